@@ -1,0 +1,3 @@
+//! PlayerThree lets a game hand a seat to a player's AI.
+
+pub mod schema;

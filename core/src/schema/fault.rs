@@ -1,0 +1,46 @@
+//! Why a value does not fit its schema. Nothing here carries a key or a value of the input.
+
+use serde::Serialize;
+
+/// The closed set of reasons.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SchemaCode {
+    /// The wrong JSON type, or a number that is not finite.
+    Type,
+    /// A string that the enum does not list.
+    Enum,
+    /// A string that does not match its pattern or id prefix.
+    Pattern,
+    /// Too many items or code points.
+    TooLong,
+    /// A fraction where a whole number belongs.
+    NotInteger,
+    /// A number out of range.
+    Range,
+    /// A member that the schema does not declare.
+    UnknownField,
+    /// A required member is absent.
+    MissingField,
+    /// The union's tag is absent or names no variant.
+    Tag,
+}
+
+/// One step of a path into a value.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(untagged)]
+pub enum Segment {
+    /// A declared field, or `?` for an undeclared one.
+    Field(String),
+    /// A position in a list.
+    Index(usize),
+}
+
+/// The first place at which a value fails its schema.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Violation {
+    /// The reason.
+    pub code: SchemaCode,
+    /// The place; empty at the root.
+    pub path: Vec<Segment>,
+}
