@@ -1,0 +1,22 @@
+// Keeps the native form of each manifest object, so that it is parsed and checked once.
+
+import type { AnyManifest } from './manifest-types.js';
+import { native } from './native.js';
+
+export type NativeManifest = InstanceType<typeof native.Manifest>;
+
+const cache = new WeakMap<AnyManifest, NativeManifest>();
+
+/** The native form of `manifest`. Throws if it has faults. */
+export function compiled(manifest: AnyManifest): NativeManifest {
+  return cache.get(manifest) ?? recompile(manifest);
+}
+
+/** Like `compiled`, but sees edits made to `manifest` since its last use. */
+export function recompile(manifest: AnyManifest): NativeManifest {
+  // A manifest edited into a faulty one must not keep its old native form.
+  cache.delete(manifest);
+  const fresh = new native.Manifest(JSON.stringify(manifest));
+  cache.set(manifest, fresh);
+  return fresh;
+}
