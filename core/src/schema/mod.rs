@@ -1,9 +1,19 @@
 //! Closed schemas: what a game may say to an agent, and an agent to a game.
 
+pub(crate) mod cursor;
+mod default;
+pub(crate) mod expected;
+pub(crate) mod export;
 mod fault;
+pub(crate) mod grammar;
+pub(crate) mod names;
 mod node;
 mod pattern;
+pub(crate) mod read;
+mod report;
 
 pub use fault::{SchemaCode, Segment, Violation};
 pub use node::{Field, Fields, Kind, Schema};
-pub use pattern::Pattern;
+pub use pattern::{Pattern, PatternError};
+pub use read::{SCHEMA_DEPTH_MAX, builder_faults};
+pub use report::{FAULTS_MAX, Fault, Faults};

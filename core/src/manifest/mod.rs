@@ -1,0 +1,28 @@
+//! The manifest: everything that a game declares to agents, read from JSON and checked once.
+
+mod caps;
+mod compose;
+mod control;
+mod definition;
+mod frontmatter;
+mod intents;
+mod parse;
+mod read;
+mod scope;
+mod signals;
+mod skills;
+mod topics;
+
+pub use caps::*;
+pub use compose::{ComposeError, Composed, compose_policy};
+pub use control::{
+    ChatMode, Control, IntentMode, PauseMode, PoolMode, PracticeLimits, SequenceMode, StreamMode,
+};
+pub use definition::Manifest;
+pub use intents::{IntentDef, Sendable};
+pub use scope::ObservationScope;
+pub use signals::*;
+pub use skills::Skill;
+pub use topics::Topic;
+
+pub use crate::limits::{MATCH_DATA_MAX_BYTES, POLICY_RUNTIMES};

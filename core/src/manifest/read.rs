@@ -1,0 +1,155 @@
+//! Reads a manifest's members. Their order here is the order in which faults are reported.
+
+use serde_json::Value;
+
+use super::control::{TICK_RATES, read_control};
+use super::intents::read_intents;
+use super::scope::read_scope;
+use super::signals::read_signals;
+use super::skills::read_skills;
+use super::topics::read_topics;
+use super::{DOC_MAX, Manifest, ROLE_DOC_MAX};
+use crate::schema::cursor::{Cursor, read};
+use crate::schema::grammar::Grammar;
+use crate::schema::read::{Reader, fields_of, type_of};
+use crate::schema::{Faults, Schema};
+
+static GAME_ID: Grammar = Grammar::new("^[a-z][a-z0-9-]*$", 48);
+
+/// What a name must be wherever a role is meant.
+pub(super) const A_ROLE: &str = "a declared role";
+
+const MEMBERS: &[&str] = &[
+    "id",
+    "version",
+    "title",
+    "doc",
+    "tickRate",
+    "teams",
+    "roles",
+    "errors",
+    "opponents",
+    "roleDocs",
+    "topics",
+    "intents",
+    "observation",
+    "observationScope",
+    "view",
+    "observer",
+    "report",
+    "matchData",
+    "lobby",
+    "directive",
+    "limits",
+    "event",
+    "matchOptions",
+    "skills",
+    "control",
+    "signals",
+];
+
+impl Manifest {
+    /// Reads a manifest that is already JSON, or reports every rule that it breaks.
+    pub fn from_json(json: Value) -> Result<Self, Faults> {
+        let manifest = read(&json, read_manifest)?;
+        Ok(Self { json, ..manifest })
+    }
+}
+
+fn read_manifest(at: &Cursor<'_>) -> Option<Manifest> {
+    at.require(at.present()?.is_object(), "a manifest must be a JSON object")?;
+    let root = at.members(MEMBERS)?;
+    let id = root.get("id").name(&GAME_ID);
+    let version = root.get("version").text(1..=64);
+    let title = root.get("title").text(1..=200);
+    let doc = root.get("doc").text(1..=DOC_MAX);
+    let tick_rate = root.get("tickRate").number(TICK_RATES);
+    let [teams, roles, errors, opponents] =
+        ["teams", "roles", "errors", "opponents"].map(|name| Reader::ROOT.values(&root.get(name)));
+    let role_docs = root.get("roleDocs").per_name(roles.as_ref(), A_ROLE, |doc| doc.text(1..=ROLE_DOC_MAX));
+    let topics = read_topics(&root.get("topics"));
+    let intents = read_intents(&root.get("intents"), roles.as_ref());
+    let observation = read_observation(&root.get("observation"));
+    let observation_scope = root.get("observationScope").optional(|at| read_scope(at, roles.as_ref()));
+    let view = read_node(&root.get("view"));
+    let observer = root.get("observer").optional(read_node);
+    let report = read_node(&root.get("report"));
+    let match_data = root.get("matchData").optional(read_obj);
+    let lobby = root.get("lobby").optional(read_obj);
+    let directive = read_obj(&root.get("directive"));
+    let limits = root.get("limits").optional(read_options);
+    let event = read_event(&root.get("event"));
+    let match_options = root.get("matchOptions").optional(read_options);
+    let skills = read_skills(&root.get("skills"), &root.get("id"), id.as_deref());
+    let (control, signal_limits) =
+        read_control(&root.get("control"), tick_rate, root.get("signals").is_written());
+    let signals = read_signals(&root, roles.as_ref(), signal_limits);
+    let (intents, intent_schema) = intents?;
+    Some(Manifest {
+        id: id?,
+        version: version?,
+        title: title?,
+        doc: doc?,
+        tick_rate: tick_rate?,
+        teams: teams?,
+        roles: roles?,
+        errors: errors?,
+        opponents: opponents?,
+        role_docs: role_docs?,
+        topics: topics?,
+        intents,
+        intent_schema,
+        observation: observation?,
+        observation_scope: observation_scope?,
+        view: view?,
+        observer: observer?,
+        report: report?,
+        match_data: match_data?,
+        lobby: lobby?,
+        directive: directive?,
+        limits: limits?,
+        event: event?,
+        match_options: match_options?,
+        skills: skills?,
+        control: control?,
+        signals: signals?,
+        json: Value::Null,
+    })
+}
+
+fn read_node(at: &Cursor<'_>) -> Option<Schema> {
+    Reader::ROOT.node(at)
+}
+
+fn read_obj(at: &Cursor<'_>) -> Option<Schema> {
+    Reader::ROOT.node_of(at, "obj")
+}
+
+fn read_observation(at: &Cursor<'_>) -> Option<Schema> {
+    let schema = read_node(at);
+    if let Some(fields) = fields_of(at) {
+        let phase = fields.member("phase");
+        phase.require(!phase.is_written(), "the name is reserved: it tells an agent that it is in the lobby");
+    }
+    schema
+}
+
+/// An object in which leaving a field out means the game's default.
+fn read_options(at: &Cursor<'_>) -> Option<Schema> {
+    let schema = read_obj(at);
+    for (_, field) in fields_of(at)?.entries()? {
+        field.require(matches!(type_of(&field), Some("opt") | None), "must be an opt node");
+    }
+    schema
+}
+
+fn read_event(at: &Cursor<'_>) -> Option<Schema> {
+    let schema = read_obj(at);
+    let fields = fields_of(at)?;
+    for (name, wanted) in [("tick", "int"), ("kind", "enum")] {
+        let field = fields.member(name);
+        let fits = field.is_written() && type_of(&field).is_none_or(|found| found == wanted);
+        field.require(fits, format_args!("must be a required {wanted} field"));
+    }
+    schema
+}

@@ -1,0 +1,115 @@
+//! Writes a schema as JSON: in its own node form, or as JSON Schema.
+
+use serde_json::{Map, Value, json};
+
+use super::cursor::safe_integer;
+use super::{Field, Fields, Kind, Schema};
+
+impl Schema {
+    /// The plain node, as [`Schema::from_json`] reads it.
+    pub fn to_json(&self) -> Value {
+        let node = match &self.kind {
+            Kind::Enum { values } => json!({"t": "enum", "values": Vec::from_iter(values)}),
+            Kind::Id { prefix } => json!({"t": "id", "prefix": prefix}),
+            Kind::Str { max_length, pattern } => {
+                let node = json!({"t": "str", "maxLength": max_length});
+                with(node, "pattern", pattern.as_ref().map(|pattern| pattern.source()))
+            }
+            Kind::Int { min, max } => json!({"t": "int", "min": min, "max": max}),
+            Kind::Num { min, max } => json!({"t": "num", "min": number(*min), "max": number(*max)}),
+            Kind::Bool => json!({"t": "bool"}),
+            Kind::List { item, max } => {
+                object([("t", "list".into()), ("item", item.to_json()), ("max", json!(max))])
+            }
+            Kind::Ints { max_items, min, max } => {
+                json!({"t": "ints", "maxItems": max_items, "min": min, "max": max})
+            }
+            Kind::Obj { fields, replace } => {
+                let node = object([("t", "obj".into()), ("fields", fields_to_json(fields))]);
+                with(node, "merge", replace.then_some("replace"))
+            }
+            Kind::Union { tag, variants } => {
+                let variants = variants.iter().map(|(name, fields)| (name, fields_to_json(fields)));
+                object([("t", "union".into()), ("tag", json!(tag)), ("variants", variants.collect())])
+            }
+        };
+        with(node, "doc", self.doc.as_deref())
+    }
+
+    /// A JSON Schema (draft 2020-12) that accepts the same values.
+    pub fn to_json_schema(&self) -> Value {
+        let integer = |min, max| json!({"type": "integer", "minimum": min, "maximum": max});
+        let schema = match &self.kind {
+            Kind::Enum { values } => json!({"type": "string", "enum": Vec::from_iter(values)}),
+            Kind::Id { prefix } => json!({"type": "string", "pattern": format!("^{prefix}_[0-9]{{1,9}}$")}),
+            Kind::Str { max_length, pattern } => {
+                // In some validators `$` also matches before a final line break.
+                let pattern = pattern.as_ref().map(|pattern| format!(r"{}(?![\s\S])", pattern.source()));
+                with(json!({"type": "string", "maxLength": max_length}), "pattern", pattern)
+            }
+            Kind::Int { min, max } => integer(min, max),
+            Kind::Num { min, max } => {
+                json!({"type": "number", "minimum": number(*min), "maximum": number(*max)})
+            }
+            Kind::Bool => json!({"type": "boolean"}),
+            Kind::List { item, max } => {
+                object([("type", "array".into()), ("items", item.to_json_schema()), ("maxItems", json!(max))])
+            }
+            Kind::Ints { max_items, min, max } => {
+                json!({"type": "array", "maxItems": max_items, "items": integer(min, max)})
+            }
+            Kind::Obj { fields, replace } => {
+                with(closed_object(None, fields), "x-playerthree-merge", replace.then_some("replace"))
+            }
+            Kind::Union { tag, variants } => {
+                let variants = variants.iter().map(|(name, fields)| closed_object(Some((tag, name)), fields));
+                object([("oneOf", variants.collect())])
+            }
+        };
+        with(schema, "description", self.doc.as_deref().filter(|doc| !doc.is_empty()))
+    }
+}
+
+pub(crate) fn fields_to_json(fields: &Fields) -> Value {
+    let node = |field: &Field| match field.optional {
+        true => object([("t", "opt".into()), ("item", field.schema.to_json())]),
+        false => field.schema.to_json(),
+    };
+    fields.iter().map(|(name, field)| (name, node(field))).collect()
+}
+
+/// A whole number is written without a fraction, as JS writes it.
+pub(super) fn number(number: f64) -> Value {
+    safe_integer(number).map_or(number.into(), Value::from)
+}
+
+fn closed_object(tagged: Option<(&str, &str)>, fields: &Fields) -> Value {
+    let mut properties = Map::new();
+    let mut required = Vec::new();
+    if let Some((tag, variant)) = tagged {
+        properties.insert(tag.to_owned(), json!({"const": variant}));
+        required.push(tag);
+    }
+    for (name, field) in fields {
+        properties.insert(name.clone(), field.schema.to_json_schema());
+        required.extend((!field.optional).then_some(name.as_str()));
+    }
+    object([
+        ("type", "object".into()),
+        ("properties", properties.into()),
+        ("required", required.into()),
+        ("additionalProperties", false.into()),
+    ])
+}
+
+/// Moves its members in. `json!` would copy a child once for each of its ancestors.
+fn object<const N: usize>(members: [(&str, Value); N]) -> Value {
+    members.into_iter().collect()
+}
+
+fn with(mut node: Value, name: &str, member: Option<impl Into<Value>>) -> Value {
+    if let (Value::Object(members), Some(member)) = (&mut node, member) {
+        members.insert(name.to_owned(), member.into());
+    }
+    node
+}
