@@ -2,6 +2,8 @@
 //!
 //! The text is made from the schema and the path alone, so it never repeats the input.
 
+use std::fmt::Display;
+
 use indexmap::{IndexMap, IndexSet};
 
 use super::{Fields, Kind, Schema, Segment};
@@ -30,7 +32,7 @@ pub(crate) fn expected_one_of(root: &str, choices: impl Iterator<Item = String>)
     Type::one_of(choices).render(&format!("{root}: "))
 }
 
-pub(crate) fn quoted(literal: &String) -> String {
+pub(crate) fn quoted(literal: impl Display) -> String {
     format!("\"{literal}\"")
 }
 
