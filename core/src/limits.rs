@@ -4,7 +4,10 @@ use std::fmt::{self, Display};
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use indexmap::IndexSet;
+use serde::{Deserialize, Serialize, Serializer};
+
+use crate::data::Value;
 
 /// The most bytes of UTF-8 JSON that match data may take.
 pub const MATCH_DATA_MAX_BYTES: usize = 128 * 1024;
@@ -89,6 +92,22 @@ pub struct PolicyLimits {
     pub max_log_line_bytes: u32,
 }
 
+impl Default for PolicyLimits {
+    /// For the sandbox on its own. A manifest states all of its limits.
+    fn default() -> Self {
+        Self {
+            runtimes: POLICY_RUNTIMES.into(),
+            hz: 10.0,
+            ms_per_call: 50,
+            memory_bytes: 16 << 20,
+            max_artifact_bytes: *MAX_ARTIFACT_BYTES.end(),
+            max_intents_per_call: 64,
+            max_log_lines: 16,
+            max_log_line_bytes: 256,
+        }
+    }
+}
+
 impl PolicyLimits {
     /// Checks limits that did not come from a manifest. The error names the first one out of range.
     pub fn check(&self) -> Result<(), String> {
@@ -132,18 +151,14 @@ impl Serialize for Detail {
     }
 }
 
-impl<'de> Deserialize<'de> for Detail {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        #[derive(Deserialize)]
-        #[serde(untagged)]
-        enum Written {
-            Word(String),
-            Names(Vec<String>),
+impl Detail {
+    /// `None` unless `value` is `"all"` or a list of distinct strings.
+    pub fn from_value(value: Value<'_>) -> Option<Self> {
+        if value.as_str() == Some("all") {
+            return Some(Self::All);
         }
-        match Written::deserialize(deserializer) {
-            Ok(Written::Word(word)) if word == "all" => Ok(Self::All),
-            Ok(Written::Names(names)) => Ok(Self::Sections(names)),
-            _ => Err(de::Error::custom(r#"detail must be "all" or a list of section names"#)),
-        }
+        let listed = value.as_array()?;
+        let names: IndexSet<&str> = listed.iter().map(Value::as_str).collect::<Option<_>>()?;
+        (names.len() == listed.len()).then(|| Self::Sections(names.into_iter().map(String::from).collect()))
     }
 }

@@ -193,9 +193,7 @@ fn patterns_match_whole_values_by_code_point() {
     ] {
         let pattern = Pattern::new(source).unwrap();
         assert_eq!(pattern.matches(text), matches, "{source} {text:?}");
-        assert_eq!(pattern.matches_utf16(&Vec::from_iter(text.encode_utf16())), matches, "{source} {text:?}");
     }
-    assert!(Pattern::new(r"^\W.$").unwrap().matches_utf16(&[0xdc00, 0xd800]));
 }
 
 #[test]
@@ -208,7 +206,6 @@ fn long_text_is_matched_quickly_on_a_small_stack() {
             for unit in ["a", "😀"] {
                 let text = unit.repeat(100_000);
                 assert!(pattern.matches(&text), "{source}");
-                assert!(pattern.matches_utf16(&Vec::from_iter(text.encode_utf16())), "{source}");
             }
         }
         // These fail only at the end, so that every way back is tried.
@@ -216,7 +213,6 @@ fn long_text_is_matched_quickly_on_a_small_stack() {
         for source in ["^a*$", "^.{0,100000}$", r"^\w{50000}[a-z]+$", "^a{100000}$"] {
             let pattern = Pattern::new(source).unwrap();
             assert!(!pattern.matches(&text), "{source}");
-            assert!(!pattern.matches_utf16(&Vec::from_iter(text.encode_utf16())), "{source}");
         }
     };
     let start = Instant::now();

@@ -1,1 +1,30 @@
-//! The C interface.
+//! `libplayerthree`: the C interface. It only translates; all behaviour is in the core crate.
+//!
+//! Every exported function relies on the pointer rules at the top of `playerthree.h`. The
+//! `SAFETY` comments call them "the header's rules".
+
+#![allow(non_camel_case_types, reason = "cbindgen copies the names into the header")]
+#![allow(clippy::missing_safety_doc, reason = "the header states the rules once")]
+
+// The header lists functions in this order.
+mod boundary;
+
+mod error;
+
+mod process;
+
+mod value;
+
+mod writer;
+
+mod schema;
+
+mod manifest;
+
+mod policy;
+
+mod game;
+
+mod host;
+
+mod matches;

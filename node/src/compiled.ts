@@ -1,9 +1,8 @@
-// Keeps the native form of each manifest object, so that it is parsed and checked once.
+// Keeps the native form of each manifest and schema object, so that it is parsed and checked once.
 
 import type { AnyManifest } from './manifest-types.js';
-import { native } from './native.js';
-
-export type NativeManifest = InstanceType<typeof native.Manifest>;
+import { json, native, type NativeManifest, type NativeSchema } from './native.js';
+import type { Schema } from './schema-types.js';
 
 const cache = new WeakMap<AnyManifest, NativeManifest>();
 
@@ -16,7 +15,16 @@ export function compiled(manifest: AnyManifest): NativeManifest {
 export function recompile(manifest: AnyManifest): NativeManifest {
   // A manifest edited into a faulty one must not keep its old native form.
   cache.delete(manifest);
-  const fresh = new native.Manifest(JSON.stringify(manifest));
+  const fresh = new native.Manifest(json(manifest));
   cache.set(manifest, fresh);
   return fresh;
+}
+
+const schemas = new WeakMap<Schema, NativeSchema>();
+
+/** The native form of `schema`. Throws if it has faults. */
+export function compiledSchema(schema: Schema): NativeSchema {
+  const known = schemas.get(schema) ?? new native.Schema(json(schema));
+  schemas.set(schema, known);
+  return known;
 }

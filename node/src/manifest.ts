@@ -1,6 +1,7 @@
 // `playerthree/manifest`: how a game describes itself, and what it implements.
 
 import { compiled, recompile } from './compiled.js';
+import { encodeOptional } from './encode.js';
 import type { AnyManifest } from './manifest-types.js';
 import type { Fields, UnionS } from './schema-types.js';
 
@@ -29,14 +30,5 @@ export function observationSections(manifest: AnyManifest): readonly string[] {
  * Returns `null` unless `request` is `undefined`, `'all'` or a list of distinct declared sections.
  */
 export function resolveDetail(manifest: AnyManifest, role: string, request?: unknown): string[] | null {
-  return compiled(manifest).resolveDetail(role, request === undefined ? undefined : jsonOrNull(request));
-}
-
-// A request that JSON cannot hold is refused like any other bad one, not mistaken for no request.
-function jsonOrNull(value: unknown): string {
-  try {
-    return JSON.stringify(value) ?? 'null';
-  } catch {
-    return 'null';
-  }
+  return compiled(manifest).resolveDetail(role, encodeOptional(request));
 }

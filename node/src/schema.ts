@@ -1,7 +1,9 @@
 // `playerthree/schema`: builds closed schemas and checks values against them.
 
-import { encodeStrict, withEncoded } from './encode.js';
-import { native } from './native.js';
+import { compiledSchema } from './compiled.js';
+import { encodeStrict } from './encode.js';
+import { translated } from './errors.js';
+import { json, native } from './native.js';
 import type {
   BoolS,
   EnumS,
@@ -84,20 +86,17 @@ export const t = {
   },
 };
 
-const checkers = new WeakMap<Schema, InstanceType<typeof native.Schema>>();
-
 /** Checks `value` against `schema`. A schema is compiled on first use, so later edits to it are not seen. */
 export function validate<S extends Schema>(schema: S, value: unknown): ValidateResult<Infer<S>> {
-  const checker = checkers.get(schema) ?? new native.Schema(JSON.stringify(schema));
-  checkers.set(schema, checker);
-  const fault = withEncoded(value, encodeStrict, (bytes) => checker.check(bytes));
+  const checker = compiledSchema(schema);
+  const fault = translated(() => checker.check(encodeStrict(value)));
   if (fault === null) return { ok: true, value: value as Infer<S> };
   return { ok: false, ...(JSON.parse(fault) as { code: SchemaErrorCode; path: SchemaPath }) };
 }
 
 /** The JSON Schema (draft 2020-12) that accepts the same values as `schema`. */
 export function toJsonSchema(schema: Schema): JsonSchema {
-  return JSON.parse(native.toJsonSchema(JSON.stringify(schema))) as JsonSchema;
+  return JSON.parse(new native.Schema(json(schema)).jsonSchema()) as JsonSchema;
 }
 
 // Children were checked when they were built. Sending them again would make deep schemas quadratic.

@@ -9,9 +9,6 @@ pub const CONTROLLERS: [&str; 5] = ["human", "agent", "policy", "bot", "none"];
 /// Where an applied intent can have come from.
 pub const INTENT_SOURCES: [&str; 5] = ["owner", "agent", "policy", "bot", "fallback"];
 
-/// The largest manifest text, in bytes.
-pub const MANIFEST_MAX_BYTES: usize = 16 * 1024 * 1024;
-
 /// The longest `doc` of a manifest.
 pub const DOC_MAX: usize = 6_000;
 

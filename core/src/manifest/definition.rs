@@ -67,7 +67,28 @@ pub struct Manifest {
     pub json: serde_json::Value,
 }
 
+/// Distinct names, in declaration order.
+pub type Names = IndexSet<String>;
+
 impl Manifest {
+    /// The schema of a member, by its name in JSON. For `intents` it is the union of all intents.
+    pub fn schema_of(&self, member: &str) -> Option<&Schema> {
+        match member {
+            "intents" => Some(&self.intent_schema),
+            "observation" => Some(&self.observation),
+            "view" => Some(&self.view),
+            "report" => Some(&self.report),
+            "directive" => Some(&self.directive),
+            "event" => Some(&self.event),
+            "observer" => self.observer.as_ref(),
+            "matchData" => self.match_data.as_ref(),
+            "lobby" => self.lobby.as_ref(),
+            "limits" => self.limits.as_ref(),
+            "matchOptions" => self.match_options.as_ref(),
+            _ => None,
+        }
+    }
+
     /// The ticks from one decision round to the next, for policies and built-in bots alike.
     pub fn policy_period(&self) -> u64 {
         self.control.policy.as_ref().map_or(1, |policy| ((self.tick_rate / policy.hz).round() as u64).max(1))

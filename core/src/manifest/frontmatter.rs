@@ -3,7 +3,7 @@
 //! This is not a YAML parser. It reads enough to compare a name and to tell that a description is not
 //! empty, in each of the ways in which editors and formatters write them.
 
-use super::parse::without_bom;
+use crate::schema::parse::without_bom;
 
 pub(super) struct Frontmatter<'a> {
     lines: Vec<&'a str>,

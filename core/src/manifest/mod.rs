@@ -6,7 +6,6 @@ mod control;
 mod definition;
 mod frontmatter;
 mod intents;
-mod parse;
 mod read;
 mod scope;
 mod signals;
@@ -18,7 +17,7 @@ pub use compose::{ComposeError, Composed, compose_policy};
 pub use control::{
     ChatMode, Control, IntentMode, PauseMode, PoolMode, PracticeLimits, SequenceMode, StreamMode,
 };
-pub use definition::Manifest;
+pub use definition::{Manifest, Names};
 pub use intents::{IntentDef, Sendable};
 pub use scope::ObservationScope;
 pub use signals::*;
@@ -26,3 +25,4 @@ pub use skills::Skill;
 pub use topics::Topic;
 
 pub use crate::limits::{MATCH_DATA_MAX_BYTES, POLICY_RUNTIMES};
+pub use crate::schema::parse::MANIFEST_MAX_BYTES;

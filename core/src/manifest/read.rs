@@ -11,6 +11,7 @@ use super::topics::read_topics;
 use super::{DOC_MAX, Manifest, ROLE_DOC_MAX};
 use crate::schema::cursor::{Cursor, read};
 use crate::schema::grammar::Grammar;
+use crate::schema::parse::parse_json;
 use crate::schema::read::{Reader, fields_of, type_of};
 use crate::schema::{Faults, Schema};
 
@@ -49,6 +50,11 @@ const MEMBERS: &[&str] = &[
 ];
 
 impl Manifest {
+    /// Reads a manifest from JSON text, or reports every rule that it breaks.
+    pub fn parse(text: &str) -> Result<Self, Faults> {
+        Self::from_json(parse_json(text)?)
+    }
+
     /// Reads a manifest that is already JSON, or reports every rule that it breaks.
     pub fn from_json(json: Value) -> Result<Self, Faults> {
         let manifest = read(&json, read_manifest)?;

@@ -7,6 +7,7 @@ use indexmap::IndexSet;
 
 use super::Manifest;
 use super::read::A_ROLE;
+use crate::data::Value;
 use crate::limits::Detail;
 use crate::schema::cursor::Cursor;
 use crate::schema::read::Reader;
@@ -47,6 +48,18 @@ impl Manifest {
             chosen.extend(scope.defaults.get(role)?);
         }
         Some(chosen.into_iter().collect())
+    }
+
+    /// As [`Self::resolve_detail`], by name, for a request that may not be a detail at all.
+    pub fn detail_names(&self, role: usize, request: Option<Value<'_>>) -> Option<Vec<&str>> {
+        let request = request.map_or(Some(None), |request| Detail::from_value(request).map(Some))?;
+        let sections = self.observation_sections();
+        Some(
+            self.resolve_detail(role, request.as_ref())?
+                .into_iter()
+                .map(|index| sections[index].as_str())
+                .collect(),
+        )
     }
 }
 

@@ -1,5 +1,7 @@
 //! Why a value does not fit its schema. Nothing here carries a key or a value of the input.
 
+use std::fmt;
+
 use serde::Serialize;
 
 /// The closed set of reasons.
@@ -43,4 +45,19 @@ pub struct Violation {
     pub code: SchemaCode,
     /// The place; empty at the root.
     pub path: Vec<Segment>,
+}
+
+impl fmt::Display for Violation {
+    /// As in `range at units[2].hp`.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.code.serialize(&mut *f)?;
+        f.write_str(if self.path.is_empty() { " at the root" } else { " at " })?;
+        for (position, segment) in self.path.iter().enumerate() {
+            match segment {
+                Segment::Field(name) => write!(f, "{}{name}", if position == 0 { "" } else { "." })?,
+                Segment::Index(index) => write!(f, "[{index}]")?,
+            }
+        }
+        Ok(())
+    }
 }

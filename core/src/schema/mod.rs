@@ -1,17 +1,21 @@
 //! Closed schemas: what a game may say to an agent, and an agent to a game.
 
+mod check;
 pub(crate) mod cursor;
 mod default;
 pub(crate) mod expected;
 pub(crate) mod export;
 mod fault;
 pub(crate) mod grammar;
+mod merge;
 pub(crate) mod names;
 mod node;
+pub(crate) mod parse;
 mod pattern;
 pub(crate) mod read;
 mod report;
 
+pub use check::id_number;
 pub use fault::{SchemaCode, Segment, Violation};
 pub use node::{Field, Fields, Kind, Schema};
 pub use pattern::{Pattern, PatternError};

@@ -41,11 +41,6 @@ impl Pattern {
     pub fn matches(&self, text: &str) -> bool {
         self.regex.find(text).is_some()
     }
-
-    /// Whether the whole of `text` matches. A lone surrogate is one code point.
-    pub fn matches_utf16(&self, text: &[u16]) -> bool {
-        self.regex.find_from_utf16(text, 0).next().is_some()
-    }
 }
 
 impl PartialEq for Pattern {

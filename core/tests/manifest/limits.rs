@@ -1,5 +1,6 @@
 //! Numeric limits, in a manifest and without one.
 
+use playerthree::data::Tape;
 use playerthree::limits::{Detail, PolicyLimits, Runtime};
 use serde_json::{Value, json};
 
@@ -108,9 +109,9 @@ fn runtimes_and_details_have_their_json_forms() {
         [(Detail::All, json!("all")), (Detail::Sections(vec!["all".into()]), json!(["all"]))]
     {
         assert_eq!(json!(detail), written);
-        assert_eq!(serde_json::from_value::<Detail>(written).unwrap(), detail);
+        assert_eq!(Detail::from_value(Tape::of(&written).root()).unwrap(), detail);
     }
     for written in [json!("sea"), json!([1]), json!(null)] {
-        assert!(serde_json::from_value::<Detail>(written).is_err());
+        assert!(Detail::from_value(Tape::of(&written).root()).is_none());
     }
 }

@@ -1,1 +1,13 @@
-//! The Node addon.
+//! The Node addon. It only translates; all behaviour is in the core crate.
+//!
+//! Values arrive in the form that `encode.ts` writes, and leave as JSON text. `native.ts` declares
+//! what is exported here.
+
+mod decode;
+mod failure;
+mod game;
+mod host;
+mod manifest;
+mod matches;
+mod policy;
+mod promise;

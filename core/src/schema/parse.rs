@@ -1,22 +1,29 @@
-//! Turns a manifest's text into JSON, and says where the text goes wrong.
+//! Turns the text of a manifest or schema into JSON, and says where the text goes wrong.
 
-use super::{MANIFEST_MAX_BYTES, Manifest};
-use crate::schema::{Fault, Faults, SCHEMA_DEPTH_MAX};
+use super::{Fault, Faults, SCHEMA_DEPTH_MAX, Schema};
 
-impl Manifest {
-    /// Reads a manifest from JSON text, or reports every rule that it breaks.
+/// The largest manifest text, in bytes.
+pub const MANIFEST_MAX_BYTES: usize = 16 * 1024 * 1024;
+
+impl Schema {
+    /// Reads a node from JSON text, or reports every rule that it breaks.
     pub fn parse(text: &str) -> Result<Self, Faults> {
-        if text.len() > MANIFEST_MAX_BYTES {
-            let message =
-                format!("a manifest must be at most {MANIFEST_MAX_BYTES} bytes, not {}", text.len());
-            return Err(Fault::new("", message).into());
-        }
-        let text = without_bom(text);
-        Self::from_json(serde_json::from_str(text).map_err(|error| syntax_fault(text, &error))?)
+        Self::from_json(&parse_json(text)?)
     }
 }
 
-pub(super) fn without_bom(text: &str) -> &str {
+pub(crate) fn parse_json(text: &str) -> Result<serde_json::Value, Fault> {
+    if text.len() > MANIFEST_MAX_BYTES {
+        return Err(Fault::new(
+            "",
+            format!("a manifest must be at most {MANIFEST_MAX_BYTES} bytes, not {}", text.len()),
+        ));
+    }
+    let text = without_bom(text);
+    serde_json::from_str(text).map_err(|error| syntax_fault(text, &error))
+}
+
+pub(crate) fn without_bom(text: &str) -> &str {
     text.strip_prefix('\u{feff}').unwrap_or(text)
 }
 

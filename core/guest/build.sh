@@ -1,0 +1,39 @@
+#!/usr/bin/env bash
+# Builds the JS engine from this crate and quickjs.patch, with pinned tools.
+# Usage: build.sh OUTPUT.wasm, or build.sh --lint. The Makefile builds the imager first.
+set -euo pipefail
+guest=$(cd "$(dirname "$0")" && pwd)
+root=$(cd "$guest/../.." && pwd)
+source "$root/scripts/tools.sh"
+need_wasm_clang
+need_wasm_rust
+
+vendor=$root/.tools/guest-vendor
+if ! cmp -s <(cat "$guest/quickjs.patch" "$guest/Cargo.lock") "$vendor/.inputs"; then
+  rm -rf "$vendor" "$root/target/guest"
+  (cd "$guest" && cargo vendor --quiet --locked "$vendor" >/dev/null)
+  patch --quiet -d "$vendor/rquickjs-sys" -p1 <"$guest/quickjs.patch"
+  # Cargo checked the download against the lock file; now let it accept the patched file.
+  sed -i 's|"quickjs/quickjs.c":"[0-9a-f]*",||' "$vendor/rquickjs-sys/.cargo-checksum.json"
+  cat "$guest/quickjs.patch" "$guest/Cargo.lock" >"$vendor/.inputs"
+fi
+
+guest_cargo() (
+  cd "$guest"
+  export CC_wasm32_unknown_unknown=clang-19 AR_wasm32_unknown_unknown=llvm-ar-19
+  export CFLAGS_wasm32_unknown_unknown="-mbulk-memory -mnontrapping-fptoint -msign-ext"
+  # The stack comes first, so that overflowing it traps instead of overwriting data.
+  flags=(-Clink-arg=--stack-first -Clink-arg=-zstack-size=1048576
+    "--remap-path-prefix=$vendor=vendor" "--remap-path-prefix=$root=.")
+  CARGO_ENCODED_RUSTFLAGS=$(IFS=$'\x1f' && echo "${flags[*]}") \
+    wasm_cargo "$1" --quiet --locked --release --target wasm32-unknown-unknown --target-dir "$root/target/guest" \
+    --config 'source.crates-io.replace-with="patched"' --config "source.patched.directory='$vendor'" "${@:2}"
+)
+
+if [ "$1" = --lint ]; then
+  guest_cargo clippy -- -D warnings
+else
+  guest_cargo build
+  "$root/target/release/playerthree-imager" \
+    "$root/target/guest/wasm32-unknown-unknown/release/playerthree_guest.wasm" "$1"
+fi

@@ -1,0 +1,139 @@
+//! The JS engine's exports: the Policy ABI's JavaScript side, inside the sandbox.
+//!
+//! A wasm instance has one thread and runs one policy, so the state lives in statics.
+
+#![no_std]
+
+extern crate alloc;
+
+mod describe;
+mod globals;
+mod heap;
+mod js;
+#[path = "../../src/data/layout.rs"]
+mod layout;
+mod materialise;
+mod output;
+#[path = "../../src/sandbox/js/protocol.rs"]
+mod protocol;
+mod random;
+
+use alloc::vec::Vec;
+use core::cell::Cell;
+
+use js::{Js, Local, Thrown};
+use rquickjs_sys as qjs;
+
+#[panic_handler]
+fn panic(_: &core::panic::PanicInfo) -> ! {
+    core::arch::wasm32::unreachable()
+}
+
+/// The buffer that the host is filling. Words, because a tape must be aligned.
+static INPUT: Local<Cell<Vec<u64>>> = Local(Cell::new(Vec::new()));
+/// The last reply's text, which the host reads after the call.
+static REPLY: Local<Cell<Vec<u8>>> = Local(Cell::new(Vec::new()));
+static THINK: Local<Cell<qjs::JSAtom>> = Local(Cell::new(0));
+
+enum Failure {
+    Thrown(Thrown),
+    Refused(u8, Vec<u8>),
+}
+
+impl From<Thrown> for Failure {
+    fn from(thrown: Thrown) -> Self {
+        Self::Thrown(thrown)
+    }
+}
+
+/// Runs once, when the memory image is made.
+#[unsafe(no_mangle)]
+extern "C" fn prepare() {
+    js::create_context();
+    globals::install();
+    THINK.set(js::atom("think"));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn reserve(len: usize) -> *mut u64 {
+    // The spare bytes end a source with the NUL that QuickJS needs.
+    let mut words = Vec::with_capacity(len / 8 + 1);
+    words.spare_capacity_mut()[len / 8].write(0);
+    let address = words.as_mut_ptr();
+    INPUT.set(words);
+    address
+}
+
+fn take_input(len: usize) -> Vec<u64> {
+    let mut words = INPUT.take();
+    // SAFETY: `reserve` made this room and wrote the last word; the host filled the rest.
+    unsafe { words.set_len(len / 8 + 1) };
+    words
+}
+
+/// Compiles the source and runs its top level.
+#[unsafe(no_mangle)]
+extern "C" fn start(len: usize, seed: u64, heap_bytes: usize, log_lines: u32, log_line_bytes: usize) -> u64 {
+    heap::allow(heap_bytes);
+    random::seed(seed);
+    globals::limit_logs(log_lines, log_line_bytes);
+    reply(|json| {
+        let source = take_input(len);
+        // SAFETY: the source is `len` bytes and a NUL.
+        let script = unsafe { Js::compile(source.as_ptr().cast(), len) }
+            .map_err(|thrown| Failure::Refused(protocol::COMPILE, describe::exception(thrown)))?;
+        drop(source);
+        script.run()?;
+        js::run_jobs();
+        if !Js::global(THINK.get())?.is_function() {
+            let message = b"the policy must define a global function think(obs)";
+            return Err(Failure::Refused(protocol::MISSING_EXPORT, message.into()));
+        }
+        let detail = Js::global(js::atom("detail"))?;
+        if detail.is_undefined() { Ok(()) } else { output::write(&detail, "detail", json) }
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn init(len: usize) -> u64 {
+    reply(|_| {
+        let tape = take_input(len);
+        let init = Js::global(js::atom("init"))?;
+        if init.is_function() {
+            init.call(materialise::value(tape))?;
+        }
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn think(len: usize) -> u64 {
+    globals::start_logging();
+    reply(|json| {
+        let observation = materialise::value(take_input(len));
+        let intents = Js::global(THINK.get())?.call(observation)?;
+        if !intents.is_array()? {
+            let message = b"think must return an array, synchronously";
+            return Err(Failure::Refused(protocol::BAD_OUTPUT, message.into()));
+        }
+        output::write(&intents, "the output", json)
+    })
+}
+
+fn reply(work: impl FnOnce(&mut Vec<u8>) -> Result<(), Failure>) -> u64 {
+    let mut json = REPLY.take();
+    json.clear();
+    json.shrink_to(16 << 10);
+    let (status, text) = match work(&mut json) {
+        Ok(()) => (protocol::OK, json),
+        Err(Failure::Thrown(thrown)) => (protocol::THREW, describe::exception(thrown)),
+        Err(Failure::Refused(status, message)) => (status, message),
+    };
+    // The text is final, so jobs cannot change it.
+    js::run_jobs();
+    let reply = u64::from(status) << protocol::STATUS_SHIFT
+        | (text.len() as u64) << protocol::LENGTH_SHIFT
+        | text.as_ptr() as u64;
+    REPLY.set(text);
+    reply
+}

@@ -1,0 +1,120 @@
+//! Writes a policy's value as JSON, refusing whatever is not JSON data.
+//!
+//! Each member is read once and `toJSON` is never called. Size and depth are checked on the way,
+//! since a value that is small in the heap can be enormous as text.
+
+use alloc::vec::Vec;
+
+use rquickjs_sys as qjs;
+
+use crate::Failure;
+use crate::globals::intrinsics;
+use crate::js::{Js, JsString, Thrown, Units};
+use crate::protocol::{BAD_OUTPUT, OUTPUT_MAX_BYTES, OUTPUT_MAX_DEPTH};
+
+enum Stop {
+    Thrown(Thrown),
+    Refused(&'static str),
+}
+
+impl From<Thrown> for Stop {
+    fn from(thrown: Thrown) -> Self {
+        Self::Thrown(thrown)
+    }
+}
+
+/// `name` is what a refusal calls the value.
+pub fn write(value: &Js, name: &str, json: &mut Vec<u8>) -> Result<(), Failure> {
+    write_value(value, 0, json).map_err(|stop| match stop {
+        Stop::Thrown(thrown) => Failure::Thrown(thrown),
+        Stop::Refused(reason) => Failure::Refused(BAD_OUTPUT, [name, " ", reason].concat().into()),
+    })
+}
+
+fn make_room(json: &[u8], bytes: usize) -> Result<(), Stop> {
+    if json.len() + bytes > OUTPUT_MAX_BYTES { Err(Stop::Refused("is larger than 1 MiB")) } else { Ok(()) }
+}
+
+fn write_value(value: &Js, depth: usize, json: &mut Vec<u8>) -> Result<(), Stop> {
+    match value.tag() {
+        qjs::JS_TAG_NULL => json.extend_from_slice(b"null"),
+        qjs::JS_TAG_BOOL => json.extend_from_slice(if value.raw() == qjs::JS_TRUE { b"true" } else { b"false" }),
+        qjs::JS_TAG_INT => json.extend_from_slice(itoa::Buffer::new().format(value.raw() as i32).as_bytes()),
+        qjs::JS_TAG_FLOAT64 if value.is_finite_float() => value.to_js_string()?.append_to(json, usize::MAX),
+        qjs::JS_TAG_FLOAT64 => return Err(Stop::Refused("contains NaN or Infinity")),
+        qjs::JS_TAG_STRING | qjs::JS_TAG_STRING_ROPE => write_string(&value.to_js_string()?, json)?,
+        qjs::JS_TAG_OBJECT if depth == OUTPUT_MAX_DEPTH => {
+            return Err(Stop::Refused("has a cycle or is nested deeper than 32 levels"));
+        }
+        qjs::JS_TAG_OBJECT if value.is_function() => return Err(Stop::Refused("contains a function")),
+        qjs::JS_TAG_OBJECT => write_container(value, depth + 1, json)?,
+        qjs::JS_TAG_UNDEFINED => return Err(Stop::Refused("contains undefined")),
+        qjs::JS_TAG_SYMBOL => return Err(Stop::Refused("contains a symbol")),
+        _ => return Err(Stop::Refused("contains a BigInt")),
+    }
+    make_room(json, 0)
+}
+
+fn write_container(value: &Js, depth: usize, json: &mut Vec<u8>) -> Result<(), Stop> {
+    let is_array = value.is_array()?;
+    let plain = if is_array { intrinsics().array_prototype } else { intrinsics().object_prototype };
+    if ![plain, qjs::JS_NULL].contains(&value.prototype()?.raw()) {
+        return Err(Stop::Refused("contains a class instance, where only plain objects and arrays may be"));
+    }
+    if is_array {
+        json.push(b'[');
+        for index in 0..value.length()? {
+            if index > 0 {
+                json.push(b',');
+            }
+            write_value(&value.at(index)?, depth, json)?;
+        }
+        json.push(b']');
+    } else {
+        json.push(b'{');
+        for (index, (atom, key)) in value.keys()?.iter().enumerate() {
+            if index > 0 {
+                json.push(b',');
+            }
+            write_string(&key, json)?;
+            json.push(b':');
+            write_value(&value.get(atom)?, depth, json)?;
+        }
+        json.push(b'}');
+    }
+    Ok(())
+}
+
+fn write_string(string: &JsString, json: &mut Vec<u8>) -> Result<(), Stop> {
+    json.push(b'"');
+    match string.units() {
+        Units::Latin1(units) if units.iter().all(|unit| matches!(unit, b' '..0x80) && !matches!(unit, b'"' | b'\\')) => {
+            make_room(json, units.len())?;
+            json.extend_from_slice(units);
+        }
+        Units::Latin1(units) => write_escaped(units.iter().map(|unit| (*unit).into()), json)?,
+        Units::Utf16(units) => write_escaped(units.iter().copied(), json)?,
+    }
+    json.push(b'"');
+    Ok(())
+}
+
+/// Spells escapes as `JSON.stringify` does, because the size limit counts them.
+fn write_escaped(units: impl Iterator<Item = u16>, json: &mut Vec<u8>) -> Result<(), Stop> {
+    for decoded in char::decode_utf16(units) {
+        match decoded.map_err(|lone| lone.unpaired_surrogate()) {
+            Ok(character @ ('"' | '\\')) => json.extend([b'\\', character as u8]),
+            Ok(character @ ('\u{8}'..='\n' | '\u{c}' | '\r')) => json.extend([b'\\', b"btn fr"[character as usize - 8]]),
+            Ok(character @ ..' ') => write_unit(character as u16, json),
+            Ok(character) => json.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes()),
+            Err(surrogate) => write_unit(surrogate, json),
+        }
+        make_room(json, 0)?;
+    }
+    Ok(())
+}
+
+fn write_unit(unit: u16, json: &mut Vec<u8>) {
+    json.extend_from_slice(b"\\u");
+    json.extend([12, 8, 4, 0].map(|shift| b"0123456789abcdef"[usize::from(unit >> shift & 15)]));
+}

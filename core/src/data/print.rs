@@ -1,0 +1,113 @@
+//! Writes a value as compact JSON, in the spelling of `JSON.stringify`.
+
+use std::fmt::Write;
+
+use super::text::{plain_prefix, surrogate_at};
+use super::{Text, Unpacked, Value};
+
+impl Value<'_> {
+    /// JSON text that parses back to exactly this value, `-0` included.
+    pub fn to_json(self) -> String {
+        let mut json = String::new();
+        self.write_json(&mut json);
+        json
+    }
+
+    /// Appends [`Self::to_json`] to `json`.
+    pub fn write_json(self, json: &mut String) {
+        print::<false>(self, json);
+    }
+
+    /// The text to hash: RFC 8785's form, with lone surrogates escaped rather than refused.
+    pub fn to_canonical_json(self) -> String {
+        let mut json = String::new();
+        print::<true>(self, &mut json);
+        json
+    }
+}
+
+fn print<const CANONICAL: bool>(value: Value<'_>, json: &mut String) {
+    match value.unpack() {
+        Unpacked::Null => json.push_str("null"),
+        Unpacked::Bool(value) => json.push_str(if value { "true" } else { "false" }),
+        Unpacked::Number(number) => print_number::<CANONICAL>(number, json),
+        Unpacked::String(text) => print_string(text, json),
+        Unpacked::Array(array) => print_list(['[', ']'], array.iter(), json, print::<CANONICAL>),
+        Unpacked::Object(object) => {
+            let print_member = |(key, value), json: &mut String| {
+                print_string(key, json);
+                json.push(':');
+                print::<CANONICAL>(value, json);
+            };
+            if CANONICAL {
+                let mut members: Vec<_> = object.iter().collect();
+                members.sort_by_cached_key(|(key, _)| key.to_utf16());
+                print_list(['{', '}'], members.into_iter(), json, print_member);
+            } else {
+                print_list(['{', '}'], object.iter(), json, print_member);
+            }
+        }
+    }
+}
+
+#[inline]
+fn print_list<T>(
+    [open, close]: [char; 2],
+    items: impl Iterator<Item = T>,
+    json: &mut String,
+    print_item: impl Fn(T, &mut String),
+) {
+    json.push(open);
+    for (index, item) in items.enumerate() {
+        if index > 0 {
+            json.push(',');
+        }
+        print_item(item, json);
+    }
+    json.push(close);
+}
+
+fn print_number<const CANONICAL: bool>(number: f64, json: &mut String) {
+    if f64::from(number as i32).to_bits() == number.to_bits() {
+        json.push_str(itoa::Buffer::new().format(number as i32));
+    } else if number.is_infinite() {
+        json.push_str(match (CANONICAL, number > 0.0) {
+            (true, _) => "null",
+            (false, true) => "1e999",
+            (false, false) => "-1e999",
+        });
+    } else if !CANONICAL && number.to_bits() == (-0.0f64).to_bits() {
+        json.push_str("-0");
+    } else {
+        json.push_str(ryu_js::Buffer::new().format_finite(number));
+    }
+}
+
+#[inline]
+fn print_string(text: Text<'_>, json: &mut String) {
+    json.push('"');
+    if plain_prefix(text.as_bytes()) == text.as_bytes().len() && text.is_well_formed() {
+        json.push_str(text.as_str());
+    } else {
+        print_escaped(text, json);
+    }
+    json.push('"');
+}
+
+fn print_escaped(text: Text<'_>, json: &mut String) {
+    for (at, character) in text.as_str().char_indices() {
+        match character {
+            '"' => json.push_str("\\\""),
+            '\\' => json.push_str("\\\\"),
+            '\u{8}' => json.push_str("\\b"),
+            '\t' => json.push_str("\\t"),
+            '\n' => json.push_str("\\n"),
+            '\u{c}' => json.push_str("\\f"),
+            '\r' => json.push_str("\\r"),
+            _ => match surrogate_at(text.as_bytes(), at).or((character < ' ').then_some(character as u16)) {
+                Some(unit) => _ = write!(json, "\\u{unit:04x}"),
+                None => json.push(character),
+            },
+        }
+    }
+}

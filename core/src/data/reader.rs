@@ -1,0 +1,256 @@
+//! Reads JSON text into a writer, with the results of `JSON.parse`.
+//!
+//! General JSON libraries refuse lone surrogates and `1e999`, and cannot be told which key to expect.
+
+use super::text::{plain_prefix, push_utf16};
+use super::{DataError, MAX_BYTES, MAX_DEPTH, Tape, Writer};
+
+impl Tape {
+    /// Parses JSON text, with or without a byte order mark.
+    pub fn parse(json: impl AsRef<[u8]>) -> Result<Self, DataError> {
+        Self::parse_to_depth(json.as_ref(), MAX_DEPTH)
+    }
+
+    pub(crate) fn parse_to_depth(json: &[u8], max_depth: usize) -> Result<Self, DataError> {
+        let mut writer = Writer::new();
+        writer.max_depth = max_depth;
+        writer.json(json);
+        writer.finish()
+    }
+}
+
+impl Writer {
+    /// Writes one value that is given as JSON text.
+    pub fn json(&mut self, json: impl AsRef<[u8]>) {
+        if let Err(fault) = read(json.as_ref(), self) {
+            self.fail(fault);
+        }
+    }
+}
+
+fn read(json: &[u8], out: &mut Writer) -> Result<(), DataError> {
+    if json.len() > MAX_BYTES {
+        return Err(DataError::TooLarge);
+    }
+    let json = std::str::from_utf8(json)?;
+    let json = json.strip_prefix('\u{feff}').unwrap_or(json);
+    let mut reader = Reader { json, at: 0, unescaped: Vec::new() };
+    reader.document(out).map_err(|expected| {
+        let before = &json[..json.floor_char_boundary(reader.at)];
+        let last_line = before.rsplit('\n').next().unwrap_or_default();
+        DataError::Syntax {
+            expected,
+            line: before.matches('\n').count() + 1,
+            column: last_line.chars().count() + 1,
+        }
+    })
+}
+
+/// What belongs where reading stopped.
+type Expected = &'static str;
+
+struct Reader<'a> {
+    json: &'a str,
+    at: usize,
+    unescaped: Vec<u8>,
+}
+
+impl<'a> Reader<'a> {
+    fn document(&mut self, out: &mut Writer) -> Result<(), Expected> {
+        // One bit per open container, set for objects. The writer fails before the bits run out.
+        const _: () = assert!(MAX_DEPTH <= u128::BITS as usize);
+        let (mut objects, mut depth) = (0u128, 0);
+        loop {
+            match self.next_token() {
+                b'"' => {
+                    self.at += 1;
+                    let (text, lone) = self.string()?;
+                    out.wtf8_string(text, lone);
+                }
+                b'-' | b'0'..=b'9' => self.number(out)?,
+                opener @ (b'{' | b'[') => {
+                    self.at += 1;
+                    let is_object = opener == b'{';
+                    if is_object {
+                        out.begin_object()
+                    } else {
+                        out.begin_array()
+                    }
+                    if out.fault().is_some() {
+                        return Ok(());
+                    }
+                    if !self.take(if is_object { b'}' } else { b']' }) {
+                        (objects, depth) = (objects << 1 | u128::from(is_object), depth + 1);
+                        if is_object {
+                            self.key(out)?;
+                        }
+                        continue;
+                    }
+                    out.end();
+                }
+                _ if self.take_word(b"true") => out.bool(true),
+                _ if self.take_word(b"false") => out.bool(false),
+                _ if self.take_word(b"null") => out.null(),
+                _ => return Err("a value"),
+            }
+            loop {
+                let in_object = objects & 1 == 1;
+                if depth == 0 {
+                    self.next_token();
+                    return if self.at == self.json.len() { Ok(()) } else { Err("the end of the text") };
+                } else if self.take(b',') {
+                    if in_object {
+                        self.key(out)?;
+                    }
+                    break;
+                } else if !self.take(if in_object { b'}' } else { b']' }) {
+                    return Err(if in_object { "',' or '}'" } else { "',' or ']'" });
+                }
+                out.end();
+                (objects, depth) = (objects >> 1, depth - 1);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn rest(&self) -> &'a [u8] {
+        &self.json.as_bytes()[self.at..]
+    }
+
+    /// The next byte, or 0 at the end.
+    #[inline(always)]
+    fn peek(&self) -> u8 {
+        self.json.as_bytes().get(self.at).copied().unwrap_or(0)
+    }
+
+    #[inline(always)]
+    fn next_token(&mut self) -> u8 {
+        loop {
+            match self.peek() {
+                b' ' | b'\n' | b'\r' | b'\t' => self.at += 1,
+                byte => return byte,
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn take(&mut self, token: u8) -> bool {
+        let found = self.peek() == token || self.next_token() == token;
+        self.at += usize::from(found);
+        found
+    }
+
+    #[inline(always)]
+    fn take_word(&mut self, word: &[u8]) -> bool {
+        let found = self.rest().starts_with(word);
+        self.at += if found { word.len() } else { 0 };
+        found
+    }
+
+    #[inline(always)]
+    fn key(&mut self, out: &mut Writer) -> Result<(), Expected> {
+        if !self.take(b'"') {
+            return Err("a key in double quotes");
+        }
+        match out.take_guessed_key(self.rest()) {
+            Some(len) => self.at += len + 1,
+            None => out.wtf8_key(self.string()?.0),
+        }
+        if self.take(b':') { Ok(()) } else { Err("':'") }
+    }
+
+    /// Reads from after an opening quote. Gives WTF-8, and whether it has a lone surrogate.
+    #[inline(always)]
+    fn string(&mut self) -> Result<(&[u8], bool), Expected> {
+        let rest = self.rest();
+        let len = plain_prefix(rest);
+        if rest.get(len) != Some(&b'"') {
+            return self.escaped_string();
+        }
+        self.at += len + 1;
+        Ok((&rest[..len], false))
+    }
+
+    fn escaped_string(&mut self) -> Result<(&[u8], bool), Expected> {
+        self.unescaped.clear();
+        let mut lone = false;
+        loop {
+            let rest = self.rest();
+            let len = plain_prefix(rest);
+            self.unescaped.extend_from_slice(&rest[..len]);
+            self.at += len;
+            match self.peek() {
+                b'"' => {
+                    self.at += 1;
+                    return Ok((&self.unescaped, lone));
+                }
+                b'\\' => {
+                    // A run of escapes is decoded together, since two may be one surrogate pair.
+                    let mut rest = self.rest();
+                    lone |= push_utf16(&mut self.unescaped, std::iter::from_fn(|| take_escape(&mut rest)));
+                    self.at = self.json.len() - rest.len();
+                    if self.peek() == b'\\' {
+                        return Err("a valid escape");
+                    }
+                }
+                _ => return Err("a closing quote"),
+            }
+        }
+    }
+
+    /// Appends digits to `value`, which wraps after 19 of them, and counts them.
+    #[inline(always)]
+    fn digits(&mut self, value: &mut u64) -> Result<usize, Expected> {
+        let start = self.at;
+        while let digit @ b'0'..=b'9' = self.peek() {
+            *value = value.wrapping_mul(10).wrapping_add(u64::from(digit - b'0'));
+            self.at += 1;
+        }
+        if self.at == start { Err("a digit") } else { Ok(self.at - start) }
+    }
+
+    #[inline(always)]
+    fn number(&mut self, out: &mut Writer) -> Result<(), Expected> {
+        const POWERS_OF_TEN: [f64; 15] =
+            [1.0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14];
+        let start = self.at;
+        let negative = self.take_word(b"-");
+        let mut digits = 0;
+        let whole = if self.take_word(b"0") { 1 } else { self.digits(&mut digits)? };
+        let fraction = if self.take_word(b".") { self.digits(&mut digits)? } else { 0 };
+        let has_exponent = self.peek() | 0x20 == b'e';
+        if has_exponent {
+            self.at += 1;
+            self.at += usize::from(matches!(self.peek(), b'+' | b'-'));
+            self.digits(&mut 0)?;
+        }
+        if has_exponent || whole + fraction > POWERS_OF_TEN.len() {
+            out.parsed_number(self.json[start..self.at].parse().map_err(|_| "a number")?);
+        } else if fraction == 0 && whole < 10 && !(negative && digits == 0) {
+            out.int(if negative { -(digits as i32) } else { digits as i32 });
+        } else {
+            // Both operands are exact, so the quotient is correctly rounded.
+            let magnitude = digits as i64 as f64 / POWERS_OF_TEN[fraction];
+            out.parsed_number(if negative { -magnitude } else { magnitude });
+        }
+        Ok(())
+    }
+}
+
+fn take_escape(rest: &mut &[u8]) -> Option<u16> {
+    let (unit, len) = match **rest {
+        [b'\\', same @ (b'"' | b'\\' | b'/'), ..] => (same.into(), 2),
+        [b'\\', b'b', ..] => (0x08, 2),
+        [b'\\', b't', ..] => (0x09, 2),
+        [b'\\', b'n', ..] => (0x0a, 2),
+        [b'\\', b'f', ..] => (0x0c, 2),
+        [b'\\', b'r', ..] => (0x0d, 2),
+        [b'\\', b'u', a, b, c, d, ..] => {
+            let add = |unit: u16, digit: u8| Some(unit << 4 | char::from(digit).to_digit(16)? as u16);
+            ([a, b, c, d].into_iter().try_fold(0, add)?, 6)
+        }
+        _ => return None,
+    };
+    *rest = &rest[len..];
+    Some(unit)
+}

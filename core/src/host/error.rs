@@ -1,0 +1,113 @@
+//! Why a call on a host or match failed.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use super::GameError;
+use crate::sandbox::{PolicyCode, PolicyError};
+use crate::schema::{SchemaCode, Segment, Violation};
+
+/// The closed set of failures.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ErrorCode {
+    /// An argument is wrong.
+    Invalid,
+    /// The seat or match no longer allows this.
+    Forbidden,
+    /// Not now: a step is under way, or a limit on concurrent work is reached.
+    Busy,
+    /// The manifest does not offer this mode.
+    ModeUnavailable,
+    /// The game's output failed the guard.
+    Internal,
+    /// A callback of the game failed.
+    GameFailed,
+    /// The handle is in use, by a callback's own caller or by another thread.
+    Reentry,
+    /// A policy failed to load, or failed its probe.
+    Policy(PolicyCode),
+}
+
+impl ErrorCode {
+    /// The code as bindings spell it.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Invalid => "invalid",
+            Self::Forbidden => "forbidden",
+            Self::Busy => "busy",
+            Self::ModeUnavailable => "mode_unavailable",
+            Self::Internal => "internal",
+            Self::GameFailed => "game_failed",
+            Self::Reentry => "reentry",
+            Self::Policy(code) => code.as_str(),
+        }
+    }
+
+    /// An error with this code.
+    pub fn because(self, message: impl fmt::Display) -> Error {
+        Error { code: self, message: message.to_string(), invalid: None }
+    }
+}
+
+/// Where a value left its schema, and what belongs there. It repeats nothing of the value.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Invalid {
+    /// The reason.
+    pub schema_code: SchemaCode,
+    /// The place.
+    pub path: Vec<Segment>,
+    /// The type that belongs there.
+    pub expected: String,
+}
+
+impl Invalid {
+    pub(super) fn new(violation: Violation, expected: impl FnOnce(&[Segment]) -> String) -> Self {
+        Self { expected: expected(&violation.path), schema_code: violation.code, path: violation.path }
+    }
+}
+
+impl fmt::Display for Invalid {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let violation = Violation { code: self.schema_code, path: self.path.clone() };
+        write!(f, "{violation}; expected {}", self.expected)
+    }
+}
+
+/// Why a call failed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error {
+    /// The kind of failure.
+    pub code: ErrorCode,
+    /// The cause, for the game's developer.
+    pub message: String,
+    /// For a value that failed its schema, where.
+    pub invalid: Option<Box<Invalid>>,
+}
+
+impl From<Invalid> for Error {
+    fn from(invalid: Invalid) -> Self {
+        Self { code: ErrorCode::Invalid, message: invalid.to_string(), invalid: Some(Box::new(invalid)) }
+    }
+}
+
+impl From<PolicyError> for Error {
+    fn from(PolicyError { code, message }: PolicyError) -> Self {
+        Self { code: ErrorCode::Policy(code), message, invalid: None }
+    }
+}
+
+impl From<GameError> for Error {
+    fn from(GameError(cause): GameError) -> Self {
+        ErrorCode::GameFailed.because(cause)
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.code.as_str(), self.message)
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,86 @@
+//! Keeps one installed policy running: its instance, its restarts and its stats.
+
+use super::PolicyStats;
+use crate::data::Tape;
+use crate::sandbox::{Artifact, Call, Instance, LoadOptions, PolicyCode};
+
+/// Reloads that a policy may use without a successful call in between.
+const MAX_RESTARTS: u32 = 3;
+
+pub(super) struct Runner {
+    artifact: Artifact,
+    /// `None` once dead, and while a round has it.
+    instance: Option<Instance>,
+    deaths_since_success: u32,
+    /// The observation sections that it sees in full.
+    pub detail: Vec<usize>,
+    /// Its previous round, or its installation.
+    pub since_tick: u64,
+    pub stats: PolicyStats,
+}
+
+/// One call, ready to run on any thread.
+pub(super) enum Job {
+    Call(Instance),
+    Restart(Artifact, LoadOptions),
+}
+
+pub(super) struct Ran {
+    instance: Option<Instance>,
+    call: Call,
+}
+
+impl Job {
+    pub fn run(self, observation: &Tape) -> Ran {
+        let instance = match self {
+            Self::Call(instance) => Ok(instance),
+            Self::Restart(artifact, options) => artifact.load(&options),
+        };
+        match instance {
+            Ok(mut instance) => Ran { call: instance.call(observation), instance: Some(instance) },
+            Err(error) => Ran { call: Call::refused(error), instance: None },
+        }
+    }
+}
+
+impl Runner {
+    pub fn new(version: u32, instance: Instance, detail: Vec<usize>, tick: u64) -> Self {
+        Self {
+            stats: PolicyStats::new(version, instance.runtime()),
+            artifact: instance.artifact().clone(),
+            instance: Some(instance),
+            deaths_since_success: 0,
+            detail,
+            since_tick: tick,
+        }
+    }
+
+    /// The next call. `restart_options` is asked only if the instance has died.
+    pub fn job(&mut self, restart_options: impl FnOnce() -> Option<LoadOptions>) -> Option<Job> {
+        match self.instance.take() {
+            Some(instance) => Some(Job::Call(instance)),
+            None => Some(Job::Restart(self.artifact.clone(), restart_options()?)),
+        }
+    }
+
+    /// Takes the instance back and records the call.
+    pub fn settle(&mut self, Ran { instance, mut call }: Ran) -> Call {
+        let reloaded = instance.is_some();
+        self.instance = instance.filter(|instance| !instance.is_dead());
+        self.stats.record_call(&mut call, self.artifact.limits().max_log_lines as usize);
+        match &call.result {
+            Ok(_) => self.deaths_since_success = 0,
+            Err(error) if error.code == PolicyCode::HostError || self.instance.is_some() => {}
+            Err(_) => {
+                self.deaths_since_success += 1;
+                self.stats.replaced_by_bot = !reloaded || self.deaths_since_success > MAX_RESTARTS;
+            }
+        }
+        call
+    }
+
+    /// Frees the instance of a team that is out. The stats stay.
+    pub fn retire(&mut self) {
+        self.instance = None;
+    }
+}

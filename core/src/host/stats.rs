@@ -1,0 +1,149 @@
+//! What a policy's author is told about how it runs.
+
+use std::collections::VecDeque;
+
+use serde::Serialize;
+
+use super::{Invalid, Refusal};
+use crate::limits::Runtime;
+use crate::sandbox::{Call, PolicyCode, PolicyError};
+
+/// How often one reason for rejection came up.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Rejections {
+    /// An ack code, `game:<code>` or `too_many`.
+    pub code: String,
+    /// How often.
+    pub count: u64,
+}
+
+/// The record of one version of a policy. Failures of the host are not in it.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PolicyStats {
+    /// Counts the seat's deploys, from 1.
+    pub version: u32,
+    /// The artifact's format.
+    pub runtime: Runtime,
+    /// Attempts, failed restarts among them.
+    pub calls: u64,
+    /// Calls that returned a list, even an empty one.
+    pub successful_calls: u64,
+    /// Failures since the last success.
+    pub consecutive_failures: u64,
+    /// Failures by running out of time.
+    pub timeouts: u64,
+    /// All other failures.
+    pub errors: u64,
+    /// Mean wall time of a call.
+    pub mean_ms: f64,
+    /// Longest wall time of a call.
+    pub max_ms: f64,
+    /// Intents that entered the pipeline.
+    pub intents_emitted: u64,
+    /// Intents that did not take effect, in order of first occurrence.
+    pub intents_rejected: Vec<Rejections>,
+    /// The last intent that left its schema.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_invalid: Option<Invalid>,
+    /// The last failure, even after a recovery.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_error: Option<PolicyError>,
+    /// The last `maxLogLines` lines.
+    pub logs: VecDeque<String>,
+    /// The policy has used up its restarts, and the seat's built-in bot plays until the next deploy.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub replaced_by_bot: bool,
+}
+
+impl PolicyStats {
+    pub(super) fn new(version: u32, runtime: Runtime) -> Self {
+        Self {
+            version,
+            runtime,
+            calls: 0,
+            successful_calls: 0,
+            consecutive_failures: 0,
+            timeouts: 0,
+            errors: 0,
+            mean_ms: 0.0,
+            max_ms: 0.0,
+            intents_emitted: 0,
+            intents_rejected: Vec::new(),
+            last_invalid: None,
+            last_error: None,
+            logs: VecDeque::new(),
+            replaced_by_bot: false,
+        }
+    }
+
+    pub(super) fn record_call(&mut self, call: &mut Call, max_log_lines: usize) {
+        match &call.result {
+            Ok(decision) => {
+                self.successful_calls += 1;
+                self.consecutive_failures = 0;
+                self.intents_emitted +=
+                    decision.intents.root().as_array().map_or(0, |intents| intents.len() as u64);
+                self.count_rejections("too_many".into(), decision.dropped as u64);
+            }
+            Err(error) if error.code == PolicyCode::HostError => return,
+            Err(error) => {
+                *(if error.code == PolicyCode::Timeout { &mut self.timeouts } else { &mut self.errors }) += 1;
+                self.consecutive_failures += 1;
+                self.last_error = Some(error.clone());
+            }
+        }
+        self.calls += 1;
+        self.mean_ms += (call.ms - self.mean_ms) / self.calls as f64;
+        self.max_ms = self.max_ms.max(call.ms);
+        self.logs.extend(call.logs.drain(..));
+        self.logs.drain(..self.logs.len().saturating_sub(max_log_lines));
+    }
+
+    pub(super) fn record_refusal(&mut self, refusal: Refusal) {
+        self.count_rejections(refusal.stats_code(), 1);
+        if let Refusal::Invalid(invalid) = refusal {
+            self.last_invalid = Some(invalid);
+        }
+    }
+
+    fn count_rejections(&mut self, code: String, count: u64) {
+        match self.intents_rejected.iter_mut().find(|rejections| rejections.code == code) {
+            Some(rejections) => rejections.count += count,
+            None if count > 0 => self.intents_rejected.push(Rejections { code, count }),
+            None => {}
+        }
+    }
+}
+
+/// A seat's policy, and how its last deploy went.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PolicyStatus {
+    /// The installed policy's record.
+    pub stats: Option<PolicyStats>,
+    /// The last deploy failed to load, or failed its probe.
+    pub deploy_failed: bool,
+}
+
+impl Serialize for PolicyStatus {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Members<'a> {
+            #[serde(flatten)]
+            stats: &'a Option<PolicyStats>,
+            /// `null` without stats, which have their own.
+            #[serde(skip_serializing_if = "Option::is_none")]
+            version: Option<()>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            activation_error: Option<&'static str>,
+        }
+        let Self { stats, deploy_failed } = self;
+        Members {
+            stats,
+            version: stats.is_none().then_some(()),
+            activation_error: deploy_failed.then_some("policy_failed"),
+        }
+        .serialize(serializer)
+    }
+}

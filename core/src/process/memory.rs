@@ -1,0 +1,34 @@
+//! The cap on the memory of all instances together.
+
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+static CAP: AtomicU64 = AtomicU64::new(u64::MAX);
+static RESERVED: AtomicU64 = AtomicU64::new(0);
+
+pub(super) fn set_cap(bytes: Option<u64>) {
+    CAP.store(bytes.unwrap_or(u64::MAX), Relaxed);
+}
+
+/// A share of the cap, given back on drop.
+pub(crate) struct Reservation(u64);
+
+impl Reservation {
+    pub fn new(bytes: u64) -> Result<Self, String> {
+        let cap = CAP.load(Relaxed);
+        match RESERVED
+            .fetch_update(Relaxed, Relaxed, |used| used.checked_add(bytes).filter(|sum| *sum <= cap))
+        {
+            Ok(_) => Ok(Self(bytes)),
+            Err(used) => Err(format!(
+                "the total memory cap of {cap} bytes is reached: {used} are reserved, and this policy needs {bytes}"
+            )),
+        }
+    }
+}
+
+impl Drop for Reservation {
+    fn drop(&mut self) {
+        RESERVED.fetch_sub(self.0, Relaxed);
+    }
+}

@@ -1,0 +1,44 @@
+//! What all policies of one process share: threads, stacks and the memory cap.
+
+mod memory;
+pub(crate) mod platform;
+mod pool;
+pub(crate) mod stack;
+mod task;
+
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
+
+pub(crate) use memory::Reservation;
+pub use pool::Lane;
+pub use task::{Task, Waker};
+
+/// Settings for the whole process. They may change at any time, and apply to work started later.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Settings {
+    /// Threads for policy calls; half as many again serve loads. With 0, everything runs on the
+    /// calling thread. The default is one per core.
+    pub workers: Option<usize>,
+    /// The most memory that all instances together may come to use. An instance counts with its
+    /// worst case from the start, so that one policy can never starve another. The default is no cap.
+    pub memory_cap: Option<u64>,
+}
+
+/// The most workers that [`Settings`] may ask for.
+pub const MAX_WORKERS: usize = 256;
+
+/// Applies `settings`, or names the one that is out of range.
+pub fn configure(settings: Settings) -> Result<(), String> {
+    if settings.workers.is_some_and(|workers| workers > MAX_WORKERS) {
+        return Err(format!("workers must be at most {MAX_WORKERS}"));
+    }
+    pool::set_workers(settings.workers);
+    memory::set_cap(settings.memory_cap);
+    Ok(())
+}
+
+/// A monotonic time, for the calls that take one.
+pub fn now() -> Duration {
+    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+    START.elapsed()
+}

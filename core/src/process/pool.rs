@@ -1,0 +1,105 @@
+//! The bounded worker pool. Threads start when there is work for them.
+
+use std::collections::VecDeque;
+use std::num::NonZero;
+use std::sync::LazyLock;
+use std::thread;
+
+use parking_lot::{Condvar, Mutex, MutexGuard};
+
+type Job = Box<dyn FnOnce() + Send>;
+
+/// Loads have threads of their own, so that compiling never delays a tick.
+#[derive(Clone, Copy, Debug)]
+pub enum Lane {
+    /// Policy calls.
+    Calls,
+    /// Compiling, loading and probing.
+    Loads,
+}
+
+struct Pool {
+    name: &'static str,
+    state: Mutex<State>,
+    work_arrived: Condvar,
+}
+
+struct State {
+    jobs: VecDeque<Job>,
+    threads: usize,
+    idle: usize,
+    max_threads: usize,
+}
+
+static POOLS: LazyLock<[Pool; 2]> = LazyLock::new(|| {
+    let [calls, loads] = thread_limits(None);
+    [("playerthree-call", calls), ("playerthree-load", loads)].map(|(name, max_threads)| Pool {
+        name,
+        state: Mutex::new(State { jobs: VecDeque::new(), threads: 0, idle: 0, max_threads }),
+        work_arrived: Condvar::new(),
+    })
+});
+
+fn thread_limits(workers: Option<usize>) -> [usize; 2] {
+    let workers = workers.unwrap_or_else(|| thread::available_parallelism().map_or(1, NonZero::get));
+    [workers, workers.div_ceil(2)]
+}
+
+pub(super) fn set_workers(workers: Option<usize>) {
+    for (pool, max_threads) in POOLS.iter().zip(thread_limits(workers)) {
+        pool.state.lock().max_threads = max_threads;
+        pool.work_arrived.notify_all();
+    }
+}
+
+impl Lane {
+    /// Runs `job`, which must not panic, on a worker; with no worker, here and now.
+    pub fn submit(self, job: impl FnOnce() + Send + 'static) {
+        let pool = &POOLS[self as usize];
+        let mut state = pool.state.lock();
+        if state.jobs.len() >= state.idle {
+            pool.add_thread(&mut state);
+        }
+        if state.threads == 0 || state.max_threads == 0 {
+            drop(state);
+            return job();
+        }
+        state.jobs.push_back(Box::new(job));
+        drop(state);
+        pool.work_arrived.notify_one();
+    }
+
+    pub(crate) fn start_all_threads(self) {
+        let pool = &POOLS[self as usize];
+        let mut state = pool.state.lock();
+        while pool.add_thread(&mut state) {}
+    }
+}
+
+impl Pool {
+    /// When the system refuses a thread, the work goes to those that exist, or to the caller.
+    fn add_thread(&'static self, state: &mut State) -> bool {
+        let added = state.threads < state.max_threads
+            && thread::Builder::new().name(self.name.into()).spawn(|| self.work()).is_ok();
+        state.threads += usize::from(added);
+        added
+    }
+
+    fn work(&self) {
+        // Maps this thread's sandbox stack now; a failure is reported by the call that needs it.
+        let _ = super::stack::run(|| ());
+        let mut state = self.state.lock();
+        loop {
+            if let Some(job) = state.jobs.pop_front() {
+                MutexGuard::unlocked(&mut state, job);
+            } else if state.threads > state.max_threads {
+                state.threads -= 1;
+                return;
+            } else {
+                state.idle += 1;
+                self.work_arrived.wait(&mut state);
+                state.idle -= 1;
+            }
+        }
+    }
+}

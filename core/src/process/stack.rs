@@ -1,0 +1,30 @@
+//! Runs sandbox work on a stack that we own, since a game's job system may have small ones.
+
+use std::cell::Cell;
+use std::io;
+
+use corosensei::stack::DefaultStack;
+
+use super::platform::DefaultFloatMode;
+
+/// What guest code may use. Pages cost memory only once a deep recursion has touched them.
+pub(crate) const GUEST_STACK_BYTES: usize = 8 << 20;
+/// Room for the compiler, and for host functions called from the deepest guest frame.
+const HOST_STACK_BYTES: usize = 2 << 20;
+
+thread_local! {
+    static STACK: Cell<Option<DefaultStack>> = const { Cell::new(None) };
+}
+
+/// Runs `work` on this thread's own sandbox stack, in the default floating-point mode.
+pub(crate) fn run<T>(work: impl FnOnce() -> T) -> io::Result<T> {
+    let mut stack = match STACK.try_with(Cell::take) {
+        Ok(Some(stack)) => stack,
+        _ => DefaultStack::new(GUEST_STACK_BYTES + HOST_STACK_BYTES)?,
+    };
+    let _mode = DefaultFloatMode::enter();
+    let result = corosensei::on_stack(&mut stack, work);
+    // While the thread is ending there is nowhere to keep it.
+    let _ = STACK.try_with(|kept| kept.set(Some(stack)));
+    Ok(result)
+}

@@ -1,0 +1,61 @@
+//! A policy that has passed the static checks, ready to be loaded any number of times.
+
+use std::sync::Arc;
+
+use super::guest::isolated;
+use super::{PolicyCode, PolicyError, js, wasm};
+use crate::limits::{PolicyLimits, Runtime};
+
+/// A checked and compiled policy, with the limits that it was checked against. Clones share it.
+#[derive(Clone)]
+pub struct Artifact(pub(super) Arc<Compiled>);
+
+pub(super) struct Compiled {
+    pub limits: PolicyLimits,
+    pub program: Program,
+}
+
+pub(super) enum Program {
+    Js(js::Program),
+    Wasm(wasm::Program),
+}
+
+impl Artifact {
+    /// The checks that need no look at the code, so that a caller can refuse it before copying it.
+    pub fn admit(runtime: Runtime, bytes: usize, limits: &PolicyLimits) -> Result<(), PolicyError> {
+        let limit = limits.max_artifact_bytes;
+        if !limits.runtimes.contains(&runtime) {
+            Err(PolicyCode::RuntimeNotAllowed
+                .because(format_args!("this game takes no {} policies", runtime.as_str())))
+        } else if bytes > limit as usize {
+            Err(PolicyCode::TooLarge
+                .because(format_args!("the artifact has {bytes} bytes, and the limit is {limit}")))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Checks and compiles `code` on this thread. JS syntax is checked when it loads.
+    pub fn compile(runtime: Runtime, code: &[u8], limits: &PolicyLimits) -> Result<Self, PolicyError> {
+        limits.check().map_err(PolicyError::host)?;
+        Self::admit(runtime, code.len(), limits)?;
+        let program = isolated(|| match runtime {
+            Runtime::Js => js::Program::new(code).map(Program::Js),
+            Runtime::Wasm => wasm::Program::compile(code, limits).map(Program::Wasm),
+        })??;
+        Ok(Self(Arc::new(Compiled { limits: limits.clone(), program })))
+    }
+
+    /// The limits that its instances run under.
+    pub fn limits(&self) -> &PolicyLimits {
+        &self.0.limits
+    }
+
+    /// The artifact's format.
+    pub fn runtime(&self) -> Runtime {
+        match self.0.program {
+            Program::Js(_) => Runtime::Js,
+            Program::Wasm(_) => Runtime::Wasm,
+        }
+    }
+}

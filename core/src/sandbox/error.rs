@@ -1,0 +1,96 @@
+//! The ways in which a policy fails.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use super::MESSAGE_MAX_BYTES;
+use crate::data::DataError;
+
+/// The Policy ABI's closed set of failures.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PolicyCode {
+    /// The limits do not list the runtime.
+    RuntimeNotAllowed,
+    /// The artifact, the match data or the observation is over its limit.
+    TooLarge,
+    /// The JS source does not compile, or is not UTF-8.
+    Compile,
+    /// The wasm module is invalid, or uses what the sandbox does not offer.
+    BadModule,
+    /// The wasm module imports something other than `env.log`.
+    ImportsNotAllowed,
+    /// A required export is absent or has the wrong type.
+    MissingExport,
+    /// The policy needs more memory than it may have.
+    MemoryLimit,
+    /// The call or load ran over its budget.
+    Timeout,
+    /// A JS exception or a wasm trap.
+    Threw,
+    /// The output, the `detail` or the given input is not what the ABI asks for.
+    BadOutput,
+    /// The host failed, for instance for lack of memory. It is not the policy's fault.
+    HostError,
+}
+
+impl PolicyCode {
+    /// The code as agents and bindings spell it.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::RuntimeNotAllowed => "runtime_not_allowed",
+            Self::TooLarge => "too_large",
+            Self::Compile => "compile",
+            Self::BadModule => "bad_module",
+            Self::ImportsNotAllowed => "imports_not_allowed",
+            Self::MissingExport => "missing_export",
+            Self::MemoryLimit => "memory_limit",
+            Self::Timeout => "timeout",
+            Self::Threw => "threw",
+            Self::BadOutput => "bad_output",
+            Self::HostError => "host_error",
+        }
+    }
+
+    /// An error with this code. The message is cut to [`MESSAGE_MAX_BYTES`].
+    pub fn because(self, message: impl fmt::Display) -> PolicyError {
+        let mut message = message.to_string();
+        message.truncate(message.floor_char_boundary(MESSAGE_MAX_BYTES));
+        PolicyError { code: self, message }
+    }
+}
+
+impl Serialize for PolicyCode {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.as_str())
+    }
+}
+
+/// Why a load or a call failed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct PolicyError {
+    /// The kind of failure.
+    pub code: PolicyCode,
+    /// The cause. It may hold the policy's own text, so only its author should be shown it.
+    pub message: String,
+}
+
+impl PolicyError {
+    /// The error for a value, called `name`, that could not be read.
+    pub fn unreadable(name: &str, fault: &DataError) -> Self {
+        let code = if *fault == DataError::TooLarge { PolicyCode::TooLarge } else { PolicyCode::BadOutput };
+        code.because(format_args!("{name}: {fault}"))
+    }
+
+    pub(crate) fn host(cause: impl fmt::Display) -> Self {
+        PolicyCode::HostError.because(format_args!("{cause:#}"))
+    }
+}
+
+impl fmt::Display for PolicyError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.code.as_str(), self.message)
+    }
+}
+
+impl std::error::Error for PolicyError {}

@@ -1,0 +1,204 @@
+//! One loaded policy: its life from load to death, and its calls.
+
+use std::time::Duration;
+
+use super::artifact::Program;
+use super::engines::{Engines, engines};
+use super::guest::{Failure, GuestStore, Spent, isolated, metered};
+use super::{Artifact, OUTPUT_MAX_BYTES, OUTPUT_MAX_DEPTH, PolicyCode, PolicyError, js, wasm};
+use crate::data::{DataError, Tape};
+use crate::limits::{Detail, MATCH_DATA_MAX_BYTES, Runtime};
+
+/// Top-level code and `init` get this many calls' worth of time.
+const LOAD_BUDGET_CALLS: u32 = 10;
+
+/// What an instance starts from.
+#[derive(Clone, Debug, Default)]
+pub struct LoadOptions {
+    /// Seeds `Math.random`.
+    pub seed: u64,
+    /// What `init` receives; `null` when absent.
+    pub match_data: Option<Tape>,
+}
+
+/// What one call gave and cost.
+#[derive(Debug)]
+pub struct Call {
+    /// The intents, or why there are none.
+    pub result: Result<Decision, PolicyError>,
+    /// The lines that the policy logged, unless the call killed it.
+    pub logs: Vec<String>,
+    /// Wall time in the sandbox.
+    pub ms: f64,
+    /// The CPU time that counted against the budget.
+    pub cpu_ms: f64,
+}
+
+/// The output of a successful call. The intents are untrusted JSON.
+#[derive(Debug)]
+pub struct Decision {
+    /// An array.
+    pub intents: Tape,
+    /// How many more than `maxIntentsPerCall` there were.
+    pub dropped: usize,
+}
+
+impl Call {
+    /// A call that failed before it reached the policy.
+    pub fn refused(error: PolicyError) -> Self {
+        Self { result: Err(error), logs: Vec::new(), ms: 0.0, cpu_ms: 0.0 }
+    }
+}
+
+/// A loaded policy. Its state lasts from call to call, and dropping it frees everything.
+pub struct Instance {
+    artifact: Artifact,
+    detail: Option<Detail>,
+    /// Once dead, the error that killed it.
+    life: Result<Running, PolicyError>,
+}
+
+struct Running {
+    engines: &'static Engines,
+    store: GuestStore,
+    exports: Exports,
+}
+
+enum Exports {
+    Js(js::Exports),
+    Wasm(wasm::Exports),
+}
+
+impl Artifact {
+    /// Makes a fresh instance on this thread: runs the top-level code, then `init`.
+    pub fn load(&self, options: &LoadOptions) -> Result<Instance, PolicyError> {
+        let null = Tape::of(&());
+        let match_data = options.match_data.as_ref().unwrap_or(&null);
+        if !fits_as_match_data(match_data) {
+            return Err(PolicyCode::TooLarge
+                .because(format_args!("the match data is over {} KiB", MATCH_DATA_MAX_BYTES >> 10)));
+        }
+        let (engines, limits) = (engines()?, &self.0.limits);
+        let (mut store, (exports, detail)) = isolated(|| {
+            let mut store = match &self.0.program {
+                Program::Js(program) => program.new_store(limits)?,
+                Program::Wasm(program) => program.new_store(limits)?,
+            };
+            let (started, _) = metered(engines, &mut store, LOAD_BUDGET_CALLS * self.budget(), |store| {
+                Ok(match &self.0.program {
+                    Program::Js(program) => {
+                        let (exports, detail) = program.start(store, limits, options.seed, match_data)?;
+                        (Exports::Js(exports), detail)
+                    }
+                    Program::Wasm(program) => {
+                        (Exports::Wasm(program.start(store, match_data)?), program.detail.clone())
+                    }
+                })
+            });
+            started.map(|started| (store, started)).map_err(Failure::into_error)
+        })??;
+        store.data_mut().max_log_lines = limits.max_log_lines as usize;
+        Ok(Instance { artifact: self.clone(), detail, life: Ok(Running { engines, store, exports }) })
+    }
+
+    fn budget(&self) -> Duration {
+        Duration::from_millis(self.0.limits.ms_per_call.into())
+    }
+}
+
+pub(crate) fn fits_as_match_data(match_data: &Tape) -> bool {
+    match_data.root().to_json().len() <= MATCH_DATA_MAX_BYTES
+}
+
+impl Instance {
+    /// Runs `think` on this thread, within the budget.
+    pub fn call(&mut self, observation: &Tape) -> Call {
+        let running = match &mut self.life {
+            Ok(running) => running,
+            Err(error) => return Call::refused(error.clone()),
+        };
+        let (result, spent) = isolated(|| running.think(&self.artifact, observation))
+            .unwrap_or_else(|error| (Err(Failure::Fatal(error)), Spent::default()));
+        let mut logs = std::mem::take(&mut running.store.data_mut().logs);
+        if let Err(Failure::Fatal(error)) = &result {
+            self.life = Err(error.clone());
+            logs.clear();
+        }
+        let [ms, cpu_ms] = [spent.wall, spent.cpu].map(|time| time.as_nanos() as f64 / 1e6);
+        Call { result: result.map_err(Failure::into_error), logs, ms, cpu_ms }
+    }
+
+    /// As [`Self::call`], for an observation that may not have been readable.
+    pub fn call_with(&mut self, observation: Result<&Tape, &DataError>) -> Call {
+        match (observation, &self.life) {
+            (Ok(observation), _) => self.call(observation),
+            (Err(_), Err(death)) => Call::refused(death.clone()),
+            (Err(fault), Ok(_)) => Call::refused(PolicyError::unreadable("the observation", fault)),
+        }
+    }
+
+    /// The artifact's format.
+    pub fn runtime(&self) -> Runtime {
+        self.artifact.runtime()
+    }
+
+    /// What this instance was loaded from.
+    pub fn artifact(&self) -> &Artifact {
+        &self.artifact
+    }
+
+    /// The observation sections that the artifact asks for.
+    pub fn detail(&self) -> Option<&Detail> {
+        self.detail.as_ref()
+    }
+
+    /// Whether every further call fails with the error that killed it.
+    pub fn is_dead(&self) -> bool {
+        self.life.is_err()
+    }
+}
+
+impl Running {
+    fn think(&mut self, artifact: &Artifact, observation: &Tape) -> (Result<Decision, Failure>, Spent) {
+        let Self { engines, store, exports } = self;
+        let ((output, spent), memory) = match exports {
+            Exports::Js(js) => {
+                (metered(engines, store, artifact.budget(), |store| js.think(store, observation)), js.memory)
+            }
+            Exports::Wasm(wasm) => {
+                // Printing is the host's work, so it stays outside the budget.
+                let json = wasm::json_of(observation);
+                (metered(engines, store, artifact.budget(), |store| wasm.think(store, &json)), wasm.memory)
+            }
+        };
+        let keep = artifact.0.limits.max_intents_per_call as usize;
+        (
+            output.and_then(|output| {
+                read_decision(&memory.data(&*store)[output], keep).map_err(Failure::Usable)
+            }),
+            spent,
+        )
+    }
+}
+
+fn read_output(json: &[u8], name: &str) -> Result<Tape, PolicyError> {
+    if json.len() > OUTPUT_MAX_BYTES {
+        return Err(PolicyCode::BadOutput.because(format_args!("{name} is larger than 1 MiB")));
+    }
+    Tape::parse_to_depth(json, OUTPUT_MAX_DEPTH)
+        .map_err(|fault| PolicyCode::BadOutput.because(format_args!("{name} is {fault}")))
+}
+
+fn read_decision(json: &[u8], keep: usize) -> Result<Decision, PolicyError> {
+    let mut intents = read_output(json, "the output")?;
+    let dropped = intents
+        .truncate_array(keep)
+        .ok_or_else(|| PolicyCode::BadOutput.because("the output is not an array"))?;
+    Ok(Decision { intents, dropped })
+}
+
+pub(super) fn read_detail(json: &[u8]) -> Result<Detail, PolicyError> {
+    Detail::from_value(read_output(json, "detail")?.root()).ok_or_else(|| {
+        PolicyCode::BadOutput.because("detail must be \"all\" or a list of distinct section names")
+    })
+}

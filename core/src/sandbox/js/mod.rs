@@ -1,0 +1,145 @@
+//! The host's side of the JS engine, which is QuickJS compiled to wasm (see `core/guest`).
+//!
+//! A policy may have corrupted the engine, so nothing that it returns is trusted.
+
+pub(super) mod protocol;
+
+use std::ops::Range;
+
+use wasmtime::{InstancePre, Linker, Memory, Module, TypedFunc};
+
+use super::engines::{Lazy, engines};
+use super::guest::{self, Failure, GuestState, GuestStore};
+use super::instance::read_detail;
+use super::{MESSAGE_MAX_BYTES, PolicyCode, PolicyError};
+use crate::data::Tape;
+use crate::limits::{Detail, PolicyLimits};
+
+/// Linear memory beyond the policy's heap: the engine's stack and image, the tape, the output text,
+/// and holes in the heap.
+const ENGINE_BYTES: u64 = 5632 << 10;
+
+pub(super) struct Program {
+    engine: &'static InstancePre<GuestState>,
+    source: Box<str>,
+}
+
+pub(super) struct Exports {
+    pub memory: Memory,
+    reserve: TypedFunc<u32, u32>,
+    think: TypedFunc<u32, u64>,
+}
+
+fn linked_engine() -> Result<&'static InstancePre<GuestState>, PolicyError> {
+    static LINKED: Lazy<InstancePre<GuestState>> = Lazy::new();
+    let engine = &engines()?.js;
+    LINKED.get(|| {
+        let mut linker = Linker::new(engine);
+        linker.func_wrap("env", "__rquickjs_host_now_us", || 0.0f64)?;
+        linker.func_wrap("env", "log_line", guest::log)?;
+        linker.func_wrap("env", "out_of_memory", || -> wasmtime::Result<()> {
+            Err(PolicyCode::MemoryLimit.because("the heap is exhausted").into())
+        })?;
+        let module = Module::from_binary(engine, include_bytes!("engine.wasm"))?;
+        module.initialize_copy_on_write_image()?;
+        linker.instantiate_pre(&module)
+    })
+}
+
+fn crashed(cause: &str) -> Failure {
+    Failure::Fatal(PolicyCode::Threw.because(format_args!("the engine crashed: {cause}")))
+}
+
+fn stopped(error: wasmtime::Error) -> Failure {
+    guest::stopped(error, |trap| crashed(&guest::trap_text(trap)))
+}
+
+impl Program {
+    pub fn new(code: &[u8]) -> Result<Self, PolicyError> {
+        let source = std::str::from_utf8(code).map_err(|error| {
+            PolicyCode::Compile
+                .because(format_args!("the source is not UTF-8 at byte {}", error.valid_up_to()))
+        })?;
+        Ok(Self {
+            engine: linked_engine()?,
+            source: source.strip_prefix('\u{feff}').unwrap_or(source).into(),
+        })
+    }
+
+    pub fn new_store(&self, limits: &PolicyLimits) -> Result<GuestStore, PolicyError> {
+        guest::new_store(self.engine.module().engine(), limits, ENGINE_BYTES + limits.memory_bytes)
+    }
+
+    pub fn start(
+        &self,
+        store: &mut GuestStore,
+        limits: &PolicyLimits,
+        seed: u64,
+        match_data: &Tape,
+    ) -> Result<(Exports, Option<Detail>), Failure> {
+        let instance = self.engine.instantiate(&mut *store).map_err(stopped)?;
+        let exports = Exports {
+            memory: instance.get_memory(&mut *store, "memory").ok_or_else(|| crashed("it has no memory"))?,
+            reserve: instance.get_typed_func(&mut *store, "reserve").map_err(stopped)?,
+            think: instance.get_typed_func(&mut *store, "think").map_err(stopped)?,
+        };
+        let start = instance.get_typed_func(&mut *store, "start").map_err(stopped)?;
+        let init = instance.get_typed_func(&mut *store, "init").map_err(stopped)?;
+
+        exports.input(store, self.source.len())?.copy_from_slice(self.source.as_bytes());
+        let heap_bytes = limits.memory_bytes as u32;
+        let arguments =
+            (self.source.len() as u32, seed, heap_bytes, limits.max_log_lines, limits.max_log_line_bytes);
+        let reply = start.call(&mut *store, arguments).map_err(stopped)?;
+        let declared = &exports.memory.data(&*store)[exports.reply(store, reply)?];
+        let detail =
+            (!declared.is_empty()).then(|| read_detail(declared)).transpose().map_err(Failure::Usable)?;
+        exports.pass(store, &init, match_data)?;
+        Ok((exports, detail))
+    }
+}
+
+impl Exports {
+    /// Where the output is in memory.
+    pub fn think(&self, store: &mut GuestStore, observation: &Tape) -> Result<Range<usize>, Failure> {
+        self.pass(store, &self.think, observation)
+    }
+
+    fn pass(
+        &self,
+        store: &mut GuestStore,
+        function: &TypedFunc<u32, u64>,
+        tape: &Tape,
+    ) -> Result<Range<usize>, Failure> {
+        tape.copy_to(self.input(store, tape.byte_len())?);
+        let reply = function.call(&mut *store, tape.byte_len() as u32).map_err(stopped)?;
+        self.reply(store, reply)
+    }
+
+    fn input<'a>(&self, store: &'a mut GuestStore, len: usize) -> Result<&'a mut [u8], Failure> {
+        // A length that no heap can hold ends as `memory_limit` in the guest.
+        let asked = len.min(i32::MAX as usize - 16) as u32;
+        let address = self.reserve.call(&mut *store, asked).map_err(stopped)?;
+        let memory = self.memory.data_mut(store);
+        let region =
+            guest::region(memory, address, len).ok_or_else(|| crashed("its buffer is out of bounds"))?;
+        Ok(&mut memory[region])
+    }
+
+    fn reply(&self, store: &GuestStore, reply: u64) -> Result<Range<usize>, Failure> {
+        let memory = self.memory.data(store);
+        let len = (reply % (1 << protocol::STATUS_SHIFT)) >> protocol::LENGTH_SHIFT;
+        let text = guest::region(memory, reply as u32, len as usize)
+            .ok_or_else(|| crashed("its reply is out of bounds"))?;
+        let code = match (reply >> protocol::STATUS_SHIFT) as u8 {
+            protocol::OK => return Ok(text),
+            protocol::COMPILE => PolicyCode::Compile,
+            protocol::MISSING_EXPORT => PolicyCode::MissingExport,
+            protocol::THREW => PolicyCode::Threw,
+            protocol::BAD_OUTPUT => PolicyCode::BadOutput,
+            _ => return Err(crashed("its reply has no known status")),
+        };
+        let message = &memory[text][..(len as usize).min(MESSAGE_MAX_BYTES + 3)];
+        Err(Failure::Usable(code.because(String::from_utf8_lossy(message))))
+    }
+}

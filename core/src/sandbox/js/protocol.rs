@@ -1,0 +1,22 @@
+//! What the host and the JS engine agree on. The engine's guest crate includes this file too.
+//!
+//! The host calls `reserve` for a buffer, fills it, and passes it to `start`, `init` or `think`.
+//! Each returns a reply: a status in the top byte, then the length and address of its text.
+
+/// The most bytes of JSON that a call may return.
+pub const OUTPUT_MAX_BYTES: usize = 1 << 20;
+/// The most arrays and objects that may enclose a value of the output.
+pub const OUTPUT_MAX_DEPTH: usize = 32;
+/// The longest message of a policy's error, in bytes.
+pub const MESSAGE_MAX_BYTES: usize = 1024;
+
+/// The text is JSON: `think`'s intents, or from `start` the `detail` (empty without one).
+pub const OK: u8 = 0;
+// With the other statuses, the text is a message.
+pub const COMPILE: u8 = 1;
+pub const MISSING_EXPORT: u8 = 2;
+pub const THREW: u8 = 3;
+pub const BAD_OUTPUT: u8 = 4;
+
+pub const STATUS_SHIFT: u32 = 56;
+pub const LENGTH_SHIFT: u32 = 32;

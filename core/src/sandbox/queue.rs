@@ -1,0 +1,104 @@
+//! An instance for callers that must not block: calls wait their turn and run on the pool.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::{Call, Instance, PolicyCode};
+use crate::data::{DataError, Tape};
+use crate::process::Lane;
+
+type Observation = Result<Tape, DataError>;
+type Reply = Box<dyn FnOnce(Call) + Send>;
+
+/// An instance whose calls run one at a time, in the order in which they were made.
+pub struct QueuedInstance(Arc<Shared>);
+
+struct Shared {
+    /// Held for the length of a call, and always locked before `queue`.
+    instance: Mutex<Option<Instance>>,
+    queue: Mutex<Queue>,
+}
+
+#[derive(Default)]
+struct Queue {
+    calls: VecDeque<(Observation, Reply)>,
+    /// One job serves the queue, so that waiting calls do not hold workers.
+    has_job: bool,
+    dead: bool,
+    disposed: bool,
+}
+
+impl QueuedInstance {
+    /// Takes over `instance`.
+    pub fn new(instance: Instance) -> Self {
+        Self(Arc::new(Shared { instance: Mutex::new(Some(instance)), queue: Mutex::default() }))
+    }
+
+    /// Queues a call. `reply` runs on a worker and must not panic.
+    pub fn call(&self, observation: Observation, reply: impl FnOnce(Call) + Send + 'static) {
+        let mut queue = self.0.queue.lock();
+        queue.calls.push_back((observation, Box::new(reply)));
+        if !std::mem::replace(&mut queue.has_job, true) {
+            drop(queue);
+            Arc::clone(&self.0).serve();
+        }
+    }
+
+    /// Runs a call on this thread, after those that are queued.
+    pub fn call_here(&self, observation: &Observation) -> Call {
+        let mut instance = self.0.instance.lock();
+        while self.0.run_next(&mut instance) {}
+        self.0.run(&mut instance, observation)
+    }
+
+    /// Whether the instance has been killed or disposed.
+    pub fn is_dead(&self) -> bool {
+        let queue = self.0.queue.lock();
+        queue.dead || queue.disposed
+    }
+
+    /// Frees the instance, at once or after the running call. Calls that have not started fail.
+    pub fn dispose(&self) {
+        self.0.queue.lock().disposed = true;
+        if let Some(mut instance) = self.0.instance.try_lock() {
+            *instance = None;
+        }
+    }
+}
+
+impl Shared {
+    fn serve(self: Arc<Self>) {
+        Lane::Calls.submit(move || {
+            self.run_next(&mut self.instance.lock());
+            let mut queue = self.queue.lock();
+            queue.has_job = !queue.calls.is_empty();
+            let (more, disposed) = (queue.has_job, queue.disposed);
+            drop(queue);
+            if disposed {
+                *self.instance.lock() = None;
+            }
+            // Going to the back of the pool's queue lets other instances have a turn.
+            if more {
+                self.serve();
+            }
+        });
+    }
+
+    fn run_next(&self, instance: &mut Option<Instance>) -> bool {
+        let Some((observation, reply)) = self.queue.lock().calls.pop_front() else { return false };
+        reply(self.run(instance, &observation));
+        true
+    }
+
+    fn run(&self, instance: &mut Option<Instance>, observation: &Observation) -> Call {
+        let disposed = self.queue.lock().disposed;
+        let Some(instance) = instance.as_mut().filter(|_| !disposed) else {
+            return Call::refused(PolicyCode::Threw.because("the instance was disposed"));
+        };
+        let call = instance.call_with(observation.as_ref());
+        self.queue.lock().dead = instance.is_dead();
+        call
+    }
+}

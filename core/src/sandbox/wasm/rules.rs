@@ -1,0 +1,160 @@
+//! The static rules for a wasm policy. All are checked before anything is compiled.
+
+use wasmparser::ValType::{I32, I64};
+use wasmparser::types::{EntityType, TypesRef};
+use wasmparser::{BinaryReaderError, Parser, Payload, TypeRef, ValType, Validator, WasmFeatures};
+
+use super::complexity;
+use crate::limits::{Detail, PolicyLimits};
+use crate::sandbox::engines::FEATURES;
+use crate::sandbox::instance::read_detail;
+use crate::sandbox::{PolicyCode, PolicyError};
+
+const PAGE_BYTES: u64 = 65_536;
+const MAX_TABLE_ENTRIES: u64 = 65_536;
+/// Each memory takes 4 GiB of the game's address space.
+const MAX_MEMORIES: u32 = 4;
+const DETAIL_SECTION: &str = "playerthree.detail";
+
+/// Refused proposals, by the name that a policy's author would know. Earlier ones imply later ones.
+const REFUSED: [(WasmFeatures, &str); 7] = [
+    (WasmFeatures::EXCEPTIONS.union(WasmFeatures::LEGACY_EXCEPTIONS), "exceptions"),
+    (WasmFeatures::GC, "GC types"),
+    (WasmFeatures::FUNCTION_REFERENCES, "typed function references"),
+    (WasmFeatures::GC_TYPES, "externref"),
+    (WasmFeatures::THREADS, "shared memory or atomics (threads)"),
+    (WasmFeatures::MEMORY64, "64-bit memory or tables (memory64)"),
+    (WasmFeatures::CUSTOM_PAGE_SIZES, "custom page sizes"),
+];
+
+pub(super) struct Checked {
+    pub max_memory_bytes: u64,
+    pub detail: Option<Detail>,
+}
+
+impl From<BinaryReaderError> for PolicyError {
+    fn from(error: BinaryReaderError) -> Self {
+        PolicyCode::BadModule.because(error)
+    }
+}
+
+pub(super) fn check(code: &[u8], limits: &PolicyLimits) -> Result<Checked, PolicyError> {
+    if !Parser::is_core_wasm(code) {
+        return Err(PolicyCode::BadModule
+            .because("not a core WebAssembly module: it must start with \\0asm, version 1"));
+    }
+    let mut details = Vec::new();
+    let mut complexity = complexity::Meter::default();
+    for payload in Parser::new(0).parse_all(code) {
+        match payload? {
+            Payload::ImportSection(imports) => {
+                for import in imports.into_imports() {
+                    let import = import?;
+                    if (import.module, import.name) != ("env", "log")
+                        || !matches!(import.ty, TypeRef::Func(_))
+                    {
+                        return Err(import_refused(import.module, import.name));
+                    }
+                }
+            }
+            Payload::CustomSection(section) if section.name() == DETAIL_SECTION => {
+                details.push(section.data())
+            }
+            other => complexity.add(&other)?,
+        }
+    }
+    let types = Validator::new_with_features(FEATURES)
+        .validate_all(code)
+        .map_err(|error| name_feature(code, error))?;
+    let types = types.as_ref();
+    check_functions(types)?;
+    let max_memory_bytes = check_sizes(types, limits)?;
+    let detail = match details[..] {
+        [] => None,
+        [declared] => Some(read_detail(declared)?),
+        _ => {
+            return Err(PolicyCode::BadOutput.because(format_args!("more than one {DETAIL_SECTION} section")));
+        }
+    };
+    Ok(Checked { max_memory_bytes, detail })
+}
+
+fn import_refused(module: &str, name: &str) -> PolicyError {
+    PolicyCode::ImportsNotAllowed.because(format_args!(
+        "the only import allowed is the function env.log(i32, i32); found {module}.{name}"
+    ))
+}
+
+fn name_feature(code: &[u8], error: BinaryReaderError) -> PolicyError {
+    let is_valid = |features| Validator::new_with_features(features).validate_all(code).is_ok();
+    let mut features = REFUSED.iter().fold(FEATURES, |features, (refused, _)| features | *refused);
+    if is_valid(features) {
+        for (refused, name) in REFUSED {
+            features -= refused;
+            if !is_valid(features) {
+                return PolicyCode::BadModule.because(format_args!("a policy may not use {name}"));
+            }
+        }
+    }
+    error.into()
+}
+
+fn check_functions(types: TypesRef<'_>) -> Result<(), PolicyError> {
+    let has_type = |entity: EntityType, params: &[ValType], results: &[ValType]| match entity {
+        EntityType::Func(id) => {
+            types[id].unwrap_func().params() == params && types[id].unwrap_func().results() == results
+        }
+        _ => false,
+    };
+    for (module, name, entity) in types.core_imports().into_iter().flatten() {
+        if !has_type(entity, &[I32, I32], &[]) {
+            return Err(import_refused(module, &format!("{name} of another type")));
+        }
+    }
+    let export = |name| types.core_exports()?.find_map(|(found, entity)| (found == name).then_some(entity));
+    let required = [
+        (matches!(export("memory"), Some(EntityType::Memory(_))), "its memory as \"memory\""),
+        (export("alloc").is_some_and(|alloc| has_type(alloc, &[I32], &[I32])), "alloc(i32) -> i32"),
+        (export("think").is_some_and(|think| has_type(think, &[I32, I32], &[I64])), "think(i32, i32) -> i64"),
+        (
+            export("init").is_none_or(|init| has_type(init, &[I32, I32], &[])),
+            "init as init(i32, i32), or not at all",
+        ),
+    ];
+    match required.into_iter().find(|(present, _)| !present) {
+        Some((_, what)) => {
+            Err(PolicyCode::MissingExport.because(format_args!("the module must export {what}")))
+        }
+        None => Ok(()),
+    }
+}
+
+/// The most bytes that the memories can come to hold.
+fn check_sizes(types: TypesRef<'_>, limits: &PolicyLimits) -> Result<u64, PolicyError> {
+    if types.memory_count() > MAX_MEMORIES {
+        return Err(PolicyCode::BadModule.because(format_args!("more than {MAX_MEMORIES} memories")));
+    }
+    let memories = (0..types.memory_count()).map(|index| types.memory_at(index).maximum);
+    let pages = total(memories, limits.memory_bytes / PAGE_BYTES, "memory", "pages")?;
+    total(
+        (0..types.table_count()).map(|index| types.table_at(index).maximum),
+        MAX_TABLE_ENTRIES,
+        "table",
+        "entries",
+    )?;
+    Ok(pages * PAGE_BYTES)
+}
+
+fn total(
+    maxima: impl Iterator<Item = Option<u64>>,
+    limit: u64,
+    what: &str,
+    unit: &str,
+) -> Result<u64, PolicyError> {
+    match maxima.sum() {
+        Some(total) if total <= limit => Ok(total),
+        Some(total) => Err(format!("the {what} maxima add up to {total} {unit}, and the limit is {limit}")),
+        None => Err(format!("every {what} must declare a maximum")),
+    }
+    .map_err(|reason| PolicyCode::MemoryLimit.because(reason))
+}

@@ -1,0 +1,181 @@
+/* Plays one match of Crystal Rush in the terminal. The Makefile defines EXAMPLES, this folder's parent. */
+#define _POSIX_C_SOURCE 200809L
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "adapter.h"
+
+static const char USAGE[] =
+    "usage: rush [--seed N] [--fast] [RED [BLUE]]\n"
+    "  RED, BLUE  a policy file (.js or .wasm), or \"bot\" for the built-in bot\n"
+    "  --seed N   the map and the policies' random numbers (default 1)\n"
+    "  --fast     show only the end\n";
+
+static const char *const TEAMS[] = {"red", "blue"};
+
+typedef struct options {
+    uint64_t seed;
+    bool fast;
+    const char *players[RUSH_TEAMS];
+} options;
+
+static p3_error *error;
+
+static void check(p3_status status, const char *subject) {
+    if (status == P3_OK) return;
+    fprintf(stderr, "%s: %s: %s\n", subject, p3_status_name(status), p3_error_message(error));
+    exit(1);
+}
+
+static options parse_options(int argc, char **argv) {
+    options given = {.seed = 1, .players = {EXAMPLES "/policies/gatherer.js", EXAMPLES "/policies/raider.wasm"}};
+    int players = 0;
+    for (int i = 1; i < argc; i++) {
+        const char *next = i + 1 < argc ? argv[i + 1] : "";
+        if (strcmp(argv[i], "--fast") == 0) {
+            given.fast = true;
+        } else if (strcmp(argv[i], "--seed") == 0 && *next && next[strspn(next, "0123456789")] == '\0') {
+            given.seed = strtoull(argv[++i], NULL, 10);
+        } else if (argv[i][0] != '-' && players < RUSH_TEAMS) {
+            given.players[players++] = argv[i];
+        } else {
+            bool asked = strcmp(argv[i], "--help") == 0;
+            fputs(USAGE, asked ? stdout : stderr);
+            exit(asked ? 0 : 2);
+        }
+    }
+    return given;
+}
+
+/* Valid until the next call. A file that fills the buffer is over any policy's limit, and is refused. */
+static p3_str read_file(const char *path) {
+    static char bytes[1 << 20];
+    FILE *file = fopen(path, "rb");
+    size_t len = file ? fread(bytes, 1, sizeof bytes, file) : 0;
+    if (!file || ferror(file)) {
+        fprintf(stderr, "%s: %s\n", path, strerror(errno));
+        exit(1);
+    }
+    fclose(file);
+    return (p3_str){bytes, len};
+}
+
+static bool is_bot(const char *player) { return strcmp(player, "bot") == 0; }
+
+static void deploy(p3_match *match, uint32_t team, const char *path) {
+    const char *extension = strrchr(path, '.');
+    p3_artifact artifact = {
+        .struct_size = sizeof artifact,
+        .runtime = extension && strcmp(extension, ".wasm") == 0 ? P3_WASM : P3_JS,
+        .code = read_file(path),
+    };
+    check(p3_match_deploy(match, (p3_seat){team, 0}, &artifact, NULL, &error), path);
+}
+
+static void draw(const rush_game *game, bool over_last) {
+    char board[RUSH_RENDER_BYTES];
+    rush_render(game, isatty(STDOUT_FILENO), board);
+    if (over_last) printf("\033[%dA", RUSH_HEIGHT + 1);
+    fputs(board, stdout);
+    fflush(stdout);
+}
+
+static const rush_game *play(p3_match *match, double tick_rate, bool live) {
+    struct timespec frame = {.tv_nsec = (long)(1e9 / tick_rate)};
+    for (bool drawn = false;; drawn = live) {
+        p3_match_info info;
+        check(p3_match_get_info(match, &info, &error), "info");
+        const rush_game *game = &((rush_state *)info.state)->game;
+        if (info.over) {
+            draw(game, drawn);
+            return game;
+        }
+        if (!live) {
+            check(p3_match_step(match, &error), "step");
+            continue;
+        }
+        /* The policies think on the workers while this thread draws the frame. */
+        check(p3_match_begin_step(match, &error), "step");
+        draw(game, drawn);
+        nanosleep(&frame, NULL);
+        check(p3_match_finish_step(match, &error), "step");
+    }
+}
+
+static void print_result(p3_match *match, uint32_t team, const char *player) {
+    static const char *const OUTCOMES[] = {[P3_WIN] = "win", [P3_DRAW] = "draw", [P3_LOSS] = "loss"};
+    p3_outcome outcome;
+    p3_doc *report, *status;
+    check(p3_match_outcome(match, team, &outcome, &error), "outcome");
+    check(p3_match_report(match, team, &report, &error), "report");
+    check(p3_match_policy_status(match, (p3_seat){team, 0}, &status, &error), "status");
+
+    const char *slash = strrchr(player, '/');
+    printf("%-4s %-4s %2" PRId64 " crystals  %s", TEAMS[team], OUTCOMES[outcome],
+           p3_value_int(p3_value_get(p3_doc_root(report), "score")), slash ? slash + 1 : player);
+    p3_value stats = p3_doc_root(status);
+    if (status) {
+        printf(": %" PRId64 " calls, %.1f us per call, %.1f us at most", p3_value_int(p3_value_get(stats, "calls")),
+               1e3 * p3_value_number(p3_value_get(stats, "meanMs")), 1e3 * p3_value_number(p3_value_get(stats, "maxMs")));
+    }
+    putchar('\n');
+
+    /* As JSON, so that a policy's text cannot steer the terminal. */
+    static const char *const DETAILS[] = {"lastError", "lastInvalid", "intentsRejected", "logs"};
+    for (size_t i = 0; i < sizeof DETAILS / sizeof *DETAILS; i++) {
+        char json[2048];
+        p3_value detail = p3_value_get(stats, DETAILS[i]);
+        p3_value_json(detail, json, sizeof json);
+        if (p3_value_len(detail) > 0) printf("     %s: %s\n", DETAILS[i], json);
+    }
+    p3_doc_free(report);
+    p3_doc_free(status);
+}
+
+int main(int argc, char **argv) {
+    options given = parse_options(argc, argv);
+    check(p3_warm_up(&error), "warm-up");
+
+    p3_manifest *manifest;
+    check(p3_manifest_parse(read_file(EXAMPLES "/c/manifest.json"), &manifest, &error), "manifest.json");
+
+    p3_host *host;
+    p3_host_desc host_desc = {.struct_size = sizeof host_desc, .manifest = manifest, .game = &rush_adapter};
+    check(p3_host_new(&host_desc, &host, &error), "host");
+
+    p3_seating seatings[RUSH_TEAMS];
+    p3_bot_level levels[RUSH_TEAMS];
+    for (uint32_t team = 0; team < RUSH_TEAMS; team++) {
+        seatings[team] = (p3_seating){{team, 0}, is_bot(given.players[team]) ? P3_CONTROLLER_BOT : P3_CONTROLLER_AGENT};
+        levels[team] = (p3_bot_level){team, RUSH_VETERAN};
+    }
+    p3_match *match;
+    p3_match_desc match_desc = {
+        .struct_size = sizeof match_desc,
+        .has_seed = true,
+        .seed = given.seed,
+        .seatings = seatings,
+        .seating_count = RUSH_TEAMS,
+        .bot_levels = levels,
+        .bot_level_count = RUSH_TEAMS,
+    };
+    check(p3_match_new(host, &match_desc, &match, &error), "match");
+    for (uint32_t team = 0; team < RUSH_TEAMS; team++) {
+        if (!is_bot(given.players[team])) deploy(match, team, given.players[team]);
+    }
+
+    const rush_game *game = play(match, p3_manifest_tick_rate(manifest), !given.fast && isatty(STDOUT_FILENO));
+    printf("seed %" PRIu64 ", checksum %08" PRIx32 "\n", given.seed, rush_checksum(game));
+    for (uint32_t team = 0; team < RUSH_TEAMS; team++) print_result(match, team, given.players[team]);
+
+    p3_match_free(match);
+    p3_host_free(host);
+    p3_manifest_free(manifest);
+    return 0;
+}

@@ -1,0 +1,164 @@
+//! A host, and the making of its matches.
+
+use std::ffi::c_void;
+use std::sync::Arc;
+
+use p3::host::{Exclusive, Host, HostConfig, MatchConfig};
+
+use crate::boundary::{Result, create, free, items, required, sized};
+use crate::error::{p3_error, p3_status};
+use crate::game::{CGame, CONTROLLERS, p3_controller, p3_game, p3_seat};
+use crate::manifest::p3_manifest;
+use crate::matches::p3_match;
+use crate::value::{p3_doc, p3_value};
+
+/// One game's matches.
+pub struct p3_host {
+    host: Host,
+    game: p3_game,
+}
+
+/// A host to make.
+#[repr(C)]
+pub struct p3_host_desc {
+    /// sizeof(p3_host_desc).
+    pub struct_size: u32,
+    /// Matches that may exist at once; 0 for no limit.
+    pub max_matches: u32,
+    /// Required.
+    pub manifest: *const p3_manifest,
+    /// Required. The struct is copied.
+    pub game: *const p3_game,
+    /// The default match options, or NULL.
+    pub match_options: *const p3_doc,
+    /// The default teams; with none, all.
+    pub teams: *const u32,
+    /// The number of `teams`.
+    pub team_count: usize,
+}
+
+/// A seat and who drives it.
+#[repr(C)]
+pub struct p3_seating {
+    /// The seat.
+    pub seat: p3_seat,
+    /// Who drives it.
+    pub controller: p3_controller,
+}
+
+/// The strength of a team's built-in bots.
+#[repr(C)]
+pub struct p3_bot_level {
+    /// Position in P3_TEAMS.
+    pub team: u32,
+    /// Position in P3_OPPONENTS.
+    pub level: u32,
+}
+
+/// What a match tells the game. Each is optional.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct p3_listeners {
+    /// Passed to each listener.
+    pub user: *mut c_void,
+    /// A deploy from p3_match_start_deploy has ended, with `result` {version, probe} or an `error`
+    /// that is borrowed.
+    pub on_deployed: Option<
+        unsafe extern "C" fn(user: *mut c_void, ticket: u64, result: p3_value, error: *const p3_error),
+    >,
+    /// Every team's outcome is final.
+    pub on_end: Option<unsafe extern "C" fn(user: *mut c_void)>,
+}
+
+/// A match to make.
+#[repr(C)]
+pub struct p3_match_desc {
+    /// sizeof(p3_match_desc).
+    pub struct_size: u32,
+    /// Makes a `seed` of 0 mean 0.
+    pub has_seed: bool,
+    /// Below 2^53; 0 for a random one, unless `has_seed` is set.
+    pub seed: u64,
+    /// Laid over the host's default options, or NULL.
+    pub options: *const p3_doc,
+    /// The teams that take part; with none, the host's.
+    pub teams: *const u32,
+    /// The number of `teams`.
+    pub team_count: usize,
+    /// The seats that the built-in bot does not drive.
+    pub seatings: *const p3_seating,
+    /// The number of `seatings`.
+    pub seating_count: usize,
+    /// The teams whose bots are not the second strongest.
+    pub bot_levels: *const p3_bot_level,
+    /// The number of `bot_levels`.
+    pub bot_level_count: usize,
+    /// What the match tells the game.
+    pub listeners: p3_listeners,
+}
+
+unsafe fn teams(first: *const u32, count: usize) -> Result<Option<Vec<usize>>> {
+    // SAFETY: the header's rules.
+    let teams = unsafe { items(first, count, "teams") }?;
+    Ok((count > 0).then(|| teams.iter().map(|team| *team as usize).collect()))
+}
+
+/// Makes a host.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_host_new(
+    desc: *const p3_host_desc,
+    out: *mut *mut p3_host,
+    err: *mut *mut p3_error,
+) -> p3_status {
+    // SAFETY: the header's rules.
+    unsafe {
+        create(out, err, || {
+            let desc = sized(desc, "desc")?;
+            let (manifest, game) =
+                (&required(desc.manifest.as_ref(), "manifest")?.0, *sized(desc.game, "game")?);
+            game.check(manifest.match_data.is_some())?;
+            let config = HostConfig {
+                max_matches: (desc.max_matches > 0).then_some(desc.max_matches as usize),
+                match_options: desc.match_options.as_ref().map(|doc| doc.0.clone()),
+                teams: teams(desc.teams, desc.team_count)?,
+            };
+            Ok(p3_host { host: Host::new(Arc::clone(manifest), config)?, game })
+        })
+    }
+}
+
+/// Frees a host. Its matches go on.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_host_free(host: *mut p3_host) {
+    // SAFETY: the header's rules.
+    unsafe { free(host) }
+}
+
+/// Makes a match: creates the game, then tells it of each seat and creates the bots.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_match_new(
+    host: Option<&p3_host>,
+    desc: *const p3_match_desc,
+    out: *mut *mut p3_match,
+    err: *mut *mut p3_error,
+) -> p3_status {
+    // SAFETY: the header's rules.
+    unsafe {
+        create(out, err, || {
+            let (p3_host { host, game }, desc) = (required(host, "host")?, sized(desc, "desc")?);
+            let seatings = items(desc.seatings, desc.seating_count, "seatings")?.iter();
+            let bot_levels = items(desc.bot_levels, desc.bot_level_count, "bot_levels")?.iter();
+            let config = MatchConfig {
+                seed: (desc.has_seed || desc.seed != 0).then_some(desc.seed),
+                options: desc.options.as_ref().map(|doc| doc.0.clone()),
+                teams: teams(desc.teams, desc.team_count)?,
+                controllers: seatings
+                    .map(|given| Ok((given.seat.into(), CONTROLLERS.read(given.controller)?)))
+                    .collect::<Result<_>>()?,
+                bot_levels: bot_levels.map(|given| (given.team as usize, given.level as usize)).collect(),
+            };
+            let created = host.create_match(&config, |setup| CGame::create(*game, setup))?;
+            Ok(p3_match { listeners: desc.listeners, inner: Exclusive::new(created) })
+        })
+    }
+}

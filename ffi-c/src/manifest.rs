@@ -1,0 +1,167 @@
+//! A game's manifest, and what can be asked of it.
+
+use std::ffi::c_char;
+use std::sync::Arc;
+
+use p3::data::Tape;
+use p3::manifest::{Manifest, compose_policy};
+
+use crate::boundary::{c_text, c_texts, create, free, output, p3_str, plain, required, status};
+use crate::error::{p3_error, p3_status};
+use crate::policy::p3_limits;
+use crate::schema::p3_schema;
+use crate::value::{p3_doc, p3_value};
+
+/// A checked manifest.
+pub struct p3_manifest(pub(crate) Arc<Manifest>);
+
+/// One of the manifest's lists of names. The match calls refer to names by position in these.
+pub type p3_names = i32;
+/// The teams.
+pub const P3_TEAMS: p3_names = 1;
+/// The roles.
+pub const P3_ROLES: p3_names = 2;
+/// The built-in bots' levels, weakest first.
+pub const P3_OPPONENTS: p3_names = 3;
+/// The observation's sections; none without observationScope.
+pub const P3_SECTIONS: p3_names = 4;
+
+fn names(manifest: Option<&p3_manifest>, list: p3_names) -> Option<&p3::manifest::Names> {
+    let manifest = &manifest?.0;
+    match list {
+        P3_TEAMS => Some(&manifest.teams),
+        P3_ROLES => Some(&manifest.roles),
+        P3_OPPONENTS => Some(&manifest.opponents),
+        P3_SECTIONS => Some(manifest.observation_sections()),
+        _ => None,
+    }
+}
+
+/// Reads and checks a manifest. A failure lists every fault, each with its path.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_manifest_parse(
+    json: p3_str,
+    out: *mut *mut p3_manifest,
+    err: *mut *mut p3_error,
+) -> p3_status {
+    // SAFETY: the header's rules.
+    unsafe { create(out, err, || Ok(p3_manifest(Arc::new(Manifest::parse(json.text("the manifest")?)?)))) }
+}
+
+/// The number of names in a list.
+#[unsafe(no_mangle)]
+pub extern "C" fn p3_manifest_count(manifest: Option<&p3_manifest>, list: p3_names) -> u32 {
+    plain(|| Some(names(manifest, list)?.len() as u32))
+}
+
+/// The name at `index` of a list; empty if there is none.
+#[unsafe(no_mangle)]
+pub extern "C" fn p3_manifest_name(manifest: Option<&p3_manifest>, list: p3_names, index: u32) -> p3_str {
+    plain(|| Some(names(manifest, list)?.get_index(index as usize)?.as_str().into()))
+}
+
+/// The position of `name` in a list; -1 if it is not there.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_manifest_index(
+    manifest: Option<&p3_manifest>,
+    list: p3_names,
+    name: *const c_char,
+) -> i32 {
+    // SAFETY: the header's rules.
+    let index = plain(|| Some(names(manifest, list)?.get_index_of(unsafe { c_text(name, "name") }.ok()?)));
+    index.map_or(-1, |index| index as i32)
+}
+
+/// Ticks per second of game time.
+#[unsafe(no_mangle)]
+pub extern "C" fn p3_manifest_tick_rate(manifest: Option<&p3_manifest>) -> f64 {
+    plain(|| Some(manifest?.0.tick_rate))
+}
+
+/// Gives control.policy, for p3_policy_load.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_manifest_limits(
+    manifest: Option<&p3_manifest>,
+    out: *mut p3_limits,
+    err: *mut *mut p3_error,
+) -> p3_status {
+    // SAFETY: the header's rules.
+    unsafe {
+        status(err, || {
+            output(out, || Ok(p3::host::policy_limits(&required(manifest, "manifest")?.0)?.into()))
+        })
+    }
+}
+
+/// Gives the schema of a member, such as "observation" or "matchOptions". For "intents" it is the
+/// union of all intents, tagged by `kind`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_manifest_schema(
+    manifest: Option<&p3_manifest>,
+    member: *const c_char,
+    out: *mut *mut p3_schema,
+    err: *mut *mut p3_error,
+) -> p3_status {
+    // SAFETY: the header's rules.
+    unsafe {
+        create(out, err, || {
+            let (manifest, member) = (&required(manifest, "manifest")?.0, c_text(member, "member")?);
+            let schema = manifest.schema_of(member);
+            Ok(p3_schema(
+                schema
+                    .ok_or_else(|| p3_error::invalid(format_args!("the manifest has no schema {member:?}")))?
+                    .clone(),
+            ))
+        })
+    }
+}
+
+/// Gives the names of the sections that `role` sees in full: its defaults and `request`, which is
+/// absent, "all" or an array of section names.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_manifest_resolve_detail(
+    manifest: Option<&p3_manifest>,
+    role: u32,
+    request: p3_value,
+    out: *mut *mut p3_doc,
+    err: *mut *mut p3_error,
+) -> p3_status {
+    // SAFETY: the header's rules.
+    unsafe {
+        create(out, err, || {
+            let sections = required(manifest, "manifest")?.0.detail_names(role as usize, request.view());
+            let refusal = || {
+                p3_error::invalid("detail needs a declared role, and \"all\" or distinct declared sections")
+            };
+            Ok(p3_doc(Tape::of(&sections.ok_or_else(refusal)?)))
+        })
+    }
+}
+
+/// Gives, as a string, the source that a deploy of `code` with these "<skill>/<path>" files runs.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_compose_policy(
+    manifest: Option<&p3_manifest>,
+    code: p3_str,
+    include: *const *const c_char,
+    include_count: usize,
+    out: *mut *mut p3_doc,
+    err: *mut *mut p3_error,
+) -> p3_status {
+    // SAFETY: the header's rules.
+    unsafe {
+        create(out, err, || {
+            let (skills, include) =
+                (&required(manifest, "manifest")?.0.skills, c_texts(include, include_count, "include")?);
+            let composed = compose_policy(skills, code.text("code")?, &include).map_err(p3_error::invalid)?;
+            Ok(p3_doc(Tape::try_of(&composed.source)?))
+        })
+    }
+}
+
+/// Frees a manifest.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_manifest_free(manifest: *mut p3_manifest) {
+    // SAFETY: the header's rules.
+    unsafe { free(manifest) }
+}

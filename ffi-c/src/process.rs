@@ -1,0 +1,94 @@
+//! Settings and start-up for the whole process.
+
+use std::ffi::{c_char, c_void};
+use std::io::Write;
+use std::sync::{PoisonError, RwLock};
+
+use p3::host::Trace;
+use p3::process::Settings;
+
+use crate::boundary::{sized, status};
+use crate::error::{c_string, p3_error, p3_status};
+
+/// P3_LOG_ERROR or P3_LOG_WARNING.
+pub type p3_log_level = i32;
+/// A fault of the game, such as an observation that does not fit the manifest.
+pub const P3_LOG_ERROR: p3_log_level = 1;
+/// A policy failed a call.
+pub const P3_LOG_WARNING: p3_log_level = 2;
+
+/// As a worker count: one for each core, which is what applies until p3_configure is called.
+pub const P3_WORKERS_PER_CORE: i32 = -1;
+
+/// Settings for the whole process.
+#[repr(C)]
+pub struct p3_config {
+    /// sizeof(p3_config).
+    pub struct_size: u32,
+    /// Threads for policy calls, at most 256; half as many again serve loads. With 0, policies run
+    /// only on the thread that calls the library. One more thread always times the budgets.
+    pub workers: i32,
+    /// The most bytes that all policies together may come to use; 0 for no cap. Each counts with
+    /// its worst case from the start, and a load that does not fit is P3_HOST_ERROR.
+    pub memory_cap: u64,
+    /// Receives one line at a time. Without it, a match's first fault of the game on each channel
+    /// goes to stderr.
+    pub log: Option<unsafe extern "C" fn(user: *mut c_void, level: p3_log_level, line: *const c_char)>,
+    /// Passed to `log`.
+    pub log_user: *mut c_void,
+}
+
+#[derive(Clone, Copy)]
+struct Logger {
+    log: unsafe extern "C" fn(*mut c_void, p3_log_level, *const c_char),
+    user: *mut c_void,
+}
+
+// SAFETY: the header says that the callback runs on whichever thread calls the library.
+unsafe impl Send for Logger {}
+// SAFETY: as above.
+unsafe impl Sync for Logger {}
+
+static LOGGER: RwLock<Option<Logger>> = RwLock::new(None);
+
+pub(crate) fn log(trace: &Trace) {
+    let logger = *LOGGER.read().unwrap_or_else(PoisonError::into_inner);
+    let level = if matches!(trace, Trace::PolicyError { .. }) { P3_LOG_WARNING } else { P3_LOG_ERROR };
+    match logger {
+        // SAFETY: the header's rules.
+        Some(Logger { log, user }) => unsafe { log(user, level, c_string(trace).as_ptr()) },
+        None if trace.is_new_game_fault() => _ = writeln!(std::io::stderr(), "playerthree: {trace}"),
+        None => {}
+    }
+}
+
+/// The library's version, such as "0.1.0". It is never freed.
+#[unsafe(no_mangle)]
+pub extern "C" fn p3_version() -> *const c_char {
+    concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
+}
+
+/// Replaces the settings. It may be called at any time, and applies to work started later.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_configure(config: *const p3_config, err: *mut *mut p3_error) -> p3_status {
+    // SAFETY: the header's rules.
+    unsafe {
+        status(err, || {
+            let config = sized(config, "config")?;
+            let workers = (config.workers != P3_WORKERS_PER_CORE).then_some(config.workers as usize);
+            let memory_cap = (config.memory_cap != 0).then_some(config.memory_cap);
+            p3::process::configure(Settings { workers, memory_cap }).map_err(p3_error::invalid)?;
+            *LOGGER.write().unwrap_or_else(PoisonError::into_inner) =
+                config.log.map(|log| Logger { log, user: config.log_user });
+            Ok(())
+        })
+    }
+}
+
+/// Does the start-up work that the first load would otherwise do: it compiles the JS engine, which
+/// takes about a second, and starts the threads. Call it after p3_configure.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_warm_up(err: *mut *mut p3_error) -> p3_status {
+    // SAFETY: the header's rules.
+    unsafe { status(err, || Ok(p3::sandbox::warm_up()?)) }
+}

@@ -1,0 +1,181 @@
+//! The typed calls with which a game writes a value.
+
+use std::ffi::c_char;
+use std::ptr::null_mut;
+
+use p3::data::{DataError, Writer};
+
+use crate::boundary::{Result, c_text, create, free, p3_str, required, status};
+use crate::error::{p3_error, p3_status};
+use crate::value::{p3_doc, p3_value};
+
+/// Builds one JSON value. Each p3_write_ call takes the member's `key` inside an object, and NULL
+/// elsewhere. The first fault sticks and is reported, with its cause, by p3_writer_finish or by the
+/// match that lent the writer, so the calls' own results may be ignored.
+pub struct p3_writer {
+    /// Never made: a handle is a pointer to a `Writer`, so that a match can lend its own.
+    _opaque: [u8; 0],
+}
+
+pub(crate) fn lend(writer: &mut Writer) -> *mut p3_writer {
+    std::ptr::from_mut(writer).cast()
+}
+
+unsafe fn borrow<'a>(writer: *mut p3_writer) -> Result<&'a mut Writer> {
+    // SAFETY: the header's rules: the handle came from `lend` or `p3_writer_new`.
+    required(unsafe { writer.cast::<Writer>().as_mut() }, "writer")
+}
+
+/// Writes `key`, if there is one, and then `value` with `add`.
+#[inline(always)]
+unsafe fn write<T>(
+    writer: *mut p3_writer,
+    key: *const c_char,
+    value: Result<T>,
+    add: impl FnOnce(&mut Writer, T),
+) -> p3_status {
+    // SAFETY: the header's rules.
+    unsafe {
+        status(null_mut(), || {
+            let writer = borrow(writer)?;
+            match ((!key.is_null()).then(|| c_text(key, "a key")).transpose(), value) {
+                (Ok(key), Ok(value)) => {
+                    key.into_iter().for_each(|key| writer.key(key));
+                    add(writer, value);
+                }
+                (Err(error), _) | (_, Err(error)) => writer.fail(DataError::Misuse(error.into_message())),
+            }
+            writer.fault().map_or(Ok(()), |fault| Err(p3_error::invalid(fault)))
+        })
+    }
+}
+
+/// Makes an empty writer.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_writer_new(out: *mut *mut p3_writer, err: *mut *mut p3_error) -> p3_status {
+    // SAFETY: the header's rules.
+    unsafe { create(out.cast(), err, || Ok(Writer::new())) }
+}
+
+/// Gives the value that was written, or the first fault. Either way the writer is empty again.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_writer_finish(
+    writer: *mut p3_writer,
+    out: *mut *mut p3_doc,
+    err: *mut *mut p3_error,
+) -> p3_status {
+    // SAFETY: the header's rules.
+    unsafe { create(out, err, || Ok(p3_doc(borrow(writer)?.take()?))) }
+}
+
+/// Frees a writer from p3_writer_new. One that is lent to a callback is not yours to free.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_writer_free(writer: *mut p3_writer) {
+    // SAFETY: the header's rules.
+    unsafe { free(writer.cast::<Writer>()) }
+}
+
+/// Opens an object, until p3_write_end.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_write_object(writer: *mut p3_writer, key: *const c_char) -> p3_status {
+    // SAFETY: the header's rules.
+    unsafe { write(writer, key, Ok(()), |writer, ()| writer.begin_object()) }
+}
+
+/// Opens an array, until p3_write_end.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_write_array(writer: *mut p3_writer, key: *const c_char) -> p3_status {
+    // SAFETY: the header's rules.
+    unsafe { write(writer, key, Ok(()), |writer, ()| writer.begin_array()) }
+}
+
+/// Closes the innermost object or array.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_write_end(writer: *mut p3_writer) -> p3_status {
+    // SAFETY: the header's rules.
+    unsafe { write(writer, std::ptr::null(), Ok(()), |writer, ()| writer.end()) }
+}
+
+/// Writes null.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_write_null(writer: *mut p3_writer, key: *const c_char) -> p3_status {
+    // SAFETY: the header's rules.
+    unsafe { write(writer, key, Ok(()), |writer, ()| writer.null()) }
+}
+
+/// Writes true or false.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_write_bool(writer: *mut p3_writer, key: *const c_char, value: bool) -> p3_status {
+    // SAFETY: the header's rules.
+    unsafe { write(writer, key, Ok(value), Writer::bool) }
+}
+
+/// Writes a whole number. Beyond 2^53 it is rounded, as in JavaScript.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_write_int(writer: *mut p3_writer, key: *const c_char, value: i64) -> p3_status {
+    // SAFETY: the header's rules.
+    unsafe { p3_write_number(writer, key, value as f64) }
+}
+
+/// Writes a number. NaN and the infinities become null, which no schema accepts.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_write_number(
+    writer: *mut p3_writer,
+    key: *const c_char,
+    value: f64,
+) -> p3_status {
+    // SAFETY: the header's rules.
+    unsafe { write(writer, key, Ok(value), Writer::number) }
+}
+
+/// Writes a string that ends in a NUL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_write_string(
+    writer: *mut p3_writer,
+    key: *const c_char,
+    text: *const c_char,
+) -> p3_status {
+    // SAFETY: the header's rules.
+    unsafe { write(writer, key, c_text(text, "a string"), Writer::string) }
+}
+
+/// Writes a string of a known length.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_write_str(writer: *mut p3_writer, key: *const c_char, text: p3_str) -> p3_status {
+    // SAFETY: the header's rules.
+    unsafe { write(writer, key, text.text("a string"), Writer::string) }
+}
+
+/// Writes an id, such as "e_12" for the prefix "e" and the number 12.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_write_id(
+    writer: *mut p3_writer,
+    key: *const c_char,
+    prefix: *const c_char,
+    number: u32,
+) -> p3_status {
+    // SAFETY: the header's rules.
+    unsafe { write(writer, key, c_text(prefix, "a prefix"), |writer, prefix| writer.id(prefix, number)) }
+}
+
+/// Writes one value that is given as JSON text: a whole observation, or any part of one.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_write_json(
+    writer: *mut p3_writer,
+    key: *const c_char,
+    json: p3_str,
+) -> p3_status {
+    // SAFETY: the header's rules.
+    unsafe { write(writer, key, json.bytes("json"), Writer::json) }
+}
+
+/// Writes a copy of `value`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_write_value(
+    writer: *mut p3_writer,
+    key: *const c_char,
+    value: p3_value,
+) -> p3_status {
+    // SAFETY: the header's rules.
+    unsafe { write(writer, key, required(value.view(), "a value"), Writer::value) }
+}

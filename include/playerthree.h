@@ -1,0 +1,828 @@
+// PlayerThree: lets a game hand a seat to a player's AI. Apache-2.0.
+//
+// To run one policy:  p3_policy_load, then p3_policy_call_json each tick.
+// To run a match:     p3_manifest_parse, p3_host_new with your callbacks, p3_match_new,
+//                     p3_match_deploy, then p3_match_step each tick.
+// Call p3_warm_up while loading, so that start-up work never lands in a frame.
+//
+// Errors
+//   A call returns P3_OK or a code. On failure, an `err` that is not NULL receives an error that
+//   you free; other outputs are left alone unless the call says otherwise. A NULL where a pointer
+//   is needed, or text that is not UTF-8, is P3_INVALID. Calls that return a plain value return
+//   zero, or an absent p3_value, for a NULL handle. Nothing unwinds out of this library.
+//
+// Ownership
+//   Inputs are borrowed for the length of the call. You own what comes back through a `T **out`,
+//   and free it with its p3_*_free, which accepts NULL. Handles may be freed in any order.
+//   A p3_value or p3_str is a view: it lives as long as what it came from, and one that is passed
+//   to a callback lives until the callback returns. A p3_str has no NUL at its end.
+//
+// Threads
+//   Any thread may use a handle. Several may share one that is passed as const. Use the others
+//   from one thread at a time: a policy or match that is already in use answers P3_REENTRY.
+//   Callbacks run only on the thread that called the library, inside that call, and must not
+//   throw or longjmp. A p3_game callback that calls its own match gets P3_REENTRY. Listeners and
+//   the log callback run with the match unlocked and may call anything, p3_match_free included.
+//   Policies run on stacks that the library owns, in the default floating-point mode.
+//
+// Structs that start with struct_size
+//   Zero the struct and set struct_size to its sizeof. A member left zero takes its default.
+
+
+#ifndef PLAYERTHREE_H
+#define PLAYERTHREE_H
+
+// Generated from ffi-c by `make header`.
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// A p3_str for a string literal.
+#ifdef __cplusplus
+#define P3_STR(literal) (p3_str{"" literal, sizeof(literal) - 1})
+#else
+#define P3_STR(literal) ((p3_str){"" literal, sizeof(literal) - 1})
+#endif
+
+// As a worker count: one for each core, which is what applies until p3_configure is called.
+#define P3_WORKERS_PER_CORE -1
+
+// A JSON value that you own. It never changes.
+typedef struct p3_doc p3_doc;
+
+// Why a call failed.
+typedef struct p3_error p3_error;
+
+// One game's matches.
+typedef struct p3_host p3_host;
+
+// A checked manifest.
+typedef struct p3_manifest p3_manifest;
+
+// One running match.
+typedef struct p3_match p3_match;
+
+// A loaded policy. Its state lasts from call to call.
+typedef struct p3_policy p3_policy;
+
+// A checked schema node.
+typedef struct p3_schema p3_schema;
+
+// Builds one JSON value. Each p3_write_ call takes the member's `key` inside an object, and NULL
+// elsewhere. The first fault sticks and is reported, with its cause, by p3_writer_finish or by the
+// match that lent the writer, so the calls' own results may be ignored.
+typedef struct p3_writer p3_writer;
+
+// P3_OK, or one of the other P3_ codes up to P3_HOST_ERROR.
+typedef int32_t p3_status;
+
+// A view of a value inside a document. A zeroed one is absent. Accessors give zero, false, "" or
+// an absent value when asked for another type, so they can be chained.
+typedef struct p3_value {
+  // Private.
+  const void *owner;
+  // Private.
+  uint64_t bits;
+} p3_value;
+
+// P3_LOG_ERROR or P3_LOG_WARNING.
+typedef int32_t p3_log_level;
+
+// Settings for the whole process.
+typedef struct p3_config {
+  // sizeof(p3_config).
+  uint32_t struct_size;
+  // Threads for policy calls, at most 256; half as many again serve loads. With 0, policies run
+  // only on the thread that calls the library. One more thread always times the budgets.
+  int32_t workers;
+  // The most bytes that all policies together may come to use; 0 for no cap. Each counts with
+  // its worst case from the start, and a load that does not fit is P3_HOST_ERROR.
+  uint64_t memory_cap;
+  // Receives one line at a time. Without it, a match's first fault of the game on each channel
+  // goes to stderr.
+  void (*log)(void *user, p3_log_level level, const char *line);
+  // Passed to `log`.
+  void *log_user;
+} p3_config;
+
+// Text or bytes, with a length. `ptr` may be NULL when `len` is 0.
+typedef struct p3_str {
+  // The first byte.
+  const char *ptr;
+  // The number of bytes.
+  size_t len;
+} p3_str;
+
+// One of the P3_TYPE_ constants.
+typedef int32_t p3_type;
+
+// One of the manifest's lists of names. The match calls refer to names by position in these.
+typedef int32_t p3_names;
+
+// What a policy may use. Start from p3_default_limits or p3_manifest_limits.
+typedef struct p3_limits {
+  // P3_JS, P3_WASM or both, joined with |.
+  uint32_t runtimes;
+  // CPU time for one call, 1 to 1000. Loading gets ten times as much.
+  uint32_t ms_per_call;
+  // The JS heap or the wasm memories, 1 MiB to 1 GiB.
+  uint64_t memory_bytes;
+  // 1 to 700000.
+  uint32_t max_artifact_bytes;
+  // 1 to 1000. Further intents are dropped and counted.
+  uint32_t max_intents_per_call;
+  // Lines kept from one call, 0 to 1000.
+  uint32_t max_log_lines;
+  // 1 to 4096.
+  uint32_t max_log_line_bytes;
+} p3_limits;
+
+// P3_JS or P3_WASM.
+typedef uint32_t p3_runtime;
+
+// A policy to load.
+typedef struct p3_policy_desc {
+  // sizeof(p3_policy_desc).
+  uint32_t struct_size;
+  // Required.
+  p3_runtime runtime;
+  // The source or the module.
+  struct p3_str code;
+  // NULL for p3_default_limits.
+  const struct p3_limits *limits;
+  // Seeds Math.random.
+  uint64_t seed;
+  // What `init` receives, at most 128 KiB as JSON; NULL for null.
+  const struct p3_doc *match_data;
+} p3_policy_desc;
+
+// What a call gave. Its views live until the policy's next call, or until it is freed.
+typedef struct p3_call {
+  // An array of untrusted values; absent if the call failed.
+  struct p3_value intents;
+  // How many intents beyond the limit were dropped.
+  size_t dropped;
+  // The lines that the policy logged, unless the call killed it.
+  const struct p3_str *logs;
+  // The number of `logs`.
+  size_t log_count;
+  // Wall time in the sandbox.
+  double ms;
+  // The CPU time that counted against the budget.
+  double cpu_ms;
+} p3_call;
+
+// What a new game is made from.
+typedef struct p3_setup {
+  // The same seed must give the same game.
+  uint64_t seed;
+  // The teams that take part, in manifest order.
+  const uint32_t *teams;
+  // The number of `teams`.
+  size_t team_count;
+  // The merged and checked match options; absent if none were given.
+  struct p3_value options;
+} p3_setup;
+
+// How a team stands.
+typedef int32_t p3_outcome;
+
+// A team and a role, each by its position in the manifest.
+typedef struct p3_seat {
+  // Position in P3_TEAMS.
+  uint32_t team;
+  // Position in P3_ROLES.
+  uint32_t role;
+} p3_seat;
+
+// What to observe.
+typedef struct p3_observe {
+  // Whose view it is.
+  struct p3_seat seat;
+  // Include the events after this tick.
+  uint64_t since_tick;
+  // The positions in P3_SECTIONS to write in full, rising. Summarise the others.
+  const uint32_t *detail;
+  // The number of `detail`.
+  size_t detail_count;
+} p3_observe;
+
+// Who submitted an intent. The host sets it, so the game can trust it.
+typedef int32_t p3_source;
+
+// An intent that fits its schema and the seat's role.
+typedef struct p3_intent {
+  // Whose it is.
+  struct p3_seat seat;
+  // Who submitted it.
+  p3_source source;
+  // An object: `kind` and that kind's params.
+  struct p3_value value;
+} p3_intent;
+
+// Who drives a seat.
+typedef int32_t p3_controller;
+
+// The game: its adapter and built-in bots. A callback that returns a status returns P3_OK, or any
+// other code to fail. What it writes is checked against the manifest before anyone sees it.
+typedef struct p3_game {
+  // sizeof(p3_game).
+  uint32_t struct_size;
+  // Passed to `create`. It must outlive the host and its matches.
+  void *user;
+  // Makes the state of one match, which the other callbacks receive. If NULL, they get `user`.
+  p3_status (*create)(void *user, const struct p3_setup *setup, void **state);
+  // Frees the state. Optional.
+  void (*destroy)(void *state);
+  // The current tick. Required.
+  uint64_t (*tick)(void *state);
+  // Advances the game by one tick. Required.
+  p3_status (*step)(void *state);
+  // How a team stands. Its first final outcome sticks. Required.
+  p3_outcome (*outcome)(void *state, uint32_t team);
+  // A team's final placement, as in 1, 2, 2, 4. If NULL, teams rank by outcome.
+  uint32_t (*rank)(void *state, uint32_t team);
+  // Writes what a seat sees. Required.
+  p3_status (*observe)(void *state, const struct p3_observe *request, struct p3_writer *out);
+  // Writes what a seat knows from the start. Required if the manifest declares matchData.
+  p3_status (*match_data)(void *state, struct p3_seat seat, struct p3_writer *out);
+  // Carries out an intent. Returns NULL, or to refuse it a name from the manifest's `errors`
+  // that outlives the call, such as a literal. Required.
+  const char *(*apply)(void *state, const struct p3_intent *intent);
+  // Writes what a team's human clients see. Required only for p3_match_view.
+  p3_status (*view)(void *state, uint32_t team, struct p3_writer *out);
+  // Writes a team's after-action report. Required only for p3_match_report.
+  p3_status (*report)(void *state, uint32_t team, struct p3_writer *out);
+  // Is told who drives a seat, at creation and on each change. Optional.
+  p3_status (*set_seat_info)(void *state,
+                             struct p3_seat seat,
+                             p3_controller controller,
+                             struct p3_value mandate);
+  // Gives a seat a new built-in bot, at a position in P3_OPPONENTS. Optional.
+  p3_status (*create_bot)(void *state, struct p3_seat seat, uint32_t level);
+  // Hands the seat's new bot its match data, or null. Optional.
+  p3_status (*init_bot)(void *state, struct p3_seat seat, struct p3_value match_data);
+  // Writes the intents of the seat's bot into an array that is already open. If NULL, bots idle.
+  p3_status (*think_bot)(void *state,
+                         struct p3_seat seat,
+                         struct p3_value observation,
+                         struct p3_writer *intents);
+} p3_game;
+
+// A host to make.
+typedef struct p3_host_desc {
+  // sizeof(p3_host_desc).
+  uint32_t struct_size;
+  // Matches that may exist at once; 0 for no limit.
+  uint32_t max_matches;
+  // Required.
+  const struct p3_manifest *manifest;
+  // Required. The struct is copied.
+  const struct p3_game *game;
+  // The default match options, or NULL.
+  const struct p3_doc *match_options;
+  // The default teams; with none, all.
+  const uint32_t *teams;
+  // The number of `teams`.
+  size_t team_count;
+} p3_host_desc;
+
+// A seat and who drives it.
+typedef struct p3_seating {
+  // The seat.
+  struct p3_seat seat;
+  // Who drives it.
+  p3_controller controller;
+} p3_seating;
+
+// The strength of a team's built-in bots.
+typedef struct p3_bot_level {
+  // Position in P3_TEAMS.
+  uint32_t team;
+  // Position in P3_OPPONENTS.
+  uint32_t level;
+} p3_bot_level;
+
+// What a match tells the game. Each is optional.
+typedef struct p3_listeners {
+  // Passed to each listener.
+  void *user;
+  // A deploy from p3_match_start_deploy has ended, with `result` {version, probe} or an `error`
+  // that is borrowed.
+  void (*on_deployed)(void *user, uint64_t ticket, struct p3_value result, const struct p3_error *error);
+  // Every team's outcome is final.
+  void (*on_end)(void *user);
+} p3_listeners;
+
+// A match to make.
+typedef struct p3_match_desc {
+  // sizeof(p3_match_desc).
+  uint32_t struct_size;
+  // Makes a `seed` of 0 mean 0.
+  bool has_seed;
+  // Below 2^53; 0 for a random one, unless `has_seed` is set.
+  uint64_t seed;
+  // Laid over the host's default options, or NULL.
+  const struct p3_doc *options;
+  // The teams that take part; with none, the host's.
+  const uint32_t *teams;
+  // The number of `teams`.
+  size_t team_count;
+  // The seats that the built-in bot does not drive.
+  const struct p3_seating *seatings;
+  // The number of `seatings`.
+  size_t seating_count;
+  // The teams whose bots are not the second strongest.
+  const struct p3_bot_level *bot_levels;
+  // The number of `bot_levels`.
+  size_t bot_level_count;
+  // What the match tells the game.
+  struct p3_listeners listeners;
+} p3_match_desc;
+
+// How a match stands.
+typedef struct p3_match_info {
+  // The state that the game's `create` made.
+  void *state;
+  // The seed that the game was created with.
+  uint64_t seed;
+  // The game's tick after the last step.
+  uint64_t tick;
+  // Whether every team's outcome is final.
+  bool over;
+  // Whether p3_match_finish_step would return without waiting.
+  bool step_ready;
+} p3_match_info;
+
+// A policy to deploy.
+typedef struct p3_artifact {
+  // sizeof(p3_artifact).
+  uint32_t struct_size;
+  // Required.
+  p3_runtime runtime;
+  // The source or the module.
+  struct p3_str code;
+  // JS files of the manifest's skills to put before `code`, each as "<skill>/<path>".
+  const char *const *include;
+  // The number of `include`.
+  size_t include_count;
+} p3_artifact;
+
+// Success.
+#define P3_OK 0
+
+// An argument is NULL, not UTF-8, out of range or does not fit its schema.
+#define P3_INVALID 1
+
+// The seat or match no longer allows this.
+#define P3_FORBIDDEN 2
+
+// Not now: a step is under way, or a limit on concurrent work is reached.
+#define P3_BUSY 3
+
+// The manifest does not offer this mode.
+#define P3_MODE_UNAVAILABLE 4
+
+// What the game wrote does not fit its manifest.
+#define P3_INTERNAL 5
+
+// A callback of the game failed. Callbacks may return this code too.
+#define P3_GAME_FAILED 6
+
+// The handle is in use, by a callback's own caller or by another thread.
+#define P3_REENTRY 7
+
+// A bug in this library. Free the handle.
+#define P3_PANIC 8
+
+// The limits do not list the policy's runtime. Codes from here on are the Policy ABI's.
+#define P3_RUNTIME_NOT_ALLOWED 100
+
+// The artifact, the match data or the observation is over its limit.
+#define P3_TOO_LARGE 101
+
+// The JS source does not compile.
+#define P3_COMPILE 102
+
+// The wasm module is invalid, or uses what the sandbox does not offer.
+#define P3_BAD_MODULE 103
+
+// The wasm module imports something other than env.log.
+#define P3_IMPORTS_NOT_ALLOWED 104
+
+// A required export is absent or has the wrong type.
+#define P3_MISSING_EXPORT 105
+
+// The policy needs more memory than it may have. The instance is dead.
+#define P3_MEMORY_LIMIT 106
+
+// The policy ran over its budget. The instance is dead.
+#define P3_TIMEOUT 107
+
+// A JS exception or a wasm trap.
+#define P3_THREW 108
+
+// The policy's output or `detail`, or the JSON given to it, is not what the ABI asks for.
+#define P3_BAD_OUTPUT 109
+
+// The process lacks memory, or the total memory cap is reached. It is not the policy's fault.
+#define P3_HOST_ERROR 110
+
+// A fault of the game, such as an observation that does not fit the manifest.
+#define P3_LOG_ERROR 1
+
+// A policy failed a call.
+#define P3_LOG_WARNING 2
+
+// No value: a member that is not there, or an index past the end.
+#define P3_TYPE_ABSENT 0
+
+// null.
+#define P3_TYPE_NULL 1
+
+// true or false.
+#define P3_TYPE_BOOL 2
+
+// A number.
+#define P3_TYPE_NUMBER 3
+
+// A string.
+#define P3_TYPE_STRING 4
+
+// An array.
+#define P3_TYPE_ARRAY 5
+
+// An object.
+#define P3_TYPE_OBJECT 6
+
+// The teams.
+#define P3_TEAMS 1
+
+// The roles.
+#define P3_ROLES 2
+
+// The built-in bots' levels, weakest first.
+#define P3_OPPONENTS 3
+
+// The observation's sections; none without observationScope.
+#define P3_SECTIONS 4
+
+// JavaScript source, in UTF-8.
+#define P3_JS 1
+
+// The bytes of a WebAssembly module.
+#define P3_WASM 2
+
+// Still playing.
+#define P3_RUNNING 0
+
+// Won.
+#define P3_WIN 1
+
+// Drawn.
+#define P3_DRAW 2
+
+// Lost.
+#define P3_LOSS 3
+
+// The built-in bot.
+#define P3_CONTROLLER_BOT 0
+
+// The owner, through p3_match_act.
+#define P3_CONTROLLER_HUMAN 1
+
+// The deployed policy, or the built-in bot while there is none.
+#define P3_CONTROLLER_AGENT 2
+
+// The deployed policy, or nobody while there is none.
+#define P3_CONTROLLER_POLICY 3
+
+// Nobody.
+#define P3_CONTROLLER_NONE 4
+
+// The seat's owner.
+#define P3_SOURCE_OWNER 0
+
+// The seat's policy.
+#define P3_SOURCE_POLICY 1
+
+// The built-in bot of a seat whose controller is the bot.
+#define P3_SOURCE_BOT 2
+
+// The built-in bot, standing in for a policy.
+#define P3_SOURCE_FALLBACK 3
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+// The code's name as the manual and Node spell it, such as "timeout". It is never freed.
+const char *p3_status_name(p3_status status);
+
+// The code that the failed call returned.
+p3_status p3_error_code(const struct p3_error *err);
+
+// The place and the problem, one line for each fault. It lives as long as `err`.
+// With a Policy ABI code it may hold the policy's own text, control characters included.
+const char *p3_error_message(const struct p3_error *err);
+
+// For a faulty manifest or schema, [{path, message, line?, column?}]. For a value that does not
+// fit, {code, path} from p3_schema_check, or else {schemaCode, path, expected}. Otherwise absent.
+struct p3_value p3_error_detail(const struct p3_error *err);
+
+// Frees an error.
+void p3_error_free(struct p3_error *err);
+
+// The library's version, such as "0.1.0". It is never freed.
+const char *p3_version(void);
+
+// Replaces the settings. It may be called at any time, and applies to work started later.
+p3_status p3_configure(const struct p3_config *config, struct p3_error **err);
+
+// Does the start-up work that the first load would otherwise do: it compiles the JS engine, which
+// takes about a second, and starts the threads. Call it after p3_configure.
+p3_status p3_warm_up(struct p3_error **err);
+
+// Parses JSON text of at most 256 MiB and 128 levels, with or without a byte order mark.
+p3_status p3_doc_parse(struct p3_str json, struct p3_doc **out, struct p3_error **err);
+
+// The document's value.
+struct p3_value p3_doc_root(const struct p3_doc *doc);
+
+// Frees a document, which ends its views.
+void p3_doc_free(struct p3_doc *doc);
+
+// The value's type.
+p3_type p3_value_type(struct p3_value value);
+
+// Whether the value is `true`.
+bool p3_value_bool(struct p3_value value);
+
+// A number.
+double p3_value_number(struct p3_value value);
+
+// A number without its fraction, clamped to the type's range.
+int64_t p3_value_int(struct p3_value value);
+
+// A string, always UTF-8: half a surrogate pair reads as U+FFFD. It may hold NULs.
+struct p3_str p3_value_string(struct p3_value value);
+
+// Whether the value is the string `text`. Use it for enums and an intent's `kind`.
+bool p3_value_is(struct p3_value value, const char *text);
+
+// The number in an id, such as 12 for "e_12"; -1 if the value is not an id.
+int32_t p3_value_id(struct p3_value value);
+
+// The number of an array's items or an object's members.
+size_t p3_value_len(struct p3_value value);
+
+// An array's item, or an object's member, by position. It takes constant time.
+struct p3_value p3_value_at(struct p3_value value, size_t index);
+
+// The key of an object's member, by position.
+struct p3_str p3_value_key(struct p3_value value, size_t index);
+
+// An object's member, by key.
+struct p3_value p3_value_get(struct p3_value value, const char *key);
+
+// Writes the value as compact JSON. As with snprintf, it writes at most `capacity` bytes with the
+// NUL, and returns the length of the whole text.
+size_t p3_value_json(struct p3_value value, char *buffer, size_t capacity);
+
+// As p3_value_json, in the canonical form for hashing, with keys sorted.
+size_t p3_value_canonical_json(struct p3_value value, char *buffer, size_t capacity);
+
+// Makes an empty writer.
+p3_status p3_writer_new(struct p3_writer **out, struct p3_error **err);
+
+// Gives the value that was written, or the first fault. Either way the writer is empty again.
+p3_status p3_writer_finish(struct p3_writer *writer, struct p3_doc **out, struct p3_error **err);
+
+// Frees a writer from p3_writer_new. One that is lent to a callback is not yours to free.
+void p3_writer_free(struct p3_writer *writer);
+
+// Opens an object, until p3_write_end.
+p3_status p3_write_object(struct p3_writer *writer, const char *key);
+
+// Opens an array, until p3_write_end.
+p3_status p3_write_array(struct p3_writer *writer, const char *key);
+
+// Closes the innermost object or array.
+p3_status p3_write_end(struct p3_writer *writer);
+
+// Writes null.
+p3_status p3_write_null(struct p3_writer *writer, const char *key);
+
+// Writes true or false.
+p3_status p3_write_bool(struct p3_writer *writer, const char *key, bool value);
+
+// Writes a whole number. Beyond 2^53 it is rounded, as in JavaScript.
+p3_status p3_write_int(struct p3_writer *writer, const char *key, int64_t value);
+
+// Writes a number. NaN and the infinities become null, which no schema accepts.
+p3_status p3_write_number(struct p3_writer *writer, const char *key, double value);
+
+// Writes a string that ends in a NUL.
+p3_status p3_write_string(struct p3_writer *writer, const char *key, const char *text);
+
+// Writes a string of a known length.
+p3_status p3_write_str(struct p3_writer *writer, const char *key, struct p3_str text);
+
+// Writes an id, such as "e_12" for the prefix "e" and the number 12.
+p3_status p3_write_id(struct p3_writer *writer, const char *key, const char *prefix, uint32_t number);
+
+// Writes one value that is given as JSON text: a whole observation, or any part of one.
+p3_status p3_write_json(struct p3_writer *writer, const char *key, struct p3_str json);
+
+// Writes a copy of `value`.
+p3_status p3_write_value(struct p3_writer *writer, const char *key, struct p3_value value);
+
+// Reads a node such as {"t":"int","min":0,"max":9}. A failure lists every fault.
+p3_status p3_schema_parse(struct p3_str json, struct p3_schema **out, struct p3_error **err);
+
+// Checks `value` as the guard does. A misfit is P3_INVALID, with its code and path in the detail.
+p3_status p3_schema_check(const struct p3_schema *schema, struct p3_value value, struct p3_error **err);
+
+// Gives the node as a manifest would spell it.
+p3_status p3_schema_node(const struct p3_schema *schema, struct p3_doc **out, struct p3_error **err);
+
+// Gives the equivalent JSON Schema, draft 2020-12.
+p3_status p3_schema_export(const struct p3_schema *schema, struct p3_doc **out, struct p3_error **err);
+
+// Lays `overrides` over `defaults`, as a new match does with its options. Any of the three inputs
+// may be NULL; with no layer at all, *out becomes NULL.
+p3_status p3_merge_match_options(const struct p3_schema *schema,
+                                 const struct p3_doc *defaults,
+                                 const struct p3_doc *overrides,
+                                 struct p3_doc **out,
+                                 struct p3_error **err);
+
+// Frees a schema.
+void p3_schema_free(struct p3_schema *schema);
+
+// Reads and checks a manifest. A failure lists every fault, each with its path.
+p3_status p3_manifest_parse(struct p3_str json, struct p3_manifest **out, struct p3_error **err);
+
+// The number of names in a list.
+uint32_t p3_manifest_count(const struct p3_manifest *manifest, p3_names list);
+
+// The name at `index` of a list; empty if there is none.
+struct p3_str p3_manifest_name(const struct p3_manifest *manifest, p3_names list, uint32_t index);
+
+// The position of `name` in a list; -1 if it is not there.
+int32_t p3_manifest_index(const struct p3_manifest *manifest, p3_names list, const char *name);
+
+// Ticks per second of game time.
+double p3_manifest_tick_rate(const struct p3_manifest *manifest);
+
+// Gives control.policy, for p3_policy_load.
+p3_status p3_manifest_limits(const struct p3_manifest *manifest,
+                             struct p3_limits *out,
+                             struct p3_error **err);
+
+// Gives the schema of a member, such as "observation" or "matchOptions". For "intents" it is the
+// union of all intents, tagged by `kind`.
+p3_status p3_manifest_schema(const struct p3_manifest *manifest,
+                             const char *member,
+                             struct p3_schema **out,
+                             struct p3_error **err);
+
+// Gives the names of the sections that `role` sees in full: its defaults and `request`, which is
+// absent, "all" or an array of section names.
+p3_status p3_manifest_resolve_detail(const struct p3_manifest *manifest,
+                                     uint32_t role,
+                                     struct p3_value request,
+                                     struct p3_doc **out,
+                                     struct p3_error **err);
+
+// Gives, as a string, the source that a deploy of `code` with these "<skill>/<path>" files runs.
+p3_status p3_compose_policy(const struct p3_manifest *manifest,
+                            struct p3_str code,
+                            const char *const *include,
+                            size_t include_count,
+                            struct p3_doc **out,
+                            struct p3_error **err);
+
+// Frees a manifest.
+void p3_manifest_free(struct p3_manifest *manifest);
+
+// Both runtimes, 50 ms, 16 MiB, 700000 bytes of code, 64 intents and 16 log lines of 256 bytes.
+struct p3_limits p3_default_limits(void);
+
+// Checks, compiles and starts a policy on this thread, and runs its `init`.
+p3_status p3_policy_load(const struct p3_policy_desc *desc, struct p3_policy **out, struct p3_error **err);
+
+// Runs `think` on this thread, within the budget. With a Policy ABI code, `out` is filled too.
+p3_status p3_policy_call(struct p3_policy *policy,
+                         const struct p3_doc *observation,
+                         struct p3_call *out,
+                         struct p3_error **err);
+
+// As p3_policy_call, for an observation in JSON text.
+p3_status p3_policy_call_json(struct p3_policy *policy,
+                              struct p3_str observation,
+                              struct p3_call *out,
+                              struct p3_error **err);
+
+// Whether every further call fails with the error that killed the policy.
+bool p3_policy_is_dead(struct p3_policy *policy);
+
+// The sections that the artifact asks for: "all", an array of names, or absent.
+struct p3_value p3_policy_detail(const struct p3_policy *policy);
+
+// Frees a policy.
+void p3_policy_free(struct p3_policy *policy);
+
+// Makes a host.
+p3_status p3_host_new(const struct p3_host_desc *desc, struct p3_host **out, struct p3_error **err);
+
+// Frees a host. Its matches go on.
+void p3_host_free(struct p3_host *host);
+
+// Makes a match: creates the game, then tells it of each seat and creates the bots.
+p3_status p3_match_new(const struct p3_host *host,
+                       const struct p3_match_desc *desc,
+                       struct p3_match **out,
+                       struct p3_error **err);
+
+// Plays one tick, with this thread helping to run the policies. Once the match is over it does
+// nothing. A policy's failure is not the step's: see p3_match_policy_status.
+p3_status p3_match_step(struct p3_match *handle, struct p3_error **err);
+
+// Starts a tick and leaves the policies thinking on the workers, so that the engine can render.
+// Until p3_match_finish_step, reads work and changes are P3_BUSY.
+p3_status p3_match_begin_step(struct p3_match *handle, struct p3_error **err);
+
+// Ends the tick: waits for the policies, submits their intents and steps the game.
+p3_status p3_match_finish_step(struct p3_match *handle, struct p3_error **err);
+
+// Gives the tick, whether the match is over, and whether a step that has begun is ready.
+p3_status p3_match_get_info(struct p3_match *handle, struct p3_match_info *out, struct p3_error **err);
+
+// Loads a policy, probes it on the seat's current observation, and installs a fresh instance. It
+// plays from the next round if the seat's controller is the agent or the policy. A failure leaves
+// the running policy in place. This blocks; inside a frame, use p3_match_start_deploy.
+// An `out` that is not NULL receives {version, probe}.
+p3_status p3_match_deploy(struct p3_match *handle,
+                          struct p3_seat seat,
+                          const struct p3_artifact *artifact,
+                          struct p3_doc **out,
+                          struct p3_error **err);
+
+// As p3_match_deploy, on the workers. It moves on with each step or poll, and ends in the
+// on_deployed listener with the ticket written to `out`; with no workers, during this call.
+p3_status p3_match_start_deploy(struct p3_match *handle,
+                                struct p3_seat seat,
+                                const struct p3_artifact *artifact,
+                                uint64_t *out,
+                                struct p3_error **err);
+
+// Moves deploys on without stepping or waiting.
+p3_status p3_match_poll(struct p3_match *handle, struct p3_error **err);
+
+// Gives the seat's policy stats: {version, calls, timeouts, errors, meanMs, maxMs, logs, ...}.
+// *out becomes NULL if the seat has no policy and no deploy has failed.
+p3_status p3_match_policy_status(struct p3_match *handle,
+                                 struct p3_seat seat,
+                                 struct p3_doc **out,
+                                 struct p3_error **err);
+
+// Hands a seat to another controller. Its policy stays installed, and unfinished deploys fail.
+p3_status p3_match_set_controller(struct p3_match *handle,
+                                  struct p3_seat seat,
+                                  p3_controller controller,
+                                  struct p3_error **err);
+
+// Gives [{team, role, controller, policyVersion?}] in seat order, with team and role by position.
+p3_status p3_match_seats(struct p3_match *handle, struct p3_doc **out, struct p3_error **err);
+
+// Submits an array of at most 64 intents as the seat's owner. They reach the game during this
+// call. Gives one ack for each: {ok: true}, or {ok: false, code, ...}.
+p3_status p3_match_act(struct p3_match *handle,
+                       struct p3_seat seat,
+                       const struct p3_doc *intents,
+                       struct p3_doc **out,
+                       struct p3_error **err);
+
+// Gives how a team stands.
+p3_status p3_match_outcome(struct p3_match *handle, uint32_t team, p3_outcome *out, struct p3_error **err);
+
+// Gives a team's placement, from 1; 0 until the match is over.
+p3_status p3_match_rank(struct p3_match *handle, uint32_t team, uint32_t *out, struct p3_error **err);
+
+// Gives what a team's human clients see. It is P3_INTERNAL if the guard drops it.
+p3_status p3_match_view(struct p3_match *handle, uint32_t team, struct p3_doc **out, struct p3_error **err);
+
+// Gives a team's after-action report. *out becomes NULL if the guard drops it.
+p3_status p3_match_report(struct p3_match *handle, uint32_t team, struct p3_doc **out, struct p3_error **err);
+
+// Stops and frees a match, without waiting for its policies, and calls the game's `destroy`.
+// From a p3_game callback of the same match it frees nothing and returns P3_REENTRY.
+p3_status p3_match_free(struct p3_match *handle);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* PLAYERTHREE_H */

@@ -1,0 +1,112 @@
+//! Replays the calls that `encode.ts` recorded on a writer.
+
+use playerthree::data::{DataError, MAX_DEPTH, Tape, Writer};
+
+// Keep in step with `encode.ts`.
+const NULL: u8 = 0;
+const FALSE: u8 = 1;
+const TRUE: u8 = 2;
+const INT: u8 = 3;
+const FLOAT: u8 = 4;
+const UTF8: u8 = 5;
+const UTF16: u8 = 6;
+const ARRAY: u8 = 7;
+const OBJECT: u8 = 8;
+const END: u8 = 9;
+const NEW_KEY: u8 = 10;
+const KEY: u8 = 11;
+const TOO_DEEP: u8 = 12;
+const TOO_LARGE: u8 = 13;
+const FAILED: u8 = 14;
+
+pub fn tape(encoded: &[u8]) -> Result<Tape, DataError> {
+    let mut writer = Writer::new();
+    write(encoded, &mut writer);
+    writer.finish()
+}
+
+pub fn write(encoded: &[u8], out: &mut Writer) {
+    if replay(Input(encoded), out).is_none() {
+        out.fail(DataError::Misuse("the encoded value is damaged".into()));
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Text<'a> {
+    Utf8(&'a str),
+    Utf16(&'a [[u8; 2]]),
+}
+
+struct Input<'a>(&'a [u8]);
+
+impl<'a> Input<'a> {
+    #[inline(always)]
+    fn take<const N: usize>(&mut self) -> Option<[u8; N]> {
+        let (taken, rest) = self.0.split_first_chunk()?;
+        self.0 = rest;
+        Some(*taken)
+    }
+
+    #[inline(always)]
+    fn text(&mut self, encoding: u8) -> Option<Text<'a>> {
+        let len = u32::from_le_bytes(self.take()?) as usize;
+        let bytes = self.0.split_off(..len)?;
+        match encoding {
+            UTF8 => playerthree::data::utf8(bytes).ok().map(Text::Utf8),
+            UTF16 => Some(Text::Utf16(bytes.as_chunks().0)),
+            _ => None,
+        }
+    }
+
+    fn tagged_text(&mut self) -> Option<Text<'a>> {
+        let [encoding] = self.take()?;
+        self.text(encoding)
+    }
+}
+
+fn units(pairs: &[[u8; 2]]) -> impl Iterator<Item = u16> {
+    pairs.iter().map(|pair| u16::from_le_bytes(*pair))
+}
+
+#[inline(always)]
+fn write_key(key: Text<'_>, out: &mut Writer) {
+    match key {
+        Text::Utf8(key) => out.key(key),
+        Text::Utf16(pairs) => out.utf16_key(units(pairs)),
+    }
+}
+
+fn replay(mut input: Input<'_>, out: &mut Writer) -> Option<()> {
+    let mut keys = Vec::new();
+    while let Some([mut operation]) = input.take() {
+        if operation == KEY {
+            write_key(*keys.get(u32::from_le_bytes(input.take()?) as usize)?, out);
+            [operation] = input.take()?;
+        }
+        match operation {
+            NULL => out.null(),
+            FALSE | TRUE => out.bool(operation == TRUE),
+            INT => out.int(i32::from_le_bytes(input.take()?)),
+            FLOAT => out.number(f64::from_le_bytes(input.take()?)),
+            UTF8 | UTF16 => match input.text(operation)? {
+                Text::Utf8(text) => out.string(text),
+                Text::Utf16(pairs) => out.utf16_string(units(pairs)),
+            },
+            ARRAY => out.begin_array(),
+            OBJECT => out.begin_object(),
+            END => out.end(),
+            NEW_KEY => {
+                keys.push(input.tagged_text()?);
+                write_key(*keys.last()?, out);
+            }
+            TOO_DEEP => out.fail(DataError::TooDeep(MAX_DEPTH)),
+            TOO_LARGE => out.fail(DataError::TooLarge),
+            FAILED => out.fail(DataError::Misuse(match input.tagged_text()? {
+                Text::Utf8(reason) => reason.into(),
+                Text::Utf16(pairs) => String::from_utf16_lossy(&units(pairs).collect::<Vec<_>>()),
+            })),
+            _ => return None,
+        }
+    }
+    Some(())
+}

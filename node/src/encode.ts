@@ -1,0 +1,268 @@
+// Records a JS value as calls for the core's writer, which `native/src/decode.rs` replays.
+//
+// It reads a value as `JSON.stringify` does, but is faster, since it formats no numbers and writes
+// each key once. It also keeps -0. It never throws: a failure is recorded for the core to report.
+
+import { Buffer } from 'node:buffer';
+import { types } from 'node:util';
+
+/** Bytes that only the addon reads. */
+export type Encoded = Uint8Array;
+
+// Keep in step with `decode.rs`.
+const NULL = 0;
+const FALSE = 1;
+const TRUE = 2;
+const INT = 3;
+const FLOAT = 4;
+const UTF8 = 5;
+const UTF16 = 6;
+const ARRAY = 7;
+const OBJECT = 8;
+const END = 9;
+const NEW_KEY = 10;
+const KEY = 11;
+const TOO_DEEP = 12;
+const TOO_LARGE = 13;
+const FAILED = 14;
+
+// The core's limits. They are repeated here so that a cycle or a huge value ends the walk.
+const MAX_DEPTH = 128;
+const MAX_BYTES = 256 * 2 ** 20;
+
+const FIRST_BUFFER_BYTES = 2 ** 16;
+const KEPT_BUFFER_BYTES = 2 ** 22;
+const KEPT_KEYS = 4096;
+/** Longer strings are copied faster by Node than by a loop. */
+const SHORT_STRING = 48;
+/** Room for any operation but a string's text. */
+const OPERATION_BYTES = 16;
+
+const { hasOwnProperty } = Object.prototype;
+
+class Stop {
+  constructor(readonly operation: typeof TOO_DEEP | typeof TOO_LARGE) {}
+}
+
+class Key {
+  /** The key that last followed this one, and the first key of the last object inside its value. */
+  next: Key = this;
+  inner: Key = this;
+  /** The value that last defined this key, and its number there. */
+  value = 0;
+  number = 0;
+
+  constructor(readonly name: string | undefined) {}
+}
+
+class Encoder {
+  private bytes: Buffer = Buffer.allocUnsafeSlow(FIRST_BUFFER_BYTES);
+  private view: DataView = new DataView(this.bytes.buffer);
+  private at = 0;
+  private keys = new Map<string, Key>();
+  private root = new Key(undefined);
+  private valueCount = 0;
+  private keyCount = 0;
+  /** In strict mode, the arrays and objects that are open. */
+  private enclosing: object[] | undefined;
+
+  encode(value: unknown, strict: boolean): Encoded {
+    this.valueCount++;
+    this.at = this.keyCount = 0;
+    this.enclosing = strict ? [] : undefined;
+    try {
+      const prepared = this.prepare(value, '');
+      if (prepared !== undefined || strict) this.write(prepared, this.root, 0);
+    } catch (error) {
+      this.at = 0;
+      this.bytes[this.at++] = error instanceof Stop ? error.operation : FAILED;
+      if (!(error instanceof Stop)) this.string(describe(error).slice(0, 1024));
+    }
+    const encoded = new Uint8Array(this.bytes.buffer, 0, this.at);
+    if (this.bytes.length > KEPT_BUFFER_BYTES) this.replaceBuffer(FIRST_BUFFER_BYTES, 0);
+    if (this.keys.size > KEPT_KEYS) [this.keys, this.root] = [new Map(), new Key(undefined)];
+    return encoded;
+  }
+
+  /** What stands for `value` in JSON; `undefined` if it is left out. */
+  private prepare(value: unknown, key: string | number): unknown {
+    if (typeof value === 'string' || typeof value === 'number' || value === null || value === undefined) return value;
+    if (this.enclosing !== undefined) return isPlain(value) && !this.enclosing.includes(value as object) ? value : null;
+    const { toJSON } = value as { toJSON?: unknown };
+    const data: unknown = typeof toJSON === 'function' ? toJSON.call(value, String(key)) : value;
+    return typeof data === 'function' || typeof data === 'symbol' ? undefined : data;
+  }
+
+  private write(value: unknown, outer: Key, depth: number): void {
+    this.reserve(OPERATION_BYTES);
+    if (typeof value === 'number') this.number(value);
+    else if (typeof value === 'string') this.string(value);
+    else if (typeof value === 'boolean') this.bytes[this.at++] = value ? TRUE : FALSE;
+    else if (value === null || value === undefined) this.bytes[this.at++] = NULL;
+    else if (typeof value === 'object') this.container(value, outer, depth);
+    else throw new TypeError(`JSON cannot hold a ${typeof value}`);
+  }
+
+  private container(value: object, outer: Key, depth: number): void {
+    if (depth === MAX_DEPTH) {
+      // No schema is this deep, so a check fails before it gets here.
+      if (this.enclosing !== undefined) return this.write(null, outer, depth);
+      throw new Stop(TOO_DEEP);
+    }
+    const isArray = Array.isArray(value);
+    if (!isArray && value.constructor !== Object && types.isBoxedPrimitive(value) && !types.isSymbolObject(value)) {
+      return this.write(value.valueOf(), outer, depth);
+    }
+    this.enclosing?.push(value);
+    if (isArray) this.items(value, outer, depth + 1);
+    else this.members(value as Record<string, unknown>, outer, depth + 1);
+    this.enclosing?.pop();
+    this.reserve(1);
+    this.bytes[this.at++] = END;
+  }
+
+  private items(array: readonly unknown[], outer: Key, depth: number): void {
+    this.bytes[this.at++] = ARRAY;
+    const { length } = array;
+    if (length > MAX_BYTES) throw new Stop(TOO_LARGE);
+    for (let index = 0; index < length; index++) this.write(this.prepare(array[index], index), outer, depth);
+  }
+
+  private members(object: Record<string, unknown>, outer: Key, depth: number): void {
+    this.bytes[this.at++] = OBJECT;
+    let previous: Key | undefined;
+    // V8 turns this form of loop into plain loads, with no array of keys.
+    for (const name in object) {
+      if (!hasOwnProperty.call(object, name)) continue;
+      const value = this.prepare(object[name], name);
+      if (value === undefined) continue;
+      let key = previous === undefined ? outer.inner : previous.next;
+      if (key.name !== name) {
+        key = this.keyNamed(name);
+        if (previous === undefined) outer.inner = key;
+        else previous.next = key;
+      }
+      this.key(key, name);
+      this.write(value, key, depth);
+      previous = key;
+    }
+  }
+
+  private keyNamed(name: string): Key {
+    let key = this.keys.get(name);
+    if (key === undefined) this.keys.set(name, (key = new Key(name)));
+    return key;
+  }
+
+  private key(key: Key, name: string): void {
+    this.reserve(OPERATION_BYTES);
+    if (key.value === this.valueCount) {
+      this.bytes[this.at] = KEY;
+      this.view.setUint32(this.at + 1, key.number, true);
+      this.at += 5;
+    } else {
+      key.value = this.valueCount;
+      key.number = this.keyCount++;
+      this.bytes[this.at++] = NEW_KEY;
+      this.string(name);
+    }
+  }
+
+  private number(value: number): void {
+    const { at } = this;
+    if ((value | 0) === value && !Object.is(value, -0)) {
+      this.bytes[at] = INT;
+      this.view.setInt32(at + 1, value, true);
+      this.at = at + 5;
+    } else {
+      this.bytes[at] = FLOAT;
+      this.view.setFloat64(at + 1, value, true);
+      this.at = at + 9;
+    }
+  }
+
+  private string(text: string): void {
+    const { length } = text;
+    if (length > SHORT_STRING) return this.anyString(text);
+    this.reserve(OPERATION_BYTES + SHORT_STRING);
+    const { bytes, at } = this;
+    let seen = 0;
+    for (let index = 0; index < length; index++) {
+      const unit = text.charCodeAt(index);
+      seen |= unit;
+      bytes[at + 5 + index] = unit;
+    }
+    if (seen < 0x80) this.endString(UTF8, length);
+    else this.anyString(text);
+  }
+
+  private anyString(text: string): void {
+    if (text.length > MAX_BYTES) throw new Stop(TOO_LARGE);
+    const encoding = text.isWellFormed() ? 'utf8' : 'utf16le';
+    this.reserve(OPERATION_BYTES + Buffer.byteLength(text, encoding));
+    this.endString(encoding === 'utf8' ? UTF8 : UTF16, this.bytes.write(text, this.at + 5, encoding));
+  }
+
+  private endString(operation: number, length: number): void {
+    this.bytes[this.at] = operation;
+    this.view.setUint32(this.at + 1, length, true);
+    this.at += 5 + length;
+  }
+
+  private reserve(bytes: number): void {
+    if (this.at + bytes > this.bytes.length) this.grow(this.at + bytes);
+  }
+
+  private grow(needed: number): void {
+    if (needed > MAX_BYTES) throw new Stop(TOO_LARGE);
+    this.replaceBuffer(Math.min(MAX_BYTES, Math.max(needed, 2 * this.bytes.length)), this.at);
+  }
+
+  private replaceBuffer(size: number, keptBytes: number): void {
+    const bytes = Buffer.allocUnsafeSlow(size);
+    this.bytes.copy(bytes, 0, 0, keptBytes);
+    this.bytes = bytes;
+    this.view = new DataView(bytes.buffer);
+  }
+}
+
+function isPlain(value: unknown): boolean {
+  if (typeof value !== 'object') return typeof value === 'boolean';
+  const prototype: unknown = Object.getPrototypeOf(value);
+  return Array.isArray(value) || prototype === null || prototype === Object.prototype;
+}
+
+/** Whatever was thrown, as text. */
+export function describe(thrown: unknown): string {
+  try {
+    return String(thrown);
+  } catch {
+    return 'a value that cannot be printed';
+  }
+}
+
+// A getter or `toJSON` may encode another value while this one is under way.
+let idle: Encoder | undefined;
+
+function run(value: unknown, strict: boolean): Encoded {
+  const encoder = idle ?? new Encoder();
+  idle = undefined;
+  const encoded = encoder.encode(value, strict);
+  idle = encoder;
+  return encoded;
+}
+
+/** The bytes are valid until the next value is encoded. */
+export function encode(value: unknown): Encoded {
+  return run(value, false);
+}
+
+/** As `encode`, with `null`, which no schema accepts, in place of whatever is not plain data. */
+export function encodeStrict(value: unknown): Encoded {
+  return run(value, true);
+}
+
+/** Encodes an optional argument into bytes of its own. */
+export function encodeOptional(value: unknown): Encoded | undefined {
+  return value === undefined ? undefined : encode(value).slice();
+}

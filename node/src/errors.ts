@@ -1,0 +1,65 @@
+// The error that calls throw, rebuilt from the addon's JSON.
+
+import type { SchemaErrorCode, SchemaPath } from './schema-types.js';
+
+export type ErrorCode =
+  | 'invalid'
+  | 'forbidden'
+  | 'busy'
+  | 'mode_unavailable'
+  | 'internal'
+  | 'game_failed'
+  | 'reentry'
+  | 'host_error';
+
+/** Where a value left its schema, and what belongs there. */
+export interface InvalidDetail {
+  schemaCode: SchemaErrorCode;
+  path: SchemaPath;
+  expected: string;
+}
+
+/** Its message is its code, so that it is safe to show to anyone. `reason` is for the game's developer. */
+export class PlayerThreeError extends Error {
+  override readonly name: string = 'PlayerThreeError';
+
+  constructor(
+    readonly code: ErrorCode,
+    readonly detail?: InvalidDetail,
+    readonly reason?: string,
+  ) {
+    super(code);
+  }
+}
+
+/** An error of the core. With `ofPolicy`, its code is one of the Policy ABI's. */
+export interface Failure {
+  code: string;
+  reason: string;
+  detail: InvalidDetail | null;
+  ofPolicy: boolean;
+}
+
+export function toError({ code, detail, reason }: Failure): PlayerThreeError {
+  return new PlayerThreeError(code as ErrorCode, detail ?? undefined, reason);
+}
+
+/** The core's error in what the addon threw, if that is what it is. */
+export function failureIn(thrown: unknown): Failure | undefined {
+  if (!(thrown instanceof Error) || !thrown.message.startsWith('{"code":')) return undefined;
+  return JSON.parse(thrown.message) as Failure;
+}
+
+export function rethrow(thrown: unknown): never {
+  const failure = failureIn(thrown);
+  throw failure === undefined ? thrown : toError(failure);
+}
+
+/** Calls the addon, and throws its errors as `PlayerThreeError`s. */
+export function translated<T>(call: () => T): T {
+  try {
+    return call();
+  } catch (thrown) {
+    return rethrow(thrown);
+  }
+}

@@ -1,0 +1,137 @@
+// `playerthree/policy`: the sandbox on its own, with no manifest or match.
+
+import { encode, encodeOptional } from './encode.js';
+import { rethrow, translated } from './errors.js';
+import type { DetailRequest, PolicyLimits, PolicyRuntime } from './manifest-types.js';
+import { json, native, type NativeInstance } from './native.js';
+
+export type { PolicyLimits, PolicyRuntime };
+
+export type PolicyErrorCode =
+  | 'runtime_not_allowed'
+  | 'too_large'
+  | 'compile'
+  | 'bad_module'
+  | 'imports_not_allowed'
+  | 'missing_export'
+  | 'memory_limit'
+  | 'timeout'
+  | 'threw'
+  | 'bad_output'
+  | 'host_error';
+
+export interface PolicyError {
+  code: PolicyErrorCode;
+  /** It may hold the policy's own text, so show it only to the policy's author. */
+  message: string;
+}
+
+export interface PolicyCallResult {
+  /** Untrusted JSON. */
+  intents: unknown[];
+  /** How many intents beyond `maxIntentsPerCall` there were. */
+  dropped: number;
+  logs: string[];
+  /** Wall time in the sandbox. */
+  ms: number;
+  /** The CPU time that counted against `msPerCall`. */
+  cpuMs: number;
+}
+
+export type PolicyCallOutcome =
+  | { ok: true; value: PolicyCallResult }
+  | { ok: false; error: PolicyError; ms: number; cpuMs: number; logs: string[] };
+
+/** A loaded policy. Its state lasts from call to call, and its calls run in the order they were made. */
+export interface PolicyInstance extends Disposable {
+  readonly runtime: PolicyRuntime;
+  /** The observation sections that the artifact asks for. */
+  readonly detail: DetailRequest | undefined;
+  /** Whether every further call fails. */
+  readonly dead: boolean;
+  /** Copies `observation` at once, and runs `think` off the event loop. It never rejects. */
+  call(observation: unknown): Promise<PolicyCallOutcome>;
+  /** Runs `think` on this thread, which saves the hand-over and blocks for up to `msPerCall`. */
+  callSync(observation: unknown): PolicyCallOutcome;
+  /** Frees the instance. Calls that have not started fail with `threw`. */
+  dispose(): void;
+}
+
+export interface LoadOptions {
+  /** Seeds `Math.random`: a whole number from 0. The default is 0. */
+  seed?: number;
+  /** What `init` receives, at most 128 KiB as JSON. The default is `null`. */
+  matchData?: unknown;
+}
+
+export type LoadResult = { ok: true; instance: PolicyInstance } | { ok: false; error: PolicyError };
+
+const parseOutcome = (outcome: string): PolicyCallOutcome => JSON.parse(outcome) as PolicyCallOutcome;
+
+class Instance implements PolicyInstance {
+  readonly detail: DetailRequest | undefined;
+  readonly #native: NativeInstance;
+
+  constructor(
+    readonly runtime: PolicyRuntime,
+    instance: NativeInstance,
+  ) {
+    this.#native = instance;
+    this.detail = (JSON.parse(instance.detail() ?? 'null') as DetailRequest | null) ?? undefined;
+  }
+
+  get dead(): boolean {
+    return this.#native.isDead();
+  }
+
+  call(observation: unknown): Promise<PolicyCallOutcome> {
+    return this.#native.call(encode(observation)).then(parseOutcome);
+  }
+
+  callSync(observation: unknown): PolicyCallOutcome {
+    return parseOutcome(this.#native.callSync(encode(observation)));
+  }
+
+  dispose(): void {
+    this.#native.dispose();
+  }
+
+  [Symbol.dispose](): void {
+    this.dispose();
+  }
+}
+
+/**
+ * Checks, compiles and starts a policy off the event loop, and runs its `init`.
+ * A fault of the policy is a result; it rejects only for wrong `limits` or a wrong `seed`.
+ */
+export async function loadPolicy(
+  runtime: PolicyRuntime,
+  code: string | Uint8Array,
+  limits: PolicyLimits,
+  { seed = 0, matchData }: LoadOptions = {},
+): Promise<LoadResult> {
+  const loaded = await translated(() =>
+    native.loadPolicy(runtime, code, json(limits), json(seed), encodeOptional(matchData)),
+  );
+  if (typeof loaded === 'string') return { ok: false, error: JSON.parse(loaded) as PolicyError };
+  return { ok: true, instance: new Instance(runtime, loaded) };
+}
+
+/** Settings for the whole process. */
+export interface Settings {
+  /** Threads for policy calls, 1 to 256; half as many again serve loads. The default is one per core. */
+  workers?: number;
+  /** The most memory that all policies together may come to use. A load that does not fit is `host_error`. */
+  memoryCapBytes?: number;
+}
+
+/** Replaces the settings, for work started later. */
+export function configure(settings: Settings): void {
+  translated(() => native.configure(json(settings)));
+}
+
+/** Compiles the JS engine and starts the threads, which the first load would otherwise wait for. */
+export function warmUp(): Promise<void> {
+  return native.warmUp().catch(rethrow);
+}

@@ -1,0 +1,45 @@
+# Finds or installs the tools that only tests and the engine's build need. Source it with $root set.
+
+# engine.wasm is reproducible with exactly these.
+WASM_RUST_VERSION=1.96.0
+WASM_CLANG_PACKAGES=(clang-19 lld-19 llvm-19)
+
+install_system_packages() {
+  if ! command -v apt-get >/dev/null; then
+    echo "Install these with your system's package manager, then try again: $*" >&2
+    exit 1
+  fi
+  echo "Installing system packages with apt-get: $*" >&2
+  local sudo=
+  [ "$(id -u)" = 0 ] || sudo=sudo
+  $sudo apt-get update -qq >&2
+  $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >&2
+}
+
+need_wasm_clang() {
+  hash clang-19 wasm-ld-19 llvm-ar-19 2>/dev/null || install_system_packages "${WASM_CLANG_PACKAGES[@]}"
+}
+
+# Installs the pinned Rust with its wasm32 target under .tools, apart from the user's own Rust.
+need_wasm_rust() {
+  local prefix=$root/.tools/rust-$WASM_RUST_VERSION conda
+  [ -e "$prefix/.complete" ] && return
+  echo "Installing Rust $WASM_RUST_VERSION for wasm32 in .tools" >&2
+  rm -rf "$prefix"
+  mkdir -p "$root/.tools"
+  if conda=$(type -P micromamba || type -P mamba || type -P conda); then
+    "$conda" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
+      "rust=$WASM_RUST_VERSION" "rust-std-wasm32-unknown-unknown=$WASM_RUST_VERSION" >&2
+  else
+    local -x RUSTUP_HOME=$root/.tools/rustup
+    rustup toolchain install "$WASM_RUST_VERSION" --no-self-update --profile minimal \
+      --component clippy --target wasm32-unknown-unknown >&2
+    ln -s "$(rustc "+$WASM_RUST_VERSION" --print sysroot)" "$prefix"
+  fi
+  touch "$prefix/.complete"
+}
+
+wasm_cargo() {
+  # Cargo would prefer the subcommands of the user's own Rust, unless its folder comes later in PATH.
+  PATH=$root/.tools/rust-$WASM_RUST_VERSION/bin:$PATH:${CARGO_HOME:-$HOME/.cargo}/bin cargo "$@"
+}

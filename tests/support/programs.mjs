@@ -1,0 +1,24 @@
+// Runs the programs that the Makefile builds.
+
+import { execFileSync, spawn } from 'node:child_process';
+import { createInterface } from 'node:readline';
+import { fileURLToPath } from 'node:url';
+
+export const inRepo = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
+
+export const assemble = (wat) => execFileSync(inRepo('target/release/wat2wasm'), { input: wat });
+
+/** Starts a C program that answers each line of JSON with one. */
+export function startC(name) {
+  const child = spawn(inRepo(`target/c/${name}`), { stdio: ['pipe', 'pipe', 'inherit'] });
+  const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
+  return {
+    async ask(request) {
+      child.stdin.write(`${JSON.stringify(request)}\n`);
+      const { value, done } = await lines.next();
+      if (done) throw new Error(`${name} ended without an answer`);
+      return JSON.parse(value);
+    },
+    stop: () => child.stdin.end(),
+  };
+}
