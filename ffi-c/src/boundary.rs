@@ -41,6 +41,7 @@ impl p3_str {
     }
 }
 
+#[inline(always)]
 fn utf8<'a>(bytes: &'a [u8], name: &str) -> Result<&'a str> {
     p3::data::utf8(bytes).map_err(|error| {
         p3_error::invalid(format_args!("{name} is not UTF-8 at byte {}", error.valid_up_to()))
@@ -48,6 +49,7 @@ fn utf8<'a>(bytes: &'a [u8], name: &str) -> Result<&'a str> {
 }
 
 /// A pointer argument that must not be NULL.
+#[inline(always)]
 pub(crate) fn required<T>(pointer: Option<T>, name: &str) -> Result<T> {
     pointer.ok_or_else(|| p3_error::invalid(format_args!("{name} is NULL")))
 }
@@ -64,6 +66,7 @@ pub(crate) unsafe fn items<'a, T>(first: *const T, count: usize, name: &str) -> 
     Ok(unsafe { std::slice::from_raw_parts(first, count) })
 }
 
+#[inline(always)]
 pub(crate) unsafe fn c_text<'a>(text: *const c_char, name: &str) -> Result<&'a str> {
     required((!text.is_null()).then_some(()), name)?;
     // SAFETY: the header's rules.
@@ -122,6 +125,7 @@ pub(crate) unsafe fn create<T>(
 }
 
 /// Runs a call that returns a plain value, which is the default if it fails.
+#[inline(always)]
 pub(crate) fn plain<T: Default>(call: impl FnOnce() -> Option<T>) -> T {
     catch_unwind(AssertUnwindSafe(call)).ok().flatten().unwrap_or_default()
 }

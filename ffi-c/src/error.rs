@@ -93,6 +93,7 @@ impl p3_error {
         Self { code, message: c_string(message), detail: None }
     }
 
+    #[cold]
     pub(crate) fn invalid(message: impl Display) -> Self {
         Self::new(P3_INVALID, message)
     }

@@ -1,12 +1,11 @@
 //! The typed calls with which a game writes a value.
 
 use std::ffi::c_char;
-use std::ptr::null_mut;
 
 use p3::data::{DataError, Writer};
 
-use crate::boundary::{Result, c_text, create, free, p3_str, required, status};
-use crate::error::{p3_error, p3_status};
+use crate::boundary::{Result, c_text, create, free, p3_str, plain, required};
+use crate::error::{P3_INVALID, P3_OK, p3_error, p3_status};
 use crate::value::{p3_doc, p3_value};
 
 /// Builds one JSON value. Each p3_write_ call takes the member's `key` inside an object, and NULL
@@ -34,20 +33,19 @@ unsafe fn write<T>(
     value: Result<T>,
     add: impl FnOnce(&mut Writer, T),
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        status(null_mut(), || {
-            let writer = borrow(writer)?;
-            match ((!key.is_null()).then(|| c_text(key, "a key")).transpose(), value) {
-                (Ok(key), Ok(value)) => {
-                    key.into_iter().for_each(|key| writer.key(key));
-                    add(writer, value);
-                }
-                (Err(error), _) | (_, Err(error)) => writer.fail(DataError::Misuse(error.into_message())),
+    let written = plain(|| {
+        // SAFETY: the header's rules.
+        let (writer, key) = unsafe { (borrow(writer).ok()?, (!key.is_null()).then(|| c_text(key, "a key"))) };
+        match (key.transpose(), value) {
+            (Ok(key), Ok(value)) => {
+                key.into_iter().for_each(|key| writer.key(key));
+                add(writer, value);
             }
-            writer.fault().map_or(Ok(()), |fault| Err(p3_error::invalid(fault)))
-        })
-    }
+            (Err(error), _) | (_, Err(error)) => writer.fail(DataError::Misuse(error.into_message())),
+        }
+        Some(writer.fault().is_none())
+    });
+    if written { P3_OK } else { P3_INVALID }
 }
 
 /// Makes an empty writer.

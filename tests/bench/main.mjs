@@ -4,22 +4,13 @@ import assert from 'node:assert/strict';
 import { cpus } from 'node:os';
 import { loadPolicy } from 'playerthree/policy';
 import { getQuickJS } from 'quickjs-emscripten';
+import { ROOMY } from '../support/limits.mjs';
 import { startC } from '../support/programs.mjs';
 import { workloads } from './workloads.mjs';
 
 const OBSERVATIONS = 16;
 const ROUNDS = 7;
 const MS_PER_ROUND = 60;
-const LIMITS = {
-  runtimes: ['js', 'wasm'],
-  hz: 10,
-  msPerCall: 1000,
-  memoryBytes: 16 << 20,
-  maxArtifactBytes: 700_000,
-  maxIntentsPerCall: 64,
-  maxLogLines: 16,
-  maxLogLineBytes: 256,
-};
 
 const c = startC('bench');
 const quickjs = await getQuickJS();
@@ -56,7 +47,7 @@ async function prepare({ runtime = 'js', code, schema, observe }) {
 
 async function routesFor(workload) {
   const { objects, texts } = await prepare(workload);
-  const { instance } = await loadPolicy(workload.runtime ?? 'js', workload.code, LIMITS);
+  const { instance } = await loadPolicy(workload.runtime ?? 'js', workload.code, ROOMY);
   const peer = workload.runtime === 'wasm' ? undefined : peerFor(workload.code);
   const intents = (result) => result.value.intents;
   return Object.entries({

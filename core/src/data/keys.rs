@@ -59,6 +59,7 @@ impl Default for KeyTree {
     }
 }
 
+#[inline]
 fn key_of<'a>(text: &'a [u8], node: &Node) -> &'a [u8] {
     &text[node.key.start as usize..node.key.end as usize]
 }

@@ -28,24 +28,29 @@ pub const TEXT_AT: usize = 3;
 /// Set in a span whose text has a lone surrogate. A copy with U+FFFD in its place follows the text.
 pub const SPAN_HAS_COPY: u64 = 1 << 63;
 
+#[inline]
 pub const fn split(word: u64) -> (u32, u32) {
     ((word >> 32) as u32, word as u32)
 }
 
+#[inline]
 pub const fn span_range(span: u64) -> core::ops::Range<usize> {
     let (len, start) = split(span & !SPAN_HAS_COPY);
     start as usize..start as usize + len as usize
 }
 
+#[inline]
 fn shape_number(shape: &[u8], index: usize) -> usize {
     let at = 4 * index;
     u32::from_le_bytes([shape[at], shape[at + 1], shape[at + 2], shape[at + 3]]) as usize
 }
 
+#[inline]
 pub fn key_count(shape: &[u8]) -> usize {
     shape_number(shape, 0)
 }
 
+#[inline]
 pub fn key_range(shape: &[u8], index: usize) -> core::ops::Range<usize> {
     let first = 4 * (1 + key_count(shape));
     let start = if index == 0 { 0 } else { shape_number(shape, index) };

@@ -67,9 +67,19 @@ fn print_list<T>(
     json.push(close);
 }
 
+#[inline]
 fn print_number<const CANONICAL: bool>(number: f64, json: &mut String) {
     if f64::from(number as i32).to_bits() == number.to_bits() {
         json.push_str(itoa::Buffer::new().format(number as i32));
+    } else if let Some(thousandths) = as_thousandths(number) {
+        json.push_str(if thousandths < 0 { "-" } else { "" });
+        let (whole, mut fraction) = (thousandths.unsigned_abs() / 1000, thousandths.unsigned_abs() % 1000);
+        json.push_str(itoa::Buffer::new().format(whole));
+        json.push('.');
+        while fraction > 0 {
+            json.push(char::from(b'0' + (fraction / 100) as u8));
+            fraction = fraction % 100 * 10;
+        }
     } else if number.is_infinite() {
         json.push_str(match (CANONICAL, number > 0.0) {
             (true, _) => "null",
@@ -81,6 +91,13 @@ fn print_number<const CANONICAL: bool>(number: f64, json: &mut String) {
     } else {
         json.push_str(ryu_js::Buffer::new().format_finite(number));
     }
+}
+
+/// Positions often have few decimals, and then need no search for the shortest digits: two decimals
+/// of this length never name the same float.
+fn as_thousandths(number: f64) -> Option<i32> {
+    let thousandths = (number * 1000.0 + 0.5f64.copysign(number)) as i32;
+    (thousandths != 0 && f64::from(thousandths) / 1000.0 == number).then_some(thousandths)
 }
 
 #[inline]

@@ -14,6 +14,7 @@ pub struct Tape {
 
 impl Tape {
     /// The value.
+    #[inline]
     pub fn root(&self) -> Value<'_> {
         Value { tape: self, word: self.words[layout::ROOT] }
     }
@@ -178,6 +179,7 @@ pub struct Array<'a> {
 
 impl<'a> Array<'a> {
     /// The number of items.
+    #[inline]
     pub fn len(self) -> usize {
         self.items.len()
     }

@@ -10,6 +10,7 @@ pub struct Text<'a> {
 
 impl<'a> Text<'a> {
     /// The text, with U+FFFD for each lone surrogate.
+    #[inline]
     pub fn as_str(self) -> &'a str {
         // SAFETY: the writer stores only `str`s as they are; for other text it stores a copy made
         // by `replace_surrogates`, and `lossy` is that copy.
@@ -17,11 +18,13 @@ impl<'a> Text<'a> {
     }
 
     /// The exact text as WTF-8, which is UTF-8 unless it has a lone surrogate.
+    #[inline]
     pub fn as_bytes(self) -> &'a [u8] {
         self.exact
     }
 
     /// Whether [`Self::as_str`] is the exact text.
+    #[inline]
     pub fn is_well_formed(self) -> bool {
         std::ptr::eq(self.exact, self.lossy) || self.exact == self.lossy
     }
@@ -108,7 +111,7 @@ pub(super) fn plain_prefix(bytes: &[u8]) -> usize {
 }
 
 /// Two words that, with the length, identify text of at most 16 bytes.
-#[inline]
+#[inline(always)]
 pub(super) fn fingerprint(short: &[u8]) -> [u64; 2] {
     if let (Some(head), Some(tail)) = (short.first_chunk(), short.last_chunk()) {
         [u64::from_le_bytes(*head), u64::from_le_bytes(*tail)]
@@ -122,7 +125,7 @@ pub(super) fn fingerprint(short: &[u8]) -> [u64; 2] {
 }
 
 /// Slice equality without the call to `memcmp`, which costs more than comparing a name does.
-#[inline]
+#[inline(always)]
 pub(crate) fn same_bytes(a: &[u8], b: &[u8]) -> bool {
     a.len() == b.len() && if a.len() <= 16 { fingerprint(a) == fingerprint(b) } else { a == b }
 }

@@ -138,7 +138,7 @@ impl Writer {
         self.wtf8_string(&wtf8, lone);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn wtf8_string(&mut self, wtf8: &[u8], has_lone_surrogate: bool) {
         let buffers = &mut *self.buffers;
         let number = buffers.strings.len() as u32;
@@ -205,7 +205,7 @@ impl Writer {
     }
 
     /// If `json` starts with the likely key and its closing quote, takes it and gives its length.
-    #[inline]
+    #[inline(always)]
     pub(super) fn take_guessed_key(&mut self, json: &[u8]) -> Option<usize> {
         let (node, key) = self.buffers.keys.guess(self.open.keys, self.open.outer)?;
         let len = key.len();

@@ -200,7 +200,9 @@ fn probe(
                 return refuse(format!("the probe's intent {index} is invalid: {invalid}"));
             }
             Err(_) => {
-                return refuse(format!("the probe's intent {index} is of a kind that this role may not send"));
+                return refuse(format!(
+                    "the probe's intent {index} is of a kind that this role may not send"
+                ));
             }
         }
     }

@@ -177,3 +177,21 @@ pub(super) fn trap_text(trap: wasmtime::Trap) -> String {
         _ => trap.to_string().trim_start_matches("wasm trap: ").into(),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A call that began `ago`, on a thread that has not run since.
+    fn starved(ago: Duration) -> Result<(), PolicyError> {
+        Budget { wall_start: Instant::now() - ago, ..Budget::starting_now(Duration::from_secs(1)) }
+            .check_while_running()
+    }
+
+    #[test]
+    fn time_off_the_cpu_counts_only_against_the_hang_guard() {
+        assert_eq!(starved(Duration::from_millis(1500)), Ok(()));
+        let guard = PolicyCode::Timeout.because("over the hang guard of 4100 ms of wall time");
+        assert_eq!(starved(Duration::from_millis(4101)), Err(guard));
+    }
+}
