@@ -80,14 +80,31 @@ fn a_spinning_policy_is_stopped_only_after_its_budget() {
 fn modules_built_to_stall_the_compiler_are_refused() {
     let table = |targets: usize| format!("(block (br_table {} (i32.const 0)))", "0 ".repeat(targets));
     for (items, limit) in [
-        ("(func)".repeat(10_001), "10000 functions"),
+        ("(func)".repeat(50_000), "work in the module"),
+        ("(data \"a\")".repeat(1001), "1000 data segments"),
+        ((0..1001).map(|name| format!("(func (export \"{name}\"))")).collect(), "1000 exports"),
+        (
+            format!(
+                "(func (param {0}) (result {0}) unreachable {1})",
+                "i64 ".repeat(64),
+                "call 0 ".repeat(3000)
+            ),
+            "work in one function",
+        ),
+        ("(elem func)".repeat(1001), "1000 element segments"),
+        (format!("(func) (elem func {})", "0 ".repeat(15_001)), "15000 elements"),
+        ("(global i32 (i32.const 0))".repeat(14_000), "bytes of globals"),
         ("(type (func))".repeat(1001), "1000 types"),
         (format!("(type (func (param {})))", "i32 ".repeat(65)), "64 parameters"),
-        (format!("(func {})", "nop ".repeat(128 << 10)), "131072 bytes"),
+        (format!("(func {})", "loop end ".repeat(7000)), "work in one function"),
         (format!("(func (local {}))", "i32 ".repeat(10_001)), "10000 locals"),
         (format!("(func {}{})", "block ".repeat(1001), "end ".repeat(1001)), "1000 nested"),
         (format!("(func {})", table(10_002)), "10000 targets"),
-        (format!("(func (local {}) {})", "i32 ".repeat(1000), table(5000)), "locals times branches"),
+        (format!("(func (local {}) {})", "i32 ".repeat(1000), table(5000)), "values times branches"),
+        (
+            format!("(func {}{} return)", "i32.const 0 ".repeat(2000), "loop end ".repeat(600)),
+            "values times branches",
+        ),
     ] {
         let module = wat::parse_str(format!("(module {items})")).unwrap();
         let error = Artifact::compile(Runtime::Wasm, &module, &limits()).err().unwrap();

@@ -238,7 +238,9 @@ impl Js {
     pub fn call(&self, argument: Self) -> Result<Self, Thrown> {
         let mut arguments = [argument.0];
         // SAFETY: the one argument is borrowed for the call.
-        Self::checked(unsafe { qjs::JS_Call(context(), self.0, qjs::JS_UNDEFINED, 1, arguments.as_mut_ptr()) })
+        Self::checked(unsafe {
+            qjs::JS_Call(context(), self.0, qjs::JS_UNDEFINED, 1, arguments.as_mut_ptr())
+        })
     }
 
     pub fn get(&self, key: JSAtom) -> Result<Self, Thrown> {
@@ -262,7 +264,8 @@ impl Js {
         let (mut table, mut len) = (null_mut(), 0);
         let flags = (qjs::JS_GPN_STRING_MASK | qjs::JS_GPN_ENUM_ONLY) as i32;
         // SAFETY: see the module's header.
-        let failed = unsafe { qjs::JS_GetOwnPropertyNames(context(), &mut table, &mut len, self.0, flags) } < 0;
+        let failed =
+            unsafe { qjs::JS_GetOwnPropertyNames(context(), &mut table, &mut len, self.0, flags) } < 0;
         if failed { Err(take_exception()) } else { Ok(Keys { table, len }) }
     }
 
@@ -279,6 +282,8 @@ impl Js {
     /// The engine's own `JSON.stringify`, whatever the policy did to the global.
     pub fn stringify(&self) -> Result<Self, Thrown> {
         // SAFETY: see the module's header.
-        Self::checked(unsafe { qjs::JS_JSONStringify(context(), self.0, qjs::JS_UNDEFINED, qjs::JS_UNDEFINED) })
+        Self::checked(unsafe {
+            qjs::JS_JSONStringify(context(), self.0, qjs::JS_UNDEFINED, qjs::JS_UNDEFINED)
+        })
     }
 }

@@ -96,7 +96,8 @@ impl Builder<'_> {
         // SAFETY: the block has its header and `len` values; the constructors take them over.
         unsafe {
             let (header, values) = (*block as usize, block.add(1));
-            let (len, shape) = if is_object { layout::split(self.shapes[header]) } else { (header as u32, 0) };
+            let (len, shape) =
+                if is_object { layout::split(self.shapes[header]) } else { (header as u32, 0) };
             for slot in core::slice::from_raw_parts_mut(values, len as usize) {
                 *slot = self.value(*slot);
             }
@@ -147,8 +148,15 @@ fn new_shape(keys: &[u8]) -> Shape {
         let sample = Js::own(qjs::JS_NewObject(context()));
         for index in 0..layout::key_count(keys) {
             // `JS_NewAtomLen` would mistake UTF-8 for Latin-1.
-            let atom = qjs::JS_ValueToAtom(context(), new_string(&keys[layout::key_range(keys, index)]).raw());
-            qjs::JS_DefinePropertyValue(context(), sample.raw(), atom, qjs::JS_NULL, qjs::JS_PROP_C_W_E as i32);
+            let atom =
+                qjs::JS_ValueToAtom(context(), new_string(&keys[layout::key_range(keys, index)]).raw());
+            qjs::JS_DefinePropertyValue(
+                context(),
+                sample.raw(),
+                atom,
+                qjs::JS_NULL,
+                qjs::JS_PROP_C_W_E as i32,
+            );
             qjs::JS_FreeAtom(context(), atom);
         }
         JS_DupShapeOf(sample.raw())

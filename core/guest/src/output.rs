@@ -38,7 +38,9 @@ fn make_room(json: &[u8], bytes: usize) -> Result<(), Stop> {
 fn write_value(value: &Js, depth: usize, json: &mut Vec<u8>) -> Result<(), Stop> {
     match value.tag() {
         qjs::JS_TAG_NULL => json.extend_from_slice(b"null"),
-        qjs::JS_TAG_BOOL => json.extend_from_slice(if value.raw() == qjs::JS_TRUE { b"true" } else { b"false" }),
+        qjs::JS_TAG_BOOL => {
+            json.extend_from_slice(if value.raw() == qjs::JS_TRUE { b"true" } else { b"false" })
+        }
         qjs::JS_TAG_INT => json.extend_from_slice(itoa::Buffer::new().format(value.raw() as i32).as_bytes()),
         qjs::JS_TAG_FLOAT64 if value.is_finite_float() => value.to_js_string()?.append_to(json, usize::MAX),
         qjs::JS_TAG_FLOAT64 => return Err(Stop::Refused("contains NaN or Infinity")),
@@ -88,7 +90,9 @@ fn write_container(value: &Js, depth: usize, json: &mut Vec<u8>) -> Result<(), S
 fn write_string(string: &JsString, json: &mut Vec<u8>) -> Result<(), Stop> {
     json.push(b'"');
     match string.units() {
-        Units::Latin1(units) if units.iter().all(|unit| matches!(unit, b' '..0x80) && !matches!(unit, b'"' | b'\\')) => {
+        Units::Latin1(units)
+            if units.iter().all(|unit| matches!(unit, b' '..0x80) && !matches!(unit, b'"' | b'\\')) =>
+        {
             make_room(json, units.len())?;
             json.extend_from_slice(units);
         }
@@ -104,7 +108,9 @@ fn write_escaped(units: impl Iterator<Item = u16>, json: &mut Vec<u8>) -> Result
     for decoded in char::decode_utf16(units) {
         match decoded.map_err(|lone| lone.unpaired_surrogate()) {
             Ok(character @ ('"' | '\\')) => json.extend([b'\\', character as u8]),
-            Ok(character @ ('\u{8}'..='\n' | '\u{c}' | '\r')) => json.extend([b'\\', b"btn fr"[character as usize - 8]]),
+            Ok(character @ ('\u{8}'..='\n' | '\u{c}' | '\r')) => {
+                json.extend([b'\\', b"btn fr"[character as usize - 8]])
+            }
             Ok(character @ ..' ') => write_unit(character as u16, json),
             Ok(character) => json.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes()),
             Err(surrogate) => write_unit(surrogate, json),

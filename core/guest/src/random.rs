@@ -17,7 +17,12 @@ pub fn seed(seed: u64) {
 pub fn next() -> u32 {
     let [a, b, c, counter] = STATE.get();
     let output = a.wrapping_add(b).wrapping_add(counter);
-    STATE.set([b ^ b >> 9, c.wrapping_add(c << 3), c.rotate_left(21).wrapping_add(output), counter.wrapping_add(1)]);
+    STATE.set([
+        b ^ b >> 9,
+        c.wrapping_add(c << 3),
+        c.rotate_left(21).wrapping_add(output),
+        counter.wrapping_add(1),
+    ]);
     output
 }
 

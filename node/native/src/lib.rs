@@ -3,6 +3,9 @@
 //! Values arrive in the form that `encode.ts` writes, and leave as JSON text. `native.ts` declares
 //! what is exported here.
 
+// napi registers nothing in a test build, which would leave all of this unused.
+#![cfg(not(test))]
+
 mod decode;
 mod failure;
 mod game;

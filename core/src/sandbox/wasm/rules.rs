@@ -44,7 +44,6 @@ pub(super) fn check(code: &[u8], limits: &PolicyLimits) -> Result<Checked, Polic
             .because("not a core WebAssembly module: it must start with \\0asm, version 1"));
     }
     let mut details = Vec::new();
-    let mut complexity = complexity::Meter::default();
     for payload in Parser::new(0).parse_all(code) {
         match payload? {
             Payload::ImportSection(imports) => {
@@ -60,13 +59,14 @@ pub(super) fn check(code: &[u8], limits: &PolicyLimits) -> Result<Checked, Polic
             Payload::CustomSection(section) if section.name() == DETAIL_SECTION => {
                 details.push(section.data())
             }
-            other => complexity.add(&other)?,
+            _ => {}
         }
     }
     let types = Validator::new_with_features(FEATURES)
         .validate_all(code)
         .map_err(|error| name_feature(code, error))?;
     let types = types.as_ref();
+    complexity::check(code)?;
     check_functions(types)?;
     let max_memory_bytes = check_sizes(types, limits)?;
     let detail = match details[..] {
