@@ -23,7 +23,9 @@
 //   Callbacks run only on the thread that called the library, inside that call, and must not
 //   throw or longjmp. A p3_game callback that calls its own match gets P3_REENTRY. Listeners and
 //   the log callback run with the match unlocked and may call anything, p3_match_free included.
-//   Policies run on stacks that the library owns, in the default floating-point mode.
+//   Policies run on stacks that the library owns, in the default floating-point mode. A call needs
+//   64 KiB of the caller's stack. Fork before the first load or warm-up: in a child forked later,
+//   policies fail with P3_HOST_ERROR.
 //
 // Structs that start with struct_size
 //   Zero the struct and set struct_size to its sizeof. A member left zero takes its default.
@@ -48,6 +50,12 @@
 // As a worker count: one for each core, which is what applies until p3_configure is called.
 #define P3_WORKERS_PER_CORE -1
 
+// As a tick: the end of the replay, or the newest checkpoint.
+#define P3_LAST_TICK -1
+
+// A copy of a persistent match at some tick, from which its replay can be played on.
+typedef struct p3_checkpoint p3_checkpoint;
+
 // A JSON value that you own. It never changes.
 typedef struct p3_doc p3_doc;
 
@@ -62,6 +70,9 @@ typedef struct p3_manifest p3_manifest;
 
 // One running match.
 typedef struct p3_match p3_match;
+
+// A game at some tick of a replay.
+typedef struct p3_playback p3_playback;
 
 // A loaded policy. Its state lasts from call to call.
 typedef struct p3_policy p3_policy;
@@ -93,7 +104,8 @@ typedef int32_t p3_log_level;
 typedef struct p3_config {
   // sizeof(p3_config).
   uint32_t struct_size;
-  // Threads for policy calls, at most 256; half as many again serve loads. With 0, policies run
+  // Threads for policy calls, at most 256; loads and practice each get half as many. With 0,
+  // policies run
   // only on the thread that calls the library. One more thread always times the budgets.
   int32_t workers;
   // The most bytes that all policies together may come to use; 0 for no cap. Each counts with
@@ -181,6 +193,8 @@ typedef struct p3_setup {
   const uint32_t *teams;
   // The number of `teams`.
   size_t team_count;
+  // The names of each alliance's teams, by its id; absent if every team is on its own.
+  struct p3_value alliances;
   // The merged and checked match options; absent if none were given.
   struct p3_value options;
 } p3_setup;
@@ -219,19 +233,51 @@ typedef struct p3_intent {
   p3_source source;
   // An object: `kind` and that kind's params.
   struct p3_value value;
+  // For an owner's intent, the team's roles that this owner holds.
+  const uint32_t *owner_roles;
+  // The number of `owner_roles`; 0 unless the owner sent it.
+  size_t owner_role_count;
 } p3_intent;
 
 // Who drives a seat.
 typedef int32_t p3_controller;
+
+// How one team finished.
+typedef struct p3_standing {
+  // Position in P3_TEAMS.
+  uint32_t team;
+  // Never P3_RUNNING.
+  p3_outcome outcome;
+  // From 1, as in 1, 2, 2, 4. Allies share theirs.
+  uint32_t rank;
+} p3_standing;
+
+// The callbacks that measure a live match. They must not change the game.
+typedef struct p3_metrics {
+  // Runs when the match is made; `sample_every_ticks` is 0 unless the match gives it. Optional.
+  p3_status (*start)(void *state, uint64_t sample_every_ticks);
+  // Runs after every tick. Optional.
+  p3_status (*collect)(void *state);
+  // Runs for every submitted intent. `code` is "ok" or why it was rejected. Optional.
+  p3_status (*intent)(void *state, struct p3_seat seat, struct p3_str source, struct p3_str code);
+  // Writes {match: {name: number}, sides: {team: {name: number}}} at the end. If NULL, none of these run.
+  p3_status (*finish)(void *state, struct p3_writer *out);
+  // Writes at most 1 MiB of rows for the game's own accounting. Optional.
+  p3_status (*rows)(void *state, struct p3_str match_id, struct p3_writer *out);
+} p3_metrics;
 
 // The game: its adapter and built-in bots. A callback that returns a status returns P3_OK, or any
 // other code to fail. What it writes is checked against the manifest before anyone sees it.
 typedef struct p3_game {
   // sizeof(p3_game).
   uint32_t struct_size;
+  // Declares that states share nothing. A practice run's callbacks then run on a worker, at full
+  // speed, where otherwise they take at most 2 ms of each step or poll.
+  bool independent;
   // Passed to `create`. It must outlive the host and its matches.
   void *user;
-  // Makes the state of one match, which the other callbacks receive. If NULL, they get `user`.
+  // Makes the state of one match, which the other callbacks receive. If NULL, they get `user`,
+  // and there is no practice or playback.
   p3_status (*create)(void *user, const struct p3_setup *setup, void **state);
   // Frees the state. Optional.
   void (*destroy)(void *state);
@@ -245,22 +291,26 @@ typedef struct p3_game {
   uint32_t (*rank)(void *state, uint32_t team);
   // Writes what a seat sees. Required.
   p3_status (*observe)(void *state, const struct p3_observe *request, struct p3_writer *out);
+  // Writes the events after `since_tick` that a seat can see, oldest first, into an array that is
+  // already open. If NULL, there are none.
+  p3_status (*events)(void *state, struct p3_seat seat, uint64_t since_tick, struct p3_writer *out);
   // Writes what a seat knows from the start. Required if the manifest declares matchData.
   p3_status (*match_data)(void *state, struct p3_seat seat, struct p3_writer *out);
   // Carries out an intent. Returns NULL, or to refuse it a name from the manifest's `errors`
   // that outlives the call, such as a literal. Required.
   const char *(*apply)(void *state, const struct p3_intent *intent);
-  // Writes what a team's human clients see. Required only for p3_match_view.
-  p3_status (*view)(void *state, uint32_t team, struct p3_writer *out);
-  // Writes a team's after-action report. Required only for p3_match_report.
+  // Writes what a team's human clients see. Only a `snapshot` needs the parts that never change.
+  // Required for views and observers.
+  p3_status (*view)(void *state, uint32_t team, bool snapshot, struct p3_writer *out);
+  // Writes a team's after-action report. Required for reports and practice.
   p3_status (*report)(void *state, uint32_t team, struct p3_writer *out);
   // Is told who drives a seat, at creation and on each change. Optional.
   p3_status (*set_seat_info)(void *state,
                              struct p3_seat seat,
                              p3_controller controller,
                              struct p3_value mandate);
-  // Gives a seat a new built-in bot, at a position in P3_OPPONENTS. Optional.
-  p3_status (*create_bot)(void *state, struct p3_seat seat, uint32_t level);
+  // Gives a seat a new built-in bot, at a position in P3_OPPONENTS; `options` may be absent. Optional.
+  p3_status (*create_bot)(void *state, struct p3_seat seat, uint32_t level, struct p3_value options);
   // Hands the seat's new bot its match data, or null. Optional.
   p3_status (*init_bot)(void *state, struct p3_seat seat, struct p3_value match_data);
   // Writes the intents of the seat's bot into an array that is already open. If NULL, bots idle.
@@ -268,6 +318,20 @@ typedef struct p3_game {
                          struct p3_seat seat,
                          struct p3_value observation,
                          struct p3_writer *intents);
+  // Adopts the result with which the host ends the match early. Optional.
+  p3_status (*end)(void *state, const struct p3_standing *standings, size_t count);
+  // Takes a team that concedes out of play. If NULL, no team can.
+  p3_status (*forfeit)(void *state, uint32_t team);
+  // Makes a copy of the state that shares nothing with it. Required for persistent matches.
+  p3_status (*clone)(void *state, void **copy);
+  // Writes the whole battlefield. Required for omniscient observers.
+  p3_status (*observer_view)(void *state, struct p3_writer *out);
+  // Writes at most 1 MiB of the state without fog, for the game's developer. Optional.
+  p3_status (*debug_view)(void *state, struct p3_writer *out);
+  // Writes this match's signal limits, at most the manifest's, or null to turn signals off. Optional.
+  p3_status (*signal_limits)(void *state, struct p3_writer *out);
+  // Optional.
+  struct p3_metrics metrics;
 } p3_game;
 
 // A host to make.
@@ -286,6 +350,8 @@ typedef struct p3_host_desc {
   const uint32_t *teams;
   // The number of `teams`.
   size_t team_count;
+  // The schema of the options that the built-in bots take, or NULL.
+  const struct p3_schema *bot_options;
 } p3_host_desc;
 
 // A seat and who drives it.
@@ -308,11 +374,12 @@ typedef struct p3_bot_level {
 typedef struct p3_listeners {
   // Passed to each listener.
   void *user;
-  // A deploy from p3_match_start_deploy has ended, with `result` {version, probe} or an `error`
-  // that is borrowed.
-  void (*on_deployed)(void *user, uint64_t ticket, struct p3_value result, const struct p3_error *error);
-  // Every team's outcome is final.
-  void (*on_end)(void *user);
+  // A call that was answered with `ticket` has ended, with a `result` or an `error` that is borrowed.
+  void (*on_reply)(void *user, uint64_t ticket, struct p3_value result, const struct p3_error *error);
+  // Anything else, as an object whose `event` is one of:
+  //   "end" {outcomes, ranks}    "status" {team, role}    "said" {team, said}    "view" {team, version}
+  //   "push" {stream, data}      "streamEnded" {stream}   "trace" {trace}
+  void (*on_event)(void *user, struct p3_value event);
 } p3_listeners;
 
 // A match to make.
@@ -337,6 +404,9 @@ typedef struct p3_match_desc {
   const struct p3_bot_level *bot_levels;
   // The number of `bot_levels`.
   size_t bot_level_count;
+  // Further options, or NULL: alliances, assignments, botSeats, readySeconds, viewHz, lobby,
+  // observerPolicy, persistent and metricSampleEveryTicks, as the manual describes them.
+  const struct p3_doc *settings;
   // What the match tells the game.
   struct p3_listeners listeners;
 } p3_match_desc;
@@ -351,9 +421,19 @@ typedef struct p3_match_info {
   uint64_t tick;
   // Whether every team's outcome is final.
   bool over;
+  // Whether the match is not over, halted, held or paused.
+  bool can_tick;
   // Whether p3_match_finish_step would return without waiting.
   bool step_ready;
 } p3_match_info;
+
+// The answer to a call that may take time.
+typedef struct p3_reply {
+  // The result, which you free; NULL if it comes later.
+  struct p3_doc *result;
+  // If it comes later: what the on_reply listener will get, perhaps before the call returns.
+  uint64_t ticket;
+} p3_reply;
 
 // A policy to deploy.
 typedef struct p3_artifact {
@@ -395,6 +475,30 @@ typedef struct p3_artifact {
 
 // A bug in this library. Free the handle.
 #define P3_PANIC 8
+
+// The match is held at its start, or waits for an absent agent.
+#define P3_PAUSED 9
+
+// The seat's owner has not given its agent this scope.
+#define P3_OUT_OF_SCOPE 10
+
+// The caller has used up its allowance for now.
+#define P3_RATE_LIMITED 11
+
+// The token is revoked, expired or of another match.
+#define P3_BAD_TOKEN 12
+
+// There is no such method.
+#define P3_BAD_MESSAGE 13
+
+// A deploy or a decision on an approval is under way.
+#define P3_APPROVAL_PENDING 14
+
+// No approval with this id is pending.
+#define P3_APPROVAL_NOT_FOUND 15
+
+// What was approved could not be carried out.
+#define P3_APPROVAL_FAILED 16
 
 // The limits do not list the policy's runtime. Codes from here on are the Policy ABI's.
 #define P3_RUNTIME_NOT_ALLOWED 100
@@ -489,10 +593,11 @@ typedef struct p3_artifact {
 // The built-in bot.
 #define P3_CONTROLLER_BOT 0
 
-// The owner, through p3_match_act.
+// The owner, through the seat's "act".
 #define P3_CONTROLLER_HUMAN 1
 
-// The deployed policy, or the built-in bot while there is none.
+// A live agent and its policy. While the agent is away, the mandate decides: by default the policy
+// plays, or the built-in bot if there is none.
 #define P3_CONTROLLER_AGENT 2
 
 // The deployed policy, or nobody while there is none.
@@ -510,8 +615,11 @@ typedef struct p3_artifact {
 // The built-in bot of a seat whose controller is the bot.
 #define P3_SOURCE_BOT 2
 
-// The built-in bot, standing in for a policy.
+// The built-in bot, standing in for an agent or a policy.
 #define P3_SOURCE_FALLBACK 3
+
+// The seat's agent.
+#define P3_SOURCE_AGENT 4
 
 #ifdef __cplusplus
 extern "C" {
@@ -593,6 +701,18 @@ size_t p3_value_json(struct p3_value value, char *buffer, size_t capacity);
 // As p3_value_json, in the canonical form for hashing, with keys sorted.
 size_t p3_value_canonical_json(struct p3_value value, char *buffer, size_t capacity);
 
+// Gives the delta that turns `old` into `new_value`, as view streams send it; NULL if they are equal.
+p3_status p3_delta_diff(struct p3_value old,
+                        struct p3_value new_value,
+                        struct p3_doc **out,
+                        struct p3_error **err);
+
+// Gives `old` with a delta applied.
+p3_status p3_delta_patch(struct p3_value old,
+                         struct p3_value change,
+                         struct p3_doc **out,
+                         struct p3_error **err);
+
 // Makes an empty writer.
 p3_status p3_writer_new(struct p3_writer **out, struct p3_error **err);
 
@@ -663,6 +783,12 @@ void p3_schema_free(struct p3_schema *schema);
 
 // Reads and checks a manifest. A failure lists every fault, each with its path.
 p3_status p3_manifest_parse(struct p3_str json, struct p3_manifest **out, struct p3_error **err);
+
+// As p3_manifest_parse, for a manifest that declares `signals` and leaves out what is generated from
+// them: the intents `signal` and `signal_update`, and the member `signals` of the observation and view.
+p3_status p3_manifest_parse_adding_signals(struct p3_str json,
+                                           struct p3_manifest **out,
+                                           struct p3_error **err);
 
 // The number of names in a list.
 uint32_t p3_manifest_count(const struct p3_manifest *manifest, p3_names list);
@@ -740,70 +866,39 @@ p3_status p3_host_new(const struct p3_host_desc *desc, struct p3_host **out, str
 // Frees a host. Its matches go on.
 void p3_host_free(struct p3_host *host);
 
+// Takes over the wall clock of the host's matches, in milliseconds, as tests and lockstep games may
+// want. It then moves only by this call. Poll each match afterwards.
+p3_status p3_host_set_time(const struct p3_host *host, double now_ms, struct p3_error **err);
+
+// Gives, as a string, the id of the match that minted `token`, or NULL. Then ask p3_match_authenticate.
+p3_status p3_host_match_of(const struct p3_host *host,
+                           const char *token,
+                           struct p3_doc **out,
+                           struct p3_error **err);
+
 // Makes a match: creates the game, then tells it of each seat and creates the bots.
 p3_status p3_match_new(const struct p3_host *host,
                        const struct p3_match_desc *desc,
                        struct p3_match **out,
                        struct p3_error **err);
 
-// Plays one tick, with this thread helping to run the policies. Once the match is over it does
-// nothing. A policy's failure is not the step's: see p3_match_policy_status.
+// Plays one tick, with this thread helping to run the policies. It is P3_PAUSED while the match is
+// held or paused, and does nothing once it is over. A policy's failure is not the step's.
 p3_status p3_match_step(struct p3_match *handle, struct p3_error **err);
 
 // Starts a tick and leaves the policies thinking on the workers, so that the engine can render.
-// Until p3_match_finish_step, reads work and changes are P3_BUSY.
+// Until p3_match_finish_step, reads work, calls to seats wait, and other changes are P3_BUSY.
 p3_status p3_match_begin_step(struct p3_match *handle, struct p3_error **err);
 
 // Ends the tick: waits for the policies, submits their intents and steps the game.
 p3_status p3_match_finish_step(struct p3_match *handle, struct p3_error **err);
 
-// Gives the tick, whether the match is over, and whether a step that has begun is ready.
-p3_status p3_match_get_info(struct p3_match *handle, struct p3_match_info *out, struct p3_error **err);
-
-// Loads a policy, probes it on the seat's current observation, and installs a fresh instance. It
-// plays from the next round if the seat's controller is the agent or the policy. A failure leaves
-// the running policy in place. This blocks; inside a frame, use p3_match_start_deploy.
-// An `out` that is not NULL receives {version, probe}.
-p3_status p3_match_deploy(struct p3_match *handle,
-                          struct p3_seat seat,
-                          const struct p3_artifact *artifact,
-                          struct p3_doc **out,
-                          struct p3_error **err);
-
-// As p3_match_deploy, on the workers. It moves on with each step or poll, and ends in the
-// on_deployed listener with the ticket written to `out`; with no workers, during this call.
-p3_status p3_match_start_deploy(struct p3_match *handle,
-                                struct p3_seat seat,
-                                const struct p3_artifact *artifact,
-                                uint64_t *out,
-                                struct p3_error **err);
-
-// Moves deploys on without stepping or waiting.
+// Does what needs no tick: deploys, deadlines on the wall clock, and at most 2 ms of practice.
+// Each step does this too, so call it only while you are not stepping.
 p3_status p3_match_poll(struct p3_match *handle, struct p3_error **err);
 
-// Gives the seat's policy stats: {version, calls, timeouts, errors, meanMs, maxMs, logs, ...}.
-// *out becomes NULL if the seat has no policy and no deploy has failed.
-p3_status p3_match_policy_status(struct p3_match *handle,
-                                 struct p3_seat seat,
-                                 struct p3_doc **out,
-                                 struct p3_error **err);
-
-// Hands a seat to another controller. Its policy stays installed, and unfinished deploys fail.
-p3_status p3_match_set_controller(struct p3_match *handle,
-                                  struct p3_seat seat,
-                                  p3_controller controller,
-                                  struct p3_error **err);
-
-// Gives [{team, role, controller, policyVersion?}] in seat order, with team and role by position.
-p3_status p3_match_seats(struct p3_match *handle, struct p3_doc **out, struct p3_error **err);
-
-// Submits an array of at most 64 intents as the seat's owner. They reach the game during this
-// call. Gives one ack for each: {ok: true}, or {ok: false, code, ...}.
-p3_status p3_match_act(struct p3_match *handle,
-                       struct p3_seat seat,
-                       const struct p3_doc *intents,
-                       struct p3_doc **out,
-                       struct p3_error **err);
+// Gives the tick, whether the match is over, and whether a step that has begun is ready.
+p3_status p3_match_get_info(struct p3_match *handle, struct p3_match_info *out, struct p3_error **err);
 
 // Gives how a team stands.
 p3_status p3_match_outcome(struct p3_match *handle, uint32_t team, p3_outcome *out, struct p3_error **err);
@@ -817,9 +912,129 @@ p3_status p3_match_view(struct p3_match *handle, uint32_t team, struct p3_doc **
 // Gives a team's after-action report. *out becomes NULL if the guard drops it.
 p3_status p3_match_report(struct p3_match *handle, uint32_t team, struct p3_doc **out, struct p3_error **err);
 
-// Stops and frees a match, without waiting for its policies, and calls the game's `destroy`.
-// From a p3_game callback of the same match it frees nothing and returns P3_REENTRY.
+// Runs one of the game's commands, such as "assign", "setMandate", "end", "viewMessages" or
+// "replay"; the manual lists them. `args` is an object with teams and roles by name, or NULL.
+// `out` may be NULL. Only "resolveApproval" answers later.
+p3_status p3_match_command(struct p3_match *handle,
+                           const char *name,
+                           const struct p3_doc *args,
+                           struct p3_reply *out,
+                           struct p3_error **err);
+
+// Halts and frees a match, without waiting for its policies, and calls the game's `destroy`. Open
+// calls then get their replies. From a p3_game callback of the same match it frees nothing and
+// returns P3_REENTRY.
 p3_status p3_match_free(struct p3_match *handle);
+
+// Loads a policy, probes it on the seat's current observation, and installs a fresh instance. It
+// plays from the next round if the seat's controller is the agent or the policy. A failure leaves
+// the running policy in place. This blocks; inside a frame, use p3_match_start_deploy.
+// An `out` that is not NULL receives {ok, version, probe}.
+p3_status p3_match_deploy(struct p3_match *handle,
+                          struct p3_seat seat,
+                          const struct p3_artifact *artifact,
+                          struct p3_doc **out,
+                          struct p3_error **err);
+
+// As p3_match_deploy, on the workers. It moves on with each step or poll, and ends in the on_reply
+// listener, with the ticket written to `out` and {ok: true, version, probe} or {ok: false, error}.
+p3_status p3_match_start_deploy(struct p3_match *handle,
+                                struct p3_seat seat,
+                                const struct p3_artifact *artifact,
+                                uint64_t *out,
+                                struct p3_error **err);
+
+// Gives the seat's policy stats: {version, calls, timeouts, errors, meanMs, maxMs, logs, ...}.
+// *out becomes NULL if the seat has no policy, no approval and no failed deploy.
+p3_status p3_match_policy_status(struct p3_match *handle,
+                                 struct p3_seat seat,
+                                 struct p3_doc **out,
+                                 struct p3_error **err);
+
+// Hands a seat to another controller. Its policy stays installed, and unfinished deploys fail.
+p3_status p3_match_set_controller(struct p3_match *handle,
+                                  struct p3_seat seat,
+                                  p3_controller controller,
+                                  struct p3_error **err);
+
+// Gives the principal that `token` stands for, {kind, match, team?, role?, ...}, or NULL if it is
+// not valid. This claims a seat token.
+p3_status p3_match_authenticate(struct p3_match *handle,
+                                const char *token,
+                                struct p3_doc **out,
+                                struct p3_error **err);
+
+// Asks a seat for "observe", "act", "sequence", "wait", "ready", "policyDeploy", "policyStatus",
+// "policyRollback", "practice" or "say". `principal` is from p3_match_authenticate, or NULL for the
+// seat's owner. `args` is an object, such as {"intents": [...]} for "act", or NULL. `out` may be NULL.
+p3_status p3_match_call(struct p3_match *handle,
+                        const struct p3_doc *principal,
+                        struct p3_seat seat,
+                        const char *method,
+                        const struct p3_doc *args,
+                        struct p3_reply *out,
+                        struct p3_error **err);
+
+// Answers a message in JSON text from the game's own transport. Whatever the text is, the reply is
+// {op: "result", seq, ok, data | code}, and is safe to send back.
+p3_status p3_match_handle_message(struct p3_match *handle,
+                                  const struct p3_doc *principal,
+                                  struct p3_str message,
+                                  struct p3_reply *out,
+                                  struct p3_error **err);
+
+// Gives a copy of the newest checkpoint at or before `tick`.
+p3_status p3_match_checkpoint(struct p3_match *handle,
+                              int64_t tick,
+                              struct p3_checkpoint **out,
+                              struct p3_error **err);
+
+// Frees a checkpoint.
+void p3_checkpoint_free(struct p3_checkpoint *checkpoint);
+
+// Checks a replay from the "replay" command, and stands at its beginning or at a copy of `position`,
+// which may be NULL. The replay of a persistent match needs one once its window has moved.
+p3_status p3_playback_new(const struct p3_host *host,
+                          const struct p3_doc *replay,
+                          struct p3_checkpoint *position,
+                          struct p3_playback **out,
+                          struct p3_error **err);
+
+// Goes to `tick`, with that tick's entries applied. Going back starts again with a new state.
+// An `out` that is not NULL receives {tick, ticks, outcomes, paused, signals?}.
+p3_status p3_playback_seek(struct p3_playback *playback,
+                           int64_t tick,
+                           struct p3_doc **out,
+                           struct p3_error **err);
+
+// The game's state, until the next seek.
+void *p3_playback_state(struct p3_playback *playback);
+
+// Frees a playback, but not from one of its own callbacks.
+void p3_playback_free(struct p3_playback *playback);
+
+// Plays a policy against the built-in bots on this thread, to the end. `request` is {opponent,
+// ticks, artifact, seed?, allies?, options?}; `seat` may be NULL for the first. It gives {ok: true,
+// outcome, ticks, report, policy, wallMs} or {ok: false, code, policy, wallMs}.
+p3_status p3_host_practice(const struct p3_host *host,
+                           const struct p3_doc *request,
+                           const struct p3_seat *seat,
+                           struct p3_doc **out,
+                           struct p3_error **err);
+
+// Lets the built-in bots play the match of `desc` twice, for at most `ticks`. It gives the first
+// difference as {tick, path}, or NULL if there is none.
+p3_status p3_host_check_determinism(const struct p3_host *host,
+                                    const struct p3_match_desc *desc,
+                                    uint64_t ticks,
+                                    struct p3_doc **out,
+                                    struct p3_error **err);
+
+// As p3_host_check_determinism, by playing a replay back twice.
+p3_status p3_host_check_replay(const struct p3_host *host,
+                               const struct p3_doc *replay,
+                               struct p3_doc **out,
+                               struct p3_error **err);
 
 #ifdef __cplusplus
 }  // extern "C"

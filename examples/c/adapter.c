@@ -72,13 +72,11 @@ static void write_sight(p3_writer *out, const rush_game *game, rush_team team) {
     p3_write_end(out);
 }
 
-static p3_status observe(void *state, const p3_observe *request, p3_writer *out) {
+static p3_status events(void *state, p3_seat seat, uint64_t since_tick, p3_writer *out) {
+    (void)seat;
     const rush_game *game = game_of(state);
-    p3_write_object(out, NULL);
-    write_sight(out, game, request->seat.team);
-    p3_write_array(out, "events");
     for (const rush_event *event = game->events; event < game->events + game->event_count; event++) {
-        if ((uint64_t)event->tick <= request->since_tick) continue;
+        if ((uint64_t)event->tick <= since_tick) continue;
         p3_write_object(out, NULL);
         p3_write_int(out, "tick", event->tick);
         p3_write_string(out, "kind", EVENT_KINDS[event->kind]);
@@ -86,12 +84,21 @@ static p3_status observe(void *state, const p3_observe *request, p3_writer *out)
         p3_write_int(out, "crystals", event->crystals);
         p3_write_end(out);
     }
+    return P3_OK;
+}
+
+static p3_status observe(void *state, const p3_observe *request, p3_writer *out) {
+    p3_write_object(out, NULL);
+    write_sight(out, game_of(state), request->seat.team);
+    p3_write_array(out, "events");
+    events(state, request->seat, request->since_tick, out);
     p3_write_end(out);
     p3_write_end(out);
     return P3_OK;
 }
 
-static p3_status view(void *state, uint32_t team, p3_writer *out) {
+static p3_status view(void *state, uint32_t team, bool snapshot, p3_writer *out) {
+    (void)snapshot;
     p3_write_object(out, NULL);
     write_sight(out, game_of(state), team);
     p3_write_end(out);
@@ -135,7 +142,8 @@ static const char *apply(void *state, const p3_intent *intent) {
     return error == RUSH_OK ? NULL : ERRORS[error];
 }
 
-static p3_status create_bot(void *state, p3_seat seat, uint32_t level) {
+static p3_status create_bot(void *state, p3_seat seat, uint32_t level, p3_value options) {
+    (void)options;
     ((rush_state *)state)->bot_levels[seat.team] = level;
     return P3_OK;
 }
@@ -160,12 +168,14 @@ static p3_status think_bot(void *state, p3_seat seat, p3_value observation, p3_w
 
 const p3_game rush_adapter = {
     .struct_size = sizeof(p3_game),
+    .independent = true,
     .create = create,
     .destroy = free,
     .tick = tick,
     .step = step,
     .outcome = outcome,
     .observe = observe,
+    .events = events,
     .match_data = match_data,
     .apply = apply,
     .view = view,

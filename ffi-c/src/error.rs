@@ -32,6 +32,22 @@ pub const P3_GAME_FAILED: p3_status = 6;
 pub const P3_REENTRY: p3_status = 7;
 /// A bug in this library. Free the handle.
 pub const P3_PANIC: p3_status = 8;
+/// The match is held at its start, or waits for an absent agent.
+pub const P3_PAUSED: p3_status = 9;
+/// The seat's owner has not given its agent this scope.
+pub const P3_OUT_OF_SCOPE: p3_status = 10;
+/// The caller has used up its allowance for now.
+pub const P3_RATE_LIMITED: p3_status = 11;
+/// The token is revoked, expired or of another match.
+pub const P3_BAD_TOKEN: p3_status = 12;
+/// There is no such method.
+pub const P3_BAD_MESSAGE: p3_status = 13;
+/// A deploy or a decision on an approval is under way.
+pub const P3_APPROVAL_PENDING: p3_status = 14;
+/// No approval with this id is pending.
+pub const P3_APPROVAL_NOT_FOUND: p3_status = 15;
+/// What was approved could not be carried out.
+pub const P3_APPROVAL_FAILED: p3_status = 16;
 /// The limits do not list the policy's runtime. Codes from here on are the Policy ABI's.
 pub const P3_RUNTIME_NOT_ALLOWED: p3_status = 100;
 /// The artifact, the match data or the observation is over its limit.
@@ -55,7 +71,7 @@ pub const P3_BAD_OUTPUT: p3_status = 109;
 /// The process lacks memory, or the total memory cap is reached. It is not the policy's fault.
 pub const P3_HOST_ERROR: p3_status = 110;
 
-const CODES: [(p3_status, ErrorCode); 18] = [
+const CODES: [(p3_status, ErrorCode); 26] = [
     (P3_INVALID, ErrorCode::Invalid),
     (P3_FORBIDDEN, ErrorCode::Forbidden),
     (P3_BUSY, ErrorCode::Busy),
@@ -63,6 +79,14 @@ const CODES: [(p3_status, ErrorCode); 18] = [
     (P3_INTERNAL, ErrorCode::Internal),
     (P3_GAME_FAILED, ErrorCode::GameFailed),
     (P3_REENTRY, ErrorCode::Reentry),
+    (P3_PAUSED, ErrorCode::Paused),
+    (P3_OUT_OF_SCOPE, ErrorCode::OutOfScope),
+    (P3_RATE_LIMITED, ErrorCode::RateLimited),
+    (P3_BAD_TOKEN, ErrorCode::BadToken),
+    (P3_BAD_MESSAGE, ErrorCode::BadMessage),
+    (P3_APPROVAL_PENDING, ErrorCode::ApprovalPending),
+    (P3_APPROVAL_NOT_FOUND, ErrorCode::ApprovalNotFound),
+    (P3_APPROVAL_FAILED, ErrorCode::ApprovalFailed),
     (P3_RUNTIME_NOT_ALLOWED, ErrorCode::Policy(PolicyCode::RuntimeNotAllowed)),
     (P3_TOO_LARGE, ErrorCode::Policy(PolicyCode::TooLarge)),
     (P3_COMPILE, ErrorCode::Policy(PolicyCode::Compile)),

@@ -1,14 +1,13 @@
-//! The game's callbacks, as the core's `Game`.
+//! What a game implements, and the terms that it shares with the host.
 
 use std::ffi::{c_char, c_void};
 
-use p3::data::{Value, Writer};
-use p3::host::{Applied, Controller, Game, GameError, GameResult, Outcome, Seat, SeatInfo, Setup, Source};
+use p3::host::{Controller, Outcome, Seat, Source};
 
-use crate::boundary::{Result, c_text, required};
-use crate::error::{P3_OK, p3_error, p3_status};
+use crate::boundary::{Result, p3_str, required};
+use crate::error::{p3_error, p3_status};
 use crate::value::p3_value;
-use crate::writer::{lend, p3_writer};
+use crate::writer::p3_writer;
 
 /// A team and a role, each by its position in the manifest.
 #[repr(C)]
@@ -47,9 +46,10 @@ pub const P3_LOSS: p3_outcome = 3;
 pub type p3_controller = i32;
 /// The built-in bot.
 pub const P3_CONTROLLER_BOT: p3_controller = 0;
-/// The owner, through p3_match_act.
+/// The owner, through the seat's "act".
 pub const P3_CONTROLLER_HUMAN: p3_controller = 1;
-/// The deployed policy, or the built-in bot while there is none.
+/// A live agent and its policy. While the agent is away, the mandate decides: by default the policy
+/// plays, or the built-in bot if there is none.
 pub const P3_CONTROLLER_AGENT: p3_controller = 2;
 /// The deployed policy, or nobody while there is none.
 pub const P3_CONTROLLER_POLICY: p3_controller = 3;
@@ -64,8 +64,10 @@ pub const P3_SOURCE_OWNER: p3_source = 0;
 pub const P3_SOURCE_POLICY: p3_source = 1;
 /// The built-in bot of a seat whose controller is the bot.
 pub const P3_SOURCE_BOT: p3_source = 2;
-/// The built-in bot, standing in for a policy.
+/// The built-in bot, standing in for an agent or a policy.
 pub const P3_SOURCE_FALLBACK: p3_source = 3;
+/// The seat's agent.
+pub const P3_SOURCE_AGENT: p3_source = 4;
 
 /// A core enum and its C constants.
 pub(crate) struct Constants<T: 'static>(&'static str, &'static [(i32, T)]);
@@ -102,11 +104,12 @@ pub(crate) static CONTROLLERS: Constants<Controller> = Constants(
     ],
 );
 
-static SOURCES: Constants<Source> = Constants(
+pub(crate) static SOURCES: Constants<Source> = Constants(
     "p3_source",
     &[
         (P3_SOURCE_OWNER, Source::Owner),
         (P3_SOURCE_POLICY, Source::Policy),
+        (P3_SOURCE_AGENT, Source::Agent),
         (P3_SOURCE_BOT, Source::Bot),
         (P3_SOURCE_FALLBACK, Source::Fallback),
     ],
@@ -121,6 +124,8 @@ pub struct p3_setup {
     pub teams: *const u32,
     /// The number of `teams`.
     pub team_count: usize,
+    /// The names of each alliance's teams, by its id; absent if every team is on its own.
+    pub alliances: p3_value,
     /// The merged and checked match options; absent if none were given.
     pub options: p3_value,
 }
@@ -147,6 +152,40 @@ pub struct p3_intent {
     pub source: p3_source,
     /// An object: `kind` and that kind's params.
     pub value: p3_value,
+    /// For an owner's intent, the team's roles that this owner holds.
+    pub owner_roles: *const u32,
+    /// The number of `owner_roles`; 0 unless the owner sent it.
+    pub owner_role_count: usize,
+}
+
+/// How one team finished.
+#[repr(C)]
+pub struct p3_standing {
+    /// Position in P3_TEAMS.
+    pub team: u32,
+    /// Never P3_RUNNING.
+    pub outcome: p3_outcome,
+    /// From 1, as in 1, 2, 2, 4. Allies share theirs.
+    pub rank: u32,
+}
+
+/// The callbacks that measure a live match. They must not change the game.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct p3_metrics {
+    /// Runs when the match is made; `sample_every_ticks` is 0 unless the match gives it. Optional.
+    pub start: Option<unsafe extern "C" fn(state: *mut c_void, sample_every_ticks: u64) -> p3_status>,
+    /// Runs after every tick. Optional.
+    pub collect: Option<unsafe extern "C" fn(state: *mut c_void) -> p3_status>,
+    /// Runs for every submitted intent. `code` is "ok" or why it was rejected. Optional.
+    pub intent: Option<
+        unsafe extern "C" fn(state: *mut c_void, seat: p3_seat, source: p3_str, code: p3_str) -> p3_status,
+    >,
+    /// Writes {match: {name: number}, sides: {team: {name: number}}} at the end. If NULL, none of these run.
+    pub finish: Option<unsafe extern "C" fn(state: *mut c_void, out: *mut p3_writer) -> p3_status>,
+    /// Writes at most 1 MiB of rows for the game's own accounting. Optional.
+    pub rows:
+        Option<unsafe extern "C" fn(state: *mut c_void, match_id: p3_str, out: *mut p3_writer) -> p3_status>,
 }
 
 /// The game: its adapter and built-in bots. A callback that returns a status returns P3_OK, or any
@@ -156,9 +195,13 @@ pub struct p3_intent {
 pub struct p3_game {
     /// sizeof(p3_game).
     pub struct_size: u32,
+    /// Declares that states share nothing. A practice run's callbacks then run on a worker, at full
+    /// speed, where otherwise they take at most 2 ms of each step or poll.
+    pub independent: bool,
     /// Passed to `create`. It must outlive the host and its matches.
     pub user: *mut c_void,
-    /// Makes the state of one match, which the other callbacks receive. If NULL, they get `user`.
+    /// Makes the state of one match, which the other callbacks receive. If NULL, they get `user`,
+    /// and there is no practice or playback.
     pub create: Option<
         unsafe extern "C" fn(user: *mut c_void, setup: *const p3_setup, state: *mut *mut c_void) -> p3_status,
     >,
@@ -180,15 +223,28 @@ pub struct p3_game {
             out: *mut p3_writer,
         ) -> p3_status,
     >,
+    /// Writes the events after `since_tick` that a seat can see, oldest first, into an array that is
+    /// already open. If NULL, there are none.
+    pub events: Option<
+        unsafe extern "C" fn(
+            state: *mut c_void,
+            seat: p3_seat,
+            since_tick: u64,
+            out: *mut p3_writer,
+        ) -> p3_status,
+    >,
     /// Writes what a seat knows from the start. Required if the manifest declares matchData.
     pub match_data:
         Option<unsafe extern "C" fn(state: *mut c_void, seat: p3_seat, out: *mut p3_writer) -> p3_status>,
     /// Carries out an intent. Returns NULL, or to refuse it a name from the manifest's `errors`
     /// that outlives the call, such as a literal. Required.
     pub apply: Option<unsafe extern "C" fn(state: *mut c_void, intent: *const p3_intent) -> *const c_char>,
-    /// Writes what a team's human clients see. Required only for p3_match_view.
-    pub view: Option<unsafe extern "C" fn(state: *mut c_void, team: u32, out: *mut p3_writer) -> p3_status>,
-    /// Writes a team's after-action report. Required only for p3_match_report.
+    /// Writes what a team's human clients see. Only a `snapshot` needs the parts that never change.
+    /// Required for views and observers.
+    pub view: Option<
+        unsafe extern "C" fn(state: *mut c_void, team: u32, snapshot: bool, out: *mut p3_writer) -> p3_status,
+    >,
+    /// Writes a team's after-action report. Required for reports and practice.
     pub report: Option<unsafe extern "C" fn(state: *mut c_void, team: u32, out: *mut p3_writer) -> p3_status>,
     /// Is told who drives a seat, at creation and on each change. Optional.
     pub set_seat_info: Option<
@@ -199,8 +255,10 @@ pub struct p3_game {
             mandate: p3_value,
         ) -> p3_status,
     >,
-    /// Gives a seat a new built-in bot, at a position in P3_OPPONENTS. Optional.
-    pub create_bot: Option<unsafe extern "C" fn(state: *mut c_void, seat: p3_seat, level: u32) -> p3_status>,
+    /// Gives a seat a new built-in bot, at a position in P3_OPPONENTS; `options` may be absent. Optional.
+    pub create_bot: Option<
+        unsafe extern "C" fn(state: *mut c_void, seat: p3_seat, level: u32, options: p3_value) -> p3_status,
+    >,
     /// Hands the seat's new bot its match data, or null. Optional.
     pub init_bot:
         Option<unsafe extern "C" fn(state: *mut c_void, seat: p3_seat, match_data: p3_value) -> p3_status>,
@@ -213,6 +271,22 @@ pub struct p3_game {
             intents: *mut p3_writer,
         ) -> p3_status,
     >,
+    /// Adopts the result with which the host ends the match early. Optional.
+    pub end: Option<
+        unsafe extern "C" fn(state: *mut c_void, standings: *const p3_standing, count: usize) -> p3_status,
+    >,
+    /// Takes a team that concedes out of play. If NULL, no team can.
+    pub forfeit: Option<unsafe extern "C" fn(state: *mut c_void, team: u32) -> p3_status>,
+    /// Makes a copy of the state that shares nothing with it. Required for persistent matches.
+    pub clone: Option<unsafe extern "C" fn(state: *mut c_void, copy: *mut *mut c_void) -> p3_status>,
+    /// Writes the whole battlefield. Required for omniscient observers.
+    pub observer_view: Option<unsafe extern "C" fn(state: *mut c_void, out: *mut p3_writer) -> p3_status>,
+    /// Writes at most 1 MiB of the state without fog, for the game's developer. Optional.
+    pub debug_view: Option<unsafe extern "C" fn(state: *mut c_void, out: *mut p3_writer) -> p3_status>,
+    /// Writes this match's signal limits, at most the manifest's, or null to turn signals off. Optional.
+    pub signal_limits: Option<unsafe extern "C" fn(state: *mut c_void, out: *mut p3_writer) -> p3_status>,
+    /// Optional.
+    pub metrics: p3_metrics,
 }
 
 impl p3_game {
@@ -223,156 +297,5 @@ impl p3_game {
         required(self.observe, "game->observe")?;
         required(self.apply, "game->apply")?;
         required((!needs_match_data || self.match_data.is_some()).then_some(()), "game->match_data")
-    }
-}
-
-/// One match's state. Each `unsafe` block below calls the game as the header's rules allow.
-pub(crate) struct CGame {
-    calls: p3_game,
-    pub state: *mut c_void,
-}
-
-fn callback<F>(function: Option<F>, name: &str) -> GameResult<F> {
-    function.ok_or_else(|| GameError(format!("the {name} callback is NULL")))
-}
-
-fn returned(name: &str, status: Option<p3_status>) -> GameResult {
-    match status {
-        None | Some(P3_OK) => Ok(()),
-        Some(status) => Err(GameError(format!("the {name} callback returned {status}"))),
-    }
-}
-
-fn positions(positions: &[usize]) -> Vec<u32> {
-    positions.iter().map(|position| *position as u32).collect()
-}
-
-impl CGame {
-    pub fn create(calls: p3_game, setup: Setup<'_>) -> GameResult<Self> {
-        let teams = positions(setup.teams);
-        let setup = p3_setup {
-            seed: setup.seed,
-            teams: teams.as_ptr(),
-            team_count: teams.len(),
-            options: setup.options.into(),
-        };
-        let mut state = calls.user;
-        // SAFETY: the header's rules.
-        returned("create", calls.create.map(|create| unsafe { create(calls.user, &setup, &mut state) }))?;
-        Ok(Self { calls, state })
-    }
-}
-
-impl Drop for CGame {
-    fn drop(&mut self) {
-        if let Some(destroy) = self.calls.destroy {
-            // SAFETY: the header's rules.
-            unsafe { destroy(self.state) }
-        }
-    }
-}
-
-impl Game for CGame {
-    fn tick(&mut self) -> GameResult<u64> {
-        // SAFETY: the header's rules.
-        Ok(unsafe { callback(self.calls.tick, "tick")?(self.state) })
-    }
-
-    fn step(&mut self) -> GameResult {
-        // SAFETY: the header's rules.
-        returned("step", Some(unsafe { callback(self.calls.step, "step")?(self.state) }))
-    }
-
-    fn outcome(&mut self, team: usize) -> GameResult<Outcome> {
-        // SAFETY: the header's rules.
-        let outcome = unsafe { callback(self.calls.outcome, "outcome")?(self.state, team as u32) };
-        OUTCOMES.read(outcome).map_err(|error| GameError(error.into_message()))
-    }
-
-    fn rank(&mut self, team: usize) -> GameResult<Option<u32>> {
-        // SAFETY: the header's rules.
-        Ok(self.calls.rank.map(|rank| unsafe { rank(self.state, team as u32) }))
-    }
-
-    fn observe(&mut self, seat: Seat, since_tick: u64, detail: &[usize], out: &mut Writer) -> GameResult {
-        let detail = positions(detail);
-        let request =
-            p3_observe { seat: seat.into(), since_tick, detail: detail.as_ptr(), detail_count: detail.len() };
-        // SAFETY: the header's rules.
-        returned(
-            "observe",
-            Some(unsafe { callback(self.calls.observe, "observe")?(self.state, &request, lend(out)) }),
-        )
-    }
-
-    fn match_data(&mut self, seat: Seat, out: &mut Writer) -> GameResult {
-        let match_data = callback(self.calls.match_data, "match_data")?;
-        // SAFETY: the header's rules.
-        returned("match_data", Some(unsafe { match_data(self.state, seat.into(), lend(out)) }))
-    }
-
-    fn apply(&mut self, seat: Seat, intent: Value<'_>, source: Source) -> GameResult<Applied> {
-        let intent = p3_intent { seat: seat.into(), source: SOURCES.to_c(source), value: intent.into() };
-        // SAFETY: the header's rules.
-        let refusal = unsafe { callback(self.calls.apply, "apply")?(self.state, &intent) };
-        if refusal.is_null() {
-            return Ok(Applied::Accepted);
-        }
-        // SAFETY: the header's rules.
-        let code =
-            unsafe { c_text(refusal, "the refusal") }.map_err(|error| GameError(error.into_message()))?;
-        Ok(Applied::Refused(code.into()))
-    }
-
-    fn view(&mut self, team: usize, out: &mut Writer) -> GameResult {
-        // SAFETY: the header's rules.
-        returned(
-            "view",
-            Some(unsafe { callback(self.calls.view, "view")?(self.state, team as u32, lend(out)) }),
-        )
-    }
-
-    fn report(&mut self, team: usize, out: &mut Writer) -> GameResult {
-        // SAFETY: the header's rules.
-        returned(
-            "report",
-            Some(unsafe { callback(self.calls.report, "report")?(self.state, team as u32, lend(out)) }),
-        )
-    }
-
-    fn set_seat_info(&mut self, seat: Seat, info: SeatInfo<'_>) -> GameResult {
-        let (controller, mandate) = (CONTROLLERS.to_c(info.controller), info.mandate.into());
-        // SAFETY: the header's rules.
-        returned(
-            "set_seat_info",
-            self.calls.set_seat_info.map(|set| unsafe { set(self.state, seat.into(), controller, mandate) }),
-        )
-    }
-
-    fn create_bot(&mut self, seat: Seat, level: usize) -> GameResult {
-        // SAFETY: the header's rules.
-        returned(
-            "create_bot",
-            self.calls.create_bot.map(|create| unsafe { create(self.state, seat.into(), level as u32) }),
-        )
-    }
-
-    fn init_bot(&mut self, seat: Seat, match_data: Value<'_>) -> GameResult {
-        // SAFETY: the header's rules.
-        returned(
-            "init_bot",
-            self.calls.init_bot.map(|init| unsafe { init(self.state, seat.into(), match_data.into()) }),
-        )
-    }
-
-    fn think_bot(&mut self, seat: Seat, observation: Value<'_>, intents: &mut Writer) -> GameResult {
-        intents.begin_array();
-        // SAFETY: the header's rules.
-        let status = self
-            .calls
-            .think_bot
-            .map(|think| unsafe { think(self.state, seat.into(), observation.into(), lend(intents)) });
-        intents.end();
-        returned("think_bot", status)
     }
 }

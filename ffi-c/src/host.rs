@@ -1,21 +1,24 @@
 //! A host, and the making of its matches.
 
-use std::ffi::c_void;
+use std::ffi::{c_char, c_void};
 use std::sync::Arc;
 
-use p3::host::{Exclusive, Host, HostConfig, MatchConfig};
+use p3::data::Emit;
+use p3::host::{Host, HostConfig, MatchConfig};
 
-use crate::boundary::{Result, create, free, items, required, sized};
+use crate::adapter::CGame;
+use crate::boundary::{Result, c_text, create, free, items, output, required, sized, status};
 use crate::error::{p3_error, p3_status};
-use crate::game::{CGame, CONTROLLERS, p3_controller, p3_game, p3_seat};
+use crate::game::{CONTROLLERS, p3_controller, p3_game, p3_seat};
 use crate::manifest::p3_manifest;
 use crate::matches::p3_match;
-use crate::value::{p3_doc, p3_value};
+use crate::schema::p3_schema;
+use crate::value::{optional_doc, p3_doc, p3_value};
 
 /// One game's matches.
 pub struct p3_host {
-    host: Host,
-    game: p3_game,
+    pub(crate) host: Host,
+    pub(crate) game: p3_game,
 }
 
 /// A host to make.
@@ -35,6 +38,8 @@ pub struct p3_host_desc {
     pub teams: *const u32,
     /// The number of `teams`.
     pub team_count: usize,
+    /// The schema of the options that the built-in bots take, or NULL.
+    pub bot_options: *const p3_schema,
 }
 
 /// A seat and who drives it.
@@ -61,13 +66,14 @@ pub struct p3_bot_level {
 pub struct p3_listeners {
     /// Passed to each listener.
     pub user: *mut c_void,
-    /// A deploy from p3_match_start_deploy has ended, with `result` {version, probe} or an `error`
-    /// that is borrowed.
-    pub on_deployed: Option<
+    /// A call that was answered with `ticket` has ended, with a `result` or an `error` that is borrowed.
+    pub on_reply: Option<
         unsafe extern "C" fn(user: *mut c_void, ticket: u64, result: p3_value, error: *const p3_error),
     >,
-    /// Every team's outcome is final.
-    pub on_end: Option<unsafe extern "C" fn(user: *mut c_void)>,
+    /// Anything else, as an object whose `event` is one of:
+    ///   "end" {outcomes, ranks}    "status" {team, role}    "said" {team, said}    "view" {team, version}
+    ///   "push" {stream, data}      "streamEnded" {stream}   "trace" {trace}
+    pub on_event: Option<unsafe extern "C" fn(user: *mut c_void, event: p3_value)>,
 }
 
 /// A match to make.
@@ -93,6 +99,9 @@ pub struct p3_match_desc {
     pub bot_levels: *const p3_bot_level,
     /// The number of `bot_levels`.
     pub bot_level_count: usize,
+    /// Further options, or NULL: alliances, assignments, botSeats, readySeconds, viewHz, lobby,
+    /// observerPolicy, persistent and metricSampleEveryTicks, as the manual describes them.
+    pub settings: *const p3_doc,
     /// What the match tells the game.
     pub listeners: p3_listeners,
 }
@@ -121,6 +130,8 @@ pub unsafe extern "C" fn p3_host_new(
                 max_matches: (desc.max_matches > 0).then_some(desc.max_matches as usize),
                 match_options: desc.match_options.as_ref().map(|doc| doc.0.clone()),
                 teams: teams(desc.teams, desc.team_count)?,
+                bot_options: desc.bot_options.as_ref().map(|schema| schema.0.clone()),
+                event_loop: false,
             };
             Ok(p3_host { host: Host::new(Arc::clone(manifest), config)?, game })
         })
@@ -134,6 +145,55 @@ pub unsafe extern "C" fn p3_host_free(host: *mut p3_host) {
     unsafe { free(host) }
 }
 
+/// Takes over the wall clock of the host's matches, in milliseconds, as tests and lockstep games may
+/// want. It then moves only by this call. Poll each match afterwards.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_host_set_time(
+    host: Option<&p3_host>,
+    now_ms: f64,
+    err: *mut *mut p3_error,
+) -> p3_status {
+    // SAFETY: the header's rules.
+    unsafe { status(err, || Ok(required(host, "host")?.host.set_time(now_ms)?)) }
+}
+
+/// Gives, as a string, the id of the match that minted `token`, or NULL. Then ask p3_match_authenticate.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_host_match_of(
+    host: Option<&p3_host>,
+    token: *const c_char,
+    out: *mut *mut p3_doc,
+    err: *mut *mut p3_error,
+) -> p3_status {
+    // SAFETY: the header's rules.
+    unsafe {
+        optional_doc(out, err, || {
+            Ok(required(host, "host")?.host.match_of(c_text(token, "token")?).map(|id| id.to_tape()))
+        })
+    }
+}
+
+pub(crate) unsafe fn match_config(host: &Host, desc: &p3_match_desc) -> Result<MatchConfig> {
+    // SAFETY: the header's rules.
+    unsafe {
+        let mut config = desc
+            .settings
+            .as_ref()
+            .map(|doc| host.read_match_config(doc.0.root()))
+            .transpose()?
+            .unwrap_or_default();
+        config.seed = (desc.has_seed || desc.seed != 0).then_some(desc.seed).or(config.seed);
+        config.options = desc.options.as_ref().map(|doc| doc.0.clone()).or(config.options);
+        config.teams = teams(desc.teams, desc.team_count)?.or(config.teams);
+        for given in items(desc.seatings, desc.seating_count, "seatings")? {
+            config.controllers.push((given.seat.into(), CONTROLLERS.read(given.controller)?));
+        }
+        let levels = items(desc.bot_levels, desc.bot_level_count, "bot_levels")?;
+        config.bot_levels.extend(levels.iter().map(|given| (given.team as usize, given.level as usize)));
+        Ok(config)
+    }
+}
+
 /// Makes a match: creates the game, then tells it of each seat and creates the bots.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_match_new(
@@ -144,21 +204,13 @@ pub unsafe extern "C" fn p3_match_new(
 ) -> p3_status {
     // SAFETY: the header's rules.
     unsafe {
-        create(out, err, || {
-            let (p3_host { host, game }, desc) = (required(host, "host")?, sized(desc, "desc")?);
-            let seatings = items(desc.seatings, desc.seating_count, "seatings")?.iter();
-            let bot_levels = items(desc.bot_levels, desc.bot_level_count, "bot_levels")?.iter();
-            let config = MatchConfig {
-                seed: (desc.has_seed || desc.seed != 0).then_some(desc.seed),
-                options: desc.options.as_ref().map(|doc| doc.0.clone()),
-                teams: teams(desc.teams, desc.team_count)?,
-                controllers: seatings
-                    .map(|given| Ok((given.seat.into(), CONTROLLERS.read(given.controller)?)))
-                    .collect::<Result<_>>()?,
-                bot_levels: bot_levels.map(|given| (given.team as usize, given.level as usize)).collect(),
-            };
-            let created = host.create_match(&config, |setup| CGame::create(*game, setup))?;
-            Ok(p3_match { listeners: desc.listeners, inner: Exclusive::new(created) })
+        status(err, || {
+            output(out, || {
+                let (p3_host { host, game }, desc) = (required(host, "host")?, sized(desc, "desc")?);
+                let created =
+                    host.create_match(&match_config(host, desc)?, |setup| CGame::create(*game, setup))?;
+                Ok(p3_match::into_handle(created, desc.listeners))
+            })
         })
     }
 }

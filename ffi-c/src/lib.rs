@@ -25,6 +25,12 @@ mod policy;
 
 mod game;
 
+mod adapter;
+
 mod host;
 
 mod matches;
+
+mod seats;
+
+mod headless;

@@ -48,6 +48,22 @@ pub unsafe extern "C" fn p3_manifest_parse(
     unsafe { create(out, err, || Ok(p3_manifest(Arc::new(Manifest::parse(json.text("the manifest")?)?)))) }
 }
 
+/// As p3_manifest_parse, for a manifest that declares `signals` and leaves out what is generated from
+/// them: the intents `signal` and `signal_update`, and the member `signals` of the observation and view.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_manifest_parse_adding_signals(
+    json: p3_str,
+    out: *mut *mut p3_manifest,
+    err: *mut *mut p3_error,
+) -> p3_status {
+    // SAFETY: the header's rules.
+    unsafe {
+        create(out, err, || {
+            Ok(p3_manifest(Arc::new(Manifest::parse_adding_signals(json.text("the manifest")?)?)))
+        })
+    }
+}
+
 /// The number of names in a list.
 #[unsafe(no_mangle)]
 pub extern "C" fn p3_manifest_count(manifest: Option<&p3_manifest>, list: p3_names) -> u32 {

@@ -1,38 +1,31 @@
-//! A running match: its clock, its seats and its results.
+//! A running match: its clock, its results and the game's commands.
 
 use std::ffi::{c_char, c_void};
 use std::ptr::{null, null_mut};
+use std::sync::Arc;
 
 use p3::data::Tape;
-use p3::host::{Changes, Error, Event, Exclusive, Match, PolicySource};
+use p3::host::{Event, Exclusive, Match, Reply};
+use p3::manifest::Manifest;
 
-use crate::boundary::{Result, c_texts, create, free, output, p3_str, required, sized, status};
+use crate::adapter::CGame;
+use crate::boundary::{Result, c_text, create, output, required, status};
 use crate::error::{p3_error, p3_status};
-use crate::game::{CGame, CONTROLLERS, OUTCOMES, p3_controller, p3_outcome, p3_seat};
+use crate::game::{OUTCOMES, p3_outcome};
 use crate::host::p3_listeners;
-use crate::policy::{p3_runtime, runtime};
 use crate::value::{optional_doc, p3_doc, p3_value};
 
 /// One running match.
 pub struct p3_match {
-    pub(crate) inner: Exclusive<Match<CGame>>,
-    pub(crate) listeners: p3_listeners,
+    inner: Exclusive<Match<CGame>>,
+    manifest: Arc<Manifest>,
+    listeners: p3_listeners,
 }
 
-/// A policy to deploy.
-#[repr(C)]
-pub struct p3_artifact {
-    /// sizeof(p3_artifact).
-    pub struct_size: u32,
-    /// Required.
-    pub runtime: p3_runtime,
-    /// The source or the module.
-    pub code: p3_str,
-    /// JS files of the manifest's skills to put before `code`, each as "<skill>/<path>".
-    pub include: *const *const c_char,
-    /// The number of `include`.
-    pub include_count: usize,
-}
+// SAFETY: the match is behind its lock, and the header lets any thread use it and so run its listeners.
+unsafe impl Send for p3_match {}
+// SAFETY: as above.
+unsafe impl Sync for p3_match {}
 
 /// How a match stands.
 #[repr(C)]
@@ -45,64 +38,101 @@ pub struct p3_match_info {
     pub tick: u64,
     /// Whether every team's outcome is final.
     pub over: bool,
+    /// Whether the match is not over, halted, held or paused.
+    pub can_tick: bool,
     /// Whether p3_match_finish_step would return without waiting.
     pub step_ready: bool,
 }
 
-/// Runs `call` on the match, and then its listeners, which may free it.
-unsafe fn with<T, E>(
+/// The answer to a call that may take time.
+#[repr(C)]
+pub struct p3_reply {
+    /// The result, which you free; NULL if it comes later.
+    pub result: *mut p3_doc,
+    /// If it comes later: what the on_reply listener will get, perhaps before the call returns.
+    pub ticket: u64,
+}
+
+impl From<Reply> for p3_reply {
+    fn from(reply: Reply) -> Self {
+        match reply {
+            Reply::Now(result) => Self { result: Box::into_raw(Box::new(p3_doc(result))), ticket: 0 },
+            Reply::Later(ticket) => Self { result: null_mut(), ticket: ticket.0 },
+        }
+    }
+}
+
+impl p3_match {
+    /// Counted, so that a listener may free the match that is calling it.
+    pub(crate) fn into_handle(inner: Match<CGame>, listeners: p3_listeners) -> *mut Self {
+        let manifest = Arc::clone(inner.manifest());
+        Arc::into_raw(Arc::new(Self { inner: Exclusive::new(inner), manifest, listeners })).cast_mut()
+    }
+
+    unsafe fn notify(&self, event: Event) {
+        let p3_listeners { user, on_reply, on_event } = self.listeners;
+        if let Event::Trace(trace) = &event {
+            crate::process::log(trace, &self.manifest);
+        }
+        // SAFETY: the header's rules.
+        unsafe {
+            match (event, on_reply, on_event) {
+                (Event::Reply(ticket, Ok(result)), Some(listener), _) => {
+                    listener(user, ticket.0, result.root().into(), null())
+                }
+                (Event::Reply(ticket, Err(error)), Some(listener), _) => {
+                    listener(user, ticket.0, p3_value::default(), &error.into())
+                }
+                (Event::Reply(..), ..) | (_, _, None) => {}
+                (event, _, Some(listener)) => listener(user, event.to_tape(&self.manifest).root().into()),
+            }
+        }
+    }
+}
+
+/// Runs `call` on the match, and then its listeners, until one of them frees it.
+pub(crate) unsafe fn with<T, E>(
     handle: *mut p3_match,
     call: impl FnOnce(&mut Match<CGame>) -> std::result::Result<T, E>,
 ) -> Result<T>
 where
     p3_error: From<E>,
 {
-    let (result, events, listeners) = {
-        // SAFETY: the header's rules.
-        let handle = required(unsafe { handle.as_ref() }, "match")?;
-        let mut inner = handle.inner.enter()?;
-        (call(&mut inner), inner.take_events(), handle.listeners)
+    required((!handle.is_null()).then_some(()), "match")?;
+    // SAFETY: the header's rules: the handle came from `into_handle`, and its count is still there.
+    let handle = unsafe {
+        Arc::increment_strong_count(handle);
+        Arc::from_raw(handle)
     };
-    for event in events {
+    let mut inner = handle.inner.enter()?;
+    let (result, events) = (call(&mut inner), inner.take_events());
+    drop(inner);
+    for event in events.into_iter().take_while(|_| !handle.inner.is_closed()) {
         // SAFETY: the header's rules.
-        unsafe { notify(listeners, event) };
+        unsafe { handle.notify(event) };
     }
     Ok(result?)
 }
 
-unsafe fn notify(p3_listeners { user, on_deployed, on_end }: p3_listeners, event: Event) {
+/// As `with`, for a call that gives a reply. That is written before the listeners run.
+pub(crate) unsafe fn reply(
+    handle: *mut p3_match,
+    out: *mut p3_reply,
+    err: *mut *mut p3_error,
+    call: impl FnOnce(&mut Match<CGame>) -> Result<Reply>,
+) -> p3_status {
     // SAFETY: the header's rules.
     unsafe {
-        match (event, on_deployed, on_end) {
-            (Event::Trace(trace), ..) => crate::process::log(&trace),
-            (Event::Deployed(id, Ok(deployed)), Some(listener), _) => {
-                listener(user, id.0, Tape::of(&deployed).root().into(), null())
-            }
-            (Event::Deployed(id, Err(error)), Some(listener), _) => {
-                listener(user, id.0, p3_value::default(), &error.into())
-            }
-            (Event::Ended, _, Some(listener)) => listener(user),
-            _ => {}
-        }
+        status(err, || {
+            with(handle, |inner| {
+                if out.is_null() { call(inner).map(drop) } else { output(out, || Ok(call(inner)?.into())) }
+            })
+        })
     }
 }
 
-unsafe fn source(inner: &Match<CGame>, artifact: *const p3_artifact) -> Result<PolicySource> {
-    // SAFETY: the header's rules.
-    unsafe {
-        let artifact = sized(artifact, "artifact")?;
-        let include = c_texts(artifact.include, artifact.include_count, "include")?;
-        Ok(PolicySource::new(
-            inner.manifest(),
-            runtime(artifact.runtime)?,
-            artifact.code.bytes("code")?,
-            &include,
-        )?)
-    }
-}
-
-/// Plays one tick, with this thread helping to run the policies. Once the match is over it does
-/// nothing. A policy's failure is not the step's: see p3_match_policy_status.
+/// Plays one tick, with this thread helping to run the policies. It is P3_PAUSED while the match is
+/// held or paused, and does nothing once it is over. A policy's failure is not the step's.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_match_step(handle: *mut p3_match, err: *mut *mut p3_error) -> p3_status {
     // SAFETY: the header's rules.
@@ -110,82 +140,22 @@ pub unsafe extern "C" fn p3_match_step(handle: *mut p3_match, err: *mut *mut p3_
 }
 
 /// Starts a tick and leaves the policies thinking on the workers, so that the engine can render.
-/// Until p3_match_finish_step, reads work and changes are P3_BUSY.
+/// Until p3_match_finish_step, reads work, calls to seats wait, and other changes are P3_BUSY.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_match_begin_step(handle: *mut p3_match, err: *mut *mut p3_error) -> p3_status {
     // SAFETY: the header's rules.
-    unsafe { status(err, || with(handle, |inner| inner.begin_step(Changes::Refused))) }
+    unsafe { status(err, || with(handle, Match::begin_step)) }
 }
 
 /// Ends the tick: waits for the policies, submits their intents and steps the game.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_match_finish_step(handle: *mut p3_match, err: *mut *mut p3_error) -> p3_status {
     // SAFETY: the header's rules.
-    unsafe { status(err, || with(handle, Match::finish_step)) }
+    unsafe { status(err, || with(handle, |inner| inner.finish_step(false))) }
 }
 
-/// Gives the tick, whether the match is over, and whether a step that has begun is ready.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn p3_match_get_info(
-    handle: *mut p3_match,
-    out: *mut p3_match_info,
-    err: *mut *mut p3_error,
-) -> p3_status {
-    let info = |inner: &mut Match<CGame>| -> Result<_> {
-        let (seed, tick, over, step_ready) =
-            (inner.seed(), inner.tick(), inner.is_over(), inner.step_is_ready());
-        Ok(p3_match_info { state: inner.game().state, seed, tick, over, step_ready })
-    };
-    // SAFETY: the header's rules.
-    unsafe { status(err, || output(out, || with(handle, info))) }
-}
-
-/// Loads a policy, probes it on the seat's current observation, and installs a fresh instance. It
-/// plays from the next round if the seat's controller is the agent or the policy. A failure leaves
-/// the running policy in place. This blocks; inside a frame, use p3_match_start_deploy.
-/// An `out` that is not NULL receives {version, probe}.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn p3_match_deploy(
-    handle: *mut p3_match,
-    seat: p3_seat,
-    artifact: *const p3_artifact,
-    out: *mut *mut p3_doc,
-    err: *mut *mut p3_error,
-) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        let deploy = || {
-            with(handle, |inner| -> Result<_> { Ok(inner.deploy(seat.into(), source(inner, artifact)?)?) })
-        };
-        if out.is_null() {
-            status(err, || deploy().map(drop))
-        } else {
-            create(out, err, || Ok(p3_doc(Tape::of(&deploy()?))))
-        }
-    }
-}
-
-/// As p3_match_deploy, on the workers. It moves on with each step or poll, and ends in the
-/// on_deployed listener with the ticket written to `out`; with no workers, during this call.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn p3_match_start_deploy(
-    handle: *mut p3_match,
-    seat: p3_seat,
-    artifact: *const p3_artifact,
-    out: *mut u64,
-    err: *mut *mut p3_error,
-) -> p3_status {
-    // SAFETY: the header's rules. The ticket is written before the listeners run.
-    unsafe {
-        status(err, || {
-            with(handle, |inner| {
-                output(out, || Ok(inner.start_deploy(seat.into(), source(inner, artifact)?)?.0))
-            })
-        })
-    }
-}
-
-/// Moves deploys on without stepping or waiting.
+/// Does what needs no tick: deploys, deadlines on the wall clock, and at most 2 ms of practice.
+/// Each step does this too, so call it only while you are not stepping.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_match_poll(handle: *mut p3_match, err: *mut *mut p3_error) -> p3_status {
     let poll = |inner: &mut Match<CGame>| -> Result {
@@ -196,68 +166,20 @@ pub unsafe extern "C" fn p3_match_poll(handle: *mut p3_match, err: *mut *mut p3_
     unsafe { status(err, || with(handle, poll)) }
 }
 
-/// Gives the seat's policy stats: {version, calls, timeouts, errors, meanMs, maxMs, logs, ...}.
-/// *out becomes NULL if the seat has no policy and no deploy has failed.
+/// Gives the tick, whether the match is over, and whether a step that has begun is ready.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn p3_match_policy_status(
+pub unsafe extern "C" fn p3_match_get_info(
     handle: *mut p3_match,
-    seat: p3_seat,
-    out: *mut *mut p3_doc,
+    out: *mut p3_match_info,
     err: *mut *mut p3_error,
 ) -> p3_status {
+    let info = |inner: &mut Match<CGame>| -> Result<_> {
+        let (seed, tick, over, can_tick, step_ready) =
+            (inner.seed(), inner.tick(), inner.is_over(), inner.can_tick(), inner.step_is_ready());
+        Ok(p3_match_info { state: inner.game().state, seed, tick, over, can_tick, step_ready })
+    };
     // SAFETY: the header's rules.
-    unsafe {
-        optional_doc(out, err, || {
-            Ok(with(handle, |inner| inner.policy_status(seat.into()))?.as_ref().map(Tape::of))
-        })
-    }
-}
-
-/// Hands a seat to another controller. Its policy stays installed, and unfinished deploys fail.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn p3_match_set_controller(
-    handle: *mut p3_match,
-    seat: p3_seat,
-    controller: p3_controller,
-    err: *mut *mut p3_error,
-) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        status(err, || {
-            let controller = CONTROLLERS.read(controller)?;
-            with(handle, |inner| inner.set_controller(seat.into(), controller))
-        })
-    }
-}
-
-/// Gives [{team, role, controller, policyVersion?}] in seat order, with team and role by position.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn p3_match_seats(
-    handle: *mut p3_match,
-    out: *mut *mut p3_doc,
-    err: *mut *mut p3_error,
-) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe { create(out, err, || with(handle, |inner| Ok::<_, Error>(p3_doc(Tape::of(&inner.seats()))))) }
-}
-
-/// Submits an array of at most 64 intents as the seat's owner. They reach the game during this
-/// call. Gives one ack for each: {ok: true}, or {ok: false, code, ...}.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn p3_match_act(
-    handle: *mut p3_match,
-    seat: p3_seat,
-    intents: Option<&p3_doc>,
-    out: *mut *mut p3_doc,
-    err: *mut *mut p3_error,
-) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        create(out, err, || {
-            let intents = required(intents, "intents")?.0.clone();
-            Ok(p3_doc(Tape::of(&with(handle, |inner| inner.act(seat.into(), intents, p3::process::now()))?)))
-        })
-    }
+    unsafe { status(err, || output(out, || with(handle, info))) }
 }
 
 /// Gives how a team stands.
@@ -312,17 +234,43 @@ pub unsafe extern "C" fn p3_match_report(
     unsafe { optional_doc(out, err, || with(handle, |inner| inner.report(team as usize))) }
 }
 
-/// Stops and frees a match, without waiting for its policies, and calls the game's `destroy`.
-/// From a p3_game callback of the same match it frees nothing and returns P3_REENTRY.
+/// Runs one of the game's commands, such as "assign", "setMandate", "end", "viewMessages" or
+/// "replay"; the manual lists them. `args` is an object with teams and roles by name, or NULL.
+/// `out` may be NULL. Only "resolveApproval" answers later.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_match_command(
+    handle: *mut p3_match,
+    name: *const c_char,
+    args: Option<&p3_doc>,
+    out: *mut p3_reply,
+    err: *mut *mut p3_error,
+) -> p3_status {
+    // SAFETY: the header's rules.
+    unsafe {
+        reply(handle, out, err, |inner| {
+            Ok(inner.command(c_text(name, "name")?, args.map(|doc| &doc.0).map(Tape::root))?)
+        })
+    }
+}
+
+/// Halts and frees a match, without waiting for its policies, and calls the game's `destroy`. Open
+/// calls then get their replies. From a p3_game callback of the same match it frees nothing and
+/// returns P3_REENTRY.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_match_free(handle: *mut p3_match) -> p3_status {
-    // SAFETY: the header's rules. The match stays locked while `destroy` runs.
+    let halt = |mut inner: Match<CGame>| {
+        inner.halt();
+        inner.take_events()
+    };
+    // SAFETY: the header's rules. Only the call that closes the match gives up the handle's count.
     unsafe {
         status(null_mut(), || {
-            if let Some(handle) = handle.as_ref() {
-                handle.inner.close()?;
+            if let Some(events) =
+                handle.as_ref().map(|handle| handle.inner.close(halt)).transpose()?.flatten()
+            {
+                let handle = Arc::from_raw(handle);
+                events.into_iter().for_each(|event| handle.notify(event));
             }
-            free(handle);
             Ok(())
         })
     }

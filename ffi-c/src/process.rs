@@ -5,6 +5,7 @@ use std::io::Write;
 use std::sync::{PoisonError, RwLock};
 
 use p3::host::Trace;
+use p3::manifest::Manifest;
 use p3::process::Settings;
 
 use crate::boundary::{sized, status};
@@ -25,7 +26,8 @@ pub const P3_WORKERS_PER_CORE: i32 = -1;
 pub struct p3_config {
     /// sizeof(p3_config).
     pub struct_size: u32,
-    /// Threads for policy calls, at most 256; half as many again serve loads. With 0, policies run
+    /// Threads for policy calls, at most 256; loads and practice each get half as many. With 0,
+    /// policies run
     /// only on the thread that calls the library. One more thread always times the budgets.
     pub workers: i32,
     /// The most bytes that all policies together may come to use; 0 for no cap. Each counts with
@@ -51,13 +53,19 @@ unsafe impl Sync for Logger {}
 
 static LOGGER: RwLock<Option<Logger>> = RwLock::new(None);
 
-pub(crate) fn log(trace: &Trace) {
+pub(crate) fn log(trace: &Trace, manifest: &Manifest) {
     let logger = *LOGGER.read().unwrap_or_else(PoisonError::into_inner);
-    let level = if matches!(trace, Trace::PolicyError { .. }) { P3_LOG_WARNING } else { P3_LOG_ERROR };
+    let level = match trace {
+        Trace::Rejected { .. } => return,
+        Trace::PolicyError { .. } => P3_LOG_WARNING,
+        _ => P3_LOG_ERROR,
+    };
     match logger {
         // SAFETY: the header's rules.
-        Some(Logger { log, user }) => unsafe { log(user, level, c_string(trace).as_ptr()) },
-        None if trace.is_new_game_fault() => _ = writeln!(std::io::stderr(), "playerthree: {trace}"),
+        Some(Logger { log, user }) => unsafe { log(user, level, c_string(trace.message(manifest)).as_ptr()) },
+        None if trace.is_new_game_fault() => {
+            _ = writeln!(std::io::stderr(), "playerthree: {}", trace.message(manifest))
+        }
         None => {}
     }
 }

@@ -2,9 +2,9 @@
 
 use std::ffi::{c_char, c_void};
 
-use p3::data::{Array, Tape, Unpacked, Value};
+use p3::data::{Array, Tape, Unpacked, Value, delta};
 
-use crate::boundary::{Result, c_text, create, free, output, p3_str, plain, status};
+use crate::boundary::{Result, c_text, create, free, output, p3_str, plain, required, status};
 use crate::error::{p3_error, p3_status};
 
 /// A JSON value that you own. It never changes.
@@ -218,4 +218,36 @@ pub unsafe extern "C" fn p3_value_canonical_json(
 ) -> usize {
     // SAFETY: the header's rules.
     unsafe { copy_text(&value.read(|value| Some(value.to_canonical_json())), buffer, capacity) }
+}
+
+/// Gives the delta that turns `old` into `new_value`, as view streams send it; NULL if they are equal.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_delta_diff(
+    old: p3_value,
+    new_value: p3_value,
+    out: *mut *mut p3_doc,
+    err: *mut *mut p3_error,
+) -> p3_status {
+    // SAFETY: the header's rules.
+    unsafe {
+        optional_doc(out, err, || {
+            Ok(delta::diff(required(old.view(), "old")?, required(new_value.view(), "new_value")?)?)
+        })
+    }
+}
+
+/// Gives `old` with a delta applied.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_delta_patch(
+    old: p3_value,
+    change: p3_value,
+    out: *mut *mut p3_doc,
+    err: *mut *mut p3_error,
+) -> p3_status {
+    // SAFETY: the header's rules.
+    unsafe {
+        create(out, err, || {
+            Ok(p3_doc(delta::patch(required(old.view(), "old")?, required(change.view(), "change")?)?))
+        })
+    }
 }

@@ -1,84 +1,118 @@
-// Presents a game's definition, adapter and bots as the plain functions that the addon calls.
+// Presents a definition, and each game made from it, as the one function that the addon calls.
 
+import { compiledSchema, recompile } from './compiled.js';
 import { describe, encode } from './encode.js';
-import { failureIn, rethrow } from './errors.js';
-import type { BotCommander, GameAdapter, GameDefinition, IntentSource, Seat } from './game-types.js';
-import type { Bridge } from './native.js';
+import { failureIn, rethrow, translated } from './errors.js';
+import type { BotCommander, GameAdapter, GameDefinition, GameMetricRecorder, IntentSource, Seat } from './game-types.js';
+import { native, type Bridge, type NativeHost } from './native.js';
 
-/** The manifest's names, by the positions that the addon uses. */
-export interface Names {
-  teams: readonly string[];
-  roles: readonly string[];
-  opponents: readonly string[];
-  sections: readonly string[];
+/** Its arguments are those of a `Bridge`, with the seat by name and the JSON parsed. */
+type Hook = (seat: Seat, number: number, data: any) => unknown;
+
+const adapters = new WeakMap<Bridge, GameAdapter>();
+
+/** The game behind a bridge that the addon has handed back. */
+export const adapterOf = (bridge: Bridge): GameAdapter => adapters.get(bridge)!;
+
+function provided<Member>(member: Member | undefined, name: string): Member {
+  if (member === undefined) throw new TypeError(`the adapter has no ${name}`);
+  return member;
 }
 
-export class GameBridge {
-  readonly functions: Bridge;
-  /** What the game was created with. */
-  setup!: { seed: number; teams: readonly string[]; options: Record<string, unknown> | undefined };
+/** A definition with its native host. */
+export class Definition {
+  readonly host: NativeHost;
+  /** It can only create games. */
+  readonly bridge: Bridge;
+  readonly #definition: GameDefinition;
+  /** The manifest's names, by the positions that the addon uses. */
+  readonly #names: Record<'teams' | 'roles' | 'opponents' | 'sections', readonly string[]>;
   #lastThrown: { thrown: unknown; text: string } | undefined;
 
-  constructor(definition: GameDefinition, names: Names) {
-    let game: GameAdapter;
-    const bots = new Map<number, BotCommander>();
-    const seat = (team: number, role: number): Seat => ({ team: names.teams[team], role: names.roles[role] });
-    const botKey = (team: number, role: number): number => team * names.roles.length + role;
+  constructor(definition: GameDefinition, hostOptions: object) {
+    const { manifest, botOptions } = definition;
+    const checked = recompile(manifest);
+    const botSchema = botOptions === undefined ? undefined : compiledSchema(botOptions).checker;
+    this.host = translated(() => new native.Host(checked, encode(hostOptions), botSchema));
+    this.#definition = definition;
+    this.#names = {
+      teams: [...manifest.teams.values],
+      roles: [...manifest.roles.values],
+      opponents: [...manifest.opponents.values],
+      sections: checked.observationSections(),
+    };
+    this.bridge = this.#bridgeTo({ spawn: this.#spawn });
+  }
 
-    this.functions = this.#catching({
-      create: (seed, positions, options) => {
-        const teams = positions.map((team) => names.teams[team]);
-        this.setup = { seed, teams, options: options === null ? undefined : JSON.parse(options) };
-        game = definition.create({ seed, teams: [...teams], ...(options !== null && { options: JSON.parse(options) }) });
-      },
+  /** Calls the addon. What the game threw comes out as it was, and other errors as `PlayerThreeError`s. */
+  call<T>(call: () => T): T {
+    try {
+      return call();
+    } catch (thrown) {
+      const [failure, last] = [failureIn(thrown), this.#lastThrown];
+      if (failure?.code === 'game_failed' && last !== undefined && failure.reason.endsWith(last.text)) throw last.thrown;
+      return rethrow(thrown);
+    }
+  }
+
+  readonly #spawn: Hook = (_seat, _number, setup) => this.#present(this.#definition.create(setup));
+
+  #bridgeTo(hooks: Record<string, Hook>): Bridge {
+    const { teams, roles } = this.#names;
+    return (hook, team, role, number, json) => {
+      try {
+        return hooks[hook]({ team: teams[team], role: roles[role] }, number, json === null ? undefined : JSON.parse(json));
+      } catch (thrown) {
+        // The addon gets a plain error, whatever the game threw.
+        this.#lastThrown = { thrown, text: describe(thrown).toWellFormed() };
+        throw new Error(this.#lastThrown.text);
+      }
+    };
+  }
+
+  #present(game: GameAdapter): Bridge {
+    const [definition, { roles, opponents, sections }] = [this.#definition, this.#names];
+    const bots = new Map<string, BotCommander>();
+    const botKey = ({ team, role }: Seat): string => `${team} ${role}`;
+    let recorder: GameMetricRecorder | undefined;
+
+    const bridge = this.#bridgeTo({
       tick: () => Number(game.tick),
       step: () => void game.step(),
-      outcome: (team) => String(game.outcome(names.teams[team])),
-      rank: (team) => (game.rank === undefined ? undefined : Number(game.rank(names.teams[team]))),
-      observe: (team, role, sinceTick, detail) =>
-        encode(game.observe(seat(team, role), sinceTick, detail.map((section) => names.sections[section]))),
-      matchData: (team, role) => {
-        if (game.matchData === undefined) throw new TypeError('the manifest declares matchData, but the adapter has none');
-        return encode(game.matchData(seat(team, role)));
-      },
-      apply: (team, role, intent, source) => {
-        const target = seat(team, role);
-        const context = { source: source as IntentSource, ...(source === 'owner' && { ownerRoles: [target.role] }) };
-        const result = game.apply(target, JSON.parse(intent), context);
+      outcome: ({ team }) => String(game.outcome(team)),
+      rank: ({ team }) => (game.rank === undefined ? undefined : Number(game.rank(team))),
+      observe: (seat, sinceTick, detail: number[] = []) => encode(game.observe(seat, sinceTick, detail.map((section) => sections[section]))),
+      events: (seat, sinceTick) => encode(game.events(seat, sinceTick)),
+      matchData: (seat) => encode(provided(game.matchData, 'matchData').call(game, seat)),
+      apply: (seat, _, [intent, source, ownerRoles]: [never, IntentSource, number[]]) => {
+        const context = source === 'owner' ? { source, ownerRoles: ownerRoles.map((role) => roles[role]) } : { source };
+        const result = game.apply(seat, intent, context);
         if (typeof result?.ok !== 'boolean') throw new TypeError('apply must return {ok: true} or {ok: false, code}');
         return result.ok ? undefined : String(result.code);
       },
-      view: (team) => encode(game.view(names.teams[team], { snapshot: true })),
-      report: (team) => encode(game.report(names.teams[team])),
-      setSeatInfo: (team, role, controller, mandate) =>
-        void game.setSeatInfo(seat(team, role), { controller: JSON.parse(controller), mandate: JSON.parse(mandate) }),
-      createBot: (team, role, level) =>
-        void bots.set(botKey(team, role), definition.createBot(seat(team, role), names.opponents[level])),
-      initBot: (team, role, matchData) => void bots.get(botKey(team, role))?.init?.(JSON.parse(matchData)),
-      thinkBot: (team, role, observation) => encode(bots.get(botKey(team, role))?.think(JSON.parse(observation))),
+      view: ({ team }, snapshot) => encode(game.view(team, { snapshot: snapshot === 1 })),
+      report: ({ team }) => encode(game.report(team)),
+      setSeatInfo: (seat, _, info) => void game.setSeatInfo(seat, info),
+      end: (_seat, _, { outcomes, ranks }) => void game.end?.(outcomes, ranks),
+      canForfeit: () => game.forfeit !== undefined,
+      forfeit: ({ team }) => void provided(game.forfeit, 'forfeit').call(game, team),
+      observerView: () => encode(provided(game.observerView, 'observerView').call(game)),
+      debugView: () => encode(game.debugView?.() ?? null),
+      signalLimits: (_seat, _, declared) => encode(game.signalLimits === undefined ? declared : game.signalLimits()),
+      clone: () => this.#present(provided(game.clone, 'clone').call(game)),
+      spawn: this.#spawn,
+
+      createBot: (seat, level, options) => void bots.set(botKey(seat), definition.createBot(seat, opponents[level], options)),
+      initBot: (seat, _, matchData) => void bots.get(botKey(seat))?.init?.(matchData),
+      thinkBot: (seat, _, observation) => encode(bots.get(botKey(seat))?.think(observation)),
+
+      startMetrics: (_seat, _, options) => (recorder = definition.metrics?.(game, options)) !== undefined,
+      collectMetrics: () => void recorder?.collect(),
+      recordIntent: (seat, _, row) => void recorder?.intent?.({ ...seat, ...row }),
+      finishMetrics: () => encode(recorder?.finish()),
+      metricRows: (_seat, _, matchId) => encode(recorder?.rows?.(matchId) ?? {}),
     });
-  }
-
-  /** Throws what the addon threw as the caller should see it: the game's own exception stays as it was. */
-  rethrow(thrown: unknown): never {
-    const failure = failureIn(thrown);
-    const last = this.#lastThrown;
-    if (failure?.code === 'game_failed' && last !== undefined && failure.reason.endsWith(last.text)) throw last.thrown;
-    return rethrow(thrown);
-  }
-
-  // The addon gets a plain error, whatever the game threw.
-  #catching(functions: Bridge): Bridge {
-    const wrap =
-      (call: (...args: unknown[]) => unknown) =>
-      (...args: unknown[]): unknown => {
-        try {
-          return call(...args);
-        } catch (thrown) {
-          this.#lastThrown = { thrown, text: describe(thrown).toWellFormed() };
-          throw new Error(this.#lastThrown.text);
-        }
-      };
-    return Object.fromEntries(Object.entries(functions).map(([name, call]) => [name, wrap(call)])) as unknown as Bridge;
+    adapters.set(bridge, game);
+    return bridge;
   }
 }

@@ -1,5 +1,6 @@
 // Keeps the native form of each manifest and schema object, so that it is parsed and checked once.
 
+import type { Reach } from './encode.js';
 import type { AnyManifest } from './manifest-types.js';
 import { json, native, type NativeManifest, type NativeSchema } from './native.js';
 import type { Schema } from './schema-types.js';
@@ -20,11 +21,15 @@ export function recompile(manifest: AnyManifest): NativeManifest {
   return fresh;
 }
 
-const schemas = new WeakMap<Schema, NativeSchema>();
+const schemas = new WeakMap<Schema, { checker: NativeSchema; reach: Reach }>();
 
 /** The native form of `schema`. Throws if it has faults. */
-export function compiledSchema(schema: Schema): NativeSchema {
-  const known = schemas.get(schema) ?? new native.Schema(json(schema));
-  schemas.set(schema, known);
+export function compiledSchema(schema: Schema): { checker: NativeSchema; reach: Reach } {
+  let known = schemas.get(schema);
+  if (known === undefined) {
+    const checker = new native.Schema(json(schema));
+    const [depth, items] = checker.reach();
+    schemas.set(schema, (known = { checker, reach: { depth, items } }));
+  }
   return known;
 }

@@ -40,6 +40,12 @@ const OPERATION_BYTES = 16;
 
 const { hasOwnProperty } = Object.prototype;
 
+/** How deep, and how far into an array, a schema's check can look. */
+export interface Reach {
+  depth: number;
+  items: number;
+}
+
 class Stop {
   constructor(readonly operation: typeof TOO_DEEP | typeof TOO_LARGE) {}
 }
@@ -63,16 +69,15 @@ class Encoder {
   private root = new Key(undefined);
   private valueCount = 0;
   private keyCount = 0;
-  /** In strict mode, the arrays and objects that are open. */
-  private enclosing: object[] | undefined;
+  private strict: Reach | undefined;
 
-  encode(value: unknown, strict: boolean): Encoded {
+  encode(value: unknown, strict: Reach | undefined): Encoded {
     this.valueCount++;
     this.at = this.keyCount = 0;
-    this.enclosing = strict ? [] : undefined;
+    this.strict = strict;
     try {
       const prepared = this.prepare(value, '');
-      if (prepared !== undefined || strict) this.write(prepared, this.root, 0);
+      if (prepared !== undefined || strict !== undefined) this.write(prepared, this.root, 0);
     } catch (error) {
       this.at = 0;
       this.bytes[this.at++] = error instanceof Stop ? error.operation : FAILED;
@@ -87,7 +92,7 @@ class Encoder {
   /** What stands for `value` in JSON; `undefined` if it is left out. */
   private prepare(value: unknown, key: string | number): unknown {
     if (typeof value === 'string' || typeof value === 'number' || value === null || value === undefined) return value;
-    if (this.enclosing !== undefined) return isPlain(value) && !this.enclosing.includes(value as object) ? value : null;
+    if (this.strict !== undefined) return isPlain(value) ? value : null;
     const { toJSON } = value as { toJSON?: unknown };
     const data: unknown = typeof toJSON === 'function' ? toJSON.call(value, String(key)) : value;
     return typeof data === 'function' || typeof data === 'symbol' ? undefined : data;
@@ -104,28 +109,25 @@ class Encoder {
   }
 
   private container(value: object, outer: Key, depth: number): void {
-    if (depth === MAX_DEPTH) {
-      // No schema is this deep, so a check fails before it gets here.
-      if (this.enclosing !== undefined) return this.write(null, outer, depth);
-      throw new Stop(TOO_DEEP);
-    }
+    if (depth === this.strict?.depth) return this.write(null, outer, depth);
+    if (depth === MAX_DEPTH) throw new Stop(TOO_DEEP);
     const isArray = Array.isArray(value);
     if (!isArray && value.constructor !== Object && types.isBoxedPrimitive(value) && !types.isSymbolObject(value)) {
       return this.write(value.valueOf(), outer, depth);
     }
-    this.enclosing?.push(value);
     if (isArray) this.items(value, outer, depth + 1);
     else this.members(value as Record<string, unknown>, outer, depth + 1);
-    this.enclosing?.pop();
     this.reserve(1);
     this.bytes[this.at++] = END;
   }
 
   private items(array: readonly unknown[], outer: Key, depth: number): void {
     this.bytes[this.at++] = ARRAY;
-    const { length } = array;
+    // Nothing in an array that is too long for the schema is looked at.
+    const items = this.strict !== undefined && array.length > this.strict.items ? Array.from({ length: this.strict.items + 1 }) : array;
+    const { length } = items;
     if (length > MAX_BYTES) throw new Stop(TOO_LARGE);
-    for (let index = 0; index < length; index++) this.write(this.prepare(array[index], index), outer, depth);
+    for (let index = 0; index < length; index++) this.write(this.prepare(items[index], index), outer, depth);
   }
 
   private members(object: Record<string, unknown>, outer: Key, depth: number): void {
@@ -244,7 +246,7 @@ export function describe(thrown: unknown): string {
 // A getter or `toJSON` may encode another value while this one is under way.
 let idle: Encoder | undefined;
 
-function run(value: unknown, strict: boolean): Encoded {
+function run(value: unknown, strict?: Reach): Encoded {
   const encoder = idle ?? new Encoder();
   idle = undefined;
   const encoded = encoder.encode(value, strict);
@@ -254,15 +256,19 @@ function run(value: unknown, strict: boolean): Encoded {
 
 /** The bytes are valid until the next value is encoded. */
 export function encode(value: unknown): Encoded {
-  return run(value, false);
+  return run(value);
 }
 
-/** As `encode`, with `null`, which no schema accepts, in place of whatever is not plain data. */
-export function encodeStrict(value: unknown): Encoded {
-  return run(value, true);
+/** As `encode`, with `null`, which no schema accepts, in place of what is not plain data or is out of `reach`. */
+export function encodeStrict(value: unknown, reach: Reach): Encoded {
+  return run(value, reach);
 }
 
-/** Encodes an optional argument into bytes of its own. */
+/** Encodes into bytes of its own, for a call with several values. */
+export function encodeOwn(value: unknown): Encoded {
+  return encode(value).slice();
+}
+
 export function encodeOptional(value: unknown): Encoded | undefined {
-  return value === undefined ? undefined : encode(value).slice();
+  return value === undefined ? undefined : encodeOwn(value);
 }

@@ -7,6 +7,14 @@ export type ErrorCode =
   | 'forbidden'
   | 'busy'
   | 'mode_unavailable'
+  | 'paused'
+  | 'out_of_scope'
+  | 'rate_limited'
+  | 'bad_token'
+  | 'bad_message'
+  | 'approval_pending'
+  | 'approval_not_found'
+  | 'approval_failed'
   | 'internal'
   | 'game_failed'
   | 'reentry'
@@ -32,16 +40,15 @@ export class PlayerThreeError extends Error {
   }
 }
 
-/** An error of the core. With `ofPolicy`, its code is one of the Policy ABI's. */
+/** An error of the core. */
 export interface Failure {
-  code: string;
+  code: ErrorCode;
   reason: string;
-  detail: InvalidDetail | null;
-  ofPolicy: boolean;
+  detail?: InvalidDetail;
 }
 
 export function toError({ code, detail, reason }: Failure): PlayerThreeError {
-  return new PlayerThreeError(code as ErrorCode, detail ?? undefined, reason);
+  return new PlayerThreeError(code, detail, reason);
 }
 
 /** The core's error in what the addon threw, if that is what it is. */

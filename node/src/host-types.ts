@@ -1,21 +1,34 @@
 // What a host and its matches take and give.
 
-import type { InvalidDetail } from './errors.js';
-import type { Controller, FinalOutcome, GameDefinition, Outcome } from './game-types.js';
+import type { DeployResult, LobbyStart, PolicyStatus, Scope, SeatControl } from './control.js';
+import type {
+  Controller,
+  FinalOutcome,
+  GameDefinition,
+  GameMetrics,
+  IntentSource,
+  MandateOf,
+  Outcome,
+  ResultRows,
+  Seat,
+} from './game-types.js';
 import type {
   AnyManifest,
-  GameErrorOf,
-  IntentOf,
+  DetailRequest,
   MatchOptionsOf,
+  ObservationOf,
   OpponentOf,
-  PolicyRuntime,
   ReportOf,
   RoleOf,
   TeamOf,
   ViewOf,
 } from './manifest-types.js';
 import type { PolicyError } from './policy.js';
+import type * as protocol from './protocol.js';
 import type { SchemaErrorCode, SchemaPath } from './schema-types.js';
+
+type Unsubscribe = () => void;
+type ByTeam<M extends AnyManifest, Value> = Partial<Record<TeamOf<M>, Value>>;
 
 export interface HostOptions<M extends AnyManifest = AnyManifest> {
   definition: GameDefinition<M>;
@@ -27,21 +40,52 @@ export interface HostOptions<M extends AnyManifest = AnyManifest> {
   teams?: readonly TeamOf<M>[];
 }
 
+/** Who holds a seat. */
+export interface Assignment<M extends AnyManifest = AnyManifest> extends Seat<M> {
+  /** The game's own name for the player. */
+  owner: string;
+  kind: Controller;
+  /** Whether the owner also plays the seat by hand. */
+  ownerControl?: boolean;
+}
+
 export interface CreateMatchOptions<M extends AnyManifest = AnyManifest> {
   /** A safe whole number from 0. The default is random. */
   seed?: number;
   /** Laid over the host's `matchOptions`. */
   options?: MatchOptionsOf<M>;
   teams?: readonly TeamOf<M>[];
+  /** Each team is in exactly one. */
+  alliances?: Readonly<Record<string, readonly TeamOf<M>[]>>;
   /** The default is `bot`. */
-  controllers?: { [Team in TeamOf<M>]?: { [Role in RoleOf<M>]?: Controller } };
+  controllers?: ByTeam<M, Partial<Record<RoleOf<M>, Controller>>>;
   /** The default is the second strongest. */
-  botLevel?: { [Team in TeamOf<M>]?: OpponentOf<M> };
+  botLevel?: ByTeam<M, OpponentOf<M>>;
+  /** `options` must fit the definition's `botOptions`. */
+  botSeats?: readonly (Seat<M> & { level: OpponentOf<M>; options?: Record<string, unknown> })[];
+  assignments?: readonly Assignment<M>[];
+  /** With assignments, holds the start for a ready check of at most this long, 0 to 600. */
+  readySeconds?: number;
   /** Whether a timer steps the match at the manifest's `tickRate`. The default is true. */
   realtime?: boolean;
+  /** How often view streams push. The default is `tickRate`. */
+  viewHz?: number;
+  /** A value of `manifest.lobby`, for the agents of a held match. */
+  lobby?: Record<string, unknown>;
+  observerPolicy?: protocol.ObserverPolicy;
+  /** A match with no end, which keeps 2 to 100 copies of itself. It needs the adapter's `clone`. */
+  persistent?: { checkpointTicks: number; checkpoints: number };
+  metricSampleEveryTicks?: number;
 }
 
-/** One game's matches. Each `on…` returns a function that unsubscribes. */
+export interface AgentSession<M extends AnyManifest = AnyManifest> {
+  kind: 'seat';
+  control: SeatControl<M>;
+  match: PlayerThreeMatch<M>;
+  principal: protocol.Principal;
+}
+
+/** One game's matches. The calls that take a token give `undefined` for a bad one. */
 export interface PlayerThreeHost<M extends AnyManifest = AnyManifest> extends Disposable {
   readonly definition: GameDefinition<M>;
   readonly matchOptions: MatchOptionsOf<M> | undefined;
@@ -49,8 +93,16 @@ export interface PlayerThreeHost<M extends AnyManifest = AnyManifest> extends Di
   createMatch(options?: CreateMatchOptions<M>): PlayerThreeMatch<M>;
   getMatch(id: string): PlayerThreeMatch<M> | undefined;
   matches(): PlayerThreeMatch<M>[];
+  /** This claims a seat token, which then lasts for the match. */
+  authenticate(token: string): { match: PlayerThreeMatch<M>; principal: protocol.Principal } | undefined;
+  /** With the token's own rights. For a team's token, `role` defaults to the first. */
+  seatControl(token: string, role?: RoleOf<M>): SeatControl<M> | undefined;
+  /** Only a seat token is an agent's. */
+  agentSession(token: string, role?: RoleOf<M>): AgentSession<M> | undefined;
+  /** Takes over the matches' wall clock, as tests may want. It then moves only by this call. */
+  setTime(nowMs: number): void;
   /** Without a listener, a match's first fault of the game on each channel is a process warning. */
-  onTrace(listener: (trace: Trace) => void): () => void;
+  onTrace(listener: (trace: Trace) => void): Unsubscribe;
   /** Disposes every match. */
   dispose(): void;
 }
@@ -61,14 +113,16 @@ export interface PlayerThreeMatch<M extends AnyManifest = AnyManifest> extends D
   readonly seed: number;
   readonly tick: number;
   readonly teams: readonly TeamOf<M>[];
+  readonly alliances: Readonly<Record<string, readonly TeamOf<M>[]>> | undefined;
   readonly options: MatchOptionsOf<M> | undefined;
   /** Whether every team's outcome is final. */
   readonly over: boolean;
-  /** Plays `ticks` ticks, or until the match is over. Policies think off the event loop. */
-  step(ticks?: number): Promise<void>;
-  /** Starts the timer. A slow tick delays the game, and a tick that throws stops the timer. */
-  start(): void;
-  stop(): void;
+  readonly persistent: boolean;
+  /** Whether one owner has played on two teams that are not allied. */
+  readonly sameOwnerOpposed: boolean;
+  /** A team's token makes its holder the owner of all its seats. */
+  readonly tokens: { teams: ByTeam<M, string>; spectator: string };
+
   outcome(team: TeamOf<M>): Outcome;
   /** From 1; `null` until the match is over. */
   rank(team: TeamOf<M>): number | null;
@@ -76,83 +130,159 @@ export interface PlayerThreeMatch<M extends AnyManifest = AnyManifest> extends D
   view(team: TeamOf<M>): ViewOf<M>;
   /** `null` if the guard drops it. */
   report(team: TeamOf<M>): ReportOf<M> | null;
+  debugView(): unknown;
   seats(): SeatRow<M>[];
+  status(team: TeamOf<M>, role: RoleOf<M>): SeatStatus<M>;
+  paused(): Paused<M> | null;
+  /** One row for each assigned seat. */
+  readiness(): Readiness<M>[];
+  replay(): protocol.Replay;
+  /** For a persistent match: its newest checkpoint at or before `tick`. */
+  checkpoint(tick?: number): ReplayPosition;
+  /** These two throw `invalid` until the match has ended. */
+  metrics(): GameMetrics;
+  metricRows(): Partial<ResultRows>;
+
+  /** Plays `ticks` ticks, or until the match is over. Throws `paused` while it is held or paused. */
+  step(ticks?: number): Promise<void>;
+  /** Ends any hold and starts the timer. A slow tick delays the game, and one that throws stops the timer. */
+  start(): void;
+  stop(): void;
+  /** Before the first tick: keeps the match from starting. */
+  holdStart(): void;
+  /** Runs the ready check, after starting one if `seconds` is given. `null` once the match is not held. */
+  readyCheck(seconds?: number): ReadyCheck<M> | null;
+  /** Ends any hold. */
+  skipReadyCheck(): void;
+  /** Says what the agents of a held match are waiting for. */
+  setLobbyStart(start: LobbyStart): void;
+  end(result: EndSpec): void;
+  forfeit(team: TeamOf<M>): void;
+  /** Stops for good with no outcome. Waits return, and later calls to seats are `forbidden`. */
+  halt(): Promise<void>;
+  /** Halts the match and frees it. */
+  dispose(): void;
+
   /** The owner's controls for a seat. */
   seat(team: TeamOf<M>, role: RoleOf<M>): SeatControl<M>;
+  /** The new occupant inherits nothing: the old one's tokens, calls, plan, messages and policies go. */
+  assign(assignment: Assignment<M>): void;
   /** The seat's policy stays installed, and its unfinished deploys fail with `forbidden`. */
   setController(team: TeamOf<M>, role: RoleOf<M>, controller: Controller): void;
-  onTick(listener: (tick: number) => void): () => void;
-  onEnd(
-    listener: (outcomes: Partial<Record<TeamOf<M>, FinalOutcome>>, ranks: Partial<Record<TeamOf<M>, number>>) => void,
-  ): () => void;
-  /** Stops for good. Later calls throw `forbidden`. */
-  dispose(): void;
+  setMandate(team: TeamOf<M>, role: RoleOf<M>, mandate: MandateOf<M>): void;
+  setScopes(team: TeamOf<M>, role: RoleOf<M>, scopes: readonly Scope[]): void;
+  /** `null` for a rejection. */
+  resolveApproval(team: TeamOf<M>, role: RoleOf<M>, id: string, approve: boolean): Promise<DeployResult | null>;
+  stream(
+    team: TeamOf<M>,
+    role: RoleOf<M>,
+    everyTicks: number,
+    listener: (observation: ObservationOf<M>) => void,
+    detail?: DetailRequest,
+  ): Unsubscribe;
+  setHumanReady(team: TeamOf<M>, role: RoleOf<M>, flag: boolean): void;
+  humanJoined(team: TeamOf<M>, role: RoleOf<M>, flag: boolean): void;
+  tell(team: TeamOf<M>, roles: readonly RoleOf<M>[] | 'all', text: string, ping?: unknown): void;
+
+  /** For the seat's agent, in place of any earlier one. It expires unless it is used within 120 s. */
+  mintSeatToken(team: TeamOf<M>, role: RoleOf<M>): string;
+  mintHumanToken(team: TeamOf<M>, role: RoleOf<M>, options?: { ttlSeconds?: number }): string;
+  mintObserverToken(grant: protocol.ObserverGrant, options: { owner: string; ttlSeconds?: number }): string;
+  /** Revokes the seat's agent. */
+  revokeSeat(team: TeamOf<M>, role: RoleOf<M>): void;
+  /** Says whether the token was valid. */
+  revokeToken(token: string): boolean;
+  /** Answers any message with a result that is safe to send back. `push` gets a stream's observations. */
+  handleMessage(
+    principal: protocol.Principal,
+    message: unknown,
+    push?: (message: protocol.ObservationMessage) => void,
+  ): Promise<protocol.ResultMessage>;
+
+  onTick(listener: (tick: number) => void): Unsubscribe;
+  onEnd(listener: (outcomes: ByTeam<M, FinalOutcome>, ranks: ByTeam<M, number>) => void): Unsubscribe;
+  onSaid(listener: (team: TeamOf<M>, said: Said) => void): Unsubscribe;
+  onStatus(listener: (team: TeamOf<M>, role: RoleOf<M>) => void): Unsubscribe;
+  /** A team's view stream runs only while it has a listener. */
+  onView(team: TeamOf<M>, listener: (version: number) => void): Unsubscribe;
+  /** What brings a reader that has version `after` up to date: deltas, or one whole view. */
+  viewMessages(team: TeamOf<M>, after?: number): protocol.ViewMessage<ViewOf<M>>[];
+  /** The frames after sequence `after` whose delay has passed. */
+  observerFrames(grant: protocol.ObserverGrant, after?: number): protocol.ObserverFrame[];
 }
 
-export interface SeatRow<M extends AnyManifest = AnyManifest> {
-  team: TeamOf<M>;
-  role: RoleOf<M>;
+/** Draws the teams that still play; or gives every team or alliance an outcome, or else a placement. */
+export type EndSpec = 'draw' | Readonly<Record<string, FinalOutcome>> | Readonly<Record<string, number>>;
+
+/** A copy of a persistent match, from which its replay can be played on. */
+export interface ReplayPosition {
+  readonly tick: number;
+}
+
+export interface SeatPause {
+  reason: 'agent_absent';
+  tick: number;
+  since: number;
+  until?: number;
+}
+
+export interface Paused<M extends AnyManifest = AnyManifest> {
+  tick: number;
+  since: number;
+  seats: (Seat<M> & SeatPause)[];
+}
+
+export interface SeatRow<M extends AnyManifest = AnyManifest> extends Seat<M> {
   controller: Controller;
+  mandate: MandateOf<M>;
+  scopes: Scope[];
+  /** Whether the seat's agent is present. */
+  agentActive: boolean;
   policyVersion?: number;
+  pause?: SeatPause;
 }
 
-export interface SeatControl<M extends AnyManifest = AnyManifest> {
-  /** Submits at most 64 intents, which reach the game at once. */
-  act(intents: readonly IntentOf<M>[]): Promise<Ack<M>[]>;
-  /**
-   * Loads a policy, probes it once, and installs a fresh instance. It plays from the next round if the
-   * seat's controller is `agent` or `policy`. A failure leaves the running policy in place.
-   */
-  policyDeploy(artifact: PolicyArtifact): Promise<DeployResult>;
-  /** `null` if the seat has no policy and no deploy has failed. */
-  policyStatus(): Promise<PolicyStatus | null>;
+export interface SeatStatus<M extends AnyManifest = AnyManifest> extends SeatRow<M> {
+  policy: PolicyStatus | null;
 }
 
-export type Ack<M extends AnyManifest = AnyManifest> =
-  | { ok: true }
-  | { ok: false; code: 'game_over' | 'forbidden_role' | 'not_controller' | 'rate_limited' }
-  | ({ ok: false; code: 'invalid' } & InvalidDetail)
-  | { ok: false; code: 'game'; gameCode: GameErrorOf<M> | 'internal' };
-
-export interface PolicyArtifact {
-  runtime: PolicyRuntime;
-  /** JS source; or a wasm module, as bytes or in base64. */
-  code: string | Uint8Array;
-  /** JS files of the manifest's skills to put before `code`, each as `<skill>/<path>`. */
-  include?: readonly string[];
+export interface Readiness<M extends AnyManifest = AnyManifest> extends Seat<M> {
+  owner: string;
+  kind: Controller;
+  ready: boolean;
+  state: 'ready' | 'online' | 'waiting' | 'absent' | 'policy_failed';
 }
 
-export type DeployResult = { ok: true; version: number; probe: PolicyStats } | { ok: false; error: PolicyError };
-
-export interface PolicyStats {
-  version: number;
-  runtime: PolicyRuntime;
-  calls: number;
-  successfulCalls: number;
-  consecutiveFailures: number;
-  timeouts: number;
-  /** Failures other than timeouts. */
-  errors: number;
-  meanMs: number;
-  maxMs: number;
-  intentsEmitted: number;
-  /** By ack code, `game:<code>` or `too_many`. */
-  intentsRejected: { code: string; count: number }[];
-  lastInvalid?: InvalidDetail;
-  lastError?: PolicyError;
-  /** The last `maxLogLines` lines. */
-  logs: string[];
-  /** The policy has used up its restarts, and the built-in bot plays until the next deploy. */
-  replacedByBot?: true;
+export interface ReadyCheck<M extends AnyManifest = AnyManifest> {
+  /** Absent while only the game can start the match. */
+  deadline?: number;
+  seats: Readiness<M>[];
 }
 
-export type PolicyStatus = (PolicyStats | { version: null }) & { activationError?: 'policy_failed' };
+export interface Said {
+  role: string;
+  tick: number;
+  text: string;
+}
 
-export type GuardChannel = 'observation' | 'view' | 'report' | 'matchData' | 'game_error' | 'bot';
+export type GuardChannel =
+  | 'observation'
+  | 'view'
+  | 'observer'
+  | 'event'
+  | 'report'
+  | 'matchData'
+  | 'game_error'
+  | 'bot'
+  | 'debug'
+  | 'metrics'
+  | 'checkpoint'
+  | 'practice';
 
 /** Something that went wrong without stopping the match. `first` marks a match's first fault on a channel. */
 export type Trace = { match: string; message: string } & (
   | { kind: 'guard_drop'; channel: GuardChannel; code: SchemaErrorCode; path: SchemaPath; first: boolean }
   | { kind: 'callback_failed'; channel: GuardChannel; cause: string; first: boolean }
   | { kind: 'policy_error'; team: string; role: string; error: PolicyError }
+  | { kind: 'intent_rejected'; team: string; role: string; source: IntentSource; code: string }
 );

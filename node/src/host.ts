@@ -1,62 +1,45 @@
 // `playerthree/host`: runs a game's matches.
 
-import { GameBridge } from './bridge.js';
-import { recompile } from './compiled.js';
-import { encodeOptional } from './encode.js';
+import { Definition } from './bridge.js';
+import type { SeatControl } from './control.js';
+import { encode } from './encode.js';
 import { PlayerThreeError, translated } from './errors.js';
 import type { GameDefinition } from './game-types.js';
-import type { CreateMatchOptions, HostOptions, PlayerThreeHost, Trace } from './host-types.js';
-import { Listeners, warn } from './listeners.js';
+import type { AgentSession, CreateMatchOptions, HostOptions, PlayerThreeHost, Trace } from './host-types.js';
+import { Listeners, warnOfFault } from './listeners.js';
 import type { AnyManifest } from './manifest-types.js';
 import { Match, type Owner } from './match.js';
-import { json, native, type NativeHost } from './native.js';
+import type { Principal } from './protocol.js';
 
 export { PlayerThreeError };
+export * from './headless.js';
 export type * from './host-types.js';
 
 class Host implements PlayerThreeHost {
   readonly definition: GameDefinition;
   readonly matchOptions: Record<string, unknown> | undefined;
-  readonly #native: NativeHost;
   readonly #owner: Owner;
   readonly #matches = new Map<string, Match>();
   readonly #traceListeners = new Listeners<[Trace]>();
   #disposed = false;
 
-  constructor({ definition, matchOptions, ...options }: HostOptions) {
-    const { manifest } = definition;
-    const checked = recompile(manifest);
-    this.#native = translated(() => new native.Host(checked, json(options), encodeOptional(matchOptions)));
+  constructor({ definition, ...options }: HostOptions) {
     this.definition = definition;
-    this.matchOptions = matchOptions;
+    this.matchOptions = options.matchOptions;
     this.#owner = {
-      names: {
-        teams: [...manifest.teams.values],
-        roles: [...manifest.roles.values],
-        opponents: [...manifest.opponents.values],
-        sections: checked.observationSections(),
-      },
-      tickRate: manifest.tickRate,
-      trace: (trace, isNewGameFault) => {
-        if (this.#traceListeners.isEmpty && isNewGameFault) warn(trace.message);
-        this.#traceListeners.emit(trace);
-      },
+      definition: new Definition(definition, options),
+      tickRate: definition.manifest.tickRate,
+      trace: (trace) => (this.#traceListeners.isEmpty ? warnOfFault(trace) : this.#traceListeners.emit(trace)),
       forget: (id) => void this.#matches.delete(id),
     };
   }
 
-  createMatch({ realtime = true, options: matchOptions, ...options }: CreateMatchOptions = {}): Match {
+  createMatch({ realtime = true, ...options }: CreateMatchOptions = {}): Match {
     if (this.#disposed) throw new PlayerThreeError('forbidden', undefined, 'the host was disposed');
-    const bridge = new GameBridge(this.definition, this.#owner.names);
-    let match: Match;
-    try {
-      const created = this.#native.createMatch(bridge.functions, json(options), encodeOptional(matchOptions));
-      match = new Match(created, bridge, this.#owner);
-    } catch (thrown) {
-      return bridge.rethrow(thrown);
-    }
+    const { definition } = this.#owner;
+    const created = definition.call(() => definition.host.createMatch(definition.bridge, encode(options)));
+    const match = new Match(created, this.#owner, realtime);
     this.#matches.set(match.id, match);
-    if (realtime) match.start();
     return match;
   }
 
@@ -66,6 +49,31 @@ class Host implements PlayerThreeHost {
 
   matches(): Match[] {
     return [...this.#matches.values()];
+  }
+
+  authenticate(token: string): { match: Match; principal: Principal } | undefined {
+    const id = typeof token === 'string' ? this.#owner.definition.host.matchOf(token) : null;
+    const match = this.#matches.get(id ?? '');
+    const principal = match?.authenticate(token);
+    return match && principal && { match, principal };
+  }
+
+  seatControl(token: string, role?: string): SeatControl | undefined {
+    const { match, principal } = this.authenticate(token) ?? {};
+    if (principal === undefined || !('team' in principal)) return undefined;
+    const held = role ?? ('role' in principal ? principal.role : this.definition.manifest.roles.values[0]);
+    return match?.controlFor(principal, principal.team, held);
+  }
+
+  agentSession(token: string, role?: string): AgentSession | undefined {
+    const { match, principal } = this.authenticate(token) ?? {};
+    if (match === undefined || principal?.kind !== 'seat' || (role !== undefined && role !== principal.role)) return undefined;
+    return { kind: 'seat', control: match.controlFor(principal, principal.team, principal.role), match, principal };
+  }
+
+  setTime(nowMs: number): void {
+    translated(() => this.#owner.definition.host.setTime(nowMs));
+    for (const match of this.matches()) match.poll();
   }
 
   onTrace(listener: (trace: Trace) => void): () => void {

@@ -1,9 +1,15 @@
 // A set of listeners, none of which can disturb the others or the match.
 
 import { describe } from './encode.js';
+import type { Trace } from './host-types.js';
 
 export function warn(thrown: unknown): void {
   process.emitWarning(thrown instanceof Error ? thrown : describe(thrown), 'PlayerThreeWarning');
+}
+
+/** For when nobody listens to traces: a bug of the game should still be seen, once. */
+export function warnOfFault(trace: Trace): void {
+  if ('first' in trace && trace.first) warn(trace.message);
 }
 
 export class Listeners<Arguments extends unknown[]> {

@@ -1,63 +1,61 @@
-// A running match: turns the addon's polling into promises, and its events into listener calls.
+// A running match: its clock and listeners, and a method for each of the core's commands.
 
-import { Buffer } from 'node:buffer';
-import { randomUUID } from 'node:crypto';
-import type { GameBridge, Names } from './bridge.js';
-import { encode } from './encode.js';
-import { failureIn, PlayerThreeError, toError, type Failure } from './errors.js';
-import type { Controller, FinalOutcome, Outcome } from './game-types.js';
-import type {
-  Ack,
-  DeployResult,
-  PlayerThreeMatch,
-  PolicyArtifact,
-  PolicyStats,
-  PolicyStatus,
-  SeatControl,
-  SeatRow,
-  Trace,
-} from './host-types.js';
+import type { Definition } from './bridge.js';
+import type { DeployResult, LobbyStart, Scope, SeatControl } from './control.js';
+import { encode, encodeOwn } from './encode.js';
+import { PlayerThreeError } from './errors.js';
+import type { Controller, FinalOutcome, GameMetrics, Mandate, Outcome, ResultRows } from './game-types.js';
+import type * as host from './host-types.js';
+import { Link, type MatchEvent } from './link.js';
 import { Listeners } from './listeners.js';
-import { json, type NativeMatch } from './native.js';
-import type { PolicyErrorCode } from './policy.js';
+import type { DetailRequest } from './manifest-types.js';
+import type { NativeMatch } from './native.js';
+import type * as protocol from './protocol.js';
+import { seatControl } from './seat.js';
 import { Timer } from './timer.js';
 
-type DeployEnd = { deployed: { version: number; probe: PolicyStats } } | { failure: Failure };
-type NativeEvent = { trace: object; message: string; warn: boolean } | ({ deploy: number } & DeployEnd) | { ended: true };
+type Info = Pick<host.PlayerThreeMatch, 'id' | 'seed' | 'tick' | 'teams' | 'alliances' | 'options' | 'persistent' | 'tokens'>;
 type EndArguments = [outcomes: Record<string, FinalOutcome>, ranks: Record<string, number>];
 
 /** What a match needs of its host. */
 export interface Owner {
-  readonly names: Names;
+  readonly definition: Definition;
   readonly tickRate: number;
-  trace(trace: Trace, isNewGameFault: boolean): void;
+  trace(trace: host.Trace): void;
   forget(id: string): void;
 }
 
-export class Match implements PlayerThreeMatch {
-  readonly id: string = randomUUID();
+export class Match implements host.PlayerThreeMatch {
+  readonly id: string;
   readonly seed: number;
   readonly teams: readonly string[];
-  readonly options: Record<string, unknown> | undefined;
-  readonly #native: NativeMatch;
-  readonly #bridge: GameBridge;
+  readonly alliances: Info['alliances'];
+  readonly options: Info['options'];
+  readonly persistent: boolean;
+  readonly tokens: Info['tokens'];
+  readonly #link: Link;
   readonly #owner: Owner;
   readonly #timer: Timer;
   readonly #tickListeners = new Listeners<[number]>();
   readonly #endListeners = new Listeners<EndArguments>();
-  readonly #endedDeploys = new Map<number, DeployEnd>();
+  readonly #saidListeners = new Listeners<[string, host.Said]>();
+  readonly #statusListeners = new Listeners<[string, string]>();
+  readonly #viewListeners = new Listeners<[string, number]>();
   #steps: Promise<unknown> = Promise.resolve();
   #tick: number;
   #over = false;
-  #disposed = false;
+  #halted = false;
 
-  constructor(match: NativeMatch, bridge: GameBridge, owner: Owner) {
-    ({ seed: this.seed, teams: this.teams, options: this.options } = bridge.setup);
-    this.#native = match;
-    this.#bridge = bridge;
+  constructor(match: NativeMatch, owner: Owner, realtime: boolean) {
     this.#owner = owner;
-    this.#timer = new Timer(1000 / owner.tickRate, () => this.step());
-    this.#tick = match.tick();
+    this.#link = new Link(match, owner.definition, (event) => this.#hear(event));
+    // While the match is held or paused, the timer only keeps asking.
+    this.#timer = new Timer(1000 / owner.tickRate, () => this.step().catch(rethrowUnlessPaused));
+    const info = JSON.parse(match.command('info', encode({})) as string) as Info;
+    ({ id: this.id, seed: this.seed, tick: this.#tick, teams: this.teams, alliances: this.alliances } = info);
+    ({ options: this.options, persistent: this.persistent, tokens: this.tokens } = info);
+    this.#link.watchDeadline();
+    if (realtime) this.#timer.start();
   }
 
   get tick(): number {
@@ -68,90 +66,110 @@ export class Match implements PlayerThreeMatch {
     return this.#over;
   }
 
+  get sameOwnerOpposed(): boolean {
+    return this.#command<{ sameOwnerOpposed: boolean }>('info').sameOwnerOpposed;
+  }
+
   async step(ticks: number = 1): Promise<void> {
     if (!(ticks >= 0 && (Number.isInteger(ticks) || ticks === Infinity))) {
       throw new PlayerThreeError('invalid', undefined, 'step takes a whole number of ticks');
     }
     // Throws now if a callback of the game is calling, or the match is disposed.
-    this.#call((match) => match.tick());
+    this.#owner.definition.call(() => this.#link.native.tick());
     const played = this.#steps.then(() => this.#play(ticks));
-    this.#steps = played.catch(() => {});
+    this.#steps = played.catch(() => this.#link.watchDeadline());
     await played;
   }
 
   async #play(ticks: number): Promise<void> {
-    for (let played = 0; played < ticks && !this.#over && !this.#disposed; played++) {
-      let ready = this.#call((match) => match.beginStep());
-      while (!ready && !this.#disposed) {
-        await this.#native.stepProgress();
-        ready = !this.#disposed && this.#native.stepIsReady();
+    const link = this.#link;
+    for (let left = ticks; left > 0 && !this.#over && !this.#halted; left--) {
+      let ready = link.call((match) => match.beginStep());
+      while (!ready && !link.disposed) {
+        await link.native.stepProgress();
+        ready = !link.disposed && link.native.stepIsReady();
       }
-      if (this.#disposed) return;
-      this.#call((match) => (this.#tick = match.finishStep()));
-      this.#tickListeners.emit(this.#tick);
+      if (link.disposed) return;
+      const before = this.#tick;
+      link.call((match) => (this.#tick = match.finishStep(left > 1)));
+      if (this.#tick !== before) this.#tickListeners.emit(this.#tick);
     }
   }
 
   start(): void {
-    this.#call((match) => match.tick());
-    if (!this.#over) this.#timer.start();
+    this.skipReadyCheck();
+    if (!this.#over && !this.#halted) this.#timer.start();
   }
 
   stop(): void {
     this.#timer.stop();
   }
 
-  outcome(team: string): Outcome {
-    return JSON.parse(this.#call((match) => match.outcome(team))) as Outcome;
+  async halt(): Promise<void> {
+    this.#command('halt');
+    this.#halted = true;
+    this.stop();
+    await this.#steps;
   }
 
-  rank(team: string): number | null {
-    return this.#call((match) => match.rank(team));
+  dispose(): void {
+    this.#link.dispose();
+    this.#halted = true;
+    this.stop();
+    this.#owner.forget(this.id);
   }
 
-  view(team: string): unknown {
-    return JSON.parse(this.#call((match) => match.view(team)));
+  [Symbol.dispose](): void {
+    this.dispose();
   }
 
-  report(team: string): unknown {
-    return JSON.parse(this.#call((match) => match.report(team)) ?? 'null');
+  /** For the host, when it has moved the clock. */
+  poll(): void {
+    this.#link.poll();
   }
 
-  seats(): SeatRow[] {
-    return (JSON.parse(this.#call((match) => match.seats())) as object[]).map((row) => this.#named(row) as SeatRow);
+  /** For the host, which has found that this match minted `token`. */
+  authenticate(token: string): protocol.Principal | undefined {
+    return this.#link.read<protocol.Principal | null>((match) => match.authenticate(token)) ?? undefined;
+  }
+
+  controlFor(principal: protocol.Principal, team: string, role: string): SeatControl {
+    return seatControl(this.#link, principal, team, role);
   }
 
   seat(team: string, role: string): SeatControl {
-    const status = (): PolicyStatus | null => JSON.parse(this.#call((match) => match.policyStatus(team, role)));
     // A seat that does not exist is refused here, not at its first use.
-    status();
-    return {
-      act: async (intents): Promise<Ack[]> => JSON.parse(this.#call((match) => match.act(team, role, encode(intents)))),
-      policyDeploy: (artifact) => this.#deploy(team, role, artifact),
-      policyStatus: async () => status(),
-    };
+    this.status(team, role);
+    return this.controlFor({ kind: 'team', team }, team, role);
   }
 
-  async #deploy(team: string, role: string, artifact: PolicyArtifact): Promise<DeployResult> {
-    let id: number;
-    try {
-      id = this.#native.startDeploy(team, role, encode(withTextCode(artifact)));
-    } catch (thrown) {
-      return deployResult({ failure: failureIn(thrown) ?? this.#bridge.rethrow(thrown) });
-    }
-    for (;;) {
-      this.#call((match) => match.poll());
-      const end = this.#endedDeploys.get(id);
-      if (end !== undefined) {
-        this.#endedDeploys.delete(id);
-        return deployResult(end);
-      }
-      await this.#call((match) => match.deployProgress(team, role));
-    }
+  handleMessage(
+    principal: protocol.Principal,
+    message: unknown,
+    push: (message: protocol.ObservationMessage) => void = () => {},
+  ): Promise<protocol.ResultMessage> {
+    return this.#link.ask(
+      (match) => match.handleMessage(encodeOwn(principal), encode(message)),
+      (result) => {
+        const opened = result.ok && (message as protocol.ClientMessage).op === 'stream' ? (result.data as { stream?: number }).stream : undefined;
+        if (opened !== undefined) this.#link.listenToStream(opened, push);
+      },
+    );
   }
 
-  setController(team: string, role: string, controller: Controller): void {
-    this.#call((match) => match.setController(team, role, json(controller)));
+  stream(team: string, role: string, everyTicks: number, listener: (observation: unknown) => void, detail?: DetailRequest): () => void {
+    const { stream } = this.#command<{ stream: number }>('stream', { team, role, everyTicks, detail });
+    this.#link.listenToStream(stream, listener);
+    return this.#once(() => this.#command('endStream', { stream }));
+  }
+
+  onView(team: string, listener: (version: number) => void): () => void {
+    this.#command('subscribeView', { team });
+    const remove = this.#viewListeners.add((changed, version) => changed === team && listener(version));
+    return this.#once(() => {
+      remove();
+      this.#command('unsubscribeView', { team });
+    });
   }
 
   onTick(listener: (tick: number) => void): () => void {
@@ -162,59 +180,91 @@ export class Match implements PlayerThreeMatch {
     return this.#endListeners.add(listener);
   }
 
-  dispose(): void {
-    this.#call((match) => match.dispose());
-    this.#disposed = true;
-    this.#timer.stop();
-    this.#owner.forget(this.id);
+  onSaid(listener: (team: string, said: host.Said) => void): () => void {
+    return this.#saidListeners.add(listener);
   }
 
-  [Symbol.dispose](): void {
-    this.dispose();
+  onStatus(listener: (team: string, role: string) => void): () => void {
+    return this.#statusListeners.add(listener);
   }
 
-  /** Calls the addon, and then the listeners, with the match unlocked. */
-  #call<T>(call: (match: NativeMatch) => T): T {
-    try {
-      return call(this.#native);
-    } catch (thrown) {
-      return this.#bridge.rethrow(thrown);
-    } finally {
-      const events = this.#native.takeEvents();
-      if (events !== null) for (const event of JSON.parse(events) as NativeEvent[]) this.#dispatch(event);
+  checkpoint(tick?: number): host.ReplayPosition {
+    return this.#link.call((match) => match.checkpoint(tick));
+  }
+
+  resolveApproval(team: string, role: string, id: string, approve: boolean): Promise<DeployResult | null> {
+    return this.#link.ask((match) => match.command('resolveApproval', encode({ team, role, id, approve })));
+  }
+
+  readonly outcome = (team: string): Outcome => this.#command('outcome', { team });
+  readonly rank = (team: string): number | null => this.#command('rank', { team });
+  readonly view = (team: string): unknown => this.#command('view', { team });
+  readonly report = (team: string): unknown => this.#command('report', { team });
+  readonly debugView = (): unknown => this.#command('debugView');
+  readonly seats = (): host.SeatRow[] => this.#command('seats');
+  readonly status = (team: string, role: string): host.SeatStatus => this.#command('status', { team, role });
+  readonly paused = (): host.Paused | null => this.#command('paused');
+  readonly readiness = (): host.Readiness[] => this.#command('readiness');
+  readonly replay = (): protocol.Replay => this.#command('replay');
+  readonly metrics = (): GameMetrics => this.#command('metrics');
+  readonly metricRows = (): Partial<ResultRows> => this.#command('metricRows');
+  readonly holdStart = (): void => void this.#command('holdStart');
+  readonly readyCheck = (seconds?: number): host.ReadyCheck | null => this.#command('readyCheck', { seconds });
+  readonly skipReadyCheck = (): void => void this.#command('start');
+  readonly setLobbyStart = (start: LobbyStart): void => void this.#command('setLobbyStart', start);
+  readonly end = (result: host.EndSpec): void => void this.#command('end', { result });
+  readonly forfeit = (team: string): void => void this.#command('forfeit', { team });
+  readonly assign = (assignment: host.Assignment): void => void this.#command('assign', assignment);
+  readonly setController = (team: string, role: string, controller: Controller): void =>
+    void this.#command('setController', { team, role, controller });
+  readonly setMandate = (team: string, role: string, mandate: Mandate): void => void this.#command('setMandate', { team, role, mandate });
+  readonly setScopes = (team: string, role: string, scopes: readonly Scope[]): void => void this.#command('setScopes', { team, role, scopes });
+  readonly setHumanReady = (team: string, role: string, flag: boolean): void => void this.#command('setHumanReady', { team, role, flag });
+  readonly humanJoined = (team: string, role: string, flag: boolean): void => void this.#command('humanJoined', { team, role, flag });
+  readonly tell = (team: string, roles: readonly string[] | 'all', text: string, ping?: unknown): void =>
+    void this.#command('tell', { team, roles, text, ping });
+  readonly viewMessages = (team: string, after?: number): protocol.ViewMessage[] => this.#command('viewMessages', { team, after });
+  readonly observerFrames = (grant: protocol.ObserverGrant, after?: number): protocol.ObserverFrame[] =>
+    this.#command('observerFrames', { grant, after });
+  readonly mintSeatToken = (team: string, role: string): string => this.#command('mintSeatToken', { team, role });
+  readonly mintHumanToken = (team: string, role: string, options?: { ttlSeconds?: number }): string =>
+    this.#command('mintHumanToken', { team, role, ...options });
+  readonly mintObserverToken = (grant: protocol.ObserverGrant, options: { owner: string; ttlSeconds?: number }): string =>
+    this.#command('mintObserverToken', { grant, ...options });
+  readonly revokeSeat = (team: string, role: string): void => void this.#command('revokeSeat', { team, role });
+  readonly revokeToken = (token: string): boolean => this.#command('revokeToken', { token });
+
+  #command<T>(name: string, args: object = {}): T {
+    return this.#link.read((match) => match.command(name, encode(args)));
+  }
+
+  /** An unsubscribe function, which does nothing the second time or once the match is disposed. */
+  #once(undo: () => void): () => void {
+    let done = false;
+    return () => {
+      if (!done && !this.#link.disposed) undo();
+      done = true;
+    };
+  }
+
+  #hear(event: MatchEvent): void {
+    switch (event.event) {
+      case 'trace':
+        return this.#owner.trace({ ...event.trace, match: this.id });
+      case 'view':
+        return this.#viewListeners.emit(event.team, event.version);
+      case 'said':
+        return this.#saidListeners.emit(event.team, event.said);
+      case 'status':
+        return this.#statusListeners.emit(event.team, event.role);
+      case 'end':
+        this.#over = true;
+        this.stop();
+        return this.#endListeners.emit(event.outcomes, event.ranks);
     }
-  }
-
-  #dispatch(event: NativeEvent): void {
-    if ('trace' in event) {
-      this.#owner.trace({ ...this.#named(event.trace), match: this.id, message: event.message } as Trace, event.warn);
-    } else if ('deploy' in event) {
-      this.#endedDeploys.set(event.deploy, event);
-    } else if (!this.#disposed) {
-      this.#over = true;
-      this.#timer.stop();
-      const byTeam = <T>(read: (team: string) => unknown): Record<string, T> =>
-        Object.fromEntries(this.teams.map((team) => [team, read(team) as T]));
-      this.#endListeners.emit(byTeam((team) => this.outcome(team)), byTeam((team) => this.rank(team)));
-    }
-  }
-
-  /** Puts names in place of a record's team and role positions. */
-  #named(record: { team?: number; role?: number }): object {
-    const { team, role } = record;
-    if (team === undefined || role === undefined) return record;
-    return { ...record, team: this.#owner.names.teams[team], role: this.#owner.names.roles[role] };
   }
 }
 
-function withTextCode(artifact: PolicyArtifact): PolicyArtifact {
-  if (!(artifact?.code instanceof Uint8Array)) return artifact;
-  const bytes = Buffer.from(artifact.code.buffer, artifact.code.byteOffset, artifact.code.length);
-  return { ...artifact, code: bytes.toString(artifact.runtime === 'wasm' ? 'base64' : 'utf8') };
-}
-
-function deployResult(end: DeployEnd): DeployResult {
-  if ('deployed' in end) return { ok: true, ...end.deployed };
-  if (!end.failure.ofPolicy) throw toError(end.failure);
-  return { ok: false, error: { code: end.failure.code as PolicyErrorCode, message: end.failure.reason } };
+function rethrowUnlessPaused(error: unknown): void {
+  if (!(error instanceof PlayerThreeError && error.code === 'paused')) throw error;
 }

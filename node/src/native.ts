@@ -8,6 +8,7 @@ type Json = string;
 
 export interface NativeSchema {
   check(value: Encoded): Json | null;
+  reach(): [depth: number, items: number];
   jsonSchema(): Json;
 }
 
@@ -25,23 +26,14 @@ export interface NativeInstance {
   dispose(): void;
 }
 
-/** The game, as the addon calls it. Teams, roles, levels and sections go by position in the manifest. */
-export interface Bridge {
-  create(seed: number, teams: number[], options: Json | null): void;
-  tick(): number;
-  step(): void;
-  outcome(team: number): string;
-  rank(team: number): number | undefined;
-  observe(team: number, role: number, sinceTick: number, detail: number[]): Encoded;
-  matchData(team: number, role: number): Encoded;
-  /** The game's error code, if it refuses. */
-  apply(team: number, role: number, intent: Json, source: string): string | undefined;
-  view(team: number): Encoded;
-  report(team: number): Encoded;
-  setSeatInfo(team: number, role: number, controller: Json, mandate: Json): void;
-  createBot(team: number, role: number, level: number): void;
-  initBot(team: number, role: number, matchData: Json): void;
-  thinkBot(team: number, role: number, observation: Json): Encoded;
+/** One game, as the addon calls it. The team and role go by position in the manifest. */
+export type Bridge = (hook: string, team: number, role: number, number: number, json: Json | null) => unknown;
+
+/** A result, or the ticket of one that comes as an event. */
+export type NativeReply = Json | number;
+
+export interface NativeCheckpoint {
+  readonly tick: number;
 }
 
 export interface NativeMatch {
@@ -49,44 +41,72 @@ export interface NativeMatch {
   beginStep(): boolean;
   stepIsReady(): boolean;
   stepProgress(): Promise<void>;
-  finishStep(): number;
-  startDeploy(team: string, role: string, artifact: Encoded): number;
-  deployProgress(team: string, role: string): Promise<void>;
+  finishStep(anotherFollows: boolean): number;
   poll(): void;
-  policyStatus(team: string, role: string): Json;
-  setController(team: string, role: string, controller: Json): void;
-  seats(): Json;
-  act(team: string, role: string, intents: Encoded): Json;
-  outcome(team: string): Json;
-  rank(team: string): number | null;
-  view(team: string): Json;
-  report(team: string): Json | null;
+  nextDeadline(): number | null;
+  progress(): Promise<void> | null;
+  command(name: string, args: Encoded): NativeReply;
+  call(caller: Encoded, method: string, args: Encoded | undefined): NativeReply;
+  handleMessage(principal: Encoded, message: Encoded): NativeReply;
+  authenticate(token: string): Json | null;
+  checkpoint(tick: number | undefined): NativeCheckpoint;
   takeEvents(): Json | null;
-  dispose(): void;
+  dispose(): Json | null;
+}
+
+export interface NativeSignalBoard {
+  limits(): Json;
+  apply(seat: Encoded, intent: Encoded, tick: number): Json;
+  advance(tick: number): void;
+  seat(seat: Encoded): Json;
+  team(team: string): Json;
+  version(seat: Encoded): number;
+  copy(): NativeSignalBoard;
+}
+
+export interface NativePlayback {
+  seek(tick: number | undefined): Json;
+  bridge(): Bridge;
+  signals(): NativeSignalBoard | null;
+  takeEvents(): Json | null;
+}
+
+export interface NativePractice {
+  advance(): Json | null;
+  progress(): Promise<void>;
+  close(): Json | null;
 }
 
 export interface NativeHost {
-  createMatch(bridge: Bridge, options: Json, matchOptions: Encoded | undefined): NativeMatch;
+  setTime(now: number): void;
+  matchOf(token: string): string | null;
+  createMatch(definition: Bridge, options: Encoded): NativeMatch;
+  playBack(definition: Bridge, replay: Encoded, position: NativeCheckpoint | undefined): NativePlayback;
+  practice(definition: Bridge, request: Encoded, seat: Encoded | undefined): NativePractice;
+  checkDeterminism(definition: Bridge, subject: Encoded, ticks: number | undefined): Json;
 }
 
 interface Native {
   version(): string;
-  configure(settings: Json): void;
+  configure(settings: Encoded): void;
   warmUp(): Promise<void>;
   checkNode(node: Json): void;
   canonicalJson(value: Encoded): Json;
   mergeMatchOptions(schema: NativeSchema | undefined, defaults?: Encoded, overrides?: Encoded): Json | null;
-  composePolicy(skills: Json, code: string, include: Json): string;
+  composePolicy(skills: Encoded, code: string, include: Encoded): string;
+  signalSchemas(parts: Encoded): Json;
+  diff(prev: Encoded, next: Encoded): Json | null;
   loadPolicy(
     runtime: string,
     code: string | Uint8Array,
-    limits: Json,
-    seed: Json,
+    limits: Encoded,
+    seed: Encoded,
     matchData: Encoded | undefined,
   ): Promise<NativeInstance | Json>;
   Schema: new (schema: Json) => NativeSchema;
   Manifest: new (manifest: Json) => NativeManifest;
-  Host: new (manifest: NativeManifest, options: Json, matchOptions: Encoded | undefined) => NativeHost;
+  Host: new (manifest: NativeManifest, options: Encoded, botOptions: NativeSchema | undefined) => NativeHost;
+  SignalBoard: new (manifest: NativeManifest, teams: readonly string[], limits: Encoded) => NativeSignalBoard;
 }
 
 export const native = createRequire(import.meta.url)('../playerthree.node') as Native;

@@ -1,9 +1,10 @@
 // `playerthree/policy`: the sandbox on its own, with no manifest or match.
 
-import { encode, encodeOptional } from './encode.js';
-import { rethrow, translated } from './errors.js';
+import { types } from 'node:util';
+import { encode, encodeOptional, encodeOwn } from './encode.js';
+import { PlayerThreeError, rethrow, translated } from './errors.js';
 import type { DetailRequest, PolicyLimits, PolicyRuntime } from './manifest-types.js';
-import { json, native, type NativeInstance } from './native.js';
+import { native, type NativeInstance } from './native.js';
 
 export type { PolicyLimits, PolicyRuntime };
 
@@ -51,7 +52,7 @@ export interface PolicyInstance extends Disposable {
   readonly dead: boolean;
   /** Copies `observation` at once, and runs `think` off the event loop. It never rejects. */
   call(observation: unknown): Promise<PolicyCallOutcome>;
-  /** Runs `think` on this thread, which saves the hand-over and blocks for up to `msPerCall`. */
+  /** Runs `think` on this thread, after any calls that are queued. Each can block for `msPerCall`. */
   callSync(observation: unknown): PolicyCallOutcome;
   /** Frees the instance. Calls that have not started fail with `threw`. */
   dispose(): void;
@@ -103,16 +104,20 @@ class Instance implements PolicyInstance {
 
 /**
  * Checks, compiles and starts a policy off the event loop, and runs its `init`.
- * A fault of the policy is a result; it rejects only for wrong `limits` or a wrong `seed`.
+ * A fault of the policy is a result; it rejects only for an argument of the wrong type or range.
  */
 export async function loadPolicy(
   runtime: PolicyRuntime,
-  code: string | Uint8Array,
+  code: string | Uint8Array | ArrayBuffer,
   limits: PolicyLimits,
   { seed = 0, matchData }: LoadOptions = {},
 ): Promise<LoadResult> {
+  const source = types.isArrayBuffer(code) ? new Uint8Array(code) : code;
+  if (typeof source !== 'string' && !types.isUint8Array(source)) {
+    throw new PlayerThreeError('invalid', undefined, 'code must be a string or bytes');
+  }
   const loaded = await translated(() =>
-    native.loadPolicy(runtime, code, json(limits), json(seed), encodeOptional(matchData)),
+    native.loadPolicy(String(runtime), source, encodeOwn(limits), encodeOwn(seed), encodeOptional(matchData)),
   );
   if (typeof loaded === 'string') return { ok: false, error: JSON.parse(loaded) as PolicyError };
   return { ok: true, instance: new Instance(runtime, loaded) };
@@ -120,7 +125,7 @@ export async function loadPolicy(
 
 /** Settings for the whole process. */
 export interface Settings {
-  /** Threads for policy calls, 1 to 256; half as many again serve loads. The default is one per core. */
+  /** Threads for policy calls, 1 to 256; loads and practice each get half as many. The default is one per core. */
   workers?: number;
   /** The most memory that all policies together may come to use. A load that does not fit is `host_error`. */
   memoryCapBytes?: number;
@@ -128,7 +133,7 @@ export interface Settings {
 
 /** Replaces the settings, for work started later. */
 export function configure(settings: Settings): void {
-  translated(() => native.configure(json(settings)));
+  translated(() => native.configure(encode(settings)));
 }
 
 /** Compiles the JS engine and starts the threads, which the first load would otherwise wait for. */

@@ -62,7 +62,7 @@ export const t = {
 
   /** At most `max` items. */
   list<Item extends Schema>(item: Item, max: number, doc?: string): ListS<Item> {
-    return checked({ t: 'list', item, max, doc }, { item: {} });
+    return checked({ t: 'list', item, max, doc }, { item: emptied(item) });
   },
 
   /** At most `maxItems` whole numbers, each from `min` to `max`. */
@@ -77,7 +77,7 @@ export const t = {
 
   /** Lets a member of an object be absent. */
   opt<Item extends Schema>(item: Item): OptS<Item> {
-    return checked({ t: 'opt', item }, { item: {} });
+    return checked({ t: 'opt', item }, { item: emptied(item) });
   },
 
   /** An object whose `tag` member names one of `variants`. */
@@ -88,8 +88,8 @@ export const t = {
 
 /** Checks `value` against `schema`. A schema is compiled on first use, so later edits to it are not seen. */
 export function validate<S extends Schema>(schema: S, value: unknown): ValidateResult<Infer<S>> {
-  const checker = compiledSchema(schema);
-  const fault = translated(() => checker.check(encodeStrict(value)));
+  const { checker, reach } = compiledSchema(schema);
+  const fault = translated(() => checker.check(encodeStrict(value, reach)));
   if (fault === null) return { ok: true, value: value as Infer<S> };
   return { ok: false, ...(JSON.parse(fault) as { code: SchemaErrorCode; path: SchemaPath }) };
 }
@@ -106,8 +106,13 @@ function checked<S extends Schema>(members: S, emptiedChildren?: object): S {
   return node as S;
 }
 
+// What is not a node at all stays wrong, for the native check to name.
+function emptied(node: unknown): object | null {
+  return typeof node === 'object' && node !== null ? {} : null;
+}
+
 function namesOnly(fields: unknown): unknown {
-  return mapValues(fields, () => ({}));
+  return mapValues(fields, emptied);
 }
 
 // Anything but a map is left alone, for the native check to name.

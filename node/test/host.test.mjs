@@ -42,10 +42,10 @@ test('wrong arguments are refused by name', async (context) => {
   const { create } = drill(context, {}, { maxMatches: 1 });
   for (const [options, reason] of [
     [{ sede: 1 }, /sede/],
-    [{ seed: 0.5 }, /options\.seed/],
-    [{ teams: ['pink'] }, /no team "pink"/],
+    [{ seed: 0.5 }, /not_integer at seed/],
+    [{ teams: ['pink'] }, /teams.*"red" \| "blue"/],
     [{ controllers: { red: { captain: 'robot' } } }, /controllers\.red\.captain/],
-    [{ botLevel: { red: 'godlike' } }, /godlike/],
+    [{ botLevel: { red: 'godlike' } }, /"easy" \| "fair"/],
   ]) {
     assert.throws(() => create(options), { code: 'invalid', reason });
   }
@@ -71,7 +71,8 @@ test('faults of the game and of policies are traced, and the match goes on', asy
   await match.seat('red', 'captain').policyDeploy(js("const think = ({ tick }) => tick ? null.x : [{ kind: 'hold' }];"));
   await match.step(3);
   assert.equal(match.report('red'), null);
-  const [apply, policy, report] = traces;
+  const [apply, rejected, policy, report] = traces;
+  assert.deepEqual([rejected.kind, rejected.source, rejected.code], ['intent_rejected', 'policy', 'game:internal']);
   assert.deepEqual([apply.kind, apply.cause.endsWith('Symbol(odd)'), apply.match], ['callback_failed', true, match.id]);
   assert.deepEqual([policy.kind, policy.team, policy.role, policy.error.code], ['policy_error', 'red', 'captain', 'threw']);
   assert.deepEqual([report.kind, report.channel, report.code, report.path], ['guard_drop', 'report', 'range', []]);
@@ -88,9 +89,10 @@ test('with no trace listener, a guard drop is a warning', async (context) => {
 
 test('a callback may not call its match, and a listener may do anything', async (context) => {
   const refusals = [];
-  const step = () => {
+  function step() {
+    this.tick++;
     for (const call of [() => match.view('red'), () => match.dispose()]) assert.throws(call, (error) => refusals.push(error.code) > 0);
-  };
+  }
   const { create, host } = drill(context, { step });
   const match = create();
   match.onTick(() => {

@@ -60,6 +60,7 @@ test('wrong arguments are named', async () => {
   await assert.rejects(loadPolicy('js', ECHO, { ...ROOMY, msPerCall: 0 }), { code: 'invalid', reason: /limits\.msPerCall/ });
   await assert.rejects(loadPolicy('js', ECHO, { ...ROOMY, memoryBytes: '1' }), { code: 'invalid', reason: /limits\.memoryBytes/ });
   await assert.rejects(loadPolicy('js', ECHO, ROOMY, { seed: -1 }), { code: 'invalid', reason: /^seed/ });
+  await assert.rejects(loadPolicy('js', undefined, ROOMY), { code: 'invalid', reason: /^code/ });
   assert.throws(() => configure({ workers: 0 }), { code: 'invalid', reason: /workers/ });
 });
 

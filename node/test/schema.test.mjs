@@ -8,7 +8,7 @@ import { drillManifest } from './drill.mjs';
 test('builders return plain nodes and check their own arguments', () => {
   assert.deepEqual(t.list(t.int(0, 9, 'digit'), 3), { t: 'list', item: { t: 'int', min: 0, max: 9, doc: 'digit' }, max: 3 });
   assert.deepEqual(t.obj({ a: t.opt(t.enum([])) }), { t: 'obj', fields: { a: { t: 'opt', item: { t: 'enum', values: [] } } } });
-  for (const build of [() => t.int(9, 3), () => t.num(0, NaN), () => t.id('E'), () => t.str(9, '^(a+)+$'), () => t.obj({ 'a b': t.bool() })]) {
+  for (const build of [() => t.int(9, 3), () => t.num(0, NaN), () => t.id('E'), () => t.list(undefined, 1), () => t.obj({ a: undefined }), () => t.str(9, '^(a+)+$'), () => t.obj({ 'a b': t.bool() })]) {
     assert.throws(build, { message: /^playerthree\/schema: / });
   }
 });
@@ -26,11 +26,12 @@ test('validate takes plain data only, and gives back the value itself', () => {
     [{ n: { toJSON: () => 1 } }, ['n']],
     [{ inner: new Map() }, ['inner']],
     [{ inner: () => {} }, ['inner']],
-    [{ inner: cycle }, ['inner', 'again']],
     [{ list: [true, undefined] }, ['list', 1]],
   ]) {
     assert.deepEqual(validate(schema, { n: 0, ...members }), { ok: false, code: 'type', path });
   }
+  assert.deepEqual(validate(schema, { n: 0, inner: cycle }), { ok: false, code: 'unknown_field', path: ['inner', 'again', '?'] });
+  assert.deepEqual(validate(schema, { n: 0, list: Array(2 ** 32 - 1) }), { ok: false, code: 'too_long', path: ['list'] });
   assert.deepEqual(validate(schema, undefined), { ok: false, code: 'type', path: [] });
   assert.deepEqual(toJsonSchema(t.id('e')), { type: 'string', pattern: '^e_[0-9]{1,9}$' });
 });
@@ -79,6 +80,7 @@ test('options merge, and policies compose', () => {
     message: 'invalid',
     detail: { schemaCode: 'type', path: ['fog'], expected: 'MatchOptions["fog"]: boolean' },
   });
+  assert.throws(() => p3.mergeMatchOptions(matchOptions, new Map(), undefined), { code: 'invalid' });
   assert.equal(p3.composePolicy(skills, 'go()'), 'go()');
   assert.equal(p3.composePolicy(skills, 'go()', ['kit/move.js']), `${skills[0].files['move.js']}\ngo()`);
   assert.throws(() => p3.composePolicy(skills, 'go()', ['kit/SKILL.md']), p3.PlayerThreeError);

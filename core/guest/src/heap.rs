@@ -1,10 +1,14 @@
 //! Counts the policy's heap, and ends the instance when it is exhausted.
 //!
 //! The end is a trap that the host raises, so a policy can neither catch nor forge it.
+//!
+//! QuickJS holds pointers into garbage across some allocations, so the allocator must not collect.
+//! It lets the heap be overdrawn instead, and the next collection decides whether garbage was the cause.
 
 use core::alloc::{GlobalAlloc, Layout};
 use core::cell::Cell;
-use core::ffi::c_void;
+use core::ffi::{c_int, c_void};
+use core::mem::MaybeUninit;
 use core::ptr::null_mut;
 
 use rquickjs_sys::{self as qjs, size_t};
@@ -23,6 +27,8 @@ unsafe extern "C" {
     fn malloc_usable_size(block: *const c_void) -> usize;
 }
 
+const LARGE_BYTES: usize = 256 << 10;
+
 struct Heap {
     runtime: Cell<*mut qjs::JSRuntime>,
     used: Cell<usize>,
@@ -30,7 +36,8 @@ struct Heap {
     limit: Cell<usize>,
     /// Halfway from the lowest recent use to the limit.
     collect_at: Cell<usize>,
-    collecting: Cell<bool>,
+    /// The most by which the limit was passed since the last collection.
+    overdraft: Cell<usize>,
 }
 
 static HEAP: Local<Heap> = Local(Heap {
@@ -38,7 +45,7 @@ static HEAP: Local<Heap> = Local(Heap {
     used: Cell::new(0),
     limit: Cell::new(isize::MAX as usize),
     collect_at: Cell::new(usize::MAX),
-    collecting: Cell::new(false),
+    overdraft: Cell::new(0),
 });
 
 pub fn new_runtime() -> *mut qjs::JSRuntime {
@@ -50,7 +57,10 @@ pub fn new_runtime() -> *mut qjs::JSRuntime {
         js_malloc_usable_size: Some(usable_size),
     };
     // SAFETY: QuickJS copies the functions, which keep malloc's contract.
-    HEAP.runtime.set(unsafe { qjs::JS_NewRuntime2(&functions, null_mut()) });
+    unsafe {
+        HEAP.runtime.set(qjs::JS_NewRuntime2(&functions, null_mut()));
+        qjs::JS_SetInterruptHandler(HEAP.runtime.get(), Some(on_interrupt), null_mut());
+    }
     HEAP.runtime.get()
 }
 
@@ -60,46 +70,62 @@ pub fn allow(bytes: usize) {
 }
 
 fn halfway() -> usize {
-    HEAP.used.get().midpoint(HEAP.limit.get())
+    HEAP.used.get().midpoint(HEAP.limit.get()).min(HEAP.limit.get())
 }
 
-/// Called by quickjs.patch.
+// quickjs.patch calls the next three, where it is safe to collect.
+
 #[unsafe(no_mangle)]
 extern "C" fn js_heap_exhausted() {
     out_of_memory()
 }
 
-/// The last resort. QuickJS can collect wherever it can fail to allocate, as it does to throw.
-#[cold]
-fn collect_now() {
-    if !HEAP.collecting.replace(true) {
-        // SAFETY: the runtime is live, and this is not inside another such collection.
-        unsafe { qjs::JS_RunGC(HEAP.runtime.get()) };
-        HEAP.collecting.set(false);
+#[unsafe(no_mangle)]
+extern "C" fn js_heap_collect() {
+    let (before, overdraft) = (HEAP.used.get(), HEAP.overdraft.take());
+    // SAFETY: the runtime is live.
+    unsafe { qjs::JS_RunGC(HEAP.runtime.get()) };
+    if before.saturating_sub(HEAP.used.get()) < overdraft {
+        out_of_memory();
     }
+}
+
+/// Linear memory has room for only a small overdraft, so large allocations collect first.
+#[unsafe(no_mangle)]
+pub extern "C" fn js_heap_make_room(size: usize) {
+    if size >= LARGE_BYTES && HEAP.used.get().saturating_add(size) > HEAP.limit.get() {
+        js_heap_collect();
+    }
+}
+
+/// Decides on an overdraft. No call may end with one.
+pub fn settle() {
+    if HEAP.overdraft.get() > 0 {
+        js_heap_collect();
+    }
+}
+
+/// QuickJS calls this now and then from loops, which may never create an object and so never collect.
+extern "C" fn on_interrupt(_: *mut qjs::JSContext, _: *mut c_void) -> c_int {
+    settle();
+    0
 }
 
 unsafe extern "C" fn counted_realloc(_: *mut c_void, block: *mut c_void, size: size_t) -> *mut c_void {
     // SAFETY: QuickJS passes null or a live block of this allocator.
     unsafe {
-        let (old_size, size) = (malloc_usable_size(block), size as usize);
-        let attempt = || {
-            let fits = (HEAP.used.get() - old_size).saturating_add(size) <= HEAP.limit.get();
-            if fits { realloc(block, size) } else { null_mut() }
-        };
-        let mut moved = attempt();
-        if moved.is_null() {
-            collect_now();
-            moved = attempt();
-        }
+        let old_size = malloc_usable_size(block);
+        let moved = if size as usize > HEAP.limit.get() { null_mut() } else { realloc(block, size as usize) };
         if moved.is_null() {
             out_of_memory();
         }
-        HEAP.used.set(HEAP.used.get() - old_size + malloc_usable_size(moved));
-        if HEAP.used.get() > HEAP.collect_at.get() {
+        let used = HEAP.used.get() - old_size + malloc_usable_size(moved);
+        HEAP.used.set(used);
+        if used > HEAP.collect_at.get() {
             // QuickJS would wait for half as much again, which may be past the limit.
             qjs::JS_SetGCThreshold(HEAP.runtime.get(), 0);
             HEAP.collect_at.set(halfway());
+            HEAP.overdraft.set(HEAP.overdraft.get().max(used.saturating_sub(HEAP.limit.get())));
         }
         moved
     }
@@ -115,7 +141,12 @@ unsafe extern "C" fn counted_calloc(opaque: *mut c_void, count: size_t, size: si
     // SAFETY: the block is never null and has `size` bytes.
     unsafe {
         let block = counted_malloc(opaque, size);
-        block.write_bytes(0, size as usize);
+        // In pieces, because the budget is not checked inside one fill.
+        for piece in core::slice::from_raw_parts_mut(block.cast::<MaybeUninit<u8>>(), size as usize)
+            .chunks_mut(LARGE_BYTES)
+        {
+            core::hint::black_box(piece).fill(MaybeUninit::new(0));
+        }
         block
     }
 }
@@ -143,11 +174,7 @@ static UNCOUNTED: Uncounted = Uncounted;
 // SAFETY: malloc aligns to 16 bytes, which is enough for every type of this crate.
 unsafe impl GlobalAlloc for Uncounted {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        let mut block = malloc(layout.size());
-        if block.is_null() {
-            collect_now();
-            block = malloc(layout.size());
-        }
+        let block = malloc(layout.size());
         if block.is_null() { out_of_memory() } else { block.cast() }
     }
 

@@ -56,6 +56,7 @@ extern "C" fn prepare() {
 
 #[unsafe(no_mangle)]
 extern "C" fn reserve(len: usize) -> *mut u64 {
+    heap::js_heap_make_room(len);
     // The spare bytes end a source with the NUL that QuickJS needs.
     let mut words = Vec::with_capacity(len / 8 + 1);
     words.spare_capacity_mut()[len / 8].write(0);
@@ -131,6 +132,7 @@ fn reply(work: impl FnOnce(&mut Vec<u8>) -> Result<(), Failure>) -> u64 {
     };
     // The text is final, so jobs cannot change it.
     js::run_jobs();
+    heap::settle();
     let reply = u64::from(status) << protocol::STATUS_SHIFT
         | (text.len() as u64) << protocol::LENGTH_SHIFT
         | text.as_ptr() as u64;

@@ -14,7 +14,19 @@ use crate::protocol::{BAD_OUTPUT, OUTPUT_MAX_BYTES, OUTPUT_MAX_DEPTH};
 
 enum Stop {
     Thrown(Thrown),
-    Refused(&'static str),
+    /// The reason, and the way to the value from the inside out.
+    Refused(&'static str, Vec<Vec<u8>>),
+}
+
+fn refused(reason: &'static str) -> Stop {
+    Stop::Refused(reason, Vec::new())
+}
+
+fn inside(mut stop: Stop, step: impl FnOnce(&mut Vec<u8>)) -> Stop {
+    if let Stop::Refused(_, path) = &mut stop {
+        step(path.push_mut(Vec::new()));
+    }
+    stop
 }
 
 impl From<Thrown> for Stop {
@@ -27,12 +39,19 @@ impl From<Thrown> for Stop {
 pub fn write(value: &Js, name: &str, json: &mut Vec<u8>) -> Result<(), Failure> {
     write_value(value, 0, json).map_err(|stop| match stop {
         Stop::Thrown(thrown) => Failure::Thrown(thrown),
-        Stop::Refused(reason) => Failure::Refused(BAD_OUTPUT, [name, " ", reason].concat().into()),
+        Stop::Refused(reason, mut path) => {
+            path.reverse();
+            let at = if path.is_empty() { "" } else { ", at " };
+            Failure::Refused(
+                BAD_OUTPUT,
+                [[name, " ", reason, at].concat().into_bytes(), path.concat()].concat(),
+            )
+        }
     })
 }
 
 fn make_room(json: &[u8], bytes: usize) -> Result<(), Stop> {
-    if json.len() + bytes > OUTPUT_MAX_BYTES { Err(Stop::Refused("is larger than 1 MiB")) } else { Ok(()) }
+    if json.len() + bytes > OUTPUT_MAX_BYTES { Err(refused("is larger than 1 MiB")) } else { Ok(()) }
 }
 
 fn write_value(value: &Js, depth: usize, json: &mut Vec<u8>) -> Result<(), Stop> {
@@ -43,16 +62,16 @@ fn write_value(value: &Js, depth: usize, json: &mut Vec<u8>) -> Result<(), Stop>
         }
         qjs::JS_TAG_INT => json.extend_from_slice(itoa::Buffer::new().format(value.raw() as i32).as_bytes()),
         qjs::JS_TAG_FLOAT64 if value.is_finite_float() => value.to_js_string()?.append_to(json, usize::MAX),
-        qjs::JS_TAG_FLOAT64 => return Err(Stop::Refused("contains NaN or Infinity")),
+        qjs::JS_TAG_FLOAT64 => return Err(refused("contains NaN or Infinity")),
         qjs::JS_TAG_STRING | qjs::JS_TAG_STRING_ROPE => write_string(&value.to_js_string()?, json)?,
         qjs::JS_TAG_OBJECT if depth == OUTPUT_MAX_DEPTH => {
-            return Err(Stop::Refused("has a cycle or is nested deeper than 32 levels"));
+            return Err(refused("has a cycle or is nested deeper than 32 levels"));
         }
-        qjs::JS_TAG_OBJECT if value.is_function() => return Err(Stop::Refused("contains a function")),
+        qjs::JS_TAG_OBJECT if value.is_function() => return Err(refused("contains a function")),
         qjs::JS_TAG_OBJECT => write_container(value, depth + 1, json)?,
-        qjs::JS_TAG_UNDEFINED => return Err(Stop::Refused("contains undefined")),
-        qjs::JS_TAG_SYMBOL => return Err(Stop::Refused("contains a symbol")),
-        _ => return Err(Stop::Refused("contains a BigInt")),
+        qjs::JS_TAG_UNDEFINED => return Err(refused("contains undefined")),
+        qjs::JS_TAG_SYMBOL => return Err(refused("contains a symbol")),
+        _ => return Err(refused("contains a BigInt")),
     }
     make_room(json, 0)
 }
@@ -61,7 +80,7 @@ fn write_container(value: &Js, depth: usize, json: &mut Vec<u8>) -> Result<(), S
     let is_array = value.is_array()?;
     let plain = if is_array { intrinsics().array_prototype } else { intrinsics().object_prototype };
     if ![plain, qjs::JS_NULL].contains(&value.prototype()?.raw()) {
-        return Err(Stop::Refused("contains a class instance, where only plain objects and arrays may be"));
+        return Err(refused("contains a class instance, where only plain objects and arrays may be"));
     }
     if is_array {
         json.push(b'[');
@@ -69,7 +88,10 @@ fn write_container(value: &Js, depth: usize, json: &mut Vec<u8>) -> Result<(), S
             if index > 0 {
                 json.push(b',');
             }
-            write_value(&value.at(index)?, depth, json)?;
+            let step = |step: &mut Vec<u8>| {
+                step.extend(["[", itoa::Buffer::new().format(index), "]"].concat().bytes())
+            };
+            write_value(&value.at(index)?, depth, json).map_err(|stop| inside(stop, step))?;
         }
         json.push(b']');
     } else {
@@ -80,7 +102,11 @@ fn write_container(value: &Js, depth: usize, json: &mut Vec<u8>) -> Result<(), S
             }
             write_string(&key, json)?;
             json.push(b':');
-            write_value(&value.get(atom)?, depth, json)?;
+            let step = |step: &mut Vec<u8>| {
+                step.push(b'.');
+                key.append_to(step, 48);
+            };
+            write_value(&value.get(atom)?, depth, json).map_err(|stop| inside(stop, step))?;
         }
         json.push(b'}');
     }

@@ -4,6 +4,8 @@
 //! `JSON.parse` would return: repeated keys are resolved, integer keys come first, and `-0` and
 //! lone surrogates survive.
 
+mod build;
+pub mod delta;
 mod error;
 mod keys;
 pub(crate) mod layout;
@@ -13,6 +15,7 @@ mod tape;
 mod text;
 mod writer;
 
+pub use build::{Emit, Map, Members, Serde};
 pub use error::DataError;
 pub use tape::{Array, Object, Tape, Unpacked, Value};
 pub(crate) use text::same_bytes;

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use super::text::{plain_prefix, surrogate_at};
 use super::{Text, Unpacked, Value};
+use crate::process::platform::DefaultFloatMode;
 
 impl Value<'_> {
     /// JSON text that parses back to exactly this value, `-0` included.
@@ -15,36 +16,50 @@ impl Value<'_> {
 
     /// Appends [`Self::to_json`] to `json`.
     pub fn write_json(self, json: &mut String) {
-        print::<false>(self, json);
+        print_root::<false>(self, json, usize::MAX);
+    }
+
+    /// As [`Self::to_json`]; `None` as soon as it is longer than `max_bytes`. Shared keys and strings
+    /// can make the text far larger than the tape.
+    pub fn to_json_within(self, max_bytes: usize) -> Option<String> {
+        let mut json = String::with_capacity(max_bytes.min(2 * self.into_raw().0.byte_len()));
+        print_root::<false>(self, &mut json, max_bytes);
+        (json.len() <= max_bytes).then_some(json)
     }
 
     /// The text to hash: RFC 8785's form, with lone surrogates escaped rather than refused.
     pub fn to_canonical_json(self) -> String {
         let mut json = String::new();
-        print::<true>(self, &mut json);
+        print_root::<true>(self, &mut json, usize::MAX);
         json
     }
 }
 
-fn print<const CANONICAL: bool>(value: Value<'_>, json: &mut String) {
+fn print_root<const CANONICAL: bool>(value: Value<'_>, json: &mut String, max_bytes: usize) {
+    let _mode = DefaultFloatMode::enter();
+    print::<CANONICAL>(value, json, max_bytes);
+}
+
+fn print<const CANONICAL: bool>(value: Value<'_>, json: &mut String, max_bytes: usize) {
+    let print_value = |value, json: &mut String| print::<CANONICAL>(value, json, max_bytes);
     match value.unpack() {
         Unpacked::Null => json.push_str("null"),
         Unpacked::Bool(value) => json.push_str(if value { "true" } else { "false" }),
         Unpacked::Number(number) => print_number::<CANONICAL>(number, json),
         Unpacked::String(text) => print_string(text, json),
-        Unpacked::Array(array) => print_list(['[', ']'], array.iter(), json, print::<CANONICAL>),
+        Unpacked::Array(array) => print_list(['[', ']'], array.iter(), json, max_bytes, print_value),
         Unpacked::Object(object) => {
             let print_member = |(key, value), json: &mut String| {
                 print_string(key, json);
                 json.push(':');
-                print::<CANONICAL>(value, json);
+                print_value(value, json);
             };
             if CANONICAL {
                 let mut members: Vec<_> = object.iter().collect();
                 members.sort_by_cached_key(|(key, _)| key.to_utf16());
-                print_list(['{', '}'], members.into_iter(), json, print_member);
+                print_list(['{', '}'], members.into_iter(), json, max_bytes, print_member);
             } else {
-                print_list(['{', '}'], object.iter(), json, print_member);
+                print_list(['{', '}'], object.iter(), json, max_bytes, print_member);
             }
         }
     }
@@ -55,11 +70,14 @@ fn print_list<T>(
     [open, close]: [char; 2],
     items: impl Iterator<Item = T>,
     json: &mut String,
+    max_bytes: usize,
     print_item: impl Fn(T, &mut String),
 ) {
     json.push(open);
     for (index, item) in items.enumerate() {
-        if index > 0 {
+        if json.len() > max_bytes {
+            return;
+        } else if index > 0 {
             json.push(',');
         }
         print_item(item, json);

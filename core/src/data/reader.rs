@@ -4,6 +4,7 @@
 
 use super::text::{plain_prefix, push_utf16};
 use super::{DataError, MAX_BYTES, MAX_DEPTH, Tape, Writer};
+use crate::process::platform::DefaultFloatMode;
 
 impl Tape {
     /// Parses JSON text, with or without a byte order mark.
@@ -22,6 +23,8 @@ impl Tape {
 impl Writer {
     /// Writes one value that is given as JSON text.
     pub fn json(&mut self, json: impl AsRef<[u8]>) {
+        // Parsing a number divides, and the game may have changed how that rounds.
+        let _mode = DefaultFloatMode::enter();
         if let Err(fault) = read(json.as_ref(), self) {
             self.fail(fault);
         }

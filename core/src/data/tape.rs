@@ -139,6 +139,11 @@ impl<'a> Value<'a> {
         if let Unpacked::Array(array) = self.unpack() { Some(array) } else { None }
     }
 
+    /// The items, if this is an array; otherwise none.
+    pub fn items(self) -> impl Iterator<Item = Self> {
+        self.as_array().into_iter().flat_map(Array::iter)
+    }
+
     /// The object, if this is one.
     #[inline]
     pub fn as_object(self) -> Option<Object<'a>> {
@@ -225,6 +230,11 @@ impl<'a> Object<'a> {
             let range = layout::key_range(self.keys.exact, index);
             Text { exact: &self.keys.exact[range.clone()], lossy: &self.keys.lossy[range] }
         })
+    }
+
+    /// Whether the two have the same keys in the same order.
+    pub(super) fn has_keys_of(self, other: Object<'_>) -> bool {
+        self.keys.exact == other.keys.exact
     }
 
     /// The members in order.

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use super::keys::{KeyTree, NO_KEYS, NodeId};
 use super::layout::{self, SPAN_HAS_COPY};
 use super::text::{fingerprint, push_utf16, replace_surrogates};
-use super::{DataError, MAX_BYTES, MAX_DEPTH, Tape, Unpacked, Value};
+use super::{DataError, MAX_BYTES, MAX_DEPTH, Tape, Text, Unpacked, Value};
 
 const HEADER_WORDS: usize = layout::TEXT_AT + 1;
 /// Strings up to this long are stored once per tape, as far as the table remembers them.
@@ -257,13 +257,33 @@ impl Writer {
             }
             Unpacked::Object(object) => {
                 self.begin_object();
-                for (key, member) in object.iter() {
-                    self.wtf8_key(key.as_bytes());
-                    self.value(member);
-                }
+                object.iter().for_each(|(key, member)| self.member(key, member));
                 self.end();
             }
         }
+    }
+
+    pub(super) fn member(&mut self, key: Text<'_>, value: Value<'_>) {
+        self.wtf8_key(key.as_bytes());
+        self.value(value);
+    }
+
+    /// If what has been written is one whole object, sets its member `key`, without copying the others.
+    pub(crate) fn add_to_root(&mut self, key: &str, value: Value<'_>) {
+        let Buffers { pending, enclosing, blocks, shapes, text, .. } = &mut *self.buffers;
+        let (&[root], [], None) = (&pending[..], &enclosing[..], &self.fault) else { return };
+        let (layout::OBJECT, position) = layout::split(root) else { return };
+        let block = position as usize - HEADER_WORDS;
+        let keys = text[layout::span_range(shapes[blocks[block] as usize])].to_vec();
+        pending.clear();
+        self.begin_object();
+        for index in 0..layout::key_count(&keys) {
+            self.wtf8_key(&keys[layout::key_range(&keys, index)]);
+            self.buffers.pending.push(self.buffers.blocks[block + 1 + index]);
+        }
+        self.key(key);
+        self.value(value);
+        self.end();
     }
 
     /// Records a fault, unless there is one already.

@@ -1,23 +1,27 @@
-//! A token bucket. The time is an input, so that tests need no clock.
+//! A token bucket, on the wall clock or on ticks.
 
-use std::time::Duration;
-
+#[derive(Clone)]
 pub(super) struct Bucket {
     per_second: f64,
     burst: f64,
     tokens: f64,
-    refilled_at: Duration,
+    refilled_at: f64,
 }
 
 impl Bucket {
     pub fn full(per_second: f64, burst: u32) -> Self {
-        Self { per_second, burst: burst.into(), tokens: burst.into(), refilled_at: Duration::ZERO }
+        Self { per_second, burst: burst.into(), tokens: burst.into(), refilled_at: 0.0 }
     }
 
-    pub fn take(&mut self, now: Duration) -> bool {
-        let elapsed = now.saturating_sub(self.refilled_at);
-        self.refilled_at += elapsed;
-        self.tokens = self.burst.min(self.tokens + elapsed.as_secs_f64() * self.per_second);
+    /// Spends a token at the time `now`, in milliseconds.
+    pub fn take(&mut self, now: f64) -> bool {
+        self.take_at(now, 1000.0)
+    }
+
+    pub fn take_at(&mut self, now: f64, units_per_second: f64) -> bool {
+        let elapsed = (now - self.refilled_at).max(0.0);
+        self.refilled_at = now;
+        self.tokens = self.burst.min(self.tokens + elapsed * self.per_second / units_per_second);
         let has_token = self.tokens >= 1.0;
         if has_token {
             self.tokens -= 1.0;

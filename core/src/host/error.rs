@@ -5,6 +5,8 @@ use std::fmt;
 use serde::Serialize;
 
 use super::GameError;
+use crate::data::{Emit, Serde, Writer};
+use crate::object;
 use crate::sandbox::{PolicyCode, PolicyError};
 use crate::schema::{SchemaCode, Segment, Violation};
 
@@ -19,6 +21,22 @@ pub enum ErrorCode {
     Busy,
     /// The manifest does not offer this mode.
     ModeUnavailable,
+    /// The match is held at its start, or waits for an absent agent.
+    Paused,
+    /// The seat's owner has not given its agent this scope.
+    OutOfScope,
+    /// The caller has used up its allowance for now.
+    RateLimited,
+    /// The token is revoked, expired or of another match.
+    BadToken,
+    /// The message or method is not one of the protocol.
+    BadMessage,
+    /// A deploy or a decision on an approval is under way.
+    ApprovalPending,
+    /// No approval with this id is pending.
+    ApprovalNotFound,
+    /// What was approved could not be carried out.
+    ApprovalFailed,
     /// The game's output failed the guard.
     Internal,
     /// A callback of the game failed.
@@ -37,6 +55,14 @@ impl ErrorCode {
             Self::Forbidden => "forbidden",
             Self::Busy => "busy",
             Self::ModeUnavailable => "mode_unavailable",
+            Self::Paused => "paused",
+            Self::OutOfScope => "out_of_scope",
+            Self::RateLimited => "rate_limited",
+            Self::BadToken => "bad_token",
+            Self::BadMessage => "bad_message",
+            Self::ApprovalPending => "approval_pending",
+            Self::ApprovalNotFound => "approval_not_found",
+            Self::ApprovalFailed => "approval_failed",
             Self::Internal => "internal",
             Self::GameFailed => "game_failed",
             Self::Reentry => "reentry",
@@ -84,6 +110,25 @@ pub struct Error {
     pub message: String,
     /// For a value that failed its schema, where.
     pub invalid: Option<Box<Invalid>>,
+}
+
+impl Error {
+    /// An agent is not told what went wrong inside the game or the host.
+    pub(super) fn for_agent(self) -> Self {
+        match self.code {
+            ErrorCode::Internal | ErrorCode::GameFailed | ErrorCode::Reentry | ErrorCode::Policy(_) => {
+                ErrorCode::Internal.because("the game or its host failed")
+            }
+            _ => self,
+        }
+    }
+}
+
+impl Emit for Error {
+    fn emit(&self, out: &mut Writer) {
+        let detail = self.invalid.as_ref().map(Serde);
+        object! { "code" => self.code.as_str(), "reason" => self.message, "detail" => detail }.emit(out);
+    }
 }
 
 impl From<Invalid> for Error {

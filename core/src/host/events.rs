@@ -1,10 +1,10 @@
 //! What a match has to tell the game, once the call that caused it has let go of the match.
 
-use std::fmt;
-
-use serde::Serialize;
-
-use super::{DeployId, Deployed, Error, Seat};
+use super::args::words;
+use super::{Error, Seat, Source, Standing, Ticket, Word};
+use crate::data::{Map, Serde, Tape};
+use crate::manifest::Manifest;
+use crate::object;
 use crate::sandbox::PolicyError;
 use crate::schema::Violation;
 
@@ -14,99 +14,161 @@ const MAX_WAITING_TRACES: usize = 1024;
 /// Something for a listener.
 #[derive(Debug)]
 pub enum Event {
+    /// A call that was answered with this ticket has ended.
+    Reply(Ticket, Result<Tape, Error>),
+    /// The stream with this id has something for its reader.
+    Push(Ticket, Tape),
+    /// The stream with this id will push no more.
+    StreamEnded(Ticket),
+    /// The view of this team has this new version.
+    View(usize, u64),
+    /// The agent of this seat told its owner `{role, tick, text}`.
+    Said(Seat, Tape),
+    /// The status of this seat has changed.
+    Status(Seat),
+    /// Every team's outcome is final.
+    Ended(Vec<Standing>),
     /// Something went wrong without stopping the match.
     Trace(Trace),
-    /// A deploy has ended.
-    Deployed(DeployId, Result<Box<Deployed>, Error>),
-    /// Every team's outcome is final.
-    Ended,
 }
 
-/// A way in which data leaves the game.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Channel {
-    /// `observe`.
-    Observation,
-    /// `view`.
-    View,
-    /// `report`.
-    Report,
-    /// `matchData`.
-    MatchData,
-    /// The answer of `apply`.
-    GameError,
-    /// A built-in bot.
-    Bot,
-}
-
-impl Channel {
-    /// The channel as bindings spell it.
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Observation => "observation",
-            Self::View => "view",
-            Self::Report => "report",
-            Self::MatchData => "matchData",
-            Self::GameError => "game_error",
-            Self::Bot => "bot",
-        }
-    }
-}
-
-impl Serialize for Channel {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.as_str())
+words! {
+    /// A way in which data leaves the game.
+    pub enum Channel {
+        /// `observe`.
+        Observation = "observation",
+        /// `view`.
+        View = "view",
+        /// `observerView`.
+        Observer = "observer",
+        /// `events`.
+        Event = "event",
+        /// `report`.
+        Report = "report",
+        /// `matchData`.
+        MatchData = "matchData",
+        /// The answer of `apply`.
+        GameError = "game_error",
+        /// A built-in bot.
+        Bot = "bot",
+        /// `debugView`.
+        Debug = "debug",
+        /// The metrics recorder.
+        Metrics = "metrics",
+        /// `clone`.
+        Checkpoint = "checkpoint",
+        /// The game of a practice run.
+        Practice = "practice",
     }
 }
 
 /// Something that went wrong without stopping the match.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[serde(tag = "kind", rename_all = "snake_case")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[expect(missing_docs, reason = "each variant describes its members")]
 pub enum Trace {
     /// What the game wrote on `channel` left its schema, and went no further. `first` marks the
     /// match's first fault on that channel.
-    GuardDrop {
-        channel: Channel,
-        #[serde(flatten)]
-        violation: Violation,
-        first: bool,
-    },
+    GuardDrop { channel: Channel, violation: Violation, first: bool },
     /// The callback of `channel` failed, or did not write one value. `first` is as above.
     CallbackFailed { channel: Channel, cause: String, first: bool },
     /// The policy of `seat` failed a call or a restart.
-    PolicyError {
-        #[serde(flatten)]
-        seat: Seat,
-        error: PolicyError,
-    },
+    PolicyError { seat: Seat, error: PolicyError },
+    /// An intent of `seat` did not take effect; `code` is as in a policy's stats.
+    Rejected { seat: Seat, source: Source, code: String },
 }
 
 impl Trace {
+    /// Whether the game itself is at fault.
+    pub fn is_game_fault(&self) -> bool {
+        matches!(self, Self::GuardDrop { .. } | Self::CallbackFailed { .. })
+    }
+
     /// Whether the game's developer should see this even without asking for traces.
     pub fn is_new_game_fault(&self) -> bool {
         matches!(self, Self::GuardDrop { first: true, .. } | Self::CallbackFailed { first: true, .. })
     }
-}
 
-impl fmt::Display for Trace {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    /// One line for a log.
+    pub fn message(&self, manifest: &Manifest) -> String {
+        let name = |seat: &Seat| format!("{} {}", manifest.teams[seat.team], manifest.roles[seat.role]);
         match self {
             Self::GuardDrop { channel, violation, .. } => {
-                write!(f, "the game's {} does not fit the manifest: {violation}", channel.as_str())
+                format!("the game's {} does not fit the manifest: {violation}", channel.as_str())
             }
             Self::CallbackFailed { channel, cause, .. } => {
-                write!(f, "the game's {} failed: {cause}", channel.as_str())
+                format!("the game's {} failed: {cause}", channel.as_str())
             }
             // Quoting keeps a policy from forging lines or terminal codes in the game's log.
-            Self::PolicyError { seat: Seat { team, role }, error } => {
-                write!(
-                    f,
-                    "the policy of team {team}, role {role} failed: {} {:?}",
-                    error.code.as_str(),
-                    error.message
-                )
+            Self::PolicyError { seat, error } => {
+                format!("the policy of {} failed: {} {:?}", name(seat), error.code.as_str(), error.message)
             }
+            Self::Rejected { seat, source, code } => {
+                format!("an intent from the {} of {} was rejected: {code}", source.as_str(), name(seat))
+            }
+        }
+    }
+
+    fn to_tape(&self, manifest: &Manifest) -> Tape {
+        let members = match self {
+            Self::GuardDrop { channel, violation: Violation { code, path }, first } => object! {
+                "kind" => "guard_drop", "channel" => channel, "code" => Serde(code), "path" => Serde(path), "first" => first,
+            },
+            Self::CallbackFailed { channel, cause, first } => {
+                object! { "kind" => "callback_failed", "channel" => channel, "cause" => cause, "first" => first }
+            }
+            Self::PolicyError { seat, error } => {
+                seat.with(manifest, object! { "kind" => "policy_error", "error" => Serde(error) })
+            }
+            Self::Rejected { seat, source, code } => seat
+                .with(manifest, object! { "kind" => "intent_rejected", "source" => source, "code" => code }),
+        };
+        Tape::overlay(members.root(), object! { "message" => self.message(manifest) }.root())
+    }
+}
+
+impl Seat {
+    /// `members`, after this seat's `team` and `role` by name.
+    pub(super) fn with(self, manifest: &Manifest, members: Tape) -> Tape {
+        let names = object! { "team" => manifest.teams[self.team], "role" => manifest.roles[self.role] };
+        Tape::overlay(names.root(), members.root())
+    }
+}
+
+impl Standing {
+    /// `{outcomes, ranks}`, each by team name.
+    pub fn describe(standings: &[Self], manifest: &Manifest) -> Tape {
+        let name = |standing: &Self| &manifest.teams[standing.team];
+        object! {
+            "outcomes" => Map(standings.iter().map(|standing| (name(standing), standing.outcome)).collect()),
+            "ranks" => Map(standings.iter().map(|standing| (name(standing), standing.rank)).collect()),
+        }
+    }
+}
+
+impl Event {
+    /// The event as `{event, …}`, with teams and roles by name.
+    pub fn to_tape(&self, manifest: &Manifest) -> Tape {
+        match self {
+            Self::Reply(ticket, Ok(result)) => {
+                object! { "event" => "reply", "ticket" => ticket.0, "result" => result }
+            }
+            Self::Reply(ticket, Err(error)) => {
+                object! { "event" => "reply", "ticket" => ticket.0, "error" => error }
+            }
+            Self::Push(stream, data) => object! { "event" => "push", "stream" => stream.0, "data" => data },
+            Self::StreamEnded(stream) => object! { "event" => "streamEnded", "stream" => stream.0 },
+            Self::View(team, version) => {
+                object! { "event" => "view", "team" => manifest.teams[*team], "version" => version }
+            }
+            Self::Said(seat, said) => {
+                object! { "event" => "said", "team" => manifest.teams[seat.team], "said" => said }
+            }
+            Self::Status(seat) => seat.with(manifest, object! { "event" => "status" }),
+            Self::Ended(standings) => Tape::overlay(
+                object! { "event" => "end" }.root(),
+                Standing::describe(standings, manifest).root(),
+            ),
+            Self::Trace(trace) => object! { "event" => "trace", "trace" => trace.to_tape(manifest) },
         }
     }
 }
@@ -114,7 +176,7 @@ impl fmt::Display for Trace {
 #[derive(Default)]
 pub(super) struct Events {
     waiting: Vec<Event>,
-    faulty_channels: Vec<Channel>,
+    pub faulty_channels: Vec<Channel>,
 }
 
 impl Events {
@@ -123,7 +185,7 @@ impl Events {
     }
 
     pub fn trace(&mut self, trace: Trace) {
-        if self.waiting.len() < MAX_WAITING_TRACES {
+        if self.waiting.len() < MAX_WAITING_TRACES || trace.is_new_game_fault() {
             self.push(Event::Trace(trace));
         }
     }
@@ -139,13 +201,5 @@ impl Events {
 
     pub fn take(&mut self) -> Vec<Event> {
         std::mem::take(&mut self.waiting)
-    }
-
-    pub fn take_deployed(&mut self, id: DeployId) -> Option<Result<Box<Deployed>, Error>> {
-        let is_it = |event: &mut Event| matches!(event, Event::Deployed(ended, _) if *ended == id);
-        match self.waiting.extract_if(.., is_it).next()? {
-            Event::Deployed(_, result) => Some(result),
-            _ => None,
-        }
     }
 }

@@ -19,11 +19,15 @@ impl<T> Exclusive<T> {
             .map_err(|_| ErrorCode::Forbidden.because("the handle was disposed"))
     }
 
-    /// Drops the value. Whatever its drop calls finds the handle in use.
-    pub fn close(&self) -> Result<(), Error> {
+    /// Gives the value to `last_use`, unless it is closed already. Whatever that calls finds the handle in use.
+    pub fn close<R>(&self, last_use: impl FnOnce(T) -> R) -> Result<Option<R>, Error> {
         let mut value = self.lock()?;
-        drop(value.take());
-        Ok(())
+        Ok(value.take().map(last_use))
+    }
+
+    /// Whether [`Self::close`] has run.
+    pub fn is_closed(&self) -> bool {
+        self.0.try_lock().is_some_and(|value| value.is_none())
     }
 
     fn lock(&self) -> Result<MutexGuard<'_, Option<T>>, Error> {

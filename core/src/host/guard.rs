@@ -3,107 +3,202 @@
 use std::sync::Arc;
 
 use super::events::Events;
-use super::{Applied, Channel, Error, ErrorCode, Game, GameError, GameResult, Seat, Source, Trace};
-use crate::data::{Tape, Value, Writer};
-use crate::manifest::Manifest;
+use super::{
+    Applied, Channel, Error, ErrorCode, Game, GameError, GameResult, IntentContext, Seat, SignalBoard, Trace,
+};
+use crate::data::{Emit, Tape, Value, Writer};
+use crate::manifest::{Manifest, SIGNALS_FIELD};
 use crate::sandbox::fits_as_match_data;
-use crate::schema::{Schema, SchemaCode, Violation};
+use crate::schema::{SchemaCode, Violation};
 
 /// The code that stands in for one that the manifest does not list.
 const INTERNAL_GAME_CODE: &str = "internal";
+/// The most JSON that passes with no schema.
+const UNCHECKED_MAX_BYTES: usize = 1 << 20;
 
-/// The game, behind its guard. Each failure is traced, and returned as `internal`.
+/// The game and its signal board, behind the guard. Each failure is traced, and returned as `internal`.
 pub(super) struct Guarded<G> {
     pub game: G,
     pub manifest: Arc<Manifest>,
+    /// If the manifest declares signals.
+    pub board: Option<SignalBoard>,
     pub events: Events,
 }
 
-impl Events {
+pub(super) fn at_root(code: SchemaCode) -> Violation {
+    Violation { code, path: Vec::new() }
+}
+
+impl<G: Game> Guarded<G> {
+    pub fn new(mut game: G, manifest: &Arc<Manifest>, teams: &[usize]) -> Result<Self, Error> {
+        let mut board = None;
+        if let Some(declared) = manifest.control.signals {
+            let mut out = Writer::new();
+            game.signal_limits(declared.to_tape().root(), &mut out)?;
+            let limits = out.finish().map_err(|fault| GameError(format!("signalLimits: {fault}")))?;
+            board = Some(SignalBoard::new(manifest, teams, limits.root())?);
+        }
+        Ok(Self { game, manifest: Arc::clone(manifest), board, events: Events::default() })
+    }
+
+    /// Steps the game and gives its new tick.
+    pub fn step(&mut self) -> Result<u64, Error> {
+        self.game.step()?;
+        let tick = self.game.tick()?;
+        self.board.iter_mut().for_each(|board| board.advance(tick));
+        Ok(tick)
+    }
+
     fn game_fault(&mut self, trace: Trace) -> Error {
-        let error = ErrorCode::Internal.because(&trace);
-        self.trace(trace);
+        let error = ErrorCode::Internal.because(trace.message(&self.manifest));
+        self.events.trace(trace);
         error
     }
 
-    fn dropped(&mut self, channel: Channel, violation: Violation) -> Error {
-        let first = self.note_fault(channel);
+    pub fn dropped(&mut self, channel: Channel, violation: Violation) -> Error {
+        let first = self.events.note_fault(channel);
         self.game_fault(Trace::GuardDrop { channel, violation, first })
     }
 
-    pub(super) fn callback_failed(&mut self, channel: Channel, GameError(cause): GameError) -> Error {
-        let first = self.note_fault(channel);
+    pub fn callback_failed(&mut self, channel: Channel, GameError(cause): GameError) -> Error {
+        let first = self.events.note_fault(channel);
         self.game_fault(Trace::CallbackFailed { channel, cause, first })
     }
 
     fn written(
         &mut self,
         channel: Channel,
-        write: impl FnOnce(&mut Writer) -> GameResult,
+        write: impl FnOnce(&mut G, &mut Writer) -> GameResult,
     ) -> Result<Tape, Error> {
         let mut out = Writer::new();
-        write(&mut out)
+        write(&mut self.game, &mut out)
             .and_then(|()| out.finish().map_err(|fault| GameError(fault.to_string())))
             .map_err(|cause| self.callback_failed(channel, cause))
     }
 
+    /// Checks against the manifest's member `schema`, after adding the host's `signals` member if there is one.
     fn checked(
         &mut self,
         channel: Channel,
-        schema: &Schema,
-        write: impl FnOnce(&mut Writer) -> GameResult,
+        schema: &str,
+        signals: Option<Tape>,
+        write: impl FnOnce(&mut G, &mut Writer) -> GameResult,
+    ) -> Result<Tape, Error> {
+        let tape = self.written(channel, |game, out| {
+            write(game, out)?;
+            signals.iter().for_each(|signals| out.add_to_root(SIGNALS_FIELD, signals.root()));
+            Ok(())
+        })?;
+        let checked = self
+            .manifest
+            .schema_of(schema)
+            .map_or(Err(at_root(SchemaCode::Type)), |schema| schema.check(tape.root()));
+        checked.map(|()| tape).map_err(|violation| self.dropped(channel, violation))
+    }
+
+    /// For what has no schema, and only the game's developer sees.
+    pub fn bounded(
+        &mut self,
+        channel: Channel,
+        write: impl FnOnce(&mut G, &mut Writer) -> GameResult,
     ) -> Result<Tape, Error> {
         let tape = self.written(channel, write)?;
-        schema.check(tape.root()).map_err(|violation| self.dropped(channel, violation))?;
+        if tape.root().to_json_within(UNCHECKED_MAX_BYTES).is_none() {
+            return Err(self.dropped(channel, at_root(SchemaCode::TooLong)));
+        }
         Ok(tape)
     }
-}
 
-fn at_root(code: SchemaCode) -> Violation {
-    Violation { code, path: Vec::new() }
-}
-
-impl<G: Game> Guarded<G> {
-    pub fn observe(&mut self, seat: Seat, since_tick: u64, detail: &[usize]) -> Result<Tape, Error> {
-        let write = |out: &mut Writer| self.game.observe(seat, since_tick, detail, out);
-        self.events.checked(Channel::Observation, &self.manifest.observation, write)
+    fn array(
+        &mut self,
+        channel: Channel,
+        write: impl FnOnce(&mut G, &mut Writer) -> GameResult,
+    ) -> Result<Tape, Error> {
+        let tape = self.written(channel, write)?;
+        if tape.root().as_array().is_none() {
+            Err(self.dropped(channel, at_root(SchemaCode::Type)))
+        } else {
+            Ok(tape)
+        }
     }
 
-    pub fn view(&mut self, team: usize) -> Result<Tape, Error> {
-        self.events.checked(Channel::View, &self.manifest.view, |out| self.game.view(team, out))
+    pub fn observe(&mut self, seat: Seat, since_tick: u64, detail: &[usize]) -> Result<Tape, Error> {
+        let signals = self.board.as_ref().map(|board| board.seat(seat));
+        self.checked(Channel::Observation, "observation", signals, |game, out| {
+            game.observe(seat, since_tick, detail, out)
+        })
+    }
+
+    pub fn view(&mut self, team: usize, snapshot: bool) -> Result<Tape, Error> {
+        let signals = self.board.as_ref().map(|board| board.team(team));
+        self.checked(Channel::View, "view", signals, |game, out| game.view(team, snapshot, out))
+    }
+
+    pub fn observer_view(&mut self) -> Result<Tape, Error> {
+        self.checked(Channel::Observer, "observer", None, G::observer_view)
     }
 
     pub fn report(&mut self, team: usize) -> Result<Tape, Error> {
-        self.events.checked(Channel::Report, &self.manifest.report, |out| self.game.report(team, out))
+        self.checked(Channel::Report, "report", None, |game, out| game.report(team, out))
+    }
+
+    pub fn debug_view(&mut self) -> Result<Tape, Error> {
+        self.bounded(Channel::Debug, G::debug_view)
     }
 
     /// `null` when the manifest declares none.
     pub fn match_data(&mut self, seat: Seat) -> Result<Tape, Error> {
-        let Some(schema) = &self.manifest.match_data else { return Ok(Tape::of(&())) };
-        let data = self.events.checked(Channel::MatchData, schema, |out| self.game.match_data(seat, out))?;
-        if !fits_as_match_data(&data) {
-            return Err(self.events.dropped(Channel::MatchData, at_root(SchemaCode::TooLong)));
+        if self.manifest.match_data.is_none() {
+            return Ok(().to_tape());
         }
-        Ok(data)
+        let data =
+            self.checked(Channel::MatchData, "matchData", None, |game, out| game.match_data(seat, out))?;
+        if fits_as_match_data(&data) {
+            Ok(data)
+        } else {
+            Err(self.dropped(Channel::MatchData, at_root(SchemaCode::TooLong)))
+        }
+    }
+
+    /// The events that pass, oldest first.
+    pub fn events(&mut self, seat: Seat, since_tick: u64) -> Vec<Tape> {
+        let Ok(written) = self.array(Channel::Event, |game, out| game.events(seat, since_tick, out)) else {
+            return Vec::new();
+        };
+        let passed = written.root().items().filter(|event| {
+            self.manifest
+                .event
+                .check(*event)
+                .map_err(|violation| self.dropped(Channel::Event, violation))
+                .is_ok()
+        });
+        passed.map(|event| event.to_tape()).collect()
+    }
+
+    /// Whether `seat` can see an event after `since_tick` whose kind is at one of these positions.
+    pub fn saw_event(&mut self, seat: Seat, since_tick: u64, kinds: &[usize]) -> bool {
+        if kinds.is_empty() {
+            return false;
+        }
+        let (events, declared) = (self.events(seat, since_tick), self.manifest.event_kinds());
+        events
+            .iter()
+            .filter_map(|event| declared.get_index_of(event.root().get("kind")?.as_str()?))
+            .any(|kind| kinds.contains(&kind))
     }
 
     /// An array. The pipeline checks its items.
     pub fn think_bot(&mut self, seat: Seat, observation: &Tape) -> Result<Tape, Error> {
-        let intents =
-            self.events.written(Channel::Bot, |out| self.game.think_bot(seat, observation.root(), out))?;
-        match intents.root().as_array() {
-            Some(_) => Ok(intents),
-            None => Err(self.events.dropped(Channel::Bot, at_root(SchemaCode::Type))),
-        }
+        self.array(Channel::Bot, |game, out| game.think_bot(seat, observation.root(), out))
     }
 
     /// On refusal, a code that is safe to show an agent.
-    pub fn apply(&mut self, seat: Seat, intent: Value<'_>, source: Source) -> Result<(), String> {
-        match self.game.apply(seat, intent, source) {
+    pub fn apply(&mut self, seat: Seat, intent: Value<'_>, context: IntentContext<'_>) -> Result<(), String> {
+        match self.game.apply(seat, intent, context) {
             Ok(Applied::Accepted) => return Ok(()),
             Ok(Applied::Refused(code)) if self.manifest.errors.contains(&code) => return Err(code),
-            Ok(Applied::Refused(_)) => self.events.dropped(Channel::GameError, at_root(SchemaCode::Enum)),
-            Err(cause) => self.events.callback_failed(Channel::GameError, cause),
+            Ok(Applied::Refused(_)) => self.dropped(Channel::GameError, at_root(SchemaCode::Enum)),
+            Err(cause) => self.callback_failed(Channel::GameError, cause),
         };
         Err(INTERNAL_GAME_CODE.into())
     }

@@ -1,35 +1,89 @@
-//! A match's state, which the other parts of the host work on, and its plain reads.
+//! A match's state, which the other parts of the host work on, and its life from poll to halt.
 
+use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
+use parking_lot::Mutex;
+
+use super::bucket::Bucket;
+use super::control::Deferred;
 use super::guard::Guarded;
+use super::holds::{Hold, StartsWhen};
+use super::metrics::Metrics;
+use super::observers::Observers;
 use super::outcomes::Outcomes;
+use super::replay::{Checkpoints, Log};
+use super::requests::Requests;
 use super::round::Round;
 use super::seats::SeatState;
-use super::{Changes, Error, ErrorCode, Event, Game, Seat};
-use crate::data::{Tape, Value};
+use super::setup::{Shared, Slot};
+use super::sides::Sides;
+use super::sparring::Sparring;
+use super::streams::Stream;
+use super::tokens::Tokens;
+use super::views::Views;
+use super::waits::Wait;
+use super::{Error, ErrorCode, Event, Game, Millis, Seat, Standing};
+use crate::data::Tape;
 use crate::manifest::Manifest;
+use crate::process::Waker;
 
 /// One running match. [`super::Host::create_match`] makes it, and dropping it stops it.
 pub struct Match<G> {
-    pub(super) guarded: Guarded<G>,
-    pub(super) seed: u64,
+    pub(super) id: Arc<str>,
+    pub(super) host: Arc<Shared>,
+    pub(super) slot: Option<Slot>,
+    pub(super) is_practice: bool,
+    pub(super) sides: Sides,
     pub(super) policy_seed: u64,
-    pub(super) teams: Vec<usize>,
-    pub(super) options: Option<Tape>,
-    pub(super) mandate: Arc<Tape>,
-    /// The detail that bots observe with.
-    pub(super) all_sections: Vec<usize>,
-    pub(super) tick: u64,
+    pub(super) guarded: Guarded<G>,
     /// In seat order. A seat's position here is its "place".
     pub(super) seats: Vec<SeatState>,
-    pub(super) outcomes: Outcomes,
+
+    pub(super) tick: u64,
     pub(super) round: Option<Round>,
-    pub(super) deploys_made: u64,
-    pub(super) _slot: super::setup::Slot,
+    pub(super) has_stepped: bool,
+    pub(super) halted: bool,
+    pub(super) hold: Option<Hold>,
+    pub(super) lobby: Option<Tape>,
+    /// What the game says that its held match waits for, and until when.
+    pub(super) lobby_start: Option<(StartsWhen, Option<Millis>)>,
+
+    pub(super) outcomes: Outcomes,
+    /// Once the match is over.
+    pub(super) standings: Option<Vec<Standing>>,
+    pub(super) forfeited: Vec<usize>,
+    /// The alliance for which each owner first played.
+    pub(super) owners_groups: HashMap<String, usize>,
+    pub(super) same_owner_opposed: bool,
+
+    pub(super) tokens: Tokens,
+    /// The teams' and the spectator's tokens.
+    pub(super) first_tokens: Option<Tape>,
+    pub(super) requests: Requests,
+    pub(super) deferred: Vec<Deferred>,
+    pub(super) waits: Vec<Wait>,
+    pub(super) streams: Vec<Stream>,
+    pub(super) practices: VecDeque<Sparring<G>>,
+    /// By whether the caller is an agent, its team and its role.
+    pub(super) message_buckets: HashMap<(bool, usize, Option<usize>), Bucket>,
+    /// By team.
+    pub(super) tell_buckets: HashMap<usize, Bucket>,
+
+    pub(super) views: Views,
+    pub(super) observers: Option<Observers>,
+    pub(super) log: Log,
+    /// If the match is persistent.
+    pub(super) checkpoints: Option<Checkpoints<G>>,
+    pub(super) metrics: Metrics,
 }
 
 impl<G: Game> Match<G> {
+    /// Tells the matches of one process apart.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
     /// The game's manifest.
     pub fn manifest(&self) -> &Arc<Manifest> {
         &self.guarded.manifest
@@ -42,7 +96,7 @@ impl<G: Game> Match<G> {
 
     /// The seed that the game was created with.
     pub fn seed(&self) -> u64 {
-        self.seed
+        self.sides.seed
     }
 
     /// The game's tick after the last step.
@@ -50,20 +104,9 @@ impl<G: Game> Match<G> {
         self.tick
     }
 
-    /// The teams that take part, in manifest order.
-    pub fn teams(&self) -> &[usize] {
-        &self.teams
-    }
-
-    /// The merged match options.
-    pub fn options(&self) -> Option<Value<'_>> {
-        self.options.as_ref().map(Tape::root)
-    }
-
-    /// What the human clients of `team` see. It is `internal` if the guard drops it.
-    pub fn view(&mut self, team: usize) -> Result<Tape, Error> {
-        self.team_place(team)?;
-        self.guarded.view(team)
+    /// Whether the match is neither over nor halted.
+    pub fn is_running(&self) -> bool {
+        !self.halted && !self.is_over()
     }
 
     /// The after-action report of `team`; `None` if the guard drops it.
@@ -77,10 +120,73 @@ impl<G: Game> Match<G> {
         self.guarded.events.take()
     }
 
+    /// Does what does not wait for a tick: deploys, deadlines on the wall clock, and a slice of
+    /// practice. Unless the host is on an event loop, each step does this too.
+    pub fn poll(&mut self) {
+        self.advance_deploys();
+        self.update_holds();
+        self.resolve_waits();
+        self.advance_practices();
+    }
+
+    /// In how many milliseconds a deadline needs a [`Self::poll`], if one does.
+    pub fn next_deadline(&self) -> Option<Millis> {
+        let waits = self.waits.iter().map(|wait| wait.ends_at).filter(|_| !self.can_tick());
+        let mut deadlines = self.hold_deadlines().chain(waits).filter(|_| self.is_running()).peekable();
+        let now = deadlines.peek().map(|_| self.host.clock.now())?;
+        // A ready check may be past its deadline and still wait for a human.
+        deadlines.map(|deadline| deadline - now).filter(|delay| *delay > 0.0).reduce(f64::min)
+    }
+
+    /// Whether a deploy or a practice run is under way.
+    pub fn has_background_work(&self) -> bool {
+        !self.practices.is_empty()
+            || self.seats.iter().any(|state| !state.occupant.library.deploys.is_empty())
+    }
+
+    /// Calls `waker` when that work needs a [`Self::poll`].
+    pub fn on_progress(&self, waker: Waker) {
+        let first_wins = Arc::new(Mutex::new(Some(waker)));
+        let waker = || -> Waker {
+            let first_wins = Arc::clone(&first_wins);
+            Box::new(move || first_wins.lock().take().into_iter().for_each(|waker| waker()))
+        };
+        for library in self
+            .seats
+            .iter()
+            .map(|state| &state.occupant.library)
+            .filter(|library| !library.deploys.is_empty())
+        {
+            library.running().map_or_else(|| waker()(), |task| task.on_ready(waker()));
+        }
+        self.practices.iter().for_each(|practice| practice.on_progress(waker()));
+        if !self.has_background_work() {
+            waker()();
+        }
+    }
+
+    /// Stops for good, with no outcome. Waits return, and other open calls and later ones are `forbidden`.
+    pub fn halt(&mut self) {
+        self.halted = true;
+        self.resolve_waits();
+        (0..self.seats.len()).for_each(|place| self.stop_seat(place, "the match was halted"));
+        self.fail_calls(|_, _| true, &ErrorCode::Forbidden.because("the match was halted"));
+        self.finish_metrics();
+    }
+
+    /// Shows everyone a change that came between ticks.
+    pub(super) fn publish_change(&mut self) {
+        self.push_final_views();
+        self.record_frames();
+        self.resolve_waits();
+    }
+
     pub(super) fn team_place(&self, team: usize) -> Result<usize, Error> {
-        self.teams
-            .binary_search(&team)
-            .map_err(|_| ErrorCode::Invalid.because(format_args!("team {team} is not in this match")))
+        self.sides.teams.binary_search(&team).map_err(|_| {
+            let name =
+                self.guarded.manifest.teams.get_index(team).cloned().unwrap_or_else(|| team.to_string());
+            ErrorCode::Invalid.because(format_args!("team {name} is not in this match"))
+        })
     }
 
     pub(super) fn place_of(&self, seat: Seat) -> Result<usize, Error> {
@@ -91,21 +197,20 @@ impl<G: Game> Match<G> {
         Ok(self.team_place(seat.team)? * roles + seat.role)
     }
 
-    pub(super) fn place_in_play(&self, seat: Seat) -> Result<usize, Error> {
-        let place = self.place_of(seat)?;
-        if self.outcomes.is_out(seat.team) {
-            Err(ErrorCode::Forbidden.because("the team is out"))
-        } else {
-            Ok(place)
-        }
+    /// So that an engine's match does not depend on how long its policies think.
+    pub(super) fn round_refuses_changes(&self) -> bool {
+        self.round.is_some() && !self.host.config.event_loop
+    }
+
+    pub(super) fn require_not_halted(&self) -> Result<(), Error> {
+        if self.halted { Err(ErrorCode::Forbidden.because("the match was halted")) } else { Ok(()) }
     }
 
     pub(super) fn allow_change(&self) -> Result<(), Error> {
-        match self.round {
-            Some(Round { changes: Changes::Refused, .. }) => {
-                Err(ErrorCode::Busy.because("the match cannot change until the step is finished"))
-            }
-            _ => Ok(()),
+        self.require_not_halted()?;
+        if self.round_refuses_changes() {
+            return Err(ErrorCode::Busy.because("the match cannot change until the step is finished"));
         }
+        Ok(())
     }
 }

@@ -1,81 +1,207 @@
-//! How each team stands, and the ranks at the end.
+//! How each team stands, and the ways in which a match ends.
 
-use super::{Error, Event, Game, Match, Outcome};
+use super::args::Arg;
+use super::sides::Sides;
+use super::{Error, ErrorCode, Event, Game, Match, Outcome, Seat, Standing};
+use crate::data::{Emit, Map, Tape, Value};
+use crate::manifest::Manifest;
 
-pub(super) struct Outcomes {
-    /// By manifest team; `None` for those that do not take part.
-    standings: Vec<Option<Outcome>>,
-    /// In the order of the teams that take part, once the match is over.
-    ranks: Option<Vec<u32>>,
-}
+/// By manifest team; `None` for those that do not take part.
+#[derive(Clone)]
+pub(super) struct Outcomes(Vec<Option<Outcome>>);
 
 impl Outcomes {
-    pub fn new(manifest_teams: usize, teams: &[usize]) -> Self {
-        let standings = (0..manifest_teams).map(|team| teams.contains(&team).then_some(Outcome::Running));
-        Self { standings: standings.collect(), ranks: None }
+    pub fn new(manifest: &Manifest, teams: &[usize]) -> Self {
+        Self(
+            (0..manifest.teams.len()).map(|team| teams.contains(&team).then_some(Outcome::Running)).collect(),
+        )
+    }
+
+    pub fn of(&self, team: usize) -> Outcome {
+        self.0[team].unwrap_or(Outcome::Running)
     }
 
     pub fn is_out(&self, team: usize) -> bool {
-        self.standings[team] != Some(Outcome::Running)
+        self.0[team] != Some(Outcome::Running)
+    }
+
+    pub fn are_final(&self) -> bool {
+        !self.0.contains(&Some(Outcome::Running))
+    }
+
+    /// Asks the game about the teams that still play. A final outcome sticks.
+    pub fn read(&mut self, game: &mut impl Game) -> Result<(), Error> {
+        for (team, outcome) in
+            self.0.iter_mut().enumerate().filter(|(_, outcome)| **outcome == Some(Outcome::Running))
+        {
+            *outcome = Some(game.outcome(team)?);
+        }
+        Ok(())
+    }
+
+    /// By team name.
+    pub fn to_tape(&self, manifest: &Manifest) -> Tape {
+        Map(manifest.teams.iter().zip(self.0.iter().copied()).collect()).to_tape()
     }
 }
 
-/// 1 is best, ties share a rank, and the next rank skips: 1, 2, 2, 4.
-fn standard_ranks(scores: &[u32]) -> Vec<u32> {
-    scores.iter().map(|score| 1 + scores.iter().filter(|other| *other < score).count() as u32).collect()
+/// Ranks the groups by their best score, lowest first. Ties share a rank and the next skips: 1, 2, 2, 4.
+fn ranks(sides: &Sides, score: impl Fn(usize) -> u64) -> Vec<u32> {
+    let best: Vec<Option<u64>> =
+        sides.groups.iter().map(|(_, members)| members.iter().map(|team| score(*team)).min()).collect();
+    let rank =
+        |team: &usize| 1 + best.iter().filter(|other| **other < best[sides.group_of(*team)]).count() as u32;
+    sides.teams.iter().map(rank).collect()
+}
+
+fn standings(sides: &Sides, outcome: impl Fn(usize) -> Outcome, ranks: Vec<u32>) -> Vec<Standing> {
+    sides
+        .teams
+        .iter()
+        .zip(ranks)
+        .map(|(team, rank)| Standing { team: *team, outcome: outcome(*team), rank })
+        .collect()
+}
+
+fn by_outcome(sides: &Sides, outcome: impl Fn(usize) -> Outcome) -> Vec<Standing> {
+    standings(sides, &outcome, ranks(sides, |team| outcome(team) as u64))
+}
+
+fn invalid(reason: &str) -> Error {
+    ErrorCode::Invalid.because(reason)
+}
+
+/// The standings that a map of teams and alliances declares.
+fn declared(manifest: &Manifest, sides: &Sides, map: &Arg<'_>) -> Result<Vec<Standing>, Error> {
+    const FINAL: [Outcome; 3] = [Outcome::Win, Outcome::Draw, Outcome::Loss];
+    let entries = map.entries()?;
+    let by_placement =
+        entries.first().is_some_and(|(_, given)| given.raw().and_then(Value::as_f64).is_some());
+    let (mut scores, mut covered) = (vec![None; sides.groups.len()], Vec::new());
+    for (key, given) in entries {
+        let team =
+            manifest.teams.get_index_of(key).filter(|team| sides.teams.contains(team)).map(|team| vec![team]);
+        let named =
+            sides.groups.iter().find(|(id, _)| id == key).map(|(_, members)| members.clone()).or(team);
+        let named = named.ok_or_else(|| {
+            ErrorCode::Invalid.because(format_args!("{key:?} is no team or alliance of this match"))
+        })?;
+        let score =
+            if by_placement { given.int(1..=u32::MAX.into())? } else { given.word_among(&FINAL)? as u64 };
+        if scores[sides.group_of(named[0])].replace(score).is_some_and(|earlier| earlier != score) {
+            return Err(invalid("allies must get the same result"));
+        }
+        covered.extend(named);
+    }
+    if !sides.teams.iter().all(|team| covered.contains(team)) {
+        return Err(invalid("the result must cover every team"));
+    }
+    let score = |team| scores[sides.group_of(team)].unwrap_or_default();
+    let best = scores.iter().flatten().min().copied();
+    let shared = scores.iter().filter(|score| **score == best).count() > 1;
+    let outcome = |team| match (by_placement, Some(score(team)) == best) {
+        (false, _) => FINAL[score(team) as usize - Outcome::Win as usize],
+        (true, true) if shared => Outcome::Draw,
+        (true, true) => Outcome::Win,
+        (true, false) => Outcome::Loss,
+    };
+    Ok(standings(sides, outcome, ranks(sides, score)))
 }
 
 impl<G: Game> Match<G> {
     /// How `team` stands.
     pub fn outcome(&self, team: usize) -> Result<Outcome, Error> {
-        self.team_place(team)?;
-        Ok(self.outcomes.standings[team].unwrap_or(Outcome::Running))
+        self.team_place(team).map(|_| self.outcomes.of(team))
     }
 
     /// The placement of `team`, from 1; `None` until the match is over.
     pub fn rank(&self, team: usize) -> Result<Option<u32>, Error> {
         let place = self.team_place(team)?;
-        Ok(self.outcomes.ranks.as_ref().map(|ranks| ranks[place]))
+        Ok(self.standings.as_ref().map(|standings| standings[place].rank))
     }
 
     /// Whether every team's outcome is final.
     pub fn is_over(&self) -> bool {
-        self.outcomes.ranks.is_some()
+        self.standings.is_some()
     }
 
-    pub(super) fn read_outcomes(&mut self) -> Result<(), Error> {
-        for index in 0..self.teams.len() {
-            let team = self.teams[index];
-            if !self.outcomes.is_out(team) {
-                self.outcomes.standings[team] = Some(self.guarded.game.outcome(team)?);
-                if self.outcomes.is_out(team) {
-                    self.retire(team);
-                }
-            }
+    /// Has `team` concede. The game decides its outcome, now or later.
+    pub fn forfeit(&mut self, team: usize) -> Result<(), Error> {
+        self.team_place(team)?;
+        self.require_ending_allowed()?;
+        if !self.guarded.game.can_forfeit() {
+            return Err(invalid("the game has no forfeit"));
+        } else if self.outcomes.is_out(team) || self.forfeited.contains(&team) {
+            return Ok(());
         }
-        if self.teams.iter().all(|team| self.outcomes.is_out(*team)) {
-            self.outcomes.ranks = Some(self.final_ranks()?);
-            self.guarded.events.push(Event::Ended);
-        }
+        self.forfeited.push(team);
+        self.log(Seat { team, role: 0 }, &[&"forfeit"]);
+        self.guarded.game.forfeit(team)?;
+        self.read_outcomes()?;
+        self.publish_change();
         Ok(())
     }
 
-    fn retire(&mut self, team: usize) {
-        for place in 0..self.seats.len() {
-            if self.seats[place].seat.team == team {
-                self.cancel_deploys(place, "the team is out");
-                self.seats[place].policy.iter_mut().for_each(|runner| runner.retire());
-            }
+    /// Ends the match with `"draw"`, or with a map of outcomes or placements.
+    pub(super) fn end(&mut self, spec: &Arg<'_>) -> Result<(), Error> {
+        self.require_ending_allowed()?;
+        if self.is_over() {
+            return Ok(());
         }
+        let kept = &self.outcomes;
+        let standings = if spec.raw().and_then(Value::as_str) == Some("draw") {
+            by_outcome(&self.sides, |team| if kept.is_out(team) { kept.of(team) } else { Outcome::Draw })
+        } else {
+            declared(&self.guarded.manifest, &self.sides, spec)?
+        };
+        if standings
+            .iter()
+            .any(|standing| kept.is_out(standing.team) && kept.of(standing.team) != standing.outcome)
+        {
+            return Err(invalid("the result must agree with the outcomes that are already final"));
+        }
+        self.guarded.game.end(&standings)?;
+        standings.iter().for_each(|standing| self.outcomes.0[standing.team] = Some(standing.outcome));
+        self.conclude(standings);
+        self.publish_change();
+        Ok(())
     }
 
-    fn final_ranks(&mut self) -> Result<Vec<u32>, Error> {
-        let declared: Option<Vec<u32>> =
-            self.teams.iter().map(|team| self.guarded.game.rank(*team)).collect::<Result<_, _>>()?;
-        let by_outcome =
-            self.teams.iter().flat_map(|team| self.outcomes.standings[*team]).map(|outcome| outcome as u32);
-        Ok(declared
-            .filter(|ranks| *ranks == standard_ranks(ranks))
-            .unwrap_or_else(|| standard_ranks(&by_outcome.collect::<Vec<_>>())))
+    fn require_ending_allowed(&self) -> Result<(), Error> {
+        self.allow_change()?;
+        if self.checkpoints.is_some() { Err(invalid("a persistent match has no outcome")) } else { Ok(()) }
+    }
+
+    pub(super) fn read_outcomes(&mut self) -> Result<(), Error> {
+        if self.checkpoints.is_some() {
+            return Ok(());
+        }
+        let read = self.outcomes.read(&mut self.guarded.game);
+        if self.outcomes.are_final() {
+            let standings = self.final_standings()?;
+            self.conclude(standings);
+        }
+        self.retire_seats();
+        read
+    }
+
+    fn final_standings(&mut self) -> Result<Vec<Standing>, Error> {
+        let (sides, outcome) = (&self.sides, |team| self.outcomes.of(team));
+        let given: Option<Vec<u32>> =
+            sides.teams.iter().map(|team| self.guarded.game.rank(*team)).collect::<Result<_, _>>()?;
+        let keeps_the_rules = |given: &Vec<u32>| {
+            *given == ranks(sides, |team| given[sides.teams.partition_point(|other| *other < team)].into())
+        };
+        Ok(given
+            .filter(keeps_the_rules)
+            .map_or_else(|| by_outcome(sides, outcome), |ranks| standings(sides, outcome, ranks)))
+    }
+
+    fn conclude(&mut self, standings: Vec<Standing>) {
+        self.standings = Some(standings.clone());
+        self.retire_seats();
+        self.finish_metrics();
+        self.revoke_at_end();
+        self.guarded.events.push(Event::Ended(standings));
     }
 }

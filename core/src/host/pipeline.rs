@@ -1,11 +1,12 @@
 //! The intent pipeline: every intent takes the same checks, whoever sends it.
 
-use std::time::Duration;
-
 use serde::Serialize;
 
-use super::{Error, ErrorCode, Game, Invalid, Match, Seat, Source};
-use crate::data::{Tape, Value};
+use super::args::Arg;
+use super::mandate::Scope;
+use super::signals::is_signal_intent;
+use super::{Controller, Error, Game, IntentContext, IntentRow, Invalid, Match, Source, Trace, Word};
+use crate::data::{Emit, Serde, Tape, Value};
 use crate::manifest::Manifest;
 
 const MAX_INTENTS_PER_ACT: usize = 64;
@@ -20,10 +21,17 @@ pub enum Refusal {
     Invalid(Invalid),
     /// The seat's role may not send this kind.
     ForbiddenRole,
-    /// The sender no longer drives the seat.
+    /// The owner has not given the agent the scope `act`.
+    OutOfScope,
+    /// The sender does not drive the seat.
     NotController,
-    /// The sender's bucket is empty.
+    /// The sender has used up its allowance.
     RateLimited,
+    /// The signal board refused it.
+    Signal {
+        /// One of `SIGNAL_CODES`.
+        signal_code: &'static str,
+    },
     /// The game refused it.
     Game {
         /// One of `manifest.errors`, or `internal`.
@@ -32,14 +40,16 @@ pub enum Refusal {
 }
 
 impl Refusal {
-    /// The name under which a policy's stats count it.
-    pub(super) fn stats_code(&self) -> String {
+    /// The name under which stats, metrics and traces count it.
+    pub(super) fn code(&self) -> String {
         match self {
             Self::GameOver => "game_over".into(),
             Self::Invalid(_) => "invalid".into(),
             Self::ForbiddenRole => "forbidden_role".into(),
+            Self::OutOfScope => "out_of_scope".into(),
             Self::NotController => "not_controller".into(),
             Self::RateLimited => "rate_limited".into(),
+            Self::Signal { signal_code } => format!("signal:{signal_code}"),
             Self::Game { game_code } => format!("game:{game_code}"),
         }
     }
@@ -53,6 +63,12 @@ pub struct Ack {
     /// If not, why.
     #[serde(flatten)]
     pub refusal: Option<Refusal>,
+}
+
+impl From<Result<(), Refusal>> for Ack {
+    fn from(result: Result<(), Refusal>) -> Self {
+        Self { ok: result.is_ok(), refusal: result.err() }
+    }
 }
 
 /// The checks that need no match: schema and role.
@@ -70,54 +86,95 @@ pub(super) fn check_intent(manifest: &Manifest, role: usize, intent: Value<'_>) 
     }
 }
 
-/// Who sends a batch of intents, with what its gate needs.
-#[derive(Clone, Copy)]
-pub(super) enum Sender {
-    Owner { now: Duration },
-    Policy { version: u32 },
-    Bot(Source),
+/// A batch of intents, as one call or one step of a sequence may hold.
+pub(super) fn read_intents(intents: &Arg<'_>) -> Result<Tape, Error> {
+    intents.list(MAX_INTENTS_PER_ACT, |_| Ok(()))?;
+    Ok(intents.value()?.to_tape())
 }
 
 impl<G: Game> Match<G> {
-    /// Submits an array of intents as the owner of `seat`. They reach the game during this call.
-    /// `now` is a monotonic time, for the rate limit.
-    pub fn act(&mut self, seat: Seat, intents: Tape, now: Duration) -> Result<Vec<Ack>, Error> {
-        let place = self.place_of(seat)?;
-        self.allow_change()?;
-        if intents.root().as_array().is_none_or(|intents| intents.len() > MAX_INTENTS_PER_ACT) {
-            return Err(ErrorCode::Invalid
-                .because(format_args!("act takes an array of at most {MAX_INTENTS_PER_ACT} intents")));
-        }
-        let results = self.submit_all(place, intents, Sender::Owner { now });
-        Ok(results.into_iter().map(|result| Ack { ok: result.is_ok(), refusal: result.err() }).collect())
+    pub(super) fn act(&mut self, place: usize, source: Source, args: &Arg<'_>) -> Result<Tape, Error> {
+        let intents = read_intents(&args.closed(&["intents"])?.get("intents"))?;
+        self.require_started()?;
+        let results = if source == Source::Agent && !self.seats[place].scopes.contains(&Scope::Act) {
+            intents.root().items().map(|_| self.account(place, source, Err(Refusal::OutOfScope))).collect()
+        } else {
+            self.submit_all(place, intents, source)
+        };
+        Ok(Serde(results.into_iter().map(Ack::from).collect::<Vec<_>>()).to_tape())
     }
 
     pub(super) fn submit_all(
         &mut self,
         place: usize,
         mut intents: Tape,
-        sender: Sender,
+        source: Source,
     ) -> Vec<Result<(), Refusal>> {
         intents.drop_zero_signs();
-        let intents = intents.root().as_array().into_iter().flat_map(|intents| intents.iter());
-        intents.map(|intent| self.submit(place, intent, sender)).collect()
+        let submit = |intent| {
+            let result = self.submit(place, intent, source);
+            self.account(place, source, result)
+        };
+        intents.root().items().map(submit).collect()
     }
 
-    fn submit(&mut self, place: usize, intent: Value<'_>, sender: Sender) -> Result<(), Refusal> {
-        let state = &mut self.seats[place];
-        if self.outcomes.is_out(state.seat.team) {
+    fn submit(&mut self, place: usize, intent: Value<'_>, source: Source) -> Result<(), Refusal> {
+        let seat = self.seats[place].seat;
+        if self.outcomes.is_out(seat.team) {
             return Err(Refusal::GameOver);
         }
-        check_intent(&self.guarded.manifest, state.seat.role, intent)?;
-        let source = match sender {
-            Sender::Owner { now } => {
-                state.owner_bucket.take(now).then_some(Source::Owner).ok_or(Refusal::RateLimited)?
+        check_intent(&self.guarded.manifest, seat.role, intent)?;
+        self.pass_gate(place, source)?;
+        if is_signal_intent(&self.guarded.manifest, intent)
+            && let Some(board) = &mut self.guarded.board
+        {
+            board.apply(seat, intent, self.tick)?;
+            self.log(seat, &[&"signal", &intent]);
+            return Ok(());
+        }
+        let owner_roles = if source == Source::Owner { self.owner_roles(place) } else { Vec::new() };
+        self.log_intent(seat, intent, source, &owner_roles);
+        let context = IntentContext { source, owner_roles: &owner_roles };
+        self.guarded.apply(seat, intent, context).map_err(|game_code| Refusal::Game { game_code })
+    }
+
+    fn pass_gate(&mut self, place: usize, source: Source) -> Result<(), Refusal> {
+        let stream = self.guarded.manifest.control.stream.filter(|_| self.has_stream(place));
+        let state = &mut self.seats[place];
+        let allowed = match (source, stream) {
+            (Source::Owner, _) => state.owner_bucket.take(self.host.clock.now()),
+            (Source::Agent, _) if !state.scopes.contains(&Scope::Act) => return Err(Refusal::OutOfScope),
+            (Source::Agent, _) if state.controller != Controller::Agent => {
+                return Err(Refusal::NotController);
             }
-            Sender::Policy { version } if state.acting_version() == Some(version) => Source::Policy,
-            Sender::Policy { .. } => return Err(Refusal::NotController),
-            // Bots think and submit within one call, so the seat cannot have changed hands.
-            Sender::Bot(source) => source,
+            (Source::Agent, None) => state.agent_bucket.take(self.host.clock.now()),
+            (Source::Agent, Some(stream)) => {
+                let (tick, count) = state.streamed_intents;
+                state.streamed_intents =
+                    (self.tick, if tick == self.tick { count.saturating_add(1) } else { 1 });
+                state.streamed_intents.1 <= stream.intents_per_tick
+            }
+            (Source::Policy, _) if !state.policy_plays() => return Err(Refusal::NotController),
+            // Bots think and submit within one call, so their seat cannot have changed hands.
+            (Source::Policy | Source::Bot | Source::Fallback, _) => true,
         };
-        self.guarded.apply(state.seat, intent, source).map_err(|game_code| Refusal::Game { game_code })
+        if allowed { Ok(()) } else { Err(Refusal::RateLimited) }
+    }
+
+    /// Tells the metrics and the trace what became of an intent.
+    fn account(&mut self, place: usize, source: Source, result: Result<(), Refusal>) -> Result<(), Refusal> {
+        let (seat, code) = (self.seats[place].seat, result.as_ref().err().map(Refusal::code));
+        let counted_as = match source {
+            Source::Fallback => Source::Bot.as_str(),
+            Source::Agent if self.has_stream(place) => "stream",
+            _ => source.as_str(),
+        };
+        self.record(|game| {
+            game.record_intent(IntentRow { seat, source: counted_as, code: code.as_deref().unwrap_or("ok") })
+        });
+        if let Some(code) = code {
+            self.guarded.events.trace(Trace::Rejected { seat, source, code });
+        }
+        result
     }
 }

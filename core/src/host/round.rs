@@ -1,44 +1,36 @@
-//! One tick: the decision round, the game's step, and the outcomes.
+//! One tick, in the contract's order: the decision round, due sequences, the game's step, and what follows it.
 
-use super::pipeline::Sender;
+use std::time::Instant;
+
 use super::runner::Ran;
-use super::{Channel, Error, ErrorCode, Game, GameError, Match, Source, Trace};
+use super::{Channel, Error, ErrorCode, Game, GameError, Match, Source, Ticket, Trace};
 use crate::data::Tape;
 use crate::process::{Lane, Task, Waker};
-use crate::sandbox::LoadOptions;
-
-/// Whether the match may be changed between the two halves of a step.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Changes {
-    /// Changes are `busy` and deploys wait, so that the match does not depend on timing.
-    Refused,
-    /// For an event loop, whose other work cannot know that a step is under way.
-    Allowed,
-}
 
 /// A step that has begun.
 pub(super) struct Round {
-    pub changes: Changes,
     thinking: Vec<Thinking>,
 }
 
 struct Thinking {
     place: usize,
-    version: u32,
+    /// Which installation of a policy it is.
+    runner: Ticket,
     task: Task<Ran>,
 }
 
 impl<G: Game> Match<G> {
-    /// Plays one tick, with this thread helping to run the policies. Once the match is over it does nothing.
+    /// Plays one tick, with this thread helping to run the policies. It is `paused` while the match
+    /// is held or paused, and does nothing once it is over or halted.
     pub fn step(&mut self) -> Result<(), Error> {
         // This thread is about to be free for the first policy, so no worker is woken for it.
-        self.begin(Changes::Refused, 1)?;
-        self.finish_step()
+        self.begin(1)?;
+        self.finish_step(false)
     }
 
     /// Starts a tick: takes the observations, plays the bots and hands the policies to the workers.
-    pub fn begin_step(&mut self, changes: Changes) -> Result<(), Error> {
-        self.begin(changes, 0)
+    pub fn begin_step(&mut self) -> Result<(), Error> {
+        self.begin(0)
     }
 
     /// Whether [`Self::finish_step`] would return without waiting.
@@ -54,20 +46,46 @@ impl<G: Game> Match<G> {
         }
     }
 
-    /// Ends the tick: waits for the policies, submits their intents and steps the game.
-    pub fn finish_step(&mut self) -> Result<(), Error> {
+    /// Waits for the policies, but not past `deadline`, and says whether they are done.
+    pub(super) fn await_step(&self, deadline: Instant) -> bool {
+        self.unfinished_task().inspect(|task| task.wait_until(deadline));
+        self.step_is_ready()
+    }
+
+    /// Ends the tick: waits for the policies, submits their intents and steps the game. When
+    /// `another_follows` at once, views are left to that one.
+    pub fn finish_step(&mut self, another_follows: bool) -> Result<(), Error> {
         let round = self.round.take().ok_or_else(|| ErrorCode::Invalid.because("no step has begun"))?;
+        let result = if self.is_running() { self.play_out(round, another_follows) } else { Ok(()) };
+        self.serve_deferred();
+        // An event loop polls by itself.
+        if self.host.config.event_loop {
+            self.resolve_waits()
+        } else {
+            self.poll()
+        }
+        result
+    }
+
+    fn play_out(&mut self, round: Round, another_follows: bool) -> Result<(), Error> {
         round.thinking.iter().for_each(|thinking| thinking.task.run_here());
         // Policies finish in any order; the game must get their intents in seat order.
-        for Thinking { place, version, task } in round.thinking {
-            self.settle_policy(place, version, task.wait());
+        for Thinking { place, runner, task } in round.thinking {
+            self.settle_policy(place, runner, task.wait());
         }
+        self.drop_cancelled_sequences();
+        self.submit_due_steps();
+        self.tick = self.guarded.step()?;
+        self.record(G::collect_metrics);
+        self.checkpoint_if_due();
+        self.push_streams();
+        self.push_views(!another_follows);
+        self.read_outcomes()?;
         if self.is_over() {
-            return Ok(());
+            self.push_final_views();
         }
-        self.guarded.game.step()?;
-        self.tick = self.guarded.game.tick()?;
-        self.read_outcomes()
+        self.record_frames();
+        Ok(())
     }
 
     fn unfinished_task(&self) -> Option<&Task<Ran>> {
@@ -81,74 +99,97 @@ impl<G: Game> Match<G> {
             .find(|task| !task.is_ready())
     }
 
-    fn begin(&mut self, changes: Changes, kept_here: usize) -> Result<(), Error> {
+    fn begin(&mut self, kept_here: usize) -> Result<(), Error> {
         if self.round.is_some() {
             return Err(ErrorCode::Busy.because("a step has begun and is not finished"));
         }
-        self.poll();
-        let decides = self.tick.is_multiple_of(self.guarded.manifest.policy_period());
-        let thinking = if decides { self.decide() } else { Vec::new() };
-        thinking.iter().skip(kept_here).for_each(|thinking| thinking.task.offer(Lane::Calls));
-        self.round = Some(Round { changes, thinking });
+        self.advance_deploys();
+        self.update_holds();
+        let mut thinking = Vec::new();
+        if self.is_running() {
+            if !self.can_tick() {
+                self.poll();
+                self.push_views(true);
+                self.require_started()?;
+                return Err(ErrorCode::Paused.because("the match waits for an absent agent"));
+            }
+            self.has_stepped = true;
+            self.drop_cancelled_sequences();
+            if self.tick.is_multiple_of(self.host.policy_period) {
+                thinking = self.decide();
+            }
+        }
+        let lane = if self.is_practice { Lane::Practice } else { Lane::Calls };
+        thinking.iter().skip(kept_here).for_each(|thinking| thinking.task.offer(lane));
+        self.round = Some(Round { thinking });
         Ok(())
     }
 
-    /// Everyone observes before anyone acts, so that no seat sees another's move of this round.
     fn decide(&mut self) -> Vec<Thinking> {
         let places: Vec<usize> = (0..self.seats.len())
             .filter(|place| !self.outcomes.is_out(self.seats[*place].seat.team))
             .collect();
+        for place in &places {
+            // Nobody is there to deploy in a practice run, so its seat plays as if its agent were.
+            self.seats[*place].present = self.is_practice || self.agent_is_present(*place);
+        }
+        if self.is_practice {
+            places.iter().for_each(|place| self.play_bots(&[*place]));
+        }
+        // In a live round everyone observes before anyone acts.
         let thinking = places.iter().filter_map(|place| self.prepare_policy(*place)).collect();
-        let observed: Vec<_> = places.iter().filter_map(|place| self.observe_for_bot(*place)).collect();
-        let decided: Vec<_> = observed
-            .into_iter()
-            .filter_map(|(place, source, seen)| {
-                Some((place, source, self.guarded.think_bot(self.seats[place].seat, &seen).ok()?))
-            })
-            .collect();
-        for (place, source, intents) in decided {
-            self.submit_all(place, intents, Sender::Bot(source));
+        if !self.is_practice {
+            self.play_bots(&places);
         }
         thinking
     }
 
+    fn play_bots(&mut self, places: &[usize]) {
+        let observed: Vec<_> = places.iter().filter_map(|place| self.observe_for_bot(*place)).collect();
+        let think = |(place, source, seen): (usize, _, _)| {
+            Some((place, source, self.guarded.think_bot(self.seats[place].seat, &seen).ok()?))
+        };
+        for (place, source, intents) in observed.into_iter().filter_map(think).collect::<Vec<_>>() {
+            self.submit_all(place, intents, source);
+        }
+    }
+
     fn prepare_policy(&mut self, place: usize) -> Option<Thinking> {
         let state = &mut self.seats[place];
-        let (seat, version, runner) = (state.seat, state.acting_version()?, state.policy.as_mut()?);
+        let (seat, plays) = (state.seat, state.policy_plays());
+        let runner = state.occupant.policy.as_mut().filter(|_| plays)?;
         let since_tick = std::mem::replace(&mut runner.since_tick, self.tick);
         let observation = self.guarded.observe(seat, since_tick, &runner.detail).ok()?;
-        let job = runner.job(|| {
-            Some(LoadOptions {
-                seed: self.policy_seed,
-                match_data: Some(self.guarded.match_data(seat).ok()?),
-            })
-        })?;
-        Some(Thinking { place, version, task: Task::deferred(move || job.run(&observation)) })
+        let job = runner.job(self.policy_seed, || self.guarded.match_data(seat).ok())?;
+        Some(Thinking { place, runner: runner.id, task: Task::deferred(move || job.run(&observation)) })
     }
 
     fn observe_for_bot(&mut self, place: usize) -> Option<(usize, Source, Tape)> {
-        let source = self.seats[place].acting_bot()?;
+        let source = self.seats[place].player().filter(|source| *source != Source::Policy)?;
         if self.seats[place].bot_since_tick.is_none()
             && let Err(error) = self.create_bot(place).and_then(|()| self.init_bot(place))
         {
-            self.guarded.events.callback_failed(Channel::Bot, GameError(error.message));
+            self.bot_failed(error);
         }
         let state = &mut self.seats[place];
         let since_tick = std::mem::replace(state.bot_since_tick.as_mut()?, self.tick);
-        Some((place, source, self.guarded.observe(state.seat, since_tick, &self.all_sections).ok()?))
+        Some((place, source, self.guarded.observe(state.seat, since_tick, &self.host.all_sections).ok()?))
     }
 
-    fn settle_policy(&mut self, place: usize, version: u32, ran: Ran) {
+    /// For a bot that could not be seated when no caller is there to be told.
+    pub(super) fn bot_failed(&mut self, error: Error) {
+        self.guarded.callback_failed(Channel::Bot, GameError(error.message));
+    }
+
+    fn settle_policy(&mut self, place: usize, id: Ticket, ran: Ran) {
         let state = &mut self.seats[place];
-        // A deploy may have replaced the policy while it thought.
-        let Some(runner) = state.policy.as_mut().filter(|runner| runner.stats.version == version) else {
-            return;
-        };
+        // A deploy or an assignment may have replaced the policy while it thought.
+        let Some(runner) = state.occupant.policy.as_mut().filter(|runner| runner.id == id) else { return };
         let results = match runner.settle(ran).result {
-            Ok(decision) => self.submit_all(place, decision.intents, Sender::Policy { version }),
+            Ok(decision) => self.submit_all(place, decision.intents, Source::Policy),
             Err(error) => return self.guarded.events.trace(Trace::PolicyError { seat: state.seat, error }),
         };
-        if let Some(runner) = &mut self.seats[place].policy {
+        if let Some(runner) = &mut self.seats[place].occupant.policy {
             results
                 .into_iter()
                 .filter_map(Result::err)

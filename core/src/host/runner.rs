@@ -1,6 +1,6 @@
 //! Keeps one installed policy running: its instance, its restarts and its stats.
 
-use super::PolicyStats;
+use super::{PolicyStats, Ticket};
 use crate::data::Tape;
 use crate::sandbox::{Artifact, Call, Instance, LoadOptions, PolicyCode};
 
@@ -8,7 +8,9 @@ use crate::sandbox::{Artifact, Call, Instance, LoadOptions, PolicyCode};
 const MAX_RESTARTS: u32 = 3;
 
 pub(super) struct Runner {
-    artifact: Artifact,
+    /// Tells this installation from another of the same version.
+    pub id: Ticket,
+    pub artifact: Artifact,
     /// `None` once dead, and while a round has it.
     instance: Option<Instance>,
     deaths_since_success: u32,
@@ -44,8 +46,9 @@ impl Job {
 }
 
 impl Runner {
-    pub fn new(version: u32, instance: Instance, detail: Vec<usize>, tick: u64) -> Self {
+    pub fn new(id: Ticket, version: u32, instance: Instance, detail: Vec<usize>, tick: u64) -> Self {
         Self {
+            id,
             stats: PolicyStats::new(version, instance.runtime()),
             artifact: instance.artifact().clone(),
             instance: Some(instance),
@@ -55,11 +58,14 @@ impl Runner {
         }
     }
 
-    /// The next call. `restart_options` is asked only if the instance has died.
-    pub fn job(&mut self, restart_options: impl FnOnce() -> Option<LoadOptions>) -> Option<Job> {
+    /// The next call. `match_data` is asked for only if the instance has died.
+    pub fn job(&mut self, seed: u64, match_data: impl FnOnce() -> Option<Tape>) -> Option<Job> {
         match self.instance.take() {
             Some(instance) => Some(Job::Call(instance)),
-            None => Some(Job::Restart(self.artifact.clone(), restart_options()?)),
+            None => Some(Job::Restart(
+                self.artifact.clone(),
+                LoadOptions { seed, match_data: Some(match_data()?) },
+            )),
         }
     }
 

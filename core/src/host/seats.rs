@@ -1,135 +1,155 @@
-//! Who drives each seat, and so who plays it in a round.
+//! What the host knows of each seat, and who plays it in a round.
 
 use std::collections::VecDeque;
 
-use serde::Serialize;
-
+use super::approvals::Approval;
 use super::bucket::Bucket;
-use super::deploy::Deploy;
+use super::config::{Assignment, BotSeat};
+use super::deploy::Library;
+use super::holds::Pause;
+use super::mandate::{Mandate, Scope, WhenAbsent};
 use super::runner::Runner;
-use super::{Controller, Error, Game, Match, PolicyStatus, Seat, SeatInfo, Source};
+use super::sequence::Sequence;
+use super::{Controller, Error, Game, Match, Millis, Seat, Source};
+use crate::data::{Emit, Serde, Tape};
 use crate::manifest::Manifest;
+use crate::object;
+
+/// How long an agent counts as present after a call.
+const PRESENCE_MS: Millis = 30_000.0;
 
 pub(super) struct SeatState {
     pub seat: Seat,
     pub controller: Controller,
-    bot_level: usize,
+    pub mandate: Mandate,
+    pub scopes: Vec<Scope>,
+    pub bot: BotSeat,
     /// If the seat has a bot: its previous round, or its creation.
     pub bot_since_tick: Option<u64>,
-    pub policy: Option<Runner>,
-    /// The front one is running.
-    pub deploys: VecDeque<Deploy>,
-    pub deploy_failed: bool,
+    /// Whether the agent was present when the round began.
+    pub present: bool,
+    pub pause: Pause,
     pub owner_bucket: Bucket,
+    pub agent_bucket: Bucket,
+    pub say_bucket: Bucket,
+    /// A tick, and the intents that a streaming agent has sent in it.
+    pub streamed_intents: (u64, u32),
+    /// Once the team is out: what it last saw.
+    pub frozen: Option<Result<Tape, Error>>,
+    pub occupant: Occupant,
 }
 
-/// One row of [`Match::seats`].
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct SeatStatus {
-    /// Which seat.
-    #[serde(flatten)]
-    pub seat: Seat,
-    /// Who drives it.
-    pub controller: Controller,
-    /// The installed policy, whether or not it plays.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub policy_version: Option<u32>,
+/// Everything that leaves with a seat's occupant.
+#[derive(Default)]
+pub(super) struct Occupant {
+    pub assignment: Option<Assignment>,
+    pub policy: Option<Runner>,
+    pub library: Library,
+    pub approval: Option<Approval>,
+    pub sequence: Option<Sequence>,
+    /// The owner's messages that the agent has not read.
+    pub inbox: VecDeque<Tape>,
+    pub agent_seen_at: Option<Millis>,
+    pub agent_ready: bool,
+    pub human_ready: bool,
+    pub human_joined: bool,
+    pub signals_seen: u64,
 }
 
 impl SeatState {
-    pub fn new(seat: Seat, controller: Controller, bot_level: usize, manifest: &Manifest) -> Self {
-        let intents = &manifest.control.intents;
+    pub fn new(bot: BotSeat, controller: Controller, mandate: Mandate, manifest: &Manifest) -> Self {
+        let intents = Bucket::full(manifest.control.intents.per_second, manifest.control.intents.burst);
         Self {
-            seat,
+            seat: bot.seat,
             controller,
-            bot_level,
+            mandate,
+            scopes: Scope::available(manifest),
+            bot,
             bot_since_tick: None,
-            policy: None,
-            deploys: VecDeque::new(),
-            deploy_failed: false,
-            owner_bucket: Bucket::full(intents.per_second, intents.burst),
+            present: false,
+            pause: Pause::Armed,
+            owner_bucket: intents.clone(),
+            agent_bucket: intents,
+            say_bucket: Bucket::full(0.5, 3),
+            streamed_intents: (0, 0),
+            frozen: None,
+            occupant: Occupant::default(),
         }
     }
 
-    pub fn version(&self) -> Option<u32> {
-        self.policy.as_ref().map(|runner| runner.stats.version)
+    pub fn owner(&self) -> Option<&str> {
+        self.occupant.assignment.as_ref().map(|assignment| assignment.owner.as_str())
     }
 
-    fn policy_gave_up(&self) -> bool {
-        self.policy.as_ref().is_some_and(|runner| runner.stats.replaced_by_bot)
-    }
-
-    /// The version of the policy that plays this seat now.
-    pub fn acting_version(&self) -> Option<u32> {
-        let runs_policies = matches!(self.controller, Controller::Agent | Controller::Policy);
-        self.version().filter(|_| runs_policies && !self.policy_gave_up())
-    }
-
-    /// If the built-in bot plays this seat now, as what.
-    pub fn acting_bot(&self) -> Option<Source> {
-        match self.controller {
-            Controller::Bot => Some(Source::Bot),
-            Controller::Agent if self.acting_version().is_none() => Some(Source::Fallback),
-            Controller::Policy if self.policy_gave_up() => Some(Source::Fallback),
-            _ => None,
+    /// Who plays this seat in a round, besides its agent and owner.
+    pub fn player(&self) -> Option<Source> {
+        let installed = self.occupant.policy.as_ref();
+        let policy = installed
+            .map(|runner| if runner.stats.replaced_by_bot { Source::Fallback } else { Source::Policy });
+        match (self.controller, self.mandate.when_absent) {
+            (Controller::Human | Controller::None, _) => None,
+            (Controller::Bot, _) => Some(Source::Bot),
+            (Controller::Policy, _) => policy,
+            (Controller::Agent, _) if self.present => policy,
+            // A match that plays on although its seat may pause it has run out of pause.
+            (Controller::Agent, WhenAbsent::Policy | WhenAbsent::Pause) => policy.or(Some(Source::Fallback)),
+            (Controller::Agent, WhenAbsent::Bot) => Some(Source::Fallback),
+            (Controller::Agent, WhenAbsent::Hold) => None,
         }
+    }
+
+    pub fn policy_plays(&self) -> bool {
+        self.player() == Some(Source::Policy)
     }
 }
 
 impl<G: Game> Match<G> {
-    /// Every seat of the match, in seat order.
-    pub fn seats(&self) -> Vec<SeatStatus> {
-        let status = |state: &SeatState| SeatStatus {
-            seat: state.seat,
-            controller: state.controller,
-            policy_version: state.version(),
+    /// An agent is present during a call, for a while after one, and while its sequence is pending.
+    pub(super) fn agent_is_present(&self, place: usize) -> bool {
+        let occupant = &self.seats[place].occupant;
+        occupant.agent_seen_at.is_some_and(|seen| self.host.clock.now() - seen < PRESENCE_MS)
+            || occupant.sequence.is_some()
+            || self.requests.has_agent_call(place)
+    }
+
+    /// The roles of the seat's team that its owner holds as a human; if it is not so held, just its own.
+    pub(super) fn owner_roles(&self, place: usize) -> Vec<usize> {
+        let holder = |state: &'_ SeatState| {
+            let assignment = state.occupant.assignment.as_ref();
+            assignment
+                .filter(|held| held.kind == Controller::Human || held.owner_control)
+                .map(|held| held.owner.clone())
         };
-        self.seats.iter().map(status).collect()
+        let (seat, owner) = (self.seats[place].seat, holder(&self.seats[place]));
+        let held = |state: &&SeatState| {
+            state.seat == seat || (state.seat.team == seat.team && owner.is_some() && holder(state) == owner)
+        };
+        self.seats.iter().filter(held).map(|state| state.seat.role).collect()
     }
 
-    /// The policy of `seat`; `None` if it has none and no deploy has failed.
-    pub fn policy_status(&self, seat: Seat) -> Result<Option<PolicyStatus>, Error> {
-        let SeatState { policy, deploy_failed, .. } = &self.seats[self.place_of(seat)?];
-        let stats = policy.as_ref().map(|runner| runner.stats.clone());
-        Ok((stats.is_some() || *deploy_failed)
-            .then_some(PolicyStatus { stats, deploy_failed: *deploy_failed }))
+    pub(super) fn seat_row(&self, place: usize) -> Tape {
+        let state = &self.seats[place];
+        let row = object! {
+            "controller" => state.controller,
+            "mandate" => state.mandate.tape,
+            "scopes" => state.scopes,
+            "agentActive" => self.agent_is_present(place),
+            "policyVersion" => state.occupant.policy.as_ref().map(|runner| runner.stats.version),
+            "pause" => state.pause.describe(),
+        };
+        state.seat.with(&self.guarded.manifest, row)
     }
 
-    /// Hands `seat` to `controller`. Its policy stays installed, and its unfinished deploys fail.
-    pub fn set_controller(&mut self, seat: Seat, controller: Controller) -> Result<(), Error> {
-        let place = self.place_in_play(seat)?;
-        self.allow_change()?;
-        if self.seats[place].controller != controller {
-            self.seat_controller(place, controller)?;
-            self.cancel_deploys(place, "the seat's controller changed");
+    /// The stats of the seat's policy, with its approval and whether its last deploy failed; `null` with none of them.
+    pub(super) fn policy_status(&self, place: usize) -> Tape {
+        let Occupant { policy, approval, library, .. } = &self.seats[place].occupant;
+        if policy.is_none() && approval.is_none() && !library.last_failed {
+            return ().to_tape();
         }
-        Ok(())
-    }
-
-    /// The contract's order: the bot is created, the game is told, the bot gets its match data.
-    pub(super) fn seat_controller(&mut self, place: usize, controller: Controller) -> Result<(), Error> {
-        let needs_bot = matches!(controller, Controller::Bot | Controller::Agent);
-        if needs_bot {
-            self.create_bot(place)?;
-        }
-        let info = SeatInfo { controller, mandate: self.mandate.root() };
-        self.guarded.game.set_seat_info(self.seats[place].seat, info)?;
-        self.seats[place].controller = controller;
-        if needs_bot { self.init_bot(place) } else { Ok(()) }
-    }
-
-    pub(super) fn create_bot(&mut self, place: usize) -> Result<(), Error> {
-        let state = &mut self.seats[place];
-        state.bot_since_tick = None;
-        Ok(self.guarded.game.create_bot(state.seat, state.bot_level)?)
-    }
-
-    pub(super) fn init_bot(&mut self, place: usize) -> Result<(), Error> {
-        let state = &mut self.seats[place];
-        let match_data = self.guarded.match_data(state.seat)?;
-        self.guarded.game.init_bot(state.seat, match_data.root())?;
-        state.bot_since_tick = Some(self.tick);
-        Ok(())
+        let stats = policy
+            .as_ref()
+            .map_or_else(|| object! { "version" => () }, |runner| Serde(&runner.stats).to_tape());
+        let added = object! { "approval" => approval, "activationError" => library.last_failed.then_some("policy_failed") };
+        Tape::overlay(stats.root(), added.root())
     }
 }

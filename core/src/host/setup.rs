@@ -1,137 +1,70 @@
 //! A host, and how it creates a match.
 
+use std::collections::{HashMap, VecDeque};
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
 
-use serde_json::json;
 use sha2::{Digest, Sha256};
 
+use super::args::{Arg, MAX_SAFE_INTEGER};
+use super::clock::Clock;
 use super::guard::Guarded;
+use super::holds::Hold;
+use super::mandate::Mandate;
+use super::metrics::Metrics;
+use super::observers::Observers;
 use super::outcomes::Outcomes;
+use super::replay::Checkpoints;
 use super::seats::SeatState;
-use super::{Controller, Error, ErrorCode, Game, GameResult, Invalid, Match, Seat, Setup};
-use crate::data::Tape;
+use super::sides::{Sides, chosen_teams};
+use super::tokens::{Registry, Tokens, hash};
+use super::views::Views;
+use super::{
+    BotSeat, Controller, Error, ErrorCode, Game, GameResult, HostConfig, Match, MatchConfig, Millis,
+    Principal, PrincipalKind, Seat, Setup, merge_match_options,
+};
+use crate::data::{Map, Tape};
 use crate::manifest::Manifest;
-use crate::schema::{Schema, SchemaCode, Segment, Violation};
-
-/// Seeds must survive a trip through JSON.
-const MAX_SEED: u64 = (1 << 53) - 1;
-
-/// What all matches of a host have in common.
-#[derive(Clone, Debug, Default)]
-pub struct HostConfig {
-    /// Matches that may exist at once.
-    pub max_matches: Option<usize>,
-    /// The default match options.
-    pub match_options: Option<Tape>,
-    /// The default teams; without them, all.
-    pub teams: Option<Vec<usize>>,
-}
-
-/// How one match starts.
-#[derive(Clone, Debug, Default)]
-pub struct MatchConfig {
-    /// At most 2^53 - 1; random when absent.
-    pub seed: Option<u64>,
-    /// Laid over the host's defaults.
-    pub options: Option<Tape>,
-    /// The teams that take part; without them, the host's.
-    pub teams: Option<Vec<usize>>,
-    /// Seats that start with another controller than `bot`.
-    pub controllers: Vec<(Seat, Controller)>,
-    /// Teams, each with a position in `manifest.opponents`. The default is the second strongest.
-    pub bot_levels: Vec<(usize, usize)>,
-}
+use crate::object;
 
 /// One game's matches.
-pub struct Host {
+pub struct Host(pub(super) Arc<Shared>);
+
+/// What a host's matches share with it.
+pub(super) struct Shared {
     manifest: Arc<Manifest>,
-    config: HostConfig,
-    default_mandate: Arc<Tape>,
-    matches: Arc<AtomicUsize>,
+    pub config: HostConfig,
+    teams: Vec<usize>,
+    pub default_mandate: Mandate,
+    pub policy_period: u64,
+    /// The detail that bots observe with.
+    pub all_sections: Vec<usize>,
+    pub clock: Clock,
+    tokens: Registry,
+    live_matches: AtomicUsize,
+}
+
+/// Why a match is made.
+pub(super) enum Purpose {
+    Live,
+    Check,
+    /// For this seat, under this mandate.
+    Practice(Seat, Mandate),
 }
 
 /// Counts a match against [`HostConfig::max_matches`] for as long as it exists.
-pub(super) struct Slot(Arc<AtomicUsize>);
+pub(super) struct Slot(Arc<Shared>);
 
 impl Drop for Slot {
     fn drop(&mut self) {
-        self.0.fetch_sub(1, Relaxed);
+        self.0.live_matches.fetch_sub(1, Relaxed);
     }
 }
 
-impl Host {
-    /// Checks `config` against `manifest`.
-    pub fn new(manifest: Arc<Manifest>, config: HostConfig) -> Result<Self, Error> {
-        if manifest.signals.is_some() {
-            return Err(ErrorCode::ModeUnavailable
-                .because("the host cannot run a manifest that declares team signals"));
-        }
-        merge_match_options(manifest.match_options.as_ref(), config.match_options.as_ref(), None)?;
-        sides(&manifest, config.teams.as_deref())?;
-        let directive = manifest.directive.default_value().map_err(|fault| {
-            ErrorCode::Invalid.because(format_args!("the manifest's directive has no default: {fault}"))
-        })?;
-        let mandate = json!({ "autonomy": "autonomous", "directive": directive, "whenAbsent": "policy" });
-        Ok(Self { manifest, config, default_mandate: Arc::new(Tape::of(&mandate)), matches: Arc::default() })
-    }
-
-    /// The game's manifest.
-    pub fn manifest(&self) -> &Arc<Manifest> {
-        &self.manifest
-    }
-
-    /// Checks `config`, has `create` make the game, and fills the seats.
-    pub fn create_match<G: Game>(
-        &self,
-        config: &MatchConfig,
-        create: impl FnOnce(Setup<'_>) -> GameResult<G>,
-    ) -> Result<Match<G>, Error> {
-        let manifest = &self.manifest;
-        let slot = self.take_slot()?;
-        let seed = config.seed.unwrap_or_else(|| RandomState::new().hash_one(()) >> 33);
-        if seed > MAX_SEED {
-            return Err(ErrorCode::Invalid.because("the seed must be below 2^53"));
-        }
-        let options = merge_match_options(
-            manifest.match_options.as_ref(),
-            self.config.match_options.as_ref(),
-            config.options.as_ref(),
-        )?;
-        let teams = sides(manifest, config.teams.as_deref().or(self.config.teams.as_deref()))?;
-        let seats = seats(manifest, &teams, config)?;
-
-        let mut game = create(Setup { seed, teams: &teams, options: options.as_ref().map(Tape::root) })?;
-        let mut created = Match {
-            tick: game.tick()?,
-            guarded: Guarded { game, manifest: Arc::clone(manifest), events: Default::default() },
-            seed,
-            policy_seed: policy_seed(seed),
-            outcomes: Outcomes::new(manifest.teams.len(), &teams),
-            teams,
-            options,
-            mandate: Arc::clone(&self.default_mandate),
-            all_sections: (0..manifest.observation_sections().len()).collect(),
-            seats,
-            round: None,
-            deploys_made: 0,
-            _slot: slot,
-        };
-        for place in 0..created.seats.len() {
-            created.seat_controller(place, created.seats[place].controller)?;
-        }
-        Ok(created)
-    }
-
-    fn take_slot(&self) -> Result<Slot, Error> {
-        let max = self.config.max_matches.unwrap_or(usize::MAX);
-        match self.matches.fetch_update(Relaxed, Relaxed, |count| (count < max).then(|| count + 1)) {
-            Ok(_) => Ok(Slot(Arc::clone(&self.matches))),
-            Err(_) => Err(ErrorCode::Busy.because(format_args!("the host has its limit of {max} matches"))),
-        }
-    }
+pub(super) fn random_seed() -> u64 {
+    RandomState::new().hash_one(()) >> 33
 }
 
 /// Derived by hashing, so that a policy's random numbers do not give away the game's.
@@ -140,61 +73,210 @@ fn policy_seed(match_seed: u64) -> u64 {
     digest[..6].iter().fold(0, |seed, byte| seed << 8 | u64::from(*byte))
 }
 
-fn sides(manifest: &Manifest, chosen: Option<&[usize]>) -> Result<Vec<usize>, Error> {
-    let all = 0..manifest.teams.len();
-    let Some(chosen) = chosen else { return Ok(all.collect()) };
-    let teams: Vec<usize> = all.filter(|team| chosen.contains(team)).collect();
-    if teams.is_empty() || teams.len() != chosen.len() {
-        return Err(
-            ErrorCode::Invalid.because("teams must be one or more of the manifest's teams, each once")
-        );
-    }
-    Ok(teams)
+fn invalid(reason: &str) -> Error {
+    ErrorCode::Invalid.because(reason)
 }
 
-fn seats(manifest: &Manifest, teams: &[usize], config: &MatchConfig) -> Result<Vec<SeatState>, Error> {
-    let (roles, levels) = (manifest.roles.len(), manifest.opponents.len());
-    if config.controllers.iter().any(|(seat, _)| !teams.contains(&seat.team) || seat.role >= roles) {
-        return Err(ErrorCode::Invalid.because("a controller is given for a seat that is not in the match"));
+impl Host {
+    /// Checks `config` against `manifest`.
+    pub fn new(manifest: Arc<Manifest>, config: HostConfig) -> Result<Self, Error> {
+        merge_match_options(manifest.match_options.as_ref(), config.match_options.as_ref(), None)?;
+        Ok(Self(Arc::new(Shared {
+            teams: chosen_teams(&manifest, config.teams.as_deref())?,
+            default_mandate: Mandate::default_for(&manifest)?,
+            policy_period: manifest.policy_period(),
+            all_sections: (0..manifest.observation_sections().len()).collect(),
+            clock: Clock::system(),
+            tokens: Registry::default(),
+            live_matches: AtomicUsize::new(0),
+            manifest,
+            config,
+        })))
     }
-    if config.bot_levels.iter().any(|(team, level)| !teams.contains(team) || *level >= levels) {
-        return Err(ErrorCode::Invalid
-            .because("a bot level needs a team of the match and one of the manifest's opponents"));
-    }
-    let state = |seat: Seat| {
-        let controller =
-            config.controllers.iter().rfind(|given| given.0 == seat).map_or(Controller::Bot, |given| given.1);
-        let level = config.bot_levels.iter().rfind(|given| given.0 == seat.team).map(|given| given.1);
-        SeatState::new(seat, controller, level.unwrap_or(levels.saturating_sub(2)), manifest)
-    };
-    Ok(teams.iter().flat_map(|team| (0..roles).map(|role| Seat { team: *team, role })).map(state).collect())
-}
 
-/// Checks each layer of match options, lays `overrides` over `defaults`, and checks the result.
-pub fn merge_match_options(
-    schema: Option<&Schema>,
-    defaults: Option<&Tape>,
-    overrides: Option<&Tape>,
-) -> Result<Option<Tape>, Error> {
-    let Some(schema) = schema else {
-        let undeclared = Violation { code: SchemaCode::UnknownField, path: vec![Segment::Field("?".into())] };
-        return match defaults.or(overrides) {
-            Some(_) => Err(Invalid::new(undeclared, |_| "MatchOptions: never".into()).into()),
-            None => Ok(None),
+    /// The game's manifest.
+    pub fn manifest(&self) -> &Arc<Manifest> {
+        &self.0.manifest
+    }
+
+    pub(super) fn default_teams(&self) -> &[usize] {
+        &self.0.teams
+    }
+
+    /// Takes over the wall clock of this host's matches, which then moves only by this call.
+    pub fn set_time(&self, now: Millis) -> Result<(), Error> {
+        now.is_finite().then(|| self.0.clock.set(now)).ok_or_else(|| invalid("the time must be finite"))
+    }
+
+    /// The id of the match that minted `token`. Only [`Match::authenticate`] says whether it still holds.
+    pub fn match_of(&self, token: &str) -> Option<Arc<str>> {
+        self.0.tokens.lock().get(&hash(token)).cloned()
+    }
+
+    /// Checks `config`, has `create` make the game, and fills the seats.
+    pub fn create_match<G: Game>(
+        &self,
+        config: &MatchConfig,
+        create: impl FnOnce(Setup<'_>) -> GameResult<G>,
+    ) -> Result<Match<G>, Error> {
+        let max = self.0.config.max_matches.unwrap_or(usize::MAX);
+        let counted =
+            self.0.live_matches.fetch_update(Relaxed, Relaxed, |count| (count < max).then(|| count + 1));
+        counted
+            .map_err(|_| ErrorCode::Busy.because(format_args!("the host has its limit of {max} matches")))?;
+        let slot = Slot(Arc::clone(&self.0));
+        let mut created = self.assemble(config, Purpose::Live, create)?;
+        created.slot = Some(slot);
+
+        let mut teams = Vec::new();
+        for team in created.sides.teams.clone() {
+            teams.push((&self.0.manifest.teams[team], created.mint(Principal::owner(team), None, None)?));
+        }
+        let spectator = created.mint(Principal::watcher(PrincipalKind::Spectator), None, None)?;
+        created.first_tokens = Some(object! { "teams" => Map(teams), "spectator" => spectator });
+        let ready_seconds = config.ready_seconds.filter(|_| !config.assignments.is_empty());
+        created.hold =
+            ready_seconds.map(|seconds| Hold::ReadyCheck { deadline: self.0.clock.now() + 1000.0 * seconds });
+        created.record_frames();
+        Ok(created)
+    }
+
+    pub(super) fn assemble<G: Game>(
+        &self,
+        config: &MatchConfig,
+        purpose: Purpose,
+        create: impl FnOnce(Setup<'_>) -> GameResult<G>,
+    ) -> Result<Match<G>, Error> {
+        static MATCHES_MADE: AtomicU64 = AtomicU64::new(0);
+        let (host, manifest) = (&self.0, &self.0.manifest);
+        let seed = config.seed.unwrap_or_else(random_seed);
+        if seed > MAX_SAFE_INTEGER {
+            return Err(invalid("the seed must be below 2^53"));
+        }
+        let options = merge_match_options(
+            manifest.match_options.as_ref(),
+            host.config.match_options.as_ref(),
+            config.options.as_ref(),
+        )?;
+        let teams = chosen_teams(manifest, config.teams.as_deref().or(Some(&host.teams)))?;
+        let sides = Sides::new(manifest, seed, options, teams, config.alliances.clone())?;
+        let seats = self.seats(&sides.teams, config, &purpose)?;
+        let lobby = Arg::from_game("Lobby", config.lobby.as_ref().map(Tape::root))
+            .fitting_declared(manifest.lobby.as_ref())?;
+        let view_period = config.view_hz.map_or(1, |hz| ((manifest.tick_rate / hz).round() as u64).max(1));
+
+        let mut guarded = Guarded::new(create(sides.setup())?, manifest, &sides.teams)?;
+        let has_recorder = matches!(purpose, Purpose::Live)
+            && guarded.game.start_metrics(config.metric_sample_every_ticks)?;
+        let is_practice = matches!(purpose, Purpose::Practice(..));
+        let mut created = Match {
+            id: format!("m_{}", MATCHES_MADE.fetch_add(1, Relaxed) + 1).into(),
+            host: Arc::clone(host),
+            slot: None,
+            is_practice,
+            policy_seed: if is_practice { seed } else { policy_seed(seed) },
+            tick: guarded.game.tick()?,
+            guarded,
+            seats,
+            round: None,
+            has_stepped: false,
+            halted: false,
+            hold: None,
+            lobby,
+            lobby_start: None,
+            outcomes: Outcomes::new(manifest, &sides.teams),
+            standings: None,
+            forfeited: Vec::new(),
+            owners_groups: HashMap::new(),
+            same_owner_opposed: false,
+            tokens: Tokens::new(&host.tokens),
+            first_tokens: None,
+            requests: Default::default(),
+            deferred: Vec::new(),
+            waits: Vec::new(),
+            streams: Vec::new(),
+            practices: VecDeque::new(),
+            message_buckets: HashMap::new(),
+            tell_buckets: HashMap::new(),
+            views: Views::new(manifest.teams.len(), view_period),
+            observers: config.observer_policy.map(|policy| Observers::new(policy, &sides.teams)),
+            log: Default::default(),
+            checkpoints: config
+                .persistent
+                .map(|persistence| Checkpoints { persistence, kept: VecDeque::new() }),
+            metrics: if has_recorder { Metrics::Recording } else { Metrics::NoRecorder },
+            sides,
         };
-    };
-    for layer in defaults.iter().chain(&overrides) {
-        schema
-            .check(layer.root())
-            .map_err(|found| Invalid::new(found, |path| schema.expected("MatchOptions", path)))?;
+        created.take_checkpoint().map_err(|cause| {
+            ErrorCode::Invalid.because(format_args!("a persistent match needs clone: {}", cause.0))
+        })?;
+        for place in 0..created.seats.len() {
+            created.seat_controller(place, created.seats[place].controller)?;
+        }
+        // Nobody can have subscribed to the seats' first status.
+        created.take_events();
+        Ok(created)
     }
-    let (Some(defaults), Some(overrides)) = (defaults, overrides) else {
-        return Ok(defaults.or(overrides).cloned());
-    };
-    let unmergeable = |cause: &dyn std::fmt::Display| {
-        ErrorCode::Invalid.because(format_args!("the merged options: {cause}"))
-    };
-    let merged = schema.merge(defaults.root(), overrides.root()).map_err(|fault| unmergeable(&fault))?;
-    schema.check(merged.root()).map_err(|violation| unmergeable(&violation))?;
-    Ok(Some(merged))
+
+    fn seats(
+        &self,
+        teams: &[usize],
+        config: &MatchConfig,
+        purpose: &Purpose,
+    ) -> Result<Vec<SeatState>, Error> {
+        let manifest = &self.0.manifest;
+        let (roles, levels) = (manifest.roles.len(), manifest.opponents.len());
+        let assigned: Vec<Seat> = config.assignments.iter().map(|assignment| assignment.seat).collect();
+        let mut named = config
+            .controllers
+            .iter()
+            .map(|given| &given.0)
+            .chain(config.bot_seats.iter().map(|bot| &bot.seat))
+            .chain(&assigned);
+        if named.any(|seat| !teams.contains(&seat.team) || seat.role >= roles) {
+            return Err(invalid(
+                "a controller, bot or assignment is given for a seat that is not in the match",
+            ));
+        } else if config.bot_levels.iter().any(|(team, level)| !teams.contains(team) || *level >= levels)
+            || config.bot_seats.iter().any(|bot| bot.level >= levels)
+        {
+            return Err(invalid("a bot level needs a team of the match and one of the manifest's opponents"));
+        } else if assigned.iter().enumerate().any(|(index, seat)| assigned[..index].contains(seat)) {
+            return Err(invalid("a seat is assigned twice"));
+        }
+        config.assignments.iter().try_for_each(|assignment| assignment.check())?;
+        for bot in &config.bot_seats {
+            Arg::from_game("BotOptions", bot.options.as_ref().map(Tape::root))
+                .fitting_declared(self.0.config.bot_options.as_ref())?;
+        }
+
+        let state = |seat: Seat| {
+            let assignment = config.assignments.iter().find(|given| given.seat == seat).cloned();
+            let controller = config.controllers.iter().rfind(|given| given.0 == seat).map(|given| given.1);
+            let controller =
+                assignment.as_ref().map(|given| given.kind).or(controller).unwrap_or(Controller::Bot);
+            let level = config
+                .bot_levels
+                .iter()
+                .rfind(|given| given.0 == seat.team)
+                .map_or(levels.saturating_sub(2), |given| given.1);
+            let bot = config.bot_seats.iter().rfind(|bot| bot.seat == seat).cloned().unwrap_or(BotSeat {
+                seat,
+                level,
+                options: None,
+            });
+            let mandate = match purpose {
+                Purpose::Practice(tested, mandate) if *tested == seat => mandate,
+                _ => &self.0.default_mandate,
+            };
+            let mut state = SeatState::new(bot, controller, mandate.clone(), manifest);
+            state.occupant.assignment = assignment;
+            state
+        };
+        Ok(teams
+            .iter()
+            .flat_map(|team| (0..roles).map(|role| Seat { team: *team, role }))
+            .map(state)
+            .collect())
+    }
 }

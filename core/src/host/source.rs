@@ -3,12 +3,12 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
-use super::{Error, ErrorCode, Invalid};
-use crate::data::Value;
+use super::args::Arg;
+use super::{Error, ErrorCode};
 use crate::limits::{PolicyLimits, Runtime};
-use crate::manifest::{Composed, Manifest, compose_policy};
+use crate::manifest::{Composed, MAX_POLICY_INCLUDES, Manifest, compose_policy};
 use crate::sandbox::{Artifact, PolicyCode, PolicyError};
-use crate::schema::{SchemaCode, Segment};
+use crate::schema::SchemaCode;
 
 /// A policy of an accepted runtime and size, with its includes in place.
 pub struct PolicySource {
@@ -30,17 +30,6 @@ pub fn policy_limits(manifest: &Manifest) -> Result<&PolicyLimits, Error> {
         .ok_or_else(|| ErrorCode::ModeUnavailable.because("the manifest has no control.policy"))
 }
 
-fn shape_fault(schema_code: SchemaCode, member: Option<&str>) -> Error {
-    let expected = match member {
-        Some("runtime") => r#"Artifact["runtime"]: "js" | "wasm""#,
-        Some("code") => r#"Artifact["code"]: string (JS source, or base64 for wasm; not empty)"#,
-        Some("include") => r#"Artifact["include"]: string[] (only with "js")"#,
-        _ => "Artifact: { runtime; code; include? }",
-    };
-    let path = member.map(|name| Segment::Field(name.into())).into_iter().collect();
-    Invalid { schema_code, path, expected: expected.into() }.into()
-}
-
 impl PolicySource {
     /// From JS source or a wasm module's bytes. `include` names skill files as `<skill>/<path>`.
     pub fn new(
@@ -51,7 +40,7 @@ impl PolicySource {
     ) -> Result<Self, Error> {
         let limits = policy_limits(manifest)?;
         if runtime == Runtime::Wasm && !include.is_empty() {
-            return Err(shape_fault(SchemaCode::UnknownField, Some("include")));
+            return Err(ErrorCode::Invalid.because("only a JS policy can include files"));
         }
         // Source that is not UTF-8 stays as it is, for the sandbox to refuse.
         let composed = match std::str::from_utf8(code) {
@@ -70,42 +59,36 @@ impl PolicySource {
     }
 
     /// From `{runtime, code, include?}` as an agent sends it, with wasm in base64.
-    pub fn from_value(manifest: &Manifest, artifact: Value<'_>) -> Result<Self, Error> {
-        use SchemaCode::{Enum, MissingField, Range, Type, UnknownField};
+    pub(super) fn read(manifest: &Manifest, artifact: &Arg<'_>) -> Result<Self, Error> {
         let limits = policy_limits(manifest)?;
-        let artifact = artifact.as_object().ok_or_else(|| shape_fault(Type, None))?;
-        if artifact.iter().any(|(key, _)| !["runtime", "code", "include"].contains(&key.as_str())) {
-            return Err(shape_fault(UnknownField, Some("?")));
+        artifact.value()?;
+        let (code, include) =
+            (artifact.closed(&["runtime", "code", "include"])?.get("code"), artifact.get("include"));
+        code.value()?;
+        let runtime = artifact.get("runtime").str().ok().and_then(|name| name.parse().ok());
+        let runtime =
+            runtime.ok_or_else(|| artifact.get("runtime").fault(SchemaCode::Enum, r#""js" | "wasm""#))?;
+        if runtime == Runtime::Wasm && include.raw().is_some() {
+            return Err(include.fault(SchemaCode::UnknownField, "never, since only JS can include"));
         }
-        let required = |name| artifact.get(name).ok_or_else(|| shape_fault(MissingField, Some(name)));
-        let (code, runtime) = (required("code")?, required("runtime")?);
-        let runtime: Runtime = runtime
-            .as_str()
-            .and_then(|name| name.parse().ok())
-            .ok_or_else(|| shape_fault(Enum, Some("runtime")))?;
-        let include = match artifact.get("include") {
-            Some(_) if runtime == Runtime::Wasm => return Err(shape_fault(UnknownField, Some("include"))),
-            Some(include) => Some(include.as_array().ok_or_else(|| shape_fault(Type, Some("include")))?),
-            None => None,
-        };
-        let code = code.as_str().ok_or_else(|| shape_fault(Type, Some("code")))?;
-        if code.is_empty() {
-            return Err(shape_fault(Range, Some("code")));
+        let names = include
+            .optional(|names| names.list(MAX_POLICY_INCLUDES, |name| Ok(name.str().map(String::from))))?;
+        let text = code.str()?;
+        if text.is_empty() {
+            return Err(code.fault(SchemaCode::Range, "string (JS source, or base64 for wasm; not empty)"));
+        } else if runtime == Runtime::Js {
+            return Self::new(
+                manifest,
+                runtime,
+                text.as_bytes(),
+                &names.into_iter().flatten().collect::<Result<Vec<_>, _>>()?,
+            );
         }
-        if runtime == Runtime::Wasm {
-            Artifact::admit(runtime, code.trim_end_matches('=').len() * 3 / 4, limits)?;
-            let module = BASE64_STANDARD
-                .decode(code)
-                .map_err(|_| PolicyCode::BadModule.because("the code is not standard base64"))?;
-            return Self::new(manifest, runtime, &module, &[]);
-        }
-        let names: Option<Vec<String>> = include
-            .into_iter()
-            .flat_map(|names| names.iter())
-            .map(|name| name.as_str().map(String::from))
-            .collect();
-        let names = names.ok_or_else(|| ErrorCode::Invalid.because("each include must be a string"))?;
-        Self::new(manifest, runtime, code.as_bytes(), &names)
+        Artifact::admit(runtime, text.trim_end_matches('=').len() * 3 / 4, limits)?;
+        let module = BASE64_STANDARD
+            .decode(text)
+            .map_err(|_| PolicyCode::BadModule.because("the code is not standard base64"))?;
+        Self::new(manifest, runtime, &module, &[])
     }
 
     pub(super) fn compile(&self, manifest: &Manifest) -> Result<Artifact, Error> {

@@ -11,7 +11,7 @@ use crate::sandbox::{Call, PolicyCode, PolicyError};
 /// How often one reason for rejection came up.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Rejections {
-    /// An ack code, `game:<code>` or `too_many`.
+    /// An ack code, `game:<code>`, `signal:<code>` or `too_many`.
     pub code: String,
     /// How often.
     pub count: u64,
@@ -101,7 +101,7 @@ impl PolicyStats {
     }
 
     pub(super) fn record_refusal(&mut self, refusal: Refusal) {
-        self.count_rejections(refusal.stats_code(), 1);
+        self.count_rejections(refusal.code(), 1);
         if let Refusal::Invalid(invalid) = refusal {
             self.last_invalid = Some(invalid);
         }
@@ -113,37 +113,5 @@ impl PolicyStats {
             None if count > 0 => self.intents_rejected.push(Rejections { code, count }),
             None => {}
         }
-    }
-}
-
-/// A seat's policy, and how its last deploy went.
-#[derive(Clone, Debug, PartialEq)]
-pub struct PolicyStatus {
-    /// The installed policy's record.
-    pub stats: Option<PolicyStats>,
-    /// The last deploy failed to load, or failed its probe.
-    pub deploy_failed: bool,
-}
-
-impl Serialize for PolicyStatus {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        #[derive(Serialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Members<'a> {
-            #[serde(flatten)]
-            stats: &'a Option<PolicyStats>,
-            /// `null` without stats, which have their own.
-            #[serde(skip_serializing_if = "Option::is_none")]
-            version: Option<()>,
-            #[serde(skip_serializing_if = "Option::is_none")]
-            activation_error: Option<&'static str>,
-        }
-        let Self { stats, deploy_failed } = self;
-        Members {
-            stats,
-            version: stats.is_none().then_some(()),
-            activation_error: deploy_failed.then_some("policy_failed"),
-        }
-        .serialize(serializer)
     }
 }

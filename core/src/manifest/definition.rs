@@ -3,7 +3,7 @@
 use indexmap::{IndexMap, IndexSet};
 
 use super::{Control, IntentDef, ObservationScope, Signals, Skill, Topic};
-use crate::schema::Schema;
+use crate::schema::{Kind, Schema};
 
 /// A game's declaration. Every collection is in the order written.
 #[derive(Clone, Debug, PartialEq)]
@@ -71,6 +71,14 @@ pub struct Manifest {
 pub type Names = IndexSet<String>;
 
 impl Manifest {
+    /// The kinds of event.
+    pub fn event_kinds(&self) -> &Names {
+        match &self.event.kind {
+            Kind::Obj { fields, .. } if let Kind::Enum { values } = &fields["kind"].schema.kind => values,
+            _ => unreachable!("a checked manifest's event has an enum kind"),
+        }
+    }
+
     /// The schema of a member, by its name in JSON. For `intents` it is the union of all intents.
     pub fn schema_of(&self, member: &str) -> Option<&Schema> {
         match member {

@@ -6,9 +6,6 @@ mod pool;
 pub(crate) mod stack;
 mod task;
 
-use std::sync::LazyLock;
-use std::time::{Duration, Instant};
-
 pub(crate) use memory::Reservation;
 pub use pool::Lane;
 pub use task::{Task, Waker};
@@ -16,7 +13,7 @@ pub use task::{Task, Waker};
 /// Settings for the whole process. They may change at any time, and apply to work started later.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Settings {
-    /// Threads for policy calls; half as many again serve loads. With 0, everything runs on the
+    /// Threads for policy calls; loads and practice each get half as many. With 0, everything runs on the
     /// calling thread. The default is one per core.
     pub workers: Option<usize>,
     /// The most memory that all instances together may come to use. An instance counts with its
@@ -35,10 +32,4 @@ pub fn configure(settings: Settings) -> Result<(), String> {
     pool::set_workers(settings.workers);
     memory::set_cap(settings.memory_cap);
     Ok(())
-}
-
-/// A monotonic time, for the calls that take one.
-pub fn now() -> Duration {
-    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
-    START.elapsed()
 }

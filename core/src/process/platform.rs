@@ -1,12 +1,38 @@
 //! The code that depends on the operating system or the processor.
 
 use std::arch::asm;
+use std::sync::Once;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 /// The CPU time that the calling thread has used.
 pub(crate) fn thread_cpu_time() -> Duration {
     let time = rustix::time::clock_gettime(rustix::time::ClockId::ThreadCPUTime);
     Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+}
+
+static FORKED: AtomicBool = AtomicBool::new(false);
+
+/// Call it before starting a thread, so that [`threads_are_lost`] can tell.
+pub(crate) fn watch_for_fork() {
+    unsafe extern "C" {
+        safe fn pthread_atfork(
+            prepare: Option<extern "C" fn()>,
+            parent: Option<extern "C" fn()>,
+            child: Option<extern "C" fn()>,
+        ) -> i32;
+    }
+    extern "C" fn in_child() {
+        FORKED.store(true, Relaxed);
+    }
+    static WATCHING: Once = Once::new();
+    WATCHING.call_once(|| _ = pthread_atfork(None, None, Some(in_child)));
+}
+
+/// Whether this process is a fork of one in which we had started threads. A child has none of them.
+pub(crate) fn threads_are_lost() -> bool {
+    FORKED.load(Relaxed)
 }
 
 /// Holds the thread in IEEE floating-point mode. Engines often set flush-to-zero.

@@ -7,15 +7,19 @@ use std::thread;
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
+use super::platform::{threads_are_lost, watch_for_fork};
+
 type Job = Box<dyn FnOnce() + Send>;
 
-/// Loads have threads of their own, so that compiling never delays a tick.
+/// Loads and practice have threads of their own, so that neither delays a tick.
 #[derive(Clone, Copy, Debug)]
 pub enum Lane {
     /// Policy calls.
     Calls,
     /// Compiling, loading and probing.
     Loads,
+    /// Practice runs.
+    Practice,
 }
 
 struct Pool {
@@ -31,18 +35,20 @@ struct State {
     max_threads: usize,
 }
 
-static POOLS: LazyLock<[Pool; 2]> = LazyLock::new(|| {
-    let [calls, loads] = thread_limits(None);
-    [("playerthree-call", calls), ("playerthree-load", loads)].map(|(name, max_threads)| Pool {
-        name,
-        state: Mutex::new(State { jobs: VecDeque::new(), threads: 0, idle: 0, max_threads }),
-        work_arrived: Condvar::new(),
-    })
+static POOLS: LazyLock<[Pool; 3]> = LazyLock::new(|| {
+    let [calls, loads, practice] = thread_limits(None);
+    [("playerthree-call", calls), ("playerthree-load", loads), ("playerthree-spar", practice)].map(
+        |(name, max_threads)| Pool {
+            name,
+            state: Mutex::new(State { jobs: VecDeque::new(), threads: 0, idle: 0, max_threads }),
+            work_arrived: Condvar::new(),
+        },
+    )
 });
 
-fn thread_limits(workers: Option<usize>) -> [usize; 2] {
+fn thread_limits(workers: Option<usize>) -> [usize; 3] {
     let workers = workers.unwrap_or_else(|| thread::available_parallelism().map_or(1, NonZero::get));
-    [workers, workers.div_ceil(2)]
+    [workers, workers.div_ceil(2), workers.div_ceil(2)]
 }
 
 pub(super) fn set_workers(workers: Option<usize>) {
@@ -55,6 +61,9 @@ pub(super) fn set_workers(workers: Option<usize>) {
 impl Lane {
     /// Runs `job`, which must not panic, on a worker; with no worker, here and now.
     pub fn submit(self, job: impl FnOnce() + Send + 'static) {
+        if threads_are_lost() {
+            return job();
+        }
         let pool = &POOLS[self as usize];
         let mut state = pool.state.lock();
         if state.jobs.len() >= state.idle {
@@ -69,6 +78,10 @@ impl Lane {
         pool.work_arrived.notify_one();
     }
 
+    pub(crate) fn has_workers(self) -> bool {
+        POOLS[self as usize].state.lock().max_threads > 0
+    }
+
     pub(crate) fn start_all_threads(self) {
         let pool = &POOLS[self as usize];
         let mut state = pool.state.lock();
@@ -79,6 +92,7 @@ impl Lane {
 impl Pool {
     /// When the system refuses a thread, the work goes to those that exist, or to the caller.
     fn add_thread(&'static self, state: &mut State) -> bool {
+        watch_for_fork();
         let added = state.threads < state.max_threads
             && thread::Builder::new().name(self.name.into()).spawn(|| self.work()).is_ok();
         state.threads += usize::from(added);

@@ -2,6 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
+use std::time::Instant;
 
 use parking_lot::{Condvar, Mutex};
 
@@ -22,6 +23,7 @@ struct State<T> {
     work: Option<Box<dyn FnOnce() -> T + Send>>,
     result: Option<std::thread::Result<T>>,
     wakers: Vec<Waker>,
+    offered: bool,
 }
 
 impl<T: Send + 'static> Task<T> {
@@ -34,13 +36,21 @@ impl<T: Send + 'static> Task<T> {
 
     /// Work that starts only once it is offered, run or waited for.
     pub(crate) fn deferred(work: impl FnOnce() -> T + Send + 'static) -> Self {
-        let state = State { work: Some(Box::new(work)), result: None, wakers: Vec::new() };
+        let state = State { work: Some(Box::new(work)), result: None, wakers: Vec::new(), offered: false };
         Self(Arc::new(Shared { state: Mutex::new(state), finished: Condvar::new() }))
     }
 
+    /// Hands the work to the pool, unless that has been done.
     pub(crate) fn offer(&self, lane: Lane) {
-        let shared = Arc::clone(&self.0);
-        lane.submit(move || shared.run());
+        if !std::mem::replace(&mut self.0.state.lock().offered, true) {
+            let shared = Arc::clone(&self.0);
+            lane.submit(move || shared.run());
+        }
+    }
+
+    /// Waits for a worker to finish it, but not past `deadline`.
+    pub(crate) fn wait_until(&self, deadline: Instant) {
+        self.0.finished.wait_while_until(&mut self.0.state.lock(), |state| state.result.is_none(), deadline);
     }
 
     /// Runs the work on this thread, unless a worker has taken it.

@@ -10,6 +10,7 @@ use parking_lot::Mutex;
 use wasmtime::{Config, Engine, WasmFeatures};
 
 use super::PolicyError;
+use crate::process::platform::watch_for_fork;
 use crate::process::stack::GUEST_STACK_BYTES;
 
 /// The proposals that a module may use. Without `GC_TYPES`, the only references are `funcref`s.
@@ -62,6 +63,7 @@ pub(super) fn engines() -> Result<&'static Engines, PolicyError> {
         let js = Engine::new(config(GUEST_STACK_BYTES).memory_init_cow(true))?;
         // An image would hold one of the game's file descriptors for each module.
         let wasm = Engine::new(config(WASM_STACK_BYTES).memory_init_cow(false))?;
+        watch_for_fork();
         let ticked = [js.clone(), wasm.clone()];
         let ticker = thread::Builder::new().name("playerthree-tick".into()).spawn(move || tick(&ticked))?;
         Ok(Engines { js, wasm, ticker: ticker.thread().clone() })

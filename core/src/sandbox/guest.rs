@@ -9,7 +9,7 @@ use wasmtime::{Caller, Engine, Extern, Memory, ResourceLimiter, Store, UpdateDea
 use super::engines::Engines;
 use super::{PolicyCode, PolicyError};
 use crate::limits::PolicyLimits;
-use crate::process::platform::thread_cpu_time;
+use crate::process::platform::{thread_cpu_time, threads_are_lost};
 use crate::process::{Reservation, stack};
 
 /// A failure, and whether the instance survives it.
@@ -120,6 +120,11 @@ impl ResourceLimiter for GuestState {
 
 /// Runs `work` on our own stack, and turns a panic into a host error.
 pub(super) fn isolated<T>(work: impl FnOnce() -> T) -> Result<T, PolicyError> {
+    if threads_are_lost() {
+        return Err(PolicyError::host(
+            "no budget can be enforced after a fork: fork before the first load or warm-up",
+        ));
+    }
     catch_unwind(AssertUnwindSafe(|| stack::run(work)))
         .map_err(|panic| PolicyError::host(crate::panic_message(&*panic)))?
         .map_err(PolicyError::host)

@@ -107,7 +107,7 @@ impl Artifact {
 }
 
 pub(crate) fn fits_as_match_data(match_data: &Tape) -> bool {
-    match_data.root().to_json().len() <= MATCH_DATA_MAX_BYTES
+    match_data.root().to_json_within(MATCH_DATA_MAX_BYTES).is_some()
 }
 
 impl Instance {
@@ -161,23 +161,21 @@ impl Instance {
 impl Running {
     fn think(&mut self, artifact: &Artifact, observation: &Tape) -> (Result<Decision, Failure>, Spent) {
         let Self { engines, store, exports } = self;
-        let ((output, spent), memory) = match exports {
-            Exports::Js(js) => {
-                (metered(engines, store, artifact.budget(), |store| js.think(store, observation)), js.memory)
-            }
-            Exports::Wasm(wasm) => {
-                // Printing is the host's work, so it stays outside the budget.
-                let json = wasm::json_of(observation);
-                (metered(engines, store, artifact.budget(), |store| wasm.think(store, &json)), wasm.memory)
-            }
-        };
         let keep = artifact.0.limits.max_intents_per_call as usize;
-        (
-            output.and_then(|output| {
-                read_decision(&memory.data(&*store)[output], keep).map_err(Failure::Usable)
-            }),
-            spent,
-        )
+        // The policy chooses how costly its output is to read, so that counts against its budget.
+        let read = |output: &[u8]| read_decision(output, keep).map_err(Failure::Usable);
+        match exports {
+            Exports::Js(js) => {
+                metered(engines, store, artifact.budget(), |store| read(js.think(store, observation)?))
+            }
+            // Printing is the host's own work, so it does not.
+            Exports::Wasm(wasm) => match wasm::json_of(observation) {
+                Ok(json) => {
+                    metered(engines, store, artifact.budget(), |store| read(wasm.think(store, &json)?))
+                }
+                Err(failure) => (Err(failure), Spent::default()),
+            },
+        }
     }
 }
 

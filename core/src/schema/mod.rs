@@ -12,6 +12,7 @@ pub(crate) mod names;
 mod node;
 pub(crate) mod parse;
 mod pattern;
+mod reach;
 pub(crate) mod read;
 mod report;
 
@@ -19,5 +20,6 @@ pub use check::id_number;
 pub use fault::{SchemaCode, Segment, Violation};
 pub use node::{Field, Fields, Kind, Schema};
 pub use pattern::{Pattern, PatternError};
+pub use reach::Reach;
 pub use read::{SCHEMA_DEPTH_MAX, builder_faults};
 pub use report::{FAULTS_MAX, Fault, Faults};

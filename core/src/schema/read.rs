@@ -146,15 +146,15 @@ impl Reader {
     }
 
     fn open<'a>(self, at: &'a Cursor<'a>) -> Option<(&'static NodeType, Members<'a>)> {
-        if self.builder && self.level > 1 {
-            return None;
-        }
         let node = at.present()?;
         at.require(
             self.level <= SCHEMA_DEPTH_MAX,
             format_args!("is nested more than {SCHEMA_DEPTH_MAX} nodes deep"),
         )?;
         at.require(node.is_object(), r#"must be a schema node, such as {"t": "bool"}"#)?;
+        if self.builder && self.level > 1 {
+            return None;
+        }
         let t = at.child(Step::Argument("t"), node.get("t"));
         let node_type = NODE_TYPES.get(t.look_up(t.string()?, NODE_TYPES.as_slice(), "a node type")?)?;
         Some((node_type, at.arguments(node_type.members)?))

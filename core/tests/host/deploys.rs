@@ -5,15 +5,18 @@ use crate::game::*;
 
 const COUNTER: &str = "let calls = 0; function think() { log(++calls); return [{ kind: 'hold' }]; }";
 
-fn deploy_value(played: &mut Match<Recorder>, artifact: Json) -> Result<Deployed, Error> {
-    PolicySource::from_value(played.manifest(), tape(artifact).root())
-        .and_then(|source| played.deploy(RED, source))
+/// The failure as `code: message`, whether it is a result or an error.
+fn deploy_value(played: &mut Match<Recorder>, artifact: Json) -> Result<(), String> {
+    let answer = ask(played, RED, Method::PolicyDeploy, artifact).map_err(|error| error.to_string())?;
+    let result = replies(played).pop().map_or(answer, Result::unwrap);
+    let text = |key: &str| result["error"][key].as_str().unwrap();
+    if result["ok"] == true { Ok(()) } else { Err(format!("{}: {}", text("code"), text("message"))) }
 }
 
 #[test]
 fn the_probe_applies_nothing_and_leaves_no_state() {
     let mut played = duel(&[(RED, Controller::Policy)]);
-    assert_eq!(status(&played, RED), json!(null));
+    assert_eq!(status(&mut played, RED), json!(null));
     rounds(&mut played, 1);
     calls(&mut played);
     let Deployed { version, probe } = deploy(&mut played, RED, COUNTER).unwrap();
@@ -23,7 +26,7 @@ fn the_probe_applies_nothing_and_leaves_no_state() {
         ["match_data red.captain", "observe red.captain since 2 [1]", "match_data red.captain"]
     );
     rounds(&mut played, 1);
-    assert_eq!(status(&played, RED)["logs"], json!(["1"]));
+    assert_eq!(status(&mut played, RED)["logs"], json!(["1"]));
 }
 
 #[test]
@@ -46,13 +49,13 @@ fn a_failed_deploy_leaves_the_running_policy_and_its_number() {
         assert!(found.starts_with(error), "{found}");
     }
     rounds(&mut played, 1);
-    let stats = status(&played, RED);
+    let stats = status(&mut played, RED);
     assert_eq!(
         [&stats["version"], &stats["calls"], &stats["activationError"]],
         [&json!(1), &json!(1), &json!("policy_failed")]
     );
     assert_eq!(deploy(&mut played, RED, COUNTER).unwrap().version, 2);
-    assert_eq!(status(&played, RED).get("activationError"), None);
+    assert_eq!(status(&mut played, RED).get("activationError"), None);
 
     assert!(
         deploy(&mut played, RED_SCOUT, "const think = () => [{ kind: 'move', x: 1 }];")
@@ -60,35 +63,25 @@ fn a_failed_deploy_leaves_the_running_policy_and_its_number() {
             .message
             .contains("role")
     );
-    assert_eq!(status(&played, RED_SCOUT), json!({"version": null, "activationError": "policy_failed"}));
+    assert_eq!(status(&mut played, RED_SCOUT), json!({"version": null, "activationError": "policy_failed"}));
 }
 
 #[test]
 fn deploys_queue_per_seat_and_a_controller_change_cancels_them() {
     let mut played = duel(&[]);
-    played.begin_step(Changes::Refused).unwrap();
+    played.begin_step().unwrap();
     for (seat, count) in [(RED, 8), (BLUE, 1)] {
         (0..count).for_each(|_| _ = played.start_deploy(seat, source(&played, COUNTER)).unwrap());
     }
     assert_eq!(played.start_deploy(RED, source(&played, COUNTER)).unwrap_err().code, ErrorCode::Busy);
-    played.finish_step().unwrap();
+    played.finish_step(false).unwrap();
     played.set_controller(BLUE, Controller::Human).unwrap();
 
-    let mut ended = Vec::new();
-    while ended.len() < 9 {
-        let (wake, woken) = std::sync::mpsc::channel();
-        played.on_deploy_progress(RED, Box::new(move || wake.send(()).unwrap()));
-        woken.recv().unwrap();
-        played.poll();
-        ended.extend(played.take_events().into_iter().map(|event| match event {
-            Event::Deployed(id, result) => {
-                (id.0, result.map(|deployed| deployed.version).map_err(|error| error.code))
-            }
-            other => panic!("{other:?}"),
-        }));
-    }
-    assert_eq!(ended.remove(0), (9, Err(ErrorCode::Forbidden)));
-    assert_eq!(ended, (1..=8).map(|number| (number.into(), Ok(number))).collect::<Vec<_>>());
+    let mut ended: Vec<_> =
+        replies(&mut played).into_iter().map(|reply| reply.map(|result| result["version"].clone())).collect();
+    ended.sort_by_key(Result::is_ok);
+    assert_eq!(ended.remove(0), Err(ErrorCode::Forbidden));
+    assert_eq!(ended, (1..=8).map(|number| Ok(json!(number))).collect::<Vec<_>>());
 }
 
 #[test]
@@ -109,7 +102,7 @@ fn an_artifacts_shape_is_checked_in_the_contracts_order() {
         (json!({"code": "!".repeat(3000), "runtime": "wasm"}), "too_large"),
         (json!({"code": "!", "runtime": "wasm"}), "bad_module"),
     ] {
-        let found = deploy_value(&mut played, artifact).unwrap_err().to_string();
+        let found = deploy_value(&mut played, artifact).unwrap_err();
         assert!(found.starts_with(expected) && !found.contains("secret"), "{found}");
     }
 }
@@ -121,8 +114,8 @@ fn an_error_in_a_composed_source_names_the_authors_file() {
         deploy_value(&mut played, json!({"runtime": "js", "code": code, "include": ["kit/move.js"]}))
     };
     assert!(load("const think = () => [move(1)];").is_ok());
-    assert!(load("move(null);").unwrap_err().message.contains(") (in kit/move.js:2:"));
-    assert!(load("\nlet let;").unwrap_err().message.contains(") (in code:2:"));
+    assert!(load("move(null);").unwrap_err().contains(") (in kit/move.js:2:"));
+    assert!(load("\nlet let;").unwrap_err().contains(") (in code:2:"));
 }
 
 #[test]
@@ -133,5 +126,5 @@ fn a_game_without_policy_mode_takes_no_policy() {
     )
     .unwrap();
     let mut played = host.create_match(&MatchConfig::default(), Recorder::create).unwrap();
-    assert_eq!(deploy_value(&mut played, json!({})).unwrap_err().code, ErrorCode::ModeUnavailable);
+    assert!(deploy_value(&mut played, json!({})).unwrap_err().starts_with("mode_unavailable"));
 }

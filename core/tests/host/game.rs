@@ -30,11 +30,15 @@ pub fn host() -> Host {
 
 /// Red against blue, with seed 7. Seats that are not listed are idle.
 pub fn duel(controllers: &[(Seat, Controller)]) -> Match<Recorder> {
+    duel_on(&host(), controllers)
+}
+
+pub fn duel_on(host: &Host, controllers: &[(Seat, Controller)]) -> Match<Recorder> {
     let idle = (0..4).map(|place| (Seat { team: place / 2, role: place % 2 }, Controller::None));
     let controllers = idle.chain(controllers.iter().copied()).collect();
     let config =
         MatchConfig { seed: Some(7), teams: Some(vec![0, 1]), controllers, ..MatchConfig::default() };
-    let mut created = host().create_match(&config, Recorder::create).unwrap();
+    let mut created = host.create_match(&config, Recorder::create).unwrap();
     calls(&mut created);
     created
 }
@@ -69,12 +73,45 @@ pub fn calls_of(played: &mut Match<Recorder>, callback: &str) -> Vec<String> {
     calls(played).iter().filter_map(|call| Some(call.strip_prefix(callback)?.trim().to_owned())).collect()
 }
 
-pub fn status(played: &Match<Recorder>, seat: Seat) -> Json {
-    json!(played.policy_status(seat).unwrap())
+/// Asks something that is answered at once, as the seat's owner.
+pub fn ask(played: &mut Match<Recorder>, seat: Seat, method: Method, args: Json) -> Result<Json, Error> {
+    match played.call(Principal::owner(seat.team), seat, method, Some(tape(args).root()))? {
+        Reply::Now(result) => Ok(untape(&result)),
+        Reply::Later(ticket) => Ok(json!({"ticket": ticket.0})),
+    }
+}
+
+pub fn act(played: &mut Match<Recorder>, seat: Seat, intents: Json) -> Result<Json, Error> {
+    ask(played, seat, Method::Act, json!({"intents": intents}))
+}
+
+pub fn status(played: &mut Match<Recorder>, seat: Seat) -> Json {
+    ask(played, seat, Method::PolicyStatus, json!({})).unwrap()
+}
+
+/// Polls until no deploy or practice is under way, and gives the replies.
+pub fn replies(played: &mut Match<Recorder>) -> Vec<Result<Json, ErrorCode>> {
+    while played.has_background_work() {
+        let (wake, woken) = std::sync::mpsc::channel();
+        played.on_progress(Box::new(move || _ = wake.send(())));
+        woken.recv().unwrap();
+        played.poll();
+    }
+    let reply = |event| if let Event::Reply(_, result) = event { Some(result) } else { None };
+    let results = played.take_events().into_iter().filter_map(reply);
+    results.map(|result| result.as_ref().map(untape).map_err(|error| error.code)).collect()
+}
+
+pub fn untape(tape: &Tape) -> Json {
+    serde_json::from_str(&tape.root().to_json()).unwrap()
 }
 
 pub fn traces(played: &mut Match<Recorder>) -> Vec<String> {
-    let text = |event| if let Event::Trace(trace) = event { Some(trace.to_string()) } else { None };
+    let manifest = Arc::clone(played.manifest());
+    let text = |event| match event {
+        Event::Trace(trace) if !matches!(trace, Trace::Rejected { .. }) => Some(trace.message(&manifest)),
+        _ => None,
+    };
     played.take_events().into_iter().filter_map(text).collect()
 }
 
@@ -144,8 +181,8 @@ impl Game for Recorder {
         self.write("match_data", name(seat), json!({"map": name(seat)}), out)
     }
 
-    fn apply(&mut self, seat: Seat, intent: Value<'_>, source: Source) -> GameResult<Applied> {
-        self.record("apply", format!("{} {} {intent:?}", name(seat), source.as_str()))?;
+    fn apply(&mut self, seat: Seat, intent: Value<'_>, context: IntentContext<'_>) -> GameResult<Applied> {
+        self.record("apply", format!("{} {} {intent:?}", name(seat), context.source.as_str()))?;
         Ok(match intent.get("x").and_then(Value::as_f64) {
             Some(8.0) => Applied::Refused("blocked".into()),
             Some(9.0) => Applied::Refused("secret".into()),
@@ -153,7 +190,11 @@ impl Game for Recorder {
         })
     }
 
-    fn view(&mut self, team: usize, out: &mut Writer) -> GameResult {
+    fn events(&mut self, seat: Seat, _: u64, out: &mut Writer) -> GameResult {
+        self.write("events", name(seat), json!([]), out)
+    }
+
+    fn view(&mut self, team: usize, _: bool, out: &mut Writer) -> GameResult {
         self.write("view", team.to_string(), json!({"tick": self.tick, "team": team}), out)
     }
 
@@ -165,7 +206,7 @@ impl Game for Recorder {
         self.record("seat", format!("{} {:?} {:?}", name(seat), info.controller, info.mandate))
     }
 
-    fn create_bot(&mut self, seat: Seat, level: usize) -> GameResult {
+    fn create_bot(&mut self, seat: Seat, level: usize, _: Option<Value<'_>>) -> GameResult {
         self.record("create_bot", format!("{} {level}", name(seat)))
     }
 

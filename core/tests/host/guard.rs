@@ -1,5 +1,3 @@
-use std::time::Duration;
-
 use playerthree::host::*;
 use serde_json::json;
 
@@ -32,9 +30,9 @@ fn a_bad_observation_reaches_nobody_and_is_traced() {
                 .iter()
                 .all(|call| !call.starts_with("think_bot") && !call.starts_with("apply"))
         );
-        assert_eq!((played.tick(), &status(&played, RED)["calls"]), (2, &json!(0)));
+        assert_eq!((played.tick(), &status(&mut played, RED)["calls"]), (2, &json!(0)));
         assert_eq!(traces(&mut played), [trace, trace]);
-        assert_eq!(deploy(&mut played, RED, HOLD).unwrap_err().to_string(), format!("host_error: {trace}"));
+        assert_eq!(deploy(&mut played, RED, HOLD).unwrap_err().to_string(), format!("internal: {trace}"));
     }
 }
 
@@ -72,8 +70,7 @@ fn a_failing_bot_or_apply_costs_only_its_own_turn() {
     played.game().written.insert("think_bot", "{}".into());
     rounds(&mut played, 1);
     played.game().failing = Some("apply");
-    let acks = played.act(RED, tape(json!([{"kind": "hold"}])), Duration::ZERO).unwrap();
-    assert_eq!(acks[0].refusal, Some(Refusal::Game { game_code: "internal".into() }));
+    assert_eq!(act(&mut played, RED, json!([{"kind": "hold"}])).unwrap()[0]["gameCode"], "internal");
     let expected = [
         "the game's bot does not fit the manifest: type at the root",
         "the game's game_error failed: apply broke",

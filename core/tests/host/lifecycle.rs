@@ -13,6 +13,7 @@ fn creation_follows_the_contracts_order() {
         teams: Some(vec![2, 0]),
         controllers: vec![(RED_SCOUT, Controller::Human), (Seat { team: 2, role: 0 }, Controller::Policy)],
         bot_levels: vec![(2, 0)],
+        ..MatchConfig::default()
     };
     let mut created = host_with(|_| (), defaults).unwrap().create_match(&config, Recorder::create).unwrap();
     let mandate = r#"{"autonomy":"autonomous","directive":{"stance":"calm"},"whenAbsent":"policy"}"#;
@@ -85,7 +86,7 @@ fn the_first_final_outcome_sticks_and_the_last_ends_the_match() {
     played.game().outcomes.insert(1, Outcome::Win);
     rounds(&mut played, 3);
     assert_eq!((played.tick(), played.rank(0), played.rank(1)), (5, Ok(Some(2)), Ok(Some(1))));
-    assert!(matches!(played.take_events()[..], [Event::Ended]));
+    assert!(matches!(played.take_events()[..], [Event::Ended(_)]));
     assert_eq!(played.report(1).unwrap().unwrap().root().to_json(), "1");
     assert_eq!(played.outcome(2).unwrap_err().code, ErrorCode::Invalid);
 }

@@ -1,19 +1,7 @@
-use std::time::Duration;
-
-use playerthree::data::Tape;
 use playerthree::host::*;
 use serde_json::json;
 
 use crate::game::*;
-
-fn acks(
-    played: &mut Match<Recorder>,
-    seat: Seat,
-    intents: serde_json::Value,
-    millis: u64,
-) -> serde_json::Value {
-    json!(played.act(seat, tape(intents), Duration::from_millis(millis)).unwrap())
-}
 
 #[test]
 fn each_check_has_its_ack_and_none_echoes_the_input() {
@@ -37,34 +25,36 @@ fn each_check_has_its_ack_and_none_echoes_the_input() {
         {"ok": false, "code": "game", "gameCode": "blocked"},
         {"ok": false, "code": "game", "gameCode": "internal"},
     ]);
-    assert_eq!(acks(&mut played, RED, intents, 0), expected);
+    assert_eq!(act(&mut played, RED, intents).unwrap(), expected);
     assert_eq!(calls_of(&mut played, "apply red.captain owner").len(), 3);
     assert_eq!(
-        acks(&mut played, RED_SCOUT, json!([{"kind": "move", "x": 1}]), 0),
+        act(&mut played, RED_SCOUT, json!([{"kind": "move", "x": 1}])).unwrap(),
         json!([{"ok": false, "code": "forbidden_role"}])
     );
 
     played.game().outcomes.insert(0, Outcome::Loss);
     played.step().unwrap();
-    assert_eq!(acks(&mut played, RED, json!([0]), 0), json!([{"ok": false, "code": "game_over"}]));
+    assert_eq!(act(&mut played, RED, json!([0])).unwrap(), json!([{"ok": false, "code": "game_over"}]));
 }
 
 #[test]
 fn the_owners_bucket_starts_full_and_refills_with_time() {
-    let mut played = duel(&[]);
+    let host = host();
+    let mut played = duel_on(&host, &[]);
     let mut accepted = |seat, millis| {
-        let acks = played
-            .act(seat, tape(json!(vec![json!({"kind": "hold"}); 6])), Duration::from_millis(millis))
-            .unwrap();
-        assert!(acks.iter().all(|ack| ack.ok || ack.refusal == Some(Refusal::RateLimited)));
-        acks.iter().filter(|ack| ack.ok).count()
+        host.set_time(millis).unwrap();
+        let acks = act(&mut played, seat, json!(vec![json!({"kind": "hold"}); 6])).unwrap();
+        assert!(
+            acks.as_array().unwrap().iter().all(|ack| ack["ok"] == true || ack["code"] == "rate_limited")
+        );
+        acks.as_array().unwrap().iter().filter(|ack| ack["ok"] == true).count()
     };
     let counts = [
-        accepted(RED, 0),
-        accepted(RED, 250),
-        accepted(RED, 500),
-        accepted(BLUE, 500),
-        accepted(RED, 60_000),
+        accepted(RED, 0.0),
+        accepted(RED, 250.0),
+        accepted(RED, 500.0),
+        accepted(BLUE, 500.0),
+        accepted(RED, 6e4),
     ];
     assert_eq!(counts, [4, 0, 1, 4, 4]);
 }
@@ -72,16 +62,16 @@ fn the_owners_bucket_starts_full_and_refills_with_time() {
 #[test]
 fn act_takes_an_array_of_at_most_64() {
     let mut played = duel(&[]);
-    assert_eq!(acks(&mut played, RED, json!(vec![0; 64]), 0).as_array().unwrap().len(), 64);
+    assert_eq!(act(&mut played, RED, json!(vec![0; 64])).unwrap().as_array().unwrap().len(), 64);
     for intents in [json!(vec![0; 65]), json!({})] {
-        assert_eq!(played.act(RED, tape(intents), Duration::ZERO).unwrap_err().code, ErrorCode::Invalid);
+        assert_eq!(act(&mut played, RED, intents).unwrap_err().code, ErrorCode::Invalid);
     }
 }
 
 #[test]
 fn the_game_never_sees_a_negative_zero() {
     let mut played = duel(&[]);
-    played.act(RED, Tape::parse(r#"[{"kind":"move","x":-0}]"#).unwrap(), Duration::ZERO).unwrap();
+    act(&mut played, RED, json!([{"kind": "move", "x": -0.0}])).unwrap();
     assert_eq!(calls(&mut played), [r#"apply red.captain owner {"kind":"move","x":0}"#]);
 }
 
@@ -95,9 +85,9 @@ fn a_policys_stats_count_what_became_of_its_calls() {
          }",
     );
     rounds(&mut played, 3);
-    assert_eq!(status(&played, RED)["consecutiveFailures"], 1);
+    assert_eq!(status(&mut played, RED)["consecutiveFailures"], 1);
     rounds(&mut played, 1);
-    let mut stats = status(&played, RED);
+    let mut stats = status(&mut played, RED);
     let [mean, max] =
         ["meanMs", "maxMs"].map(|key| stats.as_object_mut().unwrap().remove(key).unwrap().as_f64().unwrap());
     assert!(0.0 < mean && mean <= max);

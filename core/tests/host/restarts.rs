@@ -15,11 +15,11 @@ fn mortal(when: &str) -> Match<Recorder> {
 fn a_dead_instance_is_replaced_by_a_fresh_one_at_its_next_call() {
     let mut played = mortal("tick === 4");
     rounds(&mut played, 4);
-    assert_eq!(status(&played, RED)["logs"], json!(["red.captain 1", "red.captain 2", "red.captain 1"]));
+    assert_eq!(status(&mut played, RED)["logs"], json!(["red.captain 1", "red.captain 2", "red.captain 1"]));
     assert_eq!(calls_of(&mut played, "match_data"), ["red.captain"]);
     assert_eq!(
         traces(&mut played),
-        [r#"the policy of team 0, role 0 failed: memory_limit "the heap is exhausted""#]
+        [r#"the policy of red captain failed: memory_limit "the heap is exhausted""#]
     );
 }
 
@@ -27,7 +27,7 @@ fn a_dead_instance_is_replaced_by_a_fresh_one_at_its_next_call() {
 fn a_success_gives_back_the_restarts() {
     let mut played = mortal("tick % 8 !== 0");
     rounds(&mut played, 12);
-    let stats = status(&played, RED);
+    let stats = status(&mut played, RED);
     assert_eq!(
         (&stats["errors"], &stats["successfulCalls"], stats.get("replacedByBot")),
         (&json!(9), &json!(3), None)
@@ -38,7 +38,7 @@ fn a_success_gives_back_the_restarts() {
 fn after_three_restarts_the_bot_plays_until_the_next_deploy() {
     let mut played = mortal("tick > 0");
     rounds(&mut played, 7);
-    let stats = status(&played, RED);
+    let stats = status(&mut played, RED);
     assert_eq!(
         (&stats["calls"], &stats["consecutiveFailures"], &stats["replacedByBot"]),
         (&json!(5), &json!(4), &json!(true))
@@ -57,7 +57,7 @@ fn a_failed_reload_is_final() {
     );
     played.game().written.insert("match_data", r#"{"map":""}"#.into());
     rounds(&mut played, 5);
-    let stats = status(&played, RED);
+    let stats = status(&mut played, RED);
     assert_eq!(
         (&stats["errors"], &stats["lastError"]["code"], &stats["replacedByBot"]),
         (&json!(2), &json!("threw"), &json!(true))
@@ -68,6 +68,6 @@ fn a_failed_reload_is_final() {
 fn timeouts_are_counted_apart_from_errors() {
     let mut played = with_policy("function think({ tick }) { while (tick === 2); return []; }");
     rounds(&mut played, 3);
-    let stats = status(&played, RED);
+    let stats = status(&mut played, RED);
     assert_eq!([&stats["timeouts"], &stats["errors"], &stats["successfulCalls"]], [1, 0, 2]);
 }

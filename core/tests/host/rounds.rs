@@ -1,5 +1,3 @@
-use std::time::Duration;
-
 use playerthree::host::*;
 use serde_json::json;
 
@@ -62,12 +60,12 @@ fn the_controller_decides_who_plays() {
 #[test]
 fn between_the_halves_of_a_step_reads_work_and_changes_are_busy() {
     let mut played = with_policy(HOLD);
-    assert_eq!(played.finish_step().unwrap_err().code, ErrorCode::Invalid);
-    played.begin_step(Changes::Refused).unwrap();
+    assert_eq!(played.finish_step(false).unwrap_err().code, ErrorCode::Invalid);
+    played.begin_step().unwrap();
     let refused = [
         played.step().err(),
         played.set_controller(RED, Controller::Bot).err(),
-        played.act(RED, tape(json!([])), Duration::ZERO).err(),
+        played.forfeit(0).err(),
         deploy(&mut played, RED, HOLD).err(),
     ];
     assert_eq!(refused.map(|error| error.unwrap().code), [ErrorCode::Busy; 4]);
@@ -77,18 +75,20 @@ fn between_the_halves_of_a_step_reads_work_and_changes_are_busy() {
     played.on_step_progress(Box::new(move || wake.send(()).unwrap()));
     woken.recv().unwrap();
     assert!(played.step_is_ready() && calls_of(&mut played, "apply").is_empty());
-    played.finish_step().unwrap();
+    played.finish_step(false).unwrap();
     assert_eq!((played.tick(), calls_of(&mut played, "apply").len()), (1, 1));
 }
 
 #[test]
 fn a_policy_that_loses_its_seat_while_thinking_is_not_obeyed() {
-    let mut played = with_policy(HOLD);
-    played.begin_step(Changes::Allowed).unwrap();
+    let host = host_with(|_| (), HostConfig { event_loop: true, ..HostConfig::default() }).unwrap();
+    let mut played = duel_on(&host, &[(RED, Controller::Policy)]);
+    deploy(&mut played, RED, HOLD).unwrap();
+    played.begin_step().unwrap();
     played.set_controller(RED, Controller::Human).unwrap();
-    played.finish_step().unwrap();
+    played.finish_step(false).unwrap();
     assert!(calls_of(&mut played, "apply").is_empty());
-    assert_eq!(status(&played, RED)["intentsRejected"], json!([{"code": "not_controller", "count": 1}]));
+    assert_eq!(status(&mut played, RED)["intentsRejected"], json!([{"code": "not_controller", "count": 1}]));
 }
 
 #[test]
@@ -100,5 +100,5 @@ fn the_policy_seed_is_a_hash_of_the_match_seed() {
     // The first six bytes of SHA-256 of "playerthree/policy:7".
     let options = LoadOptions { seed: 0xa1e0_d4cc_8393, match_data: None };
     let alone = load_policy("js".parse().unwrap(), code.as_bytes(), &Default::default(), &options);
-    assert_eq!(status(&played, RED)["logs"], json!(alone.unwrap().call(&tape(json!(0))).logs));
+    assert_eq!(status(&mut played, RED)["logs"], json!(alone.unwrap().call(&tape(json!(0))).logs));
 }

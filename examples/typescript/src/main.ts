@@ -19,7 +19,7 @@ const bundled = (name: string): string => fileURLToPath(new URL(`../../policies/
 async function deploy(match: PlayerThreeMatch<Manifest>, team: Team, path: string): Promise<void> {
   const runtime = path.endsWith('.wasm') ? 'wasm' : 'js';
   const result = await match.seat(team, 'captain').policyDeploy({ runtime, code: await readFile(path) });
-  if (!result.ok) throw new Error(`${path}: ${result.error.code}: ${result.error.message}`);
+  if (!result.ok) throw new Error(`${path}: ${result.error?.code}: ${result.error?.message}`);
 }
 
 function draw(game: Game, overLast: boolean): void {

@@ -9,8 +9,10 @@
 mod decode;
 mod failure;
 mod game;
+mod headless;
 mod host;
 mod manifest;
 mod matches;
 mod policy;
 mod promise;
+mod signals;

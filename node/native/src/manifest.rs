@@ -5,14 +5,15 @@ use std::sync::Arc;
 
 use napi::{Error, Result};
 use napi_derive::napi;
+use playerthree::data::Serde;
 use playerthree::manifest::{self, Skill};
 use playerthree::schema::{self, Faults, builder_faults};
 
 use crate::decode;
-use crate::failure::{Failure, from_json, optional_value, throw, to_json, value};
+use crate::failure::{Failure, optional_value, throw, to_json, typed, value};
 
 /// The contract's plain errors: `playerthree/<module>: <path>: <reason>`, one line for each fault.
-fn faults(module: &str, faults: impl IntoIterator<Item = impl Display>) -> Error {
+pub fn faults(module: &str, faults: impl IntoIterator<Item = impl Display>) -> Error {
     let lines: Vec<String> =
         faults.into_iter().map(|fault| format!("playerthree/{module}: {fault}")).collect();
     Error::from_reason(lines.join("\n"))
@@ -25,7 +26,7 @@ pub fn check_node(json: String) -> Result<()> {
 }
 
 #[napi]
-pub struct Schema(schema::Schema);
+pub struct Schema(pub(crate) schema::Schema);
 
 #[napi]
 impl Schema {
@@ -36,7 +37,18 @@ impl Schema {
 
     #[napi(catch_unwind)]
     pub fn check(&self, encoded: &[u8]) -> Result<Option<String>> {
-        self.0.check(value("the value", encoded)?.root()).err().as_ref().map(to_json).transpose()
+        Ok(self
+            .0
+            .check(value("the value", encoded)?.root())
+            .err()
+            .map(|violation| to_json(&Serde(violation))))
+    }
+
+    /// How deep, and how far into an array, a check can look.
+    #[napi(catch_unwind)]
+    pub fn reach(&self) -> Vec<f64> {
+        let reach = self.0.reach();
+        vec![reach.depth as f64, reach.items as f64]
     }
 
     #[napi(catch_unwind)]
@@ -95,8 +107,7 @@ pub fn merge_match_options(
 }
 
 #[napi(catch_unwind)]
-pub fn compose_policy(skills: String, code: String, include: String) -> Result<String> {
-    let (skills, include): (Vec<Skill>, Vec<String>) =
-        (from_json("skills", &skills)?, from_json("include", &include)?);
+pub fn compose_policy(skills: &[u8], code: String, include: &[u8]) -> Result<String> {
+    let (skills, include): (Vec<Skill>, Vec<String>) = (typed("skills", skills)?, typed("include", include)?);
     Ok(manifest::compose_policy(&skills, &code, &include).map_err(Failure::invalid)?.source)
 }

@@ -1,50 +1,44 @@
-//! A running match.
-
-use std::sync::Arc;
+//! A running match. A reply is its result as JSON, or the ticket of one that comes as an event.
 
 use napi::bindgen_prelude::Object;
-use napi::{Env, Result};
+use napi::{Either, Env, Result};
 use napi_derive::napi;
-use playerthree::host::{self, Changes, Error, Event, Exclusive, PolicySource, Seat};
+use playerthree::data::Tape;
+use playerthree::host::{self, Error, Event, Exclusive, Method, Reply, Seat};
 use playerthree::manifest::Manifest;
-use playerthree::process::{Waker, now};
-use serde_json::json;
 
-use crate::failure::{Failure, from_json, throw, to_json, value};
+use crate::decode;
+use crate::failure::{Failure, optional_value, throw, to_json, value};
 use crate::game::JsGame;
-use crate::host::{position, seat};
-use crate::promise::promise;
+use crate::headless::{Checkpoint, optional_tick};
+use crate::promise::when;
 
 type Inner = host::Match<JsGame>;
 
 #[napi]
-pub struct Match {
-    manifest: Arc<Manifest>,
-    inner: Exclusive<Inner>,
+pub struct Match(Exclusive<Inner>);
+
+/// `None` when there are none.
+pub fn events_json(events: Vec<Event>, manifest: &Manifest) -> Option<String> {
+    let described: Vec<String> =
+        events.iter().map(|event| event.to_tape(manifest).root().to_json()).collect();
+    (!events.is_empty()).then(|| format!("[{}]", described.join(",")))
+}
+
+fn reply(reply: Reply) -> Either<String, f64> {
+    match reply {
+        Reply::Now(result) => Either::A(result.root().to_json()),
+        Reply::Later(ticket) => Either::B(ticket.0 as f64),
+    }
 }
 
 impl Match {
     pub fn new(inner: Inner) -> Self {
-        Self { manifest: Arc::clone(inner.manifest()), inner: Exclusive::new(inner) }
+        Self(Exclusive::new(inner))
     }
 
     fn with<T>(&self, call: impl FnOnce(&mut Inner) -> std::result::Result<T, Error>) -> Result<T> {
-        throw(self.inner.enter().and_then(|mut inner| call(&mut inner)))
-    }
-
-    fn team(&self, name: &str) -> Result<usize> {
-        Ok(position(&self.manifest.teams, "team", name)?)
-    }
-
-    fn seat(&self, team: &str, role: &str) -> Result<Seat> {
-        Ok(seat(&self.manifest, team, role)?)
-    }
-
-    fn when<'env>(&self, env: &'env Env, register: impl FnOnce(&Inner, Waker)) -> Result<Object<'env>> {
-        let inner = throw(self.inner.enter())?;
-        let (resolve, promise) = promise(env)?;
-        register(&inner, Box::new(move || resolve(Ok(()))));
-        Ok(promise)
+        throw(self.0.enter().and_then(|mut inner| call(&mut inner)))
     }
 }
 
@@ -58,7 +52,7 @@ impl Match {
     /// Whether the step is ready to finish.
     #[napi(catch_unwind)]
     pub fn begin_step(&self) -> Result<bool> {
-        self.with(|inner| inner.begin_step(Changes::Allowed).map(|()| inner.step_is_ready()))
+        self.with(|inner| inner.begin_step().map(|()| inner.step_is_ready()))
     }
 
     #[napi(catch_unwind)]
@@ -68,99 +62,93 @@ impl Match {
 
     #[napi(catch_unwind)]
     pub fn step_progress<'env>(&self, env: &'env Env) -> Result<Object<'env>> {
-        self.when(env, Inner::on_step_progress)
+        let inner = throw(self.0.enter())?;
+        when(env, |waker| inner.on_step_progress(waker))
     }
 
     /// The new tick.
     #[napi(catch_unwind)]
-    pub fn finish_step(&self) -> Result<f64> {
-        self.with(|inner| inner.finish_step().map(|()| inner.tick() as f64))
-    }
-
-    /// The deploy's id.
-    #[napi(catch_unwind)]
-    pub fn start_deploy(&self, team: String, role: String, artifact: &[u8]) -> Result<f64> {
-        let (seat, artifact) = (self.seat(&team, &role)?, value("the artifact", artifact)?);
-        let source = || PolicySource::from_value(&self.manifest, artifact.root());
-        self.with(|inner| Ok(inner.start_deploy(seat, source()?)?.0 as f64))
-    }
-
-    #[napi(catch_unwind)]
-    pub fn deploy_progress<'env>(&self, env: &'env Env, team: String, role: String) -> Result<Object<'env>> {
-        let seat = self.seat(&team, &role)?;
-        self.when(env, |inner, waker| inner.on_deploy_progress(seat, waker))
+    pub fn finish_step(&self, another_follows: bool) -> Result<f64> {
+        self.with(|inner| inner.finish_step(another_follows).map(|()| inner.tick() as f64))
     }
 
     #[napi(catch_unwind)]
     pub fn poll(&self) -> Result<()> {
-        throw(self.inner.enter().map(|mut inner| inner.poll()))
+        throw(self.0.enter().map(|mut inner| inner.poll()))
     }
 
     #[napi(catch_unwind)]
-    pub fn policy_status(&self, team: String, role: String) -> Result<String> {
-        let seat = self.seat(&team, &role)?;
-        to_json(&self.with(|inner| inner.policy_status(seat))?)
+    pub fn next_deadline(&self) -> Result<Option<f64>> {
+        self.with(|inner| Ok(inner.next_deadline()))
+    }
+
+    /// `null` when no deploy or practice is under way.
+    #[napi(catch_unwind)]
+    pub fn progress<'env>(&self, env: &'env Env) -> Result<Option<Object<'env>>> {
+        let inner = throw(self.0.enter())?;
+        inner.has_background_work().then(|| when(env, |waker| inner.on_progress(waker))).transpose()
     }
 
     #[napi(catch_unwind)]
-    pub fn set_controller(&self, team: String, role: String, controller: String) -> Result<()> {
-        let (seat, controller) = (self.seat(&team, &role)?, from_json("controller", &controller)?);
-        self.with(|inner| inner.set_controller(seat, controller))
+    pub fn command(&self, name: String, args: &[u8]) -> Result<Either<String, f64>> {
+        let args = value("the arguments", args)?;
+        self.with(|inner| inner.command(&name, Some(args.root())).map(reply))
+    }
+
+    /// `caller` is `{team, role, principal}`.
+    #[napi(catch_unwind)]
+    pub fn call(&self, caller: &[u8], method: String, args: Option<&[u8]>) -> Result<Either<String, f64>> {
+        let caller = value("the caller", caller)?;
+        // The cause could repeat what an agent sent.
+        let args = optional_value("", args)
+            .map_err(|_| Failure::invalid("the arguments are not JSON data within the limits"))?;
+        self.with(|inner| {
+            let principal = inner.read_principal(caller.root().get("principal").unwrap_or(caller.root()))?;
+            let seat = Seat::read(inner.manifest(), caller.root())?;
+            inner.call(principal, seat, Method::read(&method)?, args.as_ref().map(Tape::root)).map(reply)
+        })
     }
 
     #[napi(catch_unwind)]
-    pub fn seats(&self) -> Result<String> {
-        to_json(&self.with(|inner| Ok(inner.seats()))?)
+    pub fn handle_message(&self, principal: &[u8], message: &[u8]) -> Result<Either<String, f64>> {
+        let (principal, message) = (value("the principal", principal)?, decode::tape(message).ok());
+        self.with(|inner| {
+            Ok(reply(
+                inner.handle_message(
+                    inner.read_principal(principal.root())?,
+                    message.as_ref().map(Tape::root),
+                ),
+            ))
+        })
     }
 
     #[napi(catch_unwind)]
-    pub fn act(&self, team: String, role: String, intents: &[u8]) -> Result<String> {
-        let (seat, intents) = (self.seat(&team, &role)?, value("intents", intents)?);
-        to_json(&self.with(|inner| inner.act(seat, intents, now()))?)
+    pub fn authenticate(&self, token: String) -> Result<Option<String>> {
+        self.with(|inner| {
+            Ok(inner.authenticate(&token).map(|principal| to_json(&inner.describe_principal(principal))))
+        })
     }
 
     #[napi(catch_unwind)]
-    pub fn outcome(&self, team: String) -> Result<String> {
-        let team = self.team(&team)?;
-        to_json(&self.with(|inner| inner.outcome(team))?)
-    }
-
-    #[napi(catch_unwind)]
-    pub fn rank(&self, team: String) -> Result<Option<u32>> {
-        let team = self.team(&team)?;
-        self.with(|inner| inner.rank(team))
-    }
-
-    #[napi(catch_unwind)]
-    pub fn view(&self, team: String) -> Result<String> {
-        let team = self.team(&team)?;
-        self.with(|inner| Ok(inner.view(team)?.root().to_json()))
-    }
-
-    #[napi(catch_unwind)]
-    pub fn report(&self, team: String) -> Result<Option<String>> {
-        let team = self.team(&team)?;
-        self.with(|inner| Ok(inner.report(team)?.map(|report| report.root().to_json())))
+    pub fn checkpoint(&self, tick: Option<f64>) -> Result<Checkpoint> {
+        let tick = optional_tick(tick)?;
+        self.with(|inner| inner.checkpoint(tick).map(Exclusive::new).map(Checkpoint))
     }
 
     /// `null` when there are none, and while the match is in use or disposed.
     #[napi(catch_unwind)]
     pub fn take_events(&self) -> Option<String> {
-        let events = self.inner.enter().ok()?.take_events();
-        let describe = |event| match event {
-            Event::Trace(trace) => {
-                json!({ "trace": trace, "message": trace.to_string(), "warn": trace.is_new_game_fault() })
-            }
-            Event::Deployed(id, Ok(deployed)) => json!({ "deploy": id, "deployed": deployed }),
-            Event::Deployed(id, Err(error)) => json!({ "deploy": id, "failure": Failure(error).to_json() }),
-            Event::Ended => json!({ "ended": true }),
-        };
-        (!events.is_empty())
-            .then(|| events.into_iter().map(describe).collect::<serde_json::Value>().to_string())
+        let mut inner = self.0.enter().ok()?;
+        events_json(inner.take_events(), inner.manifest())
     }
 
+    /// Gives the last events.
     #[napi(catch_unwind)]
-    pub fn dispose(&self) -> Result<()> {
-        throw(self.inner.close())
+    pub fn dispose(&self) -> Result<Option<String>> {
+        let halt = |mut inner: Inner| {
+            inner.halt();
+            events_json(inner.take_events(), inner.manifest())
+        };
+        Ok(throw(self.0.close(halt))?.flatten())
     }
 }

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use napi::bindgen_prelude::Object;
 use napi::{Either, Env, Result};
 use napi_derive::napi;
+use playerthree::data::Serde;
 use playerthree::limits::{PolicyLimits, Runtime};
 use playerthree::process::{self, Lane, Settings};
 use playerthree::sandbox::{self, Artifact, Call, LoadOptions, PolicyCode, PolicyError, QueuedInstance};
@@ -12,7 +13,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::decode;
-use crate::failure::{Failure, from_json, throw, to_json};
+use crate::failure::{Failure, throw, to_json, typed};
 use crate::promise::promise;
 
 #[napi]
@@ -21,7 +22,7 @@ pub fn version() -> &'static str {
 }
 
 #[napi(catch_unwind)]
-pub fn configure(settings: String) -> Result<()> {
+pub fn configure(settings: &[u8]) -> Result<()> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase", deny_unknown_fields)]
     struct Given {
@@ -29,7 +30,7 @@ pub fn configure(settings: String) -> Result<()> {
         workers: Option<std::num::NonZero<usize>>,
         memory_cap_bytes: Option<u64>,
     }
-    let Given { workers, memory_cap_bytes } = from_json("settings", &settings)?;
+    let Given { workers, memory_cap_bytes } = typed("settings", settings)?;
     let settings = Settings { workers: workers.map(usize::from), memory_cap: memory_cap_bytes };
     Ok(process::configure(settings).map_err(Failure::invalid)?)
 }
@@ -53,13 +54,13 @@ pub fn load_policy<'env>(
     env: &'env Env,
     runtime: String,
     code: Either<String, &[u8]>,
-    limits: String,
-    seed: String,
+    limits: &[u8],
+    seed: &[u8],
     match_data: Option<&[u8]>,
 ) -> Result<Object<'env>> {
-    let limits: PolicyLimits = from_json("limits", &limits)?;
+    let limits: PolicyLimits = typed("limits", limits)?;
     limits.check().map_err(|reason| Failure::invalid(format_args!("limits.{reason}")))?;
-    let seed = from_json("seed", &seed)?;
+    let seed = typed("seed", seed)?;
     let admitted = admit(&runtime, code, &limits).and_then(|(runtime, code)| {
         let match_data = match_data.map(decode::tape).transpose();
         let match_data = match_data.map_err(|fault| PolicyError::unreadable("the match data", &fault))?;
@@ -72,10 +73,10 @@ pub fn load_policy<'env>(
                 .and_then(|(runtime, code, options)| sandbox::load_policy(runtime, &code, &limits, &options))
             {
                 Ok(instance) => {
-                    let detail = instance.detail().map(to_json).transpose();
-                    detail.map(|detail| Either::A(Instance { detail, queue: QueuedInstance::new(instance) }))
+                    let detail = instance.detail().map(|detail| to_json(&Serde(detail)));
+                    Ok(Either::A(Instance { detail, queue: QueuedInstance::new(instance) }))
                 }
-                Err(error) => to_json(&error).map(Either::B),
+                Err(error) => Ok(Either::B(to_json(&Serde(error)))),
             },
         );
     });

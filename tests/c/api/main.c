@@ -62,8 +62,9 @@ int main(void) {
         for (size_t i = 0; i < count; i++) tests[i]();
         CHECK(thread_count() == threads[pass]);
     }
+    test_fork();
     test_log();
     test_memory_cap();
-    printf("C: %zu passed, 0 failed\n", 2 * count + 2);
+    printf("C: %zu passed, 0 failed\n", 2 * count + 3);
     return 0;
 }

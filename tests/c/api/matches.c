@@ -7,7 +7,9 @@ static struct {
     p3_match *match;
     thrd_t thread;
     uint64_t tick;
-    int moved, destroyed, ended, deployed;
+    int moved, destroyed, ended, replies;
+    uint64_t ticket;
+    char reply[256];
     bool bad_observation, reenter;
     char logged[256];
 } game;
@@ -55,16 +57,19 @@ static void destroy(void *state) {
 
 static void log_line(void *user, p3_log_level level, const char *line) { snprintf(user, sizeof game.logged, "%d %s", level, line); }
 
-static void on_end(void *user) {
+static void on_event(void *user, p3_value event) {
     (void)user;
+    if (!p3_value_is(p3_value_get(event, "event"), "end")) return;
+    SAME(json(p3_value_get(event, "ranks")), "{\"red\":1,\"blue\":2,\"green\":2}");
     game.ended++;
     if (game.reenter) OK(p3_match_free(game.match));
 }
 
-static void on_deployed(void *user, uint64_t ticket, p3_value result, const p3_error *failure) {
+static void on_reply(void *user, uint64_t ticket, p3_value result, const p3_error *failure) {
     (void)user;
-    CHECK(ticket == (uint64_t)++game.deployed);
-    CHECK(ticket == 1 ? p3_value_int(p3_value_get(result, "version")) == 1 : p3_error_code(failure) == P3_COMPILE);
+    game.replies++;
+    game.ticket = ticket;
+    snprintf(game.reply, sizeof game.reply, "%s", failure ? p3_status_name(p3_error_code(failure)) : json(result));
 }
 
 static p3_artifact artifact(const char *source) {
@@ -85,7 +90,7 @@ static p3_match *new_match(void) {
 
     p3_seating seating = {RED, 99};
     p3_match_desc desc = {.struct_size = sizeof desc, .seatings = &seating, .seating_count = 1,
-                          .listeners = {.on_end = on_end, .on_deployed = on_deployed}};
+                          .listeners = {.on_event = on_event, .on_reply = on_reply}};
     FAILS(p3_match_new(host, &desc, &game.match, &error), P3_INVALID, "p3_controller");
     seating.controller = P3_CONTROLLER_POLICY;
     OK(p3_match_new(host, &desc, &game.match, &error));
@@ -102,19 +107,22 @@ static p3_match_info info(void) {
 
 void test_match(void) {
     p3_match *match = new_match();
-    p3_doc *doc, *intents = parse("[{\"kind\":\"move\",\"x\":5}]");
+    p3_doc *doc, *intents = parse("{\"intents\":[{\"kind\":\"move\",\"x\":5}]}");
     p3_artifact mover = artifact("const think = ({ tick }) => [{ kind: 'move', x: 1 + tick }];");
     FAILS(p3_match_deploy(match, (p3_seat){0, 2}, &mover, NULL, &error), P3_INVALID, "role 2");
     FAILS(p3_match_step(NULL, &error), P3_INVALID, "match is NULL");
     OK(p3_match_policy_status(match, RED, &doc, &error));
     CHECK(doc == NULL);
     OK(p3_match_deploy(match, RED, &mover, &doc, &error));
-    CHECK(strstr(take(doc), "{\"version\":1,\"probe\":{"));
-    OK(p3_match_act(match, RED, intents, &doc, &error));
-    SAME(take(doc), "[{\"ok\":false,\"code\":\"game\",\"gameCode\":\"blocked\"}]");
+    CHECK(strstr(take(doc), "{\"ok\":true,\"version\":1,\"probe\":{"));
+    p3_reply reply;
+    FAILS(p3_match_call(match, NULL, RED, "fly", intents, &reply, &error), P3_BAD_MESSAGE, "method");
+    OK(p3_match_call(match, NULL, RED, "act", intents, &reply, &error));
+    SAME(take(reply.result), "[{\"ok\":false,\"code\":\"game\",\"gameCode\":\"blocked\"}]");
     OK(p3_match_set_controller(match, (p3_seat){0, 1}, P3_CONTROLLER_HUMAN, &error));
-    OK(p3_match_seats(match, &doc, &error));
-    CHECK(strstr(take(doc), "\"controller\":\"policy\",\"policyVersion\":1"));
+    FAILS(p3_match_command(match, "fly", NULL, NULL, &error), P3_INVALID, "no command");
+    OK(p3_match_command(match, "seats", NULL, &reply, &error));
+    CHECK(strstr(take(reply.result), "\"role\":\"scout\",\"controller\":\"human\""));
 
     for (int i = 0; i < 9; i++) OK(p3_match_step(match, &error));
     p3_outcome result;
@@ -141,18 +149,26 @@ void test_split_step(void) {
     p3_artifact good = artifact("const think = () => [{ kind: 'move', x: 2 }];"), bad = artifact("(");
     OK(p3_match_start_deploy(match, RED, &good, &ticket, &error));
     OK(p3_match_start_deploy(match, RED, &bad, &ticket, &error));
-    while (game.deployed < 2) OK(p3_match_poll(match, &error));
+    while (game.replies < 2) OK(p3_match_poll(match, &error));
+    CHECK(game.ticket == ticket && strstr(game.reply, "\"code\":\"compile\""));
 
     OK(p3_match_begin_step(match, &error));
     FAILS(p3_match_set_controller(match, RED, P3_CONTROLLER_NONE, &error), P3_BUSY, "step");
+    p3_reply reply;
+    p3_doc *intents = parse("{\"intents\":[{\"kind\":\"move\",\"x\":5}]}"), *minute = parse("{\"seconds\":60}");
+    OK(p3_match_call(match, NULL, RED, "act", intents, &reply, &error));
     while (!info().step_ready) thrd_yield();
-    CHECK(game.moved == 0);
+    CHECK(game.moved == 0 && reply.result == NULL);
     OK(p3_match_finish_step(match, &error));
-    CHECK(game.moved == 2);
+    CHECK(game.moved == 2 + 5 && game.ticket == reply.ticket && strstr(game.reply, "blocked"));
+    OK(p3_match_call(match, NULL, RED, "wait", minute, &reply, &error));
+    p3_doc_free(intents);
+    p3_doc_free(minute);
     OK(p3_match_step(match, &error));
-    /* Freeing does not wait for the policy. */
+    /* Freeing does not wait for the policy, and ends the open wait. */
     OK(p3_match_begin_step(match, &error));
     OK(p3_match_free(match));
+    CHECK(game.ticket == reply.ticket && strstr(game.reply, "\"tick\":2"));
 }
 
 void test_log(void) {

@@ -1,4 +1,8 @@
+#define _POSIX_C_SOURCE 200809L
+
 #include <fenv.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "tests.h"
 
@@ -34,21 +38,31 @@ void test_policies(void) {
 void test_float_mode(void) {
     p3_policy *policy;
     p3_call call;
-    p3_policy_desc desc = js("const think = ([a, b, tiny]) => [a / b, tiny * 2];");
+    p3_policy_desc desc = js("const think = ([a, b, tiny, parsed]) => [a / b, tiny * 2, parsed];");
     OK(p3_policy_load(&desc, &policy, &error));
-    p3_doc *numbers = parse("[1, 3, 5e-324]");
     fenv_t usual;
     fegetenv(&usual);
     fesetround(FE_UPWARD);
 #ifdef __x86_64__
     __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | 0x8040); /* Flush denormals to zero. */
 #endif
-    OK(p3_policy_call(policy, numbers, &call, &error));
+    OK(p3_policy_call_json(policy, P3_STR("[1, 3, 5e-324, 0.3]"), &call, &error));
     volatile double one = 1, third = one / 3;
     fesetenv(&usual);
     CHECK(third > one / 3);
-    SAME(json(call.intents), "[0.3333333333333333,1e-323]");
-    p3_doc_free(numbers);
+    SAME(json(call.intents), "[0.3333333333333333,1e-323,0.3]");
+    p3_policy_free(policy);
+}
+
+void test_fork(void) {
+    p3_policy *policy;
+    p3_call call;
+    p3_policy_desc desc = js("function think() { for (;;); }");
+    OK(p3_policy_load(&desc, &policy, &error));
+    pid_t child = fork();
+    if (child == 0) _exit(p3_policy_call_json(policy, P3_STR("0"), &call, NULL));
+    int status;
+    CHECK(waitpid(child, &status, 0) == child && WIFEXITED(status) && WEXITSTATUS(status) == P3_HOST_ERROR);
     p3_policy_free(policy);
 }
 

@@ -1,6 +1,7 @@
 //! Team signals, as far as a manifest declares them: their words, limits and generated schemas.
 
 mod agreement;
+mod complete;
 mod generate;
 mod limits;
 mod vocabulary;

@@ -25,7 +25,7 @@ pub(super) struct Program {
 }
 
 pub(super) struct Exports {
-    pub memory: Memory,
+    memory: Memory,
     reserve: TypedFunc<u32, u32>,
     think: TypedFunc<u32, u64>,
 }
@@ -100,9 +100,9 @@ impl Program {
 }
 
 impl Exports {
-    /// Where the output is in memory.
-    pub fn think(&self, store: &mut GuestStore, observation: &Tape) -> Result<Range<usize>, Failure> {
-        self.pass(store, &self.think, observation)
+    pub fn think<'a>(&self, store: &'a mut GuestStore, observation: &Tape) -> Result<&'a [u8], Failure> {
+        let output = self.pass(store, &self.think, observation)?;
+        Ok(&self.memory.data(&*store)[output])
     }
 
     fn pass(

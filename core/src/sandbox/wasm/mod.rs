@@ -3,8 +3,6 @@
 mod complexity;
 mod rules;
 
-use std::ops::Range;
-
 use wasmtime::{InstancePre, Linker, Memory, Module, TypedFunc};
 
 use super::engines::engines;
@@ -20,7 +18,7 @@ pub(super) struct Program {
 }
 
 pub(super) struct Exports {
-    pub memory: Memory,
+    memory: Memory,
     alloc: TypedFunc<u32, u32>,
     think: TypedFunc<(u32, u32), u64>,
 }
@@ -31,10 +29,9 @@ fn stopped(error: wasmtime::Error) -> Failure {
     })
 }
 
-pub(super) fn json_of(tape: &Tape) -> String {
-    let mut json = String::with_capacity(2 * tape.byte_len());
-    tape.root().write_json(&mut json);
-    json
+pub(super) fn json_of(tape: &Tape) -> Result<String, Failure> {
+    let too_large = || Failure::Usable(PolicyError::unreadable("the observation", &DataError::TooLarge));
+    tape.root().to_json_within(MAX_BYTES).ok_or_else(too_large)
 }
 
 impl Program {
@@ -62,7 +59,7 @@ impl Program {
             think: instance.get_typed_func(&mut *store, "think").map_err(stopped)?,
         };
         if let Some(init) = instance.get_func(&mut *store, "init") {
-            let input = exports.input(store, &json_of(match_data))?;
+            let input = exports.input(store, &json_of(match_data)?)?;
             init.typed::<_, ()>(&*store).and_then(|init| init.call(store, input)).map_err(stopped)?;
         }
         Ok(exports)
@@ -76,18 +73,15 @@ fn out_of_bounds(function: &str) -> Failure {
 }
 
 impl Exports {
-    /// Where the output is in memory.
-    pub fn think(&self, store: &mut GuestStore, observation: &str) -> Result<Range<usize>, Failure> {
+    pub fn think<'a>(&self, store: &'a mut GuestStore, observation: &str) -> Result<&'a [u8], Failure> {
         let input = self.input(store, observation)?;
         let output = self.think.call(&mut *store, input).map_err(stopped)?;
-        guest::region(self.memory.data(store), (output >> 32) as u32, output as u32 as usize)
-            .ok_or_else(|| out_of_bounds("think"))
+        let memory = self.memory.data(&*store);
+        Ok(&memory[guest::region(memory, (output >> 32) as u32, output as u32 as usize)
+            .ok_or_else(|| out_of_bounds("think"))?])
     }
 
     fn input(&self, store: &mut GuestStore, json: &str) -> Result<(u32, u32), Failure> {
-        if json.len() > MAX_BYTES {
-            return Err(Failure::Usable(PolicyError::unreadable("the observation", &DataError::TooLarge)));
-        }
         let address = self.alloc.call(&mut *store, json.len() as u32).map_err(stopped)?;
         let memory = self.memory.data_mut(store);
         let region = guest::region(memory, address, json.len()).ok_or_else(|| out_of_bounds("alloc"))?;

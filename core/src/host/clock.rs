@@ -1,0 +1,31 @@
+//! The wall clock that a host's matches read, which a game or test may take over.
+
+use std::sync::LazyLock;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Instant, SystemTime};
+
+/// Milliseconds since the Unix epoch.
+pub type Millis = f64;
+
+/// The time that was set, or NaN while the system's applies.
+pub(super) struct Clock(AtomicU64);
+
+impl Clock {
+    pub fn system() -> Self {
+        Self(AtomicU64::new(f64::NAN.to_bits()))
+    }
+
+    pub fn set(&self, now: Millis) {
+        self.0.store(now.to_bits(), Relaxed);
+    }
+
+    pub fn now(&self) -> Millis {
+        // Counting from one reading keeps the time monotonic when the system's clock is adjusted.
+        static START: LazyLock<(Instant, u128)> = LazyLock::new(|| {
+            (Instant::now(), SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis())
+        });
+        let set = f64::from_bits(self.0.load(Relaxed));
+        if set.is_nan() { (START.1 + START.0.elapsed().as_millis()) as f64 } else { set }
+    }
+}

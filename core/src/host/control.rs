@@ -1,0 +1,230 @@
+//! The one dispatcher for what an agent or an owner may ask of a seat.
+//!
+//! A method's arguments are an object, as in the agent's tool of the same name.
+
+use super::args::{Arg, words};
+use super::mandate::Scope;
+use super::requests::Request;
+use super::{
+    Error, ErrorCode, Event, Game, Match, Principal, PrincipalKind, Reply, Seat, Source, Ticket, Word,
+};
+use crate::data::{Emit, Tape, Value};
+use crate::limits::Detail;
+use crate::object;
+use crate::schema::SchemaCode;
+
+/// Calls that may wait for the end of a step.
+const MAX_DEFERRED: usize = 1024;
+
+words! {
+    /// What can be asked of a seat.
+    pub enum Method {
+        /// `{since?, detail?}`: what the seat sees.
+        Observe = "observe",
+        /// `{intents}`: submits intents at once.
+        Act = "act",
+        /// `{steps, cancelOn?}`: plans intents for later ticks.
+        Sequence = "sequence",
+        /// `{seconds, until?}`: lets game time pass.
+        Wait = "wait",
+        /// Marks the agent ready for a held match to start.
+        Ready = "ready",
+        /// `{runtime, code, include?}`: probes and installs a policy.
+        PolicyDeploy = "policyDeploy",
+        /// The policy's stats.
+        PolicyStatus = "policyStatus",
+        /// `{version}`: installs an earlier policy again.
+        PolicyRollback = "policyRollback",
+        /// `{opponent, ticks, seed?, allies?, artifact?, options?}`: plays a policy in a game of its own.
+        Practice = "practice",
+        /// `{text}`: tells the owner something.
+        Say = "say",
+    }
+}
+
+impl Method {
+    /// The method with this name, or `bad_message`.
+    pub fn read(name: &str) -> Result<Self, Error> {
+        Self::named(name).ok_or_else(|| ErrorCode::BadMessage.because("no such method"))
+    }
+
+    fn is_read(self) -> bool {
+        matches!(self, Self::Observe | Self::Wait | Self::Ready | Self::PolicyStatus)
+    }
+
+    /// The scope that an agent needs. `act` and `sequence` answer for theirs in their acks.
+    fn scope(self) -> Option<Scope> {
+        match self {
+            Self::PolicyDeploy | Self::PolicyRollback => Some(Scope::Policy),
+            Self::Practice => Some(Scope::Practice),
+            Self::Say => Some(Scope::Say),
+            _ => None,
+        }
+    }
+}
+
+/// A call that waits for the end of a step.
+pub(super) struct Deferred {
+    request: Request,
+    method: Method,
+    args: Option<Tape>,
+}
+
+/// A result, or `None` when it comes later.
+pub(super) type Answer = Result<Option<Tape>, Error>;
+
+impl<G: Game> Match<G> {
+    /// Asks `method` of `seat` on behalf of `principal`.
+    pub fn call(
+        &mut self,
+        principal: Principal,
+        seat: Seat,
+        method: Method,
+        args: Option<Value<'_>>,
+    ) -> Result<Reply, Error> {
+        let request = self.request(principal, seat, None)?;
+        self.serve(request, |this| this.dispatch(request, method, args))
+    }
+
+    /// Checks that `principal` may use `seat`.
+    pub(super) fn request(
+        &mut self,
+        principal: Principal,
+        seat: Seat,
+        seq: Option<u64>,
+    ) -> Result<Request, Error> {
+        self.verify(principal)?;
+        let holds_role = principal.kind == PrincipalKind::Team || principal.role == Some(seat.role);
+        if principal.team != Some(seat.team) || !holds_role {
+            return Err(ErrorCode::Forbidden.because("the caller does not hold this seat"));
+        }
+        self.require_not_halted()?;
+        Ok(Request { place: self.place_of(seat)?, ticket: self.requests.ticket(), principal, seq })
+    }
+
+    /// Runs `work` as an open call, so that its agent is present and a revocation can end it.
+    pub(super) fn serve(
+        &mut self,
+        request: Request,
+        work: impl FnOnce(&mut Self) -> Answer,
+    ) -> Result<Reply, Error> {
+        if request.principal.is_agent() && !self.agent_is_present(request.place) {
+            self.guarded.events.push(Event::Status(self.seats[request.place].seat));
+        }
+        self.requests.open(request);
+        let answer = work(self).transpose();
+        self.advance_deploys();
+        self.update_holds();
+        self.resolve_waits();
+        let Some(result) = answer else { return Ok(Reply::Later(request.ticket)) };
+        self.requests.close(request.ticket);
+        self.conclude_call(request, result).map(Reply::Now)
+    }
+
+    pub(super) fn dispatch(&mut self, request: Request, method: Method, args: Option<Value<'_>>) -> Answer {
+        let (place, is_agent) = (request.place, request.principal.is_agent());
+        if self.round_refuses_changes() && (is_agent || !method.is_read()) {
+            return self.defer(Deferred { request, method, args: args.map(|args| args.to_tape()) });
+        }
+        let needs_mode = if method == Method::PolicyStatus { Some(Scope::Policy) } else { method.scope() };
+        let control = &self.guarded.manifest.control;
+        if needs_mode.is_some_and(|scope| !scope.has_mode(&self.guarded.manifest))
+            || (method == Method::Sequence && control.sequence.is_none())
+        {
+            return Err(ErrorCode::ModeUnavailable
+                .because(format_args!("this game does not offer {}", method.as_str())));
+        } else if is_agent && method.scope().is_some_and(|scope| !self.seats[place].scopes.contains(&scope)) {
+            return Err(ErrorCode::OutOfScope.because("the seat's owner has not allowed this"));
+        }
+        // An owner's intents are told `game_over` one by one.
+        if !method.is_read() && (is_agent || !matches!(method, Method::Act | Method::Sequence)) {
+            self.require_in_play(place)?;
+        }
+        let args =
+            Arg::from_agent(if method == Method::PolicyDeploy { "Artifact" } else { "Arguments" }, args);
+        match method {
+            Method::Observe => self.observe(request, &args).map(Some),
+            Method::Act => {
+                self.act(place, if is_agent { Source::Agent } else { Source::Owner }, &args).map(Some)
+            }
+            Method::Sequence => self.sequence(request, &args).map(Some),
+            Method::Wait => self.wait(request, &args),
+            Method::Ready => args.closed(&[]).map(|_| Some(self.ready(place))),
+            Method::PolicyDeploy | Method::PolicyRollback => self.request_deploy(request, method, &args),
+            Method::PolicyStatus => args.closed(&[]).map(|_| Some(self.policy_status(place))),
+            Method::Practice => self.practice(request, &args),
+            Method::Say => self.say(request, &args).map(Some),
+        }
+    }
+
+    fn defer(&mut self, call: Deferred) -> Answer {
+        if self.deferred.len() == MAX_DEFERRED {
+            return Err(ErrorCode::Busy.because("too many calls wait for the end of the step"));
+        }
+        self.deferred.push(call);
+        Ok(None)
+    }
+
+    pub(super) fn serve_deferred(&mut self) {
+        for Deferred { request, method, args } in std::mem::take(&mut self.deferred) {
+            if self.requests.is_open(request.ticket)
+                && let Some(result) = self
+                    .verify(request.principal)
+                    .and_then(|()| self.dispatch(request, method, args.as_ref().map(Tape::root)))
+                    .transpose()
+            {
+                self.reply(request.ticket, result);
+            }
+        }
+    }
+
+    /// The role's default sections, with those that `request` adds.
+    pub(super) fn read_detail(&self, place: usize, request: &Arg<'_>) -> Result<Vec<usize>, Error> {
+        let detail = request.raw().map_or(Some(None), |given| Detail::from_value(given).map(Some));
+        let sections = detail.and_then(|detail| {
+            self.guarded.manifest.resolve_detail(self.seats[place].seat.role, detail.as_ref())
+        });
+        sections.ok_or_else(|| {
+            request.fault(SchemaCode::Enum, "\"all\", or distinct sections of the observation")
+        })
+    }
+
+    fn observe(&mut self, request: Request, args: &Arg<'_>) -> Result<Tape, Error> {
+        let since = args.closed(&["since", "detail"])?.get("since").optional(Arg::count)?.unwrap_or(0);
+        let detail = self.read_detail(request.place, &args.get("detail"))?;
+        if self.hold.is_some() {
+            return Ok(self.lobby_state(request.place));
+        }
+        let state = &self.seats[request.place];
+        let observation =
+            state.frozen.clone().unwrap_or_else(|| self.guarded.observe(state.seat, since, &detail))?;
+        self.note_signals_seen(request);
+        Ok(object! { "observation" => observation, "messages" => self.take_messages(request) })
+    }
+
+    /// Says whether the seat's signals have changed since its agent last saw them.
+    pub(super) fn note_signals_seen(&mut self, request: Request) -> bool {
+        let state = &mut self.seats[request.place];
+        let version = self.guarded.board.as_ref().map_or(0, |board| board.version(state.seat));
+        request.principal.is_agent() && std::mem::replace(&mut state.occupant.signals_seen, version) < version
+    }
+
+    fn ready(&mut self, place: usize) -> Tape {
+        if self.hold.is_some() {
+            self.seats[place].occupant.agent_ready = true;
+            self.guarded.events.push(Event::Status(self.seats[place].seat));
+            self.update_holds();
+        }
+        match self.hold {
+            Some(_) => self.lobby_state(place),
+            None => object! { "phase" => "match", "you" => object! { "ready" => true } },
+        }
+    }
+
+    /// A ticket for work that the game itself asks for, as the seat's owner.
+    pub(super) fn open_as_owner(&mut self, place: usize) -> Ticket {
+        let (ticket, principal) = (self.requests.ticket(), Principal::owner(self.seats[place].seat.team));
+        self.requests.open(Request { ticket, principal, place, seq: None });
+        ticket
+    }
+}

@@ -1,0 +1,270 @@
+//! Headless practice: one policy against built-in bots, in a game of its own.
+
+use std::time::{Duration, Instant};
+
+use super::args::Arg;
+use super::config::{BotSeat, MatchConfig};
+use super::deploy::{Change, detail_of};
+use super::mandate::Mandate;
+use super::setup::{Purpose, random_seed};
+use super::{
+    Channel, Controller, Error, ErrorCode, Event, Game, GameResult, Host, Match, PolicySource, PolicyStats,
+    Seat, Setup, Trace,
+};
+use crate::data::{Emit, Serde, Tape, Value};
+use crate::object;
+use crate::process::{Lane, Task, Waker};
+use crate::sandbox::{Call, Instance, PolicyCode, PolicyError};
+use crate::schema::SchemaCode;
+
+/// The most that one poll spends on practice, besides one tick of the game.
+pub(super) const SLICE: Duration = Duration::from_millis(2);
+
+/// What a run takes from its surroundings.
+pub(super) struct Origin<'a> {
+    pub seat: Seat,
+    pub mandate: Mandate,
+    /// Its sides, and the seed and options that apply if the request has none.
+    pub config: MatchConfig,
+    pub active: Option<&'a super::runner::Runner>,
+}
+
+/// How much of a run one call may do.
+#[derive(Clone, Copy)]
+pub enum Pace {
+    /// All of it, with the policy on this thread.
+    ToTheEnd,
+    /// A short slice, with the policy on a worker. An event loop does not wait for that.
+    Slice,
+}
+
+/// One practice run.
+pub struct Practice<G> {
+    played: Match<G>,
+    place: usize,
+    ticks_left: u64,
+    began: Instant,
+    /// The policy's stats until it is loaded.
+    unloaded: PolicyStats,
+    /// `Err` when it failed before it could start.
+    loading: Option<Result<Task<Result<Instance, Error>>, Error>>,
+    faults: Vec<Trace>,
+}
+
+impl Host {
+    /// Sets up the run of `request` for `seat`, outside any match. The seed defaults to 1.
+    pub fn practice<G: Game>(
+        &self,
+        request: Value<'_>,
+        seat: Option<Seat>,
+        create: impl FnOnce(Setup<'_>) -> GameResult<G>,
+    ) -> Result<Practice<G>, Error> {
+        let seat = seat.unwrap_or(Seat { team: self.default_teams()[0], role: 0 });
+        let config =
+            MatchConfig { seed: Some(1), teams: Some(self.default_teams().into()), ..MatchConfig::default() };
+        let origin = Origin { seat, mandate: self.0.default_mandate.clone(), config, active: None };
+        Practice::new(self, origin, &Arg::from_game("Practice", Some(request)), create)
+    }
+}
+
+impl<G: Game> Practice<G> {
+    pub(super) fn new(
+        host: &Host,
+        origin: Origin<'_>,
+        args: &Arg<'_>,
+        create: impl FnOnce(Setup<'_>) -> GameResult<G>,
+    ) -> Result<Self, Error> {
+        let (manifest, Origin { seat, mandate, mut config, active }) = (host.manifest(), origin);
+        let limits = manifest
+            .control
+            .practice
+            .ok_or_else(|| ErrorCode::ModeUnavailable.because("this game does not offer practice"))?;
+        let opponent = args
+            .closed(&["opponent", "ticks", "seed", "allies", "artifact", "options"])?
+            .get("opponent")
+            .name_in(&manifest.opponents)?;
+        let ticks_left = args.get("ticks").int(1..=limits.max_ticks.into())?;
+        let seed = args
+            .get("seed")
+            .optional(|seed| seed.int(0..=i32::MAX as u64))?
+            .or(config.seed)
+            .unwrap_or_else(random_seed);
+        let allies =
+            args.get("allies").optional(|allies| allies.name_in(&manifest.opponents))?.unwrap_or(opponent);
+        let (artifact, inline) = (
+            args.get("artifact"),
+            args.get("artifact").optional(|artifact| Ok(PolicySource::read(manifest, artifact)))?,
+        );
+        let (unloaded, change) = match (inline, active.filter(|runner| !runner.stats.replaced_by_bot)) {
+            (Some(Err(error)), _) if !matches!(error.code, ErrorCode::Policy(_)) => return Err(error),
+            (Some(source), _) => (
+                PolicyStats::new(
+                    0,
+                    artifact.get("runtime").str()?.parse().unwrap_or(crate::limits::Runtime::Js),
+                ),
+                source.map(Change::New),
+            ),
+            (None, Some(runner)) => (
+                PolicyStats::new(runner.stats.version, runner.stats.runtime),
+                Ok(Change::Rollback(0, runner.artifact.clone())),
+            ),
+            (None, None) => {
+                return Err(artifact
+                    .fault(SchemaCode::MissingField, "an artifact, since the seat has no usable policy"));
+            }
+        };
+
+        let allied = config
+            .alliances
+            .iter()
+            .flatten()
+            .find(|(_, teams)| teams.contains(&seat.team))
+            .map_or(vec![seat.team], |(_, teams)| teams.clone());
+        let seats = config
+            .teams
+            .iter()
+            .flatten()
+            .flat_map(|team| (0..manifest.roles.len()).map(|role| Seat { team: *team, role }));
+        config.bot_seats = seats
+            .map(|seat| BotSeat {
+                seat,
+                level: if allied.contains(&seat.team) { allies } else { opponent },
+                options: None,
+            })
+            .collect();
+        config.controllers = vec![(seat, Controller::Agent)];
+        config.options = args.get("options").raw().map(|options| options.to_tape()).or(config.options);
+        config.seed = Some(seed);
+        let mut played = host.assemble(&config, Purpose::Practice(seat, mandate), create)?;
+        let place = played.place_of(seat)?;
+        let loading = change.and_then(|change| played.loader(place, change)).map(Task::deferred);
+        Ok(Self {
+            played,
+            place,
+            ticks_left,
+            began: Instant::now(),
+            unloaded,
+            loading: Some(loading),
+            faults: Vec::new(),
+        })
+    }
+
+    /// Goes on, and gives the result once there is one: `{ok: true, outcome, ticks, report, policy, wallMs}`,
+    /// or `{ok: false, code: "policy" | "guard", policy, wallMs}`.
+    pub fn advance(&mut self, pace: Pace) -> Option<Result<Tape, Error>> {
+        self.advance_until(matches!(pace, Pace::Slice).then(|| Instant::now() + SLICE), || false)
+    }
+
+    /// With no `deadline`, everything runs on this thread.
+    pub(super) fn advance_until(
+        &mut self,
+        deadline: Option<Instant>,
+        cancelled: impl Fn() -> bool,
+    ) -> Option<Result<Tape, Error>> {
+        let patience = deadline
+            .map(|deadline| if self.played.host.config.event_loop { Instant::now() } else { deadline });
+        if let (Some(Ok(task)), Some(patience)) = (&self.loading, patience) {
+            task.offer(Lane::Practice);
+            task.wait_until(patience);
+            task.is_ready().then_some(())?;
+        }
+        if let Some(loading) = self.loading.take()
+            && let Err(error) = loading.and_then(Task::wait).and_then(|instance| self.install(instance))
+        {
+            return Some(self.failed_to_load(error));
+        }
+        let team = self.played.seats[self.place].seat.team;
+        while self.ticks_left > 0 && !self.played.outcomes.is_out(team) && !self.guard_dropped() {
+            if cancelled() {
+                return None;
+            }
+            let stepped = match deadline.zip(patience) {
+                None => self.played.step(),
+                Some((deadline, patience)) => {
+                    let begun = if self.played.round.is_none() { self.played.begin_step() } else { Ok(()) };
+                    (begun.is_err() || (Instant::now() < deadline && self.played.await_step(patience)))
+                        .then_some(())?;
+                    begun.and_then(|()| self.played.finish_step(true))
+                }
+            };
+            if let Err(error) = stepped {
+                return Some(Err(error));
+            }
+            self.ticks_left -= 1;
+            self.keep_faults();
+        }
+        let report = self.played.guarded.report(team).ok().filter(|_| !self.guard_dropped());
+        let Some(report) = report else {
+            return Some(Ok(self.result(object! { "ok" => false, "code" => "guard" })));
+        };
+        let outcome = self.played.outcomes.of(team);
+        Some(Ok(self.result(
+            object! { "ok" => true, "outcome" => outcome, "ticks" => self.played.tick, "report" => report },
+        )))
+    }
+
+    /// Calls `waker` when [`Self::advance`] has something to do.
+    pub fn on_progress(&self, waker: Waker) {
+        match &self.loading {
+            Some(Ok(task)) => {
+                task.offer(Lane::Practice);
+                task.on_ready(waker);
+            }
+            _ => self.played.on_step_progress(waker),
+        }
+    }
+
+    /// The game's first fault on each channel, for its developer.
+    pub fn take_faults(&mut self) -> Vec<Trace> {
+        self.keep_faults();
+        std::mem::take(&mut self.faults)
+    }
+
+    fn keep_faults(&mut self) {
+        let fault = |event| {
+            if let Event::Trace(trace) = event { Some(trace).filter(Trace::is_new_game_fault) } else { None }
+        };
+        self.faults.extend(self.played.take_events().into_iter().filter_map(fault));
+    }
+
+    fn guard_dropped(&self) -> bool {
+        self.played
+            .guarded
+            .events
+            .faulty_channels
+            .iter()
+            .any(|channel| matches!(channel, Channel::Observation | Channel::MatchData))
+    }
+
+    fn install(&mut self, instance: Instance) -> Result<(), Error> {
+        let detail = detail_of(self.played.manifest(), self.played.seats[self.place].seat.role, &instance)?;
+        self.played.install(self.place, self.unloaded.version, instance, detail);
+        Ok(())
+    }
+
+    fn failed_to_load(&mut self, error: Error) -> Result<Tape, Error> {
+        let ErrorCode::Policy(code) = error.code else {
+            return if self.guard_dropped() {
+                Ok(self.result(object! { "ok" => false, "code" => "guard" }))
+            } else {
+                Err(error)
+            };
+        };
+        if code == PolicyCode::HostError {
+            return Err(error);
+        }
+        self.unloaded.record_call(&mut Call::refused(PolicyError { code, message: error.message }), 0);
+        Ok(self.result(object! { "ok" => false, "code" => "policy" }))
+    }
+
+    fn result(&self, members: Tape) -> Tape {
+        let stats = self.played.seats[self.place]
+            .occupant
+            .policy
+            .as_ref()
+            .map_or(&self.unloaded, |runner| &runner.stats);
+        let added =
+            object! { "policy" => Serde(stats), "wallMs" => 1000.0 * self.began.elapsed().as_secs_f64() };
+        Tape::overlay(members.root(), added.root())
+    }
+}

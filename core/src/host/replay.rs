@@ -1,0 +1,165 @@
+//! Records what reaches the game, in the `playerthree.replay` version 2 format, and keeps checkpoints.
+
+use std::collections::VecDeque;
+use std::fmt::Write;
+
+use super::config::Persistence;
+use super::sides::team_names;
+use super::{Channel, Error, ErrorCode, Game, Match, Seat, SignalBoard, Source, Standing, Word};
+use crate::data::{Emit, Tape, Value, Writer};
+use crate::object;
+
+pub(super) const FORMAT: &str = "playerthree.replay";
+pub(super) const VERSION: u64 = 2;
+
+/// The entries as JSON text, which is the smallest form that we have.
+#[derive(Default)]
+pub(super) struct Log {
+    pub entries: VecDeque<Box<str>>,
+    /// Entries that have left the window.
+    dropped: u64,
+}
+
+impl Log {
+    fn recorded(&self) -> u64 {
+        self.dropped + self.entries.len() as u64
+    }
+}
+
+/// A place from which a replay can be played on.
+pub struct Checkpoint<G> {
+    /// The game's tick.
+    pub tick: u64,
+    /// How many entries lie before it.
+    pub(super) entries: u64,
+    pub(super) game: G,
+    pub(super) board: Option<SignalBoard>,
+}
+
+impl<G: Game> Checkpoint<G> {
+    pub(super) fn duplicate(&mut self) -> Result<Self, Error> {
+        Ok(Self { game: self.game.duplicate()?, board: self.board.clone(), ..*self })
+    }
+}
+
+pub(super) struct Checkpoints<G> {
+    pub persistence: Persistence,
+    /// Oldest first.
+    pub kept: VecDeque<Checkpoint<G>>,
+}
+
+struct Entries<'a>(&'a Log);
+
+impl Emit for Entries<'_> {
+    fn emit(&self, out: &mut Writer) {
+        out.begin_array();
+        self.0.entries.iter().for_each(|entry| out.json(entry.as_bytes()));
+        out.end();
+    }
+}
+
+impl<G: Game> Match<G> {
+    /// Starts an entry. Names need no escapes.
+    fn log_with(&mut self, seat: Seat, rest: impl FnOnce(&mut String)) {
+        if !self.is_practice {
+            let (manifest, mut entry) = (&self.guarded.manifest, String::with_capacity(128));
+            _ = write!(
+                entry,
+                r#"[{},"{}","{}""#,
+                self.tick, manifest.teams[seat.team], manifest.roles[seat.role]
+            );
+            rest(&mut entry);
+            entry.push(']');
+            self.log.entries.push_back(entry.into());
+        }
+    }
+
+    pub(super) fn log(&mut self, seat: Seat, rest: &[&dyn Emit]) {
+        self.log_with(seat, |entry| rest.iter().for_each(|item| _ = write!(entry, ",{:?}", item.to_tape())));
+    }
+
+    pub(super) fn log_intent(
+        &mut self,
+        seat: Seat,
+        intent: Value<'_>,
+        source: Source,
+        owner_roles: &[usize],
+    ) {
+        let roles = (source == Source::Owner).then(|| {
+            owner_roles.iter().map(|role| &self.guarded.manifest.roles[*role]).collect::<Vec<_>>().to_tape()
+        });
+        self.log_with(seat, |entry| {
+            entry.push_str(r#","intent","#);
+            intent.write_json(entry);
+            entry.extend([",\"", source.as_str(), "\""]);
+            roles.iter().for_each(|roles| _ = write!(entry, ",{roles:?}"));
+        });
+    }
+
+    /// The match so far. It is `internal` once it is larger than a value may be.
+    pub fn replay(&self) -> Result<Tape, Error> {
+        let manifest = &self.guarded.manifest;
+        let standings = self.standings.as_ref().map(|standings| Standing::describe(standings, manifest));
+        let oldest = self.checkpoints.as_ref().and_then(|checkpoints| checkpoints.kept.front());
+        let mut out = Writer::new();
+        crate::data::Members(&[
+            ("format", &FORMAT),
+            ("version", &VERSION),
+            ("game", &manifest.id),
+            ("gameVersion", &manifest.version),
+            ("seed", &self.sides.seed),
+            ("options", &self.sides.options),
+            ("ticks", &self.tick),
+            ("teams", &team_names(manifest, &self.sides.teams)),
+            ("alliances", &self.sides.alliances),
+            ("entries", &Entries(&self.log)),
+            ("outcomes", &self.outcomes.to_tape(manifest)),
+            ("ranks", &standings.as_ref().and_then(|standings| standings.root().get("ranks"))),
+            (
+                "window",
+                &oldest.map(|oldest| object! { "from" => oldest.tick, "dropped" => self.log.dropped }),
+            ),
+        ])
+        .emit(&mut out);
+        out.finish().map_err(|fault| ErrorCode::Internal.because(format_args!("the replay is {fault}")))
+    }
+
+    /// A copy of the newest checkpoint at or before `tick`, or of the newest of all.
+    pub fn checkpoint(&mut self, tick: Option<u64>) -> Result<Checkpoint<G>, Error> {
+        let mut kept = self.checkpoints.iter_mut().flat_map(|checkpoints| &mut checkpoints.kept);
+        let found = kept.rfind(|checkpoint| tick.is_none_or(|tick| checkpoint.tick <= tick));
+        found
+            .ok_or_else(|| {
+                ErrorCode::Invalid.because("the match is not persistent, or keeps no checkpoint so old")
+            })?
+            .duplicate()
+    }
+
+    pub(super) fn take_checkpoint(&mut self) -> super::GameResult {
+        let Some(Checkpoints { persistence, kept }) = &mut self.checkpoints else { return Ok(()) };
+        let game = self.guarded.game.duplicate()?;
+        kept.push_back(Checkpoint {
+            tick: self.tick,
+            entries: self.log.recorded(),
+            game,
+            board: self.guarded.board.clone(),
+        });
+        if kept.len() > persistence.checkpoints {
+            kept.pop_front();
+            self.log.entries.drain(..(kept[0].entries - self.log.dropped) as usize);
+            self.log.dropped = kept[0].entries;
+        }
+        Ok(())
+    }
+
+    pub(super) fn checkpoint_if_due(&mut self) {
+        if self
+            .checkpoints
+            .as_ref()
+            .is_some_and(|checkpoints| self.tick.is_multiple_of(checkpoints.persistence.checkpoint_ticks))
+            && let Err(cause) = self.take_checkpoint()
+        {
+            self.guarded.callback_failed(Channel::Checkpoint, cause);
+        }
+    }
+}

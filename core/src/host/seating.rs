@@ -1,0 +1,142 @@
+//! Changes to who holds and drives a seat.
+
+use super::config::Assignment;
+use super::holds::Resume;
+use super::mandate::{Mandate, Scope};
+use super::seats::Occupant;
+use super::{Controller, Error, ErrorCode, Event, Game, Match, Seat, SeatInfo};
+use crate::data::Tape;
+
+impl<G: Game> Match<G> {
+    /// Hands `seat` to `controller`. Its policy stays installed, and its unfinished deploys fail.
+    pub fn set_controller(&mut self, seat: Seat, controller: Controller) -> Result<(), Error> {
+        let place = self.changeable(seat)?;
+        if self.seats[place].controller == controller {
+            return Ok(());
+        }
+        self.cancel_deploys(place, "the seat's controller changed");
+        self.seats[place].occupant.sequence = None;
+        self.seat_controller(place, controller)
+    }
+
+    pub(super) fn set_mandate(&mut self, seat: Seat, mandate: Mandate) -> Result<(), Error> {
+        let place = self.changeable(seat)?;
+        self.tell_game(place, self.seats[place].controller, mandate)
+    }
+
+    pub(super) fn set_scopes(&mut self, seat: Seat, scopes: Vec<Scope>) -> Result<(), Error> {
+        let place = self.changeable(seat)?;
+        let state = &mut self.seats[place];
+        state.occupant.sequence.take_if(|_| !scopes.contains(&Scope::Act));
+        state.scopes = scopes;
+        self.guarded.events.push(Event::Status(seat));
+        Ok(())
+    }
+
+    /// Gives a seat to a new occupant, who inherits nothing of the old one.
+    pub fn assign(&mut self, assignment: Assignment) -> Result<(), Error> {
+        let place = self.changeable(assignment.seat)?;
+        assignment.check()?;
+        self.revoke_seat(place, true);
+        self.cancel_deploys(place, "the seat was assigned anew");
+        let (controller, state) = (assignment.kind, &mut self.seats[place]);
+        let signals_seen = self.guarded.board.as_ref().map_or(0, |board| board.version(state.seat));
+        state.occupant = Occupant { assignment: Some(assignment), signals_seen, ..Occupant::default() };
+        state.scopes = Scope::available(&self.guarded.manifest);
+        state.mandate = self.host.default_mandate.clone();
+        // Whatever the game answers, the old occupant no longer drives the seat.
+        state.controller = Controller::None;
+        self.revoke_unfair_observers();
+        self.seat_controller(place, controller)
+    }
+
+    /// The contract's order: the bot is created, the game is told, the bot gets its match data.
+    pub(super) fn seat_controller(&mut self, place: usize, controller: Controller) -> Result<(), Error> {
+        let needs_bot = matches!(controller, Controller::Bot | Controller::Agent);
+        if needs_bot {
+            self.create_bot(place)?;
+        }
+        self.tell_game(place, controller, self.seats[place].mandate.clone())?;
+        self.note_opposed_owners(place);
+        if needs_bot { self.init_bot(place) } else { Ok(()) }
+    }
+
+    fn tell_game(&mut self, place: usize, controller: Controller, mandate: Mandate) -> Result<(), Error> {
+        let seat = self.seats[place].seat;
+        self.guarded.game.set_seat_info(seat, SeatInfo { controller, mandate: mandate.tape.root() })?;
+        self.log(seat, &[&"seat", &controller, &mandate.tape]);
+        (self.seats[place].controller, self.seats[place].mandate) = (controller, mandate);
+        self.resume(place, Resume::Owner);
+        self.guarded.events.push(Event::Status(seat));
+        Ok(())
+    }
+
+    pub(super) fn create_bot(&mut self, place: usize) -> Result<(), Error> {
+        let state = &mut self.seats[place];
+        state.bot_since_tick = None;
+        Ok(self.guarded.game.create_bot(
+            state.seat,
+            state.bot.level,
+            state.bot.options.as_ref().map(Tape::root),
+        )?)
+    }
+
+    pub(super) fn init_bot(&mut self, place: usize) -> Result<(), Error> {
+        let state = &mut self.seats[place];
+        let match_data = self.guarded.match_data(state.seat)?;
+        self.guarded.game.init_bot(state.seat, match_data.root())?;
+        state.bot_since_tick = Some(self.tick);
+        Ok(())
+    }
+
+    /// Latches once one owner has played on two teams that are not allied.
+    fn note_opposed_owners(&mut self, place: usize) {
+        let state = &self.seats[place];
+        if let (Some(owner), Controller::Human | Controller::Agent | Controller::Policy) =
+            (state.owner(), state.controller)
+        {
+            let group = self.sides.group_of(state.seat.team);
+            self.same_owner_opposed |= *self.owners_groups.entry(owner.into()).or_insert(group) != group;
+        }
+    }
+
+    /// Stops the seats of the teams that have gone out.
+    pub(super) fn retire_seats(&mut self) {
+        for place in 0..self.seats.len() {
+            let seat = self.seats[place].seat;
+            if !self.outcomes.is_out(seat.team) || self.seats[place].frozen.is_some() {
+                continue;
+            }
+            // Once the whole match is over the game stands still, so there is nothing to keep.
+            if !self.is_over() {
+                let detail = self.guarded.manifest.resolve_detail(seat.role, None).unwrap_or_default();
+                self.seats[place].frozen = Some(self.guarded.observe(seat, 0, &detail));
+            }
+            self.stop_seat(place, "the team is out");
+        }
+    }
+
+    pub(super) fn stop_seat(&mut self, place: usize, reason: &str) {
+        self.cancel_deploys(place, reason);
+        self.end_streams(|stream| stream.place == place);
+        self.seats[place].pause = super::holds::Pause::Armed;
+        let occupant = &mut self.seats[place].occupant;
+        occupant.sequence = None;
+        occupant.policy.iter_mut().for_each(|runner| runner.retire());
+    }
+
+    /// The place of a seat that may be changed now.
+    pub(super) fn changeable(&self, seat: Seat) -> Result<usize, Error> {
+        let place = self.place_of(seat)?;
+        self.allow_change()?;
+        self.require_in_play(place).map(|()| place)
+    }
+
+    pub(super) fn require_in_play(&self, place: usize) -> Result<(), Error> {
+        if self.outcomes.is_out(self.seats[place].seat.team) {
+            Err(ErrorCode::Forbidden.because("the team is out"))
+        } else {
+            Ok(())
+        }
+    }
+}

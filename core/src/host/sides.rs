@@ -1,0 +1,92 @@
+//! The teams of a match, and who is allied with whom.
+
+use super::args::Arg;
+use super::{Error, ErrorCode, Setup};
+use crate::data::{Emit, Map, Tape};
+use crate::manifest::Manifest;
+
+const MAX_ALLIANCE_ID_CHARS: usize = 256;
+
+/// Alliances by id, each with its teams.
+pub type Alliances = Vec<(String, Vec<usize>)>;
+
+/// What a game was created from, which is all that it takes to create it again.
+#[derive(Clone)]
+pub(super) struct Sides {
+    pub seed: u64,
+    pub options: Option<Tape>,
+    /// In manifest order.
+    pub teams: Vec<usize>,
+    /// The alliances, or without any each team under its own name.
+    pub groups: Alliances,
+    /// As the game gets them.
+    pub alliances: Option<Tape>,
+}
+
+pub(super) fn read_alliances(manifest: &Manifest, given: &Arg<'_>) -> Result<Alliances, Error> {
+    given
+        .entries()?
+        .into_iter()
+        .map(|(id, teams)| Ok((id.into(), teams.names_in(&manifest.teams)?)))
+        .collect()
+}
+
+/// The chosen teams in manifest order; without a choice, all.
+pub(super) fn chosen_teams(manifest: &Manifest, chosen: Option<&[usize]>) -> Result<Vec<usize>, Error> {
+    let all = 0..manifest.teams.len();
+    let Some(chosen) = chosen else { return Ok(all.collect()) };
+    let teams: Vec<usize> = all.filter(|team| chosen.contains(team)).collect();
+    if teams.is_empty() || teams.len() != chosen.len() {
+        return Err(
+            ErrorCode::Invalid.because("teams must be one or more of the manifest's teams, each once")
+        );
+    }
+    Ok(teams)
+}
+
+pub(super) fn team_names<'a>(manifest: &'a Manifest, teams: &[usize]) -> Vec<&'a String> {
+    teams.iter().map(|team| &manifest.teams[*team]).collect()
+}
+
+impl Sides {
+    pub fn new(
+        manifest: &Manifest,
+        seed: u64,
+        options: Option<Tape>,
+        teams: Vec<usize>,
+        alliances: Option<Alliances>,
+    ) -> Result<Self, Error> {
+        let Some(mut groups) = alliances else {
+            let groups = teams.iter().map(|team| (manifest.teams[*team].clone(), vec![*team])).collect();
+            return Ok(Self { seed, options, teams, groups, alliances: None });
+        };
+        let mut members: Vec<usize> = groups.iter().flat_map(|(_, members)| members).copied().collect();
+        members.sort_unstable();
+        if members != teams || groups.iter().any(|(_, members)| members.is_empty()) {
+            return Err(ErrorCode::Invalid
+                .because("each team of the match must be in exactly one alliance, and none may be empty"));
+        }
+        for (id, members) in &mut groups {
+            members.sort_unstable();
+            if !(1..=MAX_ALLIANCE_ID_CHARS).contains(&id.encode_utf16().count()) {
+                return Err(ErrorCode::Invalid.because("an alliance's id must be 1 to 256 characters long"));
+            } else if manifest.teams.get_index_of(id).is_some_and(|team| !members.contains(&team)) {
+                return Err(ErrorCode::Invalid
+                    .because(format_args!("the alliance {id} must contain the team of that name")));
+            }
+        }
+        let alliances =
+            Map(groups.iter().map(|(id, members)| (id, team_names(manifest, members))).collect()).to_tape();
+        Ok(Self { seed, options, teams, groups, alliances: Some(alliances) })
+    }
+
+    pub fn setup(&self) -> Setup<'_> {
+        let [alliances, options] = [&self.alliances, &self.options].map(|tape| tape.as_ref().map(Tape::root));
+        Setup { seed: self.seed, teams: &self.teams, alliances, options }
+    }
+
+    /// The position in `groups` of a team of the match.
+    pub fn group_of(&self, team: usize) -> usize {
+        self.groups.iter().position(|(_, members)| members.contains(&team)).unwrap_or_default()
+    }
+}

@@ -1,0 +1,271 @@
+//! A match's bearer tokens, and who each stands for. Only their hashes are kept.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use base64::Engine;
+use base64::prelude::BASE64_URL_SAFE_NO_PAD;
+use parking_lot::Mutex;
+use sha2::{Digest, Sha256};
+
+use super::args::{Arg, words};
+use super::observers::Grant;
+use super::{Error, ErrorCode, Event, Game, Match, Millis, Seat};
+use crate::data::{Tape, Value};
+use crate::manifest::Manifest;
+use crate::object;
+
+/// How long a seat token waits to be claimed.
+const CLAIM_MS: Millis = 120_000.0;
+
+pub(super) type Hash = [u8; 32];
+
+/// For a host's tokens, the id of the match that each belongs to.
+pub(super) type Registry = Arc<Mutex<HashMap<Hash, Arc<str>>>>;
+
+pub(super) fn hash(token: &str) -> Hash {
+    Sha256::digest(token).into()
+}
+
+words! {
+    /// What kind of caller a principal is.
+    pub enum PrincipalKind {
+        /// The owner of every seat of a team.
+        Team = "team",
+        /// The owner of one seat.
+        Human = "human",
+        /// The agent of one seat.
+        Seat = "seat",
+        /// Someone who may only watch.
+        Spectator = "spectator",
+        /// Someone who may only watch, with a grant and its delay.
+        Observer = "observer",
+    }
+}
+
+/// Who is calling.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Principal {
+    /// What kind of caller it is.
+    pub kind: PrincipalKind,
+    /// Its team, unless it only watches.
+    pub team: Option<usize>,
+    /// Its role, if it holds one seat.
+    pub role: Option<usize>,
+    /// The number of the token that it presented. Without one, the game vouches for it.
+    pub credential: Option<u64>,
+}
+
+impl Principal {
+    /// The owner of every seat of `team`.
+    pub fn owner(team: usize) -> Self {
+        Self { kind: PrincipalKind::Team, team: Some(team), role: None, credential: None }
+    }
+
+    /// The agent of `seat`.
+    pub fn agent(seat: Seat) -> Self {
+        Self::of_seat(PrincipalKind::Seat, seat)
+    }
+
+    pub(super) fn of_seat(kind: PrincipalKind, seat: Seat) -> Self {
+        Self { kind, team: Some(seat.team), role: Some(seat.role), credential: None }
+    }
+
+    pub(super) fn watcher(kind: PrincipalKind) -> Self {
+        Self { kind, team: None, role: None, credential: None }
+    }
+
+    pub(super) fn is_agent(self) -> bool {
+        self.kind == PrincipalKind::Seat
+    }
+
+    fn holds(self, seat: Seat) -> bool {
+        self.team == Some(seat.team) && self.role == Some(seat.role)
+    }
+}
+
+pub(super) struct Token {
+    hash: Hash,
+    principal: Principal,
+    expires_at: Option<Millis>,
+    /// For an observer: its owner and what it may see.
+    pub observer: Option<(String, Grant)>,
+}
+
+pub(super) struct Tokens {
+    /// By credential number.
+    valid: HashMap<u64, Token>,
+    numbers: HashMap<Hash, u64>,
+    minted: u64,
+    registry: Registry,
+}
+
+impl Tokens {
+    pub fn new(registry: &Registry) -> Self {
+        Self { valid: HashMap::new(), numbers: HashMap::new(), minted: 0, registry: Arc::clone(registry) }
+    }
+
+    pub fn observers(&self) -> impl Iterator<Item = &(String, Grant)> {
+        self.valid.values().filter_map(|token| token.observer.as_ref())
+    }
+
+    fn remove(&mut self, mut doomed: impl FnMut(&Token) -> bool) {
+        for (_, token) in self.valid.extract_if(|_, token| doomed(token)) {
+            self.numbers.remove(&token.hash);
+            self.registry.lock().remove(&token.hash);
+        }
+    }
+}
+
+impl Drop for Tokens {
+    fn drop(&mut self) {
+        self.remove(|_| true);
+    }
+}
+
+/// 32 characters that a command line cannot mistake for an option.
+fn random_token() -> Result<String, Error> {
+    loop {
+        let mut bytes = [0; 24];
+        getrandom::fill(&mut bytes)
+            .map_err(|error| ErrorCode::Internal.because(format_args!("no random bytes: {error}")))?;
+        let token = BASE64_URL_SAFE_NO_PAD.encode(bytes);
+        if !token.starts_with(['-', '_']) {
+            return Ok(token);
+        }
+    }
+}
+
+fn bad_token() -> Error {
+    ErrorCode::BadToken.because("the token is revoked, expired or of another match")
+}
+
+impl<G: Game> Match<G> {
+    pub(super) fn mint(
+        &mut self,
+        principal: Principal,
+        lifetime: Option<Millis>,
+        observer: Option<(String, Grant)>,
+    ) -> Result<String, Error> {
+        let (token, now) = (random_token()?, self.host.clock.now());
+        // Sweeping whenever the count doubles keeps minting linear.
+        if self.tokens.valid.len().is_power_of_two() {
+            self.tokens.remove(|token| token.expires_at.is_some_and(|expiry| now >= expiry));
+        }
+        let (hash, tokens) = (hash(&token), &mut self.tokens);
+        tokens.minted += 1;
+        let principal = Principal { credential: Some(tokens.minted), ..principal };
+        tokens.valid.insert(
+            tokens.minted,
+            Token { hash, principal, expires_at: lifetime.map(|lifetime| now + lifetime), observer },
+        );
+        tokens.numbers.insert(hash, tokens.minted);
+        tokens.registry.lock().insert(hash, Arc::clone(&self.id));
+        Ok(token)
+    }
+
+    /// A token for the agent of `seat`, in place of any earlier one. It expires unless it is claimed in time.
+    pub fn mint_seat_token(&mut self, seat: Seat) -> Result<String, Error> {
+        let place = self.changeable(seat)?;
+        self.revoke_seat(place, false);
+        self.mint(Principal::agent(seat), Some(CLAIM_MS), None)
+    }
+
+    /// Who `token` stands for. This claims a seat token, which then lasts for the match.
+    pub fn authenticate(&mut self, token: &str) -> Option<Principal> {
+        let number = self.tokens.numbers.get(&hash(token))?;
+        let principal = self.tokens.valid.get(number)?.principal;
+        self.verify(principal).ok()?;
+        if principal.is_agent() {
+            self.tokens.valid.get_mut(number)?.expires_at = None;
+        }
+        Some(principal)
+    }
+
+    pub(super) fn verify(&self, principal: Principal) -> Result<(), Error> {
+        let Some(number) = principal.credential else { return Ok(()) };
+        let is_live = |token: &&Token| token.expires_at.is_none_or(|expiry| self.host.clock.now() < expiry);
+        self.tokens
+            .valid
+            .get(&number)
+            .filter(is_live)
+            .filter(|token| token.principal == principal)
+            .map(drop)
+            .ok_or_else(bad_token)
+    }
+
+    /// Revokes the seat's agent, and with `humans` the tokens of its human owners too.
+    pub(super) fn revoke_seat(&mut self, place: usize, humans: bool) {
+        let seat = self.seats[place].seat;
+        self.tokens.remove(|token| token.principal.holds(seat) && (humans || token.principal.is_agent()));
+        self.dismiss(|principal, at| at == place && (humans || principal.is_agent()));
+        let occupant = &mut self.seats[place].occupant;
+        (occupant.sequence, occupant.agent_seen_at, occupant.agent_ready) = (None, None, false);
+        self.guarded.events.push(Event::Status(seat));
+    }
+
+    /// Says whether the token was valid.
+    pub(super) fn revoke_token(&mut self, token: &str) -> bool {
+        let Some(principal) = self.authenticate(token) else { return false };
+        match principal
+            .team
+            .zip(principal.role)
+            .and_then(|(team, role)| self.place_of(Seat { team, role }).ok())
+        {
+            Some(place) if principal.is_agent() => self.revoke_seat(place, false),
+            _ => self.revoke_where(|token| token.principal == principal),
+        }
+        true
+    }
+
+    /// Observers still have frames to come, and an agent may read how its match ended.
+    pub(super) fn revoke_at_end(&mut self) {
+        let is_claimed = |token: &Token| token.principal.is_agent() && token.expires_at.is_none();
+        // Open calls go on, so that a wait still learns the outcome.
+        self.tokens.remove(|token| token.observer.is_none() && !is_claimed(token));
+    }
+
+    pub(super) fn revoke_where(&mut self, doomed: impl Fn(&Token) -> bool) {
+        let revoked: Vec<Principal> =
+            self.tokens.valid.values().filter(|token| doomed(token)).map(|token| token.principal).collect();
+        self.tokens.remove(doomed);
+        self.dismiss(|principal, _| revoked.contains(&principal));
+    }
+
+    /// Ends the open calls and streams of callers that have lost their right to them.
+    fn dismiss(&mut self, lost: impl Fn(Principal, usize) -> bool) {
+        self.fail_calls(&lost, &bad_token());
+        self.end_streams(|stream| stream.principal.is_some_and(|principal| lost(principal, stream.place)));
+    }
+
+    /// `{kind, match, team?, role?, credential?, grant?}`, with names.
+    pub fn describe_principal(&self, principal: Principal) -> Tape {
+        let Manifest { teams, roles, .. } = &*self.guarded.manifest;
+        let observer =
+            principal.credential.and_then(|number| self.tokens.valid.get(&number)?.observer.as_ref());
+        object! {
+            "kind" => principal.kind,
+            "match" => &*self.id,
+            "team" => principal.team.and_then(|team| teams.get_index(team)),
+            "role" => principal.role.and_then(|role| roles.get_index(role)),
+            "credential" => principal.credential,
+            "grant" => observer.map(|(_, grant)| grant.describe(&self.guarded.manifest, &self.sides.teams)),
+        }
+    }
+
+    /// The reverse of [`Self::describe_principal`].
+    pub fn read_principal(&self, described: Value<'_>) -> Result<Principal, Error> {
+        let (given, manifest) = (Arg::from_game("Principal", Some(described)), &self.guarded.manifest);
+        if given.get("match").optional(Arg::str)?.is_some_and(|id| id != &*self.id) {
+            return Err(bad_token());
+        }
+        let principal = match given.get("kind").word()? {
+            PrincipalKind::Team => Principal::owner(given.get("team").name_in(&manifest.teams)?),
+            kind @ (PrincipalKind::Human | PrincipalKind::Seat) => {
+                Principal::of_seat(kind, given.seat(manifest)?)
+            }
+            kind => Principal::watcher(kind),
+        };
+        Ok(Principal { credential: given.get("credential").optional(Arg::count)?, ..principal })
+    }
+}

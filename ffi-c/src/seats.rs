@@ -1,0 +1,198 @@
+//! What the game, an owner or an agent may ask of one seat.
+
+use std::ffi::c_char;
+
+use p3::data::{Tape, Unpacked};
+use p3::host::{Match, Method, PolicySource, Principal, Reply};
+
+use crate::adapter::CGame;
+use crate::boundary::{Result, c_text, c_texts, create, output, p3_str, required, sized, status};
+use crate::error::{p3_error, p3_status};
+use crate::game::{CONTROLLERS, p3_controller, p3_seat};
+use crate::matches::{p3_match, p3_reply, reply, with};
+use crate::policy::{p3_runtime, runtime};
+use crate::value::{optional_doc, p3_doc};
+
+/// A policy to deploy.
+#[repr(C)]
+pub struct p3_artifact {
+    /// sizeof(p3_artifact).
+    pub struct_size: u32,
+    /// Required.
+    pub runtime: p3_runtime,
+    /// The source or the module.
+    pub code: p3_str,
+    /// JS files of the manifest's skills to put before `code`, each as "<skill>/<path>".
+    pub include: *const *const c_char,
+    /// The number of `include`.
+    pub include_count: usize,
+}
+
+unsafe fn source(inner: &Match<CGame>, artifact: *const p3_artifact) -> Result<PolicySource> {
+    // SAFETY: the header's rules.
+    unsafe {
+        let artifact = sized(artifact, "artifact")?;
+        let include = c_texts(artifact.include, artifact.include_count, "include")?;
+        Ok(PolicySource::new(
+            inner.manifest(),
+            runtime(artifact.runtime)?,
+            artifact.code.bytes("code")?,
+            &include,
+        )?)
+    }
+}
+
+/// Loads a policy, probes it on the seat's current observation, and installs a fresh instance. It
+/// plays from the next round if the seat's controller is the agent or the policy. A failure leaves
+/// the running policy in place. This blocks; inside a frame, use p3_match_start_deploy.
+/// An `out` that is not NULL receives {ok, version, probe}.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_match_deploy(
+    handle: *mut p3_match,
+    seat: p3_seat,
+    artifact: *const p3_artifact,
+    out: *mut *mut p3_doc,
+    err: *mut *mut p3_error,
+) -> p3_status {
+    // SAFETY: the header's rules.
+    unsafe {
+        let deploy = || {
+            with(handle, |inner| -> Result<_> { Ok(inner.deploy(seat.into(), source(inner, artifact)?)?) })
+        };
+        if out.is_null() {
+            status(err, || deploy().map(drop))
+        } else {
+            create(out, err, || Ok(p3_doc(deploy()?.to_tape())))
+        }
+    }
+}
+
+/// As p3_match_deploy, on the workers. It moves on with each step or poll, and ends in the on_reply
+/// listener, with the ticket written to `out` and {ok: true, version, probe} or {ok: false, error}.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_match_start_deploy(
+    handle: *mut p3_match,
+    seat: p3_seat,
+    artifact: *const p3_artifact,
+    out: *mut u64,
+    err: *mut *mut p3_error,
+) -> p3_status {
+    // SAFETY: the header's rules. The ticket is written before the listeners run.
+    unsafe {
+        status(err, || {
+            with(handle, |inner| {
+                output(out, || Ok(inner.start_deploy(seat.into(), source(inner, artifact)?)?.0))
+            })
+        })
+    }
+}
+
+/// Gives the seat's policy stats: {version, calls, timeouts, errors, meanMs, maxMs, logs, ...}.
+/// *out becomes NULL if the seat has no policy, no approval and no failed deploy.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_match_policy_status(
+    handle: *mut p3_match,
+    seat: p3_seat,
+    out: *mut *mut p3_doc,
+    err: *mut *mut p3_error,
+) -> p3_status {
+    let read = |inner: &mut Match<CGame>| {
+        inner.call(Principal::owner(seat.team as usize), seat.into(), Method::PolicyStatus, None)
+    };
+    let known = |reply| {
+        if let Reply::Now(status) = reply {
+            Some(status).filter(|status| !matches!(status.root().unpack(), Unpacked::Null))
+        } else {
+            None
+        }
+    };
+    // SAFETY: the header's rules.
+    unsafe { optional_doc(out, err, || with(handle, read).map(known)) }
+}
+
+/// Hands a seat to another controller. Its policy stays installed, and unfinished deploys fail.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_match_set_controller(
+    handle: *mut p3_match,
+    seat: p3_seat,
+    controller: p3_controller,
+    err: *mut *mut p3_error,
+) -> p3_status {
+    // SAFETY: the header's rules.
+    unsafe {
+        status(err, || {
+            let controller = CONTROLLERS.read(controller)?;
+            with(handle, |inner| inner.set_controller(seat.into(), controller))
+        })
+    }
+}
+
+/// Gives the principal that `token` stands for, {kind, match, team?, role?, ...}, or NULL if it is
+/// not valid. This claims a seat token.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_match_authenticate(
+    handle: *mut p3_match,
+    token: *const c_char,
+    out: *mut *mut p3_doc,
+    err: *mut *mut p3_error,
+) -> p3_status {
+    // SAFETY: the header's rules.
+    unsafe {
+        let find = |inner: &mut Match<CGame>| -> Result<_> {
+            Ok(inner
+                .authenticate(c_text(token, "token")?)
+                .map(|principal| inner.describe_principal(principal)))
+        };
+        optional_doc(out, err, || with(handle, find))
+    }
+}
+
+/// Asks a seat for "observe", "act", "sequence", "wait", "ready", "policyDeploy", "policyStatus",
+/// "policyRollback", "practice" or "say". `principal` is from p3_match_authenticate, or NULL for the
+/// seat's owner. `args` is an object, such as {"intents": [...]} for "act", or NULL. `out` may be NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_match_call(
+    handle: *mut p3_match,
+    principal: Option<&p3_doc>,
+    seat: p3_seat,
+    method: *const c_char,
+    args: Option<&p3_doc>,
+    out: *mut p3_reply,
+    err: *mut *mut p3_error,
+) -> p3_status {
+    // SAFETY: the header's rules.
+    unsafe {
+        reply(handle, out, err, |inner| {
+            let principal = principal
+                .map_or(Ok(Principal::owner(seat.team as usize)), |doc| inner.read_principal(doc.0.root()))?;
+            Ok(inner.call(
+                principal,
+                seat.into(),
+                Method::read(c_text(method, "method")?)?,
+                args.map(|doc| doc.0.root()),
+            )?)
+        })
+    }
+}
+
+/// Answers a message in JSON text from the game's own transport. Whatever the text is, the reply is
+/// {op: "result", seq, ok, data | code}, and is safe to send back.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_match_handle_message(
+    handle: *mut p3_match,
+    principal: Option<&p3_doc>,
+    message: p3_str,
+    out: *mut p3_reply,
+    err: *mut *mut p3_error,
+) -> p3_status {
+    // SAFETY: the header's rules.
+    unsafe {
+        reply(handle, out, err, |inner| {
+            let principal = inner.read_principal(required(principal, "principal")?.0.root())?;
+            let message = Some(message.bytes("message")?)
+                .filter(|text| text.len() <= p3::host::MESSAGE_MAX_BYTES)
+                .and_then(|text| Tape::parse(text).ok());
+            Ok(inner.handle_message(principal, message.as_ref().map(Tape::root)))
+        })
+    }
+}

@@ -1,0 +1,36 @@
+// A seat's controls: each is one call of the core's dispatcher.
+
+import { Buffer } from 'node:buffer';
+import type { PolicyArtifact, SeatControl } from './control.js';
+import { encodeOptional, encodeOwn } from './encode.js';
+import type { Link } from './link.js';
+import type { Principal } from './protocol.js';
+
+/** An artifact as JSON can hold it. */
+function withTextCode(artifact: PolicyArtifact): PolicyArtifact {
+  if (!(artifact?.code instanceof Uint8Array)) return artifact;
+  const bytes = Buffer.from(artifact.code.buffer, artifact.code.byteOffset, artifact.code.length);
+  return { ...artifact, code: bytes.toString(artifact.runtime === 'wasm' ? 'base64' : 'utf8') };
+}
+
+export function withTextArtifact<Request extends { artifact?: PolicyArtifact }>(request: Request): Request {
+  return request?.artifact === undefined ? request : { ...request, artifact: withTextCode(request.artifact) };
+}
+
+export function seatControl(link: Link, principal: Principal, team: string, role: string): SeatControl {
+  const caller = encodeOwn({ team, role, principal });
+  const ask = <T>(method: keyof SeatControl, args?: unknown): Promise<T> =>
+    link.ask((match) => match.call(caller, method, encodeOptional(args)));
+  return {
+    observe: (since, detail) => ask('observe', { since, detail }),
+    act: (intents) => ask('act', { intents }),
+    sequence: (request) => ask('sequence', request),
+    wait: (request) => ask('wait', request),
+    ready: () => ask('ready'),
+    policyDeploy: (artifact) => ask('policyDeploy', withTextCode(artifact)),
+    policyStatus: () => ask('policyStatus'),
+    policyRollback: (version) => ask('policyRollback', { version }),
+    practice: (request) => ask('practice', withTextArtifact(request)),
+    say: (text) => ask('say', { text }),
+  };
+}
