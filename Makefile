@@ -43,7 +43,11 @@ $(C_OUT)/api_test: $(wildcard tests/c/api/*.[ch] tests/c/support.[ch]) include/p
 $(C_OUT)/%: tests/c/%.c $(wildcard tests/c/support.[ch]) include/playerthree.h | rust
 	$(COMPILE_C) $(LINK_SHARED)
 
-programs: build $(addprefix $(C_OUT)/,rush api_test driver)
+$(C_OUT)/scenario: tests/c/arena.c tests/c/arena.h
+
+$(C_OUT)/bench_host: tests/c/arena.c tests/c/arena.h $(filter-out %/main.c,$(wildcard examples/c/*.[ch]))
+
+programs: build $(addprefix $(C_OUT)/,rush api_test driver scenario)
 
 test: node_modules/.package-lock.json
 	cargo test $(CARGO_FLAGS)
@@ -54,15 +58,17 @@ test: node_modules/.package-lock.json
 	npx tsc -p node/test/types
 	node --test node/test/*.test.mjs tests/*.test.mjs
 
-lint: node $(C_OUT)/bench
+lint: node $(C_OUT)/bench $(C_OUT)/bench_host
 	cargo fmt --all --check
 	rustfmt --edition 2024 --check core/guest/src/lib.rs examples/policies/rust/src/lib.rs
 	cargo clippy $(CARGO_FLAGS) --all-targets -- -D warnings
 	core/guest/build.sh --lint
 	npm run --silent lint
 
-bench: node $(C_OUT)/bench
-	node tests/bench/main.mjs $(ARGS)
+# `make bench ARGS=scan` times only the rows with that in their name.
+bench: node $(C_OUT)/bench $(C_OUT)/bench_host
+	node tests/bench/policies.mjs $(ARGS)
+	node tests/bench/host.mjs $(ARGS)
 
 header:
 	P3_WRITE_HEADER=1 cargo test $(CARGO_FLAGS) --test header

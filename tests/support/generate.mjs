@@ -1,5 +1,7 @@
 // Seeded JSON values, each as text in an arbitrary spelling and as the C writer calls that say the same.
 
+import { random } from './random.mjs';
+
 const KEYS = ['a', 'b', 'id', 'x', '', ' ', '__proto__', 'constructor', 'toJSON', 'length', '0', '1', '2', '10', '01', '-1', '-0',
   '1.5', '2147483647', '2147483648', '4294967294', '4294967295', 'é', 'Ã©', '€', '🚀', '\ud83d', '\ude80', '\ufffd', 'a"b', 'a\\', '\0',
   'a'.repeat(16), 'a'.repeat(17), 'k'.repeat(1100)];
@@ -11,15 +13,7 @@ const NUMBERS = ['0', '-0', '-0.0', '0e5', '1.0', '1E2', '1e+21', '1e-7', '0.001
 const DAMAGE = ['', '"', ',', ':', '{', '}', '[', ']', '\\', '0', '-', '.', 'e', ' ', '\n', 'null', '\\u'];
 
 export function generator(seed) {
-  let state = seed;
-  const word = () => {
-    state = (state + 0x9e3779b9) | 0;
-    const mixed = Math.imul(state ^ (state >>> 16), 0x21f0aaad);
-    return Math.imul(mixed ^ (mixed >>> 15), 0x735a2d97) >>> 0;
-  };
-  const below = (limit) => Math.floor((word() / 2 ** 32) * limit);
-  const pick = (choices) => choices[below(choices.length)];
-  const several = (most, make) => Array.from({ length: below(most + 1) }, make);
+  const { word, below, pick, several } = random(seed);
   const space = () => pick(['', '', '', '', ' ', '\r\n\t']);
 
   const escape = (text) => text.split('').map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`).join('');
