@@ -215,7 +215,9 @@ export interface PlayerThreeMatch<M extends AnyManifest = AnyManifest> extends D
 export type EndSpec = 'draw' | Readonly<Record<string, FinalOutcome>> | Readonly<Record<string, number>>;
 
 /** A copy of a persistent match, from which its replay can be played on. */
-export interface ReplayPosition {
+export declare class ReplayPosition {
+  private constructor();
+  private readonly game: unknown;
   readonly tick: number;
 }
 
@@ -276,6 +278,7 @@ export type GuardChannel =
   | 'bot'
   | 'debug'
   | 'metrics'
+  | 'rank'
   | 'checkpoint'
   | 'practice';
 

@@ -78,6 +78,10 @@ export class Link {
     this.#streams.set(stream, listeners);
   }
 
+  resolveWaits(): void {
+    if (this.#replies.size > 0) this.call((match) => match.resolveWaits());
+  }
+
   poll(): void {
     if (this.disposed) return;
     this.call((match) => match.poll());

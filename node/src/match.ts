@@ -1,5 +1,6 @@
 // A running match: its clock and listeners, and a method for each of the core's commands.
 
+import { setImmediate } from 'node:timers/promises';
 import type { Definition } from './bridge.js';
 import type { DeployResult, LobbyStart, Scope, SeatControl } from './control.js';
 import { encode, encodeOwn } from './encode.js';
@@ -13,6 +14,9 @@ import type { NativeMatch } from './native.js';
 import type * as protocol from './protocol.js';
 import { seatControl } from './seat.js';
 import { Timer } from './timer.js';
+
+/** A step of many ticks lets the event loop turn this often. */
+const LONGEST_RUN_MS = 4;
 
 type Info = Pick<host.PlayerThreeMatch, 'id' | 'seed' | 'tick' | 'teams' | 'alliances' | 'options' | 'persistent' | 'tokens'>;
 type EndArguments = [outcomes: Record<string, FinalOutcome>, ranks: Record<string, number>];
@@ -83,6 +87,7 @@ export class Match implements host.PlayerThreeMatch {
 
   async #play(ticks: number): Promise<void> {
     const link = this.#link;
+    let yieldAt = performance.now() + LONGEST_RUN_MS;
     for (let left = ticks; left > 0 && !this.#over && !this.#halted; left--) {
       let ready = link.call((match) => match.beginStep());
       while (!ready && !link.disposed) {
@@ -90,9 +95,25 @@ export class Match implements host.PlayerThreeMatch {
         ready = !link.disposed && link.native.stepIsReady();
       }
       if (link.disposed) return;
-      const before = this.#tick;
-      link.call((match) => (this.#tick = match.finishStep(left > 1)));
+      this.#finishStep(left > 1);
+      if (left > 1 && performance.now() > yieldAt) {
+        await setImmediate();
+        yieldAt = performance.now() + LONGEST_RUN_MS;
+      }
+    }
+  }
+
+  #finishStep(anotherFollows: boolean): void {
+    const before = this.#tick;
+    try {
+      this.#link.call((match) => (this.#tick = match.finishStep(anotherFollows)));
+    } catch (error) {
+      // The game may have stepped before one of its hooks threw.
+      if (!this.#link.disposed) this.#tick = this.#link.native.tick();
+      throw error;
+    } finally {
       if (this.#tick !== before) this.#tickListeners.emit(this.#tick);
+      this.#link.resolveWaits();
     }
   }
 

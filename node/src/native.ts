@@ -3,6 +3,7 @@
 
 import { createRequire } from 'node:module';
 import type { Encoded } from './encode.js';
+import type { ReplayPosition } from './host-types.js';
 
 type Json = string;
 
@@ -32,16 +33,13 @@ export type Bridge = (hook: string, team: number, role: number, number: number, 
 /** A result, or the ticket of one that comes as an event. */
 export type NativeReply = Json | number;
 
-export interface NativeCheckpoint {
-  readonly tick: number;
-}
-
 export interface NativeMatch {
   tick(): number;
   beginStep(): boolean;
   stepIsReady(): boolean;
   stepProgress(): Promise<void>;
   finishStep(anotherFollows: boolean): number;
+  resolveWaits(): void;
   poll(): void;
   nextDeadline(): number | null;
   progress(): Promise<void> | null;
@@ -49,7 +47,7 @@ export interface NativeMatch {
   call(caller: Encoded, method: string, args: Encoded | undefined): NativeReply;
   handleMessage(principal: Encoded, message: Encoded): NativeReply;
   authenticate(token: string): Json | null;
-  checkpoint(tick: number | undefined): NativeCheckpoint;
+  checkpoint(tick: number | undefined): ReplayPosition;
   takeEvents(): Json | null;
   dispose(): Json | null;
 }
@@ -81,7 +79,7 @@ export interface NativeHost {
   setTime(now: number): void;
   matchOf(token: string): string | null;
   createMatch(definition: Bridge, options: Encoded): NativeMatch;
-  playBack(definition: Bridge, replay: Encoded, position: NativeCheckpoint | undefined): NativePlayback;
+  playBack(definition: Bridge, replay: Encoded, position: ReplayPosition | undefined): NativePlayback;
   practice(definition: Bridge, request: Encoded, seat: Encoded | undefined): NativePractice;
   checkDeterminism(definition: Bridge, subject: Encoded, ticks: number | undefined): Json;
 }

@@ -124,3 +124,16 @@ test('a bad observer view skips its frame', async (context) => {
   assert.deepEqual([frames.map(({ tick }) => tick), worldOf(frames)], [[0, 2], { tick: 2, xs: [1, 1, 1] }]);
   assert.deepEqual(traces.map(({ kind, channel, code }) => [kind, channel, code]), [['guard_drop', 'observer', 'unknown_field']]);
 });
+
+test('frames are thinned when a delay of them would not fit', async (context) => {
+  const { match, pass } = observed(context, { maxBytes: 16_000, minDelayMs: 10_000 });
+  const [grant, seen] = [{ ...ALL, delayMs: 10_000 }, []];
+  for (let tick = 0; tick < 400; tick++) {
+    await match.step();
+    pass(100);
+    seen.push(...match.observerFrames(grant, seen.at(-1)?.sequence));
+    if (seen.length > 0) assert.equal(worldOf(seen).tick, seen.at(-1).tick);
+  }
+  const gaps = seen.slice(1).map(({ tick }, index) => tick - seen[index].tick);
+  assert.ok(seen.at(-1).tick > 280 && Math.max(...gaps) < 20, `${gaps}`);
+});

@@ -216,3 +216,20 @@ test('waits are resolved after onTick, so they bring what it sent', async (conte
   await match.step();
   assert.deepEqual((await waiting).messages, [{ from: 'owner', tick: 1, text: 'go' }]);
 });
+
+test('a forfeit whose hook throws is not logged, and can be tried again', (context) => {
+  const hooks = [fail, () => {}];
+  const match = hostWith(context, { forfeit: () => hooks.shift()() }).create();
+  const logged = () => match.replay().entries.filter((entry) => entry[3] === 'forfeit').length;
+  assert.throws(() => match.forfeit('red'), /broken/);
+  assert.equal(logged(), 0);
+  match.forfeit('red');
+  assert.equal(logged(), 1);
+});
+
+test('a long step lets the event loop turn', async (context) => {
+  const match = arenaHost(context).create();
+  setImmediate(() => match.end('draw'));
+  await match.step(100_000);
+  assert.equal(match.over, true);
+});

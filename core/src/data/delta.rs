@@ -32,7 +32,7 @@ impl PartialEq for Value<'_> {
 }
 
 /// Each member of `new`, with the member of `old` that has its key.
-fn paired<'a>(
+pub(crate) fn paired<'a>(
     old: Object<'a>,
     new: Object<'a>,
 ) -> impl Iterator<Item = (Text<'a>, Option<Value<'a>>, Value<'a>)> {

@@ -6,6 +6,7 @@ use super::guard::Guarded;
 use super::playback::Recording;
 use super::setup::Purpose;
 use super::{Error, Game, GameResult, Host, MatchConfig, Playback, Seat, Setup};
+use crate::data::delta::paired;
 use crate::data::{Emit, Serde, Tape, Unpacked, Value};
 use crate::object;
 use crate::schema::Segment;
@@ -34,10 +35,10 @@ fn first_difference(a: Option<Value<'_>>, b: Option<Value<'_>>) -> Option<Vec<Se
     let inner = match (a.map(Value::unpack), b.map(Value::unpack)) {
         (Some(Unpacked::Array(a)), Some(Unpacked::Array(b))) => (0..a.len().max(b.len()))
             .find_map(|index| below(Segment::Index(index), a.get(index), b.get(index))),
-        (Some(Unpacked::Object(a)), Some(Unpacked::Object(b))) => {
-            let mut keys = a.iter().chain(b.iter()).map(|(key, _)| key.as_str());
-            keys.find_map(|key| below(Segment::Field(key.into()), a.get(key), b.get(key)))
-        }
+        (Some(Unpacked::Object(a)), Some(Unpacked::Object(b))) => paired(b, a)
+            .chain(paired(a, b))
+            .filter(|(_, other, own)| *other != Some(*own))
+            .find_map(|(key, other, own)| below(Segment::Field(key.as_str().into()), Some(own), other)),
         _ => None,
     };
     Some(inner.unwrap_or_default())
@@ -94,7 +95,12 @@ impl Host {
         mut create: impl FnMut(Setup<'_>) -> GameResult<G>,
     ) -> Result<Option<Divergence>, Error> {
         let config = MatchConfig { seed: config.seed.or(Some(1)), ready_seconds: None, ..config.clone() };
-        let mut run = || Ok::<_, Error>((self.assemble(&config, Purpose::Check, &mut create)?, 0));
+        let mut run = || {
+            let mut played = self.assemble(&config, Purpose::Check, &mut create)?;
+            // The log is emptied after each tick, which leaves no window to move.
+            played.checkpoints.iter_mut().for_each(|kept| kept.persistence.checkpoint_ticks = u64::MAX);
+            Ok::<_, Error>((played, 0))
+        };
         compare([run()?, run()?], |(played, looks)| {
             if *looks > ticks || (*looks > 0 && played.is_over()) {
                 return Ok(None);

@@ -51,6 +51,8 @@ words! {
         GameError = "game_error",
         /// A built-in bot.
         Bot = "bot",
+        /// `rank`.
+        Rank = "rank",
         /// `debugView`.
         Debug = "debug",
         /// The metrics recorder.

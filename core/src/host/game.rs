@@ -60,7 +60,7 @@ words! {
 }
 
 /// What a new game is made from.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Setup<'a> {
     /// The same seed must give the same game.
     pub seed: u64,

@@ -7,7 +7,7 @@ use super::{Controller, Error, ErrorCode, Event, Game, Match, Millis};
 use crate::data::{Emit, Tape};
 use crate::object;
 
-const AGENT_ABSENT: &str = "agent_absent";
+pub(super) const AGENT_ABSENT: &str = "agent_absent";
 const LOBBY_INSTRUCTION: &str =
     "The match has not started. Deploy a policy if you like, call ready when you are, and then wait.";
 
@@ -178,7 +178,7 @@ impl<G: Game> Match<G> {
                 self.end_hold();
             }
         }
-        if self.hold.is_none() && self.guarded.manifest.control.pausable.is_some() {
+        if self.hold.is_none() && !self.is_practice && self.guarded.manifest.control.pausable.is_some() {
             (0..self.seats.len()).for_each(|place| self.update_pause(place));
         }
     }

@@ -95,14 +95,33 @@ struct Reel {
     frames: VecDeque<Frame>,
     /// The worlds of the first and the last frame.
     ends: Option<(Tape, Tape)>,
+    /// The world of the last frame but one.
+    before_newest: Option<Tape>,
     bytes: usize,
 }
 
 impl Reel {
+    /// Takes back the newest frame if it came too soon. Frames must be spaced so that a delay's worth
+    /// fits in `max_bytes`, or each would be trimmed before anyone may see it.
+    fn thin(&mut self, max_bytes: u64, delay_ms: u64, now: Millis) {
+        let (allowance, delay) = (max_bytes as f64 / 2.0, delay_ms as f64);
+        let mut latest = self.frames.iter().rev();
+        if let (Some(newest), Some(before)) = (latest.next(), latest.next())
+            && self.bytes as f64 > allowance
+            && now < newest.recorded_at + delay
+            && newest.recorded_at - before.recorded_at < delay * newest.bytes() as f64 / allowance
+            && let Some(((_, world), earlier)) = self.ends.as_mut().zip(self.before_newest.take())
+        {
+            self.bytes -= newest.bytes();
+            self.frames.pop_back();
+            *world = earlier;
+        }
+    }
+
     fn add(&mut self, world: Tape, tick: u64, recorded_at: Millis, outcomes: Option<Tape>) {
         let (_, newest) = self.ends.get_or_insert_with(|| (world.clone(), world.clone()));
         let Ok(delta) = delta::diff(newest.root(), world.root()) else { return };
-        *newest = world;
+        self.before_newest = Some(std::mem::replace(newest, world));
         let frame = Frame {
             sequence: self.frames.back().map_or(1, |last| last.sequence + 1),
             tick,
@@ -142,7 +161,7 @@ impl Observers {
         Self {
             policy,
             reels: perspectives
-                .map(|team| Reel { team, frames: VecDeque::new(), ends: None, bytes: 0 })
+                .map(|team| Reel { team, frames: VecDeque::new(), ends: None, before_newest: None, bytes: 0 })
                 .collect(),
         }
     }
@@ -161,6 +180,7 @@ impl<G: Game> Match<G> {
             // Observers learn the outcome even if the last view is dropped.
             let last = || reel.ends.as_ref().filter(|_| outcomes.is_some()).map(|(_, newest)| newest.clone());
             if let Some(world) = written.ok().or_else(last) {
+                reel.thin(share, policy.min_delay_ms, now);
                 reel.add(world, self.tick, now, outcomes.clone());
                 reel.trim(share, now - policy.max_age_ms as f64);
             }

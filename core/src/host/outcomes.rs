@@ -2,7 +2,7 @@
 
 use super::args::Arg;
 use super::sides::Sides;
-use super::{Error, ErrorCode, Event, Game, Match, Outcome, Seat, Standing};
+use super::{Channel, Error, ErrorCode, Event, Game, Match, Outcome, Seat, Standing};
 use crate::data::{Emit, Map, Tape, Value};
 use crate::manifest::Manifest;
 
@@ -134,9 +134,9 @@ impl<G: Game> Match<G> {
         } else if self.outcomes.is_out(team) || self.forfeited.contains(&team) {
             return Ok(());
         }
+        self.guarded.game.forfeit(team)?;
         self.forfeited.push(team);
         self.log(Seat { team, role: 0 }, &[&"forfeit"]);
-        self.guarded.game.forfeit(team)?;
         self.read_outcomes()?;
         self.publish_change();
         Ok(())
@@ -178,23 +178,24 @@ impl<G: Game> Match<G> {
         }
         let read = self.outcomes.read(&mut self.guarded.game);
         if self.outcomes.are_final() {
-            let standings = self.final_standings()?;
+            let standings = self.final_standings();
             self.conclude(standings);
         }
         self.retire_seats();
         read
     }
 
-    fn final_standings(&mut self) -> Result<Vec<Standing>, Error> {
+    fn final_standings(&mut self) -> Vec<Standing> {
         let (sides, outcome) = (&self.sides, |team| self.outcomes.of(team));
-        let given: Option<Vec<u32>> =
-            sides.teams.iter().map(|team| self.guarded.game.rank(*team)).collect::<Result<_, _>>()?;
+        let given: Result<Option<Vec<u32>>, _> =
+            sides.teams.iter().map(|team| self.guarded.game.rank(*team)).collect();
+        let given = given.map_err(|cause| self.guarded.callback_failed(Channel::Rank, cause)).ok().flatten();
         let keeps_the_rules = |given: &Vec<u32>| {
             *given == ranks(sides, |team| given[sides.teams.partition_point(|other| *other < team)].into())
         };
-        Ok(given
+        given
             .filter(keeps_the_rules)
-            .map_or_else(|| by_outcome(sides, outcome), |ranks| standings(sides, outcome, ranks)))
+            .map_or_else(|| by_outcome(sides, outcome), |ranks| standings(sides, outcome, ranks))
     }
 
     fn conclude(&mut self, standings: Vec<Standing>) {

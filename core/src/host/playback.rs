@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::args::{Arg, words};
 use super::guard::Guarded;
+use super::holds::{AGENT_ABSENT, Resume};
 use super::mandate::Mandate;
 use super::outcomes::Outcomes;
 use super::pipeline::check_intent;
@@ -112,7 +113,9 @@ fn read_action(manifest: &Manifest, seat: Seat, entry: &Arg<'_>) -> Result<Actio
         Kind::Seat => (Action::Seat(entry.at(4).word()?, Mandate::read(manifest, &entry.at(5))?), 6),
         Kind::Signal => (Action::Signal(intent(true)?), 5),
         Kind::Forfeit => (Action::Forfeit, 4),
-        kind => (entry.at(4).str().map(|_| Action::Pause(kind == Kind::Pause))?, 5),
+        Kind::Pause if entry.at(4).str()? == AGENT_ABSENT => (Action::Pause(true), 5),
+        Kind::Pause => return Err(entry.at(4).fault(SchemaCode::Enum, AGENT_ABSENT)),
+        Kind::Resume => (entry.at(4).word().map(|_: Resume| Action::Pause(false))?, 5),
     };
     entry.list(len, |_| Ok(())).map(|_| action)
 }
@@ -150,6 +153,9 @@ impl<G: Game> Playback<G> {
         mut origin: Option<Checkpoint<G>>,
         create: impl FnOnce(Setup<'_>) -> GameResult<G>,
     ) -> Result<Self, Error> {
+        if origin.as_ref().is_some_and(|origin| origin.sides.setup() != recording.sides.setup()) {
+            return Err(invalid("the checkpoint is of another match"));
+        }
         let before = origin.as_ref().map_or(0, |origin| origin.entries);
         let next = before
             .checked_sub(recording.dropped.unwrap_or(0))

@@ -233,7 +233,7 @@ impl<G: Game> Practice<G> {
             .events
             .faulty_channels
             .iter()
-            .any(|channel| matches!(channel, Channel::Observation | Channel::MatchData))
+            .any(|channel| matches!(channel, Channel::Observation | Channel::MatchData | Channel::GameError))
     }
 
     fn install(&mut self, instance: Instance) -> Result<(), Error> {

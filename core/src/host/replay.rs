@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::fmt::Write;
 
 use super::config::Persistence;
-use super::sides::team_names;
+use super::sides::{Sides, team_names};
 use super::{Channel, Error, ErrorCode, Game, Match, Seat, SignalBoard, Source, Standing, Word};
 use crate::data::{Emit, Tape, Value, Writer};
 use crate::object;
@@ -32,13 +32,19 @@ pub struct Checkpoint<G> {
     pub tick: u64,
     /// How many entries lie before it.
     pub(super) entries: u64,
+    pub(super) sides: Sides,
     pub(super) game: G,
     pub(super) board: Option<SignalBoard>,
 }
 
 impl<G: Game> Checkpoint<G> {
     pub(super) fn duplicate(&mut self) -> Result<Self, Error> {
-        Ok(Self { game: self.game.duplicate()?, board: self.board.clone(), ..*self })
+        Ok(Self {
+            game: self.game.duplicate()?,
+            sides: self.sides.clone(),
+            board: self.board.clone(),
+            ..*self
+        })
     }
 }
 
@@ -141,6 +147,7 @@ impl<G: Game> Match<G> {
         kept.push_back(Checkpoint {
             tick: self.tick,
             entries: self.log.recorded(),
+            sides: self.sides.clone(),
             game,
             board: self.guarded.board.clone(),
         });

@@ -58,11 +58,9 @@ impl<G: Game> Match<G> {
         let round = self.round.take().ok_or_else(|| ErrorCode::Invalid.because("no step has begun"))?;
         let result = if self.is_running() { self.play_out(round, another_follows) } else { Ok(()) };
         self.serve_deferred();
-        // An event loop polls by itself.
-        if self.host.config.event_loop {
-            self.resolve_waits()
-        } else {
-            self.poll()
+        // An event loop polls by itself, and resolves waits after its tick listeners.
+        if !self.host.config.event_loop {
+            self.poll();
         }
         result
     }

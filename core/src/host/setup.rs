@@ -211,7 +211,11 @@ impl Host {
             ErrorCode::Invalid.because(format_args!("a persistent match needs clone: {}", cause.0))
         })?;
         for place in 0..created.seats.len() {
-            created.seat_controller(place, created.seats[place].controller)?;
+            match created.seat_controller(place, created.seats[place].controller) {
+                // A guard drop is the run's result.
+                Err(error) if is_practice && error.code == ErrorCode::Internal => return Ok(created),
+                seated => seated?,
+            }
         }
         // Nobody can have subscribed to the seats' first status.
         created.take_events();

@@ -63,7 +63,8 @@ impl<G: Game> Match<G> {
         ended
     }
 
-    pub(super) fn resolve_waits(&mut self) {
+    /// Answers the waits that have ended.
+    pub fn resolve_waits(&mut self) {
         for mut wait in std::mem::take(&mut self.waits) {
             match self.try_end(&mut wait) {
                 Some(result) => self.reply(wait.request.ticket, result),

@@ -57,7 +57,8 @@ impl JsGame {
         let arguments = (hook, seat.team as u32, seat.role as u32, number, json).into();
         let result =
             self.bridge.borrow_back(&self.env).and_then(|bridge| R::from_unknown(bridge.call(arguments)?));
-        result.map_err(|error| GameError(error.reason.clone()))
+        result
+            .map_err(|error| GameError(error.reason.strip_prefix("Error: ").unwrap_or(&error.reason).into()))
     }
 
     fn plain<R: FromNapiValue>(&self, hook: &'static str) -> GameResult<R> {

@@ -73,6 +73,11 @@ impl Match {
     }
 
     #[napi(catch_unwind)]
+    pub fn resolve_waits(&self) -> Result<()> {
+        throw(self.0.enter().map(|mut inner| inner.resolve_waits()))
+    }
+
+    #[napi(catch_unwind)]
     pub fn poll(&self) -> Result<()> {
         throw(self.0.enter().map(|mut inner| inner.poll()))
     }
