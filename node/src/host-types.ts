@@ -278,6 +278,7 @@ export type GuardChannel =
   | 'bot'
   | 'debug'
   | 'metrics'
+  | 'seat'
   | 'rank'
   | 'checkpoint'
   | 'practice';

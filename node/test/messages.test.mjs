@@ -157,7 +157,7 @@ test('a failing callback gives an agent only internal, and the game its cause', 
     assert.deepEqual([error.code, inspect(error).includes(MARK)], ['internal', false]);
   }
   const channels = traces.filter((trace) => trace.first && trace.cause.includes(MARK)).map((trace) => trace.channel);
-  assert.deepEqual(channels.slice(0, 4), ['observation', 'matchData', 'game_error', 'event']);
+  assert.deepEqual(channels.slice(0, 5), ['observation', 'matchData', 'seat', 'game_error', 'event']);
 });
 
 test("a callback that fails under an owner's message is reported to the game", async (context) => {
@@ -169,4 +169,9 @@ test("a callback that fails under an owner's message is reported to the game", a
   const { match, team, codes, traces } = start(context, Failing);
   assert.deepEqual([await codes(team, [OWNER_OPS[2]]), match.status(...RED).controller], [['internal'], 'agent']);
   assert.deepEqual(traces.map((trace) => trace.message.includes(MARK)), [true]);
+});
+
+test('a message over 1 MiB is malformed', async (context) => {
+  const { agent, send } = start(context);
+  assert.equal((await send(agent, { ...call('say'), args: { text: 'a'.repeat(1 << 20) } })).code, 'bad_message');
 });

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { setImmediate as turn } from 'node:timers/promises';
+import { createPlayerThreeHost } from 'playerthree/host';
 import { Arena, arenaDefinition, arenaHost } from '../../tests/support/arena.mjs';
 
 const RED = ['red', 'captain'];
@@ -151,4 +152,15 @@ test('the start returns a wait at once, with the first observation', async (cont
   const { instruction, ...result } = await peek(waiting);
   assert.match(instruction, /started/);
   assert.deepEqual(result, running(0, await agent.observe()));
+});
+
+test('a read does not lose the deadline of a wait', async (context) => {
+  const host = createPlayerThreeHost({ definition: arenaDefinition() });
+  context.after(() => host.dispose());
+  const match = host.createMatch({ realtime: false });
+  match.holdStart();
+  const waiting = match.seat('red', 'captain').wait({ seconds: 0.01 });
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20);
+  match.seats();
+  assert.equal((await waiting).phase, 'lobby');
 });

@@ -1,11 +1,7 @@
-/* The C side of the benchmark, which tests/bench/main.mjs drives.
+/* The C side of the benchmark, which tests/bench/policies.mjs drives.
  *   {prepare: {runtime, hex, schema, observations: [text, ...]}}
  *   {time: "text" | "writer", calls}   gives {micros: [...], outputs: [intents, ...]}
  *   {instances, calls}                 gives {pssBytes}, the growth for each instance */
-#define _POSIX_C_SOURCE 200809L
-
-#include <time.h>
-
 #include "support.h"
 
 /* A unit of workloads/observation.mjs, as an engine would hold it. */
@@ -110,12 +106,6 @@ static p3_value guarded_call(p3_policy *called, const observation *seen, bool fr
     OK(p3_policy_call(called, doc, &call, &error));
     p3_doc_free(doc);
     return call.intents;
-}
-
-static double now_micros(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return 1e6 * (double)now.tv_sec + 1e-3 * (double)now.tv_nsec;
 }
 
 static void time_calls(bool from_text, size_t calls, p3_writer *reply) {

@@ -29,8 +29,7 @@ static size_t doc_count, string_count;
 
 static p3_doc *doc_at(p3_value request, const char *key) {
     if (p3_value_type(p3_value_get(request, key)) == P3_TYPE_ABSENT) return NULL;
-    OK(p3_doc_parse(str(json(p3_value_get(request, key))), &docs[doc_count], &error));
-    return docs[doc_count++];
+    return docs[doc_count++] = copy(p3_value_get(request, key));
 }
 
 static const char *string_at(p3_value request, const char *key) { return strings[string_count++] = c_string(p3_value_get(request, key)); }

@@ -2,6 +2,8 @@
 
 #include "support.h"
 
+#include <time.h>
+
 p3_error *error;
 
 void failed(const char *file, int line, const char *what) {
@@ -29,6 +31,18 @@ p3_str unhex(p3_value hex) {
         bytes[i] = (char)strtol((char[]){digits.ptr[2 * i], digits.ptr[2 * i + 1], 0}, NULL, 16);
     }
     return (p3_str){bytes, digits.len / 2};
+}
+
+p3_doc *copy(p3_value value) {
+    p3_doc *doc;
+    OK(p3_doc_parse(str(json(value)), &doc, &error));
+    return doc;
+}
+
+double now_micros(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return 1e6 * (double)now.tv_sec + 1e-3 * (double)now.tv_nsec;
 }
 
 int serve(void (*answer)(p3_value request, p3_writer *reply)) {

@@ -22,6 +22,9 @@ char *c_string(p3_value string);
 const char *json(p3_value value);
 /* The bytes that a string of hex digits spells. Valid until the next call. */
 p3_str unhex(p3_value hex);
+/* Free it. */
+p3_doc *copy(p3_value value);
+double now_micros(void);
 
 /* Answers each line of JSON on stdin with a line of JSON, whose members `answer` writes. */
 int serve(void (*answer)(p3_value request, p3_writer *reply));

@@ -69,7 +69,7 @@ impl<G: Game> Match<G> {
         if !state.occupant.library.deploys.is_empty() {
             return Err(pending());
         }
-        let (id, version) = (format!("ap_{}", request.ticket.0), state.occupant.library.version_of(&change));
+        let (id, version) = (format!("ap_{}", state.next_id()), state.occupant.library.version_of(&change));
         let proposed = object! { "ok" => false, "approval" => object! { "id" => id, "kind" => kind, "version" => version } };
         state.occupant.approval = Some(Approval {
             id,
@@ -103,12 +103,19 @@ impl<G: Game> Match<G> {
             approval.settle(Status::Rejected);
             return Ok(Some(().to_tape()));
         } else if occupant.library.version_of(&change) != approval.version
-            || !occupant.library.deploys.is_empty()
+            || (approval.kind == Method::PolicyDeploy && !occupant.library.deploys.is_empty())
         {
             approval.settle(Status::Failed);
             return Err(ErrorCode::ApprovalFailed.because("another policy was deployed since the proposal"));
         }
         approval.resolving = Some(request.ticket);
-        self.queue_deploy(request.place, request.ticket, change).map(|()| None)
+        self.queue_deploy(request.place, request.ticket, change).map(|()| None).map_err(|error| {
+            self.seats[request.place]
+                .occupant
+                .approval
+                .iter_mut()
+                .for_each(|approval| approval.settle(Status::Failed));
+            ErrorCode::ApprovalFailed.because(error)
+        })
     }
 }

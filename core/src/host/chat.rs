@@ -59,11 +59,13 @@ impl<G: Game> Match<G> {
         let ping = args.get("ping").fitting_declared(mode.ping.as_ref())?;
         let places: Vec<usize> =
             roles.iter().map(|role| self.changeable(Seat { team, role: *role })).collect::<Result<_, _>>()?;
-        if places
+        // A seat with no owner of its own may be told by any of its team's.
+        let is_open = places.iter().any(|place| self.seats[*place].owner().is_none());
+        let mut tellers = self
+            .seats
             .iter()
-            .filter_map(|place| self.seats[*place].owner())
-            .any(|owner| self.sees_beyond(owner, team))
-        {
+            .filter(|state| state.seat.team == team && (is_open || roles.contains(&state.seat.role)));
+        if tellers.any(|state| state.owner().is_some_and(|owner| self.sees_beyond(owner, team))) {
             return Err(
                 ErrorCode::Forbidden.because("this owner can see another team, and could pass that on")
             );

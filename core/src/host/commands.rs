@@ -80,6 +80,7 @@ impl<G: Game> Match<G> {
         }
         self.change(name, &args)?;
         self.update_holds();
+        self.resolve_waits();
         Ok(Reply::Now(().to_tape()))
     }
 
@@ -105,6 +106,7 @@ impl<G: Game> Match<G> {
             "debugView" => self.guarded.debug_view()?,
             "paused" => {
                 self.update_holds();
+                self.resolve_waits();
                 self.paused()
             }
             "readiness" => self.readiness().to_tape(),

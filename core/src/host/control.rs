@@ -149,7 +149,7 @@ impl<G: Game> Match<G> {
             }
             Method::Sequence => self.sequence(request, &args).map(Some),
             Method::Wait => self.wait(request, &args),
-            Method::Ready => args.closed(&[]).map(|_| Some(self.ready(place))),
+            Method::Ready => args.closed(&[]).map(|_| Some(self.ready(request))),
             Method::PolicyDeploy | Method::PolicyRollback => self.request_deploy(request, method, &args),
             Method::PolicyStatus => args.closed(&[]).map(|_| Some(self.policy_status(place))),
             Method::Practice => self.practice(request, &args),
@@ -192,7 +192,7 @@ impl<G: Game> Match<G> {
     fn observe(&mut self, request: Request, args: &Arg<'_>) -> Result<Tape, Error> {
         let since = args.closed(&["since", "detail"])?.get("since").optional(Arg::count)?.unwrap_or(0);
         let detail = self.read_detail(request.place, &args.get("detail"))?;
-        if self.hold.is_some() {
+        if self.is_in_lobby(request.place) {
             return Ok(self.lobby_state(request.place));
         }
         let state = &self.seats[request.place];
@@ -209,16 +209,16 @@ impl<G: Game> Match<G> {
         request.principal.is_agent() && std::mem::replace(&mut state.occupant.signals_seen, version) < version
     }
 
-    fn ready(&mut self, place: usize) -> Tape {
-        if self.hold.is_some() {
+    fn ready(&mut self, Request { place, principal, .. }: Request) -> Tape {
+        if self.is_in_lobby(place) && principal.is_agent() {
             self.seats[place].occupant.agent_ready = true;
             self.guarded.events.push(Event::Status(self.seats[place].seat));
             self.update_holds();
         }
-        match self.hold {
-            Some(_) => self.lobby_state(place),
-            None => object! { "phase" => "match", "you" => object! { "ready" => true } },
+        if self.is_in_lobby(place) {
+            return self.lobby_state(place);
         }
+        object! { "phase" => "match", "you" => object! { "ready" => true } }
     }
 
     /// A ticket for work that the game itself asks for, as the seat's owner.

@@ -51,6 +51,8 @@ words! {
         GameError = "game_error",
         /// A built-in bot.
         Bot = "bot",
+        /// `setSeatInfo` and `createBot`, when a message changes a seat.
+        Seat = "seat",
         /// `rank`.
         Rank = "rank",
         /// `debugView`.

@@ -94,6 +94,15 @@ impl<G: Game> Match<G> {
         if self.hold.is_some() { Err(ErrorCode::Paused.because("the match has not started")) } else { Ok(()) }
     }
 
+    /// A team that is out has left the lobby.
+    pub(super) fn is_in_lobby(&self, place: usize) -> bool {
+        self.hold.is_some() && !self.outcomes.is_out(self.seats[place].seat.team)
+    }
+
+    pub(super) fn require_out_of_lobby(&self, place: usize) -> Result<(), Error> {
+        if self.is_in_lobby(place) { self.require_started() } else { Ok(()) }
+    }
+
     pub(super) fn is_paused(&self) -> bool {
         self.seats.iter().any(|state| matches!(state.pause, Pause::Holding { .. }))
     }
@@ -135,7 +144,17 @@ impl<G: Game> Match<G> {
     }
 
     fn unready_places(&self) -> Vec<usize> {
-        self.assigned_places().filter(|place| self.readiness_of(*place) != Readiness::Ready).collect()
+        let is_unready =
+            |place: &usize| self.is_in_lobby(*place) && self.readiness_of(*place) != Readiness::Ready;
+        self.assigned_places().filter(is_unready).collect()
+    }
+
+    /// Only for one that was assigned as such, or an owner could stall the start by taking over a seat.
+    fn waits_for_human(&self) -> bool {
+        self.unready_places().into_iter().map(|place| &self.seats[place]).any(|state| {
+            state.controller == Controller::Human
+                && state.occupant.assignment.as_ref().is_some_and(|held| held.kind == Controller::Human)
+        })
     }
 
     /// One row for each assigned seat.
@@ -170,13 +189,11 @@ impl<G: Game> Match<G> {
         if self.round.is_some() || !self.is_running() {
             return;
         }
-        if let Some(deadline) = self.ready_deadline() {
-            let unready = self.unready_places();
-            let humans_are_ready =
-                unready.iter().all(|place| self.seats[*place].controller != Controller::Human);
-            if unready.is_empty() || (humans_are_ready && self.host.clock.now() >= deadline) {
-                self.end_hold();
-            }
+        if let Some(deadline) = self.ready_deadline()
+            && (self.unready_places().is_empty()
+                || (self.host.clock.now() >= deadline && !self.waits_for_human()))
+        {
+            self.end_hold();
         }
         if self.hold.is_none() && !self.is_practice && self.guarded.manifest.control.pausable.is_some() {
             (0..self.seats.len()).for_each(|place| self.update_pause(place));
@@ -228,8 +245,12 @@ impl<G: Game> Match<G> {
 
     /// The times at which a hold or a pause may end by itself.
     pub(super) fn hold_deadlines(&self) -> impl Iterator<Item = Millis> {
+        // Past its deadline, a ready check waits for a human, whose arrival ends it.
+        let ready = self
+            .ready_deadline()
+            .filter(|deadline| *deadline > self.host.clock.now() || !self.waits_for_human());
         let until = |pause| if let Pause::Holding { until, .. } = pause { until } else { None };
-        self.seats.iter().filter_map(move |state| until(state.pause)).chain(self.ready_deadline())
+        self.seats.iter().filter_map(move |state| until(state.pause)).chain(ready)
     }
 
     /// What a seat of a held match is told in place of an observation.

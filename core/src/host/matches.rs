@@ -134,8 +134,7 @@ impl<G: Game> Match<G> {
         let waits = self.waits.iter().map(|wait| wait.ends_at).filter(|_| !self.can_tick());
         let mut deadlines = self.hold_deadlines().chain(waits).filter(|_| self.is_running()).peekable();
         let now = deadlines.peek().map(|_| self.host.clock.now())?;
-        // A ready check may be past its deadline and still wait for a human.
-        deadlines.map(|deadline| deadline - now).filter(|delay| *delay > 0.0).reduce(f64::min)
+        deadlines.map(|deadline| (deadline - now).max(0.0)).reduce(f64::min)
     }
 
     /// Whether a deploy or a practice run is under way.

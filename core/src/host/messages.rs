@@ -52,24 +52,27 @@ pub(super) fn envelope(seq: u64, result: Result<Tape, Error>) -> Tape {
     }
 }
 
+/// The answer to `message` from a match that can no longer be asked.
+pub fn refuse_message(message: Option<Value<'_>>, error: Error) -> Tape {
+    envelope(seq_of(&Arg::from_agent("Message", message)).unwrap_or(0), Err(error))
+}
+
+fn seq_of(message: &Arg<'_>) -> Option<u64> {
+    message.get("seq").int(0..=MAX_SEQ).ok()
+}
+
 impl<G: Game> Match<G> {
     /// Answers `{op, seq, …}` from `principal` with `{op: "result", seq, ok, data | code}`. A
     /// `message` of `None` stands for one that could not be read.
     ///
     /// A stream that the message opens pushes under the id in its result's `data.stream`.
     pub fn handle_message(&mut self, principal: Principal, message: Option<Value<'_>>) -> Reply {
-        let message = Arg::from_agent("Message", message);
-        let seq = message.get("seq").int(0..=MAX_SEQ).ok();
-        self.answer_message(principal, &message, seq)
-            .unwrap_or_else(|error| Reply::Now(envelope(seq.unwrap_or(0), Err(error))))
+        self.answer_message(principal, &Arg::from_agent("Message", message))
+            .unwrap_or_else(|error| Reply::Now(refuse_message(message, error)))
     }
 
-    fn answer_message(
-        &mut self,
-        principal: Principal,
-        message: &Arg<'_>,
-        seq: Option<u64>,
-    ) -> Result<Reply, Error> {
+    fn answer_message(&mut self, principal: Principal, message: &Arg<'_>) -> Result<Reply, Error> {
+        let seq = seq_of(message);
         self.verify(principal)?;
         let team = principal.team.ok_or_else(|| ErrorCode::Forbidden.because("the caller may only watch"))?;
         // Keyed without the credential, so that minting more tokens buys no more calls.

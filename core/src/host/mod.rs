@@ -64,7 +64,7 @@ pub use game::{
     Setup, Source, Standing,
 };
 pub use matches::Match;
-pub use messages::MESSAGE_MAX_BYTES;
+pub use messages::{MESSAGE_MAX_BYTES, refuse_message};
 pub use observers::ObserverPolicy;
 pub use options::merge_match_options;
 pub use pipeline::{Ack, Refusal};

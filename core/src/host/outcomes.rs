@@ -199,7 +199,7 @@ impl<G: Game> Match<G> {
     }
 
     fn conclude(&mut self, standings: Vec<Standing>) {
-        self.standings = Some(standings.clone());
+        (self.standings, self.hold) = (Some(standings.clone()), None);
         self.retire_seats();
         self.finish_metrics();
         self.revoke_at_end();

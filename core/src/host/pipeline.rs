@@ -95,7 +95,7 @@ pub(super) fn read_intents(intents: &Arg<'_>) -> Result<Tape, Error> {
 impl<G: Game> Match<G> {
     pub(super) fn act(&mut self, place: usize, source: Source, args: &Arg<'_>) -> Result<Tape, Error> {
         let intents = read_intents(&args.closed(&["intents"])?.get("intents"))?;
-        self.require_started()?;
+        self.require_out_of_lobby(place)?;
         let results = if source == Source::Agent && !self.seats[place].scopes.contains(&Scope::Act) {
             intents.root().items().map(|_| self.account(place, source, Err(Refusal::OutOfScope))).collect()
         } else {

@@ -1,6 +1,6 @@
 //! Keeps track of the calls that have not been answered yet.
 
-use super::{Error, Event, Game, Match, Principal};
+use super::{Channel, Error, ErrorCode, Event, Game, GameError, Match, Principal};
 use crate::data::Tape;
 
 /// Names a call that is answered later, or a stream.
@@ -70,9 +70,21 @@ impl<G: Game> Match<G> {
         request: Request,
         result: Result<Tape, Error>,
     ) -> Result<Tape, Error> {
-        if request.principal.is_agent() && self.verify(request.principal).is_ok() {
+        let verified = self.verify(request.principal);
+        if request.principal.is_agent() && verified.is_ok() {
             self.seats[request.place].occupant.agent_seen_at = Some(self.host.clock.now());
         }
+        // The end of the match revokes tokens whose waits must still learn the outcome.
+        let result = match if self.is_over() { result } else { verified.and(result) } {
+            // The game is not the caller, so it would never learn the cause.
+            Err(error)
+                if error.code == ErrorCode::GameFailed
+                    && (request.principal.is_agent() || request.seq.is_some()) =>
+            {
+                Err(self.guarded.callback_failed(Channel::Seat, GameError(error.message)))
+            }
+            result => result,
+        };
         let result = if request.principal.is_agent() { result.map_err(Error::for_agent) } else { result };
         match request.seq {
             Some(seq) => Ok(super::messages::envelope(seq, result)),

@@ -119,7 +119,7 @@ impl<G: Game> Match<G> {
     pub(super) fn stop_seat(&mut self, place: usize, reason: &str) {
         self.cancel_deploys(place, reason);
         self.end_streams(|stream| stream.place == place);
-        self.seats[place].pause = super::holds::Pause::Armed;
+        self.resume(place, Resume::Owner);
         let occupant = &mut self.seats[place].occupant;
         occupant.sequence = None;
         occupant.policy.iter_mut().for_each(|runner| runner.retire());

@@ -36,6 +36,7 @@ pub(super) struct SeatState {
     pub streamed_intents: (u64, u32),
     /// Once the team is out: what it last saw.
     pub frozen: Option<Result<Tape, Error>>,
+    ids_issued: u64,
     pub occupant: Occupant,
 }
 
@@ -72,9 +73,16 @@ impl SeatState {
             agent_bucket: intents,
             say_bucket: Bucket::full(0.5, 3),
             streamed_intents: (0, 0),
+            ids_issued: 0,
             frozen: None,
             occupant: Occupant::default(),
         }
+    }
+
+    /// Counted by seat, so that an id says nothing of what other teams do.
+    pub fn next_id(&mut self) -> u64 {
+        self.ids_issued += 1;
+        self.ids_issued
     }
 
     pub fn owner(&self) -> Option<&str> {

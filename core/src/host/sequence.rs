@@ -6,12 +6,13 @@ use super::args::Arg;
 use super::mandate::Scope;
 use super::pipeline::{check_intent, read_intents};
 use super::requests::Request;
-use super::{Ack, Controller, Error, Game, Match, Refusal, Source};
+use super::{Ack, Controller, Error, Game, Match, Principal, Refusal, Source};
 use crate::data::{Serde, Tape};
 use crate::manifest::Manifest;
 use crate::object;
 
 pub(super) struct Sequence {
+    author: Principal,
     /// Each with the tick at which it is due.
     steps: VecDeque<(u64, Tape)>,
     /// Positions among the event kinds.
@@ -20,7 +21,7 @@ pub(super) struct Sequence {
     checked_tick: u64,
 }
 
-fn read(manifest: &Manifest, tick: u64, args: &Arg<'_>) -> Result<Sequence, Error> {
+fn read(manifest: &Manifest, author: Principal, tick: u64, args: &Arg<'_>) -> Result<Sequence, Error> {
     let mode = manifest.control.sequence.expect("the dispatcher has checked the mode");
     let mut earliest = 0;
     let steps = args.closed(&["steps", "cancelOn"])?.get("steps").list(mode.max_steps as usize, |step| {
@@ -30,14 +31,14 @@ fn read(manifest: &Manifest, tick: u64, args: &Arg<'_>) -> Result<Sequence, Erro
     })?;
     let cancel_on =
         args.get("cancelOn").optional(|kinds| kinds.names_in(manifest.event_kinds()))?.unwrap_or_default();
-    Ok(Sequence { steps: steps.into(), cancel_on, checked_tick: tick })
+    Ok(Sequence { author, steps: steps.into(), cancel_on, checked_tick: tick })
 }
 
 impl<G: Game> Match<G> {
     pub(super) fn sequence(&mut self, request: Request, args: &Arg<'_>) -> Result<Tape, Error> {
-        self.require_started()?;
+        self.require_out_of_lobby(request.place)?;
         let (manifest, state) = (&self.guarded.manifest, &mut self.seats[request.place]);
-        let plan = match read(manifest, self.tick, args) {
+        let plan = match read(manifest, request.principal, self.tick, args) {
             Ok(plan) => plan,
             Err(error) => {
                 let refused = object! { "ok" => false, "code" => "invalid", "acks" => Vec::<()>::new() };
@@ -57,23 +58,21 @@ impl<G: Game> Match<G> {
             Refusal::NotController.code()
         } else {
             state.occupant.sequence = Some(plan).filter(|plan| !plan.steps.is_empty());
-            return Ok(object! { "ok" => true, "id" => request.ticket.0, "acks" => Serde(acks) });
+            return Ok(object! { "ok" => true, "id" => state.next_id(), "acks" => Serde(acks) });
         };
         Ok(object! { "ok" => false, "code" => refusal, "acks" => Serde(acks) })
     }
 
-    /// Drops each plan whose seat has seen one of its `cancelOn` events.
+    /// Drops each plan whose author's token has ended, or whose seat has seen one of its `cancelOn` events.
     pub(super) fn drop_cancelled_sequences(&mut self) {
-        for state in &mut self.seats {
-            state.occupant.sequence.take_if(|plan| {
-                // The game may yet add events of this tick, so it is looked at again next time.
-                let next = plan.checked_tick.max(self.tick.saturating_sub(1));
-                self.guarded.saw_event(
-                    state.seat,
-                    std::mem::replace(&mut plan.checked_tick, next),
-                    &plan.cancel_on,
-                )
-            });
+        for place in 0..self.seats.len() {
+            let Some(mut plan) = self.seats[place].occupant.sequence.take() else { continue };
+            let since = plan.checked_tick;
+            // The game may yet add events of this tick, so it is looked at again next time.
+            plan.checked_tick = since.max(self.tick.saturating_sub(1));
+            let stands = self.verify(plan.author).is_ok()
+                && !self.guarded.saw_event(self.seats[place].seat, since, &plan.cancel_on);
+            self.seats[place].occupant.sequence = stands.then_some(plan);
         }
     }
 

@@ -40,7 +40,7 @@ impl<G: Game> Match<G> {
         self.end_streams(|stream| {
             principal.is_some() && (stream.place, stream.principal) == (place, principal)
         });
-        let id = self.requests.ticket();
+        let id = Ticket(self.seats[place].next_id() * self.seats.len() as u64 + place as u64);
         self.streams.push(Stream { id, place, principal, every_ticks, detail, since_tick: self.tick });
         Ok(object! { "stream" => id.0, "everyTicks" => every_ticks })
     }
@@ -77,9 +77,11 @@ impl<G: Game> Match<G> {
             .collect();
         self.end_streams(|stream| stream.principal.is_some_and(|principal| expired.contains(&principal)));
         for stream in self.streams.iter_mut().filter(|stream| self.tick.is_multiple_of(stream.every_ticks)) {
-            let (seat, since_tick) =
-                (self.seats[stream.place].seat, std::mem::replace(&mut stream.since_tick, self.tick));
-            let Ok(observation) = self.guarded.observe(seat, since_tick, &stream.detail) else { continue };
+            let seat = self.seats[stream.place].seat;
+            let Ok(observation) = self.guarded.observe(seat, stream.since_tick, &stream.detail) else {
+                continue;
+            };
+            stream.since_tick = self.tick;
             let pushed = match stream.principal {
                 Some(_) => {
                     object! { "op" => "obs", "role" => self.guarded.manifest.roles[seat.role], "data" => observation }

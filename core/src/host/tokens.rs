@@ -256,9 +256,7 @@ impl<G: Game> Match<G> {
     /// The reverse of [`Self::describe_principal`].
     pub fn read_principal(&self, described: Value<'_>) -> Result<Principal, Error> {
         let (given, manifest) = (Arg::from_game("Principal", Some(described)), &self.guarded.manifest);
-        if given.get("match").optional(Arg::str)?.is_some_and(|id| id != &*self.id) {
-            return Err(bad_token());
-        }
+        let is_foreign = given.get("match").optional(Arg::str)?.is_some_and(|id| id != &*self.id);
         let principal = match given.get("kind").word()? {
             PrincipalKind::Team => Principal::owner(given.get("team").name_in(&manifest.teams)?),
             kind @ (PrincipalKind::Human | PrincipalKind::Seat) => {
@@ -266,6 +264,8 @@ impl<G: Game> Match<G> {
             }
             kind => Principal::watcher(kind),
         };
-        Ok(Principal { credential: given.get("credential").optional(Arg::count)?, ..principal })
+        // No token has the number 0.
+        let credential = if is_foreign { Some(0) } else { given.get("credential").optional(Arg::count)? };
+        Ok(Principal { credential, ..principal })
     }
 }

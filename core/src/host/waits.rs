@@ -100,7 +100,7 @@ impl<G: Game> Match<G> {
         let wake = self.wake(request);
         let timed_out = !self.can_tick() && self.host.clock.now() >= wait.ends_at;
         let ends_anyway = wake.is_some() || timed_out || is_out || !self.is_running();
-        if self.hold.is_some() && self.is_running() {
+        if self.is_in_lobby(request.place) && self.is_running() {
             let added =
                 ends_anyway.then(|| object! { "messages" => self.take_messages(request), "wake" => wake })?;
             return Some(Ok(Tape::overlay(self.lobby_state(request.place).root(), added.root())));

@@ -117,13 +117,16 @@ impl Match {
     #[napi(catch_unwind)]
     pub fn handle_message(&self, principal: &[u8], message: &[u8]) -> Result<Either<String, f64>> {
         let (principal, message) = (value("the principal", principal)?, decode::tape(message).ok());
-        self.with(|inner| {
-            Ok(reply(
-                inner.handle_message(
-                    inner.read_principal(principal.root())?,
-                    message.as_ref().map(Tape::root),
-                ),
-            ))
+        let message = message
+            .as_ref()
+            .map(Tape::root)
+            .filter(|message| message.to_json_within(host::MESSAGE_MAX_BYTES).is_some());
+        throw(match self.0.enter() {
+            Ok(mut inner) => inner
+                .read_principal(principal.root())
+                .map(|caller| reply(inner.handle_message(caller, message))),
+            Err(error) if self.0.is_closed() => Ok(reply(Reply::Now(host::refuse_message(message, error)))),
+            Err(error) => Err(error),
         })
     }
 

@@ -1,11 +1,12 @@
-// Times PlayerThree beside quickjs-emscripten. An argument picks the workloads whose name has it.
+// Times a policy call beside quickjs-emscripten.
 
 import assert from 'node:assert/strict';
 import { cpus } from 'node:os';
 import { loadPolicy } from 'playerthree/policy';
-import { getQuickJS } from 'quickjs-emscripten';
 import { ROOMY } from '../support/limits.mjs';
 import { startC } from '../support/programs.mjs';
+import { peerFor } from './peer.mjs';
+import { isPicked, printHead, printRow, quantile, rounded } from './table.mjs';
 import { workloads } from './workloads.mjs';
 
 const OBSERVATIONS = 16;
@@ -13,17 +14,6 @@ const ROUNDS = 7;
 const MS_PER_ROUND = 60;
 
 const c = startC('bench');
-const quickjs = await getQuickJS();
-
-/** The peer at its best: no interrupt handler, no memory limit, no guard and no thread. */
-function peerFor(code) {
-  const context = quickjs.newContext();
-  const entry = context.unwrapResult(context.evalCode(`${code}\n;(text) => JSON.stringify(think(JSON.parse(text)))`));
-  return (text) =>
-    context.newString(text).consume((argument) => {
-      return context.unwrapResult(context.callFunction(entry, context.undefined, argument)).consume(context.getString);
-    });
-}
 
 /** Runs each input once for its output, then times `calls` calls, each on another input than the last. */
 const timed = (inputs, call, read) => async (calls) => {
@@ -60,9 +50,6 @@ async function routesFor(workload) {
   }).filter(([, route]) => route);
 }
 
-const quantile = (samples, share) => samples.toSorted((a, b) => a - b)[Math.floor(share * (samples.length - 1))];
-const rounded = (value) => value.toLocaleString('en', { maximumFractionDigits: value < 100 ? 1 : 0 });
-
 /** The routes take turns, so that a change in the machine's speed hits them all. The first round warms up. */
 async function measure(workload) {
   const routes = await routesFor(workload);
@@ -94,17 +81,14 @@ const COLUMNS = [
   ['Node, callSync', 'peer, object'],
   ['Node, call', 'peer, object'],
 ];
-const printRow = (cells) => console.log(`| ${cells.join(' | ')} |`);
 
 console.log(`${cpus()[0].model}, ${cpus().length} cores, Node ${process.version}`);
 await prepare(workloads[0]);
 const { pssBytes, loadMicros } = await c.ask({ instances: 1000, calls: 100 });
 console.log(`1,000 JS instances, each after 100 calls of ${workloads[0].name}: ${rounded(pssBytes / 1000)} KB (PSS) and ${rounded(loadMicros)} µs to load, each`);
 
-console.log('\nµs per call: median (p99) and speed against the peer, quickjs-emscripten\n');
-printRow(['Workload', ...COLUMNS.map(([name]) => name)]);
-printRow(['---', ...COLUMNS.map(() => '---')]);
-for (const workload of workloads.filter(({ name }) => name.includes(process.argv[2] ?? ''))) {
+printHead('µs per call: median (p99) and speed against the peer, quickjs-emscripten', ['Workload', ...COLUMNS.map(([name]) => name)]);
+for (const workload of workloads.filter(isPicked)) {
   const samples = await measure(workload);
   printRow([workload.name, ...COLUMNS.map(([name, peerName]) => cell(samples, name, peerName))]);
 }
