@@ -11,12 +11,15 @@ import { isPicked, printHead, printRow, quantile, rounded } from './table.mjs';
 
 const ROUNDS = 9;
 const TICKS_PER_ROUND = 5000;
+/** For each match, so that its first ticks, which fault its pages in, fall in the warm-up. */
+const LEAST_TICKS_PER_ROUND = 25;
 const teams = ['red', 'blue'];
 const c = startC('bench_host');
 
 const arena = arenaDefinition();
 arena.manifest.control.policy.hz = arena.manifest.tickRate;
-const captain = readFileSync(inRepo('tests/bench/workloads/captain.js'), 'utf8');
+const source = (path) => readFileSync(inRepo(path), 'utf8');
+const captain = source('tests/bench/workloads/captain.js');
 
 async function timed(work) {
   const start = performance.now();
@@ -34,7 +37,7 @@ async function medians(routes) {
 }
 
 async function timeTicks({ name, count = 1, controllers, policy }) {
-  const [settings, ticks] = [{ seed: 1, controllers }, TICKS_PER_ROUND / count];
+  const [settings, ticks] = [{ seed: 1, controllers }, Math.max(LEAST_TICKS_PER_ROUND, TICKS_PER_ROUND / count)];
   await c.ask({ game: 'arena', manifest: arena.manifest });
   await c.ask({ matches: count, settings, policy });
   const host = createPlayerThreeHost({ definition: arena, teams });
@@ -44,7 +47,7 @@ async function timeTicks({ name, count = 1, controllers, policy }) {
     for (let tick = 0; tick < ticks; tick++) await Promise.all(matches.map((match) => match.step()));
   }
   const times = await medians([() => c.ask({ ticks }), () => timed(stepAll)]);
-  printRow([name, ...times.map((micros) => rounded(micros / TICKS_PER_ROUND))]);
+  printRow([name, ...times.map((micros) => rounded(micros / ticks / count))]);
   host.dispose();
 }
 
@@ -98,11 +101,11 @@ for (const row of [
   await timeTicks(row);
 }
 
-const gatherer = readFileSync(inRepo('examples/policies/gatherer.js'), 'utf8');
 printHead('Ticks of practice per second, and speed against a loop that only calls the peer', ['Game', 'peer', 'C', 'Node']);
 for (const row of [
   { name: 'practice, arena', game: 'arena', definition: arena, code: captain, ticks: TICKS_PER_ROUND },
-  { name: 'practice, Crystal Rush', game: 'rush', definition: rush, code: gatherer, ticks: 300 },
+  { name: 'practice, Crystal Rush, greedy', game: 'rush', definition: rush, code: source('tests/bench/workloads/greedy.js'), ticks: 300 },
+  { name: 'practice, Crystal Rush, gatherer', game: 'rush', definition: rush, code: source('examples/policies/gatherer.js'), ticks: 300 },
 ].filter(isPicked)) {
   await timePractice(row);
 }

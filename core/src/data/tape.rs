@@ -226,10 +226,13 @@ impl<'a> Object<'a> {
     /// The key of the member at `index`.
     #[inline]
     pub fn key(self, index: usize) -> Option<Text<'a>> {
-        (index < self.values.len()).then(|| {
-            let range = layout::key_range(self.keys.exact, index);
-            Text { exact: &self.keys.exact[range.clone()], lossy: &self.keys.lossy[range] }
-        })
+        (index < self.values.len()).then(|| self.existing_key(index))
+    }
+
+    #[inline(always)]
+    fn existing_key(self, index: usize) -> Text<'a> {
+        let range = layout::key_range(self.keys.exact, index);
+        Text { exact: &self.keys.exact[range.clone()], lossy: &self.keys.lossy[range] }
     }
 
     /// Whether the two have the same keys in the same order.
@@ -240,7 +243,7 @@ impl<'a> Object<'a> {
     /// The members in order.
     #[inline]
     pub fn iter(self) -> impl Iterator<Item = (Text<'a>, Value<'a>)> {
-        (0..).map_while(move |index| self.key(index)).zip(self.values.iter())
+        self.values.iter().enumerate().map(move |(index, value)| (self.existing_key(index), value))
     }
 
     /// The member `key`.

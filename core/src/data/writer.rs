@@ -2,10 +2,12 @@
 
 use std::cell::Cell;
 
+use smallvec::SmallVec;
+
 use super::keys::{KeyTree, NO_KEYS, NodeId};
 use super::layout::{self, SPAN_HAS_COPY};
 use super::text::{fingerprint, push_utf16, replace_surrogates};
-use super::{DataError, MAX_BYTES, MAX_DEPTH, Tape, Text, Unpacked, Value};
+use super::{DataError, Emit, MAX_BYTES, MAX_DEPTH, Tape, Text, Unpacked, Value};
 
 const HEADER_WORDS: usize = layout::TEXT_AT + 1;
 /// Strings up to this long are stored once per tape, as far as the table remembers them.
@@ -269,12 +271,13 @@ impl Writer {
     }
 
     /// If what has been written is one whole object, sets its member `key`, without copying the others.
-    pub(crate) fn add_to_root(&mut self, key: &str, value: Value<'_>) {
+    pub(crate) fn add_to_root(&mut self, key: &str, value: &impl Emit) {
         let Buffers { pending, enclosing, blocks, shapes, text, .. } = &mut *self.buffers;
         let (&[root], [], None) = (&pending[..], &enclosing[..], &self.fault) else { return };
         let (layout::OBJECT, position) = layout::split(root) else { return };
         let block = position as usize - HEADER_WORDS;
-        let keys = text[layout::span_range(shapes[blocks[block] as usize])].to_vec();
+        let keys =
+            SmallVec::<[u8; 256]>::from_slice(&text[layout::span_range(shapes[blocks[block] as usize])]);
         pending.clear();
         self.begin_object();
         for index in 0..layout::key_count(&keys) {
@@ -282,7 +285,7 @@ impl Writer {
             self.buffers.pending.push(self.buffers.blocks[block + 1 + index]);
         }
         self.key(key);
-        self.value(value);
+        value.emit(self);
         self.end();
     }
 

@@ -25,6 +25,14 @@ pub(super) struct Guarded<G> {
     pub events: Events,
 }
 
+/// Whose signals the host adds to what the game wrote.
+#[derive(Clone, Copy)]
+enum Signals {
+    None,
+    OfSeat(Seat),
+    OfTeam(usize),
+}
+
 pub(super) fn at_root(code: SchemaCode) -> Violation {
     Violation { code, path: Vec::new() }
 }
@@ -68,27 +76,29 @@ impl<G: Game> Guarded<G> {
     fn written(
         &mut self,
         channel: Channel,
+        signals: Signals,
         write: impl FnOnce(&mut G, &mut Writer) -> GameResult,
     ) -> Result<Tape, Error> {
         let mut out = Writer::new();
         write(&mut self.game, &mut out)
+            .map(|()| match (signals, &self.board) {
+                (Signals::OfSeat(seat), Some(board)) => out.add_to_root(SIGNALS_FIELD, &board.seat(seat)),
+                (Signals::OfTeam(team), Some(board)) => out.add_to_root(SIGNALS_FIELD, &board.team(team)),
+                _ => {}
+            })
             .and_then(|()| out.finish().map_err(|fault| GameError(fault.to_string())))
             .map_err(|cause| self.callback_failed(channel, cause))
     }
 
-    /// Checks against the manifest's member `schema`, after adding the host's `signals` member if there is one.
+    /// Checks against the manifest's member `schema`.
     fn checked(
         &mut self,
         channel: Channel,
         schema: &str,
-        signals: Option<Tape>,
+        signals: Signals,
         write: impl FnOnce(&mut G, &mut Writer) -> GameResult,
     ) -> Result<Tape, Error> {
-        let tape = self.written(channel, |game, out| {
-            write(game, out)?;
-            signals.iter().for_each(|signals| out.add_to_root(SIGNALS_FIELD, signals.root()));
-            Ok(())
-        })?;
+        let tape = self.written(channel, signals, write)?;
         let checked = self
             .manifest
             .schema_of(schema)
@@ -102,7 +112,7 @@ impl<G: Game> Guarded<G> {
         channel: Channel,
         write: impl FnOnce(&mut G, &mut Writer) -> GameResult,
     ) -> Result<Tape, Error> {
-        let tape = self.written(channel, write)?;
+        let tape = self.written(channel, Signals::None, write)?;
         if tape.root().to_json_within(UNCHECKED_MAX_BYTES).is_none() {
             return Err(self.dropped(channel, at_root(SchemaCode::TooLong)));
         }
@@ -114,7 +124,7 @@ impl<G: Game> Guarded<G> {
         channel: Channel,
         write: impl FnOnce(&mut G, &mut Writer) -> GameResult,
     ) -> Result<Tape, Error> {
-        let tape = self.written(channel, write)?;
+        let tape = self.written(channel, Signals::None, write)?;
         if tape.root().as_array().is_none() {
             Err(self.dropped(channel, at_root(SchemaCode::Type)))
         } else {
@@ -123,23 +133,21 @@ impl<G: Game> Guarded<G> {
     }
 
     pub fn observe(&mut self, seat: Seat, since_tick: u64, detail: &[usize]) -> Result<Tape, Error> {
-        let signals = self.board.as_ref().map(|board| board.seat(seat));
-        self.checked(Channel::Observation, "observation", signals, |game, out| {
+        self.checked(Channel::Observation, "observation", Signals::OfSeat(seat), |game, out| {
             game.observe(seat, since_tick, detail, out)
         })
     }
 
     pub fn view(&mut self, team: usize, snapshot: bool) -> Result<Tape, Error> {
-        let signals = self.board.as_ref().map(|board| board.team(team));
-        self.checked(Channel::View, "view", signals, |game, out| game.view(team, snapshot, out))
+        self.checked(Channel::View, "view", Signals::OfTeam(team), |game, out| game.view(team, snapshot, out))
     }
 
     pub fn observer_view(&mut self) -> Result<Tape, Error> {
-        self.checked(Channel::Observer, "observer", None, G::observer_view)
+        self.checked(Channel::Observer, "observer", Signals::None, G::observer_view)
     }
 
     pub fn report(&mut self, team: usize) -> Result<Tape, Error> {
-        self.checked(Channel::Report, "report", None, |game, out| game.report(team, out))
+        self.checked(Channel::Report, "report", Signals::None, |game, out| game.report(team, out))
     }
 
     pub fn debug_view(&mut self) -> Result<Tape, Error> {
@@ -151,8 +159,9 @@ impl<G: Game> Guarded<G> {
         if self.manifest.match_data.is_none() {
             return Ok(().to_tape());
         }
-        let data =
-            self.checked(Channel::MatchData, "matchData", None, |game, out| game.match_data(seat, out))?;
+        let data = self.checked(Channel::MatchData, "matchData", Signals::None, |game, out| {
+            game.match_data(seat, out)
+        })?;
         if fits_as_match_data(&data) {
             Ok(data)
         } else {

@@ -275,7 +275,7 @@ impl<G: Game> Playback<G> {
                 .sides
                 .teams
                 .iter()
-                .map(|team| (&manifest.teams[*team], board.team(*team)))
+                .map(|team| (&manifest.teams[*team], board.team(*team).to_tape()))
                 .collect()
         };
         object! {

@@ -8,7 +8,7 @@ use super::args::{Arg, words};
 use super::bucket::Bucket;
 use super::pipeline::check_intent;
 use super::{Error, ErrorCode, Refusal, Seat, Word};
-use crate::data::{Emit, Tape, Unpacked, Value, Writer};
+use crate::data::{Emit, Members, Tape, Unpacked, Value, Writer};
 use crate::manifest::{
     Manifest, SIGNAL_ID_PREFIX, SIGNAL_INTENT, SIGNAL_LIMIT_BOUNDS, SIGNAL_UPDATE_INTENT, SignalLimits,
     Signals, TICK_MAX,
@@ -172,16 +172,17 @@ impl SignalBoard {
     }
 
     /// `{inbox, sent}` of `seat`.
-    pub fn seat(&self, Seat { team, role }: Seat) -> Tape {
-        object! {
-            "inbox" => self.listed(team, |entry| entry.recipients.contains(&role)),
-            "sent" => self.listed(team, |entry| entry.from == role),
-        }
+    pub fn seat(&self, Seat { team, role }: Seat) -> impl Emit {
+        let (inbox, sent) = (
+            self.listed(team, |entry| entry.recipients.contains(&role)),
+            self.listed(team, |entry| entry.from == role),
+        );
+        SeatSignals { inbox, sent }
     }
 
     /// The whole board of `team`.
-    pub fn team(&self, team: usize) -> Tape {
-        self.listed(team, |_| true).to_tape()
+    pub fn team(&self, team: usize) -> impl Emit {
+        self.listed(team, |_| true)
     }
 
     /// Counts the changes that concern `seat`.
@@ -291,6 +292,17 @@ impl Entry {
         for role in self.recipients.iter().chain([&self.from]).filter(|role| Some(**role) != caller) {
             versions[*role] += 1;
         }
+    }
+}
+
+struct SeatSignals<'a> {
+    inbox: Vec<Listed<'a>>,
+    sent: Vec<Listed<'a>>,
+}
+
+impl Emit for SeatSignals<'_> {
+    fn emit(&self, out: &mut Writer) {
+        Members(&[("inbox", &self.inbox), ("sent", &self.sent)]).emit(out);
     }
 }
 

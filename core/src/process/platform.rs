@@ -1,15 +1,30 @@
 //! The code that depends on the operating system or the processor.
 
 use std::arch::asm;
+use std::cell::Cell;
 use std::sync::Once;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-/// The CPU time that the calling thread has used.
-pub(crate) fn thread_cpu_time() -> Duration {
+/// The most by which [`thread_cpu_time`] can be too high.
+const CPU_TIME_TOLERANCE: Duration = Duration::from_micros(50);
+
+/// The CPU time that the calling thread has used by `now`. Asking costs a system call, which is much
+/// of a small policy's call, so just after a reading the thread is taken to have kept running.
+pub(crate) fn thread_cpu_time(now: Instant) -> Duration {
+    thread_local! {
+        static LAST_READING: Cell<Option<(Instant, Duration)>> = const { Cell::new(None) };
+    }
+    if let Some((read_at, used)) = LAST_READING.get()
+        && now - read_at < CPU_TIME_TOLERANCE
+    {
+        return used + (now - read_at);
+    }
     let time = rustix::time::clock_gettime(rustix::time::ClockId::ThreadCPUTime);
-    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+    let used = Duration::new(time.tv_sec as u64, time.tv_nsec as u32);
+    LAST_READING.set(Some((now, used)));
+    used
 }
 
 static FORKED: AtomicBool = AtomicBool::new(false);

@@ -41,11 +41,14 @@ struct Budget {
 
 impl Budget {
     fn starting_now(cpu: Duration) -> Self {
-        Self { cpu, wall_start: Instant::now(), cpu_start: thread_cpu_time() }
+        let now = Instant::now();
+        Self { cpu, wall_start: now, cpu_start: thread_cpu_time(now) }
     }
 
     fn spent(&self) -> Spent {
-        Spent { cpu: thread_cpu_time() - self.cpu_start, wall: self.wall_start.elapsed() }
+        let now = Instant::now();
+        let wall = now - self.wall_start;
+        Spent { cpu: thread_cpu_time(now).saturating_sub(self.cpu_start).min(wall), wall }
     }
 
     fn check_cpu(&self, spent: Spent) -> Result<(), PolicyError> {

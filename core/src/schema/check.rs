@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use indexmap::IndexSet;
+use smallvec::SmallVec;
 
 use super::{Fields, Kind, Pattern, Schema, SchemaCode, Segment, Violation};
 use crate::data::{Array, Object, Text, Unpacked, Value, same_bytes};
@@ -55,8 +56,8 @@ const ABSENT: usize = usize::MAX;
 #[derive(Default)]
 struct Checker<'s> {
     /// By shape number, so that keys are looked up once per shape rather than per object.
-    plans: Vec<Vec<Plan<'s>>>,
-    positions: Vec<usize>,
+    plans: SmallVec<[SmallVec<[Plan<'s>; 1]>; 8]>,
+    positions: SmallVec<[usize; 64]>,
 }
 
 impl<'s> Checker<'s> {
@@ -113,7 +114,7 @@ impl<'s> Checker<'s> {
     #[inline]
     fn plan(&mut self, fields: &'s Fields, tag: Option<&str>, object: Object<'_>) -> Option<Range<usize>> {
         if self.plans.len() <= object.shape {
-            self.plans.resize_with(object.shape + 1, Vec::new);
+            self.plans.resize_with(object.shape + 1, SmallVec::new);
         }
         let plans = &mut self.plans[object.shape];
         if let Some(plan) = plans.iter().find(|plan| std::ptr::eq(plan.fields, fields)) {
