@@ -53,6 +53,9 @@
 // As a tick: the end of the replay, or the newest checkpoint.
 #define P3_LAST_TICK -1
 
+// The signals of one match. A match keeps its own; this is for games that drive their bots themselves.
+typedef struct p3_board p3_board;
+
 // A copy of a persistent match at some tick, from which its replay can be played on.
 typedef struct p3_checkpoint p3_checkpoint;
 
@@ -104,9 +107,8 @@ typedef int32_t p3_log_level;
 typedef struct p3_config {
   // sizeof(p3_config).
   uint32_t struct_size;
-  // Threads for policy calls, at most 256; loads and practice each get half as many. With 0,
-  // policies run
-  // only on the thread that calls the library. One more thread always times the budgets.
+  // Threads for policy calls, at most 256; loads and practice each get half as many. With 0, policies
+  // run only on the thread that calls the library. One more thread always times the budgets.
   int32_t workers;
   // The most bytes that all policies together may come to use; 0 for no cap. Each counts with
   // its worst case from the start, and a load that does not fit is P3_HOST_ERROR.
@@ -431,7 +433,7 @@ typedef struct p3_match_info {
 typedef struct p3_reply {
   // The result, which you free; NULL if it comes later.
   struct p3_doc *result;
-  // If it comes later: what the on_reply listener will get, perhaps before the call returns.
+  // If it comes later: what the on_reply listener will get with it, during a later call.
   uint64_t ticket;
 } p3_reply;
 
@@ -1035,6 +1037,46 @@ p3_status p3_host_check_replay(const struct p3_host *host,
                                const struct p3_doc *replay,
                                struct p3_doc **out,
                                struct p3_error **err);
+
+// Makes empty boards for `teams`. `limits` is control.signals or narrower, or null to turn signals off.
+p3_status p3_board_new(const struct p3_manifest *manifest,
+                       const uint32_t *teams,
+                       size_t team_count,
+                       struct p3_value limits,
+                       struct p3_board **out,
+                       struct p3_error **err);
+
+// Makes a copy that shares nothing with the board.
+p3_status p3_board_clone(const struct p3_board *board, struct p3_board **out, struct p3_error **err);
+
+// Checks a `signal` or `signal_update` intent, carries it out, and gives its ack.
+p3_status p3_board_apply(struct p3_board *board,
+                         struct p3_seat seat,
+                         struct p3_value intent,
+                         uint64_t tick,
+                         struct p3_doc **out,
+                         struct p3_error **err);
+
+// Expires and removes entries. Call it right after each step of the game, with the new tick.
+void p3_board_advance(struct p3_board *board, uint64_t tick);
+
+// Gives a seat's {inbox, sent}.
+p3_status p3_board_seat(const struct p3_board *board,
+                        struct p3_seat seat,
+                        struct p3_doc **out,
+                        struct p3_error **err);
+
+// Gives all entries of a team.
+p3_status p3_board_team(const struct p3_board *board,
+                        uint32_t team,
+                        struct p3_doc **out,
+                        struct p3_error **err);
+
+// Counts the changes that concern a seat.
+uint64_t p3_board_version(const struct p3_board *board, struct p3_seat seat);
+
+// Frees a board.
+void p3_board_free(struct p3_board *board);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -71,10 +71,8 @@ impl CGame {
         let setup =
             p3_setup { seed: setup.seed, teams: teams.as_ptr(), team_count: teams.len(), alliances, options };
         // SAFETY: the header's rules.
-        returned(
-            "create",
-            calls.create.map_or(P3_OK, |create| unsafe { create(calls.user, &setup, &mut state) }),
-        )?;
+        let status = calls.create.map_or(P3_OK, |create| unsafe { create(calls.user, &setup, &mut state) });
+        returned("create", status)?;
         Ok(Self { calls, state })
     }
 

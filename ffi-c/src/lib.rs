@@ -34,3 +34,5 @@ mod matches;
 mod seats;
 
 mod headless;
+
+mod signals;

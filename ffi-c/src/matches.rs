@@ -49,7 +49,7 @@ pub struct p3_match_info {
 pub struct p3_reply {
     /// The result, which you free; NULL if it comes later.
     pub result: *mut p3_doc,
-    /// If it comes later: what the on_reply listener will get, perhaps before the call returns.
+    /// If it comes later: what the on_reply listener will get with it, during a later call.
     pub ticket: u64,
 }
 

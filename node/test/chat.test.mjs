@@ -95,3 +95,15 @@ test('chat stays out of the replay, and ends when the team is out', async (conte
   assert.throws(() => match.tell('red', 'all', 'go'), { code: 'forbidden' });
   await assert.rejects(agent.say('gone'), { code: 'forbidden' });
 });
+
+test('an owner who can see another team may not tell', (context) => {
+  const seat = (team, owner) => ({ team, role: 'captain', owner, kind: 'agent' });
+  const observerPolicy = { allowOmniscient: true, public: false, minDelayMs: 0 };
+  const { match } = start(context, { assignments: [seat('red', 'both'), seat('blue', 'both')], observerPolicy });
+  for (const roles of [['captain'], ['scout']]) assert.throws(() => match.tell('red', roles, 'go'), { code: 'forbidden' });
+
+  // Taking a seat ends an omniscient grant, so nobody holds both.
+  const token = match.mintObserverToken({ kind: 'omniscient', teams: match.teams, delayMs: 0 }, { owner: 'watcher' });
+  match.assign(seat('green', 'watcher'));
+  assert.equal(match.revokeToken(token), false);
+});

@@ -116,7 +116,11 @@ impl<G: Game> Match<G> {
         self.advance_deploys();
         self.update_holds();
         self.resolve_waits();
-        let Some(result) = answer else { return Ok(Reply::Later(request.ticket)) };
+        let Some(result) = answer else {
+            // A listener must not get a ticket that the caller does not have yet.
+            let ended = self.guarded.events.take_reply(request.ticket);
+            return ended.map_or(Ok(Reply::Later(request.ticket)), |result| result.map(Reply::Now));
+        };
         self.requests.close(request.ticket);
         self.conclude_call(request, result).map(Reply::Now)
     }

@@ -203,6 +203,14 @@ impl Events {
         first
     }
 
+    pub fn take_reply(&mut self, ticket: Ticket) -> Option<Result<Tape, Error>> {
+        let is_it = |event: &mut Event| matches!(event, Event::Reply(answered, _) if *answered == ticket);
+        match self.waiting.extract_if(.., is_it).next() {
+            Some(Event::Reply(_, result)) => Some(result),
+            _ => None,
+        }
+    }
+
     pub fn take(&mut self) -> Vec<Event> {
         std::mem::take(&mut self.waiting)
     }

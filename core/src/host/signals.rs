@@ -323,3 +323,21 @@ impl Emit for Listed<'_> {
         Tape::overlay(entry.request.root(), added.root()).emit(out);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ids_wrap_to_one() {
+        let manifest =
+            Manifest::parse_adding_signals(include_str!("../../../tests/cases/arena.json")).unwrap();
+        let limits = manifest.control.signals.to_tape();
+        let mut signals = SignalBoard::new(&Arc::new(manifest), &[0], limits.root()).unwrap();
+        signals.boards[0].as_mut().unwrap().last_id = 999_999_998;
+        let heal = Tape::parse(r#"{"kind":"signal","signal":{"kind":"heal","to":"medic"}}"#).unwrap();
+        (0..2).for_each(|_| signals.apply(Seat { team: 0, role: 0 }, heal.root(), 0).unwrap());
+        let ids: Vec<_> = signals.board(0).unwrap().entries.iter().map(|entry| &entry.id).collect();
+        assert_eq!(ids, ["sg_999999999", "sg_1"]);
+    }
+}

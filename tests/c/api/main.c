@@ -26,13 +26,18 @@ const char *take(p3_doc *doc) {
     return text;
 }
 
-p3_manifest *drill_manifest(void) {
+p3_str read_file(const char *path) {
     static char text[16384];
-    FILE *file = fopen("tests/cases/manifest.json", "rb");
+    FILE *file = fopen(path, "rb");
     CHECK(file);
-    p3_manifest *manifest;
-    OK(p3_manifest_parse((p3_str){text, fread(text, 1, sizeof text, file)}, &manifest, &error));
+    size_t len = fread(text, 1, sizeof text, file);
     fclose(file);
+    return (p3_str){text, len};
+}
+
+p3_manifest *drill_manifest(void) {
+    p3_manifest *manifest;
+    OK(p3_manifest_parse(read_file("tests/cases/manifest.json"), &manifest, &error));
     return manifest;
 }
 
@@ -45,7 +50,7 @@ static int thread_count(void) {
 }
 
 int main(void) {
-    void (*const tests[])(void) = {test_values, test_writer, test_manifests, test_policies,
+    void (*const tests[])(void) = {test_values, test_writer, test_manifests, test_deltas, test_board, test_policies,
                                    test_float_mode, test_match, test_reentry, test_split_step};
     const size_t count = sizeof tests / sizeof *tests;
     SAME(p3_version(), "0.1.0");

@@ -10,11 +10,15 @@ void expect_text(const char *actual, const char *expected, const char *file, int
 p3_doc *parse(const char *text);
 /* The document's JSON, valid until the next call. It frees the document. */
 const char *take(p3_doc *doc);
+/* Valid until the next call. */
+p3_str read_file(const char *path);
 p3_manifest *drill_manifest(void);
 
 void test_values(void);
 void test_writer(void);
 void test_manifests(void);
+void test_deltas(void);
+void test_board(void);
 void test_policies(void);
 void test_float_mode(void);
 void test_memory_cap(void);

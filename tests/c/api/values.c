@@ -102,3 +102,16 @@ void test_manifests(void) {
     p3_doc_free(size);
     p3_doc_free(fog);
 }
+
+void test_deltas(void) {
+    p3_doc *old = parse("{\"a\":1,\"b\":[1,2]}"), *new = parse("{\"b\":[1,3]}"), *change, *out;
+    OK(p3_delta_diff(p3_doc_root(old), p3_doc_root(old), &change, &error));
+    CHECK(!change);
+    OK(p3_delta_diff(p3_doc_root(old), p3_doc_root(new), &change, &error));
+    OK(p3_delta_patch(p3_doc_root(old), p3_doc_root(change), &out, &error));
+    SAME(take(out), "{\"b\":[1,3]}");
+    FAILS(p3_delta_patch(p3_value_get(p3_doc_root(old), "a"), p3_doc_root(change), &out, &error), P3_INVALID, "does not fit");
+    SAME(take(change), "{\"o\":{\"b\":{\"n\":2,\"x\":[1,3]}},\"d\":[\"a\"]}");
+    p3_doc_free(old);
+    p3_doc_free(new);
+}

@@ -1,0 +1,108 @@
+//! A signal board outside a match.
+
+use p3::data::{Emit, Serde};
+use p3::host::{Ack, SignalBoard};
+
+use crate::boundary::{create, free, items, plain, required};
+use crate::error::{p3_error, p3_status};
+use crate::game::p3_seat;
+use crate::manifest::p3_manifest;
+use crate::value::{p3_doc, p3_value};
+
+/// The signals of one match. A match keeps its own; this is for games that drive their bots themselves.
+pub struct p3_board(SignalBoard);
+
+/// Makes empty boards for `teams`. `limits` is control.signals or narrower, or null to turn signals off.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_board_new(
+    manifest: Option<&p3_manifest>,
+    teams: *const u32,
+    team_count: usize,
+    limits: p3_value,
+    out: *mut *mut p3_board,
+    err: *mut *mut p3_error,
+) -> p3_status {
+    // SAFETY: the header's rules.
+    unsafe {
+        create(out, err, || {
+            let teams: Vec<usize> =
+                items(teams, team_count, "teams")?.iter().map(|team| *team as usize).collect();
+            let (manifest, limits) = (required(manifest, "manifest")?, required(limits.view(), "limits")?);
+            Ok(p3_board(SignalBoard::new(&manifest.0, &teams, limits)?))
+        })
+    }
+}
+
+/// Makes a copy that shares nothing with the board.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_board_clone(
+    board: Option<&p3_board>,
+    out: *mut *mut p3_board,
+    err: *mut *mut p3_error,
+) -> p3_status {
+    // SAFETY: the header's rules.
+    unsafe { create(out, err, || Ok(p3_board(required(board, "board")?.0.clone()))) }
+}
+
+/// Checks a `signal` or `signal_update` intent, carries it out, and gives its ack.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_board_apply(
+    board: Option<&mut p3_board>,
+    seat: p3_seat,
+    intent: p3_value,
+    tick: u64,
+    out: *mut *mut p3_doc,
+    err: *mut *mut p3_error,
+) -> p3_status {
+    // SAFETY: the header's rules.
+    unsafe {
+        create(out, err, || {
+            let applied =
+                required(board, "board")?.0.apply(seat.into(), required(intent.view(), "intent")?, tick);
+            Ok(p3_doc(Serde(Ack::from(applied)).to_tape()))
+        })
+    }
+}
+
+/// Expires and removes entries. Call it right after each step of the game, with the new tick.
+#[unsafe(no_mangle)]
+pub extern "C" fn p3_board_advance(board: Option<&mut p3_board>, tick: u64) {
+    plain(|| board.map(|board| board.0.advance(tick)));
+}
+
+/// Gives a seat's {inbox, sent}.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_board_seat(
+    board: Option<&p3_board>,
+    seat: p3_seat,
+    out: *mut *mut p3_doc,
+    err: *mut *mut p3_error,
+) -> p3_status {
+    // SAFETY: the header's rules.
+    unsafe { create(out, err, || Ok(p3_doc(required(board, "board")?.0.seat(seat.into()).to_tape()))) }
+}
+
+/// Gives all entries of a team.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_board_team(
+    board: Option<&p3_board>,
+    team: u32,
+    out: *mut *mut p3_doc,
+    err: *mut *mut p3_error,
+) -> p3_status {
+    // SAFETY: the header's rules.
+    unsafe { create(out, err, || Ok(p3_doc(required(board, "board")?.0.team(team as usize).to_tape()))) }
+}
+
+/// Counts the changes that concern a seat.
+#[unsafe(no_mangle)]
+pub extern "C" fn p3_board_version(board: Option<&p3_board>, seat: p3_seat) -> u64 {
+    plain(|| board.map(|board| board.0.version(seat.into())))
+}
+
+/// Frees a board.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_board_free(board: *mut p3_board) {
+    // SAFETY: the header's rules.
+    unsafe { free(board) }
+}
