@@ -217,7 +217,7 @@ export type EndSpec = 'draw' | Readonly<Record<string, FinalOutcome>> | Readonly
 /** A copy of a persistent match, from which its replay can be played on. */
 export declare class ReplayPosition {
   private constructor();
-  private readonly game: unknown;
+  protected readonly game: unknown;
   readonly tick: number;
 }
 

@@ -63,7 +63,7 @@ const spread = (name, args = {}) => (TAKE_ONE_OBJECT.includes(name) ? [args] : O
 export async function playInNode(context, settings) {
   const { host, create, pass } = arenaHost(context);
   const [match, heard] = [create(settings), []];
-  host.onTrace(({ match: _, ...trace }) => heard.push({ event: 'trace', trace }));
+  host.onTrace((trace) => heard.push({ event: 'trace', trace: { ...trace, match: undefined } }));
   match.onSaid((team, said) => heard.push({ event: 'said', team, said }));
   match.onEnd((outcomes, ranks) => heard.push({ event: 'end', outcomes, ranks }));
   const commands = {
