@@ -37,7 +37,7 @@ demo-node: node
 $(C_OUT)/rush: $(wildcard examples/c/*.[ch]) include/playerthree.h | rust
 	$(COMPILE_C) -DEXAMPLES='"$(CURDIR)/examples"' $(LINK_SHARED)
 
-$(C_OUT)/api_test: $(wildcard tests/c/api/*.[ch] tests/c/support.[ch]) include/playerthree.h rust
+$(C_OUT)/api_test: $(wildcard tests/c/api/*.[ch] tests/c/support.[ch] tests/c/arena.[ch]) include/playerthree.h rust
 	$(COMPILE_C) $(LINK_STATIC)
 
 $(C_OUT)/%: tests/c/%.c $(wildcard tests/c/support.[ch]) include/playerthree.h | rust

@@ -22,8 +22,9 @@ pub struct p3_playback(Exclusive<Playback<CGame>>);
 /// As a tick: the end of the replay, or the newest checkpoint.
 pub const P3_LAST_TICK: i64 = -1;
 
-fn tick_or_last(tick: i64) -> Option<u64> {
-    (tick != P3_LAST_TICK).then_some(tick as u64)
+fn tick_or_last(tick: i64) -> Result<Option<u64>> {
+    let negative = |_| p3_error::invalid("a tick must be P3_LAST_TICK or from 0");
+    (tick != P3_LAST_TICK).then(|| u64::try_from(tick).map_err(negative)).transpose()
 }
 
 /// Gives a copy of the newest checkpoint at or before `tick`.
@@ -36,7 +37,10 @@ pub unsafe extern "C" fn p3_match_checkpoint(
 ) -> p3_status {
     // SAFETY: the header's rules.
     unsafe {
-        create(out, err, || with(handle, |inner| inner.checkpoint(tick_or_last(tick))).map(p3_checkpoint))
+        create(out, err, || {
+            let tick = tick_or_last(tick)?;
+            with(handle, |inner| inner.checkpoint(tick)).map(p3_checkpoint)
+        })
     }
 }
 
@@ -82,7 +86,7 @@ pub unsafe extern "C" fn p3_playback_seek(
     unsafe {
         let seek = || -> Result<_> {
             let mut playback = required(playback.as_ref(), "playback")?.0.enter()?;
-            let sought = playback.seek(tick_or_last(tick)).map(|()| p3_doc(playback.describe()));
+            let sought = playback.seek(tick_or_last(tick)?).map(|()| p3_doc(playback.describe()));
             let (events, manifest) = (playback.take_events(), playback.manifest().clone());
             drop(playback);
             events.iter().for_each(|event| {

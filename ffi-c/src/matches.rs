@@ -1,5 +1,6 @@
 //! A running match: its clock, its results and the game's commands.
 
+use std::collections::VecDeque;
 use std::ffi::{c_char, c_void};
 use std::ptr::{null, null_mut};
 use std::sync::Arc;
@@ -7,6 +8,7 @@ use std::sync::Arc;
 use p3::data::Tape;
 use p3::host::{Event, Exclusive, Match, Reply};
 use p3::manifest::Manifest;
+use parking_lot::Mutex;
 
 use crate::adapter::CGame;
 use crate::boundary::{Result, c_text, create, output, required, status};
@@ -20,6 +22,8 @@ pub struct p3_match {
     inner: Exclusive<Match<CGame>>,
     manifest: Arc<Manifest>,
     listeners: p3_listeners,
+    /// Shared by nested calls, so that what a listener causes comes after what is already due.
+    due: Mutex<VecDeque<Event>>,
 }
 
 // SAFETY: the match is behind its lock, and the header lets any thread use it and so run its listeners.
@@ -66,7 +70,20 @@ impl p3_match {
     /// Counted, so that a listener may free the match that is calling it.
     pub(crate) fn into_handle(inner: Match<CGame>, listeners: p3_listeners) -> *mut Self {
         let manifest = Arc::clone(inner.manifest());
-        Arc::into_raw(Arc::new(Self { inner: Exclusive::new(inner), manifest, listeners })).cast_mut()
+        Arc::into_raw(Arc::new(Self {
+            inner: Exclusive::new(inner),
+            manifest,
+            listeners,
+            due: Mutex::default(),
+        }))
+        .cast_mut()
+    }
+
+    unsafe fn notify_all(&self) {
+        for event in std::iter::from_fn(|| self.due.lock().pop_front()) {
+            // SAFETY: the header's rules.
+            unsafe { self.notify(event) };
+        }
     }
 
     unsafe fn notify(&self, event: Event) {
@@ -90,7 +107,7 @@ impl p3_match {
     }
 }
 
-/// Runs `call` on the match, and then its listeners, until one of them frees it.
+/// Runs `call` on the match, and then its listeners.
 pub(crate) unsafe fn with<T, E>(
     handle: *mut p3_match,
     call: impl FnOnce(&mut Match<CGame>) -> std::result::Result<T, E>,
@@ -105,12 +122,11 @@ where
         Arc::from_raw(handle)
     };
     let mut inner = handle.inner.enter()?;
-    let (result, events) = (call(&mut inner), inner.take_events());
+    let result = call(&mut inner);
+    handle.due.lock().extend(inner.take_events());
     drop(inner);
-    for event in events.into_iter().take_while(|_| !handle.inner.is_closed()) {
-        // SAFETY: the header's rules.
-        unsafe { handle.notify(event) };
-    }
+    // SAFETY: the header's rules.
+    unsafe { handle.notify_all() };
     Ok(result?)
 }
 
@@ -269,7 +285,8 @@ pub unsafe extern "C" fn p3_match_free(handle: *mut p3_match) -> p3_status {
                 handle.as_ref().map(|handle| handle.inner.close(halt)).transpose()?.flatten()
             {
                 let handle = Arc::from_raw(handle);
-                events.into_iter().for_each(|event| handle.notify(event));
+                handle.due.lock().extend(events);
+                handle.notify_all();
             }
             Ok(())
         })

@@ -117,9 +117,7 @@ impl<G: Game> Match<G> {
     /// Queues a deploy to `seat` as its owner. It ends in an [`Event::Reply`], during a later poll or
     /// step, and plays from the next round. A failure leaves the running policy in place.
     pub fn start_deploy(&mut self, seat: Seat, source: PolicySource) -> Result<Ticket, Error> {
-        let ticket = self.queue_as_owner(seat, source)?;
-        self.advance_deploys();
-        Ok(ticket)
+        self.queue_as_owner(seat, source)
     }
 
     /// Deploys to `seat` as its owner, and waits for the result.

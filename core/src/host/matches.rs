@@ -43,6 +43,8 @@ pub struct Match<G> {
     pub(super) tick: u64,
     pub(super) round: Option<Round>,
     pub(super) has_stepped: bool,
+    /// This tick has had its round, and only the game's step is to be tried again.
+    pub(super) step_failed: bool,
     pub(super) halted: bool,
     pub(super) hold: Option<Hold>,
     pub(super) lobby: Option<Tape>,

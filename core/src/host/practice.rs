@@ -1,5 +1,6 @@
 //! Headless practice: one policy against built-in bots, in a game of its own.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::args::Arg;
@@ -13,7 +14,7 @@ use super::{
 };
 use crate::data::{Emit, Serde, Tape, Value};
 use crate::object;
-use crate::process::{Lane, Task, Waker};
+use crate::process::{Lane, Task, Waker, Work};
 use crate::sandbox::{Call, Instance, PolicyCode, PolicyError};
 use crate::schema::SchemaCode;
 
@@ -34,8 +35,14 @@ pub(super) struct Origin<'a> {
 pub enum Pace {
     /// All of it, with the policy on this thread.
     ToTheEnd,
-    /// A short slice, with the policy on a worker. An event loop does not wait for that.
+    /// A short slice, with the policy on a worker. An event loop waits only a moment for that.
     Slice,
+}
+
+pub(super) enum Progress {
+    Played,
+    Needs(Arc<dyn Work>),
+    Ended(Result<Tape, Error>),
 }
 
 /// One practice run.
@@ -152,55 +159,73 @@ impl<G: Game> Practice<G> {
     /// Goes on, and gives the result once there is one: `{ok: true, outcome, ticks, report, policy, wallMs}`,
     /// or `{ok: false, code: "policy" | "guard", policy, wallMs}`.
     pub fn advance(&mut self, pace: Pace) -> Option<Result<Tape, Error>> {
-        self.advance_until(matches!(pace, Pace::Slice).then(|| Instant::now() + SLICE), || false)
+        if let Pace::Slice = pace {
+            return self.advance_until(Instant::now() + SLICE);
+        }
+        loop {
+            match self.proceed() {
+                Progress::Played => {}
+                Progress::Needs(work) => work.run(),
+                Progress::Ended(result) => return Some(result),
+            }
+        }
     }
 
-    /// With no `deadline`, everything runs on this thread.
-    pub(super) fn advance_until(
-        &mut self,
-        deadline: Option<Instant>,
-        cancelled: impl Fn() -> bool,
-    ) -> Option<Result<Tape, Error>> {
-        let patience = deadline
-            .map(|deadline| if self.played.host.config.event_loop { Instant::now() } else { deadline });
-        if let (Some(Ok(task)), Some(patience)) = (&self.loading, patience) {
-            task.offer(Lane::Practice);
-            task.wait_until(patience);
-            task.is_ready().then_some(())?;
+    pub(super) fn advance_until(&mut self, deadline: Instant) -> Option<Result<Tape, Error>> {
+        let patience = if self.played.host.config.event_loop { Instant::now() } else { deadline };
+        loop {
+            match self.proceed() {
+                Progress::Played => (Instant::now() < deadline).then_some(())?,
+                Progress::Needs(work) => {
+                    Arc::clone(&work).offer(Lane::Practice);
+                    work.wait_until(patience).then_some(())?;
+                }
+                Progress::Ended(result) => return Some(result),
+            }
+        }
+    }
+
+    /// Plays at most one tick of the game, and leaves all of the policy's work to the caller.
+    pub(super) fn proceed(&mut self) -> Progress {
+        if let Some(Ok(task)) = &self.loading
+            && !task.is_ready()
+        {
+            return Progress::Needs(task.work());
         }
         if let Some(loading) = self.loading.take()
             && let Err(error) = loading.and_then(Task::wait).and_then(|instance| self.install(instance))
         {
-            return Some(self.failed_to_load(error));
+            return Progress::Ended(self.failed_to_load(error));
         }
         let team = self.played.seats[self.place].seat.team;
-        while self.ticks_left > 0 && !self.played.outcomes.is_out(team) && !self.guard_dropped() {
-            if cancelled() {
-                return None;
-            }
-            let stepped = match deadline.zip(patience) {
-                None => self.played.step(),
-                Some((deadline, patience)) => {
-                    let begun = if self.played.round.is_none() { self.played.begin_step() } else { Ok(()) };
-                    (begun.is_err() || (Instant::now() < deadline && self.played.await_step(patience)))
-                        .then_some(())?;
-                    begun.and_then(|()| self.played.finish_step(true))
-                }
-            };
-            if let Err(error) = stepped {
-                return Some(Err(error));
-            }
-            self.ticks_left -= 1;
-            self.keep_faults();
+        if self.played.round.is_none()
+            && (self.ticks_left == 0 || self.played.outcomes.is_out(team) || self.guard_dropped())
+        {
+            return Progress::Ended(Ok(self.conclude(team)));
         }
+        self.play().unwrap_or_else(|error| Progress::Ended(Err(error)))
+    }
+
+    fn play(&mut self) -> Result<Progress, Error> {
+        if self.played.round.is_none() {
+            self.played.begin(usize::MAX)?;
+        }
+        if let Some(work) = self.played.unfinished_work() {
+            return Ok(Progress::Needs(work));
+        }
+        self.played.finish_step(true)?;
+        self.ticks_left -= 1;
+        self.keep_faults();
+        Ok(Progress::Played)
+    }
+
+    fn conclude(&mut self, team: usize) -> Tape {
         let report = self.played.guarded.report(team).ok().filter(|_| !self.guard_dropped());
-        let Some(report) = report else {
-            return Some(Ok(self.result(object! { "ok" => false, "code" => "guard" })));
-        };
         let outcome = self.played.outcomes.of(team);
-        Some(Ok(self.result(
-            object! { "ok" => true, "outcome" => outcome, "ticks" => self.played.tick, "report" => report },
-        )))
+        self.result(match report {
+            Some(report) => object! { "ok" => true, "outcome" => outcome, "ticks" => self.played.tick, "report" => report },
+            None => object! { "ok" => false, "code" => "guard" },
+        })
     }
 
     /// Calls `waker` when [`Self::advance`] has something to do.

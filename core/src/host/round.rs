@@ -1,11 +1,11 @@
 //! One tick, in the contract's order: the decision round, due sequences, the game's step, and what follows it.
 
-use std::time::Instant;
+use std::sync::Arc;
 
 use super::runner::Ran;
 use super::{Channel, Error, ErrorCode, Game, GameError, Match, Source, Ticket, Trace};
 use crate::data::Tape;
-use crate::process::{Lane, Task, Waker};
+use crate::process::{Lane, Task, Waker, Work};
 
 /// A step that has begun.
 pub(super) struct Round {
@@ -46,10 +46,9 @@ impl<G: Game> Match<G> {
         }
     }
 
-    /// Waits for the policies, but not past `deadline`, and says whether they are done.
-    pub(super) fn await_step(&self, deadline: Instant) -> bool {
-        self.unfinished_task().inspect(|task| task.wait_until(deadline));
-        self.step_is_ready()
+    /// A policy call that the step still needs.
+    pub(super) fn unfinished_work(&self) -> Option<Arc<dyn Work>> {
+        self.unfinished_task().map(Task::work)
     }
 
     /// Ends the tick: waits for the policies, submits their intents and steps the game. When
@@ -73,7 +72,8 @@ impl<G: Game> Match<G> {
         }
         self.drop_cancelled_sequences();
         self.submit_due_steps();
-        self.tick = self.guarded.step()?;
+        self.tick = self.guarded.step().inspect_err(|_| self.step_failed = true)?;
+        self.step_failed = false;
         self.record(G::collect_metrics);
         self.checkpoint_if_due();
         self.push_streams();
@@ -97,7 +97,8 @@ impl<G: Game> Match<G> {
             .find(|task| !task.is_ready())
     }
 
-    fn begin(&mut self, kept_here: usize) -> Result<(), Error> {
+    /// Leaves the first `kept_here` policy calls to the caller.
+    pub(super) fn begin(&mut self, kept_here: usize) -> Result<(), Error> {
         if self.round.is_some() {
             return Err(ErrorCode::Busy.because("a step has begun and is not finished"));
         }
@@ -113,12 +114,11 @@ impl<G: Game> Match<G> {
             }
             self.has_stepped = true;
             self.drop_cancelled_sequences();
-            if self.tick.is_multiple_of(self.host.policy_period) {
+            if self.tick.is_multiple_of(self.host.policy_period) && !self.step_failed {
                 thinking = self.decide();
             }
         }
-        let lane = if self.is_practice { Lane::Practice } else { Lane::Calls };
-        thinking.iter().skip(kept_here).for_each(|thinking| thinking.task.offer(lane));
+        thinking.iter().skip(kept_here).for_each(|thinking| thinking.task.offer(Lane::Calls));
         self.round = Some(Round { thinking });
         Ok(())
     }

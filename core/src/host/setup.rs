@@ -180,6 +180,7 @@ impl Host {
             seats,
             round: None,
             has_stepped: false,
+            step_failed: false,
             halted: false,
             hold: None,
             lobby,

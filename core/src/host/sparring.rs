@@ -1,74 +1,70 @@
 //! The practice runs of a live match: in slices between its ticks, or on the workers.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
+
+use parking_lot::Mutex;
 
 use super::args::Arg;
 use super::control::Answer;
-use super::practice::{Origin, SLICE};
+use super::practice::{Origin, Progress, SLICE};
 use super::requests::Request;
-use super::{Channel, Error, ErrorCode, Game, GameError, Host, Match, MatchConfig, Practice, Trace};
+use super::{Channel, Error, ErrorCode, Game, GameError, Host, Match, MatchConfig, Practice};
 use crate::data::Tape;
 use crate::process::{Lane, Task, Waker};
 
-type Finished = (Option<Result<Tape, Error>>, Vec<Trace>);
-
 /// Proof that a game can be moved to another thread, which it gives from [`Game::independent`].
-pub struct Independent<G>(fn(Practice<G>) -> OnWorker);
+pub struct Independent<G>(fn(Shared<G>) -> Task<Finished>);
+
+type Finished = Option<Result<Tape, Error>>;
+
+/// A worker holds the lock while it plays a tick of the game, and never while the policy runs.
+type Shared<G> = Arc<Mutex<Option<Practice<G>>>>;
 
 impl<G: Game + Send + 'static> Default for Independent<G> {
     fn default() -> Self {
-        Self(|mut practice| {
-            let cancelled = Arc::new(AtomicBool::new(false));
-            let flag = Arc::clone(&cancelled);
-            let run = move || (practice.advance_until(None, || flag.load(Relaxed)), practice.take_faults());
-            OnWorker { task: Some(Task::spawn(Lane::Practice, run)), cancelled }
+        Self(|practice| {
+            Task::spawn(Lane::Practice, move || {
+                loop {
+                    let progress = practice.lock().as_mut()?.proceed();
+                    match progress {
+                        Progress::Played => {}
+                        Progress::Needs(work) => work.run(),
+                        Progress::Ended(result) => return Some(result),
+                    }
+                }
+            })
         })
     }
 }
 
-struct OnWorker {
-    task: Option<Task<Finished>>,
-    cancelled: Arc<AtomicBool>,
-}
-
-impl Drop for OnWorker {
-    /// No callback of the game may run after its match is gone, so this waits out the current tick.
-    fn drop(&mut self) {
-        self.cancelled.store(true, Relaxed);
-        self.task.take().map(Task::wait);
-    }
-}
-
-enum Run<G> {
-    Sliced(Box<Practice<G>>),
-    OnWorker(OnWorker),
-}
-
 pub(super) struct Sparring<G> {
     pub request: Request,
-    run: Run<G>,
+    practice: Shared<G>,
+    /// Without one, the run goes on in slices.
+    worker: Option<Task<Finished>>,
+}
+
+impl<G> Drop for Sparring<G> {
+    /// No callback of the game may run after its match is gone, so the game is freed here.
+    fn drop(&mut self) {
+        self.practice.lock().take();
+    }
 }
 
 impl<G: Game> Sparring<G> {
     pub fn on_progress(&self, waker: Waker) {
-        match &self.run {
-            Run::Sliced(practice) => practice.on_progress(waker),
-            Run::OnWorker(OnWorker { task: Some(task), .. }) => task.on_ready(waker),
-            Run::OnWorker(_) => waker(),
+        if let Some(task) = &self.worker {
+            task.on_ready(waker);
+        } else if let Some(practice) = &*self.practice.lock() {
+            practice.on_progress(waker);
         }
     }
 
     fn advance(&mut self, deadline: Instant) -> Finished {
-        match &mut self.run {
-            Run::Sliced(practice) => {
-                (practice.advance_until(Some(deadline), || false), practice.take_faults())
-            }
-            Run::OnWorker(worker) => {
-                worker.task.take_if(|task| task.is_ready()).map(Task::wait).unwrap_or_default()
-            }
+        match &self.worker {
+            Some(_) => self.worker.take_if(|task| task.is_ready())?.wait(),
+            None => self.practice.lock().as_mut()?.advance_until(deadline),
         }
     }
 }
@@ -101,11 +97,10 @@ impl<G: Game> Match<G> {
         });
         let practice = practice.map_err(|error| self.report_practice_failure(error))?;
         // With no worker, a whole run would stall this thread.
-        let run = match self.guarded.game.independent().filter(|_| Lane::Practice.has_workers()) {
-            Some(Independent(start)) => Run::OnWorker(start(practice)),
-            None => Run::Sliced(Box::new(practice)),
-        };
-        self.practices.push_back(Sparring { request, run });
+        let independent = self.guarded.game.independent().filter(|_| Lane::Practice.has_workers());
+        let practice = Arc::new(Mutex::new(Some(practice)));
+        let worker = independent.map(|Independent(start)| start(Arc::clone(&practice)));
+        self.practices.push_back(Sparring { request, practice, worker });
         Ok(None)
     }
 
@@ -129,15 +124,14 @@ impl<G: Game> Match<G> {
             let Some(mut sparring) = self.practices.pop_front_if(|_| Instant::now() < deadline) else {
                 return;
             };
-            let (result, faults) = sparring.advance(deadline);
-            faults.into_iter().for_each(|fault| self.guarded.events.trace(fault));
-            match result {
-                Some(result) => {
-                    let result = result.map_err(|error| self.report_practice_failure(error));
-                    self.reply(sparring.request.ticket, result);
-                }
-                None => self.practices.push_back(sparring),
-            }
+            let Some(result) = sparring.advance(deadline) else {
+                self.practices.push_back(sparring);
+                continue;
+            };
+            let faults = sparring.practice.lock().as_mut().map(Practice::take_faults);
+            faults.into_iter().flatten().for_each(|fault| self.guarded.events.trace(fault));
+            let result = result.map_err(|error| self.report_practice_failure(error));
+            self.reply(sparring.request.ticket, result);
         }
     }
 }

@@ -8,6 +8,7 @@ mod task;
 
 pub(crate) use memory::Reservation;
 pub use pool::Lane;
+pub(crate) use task::Work;
 pub use task::{Task, Waker};
 
 /// Settings for the whole process. They may change at any time, and apply to work started later.

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::num::NonZero;
 use std::sync::LazyLock;
 use std::thread;
+use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
@@ -24,6 +25,8 @@ pub enum Lane {
 
 struct Pool {
     name: &'static str,
+    /// Whether its jobs come back to back, as the ticks of a practice run do.
+    lingers: bool,
     state: Mutex<State>,
     work_arrived: Condvar,
 }
@@ -37,14 +40,26 @@ struct State {
 
 static POOLS: LazyLock<[Pool; 3]> = LazyLock::new(|| {
     let [calls, loads, practice] = thread_limits(None);
-    [("playerthree-call", calls), ("playerthree-load", loads), ("playerthree-spar", practice)].map(
-        |(name, max_threads)| Pool {
-            name,
-            state: Mutex::new(State { jobs: VecDeque::new(), threads: 0, idle: 0, max_threads }),
-            work_arrived: Condvar::new(),
-        },
-    )
+    [
+        ("playerthree-call", calls, false),
+        ("playerthree-load", loads, false),
+        ("playerthree-spar", practice, true),
+    ]
+    .map(|(name, max_threads, lingers)| Pool {
+        name,
+        lingers,
+        state: Mutex::new(State { jobs: VecDeque::new(), threads: 0, idle: 0, max_threads }),
+        work_arrived: Condvar::new(),
+    })
 });
+
+/// Stays awake for a moment in case `is_done` comes true. Waking costs more than a small policy's call.
+pub(super) fn linger(is_done: impl Fn() -> bool) {
+    let until = Instant::now() + Duration::from_micros(100);
+    while !is_done() && Instant::now() < until {
+        thread::yield_now();
+    }
+}
 
 fn thread_limits(workers: Option<usize>) -> [usize; 3] {
     let workers = workers.unwrap_or_else(|| thread::available_parallelism().map_or(1, NonZero::get));
@@ -106,6 +121,11 @@ impl Pool {
         loop {
             if let Some(job) = state.jobs.pop_front() {
                 MutexGuard::unlocked(&mut state, job);
+                if self.lingers {
+                    state.idle += 1;
+                    MutexGuard::unlocked(&mut state, || linger(|| !self.state.lock().jobs.is_empty()));
+                    state.idle -= 1;
+                }
             } else if state.threads > state.max_threads {
                 state.threads -= 1;
                 return;

@@ -7,6 +7,7 @@ use std::time::Instant;
 use parking_lot::{Condvar, Mutex};
 
 use super::Lane;
+use super::pool::linger;
 
 /// Tells an event loop that it can go on. It may run on any thread, and must not panic.
 pub type Waker = Box<dyn FnOnce() + Send>;
@@ -40,20 +41,15 @@ impl<T: Send + 'static> Task<T> {
         Self(Arc::new(Shared { state: Mutex::new(state), finished: Condvar::new() }))
     }
 
-    /// Hands the work to the pool, unless that has been done.
+    /// A way to get it done that does not borrow the task.
+    pub(crate) fn work(&self) -> Arc<dyn Work> {
+        self.0.clone()
+    }
+
     pub(crate) fn offer(&self, lane: Lane) {
-        if !std::mem::replace(&mut self.0.state.lock().offered, true) {
-            let shared = Arc::clone(&self.0);
-            lane.submit(move || shared.run());
-        }
+        self.work().offer(lane);
     }
 
-    /// Waits for a worker to finish it, but not past `deadline`.
-    pub(crate) fn wait_until(&self, deadline: Instant) {
-        self.0.finished.wait_while_until(&mut self.0.state.lock(), |state| state.result.is_none(), deadline);
-    }
-
-    /// Runs the work on this thread, unless a worker has taken it.
     pub(crate) fn run_here(&self) {
         self.0.run();
     }
@@ -86,7 +82,30 @@ impl<T: Send + 'static> Task<T> {
     }
 }
 
-impl<T> Shared<T> {
+/// A task, whatever its result.
+pub(crate) trait Work {
+    /// Runs it on this thread, unless another has taken it.
+    fn run(&self);
+    /// Hands it to the pool, unless that has been done.
+    fn offer(self: Arc<Self>, lane: Lane);
+    /// Waits for a moment and then until `deadline`, and says whether it is done.
+    fn wait_until(&self, deadline: Instant) -> bool;
+}
+
+impl<T: Send + 'static> Work for Shared<T> {
+    fn offer(self: Arc<Self>, lane: Lane) {
+        if !std::mem::replace(&mut self.state.lock().offered, true) {
+            lane.submit(move || self.run());
+        }
+    }
+
+    fn wait_until(&self, deadline: Instant) -> bool {
+        linger(|| self.state.lock().result.is_some());
+        let mut state = self.state.lock();
+        self.finished.wait_while_until(&mut state, |state| state.result.is_none(), deadline);
+        state.result.is_some()
+    }
+
     fn run(&self) {
         let Some(work) = self.state.lock().work.take() else { return };
         let result = catch_unwind(AssertUnwindSafe(work));
@@ -94,7 +113,9 @@ impl<T> Shared<T> {
         self.finished.notify_all();
         self.wake();
     }
+}
 
+impl<T> Shared<T> {
     fn wake(&self) {
         let wakers = std::mem::take(&mut self.state.lock().wakers);
         wakers.into_iter().for_each(|waker| waker());

@@ -111,5 +111,7 @@ fn a_failed_step_names_its_cause_and_the_next_goes_on() {
     assert_eq!(played.step().unwrap_err().to_string(), "game_failed: step broke");
     played.game().failing = None;
     played.step().unwrap();
-    assert_eq!(played.tick(), 1);
+    let mut unbroken = duel(&[]);
+    unbroken.step().unwrap();
+    assert!(played.replay().unwrap().root() == unbroken.replay().unwrap().root());
 }

@@ -25,5 +25,7 @@ void test_memory_cap(void);
 void test_match(void);
 void test_reentry(void);
 void test_split_step(void);
+void test_listener_order(void);
+void test_cancelled_practice(void);
 void test_fork(void);
 void test_log(void);
