@@ -90,13 +90,12 @@ async function timePractice({ name, game, definition, code, ticks }) {
 }
 
 const nobody = Object.fromEntries(ROLES.map((role) => [role, 'none']));
-const withPolicy = { controllers: { red: { captain: 'policy' } }, policy: captain };
-printHead('µs for one tick of one match of the arena, with 6 seats', ['Seats', 'C', 'Node']);
+const atEachScale = (players, row) => [1, 10, 100, 1000].map((count) => ({ name: `${players}, ${rounded(count)} at once`, count, ...row }));
+printHead('µs for one tick of one match of the arena, with 6 seats', ['Players and matches', 'C', 'Node']);
 for (const row of [
-  { name: 'tick, nobody', controllers: { red: nobody, blue: nobody } },
-  { name: 'tick, 6 bots' },
-  { name: 'tick, a policy and 5 bots', ...withPolicy },
-  ...[10, 100, 1000].map((count) => ({ name: `the same, in each of ${rounded(count)} matches`, count, ...withPolicy })),
+  { name: 'nobody', controllers: { red: nobody, blue: nobody } },
+  ...atEachScale('6 bots', {}),
+  ...atEachScale('a policy and 5 bots', { controllers: { red: { captain: 'policy' } }, policy: captain }),
 ].filter(isPicked)) {
   await timeTicks(row);
 }
