@@ -106,7 +106,7 @@ pub struct p3_match_desc {
     pub listeners: p3_listeners,
 }
 
-unsafe fn teams(first: *const u32, count: usize) -> Result<Option<Vec<usize>>> {
+pub(crate) unsafe fn teams(first: *const u32, count: usize) -> Result<Option<Vec<usize>>> {
     // SAFETY: the header's rules.
     let teams = unsafe { items(first, count, "teams") }?;
     Ok((count > 0).then(|| teams.iter().map(|team| *team as usize).collect()))

@@ -3,7 +3,7 @@
 use p3::data::{Emit, Serde};
 use p3::host::{Ack, SignalBoard};
 
-use crate::boundary::{create, free, items, plain, required};
+use crate::boundary::{create, free, plain, required};
 use crate::error::{p3_error, p3_status};
 use crate::game::p3_seat;
 use crate::manifest::p3_manifest;
@@ -25,8 +25,7 @@ pub unsafe extern "C" fn p3_board_new(
     // SAFETY: the header's rules.
     unsafe {
         create(out, err, || {
-            let teams: Vec<usize> =
-                items(teams, team_count, "teams")?.iter().map(|team| *team as usize).collect();
+            let teams = crate::host::teams(teams, team_count)?.unwrap_or_default();
             let (manifest, limits) = (required(manifest, "manifest")?, required(limits.view(), "limits")?);
             Ok(p3_board(SignalBoard::new(&manifest.0, &teams, limits)?))
         })

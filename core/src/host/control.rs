@@ -209,7 +209,7 @@ impl<G: Game> Match<G> {
     /// Says whether the seat's signals have changed since its agent last saw them.
     pub(super) fn note_signals_seen(&mut self, request: Request) -> bool {
         let state = &mut self.seats[request.place];
-        let version = self.guarded.board.as_ref().map_or(0, |board| board.version(state.seat));
+        let version = self.guarded.signal_version(state.seat);
         request.principal.is_agent() && std::mem::replace(&mut state.occupant.signals_seen, version) < version
     }
 

@@ -117,13 +117,19 @@ impl<G: Game> Match<G> {
     /// Queues a deploy to `seat` as its owner. It ends in an [`Event::Reply`], during a later poll or
     /// step, and plays from the next round. A failure leaves the running policy in place.
     pub fn start_deploy(&mut self, seat: Seat, source: PolicySource) -> Result<Ticket, Error> {
-        self.queue_as_owner(seat, source)
+        let place = self.place_of(seat)?;
+        self.require_not_halted()?;
+        self.require_in_play(place)?;
+        let ticket = self.open_as_owner(place);
+        self.queue_deploy(place, ticket, Change::New(source))
+            .inspect_err(|_| _ = self.requests.close(ticket))?;
+        Ok(ticket)
     }
 
     /// Deploys to `seat` as its owner, and waits for the result.
     pub fn deploy(&mut self, seat: Seat, source: PolicySource) -> Result<Deployed, Error> {
         let place = self.changeable(seat)?;
-        let ticket = self.queue_as_owner(seat, source)?;
+        let ticket = self.start_deploy(seat, source)?;
         loop {
             match self.advance_deploy(place) {
                 Some((ended, result)) if ended == ticket => {
@@ -134,16 +140,6 @@ impl<G: Game> Match<G> {
                 None => {}
             }
         }
-    }
-
-    fn queue_as_owner(&mut self, seat: Seat, source: PolicySource) -> Result<Ticket, Error> {
-        let place = self.place_of(seat)?;
-        self.require_not_halted()?;
-        self.require_in_play(place)?;
-        let ticket = self.open_as_owner(place);
-        self.queue_deploy(place, ticket, Change::New(source))
-            .inspect_err(|_| _ = self.requests.close(ticket))?;
-        Ok(ticket)
     }
 
     pub(super) fn request_deploy(&mut self, request: Request, method: Method, args: &Arg<'_>) -> Answer {

@@ -82,11 +82,6 @@ pub enum Trace {
 }
 
 impl Trace {
-    /// Whether the game itself is at fault.
-    pub fn is_game_fault(&self) -> bool {
-        matches!(self, Self::GuardDrop { .. } | Self::CallbackFailed { .. })
-    }
-
     /// Whether the game's developer should see this even without asking for traces.
     pub fn is_new_game_fault(&self) -> bool {
         matches!(self, Self::GuardDrop { first: true, .. } | Self::CallbackFailed { first: true, .. })

@@ -138,6 +138,17 @@ impl<G: Game> Guarded<G> {
         })
     }
 
+    /// With the role's default sections and all events.
+    pub fn observe_by_default(&mut self, seat: Seat) -> Result<Tape, Error> {
+        let detail = self.manifest.resolve_detail(seat.role, None).unwrap_or_default();
+        self.observe(seat, 0, &detail)
+    }
+
+    /// Counts the changes to the signals of `seat`.
+    pub fn signal_version(&self, seat: Seat) -> u64 {
+        self.board.as_ref().map_or(0, |board| board.version(seat))
+    }
+
     pub fn view(&mut self, team: usize, snapshot: bool) -> Result<Tape, Error> {
         self.checked(Channel::View, "view", Signals::OfTeam(team), |game, out| game.view(team, snapshot, out))
     }

@@ -180,8 +180,9 @@ impl<G: Game> Match<G> {
         if self.outcomes.are_final() {
             let standings = self.final_standings();
             self.conclude(standings);
+        } else {
+            self.retire_seats();
         }
-        self.retire_seats();
         read
     }
 

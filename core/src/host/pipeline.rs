@@ -128,7 +128,7 @@ impl<G: Game> Match<G> {
         if is_signal_intent(&self.guarded.manifest, intent)
             && let Some(board) = &mut self.guarded.board
         {
-            board.apply(seat, intent, self.tick)?;
+            board.carry_out(seat, intent, self.tick)?;
             self.log(seat, &[&"signal", &intent]);
             return Ok(());
         }

@@ -230,7 +230,8 @@ impl<G: Game> Playback<G> {
                 .game
                 .set_seat_info(seat, SeatInfo { controller: *controller, mandate: mandate.tape.root() })?,
             Action::Signal(intent) => {
-                let applied = self.guarded.board.as_mut().map(|board| board.apply(seat, intent.root(), tick));
+                let applied =
+                    self.guarded.board.as_mut().map(|board| board.carry_out(seat, intent.root(), tick));
                 applied.transpose().map_err(|refusal| {
                     invalid(format_args!("entry {} is refused: {}", self.next, refusal.code()))
                 })?;

@@ -40,7 +40,7 @@ impl<G: Game> Match<G> {
         self.revoke_seat(place, true);
         self.cancel_deploys(place, "the seat was assigned anew");
         let (controller, state) = (assignment.kind, &mut self.seats[place]);
-        let signals_seen = self.guarded.board.as_ref().map_or(0, |board| board.version(state.seat));
+        let signals_seen = self.guarded.signal_version(state.seat);
         state.occupant = Occupant { assignment: Some(assignment), signals_seen, ..Occupant::default() };
         state.scopes = Scope::available(&self.guarded.manifest);
         state.mandate = self.host.default_mandate.clone();
@@ -109,8 +109,7 @@ impl<G: Game> Match<G> {
             }
             // Once the whole match is over the game stands still, so there is nothing to keep.
             if !self.is_over() {
-                let detail = self.guarded.manifest.resolve_detail(seat.role, None).unwrap_or_default();
-                self.seats[place].frozen = Some(self.guarded.observe(seat, 0, &detail));
+                self.seats[place].frozen = Some(self.guarded.observe_by_default(seat));
             }
             self.stop_seat(place, "the team is out");
         }

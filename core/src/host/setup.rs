@@ -163,7 +163,7 @@ impl Host {
         let seats = self.seats(&sides.teams, config, &purpose)?;
         let lobby = Arg::from_game("Lobby", config.lobby.as_ref().map(Tape::root))
             .fitting_declared(manifest.lobby.as_ref())?;
-        let view_period = config.view_hz.map_or(1, |hz| ((manifest.tick_rate / hz).round() as u64).max(1));
+        let view_period = config.view_hz.map_or(1, |hz| manifest.period_of(hz));
 
         let mut guarded = Guarded::new(create(sides.setup())?, manifest, &sides.teams)?;
         let has_recorder = matches!(purpose, Purpose::Live)

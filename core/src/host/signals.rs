@@ -134,6 +134,11 @@ impl SignalBoard {
     /// Checks a `signal` or `signal_update` intent of `seat`, and carries it out.
     pub fn apply(&mut self, seat: Seat, intent: Value<'_>, tick: u64) -> Result<(), Refusal> {
         check_intent(&self.manifest, seat.role, intent)?;
+        self.carry_out(seat, intent, tick)
+    }
+
+    /// For an intent that has passed `check_intent`.
+    pub(super) fn carry_out(&mut self, seat: Seat, intent: Value<'_>, tick: u64) -> Result<(), Refusal> {
         let (Some(limits), Some(signals), Some(Some(board))) =
             (self.limits, &self.manifest.signals, self.boards.get_mut(seat.team))
         else {

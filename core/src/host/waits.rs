@@ -81,11 +81,7 @@ impl<G: Game> Match<G> {
         let state = &mut self.seats[request.place];
         let approval =
             state.occupant.approval.as_mut().is_some_and(|approval| std::mem::take(&mut approval.is_news));
-        let signal = self
-            .guarded
-            .board
-            .as_ref()
-            .is_some_and(|board| board.version(state.seat) > state.occupant.signals_seen);
+        let signal = self.guarded.signal_version(state.seat) > state.occupant.signals_seen;
         let wakes = [
             (approval, Wake::Approval),
             (!state.occupant.inbox.is_empty(), Wake::OwnerMessage),
@@ -111,8 +107,7 @@ impl<G: Game> Match<G> {
             (since < self.tick && self.guarded.saw_event(seat, since, &wait.until)).then_some(())?;
         }
 
-        let detail = self.guarded.manifest.resolve_detail(seat.role, None).unwrap_or_default();
-        let observation = match has_started.then(|| self.guarded.observe(seat, 0, &detail)).transpose() {
+        let observation = match has_started.then(|| self.guarded.observe_by_default(seat)).transpose() {
             Ok(observation) => observation,
             Err(error) => return Some(Err(error)),
         };

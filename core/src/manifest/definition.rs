@@ -99,6 +99,11 @@ impl Manifest {
 
     /// The ticks from one decision round to the next, for policies and built-in bots alike.
     pub fn policy_period(&self) -> u64 {
-        self.control.policy.as_ref().map_or(1, |policy| ((self.tick_rate / policy.hz).round() as u64).max(1))
+        self.control.policy.as_ref().map_or(1, |policy| self.period_of(policy.hz))
+    }
+
+    /// The whole ticks between things that happen about `hz` times a second.
+    pub(crate) fn period_of(&self, hz: f64) -> u64 {
+        ((self.tick_rate / hz).round() as u64).max(1)
     }
 }

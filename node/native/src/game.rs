@@ -29,7 +29,7 @@ pub struct JsGame {
     manifest: Arc<Manifest>,
 }
 
-fn whole(number: f64) -> Option<u64> {
+pub fn whole(number: f64) -> Option<u64> {
     Some(number as u64).filter(|whole| *whole as f64 == number)
 }
 

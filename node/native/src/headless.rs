@@ -9,19 +9,15 @@ use playerthree::host::{self, Event, Exclusive, Pace};
 use playerthree::manifest::Manifest;
 
 use crate::failure::{Failure, throw, to_json};
-use crate::game::JsGame;
+use crate::game::{JsGame, whole};
 use crate::matches::events_json;
 use crate::promise::when;
 use crate::signals::SignalBoard;
 
 /// A tick that JavaScript may have left out.
 pub fn optional_tick(tick: Option<f64>) -> Result<Option<u64>> {
-    match tick {
-        Some(tick) if tick as u64 as f64 != tick => {
-            Err(Failure::invalid("the tick must be a whole number from 0").into())
-        }
-        _ => Ok(tick.map(|tick| tick as u64)),
-    }
+    let not_whole = || Failure::invalid("the tick must be a whole number from 0").into();
+    tick.map(|tick| whole(tick).ok_or_else(not_whole)).transpose()
 }
 
 #[napi]
