@@ -6,10 +6,10 @@ use std::ops::RangeInclusive;
 use super::{Error, Invalid, Seat};
 use crate::data::{Emit, Tape, Unpacked, Value};
 use crate::manifest::{Manifest, Names};
-use crate::schema::expected::{expected_one_of, quoted};
+use crate::schema::expected::{accessor, expected_one_of, quoted};
 use crate::schema::{Schema, SchemaCode, Segment};
 
-pub(super) const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;
+pub(super) const MAX_SAFE_INTEGER: u64 = crate::schema::cursor::MAX_SAFE_INTEGER as u64;
 
 /// A place in the arguments, which may be absent.
 #[derive(Clone)]
@@ -48,11 +48,7 @@ impl<'a> Arg<'a> {
     }
 
     fn reference(&self) -> String {
-        let step = |segment: &Segment| match segment {
-            Segment::Field(name) => format!("[{}]", quoted(name)),
-            Segment::Index(_) => "[number]".into(),
-        };
-        self.path.iter().map(step).fold(self.root.into(), |reference: String, step| reference + &step)
+        self.path.iter().map(accessor).fold(self.root.into(), |reference: String, step| reference + &step)
     }
 
     pub fn fault(&self, code: SchemaCode, wanted: impl Display) -> Error {

@@ -10,6 +10,7 @@ use crate::data::Tape;
 use crate::manifest::ChatMode;
 use crate::object;
 use crate::schema::SchemaCode;
+use crate::schema::cursor::utf16_len;
 
 const MAX_UNREAD: usize = 20;
 /// Normalising never shrinks text to less than this share of its bytes, so longer text is refused unread.
@@ -29,8 +30,7 @@ fn read_text(given: &Arg<'_>, max_chars: usize) -> Result<String, Error> {
         )
     };
     let raw = Some(given.str()?).filter(|raw| raw.len() <= MAX_BYTES_PER_CHAR * max_chars);
-    let text =
-        raw.map(|raw| raw.nfc().collect::<String>()).filter(|text| text.encode_utf16().count() <= max_chars);
+    let text = raw.map(|raw| raw.nfc().collect::<String>()).filter(|text| utf16_len(text) <= max_chars);
     let text = text.ok_or_else(|| fault(SchemaCode::TooLong))?;
     let is_blank = text.chars().all(|character| character.is_whitespace() || character == '\u{feff}');
     if is_blank || text.chars().any(is_hidden) { Err(fault(SchemaCode::Pattern)) } else { Ok(text) }

@@ -9,7 +9,6 @@ use super::{
     Error, ErrorCode, Event, Game, Match, Principal, PrincipalKind, Reply, Seat, Source, Ticket, Word,
 };
 use crate::data::{Emit, Tape, Value};
-use crate::limits::Detail;
 use crate::object;
 use crate::schema::SchemaCode;
 
@@ -184,10 +183,7 @@ impl<G: Game> Match<G> {
 
     /// The role's default sections, with those that `request` adds.
     pub(super) fn read_detail(&self, place: usize, request: &Arg<'_>) -> Result<Vec<usize>, Error> {
-        let detail = request.raw().map_or(Some(None), |given| Detail::from_value(given).map(Some));
-        let sections = detail.and_then(|detail| {
-            self.guarded.manifest.resolve_detail(self.seats[place].seat.role, detail.as_ref())
-        });
+        let sections = self.guarded.manifest.resolve_detail_value(self.seats[place].seat.role, request.raw());
         sections.ok_or_else(|| {
             request.fault(SchemaCode::Enum, "\"all\", or distinct sections of the observation")
         })

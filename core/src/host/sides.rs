@@ -4,6 +4,7 @@ use super::args::Arg;
 use super::{Error, ErrorCode, Setup};
 use crate::data::{Emit, Map, Tape};
 use crate::manifest::Manifest;
+use crate::schema::cursor::utf16_len;
 
 const MAX_ALLIANCE_ID_CHARS: usize = 256;
 
@@ -68,7 +69,7 @@ impl Sides {
         }
         for (id, members) in &mut groups {
             members.sort_unstable();
-            if !(1..=MAX_ALLIANCE_ID_CHARS).contains(&id.encode_utf16().count()) {
+            if !(1..=MAX_ALLIANCE_ID_CHARS).contains(&utf16_len(id)) {
                 return Err(ErrorCode::Invalid.because("an alliance's id must be 1 to 256 characters long"));
             } else if manifest.teams.get_index_of(id).is_some_and(|team| !members.contains(&team)) {
                 return Err(ErrorCode::Invalid

@@ -9,11 +9,9 @@ use super::signals::read_signals;
 use super::skills::read_skills;
 use super::topics::read_topics;
 use super::{DOC_MAX, Manifest, ROLE_DOC_MAX};
-use crate::process::stack;
-use crate::schema::Fault;
 use crate::schema::cursor::{Cursor, read};
 use crate::schema::grammar::Grammar;
-use crate::schema::parse::parse_json;
+use crate::schema::parse::read_json;
 use crate::schema::read::{Reader, fields_of, type_of};
 use crate::schema::{Faults, Schema};
 
@@ -54,9 +52,7 @@ const MEMBERS: &[&str] = &[
 impl Manifest {
     /// Reads a manifest from JSON text, or reports every rule that it breaks.
     pub fn parse(text: &str) -> Result<Self, Faults> {
-        // Reading recurses, and a game's job system may have small stacks.
-        stack::run(|| Self::from_json(parse_json(text)?))
-            .map_err(|error| Fault::new("", error.to_string()))?
+        read_json(text, Self::from_json)
     }
 
     /// Reads a manifest that is already JSON, or reports every rule that it breaks.

@@ -50,12 +50,17 @@ impl Manifest {
         Some(chosen.into_iter().collect())
     }
 
+    /// As [`Self::resolve_detail`], for a request that has not been read yet.
+    pub(crate) fn resolve_detail_value(&self, role: usize, request: Option<Value<'_>>) -> Option<Vec<usize>> {
+        let request = request.map_or(Some(None), |request| Detail::from_value(request).map(Some))?;
+        self.resolve_detail(role, request.as_ref())
+    }
+
     /// As [`Self::resolve_detail`], by name, for a request that may not be a detail at all.
     pub fn detail_names(&self, role: usize, request: Option<Value<'_>>) -> Option<Vec<&str>> {
-        let request = request.map_or(Some(None), |request| Detail::from_value(request).map(Some))?;
         let sections = self.observation_sections();
         Some(
-            self.resolve_detail(role, request.as_ref())?
+            self.resolve_detail_value(role, request)?
                 .into_iter()
                 .map(|index| sections[index].as_str())
                 .collect(),

@@ -49,6 +49,14 @@ enum Target<'s> {
     IntsItem { min: i64, max: i64 },
 }
 
+/// One step of a reference such as `Intent["units"][number]`.
+pub(crate) fn accessor(segment: &Segment) -> String {
+    match segment {
+        Segment::Field(name) => format!("[{}]", quoted(name)),
+        Segment::Index(_) => "[number]".to_owned(),
+    }
+}
+
 fn expected(start: Target<'_>, root: &str, path: &[Segment]) -> String {
     let mut reference = root.to_owned();
     let mut targets = vec![start];
@@ -59,10 +67,7 @@ fn expected(start: Target<'_>, root: &str, path: &[Segment]) -> String {
             break;
         }
         targets = next;
-        reference += &match segment {
-            Segment::Field(name) => format!("[{}]", quoted(name)),
-            Segment::Index(_) => "[number]".to_owned(),
-        };
+        reference += &accessor(segment);
     }
     let mut types: IndexSet<Type> = targets.into_iter().map(Target::describe).collect();
     let described = match types.len() {

@@ -8,11 +8,20 @@ pub const MANIFEST_MAX_BYTES: usize = 16 * 1024 * 1024;
 impl Schema {
     /// Reads a node from JSON text, or reports every rule that it breaks.
     pub fn parse(text: &str) -> Result<Self, Faults> {
-        Self::from_json(&parse_json(text)?)
+        read_json(text, |json| Self::from_json(&json))
     }
 }
 
-pub(crate) fn parse_json(text: &str) -> Result<serde_json::Value, Fault> {
+/// Reading recurses, and a game's job system may have small stacks, so it runs on ours.
+pub(crate) fn read_json<T>(
+    text: &str,
+    read: impl FnOnce(serde_json::Value) -> Result<T, Faults>,
+) -> Result<T, Faults> {
+    crate::process::stack::run(|| read(parse_json(text)?))
+        .map_err(|error| Fault::new("", error.to_string()))?
+}
+
+fn parse_json(text: &str) -> Result<serde_json::Value, Fault> {
     if text.len() > MANIFEST_MAX_BYTES {
         return Err(Fault::new(
             "",

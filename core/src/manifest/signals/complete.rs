@@ -5,13 +5,16 @@ use serde_json::Value;
 use super::{SIGNALS_FIELD, signal_schemas};
 use crate::manifest::Manifest;
 use crate::schema::Faults;
-use crate::schema::parse::parse_json;
+use crate::schema::parse::read_json;
 
 impl Manifest {
     /// As [`Self::parse`], for a manifest that declares `signals` and leaves out what is generated
     /// from them: two intents, and a member of the observation and of the view.
     pub fn parse_adding_signals(text: &str) -> Result<Self, Faults> {
-        let mut json = parse_json(text)?;
+        read_json(text, Self::from_json_adding_signals)
+    }
+
+    fn from_json_adding_signals(mut json: Value) -> Result<Self, Faults> {
         if json.get(SIGNALS_FIELD).is_some()
             // Faults in these parts are reported with all the others below.
             && let Ok(generated) = signal_schemas(&json["roles"]["values"], &json[SIGNALS_FIELD], &json["control"][SIGNALS_FIELD])
