@@ -10,7 +10,7 @@ LINK_SHARED := -L$(OUT) -lplayerthree -Wl,-rpath,'$$ORIGIN/../release'
 LINK_STATIC := $(OUT)/libplayerthree.a -lpthread -ldl -lm
 COMPILE_C = mkdir -p $(@D) && $(CC) -std=c11 $(CFLAGS) $(STRICT) -o $@ $(filter %.c,$^)
 
-.PHONY: build demo demo-node test lint bench header engine check-engine rust node programs clean
+.PHONY: build demo demo-node test lint bench header engine check-engine rust node programs postgres clean
 .NOTPARALLEL:
 
 build: node
@@ -45,11 +45,16 @@ $(C_OUT)/%: tests/c/%.c $(wildcard tests/c/support.[ch]) include/playerthree.h |
 
 $(C_OUT)/scenario: tests/c/arena.c tests/c/arena.h
 
+$(C_OUT)/server: $(wildcard tests/c/arena.[ch] tests/c/list_store.[ch])
+
 $(C_OUT)/bench_host: tests/c/arena.c tests/c/arena.h $(filter-out %/main.c,$(wildcard examples/c/*.[ch]))
 
-programs: build $(addprefix $(C_OUT)/,rush api_test driver scenario)
+programs: build $(addprefix $(C_OUT)/,rush api_test driver scenario server)
 
-test: node_modules/.package-lock.json
+postgres:
+	bash -c ". scripts/tools.sh && need_postgres"
+
+test: node_modules/.package-lock.json postgres
 	cargo test $(CARGO_FLAGS)
 	$(MAKE) --no-print-directory programs
 	scripts/build-policies.sh target/policies
@@ -66,9 +71,10 @@ lint: node $(C_OUT)/bench $(C_OUT)/bench_host
 	npm run --silent lint
 
 # `make bench ARGS=scan` times only the rows with that in their name.
-bench: node $(C_OUT)/bench $(C_OUT)/bench_host
+bench: node $(addprefix $(C_OUT)/,bench bench_host server) postgres
 	node tests/bench/policies.mjs $(ARGS)
 	node tests/bench/host.mjs $(ARGS)
+	node tests/bench/library.mjs $(ARGS)
 
 header:
 	P3_WRITE_HEADER=1 cargo test $(CARGO_FLAGS) --test header

@@ -21,7 +21,8 @@
 //   Any thread may use a handle. Several may share one that is passed as const. Use the others
 //   from one thread at a time: a policy or match that is already in use answers P3_REENTRY.
 //   Callbacks run only on the thread that called the library, inside that call, and must not
-//   throw or longjmp. A p3_game callback that calls its own match gets P3_REENTRY. Listeners and
+//   throw or longjmp; only a p3_store's, and an independent game's practice, run on our threads.
+//   A p3_game callback that calls its own match gets P3_REENTRY. Listeners and
 //   the log callback run with the match unlocked and may call anything, p3_match_free included.
 //   Policies run on stacks that the library owns, in the default floating-point mode. A call needs
 //   64 KiB of the caller's stack. Fork before the first load or warm-up: in a child forked later,
@@ -65,7 +66,7 @@ typedef struct p3_doc p3_doc;
 // Why a call failed.
 typedef struct p3_error p3_error;
 
-// One game's matches.
+// One game's matches, commanders, pool and history.
 typedef struct p3_host p3_host;
 
 // A checked manifest.
@@ -337,6 +338,43 @@ typedef struct p3_game {
   struct p3_metrics metrics;
 } p3_game;
 
+// One request to a game's own store: it reads `args`, writes its answer to `out` and returns P3_OK, or
+// returns any other code to fail.
+typedef p3_status (*p3_store_call)(void *user, struct p3_value args, struct p3_writer *out);
+
+// A game's own store: records of text, each named by a kind and a key. Its callbacks run one at a time
+// on a thread of the library's, and must not call the host. The manual's page on storage has the rules.
+typedef struct p3_store {
+  // sizeof(p3_store).
+  uint32_t struct_size;
+  // Passed to each callback. It must outlive the host and its matches.
+  void *user;
+  // {game, kinds}. Runs first, and writes nothing. Optional.
+  p3_store_call open;
+  // {kind, key}: writes the record's text as a string, or null. Required.
+  p3_store_call get;
+  // {kind}: writes [{key, value}]. Required.
+  p3_store_call list;
+  // {writes: [{kind, key, value, expected?}]}: if each record that has an `expected` holds just that,
+  // makes all writes durable and writes true; otherwise writes false. null stands for no record. Required.
+  p3_store_call commit;
+  // {cursor}: writes {cursor, records}. Only for a store that several hosts share.
+  p3_store_call changes;
+} p3_store;
+
+// What a match or a host tells the game. Each is optional.
+typedef struct p3_listeners {
+  // Passed to each listener.
+  void *user;
+  // A call that was answered with `ticket` has ended, with a `result` or an `error` that is borrowed.
+  void (*on_reply)(void *user, uint64_t ticket, struct p3_value result, const struct p3_error *error);
+  // Anything else, as an object whose `event` is, from a match, one of:
+  //   "end" {outcomes, ranks}    "status" {team, role}    "said" {team, said}    "view" {team, version}
+  //   "push" {stream, data}      "streamEnded" {stream}   "trace" {trace}
+  // and from a host: "status" {owner, id, role}, "said" {owner, said} or "trace" {trace}.
+  void (*on_event)(void *user, struct p3_value event);
+} p3_listeners;
+
 // A host to make.
 typedef struct p3_host_desc {
   // sizeof(p3_host_desc).
@@ -355,6 +393,13 @@ typedef struct p3_host_desc {
   size_t team_count;
   // The schema of the options that the built-in bots take, or NULL.
   const struct p3_schema *bot_options;
+  // Where commanders, pool and history are kept, or NULL for memory: {"dataDir": ...} for JSON files, or
+  // {"databaseUrl": ...} for PostgreSQL. The manual has the other members.
+  const struct p3_doc *storage;
+  // The game's own store for them, or NULL. The struct is copied.
+  const struct p3_store *store;
+  // What the host tells the game, during p3_host_poll.
+  struct p3_listeners listeners;
 } p3_host_desc;
 
 // A seat and who drives it.
@@ -372,18 +417,6 @@ typedef struct p3_bot_level {
   // Position in P3_OPPONENTS.
   uint32_t level;
 } p3_bot_level;
-
-// What a match tells the game. Each is optional.
-typedef struct p3_listeners {
-  // Passed to each listener.
-  void *user;
-  // A call that was answered with `ticket` has ended, with a `result` or an `error` that is borrowed.
-  void (*on_reply)(void *user, uint64_t ticket, struct p3_value result, const struct p3_error *error);
-  // Anything else, as an object whose `event` is one of:
-  //   "end" {outcomes, ranks}    "status" {team, role}    "said" {team, said}    "view" {team, version}
-  //   "push" {stream, data}      "streamEnded" {stream}   "trace" {trace}
-  void (*on_event)(void *user, struct p3_value event);
-} p3_listeners;
 
 // A match to make.
 typedef struct p3_match_desc {
@@ -428,6 +461,8 @@ typedef struct p3_match_info {
   bool can_tick;
   // Whether p3_match_finish_step would return without waiting.
   bool step_ready;
+  // Whether the first step would wait for saved policies to load. Poll until it is false.
+  bool loading;
 } p3_match_info;
 
 // The answer to a call that may take time.
@@ -502,6 +537,12 @@ typedef struct p3_artifact {
 
 // What was approved could not be carried out.
 #define P3_APPROVAL_FAILED 16
+
+// No match seats the commander's role.
+#define P3_NOT_IN_MATCH 17
+
+// The store could not be opened, read or written. Nothing was acknowledged.
+#define P3_STORE_FAILED 18
 
 // The limits do not list the policy's runtime. Codes from here on are the Policy ABI's.
 #define P3_RUNTIME_NOT_ALLOWED 100
@@ -863,11 +904,13 @@ struct p3_value p3_policy_detail(const struct p3_policy *policy);
 // Frees a policy.
 void p3_policy_free(struct p3_policy *policy);
 
-// Makes a host.
+// Makes a host, and waits until its store is open.
 p3_status p3_host_new(const struct p3_host_desc *desc, struct p3_host **out, struct p3_error **err);
 
-// Frees a host. Its matches go on.
-void p3_host_free(struct p3_host *host);
+// Frees a host, once its writes so far are durable. Open calls in its lobby fail. Its matches go on, and
+// the store closes with the last of them. From a callback that the lobby is running it frees nothing and
+// returns P3_REENTRY.
+p3_status p3_host_free(struct p3_host *host);
 
 // Takes over the wall clock of the host's matches, in milliseconds, as tests and lockstep games may
 // want. It then moves only by this call. Poll each match afterwards.
@@ -896,9 +939,10 @@ p3_status p3_match_begin_step(struct p3_match *handle, struct p3_error **err);
 // Ends the tick: waits for the policies, submits their intents and steps the game.
 p3_status p3_match_finish_step(struct p3_match *handle, struct p3_error **err);
 
-// Does what needs no tick: deploys, deadlines on the wall clock, and at most 2 ms of practice.
+// Does what needs no tick: calls from other threads, deploys, deadlines on the wall clock, and at most 2 ms of practice.
 // Each step does this too, so call it only while you are not stepping.
-p3_status p3_match_poll(struct p3_match *handle, struct p3_error **err);
+p3_status p3_match_poll(struct p3_match *handle,
+                        struct p3_error **err);
 
 // Gives the tick, whether the match is over, and whether a step that has begun is ready.
 p3_status p3_match_get_info(struct p3_match *handle, struct p3_match_info *out, struct p3_error **err);
@@ -924,7 +968,7 @@ p3_status p3_match_command(struct p3_match *handle,
                            struct p3_reply *out,
                            struct p3_error **err);
 
-// Halts and frees a match, without waiting for its policies, and calls the game's `destroy`. Open
+// Halts a match, hands it to the history, and frees it without waiting for its policies. Calls the game's `destroy`. Open
 // calls then get their replies. From a p3_game callback of the same match it frees nothing and
 // returns P3_REENTRY.
 p3_status p3_match_free(struct p3_match *handle);
@@ -955,6 +999,7 @@ p3_status p3_match_policy_status(struct p3_match *handle,
                                  struct p3_error **err);
 
 // Hands a seat to another controller. Its policy stays installed, and unfinished deploys fail.
+// P3_CONTROLLER_POLICY needs a policy: the seat's own, or else one drafted from the pool.
 p3_status p3_match_set_controller(struct p3_match *handle,
                                   struct p3_seat seat,
                                   p3_controller controller,
@@ -968,7 +1013,7 @@ p3_status p3_match_authenticate(struct p3_match *handle,
                                 struct p3_error **err);
 
 // Asks a seat for "observe", "act", "sequence", "wait", "ready", "policyDeploy", "policyStatus",
-// "policyRollback", "practice" or "say". `principal` is from p3_match_authenticate, or NULL for the
+// "policyRollback", "practice", "publish" or "say". `principal` is from p3_match_authenticate, or NULL for the
 // seat's owner. `args` is an object, such as {"intents": [...]} for "act", or NULL. `out` may be NULL.
 p3_status p3_match_call(struct p3_match *handle,
                         const struct p3_doc *principal,
@@ -985,6 +1030,37 @@ p3_status p3_match_handle_message(struct p3_match *handle,
                                   struct p3_str message,
                                   struct p3_reply *out,
                                   struct p3_error **err);
+
+// Runs one of the library's commands, such as "commanders.create", "pool.list" or "history.replay"; the
+// manual lists them. `args` is an object, or NULL. One that needs the store or the game answers later,
+// in the host's on_reply listener during a p3_host_poll. `out` may be NULL.
+p3_status p3_host_command(const struct p3_host *host,
+                          const char *name,
+                          const struct p3_doc *args,
+                          struct p3_reply *out,
+                          struct p3_error **err);
+
+// As p3_host_command, but polls the host until the result is there: for start-up, tools and threads that
+// may block. It is P3_BUSY after `timeout_ms`, and the command may then still take effect. A call to a
+// seated commander ends only when its match is polled. `out` may be NULL.
+p3_status p3_host_run(const struct p3_host *host,
+                      const char *name,
+                      const struct p3_doc *args,
+                      uint32_t timeout_ms,
+                      struct p3_doc **out,
+                      struct p3_error **err);
+
+// Serves the commanders that have no seat, with games from `create` for their probes and at most 2 ms of
+// practice, and runs the host's listeners. A game with commanders calls it each frame.
+p3_status p3_host_poll(const struct p3_host *host, struct p3_error **err);
+
+// Sleeps until the host or one of its matches needs a poll, or for `timeout_ms`, and says whether one
+// does. A server that waits here between ticks answers agents at once.
+bool p3_host_wait(const struct p3_host *host, uint32_t timeout_ms);
+
+// Drops everything that any game has stored in the PostgreSQL database at `url`, and creates the schema
+// anew. It is for an operator, and nothing else does this.
+p3_status p3_postgres_reset(const char *url, struct p3_error **err);
 
 // Gives a copy of the newest checkpoint at or before `tick`.
 p3_status p3_match_checkpoint(struct p3_match *handle,

@@ -20,6 +20,11 @@ need_wasm_clang() {
   hash clang-19 wasm-ld-19 llvm-ar-19 2>/dev/null || install_system_packages "${WASM_CLANG_PACKAGES[@]}"
 }
 
+need_postgres() {
+  { compgen -G '/usr/lib/postgresql/*/bin/initdb' || type -P initdb; } >/dev/null && hash openssl 2>/dev/null ||
+    install_system_packages postgresql openssl
+}
+
 # Installs the pinned Rust with its wasm32 target under .tools, apart from the user's own Rust.
 need_wasm_rust() {
   local prefix=$root/.tools/rust-$WASM_RUST_VERSION conda

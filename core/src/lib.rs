@@ -1,7 +1,8 @@
 //! PlayerThree lets a game hand a seat to a player's AI.
 //!
 //! A game describes itself in a [`manifest::Manifest`], implements [`host::Game`] and runs matches
-//! with a [`host::Host`]. The [`sandbox`] runs the players' policies, and can be used alone.
+//! with a [`host::Host`]. The [`library`] keeps players' policies between matches. The [`sandbox`] runs
+//! them, and can be used alone.
 //!
 //! ```
 //! use playerthree::data::Tape;
@@ -17,6 +18,7 @@
 
 pub mod data;
 pub mod host;
+pub mod library;
 pub mod limits;
 pub mod manifest;
 pub mod process;

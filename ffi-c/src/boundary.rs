@@ -2,6 +2,7 @@
 
 use std::ffi::{CStr, c_char};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 
 use crate::error::{P3_OK, P3_PANIC, p3_error, p3_status};
 
@@ -128,6 +129,16 @@ pub(crate) unsafe fn create<T>(
 #[inline(always)]
 pub(crate) fn plain<T: Default>(call: impl FnOnce() -> Option<T>) -> T {
     catch_unwind(AssertUnwindSafe(call)).ok().flatten().unwrap_or_default()
+}
+
+/// Keeps a counted handle alive for a call, in which a listener may free it.
+pub(crate) unsafe fn retain<T>(handle: *const T, name: &str) -> Result<Arc<T>> {
+    required((!handle.is_null()).then_some(()), name)?;
+    // SAFETY: the header's rules: the handle came from `Arc::into_raw`, and its count is still there.
+    unsafe {
+        Arc::increment_strong_count(handle);
+        Ok(Arc::from_raw(handle))
+    }
 }
 
 pub(crate) unsafe fn free<T>(handle: *mut T) {

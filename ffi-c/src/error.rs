@@ -48,6 +48,10 @@ pub const P3_APPROVAL_PENDING: p3_status = 14;
 pub const P3_APPROVAL_NOT_FOUND: p3_status = 15;
 /// What was approved could not be carried out.
 pub const P3_APPROVAL_FAILED: p3_status = 16;
+/// No match seats the commander's role.
+pub const P3_NOT_IN_MATCH: p3_status = 17;
+/// The store could not be opened, read or written. Nothing was acknowledged.
+pub const P3_STORE_FAILED: p3_status = 18;
 /// The limits do not list the policy's runtime. Codes from here on are the Policy ABI's.
 pub const P3_RUNTIME_NOT_ALLOWED: p3_status = 100;
 /// The artifact, the match data or the observation is over its limit.
@@ -71,7 +75,7 @@ pub const P3_BAD_OUTPUT: p3_status = 109;
 /// The process lacks memory, or the total memory cap is reached. It is not the policy's fault.
 pub const P3_HOST_ERROR: p3_status = 110;
 
-const CODES: [(p3_status, ErrorCode); 26] = [
+const CODES: [(p3_status, ErrorCode); 28] = [
     (P3_INVALID, ErrorCode::Invalid),
     (P3_FORBIDDEN, ErrorCode::Forbidden),
     (P3_BUSY, ErrorCode::Busy),
@@ -87,6 +91,8 @@ const CODES: [(p3_status, ErrorCode); 26] = [
     (P3_APPROVAL_PENDING, ErrorCode::ApprovalPending),
     (P3_APPROVAL_NOT_FOUND, ErrorCode::ApprovalNotFound),
     (P3_APPROVAL_FAILED, ErrorCode::ApprovalFailed),
+    (P3_NOT_IN_MATCH, ErrorCode::NotInMatch),
+    (P3_STORE_FAILED, ErrorCode::StoreFailed),
     (P3_RUNTIME_NOT_ALLOWED, ErrorCode::Policy(PolicyCode::RuntimeNotAllowed)),
     (P3_TOO_LARGE, ErrorCode::Policy(PolicyCode::TooLarge)),
     (P3_COMPILE, ErrorCode::Policy(PolicyCode::Compile)),

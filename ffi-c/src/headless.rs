@@ -62,7 +62,7 @@ pub unsafe extern "C" fn p3_playback_new(
     err: *mut *mut p3_error,
 ) -> p3_status {
     let start = || {
-        let (p3_host { host, game }, replay) =
+        let (p3_host { host, game, .. }, replay) =
             (required(host, "host")?, required(replay, "replay")?.0.root());
         let playback = host.play_back(replay, position.map(|position| &mut position.0), |setup| {
             CGame::create_another(*game, setup)
@@ -126,7 +126,7 @@ pub unsafe extern "C" fn p3_host_practice(
     err: *mut *mut p3_error,
 ) -> p3_status {
     let run = || {
-        let (p3_host { host, game }, request) =
+        let (p3_host { host, game, .. }, request) =
             (required(host, "host")?, required(request, "request")?.0.root());
         let mut practice = host.practice(request, seat.map(|seat| (*seat).into()), |setup| {
             CGame::create_another(*game, setup)
@@ -152,7 +152,7 @@ pub unsafe extern "C" fn p3_host_check_determinism(
     // SAFETY: the header's rules.
     unsafe {
         optional_doc(out, err, || {
-            let p3_host { host, game } = required(host, "host")?;
+            let p3_host { host, game, .. } = required(host, "host")?;
             let config = match_config(host, sized(desc, "desc")?)?;
             Ok(host
                 .check_determinism(&config, ticks, |setup| CGame::create_another(*game, setup))?
@@ -170,7 +170,7 @@ pub unsafe extern "C" fn p3_host_check_replay(
     err: *mut *mut p3_error,
 ) -> p3_status {
     let check = || {
-        let (p3_host { host, game }, replay) =
+        let (p3_host { host, game, .. }, replay) =
             (required(host, "host")?, required(replay, "replay")?.0.root());
         Ok(host
             .check_replay_determinism(replay, |setup| CGame::create_another(*game, setup))?

@@ -1,24 +1,51 @@
 //! A host, and the making of its matches.
 
-use std::ffi::{c_char, c_void};
+use std::ffi::c_char;
 use std::sync::Arc;
+use std::time::Duration;
 
 use p3::data::Emit;
-use p3::host::{Host, HostConfig, MatchConfig};
+use p3::host::{Exclusive, Host, HostConfig, MatchConfig};
+use p3::library::{Library, Lobby, Storage};
 
 use crate::adapter::CGame;
-use crate::boundary::{Result, c_text, create, free, items, output, required, sized, status};
+use crate::boundary::{Result, c_text, items, output, required, sized, status};
 use crate::error::{p3_error, p3_status};
 use crate::game::{CONTROLLERS, p3_controller, p3_game, p3_seat};
+use crate::library::{own_store, p3_store};
+use crate::listeners::{Herald, p3_listeners};
 use crate::manifest::p3_manifest;
 use crate::matches::p3_match;
 use crate::schema::p3_schema;
-use crate::value::{optional_doc, p3_doc, p3_value};
+use crate::value::{optional_doc, p3_doc};
 
-/// One game's matches.
+/// One game's matches, commanders, pool and history.
 pub struct p3_host {
     pub(crate) host: Host,
     pub(crate) game: p3_game,
+    pub(crate) library: Library,
+    lobby: Exclusive<Lobby<CGame>>,
+    herald: Herald,
+}
+
+// SAFETY: the lobby is behind its lock, and the header lets any thread use a host and so run its callbacks.
+unsafe impl Send for p3_host {}
+// SAFETY: as above.
+unsafe impl Sync for p3_host {}
+
+impl p3_host {
+    pub(crate) unsafe fn poll(&self) -> Result {
+        self.lobby.enter()?.poll(|setup| CGame::create(self.game, setup));
+        // SAFETY: the header's rules.
+        unsafe { self.announce() };
+        Ok(())
+    }
+
+    unsafe fn announce(&self) {
+        self.herald.add(self.library.take_events());
+        // SAFETY: the header's rules.
+        unsafe { self.herald.announce() };
+    }
 }
 
 /// A host to make.
@@ -40,6 +67,13 @@ pub struct p3_host_desc {
     pub team_count: usize,
     /// The schema of the options that the built-in bots take, or NULL.
     pub bot_options: *const p3_schema,
+    /// Where commanders, pool and history are kept, or NULL for memory: {"dataDir": ...} for JSON files, or
+    /// {"databaseUrl": ...} for PostgreSQL. The manual has the other members.
+    pub storage: *const p3_doc,
+    /// The game's own store for them, or NULL. The struct is copied.
+    pub store: *const p3_store,
+    /// What the host tells the game, during p3_host_poll.
+    pub listeners: p3_listeners,
 }
 
 /// A seat and who drives it.
@@ -58,22 +92,6 @@ pub struct p3_bot_level {
     pub team: u32,
     /// Position in P3_OPPONENTS.
     pub level: u32,
-}
-
-/// What a match tells the game. Each is optional.
-#[repr(C)]
-#[derive(Clone, Copy)]
-pub struct p3_listeners {
-    /// Passed to each listener.
-    pub user: *mut c_void,
-    /// A call that was answered with `ticket` has ended, with a `result` or an `error` that is borrowed.
-    pub on_reply: Option<
-        unsafe extern "C" fn(user: *mut c_void, ticket: u64, result: p3_value, error: *const p3_error),
-    >,
-    /// Anything else, as an object whose `event` is one of:
-    ///   "end" {outcomes, ranks}    "status" {team, role}    "said" {team, said}    "view" {team, version}
-    ///   "push" {stream, data}      "streamEnded" {stream}   "trace" {trace}
-    pub on_event: Option<unsafe extern "C" fn(user: *mut c_void, event: p3_value)>,
 }
 
 /// A match to make.
@@ -112,7 +130,7 @@ pub(crate) unsafe fn teams(first: *const u32, count: usize) -> Result<Option<Vec
     Ok((count > 0).then(|| teams.iter().map(|team| *team as usize).collect()))
 }
 
-/// Makes a host.
+/// Makes a host, and waits until its store is open.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_host_new(
     desc: *const p3_host_desc,
@@ -121,28 +139,49 @@ pub unsafe extern "C" fn p3_host_new(
 ) -> p3_status {
     // SAFETY: the header's rules.
     unsafe {
-        create(out, err, || {
-            let desc = sized(desc, "desc")?;
-            let (manifest, game) =
-                (&required(desc.manifest.as_ref(), "manifest")?.0, *sized(desc.game, "game")?);
-            game.check(manifest.match_data.is_some())?;
-            let config = HostConfig {
-                max_matches: (desc.max_matches > 0).then_some(desc.max_matches as usize),
-                match_options: desc.match_options.as_ref().map(|doc| doc.0.clone()),
-                teams: teams(desc.teams, desc.team_count)?,
-                bot_options: desc.bot_options.as_ref().map(|schema| schema.0.clone()),
-                event_loop: false,
-            };
-            Ok(p3_host { host: Host::new(Arc::clone(manifest), config)?, game })
+        status(err, || {
+            output(out, || {
+                let desc = sized(desc, "desc")?;
+                let (manifest, game) =
+                    (&required(desc.manifest.as_ref(), "manifest")?.0, *sized(desc.game, "game")?);
+                game.check(manifest.match_data.is_some())?;
+                let config = HostConfig {
+                    max_matches: (desc.max_matches > 0).then_some(desc.max_matches as usize),
+                    match_options: desc.match_options.as_ref().map(|doc| doc.0.clone()),
+                    teams: teams(desc.teams, desc.team_count)?,
+                    bot_options: desc.bot_options.as_ref().map(|schema| schema.0.clone()),
+                    event_loop: false,
+                };
+                let storage = Storage { store: own_store(desc.store)?, ..Storage::default() };
+                let storage = storage.with_options(desc.storage.as_ref().map(|doc| doc.0.root()))?;
+                let host = Host::new(Arc::clone(manifest), config)?;
+                let library = Library::open(&host, storage)?;
+                library.wait_until_ready()?;
+                let (lobby, herald) =
+                    (Exclusive::new(Lobby::new(&library)), Herald::new(desc.listeners, manifest));
+                Ok(Arc::into_raw(Arc::new(p3_host { host, game, library, lobby, herald })).cast_mut())
+            })
         })
     }
 }
 
-/// Frees a host. Its matches go on.
+/// Frees a host, once its writes so far are durable. Open calls in its lobby fail. Its matches go on, and
+/// the store closes with the last of them. From a callback that the lobby is running it frees nothing and
+/// returns P3_REENTRY.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn p3_host_free(host: *mut p3_host) {
-    // SAFETY: the header's rules.
-    unsafe { free(host) }
+pub unsafe extern "C" fn p3_host_free(host: *mut p3_host) -> p3_status {
+    // SAFETY: the header's rules. Only the call that closes the lobby gives up the handle's count.
+    unsafe {
+        status(std::ptr::null_mut(), || {
+            if host.as_ref().map(|host| host.lobby.close(drop)).transpose()?.flatten().is_some() {
+                let host = Arc::from_raw(host);
+                // A failure is traced, and so logged just below.
+                _ = host.library.run("flush", None, Duration::MAX, || {});
+                host.announce();
+            }
+            Ok(())
+        })
+    }
 }
 
 /// Takes over the wall clock of the host's matches, in milliseconds, as tests and lockstep games may
@@ -206,7 +245,7 @@ pub unsafe extern "C" fn p3_match_new(
     unsafe {
         status(err, || {
             output(out, || {
-                let (p3_host { host, game }, desc) = (required(host, "host")?, sized(desc, "desc")?);
+                let (p3_host { host, game, .. }, desc) = (required(host, "host")?, sized(desc, "desc")?);
                 let created =
                     host.create_match(&match_config(host, desc)?, |setup| CGame::create(*game, setup))?;
                 Ok(p3_match::into_handle(created, desc.listeners))

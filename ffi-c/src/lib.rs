@@ -27,11 +27,15 @@ mod game;
 
 mod adapter;
 
+mod listeners;
+
 mod host;
 
 mod matches;
 
 mod seats;
+
+mod library;
 
 mod headless;
 

@@ -1,29 +1,23 @@
 //! A running match: its clock, its results and the game's commands.
 
-use std::collections::VecDeque;
 use std::ffi::{c_char, c_void};
-use std::ptr::{null, null_mut};
+use std::ptr::null_mut;
 use std::sync::Arc;
 
 use p3::data::Tape;
-use p3::host::{Event, Exclusive, Match, Reply};
-use p3::manifest::Manifest;
-use parking_lot::Mutex;
+use p3::host::{Exclusive, Match, Reply};
 
 use crate::adapter::CGame;
-use crate::boundary::{Result, c_text, create, output, required, status};
+use crate::boundary::{Result, c_text, create, output, retain, status};
 use crate::error::{p3_error, p3_status};
 use crate::game::{OUTCOMES, p3_outcome};
-use crate::host::p3_listeners;
-use crate::value::{optional_doc, p3_doc, p3_value};
+use crate::listeners::{Herald, p3_listeners};
+use crate::value::{optional_doc, p3_doc};
 
 /// One running match.
 pub struct p3_match {
     inner: Exclusive<Match<CGame>>,
-    manifest: Arc<Manifest>,
-    listeners: p3_listeners,
-    /// Shared by nested calls, so that what a listener causes comes after what is already due.
-    due: Mutex<VecDeque<Event>>,
+    herald: Herald,
 }
 
 // SAFETY: the match is behind its lock, and the header lets any thread use it and so run its listeners.
@@ -46,6 +40,8 @@ pub struct p3_match_info {
     pub can_tick: bool,
     /// Whether p3_match_finish_step would return without waiting.
     pub step_ready: bool,
+    /// Whether the first step would wait for saved policies to load. Poll until it is false.
+    pub loading: bool,
 }
 
 /// The answer to a call that may take time.
@@ -69,41 +65,8 @@ impl From<Reply> for p3_reply {
 impl p3_match {
     /// Counted, so that a listener may free the match that is calling it.
     pub(crate) fn into_handle(inner: Match<CGame>, listeners: p3_listeners) -> *mut Self {
-        let manifest = Arc::clone(inner.manifest());
-        Arc::into_raw(Arc::new(Self {
-            inner: Exclusive::new(inner),
-            manifest,
-            listeners,
-            due: Mutex::default(),
-        }))
-        .cast_mut()
-    }
-
-    unsafe fn notify_all(&self) {
-        for event in std::iter::from_fn(|| self.due.lock().pop_front()) {
-            // SAFETY: the header's rules.
-            unsafe { self.notify(event) };
-        }
-    }
-
-    unsafe fn notify(&self, event: Event) {
-        let p3_listeners { user, on_reply, on_event } = self.listeners;
-        if let Event::Trace(trace) = &event {
-            crate::process::log(trace, &self.manifest);
-        }
-        // SAFETY: the header's rules.
-        unsafe {
-            match (event, on_reply, on_event) {
-                (Event::Reply(ticket, Ok(result)), Some(listener), _) => {
-                    listener(user, ticket.0, result.root().into(), null())
-                }
-                (Event::Reply(ticket, Err(error)), Some(listener), _) => {
-                    listener(user, ticket.0, p3_value::default(), &error.into())
-                }
-                (Event::Reply(..), ..) | (_, _, None) => {}
-                (event, _, Some(listener)) => listener(user, event.to_tape(&self.manifest).root().into()),
-            }
-        }
+        let herald = Herald::new(listeners, inner.manifest());
+        Arc::into_raw(Arc::new(Self { inner: Exclusive::new(inner), herald })).cast_mut()
     }
 }
 
@@ -115,18 +78,14 @@ pub(crate) unsafe fn with<T, E>(
 where
     p3_error: From<E>,
 {
-    required((!handle.is_null()).then_some(()), "match")?;
-    // SAFETY: the header's rules: the handle came from `into_handle`, and its count is still there.
-    let handle = unsafe {
-        Arc::increment_strong_count(handle);
-        Arc::from_raw(handle)
-    };
+    // SAFETY: the header's rules.
+    let handle = unsafe { retain(handle, "match") }?;
     let mut inner = handle.inner.enter()?;
     let result = call(&mut inner);
-    handle.due.lock().extend(inner.take_events());
+    handle.herald.add(inner.take_events());
     drop(inner);
     // SAFETY: the header's rules.
-    unsafe { handle.notify_all() };
+    unsafe { handle.herald.announce() };
     Ok(result?)
 }
 
@@ -170,7 +129,7 @@ pub unsafe extern "C" fn p3_match_finish_step(handle: *mut p3_match, err: *mut *
     unsafe { status(err, || with(handle, |inner| inner.finish_step(false))) }
 }
 
-/// Does what needs no tick: deploys, deadlines on the wall clock, and at most 2 ms of practice.
+/// Does what needs no tick: calls from other threads, deploys, deadlines on the wall clock, and at most 2 ms of practice.
 /// Each step does this too, so call it only while you are not stepping.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_match_poll(handle: *mut p3_match, err: *mut *mut p3_error) -> p3_status {
@@ -192,7 +151,8 @@ pub unsafe extern "C" fn p3_match_get_info(
     let info = |inner: &mut Match<CGame>| -> Result<_> {
         let (seed, tick, over, can_tick, step_ready) =
             (inner.seed(), inner.tick(), inner.is_over(), inner.can_tick(), inner.step_is_ready());
-        Ok(p3_match_info { state: inner.game().state, seed, tick, over, can_tick, step_ready })
+        let loading = inner.is_loading();
+        Ok(p3_match_info { state: inner.game().state, seed, tick, over, can_tick, step_ready, loading })
     };
     // SAFETY: the header's rules.
     unsafe { status(err, || output(out, || with(handle, info))) }
@@ -269,24 +229,20 @@ pub unsafe extern "C" fn p3_match_command(
     }
 }
 
-/// Halts and frees a match, without waiting for its policies, and calls the game's `destroy`. Open
+/// Halts a match, hands it to the history, and frees it without waiting for its policies. Calls the game's `destroy`. Open
 /// calls then get their replies. From a p3_game callback of the same match it frees nothing and
 /// returns P3_REENTRY.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_match_free(handle: *mut p3_match) -> p3_status {
-    let halt = |mut inner: Match<CGame>| {
-        inner.halt();
-        inner.take_events()
-    };
     // SAFETY: the header's rules. Only the call that closes the match gives up the handle's count.
     unsafe {
         status(null_mut(), || {
             if let Some(events) =
-                handle.as_ref().map(|handle| handle.inner.close(halt)).transpose()?.flatten()
+                handle.as_ref().map(|handle| handle.inner.close(Match::dispose)).transpose()?.flatten()
             {
                 let handle = Arc::from_raw(handle);
-                handle.due.lock().extend(events);
-                handle.notify_all();
+                handle.herald.add(events);
+                handle.herald.announce();
             }
             Ok(())
         })

@@ -3,7 +3,7 @@
 use std::ffi::c_char;
 
 use p3::data::{Tape, Unpacked};
-use p3::host::{Match, Method, PolicySource, Principal, Reply};
+use p3::host::{Match, Method, PolicySource, Principal};
 
 use crate::adapter::CGame;
 use crate::boundary::{Result, c_text, c_texts, create, output, p3_str, required, sized, status};
@@ -96,21 +96,15 @@ pub unsafe extern "C" fn p3_match_policy_status(
     out: *mut *mut p3_doc,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    let read = |inner: &mut Match<CGame>| {
-        inner.call(Principal::owner(seat.team as usize), seat.into(), Method::PolicyStatus, None)
-    };
-    let known = |reply| {
-        if let Reply::Now(status) = reply {
-            Some(status).filter(|status| !matches!(status.root().unpack(), Unpacked::Null))
-        } else {
-            None
-        }
-    };
+    let read = |inner: &mut Match<CGame>| inner.status_of_policy(seat.into());
+    let known =
+        |status: Tape| Some(status).filter(|status| !matches!(status.root().unpack(), Unpacked::Null));
     // SAFETY: the header's rules.
     unsafe { optional_doc(out, err, || with(handle, read).map(known)) }
 }
 
 /// Hands a seat to another controller. Its policy stays installed, and unfinished deploys fail.
+/// P3_CONTROLLER_POLICY needs a policy: the seat's own, or else one drafted from the pool.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_match_set_controller(
     handle: *mut p3_match,
@@ -122,7 +116,7 @@ pub unsafe extern "C" fn p3_match_set_controller(
     unsafe {
         status(err, || {
             let controller = CONTROLLERS.read(controller)?;
-            with(handle, |inner| inner.set_controller(seat.into(), controller))
+            with(handle, |inner| inner.set_controller(seat.into(), controller, None))
         })
     }
 }
@@ -148,7 +142,7 @@ pub unsafe extern "C" fn p3_match_authenticate(
 }
 
 /// Asks a seat for "observe", "act", "sequence", "wait", "ready", "policyDeploy", "policyStatus",
-/// "policyRollback", "practice" or "say". `principal` is from p3_match_authenticate, or NULL for the
+/// "policyRollback", "practice", "publish" or "say". `principal` is from p3_match_authenticate, or NULL for the
 /// seat's owner. `args` is an object, such as {"intents": [...]} for "act", or NULL. `out` may be NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_match_call(

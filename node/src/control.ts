@@ -48,6 +48,8 @@ export interface SeatControl<M extends AnyManifest = AnyManifest> {
   policyRollback(version: number): Promise<DeployResult>;
   /** Plays a policy against the built-in bots, in a game of its own. */
   practice(request: PracticeRequest<M>): Promise<PracticeResult<M>>;
+  /** Copies the seat's own policy into the pool. `forbidden` at the quota. */
+  publish(): Promise<PublishResult>;
   /** For an agent: tells its owner something. */
   say(text: string): Promise<{ ok: true; tick: number }>;
 }
@@ -75,15 +77,22 @@ export interface Observed<M extends AnyManifest = AnyManifest> {
 export type Wake = 'approval' | 'owner_message' | 'signal';
 export type LobbyStart = { kind: 'host' | 'ready' | 'countdown'; at?: number };
 
-/** What a seat is told while its match is held. */
+/** How a commander's last match in a role ended. After a crash of the host, `tick` is `null`. */
+export type Receipt<M extends AnyManifest = AnyManifest> = { match: string; team: TeamOf<M>; role: RoleOf<M>; tick: number | null; at: number } & (
+  | { disposition: 'final'; outcome: Exclude<Outcome, 'running'> }
+  | { disposition: 'interrupted'; outcome: 'unknown' }
+);
+
+/** What an agent is told while its match is held, or while it has none. */
 export interface LobbyState<M extends AnyManifest = AnyManifest> {
   phase: 'lobby';
-  seat: { team: TeamOf<M>; role: RoleOf<M> };
+  seat: { team: TeamOf<M>; role: RoleOf<M> } | null;
   /** The match's `lobby`. */
   match?: Record<string, unknown>;
   you: { ready: boolean };
-  startsWhen: { kind: LobbyStart['kind']; inSeconds?: number };
+  startsWhen: { kind: LobbyStart['kind'] | 'seat'; inSeconds?: number };
   instruction: string;
+  previousMatch?: Receipt<M>;
   /** These two come only from `wait`. */
   messages?: OwnerMessage[];
   wake?: Wake;
@@ -128,6 +137,8 @@ export type DeployResult =
   | { ok: false; error: PolicyError; approval?: undefined }
   | { ok: false; approval: Omit<Approval, 'status'>; error?: undefined };
 
+export type PublishResult = { policyId: string; approval?: undefined } | { ok: false; approval: Omit<Approval, 'status'>; policyId?: undefined };
+
 export interface PolicyStats {
   version: number;
   runtime: PolicyRuntime;
@@ -152,12 +163,13 @@ export interface PolicyStats {
 
 export interface Approval {
   id: string;
-  kind: 'policyDeploy' | 'policyRollback';
+  kind: 'policyDeploy' | 'policyRollback' | 'publish';
   version: number;
   status: 'pending' | 'approved' | 'rejected' | 'failed';
 }
 
-export type PolicyStatus = (PolicyStats | { version: null }) & { approval?: Approval; activationError?: 'policy_failed' };
+export type PolicyStatus = (PolicyStats | { version: null }) & { approval?: Approval; activationError?: ActivationError };
+export type ActivationError = 'stale_policy' | 'policy_failed' | 'needs_role_deploy';
 
 export interface PracticeRequest<M extends AnyManifest = AnyManifest> {
   opponent: OpponentOf<M>;

@@ -15,6 +15,8 @@ export type ErrorCode =
   | 'approval_pending'
   | 'approval_not_found'
   | 'approval_failed'
+  | 'not_in_match'
+  | 'store_failed'
   | 'internal'
   | 'game_failed'
   | 'reentry'

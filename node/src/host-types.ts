@@ -1,6 +1,6 @@
 // What a host and its matches take and give.
 
-import type { DeployResult, LobbyStart, PolicyStatus, Scope, SeatControl } from './control.js';
+import type { DeployResult, LobbyStart, PolicyStatus, PublishResult, Scope, SeatControl } from './control.js';
 import type {
   Controller,
   FinalOutcome,
@@ -12,6 +12,7 @@ import type {
   ResultRows,
   Seat,
 } from './game-types.js';
+import type { CommanderPrincipal, Commanders, History, Pool, StorageOptions } from './library-types.js';
 import type {
   AnyManifest,
   DetailRequest,
@@ -30,7 +31,7 @@ import type { SchemaErrorCode, SchemaPath } from './schema-types.js';
 type Unsubscribe = () => void;
 type ByTeam<M extends AnyManifest, Value> = Partial<Record<TeamOf<M>, Value>>;
 
-export interface HostOptions<M extends AnyManifest = AnyManifest> {
+export interface HostOptions<M extends AnyManifest = AnyManifest> extends StorageOptions {
   definition: GameDefinition<M>;
   /** Matches that may exist at once. */
   maxMatches?: number;
@@ -47,6 +48,10 @@ export interface Assignment<M extends AnyManifest = AnyManifest> extends Seat<M>
   kind: Controller;
   /** Whether the owner also plays the seat by hand. */
   ownerControl?: boolean;
+  /** One of the owner's commanders, of this kind and with this role. The seat takes over its settings and policy. */
+  commander?: { id: string };
+  /** A version that the commander keeps, or an entry of the pool. The default is the commander's active version. */
+  policy?: { version: number } | { policyId: string };
 }
 
 export interface CreateMatchOptions<M extends AnyManifest = AnyManifest> {
@@ -78,17 +83,21 @@ export interface CreateMatchOptions<M extends AnyManifest = AnyManifest> {
   metricSampleEveryTicks?: number;
 }
 
-export interface AgentSession<M extends AnyManifest = AnyManifest> {
-  kind: 'seat';
-  control: SeatControl<M>;
-  match: PlayerThreeMatch<M>;
-  principal: protocol.Principal;
-}
+/** A commander's calls go to its role's seat if that has one, and otherwise to the lobby. */
+export type AgentSession<M extends AnyManifest = AnyManifest> = { control: SeatControl<M>; role: RoleOf<M> } & (
+  | { kind: 'seat'; match: PlayerThreeMatch<M>; principal: protocol.Principal }
+  | CommanderPrincipal<M>
+);
 
 /** One game's matches. The calls that take a token give `undefined` for a bad one. */
 export interface PlayerThreeHost<M extends AnyManifest = AnyManifest> extends Disposable {
   readonly definition: GameDefinition<M>;
   readonly matchOptions: MatchOptionsOf<M> | undefined;
+  /** Resolves once the stores are open, or rejects with `store_failed` and the cause as its `reason`. */
+  readonly ready: Promise<void>;
+  readonly commanders: Commanders<M>;
+  readonly pool: Pool<M>;
+  readonly history: History<M>;
   /** Throws `busy` at `maxMatches`. A match counts until it is disposed. */
   createMatch(options?: CreateMatchOptions<M>): PlayerThreeMatch<M>;
   getMatch(id: string): PlayerThreeMatch<M> | undefined;
@@ -97,14 +106,14 @@ export interface PlayerThreeHost<M extends AnyManifest = AnyManifest> extends Di
   authenticate(token: string): { match: PlayerThreeMatch<M>; principal: protocol.Principal } | undefined;
   /** With the token's own rights. For a team's token, `role` defaults to the first. */
   seatControl(token: string, role?: RoleOf<M>): SeatControl<M> | undefined;
-  /** Only a seat token is an agent's. */
+  /** For a seat's token or a commander's. `role` defaults to the first that it holds. */
   agentSession(token: string, role?: RoleOf<M>): AgentSession<M> | undefined;
   /** Takes over the matches' wall clock, as tests may want. It then moves only by this call. */
   setTime(nowMs: number): void;
   /** Without a listener, a match's first fault of the game on each channel is a process warning. */
   onTrace(listener: (trace: Trace) => void): Unsubscribe;
-  /** Disposes every match. */
-  dispose(): void;
+  /** Disposes every match at once. Resolves when the last writes are durable and the stores are closed. */
+  dispose(): Promise<void>;
 }
 
 /** One running match. Its adapter and bots must not call it; its listeners may. */
@@ -160,19 +169,22 @@ export interface PlayerThreeMatch<M extends AnyManifest = AnyManifest> extends D
   forfeit(team: TeamOf<M>): void;
   /** Stops for good with no outcome. Waits return, and later calls to seats are `forbidden`. */
   halt(): Promise<void>;
-  /** Halts the match and frees it. */
+  /** Halts the match, hands it to the history and frees it. */
   dispose(): void;
 
   /** The owner's controls for a seat. */
   seat(team: TeamOf<M>, role: RoleOf<M>): SeatControl<M>;
   /** The new occupant inherits nothing: the old one's tokens, calls, plan, messages and policies go. */
   assign(assignment: Assignment<M>): void;
-  /** The seat's policy stays installed, and its unfinished deploys fail with `forbidden`. */
-  setController(team: TeamOf<M>, role: RoleOf<M>, controller: Controller): void;
+  /**
+   * The seat's own policy stays installed, and its unfinished deploys fail with `forbidden`. The controller
+   * `policy` plays `poolPolicy`, or else the seat's own, or else a random one of the pool; with none it is `invalid`.
+   */
+  setController(team: TeamOf<M>, role: RoleOf<M>, controller: Controller, options?: { poolPolicy?: string }): void;
   setMandate(team: TeamOf<M>, role: RoleOf<M>, mandate: MandateOf<M>): void;
   setScopes(team: TeamOf<M>, role: RoleOf<M>, scopes: readonly Scope[]): void;
   /** `null` for a rejection. */
-  resolveApproval(team: TeamOf<M>, role: RoleOf<M>, id: string, approve: boolean): Promise<DeployResult | null>;
+  resolveApproval(team: TeamOf<M>, role: RoleOf<M>, id: string, approve: boolean): Promise<DeployResult | PublishResult | null>;
   stream(
     team: TeamOf<M>,
     role: RoleOf<M>,
@@ -241,6 +253,8 @@ export interface SeatRow<M extends AnyManifest = AnyManifest> extends Seat<M> {
   /** Whether the seat's agent is present. */
   agentActive: boolean;
   policyVersion?: number;
+  poolPolicy?: string;
+  commander?: { id: string };
   pause?: SeatPause;
 }
 
@@ -252,7 +266,7 @@ export interface Readiness<M extends AnyManifest = AnyManifest> extends Seat<M> 
   owner: string;
   kind: Controller;
   ready: boolean;
-  state: 'ready' | 'online' | 'waiting' | 'absent' | 'policy_failed';
+  state: 'ready' | 'online' | 'waiting' | 'absent' | 'stale_policy' | 'policy_failed';
 }
 
 export interface ReadyCheck<M extends AnyManifest = AnyManifest> {
@@ -284,7 +298,8 @@ export type GuardChannel =
   | 'practice';
 
 /** Something that went wrong without stopping the match. `first` marks a match's first fault on a channel. */
-export type Trace = { match: string; message: string } & (
+export type Trace = { /** Absent outside a match. */ match?: string; message: string } & (
+  | { kind: 'store_failed'; cause: string }
   | { kind: 'guard_drop'; channel: GuardChannel; code: SchemaErrorCode; path: SchemaPath; first: boolean }
   | { kind: 'callback_failed'; channel: GuardChannel; cause: string; first: boolean }
   | { kind: 'policy_error'; team: string; role: string; error: PolicyError }

@@ -14,6 +14,7 @@ export * from './signals.js';
 export * from './schema.js';
 export { PlayerThreeError, type ErrorCode, type InvalidDetail } from './errors.js';
 export type * from './host-types.js';
+export type * from './library-types.js';
 
 /** The library's version. */
 export const version: string = native.version();

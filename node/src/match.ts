@@ -2,17 +2,17 @@
 
 import { setImmediate } from 'node:timers/promises';
 import type { Definition } from './bridge.js';
-import type { DeployResult, LobbyStart, Scope, SeatControl } from './control.js';
-import { encode, encodeOwn } from './encode.js';
+import type { DeployResult, LobbyStart, PublishResult, Scope, SeatControl } from './control.js';
+import { encode, encodeOptional, encodeOwn } from './encode.js';
 import { PlayerThreeError } from './errors.js';
 import type { Controller, FinalOutcome, GameMetrics, Mandate, Outcome, ResultRows } from './game-types.js';
 import type * as host from './host-types.js';
-import { Link, type MatchEvent } from './link.js';
+import { Link } from './link.js';
 import { Listeners } from './listeners.js';
 import type { DetailRequest } from './manifest-types.js';
 import type { NativeMatch } from './native.js';
 import type * as protocol from './protocol.js';
-import { seatControl } from './seat.js';
+import { controlOver } from './seat.js';
 import { Timer } from './timer.js';
 
 /** A step of many ticks lets the event loop turn this often. */
@@ -20,6 +20,13 @@ const LONGEST_RUN_MS = 4;
 
 type Info = Pick<host.PlayerThreeMatch, 'id' | 'seed' | 'tick' | 'teams' | 'alliances' | 'options' | 'persistent' | 'tokens'>;
 type EndArguments = [outcomes: Record<string, FinalOutcome>, ranks: Record<string, number>];
+
+type MatchEvent =
+  | { event: 'view'; team: string; version: number }
+  | { event: 'said'; team: string; said: host.Said }
+  | { event: 'status'; team: string; role: string }
+  | { event: 'end'; outcomes: Record<string, FinalOutcome>; ranks: Record<string, number> }
+  | { event: 'trace'; trace: host.Trace };
 
 /** What a match needs of its host. */
 export interface Owner {
@@ -37,7 +44,7 @@ export class Match implements host.PlayerThreeMatch {
   readonly options: Info['options'];
   readonly persistent: boolean;
   readonly tokens: Info['tokens'];
-  readonly #link: Link;
+  readonly #link: Link<NativeMatch, MatchEvent>;
   readonly #owner: Owner;
   readonly #timer: Timer;
   readonly #tickListeners = new Listeners<[number]>();
@@ -46,13 +53,16 @@ export class Match implements host.PlayerThreeMatch {
   readonly #statusListeners = new Listeners<[string, string]>();
   readonly #viewListeners = new Listeners<[string, number]>();
   #steps: Promise<unknown> = Promise.resolve();
+  /** Wakes a first step that waits for saved policies. */
+  #onPoll: (() => void) | undefined;
+  #hasStepped = false;
   #tick: number;
   #over = false;
   #halted = false;
 
   constructor(match: NativeMatch, owner: Owner, realtime: boolean) {
     this.#owner = owner;
-    this.#link = new Link(match, owner.definition, (event) => this.#hear(event));
+    this.#link = new Link(match, owner.definition, (event) => this.#hear(event), () => this.poll());
     // While the match is held or paused, the timer only keeps asking.
     this.#timer = new Timer(1000 / owner.tickRate, () => this.step().catch(rethrowUnlessPaused));
     const info = JSON.parse(match.command('info', encode({})) as string) as Info;
@@ -87,9 +97,11 @@ export class Match implements host.PlayerThreeMatch {
 
   async #play(ticks: number): Promise<void> {
     const link = this.#link;
+    while (!this.#hasStepped && !link.disposed && link.native.isLoading()) await new Promise<void>((resolve) => (this.#onPoll = resolve));
     let yieldAt = performance.now() + LONGEST_RUN_MS;
     for (let left = ticks; left > 0 && !this.#over && !this.#halted; left--) {
       let ready = link.call((match) => match.beginStep());
+      this.#hasStepped = true;
       while (!ready && !link.disposed) {
         await link.native.stepProgress();
         ready = !link.disposed && link.native.stepIsReady();
@@ -113,7 +125,7 @@ export class Match implements host.PlayerThreeMatch {
       throw error;
     } finally {
       if (this.#tick !== before) this.#tickListeners.emit(this.#tick);
-      this.#link.resolveWaits();
+      if (!this.#link.disposed) this.#link.call((match) => match.resolveWaits());
     }
   }
 
@@ -134,9 +146,12 @@ export class Match implements host.PlayerThreeMatch {
   }
 
   dispose(): void {
-    this.#link.dispose();
-    this.#halted = true;
+    const events = this.#owner.definition.call(() => this.#link.native.dispose());
+    this.#link.disposed = this.#halted = true;
+    this.#link.watchDeadline();
     this.stop();
+    this.#onPoll?.();
+    this.#link.dispatch(events);
     this.#owner.forget(this.id);
   }
 
@@ -144,9 +159,12 @@ export class Match implements host.PlayerThreeMatch {
     this.dispose();
   }
 
-  /** For the host, when it has moved the clock. */
+  /** For the host, when the clock has moved or another thread has left something. */
   poll(): void {
-    this.#link.poll();
+    if (this.#link.disposed) return;
+    this.#link.call((match) => match.poll());
+    this.#link.watchDeadline();
+    this.#onPoll?.();
   }
 
   /** For the host, which has found that this match minted `token`. */
@@ -155,7 +173,8 @@ export class Match implements host.PlayerThreeMatch {
   }
 
   controlFor(principal: protocol.Principal, team: string, role: string): SeatControl {
-    return seatControl(this.#link, principal, team, role);
+    const caller = encodeOwn({ team, role, principal });
+    return controlOver((method, args) => this.#link.ask((match) => match.call(caller, method, encodeOptional(args))));
   }
 
   seat(team: string, role: string): SeatControl {
@@ -213,7 +232,7 @@ export class Match implements host.PlayerThreeMatch {
     return this.#link.call((match) => match.checkpoint(tick));
   }
 
-  resolveApproval(team: string, role: string, id: string, approve: boolean): Promise<DeployResult | null> {
+  resolveApproval(team: string, role: string, id: string, approve: boolean): Promise<DeployResult | PublishResult | null> {
     return this.#link.ask((match) => match.command('resolveApproval', encode({ team, role, id, approve })));
   }
 
@@ -236,8 +255,8 @@ export class Match implements host.PlayerThreeMatch {
   readonly end = (result: host.EndSpec): void => void this.#command('end', { result });
   readonly forfeit = (team: string): void => void this.#command('forfeit', { team });
   readonly assign = (assignment: host.Assignment): void => void this.#command('assign', assignment);
-  readonly setController = (team: string, role: string, controller: Controller): void =>
-    void this.#command('setController', { team, role, controller });
+  readonly setController = (team: string, role: string, controller: Controller, options?: { poolPolicy?: string }): void =>
+    void this.#command('setController', { team, role, controller, ...options });
   readonly setMandate = (team: string, role: string, mandate: Mandate): void => void this.#command('setMandate', { team, role, mandate });
   readonly setScopes = (team: string, role: string, scopes: readonly Scope[]): void => void this.#command('setScopes', { team, role, scopes });
   readonly setHumanReady = (team: string, role: string, flag: boolean): void => void this.#command('setHumanReady', { team, role, flag });

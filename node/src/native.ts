@@ -4,6 +4,7 @@
 import { createRequire } from 'node:module';
 import type { Encoded } from './encode.js';
 import type { ReplayPosition } from './host-types.js';
+import type { BuiltInStore } from './library-types.js';
 
 type Json = string;
 
@@ -33,7 +34,26 @@ export type Bridge = (hook: string, team: number, role: number, number: number, 
 /** A result, or the ticket of one that comes as an event. */
 export type NativeReply = Json | number;
 
-export interface NativeMatch {
+/** What a `Link` needs. */
+export interface NativeSource {
+  nextDeadline(): number | null;
+  /** Without it, every open call counts as such. */
+  hasBackgroundWork?(): boolean;
+  takeEvents(): Json | null;
+}
+
+export type NativeStore = BuiltInStore;
+export type StoreCallback = (method: string, args: Json, answer: { give(answer: Encoded): void; fail(cause: string): void }) => void;
+
+export interface NativeLibrary extends NativeSource {
+  command(name: string, args: Encoded): NativeReply;
+  takeDue(): string[];
+  poll(definition: Bridge): void;
+  isWriting(): boolean;
+  closeLobby(): void;
+}
+
+export interface NativeMatch extends NativeSource {
   tick(): number;
   beginStep(): boolean;
   stepIsReady(): boolean;
@@ -41,14 +61,12 @@ export interface NativeMatch {
   finishStep(anotherFollows: boolean): number;
   resolveWaits(): void;
   poll(): void;
-  nextDeadline(): number | null;
-  progress(): Promise<void> | null;
+  isLoading(): boolean;
   command(name: string, args: Encoded): NativeReply;
   call(caller: Encoded, method: string, args: Encoded | undefined): NativeReply;
   handleMessage(principal: Encoded, message: Encoded): NativeReply;
   authenticate(token: string): Json | null;
   checkpoint(tick: number | undefined): ReplayPosition;
-  takeEvents(): Json | null;
   dispose(): Json | null;
 }
 
@@ -101,6 +119,10 @@ interface Native {
     seed: Encoded,
     matchData: Encoded | undefined,
   ): Promise<NativeInstance | Json>;
+  resetPostgres(url: string): Promise<void>;
+  artifactHash(code: Uint8Array): string;
+  Store: { new (): NativeStore; memory(): NativeStore; json(dir: string, isDataDir: boolean): NativeStore; postgres(url: string): NativeStore };
+  Library: new (host: NativeHost, options: Encoded, alarm: () => void, ...stores: (NativeStore | StoreCallback | undefined)[]) => NativeLibrary;
   Schema: new (schema: Json) => NativeSchema;
   Manifest: new (manifest: Json) => NativeManifest;
   Host: new (manifest: NativeManifest, options: Encoded, botOptions: NativeSchema | undefined) => NativeHost;

@@ -2,12 +2,9 @@
 
 import { Buffer } from 'node:buffer';
 import type { PolicyArtifact, SeatControl } from './control.js';
-import { encodeOptional, encodeOwn } from './encode.js';
-import type { Link } from './link.js';
-import type { Principal } from './protocol.js';
 
 /** An artifact as JSON can hold it. */
-function withTextCode(artifact: PolicyArtifact): PolicyArtifact {
+export function withTextCode(artifact: PolicyArtifact): PolicyArtifact {
   if (!(artifact?.code instanceof Uint8Array)) return artifact;
   const bytes = Buffer.from(artifact.code.buffer, artifact.code.byteOffset, artifact.code.length);
   return { ...artifact, code: bytes.toString(artifact.runtime === 'wasm' ? 'base64' : 'utf8') };
@@ -17,10 +14,9 @@ export function withTextArtifact<Request extends { artifact?: PolicyArtifact }>(
   return request?.artifact === undefined ? request : { ...request, artifact: withTextCode(request.artifact) };
 }
 
-export function seatControl(link: Link, principal: Principal, team: string, role: string): SeatControl {
-  const caller = encodeOwn({ team, role, principal });
-  const ask = <T>(method: keyof SeatControl, args?: unknown): Promise<T> =>
-    link.ask((match) => match.call(caller, method, encodeOptional(args)));
+/** `send` makes one call of the dispatcher. */
+export function controlOver(send: (method: keyof SeatControl, args?: unknown) => Promise<unknown>): SeatControl {
+  const ask = send as <T>(method: keyof SeatControl, args?: unknown) => Promise<T>;
   return {
     observe: (since, detail) => ask('observe', { since, detail }),
     act: (intents) => ask('act', { intents }),
@@ -31,6 +27,7 @@ export function seatControl(link: Link, principal: Principal, team: string, role
     policyStatus: () => ask('policyStatus'),
     policyRollback: (version) => ask('policyRollback', { version }),
     practice: (request) => ask('practice', withTextArtifact(request)),
+    publish: () => ask('publish'),
     say: (text) => ask('say', { text }),
   };
 }

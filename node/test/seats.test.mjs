@@ -48,6 +48,7 @@ test('act takes at most 64 intents', async (context) => {
 
 test('an agent needs the scope and the controller, and an owner neither', async (context) => {
   const { match, agent, owner, pass } = start(context);
+  await owner.policyDeploy({ runtime: 'js', code: 'const think = () => [];' });
   for (const controller of ['bot', 'human', 'policy', 'none']) {
     match.setController(...RED, controller);
     assert.deepEqual(codes([...(await agent.act([HOLD])), ...(await owner.act([HOLD]))]), ['not_controller', 'ok']);

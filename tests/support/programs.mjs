@@ -11,8 +11,11 @@ export const assemble = (wat) => execFileSync(inRepo('target/release/wat2wasm'),
 /** Starts a C program that answers each line of JSON with one. */
 export function startC(name) {
   const child = spawn(inRepo(`target/c/${name}`), { stdio: ['pipe', 'pipe', 'inherit'] });
+  // A test may kill it, which `ask` reports.
+  child.stdin.on('error', () => {});
   const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
   return {
+    process: child,
     async ask(request) {
       child.stdin.write(`${JSON.stringify(request)}\n`);
       const { value, done } = await lines.next();

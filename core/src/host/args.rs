@@ -9,11 +9,11 @@ use crate::manifest::{Manifest, Names};
 use crate::schema::expected::{accessor, expected_one_of, quoted};
 use crate::schema::{Schema, SchemaCode, Segment};
 
-pub(super) const MAX_SAFE_INTEGER: u64 = crate::schema::cursor::MAX_SAFE_INTEGER as u64;
+pub(crate) const MAX_SAFE_INTEGER: u64 = crate::schema::cursor::MAX_SAFE_INTEGER as u64;
 
 /// A place in the arguments, which may be absent.
 #[derive(Clone)]
-pub(super) struct Arg<'a> {
+pub(crate) struct Arg<'a> {
     value: Option<Value<'a>>,
     root: &'static str,
     path: Vec<Segment>,
@@ -41,6 +41,10 @@ impl<'a> Arg<'a> {
 
     pub fn at(&self, index: usize) -> Self {
         self.child(self.value.and_then(|value| value.as_array()?.get(index)), Segment::Index(index))
+    }
+
+    pub fn is_null(&self) -> bool {
+        matches!(self.value.map(Value::unpack), Some(Unpacked::Null))
     }
 
     pub fn raw(&self) -> Option<Value<'a>> {
@@ -258,4 +262,4 @@ macro_rules! words {
     };
 }
 
-pub(super) use words;
+pub(crate) use words;

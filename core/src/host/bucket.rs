@@ -1,7 +1,7 @@
 //! A token bucket, on the wall clock or on ticks.
 
 #[derive(Clone)]
-pub(super) struct Bucket {
+pub(crate) struct Bucket {
     per_second: f64,
     burst: f64,
     tokens: f64,

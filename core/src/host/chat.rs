@@ -5,14 +5,13 @@ use unicode_normalization::UnicodeNormalization;
 use super::args::Arg;
 use super::bucket::Bucket;
 use super::requests::Request;
-use super::{Error, ErrorCode, Event, Game, Match, Seat};
+use super::{Error, ErrorCode, Event, Game, Match, Millis, Seat};
 use crate::data::Tape;
-use crate::manifest::ChatMode;
+use crate::manifest::{ChatMode, Manifest};
 use crate::object;
 use crate::schema::SchemaCode;
 use crate::schema::cursor::utf16_len;
 
-const MAX_UNREAD: usize = 20;
 /// Normalising never shrinks text to less than this share of its bytes, so longer text is refused unread.
 const MAX_BYTES_PER_CHAR: usize = 16;
 
@@ -36,16 +35,54 @@ fn read_text(given: &Arg<'_>, max_chars: usize) -> Result<String, Error> {
     if is_blank || text.chars().any(is_hidden) { Err(fault(SchemaCode::Pattern)) } else { Ok(text) }
 }
 
-impl<G: Game> Match<G> {
-    fn chat_mode(&self) -> Result<&ChatMode, Error> {
-        self.guarded
-            .manifest
-            .control
-            .chat
-            .as_ref()
-            .ok_or_else(|| ErrorCode::ModeUnavailable.because("this game has no chat"))
+fn chat_mode(manifest: &Manifest) -> Result<&ChatMode, Error> {
+    manifest.control.chat.as_ref().ok_or_else(|| ErrorCode::ModeUnavailable.because("this game has no chat"))
+}
+
+pub(crate) fn tell_bucket() -> Bucket {
+    Bucket::full(1.0, 5)
+}
+
+pub(crate) fn say_bucket() -> Bucket {
+    Bucket::full(0.5, 3)
+}
+
+pub(crate) fn spend(bucket: &mut Bucket, now: Millis) -> Result<(), Error> {
+    if bucket.take(now) { Ok(()) } else { Err(ErrorCode::RateLimited.because("too many messages")) }
+}
+
+pub(crate) fn muted() -> Error {
+    ErrorCode::Forbidden.because("this owner can see another team, and could pass that on")
+}
+
+/// What an owner has to tell.
+pub(crate) struct Telling {
+    pub text: String,
+    pub ping: Option<Tape>,
+}
+
+impl Telling {
+    /// From the members `text` and `ping`.
+    pub fn read(manifest: &Manifest, args: &Arg<'_>) -> Result<Self, Error> {
+        let mode = chat_mode(manifest)?;
+        let text = read_text(&args.get("text"), mode.max_tell_chars)?;
+        Ok(Self { text, ping: args.get("ping").fitting_declared(mode.ping.as_ref())? })
     }
 
+    pub fn message(&self, tick: u64) -> Tape {
+        object! { "from" => "owner", "tick" => tick, "text" => self.text, "ping" => self.ping }
+    }
+}
+
+/// The text of an agent's `say`.
+pub(crate) fn read_said(manifest: &Manifest, args: &Arg<'_>, from_agent: bool) -> Result<String, Error> {
+    if !from_agent {
+        return Err(ErrorCode::Forbidden.because("only an agent may say"));
+    }
+    read_text(&args.closed(&["text"])?.get("text"), chat_mode(manifest)?.max_say_chars)
+}
+
+impl<G: Game> Match<G> {
     /// `"all"`, or a list of roles.
     pub(super) fn read_roles(&self, given: &Arg<'_>) -> Result<Vec<usize>, Error> {
         let roles = &self.guarded.manifest.roles;
@@ -54,9 +91,7 @@ impl<G: Game> Match<G> {
 
     /// Queues `{text, ping?}` of `args` for the agents of these roles.
     pub(super) fn tell(&mut self, team: usize, roles: &[usize], args: &Arg<'_>) -> Result<(), Error> {
-        let mode = self.chat_mode()?;
-        let text = read_text(&args.get("text"), mode.max_tell_chars)?;
-        let ping = args.get("ping").fitting_declared(mode.ping.as_ref())?;
+        let told = Telling::read(&self.guarded.manifest, args)?;
         let places: Vec<usize> =
             roles.iter().map(|role| self.changeable(Seat { team, role: *role })).collect::<Result<_, _>>()?;
         // A seat with no owner of its own may be told by any of its team's.
@@ -66,47 +101,27 @@ impl<G: Game> Match<G> {
             .iter()
             .filter(|state| state.seat.team == team && (is_open || roles.contains(&state.seat.role)));
         if tellers.any(|state| state.owner().is_some_and(|owner| self.sees_beyond(owner, team))) {
-            return Err(
-                ErrorCode::Forbidden.because("this owner can see another team, and could pass that on")
-            );
-        } else if !self
-            .tell_buckets
-            .entry(team)
-            .or_insert_with(|| Bucket::full(1.0, 5))
-            .take(self.host.clock.now())
-        {
-            return Err(ErrorCode::RateLimited.because("too many messages to this team's agents"));
+            return Err(muted());
         }
-        let message = object! { "from" => "owner", "tick" => self.tick, "text" => text, "ping" => ping };
-        for place in places {
-            let inbox = &mut self.seats[place].occupant.inbox;
-            inbox.push_back(message.clone());
-            inbox.drain(..inbox.len().saturating_sub(MAX_UNREAD));
-        }
+        spend(self.tell_buckets.entry(team).or_insert_with(tell_bucket), self.host.clock.now())?;
+        places.into_iter().for_each(|place| self.seats[place].occupant.desk.deliver(told.message(self.tick)));
         self.resolve_waits();
         Ok(())
     }
 
-    fn sees_beyond(&self, owner: &str, team: usize) -> bool {
+    pub(super) fn sees_beyond(&self, owner: &str, team: usize) -> bool {
         self.seats.iter().any(|state| state.seat.team != team && state.owner() == Some(owner))
             || self.tokens.observers().any(|(holder, grant)| holder == owner && grant.team.is_none())
     }
 
-    /// An agent reads each message once.
     pub(super) fn take_messages(&mut self, request: Request) -> Option<Vec<Tape>> {
-        let inbox = &mut self.seats[request.place].occupant.inbox;
-        (request.principal.is_agent() && !inbox.is_empty()).then(|| inbox.drain(..).collect())
+        request.principal.is_agent().then(|| self.seats[request.place].occupant.desk.take_messages())?
     }
 
     pub(super) fn say(&mut self, request: Request, args: &Arg<'_>) -> Result<Tape, Error> {
-        if !request.principal.is_agent() {
-            return Err(ErrorCode::Forbidden.because("only an agent may say"));
-        }
-        let text = read_text(&args.closed(&["text"])?.get("text"), self.chat_mode()?.max_say_chars)?;
+        let text = read_said(&self.guarded.manifest, args, request.principal.is_agent())?;
         let state = &mut self.seats[request.place];
-        if !state.say_bucket.take(self.host.clock.now()) {
-            return Err(ErrorCode::RateLimited.because("too many messages to the owner"));
-        }
+        spend(&mut state.say_bucket, self.host.clock.now())?;
         let said = object! { "role" => self.guarded.manifest.roles[state.seat.role], "tick" => self.tick, "text" => text };
         self.guarded.events.push(Event::Said(state.seat, said));
         Ok(object! { "ok" => true, "tick" => self.tick })

@@ -9,7 +9,7 @@ use std::time::{Instant, SystemTime};
 pub type Millis = f64;
 
 /// The time that was set, or NaN while the system's applies.
-pub(super) struct Clock(AtomicU64);
+pub(crate) struct Clock(AtomicU64);
 
 impl Clock {
     pub fn system() -> Self {

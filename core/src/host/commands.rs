@@ -5,6 +5,7 @@
 use std::sync::Arc;
 
 use super::args::Arg;
+use super::holds::StartsWhen;
 use super::mandate::{Mandate, Scope};
 use super::sides::team_names;
 use super::{Assignment, Error, ErrorCode, Event, Game, Match, Millis, Principal, PrincipalKind, Reply};
@@ -35,8 +36,8 @@ const COMMANDS: [(&str, &[&str]); 39] = [
     ("end", &["result"]),
     ("forfeit", &["team"]),
     ("halt", &[]),
-    ("assign", &["team", "role", "owner", "kind", "ownerControl"]),
-    ("setController", &["team", "role", "controller"]),
+    ("assign", &["team", "role", "owner", "kind", "ownerControl", "commander", "policy"]),
+    ("setController", &["team", "role", "controller", "poolPolicy"]),
     ("setMandate", &["team", "role", "mandate"]),
     ("setScopes", &["team", "role", "scopes"]),
     ("resolveApproval", &["team", "role", "id", "approve"]),
@@ -71,17 +72,22 @@ impl<G: Game> Match<G> {
             known.ok_or_else(|| ErrorCode::Invalid.because(format_args!("there is no command {name:?}")))?;
         let args = Arg::from_game("Arguments", args);
         args.closed(members)?;
+        self.read_mail();
         if name == "resolveApproval" {
             let seat = args.seat(&self.guarded.manifest)?;
             let request = self.request(Principal::owner(seat.team), seat, None)?;
             return self.serve(request, |this| this.resolve_approval(request, &args));
-        } else if let Some(result) = self.query(name, &args)? {
-            return Ok(Reply::Now(result));
         }
-        self.change(name, &args)?;
-        self.update_holds();
-        self.resolve_waits();
-        Ok(Reply::Now(().to_tape()))
+        let result = match self.query(name, &args)? {
+            Some(result) => result,
+            None => {
+                self.change(name, &args)?;
+                self.follow_up();
+                ().to_tape()
+            }
+        };
+        self.update_muted();
+        Ok(Reply::Now(result))
     }
 
     /// The commands that have a result.
@@ -105,8 +111,7 @@ impl<G: Game> Match<G> {
             "report" => self.report(team()?)?.to_tape(),
             "debugView" => self.guarded.debug_view()?,
             "paused" => {
-                self.update_holds();
-                self.resolve_waits();
+                self.follow_up();
                 self.paused()
             }
             "readiness" => self.readiness().to_tape(),
@@ -138,15 +143,15 @@ impl<G: Game> Match<G> {
         match name {
             "start" => self.start()?,
             "holdStart" => self.hold_start()?,
-            "setLobbyStart" => {
-                self.lobby_start =
-                    Some((args.get("kind").word()?, args.get("at").optional(|at| at.number(0.0..=f64::MAX))?))
-            }
+            "setLobbyStart" => self.lobby_start = Some(StartsWhen::read(args)?),
             "end" => self.end(&args.get("result"))?,
             "forfeit" => self.forfeit(team()?)?,
             "halt" => self.halt(),
             "assign" => self.assign(Assignment::read(&manifest, args)?)?,
-            "setController" => self.set_controller(seat()?, args.get("controller").word()?)?,
+            "setController" => {
+                let named = args.get("poolPolicy").optional(Arg::str)?;
+                self.set_controller(seat()?, args.get("controller").word()?, named)?;
+            }
             "setMandate" => self.set_mandate(
                 seat()?,
                 Mandate::read(&manifest, &Arg::from_game("Mandate", args.get("mandate").raw()))?,

@@ -37,6 +37,28 @@ pub struct Assignment {
     pub kind: Controller,
     /// Whether the owner also plays the seat by hand.
     pub owner_control: bool,
+    /// The id of one of the owner's commanders, whose settings and policy the seat takes over.
+    pub commander: Option<String>,
+    /// Without one, a commander's active version.
+    pub policy: Option<PolicyChoice>,
+}
+
+/// A saved policy for a seat.
+#[derive(Clone, Debug)]
+pub enum PolicyChoice {
+    /// One that the seat's commander keeps for the role.
+    Version(u32),
+    /// The id of an entry of the pool.
+    Pool(String),
+}
+
+impl PolicyChoice {
+    fn read(given: &Arg<'_>) -> Result<Self, Error> {
+        if given.get("policyId").raw().is_some() {
+            return Ok(Self::Pool(given.closed(&["policyId"])?.get("policyId").str()?.into()));
+        }
+        Ok(Self::Version(given.closed(&["version"])?.get("version").int(1..=u32::MAX.into())? as u32))
+    }
 }
 
 /// The built-in bot of one seat.
@@ -93,10 +115,16 @@ pub struct MatchConfig {
 impl Assignment {
     pub(super) fn read(manifest: &Manifest, given: &Arg<'_>) -> Result<Self, Error> {
         Ok(Self {
-            seat: given.closed(&["team", "role", "owner", "kind", "ownerControl"])?.seat(manifest)?,
+            seat: given
+                .closed(&["team", "role", "owner", "kind", "ownerControl", "commander", "policy"])?
+                .seat(manifest)?,
             owner: given.get("owner").str()?.into(),
             kind: given.get("kind").word()?,
             owner_control: given.get("ownerControl").optional(Arg::bool)?.unwrap_or(false),
+            commander: given
+                .get("commander")
+                .optional(|named| Ok(named.closed(&["id"])?.get("id").str()?.into()))?,
+            policy: given.get("policy").optional(PolicyChoice::read)?,
         })
     }
 

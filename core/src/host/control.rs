@@ -9,6 +9,7 @@ use super::{
     Error, ErrorCode, Event, Game, Match, Principal, PrincipalKind, Reply, Seat, Source, Ticket, Word,
 };
 use crate::data::{Emit, Tape, Value};
+use crate::manifest::Manifest;
 use crate::object;
 use crate::schema::SchemaCode;
 
@@ -36,6 +37,8 @@ words! {
         PolicyRollback = "policyRollback",
         /// `{opponent, ticks, seed?, allies?, artifact?, options?}`: plays a policy in a game of its own.
         Practice = "practice",
+        /// Copies the seat's policy into the pool.
+        Publish = "publish",
         /// `{text}`: tells the owner something.
         Say = "say",
     }
@@ -56,13 +59,39 @@ impl Method {
         match self {
             Self::PolicyDeploy | Self::PolicyRollback => Some(Scope::Policy),
             Self::Practice => Some(Scope::Practice),
+            Self::Publish => Some(Scope::Publish),
             Self::Say => Some(Scope::Say),
             _ => None,
         }
     }
+
+    /// Whether the game has the mode that it needs.
+    pub(crate) fn is_offered(self, manifest: &Manifest) -> bool {
+        match self {
+            Self::Sequence => manifest.control.sequence.is_some(),
+            Self::PolicyStatus => Scope::Policy.has_mode(manifest),
+            _ => self.scope().is_none_or(|scope| scope.has_mode(manifest)),
+        }
+    }
+
+    /// `scopes` are an agent's; an owner needs none.
+    pub(crate) fn require_allowed(self, manifest: &Manifest, scopes: Option<&[Scope]>) -> Result<(), Error> {
+        if !self.is_offered(manifest) {
+            Err(ErrorCode::ModeUnavailable
+                .because(format_args!("this game does not offer {}", self.as_str())))
+        } else if self.scope().zip(scopes).is_some_and(|(scope, scopes)| !scopes.contains(&scope)) {
+            Err(ErrorCode::OutOfScope.because("the seat's owner has not allowed this"))
+        } else {
+            Ok(())
+        }
+    }
+
+    pub(crate) fn args(self, given: Option<Value<'_>>) -> Arg<'_> {
+        Arg::from_agent(if self == Self::PolicyDeploy { "Artifact" } else { "Arguments" }, given)
+    }
 }
 
-/// A call that waits for the end of a step.
+/// A call that waits for the end of a step, or for its seat's saved policy to load.
 pub(super) struct Deferred {
     request: Request,
     method: Method,
@@ -70,7 +99,24 @@ pub(super) struct Deferred {
 }
 
 /// A result, or `None` when it comes later.
-pub(super) type Answer = Result<Option<Tape>, Error>;
+pub(crate) type Answer = Result<Option<Tape>, Error>;
+
+/// The role's default sections, with those that `request` adds.
+pub(super) fn read_detail(manifest: &Manifest, role: usize, request: &Arg<'_>) -> Result<Vec<usize>, Error> {
+    let sections = manifest.resolve_detail_value(role, request.raw());
+    sections
+        .ok_or_else(|| request.fault(SchemaCode::Enum, "\"all\", or distinct sections of the observation"))
+}
+
+/// The tick after which events are wanted, and the sections to show in full.
+pub(crate) fn read_observe(
+    manifest: &Manifest,
+    role: usize,
+    args: &Arg<'_>,
+) -> Result<(u64, Vec<usize>), Error> {
+    let since = args.closed(&["since", "detail"])?.get("since").optional(Arg::count)?.unwrap_or(0);
+    Ok((since, read_detail(manifest, role, &args.get("detail"))?))
+}
 
 impl<G: Game> Match<G> {
     /// Asks `method` of `seat` on behalf of `principal`.
@@ -81,6 +127,7 @@ impl<G: Game> Match<G> {
         method: Method,
         args: Option<Value<'_>>,
     ) -> Result<Reply, Error> {
+        self.read_mail();
         let request = self.request(principal, seat, None)?;
         self.serve(request, |this| this.dispatch(request, method, args))
     }
@@ -113,8 +160,7 @@ impl<G: Game> Match<G> {
         self.requests.open(request);
         let answer = work(self).transpose();
         self.advance_deploys();
-        self.update_holds();
-        self.resolve_waits();
+        self.follow_up();
         let Some(result) = answer else {
             // A listener must not get a ticket that the caller does not have yet.
             let ended = self.guarded.events.take_reply(request.ticket);
@@ -126,25 +172,18 @@ impl<G: Game> Match<G> {
 
     pub(super) fn dispatch(&mut self, request: Request, method: Method, args: Option<Value<'_>>) -> Answer {
         let (place, is_agent) = (request.place, request.principal.is_agent());
-        if self.round_refuses_changes() && (is_agent || !method.is_read()) {
+        let needs_policy = matches!(method, Method::PolicyStatus | Method::Practice | Method::Publish);
+        if (self.round_refuses_changes() && (is_agent || !method.is_read()))
+            || (needs_policy && self.seats[place].occupant.policies.is_activating())
+        {
             return self.defer(Deferred { request, method, args: args.map(|args| args.to_tape()) });
         }
-        let needs_mode = if method == Method::PolicyStatus { Some(Scope::Policy) } else { method.scope() };
-        let control = &self.guarded.manifest.control;
-        if needs_mode.is_some_and(|scope| !scope.has_mode(&self.guarded.manifest))
-            || (method == Method::Sequence && control.sequence.is_none())
-        {
-            return Err(ErrorCode::ModeUnavailable
-                .because(format_args!("this game does not offer {}", method.as_str())));
-        } else if is_agent && method.scope().is_some_and(|scope| !self.seats[place].scopes.contains(&scope)) {
-            return Err(ErrorCode::OutOfScope.because("the seat's owner has not allowed this"));
-        }
+        method.require_allowed(&self.guarded.manifest, is_agent.then_some(&self.seats[place].scopes))?;
         // An owner's intents are told `game_over` one by one.
         if !method.is_read() && (is_agent || !matches!(method, Method::Act | Method::Sequence)) {
             self.require_in_play(place)?;
         }
-        let args =
-            Arg::from_agent(if method == Method::PolicyDeploy { "Artifact" } else { "Arguments" }, args);
+        let args = method.args(args);
         match method {
             Method::Observe => self.observe(request, &args).map(Some),
             Method::Act => {
@@ -153,7 +192,9 @@ impl<G: Game> Match<G> {
             Method::Sequence => self.sequence(request, &args).map(Some),
             Method::Wait => self.wait(request, &args),
             Method::Ready => args.closed(&[]).map(|_| Some(self.ready(request))),
-            Method::PolicyDeploy | Method::PolicyRollback => self.request_deploy(request, method, &args),
+            Method::PolicyDeploy | Method::PolicyRollback | Method::Publish => {
+                self.request_change(request, method, &args)
+            }
             Method::PolicyStatus => args.closed(&[]).map(|_| Some(self.policy_status(place))),
             Method::Practice => self.practice(request, &args),
             Method::Say => self.say(request, &args).map(Some),
@@ -181,17 +222,9 @@ impl<G: Game> Match<G> {
         }
     }
 
-    /// The role's default sections, with those that `request` adds.
-    pub(super) fn read_detail(&self, place: usize, request: &Arg<'_>) -> Result<Vec<usize>, Error> {
-        let sections = self.guarded.manifest.resolve_detail_value(self.seats[place].seat.role, request.raw());
-        sections.ok_or_else(|| {
-            request.fault(SchemaCode::Enum, "\"all\", or distinct sections of the observation")
-        })
-    }
-
     fn observe(&mut self, request: Request, args: &Arg<'_>) -> Result<Tape, Error> {
-        let since = args.closed(&["since", "detail"])?.get("since").optional(Arg::count)?.unwrap_or(0);
-        let detail = self.read_detail(request.place, &args.get("detail"))?;
+        let (since, detail) =
+            read_observe(&self.guarded.manifest, self.seats[request.place].seat.role, args)?;
         if self.is_in_lobby(request.place) {
             return Ok(self.lobby_state(request.place));
         }

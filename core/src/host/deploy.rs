@@ -1,32 +1,30 @@
-//! Installs a policy: load a throwaway instance, probe it once, then load a fresh one.
+//! One change of policy, in a match or in the lobby: fetch the code, load a throwaway instance, probe
+//! it once, load a fresh one, and save.
 //!
-//! The slow parts run on the pool. Between them, a poll asks the game for what they need.
+//! The slow parts run on other threads. Between them, a poll asks the game for what they need.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::args::Arg;
-use super::control::Answer;
-use super::mandate::Autonomy;
-use super::pipeline::check_intent;
-use super::requests::Request;
-use super::runner::Runner;
-use super::{Error, ErrorCode, Event, Game, Match, Method, PolicySource, PolicyStats, Refusal, Seat, Ticket};
+use super::desk::Resolution;
+use super::keeper::Publisher;
+use super::probe::{detail_of, probe};
+use super::shelf::{Fetch, Shelf};
+use super::{Error, ErrorCode, Game, Host, Match, Method, PolicySource, PolicyStats};
 use crate::data::{Serde, Tape};
 use crate::manifest::Manifest;
 use crate::object;
-use crate::process::{Lane, Task};
-use crate::sandbox::{Artifact, Instance, LoadOptions, PolicyCode, PolicyError};
+use crate::process::{Lane, Task, Waker, Work};
+use crate::sandbox::{Instance, PolicyCode, PolicyError};
 use crate::schema::SchemaCode;
 
-/// Running or waiting, per seat.
+/// Running or waiting, for each seat or for each commander's lobby.
 const MAX_DEPLOYS: usize = 8;
-const KEPT_VERSIONS: usize = 10;
 
 /// A policy that is now installed.
 #[derive(Clone, Debug)]
 pub struct Deployed {
-    /// Counts the seat's successful deploys, from 1.
+    /// Counts the deploys of the seat or of its commander, from 1.
     pub version: u32,
     /// The record of the probe's one call.
     pub probe: PolicyStats,
@@ -39,283 +37,261 @@ impl Deployed {
     }
 }
 
-/// A seat's earlier policies, and the deploys that are under way.
-#[derive(Default)]
-pub(super) struct Library {
-    /// Oldest first.
-    versions: VecDeque<(u32, Artifact)>,
-    /// The front one is running.
-    pub deploys: VecDeque<Deploy>,
-    pub last_failed: bool,
+#[derive(Clone)]
+pub(crate) enum Change {
+    /// With the number that it must get, if it was approved under one.
+    New(PolicySource, Option<u32>),
+    Rollback(u32),
+    Publish(u32),
+    /// Seats a kept version, and leaves the shelf as it is.
+    Restore(u32),
+    /// Seats the pool entry with this id.
+    Draft(String),
 }
 
-pub(super) enum Change {
-    New(PolicySource),
-    Rollback(u32, Artifact),
+impl Change {
+    /// From the arguments of a deploy, a rollback, or a publication of the version `active`.
+    pub fn read(
+        manifest: &Manifest,
+        method: Method,
+        args: &Arg<'_>,
+        shelf: &dyn Shelf,
+        active: Option<u32>,
+    ) -> Result<Self, Error> {
+        match method {
+            Method::PolicyDeploy => Ok(Self::New(PolicySource::read(manifest, args)?, None)),
+            Method::PolicyRollback => {
+                let wanted = args.closed(&["version"])?.get("version");
+                let version = wanted.int(1..=u32::MAX.into())? as u32;
+                let kept = shelf.runtime_of(version).map(|_| Self::Rollback(version));
+                kept.ok_or_else(|| wanted.fault(SchemaCode::Range, "one of the last ten versions"))
+            }
+            _ => {
+                args.closed(&[])?;
+                active.map(Self::Publish).ok_or_else(|| ErrorCode::Invalid.because("no policy is deployed"))
+            }
+        }
+    }
+
+    pub fn method(&self) -> Method {
+        match self {
+            Self::New(..) => Method::PolicyDeploy,
+            Self::Publish(_) => Method::Publish,
+            _ => Method::PolicyRollback,
+        }
+    }
+
+    pub fn version(&self, shelf: &dyn Shelf) -> u32 {
+        match self {
+            Self::New(..) => shelf.next_version(),
+            Self::Rollback(version) | Self::Publish(version) | Self::Restore(version) => *version,
+            Self::Draft(_) => 0,
+        }
+    }
+
+    /// Whether it seats a policy that nobody has just asked for.
+    pub fn is_activation(&self) -> bool {
+        matches!(self, Self::Restore(_) | Self::Draft(_))
+    }
 }
 
-pub(super) struct Deploy {
-    pub ticket: Ticket,
+/// Whose change it is.
+pub(crate) struct Author {
+    pub host: Host,
+    pub role: usize,
+    pub shelf: Arc<dyn Shelf>,
+    pub publisher: Publisher,
+    /// It will play in a match, so it needs a fresh instance after the probe.
+    pub is_seated: bool,
+}
+
+pub(crate) struct Deploy {
+    pub change: Change,
+    /// The saved policy was for a game that differs from this one.
+    pub is_stale: bool,
+    author: Author,
+    resolution: Option<Resolution>,
     stage: Stage,
 }
 
+#[derive(Default)]
 enum Stage {
-    Waiting(Change),
-    Working(u32, Task<Result<Done, Error>>),
+    #[default]
+    Waiting,
+    Fetching(Fetch),
+    Loading(PolicySource, Task<Result<Instance, Error>>),
+    Probing(Task<Result<Probed, Error>>),
+    Saving(Box<Probed>, Task<Result<u32, Error>>),
+    /// It has failed, and is using up its number.
+    Spending(Error, Task<Result<u32, Error>>),
+    Publishing(Task<Result<String, Error>>),
 }
 
-pub(super) enum Done {
-    Loaded(Instance),
-    Probed { fresh: Instance, detail: Vec<usize>, probe: Box<PolicyStats> },
+/// A policy that has passed its probe.
+pub(crate) struct Probed {
+    pub deployed: Deployed,
+    pub(super) source: PolicySource,
+    pub(super) fresh: Option<Instance>,
+    pub(super) detail: Vec<usize>,
 }
 
-type Loader = Box<dyn FnOnce() -> Result<Instance, Error> + Send>;
+pub(crate) enum Done {
+    Passed(Box<Probed>),
+    Published(String),
+}
 
 enum Next {
-    Work(Stage),
-    End(Box<Deployed>),
-}
-
-impl Library {
-    pub fn version_of(&self, change: &Change) -> u32 {
-        match change {
-            Change::New(_) => self.versions.back().map_or(1, |(last, _)| last + 1),
-            Change::Rollback(version, _) => *version,
-        }
-    }
-
-    pub fn running(&self) -> Option<&Task<Result<Done, Error>>> {
-        match &self.deploys.front()?.stage {
-            Stage::Working(_, task) => Some(task),
-            Stage::Waiting(_) => None,
-        }
-    }
+    Stage(Stage),
+    End(Done),
 }
 
 /// A fault of the policy is a result. One of the host or the game is an error.
-pub(super) fn failure_result(error: Error) -> Result<Tape, Error> {
+pub(crate) fn failure_result(error: Error) -> Result<Tape, Error> {
     match error.code {
-        ErrorCode::Policy(code) if code != PolicyCode::HostError => {
+        ErrorCode::Policy(code) if error.is_policy_fault() => {
             Ok(object! { "ok" => false, "error" => Serde(PolicyError { code, message: error.message }) })
         }
         _ => Err(error),
     }
 }
 
-/// The sections that `instance` sees in full when it plays `role`.
-pub(super) fn detail_of(
-    manifest: &Manifest,
-    role: usize,
-    instance: &Instance,
-) -> Result<Vec<usize>, PolicyError> {
-    let detail = manifest.resolve_detail(role, instance.detail());
-    detail
-        .ok_or_else(|| PolicyCode::BadOutput.because("detail names a section that the game does not declare"))
-}
-
-impl<G: Game> Match<G> {
-    /// Queues a deploy to `seat` as its owner. It ends in an [`Event::Reply`], during a later poll or
-    /// step, and plays from the next round. A failure leaves the running policy in place.
-    pub fn start_deploy(&mut self, seat: Seat, source: PolicySource) -> Result<Ticket, Error> {
-        let place = self.place_of(seat)?;
-        self.require_not_halted()?;
-        self.require_in_play(place)?;
-        let ticket = self.open_as_owner(place);
-        self.queue_deploy(place, ticket, Change::New(source))
-            .inspect_err(|_| _ = self.requests.close(ticket))?;
-        Ok(ticket)
-    }
-
-    /// Deploys to `seat` as its owner, and waits for the result.
-    pub fn deploy(&mut self, seat: Seat, source: PolicySource) -> Result<Deployed, Error> {
-        let place = self.changeable(seat)?;
-        let ticket = self.start_deploy(seat, source)?;
-        loop {
-            match self.advance_deploy(place) {
-                Some((ended, result)) if ended == ticket => {
-                    self.requests.close(ticket);
-                    return result;
-                }
-                Some((ended, result)) => self.answer_deploy(place, ended, result),
-                None => {}
-            }
+impl Deploy {
+    /// Refuses one more in a queue that has `queued`.
+    pub fn new(
+        author: Author,
+        change: Change,
+        resolution: Option<Resolution>,
+        queued: usize,
+    ) -> Result<Self, Error> {
+        let mut deploy = Self { change, is_stale: false, author, resolution, stage: Stage::Waiting };
+        if queued < MAX_DEPLOYS {
+            return Ok(deploy);
         }
+        let busy = ErrorCode::Busy.because(format_args!("{MAX_DEPLOYS} deploys are running or waiting"));
+        Err(deploy.blame(busy))
     }
 
-    pub(super) fn request_deploy(&mut self, request: Request, method: Method, args: &Arg<'_>) -> Answer {
-        let state = &self.seats[request.place];
-        let change = if method == Method::PolicyDeploy {
-            match PolicySource::read(&self.guarded.manifest, args) {
-                Ok(source) => Change::New(source),
-                Err(error) => return failure_result(error).map(Some),
-            }
-        } else {
-            let wanted = args.closed(&["version"])?.get("version");
-            let version = wanted.int(1..=u32::MAX.into())? as u32;
-            let kept = state.occupant.library.versions.iter().find(|(kept, _)| *kept == version);
-            Change::Rollback(
-                version,
-                kept.ok_or_else(|| wanted.fault(SchemaCode::Range, "one of the last ten versions"))?
-                    .1
-                    .clone(),
-            )
-        };
-        if request.principal.is_agent() && state.mandate.autonomy == Autonomy::Supervised {
-            return self.propose(request, method, change).map(Some);
-        }
-        self.queue_deploy(request.place, request.ticket, change).map(|()| None)
-    }
-
-    pub(super) fn queue_deploy(&mut self, place: usize, ticket: Ticket, change: Change) -> Result<(), Error> {
-        let deploys = &mut self.seats[place].occupant.library.deploys;
-        if deploys.len() == MAX_DEPLOYS {
-            return Err(ErrorCode::Busy
-                .because(format_args!("the seat has {MAX_DEPLOYS} deploys running or waiting")));
-        }
-        deploys.push_back(Deploy { ticket, stage: Stage::Waiting(change) });
-        Ok(())
-    }
-
-    /// Moves deploys on as far as they go without waiting.
-    pub(super) fn advance_deploys(&mut self) {
-        if self.round_refuses_changes() {
-            return;
-        }
-        for place in 0..self.seats.len() {
-            while let library = &self.seats[place].occupant.library
-                && !library.deploys.is_empty()
-                && library.running().is_none_or(Task::is_ready)
-            {
-                if let Some((ticket, result)) = self.advance_deploy(place) {
-                    self.answer_deploy(place, ticket, result);
-                }
-            }
-        }
-    }
-
-    pub(super) fn cancel_deploys(&mut self, place: usize, reason: &str) {
-        for Deploy { ticket, .. } in std::mem::take(&mut self.seats[place].occupant.library.deploys) {
-            self.answer_deploy(place, ticket, Err(ErrorCode::Forbidden.because(reason)));
-        }
-    }
-
-    fn answer_deploy(&mut self, place: usize, ticket: Ticket, result: Result<Deployed, Error>) {
-        let approval = self.seats[place].occupant.approval.as_mut();
-        let was_approved = approval.is_some_and(|approval| approval.note_deploy(ticket, result.is_ok()));
-        let result = result.map(|deployed| deployed.to_tape()).or_else(failure_result);
-        self.reply(
-            ticket,
-            result
-                .map_err(|error| if was_approved { ErrorCode::ApprovalFailed.because(error) } else { error }),
-        );
-    }
-
-    /// Takes the seat's front deploy to its next stage, waiting for the current one.
-    fn advance_deploy(&mut self, place: usize) -> Option<(Ticket, Result<Deployed, Error>)> {
-        let Deploy { ticket, stage } = self.seats[place].occupant.library.deploys.pop_front()?;
-        let next = match stage {
-            Stage::Waiting(change) => self.start_load(place, change),
-            Stage::Working(version, task) => task.wait().and_then(|done| match done {
-                Done::Loaded(instance) => self.start_probe(place, version, instance),
-                Done::Probed { fresh, detail, probe } => {
-                    self.install(place, version, fresh, detail);
-                    Ok(Next::End(Box::new(Deployed { version, probe: *probe })))
-                }
-            }),
-        };
-        let state = &mut self.seats[place];
-        let result = match next {
-            Ok(Next::Work(stage)) => {
-                state.occupant.library.deploys.push_front(Deploy { ticket, stage });
-                return None;
-            }
-            Ok(Next::End(deployed)) => Ok(*deployed),
-            Err(error) => Err(error),
-        };
-        if !result.as_ref().is_err_and(|error| error.code == ErrorCode::Policy(PolicyCode::HostError)) {
-            state.occupant.library.last_failed = result.is_err();
-        }
-        self.guarded.events.push(Event::Status(state.seat));
-        Some((ticket, result))
-    }
-
-    pub(super) fn install(&mut self, place: usize, version: u32, instance: Instance, detail: Vec<usize>) {
-        let occupant = &mut self.seats[place].occupant;
-        let versions = &mut occupant.library.versions;
-        if versions.back().is_none_or(|(last, _)| *last < version) {
-            versions.push_back((version, instance.artifact().clone()));
-            versions.drain(..versions.len().saturating_sub(KEPT_VERSIONS));
-        }
-        occupant.policy = Some(Runner::new(self.requests.ticket(), version, instance, detail, self.tick));
-    }
-
-    pub(super) fn load_options(&mut self, place: usize) -> Result<LoadOptions, Error> {
-        Ok(LoadOptions {
-            seed: self.policy_seed,
-            match_data: Some(self.guarded.match_data(self.seats[place].seat)?),
+    fn work(&self) -> Option<Arc<dyn Work>> {
+        Some(match &self.stage {
+            Stage::Waiting => return None,
+            Stage::Fetching(task) => task.work(),
+            Stage::Loading(_, task) => task.work(),
+            Stage::Probing(task) => task.work(),
+            Stage::Saving(_, task) | Stage::Spending(_, task) => task.work(),
+            Stage::Publishing(task) => task.work(),
         })
     }
 
-    /// The work of compiling and loading `change` for a seat.
-    pub(super) fn loader(&mut self, place: usize, change: Change) -> Result<Loader, Error> {
-        let (options, manifest) = (self.load_options(place)?, Arc::clone(&self.guarded.manifest));
-        Ok(Box::new(move || match change {
-            Change::New(source) => {
-                Ok(source.compile(&manifest)?.load(&options).map_err(|error| source.locate(error))?)
+    /// Whether [`Self::advance`] would return without waiting.
+    pub fn is_ready(&self) -> bool {
+        self.work().is_none_or(|work| work.is_ready())
+    }
+
+    /// Whether the store has been asked, so that cancelling would undo nothing.
+    pub fn is_committed(&self) -> bool {
+        matches!(self.stage, Stage::Saving(..) | Stage::Publishing(_))
+    }
+
+    /// Waits for the current stage and starts the next, whose end calls `waker`. `ground` gives the
+    /// game and the seat to probe on.
+    pub fn advance<'a, G: Game + 'a>(
+        &mut self,
+        ground: impl FnOnce() -> Result<(&'a mut Match<G>, usize), Error>,
+        waker: Waker,
+    ) -> Option<Result<Done, Error>> {
+        let stage = std::mem::take(&mut self.stage);
+        let is_on_trial = matches!(stage, Stage::Loading(..) | Stage::Probing(_));
+        let is_new_in_match = self.author.is_seated && matches!(self.change, Change::New(..));
+        self.stage = match self.next(stage, ground) {
+            Ok(Next::Stage(stage)) => stage,
+            Ok(Next::End(done)) => return Some(Ok(done)),
+            Err(error) if is_on_trial && is_new_in_match && error.is_policy_fault() => {
+                Stage::Spending(error, self.author.shelf.spend_number())
             }
-            Change::Rollback(_, artifact) => Ok(artifact.load(&options)?),
+            Err(error) => return Some(Err(error)),
+        };
+        self.work()?.on_ready(waker);
+        None
+    }
+
+    fn next<'a, G: Game + 'a>(
+        &mut self,
+        stage: Stage,
+        ground: impl FnOnce() -> Result<(&'a mut Match<G>, usize), Error>,
+    ) -> Result<Next, Error> {
+        let Author { host, role, shelf, publisher, is_seated } = &self.author;
+        let load = |source: PolicySource, (played, place): (&mut Match<G>, usize)| {
+            let load = played.loader(place, source.clone())?;
+            Ok::<_, Error>(Stage::Loading(source, Task::spawn(Lane::Loads, load)))
+        };
+        Ok(Next::Stage(match (stage, &self.change) {
+            (Stage::Waiting, Change::New(source, _)) => load(source.clone(), ground()?)?,
+            (Stage::Waiting, Change::Draft(id)) => Stage::Fetching(host.keeper()?.draft(id)),
+            (Stage::Waiting, change) => Stage::Fetching(shelf.fetch(change.version(&**shelf))),
+            (Stage::Fetching(task), change) => match (task.wait()?, change) {
+                (Some(source), Change::Publish(_)) => {
+                    Stage::Publishing(host.keeper()?.publish(publisher, *role, source))
+                }
+                (Some(source), _) => load(source, ground()?)?,
+                (None, _) => {
+                    self.is_stale = true;
+                    return Err(stale());
+                }
+            },
+            (Stage::Loading(source, task), _) => {
+                let (instance, (played, place)) = (task.wait()?, ground()?);
+                let (manifest, role) = (Arc::clone(host.manifest()), *role);
+                let detail = detail_of(&manifest, role, &instance)?;
+                let observation = played.guarded.observe(played.seats[place].seat, played.tick, &detail)?;
+                let reload = is_seated.then(|| played.loader(place, source.clone())).transpose()?;
+                Stage::Probing(Task::spawn(Lane::Loads, move || {
+                    let deployed =
+                        Deployed { version: 0, probe: probe(&manifest, role, instance, &observation)? };
+                    Ok(Probed { deployed, source, fresh: reload.map(|reload| reload()).transpose()?, detail })
+                }))
+            }
+            (Stage::Probing(task), change) => {
+                let probed = task.wait()?;
+                let saving = match change {
+                    Change::New(source, pinned) => shelf.keep(source.clone(), *pinned),
+                    Change::Rollback(version) => shelf.activate(*version),
+                    activation => Task::ready(Ok(activation.version(&**shelf))),
+                };
+                Stage::Saving(Box::new(probed), saving)
+            }
+            (Stage::Saving(mut probed, task), _) => {
+                let version = task.wait()?;
+                (probed.deployed.version, probed.deployed.probe.version) = (version, version);
+                return Ok(Next::End(Done::Passed(probed)));
+            }
+            (Stage::Spending(error, task), _) => {
+                // The author needs the policy's fault; the store's is traced.
+                _ = task.wait();
+                return Err(error);
+            }
+            (Stage::Publishing(task), _) => return Ok(Next::End(Done::Published(task.wait()?))),
         }))
     }
 
-    fn start_load(&mut self, place: usize, change: Change) -> Result<Next, Error> {
-        let version = self.seats[place].occupant.library.version_of(&change);
-        let load = self.loader(place, change)?;
-        Ok(Next::Work(Stage::Working(version, Task::spawn(Lane::Loads, move || load().map(Done::Loaded)))))
+    fn blame(&mut self, error: Error) -> Error {
+        self.resolution.take().map_or_else(|| error.clone(), |_| ErrorCode::ApprovalFailed.because(&error))
     }
 
-    fn start_probe(&mut self, place: usize, version: u32, instance: Instance) -> Result<Next, Error> {
-        let (seat, manifest) = (self.seats[place].seat, Arc::clone(&self.guarded.manifest));
-        let detail = detail_of(&manifest, seat.role, &instance)?;
-        let observation = self.guarded.observe(seat, self.tick, &detail)?;
-        let options = self.load_options(place)?;
-        let task = Task::spawn(Lane::Loads, move || {
-            let artifact = instance.artifact().clone();
-            let probe = Box::new(probe(&manifest, seat.role, version, instance, &observation)?);
-            Ok(Done::Probed { fresh: artifact.load(&options)?, detail, probe })
-        });
-        Ok(Next::Work(Stage::Working(version, task)))
+    /// Settles its approval, and gives the caller's result.
+    pub fn conclude(mut self, ended: &Result<Done, Error>) -> Result<Tape, Error> {
+        let result = match ended {
+            Ok(Done::Passed(probed)) => probed.deployed.to_tape(),
+            Ok(Done::Published(id)) => object! { "policyId" => id },
+            Err(error) if self.change.method() == Method::Publish && error.is_policy_fault() => {
+                return Err(self.blame(ErrorCode::Invalid.because(&error.message)));
+            }
+            Err(error) => failure_result(error.clone()).map_err(|error| self.blame(error))?,
+        };
+        self.resolution.into_iter().for_each(|resolution| resolution.finish(ended.is_ok()));
+        Ok(result)
     }
 }
 
-/// One call whose intents are checked and not applied.
-fn probe(
-    manifest: &Manifest,
-    role: usize,
-    version: u32,
-    mut instance: Instance,
-    observation: &Tape,
-) -> Result<PolicyStats, PolicyError> {
-    let mut call = instance.call(observation);
-    let limits = instance.artifact().limits();
-    let mut stats = PolicyStats::new(version, instance.runtime());
-    stats.record_call(&mut call, limits.max_log_lines as usize);
-    let decision = call.result?;
-    let refuse = |reason: String| Err(PolicyCode::BadOutput.because(reason));
-    if decision.dropped > 0 {
-        return refuse(format!("the probe returned more than {} intents", limits.max_intents_per_call));
-    }
-    for (index, intent) in decision.intents.root().items().enumerate() {
-        match check_intent(manifest, role, intent) {
-            Ok(()) => {}
-            Err(Refusal::Invalid(invalid)) => {
-                return refuse(format!("the probe's intent {index} is invalid: {invalid}"));
-            }
-            Err(_) => {
-                return refuse(format!(
-                    "the probe's intent {index} is of a kind that this role may not send"
-                ));
-            }
-        }
-    }
-    Ok(stats)
+pub(crate) fn stale() -> Error {
+    PolicyCode::BadModule.because("the game has changed since this policy was saved; deploy it again").into()
 }

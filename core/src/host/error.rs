@@ -37,6 +37,10 @@ pub enum ErrorCode {
     ApprovalNotFound,
     /// What was approved could not be carried out.
     ApprovalFailed,
+    /// No match seats the commander's role.
+    NotInMatch,
+    /// The store could not be opened, read or written. Nothing was acknowledged.
+    StoreFailed,
     /// The game's output failed the guard.
     Internal,
     /// A callback of the game failed.
@@ -63,6 +67,8 @@ impl ErrorCode {
             Self::ApprovalPending => "approval_pending",
             Self::ApprovalNotFound => "approval_not_found",
             Self::ApprovalFailed => "approval_failed",
+            Self::NotInMatch => "not_in_match",
+            Self::StoreFailed => "store_failed",
             Self::Internal => "internal",
             Self::GameFailed => "game_failed",
             Self::Reentry => "reentry",
@@ -113,12 +119,18 @@ pub struct Error {
 }
 
 impl Error {
+    pub(crate) fn is_policy_fault(&self) -> bool {
+        matches!(self.code, ErrorCode::Policy(code) if code != PolicyCode::HostError)
+    }
+
     /// An agent is not told what went wrong inside the game or the host.
-    pub(super) fn for_agent(self) -> Self {
+    pub(crate) fn for_agent(self) -> Self {
         match self.code {
-            ErrorCode::Internal | ErrorCode::GameFailed | ErrorCode::Reentry | ErrorCode::Policy(_) => {
-                ErrorCode::Internal.because("the game or its host failed")
-            }
+            ErrorCode::Internal
+            | ErrorCode::StoreFailed
+            | ErrorCode::GameFailed
+            | ErrorCode::Reentry
+            | ErrorCode::Policy(_) => ErrorCode::Internal.because("the game or its host failed"),
             _ => self,
         }
     }

@@ -1,8 +1,8 @@
-//! What a match has to tell the game, once the call that caused it has let go of the match.
+//! What a match or a lobby has to tell the game, once the call that caused it has let go of it.
 
 use super::args::words;
 use super::{Error, Seat, Source, Standing, Ticket, Word};
-use crate::data::{Map, Serde, Tape};
+use crate::data::{Emit, Map, Serde, Tape};
 use crate::manifest::Manifest;
 use crate::object;
 use crate::sandbox::PolicyError;
@@ -26,6 +26,10 @@ pub enum Event {
     Said(Seat, Tape),
     /// The status of this seat has changed.
     Status(Seat),
+    /// A commander of this owner said `{commander, role, at, tick, text}`.
+    CommanderSaid(String, Tape),
+    /// The status of a commander has changed: its owner, its id, and the role if only that is concerned.
+    CommanderStatus(String, String, Option<usize>),
     /// Every team's outcome is final.
     Ended(Vec<Standing>),
     /// Something went wrong without stopping the match.
@@ -77,6 +81,8 @@ pub enum Trace {
     CallbackFailed { channel: Channel, cause: String, first: bool },
     /// The policy of `seat` failed a call or a restart.
     PolicyError { seat: Seat, error: PolicyError },
+    /// The library's store failed. Any call that needed it has failed too.
+    StoreFailed { cause: String },
     /// An intent of `seat` did not take effect; `code` is as in a policy's stats.
     Rejected { seat: Seat, source: Source, code: String },
 }
@@ -84,7 +90,12 @@ pub enum Trace {
 impl Trace {
     /// Whether the game's developer should see this even without asking for traces.
     pub fn is_new_game_fault(&self) -> bool {
-        matches!(self, Self::GuardDrop { first: true, .. } | Self::CallbackFailed { first: true, .. })
+        matches!(
+            self,
+            Self::GuardDrop { first: true, .. }
+                | Self::CallbackFailed { first: true, .. }
+                | Self::StoreFailed { .. }
+        )
     }
 
     /// One line for a log.
@@ -97,6 +108,7 @@ impl Trace {
             Self::CallbackFailed { channel, cause, .. } => {
                 format!("the game's {} failed: {cause}", channel.as_str())
             }
+            Self::StoreFailed { cause } => format!("the store failed: {cause}"),
             // Quoting keeps a policy from forging lines or terminal codes in the game's log.
             Self::PolicyError { seat, error } => {
                 format!("the policy of {} failed: {} {:?}", name(seat), error.code.as_str(), error.message)
@@ -115,6 +127,7 @@ impl Trace {
             Self::CallbackFailed { channel, cause, first } => {
                 object! { "kind" => "callback_failed", "channel" => channel, "cause" => cause, "first" => first }
             }
+            Self::StoreFailed { cause } => object! { "kind" => "store_failed", "cause" => cause },
             Self::PolicyError { seat, error } => {
                 seat.with(manifest, object! { "kind" => "policy_error", "error" => Serde(error) })
             }
@@ -127,7 +140,7 @@ impl Trace {
 
 impl Seat {
     /// `members`, after this seat's `team` and `role` by name.
-    pub(super) fn with(self, manifest: &Manifest, members: Tape) -> Tape {
+    pub(crate) fn with(self, manifest: &Manifest, members: Tape) -> Tape {
         let names = object! { "team" => manifest.teams[self.team], "role" => manifest.roles[self.role] };
         Tape::overlay(names.root(), members.root())
     }
@@ -163,6 +176,13 @@ impl Event {
                 object! { "event" => "said", "team" => manifest.teams[seat.team], "said" => said }
             }
             Self::Status(seat) => seat.with(manifest, object! { "event" => "status" }),
+            Self::CommanderSaid(owner, said) => {
+                object! { "event" => "said", "owner" => owner, "said" => said }
+            }
+            Self::CommanderStatus(owner, id, role) => {
+                let role = role.map(|role| &manifest.roles[role]).to_tape();
+                object! { "event" => "status", "owner" => owner, "id" => id, "role" => role }
+            }
             Self::Ended(standings) => Tape::overlay(
                 object! { "event" => "end" }.root(),
                 Standing::describe(standings, manifest).root(),

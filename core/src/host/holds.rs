@@ -3,13 +3,17 @@
 use super::args::{Arg, words};
 use super::config::MAX_READY_SECONDS;
 use super::mandate::WhenAbsent;
-use super::{Controller, Error, ErrorCode, Event, Game, Match, Millis};
+use super::policies::ActivationError;
+use super::{Controller, Error, ErrorCode, Event, Game, Match, Millis, Seat, Word};
 use crate::data::{Emit, Tape};
+use crate::manifest::Manifest;
 use crate::object;
 
 pub(super) const AGENT_ABSENT: &str = "agent_absent";
 const LOBBY_INSTRUCTION: &str =
     "The match has not started. Deploy a policy if you like, call ready when you are, and then wait.";
+const UNSEATED_INSTRUCTION: &str =
+    "You have no seat yet. Write, practise and deploy a policy, and wait: a wait ends when you get a seat.";
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Hold {
@@ -22,7 +26,7 @@ pub(super) enum Hold {
 
 words! {
     /// What a held match tells its agents that it waits for.
-    pub(super) enum StartsWhen {
+    pub(crate) enum StartsWhen {
         Host = "host",
         Ready = "ready",
         Countdown = "countdown",
@@ -35,6 +39,7 @@ words! {
         Online = "online",
         Waiting = "waiting",
         Absent = "absent",
+        StalePolicy = "stale_policy",
         PolicyFailed = "policy_failed",
     }
 }
@@ -57,6 +62,40 @@ words! {
         Present = "present",
         Owner = "owner",
         Timeout = "timeout",
+    }
+}
+
+/// What an agent is told in place of an observation, until its match runs.
+pub(crate) struct LobbyState<'a> {
+    pub seat: Option<Seat>,
+    /// A value of `manifest.lobby`.
+    pub preview: Option<&'a Tape>,
+    pub is_ready: bool,
+    /// `None` while it waits for a seat.
+    pub start: Option<(StartsWhen, Option<Millis>)>,
+    pub previous_match: Option<Tape>,
+}
+
+impl LobbyState<'_> {
+    pub fn describe(&self, manifest: &Manifest, now: Millis) -> Tape {
+        let in_seconds = self.start.and_then(|(_, at)| at).map(|at| ((at - now) / 1000.0).ceil().max(0.0));
+        let kind = self.start.map_or("seat", |(kind, _)| kind.as_str());
+        object! {
+            "phase" => "lobby",
+            "seat" => self.seat.map(|seat| seat.with(manifest, object! {})).to_tape(),
+            "match" => self.preview,
+            "you" => object! { "ready" => self.is_ready },
+            "startsWhen" => object! { "kind" => kind, "inSeconds" => in_seconds },
+            "instruction" => if self.seat.is_some() { LOBBY_INSTRUCTION } else { UNSEATED_INSTRUCTION },
+            "previousMatch" => self.previous_match,
+        }
+    }
+}
+
+impl StartsWhen {
+    /// From the members `kind` and `at`.
+    pub(crate) fn read(given: &Arg<'_>) -> Result<(Self, Option<Millis>), Error> {
+        Ok((given.get("kind").word()?, given.get("at").optional(|at| at.number(0.0..=f64::MAX))?))
     }
 }
 
@@ -133,7 +172,10 @@ impl<G: Game> Match<G> {
             Controller::Agent if present => Readiness::Online,
             Controller::Agent if occupant.agent_seen_at.is_some() => Readiness::Absent,
             Controller::Policy if occupant.policy.is_some() => Readiness::Ready,
-            Controller::Policy if occupant.library.last_failed => Readiness::PolicyFailed,
+            Controller::Policy if occupant.policies.error == Some(ActivationError::StalePolicy) => {
+                Readiness::StalePolicy
+            }
+            Controller::Policy if occupant.policies.error.is_some() => Readiness::PolicyFailed,
             Controller::Human | Controller::Agent | Controller::Policy => Readiness::Waiting,
             Controller::Bot | Controller::None => Readiness::Ready,
         }
@@ -168,19 +210,15 @@ impl<G: Game> Match<G> {
     }
 
     fn end_hold(&mut self) {
-        if let Some(Hold::ReadyCheck { .. }) = self.hold {
-            for place in self
-                .unready_places()
-                .into_iter()
-                .filter(|place| self.seats[*place].controller == Controller::Policy)
-                .collect::<Vec<_>>()
-            {
-                if let Err(error) = self.set_controller(self.seats[place].seat, Controller::Bot) {
+        let mut unready = self.unready_places();
+        unready.retain(|place| self.seats[*place].controller == Controller::Policy);
+        if let Some(Hold::ReadyCheck { .. }) = self.hold.take() {
+            for place in unready {
+                if let Err(error) = self.set_controller(self.seats[place].seat, Controller::Bot, None) {
                     self.bot_failed(error);
                 }
             }
         }
-        self.hold = None;
         self.resolve_waits();
     }
 
@@ -256,15 +294,13 @@ impl<G: Game> Match<G> {
     /// What a seat of a held match is told in place of an observation.
     pub(super) fn lobby_state(&self, place: usize) -> Tape {
         let waits_for = if self.ready_deadline().is_some() { StartsWhen::Ready } else { StartsWhen::Host };
-        let (kind, at) = self.lobby_start.unwrap_or((waits_for, self.ready_deadline()));
-        let in_seconds = at.map(|at| ((at - self.host.clock.now()) / 1000.0).ceil().max(0.0));
-        object! {
-            "phase" => "lobby",
-            "seat" => self.seats[place].seat.with(&self.guarded.manifest, object! {}),
-            "match" => self.lobby,
-            "you" => object! { "ready" => self.seats[place].occupant.agent_ready },
-            "startsWhen" => object! { "kind" => kind, "inSeconds" => in_seconds },
-            "instruction" => LOBBY_INSTRUCTION,
-        }
+        let state = LobbyState {
+            seat: Some(self.seats[place].seat),
+            preview: self.lobby.as_ref(),
+            is_ready: self.seats[place].occupant.agent_ready,
+            start: Some(self.lobby_start.unwrap_or((waits_for, self.ready_deadline()))),
+            previous_match: None,
+        };
+        state.describe(&self.guarded.manifest, self.host.clock.now())
     }
 }

@@ -7,7 +7,7 @@ use crate::manifest::Manifest;
 use crate::object;
 
 words! {
-    pub(super) enum Autonomy {
+    pub(crate) enum Autonomy {
         Autonomous = "autonomous",
         Supervised = "supervised",
     }
@@ -15,7 +15,7 @@ words! {
 
 words! {
     /// Who plays while the agent is away.
-    pub(super) enum WhenAbsent {
+    pub(crate) enum WhenAbsent {
         Policy = "policy",
         Bot = "bot",
         Hold = "hold",
@@ -24,7 +24,7 @@ words! {
 }
 
 words! {
-    pub(super) enum Scope {
+    pub(crate) enum Scope {
         Act = "act",
         Policy = "policy",
         Practice = "practice",
@@ -57,15 +57,34 @@ impl Scope {
 }
 
 #[derive(Clone)]
-pub(super) struct Mandate {
+pub(crate) struct Mandate {
     pub autonomy: Autonomy,
     pub when_absent: WhenAbsent,
     /// As the game gets it.
     pub tape: Tape,
 }
 
-impl Mandate {
+/// What a commander brings to each of its seats.
+#[derive(Clone)]
+pub(crate) struct Settings {
+    pub scopes: Vec<Scope>,
+    pub mandate: Mandate,
+    /// A position in `manifest.opponents`.
+    pub bot_level: usize,
+}
+
+impl Settings {
     pub fn default_for(manifest: &Manifest) -> Result<Self, Error> {
+        Ok(Self {
+            scopes: Scope::available(manifest),
+            mandate: Mandate::default_for(manifest)?,
+            bot_level: manifest.opponents.len().saturating_sub(2),
+        })
+    }
+}
+
+impl Mandate {
+    fn default_for(manifest: &Manifest) -> Result<Self, Error> {
         let directive = manifest.directive.default_value().map_err(|fault| {
             ErrorCode::Invalid.because(format_args!("the manifest's directive has no default: {fault}"))
         })?;

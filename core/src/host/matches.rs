@@ -3,17 +3,17 @@
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
-use parking_lot::Mutex;
-
 use super::bucket::Bucket;
 use super::control::Deferred;
 use super::guard::Guarded;
 use super::holds::{Hold, StartsWhen};
+use super::keeper::Finished;
+use super::mailbox::Mailbox;
 use super::metrics::Metrics;
 use super::observers::Observers;
 use super::outcomes::Outcomes;
 use super::replay::{Checkpoints, Log};
-use super::requests::Requests;
+use super::requests::{Request, Requests};
 use super::round::Round;
 use super::seats::SeatState;
 use super::setup::{Shared, Slot};
@@ -24,14 +24,16 @@ use super::tokens::Tokens;
 use super::views::Views;
 use super::waits::Wait;
 use super::{Error, ErrorCode, Event, Game, Millis, Seat, Standing};
-use crate::data::Tape;
+use crate::data::{Emit, Map, Tape};
 use crate::manifest::Manifest;
-use crate::process::Waker;
+use crate::object;
 
 /// One running match. [`super::Host::create_match`] makes it, and dropping it stops it.
 pub struct Match<G> {
     pub(super) id: Arc<str>,
     pub(super) host: Arc<Shared>,
+    pub(super) mailbox: Arc<Mailbox>,
+    pub(super) created_at: Millis,
     pub(super) slot: Option<Slot>,
     pub(super) is_practice: bool,
     pub(super) sides: Sides,
@@ -66,7 +68,7 @@ pub struct Match<G> {
     pub(super) deferred: Vec<Deferred>,
     pub(super) waits: Vec<Wait>,
     pub(super) streams: Vec<Stream>,
-    pub(super) practices: VecDeque<Sparring<G>>,
+    pub(super) practices: VecDeque<Sparring<G, Request>>,
     /// By whether the caller is an agent, its team and its role.
     pub(super) message_buckets: HashMap<(bool, usize, Option<usize>), Bucket>,
     /// By team.
@@ -81,7 +83,7 @@ pub struct Match<G> {
 }
 
 impl<G: Game> Match<G> {
-    /// Tells the matches of one process apart.
+    /// A random name, which tells the matches of all hosts apart.
     pub fn id(&self) -> &str {
         &self.id
     }
@@ -119,16 +121,27 @@ impl<G: Game> Match<G> {
 
     /// What has happened since the last time. Call it after anything that takes `&mut self`.
     pub fn take_events(&mut self) -> Vec<Event> {
-        self.guarded.events.take()
+        let events = self.guarded.events.take();
+        events.iter().for_each(|event| self.relay(event));
+        events
     }
 
-    /// Does what does not wait for a tick: deploys, deadlines on the wall clock, and a slice of
+    /// Does what does not wait for a tick: calls from other threads, deploys, deadlines on the wall clock, and a slice of
     /// practice. Unless the host is on an event loop, each step does this too.
     pub fn poll(&mut self) {
+        self.read_mail();
         self.advance_deploys();
+        if !self.round_refuses_changes() {
+            self.serve_deferred();
+        }
+        self.follow_up();
+        self.advance_practices();
+    }
+
+    /// Draws the consequences of a change.
+    pub(super) fn follow_up(&mut self) {
         self.update_holds();
         self.resolve_waits();
-        self.advance_practices();
     }
 
     /// In how many milliseconds a deadline needs a [`Self::poll`], if one does.
@@ -139,31 +152,9 @@ impl<G: Game> Match<G> {
         deadlines.map(|deadline| (deadline - now).max(0.0)).reduce(f64::min)
     }
 
-    /// Whether a deploy or a practice run is under way.
+    /// Whether a deploy or a practice run is under way. Its progress rings the host's [`super::Bell`].
     pub fn has_background_work(&self) -> bool {
-        !self.practices.is_empty()
-            || self.seats.iter().any(|state| !state.occupant.library.deploys.is_empty())
-    }
-
-    /// Calls `waker` when that work needs a [`Self::poll`].
-    pub fn on_progress(&self, waker: Waker) {
-        let first_wins = Arc::new(Mutex::new(Some(waker)));
-        let waker = || -> Waker {
-            let first_wins = Arc::clone(&first_wins);
-            Box::new(move || first_wins.lock().take().into_iter().for_each(|waker| waker()))
-        };
-        for library in self
-            .seats
-            .iter()
-            .map(|state| &state.occupant.library)
-            .filter(|library| !library.deploys.is_empty())
-        {
-            library.running().map_or_else(|| waker()(), |task| task.on_ready(waker()));
-        }
-        self.practices.iter().for_each(|practice| practice.on_progress(waker()));
-        if !self.has_background_work() {
-            waker()();
-        }
+        !self.practices.is_empty() || self.seats.iter().any(|state| !state.occupant.policies.queue.is_empty())
     }
 
     /// Stops for good, with no outcome. Waits return, and other open calls and later ones are `forbidden`.
@@ -171,8 +162,39 @@ impl<G: Game> Match<G> {
         self.halted = true;
         self.resolve_waits();
         (0..self.seats.len()).for_each(|place| self.stop_seat(place, "the match was halted"));
-        self.fail_calls(|_, _| true, &ErrorCode::Forbidden.because("the match was halted"));
+        self.fail_calls(|_| true, &ErrorCode::Forbidden.because("the match was halted"));
         self.finish_metrics();
+    }
+
+    /// Halts the match and hands it to the host's history. Gives its last events.
+    pub fn dispose(mut self) -> Vec<Event> {
+        self.halt();
+        let entries = std::mem::take(&mut self.log.entries);
+        if let (Ok(keeper), Ok(replay), Some(_)) = (self.host.keeper(), self.replay(), &self.slot) {
+            let seat = |state: &SeatState| {
+                let held = state.occupant.assignment.as_ref();
+                let members = object! {
+                    "controller" => state.controller,
+                    "owner" => state.owner(),
+                    "commander" => held.and_then(|held| held.commander.as_ref()).map(|id| object! { "id" => id }),
+                    "policyVersion" => state.occupant.policy.as_ref().map(|runner| runner.stats.version),
+                    "poolPolicy" => state.occupant.policies.drafted,
+                };
+                state.seat.with(self.manifest(), members)
+            };
+            let shared =
+                ["gameVersion", "seed", "options", "ticks", "teams", "alliances", "outcomes", "ranks"];
+            let own = object! {
+                "createdAt" => self.created_at,
+                "over" => self.is_over(),
+                "sameOwnerOpposed" => self.same_owner_opposed,
+                "seats" => self.seats.iter().map(seat).collect::<Vec<_>>(),
+            };
+            let shared = Map(shared.map(|key| (key, replay.root().get(key))).into()).to_tape();
+            let summary = Tape::overlay(shared.root(), own.root());
+            keeper.archive(Finished { id: Arc::clone(&self.id), summary, replay: (replay, entries) });
+        }
+        self.take_events()
     }
 
     /// Shows everyone a change that came between ticks.

@@ -131,7 +131,7 @@ impl<G: Game> Match<G> {
             }
             Op::Mandate => self.set_mandate(seat, Mandate::read(manifest, &message.get("mandate"))?)?,
             Op::Scopes => self.set_scopes(seat, Scope::read_list(manifest, &message.get("scopes"))?)?,
-            Op::Controller => self.set_controller(seat, message.get("controller").word()?)?,
+            Op::Controller => self.set_controller(seat, message.get("controller").word()?, None)?,
             Op::Tell => self.tell(seat.team, roles, message)?,
         }
         Ok(Some(().to_tape()))

@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use super::args::Arg;
 use super::config::{BotSeat, MatchConfig};
-use super::deploy::{Change, detail_of};
 use super::mandate::Mandate;
+use super::probe::detail_of;
 use super::setup::{Purpose, random_seed};
 use super::{
     Channel, Controller, Error, ErrorCode, Event, Game, GameResult, Host, Match, PolicySource, PolicyStats,
@@ -19,15 +19,16 @@ use crate::sandbox::{Call, Instance, PolicyCode, PolicyError};
 use crate::schema::SchemaCode;
 
 /// The most that one poll spends on practice, besides one tick of the game.
-pub(super) const SLICE: Duration = Duration::from_millis(2);
+pub(crate) const SLICE: Duration = Duration::from_millis(2);
 
 /// What a run takes from its surroundings.
-pub(super) struct Origin<'a> {
+pub(crate) struct Origin {
     pub seat: Seat,
     pub mandate: Mandate,
     /// Its sides, and the seed and options that apply if the request has none.
     pub config: MatchConfig,
-    pub active: Option<&'a super::runner::Runner>,
+    /// The version that plays if the request has no artifact.
+    pub active: Option<(u32, PolicySource)>,
 }
 
 /// How much of a run one call may do.
@@ -47,7 +48,7 @@ pub(super) enum Progress {
 
 /// One practice run.
 pub struct Practice<G> {
-    played: Match<G>,
+    pub(super) played: Match<G>,
     place: usize,
     ticks_left: u64,
     began: Instant,
@@ -69,15 +70,15 @@ impl Host {
         let seat = seat.unwrap_or(Seat { team: self.default_teams()[0], role: 0 });
         let config =
             MatchConfig { seed: Some(1), teams: Some(self.default_teams().into()), ..MatchConfig::default() };
-        let origin = Origin { seat, mandate: self.0.default_mandate.clone(), config, active: None };
+        let origin = Origin { seat, mandate: self.0.defaults.mandate.clone(), config, active: None };
         Practice::new(self, origin, &Arg::from_game("Practice", Some(request)), create)
     }
 }
 
 impl<G: Game> Practice<G> {
-    pub(super) fn new(
+    pub(crate) fn new(
         host: &Host,
-        origin: Origin<'_>,
+        origin: Origin,
         args: &Arg<'_>,
         create: impl FnOnce(Setup<'_>) -> GameResult<G>,
     ) -> Result<Self, Error> {
@@ -102,19 +103,16 @@ impl<G: Game> Practice<G> {
             args.get("artifact"),
             args.get("artifact").optional(|artifact| Ok(PolicySource::read(manifest, artifact)))?,
         );
-        let (unloaded, change) = match (inline, active.filter(|runner| !runner.stats.replaced_by_bot)) {
+        let (unloaded, source) = match (inline, active) {
             (Some(Err(error)), _) if !matches!(error.code, ErrorCode::Policy(_)) => return Err(error),
             (Some(source), _) => (
                 PolicyStats::new(
                     0,
                     artifact.get("runtime").str()?.parse().unwrap_or(crate::limits::Runtime::Js),
                 ),
-                source.map(Change::New),
+                source,
             ),
-            (None, Some(runner)) => (
-                PolicyStats::new(runner.stats.version, runner.stats.runtime),
-                Ok(Change::Rollback(0, runner.artifact.clone())),
-            ),
+            (None, Some((version, source))) => (PolicyStats::new(version, source.runtime()), Ok(source)),
             (None, None) => {
                 return Err(artifact
                     .fault(SchemaCode::MissingField, "an artifact, since the seat has no usable policy"));
@@ -144,7 +142,7 @@ impl<G: Game> Practice<G> {
         config.seed = Some(seed);
         let mut played = host.assemble(&config, Purpose::Practice(seat, mandate), create)?;
         let place = played.place_of(seat)?;
-        let loading = change.and_then(|change| played.loader(place, change)).map(Task::deferred);
+        let loading = source.and_then(|source| played.loader(place, source)).map(Task::deferred);
         Ok(Self {
             played,
             place,
@@ -154,6 +152,10 @@ impl<G: Game> Practice<G> {
             loading: Some(loading),
             faults: Vec::new(),
         })
+    }
+
+    pub(crate) fn seed(&self) -> u64 {
+        self.played.seed()
     }
 
     /// Goes on, and gives the result once there is one: `{ok: true, outcome, ticks, report, policy, wallMs}`,

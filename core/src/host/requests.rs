@@ -1,5 +1,6 @@
 //! Keeps track of the calls that have not been answered yet.
 
+use super::mailbox::Opened;
 use super::{Channel, Error, ErrorCode, Event, Game, GameError, Match, Principal};
 use crate::data::Tape;
 
@@ -30,6 +31,8 @@ pub(super) struct Request {
 pub(super) struct Requests {
     open: Vec<Request>,
     issued: u64,
+    /// The open calls that came by mail, and are answered that way.
+    pub letters: Vec<(Ticket, Opened)>,
 }
 
 impl Requests {
@@ -60,7 +63,11 @@ impl<G: Game> Match<G> {
     pub(super) fn reply(&mut self, ticket: Ticket, result: Result<Tape, Error>) {
         if let Some(request) = self.requests.close(ticket) {
             let result = self.conclude_call(request, result);
-            self.guarded.events.push(Event::Reply(ticket, result));
+            let letters = &mut self.requests.letters;
+            match letters.iter().position(|(posted, _)| *posted == ticket) {
+                Some(index) => letters.swap_remove(index).1.answer(result),
+                None => self.guarded.events.push(Event::Reply(ticket, result)),
+            }
         }
     }
 
@@ -92,26 +99,22 @@ impl<G: Game> Match<G> {
         }
     }
 
-    /// Fails the open calls that `doomed` picks by caller and place, and stops their work.
-    pub(super) fn fail_calls(&mut self, doomed: impl Fn(Principal, usize) -> bool, error: &Error) {
-        let tickets: Vec<_> = self
-            .requests
-            .open
-            .iter()
-            .filter(|call| doomed(call.principal, call.place))
-            .map(|call| call.ticket)
-            .collect();
+    /// Fails the open calls that `doomed` picks, and stops their work.
+    pub(super) fn fail_calls(&mut self, doomed: impl Fn(&Request) -> bool, error: &Error) {
+        let tickets: Vec<_> =
+            self.requests.open.iter().filter(|call| doomed(call)).map(|call| call.ticket).collect();
         tickets.into_iter().for_each(|ticket| self.reply(ticket, Err(error.clone())));
         let requests = &self.requests;
         self.waits.retain(|wait| requests.is_open(wait.request.ticket));
-        self.practices.retain(|practice| requests.is_open(practice.request.ticket));
+        self.practices.retain(|practice| requests.is_open(practice.caller.ticket));
         for state in &mut self.seats {
-            state.occupant.library.deploys.retain(|deploy| requests.is_open(deploy.ticket));
+            // One that the store is saving goes on, so that the seat plays what was saved.
+            let is_wanted = |ticket: &Option<Ticket>| ticket.is_none_or(|ticket| requests.is_open(ticket));
             state
                 .occupant
-                .approval
-                .iter_mut()
-                .for_each(|approval| approval.abandon_unless(|ticket| requests.is_open(ticket)));
+                .policies
+                .queue
+                .retain(|(ticket, deploy)| is_wanted(ticket) || deploy.is_committed());
         }
     }
 }

@@ -1,6 +1,7 @@
 //! One tick, in the contract's order: the decision round, due sequences, the game's step, and what follows it.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::runner::Ran;
 use super::{Channel, Error, ErrorCode, Game, GameError, Match, Source, Ticket, Trace};
@@ -74,6 +75,7 @@ impl<G: Game> Match<G> {
         self.submit_due_steps();
         self.tick = self.guarded.step().inspect_err(|_| self.step_failed = true)?;
         self.step_failed = false;
+        self.mailbox.tick.store(self.tick, Relaxed);
         self.record(G::collect_metrics);
         self.checkpoint_if_due();
         self.push_streams();
@@ -102,8 +104,13 @@ impl<G: Game> Match<G> {
         if self.round.is_some() {
             return Err(ErrorCode::Busy.because("a step has begun and is not finished"));
         }
+        self.read_mail();
         self.advance_deploys();
         self.update_holds();
+        // An event loop has waited for these by itself.
+        if self.is_loading() && !self.host.config.event_loop {
+            self.finish_loading();
+        }
         let mut thinking = Vec::new();
         if self.is_running() {
             if !self.can_tick() {

@@ -10,7 +10,7 @@ const MAX_RESTARTS: u32 = 3;
 pub(super) struct Runner {
     /// Tells this installation from another of the same version.
     pub id: Ticket,
-    pub artifact: Artifact,
+    artifact: Artifact,
     /// `None` once dead, and while a round has it.
     instance: Option<Instance>,
     deaths_since_success: u32,
@@ -19,6 +19,8 @@ pub(super) struct Runner {
     /// Its previous round, or its installation.
     pub since_tick: u64,
     pub stats: PolicyStats,
+    /// It was drafted from the pool, so none of its text may reach anyone.
+    pub is_private: bool,
 }
 
 /// One call, ready to run on any thread.
@@ -55,6 +57,7 @@ impl Runner {
             deaths_since_success: 0,
             detail,
             since_tick: tick,
+            is_private: false,
         }
     }
 
@@ -73,6 +76,10 @@ impl Runner {
     pub fn settle(&mut self, Ran { instance, mut call }: Ran) -> Call {
         let reloaded = instance.is_some();
         self.instance = instance.filter(|instance| !instance.is_dead());
+        if self.is_private {
+            call.logs.clear();
+            call.result.as_mut().err().into_iter().for_each(|error| error.message.clear());
+        }
         self.stats.record_call(&mut call, self.artifact.limits().max_log_lines as usize);
         match &call.result {
             Ok(_) => self.deaths_since_success = 0,

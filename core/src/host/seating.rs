@@ -1,22 +1,55 @@
 //! Changes to who holds and drives a seat.
 
 use super::config::Assignment;
+use super::deploy::Change;
 use super::holds::Resume;
-use super::mandate::{Mandate, Scope};
+use super::mandate::{Mandate, Scope, Settings};
 use super::seats::Occupant;
 use super::{Controller, Error, ErrorCode, Event, Game, Match, Seat, SeatInfo};
 use crate::data::Tape;
 
 impl<G: Game> Match<G> {
-    /// Hands `seat` to `controller`. Its policy stays installed, and its unfinished deploys fail.
-    pub fn set_controller(&mut self, seat: Seat, controller: Controller) -> Result<(), Error> {
+    /// Hands `seat` to `controller`. Its own policy stays installed, and its unfinished deploys fail.
+    ///
+    /// The controller `policy` plays the pool entry `pool_policy`, or else the seat's own policy, or
+    /// else an entry picked at random.
+    pub fn set_controller(
+        &mut self,
+        seat: Seat,
+        controller: Controller,
+        pool_policy: Option<&str>,
+    ) -> Result<(), Error> {
         let place = self.changeable(seat)?;
-        if self.seats[place].controller == controller {
+        if pool_policy.is_some() && controller != Controller::Policy {
+            return Err(ErrorCode::Invalid.because("only the controller policy takes a poolPolicy"));
+        } else if self.seats[place].controller == controller && pool_policy.is_none() {
             return Ok(());
+        }
+        let has_own = self.seats[place].occupant.policies.shelf.active().is_some();
+        let mut draft = None;
+        if controller == Controller::Policy && (pool_policy.is_some() || !has_own) {
+            let picked = self.host.keeper().map_or(Ok(None), |keeper| keeper.pick(seat.role, pool_policy))?;
+            let nothing =
+                || ErrorCode::Invalid.because("the seat has no policy, and the pool has none for its role");
+            draft = Some(picked.ok_or_else(nothing)?);
         }
         self.cancel_deploys(place, "the seat's controller changed");
         self.seats[place].occupant.sequence = None;
-        self.seat_controller(place, controller)
+        let seated = self.seat_controller(place, controller);
+        let state = &mut self.seats[place];
+        if state.controller == controller && state.occupant.policies.drafted.take().is_some() {
+            let occupant = &mut state.occupant;
+            (occupant.policy, occupant.policies.error, occupant.policies.activation_failed) =
+                (None, None, false);
+        }
+        match draft.filter(|_| state.controller == controller) {
+            Some(id) => self.activate(place, Change::Draft(id)),
+            None if state.occupant.policies.activation_failed => {}
+            None => self.restore_own(place),
+        }
+        self.serve_deferred();
+        self.follow_up();
+        seated
     }
 
     pub(super) fn set_mandate(&mut self, seat: Seat, mandate: Mandate) -> Result<(), Error> {
@@ -36,14 +69,33 @@ impl<G: Game> Match<G> {
     /// Gives a seat to a new occupant, who inherits nothing of the old one.
     pub fn assign(&mut self, assignment: Assignment) -> Result<(), Error> {
         let place = self.changeable(assignment.seat)?;
-        assignment.check()?;
+        let assignments = [assignment];
+        let settings = self.host.vet(&self.id, &assignments)?.pop().flatten();
+        let changed = self.change_occupant(place, Some(assignments[0].clone()), settings);
+        let seated = self.take_seats(&assignments);
+        if seated.is_err() {
+            self.change_occupant(place, None, None)?;
+        }
+        changed.and(seated)
+    }
+
+    /// Without an assignment, the seat goes to its bot.
+    pub(super) fn change_occupant(
+        &mut self,
+        place: usize,
+        assignment: Option<Assignment>,
+        settings: Option<Settings>,
+    ) -> Result<(), Error> {
+        self.part(place);
         self.revoke_seat(place, true);
         self.cancel_deploys(place, "the seat was assigned anew");
-        let (controller, state) = (assignment.kind, &mut self.seats[place]);
+        let state = &mut self.seats[place];
+        let controller = assignment.as_ref().map_or(Controller::Bot, |assignment| assignment.kind);
         let signals_seen = self.guarded.signal_version(state.seat);
-        state.occupant = Occupant { assignment: Some(assignment), signals_seen, ..Occupant::default() };
-        state.scopes = Scope::available(&self.guarded.manifest);
-        state.mandate = self.host.default_mandate.clone();
+        state.occupant = Occupant { assignment, signals_seen, ..Occupant::default() };
+        state.bot.level = settings.as_ref().map_or(state.bot.level, |settings| settings.bot_level);
+        Settings { scopes: state.scopes, mandate: state.mandate, .. } =
+            settings.unwrap_or_else(|| self.host.defaults.clone());
         // Whatever the game answers, the old occupant no longer drives the seat.
         state.controller = Controller::None;
         self.revoke_unfair_observers();
@@ -117,11 +169,14 @@ impl<G: Game> Match<G> {
 
     pub(super) fn stop_seat(&mut self, place: usize, reason: &str) {
         self.cancel_deploys(place, reason);
+        self.part(place);
         self.end_streams(|stream| stream.place == place);
         self.resume(place, Resume::Owner);
         let occupant = &mut self.seats[place].occupant;
         occupant.sequence = None;
         occupant.policy.iter_mut().for_each(|runner| runner.retire());
+        // Calls may have been waiting for a policy that will now never load.
+        self.mailbox.ring();
     }
 
     /// The place of a seat that may be changed now.

@@ -1,22 +1,22 @@
 //! What the host knows of each seat, and who plays it in a round.
 
-use std::collections::VecDeque;
-
-use super::approvals::Approval;
 use super::bucket::Bucket;
 use super::config::{Assignment, BotSeat};
-use super::deploy::Library;
+use super::desk::Desk;
 use super::holds::Pause;
-use super::mandate::{Mandate, Scope, WhenAbsent};
+use super::keeper::Seated;
+use super::mandate::{Mandate, Scope, Settings, WhenAbsent};
+use super::policies::{Policies, policy_status};
 use super::runner::Runner;
 use super::sequence::Sequence;
+use super::waits::Told;
 use super::{Controller, Error, Game, Match, Millis, Seat, Source};
 use crate::data::{Emit, Serde, Tape};
 use crate::manifest::Manifest;
 use crate::object;
 
 /// How long an agent counts as present after a call.
-const PRESENCE_MS: Millis = 30_000.0;
+pub(crate) const PRESENCE_MS: Millis = 30_000.0;
 
 pub(super) struct SeatState {
     pub seat: Seat,
@@ -45,11 +45,14 @@ pub(super) struct SeatState {
 pub(super) struct Occupant {
     pub assignment: Option<Assignment>,
     pub policy: Option<Runner>,
-    pub library: Library,
-    pub approval: Option<Approval>,
+    pub policies: Policies,
+    pub desk: Desk,
+    /// While its commander is here.
+    pub seated: Option<Seated>,
+    /// Its result has been counted.
+    pub has_parted: bool,
+    pub told: Told,
     pub sequence: Option<Sequence>,
-    /// The owner's messages that the agent has not read.
-    pub inbox: VecDeque<Tape>,
     pub agent_seen_at: Option<Millis>,
     pub agent_ready: bool,
     pub human_ready: bool,
@@ -58,20 +61,20 @@ pub(super) struct Occupant {
 }
 
 impl SeatState {
-    pub fn new(bot: BotSeat, controller: Controller, mandate: Mandate, manifest: &Manifest) -> Self {
+    pub fn new(bot: BotSeat, controller: Controller, settings: Settings, manifest: &Manifest) -> Self {
         let intents = Bucket::full(manifest.control.intents.per_second, manifest.control.intents.burst);
         Self {
             seat: bot.seat,
             controller,
-            mandate,
-            scopes: Scope::available(manifest),
+            mandate: settings.mandate,
+            scopes: settings.scopes,
             bot,
             bot_since_tick: None,
             present: false,
             pause: Pause::Armed,
             owner_bucket: intents.clone(),
             agent_bucket: intents,
-            say_bucket: Bucket::full(0.5, 3),
+            say_bucket: super::chat::say_bucket(),
             streamed_intents: (0, 0),
             ids_issued: 0,
             frozen: None,
@@ -97,7 +100,9 @@ impl SeatState {
         match (self.controller, self.mandate.when_absent) {
             (Controller::Human | Controller::None, _) => None,
             (Controller::Bot, _) => Some(Source::Bot),
-            (Controller::Policy, _) => policy,
+            (Controller::Policy, _) => {
+                policy.or(self.occupant.policies.activation_failed.then_some(Source::Fallback))
+            }
             (Controller::Agent, _) if self.present => policy,
             // A match that plays on although its seat may pause it has run out of pause.
             (Controller::Agent, WhenAbsent::Policy | WhenAbsent::Pause) => policy.or(Some(Source::Fallback)),
@@ -143,21 +148,21 @@ impl<G: Game> Match<G> {
             "scopes" => state.scopes,
             "agentActive" => self.agent_is_present(place),
             "policyVersion" => state.occupant.policy.as_ref().map(|runner| runner.stats.version),
+            "poolPolicy" => state.occupant.policies.drafted,
+            "commander" => state.occupant.assignment.as_ref().and_then(|held| held.commander.as_ref()).map(|id| object! { "id" => id }),
             "pause" => state.pause.describe(),
         };
         state.seat.with(&self.guarded.manifest, row)
     }
 
-    /// The stats of the seat's policy, with its approval and whether its last deploy failed; `null` with none of them.
+    /// The stats of the policy of `seat` as they stand, even while a saved one is loading.
+    pub fn status_of_policy(&self, seat: Seat) -> Result<Tape, Error> {
+        Ok(self.policy_status(self.place_of(seat)?))
+    }
+
     pub(super) fn policy_status(&self, place: usize) -> Tape {
-        let Occupant { policy, approval, library, .. } = &self.seats[place].occupant;
-        if policy.is_none() && approval.is_none() && !library.last_failed {
-            return ().to_tape();
-        }
-        let stats = policy
-            .as_ref()
-            .map_or_else(|| object! { "version" => () }, |runner| Serde(&runner.stats).to_tape());
-        let added = object! { "approval" => approval, "activationError" => library.last_failed.then_some("policy_failed") };
-        Tape::overlay(stats.root(), added.root())
+        let Occupant { policy, desk, policies, .. } = &self.seats[place].occupant;
+        let stats = policy.as_ref().map(|runner| Serde(&runner.stats).to_tape());
+        policy_status(stats, desk.approval(), policies.error, &*policies.shelf)
     }
 }

@@ -2,9 +2,9 @@
 
 use std::collections::{HashMap, VecDeque};
 use std::hash::{BuildHasher, RandomState};
-use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU64, AtomicUsize};
+use std::sync::{Arc, OnceLock};
 
 use sha2::{Digest, Sha256};
 
@@ -12,38 +12,63 @@ use super::args::{Arg, MAX_SAFE_INTEGER};
 use super::clock::Clock;
 use super::guard::Guarded;
 use super::holds::Hold;
-use super::mandate::Mandate;
+use super::keeper::Keeper;
+use super::mailbox::Mailbox;
+use super::mandate::{Mandate, Settings};
 use super::metrics::Metrics;
 use super::observers::Observers;
 use super::outcomes::Outcomes;
 use super::replay::Checkpoints;
 use super::seats::SeatState;
 use super::sides::{Sides, chosen_teams};
-use super::tokens::{Registry, Tokens, hash};
+use super::tokens::{Registry, Tokens, hash, random_bytes};
 use super::views::Views;
 use super::{
-    BotSeat, Controller, Error, ErrorCode, Game, GameResult, HostConfig, Match, MatchConfig, Millis,
-    Principal, PrincipalKind, Seat, Setup, merge_match_options,
+    Assignment, Bell, BotSeat, Controller, Error, ErrorCode, Game, GameResult, HostConfig, Match,
+    MatchConfig, Millis, Principal, PrincipalKind, Seat, Setup, merge_match_options,
 };
 use crate::data::{Map, Tape};
 use crate::manifest::Manifest;
 use crate::object;
 
 /// One game's matches.
-pub struct Host(pub(super) Arc<Shared>);
+#[derive(Clone)]
+pub struct Host(pub(crate) Arc<Shared>);
 
 /// What a host's matches share with it.
-pub(super) struct Shared {
+pub(crate) struct Shared {
     manifest: Arc<Manifest>,
     pub config: HostConfig,
     teams: Vec<usize>,
-    pub default_mandate: Mandate,
+    pub defaults: Settings,
     pub policy_period: u64,
     /// The detail that bots observe with.
     pub all_sections: Vec<usize>,
-    pub clock: Clock,
+    pub clock: Arc<Clock>,
+    pub bell: Arc<Bell>,
+    /// Set when a library is opened for the host.
+    pub library: OnceLock<Box<dyn Keeper>>,
     tokens: Registry,
     live_matches: AtomicUsize,
+}
+
+impl Shared {
+    pub fn keeper(&self) -> Result<&dyn Keeper, Error> {
+        self.library.get().map(|keeper| &**keeper).ok_or_else(|| invalid("the host has no library"))
+    }
+
+    /// Checks `assignments`, and gives the settings of each one's commander.
+    pub(super) fn vet(
+        &self,
+        match_id: &str,
+        assignments: &[Assignment],
+    ) -> Result<Vec<Option<Settings>>, Error> {
+        assignments.iter().try_for_each(Assignment::check)?;
+        if assignments.iter().all(|given| given.commander.is_none() && given.policy.is_none()) {
+            return Ok(vec![None; assignments.len()]);
+        }
+        self.keeper()?.vet(match_id, assignments)
+    }
 }
 
 /// Why a match is made.
@@ -63,7 +88,7 @@ impl Drop for Slot {
     }
 }
 
-pub(super) fn random_seed() -> u64 {
+pub(crate) fn random_seed() -> u64 {
     RandomState::new().hash_one(()) >> 33
 }
 
@@ -83,10 +108,12 @@ impl Host {
         merge_match_options(manifest.match_options.as_ref(), config.match_options.as_ref(), None)?;
         Ok(Self(Arc::new(Shared {
             teams: chosen_teams(&manifest, config.teams.as_deref())?,
-            default_mandate: Mandate::default_for(&manifest)?,
+            defaults: Settings::default_for(&manifest)?,
             policy_period: manifest.policy_period(),
             all_sections: (0..manifest.observation_sections().len()).collect(),
-            clock: Clock::system(),
+            clock: Arc::new(Clock::system()),
+            bell: Arc::default(),
+            library: OnceLock::new(),
             tokens: Registry::default(),
             live_matches: AtomicUsize::new(0),
             manifest,
@@ -99,7 +126,30 @@ impl Host {
         &self.0.manifest
     }
 
-    pub(super) fn default_teams(&self) -> &[usize] {
+    /// Says when the host's lobby or one of its matches needs a poll.
+    pub fn bell(&self) -> &Arc<Bell> {
+        &self.0.bell
+    }
+
+    pub(super) fn keeper(&self) -> Result<&dyn Keeper, Error> {
+        self.0.keeper()
+    }
+
+    /// A game at tick 0 in which only the first team's `role` is filled, for a probe outside any match.
+    pub(crate) fn proving_ground<G: Game>(
+        &self,
+        role: usize,
+        mandate: Mandate,
+        create: impl FnOnce(Setup<'_>) -> GameResult<G>,
+    ) -> Result<(Match<G>, usize), Error> {
+        let (tested, roles) = (Seat { team: self.0.teams[0], role }, 0..self.0.manifest.roles.len());
+        let seats = self.0.teams.iter().flat_map(|team| roles.clone().map(|role| Seat { team: *team, role }));
+        let controller = |seat| (seat, if seat == tested { Controller::Policy } else { Controller::None });
+        let config = MatchConfig { controllers: seats.map(controller).collect(), ..MatchConfig::default() };
+        Ok((self.assemble(&config, Purpose::Practice(tested, mandate), create)?, role))
+    }
+
+    pub(crate) fn default_teams(&self) -> &[usize] {
         &self.0.teams
     }
 
@@ -137,6 +187,9 @@ impl Host {
         let ready_seconds = config.ready_seconds.filter(|_| !config.assignments.is_empty());
         created.hold =
             ready_seconds.map(|seconds| Hold::ReadyCheck { deadline: self.0.clock.now() + 1000.0 * seconds });
+        created.take_seats(&config.assignments)?;
+        created.draft_for_open_seats();
+        created.advance_deploys();
         created.record_frames();
         Ok(created)
     }
@@ -147,7 +200,6 @@ impl Host {
         purpose: Purpose,
         create: impl FnOnce(Setup<'_>) -> GameResult<G>,
     ) -> Result<Match<G>, Error> {
-        static MATCHES_MADE: AtomicU64 = AtomicU64::new(0);
         let (host, manifest) = (&self.0, &self.0.manifest);
         let seed = config.seed.unwrap_or_else(random_seed);
         if seed > MAX_SAFE_INTEGER {
@@ -169,8 +221,11 @@ impl Host {
         let has_recorder = matches!(purpose, Purpose::Live)
             && guarded.game.start_metrics(config.metric_sample_every_ticks)?;
         let is_practice = matches!(purpose, Purpose::Practice(..));
+        let id = format!("m_{:016x}", u64::from_le_bytes(random_bytes()?)).into();
         let mut created = Match {
-            id: format!("m_{}", MATCHES_MADE.fetch_add(1, Relaxed) + 1).into(),
+            mailbox: Mailbox::new(&id, &host.bell),
+            id,
+            created_at: host.clock.now(),
             host: Arc::clone(host),
             slot: None,
             is_practice,
@@ -249,32 +304,34 @@ impl Host {
         } else if assigned.iter().enumerate().any(|(index, seat)| assigned[..index].contains(seat)) {
             return Err(invalid("a seat is assigned twice"));
         }
-        config.assignments.iter().try_for_each(|assignment| assignment.check())?;
+        let commanders = self.0.vet("", &config.assignments)?;
         for bot in &config.bot_seats {
             Arg::from_game("BotOptions", bot.options.as_ref().map(Tape::root))
                 .fitting_declared(self.0.config.bot_options.as_ref())?;
         }
 
         let state = |seat: Seat| {
-            let assignment = config.assignments.iter().find(|given| given.seat == seat).cloned();
+            let index = config.assignments.iter().position(|given| given.seat == seat);
+            let assignment = index.map(|index| config.assignments[index].clone());
+            let commander = index.and_then(|index| commanders[index].clone());
             let controller = config.controllers.iter().rfind(|given| given.0 == seat).map(|given| given.1);
             let controller =
                 assignment.as_ref().map(|given| given.kind).or(controller).unwrap_or(Controller::Bot);
-            let level = config
-                .bot_levels
-                .iter()
-                .rfind(|given| given.0 == seat.team)
-                .map_or(levels.saturating_sub(2), |given| given.1);
+            let level = config.bot_levels.iter().rfind(|given| given.0 == seat.team).map(|given| given.1);
+            let level = level.filter(|_| commander.is_none());
+            let mut settings = commander.unwrap_or_else(|| self.0.defaults.clone());
+            let level = level.unwrap_or(settings.bot_level);
             let bot = config.bot_seats.iter().rfind(|bot| bot.seat == seat).cloned().unwrap_or(BotSeat {
                 seat,
                 level,
                 options: None,
             });
-            let mandate = match purpose {
-                Purpose::Practice(tested, mandate) if *tested == seat => mandate,
-                _ => &self.0.default_mandate,
-            };
-            let mut state = SeatState::new(bot, controller, mandate.clone(), manifest);
+            if let Purpose::Practice(tested, mandate) = purpose
+                && *tested == seat
+            {
+                settings.mandate = mandate.clone();
+            }
+            let mut state = SeatState::new(bot, controller, settings, manifest);
             state.occupant.assignment = assignment;
             state
         };

@@ -1,7 +1,10 @@
 //! A policy as it is handed in, before anything has checked its code.
 
+use std::sync::{Arc, OnceLock};
+
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use sha2::{Digest, Sha256};
 
 use super::args::Arg;
 use super::{Error, ErrorCode};
@@ -11,9 +14,14 @@ use crate::sandbox::{Artifact, PolicyCode, PolicyError};
 use crate::schema::SchemaCode;
 
 /// A policy of an accepted runtime and size, with its includes in place.
-pub struct PolicySource {
+#[derive(Clone)]
+pub struct PolicySource(Arc<Source>);
+
+struct Source {
     runtime: Runtime,
     code: Code,
+    /// Shared by its probe, its seat and its practice runs.
+    compiled: OnceLock<Artifact>,
 }
 
 enum Code {
@@ -28,6 +36,11 @@ pub fn policy_limits(manifest: &Manifest) -> Result<&PolicyLimits, Error> {
         .policy
         .as_ref()
         .ok_or_else(|| ErrorCode::ModeUnavailable.because("the manifest has no control.policy"))
+}
+
+/// The SHA-256 of a policy's composed source or of its module, in lowercase hex.
+pub fn artifact_hash(code: &[u8]) -> String {
+    format!("{:x}", Sha256::digest(code))
 }
 
 impl PolicySource {
@@ -55,7 +68,25 @@ impl PolicySource {
             composed.as_ref().map_or(code.len(), |composed| composed.source.len()),
             limits,
         )?;
-        Ok(Self { runtime, code: composed.map_or_else(|| Code::Bytes(code.into()), Code::Composed) })
+        let code = composed.map_or_else(|| Code::Bytes(code.into()), Code::Composed);
+        Ok(Self(Arc::new(Source { runtime, code, compiled: OnceLock::new() })))
+    }
+
+    pub(crate) fn runtime(&self) -> Runtime {
+        self.0.runtime
+    }
+
+    /// The composed source as UTF-8, or the wasm module.
+    pub(crate) fn bytes(&self) -> &[u8] {
+        match &self.0.code {
+            Code::Bytes(bytes) => bytes,
+            Code::Composed(composed) => composed.source.as_bytes(),
+        }
+    }
+
+    /// The SHA-256 of the composed source or of the module, in lowercase hex.
+    pub fn artifact_hash(&self) -> String {
+        artifact_hash(self.bytes())
     }
 
     /// From `{runtime, code, include?}` as an agent sends it, with wasm in base64.
@@ -92,17 +123,17 @@ impl PolicySource {
     }
 
     pub(super) fn compile(&self, manifest: &Manifest) -> Result<Artifact, Error> {
-        let code = match &self.code {
-            Code::Bytes(bytes) => bytes,
-            Code::Composed(composed) => composed.source.as_bytes(),
-        };
-        Ok(Artifact::compile(self.runtime, code, policy_limits(manifest)?)?)
+        if let Some(artifact) = self.0.compiled.get() {
+            return Ok(artifact.clone());
+        }
+        let artifact = Artifact::compile(self.0.runtime, self.bytes(), policy_limits(manifest)?)?;
+        Ok(self.0.compiled.get_or_init(|| artifact).clone())
     }
 
     /// Adds the place in the author's own files to an error that names one in the composed source.
     pub(super) fn locate(&self, mut error: PolicyError) -> PolicyError {
         let place = || {
-            let Code::Composed(composed) = &self.code else { return None };
+            let Code::Composed(composed) = &self.0.code else { return None };
             let (line, column) =
                 error.message.rsplit_once("(policy.js:")?.1.strip_suffix(')')?.split_once(':')?;
             let (file, line) = composed.locate(line.parse().ok()?)?;

@@ -1,6 +1,9 @@
-//! The practice runs of a live match: in slices between its ticks, or on the workers.
+//! Practice runs beside a live game: in slices between its ticks, or on the workers.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{AcqRel, Release};
 use std::time::Instant;
 
 use parking_lot::Mutex;
@@ -9,8 +12,9 @@ use super::args::Arg;
 use super::control::Answer;
 use super::practice::{Origin, Progress, SLICE};
 use super::requests::Request;
-use super::{Channel, Error, ErrorCode, Game, GameError, Host, Match, MatchConfig, Practice};
+use super::{Channel, Error, ErrorCode, Game, GameError, Host, Match, MatchConfig, Practice, Trace};
 use crate::data::Tape;
+use crate::manifest::Manifest;
 use crate::process::{Lane, Task, Waker};
 
 /// Proof that a game can be moved to another thread, which it gives from [`Game::independent`].
@@ -38,22 +42,52 @@ impl<G: Game + Send + 'static> Default for Independent<G> {
     }
 }
 
-pub(super) struct Sparring<G> {
-    pub request: Request,
+/// One run, for the caller `caller`.
+pub(crate) struct Sparring<G, C> {
+    pub caller: C,
     practice: Shared<G>,
     /// Without one, the run goes on in slices.
     worker: Option<Task<Finished>>,
+    /// A waker is waiting for its progress.
+    is_watched: Arc<AtomicBool>,
 }
 
-impl<G> Drop for Sparring<G> {
+impl<G, C> Drop for Sparring<G, C> {
     /// No callback of the game may run after its match is gone, so the game is freed here.
     fn drop(&mut self) {
         self.practice.lock().take();
     }
 }
 
-impl<G: Game> Sparring<G> {
-    pub fn on_progress(&self, waker: Waker) {
+impl<G: Game, C> Sparring<G, C> {
+    /// Refuses one more for a caller that has `running`.
+    pub fn admit(manifest: &Manifest, running: usize) -> Result<(), Error> {
+        let limit = manifest.control.practice.map_or(0, |limits| limits.concurrent);
+        if running < limit as usize {
+            return Ok(());
+        }
+        Err(ErrorCode::Busy.because(format_args!("the caller has {limit} practice runs under way")))
+    }
+
+    pub fn start(caller: C, mut practice: Practice<G>, waker: Waker) -> Self {
+        // With no worker, a whole run would stall this thread.
+        let independent = practice.played.game().independent().filter(|_| Lane::Practice.has_workers());
+        let practice = Arc::new(Mutex::new(Some(practice)));
+        let worker = independent.map(|Independent(start)| start(Arc::clone(&practice)));
+        let run = Self { caller, practice, worker, is_watched: Arc::default() };
+        run.watch(waker);
+        run
+    }
+
+    fn watch(&self, waker: Waker) {
+        if self.is_watched.swap(true, AcqRel) {
+            return;
+        }
+        let is_watched = Arc::clone(&self.is_watched);
+        let waker = Box::new(move || {
+            is_watched.store(false, Release);
+            waker();
+        });
         if let Some(task) = &self.worker {
             task.on_ready(waker);
         } else if let Some(practice) = &*self.practice.lock() {
@@ -67,18 +101,34 @@ impl<G: Game> Sparring<G> {
             None => self.practice.lock().as_mut()?.advance_until(deadline),
         }
     }
+
+    pub fn take_faults(&self) -> Vec<Trace> {
+        self.practice.lock().as_mut().map(Practice::take_faults).unwrap_or_default()
+    }
+
+    /// Spends one slice on `runs`, starting with the one that has waited longest. Gives those that ended.
+    pub fn advance_all(
+        runs: &mut VecDeque<Self>,
+        waker: impl Fn() -> Waker,
+    ) -> Vec<(Self, Result<Tape, Error>)> {
+        let mut ended = Vec::new();
+        let Some(deadline) = runs.front().map(|_| Instant::now() + SLICE) else { return ended };
+        for _ in 0..runs.len() {
+            let Some(mut run) = runs.pop_front_if(|_| Instant::now() < deadline) else { break };
+            match run.advance(deadline) {
+                Some(result) => ended.push((run, result)),
+                None => runs.push_back(run),
+            }
+        }
+        runs.iter().for_each(|run| run.watch(waker()));
+        ended
+    }
 }
 
 impl<G: Game> Match<G> {
     pub(super) fn practice(&mut self, request: Request, args: &Arg<'_>) -> Answer {
-        let limit = self.guarded.manifest.control.practice.map_or(0, |limits| limits.concurrent);
-        if self.practices.iter().filter(|run| run.request.principal == request.principal).count()
-            >= limit as usize
-        {
-            return Err(
-                ErrorCode::Busy.because(format_args!("the caller has {limit} practice runs under way"))
-            );
-        }
+        let running = self.practices.iter().filter(|run| run.caller.principal == request.principal).count();
+        Sparring::<G, Request>::admit(&self.guarded.manifest, running)?;
         let state = &self.seats[request.place];
         let config = MatchConfig {
             options: self.sides.options.clone(),
@@ -86,21 +136,19 @@ impl<G: Game> Match<G> {
             alliances: self.sides.alliances.as_ref().map(|_| self.sides.groups.clone()),
             ..MatchConfig::default()
         };
+        let installed = state.occupant.policy.as_ref();
+        let is_spent = installed.is_some_and(|runner| runner.stats.replaced_by_bot && !runner.is_private);
         let origin = Origin {
             seat: state.seat,
             mandate: state.mandate.clone(),
             config,
-            active: state.occupant.policy.as_ref(),
+            active: state.occupant.policies.own.clone().filter(|_| !is_spent),
         };
         let practice = Practice::new(&Host(Arc::clone(&self.host)), origin, args, |setup| {
             self.guarded.game.spawn(setup)
         });
         let practice = practice.map_err(|error| self.report_practice_failure(error))?;
-        // With no worker, a whole run would stall this thread.
-        let independent = self.guarded.game.independent().filter(|_| Lane::Practice.has_workers());
-        let practice = Arc::new(Mutex::new(Some(practice)));
-        let worker = independent.map(|Independent(start)| start(Arc::clone(&practice)));
-        self.practices.push_back(Sparring { request, practice, worker });
+        self.practices.push_back(Sparring::start(request, practice, self.mailbox.waker()));
         Ok(None)
     }
 
@@ -114,24 +162,11 @@ impl<G: Game> Match<G> {
         }
     }
 
-    /// Spends one slice on the runs, starting with the one that has waited longest.
     pub(super) fn advance_practices(&mut self) {
-        if self.practices.is_empty() {
-            return;
-        }
-        let deadline = Instant::now() + SLICE;
-        for _ in 0..self.practices.len() {
-            let Some(mut sparring) = self.practices.pop_front_if(|_| Instant::now() < deadline) else {
-                return;
-            };
-            let Some(result) = sparring.advance(deadline) else {
-                self.practices.push_back(sparring);
-                continue;
-            };
-            let faults = sparring.practice.lock().as_mut().map(Practice::take_faults);
-            faults.into_iter().flatten().for_each(|fault| self.guarded.events.trace(fault));
+        for (run, result) in Sparring::advance_all(&mut self.practices, || self.mailbox.waker()) {
+            run.take_faults().into_iter().for_each(|fault| self.guarded.events.trace(fault));
             let result = result.map_err(|error| self.report_practice_failure(error));
-            self.reply(sparring.request.ticket, result);
+            self.reply(run.caller.ticket, result);
         }
     }
 }

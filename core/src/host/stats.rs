@@ -21,7 +21,7 @@ pub struct Rejections {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct PolicyStats {
-    /// Counts the seat's deploys, from 1.
+    /// Counts the deploys of the seat or of its commander, from 1. A drafted or inline policy is 0.
     pub version: u32,
     /// The artifact's format.
     pub runtime: Runtime,
@@ -57,7 +57,7 @@ pub struct PolicyStats {
 }
 
 impl PolicyStats {
-    pub(super) fn new(version: u32, runtime: Runtime) -> Self {
+    pub(crate) fn new(version: u32, runtime: Runtime) -> Self {
         Self {
             version,
             runtime,

@@ -34,7 +34,7 @@ impl<G: Game> Match<G> {
             .ok_or_else(|| ErrorCode::ModeUnavailable.because("this game does not offer streams"))?;
         let every_ticks =
             every.int(1..=MAX_EVERY_TICKS)?.max((manifest.tick_rate / mode.max_hz).ceil() as u64);
-        let detail = self.read_detail(place, detail)?;
+        let detail = super::control::read_detail(manifest, self.seats[place].seat.role, detail)?;
         self.require_not_halted()?;
         self.require_in_play(place)?;
         self.end_streams(|stream| {

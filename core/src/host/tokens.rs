@@ -18,12 +18,12 @@ use crate::object;
 /// How long a seat token waits to be claimed.
 const CLAIM_MS: Millis = 120_000.0;
 
-pub(super) type Hash = [u8; 32];
+pub(crate) type Hash = [u8; 32];
 
 /// For a host's tokens, the id of the match that each belongs to.
 pub(super) type Registry = Arc<Mutex<HashMap<Hash, Arc<str>>>>;
 
-pub(super) fn hash(token: &str) -> Hash {
+pub(crate) fn hash(token: &str) -> Hash {
     Sha256::digest(token).into()
 }
 
@@ -123,20 +123,27 @@ impl Drop for Tokens {
     }
 }
 
-/// 32 characters that a command line cannot mistake for an option.
-fn random_token() -> Result<String, Error> {
+pub(crate) fn random_bytes<const N: usize>() -> Result<[u8; N], Error> {
+    let mut bytes = [0; N];
+    getrandom::fill(&mut bytes)
+        .map_err(|error| ErrorCode::Internal.because(format_args!("no random bytes: {error}")))?;
+    Ok(bytes)
+}
+
+/// 32 characters, unless a command line could mistake them for an option.
+pub(crate) fn spell_token(bytes: &[u8]) -> Option<String> {
+    Some(BASE64_URL_SAFE_NO_PAD.encode(&bytes[..24])).filter(|token| !token.starts_with(['-', '_']))
+}
+
+pub(crate) fn random_token() -> Result<String, Error> {
     loop {
-        let mut bytes = [0; 24];
-        getrandom::fill(&mut bytes)
-            .map_err(|error| ErrorCode::Internal.because(format_args!("no random bytes: {error}")))?;
-        let token = BASE64_URL_SAFE_NO_PAD.encode(bytes);
-        if !token.starts_with(['-', '_']) {
+        if let Some(token) = spell_token(&random_bytes::<24>()?) {
             return Ok(token);
         }
     }
 }
 
-fn bad_token() -> Error {
+pub(crate) fn bad_token() -> Error {
     ErrorCode::BadToken.because("the token is revoked, expired or of another match")
 }
 
@@ -198,10 +205,17 @@ impl<G: Game> Match<G> {
     pub(super) fn revoke_seat(&mut self, place: usize, humans: bool) {
         let seat = self.seats[place].seat;
         self.tokens.remove(|token| token.principal.holds(seat) && (humans || token.principal.is_agent()));
-        self.dismiss(|principal, at| at == place && (humans || principal.is_agent()));
-        let occupant = &mut self.seats[place].occupant;
+        self.dismiss(|principal, at| at == place && humans && !principal.is_agent());
+        self.dismiss_agent(place, |_| true);
+    }
+
+    /// Ends the calls of the seat's agents that `lost` picks, with their plan and their presence.
+    pub(super) fn dismiss_agent(&mut self, place: usize, lost: impl Fn(Principal) -> bool) {
+        self.dismiss(|principal, at| at == place && principal.is_agent() && lost(principal));
+        let state = &mut self.seats[place];
+        let occupant = &mut state.occupant;
         (occupant.sequence, occupant.agent_seen_at, occupant.agent_ready) = (None, None, false);
-        self.guarded.events.push(Event::Status(seat));
+        self.guarded.events.push(Event::Status(state.seat));
     }
 
     /// Says whether the token was valid.
@@ -234,7 +248,7 @@ impl<G: Game> Match<G> {
 
     /// Ends the open calls and streams of callers that have lost their right to them.
     fn dismiss(&mut self, lost: impl Fn(Principal, usize) -> bool) {
-        self.fail_calls(&lost, &bad_token());
+        self.fail_calls(|call| lost(call.principal, call.place), &bad_token());
         self.end_streams(|stream| stream.principal.is_some_and(|principal| lost(principal, stream.place)));
     }
 

@@ -1,10 +1,12 @@
 //! Lets an agent sleep through game time, and wakes it when something needs its attention.
 
-use super::args::{Arg, words};
+use super::args::Arg;
 use super::control::Answer;
+use super::desk::Wake;
 use super::requests::Request;
 use super::{Error, ErrorCode, Game, Match, Millis};
 use crate::data::Tape;
+use crate::manifest::Manifest;
 use crate::object;
 
 const MAX_OPEN_WAITS: usize = 4;
@@ -26,33 +28,42 @@ pub(super) struct Wait {
     began_in_lobby: bool,
 }
 
-words! {
-    /// In order of priority.
-    enum Wake {
-        Approval = "approval",
-        OwnerMessage = "owner_message",
-        Signal = "signal",
+/// What an agent's waits have told it of its seat. Only a commander can come to a seat unawares.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Told {
+    Nothing,
+    Seating,
+    #[default]
+    Everything,
+}
+
+/// The seconds of a wait, and the kinds of event that end it. Its caller has `open` others.
+pub(crate) fn read_wait(
+    manifest: &Manifest,
+    args: &Arg<'_>,
+    open: usize,
+) -> Result<(f64, Vec<usize>), Error> {
+    let seconds = args.closed(&["seconds", "until"])?.get("seconds").number(0.0..=MAX_SECONDS)?;
+    let until = args
+        .get("until")
+        .optional(|kinds| kinds.list(MAX_UNTIL_KINDS, |kind| kind.name_in(manifest.event_kinds())))?;
+    if open >= MAX_OPEN_WAITS {
+        return Err(ErrorCode::Busy.because(format_args!("the caller has {MAX_OPEN_WAITS} waits open")));
     }
+    Ok((seconds, until.unwrap_or_default()))
 }
 
 impl<G: Game> Match<G> {
     pub(super) fn wait(&mut self, request: Request, args: &Arg<'_>) -> Answer {
         let manifest = &self.guarded.manifest;
-        let seconds = args.closed(&["seconds", "until"])?.get("seconds").number(0.0..=MAX_SECONDS)?;
-        let until = args
-            .get("until")
-            .optional(|kinds| kinds.list(MAX_UNTIL_KINDS, |kind| kind.name_in(manifest.event_kinds())))?;
-        if self.waits.iter().filter(|wait| wait.request.principal == request.principal).count()
-            == MAX_OPEN_WAITS
-        {
-            return Err(ErrorCode::Busy.because(format_args!("the caller has {MAX_OPEN_WAITS} waits open")));
-        }
+        let open = self.waits.iter().filter(|wait| wait.request.principal == request.principal).count();
+        let (seconds, until) = read_wait(manifest, args, open)?;
         let mut wait = Wait {
             request,
             began_at_tick: self.tick,
             ends_at_tick: self.tick + (seconds * manifest.tick_rate).ceil() as u64,
             ends_at: self.host.clock.now() + 1000.0 * seconds,
-            until: until.unwrap_or_default(),
+            until,
             checked_tick: self.tick,
             began_in_lobby: self.hold.is_some(),
         };
@@ -65,6 +76,7 @@ impl<G: Game> Match<G> {
 
     /// Answers the waits that have ended.
     pub fn resolve_waits(&mut self) {
+        self.drop_abandoned_calls();
         for mut wait in std::mem::take(&mut self.waits) {
             match self.try_end(&mut wait) {
                 Some(result) => self.reply(wait.request.ticket, result),
@@ -73,21 +85,10 @@ impl<G: Game> Match<G> {
         }
     }
 
-    /// Also takes note that the agent now knows of its approval.
     fn wake(&mut self, request: Request) -> Option<Wake> {
-        if !request.principal.is_agent() {
-            return None;
-        }
-        let state = &mut self.seats[request.place];
-        let approval =
-            state.occupant.approval.as_mut().is_some_and(|approval| std::mem::take(&mut approval.is_news));
+        let state = request.principal.is_agent().then_some(&self.seats[request.place])?;
         let signal = self.guarded.signal_version(state.seat) > state.occupant.signals_seen;
-        let wakes = [
-            (approval, Wake::Approval),
-            (!state.occupant.inbox.is_empty(), Wake::OwnerMessage),
-            (signal, Wake::Signal),
-        ];
-        wakes.into_iter().find_map(|(is_due, wake)| is_due.then_some(wake))
+        state.occupant.desk.wake().or(signal.then_some(Wake::Signal))
     }
 
     fn try_end(&mut self, wait: &mut Wait) -> Option<Result<Tape, Error>> {
@@ -96,12 +97,21 @@ impl<G: Game> Match<G> {
         let wake = self.wake(request);
         let timed_out = !self.can_tick() && self.host.clock.now() >= wait.ends_at;
         let ends_anyway = wake.is_some() || timed_out || is_out || !self.is_running();
-        if self.is_in_lobby(request.place) && self.is_running() {
-            let added =
-                ends_anyway.then(|| object! { "messages" => self.take_messages(request), "wake" => wake })?;
+        let is_held = self.is_in_lobby(request.place) && self.is_running();
+        let mut told = Told::Everything;
+        if let occupant = &mut self.seats[request.place].occupant
+            && request.principal.is_agent()
+            && occupant.seated.is_some()
+        {
+            told =
+                std::mem::replace(&mut occupant.told, if is_held { Told::Seating } else { Told::Everything });
+        }
+        if is_held {
+            let added = (ends_anyway || told == Told::Nothing)
+                .then(|| object! { "messages" => self.take_messages(request), "wake" => wake })?;
             return Some(Ok(Tape::overlay(self.lobby_state(request.place).root(), added.root())));
         }
-        let has_started = wait.began_in_lobby && self.is_running() && !is_out;
+        let has_started = (wait.began_in_lobby || told != Told::Everything) && self.is_running() && !is_out;
         if !(ends_anyway || has_started || self.tick >= wait.ends_at_tick) {
             let since = std::mem::replace(&mut wait.checked_tick, self.tick);
             (since < self.tick && self.guarded.saw_event(seat, since, &wait.until)).then_some(())?;

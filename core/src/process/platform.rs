@@ -2,6 +2,10 @@
 
 use std::arch::asm;
 use std::cell::Cell;
+use std::fs::{DirBuilder, File};
+use std::io;
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::path::Path;
 use std::sync::Once;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -48,6 +52,20 @@ pub(crate) fn watch_for_fork() {
 /// Whether this process is a fork of one in which we had started threads. A child has none of them.
 pub(crate) fn threads_are_lost() -> bool {
     FORKED.load(Relaxed)
+}
+
+/// Opens a file for writing that, if it is new, only its owner may read.
+pub(crate) fn create_private_file(path: &Path) -> io::Result<File> {
+    File::options().write(true).create(true).truncate(true).mode(0o600).open(path)
+}
+
+pub(crate) fn create_private_dir(path: &Path) -> io::Result<()> {
+    DirBuilder::new().mode(0o700).create(path)
+}
+
+/// Makes the names in a directory durable.
+pub(crate) fn sync_dir(path: &Path) -> io::Result<()> {
+    File::open(path)?.sync_all()
 }
 
 /// Holds the thread in IEEE floating-point mode. Engines often set flush-to-zero.

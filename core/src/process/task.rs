@@ -41,6 +41,19 @@ impl<T: Send + 'static> Task<T> {
         Self(Arc::new(Shared { state: Mutex::new(state), finished: Condvar::new() }))
     }
 
+    /// A task that another part of the library ends, by calling the function once.
+    pub(crate) fn promised() -> (Self, impl FnOnce(T) + Send) {
+        let state = State { work: None, result: None, wakers: Vec::new(), offered: true };
+        let shared = Arc::new(Shared { state: Mutex::new(state), finished: Condvar::new() });
+        (Self(Arc::clone(&shared)), move |result| shared.finish(Ok(result)))
+    }
+
+    pub(crate) fn ready(result: T) -> Self {
+        let (task, fulfil) = Self::promised();
+        fulfil(result);
+        task
+    }
+
     /// A way to get it done that does not borrow the task.
     pub(crate) fn work(&self) -> Arc<dyn Work> {
         self.0.clone()
@@ -56,17 +69,12 @@ impl<T: Send + 'static> Task<T> {
 
     /// Whether [`Self::wait`] would return at once.
     pub fn is_ready(&self) -> bool {
-        self.0.state.lock().result.is_some()
+        self.0.is_ready()
     }
 
     /// Calls `waker` once the task is ready or cancelled, which may be at once.
     pub fn on_ready(&self, waker: Waker) {
-        let mut state = self.0.state.lock();
-        if state.result.is_none() {
-            return state.wakers.push(waker);
-        }
-        drop(state);
-        waker();
+        self.0.on_ready(waker);
     }
 
     /// The result. A panic of the work continues here.
@@ -84,6 +92,8 @@ impl<T: Send + 'static> Task<T> {
 
 /// A task, whatever its result.
 pub(crate) trait Work {
+    fn is_ready(&self) -> bool;
+    fn on_ready(&self, waker: Waker);
     /// Runs it on this thread, unless another has taken it.
     fn run(&self);
     /// Hands it to the pool, unless that has been done.
@@ -93,6 +103,19 @@ pub(crate) trait Work {
 }
 
 impl<T: Send + 'static> Work for Shared<T> {
+    fn is_ready(&self) -> bool {
+        self.state.lock().result.is_some()
+    }
+
+    fn on_ready(&self, waker: Waker) {
+        let mut state = self.state.lock();
+        if state.result.is_none() {
+            return state.wakers.push(waker);
+        }
+        drop(state);
+        waker();
+    }
+
     fn offer(self: Arc<Self>, lane: Lane) {
         if !std::mem::replace(&mut self.state.lock().offered, true) {
             lane.submit(move || self.run());
@@ -100,7 +123,7 @@ impl<T: Send + 'static> Work for Shared<T> {
     }
 
     fn wait_until(&self, deadline: Instant) -> bool {
-        linger(|| self.state.lock().result.is_some());
+        linger(|| self.is_ready());
         let mut state = self.state.lock();
         self.finished.wait_while_until(&mut state, |state| state.result.is_none(), deadline);
         state.result.is_some()
@@ -108,14 +131,17 @@ impl<T: Send + 'static> Work for Shared<T> {
 
     fn run(&self) {
         let Some(work) = self.state.lock().work.take() else { return };
-        let result = catch_unwind(AssertUnwindSafe(work));
-        self.state.lock().result = Some(result);
-        self.finished.notify_all();
-        self.wake();
+        self.finish(catch_unwind(AssertUnwindSafe(work)));
     }
 }
 
 impl<T> Shared<T> {
+    fn finish(&self, result: std::thread::Result<T>) {
+        self.state.lock().result = Some(result);
+        self.finished.notify_all();
+        self.wake();
+    }
+
     fn wake(&self) {
         let wakers = std::mem::take(&mut self.state.lock().wakers);
         wakers.into_iter().for_each(|waker| waker());

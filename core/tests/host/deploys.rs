@@ -75,7 +75,7 @@ fn deploys_queue_per_seat_and_a_controller_change_cancels_them() {
     }
     assert_eq!(played.start_deploy(RED, source(&played, COUNTER)).unwrap_err().code, ErrorCode::Busy);
     played.finish_step(false).unwrap();
-    played.set_controller(BLUE, Controller::Human).unwrap();
+    played.set_controller(BLUE, Controller::Human, None).unwrap();
 
     let mut ended: Vec<_> =
         replies(&mut played).into_iter().map(|reply| reply.map(|result| result["version"].clone())).collect();

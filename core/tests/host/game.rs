@@ -92,9 +92,7 @@ pub fn status(played: &mut Match<Recorder>, seat: Seat) -> Json {
 /// Polls until no deploy or practice is under way, and gives the replies.
 pub fn replies(played: &mut Match<Recorder>) -> Vec<Result<Json, ErrorCode>> {
     while played.has_background_work() {
-        let (wake, woken) = std::sync::mpsc::channel();
-        played.on_progress(Box::new(move || _ = wake.send(())));
-        woken.recv().unwrap();
+        std::thread::yield_now();
         played.poll();
     }
     let reply = |event| if let Event::Reply(_, result) = event { Some(result) } else { None };

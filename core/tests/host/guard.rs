@@ -21,7 +21,7 @@ fn a_bad_observation_reaches_nobody_and_is_traced() {
         (r#"{"tick":0,"team":0}"#, Some("observe"), "the game's observation failed: observe broke"),
     ] {
         let mut played = with_policy(HOLD);
-        played.set_controller(BLUE, Controller::Bot).unwrap();
+        played.set_controller(BLUE, Controller::Bot, None).unwrap();
         played.game().written.insert("observe", written.into());
         played.game().failing = failing;
         rounds(&mut played, 1);
@@ -56,7 +56,7 @@ fn bad_match_data_stops_each_fresh_consumer() {
         played.game().written.insert("match_data", written);
         for error in [
             deploy(&mut played, RED, HOLD).unwrap_err(),
-            played.set_controller(RED, Controller::Bot).unwrap_err(),
+            played.set_controller(RED, Controller::Bot, None).unwrap_err(),
         ] {
             assert!(error.code == ErrorCode::Internal && error.message.ends_with(cause), "{error}");
         }

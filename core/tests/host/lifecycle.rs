@@ -81,7 +81,7 @@ fn the_first_final_outcome_sticks_and_the_last_ends_the_match() {
     rounds(&mut played, 1);
     assert_eq!(calls_of(&mut played, "think_bot"), ["blue.captain"]);
     assert_eq!((played.outcome(0), played.rank(0), played.is_over()), (Ok(Outcome::Loss), Ok(None), false));
-    assert_eq!(played.set_controller(RED, Controller::None).unwrap_err().code, ErrorCode::Forbidden);
+    assert_eq!(played.set_controller(RED, Controller::None, None).unwrap_err().code, ErrorCode::Forbidden);
 
     played.game().outcomes.insert(1, Outcome::Win);
     rounds(&mut played, 3);

@@ -39,6 +39,7 @@ fn everyone_observes_then_bots_act_then_policies_in_seat_order() {
 #[test]
 fn the_controller_decides_who_plays() {
     use Controller::{Agent, Bot, Human, Policy};
+    use playerthree::host::Assignment;
     for (controller, without_policy, with_policy) in [
         (Human, "", ""),
         (Controller::None, "", ""),
@@ -47,7 +48,17 @@ fn the_controller_decides_who_plays() {
         (Policy, "", "policy"),
     ] {
         let mut played = duel(&[]);
-        played.set_controller(RED, controller).unwrap();
+        let (owner, kind) = ("ann".into(), controller);
+        played
+            .assign(Assignment {
+                seat: RED,
+                owner,
+                kind,
+                owner_control: false,
+                commander: None,
+                policy: None,
+            })
+            .unwrap();
         let mut player = |code: Option<&str>| {
             code.map(|code| deploy(&mut played, RED, code).unwrap());
             rounds(&mut played, 1);
@@ -64,7 +75,7 @@ fn between_the_halves_of_a_step_reads_work_and_changes_are_busy() {
     played.begin_step().unwrap();
     let refused = [
         played.step().err(),
-        played.set_controller(RED, Controller::Bot).err(),
+        played.set_controller(RED, Controller::Bot, None).err(),
         played.forfeit(0).err(),
         deploy(&mut played, RED, HOLD).err(),
     ];
@@ -85,7 +96,7 @@ fn a_policy_that_loses_its_seat_while_thinking_is_not_obeyed() {
     let mut played = duel_on(&host, &[(RED, Controller::Policy)]);
     deploy(&mut played, RED, HOLD).unwrap();
     played.begin_step().unwrap();
-    played.set_controller(RED, Controller::Human).unwrap();
+    played.set_controller(RED, Controller::Human, None).unwrap();
     played.finish_step(false).unwrap();
     assert!(calls_of(&mut played, "apply").is_empty());
     assert_eq!(status(&mut played, RED)["intentsRejected"], json!([{"code": "not_controller", "count": 1}]));

@@ -13,7 +13,7 @@ use crate::manifest::{Manifest, Schema};
 use crate::matches::Match;
 
 #[napi]
-pub struct Host(host::Host);
+pub struct Host(pub(crate) host::Host);
 
 impl Host {
     fn definition(&self, env: Env, bridge: Bridge) -> JsGame {

@@ -11,6 +11,7 @@ mod failure;
 mod game;
 mod headless;
 mod host;
+mod library;
 mod manifest;
 mod matches;
 mod policy;

@@ -25,7 +25,7 @@ pub fn events_json(events: Vec<Event>, manifest: &Manifest) -> Option<String> {
     (!events.is_empty()).then(|| format!("[{}]", described.join(",")))
 }
 
-fn reply(reply: Reply) -> Either<String, f64> {
+pub fn reply(reply: Reply) -> Either<String, f64> {
     match reply {
         Reply::Now(result) => Either::A(result.root().to_json()),
         Reply::Later(ticket) => Either::B(ticket.0 as f64),
@@ -83,15 +83,18 @@ impl Match {
     }
 
     #[napi(catch_unwind)]
-    pub fn next_deadline(&self) -> Result<Option<f64>> {
-        self.with(|inner| Ok(inner.next_deadline()))
+    pub fn next_deadline(&self) -> Option<f64> {
+        self.0.enter().ok()?.next_deadline()
     }
 
-    /// `null` when no deploy or practice is under way.
     #[napi(catch_unwind)]
-    pub fn progress<'env>(&self, env: &'env Env) -> Result<Option<Object<'env>>> {
-        let inner = throw(self.0.enter())?;
-        inner.has_background_work().then(|| when(env, |waker| inner.on_progress(waker))).transpose()
+    pub fn has_background_work(&self) -> bool {
+        self.0.enter().is_ok_and(|inner| inner.has_background_work())
+    }
+
+    #[napi(catch_unwind)]
+    pub fn is_loading(&self) -> Result<bool> {
+        self.with(|inner| Ok(inner.is_loading()))
     }
 
     #[napi(catch_unwind)]
@@ -153,9 +156,9 @@ impl Match {
     /// Gives the last events.
     #[napi(catch_unwind)]
     pub fn dispose(&self) -> Result<Option<String>> {
-        let halt = |mut inner: Inner| {
-            inner.halt();
-            events_json(inner.take_events(), inner.manifest())
+        let halt = |inner: Inner| {
+            let manifest = std::sync::Arc::clone(inner.manifest());
+            events_json(inner.dispose(), &manifest)
         };
         Ok(throw(self.0.close(halt))?.flatten())
     }

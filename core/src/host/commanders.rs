@@ -1,0 +1,161 @@
+//! The seats of a match that commanders and pool policies fill.
+
+use std::sync::Arc;
+
+use super::deploy::Change;
+use super::desk::Desk;
+use super::keeper::{Notice, Parting, Seated, Tie};
+use super::mandate::Settings;
+use super::waits::Told;
+use super::{Assignment, Channel, Controller, Error, Event, Game, GameError, Match, Outcome, PolicyChoice};
+
+impl<G: Game> Match<G> {
+    /// Seats the commanders of `assignments`, which are in place, and starts to load their policies.
+    pub(super) fn take_seats(&mut self, assignments: &[Assignment]) -> Result<(), Error> {
+        if assignments.iter().any(|assignment| assignment.commander.is_some()) {
+            for seated in self.host.keeper()?.seat(&self.mailbox, assignments)? {
+                let place = self.place_of(seated.seat)?;
+                self.tie(place, seated);
+            }
+        }
+        self.update_muted();
+        for Assignment { seat, policy, .. } in assignments {
+            let place = self.place_of(*seat)?;
+            match policy {
+                Some(PolicyChoice::Version(version)) => self.activate(place, Change::Restore(*version)),
+                Some(PolicyChoice::Pool(id)) => self.activate(place, Change::Draft(id.clone())),
+                None => self.restore_own(place),
+            }
+        }
+        Ok(())
+    }
+
+    fn tie(&mut self, place: usize, seated: Seated) {
+        let occupant = &mut self.seats[place].occupant;
+        (occupant.policies.shelf, occupant.desk) = (seated.tie.shelf(), seated.tie.desk().clone());
+        (occupant.agent_ready, occupant.agent_seen_at) = (seated.is_ready, seated.seen_at);
+        (occupant.told, occupant.seated) = (Told::Nothing, Some(seated));
+    }
+
+    pub(super) fn place_tied_by(&self, tie: &Arc<dyn Tie>) -> Option<usize> {
+        let holds = |seated: &Seated| Arc::ptr_eq(&seated.tie, tie);
+        self.seats.iter().position(|state| state.occupant.seated.as_ref().is_some_and(holds))
+    }
+
+    pub(super) fn activate(&mut self, place: usize, change: Change) {
+        let occupant = &mut self.seats[place].occupant;
+        if let Change::Draft(id) = &change {
+            (occupant.policies.drafted, occupant.policy) = (Some(id.clone()), None);
+        }
+        (occupant.policies.error, occupant.policies.activation_failed) = (None, false);
+        self.queue_change(place, None, change, None).expect("an activation is never refused");
+        self.mailbox.ring();
+    }
+
+    /// Gives a seat without a policy its occupant's own, if there is one.
+    pub(super) fn restore_own(&mut self, place: usize) {
+        let occupant = &self.seats[place].occupant;
+        let assigned = match occupant.assignment.as_ref().and_then(|assignment| assignment.policy.as_ref()) {
+            Some(PolicyChoice::Version(version)) => Some(*version),
+            _ => None,
+        };
+        let installed = occupant.policies.own.as_ref().map(|(version, _)| *version);
+        if let Some(version) = installed.or(assigned).or_else(|| occupant.policies.shelf.active())
+            && occupant.policy.is_none()
+        {
+            self.activate(place, Change::Restore(version));
+        }
+    }
+
+    /// Gives the pool's policies to the seats that were made for one and belong to nobody.
+    pub(super) fn draft_for_open_seats(&mut self) {
+        for place in 0..self.seats.len() {
+            let state = &self.seats[place];
+            if state.controller == Controller::Policy
+                && state.owner().is_none()
+                && let Ok(Some(id)) = self.host.keeper().and_then(|keeper| keeper.pick(state.seat.role, None))
+            {
+                self.activate(place, Change::Draft(id));
+            }
+        }
+    }
+
+    /// Counts the seat's outcome if it has one, and returns its commander to the lobby.
+    pub(super) fn part(&mut self, place: usize) {
+        let state = &mut self.seats[place];
+        let outcome = Some(self.outcomes.of(state.seat.team)).filter(|outcome| *outcome != Outcome::Running);
+        let (occupant, counts) = (&mut state.occupant, !self.same_owner_opposed);
+        if std::mem::replace(&mut occupant.has_parted, true) {
+            return;
+        }
+        if let (Some(id), Some(outcome), Ok(keeper)) =
+            (&occupant.policies.drafted, outcome, self.host.keeper())
+            && counts
+            && occupant.policy.is_some()
+        {
+            keeper.count_outcome(id, outcome);
+        }
+        if let Some(seated) = occupant.seated.take() {
+            occupant.desk = Desk::default();
+            seated.tie.release(Parting { tick: Some(self.tick), outcome, counts });
+        }
+    }
+
+    pub(super) fn heed(&mut self, place: usize, notice: Notice) {
+        let state = &self.seats[place];
+        let heeded = match notice {
+            Notice::Settings(settings) => self.adopt(place, settings),
+            Notice::Revoked => {
+                self.dismiss_agent(place, |principal| principal.credential.is_none());
+                Ok(())
+            }
+            Notice::Redeployed => {
+                let active = state
+                    .occupant
+                    .policies
+                    .shelf
+                    .active()
+                    .filter(|_| state.occupant.policies.drafted.is_none());
+                active.into_iter().for_each(|version| self.activate(place, Change::Restore(version)));
+                Ok(())
+            }
+            Notice::Unseated => self.change_occupant(place, None, None),
+        };
+        if let Err(error) = heeded {
+            self.guarded.callback_failed(Channel::Seat, GameError(error.message));
+        }
+    }
+
+    fn adopt(
+        &mut self,
+        place: usize,
+        Settings { scopes, mandate, bot_level }: Settings,
+    ) -> Result<(), Error> {
+        let state = &mut self.seats[place];
+        if std::mem::replace(&mut state.bot.level, bot_level) != bot_level {
+            state.bot_since_tick = None;
+        }
+        let (seat, is_new) = (state.seat, state.mandate.tape.root() != mandate.tape.root());
+        self.set_scopes(seat, scopes)?;
+        if is_new { self.set_mandate(seat, mandate) } else { Ok(()) }
+    }
+
+    /// Lets the library know which commanders may not be told anything.
+    pub(super) fn update_muted(&self) {
+        for state in self.seats.iter().filter(|state| state.occupant.seated.is_some()) {
+            let is_muted = state.owner().is_some_and(|owner| self.sees_beyond(owner, state.seat.team));
+            state.occupant.desk.set_muted(is_muted);
+        }
+    }
+
+    /// Passes on what concerns a commander.
+    pub(super) fn relay(&self, event: &Event) {
+        let (Event::Status(seat) | Event::Said(seat, _)) = event else { return };
+        let seated = self.place_of(*seat).ok().and_then(|place| self.seats[place].occupant.seated.as_ref());
+        match (seated, event) {
+            (Some(seated), Event::Said(_, said)) => seated.tie.note_said(said.root()),
+            (Some(seated), _) => seated.tie.note_status(),
+            (None, _) => {}
+        }
+    }
+}

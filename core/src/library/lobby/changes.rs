@@ -1,0 +1,115 @@
+//! Deploys, rollbacks and publications in the lobby, one at a time for each commander.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use super::{Caller, Create, Lobby};
+use crate::data::Emit;
+use crate::host::args::Arg;
+use crate::host::control::Answer;
+use crate::host::deploy::{Author, Change, Deploy, Done, failure_result};
+use crate::host::desk::Resolution;
+use crate::host::keeper::{Notice, Publisher};
+use crate::host::mandate::Autonomy;
+use crate::host::policies::random_approval_id;
+use crate::host::shelf::Shelf;
+use crate::host::{Error, Event, Game, Match, Method};
+
+pub(super) struct Errand<G> {
+    pub caller: Arc<Caller>,
+    deploy: Deploy,
+    /// The throwaway game of its probe, and the seat's place in it.
+    ground: Option<(Match<G>, usize)>,
+}
+
+impl<G: Game> Lobby<G> {
+    fn queued(&self, caller: &Caller) -> usize {
+        self.errands.get(&caller.address.id).map_or(0, VecDeque::len)
+    }
+
+    pub(super) fn request_change(&mut self, caller: &Arc<Caller>, method: Method, args: &Arg<'_>) -> Answer {
+        let (core, shelf) = (&self.library.core, &caller.shelf);
+        let change = match Change::read(&core.manifest, method, args, shelf, shelf.active()) {
+            Ok(change) => change,
+            Err(error) => return failure_result(error).map(Some),
+        };
+        if !caller.letter.from_agent || caller.settings.mandate.autonomy != Autonomy::Supervised {
+            return self.queue(caller, change, None);
+        }
+        let proposed = caller.desk.propose(random_approval_id(), change, shelf, self.queued(caller) > 0)?;
+        core.emit_status(&caller.address);
+        Ok(Some(proposed))
+    }
+
+    pub(super) fn resolve_approval(&mut self, caller: &Arc<Caller>) -> Answer {
+        let args = Arg::from_game("Arguments", caller.letter.args());
+        let decided = caller.desk.decide(&args, &caller.shelf, self.queued(caller) > 0);
+        self.library.core.emit_status(&caller.address);
+        let Some((change, resolution)) = decided? else { return Ok(Some(().to_tape())) };
+        self.queue(caller, change, Some(resolution))
+    }
+
+    fn queue(&mut self, caller: &Arc<Caller>, change: Change, resolution: Option<Resolution>) -> Answer {
+        let author = Author {
+            host: self.library.host.clone(),
+            role: caller.address.role,
+            shelf: Arc::new(caller.shelf.clone()),
+            publisher: Publisher::Owner(caller.address.owner.to_string()),
+            is_seated: false,
+        };
+        let deploy = Deploy::new(author, change, resolution, self.queued(caller))?;
+        let errand = Errand { caller: Arc::clone(caller), deploy, ground: None };
+        self.errands.entry(Arc::clone(&caller.address.id)).or_default().push_back(errand);
+        Ok(None)
+    }
+
+    pub(super) fn advance_errands(&mut self, create: Create<'_, G>) {
+        let mut errands = std::mem::take(&mut self.errands);
+        errands.retain(|_, queue| {
+            queue.retain(|errand| errand.caller.letter.responder.is_open() || errand.deploy.is_committed());
+            while let Some(mut errand) = queue.pop_front_if(|errand| errand.deploy.is_ready()) {
+                match self.advance(&mut errand, create) {
+                    Some(ended) => self.conclude(errand, ended),
+                    None => queue.push_front(errand),
+                }
+            }
+            !queue.is_empty()
+        });
+        self.errands = errands;
+    }
+
+    fn advance(
+        &self,
+        Errand { caller, deploy, ground }: &mut Errand<G>,
+        create: Create<'_, G>,
+    ) -> Option<Result<Done, Error>> {
+        let ground = || {
+            let make = || {
+                self.library.host.proving_ground(caller.address.role, caller.settings.mandate.clone(), create)
+            };
+            let made = ground.take().map_or_else(make, Ok)?;
+            let (played, place) = Option::insert(std::convert::identity(ground), made);
+            Ok((played, *place))
+        };
+        deploy.advance(ground, self.waker())
+    }
+
+    fn conclude(&self, Errand { caller, deploy, ground }: Errand<G>, ended: Result<Done, Error>) {
+        let core = &self.library.core;
+        let events = ground.into_iter().flat_map(|(mut played, _)| played.take_events());
+        events.filter(|event| matches!(event, Event::Trace(_))).for_each(|trace| core.emit(trace));
+        if let Ok(Done::Passed(probed)) = &ended
+            && let Ok(lane) = core.lane(&mut core.state.lock(), &caller.address)
+        {
+            lane.note_probe(&probed.deployed.probe);
+            lane.seating.iter().for_each(|seating| seating.notify(Notice::Redeployed));
+        }
+        let result = deploy.conclude(&ended);
+        // The lane may have been seated since, with a wait open for this approval.
+        if let Ok(lane) = core.lane(&mut core.state.lock(), &caller.address) {
+            lane.seating.iter().for_each(|seating| seating.mailbox.ring());
+        }
+        core.emit_status(&caller.address);
+        caller.answer(result);
+    }
+}

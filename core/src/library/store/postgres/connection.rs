@@ -1,0 +1,120 @@
+//! One connection that comes back by itself, and on which nothing takes for ever.
+
+use std::error::Error;
+use std::time::{Duration, Instant};
+
+use tokio::runtime::{Builder, Runtime};
+use tokio::time::timeout;
+use tokio_postgres::Client;
+
+use super::address::Address;
+use crate::library::{StoreError, StoreResult};
+
+const CONNECT_LIMIT: Duration = Duration::from_secs(5);
+/// After a failure to connect, whatever is queued fails at once rather than each in its own time.
+const RECONNECT_PAUSE: Duration = Duration::from_millis(200);
+
+pub(super) struct Connection {
+    address: Address,
+    link: Option<Link>,
+    refused: Option<(Instant, StoreError)>,
+    /// Counts the connections made.
+    pub generation: u64,
+}
+
+struct Link {
+    client: Client,
+    runtime: OwnRuntime,
+}
+
+/// Dropping a runtime would wait for a name lookup that hangs.
+struct OwnRuntime(Option<Runtime>);
+
+impl Drop for OwnRuntime {
+    fn drop(&mut self) {
+        self.0.take().into_iter().for_each(Runtime::shutdown_background);
+    }
+}
+
+impl OwnRuntime {
+    fn run<T>(&self, limit: Duration, work: impl Future<Output = T>) -> Option<T> {
+        self.0.as_ref()?.block_on(async { timeout(limit, work).await.ok() })
+    }
+}
+
+/// With its causes. A server's detail is left out, since it can quote a row.
+pub(super) fn describe(error: &(dyn Error + 'static)) -> String {
+    if let Some(refusal) = error.downcast_ref::<tokio_postgres::Error>().and_then(|error| error.as_db_error())
+    {
+        return refusal.message().into();
+    }
+    std::iter::successors(Some(error), |error| (*error).source())
+        .map(ToString::to_string)
+        .collect::<Vec<_>>()
+        .join(": ")
+}
+
+fn failed(cause: impl std::fmt::Display) -> StoreError {
+    StoreError(format!("PostgreSQL: {cause}"))
+}
+
+impl Connection {
+    pub fn new(address: Address) -> Self {
+        Self { address, link: None, refused: None, generation: 0 }
+    }
+
+    fn connect(&self) -> StoreResult<Link> {
+        let tls = self.address.tls().map_err(failed)?;
+        let runtime = OwnRuntime(Some(Builder::new_current_thread().enable_all().build().map_err(failed)?));
+        let connected = runtime.run(CONNECT_LIMIT, async {
+            let (client, connection) = self.address.config.connect(tls).await?;
+            tokio::spawn(connection);
+            Ok::<_, tokio_postgres::Error>(client)
+        });
+        let client = connected
+            .ok_or_else(|| failed("no connection within 5 s"))?
+            .map_err(|error| failed(describe(&error)))?;
+        Ok(Link { client, runtime })
+    }
+
+    fn link(&mut self) -> StoreResult<&mut Link> {
+        let link = match (self.link.take(), &self.refused) {
+            (Some(link), _) => link,
+            (None, Some((at, error))) if at.elapsed() < RECONNECT_PAUSE => return Err(error.clone()),
+            (None, _) => {
+                self.generation += 1;
+                self.connect().inspect_err(|error| self.refused = Some((Instant::now(), error.clone())))?
+            }
+        };
+        Ok(self.link.insert(link))
+    }
+
+    /// Runs `work` once. After any failure, the next call connects anew.
+    pub fn write<T>(
+        &mut self,
+        limit: Duration,
+        work: impl AsyncFnOnce(&mut Client) -> Result<T, tokio_postgres::Error>,
+    ) -> StoreResult<T> {
+        let Link { client, runtime } = self.link()?;
+        let result = match runtime.run(limit, work(client)) {
+            Some(result) => result.map_err(|error| failed(describe(&error))),
+            None => {
+                let error = failed(format_args!("no answer within {} s", limit.as_secs()));
+                self.refused = Some((Instant::now(), error.clone()));
+                Err(error)
+            }
+        };
+        result.inspect_err(|_| self.link = None)
+    }
+
+    /// As [`Self::write`], with a second try if the connection had ended while it was idle.
+    pub fn read<T>(
+        &mut self,
+        limit: Duration,
+        work: impl AsyncFn(&mut Client) -> Result<T, tokio_postgres::Error>,
+    ) -> StoreResult<T> {
+        let was_connected = self.link.is_some();
+        self.write(limit, &work)
+            .or_else(|error| if was_connected { self.write(limit, &work) } else { Err(error) })
+    }
+}

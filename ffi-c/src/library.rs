@@ -1,0 +1,151 @@
+//! A host's commanders, pool and history, and a game's own store for them.
+
+use std::ffi::{c_char, c_void};
+use std::time::Duration;
+
+use p3::data::{Emit, Tape, Writer};
+use p3::library::{CallbackStore, Store, StoreMethod};
+
+use crate::boundary::{Result, c_text, create, output, required, retain, sized, status};
+use crate::error::{P3_OK, p3_error, p3_status};
+use crate::host::p3_host;
+use crate::matches::p3_reply;
+use crate::value::{p3_doc, p3_value};
+use crate::writer::{lend, p3_writer};
+
+/// One request to a game's own store: it reads `args`, writes its answer to `out` and returns P3_OK, or
+/// returns any other code to fail.
+pub type p3_store_call =
+    Option<unsafe extern "C" fn(user: *mut c_void, args: p3_value, out: *mut p3_writer) -> p3_status>;
+
+/// A game's own store: records of text, each named by a kind and a key. Its callbacks run one at a time
+/// on a thread of the library's, and must not call the host. The manual's page on storage has the rules.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct p3_store {
+    /// sizeof(p3_store).
+    pub struct_size: u32,
+    /// Passed to each callback. It must outlive the host and its matches.
+    pub user: *mut c_void,
+    /// {game, kinds}. Runs first, and writes nothing. Optional.
+    pub open: p3_store_call,
+    /// {kind, key}: writes the record's text as a string, or null. Required.
+    pub get: p3_store_call,
+    /// {kind}: writes [{key, value}]. Required.
+    pub list: p3_store_call,
+    /// {writes: [{kind, key, value, expected?}]}: if each record that has an `expected` holds just that,
+    /// makes all writes durable and writes true; otherwise writes false. null stands for no record. Required.
+    pub commit: p3_store_call,
+    /// {cursor}: writes {cursor, records}. Only for a store that several hosts share.
+    pub changes: p3_store_call,
+}
+
+// SAFETY: the header says that the callbacks run on a thread of the library's.
+unsafe impl Send for p3_store {}
+
+impl p3_store {
+    fn ask(&self, method: StoreMethod, args: &Tape) -> std::result::Result<Tape, String> {
+        let callback = match method {
+            StoreMethod::Open => self.open,
+            StoreMethod::Get => self.get,
+            StoreMethod::List => self.list,
+            StoreMethod::Commit => self.commit,
+            StoreMethod::Changes => self.changes,
+        };
+        let (Some(callback), mut out) = (callback, Writer::new()) else { return Ok(().to_tape()) };
+        // SAFETY: the header's rules.
+        match unsafe { callback(self.user, args.root().into(), lend(&mut out)) } {
+            P3_OK if method == StoreMethod::Open => Ok(().to_tape()),
+            P3_OK => out.finish().map_err(|fault| fault.to_string()),
+            status => Err(format!("it returned {status}")),
+        }
+    }
+}
+
+pub(crate) unsafe fn own_store(store: *const p3_store) -> Result<Option<Box<dyn Store>>> {
+    if store.is_null() {
+        return Ok(None);
+    }
+    // SAFETY: the header's rules.
+    let store = *unsafe { sized(store, "store") }?;
+    required(store.get, "store->get")?;
+    required(store.list, "store->list")?;
+    required(store.commit, "store->commit")?;
+    Ok(Some(Box::new(CallbackStore(move |method, args| store.ask(method, &args)))))
+}
+
+/// Runs one of the library's commands, such as "commanders.create", "pool.list" or "history.replay"; the
+/// manual lists them. `args` is an object, or NULL. One that needs the store or the game answers later,
+/// in the host's on_reply listener during a p3_host_poll. `out` may be NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_host_command(
+    host: Option<&p3_host>,
+    name: *const c_char,
+    args: Option<&p3_doc>,
+    out: *mut p3_reply,
+    err: *mut *mut p3_error,
+) -> p3_status {
+    // SAFETY: the header's rules.
+    unsafe {
+        let command = || {
+            Ok(required(host, "host")?
+                .library
+                .command(c_text(name, "name")?, args.map(|doc| doc.0.root()))?)
+        };
+        status(
+            err,
+            || if out.is_null() { command().map(drop) } else { output(out, || Ok(command()?.into())) },
+        )
+    }
+}
+
+/// As p3_host_command, but polls the host until the result is there: for start-up, tools and threads that
+/// may block. It is P3_BUSY after `timeout_ms`, and the command may then still take effect. A call to a
+/// seated commander ends only when its match is polled. `out` may be NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_host_run(
+    host: *const p3_host,
+    name: *const c_char,
+    args: Option<&p3_doc>,
+    timeout_ms: u32,
+    out: *mut *mut p3_doc,
+    err: *mut *mut p3_error,
+) -> p3_status {
+    // SAFETY: the header's rules.
+    unsafe {
+        let run = || {
+            let (host, timeout) = (retain(host, "host")?, Duration::from_millis(timeout_ms.into()));
+            // If another thread is polling, that one serves the command.
+            Ok(p3_doc(host.library.run(
+                c_text(name, "name")?,
+                args.map(|doc| doc.0.root()),
+                timeout,
+                || _ = host.poll(),
+            )?))
+        };
+        if out.is_null() { status(err, || run().map(drop)) } else { create(out, err, run) }
+    }
+}
+
+/// Serves the commanders that have no seat, with games from `create` for their probes and at most 2 ms of
+/// practice, and runs the host's listeners. A game with commanders calls it each frame.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_host_poll(host: *const p3_host, err: *mut *mut p3_error) -> p3_status {
+    // SAFETY: the header's rules.
+    unsafe { status(err, || retain(host, "host")?.poll()) }
+}
+
+/// Sleeps until the host or one of its matches needs a poll, or for `timeout_ms`, and says whether one
+/// does. A server that waits here between ticks answers agents at once.
+#[unsafe(no_mangle)]
+pub extern "C" fn p3_host_wait(host: Option<&p3_host>, timeout_ms: u32) -> bool {
+    crate::boundary::plain(|| Some(host?.host.bell().wait(Duration::from_millis(timeout_ms.into()))))
+}
+
+/// Drops everything that any game has stored in the PostgreSQL database at `url`, and creates the schema
+/// anew. It is for an operator, and nothing else does this.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_postgres_reset(url: *const c_char, err: *mut *mut p3_error) -> p3_status {
+    // SAFETY: the header's rules.
+    unsafe { status(err, || Ok(p3::library::reset_postgres(c_text(url, "url")?)?)) }
+}

@@ -1,0 +1,16 @@
+// Keeps the process alive while another thread works on something that the game is waiting for.
+
+import { MessageChannel, type MessagePort } from 'node:worker_threads';
+
+const holders = new Set<object>();
+/** A timer would do as well, until a game's tests replace the timers. */
+let port: MessagePort | undefined;
+
+export function keepAlive(holder: object, isNeeded: boolean): void {
+  if (isNeeded === holders.has(holder)) return;
+  if (isNeeded) holders.add(holder);
+  else holders.delete(holder);
+  port ??= new MessageChannel().port1;
+  if (holders.size > 0) port.ref();
+  else port.unref();
+}
