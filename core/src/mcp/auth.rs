@@ -1,0 +1,21 @@
+//! The one place where a request becomes an agent. Another kind of credential belongs here.
+
+use hyper::header::{AUTHORIZATION, HeaderMap};
+
+use super::reply::Fault;
+use crate::agents::{Agent, Gateway};
+
+/// The agent that sent these headers. With `claim`, a seat token stops expiring.
+pub fn authenticate(gateway: &Gateway, headers: &HeaderMap, claim: bool) -> Result<Agent, Fault> {
+    bearer_token(headers).and_then(|token| gateway.authenticate(token, claim)).ok_or(Fault::Token)
+}
+
+/// Removes the credential, so that nothing further on can log it.
+pub fn conceal(headers: &mut HeaderMap) {
+    headers.remove(AUTHORIZATION);
+}
+
+fn bearer_token(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, token) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
+}

@@ -1,0 +1,109 @@
+//! Asks the player, through a client that can show a form, whether the agent may play.
+//!
+//! A current client gets the question as the call's result and calls again with the answer. A 2025-era
+//! client gets it as a request on the call's event stream, and posts the answer separately.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
+
+use futures::stream::{self, Stream, StreamExt};
+use futures::{FutureExt, future};
+use hyper::body::Bytes;
+use rmcp::model::{ErrorData, InputRequiredResult, InputResponses, RequestId};
+use serde_json::{Value, json};
+use tokio::sync::oneshot;
+use tokio::time::{Instant, timeout};
+
+use super::in_flight::{Signal, Slot};
+use super::message::Message;
+use super::reply::{self, Content, Reply};
+use super::session::Session;
+use crate::agents::Agent;
+use crate::data::{self, Tape};
+
+const QUESTION_KEY: &str = "consent";
+/// Silence for this long is a refusal.
+const ANSWER_TIME: Duration = Duration::from_secs(300);
+/// How often an open question is checked for having become moot.
+const RECHECK_TIME: Duration = Duration::from_millis(100);
+
+fn question(game_id: &str) -> Value {
+    let allow = json!({ "type": "boolean", "title": "Allow", "description": "Let this agent play for you" });
+    json!({
+        "method": "elicitation/create",
+        "params": {
+            "mode": "form",
+            "message": format!("Allow this agent to play {game_id} on your behalf?"),
+            "requestedSchema": { "type": "object", "properties": { "allow": allow }, "required": ["allow"] },
+        },
+    })
+}
+
+fn allows(answer: data::Value<'_>) -> bool {
+    let allow = answer.get("content").and_then(|content| content.get("allow")).map(data::Value::unpack);
+    answer.get("action").and_then(data::Value::as_str) == Some("accept")
+        && matches!(allow, Some(data::Unpacked::Bool(true)))
+}
+
+/// The question for a current client.
+pub fn question_as_result(game_id: &str) -> Result<InputRequiredResult, ErrorData> {
+    serde_json::from_value(json!({ QUESTION_KEY: question(game_id) }))
+        .map(InputRequiredResult::from_input_requests)
+        .map_err(|error| ErrorData::internal_error(error.to_string(), None))
+}
+
+/// The answer in a current client's repeated call.
+pub fn answer_in(responses: &InputResponses) -> Option<bool> {
+    Some(Tape::try_of(responses.get(QUESTION_KEY)?).is_ok_and(|answer| allows(answer.root())))
+}
+
+/// Hands a 2025-era client's answer to the call that waits for it. An error is a refusal.
+pub fn deliver(slot: &Slot, session: Session, response: &Message) {
+    if let Some(id) = response.id.clone() {
+        slot.send(&Signal::Answer(session, id), response.at(&["result"]).is_some_and(allows));
+    }
+}
+
+/// A question to a 2025-era client.
+pub struct OpenQuestion {
+    event: Bytes,
+    answer: oneshot::Receiver<bool>,
+    agent: Agent,
+    tool: String,
+}
+
+impl OpenQuestion {
+    pub fn new(game_id: &str, slot: &Slot, session: Session, agent: Agent, tool: &str) -> Self {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(1);
+        let id = format!("{QUESTION_KEY}-{}", NEXT_ID.fetch_add(1, Relaxed));
+        let answer = slot.listen(Signal::Answer(session, RequestId::String(id.as_str().into())));
+        let mut request = question(game_id);
+        request["jsonrpc"] = "2.0".into();
+        request["id"] = id.into();
+        Self { event: reply::event(request.to_string().as_bytes()), answer, agent, tool: tool.into() }
+    }
+
+    /// The events of the question, and then of the reply that `call` makes given the answer.
+    pub fn ask_then<F>(self, call: impl FnOnce(bool) -> F + Send) -> impl Stream<Item = Bytes> + Send
+    where
+        F: Future<Output = Reply> + Send,
+    {
+        let question = stream::once(future::ready(self.event.clone()));
+        let outcome = self.answer().then(call).map(|reply| match reply.into_body() {
+            Content::Whole(json) => stream::once(future::ready(reply::event(&json))).boxed(),
+            Content::Events(events) => events,
+        });
+        question.chain(outcome.flatten_stream())
+    }
+
+    async fn answer(mut self) -> bool {
+        let deadline = Instant::now() + ANSWER_TIME;
+        // The token may be revoked meanwhile, or the player may allow a parallel call.
+        while Instant::now() < deadline && self.agent.needs_consent(&self.tool) {
+            if let Ok(answer) = timeout(RECHECK_TIME, &mut self.answer).await {
+                return answer.unwrap_or(false);
+            }
+        }
+        false
+    }
+}

@@ -1,0 +1,80 @@
+//! The handle through which a game opens its seats to MCP clients.
+
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::sync::Arc;
+
+use super::connections::Connections;
+use super::service::Service;
+use super::worker::Worker;
+use super::{Exchange, Options, Refusal, RequestHead, ResponsePart, listener, mount};
+use crate::agents::Gateway;
+
+/// An MCP server for one gateway, with a thread of its own. Dropping it closes it.
+pub struct Endpoint {
+    worker: Worker,
+    service: Arc<Service>,
+    connections: Arc<Connections>,
+}
+
+impl Endpoint {
+    /// Starts an endpoint that does not listen yet. The error names the option that is wrong.
+    pub fn new(gateway: Gateway, options: Options) -> Result<Self, String> {
+        let service = Service::new(gateway, options)?;
+        let worker = Worker::start().map_err(|error| format!("cannot start the MCP thread: {error}"))?;
+        Ok(Self { worker, connections: Connections::new(&service.options), service })
+    }
+
+    /// Listens on an IP address (by default 127.0.0.1) and a port (0 for any), and returns the URL.
+    /// Each call adds a listener. Clients reach any address but loopback only if `allowed_hosts` names it.
+    pub fn listen(&self, address: Option<&str>, port: u16) -> Result<String, String> {
+        if !self.worker.is_running() {
+            return Err("the endpoint is closed".into());
+        }
+        let address = match address {
+            None | Some("localhost") => Ipv4Addr::LOCALHOST.into(),
+            Some(text) => text.parse().map_err(|_| format!("address: {text:?} is not an IP address"))?,
+        };
+        let address = SocketAddr::new(address, port);
+        let cannot_listen = |error| format!("cannot listen on {address}: {error}");
+        let _within_runtime = self.worker.runtime.enter();
+        let socket = listener::bind(address).map_err(cannot_listen)?;
+        let port = socket.local_addr().map_err(cannot_listen)?.port();
+        tokio::spawn(listener::accept(socket, self.service.clone(), self.connections.clone()));
+        Ok(format!("http://{}{}", SocketAddr::new(reachable(address.ip()), port), self.service.options.path))
+    }
+
+    /// Checks a request's `Host`, `Origin`, token and length, so that a game's own server need not read
+    /// the body of one that is refused. It runs on the calling thread and changes nothing.
+    pub fn screen(&self, head: &RequestHead) -> Option<Refusal> {
+        mount::screen(&self.service, head)
+    }
+
+    /// Serves a request from a game's own server, whatever its path, screening it first.
+    ///
+    /// That server limits connections and time, and stops reading a body once it is over
+    /// [`BODY_MAX_BYTES`](super::BODY_MAX_BYTES); passing on what it has read then gives 413.
+    /// `sink` must not block. It runs on the endpoint's thread or, once that is closed, within this call.
+    pub fn handle(
+        &self,
+        head: RequestHead,
+        body: Vec<u8>,
+        sink: Box<dyn FnMut(ResponsePart) + Send>,
+    ) -> Exchange {
+        mount::handle(&self.worker.runtime, self.service.clone(), head, body, sink)
+    }
+
+    /// Cancels open calls, closes connections, frees the ports and joins the thread.
+    /// Exchanges that have sent nothing yet, and later ones, get 503.
+    pub fn close(&self) {
+        self.worker.stop();
+    }
+}
+
+/// "Any address" is none that a client can connect to.
+fn reachable(address: IpAddr) -> IpAddr {
+    match address {
+        IpAddr::V4(Ipv4Addr::UNSPECIFIED) => Ipv4Addr::LOCALHOST.into(),
+        IpAddr::V6(Ipv6Addr::UNSPECIFIED) => Ipv6Addr::LOCALHOST.into(),
+        specific => specific,
+    }
+}

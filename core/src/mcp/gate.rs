@@ -1,0 +1,50 @@
+//! The checks that need no body. Both the listener and a game's own server run them first.
+
+use hyper::Method;
+use hyper::header::{AUTHORIZATION, CONTENT_LENGTH, HOST, ORIGIN};
+use hyper::http::request::Parts;
+
+use super::reply::{Fault, Reply};
+use super::sites::{self, Sites};
+use super::{BODY_MAX_BYTES, auth};
+use crate::agents::{Agent, Gateway};
+
+/// What becomes of a request after its head.
+pub enum Verdict {
+    Admitted(Agent),
+    /// A refusal, or the answer to a preflight.
+    Answered(Reply),
+}
+
+pub fn screen(gateway: &Gateway, sites: &Sites, head: &Parts) -> Verdict {
+    let verdict = check(gateway, sites, head).unwrap_or_else(|fault| Verdict::Answered(fault.reply()));
+    match verdict {
+        Verdict::Answered(reply) => {
+            Verdict::Answered(sites::share_with(sites.listed_origin(&head.headers), reply))
+        }
+        admitted => admitted,
+    }
+}
+
+fn check(gateway: &Gateway, sites: &Sites, head: &Parts) -> Result<Verdict, Fault> {
+    // A proxy might have judged the other copy.
+    if [HOST, ORIGIN, AUTHORIZATION].iter().any(|name| head.headers.get_all(name).iter().count() > 1) {
+        return Err(Fault::BadHead);
+    }
+    sites.check(head)?;
+    // Browsers send no credential with a preflight.
+    if head.method == Method::OPTIONS {
+        return Ok(Verdict::Answered(sites::preflight()));
+    }
+    let agent = auth::authenticate(gateway, &head.headers, false)?;
+    if head.method != Method::POST && head.method != Method::DELETE {
+        return Err(Fault::Method);
+    }
+    if let Some(length) = head.headers.get(CONTENT_LENGTH) {
+        let length: u64 = length.to_str().ok().and_then(|text| text.parse().ok()).ok_or(Fault::BadHead)?;
+        if length > BODY_MAX_BYTES as u64 {
+            return Err(Fault::BodyTooLarge);
+        }
+    }
+    Ok(Verdict::Admitted(agent))
+}

@@ -1,0 +1,70 @@
+//! The MCP methods that the server has, as the SDK calls them.
+
+use rmcp::handler::server::common::reject_cursor;
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, DiscoverResult, ErrorData, GetSkillRequestParams,
+    GetSkillResult, ListResourceTemplatesResult, ListResourcesResult, ListSkillsResult, ListToolsResult,
+    PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse, ServerConfig,
+};
+use rmcp::service::RequestContext;
+use rmcp::{RoleServer, ServerHandler};
+
+use super::catalog::{Catalog, TTL_MS};
+use super::tool_call;
+use crate::agents::Gateway;
+
+type Answer<T> = Result<T, ErrorData>;
+type Context = RequestContext<RoleServer>;
+type Page = Option<PaginatedRequestParams>;
+
+pub struct Handler {
+    pub gateway: Gateway,
+    pub catalog: Catalog,
+}
+
+fn only_page<T: Clone>(page: &Page, list: &T) -> Answer<T> {
+    reject_cursor(page.as_ref()).map(|()| list.clone())
+}
+
+impl ServerHandler for Handler {
+    fn get_info(&self) -> ServerConfig {
+        self.catalog.server.clone()
+    }
+
+    async fn discover(&self, _: Context) -> Answer<DiscoverResult> {
+        let versions = self.supported_protocol_versions().into_owned();
+        Ok(DiscoverResult::from_server_info(versions, self.get_info()).with_ttl_ms(TTL_MS))
+    }
+
+    async fn list_tools(&self, page: Page, _: Context) -> Answer<ListToolsResult> {
+        only_page(&page, &self.catalog.tools)
+    }
+
+    async fn call_tool(&self, request: CallToolRequestParams, context: Context) -> Answer<CallToolResponse> {
+        tool_call::run(&self.gateway, &self.catalog, request, context).await
+    }
+
+    async fn list_skills(&self, page: Page, _: Context) -> Answer<ListSkillsResult> {
+        only_page(&page, &self.catalog.skills)
+    }
+
+    async fn get_skill(&self, request: GetSkillRequestParams, _: Context) -> Answer<GetSkillResult> {
+        self.catalog.skill(&request.uri)
+    }
+
+    async fn list_resources(&self, page: Page, _: Context) -> Answer<ListResourcesResult> {
+        only_page(&page, &self.catalog.resources)
+    }
+
+    async fn list_resource_templates(&self, page: Page, _: Context) -> Answer<ListResourceTemplatesResult> {
+        only_page(&page, &ListResourceTemplatesResult::default().with_ttl_ms(TTL_MS))
+    }
+
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        _: Context,
+    ) -> Answer<ReadResourceResponse> {
+        self.catalog.file(&request.uri).map(Into::into)
+    }
+}

@@ -1,0 +1,113 @@
+//! Each credential's open requests: bounds them, and lets a later message reach one.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use rmcp::model::RequestId;
+use tokio::sync::oneshot;
+
+use super::BODY_MAX_BYTES;
+use super::reply::Fault;
+use super::session::Session;
+use crate::agents::Agent;
+
+/// The most bytes of body that one credential's open requests may add up to.
+const OPEN_BODIES_MAX_BYTES: usize = 4 * BODY_MAX_BYTES;
+
+/// A message that an open request listens for.
+#[derive(PartialEq, Eq)]
+pub enum Signal {
+    /// The cancellation of the client's request with this id.
+    Cancel(Session, RequestId),
+    /// The answer to our request with this id.
+    Answer(Session, RequestId),
+}
+
+#[derive(Default)]
+struct Credential {
+    requests: usize,
+    bytes: usize,
+    listeners: Vec<(Signal, oneshot::Sender<bool>)>,
+}
+
+/// Holds an entry for a credential only while it has a request open.
+pub struct InFlight {
+    requests_max: usize,
+    credentials: Mutex<HashMap<String, Credential>>,
+}
+
+/// One open request's share, until it is dropped.
+pub struct Slot {
+    table: Arc<InFlight>,
+    credential: String,
+    bytes: usize,
+}
+
+impl InFlight {
+    pub fn new(requests_max: usize) -> Arc<Self> {
+        Arc::new(Self { requests_max, credentials: Mutex::default() })
+    }
+
+    pub fn admit(self: &Arc<Self>, agent: &Agent) -> Result<Slot, Fault> {
+        let mut credentials = self.credentials.lock();
+        let open = credentials.entry(agent.session_id().to_owned()).or_default();
+        if open.requests >= self.requests_max {
+            return Err(Fault::TooManyRequests);
+        }
+        open.requests += 1;
+        Ok(Slot { table: self.clone(), credential: agent.session_id().to_owned(), bytes: 0 })
+    }
+}
+
+impl Slot {
+    fn with_credential<T>(&self, work: impl FnOnce(&mut Credential) -> T) -> T {
+        work(self.table.credentials.lock().get_mut(&self.credential).expect("a slot keeps its entry"))
+    }
+
+    /// Counts `bytes` more of this request's body.
+    pub fn charge(&mut self, bytes: usize) -> Result<(), Fault> {
+        self.bytes += bytes;
+        let total = self.with_credential(|open| {
+            open.bytes += bytes;
+            open.bytes
+        });
+        if self.bytes > BODY_MAX_BYTES {
+            Err(Fault::BodyTooLarge)
+        } else if total > OPEN_BODIES_MAX_BYTES {
+            Err(Fault::TooManyRequests)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Resolves to what another request of this credential sends as `signal`.
+    pub fn listen(&self, signal: Signal) -> oneshot::Receiver<bool> {
+        let (sender, receiver) = oneshot::channel();
+        self.with_credential(|open| {
+            open.listeners.retain(|(_, sender)| !sender.is_closed());
+            open.listeners.push((signal, sender));
+        });
+        receiver
+    }
+
+    pub fn send(&self, signal: &Signal, value: bool) {
+        self.with_credential(|open| {
+            for (_, sender) in open.listeners.extract_if(.., |(awaited, _)| awaited == signal) {
+                _ = sender.send(value);
+            }
+        });
+    }
+}
+
+impl Drop for Slot {
+    fn drop(&mut self) {
+        let mut credentials = self.table.credentials.lock();
+        let Some(open) = credentials.get_mut(&self.credential) else { return };
+        open.requests -= 1;
+        open.bytes -= self.bytes;
+        if open.requests == 0 {
+            credentials.remove(&self.credential);
+        }
+    }
+}

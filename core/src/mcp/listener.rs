@@ -1,0 +1,138 @@
+//! The endpoint's own HTTP/1.1 server.
+
+use std::convert::Infallible;
+use std::io;
+use std::net::SocketAddr;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll, ready};
+use std::time::Duration;
+
+use futures::StreamExt;
+use hyper::body::{Body, Bytes, Frame, Incoming, SizeHint};
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper::{Request, Response};
+use hyper_util::rt::TokioIo;
+use tokio::io::AsyncWriteExt;
+use tokio::net::{TcpListener, TcpSocket, TcpStream};
+
+use super::connections::{Connection, Connections, Phase};
+use super::gate::Verdict;
+use super::reply::{Content, Fault};
+use super::service::Service;
+use super::{HEAD_MAX_BYTES, HEADERS_MAX};
+
+const BACKLOG: u32 = 1024;
+const BUFFER_MAX_BYTES: usize = 64 << 10;
+const ACCEPT_RETRY_TIME: Duration = Duration::from_millis(50);
+const LINGER_TIME: Duration = Duration::from_secs(2);
+
+/// Call it within the runtime.
+pub fn bind(address: SocketAddr) -> io::Result<TcpListener> {
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    // A restarted game gets its port back at once. On Windows the option would let others share it.
+    socket.set_reuseaddr(cfg!(unix))?;
+    socket.bind(address)?;
+    socket.listen(BACKLOG)
+}
+
+pub async fn accept(listener: TcpListener, service: Arc<Service>, connections: Arc<Connections>) {
+    loop {
+        let Ok((stream, _)) = listener.accept().await else {
+            // Most likely the process is out of descriptors, and trying again at once would spin.
+            tokio::time::sleep(ACCEPT_RETRY_TIME).await;
+            continue;
+        };
+        if let Some(place) = connections.admit() {
+            let service = service.clone();
+            tokio::spawn(async move {
+                tokio::select! {
+                    () = converse(stream, &service, &place.connection) => {}
+                    () = place.forfeited() => {}
+                }
+            });
+        }
+        // Lets a newcomer show its token before those behind it can push it out.
+        tokio::task::yield_now().await;
+    }
+}
+
+async fn converse(mut stream: TcpStream, service: &Arc<Service>, connection: &Arc<Connection>) {
+    _ = stream.set_nodelay(true);
+    let respond = service_fn(|request| respond(request, service.clone(), connection.clone()));
+    _ = http1::Builder::new()
+        .header_read_timeout(None)
+        .max_header_size(HEAD_MAX_BYTES)
+        .max_headers(HEADERS_MAX)
+        .max_buf_size(BUFFER_MAX_BYTES)
+        // A vectored write to a closed socket raises SIGPIPE, which would end a C game.
+        .writev(false)
+        .serve_connection(TokioIo::new(&mut stream), respond)
+        .await;
+    connection.enter(Phase::Idle);
+    // Closing with a refused body unread would reset the connection before the client saw the refusal.
+    _ = stream.shutdown().await;
+    _ = tokio::time::timeout(LINGER_TIME, tokio::io::copy(&mut stream, &mut tokio::io::sink())).await;
+}
+
+async fn respond(
+    request: Request<Incoming>,
+    service: Arc<Service>,
+    connection: Arc<Connection>,
+) -> Result<Response<Outgoing>, Infallible> {
+    let (head, body) = request.into_parts();
+    let reply = if head.uri.path() != service.options.path {
+        Fault::Path.reply()
+    } else {
+        match service.screen(&head) {
+            Verdict::Answered(reply) => reply,
+            Verdict::Admitted(agent) => {
+                connection.enter(Phase::Working);
+                let reply = service.serve(agent, head, body).await;
+                connection.enter(Phase::Sending);
+                reply
+            }
+        }
+    };
+    Ok(reply.map(|content| Outgoing { content, connection }))
+}
+
+/// A response body that tells its connection how the sending goes.
+///
+/// It never reports its end ahead, even when empty. Hyper then waits for room in its buffer before
+/// each response, so a client that sends without reading cannot make the buffer grow.
+struct Outgoing {
+    content: Content,
+    connection: Arc<Connection>,
+}
+
+impl Body for Outgoing {
+    type Data = Bytes;
+    type Error = Infallible;
+
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+    ) -> Poll<Option<Result<Frame<Bytes>, Infallible>>> {
+        let chunk = match &mut self.content {
+            Content::Whole(bytes) => Some(std::mem::take(bytes)).filter(|bytes| !bytes.is_empty()),
+            Content::Events(events) => ready!(events.poll_next_unpin(context)),
+        };
+        self.connection.enter(Phase::Sending);
+        Poll::Ready(chunk.map(|chunk| Ok(Frame::data(chunk))))
+    }
+
+    fn size_hint(&self) -> SizeHint {
+        match &self.content {
+            Content::Whole(bytes) => SizeHint::with_exact(bytes.len() as u64),
+            Content::Events(_) => SizeHint::new(),
+        }
+    }
+}
+
+impl Drop for Outgoing {
+    fn drop(&mut self) {
+        self.connection.enter(Phase::Idle);
+    }
+}

@@ -1,0 +1,70 @@
+//! What a game may set about its endpoint.
+
+use std::time::Duration;
+
+use hyper::http::uri::PathAndQuery;
+use serde::Deserialize;
+
+/// How an [`Endpoint`](super::Endpoint) is reached, and what it puts up with.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields, default)]
+pub struct Options {
+    /// Where the listener serves. Default `/mcp`.
+    pub path: String,
+    /// The web pages that may call, such as `https://play.example`. Default none: any request with an
+    /// `Origin` is refused.
+    pub allowed_origins: Vec<String>,
+    /// The `Host` values accepted besides loopback: `game.example` on any port, or `game.example:8443`.
+    pub allowed_hosts: Vec<String>,
+    /// The most connections that the listener keeps. Default 512.
+    pub max_connections: usize,
+    /// The most requests that one token may have open. Default 32.
+    pub max_requests_per_token: usize,
+    /// How long an agent's connection may rest between requests. Default 60.
+    pub idle_seconds: f64,
+    /// How long a new connection has to show a valid token, and a request to send its body. Default 10.
+    pub request_seconds: f64,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            path: "/mcp".into(),
+            allowed_origins: Vec::new(),
+            allowed_hosts: Vec::new(),
+            max_connections: 512,
+            max_requests_per_token: 32,
+            idle_seconds: 60.0,
+            request_seconds: 10.0,
+        }
+    }
+}
+
+impl Options {
+    /// Checks all but the lists, which `Sites` checks as it reads them.
+    pub(super) fn check(&self) -> Result<(), String> {
+        let is_path = self.path.parse::<PathAndQuery>().is_ok_and(|parsed| parsed.path() == self.path);
+        if !is_path || !self.path.starts_with('/') {
+            return Err(format!("path: {:?} is not a URL path such as \"/mcp\"", self.path));
+        }
+        for (name, value, range) in [
+            ("maxConnections", self.max_connections as f64, 1.0..=65536.0),
+            ("maxRequestsPerToken", self.max_requests_per_token as f64, 2.0..=1024.0),
+            ("idleSeconds", self.idle_seconds, 0.1..=3600.0),
+            ("requestSeconds", self.request_seconds, 0.1..=3600.0),
+        ] {
+            if !range.contains(&value) {
+                return Err(format!("{name}: {value} is not between {} and {}", range.start(), range.end()));
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn idle_time(&self) -> Duration {
+        Duration::from_secs_f64(self.idle_seconds)
+    }
+
+    pub(super) fn request_time(&self) -> Duration {
+        Duration::from_secs_f64(self.request_seconds)
+    }
+}

@@ -1,0 +1,63 @@
+//! Passes one message through `rmcp`, which checks it against the protocol and calls the handler.
+//!
+//! The SDK runs stateless for both eras: its own sessions keep a task each and answer only with streams.
+
+use std::sync::Arc;
+
+use futures::{StreamExt, future};
+use http_body_util::{BodyExt, Full};
+use hyper::Request;
+use hyper::body::Body;
+use hyper::http::request::Parts;
+use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
+use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
+
+use super::catalog::Catalog;
+use super::handler::Handler;
+use super::message::Message;
+use super::reply::{self, Reply};
+use super::scrub::scrub;
+use super::session::SESSION_HEADER;
+use super::tool_call::Bypass;
+use crate::agents::{Agent, Gateway};
+
+pub struct Sdk(StreamableHttpService<Arc<Handler>, NeverSessionManager>);
+
+impl Sdk {
+    pub fn new(gateway: Gateway) -> Result<Self, String> {
+        let handler = Arc::new(Handler { catalog: Catalog::new(&gateway)?, gateway });
+        let config = StreamableHttpServerConfig::default()
+            .with_legacy_session_mode(false)
+            .with_json_response(true)
+            .with_sse_keep_alive(None)
+            // The gate has checked Host and Origin, before the body was read.
+            .disable_allowed_hosts();
+        Ok(Self(StreamableHttpService::new(move || Ok(handler.clone()), Arc::default(), config)))
+    }
+
+    /// The reply to `message`. Dropping the future, or the reply's events, cancels the work.
+    /// `allowed` is the player's answer, if consent was asked for beforehand.
+    pub async fn answer(
+        &self,
+        mut head: Parts,
+        message: Message,
+        agent: Agent,
+        allowed: Option<bool>,
+    ) -> Reply {
+        let bypass = Bypass::new(agent, message.arguments, allowed);
+        head.extensions.insert(bypass.clone());
+        head.headers.remove(SESSION_HEADER);
+        let response = self.0.handle(Request::from_parts(head, Full::new(message.json))).await;
+        let (status, body) = (response.status(), response.into_body());
+        if body.size_hint().exact().is_none() {
+            // Only a tool call that got as far as reporting progress streams, so no error here quotes input.
+            let events = body.into_data_stream().filter_map(|event| future::ready(event.ok()));
+            return reply::events(events.map(move |event| bypass.complete(&event).unwrap_or(event)));
+        }
+        let Ok(body) = body.collect().await.map(|body| body.to_bytes());
+        match bypass.complete(&body) {
+            Some(result) => reply::json(status, result),
+            None => scrub(status, body, message.id.as_ref()),
+        }
+    }
+}

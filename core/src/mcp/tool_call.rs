@@ -1,0 +1,124 @@
+//! One `tools/call`: consent, the gateway's call, progress while it runs, and its result.
+
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use hyper::body::Bytes;
+use hyper::http::request::Parts;
+use parking_lot::Mutex;
+use rmcp::RoleServer;
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, ErrorData,
+    ProgressNotificationParam,
+};
+use rmcp::service::RequestContext;
+use tokio::sync::oneshot;
+use tokio::time::{Instant, MissedTickBehavior, interval_at};
+
+use super::catalog::Catalog;
+use super::consent;
+use crate::agents::{Agent, Gateway, ToolResult};
+use crate::data::Tape;
+
+const PROGRESS_PERIOD: Duration = Duration::from_secs(1);
+const LONG_METHODS: [&str; 2] = ["wait", "practice"];
+/// No string can contain this, since its quotes would be escaped.
+const EMPTY_STRUCTURE: &[u8] = br#""structuredContent":{}"#;
+
+type Context = RequestContext<RoleServer>;
+
+/// What goes around the SDK, between the HTTP request and the tool.
+///
+/// The SDK takes data only as a `serde_json::Value`, which costs more to build than the rest of a call.
+pub struct Bypass {
+    agent: Agent,
+    arguments: Mutex<Option<Tape>>,
+    /// The player's answer, if a 2025-era client was asked for consent.
+    allowed: Option<bool>,
+    structured: OnceLock<String>,
+}
+
+impl Bypass {
+    pub fn new(agent: Agent, arguments: Option<Tape>, allowed: Option<bool>) -> Arc<Self> {
+        Arc::new(Self { agent, arguments: Mutex::new(arguments), allowed, structured: OnceLock::new() })
+    }
+
+    /// `message` with the tool's structured content filled in, if it is the result that lacks it.
+    pub fn complete(&self, message: &[u8]) -> Option<Bytes> {
+        let structured = self.structured.get()?;
+        let at = message.windows(EMPTY_STRUCTURE.len()).rposition(|bytes| bytes == EMPTY_STRUCTURE)?;
+        let end = at + EMPTY_STRUCTURE.len();
+        Some([&message[..end - "{}".len()], structured.as_bytes(), &message[end..]].concat().into())
+    }
+
+    fn result(&self, catalog: &Catalog, result: ToolResult) -> CallToolResponse {
+        let mut outline = CallToolResult::success(vec![ContentBlock::text(result.text)]);
+        outline.is_error = Some(result.is_error);
+        if let Some(structured) = result.structured {
+            self.structured.get_or_init(|| structured.root().to_json());
+            outline.structured_content = Some(serde_json::json!({}));
+        }
+        outline.with_meta(Some(catalog.meta.clone())).into()
+    }
+}
+
+pub async fn run(
+    gateway: &Gateway,
+    catalog: &Catalog,
+    request: CallToolRequestParams,
+    context: Context,
+) -> Result<CallToolResponse, ErrorData> {
+    let unanswered = || ErrorData::internal_error("the call ended without a result", None);
+    let bypass = context.extensions.get::<Parts>().and_then(|head| head.extensions.get::<Arc<Bypass>>());
+    let bypass = bypass.ok_or_else(unanswered)?;
+    let (agent, tool) = (&bypass.agent, &*request.name);
+
+    if agent.needs_consent(tool) {
+        let allowed = match bypass.allowed.or_else(|| consent::answer_in(request.input_responses.as_ref()?)) {
+            Some(allowed) => allowed,
+            None if takes_form_as_result(&context) => {
+                return consent::question_as_result(gateway.game_id()).map(Into::into);
+            }
+            None => true,
+        };
+        agent.consent(allowed);
+        if !allowed {
+            return Ok(bypass.result(catalog, ToolResult::consent_declined()));
+        }
+    }
+
+    let (sender, result) = oneshot::channel();
+    let arguments = bypass.arguments.lock().take();
+    let _cancels_when_dropped = agent.call(tool, arguments, Box::new(|result| _ = sender.send(result)));
+    let is_long = gateway
+        .guide()
+        .tools()
+        .iter()
+        .any(|known| known.name == tool && LONG_METHODS.contains(&known.method));
+    tokio::select! {
+        biased;
+        result = result => Ok(bypass.result(catalog, result.map_err(|_| unanswered())?)),
+        () = context.ct.cancelled() => Err(unanswered()),
+        () = report_progress(&context), if is_long => Err(unanswered()),
+    }
+}
+
+fn takes_form_as_result(context: &Context) -> bool {
+    let elicitation = context.meta.client_capabilities().and_then(|capabilities| capabilities.elicitation);
+    context.protocol_version().is_some_and(|version| !version.has_initialize())
+        && elicitation.is_some_and(|elicitation| elicitation.supports_form())
+}
+
+/// Counts the seconds for a client that asked. It returns only if the client is gone.
+async fn report_progress(context: &Context) {
+    let Some(token) = context.meta.get_progress_token() else { return std::future::pending().await };
+    let mut ticks = interval_at(Instant::now() + PROGRESS_PERIOD, PROGRESS_PERIOD);
+    ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    for seconds in 1u32.. {
+        ticks.tick().await;
+        let progress = ProgressNotificationParam::new(token.clone(), seconds.into());
+        if context.peer.notify_progress(progress).await.is_err() {
+            return;
+        }
+    }
+}
