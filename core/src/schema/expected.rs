@@ -109,7 +109,8 @@ impl<'s> Target<'s> {
     }
 }
 
-fn describe(kind: &Kind) -> Type {
+/// An object is described by the names of its fields alone.
+pub(crate) fn describe(kind: &Kind) -> Type {
     match kind {
         Kind::Enum { values } => Type::one_of(values.iter().map(quoted)),
         Kind::Id { prefix } => Type::one_of([format!("`{prefix}_${{number}}`")]),
@@ -153,11 +154,11 @@ fn object(tag: Option<String>, fields: &Fields) -> String {
 
 /// `(<choice> | <choice>)[] (<bounds>)`, kept in parts so that choices can be dropped to fit.
 #[derive(Default, PartialEq, Eq, Hash)]
-struct Type {
-    choices: Vec<String>,
+pub(crate) struct Type {
+    pub choices: Vec<String>,
     /// How many lists enclose the choices.
     dimensions: usize,
-    bounds: Option<String>,
+    pub bounds: Option<String>,
 }
 
 impl Type {
@@ -174,11 +175,23 @@ impl Type {
         if self.bounds.is_none() { self.choices } else { vec![self.render("")] }
     }
 
-    fn render(&self, lead: &str) -> String {
+    /// What goes before and after the choices.
+    fn brackets(&self) -> (&'static str, String) {
         let (open, close) = if self.dimensions > 0 && self.choices.len() > 1 { ("(", ")") } else { ("", "") };
+        (open, format!("{close}{}", "[]".repeat(self.dimensions)))
+    }
+
+    /// The TypeScript type, with every choice and without the bounds.
+    pub fn in_full(&self) -> String {
+        let (open, close) = self.brackets();
+        format!("{open}{}{close}", self.choices.join(OR))
+    }
+
+    fn render(&self, lead: &str) -> String {
+        let (open, close) = self.brackets();
         let bounds = self.bounds.as_ref().map(|bounds| format!(" ({bounds})")).unwrap_or_default();
         let head = format!("{lead}{open}");
-        let tail = format!("{close}{}{bounds}", "[]".repeat(self.dimensions));
+        let tail = format!("{close}{bounds}");
         let room = EXPECTED_MAX.saturating_sub(head.chars().count() + tail.chars().count());
         let text = format!("{head}{}{tail}", join_within(&self.choices, room));
         if text.chars().count() <= EXPECTED_MAX {

@@ -83,7 +83,7 @@ pub(super) fn number(number: f64) -> Value {
     safe_integer(number).map_or(number.into(), Value::from)
 }
 
-fn closed_object(tagged: Option<(&str, &str)>, fields: &Fields) -> Value {
+pub(crate) fn closed_object(tagged: Option<(&str, &str)>, fields: &Fields) -> Value {
     let mut properties = Map::new();
     let mut required = Vec::new();
     if let Some((tag, variant)) = tagged {

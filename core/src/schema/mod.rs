@@ -2,7 +2,7 @@
 
 mod check;
 pub(crate) mod cursor;
-mod default;
+pub(crate) mod default;
 pub(crate) mod expected;
 pub(crate) mod export;
 mod fault;
