@@ -1,0 +1,118 @@
+//! Pages of topics and skill files, as structured results and as the text that a model reads.
+
+use super::SkillFile;
+use super::size::{leading_lines, prefix, utf16_len};
+use crate::data::{Emit, Value, Writer};
+use crate::manifest::SKILL_PAGE_MAX;
+use crate::object;
+
+/// One page of a topic. It is written as `{topic, page, pages, text, next?: {topic, page}}`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TopicPage {
+    /// The topic's name.
+    pub topic: String,
+    /// Which page this is, from 1.
+    pub page: usize,
+    /// How many there are.
+    pub pages: usize,
+    /// The page, without the newline at which it was cut.
+    pub text: String,
+}
+
+/// A part of a skill's file. It is written as `{name, path, offset, total, text, next?}`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SkillPage {
+    /// The skill's name.
+    pub name: String,
+    /// The file's path within the skill.
+    pub path: String,
+    /// Where `text` starts, in UTF-16 units.
+    pub offset: usize,
+    /// The length of the whole file.
+    pub total: usize,
+    /// The part.
+    pub text: String,
+    /// The offset of the next part, if there is one.
+    pub next: Option<usize>,
+}
+
+/// Cuts a topic into pages of at most `max` units. There is always one.
+pub(super) fn paginate(mut text: &str, max: usize) -> Vec<String> {
+    let mut pages = Vec::new();
+    loop {
+        let page = leading_lines(text, max);
+        text = &text[page.len()..];
+        if text.is_empty() {
+            pages.push(page.to_owned());
+            return pages;
+        }
+        pages.push(page.strip_suffix('\n').unwrap_or(page).to_owned());
+    }
+}
+
+impl TopicPage {
+    pub(super) fn of(topic: &str, pages: &[String], page: usize) -> Option<Self> {
+        let text = pages.get(page.checked_sub(1)?)?.clone();
+        Some(Self { topic: topic.to_owned(), page, pages: pages.len(), text })
+    }
+}
+
+impl SkillPage {
+    /// An offset inside a surrogate pair moves back to its start.
+    pub(super) fn of(name: &str, file: &SkillFile, offset: usize) -> Option<Self> {
+        let total = Some(utf16_len(&file.text)).filter(|total| offset <= *total)?;
+        let skipped = prefix(&file.text, offset);
+        let text = leading_lines(&file.text[skipped.len()..], SKILL_PAGE_MAX).to_owned();
+        let offset = utf16_len(skipped);
+        let next = Some(offset + utf16_len(&text)).filter(|next| *next < total);
+        Some(Self { name: name.to_owned(), path: file.path.clone(), offset, total, text, next })
+    }
+}
+
+impl Emit for TopicPage {
+    fn emit(&self, out: &mut Writer) {
+        let Self { topic, page, pages, text } = self;
+        let next = (page < pages).then(|| object! { "topic" => topic, "page" => page + 1 });
+        object! { "topic" => topic, "page" => page, "pages" => pages, "text" => text, "next" => next }
+            .emit(out);
+    }
+}
+
+impl Emit for SkillPage {
+    fn emit(&self, out: &mut Writer) {
+        let Self { name, path, offset, total, text, next } = self;
+        object! {
+            "name" => name, "path" => path, "offset" => offset, "total" => total, "text" => text,
+            "next" => next,
+        }
+        .emit(out);
+    }
+}
+
+/// The text content of a written [`TopicPage`]. One of several ends in a line with the next call,
+/// which names `role` if one is given.
+pub fn topic_text(page: Value<'_>, role: Option<&str>) -> String {
+    let number = |key| page.get(key).and_then(Value::as_f64).unwrap_or(1.0);
+    let (text, position) = (text_of(page), format!("page {}/{}", number("page"), number("pages")));
+    match page.get("next") {
+        Some(next) => {
+            let call = object! { "topic" => next.get("topic"), "page" => next.get("page"), "role" => role };
+            format!("{text}\n[{position} — next: game_briefing {}]", call.root().to_json())
+        }
+        None if number("pages") > 1.0 => format!("{text}\n[{position} — end of topic]"),
+        None => text.to_owned(),
+    }
+}
+
+/// The text content of a written [`SkillPage`]. If more follows, it ends in a line with the next call.
+pub fn skill_text(page: Value<'_>) -> String {
+    let text = text_of(page);
+    let Some(next) = page.get("next") else { return text.to_owned() };
+    let call = object! { "name" => page.get("name"), "path" => page.get("path"), "offset" => next };
+    let newline = if text.ends_with('\n') { "" } else { "\n" };
+    format!("{text}{newline}[… continues: game_skill {}]", call.root().to_json())
+}
+
+fn text_of(page: Value<'_>) -> &str {
+    page.get("text").and_then(Value::as_str).unwrap_or_default()
+}

@@ -1,0 +1,222 @@
+//! The tools' input schemas. They are for the model, so they are as exact as the budget allows.
+
+use serde_json::{Value, json};
+
+use super::budget::{INTENTS_MAX, NAMES_MAX, units};
+use crate::guide::facts::{batch_size, includable};
+use crate::guide::intents::{TAG, declared, doc_with_roles};
+use crate::guide::typescript::fields_of;
+use crate::manifest::{MAX_POLICY_INCLUDES, Manifest, SKILL_PATH_PATTERN, TICK_MAX};
+use crate::schema::export::closed_object;
+
+const EVENT_KINDS_MAX: usize = 16;
+/// A level of a value can take four of its schema, and JSON parsers commonly stop at 128.
+const INTENT_DEPTH_MAX: usize = 16;
+
+pub fn briefing(manifest: &Manifest) -> Value {
+    let topic = text(128);
+    let properties = json!({
+        "topic": about("A name from the briefing's topics. Leave it out for the briefing.", topic),
+        "page": about("The topic's page. Needs topic.", integer(1, 10_000)),
+    });
+    seated(manifest, &[], properties)
+}
+
+pub fn observe(manifest: &Manifest) -> Value {
+    let detail = manifest.observation_scope.as_ref().map(|scope| {
+        let choices = json!({"anyOf": [{"const": "all"}, set_of(&scope.sections, scope.sections.len())]});
+        about("Sections to get in full, besides your role's own.", choices)
+    });
+    let fields = fields_of(&manifest.observation)
+        .map(|fields| about("Only these top-level fields.", non_empty(set_of(fields.keys(), fields.len()))));
+    let properties = json!({
+        "since": about("Include only events after this tick. Default 0.", integer(0, TICK_MAX)),
+        "detail": detail,
+        "fields": fields,
+        "page": about("2 or more reads on in the last paged observation.", at_least(1)),
+    });
+    seated(manifest, &[], properties)
+}
+
+pub fn act(manifest: &Manifest) -> Value {
+    seated(manifest, &["intents"], json!({"intents": intents(manifest)}))
+}
+
+pub fn sequence(manifest: &Manifest) -> Value {
+    let mode = manifest.control.sequence.expect("the tool is offered only with its mode");
+    let delay = about("Ticks from now.", integer(0, mode.max_ticks_ahead));
+    let step = closed(&["in", "intents"], json!({"in": delay, "intents": intents(manifest)}));
+    let properties = json!({
+        "steps": {"type": "array", "items": step, "maxItems": mode.max_steps},
+        "cancelOn": about("Drop the rest of the plan on an event of one of these kinds.", event_kinds(manifest)),
+    });
+    seated(manifest, &["steps"], properties)
+}
+
+pub fn wait(manifest: &Manifest) -> Value {
+    let properties = json!({
+        "seconds": about("The longest time to wait.", json!({"type": "number", "minimum": 0, "maximum": 60})),
+        "until": about("Return early on an event of one of these kinds.", event_kinds(manifest)),
+    });
+    seated(manifest, &["seconds"], properties)
+}
+
+pub fn ready(manifest: &Manifest) -> Value {
+    seated(manifest, &[], json!({}))
+}
+
+pub use {ready as publish, ready as status};
+
+pub fn skill(_: &Manifest) -> Value {
+    let path = json!({"type": "string", "maxLength": 200, "pattern": SKILL_PATH_PATTERN});
+    let properties = json!({
+        "name": about("A name from the briefing's skills.", text(64)),
+        "path": about("A file of the skill. Start with \"SKILL.md\".", path),
+        "offset": about("The next of the previous part. Default 0.", at_least(0)),
+    });
+    closed(&["name", "path"], properties)
+}
+
+pub fn deploy(manifest: &Manifest) -> Value {
+    seated(manifest, &["runtime", "code"], artifact_properties(manifest))
+}
+
+pub fn rollback(manifest: &Manifest) -> Value {
+    let version = about("A version that an earlier deploy returned.", at_least(1));
+    seated(manifest, &["version"], json!({"version": version}))
+}
+
+pub fn practice(manifest: &Manifest) -> Value {
+    let limits = manifest.control.practice.expect("the tool is offered only with its mode");
+    let artifact = closed(&["runtime", "code"], artifact_properties(manifest));
+    let options = manifest.match_options.as_ref().map(|_| {
+        about(
+            "Match options, as in topic schema/match-options. Default: your match's.",
+            json!({"type": "object"}),
+        )
+    });
+    let properties = json!({
+        "opponent": about("The opposing bots' level; weakest is first.", one_of(&manifest.opponents)),
+        "ticks": about("Stop after this many ticks, unless the match ends first.", integer(1, limits.max_ticks)),
+        "seed": about("Fix it to compare two policies. Default: random.", integer(0, i32::MAX as u32)),
+        "allies": about("The level of the bots on your side. Default: opponent.", one_of(&manifest.opponents)),
+        "artifact": about("The policy to try, without deploying it. Default: the deployed one.", artifact),
+        "options": options,
+    });
+    seated(manifest, &["opponent", "ticks"], properties)
+}
+
+pub fn say(manifest: &Manifest) -> Value {
+    let mode = manifest.control.chat.as_ref().expect("the tool is offered only with its mode");
+    seated(manifest, &["text"], json!({"text": text(mode.max_say_chars)}))
+}
+
+fn artifact_properties(manifest: &Manifest) -> Value {
+    let runtimes = manifest.control.policy.iter().flat_map(|limits| &limits.runtimes);
+    let files = includable(manifest);
+    let include = (!files.is_empty()).then(|| {
+        about(
+            "Skill files to put before JS code, each as <skill>/<path>.",
+            set_of(&files, MAX_POLICY_INCLUDES),
+        )
+    });
+    let code = json!({"type": "string", "minLength": 1});
+    json!({
+        "runtime": one_of(runtimes.map(|runtime| runtime.as_str())),
+        "code": about("The source text for js; the module in standard base64 for wasm.", code),
+        "include": include,
+    })
+}
+
+fn intents(manifest: &Manifest) -> Value {
+    json!({"type": "array", "items": intent(manifest), "minItems": 1, "maxItems": batch_size(manifest)})
+}
+
+/// The first of these that fits: every kind with its docs, every kind without, the kinds' names alone.
+fn intent(manifest: &Manifest) -> Value {
+    const POINTER: &str = "game_briefing's topic intent/<kind> explains each kind and its parameters.";
+    let variants = || {
+        declared(manifest).map(|(kind, intent, params)| (intent, closed_object(Some((TAG, kind)), params)))
+    };
+    let documented = || {
+        let variants = variants().map(|(intent, variant)| about(&doc_with_roles(manifest, intent), variant));
+        json!({"oneOf": variants.collect::<Value>()})
+    };
+    let bare = || {
+        about(
+            POINTER,
+            json!({"oneOf": variants().map(|(_, variant)| without_docs(variant)).collect::<Value>()}),
+        )
+    };
+    let open =
+        |kind: Value| about(POINTER, json!({"type": "object", "properties": {TAG: kind}, "required": [TAG]}));
+    let named = || open(json!({"type": "string", "enum": Vec::from_iter(manifest.intents.keys())}));
+    let candidates: [&dyn Fn() -> Value; 3] = [&documented, &bare, &named];
+    let too_deep = manifest.intent_schema.reach().depth > INTENT_DEPTH_MAX;
+    let mut schemas = candidates.into_iter().skip(if too_deep { 2 } else { 0 }).map(|candidate| candidate());
+    schemas.find(|schema| units(schema) <= INTENTS_MAX).unwrap_or_else(|| open(json!({"type": "string"})))
+}
+
+fn without_docs(schema: Value) -> Value {
+    match schema {
+        Value::Array(items) => items.into_iter().map(without_docs).collect(),
+        Value::Object(members) => {
+            // A field that is named `description` has a schema there, not a text.
+            let kept = members.into_iter().filter(|(key, value)| key != "description" || !value.is_string());
+            kept.map(|(key, value)| (key, without_docs(value))).collect()
+        }
+        leaf => leaf,
+    }
+}
+
+fn event_kinds(manifest: &Manifest) -> Value {
+    set_of(manifest.event_kinds(), EVENT_KINDS_MAX)
+}
+
+/// The arguments of a tool that is asked of a seat.
+fn seated(manifest: &Manifest, required: &[&str], mut properties: Value) -> Value {
+    properties["role"] = about("Needed only if you command several roles.", one_of(&manifest.roles));
+    closed(required, properties)
+}
+
+/// A property that is `null` is one that this game does not have.
+fn closed(required: &[&str], mut properties: Value) -> Value {
+    properties.as_object_mut().into_iter().for_each(|members| members.retain(|_, schema| !schema.is_null()));
+    json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
+}
+
+/// Any string, if the names are too many to list.
+fn one_of(names: impl IntoIterator<Item = impl AsRef<str>>) -> Value {
+    let names: Value = names.into_iter().map(|name| Value::from(name.as_ref())).collect();
+    if units(&names) <= NAMES_MAX {
+        json!({"type": "string", "enum": names})
+    } else {
+        json!({"type": "string"})
+    }
+}
+
+fn set_of(names: impl IntoIterator<Item = impl AsRef<str>>, max: usize) -> Value {
+    json!({"type": "array", "items": one_of(names), "maxItems": max, "uniqueItems": true})
+}
+
+fn non_empty(mut list: Value) -> Value {
+    list["minItems"] = 1.into();
+    list
+}
+
+fn integer(min: u32, max: u32) -> Value {
+    json!({"type": "integer", "minimum": min, "maximum": max})
+}
+
+fn at_least(min: u32) -> Value {
+    json!({"type": "integer", "minimum": min})
+}
+
+fn text(max_length: usize) -> Value {
+    json!({"type": "string", "minLength": 1, "maxLength": max_length})
+}
+
+fn about(description: &str, mut schema: Value) -> Value {
+    schema["description"] = description.into();
+    schema
+}

@@ -1,0 +1,109 @@
+//! The MCP tools that a game offers.
+
+mod budget;
+mod inputs;
+mod outputs;
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+pub(super) use budget::check_budget;
+
+use super::facts::Facts;
+use crate::manifest::{Control, Manifest};
+
+/// One tool, as `tools/list` describes it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Tool {
+    /// One of [`TOOL_NAMES`].
+    pub name: &'static str,
+    /// The method of a seat's control that it calls.
+    pub method: &'static str,
+    /// Its name for people.
+    pub title: String,
+    /// What a model is told about it.
+    pub description: String,
+    /// The JSON Schema of its arguments. A part that would be too large is left open.
+    pub input_schema: Value,
+    /// A JSON Schema that every result fits. It leaves the game's own shapes to the topics.
+    pub output_schema: Value,
+    /// MCP's hints on its behaviour.
+    pub annotations: Value,
+}
+
+/// Every tool that a game can offer, in the order in which they are listed.
+pub const TOOL_NAMES: [&str; 13] = {
+    let (mut names, mut index) = ([""; 13], 0);
+    while index < names.len() {
+        names[index] = DEFINITIONS[index].name;
+        index += 1;
+    }
+    names
+};
+
+struct Definition {
+    name: &'static str,
+    method: &'static str,
+    title: &'static str,
+    is_read_only: bool,
+    is_offered: fn(&Control) -> bool,
+    input: fn(&Manifest) -> Value,
+    output: fn() -> Value,
+}
+
+macro_rules! definitions {
+    ($(
+        $name:literal, $method:literal, $title:literal, $schemas:ident,
+        read_only: $read_only:literal $(, needs: $mode:ident)?;
+    )*) => {
+        [$(Definition {
+            name: $name,
+            method: $method,
+            title: $title,
+            is_read_only: $read_only,
+            is_offered: |_control| true $(&& _control.$mode.is_some())?,
+            input: inputs::$schemas,
+            output: outputs::$schemas,
+        }),*]
+    };
+}
+
+const DEFINITIONS: [Definition; 13] = definitions! {
+    "game_briefing", "briefing", "Read the briefing", briefing, read_only: true;
+    "game_observe", "observe", "Observe the match", observe, read_only: true;
+    "game_act", "act", "Send intents", act, read_only: false;
+    "game_sequence", "sequence", "Plan intents", sequence, read_only: false, needs: sequence;
+    "game_wait", "wait", "Let time pass", wait, read_only: true;
+    "game_ready", "ready", "Mark yourself ready", ready, read_only: false;
+    "game_skill", "skill", "Read a skill file", skill, read_only: true;
+    "policy_deploy", "policyDeploy", "Deploy a policy", deploy, read_only: false, needs: policy;
+    "policy_status", "policyStatus", "Check the policy", status, read_only: true, needs: policy;
+    "policy_rollback", "policyRollback", "Restore a policy", rollback, read_only: false, needs: policy;
+    "practice_run", "practice", "Play a practice match", practice, read_only: false, needs: practice;
+    "pool_publish", "publish", "Publish the policy", publish, read_only: false, needs: pool;
+    "game_say", "say", "Tell your owner", say, read_only: false, needs: chat;
+};
+
+pub(super) fn offered(manifest: &Manifest, facts: &Facts) -> Vec<Tool> {
+    let tool = |definition: &Definition| Tool {
+        name: definition.name,
+        method: definition.method,
+        title: definition.title.to_owned(),
+        description: facts.render(description_of(definition.name)),
+        input_schema: (definition.input)(manifest),
+        output_schema: (definition.output)(),
+        annotations: json!({
+            "readOnlyHint": definition.is_read_only,
+            "destructiveHint": false,
+            "openWorldHint": false,
+        }),
+    };
+    DEFINITIONS.iter().filter(|definition| (definition.is_offered)(&manifest.control)).map(tool).collect()
+}
+
+/// The text under the tool's heading.
+fn description_of(tool: &str) -> &'static str {
+    let mut sections = include_str!("../prose/tools.md").split("# ");
+    sections.find_map(|section| section.strip_prefix(tool)).expect("every tool has a section").trim()
+}
