@@ -16,9 +16,9 @@ pub enum Phase {
     Stranger,
     /// An agent's request is being read or answered. Both have limits of their own.
     Working,
-    /// A response is going out, as fast as the client takes it.
-    Sending,
-    /// Between an agent's requests.
+    /// Events are going out. They stop if the client does not read them.
+    Streaming,
+    /// An agent's request has its answer, which the client may still be reading.
     Idle,
 }
 
@@ -28,12 +28,9 @@ pub struct Connection {
 }
 
 impl Connection {
-    /// Starts the clock of `phase`. Only work for an agent ends a stranger's.
+    /// Starts the clock of `phase`.
     pub fn enter(&self, phase: Phase) {
-        let mut state = self.state.lock();
-        if state.0 != Phase::Stranger || phase == Phase::Working {
-            *state = (phase, Instant::now());
-        }
+        *self.state.lock() = (phase, Instant::now());
     }
 }
 
@@ -91,7 +88,7 @@ impl Place {
             let deadline = match *self.connection.state.lock() {
                 (Phase::Stranger, since) => since + request_time,
                 (Phase::Working, _) => now + idle_time,
-                (Phase::Sending, since) => since + KEEP_ALIVE + idle_time,
+                (Phase::Streaming, since) => since + KEEP_ALIVE + idle_time,
                 (Phase::Idle, since) => since + idle_time,
             };
             // No phase that begins later ends before `now + idle_time`, so changes need not wake us.

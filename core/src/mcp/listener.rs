@@ -8,18 +8,18 @@ use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
-use futures::StreamExt;
+use futures::{StreamExt, stream};
+use hyper::Request;
 use hyper::body::{Body, Bytes, Frame, Incoming, SizeHint};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
-use hyper::{Request, Response};
 use hyper_util::rt::TokioIo;
 use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 
 use super::connections::{Connection, Connections, Phase};
 use super::gate::Verdict;
-use super::reply::{Content, Fault};
+use super::reply::{Content, Fault, Reply};
 use super::service::Service;
 use super::{HEAD_MAX_BYTES, HEADERS_MAX};
 
@@ -70,7 +70,6 @@ async fn converse(mut stream: TcpStream, service: &Arc<Service>, connection: &Ar
         .writev(false)
         .serve_connection(TokioIo::new(&mut stream), respond)
         .await;
-    connection.enter(Phase::Idle);
     // Closing with a refused body unread would reset the connection before the client saw the refusal.
     _ = stream.shutdown().await;
     _ = tokio::time::timeout(LINGER_TIME, tokio::io::copy(&mut stream, &mut tokio::io::sink())).await;
@@ -80,59 +79,56 @@ async fn respond(
     request: Request<Incoming>,
     service: Arc<Service>,
     connection: Arc<Connection>,
-) -> Result<Response<Outgoing>, Infallible> {
+) -> Result<Reply, Infallible> {
     let (head, body) = request.into_parts();
-    let reply = if head.uri.path() != service.options.path {
-        Fault::Path.reply()
-    } else {
-        match service.screen(&head) {
-            Verdict::Answered(reply) => reply,
-            Verdict::Admitted(agent) => {
-                connection.enter(Phase::Working);
-                let reply = service.serve(agent, head, body).await;
-                connection.enter(Phase::Sending);
-                reply
-            }
-        }
+    if head.uri.path() != service.options.path {
+        return Ok(Fault::Path.reply());
+    }
+    // A refusal leaves the connection's clock running, so refused requests cannot keep it open.
+    let agent = match service.screen(&head) {
+        Verdict::Admitted(agent) => agent,
+        Verdict::Answered(reply) => return Ok(reply),
     };
-    Ok(reply.map(|content| Outgoing { content, connection }))
+    connection.enter(Phase::Working);
+    Ok(service.serve(agent, head, body).await.map(|content| tracked(content, connection)))
 }
 
-/// A response body that tells its connection how the sending goes.
-///
-/// It never reports its end ahead, even when empty. Hyper then waits for room in its buffer before
+/// `content`, telling `connection` how the sending goes.
+fn tracked(content: Content, connection: Arc<Connection>) -> Content {
+    let Content::Events(mut events) = content else {
+        connection.enter(Phase::Idle);
+        return content;
+    };
+    connection.enter(Phase::Streaming);
+    let next = move |context: &mut Context<'_>| {
+        let event = ready!(events.poll_next_unpin(context));
+        connection.enter(if event.is_some() { Phase::Streaming } else { Phase::Idle });
+        Poll::Ready(event)
+    };
+    Content::Events(stream::poll_fn(next).boxed())
+}
+
+/// It never reports its end ahead, even when empty. Hyper then waits for room in its buffer after
 /// each response, so a client that sends without reading cannot make the buffer grow.
-struct Outgoing {
-    content: Content,
-    connection: Arc<Connection>,
-}
-
-impl Body for Outgoing {
+impl Body for Content {
     type Data = Bytes;
     type Error = Infallible;
 
     fn poll_frame(
-        mut self: Pin<&mut Self>,
+        self: Pin<&mut Self>,
         context: &mut Context<'_>,
     ) -> Poll<Option<Result<Frame<Bytes>, Infallible>>> {
-        let chunk = match &mut self.content {
-            Content::Whole(bytes) => Some(std::mem::take(bytes)).filter(|bytes| !bytes.is_empty()),
-            Content::Events(events) => ready!(events.poll_next_unpin(context)),
+        let chunk = match self.get_mut() {
+            Self::Whole(bytes) => Some(std::mem::take(bytes)).filter(|bytes| !bytes.is_empty()),
+            Self::Events(events) => ready!(events.poll_next_unpin(context)),
         };
-        self.connection.enter(Phase::Sending);
         Poll::Ready(chunk.map(|chunk| Ok(Frame::data(chunk))))
     }
 
     fn size_hint(&self) -> SizeHint {
-        match &self.content {
-            Content::Whole(bytes) => SizeHint::with_exact(bytes.len() as u64),
-            Content::Events(_) => SizeHint::new(),
+        match self {
+            Self::Whole(bytes) => SizeHint::with_exact(bytes.len() as u64),
+            Self::Events(_) => SizeHint::new(),
         }
-    }
-}
-
-impl Drop for Outgoing {
-    fn drop(&mut self) {
-        self.connection.enter(Phase::Idle);
     }
 }

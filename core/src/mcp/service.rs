@@ -124,7 +124,9 @@ impl Service {
             tokio::select! {
                 reply = self.sdk.answer(head, message, agent, None) => reply,
                 // A cancelled request gets no response, and only a stream can end without one.
-                _ = &mut cancelled => return reply::events(stream::empty()),
+                _ = &mut cancelled => {
+                    return hold_open(reply::events(stream::empty()), slot, future::ready(()));
+                }
             }
         };
         hold_open(reply, slot, cancelled)
