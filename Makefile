@@ -43,11 +43,11 @@ $(C_OUT)/api_test: $(wildcard tests/c/api/*.[ch] tests/c/support.[ch] tests/c/ar
 $(C_OUT)/%: tests/c/%.c $(wildcard tests/c/support.[ch]) include/playerthree.h | rust
 	$(COMPILE_C) $(LINK_SHARED)
 
-$(C_OUT)/scenario: tests/c/arena.c tests/c/arena.h
+$(C_OUT)/scenario $(C_OUT)/bench_mcp: tests/c/arena.c tests/c/arena.h
 
 $(C_OUT)/server: $(wildcard tests/c/arena.[ch] tests/c/list_store.[ch])
 
-$(C_OUT)/bench_host: tests/c/arena.c tests/c/arena.h $(filter-out %/main.c,$(wildcard examples/c/*.[ch]))
+$(C_OUT)/bench_host: tests/c/arena.c tests/c/arena.h $(filter-out %/main.c %/agent.c,$(wildcard examples/c/*.[ch]))
 
 programs: build $(addprefix $(C_OUT)/,rush api_test driver scenario server)
 
@@ -63,7 +63,7 @@ test: node_modules/.package-lock.json postgres
 	npx tsc -p node/test/types
 	node --test node/test/*.test.mjs tests/*.test.mjs
 
-lint: node $(C_OUT)/bench $(C_OUT)/bench_host
+lint: node $(addprefix $(C_OUT)/,bench bench_host bench_mcp)
 	cargo fmt --all --check
 	rustfmt --edition 2024 --check core/guest/src/lib.rs examples/policies/rust/src/lib.rs
 	cargo clippy $(CARGO_FLAGS) --all-targets -- -D warnings
@@ -71,10 +71,11 @@ lint: node $(C_OUT)/bench $(C_OUT)/bench_host
 	npm run --silent lint
 
 # `make bench ARGS=scan` times only the rows with that in their name.
-bench: node $(addprefix $(C_OUT)/,bench bench_host server) postgres
+bench: node $(addprefix $(C_OUT)/,bench bench_host bench_mcp server) postgres
 	node tests/bench/policies.mjs $(ARGS)
 	node tests/bench/host.mjs $(ARGS)
 	node tests/bench/library.mjs $(ARGS)
+	node tests/bench/mcp.mjs $(ARGS)
 
 header:
 	P3_WRITE_HEADER=1 cargo test $(CARGO_FLAGS) --test header

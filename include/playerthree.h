@@ -75,6 +75,9 @@ typedef struct p3_manifest p3_manifest;
 // One running match.
 typedef struct p3_match p3_match;
 
+// An MCP server for one host, with a thread of its own.
+typedef struct p3_mcp p3_mcp;
+
 // A game at some tick of a replay.
 typedef struct p3_playback p3_playback;
 
@@ -371,7 +374,7 @@ typedef struct p3_listeners {
   // Anything else, as an object whose `event` is, from a match, one of:
   //   "end" {outcomes, ranks}    "status" {team, role}    "said" {team, said}    "view" {team, version}
   //   "push" {stream, data}      "streamEnded" {stream}   "trace" {trace}
-  // and from a host: "status" {owner, id, role}, "said" {owner, said} or "trace" {trace}.
+  // and from a host: "status" {owner, id, role}, "said" {owner, said}, "consent" {consent} or "trace" {trace}.
   void (*on_event)(void *user, struct p3_value event);
 } p3_listeners;
 
@@ -486,6 +489,18 @@ typedef struct p3_artifact {
   // The number of `include`.
   size_t include_count;
 } p3_artifact;
+
+// An endpoint to open.
+typedef struct p3_mcp_desc {
+  // sizeof(p3_mcp_desc).
+  uint32_t struct_size;
+  // 0 for any that is free.
+  uint16_t port;
+  // The IP address to listen on; NULL for 127.0.0.1. Any other needs `allowedHosts`, and TLS in front.
+  const char *address;
+  // NULL, or {path, allowedHosts, allowedOrigins, maxConnections, ...} as the manual describes them.
+  const struct p3_doc *options;
+} p3_mcp_desc;
 
 // Success.
 #define P3_OK 0
@@ -1012,7 +1027,7 @@ p3_status p3_match_authenticate(struct p3_match *handle,
                                 struct p3_doc **out,
                                 struct p3_error **err);
 
-// Asks a seat for "observe", "act", "sequence", "wait", "ready", "policyDeploy", "policyStatus",
+// Asks a seat for "briefing", "skill", "observe", "act", "sequence", "wait", "ready", "policyDeploy", "policyStatus",
 // "policyRollback", "practice", "publish" or "say". `principal` is from p3_match_authenticate, or NULL for the
 // seat's owner. `args` is an object, such as {"intents": [...]} for "act", or NULL. `out` may be NULL.
 p3_status p3_match_call(struct p3_match *handle,
@@ -1061,6 +1076,19 @@ bool p3_host_wait(const struct p3_host *host, uint32_t timeout_ms);
 // Drops everything that any game has stored in the PostgreSQL database at `url`, and creates the schema
 // anew. It is for an operator, and nothing else does this.
 p3_status p3_postgres_reset(const char *url, struct p3_error **err);
+
+// Opens an MCP endpoint for the host's seat and commander tokens. A NULL `desc` takes every default.
+// Agents' calls are served when you step or poll their match, or for commanders without a seat, the host.
+p3_status p3_mcp_listen(const struct p3_host *host,
+                        const struct p3_mcp_desc *desc,
+                        struct p3_mcp **out,
+                        struct p3_error **err);
+
+// The URL that an agent connects to, such as "http://127.0.0.1:4000/mcp". It lives as long as `mcp`.
+const char *p3_mcp_url(const struct p3_mcp *mcp);
+
+// Closes the endpoint and frees its port. Answers that are on their way get 100 ms to go out.
+void p3_mcp_free(struct p3_mcp *mcp);
 
 // Gives a copy of the newest checkpoint at or before `tick`.
 p3_status p3_match_checkpoint(struct p3_match *handle,

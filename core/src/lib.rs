@@ -16,11 +16,15 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub mod agents;
 pub mod data;
+pub mod guide;
 pub mod host;
 pub mod library;
 pub mod limits;
 pub mod manifest;
+#[cfg(feature = "mcp")]
+pub mod mcp;
 pub mod process;
 pub mod sandbox;
 pub mod schema;

@@ -1,4 +1,4 @@
-/* Plays one match of Crystal Rush in the terminal. The Makefile defines EXAMPLES, this folder's parent. */
+/* Plays Crystal Rush in the terminal. The Makefile defines EXAMPLES, this folder's parent. */
 #define _POSIX_C_SOURCE 200809L
 
 #include <errno.h>
@@ -10,10 +10,14 @@
 #include <unistd.h>
 
 #include "adapter.h"
+#include "agent.h"
 
 static const char USAGE[] =
     "usage: rush [--seed N] [--fast] [RED [BLUE]]\n"
-    "  RED, BLUE  a policy file (.js or .wasm), or \"bot\" for the built-in bot\n"
+    "       rush --agent [--port N] [--seed N] [BLUE]\n"
+    "  RED, BLUE  a policy file (.js or .wasm), or a built-in bot: \"rookie\", or the stronger \"bot\"\n"
+    "  --agent    let an LLM agent play red over MCP, match after match\n"
+    "  --port N   where it connects (default: any free port)\n"
     "  --seed N   the map and the policies' random numbers (default 1)\n"
     "  --fast     show only the end\n";
 
@@ -21,7 +25,8 @@ static const char *const TEAMS[] = {"red", "blue"};
 
 typedef struct options {
     uint64_t seed;
-    bool fast;
+    bool fast, agent;
+    uint16_t port;
     const char *players[RUSH_TEAMS];
 } options;
 
@@ -38,9 +43,16 @@ static options parse_options(int argc, char **argv) {
     int players = 0;
     for (int i = 1; i < argc; i++) {
         const char *next = i + 1 < argc ? argv[i + 1] : "";
+        bool has_number = *next && next[strspn(next, "0123456789")] == '\0';
         if (strcmp(argv[i], "--fast") == 0) {
             given.fast = true;
-        } else if (strcmp(argv[i], "--seed") == 0 && *next && next[strspn(next, "0123456789")] == '\0') {
+        } else if (strcmp(argv[i], "--agent") == 0 && players < RUSH_TEAMS) {
+            given.agent = true;
+            if (players++ > 0) given.players[1] = given.players[0];
+            given.players[0] = "agent";
+        } else if (strcmp(argv[i], "--port") == 0 && has_number && strtoull(next, NULL, 10) <= UINT16_MAX) {
+            given.port = (uint16_t)atoi(argv[++i]);
+        } else if (strcmp(argv[i], "--seed") == 0 && has_number) {
             given.seed = strtoull(argv[++i], NULL, 10);
         } else if (argv[i][0] != '-' && players < RUSH_TEAMS) {
             given.players[players++] = argv[i];
@@ -66,7 +78,7 @@ static p3_str read_file(const char *path) {
     return (p3_str){bytes, len};
 }
 
-static bool is_bot(const char *player) { return strcmp(player, "bot") == 0; }
+static bool is_bot(const char *player) { return strcmp(player, "bot") == 0 || strcmp(player, "rookie") == 0; }
 
 static void deploy(p3_match *match, uint32_t team, const char *path) {
     const char *extension = strrchr(path, '.');
@@ -86,8 +98,14 @@ static void draw(const rush_game *game, bool over_last) {
     fflush(stdout);
 }
 
-static const rush_game *play(p3_match *match, double tick_rate, bool live) {
-    struct timespec frame = {.tv_nsec = (long)(1e9 / tick_rate)};
+static double now_ms(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return 1e3 * (double)now.tv_sec + 1e-6 * (double)now.tv_nsec;
+}
+
+/* A `frame_ms` of 0 plays as fast as it can. */
+static const rush_game *play(p3_host *host, p3_match *match, double frame_ms, bool live) {
     for (bool drawn = false;; drawn = live) {
         p3_match_info info;
         check(p3_match_get_info(match, &info, &error), "info");
@@ -96,15 +114,17 @@ static const rush_game *play(p3_match *match, double tick_rate, bool live) {
             draw(game, drawn);
             return game;
         }
-        if (!live) {
-            check(p3_match_step(match, &error), "step");
-            continue;
-        }
+        double next_frame = now_ms() + frame_ms;
         /* The policies think on the workers while this thread draws the frame. */
         check(p3_match_begin_step(match, &error), "step");
-        draw(game, drawn);
-        nanosleep(&frame, NULL);
+        if (live) draw(game, drawn);
         check(p3_match_finish_step(match, &error), "step");
+        /* Sleeping here rather than in the system lets an agent's call be answered at once. */
+        for (double left; (left = next_frame - now_ms()) > 0;) {
+            p3_host_wait(host, (uint32_t)left + 1);
+            check(p3_match_poll(match, &error), "poll");
+            check(p3_host_poll(host, &error), "poll");
+        }
     }
 }
 
@@ -138,6 +158,36 @@ static void print_result(p3_match *match, uint32_t team, const char *player) {
     p3_doc_free(status);
 }
 
+static void play_match(p3_host *host, const options *given, const p3_doc *settings, double tick_rate) {
+    p3_seating seatings[RUSH_TEAMS];
+    p3_bot_level levels[RUSH_TEAMS];
+    for (uint32_t team = 0; team < RUSH_TEAMS; team++) {
+        seatings[team] = (p3_seating){{team, 0}, is_bot(given->players[team]) ? P3_CONTROLLER_BOT : P3_CONTROLLER_AGENT};
+        levels[team] = (p3_bot_level){team, strcmp(given->players[team], "rookie") == 0 ? RUSH_ROOKIE : RUSH_VETERAN};
+    }
+    p3_match *match;
+    p3_match_desc desc = {
+        .struct_size = sizeof desc,
+        .has_seed = true,
+        .seed = given->seed,
+        .seatings = seatings,
+        .seating_count = RUSH_TEAMS,
+        .bot_levels = levels,
+        .bot_level_count = RUSH_TEAMS,
+        .settings = settings,
+    };
+    check(p3_match_new(host, &desc, &match, &error), "match");
+    for (uint32_t team = given->agent; team < RUSH_TEAMS; team++) {
+        if (!is_bot(given->players[team])) deploy(match, team, given->players[team]);
+    }
+
+    bool live = !given->fast && isatty(STDOUT_FILENO);
+    const rush_game *game = play(host, match, live || given->agent ? 1e3 / tick_rate : 0, live);
+    printf("seed %" PRIu64 ", checksum %08" PRIx32 "\n", given->seed, rush_checksum(game));
+    for (uint32_t team = 0; team < RUSH_TEAMS; team++) print_result(match, team, given->players[team]);
+    p3_match_free(match);
+}
+
 int main(int argc, char **argv) {
     options given = parse_options(argc, argv);
     check(p3_warm_up(&error), "warm-up");
@@ -146,35 +196,19 @@ int main(int argc, char **argv) {
     check(p3_manifest_parse(read_file(EXAMPLES "/c/manifest.json"), &manifest, &error), "manifest.json");
 
     p3_host *host;
-    p3_host_desc host_desc = {.struct_size = sizeof host_desc, .manifest = manifest, .game = &rush_adapter};
-    check(p3_host_new(&host_desc, &host, &error), "host");
+    p3_host_desc desc = {.struct_size = sizeof desc, .manifest = manifest, .game = &rush_adapter};
+    check(p3_host_new(&desc, &host, &error), "host");
 
-    p3_seating seatings[RUSH_TEAMS];
-    p3_bot_level levels[RUSH_TEAMS];
-    for (uint32_t team = 0; team < RUSH_TEAMS; team++) {
-        seatings[team] = (p3_seating){{team, 0}, is_bot(given.players[team]) ? P3_CONTROLLER_BOT : P3_CONTROLLER_AGENT};
-        levels[team] = (p3_bot_level){team, RUSH_VETERAN};
+    if (given.agent) {
+        agent red;
+        check(agent_open(&red, host, given.port, &error), "agent");
+        for (p3_doc *settings;; given.seed++) {
+            check(agent_await(&red, &settings, &error), "agent");
+            play_match(host, &given, settings, p3_manifest_tick_rate(manifest));
+            p3_doc_free(settings);
+        }
     }
-    p3_match *match;
-    p3_match_desc match_desc = {
-        .struct_size = sizeof match_desc,
-        .has_seed = true,
-        .seed = given.seed,
-        .seatings = seatings,
-        .seating_count = RUSH_TEAMS,
-        .bot_levels = levels,
-        .bot_level_count = RUSH_TEAMS,
-    };
-    check(p3_match_new(host, &match_desc, &match, &error), "match");
-    for (uint32_t team = 0; team < RUSH_TEAMS; team++) {
-        if (!is_bot(given.players[team])) deploy(match, team, given.players[team]);
-    }
-
-    const rush_game *game = play(match, p3_manifest_tick_rate(manifest), !given.fast && isatty(STDOUT_FILENO));
-    printf("seed %" PRIu64 ", checksum %08" PRIx32 "\n", given.seed, rush_checksum(game));
-    for (uint32_t team = 0; team < RUSH_TEAMS; team++) print_result(match, team, given.players[team]);
-
-    p3_match_free(match);
+    play_match(host, &given, NULL, p3_manifest_tick_rate(manifest));
     p3_host_free(host);
     p3_manifest_free(manifest);
     return 0;

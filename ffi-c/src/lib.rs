@@ -37,6 +37,8 @@ mod seats;
 
 mod library;
 
+mod mcp;
+
 mod headless;
 
 mod signals;

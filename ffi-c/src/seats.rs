@@ -141,7 +141,7 @@ pub unsafe extern "C" fn p3_match_authenticate(
     }
 }
 
-/// Asks a seat for "observe", "act", "sequence", "wait", "ready", "policyDeploy", "policyStatus",
+/// Asks a seat for "briefing", "skill", "observe", "act", "sequence", "wait", "ready", "policyDeploy", "policyStatus",
 /// "policyRollback", "practice", "publish" or "say". `principal` is from p3_match_authenticate, or NULL for the
 /// seat's owner. `args` is an object, such as {"intents": [...]} for "act", or NULL. `out` may be NULL.
 #[unsafe(no_mangle)]

@@ -1,7 +1,7 @@
 // `playerthree/control`: what an agent or an owner may ask of a seat, and what they get.
 
 import type { InvalidDetail } from './errors.js';
-import type { Outcome } from './game-types.js';
+import type { MandateOf, Outcome } from './game-types.js';
 import type {
   AnyManifest,
   DetailRequest,
@@ -27,6 +27,12 @@ export type Scope = (typeof SCOPES)[number];
 
 /** One seat, for its owner or its agent. Each call rejects with a `PlayerThreeError`. */
 export interface SeatControl<M extends AnyManifest = AnyManifest> {
+  /** The rules, the seat and the first steps. */
+  briefing(): Promise<Briefing<M>>;
+  /** One page of a topic that the briefing lists. */
+  briefing(topic: string, page?: number): Promise<TopicPage>;
+  /** Part of a file of a skill that the briefing lists. */
+  skill(name: string, path: string, offset?: number): Promise<SkillPage>;
   /** What the seat sees, with the events after tick `since`. An agent gets its unread messages beside it. */
   observe(since?: number, detail?: DetailRequest): Promise<Observed<M> | LobbyState<M>>;
   /** Submits at most 64 intents, which reach the game at once. */
@@ -52,6 +58,45 @@ export interface SeatControl<M extends AnyManifest = AnyManifest> {
   publish(): Promise<PublishResult>;
   /** For an agent: tells its owner something. */
   say(text: string): Promise<{ ok: true; tick: number }>;
+}
+
+export interface Briefing<M extends AnyManifest = AnyManifest> {
+  controlPlane: 1;
+  phase: 'lobby' | 'match';
+  /** The steps to take, in order. */
+  start: string[];
+  game: { id: string; version: string; title: string; doc: string; tickRate: number };
+  seat: { team?: TeamOf<M>; role: RoleOf<M>; roleDoc: string };
+  observationScope?: { full: string[]; summary: string[] };
+  teams: TeamOf<M>[];
+  alliances?: Record<string, TeamOf<M>[]>;
+  roles: RoleOf<M>[];
+  scopes: Scope[];
+  mandate: MandateOf<M>;
+  /** The kinds that the role may send. */
+  intents: string[];
+  /** Each is `name — summary`. */
+  topics: string[];
+  skills: { name: string; description: string }[];
+  surfaceHash: string;
+}
+
+export interface TopicPage {
+  topic: string;
+  page: number;
+  pages: number;
+  text: string;
+  next?: { topic: string; page: number };
+}
+
+/** Offsets count UTF-16 units. */
+export interface SkillPage {
+  name: string;
+  path: string;
+  offset: number;
+  total: number;
+  text: string;
+  next?: number;
 }
 
 export type Ack<M extends AnyManifest = AnyManifest> =

@@ -52,7 +52,7 @@ class Host implements PlayerThreeHost {
       trace: (trace) => (this.#traceListeners.isEmpty ? warnOfFault(trace) : this.#traceListeners.emit(trace)),
       forget: (id) => void this.#matches.delete(id),
     };
-    this.#library = new Library({ ...this.#owner, pollMatch: (id) => this.#matches.get(id)?.poll() }, storage);
+    this.#library = new Library({ ...this.#owner, host: this, pollMatch: (id) => this.#matches.get(id)?.poll() }, storage);
     ({ ready: this.ready, commanders: this.commanders, pool: this.pool, history: this.history } = this.#library);
   }
 

@@ -8,6 +8,7 @@ import { native } from './native.js';
 import type { Infer, ObjS } from './schema-types.js';
 
 export * from './control.js';
+export { buildBriefing, servedSkills, surfaceHash, topicPage } from './guide.js';
 export * from './manifest.js';
 export type * from './protocol.js';
 export * from './signals.js';

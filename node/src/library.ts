@@ -3,11 +3,12 @@
 import type { Definition } from './bridge.js';
 import type { SeatControl } from './control.js';
 import { encode } from './encode.js';
-import { translated } from './errors.js';
+import { PlayerThreeError, translated } from './errors.js';
 import type { Trace } from './host-types.js';
 import type * as types from './library-types.js';
 import { Link } from './link.js';
 import { Listeners } from './listeners.js';
+import type { Consent } from './mcp-types.js';
 import { native, type NativeLibrary } from './native.js';
 import { controlOver, withTextArtifact, withTextCode } from './seat.js';
 import { forAddon } from './stores.js';
@@ -15,10 +16,12 @@ import { forAddon } from './stores.js';
 type LibraryEvent =
   | { event: 'said'; owner: string; said: types.CommanderSaid }
   | { event: 'status'; owner: string; id: string; role: string | null }
+  | { event: 'consent'; consent: Consent }
   | { event: 'trace'; trace: Trace };
 
 /** What a library needs of its host. */
 export interface Patron {
+  readonly host: object;
   readonly definition: Definition;
   trace(trace: Trace): void;
   pollMatch(id: string): void;
@@ -39,7 +42,17 @@ function alarmFor(library: WeakRef<Library>): () => void {
   return () => void setImmediate(() => library.deref()?.poll());
 }
 
+const librariesByHost = new WeakMap<object, Library>();
+
+export function libraryOf(host: object): Library {
+  const library = librariesByHost.get(host);
+  if (library === undefined) throw new PlayerThreeError('invalid', undefined, 'the host must come from createPlayerThreeHost');
+  return library;
+}
+
 export class Library {
+  readonly consentListeners = new Listeners<[Consent]>();
+  readonly closeListeners = new Listeners<[]>();
   readonly ready: Promise<void>;
   readonly #self = new WeakRef(this);
   readonly #patron: Patron;
@@ -60,6 +73,7 @@ export class Library {
     this.ready.catch(() => {});
     this.commanders = this.#commanders();
     openLibraries.add(this.#self);
+    librariesByHost.set(patron.host, this);
   }
 
   get native(): NativeLibrary {
@@ -133,6 +147,7 @@ export class Library {
   async close(): Promise<void> {
     openLibraries.delete(this.#self);
     this.#link.call((library) => library.closeLobby());
+    this.closeListeners.emit();
     await this.#do('close').catch(() => {});
   }
 
@@ -153,6 +168,7 @@ export class Library {
 
   #hear(event: LibraryEvent): void {
     if (event.event === 'trace') this.#patron.trace(event.trace);
+    else if (event.event === 'consent') this.consentListeners.emit(event.consent);
     else if (event.event === 'said') this.#saidListeners.emit(event.owner, event.said);
     else this.#statusListeners.emit(event.owner, event.id, event.role);
   }

@@ -53,6 +53,14 @@ export interface NativeLibrary extends NativeSource {
   closeLobby(): void;
 }
 
+export interface NativeEndpoint {
+  listen(address: string | undefined, port: number): string;
+  screen(method: string, url: string, rawHeaders: string[]): Json | null;
+  handle(exchange: number, method: string, url: string, rawHeaders: string[], body: Uint8Array): { cancel(): void };
+  describe(): Json;
+  close(): void;
+}
+
 export interface NativeMatch extends NativeSource {
   tick(): number;
   beginStep(): boolean;
@@ -121,6 +129,13 @@ interface Native {
   ): Promise<NativeInstance | Json>;
   resetPostgres(url: string): Promise<void>;
   artifactHash(code: Uint8Array): string;
+  describeGuide(manifest: NativeManifest): Json;
+  previewBriefing(manifest: NativeManifest, request: Encoded): Json;
+  Endpoint: new (
+    library: NativeLibrary,
+    options: Encoded,
+    onPart: (exchange: number, head: Json | null, chunk: Uint8Array | null) => void,
+  ) => NativeEndpoint;
   Store: { new (): NativeStore; memory(): NativeStore; json(dir: string, isDataDir: boolean): NativeStore; postgres(url: string): NativeStore };
   Library: new (host: NativeHost, options: Encoded, alarm: () => void, ...stores: (NativeStore | StoreCallback | undefined)[]) => NativeLibrary;
   Schema: new (schema: Json) => NativeSchema;

@@ -18,6 +18,8 @@ export function withTextArtifact<Request extends { artifact?: PolicyArtifact }>(
 export function controlOver(send: (method: keyof SeatControl, args?: unknown) => Promise<unknown>): SeatControl {
   const ask = send as <T>(method: keyof SeatControl, args?: unknown) => Promise<T>;
   return {
+    briefing: ((topic?: string, page?: number) => ask('briefing', { topic, page })) as SeatControl['briefing'],
+    skill: (name, path, offset) => ask('skill', { name, path, offset }),
     observe: (since, detail) => ask('observe', { since, detail }),
     act: (intents) => ask('act', { intents }),
     sequence: (request) => ask('sequence', request),

@@ -8,9 +8,11 @@ export const inRepo = (path) => fileURLToPath(new URL(`../../${path}`, import.me
 
 export const assemble = (wat) => execFileSync(inRepo('target/release/wat2wasm'), { input: wat });
 
-/** Starts a C program that answers each line of JSON with one. */
-export function startC(name) {
-  const child = spawn(inRepo(`target/c/${name}`), { stdio: ['pipe', 'pipe', 'inherit'] });
+export const startC = (name) => startProgram(inRepo(`target/c/${name}`));
+
+/** Starts a program that answers each line of JSON with one. */
+export function startProgram(name, args = []) {
+  const child = spawn(name, args, { stdio: ['pipe', 'pipe', 'inherit'] });
   // A test may kill it, which `ask` reports.
   child.stdin.on('error', () => {});
   const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]();

@@ -11,8 +11,9 @@ use crate::object;
 /// One step on each line.
 pub(super) const START: &str = include_str!("prose/start.md");
 
-/// The rest of a result is left for the `commands` that the transport adds.
-const BRIEFING_MAX: usize = RESULT_TEXT_MAX - 1_000;
+/// The room that a briefing leaves for the `commands` that its tool adds.
+pub(crate) const COMMANDS_MAX: usize = 1_000;
+const BRIEFING_MAX: usize = RESULT_TEXT_MAX - COMMANDS_MAX;
 /// The members that come before the lists when there is not room for all, and the most they then take.
 const FAVOURED: [&str; 3] = ["game", "seat", "mandate"];
 const FAVOURED_MAX: usize = 13_000;

@@ -16,7 +16,7 @@ const TRIAL_SECONDS: f64 = 120.0;
 pub(super) struct Facts(HashMap<&'static str, Option<String>>);
 
 /// The most intents that one call can get past the rate limit.
-pub(super) fn batch_size(manifest: &Manifest) -> u32 {
+pub(crate) fn batch_size(manifest: &Manifest) -> u32 {
     manifest.control.intents.burst.min(BATCH_MAX)
 }
 

@@ -21,6 +21,8 @@ mod typescript;
 use std::sync::Arc;
 
 pub use briefing::Briefed;
+pub(crate) use briefing::COMMANDS_MAX;
+pub(crate) use facts::batch_size;
 pub use observation::{OBSERVATION_PAGE_MAX, ObservationPage, observation_pages, select_fields};
 pub use pages::{SkillPage, TopicPage, skill_text, topic_text};
 pub use skills::{ServedSkill, SkillFile};

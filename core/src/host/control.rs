@@ -3,6 +3,7 @@
 //! A method's arguments are an object, as in the agent's tool of the same name.
 
 use super::args::{Arg, words};
+use super::briefing::read_skill;
 use super::mandate::Scope;
 use super::requests::Request;
 use super::{
@@ -19,6 +20,10 @@ const MAX_DEFERRED: usize = 1024;
 words! {
     /// What can be asked of a seat.
     pub enum Method {
+        /// `{topic?, page?}`: the rules and the seat, or one page of a topic.
+        Briefing = "briefing",
+        /// `{name, path, offset?}`: part of a skill's file.
+        Skill = "skill",
         /// `{since?, detail?}`: what the seat sees.
         Observe = "observe",
         /// `{intents}`: submits intents at once.
@@ -51,7 +56,10 @@ impl Method {
     }
 
     fn is_read(self) -> bool {
-        matches!(self, Self::Observe | Self::Wait | Self::Ready | Self::PolicyStatus)
+        matches!(
+            self,
+            Self::Briefing | Self::Skill | Self::Observe | Self::Wait | Self::Ready | Self::PolicyStatus
+        )
     }
 
     /// The scope that an agent needs. `act` and `sequence` answer for theirs in their acks.
@@ -185,6 +193,8 @@ impl<G: Game> Match<G> {
         }
         let args = method.args(args);
         match method {
+            Method::Briefing => self.briefing(place, &args).map(Some),
+            Method::Skill => read_skill(self.host.guide()?, &args).map(Some),
             Method::Observe => self.observe(request, &args).map(Some),
             Method::Act => {
                 self.act(place, if is_agent { Source::Agent } else { Source::Owner }, &args).map(Some)

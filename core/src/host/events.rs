@@ -30,6 +30,8 @@ pub enum Event {
     CommanderSaid(String, Tape),
     /// The status of a commander has changed: its owner, its id, and the role if only that is concerned.
     CommanderStatus(String, String, Option<usize>),
+    /// A player was asked whether their agent may play: `{allowed, agent}`.
+    Consent(Tape),
     /// Every team's outcome is final.
     Ended(Vec<Standing>),
     /// Something went wrong without stopping the match.
@@ -183,6 +185,7 @@ impl Event {
                 let role = role.map(|role| &manifest.roles[role]).to_tape();
                 object! { "event" => "status", "owner" => owner, "id" => id, "role" => role }
             }
+            Self::Consent(consent) => object! { "event" => "consent", "consent" => consent },
             Self::Ended(standings) => Tape::overlay(
                 object! { "event" => "end" }.root(),
                 Standing::describe(standings, manifest).root(),

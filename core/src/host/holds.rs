@@ -219,7 +219,7 @@ impl<G: Game> Match<G> {
                 }
             }
         }
-        self.resolve_waits();
+        self.follow_up();
     }
 
     /// Runs the ready check and decides pauses. It does nothing inside a tick.

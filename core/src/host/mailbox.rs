@@ -1,15 +1,16 @@
 //! Carries calls from other threads to a match, which serves them when the game polls or steps.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering::{AcqRel, Acquire};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use parking_lot::Mutex;
 
 use super::args::Arg;
+use super::credential::Credential;
 use super::keeper::{Notice, Tie};
 use super::{Bell, Error, ErrorCode, Game, Match, Method, Principal, Reply, Seat};
-use crate::data::Tape;
+use crate::data::{Tape, Value};
 use crate::process::Waker;
 
 type Respond = Box<dyn FnOnce(Result<Tape, Error>) + Send>;
@@ -46,21 +47,35 @@ pub(crate) struct Letter {
 }
 
 impl Letter {
-    pub fn args(&self) -> Option<crate::data::Value<'_>> {
+    pub fn args(&self) -> Option<Value<'_>> {
         self.args.as_deref().map(Tape::root)
     }
 }
 
+#[derive(Clone)]
+pub(crate) enum Sender {
+    /// It is for whichever seat this commander holds.
+    Commander(Arc<dyn Tie>),
+    Token(Arc<Credential>),
+}
+
 pub(crate) enum Mail {
-    /// For the seat that this commander holds.
-    Call(Arc<dyn Tie>, Letter),
-    Notice(Arc<dyn Tie>, Notice),
+    Call(Sender, Letter),
+    Notice(Sender, Notice),
+}
+
+/// What other threads may know of a seat's match.
+#[derive(Clone, Copy)]
+pub(crate) struct Whereabouts {
+    pub team: usize,
+    pub tick: u64,
+    pub is_held: bool,
 }
 
 pub(crate) struct Mailbox {
     pub match_id: Arc<str>,
-    /// The match's tick, for other threads.
-    pub tick: AtomicU64,
+    tick: AtomicU64,
+    is_held: AtomicBool,
     bell: Arc<Bell>,
     is_due: AtomicBool,
     waiting: Mutex<Vec<Mail>>,
@@ -71,6 +86,7 @@ impl Mailbox {
         Arc::new(Self {
             match_id: Arc::clone(match_id),
             tick: AtomicU64::new(0),
+            is_held: AtomicBool::new(false),
             bell: Arc::clone(bell),
             is_due: AtomicBool::new(false),
             waiting: Mutex::default(),
@@ -101,11 +117,15 @@ impl Mailbox {
         std::mem::take(&mut self.waiting.lock())
     }
 
-    /// The calls that wait for a seat which `tie` no longer holds.
-    pub fn take_back(&self, is_its_tie: impl Fn(&dyn Tie) -> bool) -> Vec<Letter> {
+    pub fn whereabouts(&self, team: usize) -> Whereabouts {
+        Whereabouts { team, tick: self.tick.load(Relaxed), is_held: self.is_held.load(Relaxed) }
+    }
+
+    /// Removes the mail of a sender that has lost its seat, and gives the calls among it.
+    pub fn take_back(&self, is_its_own: impl Fn(&Sender) -> bool) -> Vec<Letter> {
         let mut waiting = self.waiting.lock();
         let its_own =
-            waiting.extract_if(.., |(Mail::Call(tie, _) | Mail::Notice(tie, _))| is_its_tie(&**tie));
+            waiting.extract_if(.., |(Mail::Call(sender, _) | Mail::Notice(sender, _))| is_its_own(sender));
         its_own
             .filter_map(|mail| if let Mail::Call(_, letter) = mail { Some(letter) } else { None })
             .collect()
@@ -114,13 +134,15 @@ impl Mailbox {
 
 /// A letter that the match has taken up.
 pub(super) struct Opened {
-    tie: Arc<dyn Tie>,
+    sender: Sender,
     pub letter: Letter,
 }
 
 impl Opened {
     pub fn answer(self, result: Result<Tape, Error>) {
-        let Self { tie, letter } = self;
+        let Self { sender: Sender::Commander(tie), letter } = self else {
+            return self.letter.responder.respond(result);
+        };
         let is_wait = letter.method == Some(Method::Wait);
         match result {
             // The commander lost the seat and not its token, or the call would have been answered.
@@ -140,21 +162,29 @@ impl Opened {
 }
 
 impl<G: Game> Match<G> {
+    pub(super) fn publish_whereabouts(&self) {
+        self.mailbox.tick.store(self.tick, Relaxed);
+        self.mailbox.is_held.store(self.hold.is_some(), Relaxed);
+    }
+
     pub(super) fn read_mail(&mut self) {
         if self.round_refuses_changes() {
             return;
         }
         for mail in self.mailbox.take() {
-            match mail {
-                Mail::Call(tie, letter) => match self.place_tied_by(&tie) {
-                    Some(place) => self.open_letter(self.seats[place].seat, Opened { tie, letter }),
-                    None => tie.forward(letter),
-                },
-                Mail::Notice(tie, notice) => {
-                    self.place_tied_by(&tie).into_iter().zip([notice]).for_each(|(place, notice)| {
-                        self.heed(place, notice);
-                    });
+            let (Mail::Call(sender, _) | Mail::Notice(sender, _)) = &mail;
+            let place = match sender {
+                Sender::Commander(tie) => self.place_tied_by(tie),
+                Sender::Token(token) => token.principal.seat().and_then(|seat| self.place_of(seat).ok()),
+            };
+            match (mail, place) {
+                (Mail::Call(sender, letter), Some(place)) => {
+                    self.open_letter(self.seats[place].seat, Opened { sender, letter })
                 }
+                (Mail::Call(Sender::Commander(tie), letter), None) => tie.forward(letter),
+                (Mail::Notice(Sender::Commander(_), notice), Some(place)) => self.heed(place, notice),
+                (Mail::Notice(Sender::Token(_), _), Some(place)) => self.revoke_seat(place, false),
+                (_, None) => {}
             }
         }
     }
@@ -164,7 +194,11 @@ impl<G: Game> Match<G> {
         if !letter.responder.is_open() {
             return;
         }
-        let principal = if letter.from_agent { Principal::agent(seat) } else { Principal::owner(seat.team) };
+        let principal = match &opened.sender {
+            Sender::Token(token) => token.principal,
+            Sender::Commander(_) if letter.from_agent => Principal::agent(seat),
+            Sender::Commander(_) => Principal::owner(seat.team),
+        };
         let reply = self.request(principal, seat, None).and_then(|request| {
             self.serve(request, |this| match letter.method {
                 Some(method) => this.dispatch(request, method, letter.args()),

@@ -141,6 +141,7 @@ impl<G: Game> Match<G> {
     /// Draws the consequences of a change.
     pub(super) fn follow_up(&mut self) {
         self.update_holds();
+        self.publish_whereabouts();
         self.resolve_waits();
     }
 

@@ -8,6 +8,7 @@
 
 pub(crate) mod args;
 mod bell;
+pub(crate) mod briefing;
 pub(crate) mod bucket;
 pub(crate) mod chat;
 pub(crate) mod clock;
@@ -15,6 +16,7 @@ mod commanders;
 mod commands;
 mod config;
 pub(crate) mod control;
+pub(crate) mod credential;
 pub(crate) mod deploy;
 pub(crate) mod desk;
 mod determinism;
@@ -59,6 +61,7 @@ pub(crate) mod waits;
 
 pub use args::Word;
 pub use bell::{Alarm, Bell};
+pub use briefing::preview_briefing;
 pub use clock::Millis;
 pub use config::{Assignment, BotSeat, HostConfig, MatchConfig, Persistence, PolicyChoice};
 pub use control::Method;

@@ -35,6 +35,15 @@ pub(super) struct Requests {
     pub letters: Vec<(Ticket, Opened)>,
 }
 
+impl Drop for Requests {
+    /// For a match that is dropped without being halted.
+    fn drop(&mut self) {
+        for (_, opened) in &self.letters {
+            opened.letter.responder.respond(Err(ErrorCode::Forbidden.because("the match has gone")));
+        }
+    }
+}
+
 impl Requests {
     pub fn ticket(&mut self) -> Ticket {
         self.issued += 1;

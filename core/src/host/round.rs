@@ -1,7 +1,6 @@
 //! One tick, in the contract's order: the decision round, due sequences, the game's step, and what follows it.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 
 use super::runner::Ran;
 use super::{Channel, Error, ErrorCode, Game, GameError, Match, Source, Ticket, Trace};
@@ -75,7 +74,7 @@ impl<G: Game> Match<G> {
         self.submit_due_steps();
         self.tick = self.guarded.step().inspect_err(|_| self.step_failed = true)?;
         self.step_failed = false;
-        self.mailbox.tick.store(self.tick, Relaxed);
+        self.publish_whereabouts();
         self.record(G::collect_metrics);
         self.checkpoint_if_due();
         self.push_streams();

@@ -28,8 +28,10 @@ use super::{
     MatchConfig, Millis, Principal, PrincipalKind, Seat, Setup, merge_match_options,
 };
 use crate::data::{Map, Tape};
+use crate::guide::Guide;
 use crate::manifest::Manifest;
 use crate::object;
+use crate::process::stack;
 
 /// One game's matches.
 #[derive(Clone)]
@@ -48,11 +50,21 @@ pub(crate) struct Shared {
     pub bell: Arc<Bell>,
     /// Set when a library is opened for the host.
     pub library: OnceLock<Box<dyn Keeper>>,
-    tokens: Registry,
+    guide: OnceLock<Guide>,
+    pub tokens: Registry,
     live_matches: AtomicUsize,
 }
 
 impl Shared {
+    /// It is generated when it is first needed.
+    pub fn guide(&self) -> Result<&Guide, Error> {
+        match self.guide.get() {
+            Some(guide) => Ok(guide),
+            None => stack::run(|| self.guide.get_or_init(|| Guide::new(&self.manifest)))
+                .map_err(|error| ErrorCode::Internal.because(error)),
+        }
+    }
+
     pub fn keeper(&self) -> Result<&dyn Keeper, Error> {
         self.library.get().map(|keeper| &**keeper).ok_or_else(|| invalid("the host has no library"))
     }
@@ -114,6 +126,7 @@ impl Host {
             clock: Arc::new(Clock::system()),
             bell: Arc::default(),
             library: OnceLock::new(),
+            guide: OnceLock::new(),
             tokens: Registry::default(),
             live_matches: AtomicUsize::new(0),
             manifest,
@@ -160,7 +173,7 @@ impl Host {
 
     /// The id of the match that minted `token`. Only [`Match::authenticate`] says whether it still holds.
     pub fn match_of(&self, token: &str) -> Option<Arc<str>> {
-        self.0.tokens.lock().get(&hash(token)).cloned()
+        self.0.tokens.lock().get(&hash(token)).map(|credential| Arc::clone(&credential.mailbox.match_id))
     }
 
     /// Checks `config`, has `create` make the game, and fills the seats.
@@ -191,6 +204,7 @@ impl Host {
         created.draft_for_open_seats();
         created.advance_deploys();
         created.record_frames();
+        created.publish_whereabouts();
         Ok(created)
     }
 

@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 
 use super::args::{Arg, words};
+use super::credential::Credential;
 use super::observers::Grant;
 use super::{Error, ErrorCode, Event, Game, Match, Millis, Seat};
 use crate::data::{Tape, Value};
@@ -20,8 +21,8 @@ const CLAIM_MS: Millis = 120_000.0;
 
 pub(crate) type Hash = [u8; 32];
 
-/// For a host's tokens, the id of the match that each belongs to.
-pub(super) type Registry = Arc<Mutex<HashMap<Hash, Arc<str>>>>;
+/// The tokens of all of a host's matches.
+pub(crate) type Registry = Arc<Mutex<HashMap<Hash, Arc<Credential>>>>;
 
 pub(crate) fn hash(token: &str) -> Hash {
     Sha256::digest(token).into()
@@ -75,19 +76,20 @@ impl Principal {
         Self { kind, team: None, role: None, credential: None }
     }
 
-    pub(super) fn is_agent(self) -> bool {
+    pub(crate) fn is_agent(self) -> bool {
         self.kind == PrincipalKind::Seat
     }
 
-    fn holds(self, seat: Seat) -> bool {
-        self.team == Some(seat.team) && self.role == Some(seat.role)
+    /// If it holds just one.
+    pub(crate) fn seat(self) -> Option<Seat> {
+        Some(Seat { team: self.team?, role: self.role? })
     }
 }
 
 pub(super) struct Token {
     hash: Hash,
     principal: Principal,
-    expires_at: Option<Millis>,
+    credential: Arc<Credential>,
     /// For an observer: its owner and what it may see.
     pub observer: Option<(String, Grant)>,
 }
@@ -113,6 +115,7 @@ impl Tokens {
         for (_, token) in self.valid.extract_if(|_, token| doomed(token)) {
             self.numbers.remove(&token.hash);
             self.registry.lock().remove(&token.hash);
+            token.credential.revoke();
         }
     }
 }
@@ -157,17 +160,15 @@ impl<G: Game> Match<G> {
         let (token, now) = (random_token()?, self.host.clock.now());
         // Sweeping whenever the count doubles keeps minting linear.
         if self.tokens.valid.len().is_power_of_two() {
-            self.tokens.remove(|token| token.expires_at.is_some_and(|expiry| now >= expiry));
+            self.tokens.remove(|token| !token.credential.is_live(now));
         }
         let (hash, tokens) = (hash(&token), &mut self.tokens);
         tokens.minted += 1;
         let principal = Principal { credential: Some(tokens.minted), ..principal };
-        tokens.valid.insert(
-            tokens.minted,
-            Token { hash, principal, expires_at: lifetime.map(|lifetime| now + lifetime), observer },
-        );
+        let credential = Credential::new(principal, &self.mailbox, lifetime.map(|lifetime| now + lifetime));
+        tokens.registry.lock().insert(hash, Arc::clone(&credential));
+        tokens.valid.insert(tokens.minted, Token { hash, principal, credential, observer });
         tokens.numbers.insert(hash, tokens.minted);
-        tokens.registry.lock().insert(hash, Arc::clone(&self.id));
         Ok(token)
     }
 
@@ -180,18 +181,13 @@ impl<G: Game> Match<G> {
 
     /// Who `token` stands for. This claims a seat token, which then lasts for the match.
     pub fn authenticate(&mut self, token: &str) -> Option<Principal> {
-        let number = self.tokens.numbers.get(&hash(token))?;
-        let principal = self.tokens.valid.get(number)?.principal;
-        self.verify(principal).ok()?;
-        if principal.is_agent() {
-            self.tokens.valid.get_mut(number)?.expires_at = None;
-        }
-        Some(principal)
+        let token = self.tokens.valid.get(self.tokens.numbers.get(&hash(token))?)?;
+        token.credential.claim(self.host.clock.now()).then_some(token.principal)
     }
 
     pub(super) fn verify(&self, principal: Principal) -> Result<(), Error> {
         let Some(number) = principal.credential else { return Ok(()) };
-        let is_live = |token: &&Token| token.expires_at.is_none_or(|expiry| self.host.clock.now() < expiry);
+        let is_live = |token: &&Token| token.credential.is_live(self.host.clock.now());
         self.tokens
             .valid
             .get(&number)
@@ -204,7 +200,8 @@ impl<G: Game> Match<G> {
     /// Revokes the seat's agent, and with `humans` the tokens of its human owners too.
     pub(super) fn revoke_seat(&mut self, place: usize, humans: bool) {
         let seat = self.seats[place].seat;
-        self.tokens.remove(|token| token.principal.holds(seat) && (humans || token.principal.is_agent()));
+        self.tokens
+            .remove(|token| token.principal.seat() == Some(seat) && (humans || token.principal.is_agent()));
         self.dismiss(|principal, at| at == place && humans && !principal.is_agent());
         self.dismiss_agent(place, |_| true);
     }
@@ -221,11 +218,7 @@ impl<G: Game> Match<G> {
     /// Says whether the token was valid.
     pub(super) fn revoke_token(&mut self, token: &str) -> bool {
         let Some(principal) = self.authenticate(token) else { return false };
-        match principal
-            .team
-            .zip(principal.role)
-            .and_then(|(team, role)| self.place_of(Seat { team, role }).ok())
-        {
+        match principal.seat().and_then(|seat| self.place_of(seat).ok()) {
             Some(place) if principal.is_agent() => self.revoke_seat(place, false),
             _ => self.revoke_where(|token| token.principal == principal),
         }
@@ -234,9 +227,8 @@ impl<G: Game> Match<G> {
 
     /// Observers still have frames to come, and an agent may read how its match ended.
     pub(super) fn revoke_at_end(&mut self) {
-        let is_claimed = |token: &Token| token.principal.is_agent() && token.expires_at.is_none();
         // Open calls go on, so that a wait still learns the outcome.
-        self.tokens.remove(|token| token.observer.is_none() && !is_claimed(token));
+        self.tokens.remove(|token| token.observer.is_none() && !token.credential.is_claimed());
     }
 
     pub(super) fn revoke_where(&mut self, doomed: impl Fn(&Token) -> bool) {

@@ -40,6 +40,7 @@ pub(super) struct State {
     pub chats: HashMap<String, Chat>,
     /// Calls that wait for a poll of the lobby.
     pub lobby: Vec<(Address, Letter)>,
+    pub is_lobby_gone: bool,
 }
 
 pub(super) fn unknown_owner() -> Error {

@@ -1,7 +1,6 @@
 //! Text between an owner and their commanders, wherever those are. It is never stored.
 
 use std::collections::VecDeque;
-use std::sync::atomic::Ordering::Relaxed;
 
 use super::cache::State;
 use super::handle::Core;
@@ -59,9 +58,8 @@ impl Core {
         for (id, roles) in &chosen {
             let lanes = &self.live(&mut state, id).lanes;
             for lane in roles.iter().map(|role| &lanes[*role]) {
-                let mailbox = lane.seating.as_ref().map(|seating| &seating.mailbox);
-                lane.desk.deliver(told.message(mailbox.map_or(0, |mailbox| mailbox.tick.load(Relaxed))));
-                mailbox.iter().for_each(|mailbox| mailbox.ring());
+                lane.desk.deliver(told.message(lane.whereabouts().map_or(0, |seated| seated.tick)));
+                lane.seating.iter().for_each(|seating| seating.mailbox.ring());
             }
         }
         self.bell.ring(None);

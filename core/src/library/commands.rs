@@ -141,7 +141,7 @@ impl Library {
             state.require_ready().map(|()| state)
         };
         Ok(Some(match name {
-            "authenticate" => self.describe_token(text("token")?).to_tape(),
+            "authenticate" => self.describe_token(&hash(text("token")?)).to_tape(),
             "commanders.owners" => ready()?.owners.keys().collect::<Vec<_>>().to_tape(),
             "commanders.has" => ready()?.owners.contains_key(text("owner")?).to_tape(),
             "commanders.roster" => core.roster(text("owner")?)?,
@@ -252,15 +252,6 @@ impl Library {
         responder: Responder,
     ) -> Result<(), Error> {
         let letter = Letter { method: Some(method), args: args.map(Arc::new), from_agent: true, responder };
-        self.core.send_as_agent(&hash(token), role, letter)
-    }
-
-    /// `{kind: "commander", owner, id, roles}`.
-    fn describe_token(&self, token: &str) -> Option<Tape> {
-        let state = self.core.state.lock();
-        let (owner, id) = state.tokens.get(&hash(token))?;
-        let roles = self.core.roles_of(state.commander(owner, id).ok()?);
-        let roles: Vec<_> = roles.into_iter().map(|role| &self.core.manifest.roles[role]).collect();
-        Some(object! { "kind" => "commander", "owner" => owner, "id" => id, "roles" => roles })
+        self.send(&hash(token), role, letter)
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::cache::State;
-use super::handle::Core;
+use super::handle::{Core, closed};
 use super::records::{Commander, Receipt};
 use super::seating::Seating;
 use crate::data::{Emit, Tape};
@@ -13,7 +13,7 @@ use crate::host::chat::say_bucket;
 use crate::host::desk::Desk;
 use crate::host::holds::{LobbyState, StartsWhen};
 use crate::host::keeper::Notice;
-use crate::host::mailbox::{Letter, Mail};
+use crate::host::mailbox::{Letter, Mail, Sender, Whereabouts};
 use crate::host::seats::PRESENCE_MS;
 use crate::host::tokens::{Hash, bad_token};
 use crate::host::{Error, ErrorCode, Event, Millis, PolicyStats, Responder, Seat};
@@ -53,6 +53,10 @@ pub(super) struct Lane {
 }
 
 impl Lane {
+    pub fn whereabouts(&self) -> Option<Whereabouts> {
+        self.seating.as_ref().map(|seating| seating.mailbox.whereabouts(seating.team))
+    }
+
     pub fn note_probe(&mut self, stats: &PolicyStats) {
         self.stats = Some((stats.version, Tape::of(stats)));
     }
@@ -129,12 +133,16 @@ impl Core {
     /// Posting under the lock means that no letter reaches a seat after its commander has left.
     pub fn route(&self, state: &mut State, address: Address, letter: Letter) {
         match state.live.get(&*address.id).and_then(|live| live.lanes[address.role].seating.as_ref()) {
-            Some(seating) => seating.mailbox.post(Mail::Call(seating.clone(), letter)),
+            Some(seating) => seating.mailbox.post(Mail::Call(Sender::Commander(seating.clone()), letter)),
             None => self.leave_in_lobby(state, address, letter),
         }
     }
 
     pub fn leave_in_lobby(&self, state: &mut State, address: Address, letter: Letter) {
+        if state.is_lobby_gone {
+            // It cannot be answered from here, under the lock.
+            return self.answer(letter.responder, |_| Err(closed()));
+        }
         state.lobby.push((address, letter));
         self.bell.ring(None);
     }

@@ -23,6 +23,7 @@ mod seating;
 mod storage;
 mod store;
 mod surface;
+mod tokens;
 mod versions;
 mod worker;
 

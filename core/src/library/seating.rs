@@ -12,7 +12,7 @@ use super::versions::LaneShelf;
 use crate::data::Value;
 use crate::host::desk::Desk;
 use crate::host::keeper::{Notice, Parting, Seated, Tie};
-use crate::host::mailbox::{Letter, Mail, Mailbox};
+use crate::host::mailbox::{Letter, Mail, Mailbox, Sender};
 use crate::host::mandate::Settings;
 use crate::host::shelf::Shelf;
 use crate::host::{Assignment, Controller, Error, ErrorCode, PolicyChoice, Seat, Word};
@@ -21,7 +21,7 @@ use crate::object;
 pub(super) struct Seating {
     core: Arc<Core>,
     pub address: Address,
-    team: usize,
+    pub team: usize,
     pub lease: Lease,
     pub mailbox: Arc<Mailbox>,
     desk: Desk,
@@ -32,7 +32,7 @@ pub(super) struct Seating {
 
 impl Seating {
     pub fn notify(self: &Arc<Self>, notice: Notice) {
-        self.mailbox.post(Mail::Notice(self.clone(), notice));
+        self.mailbox.post(Mail::Notice(Sender::Commander(self.clone()), notice));
     }
 
     pub fn is_released(&self) -> bool {
@@ -218,7 +218,10 @@ impl Tie for Seating {
         self.desk.leave_ending(outcome.map(|outcome| {
             object! { "phase" => "match", "tick" => tick, "outcome" => outcome, "events" => Vec::<()>::new() }
         }));
-        for letter in self.mailbox.take_back(|tie| std::ptr::addr_eq(tie, self)) {
+        for letter in self
+            .mailbox
+            .take_back(|sender| matches!(sender, Sender::Commander(tie) if std::ptr::addr_eq(&**tie, self)))
+        {
             core.route(&mut state, self.address.clone(), letter);
         }
         drop(state);

@@ -2,12 +2,19 @@
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use super::connections::Connections;
 use super::service::Service;
 use super::worker::Worker;
 use super::{Exchange, Options, Refusal, RequestHead, ResponsePart, listener, mount};
 use crate::agents::Gateway;
+use crate::data::Value;
+use crate::host::{Error, ErrorCode};
+use crate::library::Library;
+
+/// How long a close waits for open requests, whose answers the game may just have given.
+const GRACE: Duration = Duration::from_millis(100);
 
 /// An MCP server for one gateway, with a thread of its own. Dropping it closes it.
 pub struct Endpoint {
@@ -17,6 +24,23 @@ pub struct Endpoint {
 }
 
 impl Endpoint {
+    /// As [`Self::new`], with a gateway of its own and the options as JSON.
+    pub fn open(library: &Library, options: Option<Value<'_>>) -> Result<Self, Error> {
+        let invalid = |fault: String| ErrorCode::Invalid.because(format_args!("the MCP options: {fault}"));
+        let options = options.map_or(Ok(Options::default()), Options::read).map_err(invalid)?;
+        Self::new(Gateway::new(library)?, options).map_err(invalid)
+    }
+
+    /// Its options, with their defaults.
+    pub fn options(&self) -> &Options {
+        &self.service.options
+    }
+
+    /// The hash of all that it serves.
+    pub fn surface_hash(&self) -> &str {
+        self.service.gateway.guide().surface_hash()
+    }
+
     /// Starts an endpoint that does not listen yet. The error names the option that is wrong.
     pub fn new(gateway: Gateway, options: Options) -> Result<Self, String> {
         let service = Service::new(gateway, options)?;
@@ -66,7 +90,17 @@ impl Endpoint {
     /// Cancels open calls, closes connections, frees the ports and joins the thread.
     /// Exchanges that have sent nothing yet, and later ones, get 503.
     pub fn close(&self) {
+        let began = Instant::now();
+        while self.worker.is_running() && !self.service.in_flight.is_empty() && began.elapsed() < GRACE {
+            std::thread::sleep(Duration::from_millis(1));
+        }
         self.worker.stop();
+    }
+}
+
+impl Drop for Endpoint {
+    fn drop(&mut self) {
+        self.close();
     }
 }
 

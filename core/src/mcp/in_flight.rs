@@ -49,6 +49,10 @@ impl InFlight {
         Arc::new(Self { requests_max, credentials: Mutex::default() })
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.credentials.lock().is_empty()
+    }
+
     pub fn admit(self: &Arc<Self>, agent: &Agent) -> Result<Slot, Fault> {
         let mut credentials = self.credentials.lock();
         let open = credentials.entry(agent.session_id().to_owned()).or_default();

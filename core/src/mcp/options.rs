@@ -5,6 +5,9 @@ use std::time::Duration;
 use hyper::http::uri::PathAndQuery;
 use serde::Deserialize;
 
+use crate::data::Value;
+use crate::object;
+
 /// How an [`Endpoint`](super::Endpoint) is reached, and what it puts up with.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, default)]
@@ -41,6 +44,19 @@ impl Default for Options {
 }
 
 impl Options {
+    /// The error names the option that is wrong.
+    pub(super) fn read(given: Value<'_>) -> Result<Self, String> {
+        let members = given.as_object().ok_or("they must be an object")?;
+        let parse = |options: Value<'_>| {
+            serde_json::from_str(&options.to_json()).and_then(serde_json::from_value::<Self>)
+        };
+        for (name, value) in members.iter() {
+            parse(object! { name.as_str() => value }.root())
+                .map_err(|fault| format!("{}: {fault}", name.as_str()))?;
+        }
+        parse(given).map_err(|fault| fault.to_string())
+    }
+
     /// Checks all but the lists, which `Sites` checks as it reads them.
     pub(super) fn check(&self) -> Result<(), String> {
         let is_path = self.path.parse::<PathAndQuery>().is_ok_and(|parsed| parsed.path() == self.path);

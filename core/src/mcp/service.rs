@@ -25,9 +25,9 @@ use crate::agents::{Agent, Gateway};
 
 pub struct Service {
     pub options: Options,
-    gateway: Gateway,
+    pub gateway: Gateway,
     sites: Sites,
-    in_flight: Arc<InFlight>,
+    pub in_flight: Arc<InFlight>,
     sdk: Sdk,
 }
 

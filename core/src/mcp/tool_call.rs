@@ -97,7 +97,7 @@ pub async fn run(
         .any(|known| known.name == tool && LONG_METHODS.contains(&known.method));
     tokio::select! {
         biased;
-        result = result => Ok(bypass.result(catalog, result.map_err(|_| unanswered())?)),
+        result = result => Ok(bypass.result(catalog, result.map_err(|_| unanswered())?.finish())),
         () = context.ct.cancelled() => Err(unanswered()),
         () = report_progress(&context), if is_long => Err(unanswered()),
     }

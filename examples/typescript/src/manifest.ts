@@ -94,6 +94,7 @@ export const manifest = defineManifest({
       maxLogLineBytes: 200,
     },
     practice: { maxTicks: rules.TICK_LIMIT, concurrent: 2 },
+    pool: { maxPublishedPerPrincipal: 3 },
   },
 });
 

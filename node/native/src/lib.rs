@@ -14,6 +14,7 @@ mod host;
 mod library;
 mod manifest;
 mod matches;
+mod mcp;
 mod policy;
 mod promise;
 mod signals;

@@ -11,9 +11,11 @@ use self::changes::Errand;
 use self::practice::{Run, Warming};
 use self::waits::Wait;
 use super::Library;
+use super::handle::closed;
 use super::lanes::Address;
 use super::versions::LaneShelf;
 use crate::data::Tape;
+use crate::host::briefing::{brief_unseated, read_skill};
 use crate::host::chat::{read_said, spend};
 use crate::host::control::{Answer, read_observe};
 use crate::host::desk::Desk;
@@ -80,6 +82,11 @@ impl Caller {
 
 impl<G> Drop for Lobby<G> {
     fn drop(&mut self) {
+        let mut state = self.library.core.state.lock();
+        state.is_lobby_gone = true;
+        let letters = std::mem::take(&mut state.lobby);
+        drop(state);
+        letters.into_iter().for_each(|(_, letter)| letter.responder.respond(Err(closed())));
         let waiting = self
             .waits
             .iter()
@@ -91,9 +98,7 @@ impl<G> Drop for Lobby<G> {
             .flatten()
             .map(|errand| &errand.caller)
             .chain(self.runs.iter().map(|run| &run.caller.0));
-        waiting
-            .chain(working)
-            .for_each(|caller| caller.letter.responder.respond(Err(super::handle::closed())));
+        waiting.chain(working).for_each(|caller| caller.letter.responder.respond(Err(closed())));
     }
 }
 
@@ -164,6 +169,16 @@ impl<G: Game> Lobby<G> {
         let args = method.args(letter.args());
         match method {
             Method::Act | Method::Sequence => Err(ErrorCode::NotInMatch.because("no match seats this role")),
+            Method::Briefing => {
+                let team = core
+                    .lane(&mut core.state.lock(), address)?
+                    .reservation
+                    .as_ref()
+                    .map(|reserved| reserved.team);
+                brief_unseated(self.library.host.0.guide()?, &args, team, address.role, &caller.settings)
+                    .map(Some)
+            }
+            Method::Skill => read_skill(self.library.host.0.guide()?, &args).map(Some),
             Method::Observe => {
                 read_observe(&core.manifest, address.role, &args)?;
                 Ok(Some(core.lobby_state(&core.state.lock(), address)))

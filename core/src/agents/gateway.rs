@@ -1,0 +1,69 @@
+//! Finds the agent that holds a token, and keeps what is remembered of it between calls.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::Agent;
+use super::agent::Holder;
+use crate::guide::Guide;
+use crate::host::tokens::{Hash, hash};
+use crate::host::{Error, ErrorCode, Millis};
+use crate::library::Library;
+
+const SWEEP_MS: Millis = 60_000.0;
+
+/// The way in for one host's agents. Clones share it.
+#[derive(Clone)]
+pub struct Gateway {
+    library: Library,
+    known: Arc<Mutex<Known>>,
+}
+
+#[derive(Default)]
+struct Known {
+    agents: HashMap<Hash, Agent>,
+    swept_at: Millis,
+}
+
+impl Gateway {
+    /// Generates the game's guide, and checks that clients will take its tools.
+    pub fn new(library: &Library) -> Result<Self, Error> {
+        library.host.0.guide()?.check_tool_budget().map_err(|fault| ErrorCode::Invalid.because(fault))?;
+        Ok(Self { library: library.clone(), known: Arc::default() })
+    }
+
+    /// The manifest's `id`.
+    pub fn game_id(&self) -> &str {
+        &self.library.host.manifest().id
+    }
+
+    /// The manifest's `version`.
+    pub fn game_version(&self) -> &str {
+        &self.library.host.manifest().version
+    }
+
+    /// The tools, topics and skills.
+    pub fn guide(&self) -> &Guide {
+        self.library.host.0.guide().expect("the gateway has generated it")
+    }
+
+    /// The holder of a seat's or a commander's token. With `claim`, a seat token stops expiring.
+    pub fn authenticate(&self, token: &str, claim: bool) -> Option<Agent> {
+        let (token, host) = (hash(token), &self.library.host.0);
+        let (mut known, now) = (self.known.lock(), host.clock.now());
+        if (now - known.swept_at).abs() >= SWEEP_MS {
+            known.agents.retain(|_, agent| agent.tidy(now));
+            known.swept_at = now;
+        }
+        let agent = match known.agents.get(&token) {
+            Some(agent) => agent.clone(),
+            None => {
+                let seat = host.tokens.lock().get(&token).filter(|held| held.principal.is_agent()).cloned();
+                Agent::new(&self.library, seat.map_or(Holder::Commander(token), Holder::Seat))
+            }
+        };
+        agent.is_valid(claim).then(|| known.agents.entry(token).or_insert(agent).clone())
+    }
+}

@@ -1,0 +1,79 @@
+//! The endpoint to which players attach their agents.
+
+use std::ffi::{CString, c_char};
+
+use crate::boundary::{Result, c_text, create, free, required, sized};
+use crate::error::{p3_error, p3_status};
+use crate::host::p3_host;
+use crate::value::p3_doc;
+
+/// An MCP server for one host, with a thread of its own.
+pub struct p3_mcp {
+    url: CString,
+    _endpoint: Box<dyn Send + Sync>,
+}
+
+/// An endpoint to open.
+#[repr(C)]
+pub struct p3_mcp_desc {
+    /// sizeof(p3_mcp_desc).
+    pub struct_size: u32,
+    /// 0 for any that is free.
+    pub port: u16,
+    /// The IP address to listen on; NULL for 127.0.0.1. Any other needs `allowedHosts`, and TLS in front.
+    pub address: *const c_char,
+    /// NULL, or {path, allowedHosts, allowedOrigins, maxConnections, ...} as the manual describes them.
+    pub options: *const p3_doc,
+}
+
+#[cfg(feature = "mcp")]
+fn listen(host: &p3_host, address: Option<&str>, port: u16, options: Option<&p3_doc>) -> Result<p3_mcp> {
+    let endpoint = p3::mcp::Endpoint::open(&host.library, options.map(|doc| doc.0.root()))?;
+    let url = endpoint.listen(address, port).map_err(p3_error::invalid)?;
+    Ok(p3_mcp { url: crate::error::c_string(url), _endpoint: Box::new(endpoint) })
+}
+
+#[cfg(not(feature = "mcp"))]
+fn listen(_: &p3_host, _: Option<&str>, _: u16, _: Option<&p3_doc>) -> Result<p3_mcp> {
+    Err(p3_error::new(crate::error::P3_MODE_UNAVAILABLE, "this library was built without the feature mcp"))
+}
+
+/// Opens an MCP endpoint for the host's seat and commander tokens. A NULL `desc` takes every default.
+/// Agents' calls are served when you step or poll their match, or for commanders without a seat, the host.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_mcp_listen(
+    host: Option<&p3_host>,
+    desc: *const p3_mcp_desc,
+    out: *mut *mut p3_mcp,
+    err: *mut *mut p3_error,
+) -> p3_status {
+    // SAFETY: the header's rules.
+    unsafe {
+        create(out, err, || {
+            let desc = (!desc.is_null()).then(|| sized(desc, "desc")).transpose()?;
+            let address = desc
+                .filter(|desc| !desc.address.is_null())
+                .map(|desc| c_text(desc.address, "address"))
+                .transpose()?;
+            listen(
+                required(host, "host")?,
+                address,
+                desc.map_or(0, |desc| desc.port),
+                desc.and_then(|desc| desc.options.as_ref()),
+            )
+        })
+    }
+}
+
+/// The URL that an agent connects to, such as "http://127.0.0.1:4000/mcp". It lives as long as `mcp`.
+#[unsafe(no_mangle)]
+pub extern "C" fn p3_mcp_url(mcp: Option<&p3_mcp>) -> *const c_char {
+    mcp.map_or(c"", |mcp| &mcp.url).as_ptr()
+}
+
+/// Closes the endpoint and frees its port. Answers that are on their way get 100 ms to go out.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_mcp_free(mcp: *mut p3_mcp) {
+    // SAFETY: the header's rules.
+    unsafe { free(mcp) }
+}

@@ -1,0 +1,130 @@
+//! A host's MCP endpoint, and what a manifest tells agents.
+
+use std::sync::Arc;
+
+use napi::Result;
+use napi::bindgen_prelude::{Buffer, FnArgs, Function};
+use napi::threadsafe_function::ThreadsafeFunctionCallMode::NonBlocking;
+use napi_derive::napi;
+use playerthree::guide::Guide;
+use playerthree::mcp::{self, RequestHead, ResponsePart};
+use serde_json::json;
+
+use crate::failure::{Failure, throw, value};
+use crate::library::Library;
+use crate::manifest::Manifest;
+
+/// The exchange's number, and then `[status, headers]` as JSON, or a chunk, or at the end neither.
+type Part = FnArgs<(f64, Option<String>, Option<Buffer>)>;
+
+#[napi]
+pub struct Endpoint {
+    endpoint: mcp::Endpoint,
+    send: Arc<dyn Fn(f64, ResponsePart) + Send + Sync>,
+}
+
+#[napi]
+pub struct Exchange(Option<mcp::Exchange>);
+
+#[napi]
+impl Exchange {
+    #[napi(catch_unwind)]
+    pub fn cancel(&mut self) {
+        self.0 = None;
+    }
+}
+
+/// `headers` has names and values in turn, as Node's `rawHeaders` does.
+fn head(method: String, uri: String, headers: Vec<String>) -> RequestHead {
+    RequestHead {
+        method,
+        uri,
+        headers: headers.as_chunks().0.iter().cloned().map(|[name, value]| (name, value)).collect(),
+    }
+}
+
+#[napi]
+impl Endpoint {
+    #[napi(constructor, catch_unwind)]
+    pub fn new(library: &Library, options: &[u8], on_part: Function<'_, Part, ()>) -> Result<Self> {
+        let endpoint =
+            throw(mcp::Endpoint::open(&library.library, Some(value("the options", options)?.root())))?;
+        let on_part = on_part.build_threadsafe_function::<Part>().weak::<true>().build()?;
+        let send = move |exchange, part| {
+            let (head, chunk) = match part {
+                ResponsePart::Head { status, headers } => (Some(json!([status, headers]).to_string()), None),
+                ResponsePart::Chunk(bytes) => (None, Some(bytes.into())),
+                ResponsePart::End => (None, None),
+            };
+            on_part.call((exchange, head, chunk).into(), NonBlocking);
+        };
+        Ok(Self { endpoint, send: Arc::new(send) })
+    }
+
+    #[napi(catch_unwind)]
+    pub fn listen(&self, address: Option<String>, port: u16) -> Result<String> {
+        Ok(self.endpoint.listen(address.as_deref(), port).map_err(Failure::invalid)?)
+    }
+
+    /// `[status, headers, body]` as JSON, for a request whose body need not be read.
+    #[napi(catch_unwind)]
+    pub fn screen(&self, method: String, uri: String, headers: Vec<String>) -> Option<String> {
+        let refusal = self.endpoint.screen(&head(method, uri, headers))?;
+        Some(json!([refusal.status, refusal.headers, String::from_utf8_lossy(&refusal.body)]).to_string())
+    }
+
+    #[napi(catch_unwind)]
+    pub fn handle(
+        &self,
+        exchange: f64,
+        method: String,
+        uri: String,
+        headers: Vec<String>,
+        body: &[u8],
+    ) -> Exchange {
+        let send = Arc::clone(&self.send);
+        Exchange(Some(self.endpoint.handle(
+            head(method, uri, headers),
+            body.into(),
+            Box::new(move |part| send(exchange, part)),
+        )))
+    }
+
+    /// `{surfaceHash, path, bodyMaxBytes, maxRequestsPerToken, requestSeconds}` as JSON.
+    #[napi(catch_unwind)]
+    pub fn describe(&self) -> String {
+        let options = self.endpoint.options();
+        let limits = json!({
+            "surfaceHash": self.endpoint.surface_hash(),
+            "path": options.path,
+            "bodyMaxBytes": mcp::BODY_MAX_BYTES,
+            "maxRequestsPerToken": options.max_requests_per_token,
+            "requestSeconds": options.request_seconds,
+        });
+        limits.to_string()
+    }
+
+    #[napi(catch_unwind)]
+    pub fn close(&self) {
+        self.endpoint.close();
+    }
+}
+
+/// `{surfaceHash, tools, skills}` as JSON.
+#[napi(catch_unwind)]
+pub fn describe_guide(manifest: &Manifest) -> String {
+    let guide = Guide::new(&manifest.0);
+    let skills = guide.skills().iter().map(|skill| {
+        let files: serde_json::Map<_, _> =
+            skill.files.iter().map(|file| (file.path.clone(), json!(file.text))).collect();
+        json!({ "name": skill.name, "description": skill.description, "files": files })
+    });
+    json!({ "surfaceHash": guide.surface_hash(), "tools": guide.tools(), "skills": skills.collect::<Vec<_>>() }).to_string()
+}
+
+/// What a commander with the default settings is told in the lobby, by `{role?, topic?, page?}`.
+#[napi(catch_unwind)]
+pub fn preview_briefing(manifest: &Manifest, request: &[u8]) -> Result<String> {
+    throw(playerthree::host::preview_briefing(&manifest.0, value("the request", request)?.root()))
+        .map(|briefing| briefing.root().to_json())
+}

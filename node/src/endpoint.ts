@@ -1,0 +1,136 @@
+// One native MCP endpoint, and the requests that a game's own server passes to it.
+
+import { Buffer } from 'node:buffer';
+import { encode } from './encode.js';
+import { translated } from './errors.js';
+import { keepAlive } from './keep-alive.js';
+import { libraryOf } from './library.js';
+import { warn } from './listeners.js';
+import type { McpOptions } from './mcp-types.js';
+import { native, type NativeEndpoint } from './native.js';
+
+type Headers = [name: string, value: string][];
+
+export interface RequestHead {
+  method: string;
+  url: string;
+  /** Names and values in turn. */
+  rawHeaders: string[];
+}
+
+/** Gets one `head`, any `chunk`s and one `end`. */
+export interface Sink {
+  head(status: number, headers: Headers): void;
+  chunk(bytes: Uint8Array): void;
+  end(): void;
+}
+
+interface Description {
+  surfaceHash: string;
+  path: string;
+  bodyMaxBytes: number;
+  maxRequestsPerToken: number;
+  requestSeconds: number;
+}
+
+function deliverTo(sinks: Map<number, Sink>): (exchange: number, head: string | null, chunk: Uint8Array | null) => void {
+  return (exchange, head, chunk) => {
+    const sink = sinks.get(exchange);
+    if (head === null && chunk === null) sinks.delete(exchange);
+    keepAlive(sinks, sinks.size > 0);
+    try {
+      if (head !== null) sink?.head(...(JSON.parse(head) as [number, Headers]));
+      else if (chunk !== null) sink?.chunk(chunk);
+      else sink?.end();
+    } catch (thrown) {
+      warn(thrown);
+    }
+  };
+}
+
+/** The body was not read, or not all of it, so the connection cannot be used again. */
+function refuse(sink: Sink, status: number, headers: Headers = [], body: string = ''): void {
+  sink.head(status, status === 204 ? headers : [...headers, ['connection', 'close']]);
+  if (body !== '') sink.chunk(Buffer.from(body));
+  sink.end();
+}
+
+export class Endpoint {
+  readonly description: Description;
+  readonly #native: NativeEndpoint;
+  readonly #sinks = new Map<number, Sink>();
+  /** By `Authorization` header: the bodies that are being read. */
+  readonly #reading = new Map<string, number>();
+  readonly #detach: (() => void)[];
+  readonly #onError: (error: unknown) => void;
+  #exchanges = 0;
+
+  constructor(host: object, { onConsent, onError = warn, ...options }: McpOptions) {
+    const library = libraryOf(host);
+    this.#native = translated(() => new native.Endpoint(library.native, encode(options), deliverTo(this.#sinks)));
+    this.description = JSON.parse(this.#native.describe()) as Description;
+    this.#onError = onError;
+    this.#detach = [library.closeListeners.add(() => this.close()), library.consentListeners.add((consent) => onConsent?.(consent))];
+  }
+
+  listen(address: string | undefined, port: number): string {
+    const url = translated(() => this.#native.listen(address, port));
+    keepAlive(this, true);
+    return url;
+  }
+
+  /** `signal` says that the client has gone. */
+  async serve({ method, url, rawHeaders }: RequestHead, body: AsyncIterable<Uint8Array> | Iterable<Uint8Array>, sink: Sink, signal: AbortSignal): Promise<void> {
+    try {
+      const refusal = this.#native.screen(method, url, rawHeaders);
+      if (refusal !== null) return refuse(sink, ...(JSON.parse(refusal) as [number, Headers, string]));
+      const caller = rawHeaders.find((_, index) => index % 2 === 1 && rawHeaders[index - 1].toLowerCase() === 'authorization');
+      const bytes = await this.#read(caller?.trim().split(' ').at(-1) ?? '', body);
+      if (typeof bytes === 'number') return refuse(sink, bytes);
+      const exchange = ++this.#exchanges;
+      this.#sinks.set(exchange, sink);
+      keepAlive(this.#sinks, true);
+      const running = this.#native.handle(exchange, method, url, rawHeaders, bytes);
+      // The sink holds the exchange, which would be cancelled if it were collected.
+      Object.assign(sink, { running });
+      if (signal.aborted) running.cancel();
+      else signal.addEventListener('abort', () => running.cancel(), { once: true });
+    } catch (thrown) {
+      this.#onError(thrown);
+      refuse(sink, 500);
+    }
+  }
+
+  /** The body, up to just past the limit; or else the status that refuses it. */
+  async #read(token: string, body: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): Promise<Uint8Array | number> {
+    const { bodyMaxBytes, maxRequestsPerToken, requestSeconds } = this.description;
+    const open = this.#reading.get(token) ?? 0;
+    if (open >= maxRequestsPerToken) return 429;
+    this.#reading.set(token, open + 1);
+    let timer: NodeJS.Timeout | undefined;
+    const late = new Promise<number>((resolve) => (timer = setTimeout(resolve, 1000 * requestSeconds, 408)));
+    async function collect(): Promise<Uint8Array> {
+      const chunks: Uint8Array[] = [];
+      let length = 0;
+      for await (const chunk of body) {
+        chunks.push(chunk);
+        if ((length += chunk.length) > bodyMaxBytes) break;
+      }
+      return Buffer.concat(chunks);
+    }
+    try {
+      return await Promise.race([collect().catch(() => 400), late]);
+    } finally {
+      clearTimeout(timer);
+      const left = this.#reading.get(token)! - 1;
+      if (left === 0) this.#reading.delete(token);
+      else this.#reading.set(token, left);
+    }
+  }
+
+  close(): void {
+    for (const detach of this.#detach) detach();
+    this.#native.close();
+    keepAlive(this, false);
+  }
+}
