@@ -18,6 +18,7 @@ build: node
 rust:
 	cargo build $(CARGO_FLAGS)
 	scripts/localise.sh $(OUT)/deps/libplayerthree.a $(OUT)/libplayerthree.a
+	ln -sf libplayerthree.so $(OUT)/libplayerthree.so.0
 
 node_modules/.package-lock.json: package-lock.json
 	npm ci --no-audit --no-fund

@@ -41,6 +41,15 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// On Windows, define P3_STATIC when you link the static library.
+#ifndef P3_API
+#if defined(_WIN32) && !defined(P3_STATIC)
+#define P3_API __declspec(dllimport)
+#else
+#define P3_API
+#endif
+#endif
+
 // A p3_str for a string literal.
 #ifdef __cplusplus
 #define P3_STR(literal) (p3_str{"" literal, sizeof(literal) - 1})
@@ -685,152 +694,158 @@ extern "C" {
 #endif // __cplusplus
 
 // The code's name as the manual and Node spell it, such as "timeout". It is never freed.
-const char *p3_status_name(p3_status status);
+P3_API const char *p3_status_name(p3_status status);
 
 // The code that the failed call returned.
-p3_status p3_error_code(const struct p3_error *err);
+P3_API p3_status p3_error_code(const struct p3_error *err);
 
 // The place and the problem, one line for each fault. It lives as long as `err`.
 // With a Policy ABI code it may hold the policy's own text, control characters included.
-const char *p3_error_message(const struct p3_error *err);
+P3_API const char *p3_error_message(const struct p3_error *err);
 
 // For a faulty manifest or schema, [{path, message, line?, column?}]. For a value that does not
 // fit, {code, path} from p3_schema_check, or else {schemaCode, path, expected}. Otherwise absent.
-struct p3_value p3_error_detail(const struct p3_error *err);
+P3_API struct p3_value p3_error_detail(const struct p3_error *err);
 
 // Frees an error.
-void p3_error_free(struct p3_error *err);
+P3_API void p3_error_free(struct p3_error *err);
 
 // The library's version, such as "0.1.0". It is never freed.
-const char *p3_version(void);
+P3_API const char *p3_version(void);
 
 // Replaces the settings. It may be called at any time, and applies to work started later.
-p3_status p3_configure(const struct p3_config *config, struct p3_error **err);
+P3_API p3_status p3_configure(const struct p3_config *config, struct p3_error **err);
 
 // Does the start-up work that the first load would otherwise do: it compiles the JS engine, which
 // takes about a second, and starts the threads. Call it after p3_configure.
-p3_status p3_warm_up(struct p3_error **err);
+P3_API p3_status p3_warm_up(struct p3_error **err);
 
 // Parses JSON text of at most 256 MiB and 128 levels, with or without a byte order mark.
-p3_status p3_doc_parse(struct p3_str json, struct p3_doc **out, struct p3_error **err);
+P3_API p3_status p3_doc_parse(struct p3_str json, struct p3_doc **out, struct p3_error **err);
 
 // The document's value.
-struct p3_value p3_doc_root(const struct p3_doc *doc);
+P3_API struct p3_value p3_doc_root(const struct p3_doc *doc);
 
 // Frees a document, which ends its views.
-void p3_doc_free(struct p3_doc *doc);
+P3_API void p3_doc_free(struct p3_doc *doc);
 
 // The value's type.
-p3_type p3_value_type(struct p3_value value);
+P3_API p3_type p3_value_type(struct p3_value value);
 
 // Whether the value is `true`.
-bool p3_value_bool(struct p3_value value);
+P3_API bool p3_value_bool(struct p3_value value);
 
 // A number.
-double p3_value_number(struct p3_value value);
+P3_API double p3_value_number(struct p3_value value);
 
 // A number without its fraction, clamped to the type's range.
-int64_t p3_value_int(struct p3_value value);
+P3_API int64_t p3_value_int(struct p3_value value);
 
 // A string, always UTF-8: half a surrogate pair reads as U+FFFD. It may hold NULs.
-struct p3_str p3_value_string(struct p3_value value);
+P3_API struct p3_str p3_value_string(struct p3_value value);
 
 // Whether the value is the string `text`. Use it for enums and an intent's `kind`.
-bool p3_value_is(struct p3_value value, const char *text);
+P3_API bool p3_value_is(struct p3_value value, const char *text);
 
 // The number in an id, such as 12 for "e_12"; -1 if the value is not an id.
-int32_t p3_value_id(struct p3_value value);
+P3_API int32_t p3_value_id(struct p3_value value);
 
 // The number of an array's items or an object's members.
-size_t p3_value_len(struct p3_value value);
+P3_API size_t p3_value_len(struct p3_value value);
 
 // An array's item, or an object's member, by position. It takes constant time.
-struct p3_value p3_value_at(struct p3_value value, size_t index);
+P3_API struct p3_value p3_value_at(struct p3_value value, size_t index);
 
 // The key of an object's member, by position.
-struct p3_str p3_value_key(struct p3_value value, size_t index);
+P3_API struct p3_str p3_value_key(struct p3_value value, size_t index);
 
 // An object's member, by key.
-struct p3_value p3_value_get(struct p3_value value, const char *key);
+P3_API struct p3_value p3_value_get(struct p3_value value, const char *key);
 
 // Writes the value as compact JSON. As with snprintf, it writes at most `capacity` bytes with the
 // NUL, and returns the length of the whole text.
-size_t p3_value_json(struct p3_value value, char *buffer, size_t capacity);
+P3_API size_t p3_value_json(struct p3_value value, char *buffer, size_t capacity);
 
 // As p3_value_json, in the canonical form for hashing, with keys sorted.
-size_t p3_value_canonical_json(struct p3_value value, char *buffer, size_t capacity);
+P3_API size_t p3_value_canonical_json(struct p3_value value, char *buffer, size_t capacity);
 
 // Gives the delta that turns `old` into `new_value`, as view streams send it; NULL if they are equal.
+P3_API
 p3_status p3_delta_diff(struct p3_value old,
                         struct p3_value new_value,
                         struct p3_doc **out,
                         struct p3_error **err);
 
 // Gives `old` with a delta applied.
+P3_API
 p3_status p3_delta_patch(struct p3_value old,
                          struct p3_value change,
                          struct p3_doc **out,
                          struct p3_error **err);
 
 // Makes an empty writer.
-p3_status p3_writer_new(struct p3_writer **out, struct p3_error **err);
+P3_API p3_status p3_writer_new(struct p3_writer **out, struct p3_error **err);
 
 // Gives the value that was written, or the first fault. Either way the writer is empty again.
-p3_status p3_writer_finish(struct p3_writer *writer, struct p3_doc **out, struct p3_error **err);
+P3_API p3_status p3_writer_finish(struct p3_writer *writer, struct p3_doc **out, struct p3_error **err);
 
 // Frees a writer from p3_writer_new. One that is lent to a callback is not yours to free.
-void p3_writer_free(struct p3_writer *writer);
+P3_API void p3_writer_free(struct p3_writer *writer);
 
 // Opens an object, until p3_write_end.
-p3_status p3_write_object(struct p3_writer *writer, const char *key);
+P3_API p3_status p3_write_object(struct p3_writer *writer, const char *key);
 
 // Opens an array, until p3_write_end.
-p3_status p3_write_array(struct p3_writer *writer, const char *key);
+P3_API p3_status p3_write_array(struct p3_writer *writer, const char *key);
 
 // Closes the innermost object or array.
-p3_status p3_write_end(struct p3_writer *writer);
+P3_API p3_status p3_write_end(struct p3_writer *writer);
 
 // Writes null.
-p3_status p3_write_null(struct p3_writer *writer, const char *key);
+P3_API p3_status p3_write_null(struct p3_writer *writer, const char *key);
 
 // Writes true or false.
-p3_status p3_write_bool(struct p3_writer *writer, const char *key, bool value);
+P3_API p3_status p3_write_bool(struct p3_writer *writer, const char *key, bool value);
 
 // Writes a whole number. Beyond 2^53 it is rounded, as in JavaScript.
-p3_status p3_write_int(struct p3_writer *writer, const char *key, int64_t value);
+P3_API p3_status p3_write_int(struct p3_writer *writer, const char *key, int64_t value);
 
 // Writes a number. NaN and the infinities become null, which no schema accepts.
-p3_status p3_write_number(struct p3_writer *writer, const char *key, double value);
+P3_API p3_status p3_write_number(struct p3_writer *writer, const char *key, double value);
 
 // Writes a string that ends in a NUL.
-p3_status p3_write_string(struct p3_writer *writer, const char *key, const char *text);
+P3_API p3_status p3_write_string(struct p3_writer *writer, const char *key, const char *text);
 
 // Writes a string of a known length.
-p3_status p3_write_str(struct p3_writer *writer, const char *key, struct p3_str text);
+P3_API p3_status p3_write_str(struct p3_writer *writer, const char *key, struct p3_str text);
 
 // Writes an id, such as "e_12" for the prefix "e" and the number 12.
-p3_status p3_write_id(struct p3_writer *writer, const char *key, const char *prefix, uint32_t number);
+P3_API p3_status p3_write_id(struct p3_writer *writer, const char *key, const char *prefix, uint32_t number);
 
 // Writes one value that is given as JSON text: a whole observation, or any part of one.
-p3_status p3_write_json(struct p3_writer *writer, const char *key, struct p3_str json);
+P3_API p3_status p3_write_json(struct p3_writer *writer, const char *key, struct p3_str json);
 
 // Writes a copy of `value`.
-p3_status p3_write_value(struct p3_writer *writer, const char *key, struct p3_value value);
+P3_API p3_status p3_write_value(struct p3_writer *writer, const char *key, struct p3_value value);
 
 // Reads a node such as {"t":"int","min":0,"max":9}. A failure lists every fault.
-p3_status p3_schema_parse(struct p3_str json, struct p3_schema **out, struct p3_error **err);
+P3_API p3_status p3_schema_parse(struct p3_str json, struct p3_schema **out, struct p3_error **err);
 
 // Checks `value` as the guard does. A misfit is P3_INVALID, with its code and path in the detail.
-p3_status p3_schema_check(const struct p3_schema *schema, struct p3_value value, struct p3_error **err);
+P3_API
+p3_status p3_schema_check(const struct p3_schema *schema,
+                          struct p3_value value,
+                          struct p3_error **err);
 
 // Gives the node as a manifest would spell it.
-p3_status p3_schema_node(const struct p3_schema *schema, struct p3_doc **out, struct p3_error **err);
+P3_API p3_status p3_schema_node(const struct p3_schema *schema, struct p3_doc **out, struct p3_error **err);
 
 // Gives the equivalent JSON Schema, draft 2020-12.
-p3_status p3_schema_export(const struct p3_schema *schema, struct p3_doc **out, struct p3_error **err);
+P3_API p3_status p3_schema_export(const struct p3_schema *schema, struct p3_doc **out, struct p3_error **err);
 
 // Lays `overrides` over `defaults`, as a new match does with its options. Any of the three inputs
 // may be NULL; with no layer at all, *out becomes NULL.
+P3_API
 p3_status p3_merge_match_options(const struct p3_schema *schema,
                                  const struct p3_doc *defaults,
                                  const struct p3_doc *overrides,
@@ -838,36 +853,39 @@ p3_status p3_merge_match_options(const struct p3_schema *schema,
                                  struct p3_error **err);
 
 // Frees a schema.
-void p3_schema_free(struct p3_schema *schema);
+P3_API void p3_schema_free(struct p3_schema *schema);
 
 // Reads and checks a manifest. A failure lists every fault, each with its path.
-p3_status p3_manifest_parse(struct p3_str json, struct p3_manifest **out, struct p3_error **err);
+P3_API p3_status p3_manifest_parse(struct p3_str json, struct p3_manifest **out, struct p3_error **err);
 
 // As p3_manifest_parse, for a manifest that declares `signals` and leaves out what is generated from
 // them: the intents `signal` and `signal_update`, and the member `signals` of the observation and view.
+P3_API
 p3_status p3_manifest_parse_adding_signals(struct p3_str json,
                                            struct p3_manifest **out,
                                            struct p3_error **err);
 
 // The number of names in a list.
-uint32_t p3_manifest_count(const struct p3_manifest *manifest, p3_names list);
+P3_API uint32_t p3_manifest_count(const struct p3_manifest *manifest, p3_names list);
 
 // The name at `index` of a list; empty if there is none.
-struct p3_str p3_manifest_name(const struct p3_manifest *manifest, p3_names list, uint32_t index);
+P3_API struct p3_str p3_manifest_name(const struct p3_manifest *manifest, p3_names list, uint32_t index);
 
 // The position of `name` in a list; -1 if it is not there.
-int32_t p3_manifest_index(const struct p3_manifest *manifest, p3_names list, const char *name);
+P3_API int32_t p3_manifest_index(const struct p3_manifest *manifest, p3_names list, const char *name);
 
 // Ticks per second of game time.
-double p3_manifest_tick_rate(const struct p3_manifest *manifest);
+P3_API double p3_manifest_tick_rate(const struct p3_manifest *manifest);
 
 // Gives control.policy, for p3_policy_load.
+P3_API
 p3_status p3_manifest_limits(const struct p3_manifest *manifest,
                              struct p3_limits *out,
                              struct p3_error **err);
 
 // Gives the schema of a member, such as "observation" or "matchOptions". For "intents" it is the
 // union of all intents, tagged by `kind`.
+P3_API
 p3_status p3_manifest_schema(const struct p3_manifest *manifest,
                              const char *member,
                              struct p3_schema **out,
@@ -875,6 +893,7 @@ p3_status p3_manifest_schema(const struct p3_manifest *manifest,
 
 // Gives the names of the sections that `role` sees in full: its defaults and `request`, which is
 // absent, "all" or an array of section names.
+P3_API
 p3_status p3_manifest_resolve_detail(const struct p3_manifest *manifest,
                                      uint32_t role,
                                      struct p3_value request,
@@ -882,6 +901,7 @@ p3_status p3_manifest_resolve_detail(const struct p3_manifest *manifest,
                                      struct p3_error **err);
 
 // Gives, as a string, the source that a deploy of `code` with these "<skill>/<path>" files runs.
+P3_API
 p3_status p3_compose_policy(const struct p3_manifest *manifest,
                             struct p3_str code,
                             const char *const *include,
@@ -890,54 +910,61 @@ p3_status p3_compose_policy(const struct p3_manifest *manifest,
                             struct p3_error **err);
 
 // Frees a manifest.
-void p3_manifest_free(struct p3_manifest *manifest);
+P3_API void p3_manifest_free(struct p3_manifest *manifest);
 
 // Both runtimes, 50 ms, 16 MiB, 700000 bytes of code, 64 intents and 16 log lines of 256 bytes.
-struct p3_limits p3_default_limits(void);
+P3_API struct p3_limits p3_default_limits(void);
 
 // Checks, compiles and starts a policy on this thread, and runs its `init`.
-p3_status p3_policy_load(const struct p3_policy_desc *desc, struct p3_policy **out, struct p3_error **err);
+P3_API
+p3_status p3_policy_load(const struct p3_policy_desc *desc,
+                         struct p3_policy **out,
+                         struct p3_error **err);
 
 // Runs `think` on this thread, within the budget. With a Policy ABI code, `out` is filled too.
+P3_API
 p3_status p3_policy_call(struct p3_policy *policy,
                          const struct p3_doc *observation,
                          struct p3_call *out,
                          struct p3_error **err);
 
 // As p3_policy_call, for an observation in JSON text.
+P3_API
 p3_status p3_policy_call_json(struct p3_policy *policy,
                               struct p3_str observation,
                               struct p3_call *out,
                               struct p3_error **err);
 
 // Whether every further call fails with the error that killed the policy.
-bool p3_policy_is_dead(struct p3_policy *policy);
+P3_API bool p3_policy_is_dead(struct p3_policy *policy);
 
 // The sections that the artifact asks for: "all", an array of names, or absent.
-struct p3_value p3_policy_detail(const struct p3_policy *policy);
+P3_API struct p3_value p3_policy_detail(const struct p3_policy *policy);
 
 // Frees a policy.
-void p3_policy_free(struct p3_policy *policy);
+P3_API void p3_policy_free(struct p3_policy *policy);
 
 // Makes a host, and waits until its store is open.
-p3_status p3_host_new(const struct p3_host_desc *desc, struct p3_host **out, struct p3_error **err);
+P3_API p3_status p3_host_new(const struct p3_host_desc *desc, struct p3_host **out, struct p3_error **err);
 
 // Frees a host, once its writes so far are durable. Open calls in its lobby fail. Its matches go on, and
 // the store closes with the last of them. From a callback that the lobby is running it frees nothing and
 // returns P3_REENTRY.
-p3_status p3_host_free(struct p3_host *host);
+P3_API p3_status p3_host_free(struct p3_host *host);
 
 // Takes over the wall clock of the host's matches, in milliseconds, as tests and lockstep games may
 // want. It then moves only by this call. Poll each match afterwards.
-p3_status p3_host_set_time(const struct p3_host *host, double now_ms, struct p3_error **err);
+P3_API p3_status p3_host_set_time(const struct p3_host *host, double now_ms, struct p3_error **err);
 
 // Gives, as a string, the id of the match that minted `token`, or NULL. Then ask p3_match_authenticate.
+P3_API
 p3_status p3_host_match_of(const struct p3_host *host,
                            const char *token,
                            struct p3_doc **out,
                            struct p3_error **err);
 
 // Makes a match: creates the game, then tells it of each seat and creates the bots.
+P3_API
 p3_status p3_match_new(const struct p3_host *host,
                        const struct p3_match_desc *desc,
                        struct p3_match **out,
@@ -945,38 +972,52 @@ p3_status p3_match_new(const struct p3_host *host,
 
 // Plays one tick, with this thread helping to run the policies. It is P3_PAUSED while the match is
 // held or paused, and does nothing once it is over. A policy's failure is not the step's.
-p3_status p3_match_step(struct p3_match *handle, struct p3_error **err);
+P3_API p3_status p3_match_step(struct p3_match *handle, struct p3_error **err);
 
 // Starts a tick and leaves the policies thinking on the workers, so that the engine can render.
 // Until p3_match_finish_step, reads work, calls to seats wait, and other changes are P3_BUSY.
-p3_status p3_match_begin_step(struct p3_match *handle, struct p3_error **err);
+P3_API p3_status p3_match_begin_step(struct p3_match *handle, struct p3_error **err);
 
 // Ends the tick: waits for the policies, submits their intents and steps the game.
-p3_status p3_match_finish_step(struct p3_match *handle, struct p3_error **err);
+P3_API p3_status p3_match_finish_step(struct p3_match *handle, struct p3_error **err);
 
 // Does what needs no tick: calls from other threads, deploys, deadlines on the wall clock, and at most 2 ms of practice.
 // Each step does this too, so call it only while you are not stepping.
+P3_API
 p3_status p3_match_poll(struct p3_match *handle,
                         struct p3_error **err);
 
 // Gives the tick, whether the match is over, and whether a step that has begun is ready.
-p3_status p3_match_get_info(struct p3_match *handle, struct p3_match_info *out, struct p3_error **err);
+P3_API p3_status p3_match_get_info(struct p3_match *handle, struct p3_match_info *out, struct p3_error **err);
 
 // Gives how a team stands.
-p3_status p3_match_outcome(struct p3_match *handle, uint32_t team, p3_outcome *out, struct p3_error **err);
+P3_API
+p3_status p3_match_outcome(struct p3_match *handle,
+                           uint32_t team,
+                           p3_outcome *out,
+                           struct p3_error **err);
 
 // Gives a team's placement, from 1; 0 until the match is over.
-p3_status p3_match_rank(struct p3_match *handle, uint32_t team, uint32_t *out, struct p3_error **err);
+P3_API p3_status p3_match_rank(struct p3_match *handle, uint32_t team, uint32_t *out, struct p3_error **err);
 
 // Gives what a team's human clients see. It is P3_INTERNAL if the guard drops it.
-p3_status p3_match_view(struct p3_match *handle, uint32_t team, struct p3_doc **out, struct p3_error **err);
+P3_API
+p3_status p3_match_view(struct p3_match *handle,
+                        uint32_t team,
+                        struct p3_doc **out,
+                        struct p3_error **err);
 
 // Gives a team's after-action report. *out becomes NULL if the guard drops it.
-p3_status p3_match_report(struct p3_match *handle, uint32_t team, struct p3_doc **out, struct p3_error **err);
+P3_API
+p3_status p3_match_report(struct p3_match *handle,
+                          uint32_t team,
+                          struct p3_doc **out,
+                          struct p3_error **err);
 
 // Runs one of the game's commands, such as "assign", "setMandate", "end", "viewMessages" or
 // "replay"; the manual lists them. `args` is an object with teams and roles by name, or NULL.
 // `out` may be NULL. Only "resolveApproval" answers later.
+P3_API
 p3_status p3_match_command(struct p3_match *handle,
                            const char *name,
                            const struct p3_doc *args,
@@ -986,12 +1027,14 @@ p3_status p3_match_command(struct p3_match *handle,
 // Halts a match, hands it to the history, and frees it without waiting for its policies. Calls the game's `destroy`. Open
 // calls then get their replies. From a p3_game callback of the same match it frees nothing and
 // returns P3_REENTRY.
+P3_API
 p3_status p3_match_free(struct p3_match *handle);
 
 // Loads a policy, probes it on the seat's current observation, and installs a fresh instance. It
 // plays from the next round if the seat's controller is the agent or the policy. A failure leaves
 // the running policy in place. This blocks; inside a frame, use p3_match_start_deploy.
 // An `out` that is not NULL receives {ok, version, probe}.
+P3_API
 p3_status p3_match_deploy(struct p3_match *handle,
                           struct p3_seat seat,
                           const struct p3_artifact *artifact,
@@ -1000,6 +1043,7 @@ p3_status p3_match_deploy(struct p3_match *handle,
 
 // As p3_match_deploy, on the workers. It moves on with each step or poll, and ends in the on_reply
 // listener, with the ticket written to `out` and {ok: true, version, probe} or {ok: false, error}.
+P3_API
 p3_status p3_match_start_deploy(struct p3_match *handle,
                                 struct p3_seat seat,
                                 const struct p3_artifact *artifact,
@@ -1008,6 +1052,7 @@ p3_status p3_match_start_deploy(struct p3_match *handle,
 
 // Gives the seat's policy stats: {version, calls, timeouts, errors, meanMs, maxMs, logs, ...}.
 // *out becomes NULL if the seat has no policy, no approval and no failed deploy.
+P3_API
 p3_status p3_match_policy_status(struct p3_match *handle,
                                  struct p3_seat seat,
                                  struct p3_doc **out,
@@ -1015,6 +1060,7 @@ p3_status p3_match_policy_status(struct p3_match *handle,
 
 // Hands a seat to another controller. Its policy stays installed, and unfinished deploys fail.
 // P3_CONTROLLER_POLICY needs a policy: the seat's own, or else one drafted from the pool.
+P3_API
 p3_status p3_match_set_controller(struct p3_match *handle,
                                   struct p3_seat seat,
                                   p3_controller controller,
@@ -1022,6 +1068,7 @@ p3_status p3_match_set_controller(struct p3_match *handle,
 
 // Gives the principal that `token` stands for, {kind, match, team?, role?, ...}, or NULL if it is
 // not valid. This claims a seat token.
+P3_API
 p3_status p3_match_authenticate(struct p3_match *handle,
                                 const char *token,
                                 struct p3_doc **out,
@@ -1030,6 +1077,7 @@ p3_status p3_match_authenticate(struct p3_match *handle,
 // Asks a seat for "briefing", "skill", "observe", "act", "sequence", "wait", "ready", "policyDeploy", "policyStatus",
 // "policyRollback", "practice", "publish" or "say". `principal` is from p3_match_authenticate, or NULL for the
 // seat's owner. `args` is an object, such as {"intents": [...]} for "act", or NULL. `out` may be NULL.
+P3_API
 p3_status p3_match_call(struct p3_match *handle,
                         const struct p3_doc *principal,
                         struct p3_seat seat,
@@ -1040,6 +1088,7 @@ p3_status p3_match_call(struct p3_match *handle,
 
 // Answers a message in JSON text from the game's own transport. Whatever the text is, the reply is
 // {op: "result", seq, ok, data | code}, and is safe to send back.
+P3_API
 p3_status p3_match_handle_message(struct p3_match *handle,
                                   const struct p3_doc *principal,
                                   struct p3_str message,
@@ -1049,6 +1098,7 @@ p3_status p3_match_handle_message(struct p3_match *handle,
 // Runs one of the library's commands, such as "commanders.create", "pool.list" or "history.replay"; the
 // manual lists them. `args` is an object, or NULL. One that needs the store or the game answers later,
 // in the host's on_reply listener during a p3_host_poll. `out` may be NULL.
+P3_API
 p3_status p3_host_command(const struct p3_host *host,
                           const char *name,
                           const struct p3_doc *args,
@@ -1058,6 +1108,7 @@ p3_status p3_host_command(const struct p3_host *host,
 // As p3_host_command, but polls the host until the result is there: for start-up, tools and threads that
 // may block. It is P3_BUSY after `timeout_ms`, and the command may then still take effect. A call to a
 // seated commander ends only when its match is polled. `out` may be NULL.
+P3_API
 p3_status p3_host_run(const struct p3_host *host,
                       const char *name,
                       const struct p3_doc *args,
@@ -1067,40 +1118,43 @@ p3_status p3_host_run(const struct p3_host *host,
 
 // Serves the commanders that have no seat, with games from `create` for their probes and at most 2 ms of
 // practice, and runs the host's listeners. A game with commanders calls it each frame.
-p3_status p3_host_poll(const struct p3_host *host, struct p3_error **err);
+P3_API p3_status p3_host_poll(const struct p3_host *host, struct p3_error **err);
 
 // Sleeps until the host or one of its matches needs a poll, or for `timeout_ms`, and says whether one
 // does. A server that waits here between ticks answers agents at once.
-bool p3_host_wait(const struct p3_host *host, uint32_t timeout_ms);
+P3_API bool p3_host_wait(const struct p3_host *host, uint32_t timeout_ms);
 
 // Drops everything that any game has stored in the PostgreSQL database at `url`, and creates the schema
 // anew. It is for an operator, and nothing else does this.
-p3_status p3_postgres_reset(const char *url, struct p3_error **err);
+P3_API p3_status p3_postgres_reset(const char *url, struct p3_error **err);
 
 // Opens an MCP endpoint for the host's seat and commander tokens. A NULL `desc` takes every default.
 // Agents' calls are served when you step or poll their match, or for commanders without a seat, the host.
+P3_API
 p3_status p3_mcp_listen(const struct p3_host *host,
                         const struct p3_mcp_desc *desc,
                         struct p3_mcp **out,
                         struct p3_error **err);
 
 // The URL that an agent connects to, such as "http://127.0.0.1:4000/mcp". It lives as long as `mcp`.
-const char *p3_mcp_url(const struct p3_mcp *mcp);
+P3_API const char *p3_mcp_url(const struct p3_mcp *mcp);
 
 // Closes the endpoint and frees its port. Answers that are on their way get 100 ms to go out.
-void p3_mcp_free(struct p3_mcp *mcp);
+P3_API void p3_mcp_free(struct p3_mcp *mcp);
 
 // Gives a copy of the newest checkpoint at or before `tick`.
+P3_API
 p3_status p3_match_checkpoint(struct p3_match *handle,
                               int64_t tick,
                               struct p3_checkpoint **out,
                               struct p3_error **err);
 
 // Frees a checkpoint.
-void p3_checkpoint_free(struct p3_checkpoint *checkpoint);
+P3_API void p3_checkpoint_free(struct p3_checkpoint *checkpoint);
 
 // Checks a replay from the "replay" command, and stands at its beginning or at a copy of `position`,
 // which may be NULL. The replay of a persistent match needs one once its window has moved.
+P3_API
 p3_status p3_playback_new(const struct p3_host *host,
                           const struct p3_doc *replay,
                           struct p3_checkpoint *position,
@@ -1109,20 +1163,22 @@ p3_status p3_playback_new(const struct p3_host *host,
 
 // Goes to `tick`, with that tick's entries applied. Going back starts again with a new state.
 // An `out` that is not NULL receives {tick, ticks, outcomes, paused, signals?}.
+P3_API
 p3_status p3_playback_seek(struct p3_playback *playback,
                            int64_t tick,
                            struct p3_doc **out,
                            struct p3_error **err);
 
 // The game's state, until the next seek.
-void *p3_playback_state(struct p3_playback *playback);
+P3_API void *p3_playback_state(struct p3_playback *playback);
 
 // Frees a playback, but not from one of its own callbacks.
-void p3_playback_free(struct p3_playback *playback);
+P3_API void p3_playback_free(struct p3_playback *playback);
 
 // Plays a policy against the built-in bots on this thread, to the end. `request` is {opponent,
 // ticks, artifact, seed?, allies?, options?}; `seat` may be NULL for the first. It gives {ok: true,
 // outcome, ticks, report, policy, wallMs} or {ok: false, code, policy, wallMs}.
+P3_API
 p3_status p3_host_practice(const struct p3_host *host,
                            const struct p3_doc *request,
                            const struct p3_seat *seat,
@@ -1131,6 +1187,7 @@ p3_status p3_host_practice(const struct p3_host *host,
 
 // Lets the built-in bots play the match of `desc` twice, for at most `ticks`. It gives the first
 // difference as {tick, path}, or NULL if there is none.
+P3_API
 p3_status p3_host_check_determinism(const struct p3_host *host,
                                     const struct p3_match_desc *desc,
                                     uint64_t ticks,
@@ -1138,12 +1195,14 @@ p3_status p3_host_check_determinism(const struct p3_host *host,
                                     struct p3_error **err);
 
 // As p3_host_check_determinism, by playing a replay back twice.
+P3_API
 p3_status p3_host_check_replay(const struct p3_host *host,
                                const struct p3_doc *replay,
                                struct p3_doc **out,
                                struct p3_error **err);
 
 // Makes empty boards for `teams`. `limits` is control.signals or narrower, or null to turn signals off.
+P3_API
 p3_status p3_board_new(const struct p3_manifest *manifest,
                        const uint32_t *teams,
                        size_t team_count,
@@ -1152,9 +1211,10 @@ p3_status p3_board_new(const struct p3_manifest *manifest,
                        struct p3_error **err);
 
 // Makes a copy that shares nothing with the board.
-p3_status p3_board_clone(const struct p3_board *board, struct p3_board **out, struct p3_error **err);
+P3_API p3_status p3_board_clone(const struct p3_board *board, struct p3_board **out, struct p3_error **err);
 
 // Checks a `signal` or `signal_update` intent, carries it out, and gives its ack.
+P3_API
 p3_status p3_board_apply(struct p3_board *board,
                          struct p3_seat seat,
                          struct p3_value intent,
@@ -1163,25 +1223,27 @@ p3_status p3_board_apply(struct p3_board *board,
                          struct p3_error **err);
 
 // Expires and removes entries. Call it right after each step of the game, with the new tick.
-void p3_board_advance(struct p3_board *board, uint64_t tick);
+P3_API void p3_board_advance(struct p3_board *board, uint64_t tick);
 
 // Gives a seat's {inbox, sent}.
+P3_API
 p3_status p3_board_seat(const struct p3_board *board,
                         struct p3_seat seat,
                         struct p3_doc **out,
                         struct p3_error **err);
 
 // Gives all entries of a team.
+P3_API
 p3_status p3_board_team(const struct p3_board *board,
                         uint32_t team,
                         struct p3_doc **out,
                         struct p3_error **err);
 
 // Counts the changes that concern a seat.
-uint64_t p3_board_version(const struct p3_board *board, struct p3_seat seat);
+P3_API uint64_t p3_board_version(const struct p3_board *board, struct p3_seat seat);
 
 // Frees a board.
-void p3_board_free(struct p3_board *board);
+P3_API void p3_board_free(struct p3_board *board);
 
 #ifdef __cplusplus
 }  // extern "C"

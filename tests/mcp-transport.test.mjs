@@ -341,7 +341,7 @@ function refusalTests(mount) {
       path: 'mcp',
     };
     for (const [name, value] of Object.entries(bad)) {
-      await assert.rejects(servedArena(t, { mount, options: { [name]: value } }), new RegExp(name));
+      await assert.rejects(servedArena(t, { mount, options: { [name]: value } }), { code: 'invalid', reason: new RegExp(name) });
     }
   });
 }
