@@ -318,7 +318,7 @@ typedef struct p3_game {
   // Writes what a team's human clients see. Only a `snapshot` needs the parts that never change.
   // Required for views and observers.
   p3_status (*view)(void *state, uint32_t team, bool snapshot, struct p3_writer *out);
-  // Writes a team's after-action report. Required for reports and practice.
+  // Writes a team's after-action report. Required for reports, practice and agents over MCP.
   p3_status (*report)(void *state, uint32_t team, struct p3_writer *out);
   // Is told who drives a seat, at creation and on each change. Optional.
   p3_status (*set_seat_info)(void *state,
@@ -947,7 +947,8 @@ P3_API void p3_policy_free(struct p3_policy *policy);
 // Makes a host, and waits until its store is open.
 P3_API p3_status p3_host_new(const struct p3_host_desc *desc, struct p3_host **out, struct p3_error **err);
 
-// Frees a host, once its writes so far are durable. Open calls in its lobby fail. Its matches go on, and
+// Frees a host, once its writes so far are durable; if the store refuses them, it frees the host all the
+// same and returns P3_STORE_FAILED. Open calls in its lobby fail. Its matches go on, and
 // the store closes with the last of them. From a callback that the lobby is running it frees nothing and
 // returns P3_REENTRY.
 P3_API p3_status p3_host_free(struct p3_host *host);
@@ -1121,7 +1122,8 @@ p3_status p3_host_run(const struct p3_host *host,
 P3_API p3_status p3_host_poll(const struct p3_host *host, struct p3_error **err);
 
 // Sleeps until the host or one of its matches needs a poll, or for `timeout_ms`, and says whether one
-// does. A server that waits here between ticks answers agents at once.
+// does. A server that waits here between ticks answers agents at once. A held or paused match's
+// deadlines do not end the sleep, so keep it to about a tick.
 P3_API bool p3_host_wait(const struct p3_host *host, uint32_t timeout_ms);
 
 // Drops everything that any game has stored in the PostgreSQL database at `url`, and creates the schema

@@ -66,7 +66,8 @@ describe('a whole match against each example', { concurrency: true }, () => {
         assert.match((await use('pool_publish')).policyId, /^pol_/);
         assert.ok((await use('game_wait', { seconds: 0.5 })).tick >= 10);
         assert.ok((await use('policy_status')).policy.calls > 0);
-        const { outcome } = await use('game_wait', { seconds: 60 });
+        const { outcome, report, policy } = await use('game_wait', { seconds: 60 });
+        assert.ok(report.score > 0 && policy.calls > 10);
         assert.equal((await use('game_observe')).previousMatch.outcome, outcome);
         await eventually(() => printed.some((line) => new RegExp(`^red +${outcome} +\\d+ crystals +agent`).test(line)));
       });

@@ -458,6 +458,27 @@ const LANE_SUITE = {
     assert.deepEqual(numbers(await ada.status()), [1, 2]);
   },
 
+  async 'an update leaves alone what the game has set for the seat'(server) {
+    const ada = await server.enlist(ANN);
+    const match = await server.createMatch({ assignments: [ada.seat('red')] });
+    await match.command('setScopes', { ...RED, scopes: [] });
+    await match.command('setMandate', { ...RED, mandate: { autonomy: 'supervised', directive: { stance: 'calm' }, whenAbsent: 'hold' } });
+    await ada.ask('update', { patch: { botLevel: 'hard', mandate: { directive: { stance: 'bold' } } } });
+    const { scopes, mandate } = await match.command('status', RED);
+    assert.deepEqual([scopes, mandate], [[], { autonomy: 'supervised', directive: { stance: 'bold' }, whenAbsent: 'hold' }]);
+  },
+
+  async 'a proposal goes with its token, and a reservation with its role'(server) {
+    const ada = await server.enlist(ANN, { roles: ['captain', 'scout'] });
+    await ada.ask('update', { patch: { mandate: { autonomy: 'supervised' } } });
+    const { approval } = await ada.agent('policyDeploy', mover(1));
+    await ada.ask('rotate');
+    await assert.rejects(ada.ask('resolveApproval', { approvalId: approval.id, approve: true }), code('approval_not_found'));
+    await ada.ask('reserve', { role: 'scout', reservation: { team: 'red', start: { kind: 'host' } } });
+    const identity = { name: 'Ada', kind: 'agent', roles: ['captain'], isolation: { independentSessions: false } };
+    assert.deepEqual((await ada.ask('rename', { identity })).reservations, []);
+  },
+
   async 'the ninth deploy of a commander is busy'(server) {
     const ada = await server.enlist(ANN);
     const deploys = Array.from({ length: 9 }, () => ada.agent('policyDeploy', mover(1, 'for (let i = 0; i < 1e6; i++);')));

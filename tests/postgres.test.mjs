@@ -56,11 +56,14 @@ test('deploys and publications at once get unique numbers and keep the quota', a
   assert.equal(created.filter(({ status }) => status === 'fulfilled').length, 63);
 });
 
-test('settings, a rotation and a deletion on one host reach the other', async (context) => {
+test('settings, a deploy, a rotation and a deletion on one host reach the other', async (context) => {
   const { hosts, adas } = await pair(context);
   const match = await hosts[0].createMatch({ assignments: [adas[0].seat('red')] });
   await adas[1].ask('update', { patch: { scopes: ['say'] } });
   await eventually(async () => (await match.command('status', RED)).scopes.join() === 'say');
+
+  await adas[1].ask('deploy', { role: 'captain', artifact: wasmMover(5) });
+  await eventually(async () => (await hosts[0].poll(), (await match.command('status', RED)).policyVersion === 1));
 
   await adas[0].agent('wait', { seconds: 0 });
   const waits = adas.map((ada) => assert.rejects(ada.agent('wait', { seconds: 60 }), { code: 'bad_token' }));
@@ -93,6 +96,15 @@ test('a seating is a lease: it outlasts other hosts starting, and ends only when
   const { disposition, tick } = await eventually(async () => (await adas[1].agent('observe')).previousMatch);
   assert.deepEqual([disposition, tick], ['interrupted', null]);
   await hosts[1].createMatch({ assignments: [adas[1].seat('red')] });
+});
+
+test('a stalled database ends no lease', async (context) => {
+  const { database, hosts, adas } = await pair(context, { leaseSeconds: 1 });
+  await hosts[0].createMatch({ assignments: [adas[0].seat('red')] });
+  await eventually(async () => (await adas[1].status()).seated);
+  database.sql('BEGIN; LOCK TABLE playerthree_records; SELECT pg_sleep(2); COMMIT');
+  await setTimeout(1500);
+  assert.equal((await adas[1].agent('observe')).previousMatch, undefined);
 });
 
 test('of two hosts that seat a commander at once, one keeps it', async (context) => {

@@ -142,6 +142,7 @@ for (const [binding, start] of Object.entries(BINDINGS)) {
         }
         writeFileSync(file, `\ufeff${JSON.stringify(JSON.parse(good), null, 2).replaceAll('\n', '\r\n')}`);
       }
+      writeFileSync(join(dataDir, 'history/arena/records/m_1.json'), Buffer.of(0xff));
       writeFileSync(join(files.owner, '../._owner-!ann.json'), '\0');
       await server.open({ dataDir });
       assert.equal((await server.enlist(ANN)).token.length, 32, 'files that an editor has saved are read and written');

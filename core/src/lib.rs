@@ -17,6 +17,8 @@
 //! ```
 
 pub mod agents;
+#[cfg(feature = "cli")]
+pub mod cli;
 pub mod data;
 pub mod guide;
 pub mod host;

@@ -244,7 +244,7 @@ pub struct p3_game {
     pub view: Option<
         unsafe extern "C" fn(state: *mut c_void, team: u32, snapshot: bool, out: *mut p3_writer) -> p3_status,
     >,
-    /// Writes a team's after-action report. Required for reports and practice.
+    /// Writes a team's after-action report. Required for reports, practice and agents over MCP.
     pub report: Option<unsafe extern "C" fn(state: *mut c_void, team: u32, out: *mut p3_writer) -> p3_status>,
     /// Is told who drives a seat, at creation and on each change. Optional.
     pub set_seat_info: Option<

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use p3::data::Emit;
-use p3::host::{Exclusive, Host, HostConfig, MatchConfig};
+use p3::host::{ErrorCode, Exclusive, Host, HostConfig, MatchConfig};
 use p3::library::{Library, Lobby, Storage};
 
 use crate::adapter::CGame;
@@ -34,6 +34,13 @@ unsafe impl Send for p3_host {}
 unsafe impl Sync for p3_host {}
 
 impl p3_host {
+    pub(crate) fn wait(&self, timeout: Duration) -> bool {
+        let deadline = self.lobby.enter().ok().and_then(|lobby| lobby.next_deadline());
+        let due_in =
+            deadline.map(|ms| Duration::from_secs_f64(ms / 1000.0)).filter(|due_in| *due_in <= timeout);
+        self.host.bell().wait(due_in.unwrap_or(timeout)) || due_in.is_some()
+    }
+
     pub(crate) unsafe fn poll(&self) -> Result {
         self.lobby.enter()?.poll(|setup| CGame::create(self.game, setup));
         // SAFETY: the header's rules.
@@ -165,7 +172,8 @@ pub unsafe extern "C" fn p3_host_new(
     }
 }
 
-/// Frees a host, once its writes so far are durable. Open calls in its lobby fail. Its matches go on, and
+/// Frees a host, once its writes so far are durable; if the store refuses them, it frees the host all the
+/// same and returns P3_STORE_FAILED. Open calls in its lobby fail. Its matches go on, and
 /// the store closes with the last of them. From a callback that the lobby is running it frees nothing and
 /// returns P3_REENTRY.
 #[unsafe(no_mangle)]
@@ -175,9 +183,12 @@ pub unsafe extern "C" fn p3_host_free(host: *mut p3_host) -> p3_status {
         status(std::ptr::null_mut(), || {
             if host.as_ref().map(|host| host.lobby.close(drop)).transpose()?.flatten().is_some() {
                 let host = Arc::from_raw(host);
-                // A failure is traced, and so logged just below.
-                _ = host.library.run("flush", None, Duration::MAX, || {});
+                let flushed = host.library.run("flush", None, Duration::MAX, || {});
                 host.announce();
+                // The game may have closed the library already.
+                flushed.map(drop).or_else(|error| {
+                    if error.code == ErrorCode::StoreFailed { Err(error) } else { Ok(()) }
+                })?;
             }
             Ok(())
         })

@@ -136,10 +136,11 @@ pub unsafe extern "C" fn p3_host_poll(host: *const p3_host, err: *mut *mut p3_er
 }
 
 /// Sleeps until the host or one of its matches needs a poll, or for `timeout_ms`, and says whether one
-/// does. A server that waits here between ticks answers agents at once.
+/// does. A server that waits here between ticks answers agents at once. A held or paused match's
+/// deadlines do not end the sleep, so keep it to about a tick.
 #[unsafe(no_mangle)]
 pub extern "C" fn p3_host_wait(host: Option<&p3_host>, timeout_ms: u32) -> bool {
-    crate::boundary::plain(|| Some(host?.host.bell().wait(Duration::from_millis(timeout_ms.into()))))
+    crate::boundary::plain(|| Some(host?.wait(Duration::from_millis(timeout_ms.into()))))
 }
 
 /// Drops everything that any game has stored in the PostgreSQL database at `url`, and creates the schema

@@ -112,7 +112,7 @@ export interface PlayerThreeHost<M extends AnyManifest = AnyManifest> extends Di
   setTime(nowMs: number): void;
   /** Without a listener, a match's first fault of the game on each channel is a process warning. */
   onTrace(listener: (trace: Trace) => void): Unsubscribe;
-  /** Disposes every match at once. Resolves when the last writes are durable and the stores are closed. */
+  /** Disposes every match at once. Resolves when the last writes are durable and the stores are closed, or rejects with `store_failed`. */
   dispose(): Promise<void>;
 }
 

@@ -111,6 +111,8 @@ class Host implements PlayerThreeHost {
   dispose(): Promise<void> {
     // No listener can make another match meanwhile.
     this.#closed ??= Promise.resolve().then(() => this.#library.close());
+    // A failure is traced too, so nobody has to wait for it.
+    this.#closed.catch(() => {});
     for (const match of this.matches()) match.dispose();
     return this.#closed;
   }

@@ -59,6 +59,7 @@ export class Library {
   readonly #link: Link<NativeLibrary, LibraryEvent>;
   readonly #saidListeners = new Listeners<[string, types.CommanderSaid]>();
   readonly #statusListeners = new Listeners<[string, string, string | null]>();
+  #hasGivenUp = false;
   readonly commanders: types.Commanders;
 
   constructor(patron: Patron, { store, commanderStore, poolStore, history, ...options }: types.StorageOptions) {
@@ -116,7 +117,8 @@ export class Library {
       rollback: (owner, id, role, version) => this.#ask('commanders.rollback', { owner, id, role, version }),
       publish: (owner, id, role) => this.#ask('commanders.publish', { owner, id, role }),
       policyStatus: (owner, id, role) => this.#ask('commanders.policyStatus', { owner, id, role }),
-      practice: async (owner, id, { role, ...request }) => this.#ask('commanders.practice', { owner, id, role, request: withTextArtifact(request) }),
+      practice: (owner, id, request) =>
+        this.#ask('commanders.practice', { owner, id, role: request?.role, request: { ...withTextArtifact(request), role: undefined } }),
       resolveApproval: (owner, id, approvalId, approve) => this.#ask('commanders.resolveApproval', { owner, id, approvalId, approve }),
       tell: (owner, ids, text, ping) => void this.#read('commanders.tell', { owner, ids, text, ping }),
       chat: (owner) => this.#read('commanders.chat', { owner }),
@@ -140,15 +142,16 @@ export class Library {
   }
 
   finishWriting(): void {
-    if (this.native.isWriting()) this.#do('flush').catch(() => {});
+    // One more try, and no more if that fails, or the process would never end.
+    if (this.native.isWriting() && !this.#hasGivenUp) this.#do('flush').catch(() => (this.#hasGivenUp = true));
   }
 
-  /** Resolves once the last writes are durable and the stores are let go. A failure is traced. */
+  /** Resolves once the last writes are durable and the stores are let go. Rejects if some were lost. */
   async close(): Promise<void> {
     openLibraries.delete(this.#self);
     this.#link.call((library) => library.closeLobby());
     this.closeListeners.emit();
-    await this.#do('close').catch(() => {});
+    await this.#do('close');
   }
 
   #read<T>(name: string, args: object = {}): T {

@@ -127,6 +127,7 @@ interface Native {
     seed: Encoded,
     matchData: Encoded | undefined,
   ): Promise<NativeInstance | Json>;
+  runCommand(args: string[]): number;
   resetPostgres(url: string): Promise<void>;
   artifactHash(code: Uint8Array): string;
   describeGuide(manifest: NativeManifest): Json;

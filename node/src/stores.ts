@@ -49,10 +49,19 @@ function callbackTo(store: CustomStore): StoreCallback {
     commit: ({ writes }) => store.commit(writes),
     changes: ({ cursor }) => store.changes?.(cursor),
   };
-  return (method, args, answer) =>
-    void (async () => answer.give(encode((await methods[method](JSON.parse(args))) ?? null)))().catch((thrown: unknown) =>
-      answer.fail(describe(thrown).toWellFormed()),
-    );
+  let isBusy = false;
+  return async (method, args, answer) => {
+    // The library has given up on a call that is still running, and which could overwrite whatever came next.
+    if (isBusy) return answer.fail('an earlier call has not ended');
+    isBusy = true;
+    try {
+      answer.give(encode((await methods[method](JSON.parse(args))) ?? null));
+    } catch (thrown) {
+      answer.fail(describe(thrown).toWellFormed());
+    } finally {
+      isBusy = false;
+    }
+  };
 }
 
 export function forAddon(store: Store | undefined): NativeStore | StoreCallback | undefined {

@@ -3,7 +3,7 @@ import { readdirSync } from 'node:fs';
 import { test } from 'node:test';
 import { createPlayerThreeHost, jsonCommanderStore, memoryCommanderStore, policyArtifactHash } from 'playerthree/host';
 import { arenaDefinition } from '../../tests/support/arena.mjs';
-import { eventually, mapStore, mover, tempDir } from '../../tests/support/servers.mjs';
+import { eventually, mapStore, mover, tempDir, withPool } from '../../tests/support/servers.mjs';
 
 const OWNER = 'owner-ann';
 const ADA = { name: 'Ada', kind: 'agent', roles: ['captain'], isolation: { independentSessions: false } };
@@ -109,4 +109,89 @@ test('disposing the host ends the calls in its lobby', async (context) => {
   await control.observe();
   await host.dispose();
   assert.deepEqual((await calls).map(({ reason }) => reason.code), ['forbidden', 'forbidden']);
+});
+
+const seatOf = (id) => ({ team: 'red', role: 'captain', owner: OWNER, kind: 'agent', commander: { id } });
+
+/** Holds the store's next commit until the function that this gives is called. */
+async function holdCommit(store, start) {
+  const { commit } = store;
+  let release;
+  store.commit = (writes) => ((store.commit = commit), new Promise((resolve) => (release = () => resolve(commit(writes)))));
+  const started = start();
+  await eventually(() => release);
+  return () => (release(), started);
+}
+
+test('a deploy that is being saved gets its real result, whatever becomes of its seat', async (context) => {
+  const store = mapStore();
+  const host = open(context, { store });
+  const id = await enlist(host);
+  const first = host.createMatch({ realtime: false, assignments: [seatOf(id)] });
+  await host.commanders.flush();
+  const finish = await holdCommit(store, () => host.commanders.deploy(OWNER, id, 'captain', mover(5)));
+  first.dispose();
+  const second = host.createMatch({ realtime: false, assignments: [seatOf(id)] });
+  assert.equal((await finish()).version, 1);
+  await eventually(() => second.status('red', 'captain').policyVersion === 1);
+});
+
+test('a policy drafted while the seat saves its own still gives way afterwards', async (context) => {
+  const [store, definition] = [mapStore(), arenaDefinition()];
+  withPool(definition.manifest);
+  const host = open(context, { store, definition });
+  const id = await enlist(host);
+  await host.commanders.deploy(OWNER, id, 'captain', mover(1));
+  const { policyId } = await host.commanders.publish(OWNER, id, 'captain');
+  const match = host.createMatch({ realtime: false, assignments: [seatOf(id)] });
+  await host.commanders.flush();
+  const finish = await holdCommit(store, () => host.commanders.deploy(OWNER, id, 'captain', mover(2)));
+  match.setController('red', 'captain', 'policy', { poolPolicy: policyId });
+  await finish();
+  const version = async () => (await match.seat('red', 'captain').policyStatus()).version;
+  assert.deepEqual([await version(), match.status('red', 'captain').poolPolicy], [0, policyId]);
+  match.setController('red', 'captain', 'agent');
+  assert.equal(await version(), 2);
+});
+
+test('settings that change while the game is being created reach the seat', async (context) => {
+  const definition = arenaDefinition();
+  const { create } = definition;
+  const host = open(context, { definition });
+  const id = await enlist(host);
+  definition.create = (setup) => {
+    void host.commanders.update(OWNER, id, { scopes: [] });
+    while (host.commanders.roster(OWNER)[0].scopes.length > 0);
+    return create(setup);
+  };
+  assert.deepEqual(host.createMatch({ realtime: false, assignments: [seatOf(id)] }).status('red', 'captain').scopes, []);
+});
+
+test('after an outage, a seat gets its policy and the cache a write whose answer was lost', async (context) => {
+  const store = mapStore();
+  const host = open(context, { store });
+  const id = await enlist(host);
+  await host.commanders.deploy(OWNER, id, 'captain', mover(5));
+  const [{ get, commit }, token] = [store, host.commanders.token(OWNER, id)];
+  store.get = () => Promise.reject(new Error('down'));
+  const match = host.createMatch({ realtime: false, assignments: [seatOf(id)] });
+  await match.step();
+  assert.equal(match.status('red', 'captain').policy.activationError, 'policy_failed');
+  store.get = get;
+  await eventually(() => match.status('red', 'captain').policyVersion === 1);
+  await host.commanders.flush();
+
+  store.commit = (writes) => (commit(writes), Promise.reject(new Error('cut off')));
+  await assert.rejects(host.commanders.rotate(OWNER, id), { code: 'store_failed' });
+  store.commit = commit;
+  await eventually(() => host.agentSession(token) === undefined);
+});
+
+test('dispose says when the last writes are lost', async () => {
+  const store = mapStore();
+  const host = open({ after() {} }, { store });
+  await host.ready;
+  host.createMatch({ realtime: false });
+  store.commit = () => Promise.reject(new Error('down'));
+  await assert.rejects(host.dispose(), { code: 'store_failed', reason: /^1 writes are lost: .*down/ });
 });

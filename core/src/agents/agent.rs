@@ -153,6 +153,14 @@ impl Agent {
         }
     }
 
+    /// `{report?, policy?}` of the role's last match, if that is over.
+    pub(super) fn debrief(&self, role: usize) -> Option<Tape> {
+        match &self.0.holder {
+            Holder::Commander(token) => self.0.library.debrief(token, role),
+            Holder::Seat(credential) => credential.mailbox.debrief(credential.principal.seat()?),
+        }
+    }
+
     /// Calls a tool. `respond` runs once, at once or on the game's thread, and must not block.
     pub fn call(&self, tool: &str, args: Option<Tape>, respond: Box<dyn FnOnce(Answered) + Send>) -> Call {
         let asked = match self.admit(tool, args.as_ref()) {

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::Mutex;
 
@@ -31,6 +32,7 @@ impl Gateway {
     /// Generates the game's guide, and checks that clients will take its tools.
     pub fn new(library: &Library) -> Result<Self, Error> {
         library.host.0.guide()?.check_tool_budget().map_err(|fault| ErrorCode::Invalid.because(fault))?;
+        library.host.0.has_gateway.store(true, Relaxed);
         Ok(Self { library: library.clone(), known: Arc::default() })
     }
 

@@ -152,6 +152,17 @@ impl Agent {
                 let place = roles.iter().find(|(role, _)| *role == asked.role).and_then(|(_, place)| *place);
                 self.observation(asked, result.root(), observation, place.map_or(0, |place| place.tick))
             }
+            (Method::Wait, None)
+                if result
+                    .root()
+                    .get("outcome")
+                    .is_some_and(|outcome| outcome.as_str() != Some("running")) =>
+            {
+                ToolResult::of(Tape::overlay(
+                    result.root(),
+                    self.debrief(asked.role).unwrap_or_else(|| object! {}).root(),
+                ))
+            }
             (Method::Observe, None) => {
                 self.keep_snapshot(asked.role, None);
                 ToolResult::of(result)

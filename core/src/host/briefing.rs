@@ -36,7 +36,10 @@ fn brief(
         Some(first) => {
             args.get("page").fault(SchemaCode::Range, format_args!("number (integer 1..{})", first.pages))
         }
-        None => args.get("topic").fault(SchemaCode::Enum, "one of the briefing's topics"),
+        None => args.get("topic").fault(
+            SchemaCode::Enum,
+            "a name from the briefing's topics, without its summary and with any <…> filled in",
+        ),
     })
 }
 

@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
+use super::args::Arg;
 use super::deploy::Change;
 use super::desk::Desk;
 use super::keeper::{Notice, Parting, Seated, Tie};
-use super::mandate::Settings;
+use super::mandate::{Mandate, Settings};
 use super::waits::Told;
 use super::{Assignment, Channel, Controller, Error, Event, Game, GameError, Match, Outcome, PolicyChoice};
+use crate::data::{Emit, Map, Tape};
 
 impl<G: Game> Match<G> {
     /// Seats the commanders of `assignments`, which are in place, and starts to load their policies.
@@ -15,7 +17,11 @@ impl<G: Game> Match<G> {
         if assignments.iter().any(|assignment| assignment.commander.is_some()) {
             for seated in self.host.keeper()?.seat(&self.mailbox, assignments)? {
                 let place = self.place_of(seated.seat)?;
+                let (state, settings) = (&self.seats[place], seated.settings.clone());
+                let vetted =
+                    Settings { scopes: state.scopes.clone(), mandate: state.mandate.clone(), ..settings };
                 self.tie(place, seated);
+                self.adopt(place, [vetted, settings])?;
             }
         }
         self.update_muted();
@@ -47,7 +53,8 @@ impl<G: Game> Match<G> {
         if let Change::Draft(id) = &change {
             (occupant.policies.drafted, occupant.policy) = (Some(id.clone()), None);
         }
-        (occupant.policies.error, occupant.policies.activation_failed) = (None, false);
+        (occupant.policies.error, occupant.policies.activation_failed, occupant.policies.retry) =
+            (None, false, None);
         self.queue_change(place, None, change, None).expect("an activation is never refused");
         self.mailbox.ring();
     }
@@ -68,20 +75,23 @@ impl<G: Game> Match<G> {
     }
 
     /// Gives the pool's policies to the seats that were made for one and belong to nobody.
-    pub(super) fn draft_for_open_seats(&mut self) {
+    pub(super) fn draft_for_open_seats(&mut self) -> Result<(), Error> {
         for place in 0..self.seats.len() {
             let state = &self.seats[place];
             if state.controller == Controller::Policy
                 && state.owner().is_none()
-                && let Ok(Some(id)) = self.host.keeper().and_then(|keeper| keeper.pick(state.seat.role, None))
+                && let (Some(_), Ok(keeper)) = (self.manifest().control.pool, self.host.keeper())
+                && let Some(id) = keeper.pick(state.seat.role, None)?
             {
                 self.activate(place, Change::Draft(id));
             }
         }
+        Ok(())
     }
 
     /// Counts the seat's outcome if it has one, and returns its commander to the lobby.
     pub(super) fn part(&mut self, place: usize) {
+        self.detach_saving(place);
         let state = &mut self.seats[place];
         let outcome = Some(self.outcomes.of(state.seat.team)).filter(|outcome| *outcome != Outcome::Running);
         let (occupant, counts) = (&mut state.occupant, !self.same_owner_opposed);
@@ -102,21 +112,14 @@ impl<G: Game> Match<G> {
     }
 
     pub(super) fn heed(&mut self, place: usize, notice: Notice) {
-        let state = &self.seats[place];
         let heeded = match notice {
-            Notice::Settings(settings) => self.adopt(place, settings),
+            Notice::Settings(settings) => self.adopt(place, *settings),
             Notice::Revoked => {
                 self.dismiss_agent(place, |principal| principal.credential.is_none());
                 Ok(())
             }
             Notice::Redeployed => {
-                let active = state
-                    .occupant
-                    .policies
-                    .shelf
-                    .active()
-                    .filter(|_| state.occupant.policies.drafted.is_none());
-                active.into_iter().for_each(|version| self.activate(place, Change::Restore(version)));
+                self.follow_active(place);
                 Ok(())
             }
             Notice::Unseated => self.change_occupant(place, None, None),
@@ -126,18 +129,48 @@ impl<G: Game> Match<G> {
         }
     }
 
-    fn adopt(
-        &mut self,
-        place: usize,
-        Settings { scopes, mandate, bot_level }: Settings,
-    ) -> Result<(), Error> {
-        let state = &mut self.seats[place];
-        if std::mem::replace(&mut state.bot.level, bot_level) != bot_level {
-            state.bot_since_tick = None;
+    /// Not for a seat that was given a version or a pool policy, or whose own deploy is on its way.
+    fn follow_active(&mut self, place: usize) {
+        let occupant = &self.seats[place].occupant;
+        let (policies, assignment) = (&occupant.policies, occupant.assignment.as_ref());
+        let is_chosen =
+            policies.drafted.is_some() || assignment.is_some_and(|assignment| assignment.policy.is_some());
+        let is_deploying = policies
+            .queue
+            .iter()
+            .any(|(ticket, deploy)| ticket.is_some() && !matches!(deploy.change, Change::Publish(_)));
+        let is_installed = |version: &u32| {
+            !policies.is_activating() && policies.own.as_ref().is_some_and(|(own, _)| own == version)
+        };
+        if let Some(version) =
+            policies.shelf.active().filter(|active| !(is_chosen || is_deploying || is_installed(active)))
+        {
+            self.activate(place, Change::Restore(version));
         }
-        let (seat, is_new) = (state.seat, state.mandate.tape.root() != mandate.tape.root());
-        self.set_scopes(seat, scopes)?;
-        if is_new { self.set_mandate(seat, mandate) } else { Ok(()) }
+    }
+
+    /// Takes over only what has changed, so that whatever else the game has set for the seat stays.
+    fn adopt(&mut self, place: usize, [old, new]: [Settings; 2]) -> Result<(), Error> {
+        let state = &mut self.seats[place];
+        if old.bot_level != new.bot_level {
+            (state.bot.level, state.bot_since_tick) = (new.bot_level, None);
+        }
+        let members = new.mandate.tape.root().as_object().into_iter().flat_map(|members| members.iter());
+        let changed: Vec<_> = members
+            .map(|(key, value)| (key.as_str(), value))
+            .filter(|(key, value)| old.mandate.tape.root().get(key) != Some(*value))
+            .collect();
+        let mandate = (!changed.is_empty())
+            .then(|| Tape::overlay(state.mandate.tape.root(), Map(changed).to_tape().root()));
+        let seat = state.seat;
+        if old.scopes != new.scopes {
+            self.set_scopes(seat, new.scopes)?;
+        }
+        let Some(mandate) = mandate else { return Ok(()) };
+        self.set_mandate(
+            seat,
+            Mandate::read(self.manifest(), &Arg::from_game("Mandate", Some(mandate.root())))?,
+        )
     }
 
     /// Lets the library know which commanders may not be told anything.

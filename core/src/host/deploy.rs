@@ -127,6 +127,20 @@ enum Stage {
     Publishing(Task<Result<String, Error>>),
 }
 
+impl Stage {
+    fn wait_for_store(self) -> Result<Done, Error> {
+        match self {
+            Self::Saving(mut probed, task) => {
+                let version = task.wait()?;
+                (probed.deployed.version, probed.deployed.probe.version) = (version, version);
+                Ok(Done::Passed(probed))
+            }
+            Self::Publishing(task) => task.wait().map(Done::Published),
+            _ => unreachable!("only a committed stage waits for the store"),
+        }
+    }
+}
+
 /// A policy that has passed its probe.
 pub(crate) struct Probed {
     pub deployed: Deployed,
@@ -259,18 +273,22 @@ impl Deploy {
                 };
                 Stage::Saving(Box::new(probed), saving)
             }
-            (Stage::Saving(mut probed, task), _) => {
-                let version = task.wait()?;
-                (probed.deployed.version, probed.deployed.probe.version) = (version, version);
-                return Ok(Next::End(Done::Passed(probed)));
-            }
             (Stage::Spending(error, task), _) => {
                 // The author needs the policy's fault; the store's is traced.
                 _ = task.wait();
                 return Err(error);
             }
-            (Stage::Publishing(task), _) => return Ok(Next::End(Done::Published(task.wait()?))),
+            (committed, _) => return committed.wait_for_store().map(Next::End),
         }))
+    }
+
+    /// For one that is committed, whose seat has gone. `then` gets the caller's result, on any thread.
+    pub fn finish_alone(mut self, then: impl FnOnce(Result<Tape, Error>) + Send + 'static) {
+        let Some(work) = self.work() else { return };
+        work.on_ready(Box::new(move || {
+            let ended = std::mem::take(&mut self.stage).wait_for_store();
+            then(self.conclude(&ended));
+        }));
     }
 
     fn blame(&mut self, error: Error) -> Error {

@@ -135,6 +135,16 @@ impl Desk {
         })
     }
 
+    /// Fails a proposal that has not been decided on.
+    pub fn withdraw(&self) {
+        self.0
+            .lock()
+            .approval
+            .iter_mut()
+            .filter(|held| held.change.is_some())
+            .for_each(|held| held.settle(Status::Failed));
+    }
+
     pub fn holds_approval(&self, id: &str) -> bool {
         self.0.lock().approval.as_ref().is_some_and(|approval| approval.id == id)
     }

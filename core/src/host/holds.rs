@@ -10,10 +10,10 @@ use crate::manifest::Manifest;
 use crate::object;
 
 pub(super) const AGENT_ABSENT: &str = "agent_absent";
-const LOBBY_INSTRUCTION: &str =
-    "The match has not started. Deploy a policy if you like, call ready when you are, and then wait.";
-const UNSEATED_INSTRUCTION: &str =
-    "You have no seat yet. Write, practise and deploy a policy, and wait: a wait ends when you get a seat.";
+const LOBBY_INSTRUCTION: &str = "The match has not started. Deploy a policy if you like, call game_ready when you are, and then game_wait.";
+const UNSEATED_INSTRUCTION: &str = "You have no seat yet. Write, practise and deploy a policy, and call game_wait, which ends when you get a seat.";
+const AFTER_MATCH_INSTRUCTION: &str =
+    "Your last match is over: previousMatch says how it ended. For the next: ";
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Hold {
@@ -79,6 +79,7 @@ pub(crate) struct LobbyState<'a> {
 impl LobbyState<'_> {
     pub fn describe(&self, manifest: &Manifest, now: Millis) -> Tape {
         let in_seconds = self.start.and_then(|(_, at)| at).map(|at| ((at - now) / 1000.0).ceil().max(0.0));
+        let instruction = if self.seat.is_some() { LOBBY_INSTRUCTION } else { UNSEATED_INSTRUCTION };
         let kind = self.start.map_or("seat", |(kind, _)| kind.as_str());
         object! {
             "phase" => "lobby",
@@ -86,7 +87,7 @@ impl LobbyState<'_> {
             "match" => self.preview,
             "you" => object! { "ready" => self.is_ready },
             "startsWhen" => object! { "kind" => kind, "inSeconds" => in_seconds },
-            "instruction" => if self.seat.is_some() { LOBBY_INSTRUCTION } else { UNSEATED_INSTRUCTION },
+            "instruction" => [self.previous_match.as_ref().map_or("", |_| AFTER_MATCH_INSTRUCTION), instruction].concat(),
             "previousMatch" => self.previous_match,
         }
     }

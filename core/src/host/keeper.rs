@@ -80,6 +80,8 @@ pub(crate) struct Seated {
     /// It was ready for its reservation.
     pub is_ready: bool,
     pub seen_at: Option<Millis>,
+    /// They may have changed since the assignment was first checked.
+    pub settings: Settings,
 }
 
 impl Drop for Seated {
@@ -90,10 +92,11 @@ impl Drop for Seated {
 
 /// What the library has to tell a commander's seat.
 pub(crate) enum Notice {
-    Settings(Settings),
+    /// As they were, and as they are.
+    Settings(Box<[Settings; 2]>),
     /// Its token was rotated.
     Revoked,
-    /// A deploy that began in the lobby has changed its active version.
+    /// Its active version for the role has changed.
     Redeployed,
     /// It was deleted, or another host seated it first.
     Unseated,

@@ -9,8 +9,9 @@ use parking_lot::Mutex;
 use super::args::Arg;
 use super::credential::Credential;
 use super::keeper::{Notice, Tie};
-use super::{Bell, Error, ErrorCode, Game, Match, Method, Principal, Reply, Seat};
-use crate::data::{Tape, Value};
+use super::{Bell, Controller, Error, ErrorCode, Game, Match, Method, Principal, Reply, Seat};
+use crate::data::{Serde, Tape, Value};
+use crate::object;
 use crate::process::Waker;
 
 type Respond = Box<dyn FnOnce(Result<Tape, Error>) + Send>;
@@ -79,6 +80,8 @@ pub(crate) struct Mailbox {
     bell: Arc<Bell>,
     is_due: AtomicBool,
     waiting: Mutex<Vec<Mail>>,
+    /// Once the match is over: `{report?, policy?}` for each agent's seat.
+    debriefs: Mutex<Vec<(Seat, Tape)>>,
 }
 
 impl Mailbox {
@@ -90,6 +93,7 @@ impl Mailbox {
             bell: Arc::clone(bell),
             is_due: AtomicBool::new(false),
             waiting: Mutex::default(),
+            debriefs: Mutex::default(),
         })
     }
 
@@ -121,6 +125,10 @@ impl Mailbox {
         Whereabouts { team, tick: self.tick.load(Relaxed), is_held: self.is_held.load(Relaxed) }
     }
 
+    pub fn debrief(&self, seat: Seat) -> Option<Tape> {
+        self.debriefs.lock().iter().find(|(of, _)| *of == seat).map(|(_, debrief)| debrief.clone())
+    }
+
     /// Removes the mail of a sender that has lost its seat, and gives the calls among it.
     pub fn take_back(&self, is_its_own: impl Fn(&Sender) -> bool) -> Vec<Letter> {
         let mut waiting = self.waiting.lock();
@@ -143,6 +151,7 @@ impl Opened {
         let Self { sender: Sender::Commander(tie), letter } = self else {
             return self.letter.responder.respond(result);
         };
+        let result = if letter.from_agent { result.map_err(Error::for_agent) } else { result };
         let is_wait = letter.method == Some(Method::Wait);
         match result {
             // The commander lost the seat and not its token, or the call would have been answered.
@@ -165,6 +174,23 @@ impl<G: Game> Match<G> {
     pub(super) fn publish_whereabouts(&self) {
         self.mailbox.tick.store(self.tick, Relaxed);
         self.mailbox.is_held.store(self.hold.is_some(), Relaxed);
+    }
+
+    /// A commander cannot ask its seat anything after the end, so its tool is left what it will want to know.
+    pub(super) fn leave_debriefs(&mut self) {
+        if self.slot.is_none() || !self.host.has_gateway.load(Relaxed) {
+            return;
+        }
+        for state in self
+            .seats
+            .iter()
+            .filter(|state| state.occupant.seated.is_some() || state.controller == Controller::Agent)
+        {
+            let stats = state.occupant.policy.as_ref().map(|runner| Serde(&runner.stats));
+            let debrief =
+                object! { "report" => self.guarded.report(state.seat.team).ok(), "policy" => stats };
+            self.mailbox.debriefs.lock().push((state.seat, debrief));
+        }
     }
 
     pub(super) fn read_mail(&mut self) {

@@ -148,7 +148,14 @@ impl<G: Game> Match<G> {
     /// In how many milliseconds a deadline needs a [`Self::poll`], if one does.
     pub fn next_deadline(&self) -> Option<Millis> {
         let waits = self.waits.iter().map(|wait| wait.ends_at).filter(|_| !self.can_tick());
-        let mut deadlines = self.hold_deadlines().chain(waits).filter(|_| self.is_running()).peekable();
+        let retries = self
+            .seats
+            .iter()
+            .map(|state| &state.occupant.policies)
+            .filter(|policies| policies.queue.is_empty());
+        let retries = retries.filter_map(|policies| Some(policies.retry.as_ref()?.0));
+        let mut deadlines =
+            self.hold_deadlines().chain(waits).chain(retries).filter(|_| self.is_running()).peekable();
         let now = deadlines.peek().map(|_| self.host.clock.now())?;
         deadlines.map(|deadline| (deadline - now).max(0.0)).reduce(f64::min)
     }

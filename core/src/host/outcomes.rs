@@ -201,6 +201,7 @@ impl<G: Game> Match<G> {
 
     fn conclude(&mut self, standings: Vec<Standing>) {
         (self.standings, self.hold) = (Some(standings.clone()), None);
+        self.leave_debriefs();
         self.retire_seats();
         self.finish_metrics();
         self.revoke_at_end();

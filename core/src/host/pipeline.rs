@@ -72,7 +72,7 @@ impl From<Result<(), Refusal>> for Ack {
 }
 
 /// The checks that need no match: schema and role.
-pub(super) fn check_intent(manifest: &Manifest, role: usize, intent: Value<'_>) -> Result<(), Refusal> {
+pub(crate) fn check_intent(manifest: &Manifest, role: usize, intent: Value<'_>) -> Result<(), Refusal> {
     let declared =
         intent.get("kind").and_then(Value::as_str).and_then(|kind| manifest.intents.get_key_value(kind));
     manifest.intent_schema.check(intent).map_err(|violation| {

@@ -12,7 +12,9 @@ use super::mandate::Autonomy;
 use super::requests::Request;
 use super::runner::Runner;
 use super::shelf::{SeatShelf, Shelf};
-use super::{Deployed, Error, ErrorCode, Event, Game, Host, Match, Method, PolicySource, Seat, Ticket};
+use super::{
+    Deployed, Error, ErrorCode, Event, Game, Host, Match, Method, Millis, PolicySource, Seat, Ticket,
+};
 use crate::data::{Emit, Tape};
 use crate::object;
 use crate::sandbox::{Instance, LoadOptions, PolicyCode};
@@ -25,6 +27,8 @@ words! {
         NeedsRoleDeploy = "needs_role_deploy",
     }
 }
+
+const RETRY_MS: Millis = 1000.0;
 
 type Loader = Box<dyn FnOnce() -> Result<Instance, Error> + Send>;
 
@@ -39,6 +43,8 @@ pub(super) struct Policies {
     pub error: Option<ActivationError>,
     /// The seat was given a saved policy that cannot play, so its bot stands in.
     pub activation_failed: bool,
+    /// An activation that failed for the store's or the host's reasons, and when to try it again.
+    pub retry: Option<(Millis, Change)>,
 }
 
 impl Default for Policies {
@@ -51,6 +57,7 @@ impl Default for Policies {
             drafted: None,
             error: None,
             activation_failed: false,
+            retry: None,
         }
     }
 }
@@ -176,6 +183,12 @@ impl<G: Game> Match<G> {
             return;
         }
         for place in 0..self.seats.len() {
+            let policies = &mut self.seats[place].occupant.policies;
+            if let Some((_, change)) =
+                policies.retry.take_if(|(due, _)| policies.queue.is_empty() && self.host.clock.now() >= *due)
+            {
+                self.queue_change(place, None, change, None).expect("an activation is never refused");
+            }
             while self.seats[place]
                 .occupant
                 .policies
@@ -205,12 +218,37 @@ impl<G: Game> Match<G> {
 
     /// Ends the seat's changes, but for one that the store is already saving.
     pub(super) fn cancel_deploys(&mut self, place: usize, reason: &str) {
-        let queue = &mut self.seats[place].occupant.policies.queue;
+        let Policies { queue, retry, .. } = &mut self.seats[place].occupant.policies;
+        // The seat may be given it again, and then starts afresh.
+        if retry.take().is_some() {
+            self.seats[place].occupant.policies.activation_failed = false;
+            return self.cancel_deploys(place, reason);
+        }
         let saving = queue.front().is_some_and(|(ticket, deploy)| ticket.is_some() && deploy.is_committed());
         for (ticket, deploy) in queue.split_off(saving.into()) {
             let result = deploy.conclude(&Err(ErrorCode::Forbidden.because(reason)));
             ticket.into_iter().zip([result]).for_each(|(ticket, result)| self.reply(ticket, result));
         }
+    }
+
+    /// Lets a change that the store is saving end without its seat, so that its caller and its approval
+    /// learn what really became of it.
+    pub(super) fn detach_saving(&mut self, place: usize) {
+        let is_leaving = !self.outcomes.is_out(self.seats[place].seat.team) || self.halted;
+        let (queue, letters) = (&mut self.seats[place].occupant.policies.queue, &mut self.requests.letters);
+        let Some((Some(ticket), _)) = queue.front().filter(|(_, deploy)| deploy.is_committed()) else {
+            return;
+        };
+        let (ticket, opened) = (*ticket, letters.extract_if(.., |(posted, _)| posted == ticket).next());
+        if opened.is_some() {
+            self.requests.close(ticket);
+        } else if !is_leaving {
+            return;
+        }
+        let (_, deploy) = queue.pop_front().expect("it is at the front");
+        deploy.finish_alone(|result| {
+            opened.into_iter().zip([result]).for_each(|((_, opened), result)| opened.answer(result))
+        });
     }
 
     /// Takes the seat's front change to its next stage, waiting for the current one. If that ends it,
@@ -244,9 +282,11 @@ impl<G: Game> Match<G> {
         let Probed { deployed, source, fresh, detail } = probed;
         let policies = &mut self.seats[place].occupant.policies;
         (policies.error, policies.activation_failed) = (None, false);
-        let is_drafted = matches!(change, Change::Draft(_));
+        policies.retry = None;
+        policies.drafted = if let Change::Draft(id) = change { Some(id.clone()) } else { None };
+        let is_drafted = policies.drafted.is_some();
         if !is_drafted {
-            (policies.own, policies.drafted) = (Some((deployed.version, source)), None);
+            policies.own = Some((deployed.version, source));
         }
         if let Some(instance) = fresh.filter(|_| self.require_in_play(place).is_ok()) {
             self.install(place, deployed.version, instance, detail).is_private = is_drafted;
@@ -262,6 +302,9 @@ impl<G: Game> Match<G> {
             policies.error =
                 Some(if is_stale { ActivationError::StalePolicy } else { ActivationError::PolicyFailed });
             policies.activation_failed |= change.is_activation();
+            if is_the_hosts {
+                policies.retry = Some((self.host.clock.now() + RETRY_MS, change.clone()));
+            }
         }
     }
 
@@ -281,8 +324,6 @@ impl<G: Game> Match<G> {
         let match_data = Some(self.guarded.match_data(self.seats[place].seat)?);
         let (options, manifest) =
             (LoadOptions { seed: self.policy_seed, match_data }, Arc::clone(self.manifest()));
-        Ok(Box::new(move || {
-            Ok(source.compile(&manifest)?.load(&options).map_err(|error| source.locate(error))?)
-        }))
+        Ok(Box::new(move || source.load(&manifest, &options)))
     }
 }

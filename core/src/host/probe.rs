@@ -7,7 +7,7 @@ use crate::manifest::Manifest;
 use crate::sandbox::{Instance, PolicyCode, PolicyError};
 
 /// The sections that `instance` sees in full when it plays `role`.
-pub(super) fn detail_of(
+pub(crate) fn detail_of(
     manifest: &Manifest,
     role: usize,
     instance: &Instance,

@@ -168,8 +168,8 @@ impl<G: Game> Match<G> {
     }
 
     pub(super) fn stop_seat(&mut self, place: usize, reason: &str) {
-        self.cancel_deploys(place, reason);
         self.part(place);
+        self.cancel_deploys(place, reason);
         self.end_streams(|stream| stream.place == place);
         self.resume(place, Resume::Owner);
         let occupant = &mut self.seats[place].occupant;

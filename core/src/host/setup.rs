@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, VecDeque};
 use std::hash::{BuildHasher, RandomState};
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, OnceLock};
 
 use sha2::{Digest, Sha256};
@@ -51,6 +51,8 @@ pub(crate) struct Shared {
     /// Set when a library is opened for the host.
     pub library: OnceLock<Box<dyn Keeper>>,
     guide: OnceLock<Guide>,
+    /// Agents may be calling tools.
+    pub has_gateway: AtomicBool,
     pub tokens: Registry,
     live_matches: AtomicUsize,
 }
@@ -127,6 +129,7 @@ impl Host {
             bell: Arc::default(),
             library: OnceLock::new(),
             guide: OnceLock::new(),
+            has_gateway: AtomicBool::new(false),
             tokens: Registry::default(),
             live_matches: AtomicUsize::new(0),
             manifest,
@@ -201,7 +204,7 @@ impl Host {
         created.hold =
             ready_seconds.map(|seconds| Hold::ReadyCheck { deadline: self.0.clock.now() + 1000.0 * seconds });
         created.take_seats(&config.assignments)?;
-        created.draft_for_open_seats();
+        created.draft_for_open_seats()?;
         created.advance_deploys();
         created.record_frames();
         created.publish_whereabouts();

@@ -10,7 +10,7 @@ use super::args::Arg;
 use super::{Error, ErrorCode};
 use crate::limits::{PolicyLimits, Runtime};
 use crate::manifest::{Composed, MAX_POLICY_INCLUDES, Manifest, compose_policy};
-use crate::sandbox::{Artifact, PolicyCode, PolicyError};
+use crate::sandbox::{Artifact, Instance, LoadOptions, PolicyCode, PolicyError};
 use crate::schema::SchemaCode;
 
 /// A policy of an accepted runtime and size, with its includes in place.
@@ -122,7 +122,12 @@ impl PolicySource {
         Self::new(manifest, runtime, &module, &[])
     }
 
-    pub(super) fn compile(&self, manifest: &Manifest) -> Result<Artifact, Error> {
+    /// Makes a fresh instance on this thread, after compiling the code if that has not been done.
+    pub(crate) fn load(&self, manifest: &Manifest, options: &LoadOptions) -> Result<Instance, Error> {
+        Ok(self.compile(manifest)?.load(options).map_err(|error| self.locate(error))?)
+    }
+
+    fn compile(&self, manifest: &Manifest) -> Result<Artifact, Error> {
         if let Some(artifact) = self.0.compiled.get() {
             return Ok(artifact.clone());
         }
@@ -131,7 +136,7 @@ impl PolicySource {
     }
 
     /// Adds the place in the author's own files to an error that names one in the composed source.
-    pub(super) fn locate(&self, mut error: PolicyError) -> PolicyError {
+    fn locate(&self, mut error: PolicyError) -> PolicyError {
         let place = || {
             let Code::Composed(composed) = &self.0.code else { return None };
             let (line, column) =

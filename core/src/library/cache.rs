@@ -164,11 +164,10 @@ impl Cached for Owner {
                 if is_rotated {
                     revoked.append(&mut live.calls);
                     live.seen_at = None;
+                    live.lanes.iter().for_each(|lane| lane.desk.withdraw());
                     live.notify(|| if new.is_some() { Notice::Revoked } else { Notice::Unseated });
                 }
-                if let Some(new) = new.filter(|new| old.is_some_and(|old| old.settings != new.settings)) {
-                    live.notify(|| Notice::Settings(core.settings(new)));
-                }
+                old.zip(new).into_iter().for_each(|(old, new)| live.follow(core, old, new));
             }
             if new.is_none() {
                 state.live.remove(id);

@@ -53,8 +53,8 @@ pub(super) struct Core {
     /// No responder runs, and no job is submitted, while this is locked.
     pub state: Mutex<State>,
     pub events: Mutex<Vec<Event>>,
-    /// Chores that have not had their first try.
-    pub fresh_chores: AtomicU64,
+    /// Each chore that is not done holds one.
+    pub chores: Arc<()>,
     tickets: AtomicU64,
 }
 
@@ -108,7 +108,7 @@ impl Library {
             jobs,
             state: Mutex::default(),
             events: Mutex::default(),
-            fresh_chores: AtomicU64::new(0),
+            chores: Arc::default(),
             tickets: AtomicU64::new(0),
         });
         watch_for_fork();
@@ -134,7 +134,7 @@ impl Library {
 
     /// Whether a write that nobody waits for, such as a result, is still on its way to the store.
     pub fn is_writing(&self) -> bool {
-        self.core.fresh_chores.load(Relaxed) > 0
+        Arc::strong_count(&self.core.chores) > 1
     }
 
     /// Blocks until the stores are open and the cache is filled.

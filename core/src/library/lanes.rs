@@ -47,6 +47,8 @@ pub(super) struct Lane {
     pub reservation: Option<Reservation>,
     /// The last from this host, which the store may not have yet.
     pub receipt: Option<Receipt>,
+    /// What its last match left for its agent.
+    pub debrief: Option<Tape>,
     /// A version, and its stats from its last probe or practice run in the lobby.
     pub stats: Option<(u32, Tape)>,
     pub say_bucket: Bucket,
@@ -80,6 +82,22 @@ impl Live {
         self.seatings().for_each(|seating| seating.notify(notice()));
     }
 
+    /// Passes on a change of the commander's record.
+    pub fn follow(&mut self, core: &Core, old: &Commander, new: &Commander) {
+        if old.settings != new.settings {
+            self.notify(|| Notice::Settings(Box::new([old, new].map(|commander| core.settings(commander)))));
+        }
+        for (role, lane) in core.manifest.roles.iter().zip(&mut self.lanes) {
+            if old.active_by_role.get(role) != new.active_by_role.get(role) {
+                lane.seating.iter().for_each(|seating| seating.notify(Notice::Redeployed));
+            }
+            if !new.identity.roles.contains(role) {
+                lane.reservation = None;
+                lane.desk.withdraw();
+            }
+        }
+    }
+
     pub fn is_connected(&self, now: Millis) -> bool {
         self.seen_at.is_some_and(|seen| now - seen < PRESENCE_MS) || self.calls.iter().any(Responder::is_open)
     }
@@ -93,6 +111,7 @@ impl Core {
             seating: None,
             reservation: None,
             receipt: None,
+            debrief: None,
             stats: None,
             say_bucket: say_bucket(),
         };

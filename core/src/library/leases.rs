@@ -15,6 +15,7 @@ use super::lanes::Address;
 use super::ledger::Ledger;
 use super::records::{Commander, Disposition, Format, Heartbeat, Lease, Receipt};
 use super::seating::{Seating, seated_elsewhere};
+use super::worker::BEAT;
 use crate::host::keeper::Notice;
 use crate::host::{Error, ErrorCode, Outcome, Word};
 
@@ -64,6 +65,11 @@ impl Core {
             {
                 seating.is_void.store(true, Relaxed);
                 seating.notify(Notice::Unseated);
+                let cause = format!(
+                    "commander {id} has lost its seat in {}: another host has seated or deleted it",
+                    seating.lease.match_id
+                );
+                ledger.core.trace_failure(&ErrorCode::StoreFailed.because(cause));
             }
             claimed
         });
@@ -96,14 +102,26 @@ impl Ledger {
     }
 
     pub fn tend_leases(&mut self, is_up_to_date: bool) -> Result<(), Error> {
+        // While the store was slow or out of reach, the others could not renew either.
+        let gap = std::mem::replace(&mut self.last_listened, Instant::now()).elapsed();
+        if !is_up_to_date || gap > 2 * BEAT {
+            let forgiven = |since: Instant| {
+                if is_up_to_date { (since + gap).min(Instant::now()) } else { Instant::now() }
+            };
+            let others = &mut self.core.state.lock().hosts;
+            others
+                .iter_mut()
+                .filter(|(host, _)| **host != self.core.host_id)
+                .for_each(|(_, (_, since))| *since = forgiven(*since));
+        }
         if !is_up_to_date {
-            self.core.state.lock().hosts.values_mut().for_each(|(_, since)| *since = Instant::now());
             return Ok(());
         }
         self.renew()?;
         let is_silent =
             |(beat, since): &(Heartbeat, Instant)| since.elapsed() > Duration::from_millis(beat.lease_ms);
-        let hosts = self.core.state.lock().hosts.clone();
+        let mut hosts = self.core.state.lock().hosts.clone();
+        hosts.remove(&self.core.host_id);
         for (host, (last, _)) in hosts.into_iter().filter(|(_, heard)| is_silent(heard)) {
             self.update(
                 &host,

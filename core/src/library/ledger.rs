@@ -1,7 +1,8 @@
 //! Transactions on the stores. Only the library's thread has a ledger, so the cache follows it in order.
 
+use std::collections::HashSet;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
@@ -40,6 +41,10 @@ pub(super) struct Ledger {
     sections: Vec<Section>,
     /// What was last traced, so that an outage is reported once.
     last_failure: Option<String>,
+    /// Records whose commit failed, and may have been made all the same.
+    doubted: HashSet<(Kind, String)>,
+    /// When the other hosts' heartbeats were last read.
+    pub last_listened: Instant,
 }
 
 /// What a transaction writes besides its record. Code is written before the record that names it, and
@@ -72,7 +77,7 @@ impl Ledger {
             }
         }
         sections.retain(|section| !section.kinds.is_empty());
-        Self { core, sections, last_failure: None }
+        Self { core, sections, last_failure: None, doubted: HashSet::new(), last_listened: Instant::now() }
     }
 
     fn section(&mut self, kind: Kind) -> &mut Section {
@@ -91,8 +96,9 @@ impl Ledger {
         self.sections.clear();
     }
 
-    pub fn has_shared_store(&self) -> bool {
-        self.sections.iter().any(|section| section.cursor.is_some())
+    /// Whether the stores may come to differ from the cache.
+    pub fn needs_refreshing(&self) -> bool {
+        !self.doubted.is_empty() || self.sections.iter().any(|section| section.cursor.is_some())
     }
 
     pub fn report(&mut self, error: &Error) {
@@ -149,7 +155,8 @@ impl Ledger {
             let value = record.as_ref().map(records::print);
             writes.push(Write { kind: R::KIND, key: key.into(), value, expected: Expected::Exactly(text) });
             writes.extend(deletions);
-            if self.section(R::KIND).store.commit(&writes)? {
+            let committed = self.section(R::KIND).store.commit(&writes);
+            if committed.inspect_err(|_| _ = self.doubted.insert((R::KIND, key.into())))? {
                 self.last_failure = None;
                 R::absorb(&self.core, key, record);
                 return result;
@@ -195,12 +202,17 @@ impl Ledger {
 
     /// Brings what other hosts have written into the cache.
     pub fn refresh(&mut self) -> Result<(), Error> {
+        for (kind, key) in self.doubted.clone() {
+            let value = self.text(kind, &key)?;
+            self.doubted.remove(&(kind, key.clone()));
+            _ = self.take_in(Record { kind, key, value }).map_err(|fault| self.report(&fault.into()));
+        }
         let shared: Vec<_> =
             (0..self.sections.len()).filter(|index| self.sections[*index].cursor.is_some()).collect();
         shared.into_iter().map(|index| self.follow(index, false)).fold(Ok(()), Result::and)
     }
 
-    /// A damaged record keeps a store from opening. Later it is reported, and the others are followed.
+    /// A damaged owner or publisher keeps a store from opening. Later it is reported, and the others are followed.
     fn follow(&mut self, index: usize, is_opening: bool) -> Result<(), Error> {
         let Section { store, cursor, needs_everything, .. } = &mut self.sections[index];
         let (next, changed) =
@@ -210,16 +222,10 @@ impl Ledger {
             None => self.read_everything(index)?,
         };
         changed.retain(|record| self.sections[index].kinds.contains(&record.kind));
-        for Record { kind, key, value } in changed {
-            let absorbed = match kind {
-                Kind::Owner => self.absorb::<Owner>(&key, value),
-                Kind::Host => self.absorb::<Heartbeat>(&key, value),
-                Kind::Publisher => self.absorb::<Publications>(&key, value),
-                Kind::Match => self.absorb::<PastMatch>(&key, value),
-                _ => Ok(()),
-            };
-            match absorbed {
-                Err(fault) if is_opening && kind != Kind::Match => return Err(fault.into()),
+        for record in changed {
+            let is_vital = is_opening && matches!(record.kind, Kind::Owner | Kind::Publisher);
+            match self.take_in(record) {
+                Err(fault) if is_vital => return Err(fault.into()),
                 Err(fault) => self.report(&fault.into()),
                 Ok(()) => {}
             }
@@ -227,6 +233,16 @@ impl Ledger {
         let cursor = &mut self.sections[index].cursor;
         *cursor = next.or(cursor.take());
         Ok(())
+    }
+
+    fn take_in(&mut self, Record { kind, key, value }: Record) -> StoreResult {
+        match kind {
+            Kind::Owner => self.absorb::<Owner>(&key, value),
+            Kind::Host => self.absorb::<Heartbeat>(&key, value),
+            Kind::Publisher => self.absorb::<Publications>(&key, value),
+            Kind::Match => self.absorb::<PastMatch>(&key, value),
+            _ => Ok(()),
+        }
     }
 
     fn absorb<R: Cached + DeserializeOwned>(&mut self, key: &str, text: Option<String>) -> StoreResult {

@@ -57,11 +57,13 @@ impl Core {
     }
 
     pub fn draft(&self, id: &str) -> Fetch {
-        self.count(id, |entry| entry.drafts += 1);
         let id = id.to_owned();
         self.task(move |ledger| {
             let entry = ledger.core.state.lock().entry(&id).cloned().map_err(|_| not_kept())?;
-            ledger.read_artifact(Kind::PoolArtifact, &id, [&entry.surface_hash, &entry.artifact_hash])
+            let source =
+                ledger.read_artifact(Kind::PoolArtifact, &id, [&entry.surface_hash, &entry.artifact_hash])?;
+            ledger.core.count(&id, |entry| entry.drafts += 1);
+            Ok(source)
         })
     }
 

@@ -143,9 +143,9 @@ impl Core {
     ) -> Result<Vec<Seated>, Error> {
         let (mut state, mut seated, mut claims) = (self.state.lock(), Vec::new(), Vec::new());
         // Another thread may have seated one of them since they were first checked.
-        self.vet(&state, &mailbox.match_id, assignments)?;
-        for Assignment { seat, owner, commander, .. } in assignments {
-            let Some(id) = commander else { continue };
+        let vetted = self.vet(&state, &mailbox.match_id, assignments)?;
+        for (Assignment { seat, owner, commander, .. }, settings) in assignments.iter().zip(vetted) {
+            let (Some(id), Some(settings)) = (commander, settings) else { continue };
             let live = self.live(&mut state, id);
             let seen_at = if live.is_connected(self.clock.now()) { Some(self.clock.now()) } else { None };
             let lane = &mut live.lanes[seat.role];
@@ -172,7 +172,7 @@ impl Core {
                 .is_some_and(|reserved| reserved.team == seat.team && reserved.is_ready);
             lane.seating = Some(Arc::clone(&seating));
             self.emit_status(&seating.address);
-            seated.push(Seated { seat: *seat, tie: seating.clone(), is_ready, seen_at });
+            seated.push(Seated { seat: *seat, tie: seating.clone(), is_ready, seen_at, settings });
             claims.push(seating);
         }
         drop(state);
@@ -212,6 +212,7 @@ impl Tie for Seating {
         let mut state = core.state.lock();
         if let Some(lane) = state.live.get_mut(&**id).map(|live| &mut live.lanes[*role]) {
             lane.seating = None;
+            lane.debrief = self.mailbox.debrief(Seat { team: self.team, role: *role });
             lane.receipt = if is_void { lane.receipt.take() } else { Some(receipt.clone()) };
         }
         self.desk.set_muted(false);

@@ -37,6 +37,11 @@ impl Library {
             .collect()
     }
 
+    pub(crate) fn debrief(&self, token: &Hash, role: usize) -> Option<Tape> {
+        let state = self.core.state.lock();
+        state.live.get(&state.tokens.get(token)?.1)?.lanes[role].debrief.clone()
+    }
+
     pub(crate) fn send(&self, token: &Hash, role: Option<usize>, letter: Letter) -> Result<(), Error> {
         self.core.send_as_agent(token, role, letter)
     }

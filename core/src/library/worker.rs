@@ -2,7 +2,7 @@
 
 use std::collections::{HashSet, VecDeque};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
@@ -14,7 +14,7 @@ use crate::process::Task;
 use crate::process::platform::threads_are_lost;
 
 /// How often a shared store is asked for changes, and failed chores are tried again.
-const BEAT: Duration = Duration::from_millis(250);
+pub(super) const BEAT: Duration = Duration::from_millis(250);
 const IDLE_BEAT: Duration = Duration::from_secs(60);
 /// What the chores that wait for the store may hold. Beyond it the heaviest goes, which is a replay.
 const MAX_BACKLOG_BYTES: usize = 128 << 20;
@@ -39,6 +39,7 @@ struct Chore {
     subject: String,
     bytes: usize,
     work: ChoreWork,
+    _counted: Arc<()>,
 }
 
 pub(super) struct Worker {
@@ -98,13 +99,14 @@ impl Core {
         bytes: usize,
         work: impl FnMut(&mut Ledger) -> Result<(), Error> + Send + 'static,
     ) {
-        let chore = Chore { subject: subject.into(), bytes: CHORE_BYTES + bytes, work: Box::new(work) };
-        self.fresh_chores.fetch_add(1, Relaxed);
+        let chore = Chore {
+            subject: subject.into(),
+            bytes: CHORE_BYTES + bytes,
+            work: Box::new(work),
+            _counted: Arc::clone(&self.chores),
+        };
         self.submit(|worker| {
-            if let Ok(worker) = worker {
-                worker.take_on(chore);
-                worker.ledger.core.fresh_chores.fetch_sub(1, Relaxed);
-            }
+            worker.into_iter().zip([chore]).for_each(|(worker, chore)| worker.take_on(chore))
         });
     }
 
@@ -118,7 +120,12 @@ impl Core {
             };
             let mut flushed = worker.retry();
             if and_close {
-                flushed = flushed.and(worker.close());
+                let lost = worker.backlog.len();
+                flushed = flushed.map_err(|error| {
+                    ErrorCode::StoreFailed.because(format_args!("{lost} writes are lost: {}", error.message))
+                });
+                _ = flushed.as_ref().inspect_err(|error| worker.ledger.report(error));
+                worker.close();
             }
             responder.respond(flushed.map(|()| ().to_tape()));
         });
@@ -139,7 +146,7 @@ impl Worker {
         let mut last_beat = Instant::now().checked_sub(IDLE_BEAT).unwrap_or_else(Instant::now);
         while !worker.is_closing {
             let period =
-                if worker.ledger.has_shared_store() || !worker.backlog.is_empty() { BEAT } else { IDLE_BEAT };
+                if worker.ledger.needs_refreshing() || !worker.backlog.is_empty() { BEAT } else { IDLE_BEAT };
             // However long the queue is, it cannot keep a revocation from being seen.
             if last_beat.elapsed() >= period {
                 worker.beat();
@@ -201,11 +208,12 @@ impl Worker {
         result
     }
 
-    fn close(&mut self) -> Result<(), Error> {
-        let resigned = if self.is_open() { guarded(&mut self.ledger, Ledger::resign) } else { Ok(()) };
+    fn close(&mut self) {
+        // If this fails, the lease runs out instead.
+        _ = self.is_open().then(|| guarded(&mut self.ledger, Ledger::resign));
         self.is_closing = true;
+        self.backlog.clear();
         self.ledger.let_go();
         self.ledger.core.shut();
-        resigned
     }
 }

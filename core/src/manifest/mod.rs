@@ -6,6 +6,7 @@ mod control;
 mod definition;
 mod frontmatter;
 mod intents;
+mod json_schema;
 mod read;
 mod scope;
 mod signals;
@@ -19,6 +20,7 @@ pub use control::{
 };
 pub use definition::{Manifest, Names};
 pub use intents::{IntentDef, Sendable};
+pub use json_schema::manifest_json_schema;
 pub use scope::ObservationScope;
 pub use signals::*;
 pub use skills::Skill;

@@ -9,7 +9,7 @@ use std::ops::RangeInclusive;
 
 use serde_json::{Map, Value};
 
-use super::{FAULTS_MAX, Fault, Faults};
+use super::{FAULTS_MAX, Fault, Faults, Segment};
 
 /// The largest integer that a JS number holds exactly.
 pub(crate) const MAX_SAFE_INTEGER: i64 = (1 << 53) - 1;
@@ -97,9 +97,12 @@ impl<'a> Cursor<'a> {
                 let mut path = String::new();
                 let argument = self.write_path(&mut path);
                 let subject = argument.map(|name| format!("{} ", Echo(name))).unwrap_or_default();
-                Fault::new(path, format!("{subject}{problem}"))
+                Fault { route: Some(self.route()), ..Fault::new(path, format!("{subject}{problem}")) }
             }
-            FAULTS_MAX => Fault::new("", format!("more faults were left out after the first {FAULTS_MAX}")),
+            FAULTS_MAX => Fault {
+                route: Some(Vec::new()),
+                ..Fault::new("", format!("more faults were left out after the first {FAULTS_MAX}"))
+            },
             _ => return,
         };
         self.faults.borrow_mut().push(fault);
@@ -113,6 +116,17 @@ impl<'a> Cursor<'a> {
 
     pub fn require(&self, holds: bool, problem: impl Display) -> Option<()> {
         if holds { Some(()) } else { self.refuse(problem) }
+    }
+
+    fn route(&self) -> Vec<Segment> {
+        let Some((parent, step)) = self.origin else { return Vec::new() };
+        let mut route = parent.route();
+        route.push(match step {
+            Step::Member(name) | Step::Variant(name) | Step::Argument(name) => Segment::Field(name.into()),
+            Step::Index(index) => Segment::Index(index),
+            Step::Item => Segment::Field("item".into()),
+        });
+        route
     }
 
     /// Returns the node argument that the path ends in, if any.

@@ -5,6 +5,8 @@ use std::ops::Deref;
 
 use serde::Serialize;
 
+use super::Segment;
+
 /// The most faults reported at once. If there are more, one last entry says so.
 pub const FAULTS_MAX: usize = 200;
 
@@ -21,12 +23,15 @@ pub struct Fault {
     /// The character within that line, from 1.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub column: Option<usize>,
+    /// The keys and indices that lead to it in the JSON, if it was found there.
+    #[serde(skip)]
+    pub route: Option<Vec<Segment>>,
 }
 
 impl Fault {
     /// A fault with no position in the text.
     pub fn new(path: impl Into<String>, message: impl Into<String>) -> Self {
-        Self { path: path.into(), message: message.into(), line: None, column: None }
+        Self { path: path.into(), message: message.into(), line: None, column: None, route: None }
     }
 }
 

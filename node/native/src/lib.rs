@@ -6,6 +6,7 @@
 // napi registers nothing in a test build, which would leave all of this unused.
 #![cfg(not(test))]
 
+mod cli;
 mod decode;
 mod failure;
 mod game;

@@ -35,7 +35,7 @@ pub fn sequence() -> Value {
 }
 
 pub fn wait() -> Value {
-    let waited = json!({"outcome": "string", "events": ["object"], "signals": "object", "wake": "string"});
+    let waited = json!({"outcome": "string", "events": ["object"], "signals": "object", "wake": "string", "policy": "object"});
     any_members_of([waited, observed(), lobby()])
 }
 

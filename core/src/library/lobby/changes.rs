@@ -9,7 +9,7 @@ use crate::host::args::Arg;
 use crate::host::control::Answer;
 use crate::host::deploy::{Author, Change, Deploy, Done, failure_result};
 use crate::host::desk::Resolution;
-use crate::host::keeper::{Notice, Publisher};
+use crate::host::keeper::Publisher;
 use crate::host::mandate::Autonomy;
 use crate::host::policies::random_approval_id;
 use crate::host::shelf::Shelf;
@@ -102,7 +102,6 @@ impl<G: Game> Lobby<G> {
             && let Ok(lane) = core.lane(&mut core.state.lock(), &caller.address)
         {
             lane.note_probe(&probed.deployed.probe);
-            lane.seating.iter().for_each(|seating| seating.notify(Notice::Redeployed));
         }
         let result = deploy.conclude(&ended);
         // The lane may have been seated since, with a wait open for this approval.

@@ -164,7 +164,10 @@ impl Store for JsonStore {
                 .and_then(|name| name.strip_suffix(".json"))
                 .filter(|stem| !stem.starts_with('.'))
             {
-                records.extend(read(&file.path())?.map(|text| (key_of(stem), text)));
+                // An unreadable summary is passed on as a damaged one, which is skipped.
+                let text = read(&file.path())
+                    .or_else(|error| if kind == Kind::Match { Ok(Some(String::new())) } else { Err(error) });
+                records.extend(text?.map(|text| (key_of(stem), text)));
             }
         }
         Ok(records)

@@ -1,0 +1,169 @@
+//! The `playerthree` command, which cargo's binary and npm's both run.
+
+mod check;
+mod input;
+mod position;
+mod trial;
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
+use serde_json::json;
+
+use crate::guide::policy_types;
+use crate::manifest::manifest_json_schema;
+
+const EXIT_CODES: &str = "A file named - is standard input.
+Exit codes: 0 if all is well, 1 if a manifest, an observation or a policy is at fault, 2 if the command could not run.";
+
+/// Why a command could not run.
+struct Unable(String);
+
+/// What a command found, as text for people and as JSON.
+struct Report {
+    is_ok: bool,
+    text: String,
+    json: String,
+}
+
+impl Report {
+    fn ok(text: String, json: serde_json::Value) -> Self {
+        Self { is_ok: true, text, json: json.to_string() }
+    }
+}
+
+fn file(name: &'static str, help: &'static str) -> Arg {
+    Arg::new(name).help(help).value_parser(value_parser!(PathBuf))
+}
+
+fn flag(name: &'static str, help: &'static str) -> Arg {
+    Arg::new(name).long(name).help(help).action(ArgAction::SetTrue)
+}
+
+fn command() -> Command {
+    let manifest = file("manifest", "A manifest, as JSON").required(true);
+    let trial = Command::new("try")
+        .about("Run a policy on observations, and show its intents, logs, cost and errors")
+        .args([
+            file("policy", "JavaScript source, or a wasm module").required(true),
+            file("observations", "One JSON value each. One instance gets them in order")
+                .required(true)
+                .num_args(1..),
+            file(
+                "manifest",
+                "Take the limits from this manifest, and check the input and the intents against it",
+            )
+            .long("manifest")
+            .short('m'),
+            file("match-data", "What the policy's init gets").long("match-data"),
+            Arg::new("role")
+                .long("role")
+                .requires("manifest")
+                .help("The role that the policy plays [default: the first]"),
+            Arg::new("include")
+                .long("include")
+                .requires("manifest")
+                .action(ArgAction::Append)
+                .help("A skill's file to put first, as <skill>/<path>"),
+            Arg::new("seed")
+                .long("seed")
+                .value_parser(value_parser!(u64))
+                .default_value("0")
+                .help("Seeds Math.random"),
+        ]);
+    let reset = Command::new("reset")
+        .about("Drop all that any game has stored in a PostgreSQL database, and create the schema anew")
+        .args([
+            Arg::new("url")
+                .env("PLAYERTHREE_DATABASE_URL")
+                .hide_env_values(true)
+                .required(true)
+                .help("The database's URL"),
+            flag("yes", "Confirm that every commander, policy and replay in it is to be lost"),
+        ]);
+    Command::new("playerthree")
+        .about("Checks a game's manifest and tries policies")
+        .version(env!("CARGO_PKG_VERSION"))
+        .after_help(EXIT_CODES)
+        .subcommand_required(true)
+        .arg_required_else_help(true)
+        .arg(flag("json", "Print the result as JSON").global(true))
+        .subcommand(
+            Command::new("check")
+                .about("List a manifest's faults, with their places in the file")
+                .arg(&manifest),
+        )
+        .subcommand(
+            Command::new("types")
+                .about("Print TypeScript declarations for the authors of policies")
+                .arg(manifest),
+        )
+        .subcommand(trial)
+        .subcommand(Command::new("schema").about("Print the JSON Schema of a manifest, for editors"))
+        .subcommand(
+            Command::new("db")
+                .about("Look after a PostgreSQL store")
+                .subcommand_required(true)
+                .subcommand(reset),
+        )
+}
+
+fn reset(given: &ArgMatches) -> Result<Report, Unable> {
+    if !given.get_flag("yes") {
+        return Err(Unable(
+            "this drops every game's commanders, policies and replays; add --yes to go ahead".into(),
+        ));
+    }
+    let url = given.get_one::<String>("url").map_or("", String::as_str);
+    crate::library::reset_postgres(url).map_err(|error| Unable(error.message))?;
+    Ok(Report::ok("The database is reset.".into(), json!({ "ok": true })))
+}
+
+fn carry_out(given: &ArgMatches) -> Result<Report, Unable> {
+    let (name, given) = given.subcommand().expect("a subcommand is required");
+    let manifest = || check::read_manifest(given.get_one::<PathBuf>("manifest").expect("it is required"));
+    match name {
+        "check" => Ok(manifest()?.map_or_else(
+            |faults| faults,
+            |manifest| Report::ok(format!("{}: no faults", manifest.id), json!({ "ok": true, "faults": [] })),
+        )),
+        "types" => Ok(manifest()?.map_or_else(
+            |faults| faults,
+            |manifest| {
+                let types = policy_types(&manifest);
+                Report::ok(types.trim_end().into(), json!({ "ok": true, "types": types }))
+            },
+        )),
+        "try" => trial::run(given),
+        "schema" => Ok(Report::ok(format!("{:#}", manifest_json_schema()), manifest_json_schema())),
+        _ => reset(given.subcommand_matches("reset").expect("it is the only one")),
+    }
+}
+
+/// Runs the command with `args`, which follow the program's name, on this process's standard streams.
+/// Gives the exit code.
+pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
+    let given = match command().try_get_matches_from(std::iter::once("playerthree".into()).chain(args)) {
+        Ok(given) => given,
+        Err(usage) => return usage.print().map_or(2, |()| usage.exit_code() as u8),
+    };
+    let (as_json, mut out, mut errors) = (given.get_flag("json"), io::stdout(), io::stderr());
+    let (printed, code) = match carry_out(&given) {
+        Ok(Report { is_ok, json, .. }) if as_json => (writeln!(out, "{json}"), u8::from(!is_ok)),
+        // Faults must not end up in a file of declarations.
+        Ok(Report { is_ok: false, text, .. }) if given.subcommand_name() == Some("types") => {
+            (writeln!(errors, "{text}"), 1)
+        }
+        Ok(Report { is_ok, text, .. }) => (writeln!(out, "{text}"), u8::from(!is_ok)),
+        Err(Unable(reason)) if as_json => (writeln!(out, "{}", json!({ "ok": false, "error": reason })), 2),
+        Err(Unable(reason)) => (writeln!(errors, "playerthree: {reason}"), 2),
+    };
+    match printed {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            writeln!(errors, "playerthree: {error}").map_or(2, |()| 2)
+        }
+        _ => code,
+    }
+}
