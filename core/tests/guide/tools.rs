@@ -45,7 +45,8 @@ fn only_the_modes_that_exist_have_tools() {
     let always = ["game_briefing", "game_observe", "game_act", "game_wait", "game_ready", "game_skill"];
     assert_eq!(names(&arena()), TOOL_NAMES);
     assert_eq!(names(&minimal()), always);
-    assert_eq!(names(&example())[6..], ["policy_deploy", "policy_status", "policy_rollback", "practice_run"]);
+    let with_policies = ["policy_deploy", "policy_status", "policy_rollback", "practice_run", "pool_publish"];
+    assert_eq!(names(&example())[6..], with_policies);
 }
 
 #[test]
