@@ -1,7 +1,7 @@
 // Loads the addon and declares its exports, which are defined in `native/src`.
 // A `Json` is JSON text, and an `Encoded` comes from `encode.ts`.
 
-import { createRequire } from 'node:module';
+import { loadAddon } from './addon.js';
 import type { Encoded } from './encode.js';
 import type { ReplayPosition } from './host-types.js';
 import type { BuiltInStore } from './library-types.js';
@@ -145,7 +145,7 @@ interface Native {
   SignalBoard: new (manifest: NativeManifest, teams: readonly string[], limits: Encoded) => NativeSignalBoard;
 }
 
-export const native = createRequire(import.meta.url)('../playerthree.node') as Native;
+export const native = loadAddon() as Native;
 
 /** An argument as JSON text. What JSON cannot hold becomes `null`, for the addon to refuse by name. */
 export function json(value: unknown): Json {
