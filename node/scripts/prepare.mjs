@@ -2,15 +2,16 @@
 
 import { spawnSync } from 'node:child_process';
 import { realpathSync } from 'node:fs';
-import { join, resolve, sep } from 'node:path';
+import { join, resolve } from 'node:path';
 import { inPackage } from './package.mjs';
 import { copyStripped } from './platforms.mjs';
 
 const LIBRARIES = { darwin: 'libplayerthree_node.dylib', win32: 'playerthree_node.dll' };
 const root = realpathSync(inPackage('..'));
 
-// npm also runs this after an install inside the checkout, which must not start a Rust build.
-if ((realpathSync(process.env.INIT_CWD ?? '.') + sep).startsWith(root + sep)) process.exit(0);
+// npm also runs this after an install of the checkout's own dependencies, which must not start a Rust build.
+const project = process.env.npm_config_local_prefix;
+if (project !== undefined && realpathSync(project) === root) process.exit(0);
 
 await import('./build.mjs');
 const platform = (await import('../dist/platform.js')).currentPlatform();
