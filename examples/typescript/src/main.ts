@@ -1,7 +1,8 @@
-// Plays Crystal Rush in the terminal.
+// Plays Crystal Rush in the terminal, and with `--serve` in a browser too.
 
 import { readFile } from 'node:fs/promises';
 import { basename } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { createPlayerThreeHost, PlayerThreeError, type Assignment, type PlayerThreeMatch } from 'playerthree/host';
@@ -9,14 +10,19 @@ import { openToAgent } from './agent.js';
 import { definition } from './game.js';
 import type { Manifest } from './manifest.js';
 import { checksum, HEIGHT, render, TEAMS, type Game, type Team } from './rules.js';
+import { serve } from './server.js';
 
 const USAGE = `usage: main.js [--seed N] [--fast] [RED [BLUE]]
-       main.js --agent [--port N] [--seed N] [BLUE]
+       main.js --serve [--port N] [--seed N] [RED [BLUE]]
+       main.js --agent [--serve] [--port N] [--seed N] [BLUE]
   RED, BLUE  a policy file (.js or .wasm), or a built-in bot: "rookie", or the stronger "bot"
   --agent    let an LLM agent play red over MCP, match after match
-  --port N   where it connects (default: any free port)
+  --serve    show match after match on a page for your browser
+  --port N   where the agent and the browser connect (default: any free port)
   --seed N   the map and the policies' random numbers (default 1)
   --fast     show only the end`;
+
+const PAUSE_BETWEEN_MATCHES_MS = 3000;
 
 const bundled = (name: string): string => fileURLToPath(new URL(`../../policies/${name}`, import.meta.url));
 
@@ -63,6 +69,7 @@ async function main(): Promise<void> {
       seed: { type: 'string', default: '1' },
       port: { type: 'string', default: '0' },
       agent: { type: 'boolean' },
+      serve: { type: 'boolean' },
       fast: { type: 'boolean' },
       help: { type: 'boolean' },
     },
@@ -87,20 +94,26 @@ async function main(): Promise<void> {
       },
     },
   });
+  using site = values.serve ? await serve(Number(values.port)) : undefined;
 
   async function playMatch(seed: number, assignments: Assignment<Manifest>[]): Promise<void> {
     const controllers = { red: seating('red'), blue: seating('blue') };
     using match = host.createMatch({ seed, controllers, assignments, botLevel: { red: level('red'), blue: level('blue') }, realtime: false });
     const [game, live] = [newest, !values.fast && process.stdout.isTTY === true];
     for (const team of TEAMS.slice(assignments.length)) if (!isBot(team)) await deploy(match, team, players[team]);
-    await play(match, game, live, live || assignments.length > 0);
+    using _shown = site?.broadcast.show(match, { seed, walls: game.walls, players: { red: basename(players.red), blue: basename(players.blue) } });
+    await play(match, game, live, live || assignments.length > 0 || site !== undefined);
     console.log(`seed ${match.seed}, checksum ${checksum(game).toString(16).padStart(8, '0')}`);
     for (const team of TEAMS) await printResult(match, team, players[team]);
   }
 
-  if (!values.agent) return await playMatch(Number(values.seed), []);
-  const readyAgent = await openToAgent(host, Number(values.port));
-  for (let seed = Number(values.seed); ; seed++) await playMatch(seed, [await readyAgent()]);
+  if (!values.agent && site === undefined) return await playMatch(Number(values.seed), []);
+  const readyAgent = values.agent ? await openToAgent(host, site ?? Number(values.port)) : undefined;
+  if (site !== undefined) console.log(`watch at ${site.url}`);
+  for (let seed = Number(values.seed); ; seed++) {
+    await playMatch(seed, readyAgent ? [await readyAgent()] : []);
+    if (!readyAgent) await setTimeout(PAUSE_BETWEEN_MATCHES_MS);
+  }
 }
 
 try {
