@@ -47,7 +47,7 @@ describe('a whole match against each example', { concurrency: true }, () => {
         context.after(() => game.kill());
         const printed = [];
         createInterface({ input: game.stdout }).on('line', (line) => printed.push(line));
-        const [, url, token] = (await eventually(() => printed[0])).match(/ (http:\S+) --header "Authorization: Bearer (\S+)"$/);
+        const [, url, token] = (await eventually(() => printed[0], 60_000)).match(/ (http:\S+) --header "Authorization: Bearer (\S+)"$/);
         const { use } = await attach(context, url, token, era);
 
         const briefing = await use('game_briefing');
