@@ -18,6 +18,7 @@ pub const POLICY_RUNTIMES: [Runtime; 2] = [Runtime::Js, Runtime::Wasm];
 /// A manifest lowers the upper end to its tick rate.
 pub(crate) const HZ: RangeInclusive<f64> = 0.01..=1000.0;
 pub(crate) const MS_PER_CALL: RangeInclusive<u32> = 1..=1000;
+pub(crate) const FUEL: RangeInclusive<u64> = 1..=10_000_000_000;
 pub(crate) const MEMORY_BYTES: RangeInclusive<u64> = 1 << 20..=1 << 30;
 pub(crate) const MAX_ARTIFACT_BYTES: RangeInclusive<u32> = 1..=700_000;
 pub(crate) const MAX_INTENTS_PER_CALL: RangeInclusive<u32> = 1..=1000;
@@ -90,6 +91,9 @@ pub struct PolicyLimits {
     pub max_log_lines: u32,
     /// UTF-8 bytes kept per log line.
     pub max_log_line_bytes: u32,
+    /// Counted work for one call, which then takes the place of `ms_per_call`. A host sets it, not a manifest.
+    #[serde(skip)]
+    pub fuel: Option<u64>,
 }
 
 impl Default for PolicyLimits {
@@ -104,6 +108,7 @@ impl Default for PolicyLimits {
             max_intents_per_call: 64,
             max_log_lines: 16,
             max_log_line_bytes: 256,
+            fuel: None,
         }
     }
 }
@@ -116,12 +121,18 @@ impl PolicyLimits {
         }
         within("hz", self.hz, HZ)?;
         within("msPerCall", self.ms_per_call, MS_PER_CALL)?;
+        check_fuel(self.fuel)?;
         within("memoryBytes", self.memory_bytes, MEMORY_BYTES)?;
         within("maxArtifactBytes", self.max_artifact_bytes, MAX_ARTIFACT_BYTES)?;
         within("maxIntentsPerCall", self.max_intents_per_call, MAX_INTENTS_PER_CALL)?;
         within("maxLogLines", self.max_log_lines, MAX_LOG_LINES)?;
         within("maxLogLineBytes", self.max_log_line_bytes, MAX_LOG_LINE_BYTES)
     }
+}
+
+/// Checks a budget of fuel for one call.
+pub fn check_fuel(fuel: Option<u64>) -> Result<(), String> {
+    fuel.map_or(Ok(()), |fuel| within("fuel", fuel, FUEL))
 }
 
 fn within<T: PartialOrd + Display>(name: &str, value: T, range: RangeInclusive<T>) -> Result<(), String> {

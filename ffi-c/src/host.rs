@@ -81,6 +81,8 @@ pub struct p3_host_desc {
     pub store: *const p3_store,
     /// What the host tells the game, during p3_host_poll.
     pub listeners: p3_listeners,
+    /// Counted work for each policy call, at most 10^10, in place of the manifest's msPerCall; 0 for none.
+    pub fuel: u64,
 }
 
 /// A seat and who drives it.
@@ -153,6 +155,7 @@ pub unsafe extern "C" fn p3_host_new(
                     (&required(desc.manifest.as_ref(), "manifest")?.0, *sized(desc.game, "game")?);
                 game.check(manifest.match_data.is_some())?;
                 let config = HostConfig {
+                    fuel: (desc.fuel > 0).then_some(desc.fuel),
                     max_matches: (desc.max_matches > 0).then_some(desc.max_matches as usize),
                     match_options: desc.match_options.as_ref().map(|doc| doc.0.clone()),
                     teams: teams(desc.teams, desc.team_count)?,

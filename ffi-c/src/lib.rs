@@ -13,6 +13,7 @@ mod error;
 
 mod process;
 
+mod snapshot;
 mod value;
 
 mod writer;

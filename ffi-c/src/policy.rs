@@ -3,7 +3,7 @@
 use p3::data::{DataError, Tape};
 use p3::host::Exclusive;
 use p3::limits::{PolicyLimits, Runtime};
-use p3::sandbox::{Call, Instance, LoadOptions, load_policy};
+use p3::sandbox::{Call, Instance, LoadOptions, SnapshotError, load_policy};
 
 use crate::boundary::{Result, create, free, output, p3_str, plain, required, sized, status};
 use crate::error::{p3_error, p3_status};
@@ -94,6 +94,8 @@ pub struct p3_policy_desc {
     pub seed: u64,
     /// What `init` receives, at most 128 KiB as JSON; NULL for null.
     pub match_data: *const p3_doc,
+    /// Counted work for one call, at most 10^10, in place of `ms_per_call`; 0 to budget by CPU time.
+    pub fuel: u64,
 }
 
 /// What a call gave. Its views live until the policy's next call, or until it is freed.
@@ -109,8 +111,10 @@ pub struct p3_call {
     pub log_count: usize,
     /// Wall time in the sandbox.
     pub ms: f64,
-    /// The CPU time that counted against the budget.
+    /// The CPU time that it used, which is what counts without fuel.
     pub cpu_ms: f64,
+    /// The fuel that it used; 0 for a policy without fuel.
+    pub fuel: u64,
 }
 
 /// A loaded policy. Its state lasts from call to call.
@@ -123,6 +127,15 @@ struct State {
     instance: Instance,
     /// What the last `p3_call` points into.
     last: Option<(Call, Vec<p3_str>)>,
+}
+
+impl p3_policy {
+    pub(crate) fn with_instance<T>(
+        &self,
+        work: impl FnOnce(&mut Instance) -> std::result::Result<T, SnapshotError>,
+    ) -> Result<T> {
+        Ok(work(&mut self.state.enter()?.instance).map_err(p3::host::Error::from)?)
+    }
 }
 
 /// Both runtimes, 50 ms, 16 MiB, 700000 bytes of code, 64 intents and 16 log lines of 256 bytes.
@@ -143,6 +156,7 @@ pub unsafe extern "C" fn p3_policy_load(
         create(out, err, || {
             let desc = sized(desc, "desc")?;
             let limits = desc.limits.as_ref().map(PolicyLimits::from).unwrap_or_default();
+            let limits = PolicyLimits { fuel: (desc.fuel > 0).then_some(desc.fuel), ..limits };
             limits.check().map_err(p3_error::invalid)?;
             let options = LoadOptions {
                 seed: desc.seed,
@@ -174,6 +188,7 @@ unsafe fn call(
             log_count: logs.len(),
             ms: call.ms,
             cpu_ms: call.cpu_ms,
+            fuel: call.fuel.unwrap_or(0),
         })
     };
     // SAFETY: the header's rules.

@@ -1,14 +1,14 @@
 //! Settings and start-up for the whole process.
 
-use std::ffi::{c_char, c_void};
+use std::ffi::{CString, c_char, c_void};
 use std::io::Write;
-use std::sync::{PoisonError, RwLock};
+use std::sync::{LazyLock, PoisonError, RwLock};
 
 use p3::host::Trace;
 use p3::manifest::Manifest;
 use p3::process::Settings;
 
-use crate::boundary::{sized, status};
+use crate::boundary::{plain, sized, status};
 use crate::error::{c_string, p3_error, p3_status};
 
 /// P3_LOG_ERROR or P3_LOG_WARNING.
@@ -38,6 +38,9 @@ pub struct p3_config {
     pub log: Option<unsafe extern "C" fn(user: *mut c_void, level: p3_log_level, line: *const c_char)>,
     /// Passed to `log`.
     pub log_user: *mut c_void,
+    /// Installs no signal handlers, and checks each memory access in code instead. That is slower, and
+    /// turns off wasmtime's Spectre mitigations. It cannot change after the first load or warm-up.
+    pub no_signal_handlers: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -76,7 +79,15 @@ pub extern "C" fn p3_version() -> *const c_char {
     concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
 }
 
-/// Replaces the settings. It may be called at any time, and applies to work started later.
+/// Names all that decides a policy's results and its fuel. Peers with equal ids stay in step, and can
+/// restore each other's snapshots. It is never freed.
+#[unsafe(no_mangle)]
+pub extern "C" fn p3_engine_id() -> *const c_char {
+    static ID: LazyLock<CString> = LazyLock::new(|| c_string(p3::sandbox::engine_id().to_owned()));
+    ID.as_ptr()
+}
+
+/// Replaces the settings, for work started later.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_configure(config: *const p3_config, err: *mut *mut p3_error) -> p3_status {
     // SAFETY: the header's rules.
@@ -85,7 +96,12 @@ pub unsafe extern "C" fn p3_configure(config: *const p3_config, err: *mut *mut p
             let config = sized(config, "config")?;
             let workers = (config.workers != P3_WORKERS_PER_CORE).then_some(config.workers as usize);
             let memory_cap = (config.memory_cap != 0).then_some(config.memory_cap);
-            p3::process::configure(Settings { workers, memory_cap }).map_err(p3_error::invalid)?;
+            p3::process::configure(Settings {
+                workers,
+                memory_cap,
+                no_signal_handlers: config.no_signal_handlers,
+            })
+            .map_err(p3_error::invalid)?;
             *LOGGER.write().unwrap_or_else(PoisonError::into_inner) =
                 config.log.map(|log| Logger { log, user: config.log_user });
             Ok(())
@@ -99,4 +115,14 @@ pub unsafe extern "C" fn p3_configure(config: *const p3_config, err: *mut *mut p
 pub unsafe extern "C" fn p3_warm_up(err: *mut *mut p3_error) -> p3_status {
     // SAFETY: the header's rules.
     unsafe { status(err, || Ok(p3::sandbox::warm_up()?)) }
+}
+
+/// Waits for queued work, and ends the threads that all policies share. Later use starts them again.
+/// A host's and an endpoint's own threads end when they are freed.
+#[unsafe(no_mangle)]
+pub extern "C" fn p3_shutdown() {
+    plain(|| {
+        p3::sandbox::shut_down();
+        Some(())
+    });
 }

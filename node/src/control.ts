@@ -195,6 +195,8 @@ export interface PolicyStats {
   errors: number;
   meanMs: number;
   maxMs: number;
+  /** The most fuel that a call used, on a host with fuel. */
+  maxFuel?: number;
   intentsEmitted: number;
   /** By ack code, `game:<code>`, `signal:<code>` or `too_many`. */
   intentsRejected: { code: string; count: number }[];

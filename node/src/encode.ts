@@ -5,6 +5,7 @@
 
 import { Buffer } from 'node:buffer';
 import { types } from 'node:util';
+import { PlayerThreeError } from './errors.js';
 
 /** Bytes that only the addon reads. */
 export type Encoded = Uint8Array;
@@ -271,4 +272,10 @@ export function encodeOwn(value: unknown): Encoded {
 
 export function encodeOptional(value: unknown): Encoded | undefined {
   return value === undefined ? undefined : encodeOwn(value);
+}
+
+/** A snapshot crosses as it is. */
+export function snapshotBytes(snapshot: unknown): Uint8Array {
+  if (types.isUint8Array(snapshot)) return snapshot;
+  throw new PlayerThreeError('invalid', undefined, 'a snapshot must be a Uint8Array');
 }

@@ -35,6 +35,8 @@ export interface HostOptions<M extends AnyManifest = AnyManifest> extends Storag
   definition: GameDefinition<M>;
   /** Matches that may exist at once. */
   maxMatches?: number;
+  /** Counted work for each policy call, 1 to 10^10, in place of the manifest's `msPerCall`. */
+  fuel?: number;
   /** The default match options. */
   matchOptions?: MatchOptionsOf<M>;
   /** The default teams; without them, all. */
@@ -148,6 +150,10 @@ export interface PlayerThreeMatch<M extends AnyManifest = AnyManifest> extends D
   replay(): protocol.Replay;
   /** For a persistent match: its newest checkpoint at or before `tick`. */
   checkpoint(tick?: number): ReplayPosition;
+  /** The state of every seat's policy. These two throw `busy` during a step. */
+  snapshotPolicies(): Uint8Array;
+  /** Puts back every policy, or none. Restore the game first, because the match takes its tick from it. */
+  restorePolicies(snapshot: Uint8Array): void;
   /** These two throw `invalid` until the match has ended. */
   metrics(): GameMetrics;
   metricRows(): Partial<ResultRows>;

@@ -43,11 +43,11 @@ class Host implements PlayerThreeHost {
   readonly #traceListeners = new Listeners<[Trace]>();
   #closed: Promise<void> | undefined;
 
-  constructor({ definition, maxMatches, matchOptions, teams, ...storage }: HostOptions) {
+  constructor({ definition, maxMatches, fuel, matchOptions, teams, ...storage }: HostOptions) {
     this.definition = definition;
     this.matchOptions = matchOptions;
     this.#owner = {
-      definition: new Definition(definition, { maxMatches, matchOptions, teams }),
+      definition: new Definition(definition, { maxMatches, fuel, matchOptions, teams }),
       tickRate: definition.manifest.tickRate,
       trace: (trace) => (this.#traceListeners.isEmpty ? warnOfFault(trace) : this.#traceListeners.emit(trace)),
       forget: (id) => void this.#matches.delete(id),

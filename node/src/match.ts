@@ -3,7 +3,7 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Definition } from './bridge.js';
 import type { DeployResult, LobbyStart, PublishResult, Scope, SeatControl } from './control.js';
-import { encode, encodeOptional, encodeOwn } from './encode.js';
+import { encode, encodeOptional, encodeOwn, snapshotBytes } from './encode.js';
 import { PlayerThreeError } from './errors.js';
 import type { Controller, FinalOutcome, GameMetrics, Mandate, Outcome, ResultRows } from './game-types.js';
 import type * as host from './host-types.js';
@@ -226,6 +226,17 @@ export class Match implements host.PlayerThreeMatch {
 
   onStatus(listener: (team: string, role: string) => void): () => void {
     return this.#statusListeners.add(listener);
+  }
+
+  snapshotPolicies(): Uint8Array {
+    return this.#link.call((match) => match.snapshotPolicies());
+  }
+
+  restorePolicies(snapshot: Uint8Array): void {
+    this.#link.call((match) => {
+      match.restorePolicies(snapshotBytes(snapshot));
+      this.#tick = match.tick();
+    });
   }
 
   checkpoint(tick?: number): host.ReplayPosition {

@@ -25,6 +25,8 @@ export interface NativeInstance {
   isDead(): boolean;
   call(observation: Encoded): Promise<Json>;
   callSync(observation: Encoded): Json;
+  snapshot(): Uint8Array;
+  restore(snapshot: Uint8Array): void;
   dispose(): void;
 }
 
@@ -75,6 +77,8 @@ export interface NativeMatch extends NativeSource {
   handleMessage(principal: Encoded, message: Encoded): NativeReply;
   authenticate(token: string): Json | null;
   checkpoint(tick: number | undefined): ReplayPosition;
+  snapshotPolicies(): Uint8Array;
+  restorePolicies(snapshot: Uint8Array): void;
   dispose(): Json | null;
 }
 
@@ -125,8 +129,10 @@ interface Native {
     code: string | Uint8Array,
     limits: Encoded,
     seed: Encoded,
+    fuel: Encoded,
     matchData: Encoded | undefined,
   ): Promise<NativeInstance | Json>;
+  engineId(): string;
   runCommand(args: string[]): number;
   resetPostgres(url: string): Promise<void>;
   artifactHash(code: Uint8Array): string;

@@ -1,7 +1,7 @@
 // `playerthree/policy`: the sandbox on its own, with no manifest or match.
 
 import { types } from 'node:util';
-import { encode, encodeOptional, encodeOwn } from './encode.js';
+import { encode, encodeOptional, encodeOwn, snapshotBytes } from './encode.js';
 import { PlayerThreeError, rethrow, translated } from './errors.js';
 import type { DetailRequest, PolicyLimits, PolicyRuntime } from './manifest-types.js';
 import { native, type NativeInstance } from './native.js';
@@ -35,8 +35,10 @@ export interface PolicyCallResult {
   logs: string[];
   /** Wall time in the sandbox. */
   ms: number;
-  /** The CPU time that counted against `msPerCall`. */
+  /** The CPU time that it used, which is what counts without fuel. */
   cpuMs: number;
+  /** The fuel that it used, if the policy was loaded with fuel. */
+  fuel?: number;
 }
 
 export type PolicyCallOutcome =
@@ -54,6 +56,13 @@ export interface PolicyInstance extends Disposable {
   call(observation: unknown): Promise<PolicyCallOutcome>;
   /** Runs `think` on this thread, after any calls that are queued. Each can block for `msPerCall`. */
   callSync(observation: unknown): PolicyCallOutcome;
+  /** Everything that the policy holds, after any calls that are queued. It throws `invalid` once dead. */
+  snapshot(): Uint8Array;
+  /**
+   * Goes back to a snapshot, after any calls that are queued, which revives a dead instance. One that is
+   * damaged, or from another artifact or `engineId`, throws `invalid` and changes nothing.
+   */
+  restore(snapshot: Uint8Array): void;
   /** Frees the instance. Calls that have not started fail with `threw`. */
   dispose(): void;
 }
@@ -63,6 +72,8 @@ export interface LoadOptions {
   seed?: number;
   /** What `init` receives, at most 128 KiB as JSON. The default is `null`. */
   matchData?: unknown;
+  /** Counted work for one call, 1 to 10^10, in place of `msPerCall`. Loading gets ten times as much. */
+  fuel?: number;
 }
 
 export type LoadResult = { ok: true; instance: PolicyInstance } | { ok: false; error: PolicyError };
@@ -93,6 +104,14 @@ class Instance implements PolicyInstance {
     return parseOutcome(this.#native.callSync(encode(observation)));
   }
 
+  snapshot(): Uint8Array {
+    return translated(() => this.#native.snapshot());
+  }
+
+  restore(snapshot: Uint8Array): void {
+    translated(() => this.#native.restore(snapshotBytes(snapshot)));
+  }
+
   dispose(): void {
     this.#native.dispose();
   }
@@ -110,18 +129,21 @@ export async function loadPolicy(
   runtime: PolicyRuntime,
   code: string | Uint8Array | ArrayBuffer,
   limits: PolicyLimits,
-  { seed = 0, matchData }: LoadOptions = {},
+  { seed = 0, matchData, fuel }: LoadOptions = {},
 ): Promise<LoadResult> {
   const source = types.isArrayBuffer(code) ? new Uint8Array(code) : code;
   if (typeof source !== 'string' && !types.isUint8Array(source)) {
     throw new PlayerThreeError('invalid', undefined, 'code must be a string or bytes');
   }
   const loaded = await translated(() =>
-    native.loadPolicy(String(runtime), source, encodeOwn(limits), encodeOwn(seed), encodeOptional(matchData)),
+    native.loadPolicy(String(runtime), source, encodeOwn(limits), encodeOwn(seed), encodeOwn(fuel ?? null), encodeOptional(matchData)),
   );
   if (typeof loaded === 'string') return { ok: false, error: JSON.parse(loaded) as PolicyError };
   return { ok: true, instance: new Instance(runtime, loaded) };
 }
+
+/** Names all that decides a policy's results and its fuel. Peers with equal ids stay in step, and share snapshots. */
+export const engineId: string = native.engineId();
 
 /** Settings for the whole process. */
 export interface Settings {
@@ -129,6 +151,11 @@ export interface Settings {
   workers?: number;
   /** The most memory that all policies together may come to use. A load that does not fit is `host_error`. */
   memoryCapBytes?: number;
+  /**
+   * With `false`, each memory access is checked in code instead. That is slower, and turns off wasmtime's
+   * Spectre mitigations. It cannot change after the first load or warm-up.
+   */
+  signalHandlers?: boolean;
 }
 
 /** Replaces the settings, for work started later. */

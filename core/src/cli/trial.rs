@@ -64,7 +64,7 @@ fn load(code: &[u8], include: &[String], game: Game<'_>, options: &LoadOptions) 
     let Some((manifest, role)) = game else {
         return Ok(load_policy(runtime, code, &PolicyLimits::default(), options)?);
     };
-    let instance = PolicySource::new(manifest, runtime, code, include)?.load(manifest, options)?;
+    let instance = PolicySource::new(manifest, runtime, code, include)?.load(manifest, None, options)?;
     detail_of(manifest, role, &instance)?;
     Ok(instance)
 }

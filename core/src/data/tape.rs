@@ -40,6 +40,13 @@ impl Tape {
         }
     }
 
+    /// A copy whose layout depends only on the value.
+    pub(crate) fn canonical(&self) -> Result<Self, DataError> {
+        let mut out = super::Writer::new();
+        out.value(self.root());
+        out.finish()
+    }
+
     /// Cuts a root array to `keep` items and counts those that went. `None` for other values.
     pub(crate) fn truncate_array(&mut self, keep: usize) -> Option<usize> {
         let dropped = self.root().as_array()?.len().saturating_sub(keep);

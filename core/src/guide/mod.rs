@@ -47,7 +47,13 @@ pub struct Guide {
 impl Guide {
     /// Generates all of it.
     pub fn new(manifest: &Arc<Manifest>) -> Self {
-        let facts = Facts::of(manifest);
+        Self::with_fuel(manifest, None)
+    }
+
+    /// For a host that may budget calls in fuel.
+    pub fn with_fuel(manifest: &Arc<Manifest>, fuel: Option<u64>) -> Self {
+        let mut facts = Facts::of(manifest);
+        facts.set("fuel", fuel);
         let tools = tools::offered(manifest, &facts);
         let topics = Topics::new(manifest, &facts);
         let skills = skills::served(manifest, &facts, &topics);

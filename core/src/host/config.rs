@@ -15,6 +15,8 @@ const MAX_OWNER_BYTES: usize = 256;
 pub struct HostConfig {
     /// Matches that may exist at once.
     pub max_matches: Option<usize>,
+    /// Counted work for each policy call, in place of the manifest's `msPerCall`.
+    pub fuel: Option<u64>,
     /// The default match options.
     pub match_options: Option<Tape>,
     /// The default teams; without them, all.
@@ -137,12 +139,13 @@ impl Assignment {
 }
 
 impl HostConfig {
-    /// Reads `{maxMatches?, matchOptions?, teams?}`.
+    /// Reads `{maxMatches?, fuel?, matchOptions?, teams?}`.
     pub fn read(manifest: &Manifest, given: Value<'_>) -> Result<Self, Error> {
         let given = Arg::from_game("HostOptions", Some(given));
-        given.closed(&["maxMatches", "matchOptions", "teams"])?;
+        given.closed(&["maxMatches", "fuel", "matchOptions", "teams"])?;
         Ok(Self {
             max_matches: given.get("maxMatches").optional(Arg::count)?.map(|count| count as usize),
+            fuel: given.get("fuel").optional(|fuel| fuel.int(crate::limits::FUEL))?,
             match_options: given.get("matchOptions").raw().map(|options| options.to_tape()),
             teams: given.get("teams").optional(|teams| teams.names_in(&manifest.teams))?,
             ..Self::default()

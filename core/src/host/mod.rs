@@ -51,6 +51,7 @@ pub(crate) mod setup;
 pub(crate) mod shelf;
 mod sides;
 mod signals;
+mod snapshot;
 mod source;
 pub(crate) mod sparring;
 mod stats;

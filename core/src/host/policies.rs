@@ -30,6 +30,8 @@ words! {
 
 const RETRY_MS: Millis = 1000.0;
 
+/// A publication installs nothing.
+type Installed = Result<Option<Deployed>, Error>;
 type Loader = Box<dyn FnOnce() -> Result<Instance, Error> + Send>;
 
 pub(super) struct Policies {
@@ -253,7 +255,7 @@ impl<G: Game> Match<G> {
 
     /// Takes the seat's front change to its next stage, waiting for the current one. If that ends it,
     /// answers it and gives what was installed.
-    fn advance_change(&mut self, place: usize) -> Option<(Option<Ticket>, Result<Option<Deployed>, Error>)> {
+    fn advance_change(&mut self, place: usize) -> Option<(Option<Ticket>, Installed)> {
         let (ticket, mut deploy) = self.seats[place].occupant.policies.queue.pop_front()?;
         let waker = self.mailbox.waker();
         let Some(ended) = deploy.advance(|| Ok((&mut *self, place)), waker) else {
@@ -324,6 +326,7 @@ impl<G: Game> Match<G> {
         let match_data = Some(self.guarded.match_data(self.seats[place].seat)?);
         let (options, manifest) =
             (LoadOptions { seed: self.policy_seed, match_data }, Arc::clone(self.manifest()));
-        Ok(Box::new(move || source.load(&manifest, &options)))
+        let fuel = self.host.config.fuel;
+        Ok(Box::new(move || source.load(&manifest, fuel, &options)))
     }
 }

@@ -21,7 +21,7 @@ pub(super) struct Log {
 }
 
 impl Log {
-    fn recorded(&self) -> u64 {
+    pub fn recorded(&self) -> u64 {
         self.dropped + self.entries.len() as u64
     }
 }
@@ -157,6 +157,18 @@ impl<G: Game> Match<G> {
             self.log.dropped = kept[0].entries;
         }
         Ok(())
+    }
+
+    /// Forgets the entries after the first `kept`, and the checkpoints after them or after the current tick.
+    pub(super) fn rewind_replay(&mut self, kept: u64) {
+        self.log.entries.truncate(kept.saturating_sub(self.log.dropped) as usize);
+        let Some(checkpoints) = &mut self.checkpoints else { return };
+        checkpoints.kept.retain(|checkpoint| checkpoint.tick <= self.tick && checkpoint.entries <= kept);
+        if checkpoints.kept.is_empty()
+            && let Err(cause) = self.take_checkpoint()
+        {
+            self.guarded.callback_failed(Channel::Checkpoint, cause);
+        }
     }
 
     pub(super) fn checkpoint_if_due(&mut self) {

@@ -1,8 +1,10 @@
 //! Keeps one installed policy running: its instance, its restarts and its stats.
 
+use serde::{Deserialize, Serialize};
+
 use super::{PolicyStats, Ticket};
 use crate::data::Tape;
-use crate::sandbox::{Artifact, Call, Instance, LoadOptions, PolicyCode};
+use crate::sandbox::{Artifact, Call, Instance, LoadOptions, PolicyCode, SnapshotError};
 
 /// Reloads that a policy may use without a successful call in between.
 const MAX_RESTARTS: u32 = 3;
@@ -21,6 +23,14 @@ pub(super) struct Runner {
     pub stats: PolicyStats,
     /// It was drafted from the pool, so none of its text may reach anyone.
     pub is_private: bool,
+}
+
+/// What decides a policy's next round, apart from its instance.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Standing {
+    since_tick: u64,
+    deaths_since_success: u32,
+    replaced_by_bot: bool,
 }
 
 /// One call, ready to run on any thread.
@@ -90,6 +100,31 @@ impl Runner {
             }
         }
         call
+    }
+
+    pub fn artifact(&self) -> &Artifact {
+        &self.artifact
+    }
+
+    pub fn standing(&self) -> Standing {
+        let Self { since_tick, deaths_since_success, .. } = *self;
+        Standing { since_tick, deaths_since_success, replaced_by_bot: self.stats.replaced_by_bot }
+    }
+
+    /// `None` while it is dead.
+    pub fn snapshot(&mut self) -> Result<Option<Vec<u8>>, SnapshotError> {
+        self.instance.as_mut().map(Instance::snapshot).transpose()
+    }
+
+    /// An instance for [`Self::go_back`].
+    pub fn resume(&self, snapshot: &[u8]) -> Result<Instance, SnapshotError> {
+        self.artifact.resume(snapshot, self.instance.as_ref())
+    }
+
+    pub fn go_back(&mut self, standing: Standing, instance: Option<Instance>) {
+        self.instance = instance;
+        (self.since_tick, self.deaths_since_success) = (standing.since_tick, standing.deaths_since_success);
+        self.stats.replaced_by_bot = standing.replaced_by_bot;
     }
 
     /// Frees the instance of a team that is out. The stats stay.

@@ -62,8 +62,10 @@ impl Shared {
     pub fn guide(&self) -> Result<&Guide, Error> {
         match self.guide.get() {
             Some(guide) => Ok(guide),
-            None => stack::run(|| self.guide.get_or_init(|| Guide::new(&self.manifest)))
-                .map_err(|error| ErrorCode::Internal.because(error)),
+            None => {
+                stack::run(|| self.guide.get_or_init(|| Guide::with_fuel(&self.manifest, self.config.fuel)))
+                    .map_err(|error| ErrorCode::Internal.because(error))
+            }
         }
     }
 
@@ -120,6 +122,7 @@ impl Host {
     /// Checks `config` against `manifest`.
     pub fn new(manifest: Arc<Manifest>, config: HostConfig) -> Result<Self, Error> {
         merge_match_options(manifest.match_options.as_ref(), config.match_options.as_ref(), None)?;
+        crate::limits::check_fuel(config.fuel).map_err(|reason| ErrorCode::Invalid.because(reason))?;
         Ok(Self(Arc::new(Shared {
             teams: chosen_teams(&manifest, config.teams.as_deref())?,
             defaults: Settings::default_for(&manifest)?,

@@ -123,16 +123,23 @@ impl PolicySource {
     }
 
     /// Makes a fresh instance on this thread, after compiling the code if that has not been done.
-    pub(crate) fn load(&self, manifest: &Manifest, options: &LoadOptions) -> Result<Instance, Error> {
-        Ok(self.compile(manifest)?.load(options).map_err(|error| self.locate(error))?)
+    pub(crate) fn load(
+        &self,
+        manifest: &Manifest,
+        fuel: Option<u64>,
+        options: &LoadOptions,
+    ) -> Result<Instance, Error> {
+        Ok(self.compile(manifest, fuel)?.load(options).map_err(|error| self.locate(error))?)
     }
 
-    fn compile(&self, manifest: &Manifest) -> Result<Artifact, Error> {
-        if let Some(artifact) = self.0.compiled.get() {
+    fn compile(&self, manifest: &Manifest, fuel: Option<u64>) -> Result<Artifact, Error> {
+        let limits = PolicyLimits { fuel, ..policy_limits(manifest)?.clone() };
+        if let Some(artifact) = self.0.compiled.get().filter(|artifact| *artifact.limits() == limits) {
             return Ok(artifact.clone());
         }
-        let artifact = Artifact::compile(self.0.runtime, self.bytes(), policy_limits(manifest)?)?;
-        Ok(self.0.compiled.get_or_init(|| artifact).clone())
+        let artifact = Artifact::compile(self.0.runtime, self.bytes(), &limits)?;
+        self.0.compiled.get_or_init(|| artifact.clone());
+        Ok(artifact)
     }
 
     /// Adds the place in the author's own files to an error that names one in the composed source.

@@ -39,6 +39,9 @@ pub struct PolicyStats {
     pub mean_ms: f64,
     /// Longest wall time of a call.
     pub max_ms: f64,
+    /// The most fuel that a call used, on a host with fuel.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_fuel: Option<u64>,
     /// Intents that entered the pipeline.
     pub intents_emitted: u64,
     /// Intents that did not take effect, in order of first occurrence.
@@ -68,6 +71,7 @@ impl PolicyStats {
             errors: 0,
             mean_ms: 0.0,
             max_ms: 0.0,
+            max_fuel: None,
             intents_emitted: 0,
             intents_rejected: Vec::new(),
             last_invalid: None,
@@ -96,6 +100,7 @@ impl PolicyStats {
         self.calls += 1;
         self.mean_ms += (call.ms - self.mean_ms) / self.calls as f64;
         self.max_ms = self.max_ms.max(call.ms);
+        self.max_fuel = self.max_fuel.max(call.fuel);
         self.logs.extend(call.logs.drain(..));
         self.logs.drain(..self.logs.len().saturating_sub(max_log_lines));
     }

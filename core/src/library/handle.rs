@@ -23,7 +23,7 @@ use crate::host::{
     Assignment, Bell, Error, ErrorCode, Event, Host, Outcome, PolicySource, Responder, Ticket, Trace,
 };
 use crate::manifest::Manifest;
-use crate::process::platform::{threads_are_lost, watch_for_fork};
+use crate::process::platform::{take_root, threads_are_lost};
 use crate::process::{Task, stack};
 
 /// Bounds the queue of a game that never polls its lobby. Replies are never dropped.
@@ -111,7 +111,7 @@ impl Library {
             chores: Arc::default(),
             tickets: AtomicU64::new(0),
         });
-        watch_for_fork();
+        take_root();
         let ledger = Ledger::new(Arc::clone(&core), storage);
         let thread =
             std::thread::Builder::new().name("playerthree-store".into()).spawn(|| Worker::run(ledger, queue));

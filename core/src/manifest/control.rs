@@ -192,6 +192,7 @@ fn read_policy(at: &Cursor<'_>, rates: RangeInclusive<f64>) -> Option<PolicyLimi
         runtimes: runtimes?,
         hz: hz?,
         ms_per_call: ms_per_call?,
+        fuel: None,
         memory_bytes: memory_bytes?,
         max_artifact_bytes: max_artifact_bytes?,
         max_intents_per_call: max_intents_per_call?,

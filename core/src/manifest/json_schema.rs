@@ -43,7 +43,7 @@ fn node() -> Value {
 
 fn node_definition() -> Value {
     let bounds = |kind| [("min", of(kind), "The least value."), ("max", of(kind), "The greatest value.")];
-    let kinds: [(&str, Vec<(&str, Value, &str)>); 11] = [
+    let kinds: [(&str, Vec<_>); 11] = [
         ("enum", vec![("values", list(of("string")), "The strings that it accepts.")]),
         ("id", vec![("prefix", of("string"), "An id is this, an underscore and 1 to 9 digits.")]),
         (

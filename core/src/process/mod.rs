@@ -5,13 +5,15 @@ pub(crate) mod platform;
 mod pool;
 pub(crate) mod stack;
 mod task;
+pub(crate) mod traps;
 
 pub(crate) use memory::Reservation;
 pub use pool::Lane;
+pub(crate) use pool::join_workers;
 pub(crate) use task::Work;
 pub use task::{Task, Waker};
 
-/// Settings for the whole process. They may change at any time, and apply to work started later.
+/// Settings for the whole process. They apply to work started later.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Settings {
     /// Threads for policy calls; loads and practice each get half as many. With 0, everything runs on the
@@ -20,6 +22,9 @@ pub struct Settings {
     /// The most memory that all instances together may come to use. An instance counts with its
     /// worst case from the start, so that one policy can never starve another. The default is no cap.
     pub memory_cap: Option<u64>,
+    /// Installs no signal handlers, and checks each memory access in code instead. That is slower, and
+    /// turns off wasmtime's Spectre mitigations. It cannot change after the first load or warm-up.
+    pub no_signal_handlers: bool,
 }
 
 /// The most workers that [`Settings`] may ask for.
@@ -30,6 +35,7 @@ pub fn configure(settings: Settings) -> Result<(), String> {
     if settings.workers.is_some_and(|workers| workers > MAX_WORKERS) {
         return Err(format!("workers must be at most {MAX_WORKERS}"));
     }
+    traps::choose(!settings.no_signal_handlers)?;
     pool::set_workers(settings.workers);
     memory::set_cap(settings.memory_cap);
     Ok(())

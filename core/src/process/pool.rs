@@ -3,12 +3,12 @@
 use std::collections::VecDeque;
 use std::num::NonZero;
 use std::sync::LazyLock;
-use std::thread;
+use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
-use super::platform::{threads_are_lost, watch_for_fork};
+use super::platform::{take_root, threads_are_lost};
 
 type Job = Box<dyn FnOnce() + Send>;
 
@@ -31,11 +31,15 @@ struct Pool {
     work_arrived: Condvar,
 }
 
+#[derive(Default)]
 struct State {
     jobs: VecDeque<Job>,
     threads: usize,
     idle: usize,
     max_threads: usize,
+    handles: Vec<JoinHandle<()>>,
+    /// The callers that wait for the threads to end.
+    joining: usize,
 }
 
 static POOLS: LazyLock<[Pool; 3]> = LazyLock::new(|| {
@@ -48,7 +52,7 @@ static POOLS: LazyLock<[Pool; 3]> = LazyLock::new(|| {
     .map(|(name, max_threads, lingers)| Pool {
         name,
         lingers,
-        state: Mutex::new(State { jobs: VecDeque::new(), threads: 0, idle: 0, max_threads }),
+        state: Mutex::new(State { max_threads, ..State::default() }),
         work_arrived: Condvar::new(),
     })
 });
@@ -70,6 +74,21 @@ pub(super) fn set_workers(workers: Option<usize>) {
     for (pool, max_threads) in POOLS.iter().zip(thread_limits(workers)) {
         pool.state.lock().max_threads = max_threads;
         pool.work_arrived.notify_all();
+    }
+}
+
+/// Lets the workers finish what is queued, and ends them. Later work starts new ones.
+pub(crate) fn join_workers() {
+    // Practice hands calls to the first pool, so that one goes last.
+    for pool in POOLS.iter().rev() {
+        let mut state = pool.state.lock();
+        state.joining += 1;
+        let others = std::mem::take(&mut state.handles)
+            .into_iter()
+            .filter(|other| other.thread().id() != thread::current().id());
+        pool.work_arrived.notify_all();
+        MutexGuard::unlocked(&mut state, || others.for_each(|other| _ = other.join()));
+        state.joining -= 1;
     }
 }
 
@@ -107,11 +126,17 @@ impl Lane {
 impl Pool {
     /// When the system refuses a thread, the work goes to those that exist, or to the caller.
     fn add_thread(&'static self, state: &mut State) -> bool {
-        watch_for_fork();
-        let added = state.threads < state.max_threads
-            && thread::Builder::new().name(self.name.into()).spawn(|| self.work()).is_ok();
-        state.threads += usize::from(added);
-        added
+        take_root();
+        if state.threads >= state.max_threads || state.joining > 0 {
+            return false;
+        }
+        let Ok(handle) = thread::Builder::new().name(self.name.into()).spawn(|| self.work()) else {
+            return false;
+        };
+        state.handles.retain(|handle| !handle.is_finished());
+        state.handles.push(handle);
+        state.threads += 1;
+        true
     }
 
     fn work(&self) {
@@ -126,7 +151,7 @@ impl Pool {
                     MutexGuard::unlocked(&mut state, || linger(|| !self.state.lock().jobs.is_empty()));
                     state.idle -= 1;
                 }
-            } else if state.threads > state.max_threads {
+            } else if state.threads > state.max_threads || state.joining > 0 {
                 state.threads -= 1;
                 return;
             } else {

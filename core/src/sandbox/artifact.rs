@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
+use sha2::{Digest, Sha256};
+
 use super::guest::isolated;
+use super::image::Image;
 use super::{PolicyCode, PolicyError, js, wasm};
 use crate::limits::{PolicyLimits, Runtime};
 
@@ -12,12 +15,23 @@ pub struct Artifact(pub(super) Arc<Compiled>);
 
 pub(super) struct Compiled {
     pub limits: PolicyLimits,
+    /// Of the bytes as they were given.
+    pub hash: [u8; 32],
     pub program: Program,
 }
 
 pub(super) enum Program {
     Js(js::Program),
     Wasm(wasm::Program),
+}
+
+impl Program {
+    pub fn image(&self) -> &Image {
+        match self {
+            Self::Js(program) => program.engine,
+            Self::Wasm(program) => &program.image,
+        }
+    }
 }
 
 impl Artifact {
@@ -40,15 +54,19 @@ impl Artifact {
         limits.check().map_err(PolicyError::host)?;
         Self::admit(runtime, code.len(), limits)?;
         let program = isolated(|| match runtime {
-            Runtime::Js => js::Program::new(code).map(Program::Js),
+            Runtime::Js => js::Program::new(code, limits).map(Program::Js),
             Runtime::Wasm => wasm::Program::compile(code, limits).map(Program::Wasm),
         })??;
-        Ok(Self(Arc::new(Compiled { limits: limits.clone(), program })))
+        Ok(Self(Arc::new(Compiled { limits: limits.clone(), hash: Sha256::digest(code).into(), program })))
     }
 
     /// The limits that its instances run under.
     pub fn limits(&self) -> &PolicyLimits {
         &self.0.limits
+    }
+
+    pub(crate) fn hash(&self) -> [u8; 32] {
+        self.0.hash
     }
 
     /// The artifact's format.

@@ -1,17 +1,16 @@
-//! The process's wasmtime engines, and the one thread that makes running code check its budget.
+//! The process's wasmtime engines: one for each runtime, with fuel and without, made when first needed.
 
-use std::sync::OnceLock;
-use std::sync::atomic::Ordering::SeqCst;
-use std::sync::atomic::{AtomicBool, AtomicUsize};
-use std::thread::{self, Thread};
-use std::time::Duration;
+use std::sync::{LazyLock, OnceLock};
 
 use parking_lot::Mutex;
-use wasmtime::{Config, Engine, WasmFeatures};
+use sha2::{Digest, Sha256};
+use wasmtime::{Config, Engine, OperatorCost, WasmFeatures};
 
-use super::PolicyError;
-use crate::process::platform::watch_for_fork;
+use super::{PolicyError, js};
+use crate::limits::{MEMORY_BYTES, Runtime};
+use crate::process::platform::{note_wasmtime_handlers, take_root};
 use crate::process::stack::GUEST_STACK_BYTES;
+use crate::process::traps;
 
 /// The proposals that a module may use. Without `GC_TYPES`, the only references are `funcref`s.
 pub(super) const FEATURES: WasmFeatures = WasmFeatures::WASM2
@@ -23,18 +22,9 @@ pub(super) const FEATURES: WasmFeatures = WasmFeatures::WASM2
 
 /// Small enough that runaway recursion traps well inside the shortest budget.
 const WASM_STACK_BYTES: usize = 512 << 10;
-const TICK: Duration = Duration::from_millis(1);
-/// The ticker stays up between calls that follow each other closely, since waking it costs more.
-const IDLE_TICKS_BEFORE_SLEEP: u32 = 8;
 
-pub(super) struct Engines {
-    pub js: Engine,
-    pub wasm: Engine,
-    ticker: Thread,
-}
-
-static RUNNING_CALLS: AtomicUsize = AtomicUsize::new(0);
-static TICKER_ASLEEP: AtomicBool = AtomicBool::new(false);
+/// By runtime, then by whether it counts fuel.
+static ENGINES: [[Lazy<Engine>; 2]; 2] = [const { [const { Lazy::new() }; 2] }; 2];
 
 /// Like `OnceLock::get_or_init`, but a failure, such as a lack of memory, is tried again next time.
 pub(super) struct Lazy<T> {
@@ -57,65 +47,57 @@ impl<T> Lazy<T> {
     }
 }
 
-pub(super) fn engines() -> Result<&'static Engines, PolicyError> {
-    static ENGINES: Lazy<Engines> = Lazy::new();
-    ENGINES.get(|| {
-        let js = Engine::new(config(GUEST_STACK_BYTES).memory_init_cow(true))?;
-        // An image would hold one of the game's file descriptors for each module.
-        let wasm = Engine::new(config(WASM_STACK_BYTES).memory_init_cow(false))?;
-        watch_for_fork();
-        let ticked = [js.clone(), wasm.clone()];
-        let ticker = thread::Builder::new().name("playerthree-tick".into()).spawn(move || tick(&ticked))?;
-        Ok(Engines { js, wasm, ticker: ticker.thread().clone() })
+/// Names all that decides a policy's results and its fuel: this version, its JS engine and the price of
+/// each instruction. Peers with equal ids stay in step, and can restore each other's snapshots.
+pub fn engine_id() -> &'static str {
+    static ID: LazyLock<String> = LazyLock::new(|| {
+        let digest = Sha256::new_with_prefix(js::ENGINE).chain_update(format!("{:?}", OperatorCost::new()));
+        format!("{}+{:.16x}", env!("CARGO_PKG_VERSION"), digest.finalize())
+    });
+    &ID
+}
+
+pub(super) fn engine(runtime: Runtime, counts_fuel: bool) -> Result<&'static Engine, PolicyError> {
+    ENGINES[runtime as usize][usize::from(counts_fuel)].get(|| {
+        take_root();
+        let uses_signals = traps::settle();
+        let engine = Engine::new(&config(runtime, counts_fuel, uses_signals))?;
+        if uses_signals {
+            note_wasmtime_handlers();
+        }
+        Ok(engine)
     })
 }
 
-fn config(stack_bytes: usize) -> Config {
+pub(super) fn increment_epochs() {
+    ENGINES.as_flattened().iter().filter_map(|engine| engine.value.get()).for_each(Engine::increment_epoch);
+}
+
+fn config(runtime: Runtime, counts_fuel: bool, uses_signals: bool) -> Config {
+    // QuickJS counts its own depth, and with fuel the rewriter counts a module's. Both stop first.
+    let stack_bytes =
+        if runtime == Runtime::Js || counts_fuel { GUEST_STACK_BYTES } else { WASM_STACK_BYTES };
     let mut config = Config::new();
     config
         .wasm_features(WasmFeatures::all(), false)
         .wasm_features(FEATURES, true)
         .epoch_interruption(true)
+        .consume_fuel(counts_fuel)
+        .cranelift_nan_canonicalization(counts_fuel)
+        .relaxed_simd_deterministic(counts_fuel)
+        // An image would hold one of the game's file descriptors for each module.
+        .memory_init_cow(runtime == Runtime::Js)
         .max_wasm_stack(stack_bytes)
         .async_stack_size(stack_bytes)
         .wasm_backtrace_max_frames(None)
         .generate_address_map(false);
+    if !uses_signals {
+        // Every access is checked, so a memory needs no more address space than it can fill.
+        config
+            .signals_based_traps(false)
+            .memory_reservation(MEMORY_BYTES.end() + js::ENGINE_BYTES)
+            .memory_may_move(false)
+            .memory_guard_size(64 << 10);
+    }
     config
-}
-
-fn tick(engines: &[Engine]) {
-    let mut idle_ticks = 0;
-    loop {
-        thread::sleep(TICK);
-        engines.iter().for_each(Engine::increment_epoch);
-        idle_ticks = if RUNNING_CALLS.load(SeqCst) == 0 { idle_ticks + 1 } else { 0 };
-        if idle_ticks == IDLE_TICKS_BEFORE_SLEEP {
-            // A call that starts now either is seen here or sees the flag.
-            TICKER_ASLEEP.store(true, SeqCst);
-            if RUNNING_CALLS.load(SeqCst) == 0 {
-                thread::park();
-            }
-            TICKER_ASLEEP.store(false, SeqCst);
-            idle_ticks = 0;
-        }
-    }
-}
-
-/// Keeps the ticker running.
-pub(super) struct Ticking(());
-
-impl Engines {
-    pub fn keep_ticking(&self) -> Ticking {
-        RUNNING_CALLS.fetch_add(1, SeqCst);
-        if TICKER_ASLEEP.load(SeqCst) {
-            self.ticker.unpark();
-        }
-        Ticking(())
-    }
-}
-
-impl Drop for Ticking {
-    fn drop(&mut self) {
-        RUNNING_CALLS.fetch_sub(1, SeqCst);
-    }
 }

@@ -2,15 +2,18 @@
 
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::time::{Duration, Instant};
+use std::sync::Arc;
 
 use wasmtime::{Caller, Engine, Extern, Memory, ResourceLimiter, Store, UpdateDeadline};
 
-use super::engines::Engines;
+use super::budget::{Allowance, Budget, Spent};
+use super::ticker::keep_ticking;
 use super::{PolicyCode, PolicyError};
 use crate::limits::PolicyLimits;
-use crate::process::platform::{thread_cpu_time, threads_are_lost};
+use crate::process::platform::{TrapsGoToWasmtime, threads_are_lost};
 use crate::process::{Reservation, stack};
+
+const HAS_FUEL: &str = "the limits chose the engine";
 
 /// A failure, and whether the instance survives it.
 pub(super) enum Failure {
@@ -25,76 +28,37 @@ impl Failure {
     }
 }
 
-/// The time that a call or load took.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Spent {
-    pub cpu: Duration,
-    pub wall: Duration,
-}
-
-#[derive(Clone, Copy)]
-struct Budget {
-    cpu: Duration,
-    cpu_start: Duration,
-    wall_start: Instant,
-}
-
-impl Budget {
-    fn starting_now(cpu: Duration) -> Self {
-        let now = Instant::now();
-        Self { cpu, wall_start: now, cpu_start: thread_cpu_time(now) }
-    }
-
-    fn spent(&self) -> Spent {
-        let now = Instant::now();
-        let wall = now - self.wall_start;
-        Spent { cpu: thread_cpu_time(now).saturating_sub(self.cpu_start).min(wall), wall }
-    }
-
-    fn check_cpu(&self, spent: Spent) -> Result<(), PolicyError> {
-        if spent.cpu <= self.cpu {
-            return Ok(());
-        }
-        Err(PolicyCode::Timeout
-            .because(format_args!("over the budget of {} ms of CPU time", self.cpu.as_millis())))
-    }
-
-    fn check_while_running(&self) -> Result<(), PolicyError> {
-        let (spent, guard) = (self.spent(), 4 * self.cpu + Duration::from_millis(100));
-        self.check_cpu(spent)?;
-        if spent.wall <= guard {
-            return Ok(());
-        }
-        Err(PolicyCode::Timeout
-            .because(format_args!("over the hang guard of {} ms of wall time", guard.as_millis())))
-    }
-}
-
 pub(super) struct GuestState {
     budget: Budget,
+    pub counts_fuel: bool,
     pub logs: Vec<String>,
     /// Zero while loading, when lines are discarded.
     pub max_log_lines: usize,
     max_log_line_bytes: usize,
-    max_memory_bytes: usize,
-    _reservation: Reservation,
+    pub max_memory_bytes: u64,
+    /// A restore hands it on to the next store.
+    pub share: Arc<Reservation>,
 }
 
 pub(super) type GuestStore = Store<GuestState>;
 
-/// A store whose memories may each grow to `max_memory_bytes`, which also counts against the total cap.
+/// A store whose memories may each grow to `max_memory_bytes`, which also counts against the total cap
+/// unless it has a `share` already.
 pub(super) fn new_store(
     engine: &Engine,
     limits: &PolicyLimits,
     max_memory_bytes: u64,
+    share: Option<Arc<Reservation>>,
 ) -> Result<GuestStore, PolicyError> {
+    let share = share.map_or_else(|| Reservation::new(max_memory_bytes).map(Arc::new), Ok);
     let state = GuestState {
-        budget: Budget::starting_now(Duration::ZERO),
+        budget: Budget::starting_now(Allowance::Unlimited),
+        counts_fuel: limits.fuel.is_some(),
         logs: Vec::new(),
         max_log_lines: 0,
         max_log_line_bytes: limits.max_log_line_bytes as usize,
-        max_memory_bytes: max_memory_bytes as usize,
-        _reservation: Reservation::new(max_memory_bytes).map_err(PolicyError::host)?,
+        max_memory_bytes,
+        share: share.map_err(PolicyError::host)?,
     };
     let mut store = Store::try_new(engine, state).map_err(PolicyError::host)?;
     store.limiter(|state| state);
@@ -107,7 +71,7 @@ pub(super) fn new_store(
 
 impl ResourceLimiter for GuestState {
     fn memory_growing(&mut self, _: usize, desired: usize, maximum: Option<usize>) -> wasmtime::Result<bool> {
-        Ok(desired <= maximum.unwrap_or(usize::MAX).min(self.max_memory_bytes))
+        Ok(desired <= maximum.unwrap_or(usize::MAX).min(self.max_memory_bytes as usize))
     }
 
     /// Growth that was allowed can only fail for the host's reasons.
@@ -133,20 +97,26 @@ pub(super) fn isolated<T>(work: impl FnOnce() -> T) -> Result<T, PolicyError> {
         .map_err(PolicyError::host)
 }
 
-/// Runs guest code within `cpu` of this thread's time. Work that ends over budget is a timeout too.
+/// Runs guest code within `allowance`. Work that ends over it is a timeout too.
 pub(super) fn metered<T>(
-    engines: &Engines,
     store: &mut GuestStore,
-    cpu: Duration,
+    allowance: Allowance,
     work: impl FnOnce(&mut GuestStore) -> Result<T, Failure>,
 ) -> (Result<T, Failure>, Spent) {
-    let _ticking = engines.keep_ticking();
-    let budget = Budget::starting_now(cpu);
+    let _ticking = match keep_ticking() {
+        Ok(ticking) => ticking,
+        Err(error) => return (Err(Failure::Fatal(PolicyError::host(error))), Spent::default()),
+    };
+    let (_traps, counts_fuel) = (TrapsGoToWasmtime::enter(), store.data().counts_fuel);
+    if counts_fuel {
+        store.set_fuel(allowance.tank()).expect(HAS_FUEL);
+    }
+    let budget = Budget::starting_now(allowance);
     store.data_mut().budget = budget;
     store.set_epoch_deadline(1);
     let result = work(store);
-    let spent = budget.spent();
-    match (result, budget.check_cpu(spent)) {
+    let spent = budget.spent(counts_fuel.then(|| store.get_fuel().expect(HAS_FUEL)));
+    match (result, budget.check(spent)) {
         (Ok(_) | Err(Failure::Usable(_)), Err(timeout)) => (Err(Failure::Fatal(timeout)), spent),
         (result, _) => (result, spent),
     }
@@ -172,8 +142,10 @@ pub(super) fn log(mut caller: Caller<'_, GuestState>, address: u32, len: u32) ->
 }
 
 /// Sorts what stopped guest code: one of our limits, a trap, or the host.
-pub(super) fn stopped(error: wasmtime::Error, on_trap: fn(wasmtime::Trap) -> Failure) -> Failure {
+pub(super) fn stopped(error: wasmtime::Error, on_trap: impl FnOnce(wasmtime::Trap) -> Failure) -> Failure {
     match error.downcast_ref() {
+        // `metered` words it.
+        Some(wasmtime::Trap::OutOfFuel) => Failure::Usable(PolicyCode::Timeout.because("out of fuel")),
         Some(trap) => on_trap(*trap),
         None => Failure::Fatal(error.downcast().unwrap_or_else(PolicyError::host)),
     }
@@ -183,23 +155,5 @@ pub(super) fn trap_text(trap: wasmtime::Trap) -> String {
     match trap {
         wasmtime::Trap::UnreachableCodeReached => "unreachable".into(),
         _ => trap.to_string().trim_start_matches("wasm trap: ").into(),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// A call that began `ago`, on a thread that has not run since.
-    fn starved(ago: Duration) -> Result<(), PolicyError> {
-        Budget { wall_start: Instant::now() - ago, ..Budget::starting_now(Duration::from_secs(1)) }
-            .check_while_running()
-    }
-
-    #[test]
-    fn time_off_the_cpu_counts_only_against_the_hang_guard() {
-        assert_eq!(starved(Duration::from_millis(1500)), Ok(()));
-        let guard = PolicyCode::Timeout.because("over the hang guard of 4100 ms of wall time");
-        assert_eq!(starved(Duration::from_millis(4101)), Err(guard));
     }
 }

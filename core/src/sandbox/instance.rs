@@ -1,16 +1,14 @@
 //! One loaded policy: its life from load to death, and its calls.
 
-use std::time::Duration;
+use std::sync::Arc;
 
 use super::artifact::Program;
-use super::engines::{Engines, engines};
-use super::guest::{Failure, GuestStore, Spent, isolated, metered};
+use super::budget::{Allowance, Spent};
+use super::guest::{Failure, GuestStore, isolated, metered, new_store};
 use super::{Artifact, OUTPUT_MAX_BYTES, OUTPUT_MAX_DEPTH, PolicyCode, PolicyError, js, wasm};
 use crate::data::{DataError, Tape};
 use crate::limits::{Detail, MATCH_DATA_MAX_BYTES, Runtime};
-
-/// Top-level code and `init` get this many calls' worth of time.
-const LOAD_BUDGET_CALLS: u32 = 10;
+use crate::process::Reservation;
 
 /// What an instance starts from.
 #[derive(Clone, Debug, Default)]
@@ -30,8 +28,10 @@ pub struct Call {
     pub logs: Vec<String>,
     /// Wall time in the sandbox.
     pub ms: f64,
-    /// The CPU time that counted against the budget.
+    /// The CPU time that it used, which is what counts without fuel.
     pub cpu_ms: f64,
+    /// The fuel that it used, if the limits have fuel. After a trap, the last few units are not counted.
+    pub fuel: Option<u64>,
 }
 
 /// The output of a successful call. The intents are untrusted JSON.
@@ -46,21 +46,21 @@ pub struct Decision {
 impl Call {
     /// A call that failed before it reached the policy.
     pub fn refused(error: PolicyError) -> Self {
-        Self { result: Err(error), logs: Vec::new(), ms: 0.0, cpu_ms: 0.0 }
+        Self { result: Err(error), logs: Vec::new(), ms: 0.0, cpu_ms: 0.0, fuel: None }
     }
 }
 
 /// A loaded policy. Its state lasts from call to call, and dropping it frees everything.
 pub struct Instance {
-    artifact: Artifact,
-    detail: Option<Detail>,
+    pub(super) artifact: Artifact,
+    pub(super) detail: Option<Detail>,
     /// Once dead, the error that killed it.
-    life: Result<Running, PolicyError>,
+    pub(super) life: Result<Running, PolicyError>,
 }
 
-struct Running {
-    engines: &'static Engines,
-    store: GuestStore,
+pub(super) struct Running {
+    pub store: GuestStore,
+    pub instance: wasmtime::Instance,
     exports: Exports,
 }
 
@@ -78,31 +78,11 @@ impl Artifact {
             return Err(PolicyCode::TooLarge
                 .because(format_args!("the match data is over {} KiB", MATCH_DATA_MAX_BYTES >> 10)));
         }
-        let (engines, limits) = (engines()?, &self.0.limits);
-        let (mut store, (exports, detail)) = isolated(|| {
-            let mut store = match &self.0.program {
-                Program::Js(program) => program.new_store(limits)?,
-                Program::Wasm(program) => program.new_store(limits)?,
-            };
-            let (started, _) = metered(engines, &mut store, LOAD_BUDGET_CALLS * self.budget(), |store| {
-                Ok(match &self.0.program {
-                    Program::Js(program) => {
-                        let (exports, detail) = program.start(store, limits, options.seed, match_data)?;
-                        (Exports::Js(exports), detail)
-                    }
-                    Program::Wasm(program) => {
-                        (Exports::Wasm(program.start(store, match_data)?), program.detail.clone())
-                    }
-                })
-            });
-            started.map(|started| (store, started)).map_err(Failure::into_error)
+        let (running, detail) = isolated(|| {
+            let mut running = Running::blank(self, None)?;
+            running.start(self, options.seed, match_data).map(|detail| (running, detail))
         })??;
-        store.data_mut().max_log_lines = limits.max_log_lines as usize;
-        Ok(Instance { artifact: self.clone(), detail, life: Ok(Running { engines, store, exports }) })
-    }
-
-    fn budget(&self) -> Duration {
-        Duration::from_millis(self.0.limits.ms_per_call.into())
+        Ok(Instance { artifact: self.clone(), detail, life: Ok(running) })
     }
 }
 
@@ -125,7 +105,7 @@ impl Instance {
             logs.clear();
         }
         let [ms, cpu_ms] = [spent.wall, spent.cpu].map(|time| time.as_nanos() as f64 / 1e6);
-        Call { result: result.map_err(Failure::into_error), logs, ms, cpu_ms }
+        Call { result: result.map_err(Failure::into_error), logs, ms, cpu_ms, fuel: spent.fuel }
     }
 
     /// As [`Self::call`], for an observation that may not have been readable.
@@ -159,20 +139,59 @@ impl Instance {
 }
 
 impl Running {
+    /// An instance in which none of the policy's code has run.
+    pub fn blank(artifact: &Artifact, share: Option<Arc<Reservation>>) -> Result<Self, PolicyError> {
+        let (program, limits) = (&artifact.0.program, artifact.limits());
+        let max_memory_bytes = match program {
+            Program::Js(_) => js::ENGINE_BYTES + limits.memory_bytes,
+            Program::Wasm(program) => program.max_memory_bytes,
+        };
+        let mut store = new_store(program.image().linked.module().engine(), limits, max_memory_bytes, share)?;
+        let (made, _) = metered(&mut store, Allowance::Unlimited, |store| match program {
+            Program::Js(js) => js::Exports::instantiate(js, store).map(|(made, js)| (made, Exports::Js(js))),
+            Program::Wasm(wasm) => {
+                wasm::Exports::instantiate(wasm, store).map(|(made, wasm)| (made, Exports::Wasm(wasm)))
+            }
+        });
+        let (instance, exports) = made.map_err(Failure::into_error)?;
+        Ok(Self { store, instance, exports })
+    }
+
+    pub fn share(&self) -> Arc<Reservation> {
+        Arc::clone(&self.store.data().share)
+    }
+
+    fn start(
+        &mut self,
+        artifact: &Artifact,
+        seed: u64,
+        match_data: &Tape,
+    ) -> Result<Option<Detail>, PolicyError> {
+        let (Self { store, instance, exports }, limits) = (self, artifact.limits());
+        let (detail, _) =
+            metered(store, Allowance::for_load(limits), |store| match (&artifact.0.program, &*exports) {
+                (Program::Js(program), Exports::Js(js)) => {
+                    program.start(store, (*instance, js), limits, seed, match_data)
+                }
+                (Program::Wasm(program), Exports::Wasm(wasm)) => {
+                    wasm.start(store, *instance, match_data).map(|()| program.detail.clone())
+                }
+                _ => unreachable!("the exports were made from the program"),
+            });
+        detail.map_err(Failure::into_error)
+    }
+
     fn think(&mut self, artifact: &Artifact, observation: &Tape) -> (Result<Decision, Failure>, Spent) {
-        let Self { engines, store, exports } = self;
+        let (Self { store, exports, .. }, allowance) = (self, Allowance::for_call(artifact.limits()));
+        store.data_mut().max_log_lines = artifact.limits().max_log_lines as usize;
         let keep = artifact.0.limits.max_intents_per_call as usize;
         // The policy chooses how costly its output is to read, so that counts against its budget.
         let read = |output: &[u8]| read_decision(output, keep).map_err(Failure::Usable);
         match exports {
-            Exports::Js(js) => {
-                metered(engines, store, artifact.budget(), |store| read(js.think(store, observation)?))
-            }
+            Exports::Js(js) => metered(store, allowance, |store| read(js.think(store, observation)?)),
             // Printing is the host's own work, so it does not.
             Exports::Wasm(wasm) => match wasm::json_of(observation) {
-                Ok(json) => {
-                    metered(engines, store, artifact.budget(), |store| read(wasm.think(store, &json)?))
-                }
+                Ok(json) => metered(store, allowance, |store| read(wasm.think(store, &json)?)),
                 Err(failure) => (Err(failure), Spent::default()),
             },
         }

@@ -4,15 +4,25 @@
 //! caller checks the observation and the intents.
 
 mod artifact;
+mod budget;
 mod engines;
+mod envelope;
 mod error;
 mod guest;
+mod image;
 mod instance;
 mod js;
 mod queue;
+mod rewrite;
+mod snapshot;
+mod state;
+mod ticker;
 mod wasm;
 
 pub use artifact::Artifact;
+pub use engines::engine_id;
+pub(crate) use envelope::Envelope;
+pub use envelope::SnapshotError;
 pub use error::{PolicyCode, PolicyError};
 pub(crate) use instance::fits_as_match_data;
 pub use instance::{Call, Decision, Instance, LoadOptions};
@@ -21,7 +31,8 @@ pub use queue::QueuedInstance;
 
 use crate::data::Tape;
 use crate::limits::{PolicyLimits, Runtime};
-use crate::process::Lane;
+use crate::process::platform::threads_are_lost;
+use crate::process::{Lane, join_workers};
 
 /// Compiles and loads a policy on this thread.
 pub fn load_policy(
@@ -42,4 +53,13 @@ pub fn warm_up() -> Result<(), PolicyError> {
     let mut instance =
         load_policy(Runtime::Js, b"const think = (obs) => obs", &limits, &LoadOptions::default())?;
     instance.call(&Tape::of(&[0])).result.map(drop)
+}
+
+/// Waits for queued work, and ends the threads that all policies share. Later use starts them again.
+/// A host's own threads end when it is dropped.
+pub fn shut_down() {
+    if !threads_are_lost() {
+        join_workers();
+        ticker::stop();
+    }
 }

@@ -5,9 +5,11 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::{Call, Instance, PolicyCode};
+use super::{Call, Instance, PolicyCode, SnapshotError};
 use crate::data::{DataError, Tape};
 use crate::process::Lane;
+
+const DISPOSED: &str = "the instance was disposed";
 
 type Observation = Result<Tape, DataError>;
 type Reply = Box<dyn FnOnce(Call) + Send>;
@@ -53,6 +55,30 @@ impl QueuedInstance {
         self.0.run(&mut instance, observation)
     }
 
+    /// Takes a snapshot on this thread, after the calls that are queued.
+    pub fn snapshot(&self) -> Result<Vec<u8>, SnapshotError> {
+        self.between_calls(Instance::snapshot)
+    }
+
+    /// Restores a snapshot on this thread, after the calls that are queued.
+    pub fn restore(&self, snapshot: &[u8]) -> Result<(), SnapshotError> {
+        self.between_calls(|instance| instance.restore(snapshot))
+    }
+
+    fn between_calls<T>(
+        &self,
+        work: impl FnOnce(&mut Instance) -> Result<T, SnapshotError>,
+    ) -> Result<T, SnapshotError> {
+        let mut instance = self.0.instance.lock();
+        while self.0.run_next(&mut instance) {}
+        let disposed = self.0.queue.lock().disposed;
+        let instance =
+            instance.as_mut().filter(|_| !disposed).ok_or_else(|| SnapshotError::Refused(DISPOSED.into()))?;
+        let result = work(instance);
+        self.0.queue.lock().dead = instance.is_dead();
+        result
+    }
+
     /// Whether the instance has been killed or disposed.
     pub fn is_dead(&self) -> bool {
         let queue = self.0.queue.lock();
@@ -95,7 +121,7 @@ impl Shared {
     fn run(&self, instance: &mut Option<Instance>, observation: &Observation) -> Call {
         let disposed = self.queue.lock().disposed;
         let Some(instance) = instance.as_mut().filter(|_| !disposed) else {
-            return Call::refused(PolicyCode::Threw.because("the instance was disposed"));
+            return Call::refused(PolicyCode::Threw.because(DISPOSED));
         };
         let call = instance.call_with(observation.as_ref());
         self.queue.lock().dead = instance.is_dead();

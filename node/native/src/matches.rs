@@ -1,6 +1,6 @@
 //! A running match. A reply is its result as JSON, or the ticket of one that comes as an event.
 
-use napi::bindgen_prelude::Object;
+use napi::bindgen_prelude::{BufferSlice, Object, Uint8Array};
 use napi::{Either, Env, Result};
 use napi_derive::napi;
 use playerthree::data::Tape;
@@ -144,6 +144,18 @@ impl Match {
     pub fn checkpoint(&self, tick: Option<f64>) -> Result<Checkpoint> {
         let tick = optional_tick(tick)?;
         self.with(|inner| inner.checkpoint(tick).map(Exclusive::new).map(Checkpoint))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn snapshot_policies(&self, env: &Env) -> Result<BufferSlice<'_>> {
+        BufferSlice::copy_from(env, self.with(Inner::snapshot_policies)?)
+    }
+
+    #[napi(catch_unwind)]
+    pub fn restore_policies(&self, snapshot: Uint8Array) -> Result<()> {
+        // The game's `tick` runs in between, and could change the bytes.
+        let snapshot = snapshot.to_vec();
+        self.with(|inner| inner.restore_policies(&snapshot))
     }
 
     /// `null` when there are none, and while the match is in use or disposed.

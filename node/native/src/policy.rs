@@ -2,11 +2,11 @@
 
 use std::fmt::Write;
 
-use napi::bindgen_prelude::Object;
+use napi::bindgen_prelude::{BufferSlice, Object};
 use napi::{Either, Env, Result};
 use napi_derive::napi;
 use playerthree::data::Serde;
-use playerthree::limits::{PolicyLimits, Runtime};
+use playerthree::limits::{PolicyLimits, Runtime, check_fuel};
 use playerthree::process::{self, Lane, Settings};
 use playerthree::sandbox::{self, Artifact, Call, LoadOptions, PolicyCode, PolicyError, QueuedInstance};
 use serde::Deserialize;
@@ -22,6 +22,11 @@ pub fn version() -> &'static str {
 }
 
 #[napi(catch_unwind)]
+pub fn engine_id() -> &'static str {
+    sandbox::engine_id()
+}
+
+#[napi(catch_unwind)]
 pub fn configure(settings: &[u8]) -> Result<()> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -29,9 +34,14 @@ pub fn configure(settings: &[u8]) -> Result<()> {
         // With no workers, policies would run on the event loop.
         workers: Option<std::num::NonZero<usize>>,
         memory_cap_bytes: Option<u64>,
+        signal_handlers: Option<bool>,
     }
-    let Given { workers, memory_cap_bytes } = typed("settings", settings)?;
-    let settings = Settings { workers: workers.map(usize::from), memory_cap: memory_cap_bytes };
+    let Given { workers, memory_cap_bytes, signal_handlers } = typed("settings", settings)?;
+    let settings = Settings {
+        workers: workers.map(usize::from),
+        memory_cap: memory_cap_bytes,
+        no_signal_handlers: signal_handlers == Some(false),
+    };
     Ok(process::configure(settings).map_err(Failure::invalid)?)
 }
 
@@ -56,11 +66,14 @@ pub fn load_policy<'env>(
     code: Either<String, &[u8]>,
     limits: &[u8],
     seed: &[u8],
+    fuel: &[u8],
     match_data: Option<&[u8]>,
 ) -> Result<Object<'env>> {
     let limits: PolicyLimits = typed("limits", limits)?;
     limits.check().map_err(|reason| Failure::invalid(format_args!("limits.{reason}")))?;
-    let seed = typed("seed", seed)?;
+    let (seed, fuel) = (typed("seed", seed)?, typed("fuel", fuel)?);
+    check_fuel(fuel).map_err(Failure::invalid)?;
+    let limits = PolicyLimits { fuel, ..limits };
     let admitted = admit(&runtime, code, &limits).and_then(|(runtime, code)| {
         let match_data = match_data.map(decode::tape).transpose();
         let match_data = match_data.map_err(|fault| PolicyError::unreadable("the match data", &fault))?;
@@ -100,7 +113,7 @@ fn admit(
     Ok((runtime, bytes.into()))
 }
 
-fn call_json(Call { result, logs, ms, cpu_ms }: Call) -> String {
+fn call_json(Call { result, logs, ms, cpu_ms, fuel }: Call) -> String {
     match result {
         Ok(decision) => {
             // The intents go in as text, because serde cannot hold a lone surrogate.
@@ -109,11 +122,12 @@ fn call_json(Call { result, logs, ms, cpu_ms }: Call) -> String {
             let (dropped, logs) = (decision.dropped, json!(logs));
             _ = write!(
                 json,
-                r#","dropped":{dropped},"logs":{logs},"ms":{},"cpuMs":{}}}}}"#,
+                r#","dropped":{dropped},"logs":{logs},"ms":{},"cpuMs":{}"#,
                 json!(ms),
                 json!(cpu_ms)
             );
-            json
+            fuel.into_iter().for_each(|fuel| _ = write!(json, r#","fuel":{fuel}"#));
+            json + "}}"
         }
         Err(error) => {
             json!({ "ok": false, "error": error, "ms": ms, "cpuMs": cpu_ms, "logs": logs }).to_string()
@@ -143,6 +157,16 @@ impl Instance {
     #[napi(catch_unwind)]
     pub fn call_sync(&self, observation: &[u8]) -> String {
         call_json(self.queue.call_here(&decode::tape(observation)))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn snapshot(&self, env: &Env) -> Result<BufferSlice<'_>> {
+        BufferSlice::copy_from(env, throw(self.queue.snapshot())?)
+    }
+
+    #[napi(catch_unwind)]
+    pub fn restore(&self, snapshot: &[u8]) -> Result<()> {
+        throw(self.queue.restore(snapshot))
     }
 
     #[napi(catch_unwind)]

@@ -6,21 +6,25 @@ pub(super) mod protocol;
 
 use std::ops::Range;
 
-use wasmtime::{InstancePre, Linker, Memory, Module, TypedFunc};
+use wasmtime::{Instance, Linker, Memory, TypedFunc};
 
-use super::engines::{Lazy, engines};
-use super::guest::{self, Failure, GuestState, GuestStore};
+use super::engines::{Lazy, engine};
+use super::guest::{self, Failure, GuestStore};
+use super::image::Image;
 use super::instance::read_detail;
 use super::{MESSAGE_MAX_BYTES, PolicyCode, PolicyError};
 use crate::data::Tape;
-use crate::limits::{Detail, PolicyLimits};
+use crate::limits::{Detail, PolicyLimits, Runtime};
 
 /// Linear memory beyond the policy's heap: the engine's stack and image, the tape, the output text,
 /// and holes in the heap.
-const ENGINE_BYTES: u64 = 5632 << 10;
+pub(super) const ENGINE_BYTES: u64 = 5632 << 10;
+pub(super) static ENGINE: &[u8] = include_bytes!("engine.wasm");
+/// The stack is linked first in memory; see `core/guest/build.sh`.
+const STACK_BYTES: usize = 1 << 20;
 
 pub(super) struct Program {
-    engine: &'static InstancePre<GuestState>,
+    pub engine: &'static Image,
     source: Box<str>,
 }
 
@@ -30,19 +34,18 @@ pub(super) struct Exports {
     think: TypedFunc<u32, u64>,
 }
 
-fn linked_engine() -> Result<&'static InstancePre<GuestState>, PolicyError> {
-    static LINKED: Lazy<InstancePre<GuestState>> = Lazy::new();
-    let engine = &engines()?.js;
-    LINKED.get(|| {
+fn compiled_engine(counts_fuel: bool) -> Result<&'static Image, PolicyError> {
+    static COMPILED: [Lazy<Image>; 2] = [const { Lazy::new() }; 2];
+    let engine = engine(Runtime::Js, counts_fuel)?;
+    COMPILED[usize::from(counts_fuel)].get(|| {
         let mut linker = Linker::new(engine);
         linker.func_wrap("env", "__rquickjs_host_now_us", || 0.0f64)?;
         linker.func_wrap("env", "log_line", guest::log)?;
         linker.func_wrap("env", "out_of_memory", || -> wasmtime::Result<()> {
             Err(PolicyCode::MemoryLimit.because("the heap is exhausted").into())
         })?;
-        let module = Module::from_binary(engine, include_bytes!("engine.wasm"))?;
-        module.initialize_copy_on_write_image()?;
-        linker.instantiate_pre(&module)
+        // QuickJS counts its depth by its stack in linear memory, which is the same on every machine.
+        Ok(Image { scratch_bytes: STACK_BYTES, ..Image::new(&linker, ENGINE, false)? })
     })
 }
 
@@ -55,34 +58,25 @@ fn stopped(error: wasmtime::Error) -> Failure {
 }
 
 impl Program {
-    pub fn new(code: &[u8]) -> Result<Self, PolicyError> {
+    pub fn new(code: &[u8], limits: &PolicyLimits) -> Result<Self, PolicyError> {
         let source = std::str::from_utf8(code).map_err(|error| {
             PolicyCode::Compile
                 .because(format_args!("the source is not UTF-8 at byte {}", error.valid_up_to()))
         })?;
         Ok(Self {
-            engine: linked_engine()?,
+            engine: compiled_engine(limits.fuel.is_some())?,
             source: source.strip_prefix('\u{feff}').unwrap_or(source).into(),
         })
-    }
-
-    pub fn new_store(&self, limits: &PolicyLimits) -> Result<GuestStore, PolicyError> {
-        guest::new_store(self.engine.module().engine(), limits, ENGINE_BYTES + limits.memory_bytes)
     }
 
     pub fn start(
         &self,
         store: &mut GuestStore,
+        (instance, exports): (Instance, &Exports),
         limits: &PolicyLimits,
         seed: u64,
         match_data: &Tape,
-    ) -> Result<(Exports, Option<Detail>), Failure> {
-        let instance = self.engine.instantiate(&mut *store).map_err(stopped)?;
-        let exports = Exports {
-            memory: instance.get_memory(&mut *store, "memory").ok_or_else(|| crashed("it has no memory"))?,
-            reserve: instance.get_typed_func(&mut *store, "reserve").map_err(stopped)?,
-            think: instance.get_typed_func(&mut *store, "think").map_err(stopped)?,
-        };
+    ) -> Result<Option<Detail>, Failure> {
         let start = instance.get_typed_func(&mut *store, "start").map_err(stopped)?;
         let init = instance.get_typed_func(&mut *store, "init").map_err(stopped)?;
 
@@ -95,11 +89,21 @@ impl Program {
         let detail =
             (!declared.is_empty()).then(|| read_detail(declared)).transpose().map_err(Failure::Usable)?;
         exports.pass(store, &init, match_data)?;
-        Ok((exports, detail))
+        Ok(detail)
     }
 }
 
 impl Exports {
+    pub fn instantiate(program: &Program, store: &mut GuestStore) -> Result<(Instance, Self), Failure> {
+        let instance = program.engine.linked.instantiate(&mut *store).map_err(stopped)?;
+        let exports = Self {
+            memory: instance.get_memory(&mut *store, "memory").ok_or_else(|| crashed("it has no memory"))?,
+            reserve: instance.get_typed_func(&mut *store, "reserve").map_err(stopped)?,
+            think: instance.get_typed_func(&mut *store, "think").map_err(stopped)?,
+        };
+        Ok((instance, exports))
+    }
+
     pub fn think<'a>(&self, store: &'a mut GuestStore, observation: &Tape) -> Result<&'a [u8], Failure> {
         let output = self.pass(store, &self.think, observation)?;
         Ok(&self.memory.data(&*store)[output])
@@ -111,6 +115,11 @@ impl Exports {
         function: &TypedFunc<u32, u64>,
         tape: &Tape,
     ) -> Result<Range<usize>, Failure> {
+        // Equal values can lie differently on their tapes, by the route that they came, and so cost differently.
+        let canonical = store.data().counts_fuel.then(|| tape.canonical()).transpose();
+        let canonical =
+            canonical.map_err(|fault| Failure::Usable(PolicyError::unreadable("the input", &fault)))?;
+        let tape = canonical.as_ref().unwrap_or(tape);
         tape.copy_to(self.input(store, tape.byte_len())?);
         let reply = function.call(&mut *store, tape.byte_len() as u32).map_err(stopped)?;
         self.reply(store, reply)

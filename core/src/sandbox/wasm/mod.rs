@@ -3,17 +3,19 @@
 mod complexity;
 mod rules;
 
-use wasmtime::{InstancePre, Linker, Memory, Module, TypedFunc};
+use wasmtime::{Global, Instance, Linker, Memory, Trap, TypedFunc, WasmParams, WasmResults};
 
-use super::engines::engines;
-use super::guest::{self, Failure, GuestState, GuestStore};
+use super::engines::engine;
+use super::guest::{self, Failure, GuestStore};
+use super::image::Image;
+use super::rewrite::{COUNTED_STACK_BYTES, DEPTH, START};
 use super::{PolicyCode, PolicyError};
 use crate::data::{DataError, MAX_BYTES, Tape};
-use crate::limits::{Detail, PolicyLimits};
+use crate::limits::{Detail, PolicyLimits, Runtime};
 
 pub(super) struct Program {
-    linked: InstancePre<GuestState>,
-    max_memory_bytes: u64,
+    pub image: Image,
+    pub max_memory_bytes: u64,
     pub detail: Option<Detail>,
 }
 
@@ -21,12 +23,16 @@ pub(super) struct Exports {
     memory: Memory,
     alloc: TypedFunc<u32, u32>,
     think: TypedFunc<(u32, u32), u64>,
+    /// With fuel, the counted stack.
+    depth: Option<Global>,
+}
+
+fn threw(trap: Trap) -> Failure {
+    Failure::Usable(PolicyCode::Threw.because(format_args!("RuntimeError: {}", guest::trap_text(trap))))
 }
 
 fn stopped(error: wasmtime::Error) -> Failure {
-    guest::stopped(error, |trap| {
-        Failure::Usable(PolicyCode::Threw.because(format_args!("RuntimeError: {}", guest::trap_text(trap))))
-    })
+    guest::stopped(error, threw)
 }
 
 pub(super) fn json_of(tape: &Tape) -> Result<String, Failure> {
@@ -37,32 +43,11 @@ pub(super) fn json_of(tape: &Tape) -> Result<String, Failure> {
 impl Program {
     pub fn compile(code: &[u8], limits: &PolicyLimits) -> Result<Self, PolicyError> {
         let rules::Checked { max_memory_bytes, detail } = rules::check(code, limits)?;
-        let engine = &engines()?.wasm;
-        // The module is valid and within our limits, so a failure is the host's.
-        let module = Module::from_binary(engine, code).map_err(PolicyError::host)?;
-        let mut linker = Linker::new(engine);
+        let mut linker = Linker::new(engine(Runtime::Wasm, limits.fuel.is_some())?);
         linker.func_wrap("env", "log", guest::log).map_err(PolicyError::host)?;
-        let linked = linker.instantiate_pre(&module).map_err(PolicyError::host)?;
-        Ok(Self { linked, max_memory_bytes, detail })
-    }
-
-    pub fn new_store(&self, limits: &PolicyLimits) -> Result<GuestStore, PolicyError> {
-        guest::new_store(self.linked.module().engine(), limits, self.max_memory_bytes)
-    }
-
-    pub fn start(&self, store: &mut GuestStore, match_data: &Tape) -> Result<Exports, Failure> {
-        let instance = self.linked.instantiate(&mut *store).map_err(stopped)?;
-        let no_memory = || Failure::Fatal(PolicyError::host("a checked module has no memory"));
-        let exports = Exports {
-            memory: instance.get_memory(&mut *store, "memory").ok_or_else(no_memory)?,
-            alloc: instance.get_typed_func(&mut *store, "alloc").map_err(stopped)?,
-            think: instance.get_typed_func(&mut *store, "think").map_err(stopped)?,
-        };
-        if let Some(init) = instance.get_func(&mut *store, "init") {
-            let input = exports.input(store, &json_of(match_data)?)?;
-            init.typed::<_, ()>(&*store).and_then(|init| init.call(store, input)).map_err(stopped)?;
-        }
-        Ok(exports)
+        // The module is valid and within our limits, so a failure is the host's.
+        let image = Image::new(&linker, code, limits.fuel.is_some()).map_err(PolicyError::host)?;
+        Ok(Self { image, max_memory_bytes, detail })
     }
 }
 
@@ -73,16 +58,62 @@ fn out_of_bounds(function: &str) -> Failure {
 }
 
 impl Exports {
+    pub fn instantiate(program: &Program, store: &mut GuestStore) -> Result<(Instance, Self), Failure> {
+        let instance = program.image.linked.instantiate(&mut *store).map_err(stopped)?;
+        let no_memory = || Failure::Fatal(PolicyError::host("a checked module has no memory"));
+        let exports = Self {
+            memory: instance.get_memory(&mut *store, "memory").ok_or_else(no_memory)?,
+            alloc: instance.get_typed_func(&mut *store, "alloc").map_err(stopped)?,
+            think: instance.get_typed_func(&mut *store, "think").map_err(stopped)?,
+            depth: instance.get_global(&mut *store, DEPTH),
+        };
+        Ok((instance, exports))
+    }
+
+    pub fn start(
+        &self,
+        store: &mut GuestStore,
+        instance: Instance,
+        match_data: &Tape,
+    ) -> Result<(), Failure> {
+        if let Some(start) = instance.get_func(&mut *store, START) {
+            self.run::<_, ()>(store, &start.typed(&*store).map_err(stopped)?, ())?;
+        }
+        let Some(init) = instance.get_func(&mut *store, "init") else { return Ok(()) };
+        let input = self.input(store, &json_of(match_data)?)?;
+        self.run(store, &init.typed(&*store).map_err(stopped)?, input)
+    }
+
+    fn run<In: WasmParams, Out: WasmResults>(
+        &self,
+        store: &mut GuestStore,
+        function: &TypedFunc<In, Out>,
+        input: In,
+    ) -> Result<Out, Failure> {
+        let Some(depth) = self.depth else { return function.call(store, input).map_err(stopped) };
+        depth.set(&mut *store, 0.into()).map_err(stopped)?;
+        function.call(&mut *store, input).map_err(|error| {
+            guest::stopped(error, |trap| match trap {
+                // Another machine may have had room, so it is not the policy's result.
+                Trap::StackOverflow => {
+                    Failure::Fatal(PolicyError::host("the stack ran out before the counted depth did"))
+                }
+                _ if depth.get(store).unwrap_i32() > COUNTED_STACK_BYTES => threw(Trap::StackOverflow),
+                _ => threw(trap),
+            })
+        })
+    }
+
     pub fn think<'a>(&self, store: &'a mut GuestStore, observation: &str) -> Result<&'a [u8], Failure> {
         let input = self.input(store, observation)?;
-        let output = self.think.call(&mut *store, input).map_err(stopped)?;
+        let output = self.run(store, &self.think, input)?;
         let memory = self.memory.data(&*store);
         Ok(&memory[guest::region(memory, (output >> 32) as u32, output as u32 as usize)
             .ok_or_else(|| out_of_bounds("think"))?])
     }
 
     fn input(&self, store: &mut GuestStore, json: &str) -> Result<(u32, u32), Failure> {
-        let address = self.alloc.call(&mut *store, json.len() as u32).map_err(stopped)?;
+        let address = self.run(store, &self.alloc, json.len() as u32)?;
         let memory = self.memory.data_mut(store);
         let region = guest::region(memory, address, json.len()).ok_or_else(|| out_of_bounds("alloc"))?;
         memory[region].copy_from_slice(json.as_bytes());

@@ -1,0 +1,122 @@
+//! Saves and restores all the policies of a match at once.
+
+use serde::{Deserialize, Serialize};
+
+use super::runner::Standing;
+use super::{Error, ErrorCode, Game, Match};
+use crate::sandbox::{Envelope, SnapshotError};
+
+const ENVELOPE: Envelope = Envelope { mark: b"P3MATCH\0", holds: "a match's policies" };
+
+#[derive(Serialize, Deserialize)]
+struct Head {
+    match_id: String,
+    tick: u64,
+    replay_entries: u64,
+    policies: Vec<SavedPolicy>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct SavedPolicy {
+    /// `team/role`.
+    seat: String,
+    artifact: [u8; 32],
+    standing: Standing,
+    /// The length of its snapshot among the data. A dead policy has none.
+    bytes: Option<usize>,
+}
+
+impl From<SnapshotError> for Error {
+    fn from(error: SnapshotError) -> Self {
+        match error {
+            SnapshotError::Refused(reason) => ErrorCode::Invalid.because(reason),
+            SnapshotError::Host(error) => error.into(),
+        }
+    }
+}
+
+impl<G: Game> Match<G> {
+    /// The state of every seat's policy, as bytes. It is `busy` during a step.
+    pub fn snapshot_policies(&mut self) -> Result<Vec<u8>, Error> {
+        let (mut policies, mut data) = (Vec::new(), Vec::new());
+        for (place, seat) in self.seats_with_policies()? {
+            let runner = self.seats[place].occupant.policy.as_mut().expect("it was listed");
+            let snapshot = runner.snapshot()?;
+            let bytes = snapshot.as_ref().map(Vec::len);
+            policies.push(SavedPolicy {
+                seat,
+                artifact: runner.artifact().hash(),
+                standing: runner.standing(),
+                bytes,
+            });
+            data.extend(snapshot);
+        }
+        let head = Head {
+            match_id: self.id.to_string(),
+            tick: self.tick,
+            replay_entries: self.log.recorded(),
+            policies,
+        };
+        Ok(ENVELOPE.seal(&head, &data.iter().map(Vec::as_slice).collect::<Vec<_>>())?)
+    }
+
+    /// Puts back every policy, or none. The same seats must run the same artifacts as in the snapshot.
+    ///
+    /// Restore the game first: the match takes its tick from it. If that goes back to the snapshot's
+    /// tick, the replay forgets what came after.
+    pub fn restore_policies(&mut self, snapshot: &[u8]) -> Result<(), Error> {
+        self.require_not_halted()?;
+        let seats = self.seats_with_policies()?;
+        let (head, mut data): (Head, _) = ENVELOPE.open(snapshot)?;
+        let theirs: Vec<&str> = head.policies.iter().map(|saved| saved.seat.as_str()).collect();
+        let ours: Vec<&str> = seats.iter().map(|(_, seat)| seat.as_str()).collect();
+        if theirs != ours {
+            let [theirs, ours] = [theirs, ours].map(|seats| seats.join(", "));
+            return Err(ErrorCode::Invalid.because(format_args!(
+                "the snapshot has policies for [{theirs:.500}], and the match for [{ours}]"
+            )));
+        }
+        let mut restored = Vec::new();
+        for ((place, seat), saved) in seats.iter().zip(&head.policies) {
+            let runner = self.seats[*place].occupant.policy.as_ref().expect("it was listed");
+            if saved.artifact != runner.artifact().hash() {
+                return Err(
+                    ErrorCode::Invalid.because(format_args!("the snapshot of {seat} is of another artifact"))
+                );
+            }
+            let own = saved.bytes.map(|bytes| data.split_off(..bytes).ok_or_else(SnapshotError::damaged));
+            restored.push(own.map(|own| runner.resume(own?)).transpose()?);
+        }
+        let tick = self.guarded.game.tick()?;
+
+        for (((place, _), saved), instance) in seats.iter().zip(&head.policies).zip(restored) {
+            self.seats[*place]
+                .occupant
+                .policy
+                .as_mut()
+                .expect("it was listed")
+                .go_back(saved.standing, instance);
+        }
+        let went_back = tick < self.tick && tick == head.tick && head.match_id == *self.id;
+        (self.tick, self.step_failed) = (tick, false);
+        self.publish_whereabouts();
+        if went_back {
+            self.rewind_replay(head.replay_entries);
+        }
+        Ok(())
+    }
+
+    /// Their places and names. A round holds the instances, so there must be none.
+    fn seats_with_policies(&self) -> Result<Vec<(usize, String)>, Error> {
+        if self.round.is_some() {
+            return Err(ErrorCode::Busy.because("policies can be saved or restored only between steps"));
+        }
+        let manifest = self.manifest();
+        let seats = self.seats.iter().enumerate().filter(|(_, state)| state.occupant.policy.is_some());
+        Ok(seats
+            .map(|(place, state)| {
+                (place, format!("{}/{}", manifest.teams[state.seat.team], manifest.roles[state.seat.role]))
+            })
+            .collect())
+    }
+}

@@ -1,0 +1,45 @@
+//! Linux and macOS.
+
+use std::ffi::c_void;
+use std::fs::{DirBuilder, File};
+use std::io;
+use std::mem::MaybeUninit;
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::path::Path;
+use std::time::Duration;
+
+pub(super) fn thread_cpu_time() -> Duration {
+    let time = rustix::time::clock_gettime(rustix::time::ClockId::ThreadCPUTime);
+    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+}
+
+pub(super) fn after_fork(in_child: extern "C" fn()) {
+    // SAFETY: the handler is a safe function in pinned code.
+    unsafe { libc::pthread_atfork(None, None, Some(in_child)) };
+}
+
+/// Keeps the shared object that holds `code` loaded. An executable is not found, and needs no pin.
+pub(super) fn pin_module_of(code: *const c_void) {
+    let mut found = MaybeUninit::<libc::Dl_info>::uninit();
+    // SAFETY: `dladdr` fills `found` when it succeeds, and with RTLD_NOLOAD no new code is loaded or run.
+    unsafe {
+        if libc::dladdr(code, found.as_mut_ptr()) != 0 {
+            let flags = libc::RTLD_LAZY | libc::RTLD_NOLOAD | libc::RTLD_NODELETE;
+            libc::dlopen(found.assume_init().dli_fname, flags);
+        }
+    }
+}
+
+/// Opens a file for writing that, if it is new, only its owner may read.
+pub(crate) fn create_private_file(path: &Path) -> io::Result<File> {
+    File::options().write(true).create(true).truncate(true).mode(0o600).open(path)
+}
+
+pub(crate) fn create_private_dir(path: &Path) -> io::Result<()> {
+    DirBuilder::new().mode(0o700).create(path)
+}
+
+/// Makes the names in a directory durable. On macOS, `sync_all` is `F_FULLFSYNC`.
+pub(crate) fn sync_dir(path: &Path) -> io::Result<()> {
+    File::open(path)?.sync_all()
+}

@@ -1,0 +1,49 @@
+//! Windows.
+
+use std::ffi::c_void;
+use std::fs::File;
+use std::io;
+use std::os::windows::fs::OpenOptionsExt;
+use std::path::Path;
+use std::time::Duration;
+
+use windows_sys::Win32::Foundation::FILETIME;
+use windows_sys::Win32::Storage::FileSystem::FILE_FLAG_BACKUP_SEMANTICS;
+use windows_sys::Win32::System::LibraryLoader::{
+    GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, GET_MODULE_HANDLE_EX_FLAG_PIN, GetModuleHandleExW,
+};
+use windows_sys::Win32::System::Threading::{GetCurrentThread, GetThreadTimes};
+
+/// It moves in steps of the system's timer, by default 15.6 ms.
+pub(super) fn thread_cpu_time() -> Duration {
+    let [mut created, mut exited, mut kernel, mut user] = [FILETIME::default(); 4];
+    // SAFETY: the handle stands for this thread, and the pointers are to locals.
+    unsafe { GetThreadTimes(GetCurrentThread(), &mut created, &mut exited, &mut kernel, &mut user) };
+    let nanos = |time: FILETIME| 100 * (u64::from(time.dwHighDateTime) << 32 | u64::from(time.dwLowDateTime));
+    Duration::from_nanos(nanos(kernel) + nanos(user))
+}
+
+/// Windows has no fork.
+pub(super) fn after_fork(_: extern "C" fn()) {}
+
+/// Keeps the DLL that holds `code` loaded.
+pub(super) fn pin_module_of(code: *const c_void) {
+    let flags = GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN;
+    // SAFETY: with these flags the name is an address that is only looked up, and the result goes to a temporary.
+    unsafe { GetModuleHandleExW(flags, code.cast(), &mut std::ptr::null_mut()) };
+}
+
+/// Opens a file for writing. A new one takes the access rules of its folder.
+pub(crate) fn create_private_file(path: &Path) -> io::Result<File> {
+    File::create(path)
+}
+
+/// It takes the access rules of its parent.
+pub(crate) fn create_private_dir(path: &Path) -> io::Result<()> {
+    std::fs::create_dir(path)
+}
+
+/// Makes the names in a directory durable.
+pub(crate) fn sync_dir(path: &Path) -> io::Result<()> {
+    File::options().write(true).custom_flags(FILE_FLAG_BACKUP_SEMANTICS).open(path)?.sync_all()
+}

@@ -1,0 +1,23 @@
+//! A module that is rewritten, compiled and linked, from which instances are made.
+
+use wasmtime::{InstancePre, Linker, Module};
+
+use super::guest::GuestState;
+use super::rewrite::{StateNames, rewrite};
+
+pub(super) struct Image {
+    pub linked: InstancePre<GuestState>,
+    pub names: StateNames,
+    /// The bytes at the start of memory that hold nothing between calls.
+    pub scratch_bytes: usize,
+}
+
+impl Image {
+    /// `module` must be valid.
+    pub fn new(linker: &Linker<GuestState>, module: &[u8], counts_depth: bool) -> wasmtime::Result<Self> {
+        let (module, names) = rewrite(module, counts_depth)?;
+        let module = Module::from_binary(linker.engine(), &module)?;
+        module.initialize_copy_on_write_image()?;
+        Ok(Self { linked: linker.instantiate_pre(&module)?, names, scratch_bytes: 0 })
+    }
+}

@@ -1,0 +1,270 @@
+//! Rewrites a valid module so that the host can save its state and stop it in time.
+//!
+//! Wasmtime reaches only what a module exports, so all mutable state is exported. Everything is added
+//! at the end of its index space, which lets the rest be copied as it is.
+
+mod body;
+mod bulk;
+
+use std::collections::BTreeSet;
+
+use indexmap::IndexSet;
+use wasm_encoder::{
+    BlockType, CodeSection, ConstExpr, Encode, ExportKind, ExportSection, Function, FunctionSection,
+    GlobalSection, GlobalType, RawSection, Section, SectionId, TypeSection, ValType,
+};
+use wasmparser::{BinaryReader, ElementItems, ExternalKind, Operator, Parser, Payload, Result};
+
+pub(super) use body::COUNTED_STACK_BYTES;
+use bulk::Bulk;
+
+const PREFIX: &str = "playerthree:";
+/// The module's start function, which a restore must not run.
+pub(super) const START: &str = "playerthree:start";
+/// Drops the segments whose flags, which are among the globals, say that they were dropped.
+pub(super) const DROP_AGAIN: &str = "playerthree:drop-again";
+/// The bytes of stack that the running functions are counted as using.
+pub(super) const DEPTH: &str = "playerthree:depth";
+
+/// The names under which a rewritten module exports its state.
+#[derive(Default)]
+pub(super) struct StateNames {
+    pub memories: Vec<String>,
+    /// The mutable ones.
+    pub globals: Vec<String>,
+    /// None if no instruction changes a table.
+    pub tables: Vec<String>,
+    /// Those that the tables and globals above can come to hold.
+    pub functions: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Segment {
+    Data(u32),
+    Elements(u32),
+}
+
+#[derive(Clone, Copy)]
+struct Arity {
+    parameters: u32,
+    results: u32,
+}
+
+#[derive(Default)]
+struct Rewriter {
+    counts_depth: bool,
+    types: Vec<Arity>,
+    /// The imported ones first.
+    functions: Vec<Arity>,
+    imported_functions: usize,
+    memories: u32,
+    tables: u32,
+    /// Also the index of the depth counter, after which come the flags of `dropped`.
+    globals: u32,
+    mutable_globals: Vec<u32>,
+    has_reference_global: bool,
+    changes_tables: bool,
+    referenced: BTreeSet<u32>,
+    dropped: IndexSet<Segment>,
+    /// Each becomes a function, after the module's own.
+    split: IndexSet<Bulk>,
+    exports: ExportSection,
+    code: CodeSection,
+}
+
+/// With `counts_depth`, recursion traps at the same depth on every machine.
+pub(super) fn rewrite(module: &[u8], counts_depth: bool) -> Result<(Vec<u8>, StateNames)> {
+    let mut rewriter = Rewriter { counts_depth, ..Rewriter::default() };
+    let mut sections = Vec::new();
+    for payload in Parser::new(0).parse_all(module) {
+        let payload = payload?;
+        sections.extend(payload.as_section().map(|(id, range)| RawSection { id, data: &module[range] }));
+        rewriter.read(payload)?;
+    }
+    let (types, functions) = rewriter.add_functions();
+    let (globals, names) = (rewriter.add_globals(), rewriter.export_state());
+
+    let no_globals = RawSection { id: SectionId::Global as u8, data: &[0] };
+    let own_globals = sections.iter().find(|section| section.id == no_globals.id).unwrap_or(&no_globals);
+    let left_out = [SectionId::Custom, SectionId::Global, SectionId::Start].map(u8::from);
+    let mut rewritten = wasm_encoder::Module::new();
+    for section in sections.iter().filter(|section| !left_out.contains(&section.id)) {
+        match section.id {
+            id if id == types.id() => append_joined(&mut rewritten, section, &types)?,
+            id if id == functions.id() => append_joined(&mut rewritten, section, &functions)?,
+            id if id == rewriter.exports.id() => {
+                append_joined(&mut rewritten, own_globals, &globals)?;
+                rewritten.section(&rewriter.exports);
+            }
+            id if id == rewriter.code.id() => _ = rewritten.section(&rewriter.code),
+            _ => _ = rewritten.section(section),
+        }
+    }
+    Ok((rewritten.finish(), names))
+}
+
+/// Writes one section with the entries of both.
+fn append_joined(
+    module: &mut wasm_encoder::Module,
+    own: &RawSection<'_>,
+    added: &impl Section,
+) -> Result<()> {
+    let (mut encoded, mut joined) = (Vec::new(), Vec::new());
+    added.encode(&mut encoded);
+    let (mut first, mut second) = (BinaryReader::new(own.data, 0), BinaryReader::new(&encoded, 0));
+    let _size = second.read_var_u32()?;
+    (first.read_var_u32()? + second.read_var_u32()?).encode(&mut joined);
+    joined.extend_from_slice(&own.data[first.current_position()..]);
+    joined.extend_from_slice(&encoded[second.current_position()..]);
+    module.section(&RawSection { id: own.id, data: &joined });
+    Ok(())
+}
+
+impl Rewriter {
+    fn read(&mut self, payload: Payload<'_>) -> Result<()> {
+        match payload {
+            Payload::TypeSection(types) => {
+                for function in types.into_iter_err_on_gc_types() {
+                    let function = function?;
+                    let [parameters, results] =
+                        [function.params(), function.results()].map(|list| list.len() as u32);
+                    self.types.push(Arity { parameters, results });
+                }
+            }
+            Payload::ImportSection(imports) => {
+                for import in imports.into_imports() {
+                    if let wasmparser::TypeRef::Func(index) = import?.ty {
+                        self.functions.push(self.types[index as usize]);
+                    }
+                }
+                self.imported_functions = self.functions.len();
+            }
+            Payload::FunctionSection(functions) => {
+                for index in functions {
+                    self.functions.push(self.types[index? as usize]);
+                }
+            }
+            Payload::TableSection(tables) => self.tables = tables.count(),
+            Payload::MemorySection(memories) => self.memories = memories.count(),
+            Payload::GlobalSection(globals) => {
+                for global in globals {
+                    let global = global?;
+                    self.note_references(&global.init_expr)?;
+                    if global.ty.mutable {
+                        self.mutable_globals.push(self.globals);
+                        self.has_reference_global |= global.ty.content_type.is_reference_type();
+                    }
+                    self.globals += 1;
+                }
+            }
+            Payload::ExportSection(exports) => {
+                // Functions stay exported under some name, because that may be what lets `ref.func` name them.
+                for (position, export) in exports.into_iter().enumerate() {
+                    let export = export?;
+                    let kind = match export.kind {
+                        ExternalKind::Func => ExportKind::Func,
+                        ExternalKind::Memory => ExportKind::Memory,
+                        _ => continue,
+                    };
+                    let renamed = export.name.starts_with(PREFIX).then(|| format!("{PREFIX}own-{position}"));
+                    self.exports.export(renamed.as_deref().unwrap_or(export.name), kind, export.index);
+                }
+            }
+            Payload::StartSection { func, .. } => _ = self.exports.export(START, ExportKind::Func, func),
+            Payload::ElementSection(segments) => {
+                for segment in segments {
+                    match segment?.items {
+                        ElementItems::Functions(items) => {
+                            self.referenced.extend(items.into_iter().collect::<Result<Vec<_>>>()?)
+                        }
+                        ElementItems::Expressions(_, items) => {
+                            items.into_iter().try_for_each(|item| self.note_references(&item?))?
+                        }
+                    }
+                }
+            }
+            Payload::CodeSectionEntry(function) => self.add_body(&function)?,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn note_references(&mut self, constant: &wasmparser::ConstExpr<'_>) -> Result<()> {
+        for operator in constant.get_operators_reader() {
+            if let Operator::RefFunc { function_index } = operator? {
+                self.referenced.insert(function_index);
+            }
+        }
+        Ok(())
+    }
+
+    fn flag_of(&self, position: usize) -> u32 {
+        self.globals + 1 + position as u32
+    }
+
+    fn add_functions(&mut self) -> (TypeSection, FunctionSection) {
+        let (mut types, mut functions) = (TypeSection::new(), FunctionSection::new());
+        let (takes_three, takes_none) = (self.types.len() as u32, self.types.len() as u32 + 1);
+        types.ty().function([ValType::I32; 3], []);
+        types.ty().function([], []);
+        for bulk in &self.split {
+            functions.function(takes_three);
+            self.code.function(&bulk.in_pieces());
+        }
+        if !self.dropped.is_empty() {
+            self.exports.export(DROP_AGAIN, ExportKind::Func, self.functions.len() as u32 + functions.len());
+            functions.function(takes_none);
+            let drop_again = self.drop_again();
+            self.code.function(&drop_again);
+        }
+        (types, functions)
+    }
+
+    fn drop_again(&self) -> Function {
+        let mut function = Function::new([]);
+        let mut code = function.instructions();
+        for (position, segment) in self.dropped.iter().enumerate() {
+            code.global_get(self.flag_of(position)).if_(BlockType::Empty);
+            match *segment {
+                Segment::Data(index) => code.data_drop(index).end(),
+                Segment::Elements(index) => code.elem_drop(index).end(),
+            };
+        }
+        code.end();
+        function
+    }
+
+    fn add_globals(&mut self) -> GlobalSection {
+        let mut globals = GlobalSection::new();
+        for _ in 0..=self.dropped.len() {
+            let counter = GlobalType { val_type: ValType::I32, mutable: true, shared: false };
+            globals.global(counter, &ConstExpr::i32_const(0));
+        }
+        self.mutable_globals.extend(self.flag_of(0)..self.flag_of(self.dropped.len()));
+        if self.counts_depth {
+            self.exports.export(DEPTH, ExportKind::Global, self.globals);
+        }
+        globals
+    }
+
+    fn export_state(&mut self) -> StateNames {
+        let mut export = |kind: ExportKind, indices: Vec<u32>| {
+            let name = |index| {
+                let name = format!("{PREFIX}{kind:?}-{index}");
+                self.exports.export(&name, kind, index);
+                name
+            };
+            indices.into_iter().map(name).collect()
+        };
+        let holds_references = self.changes_tables || self.has_reference_global;
+        StateNames {
+            memories: export(ExportKind::Memory, (0..self.memories).collect()),
+            globals: export(ExportKind::Global, self.mutable_globals.clone()),
+            tables: export(ExportKind::Table, (0..self.tables).filter(|_| self.changes_tables).collect()),
+            functions: export(
+                ExportKind::Func,
+                self.referenced.iter().copied().filter(|_| holds_references).collect(),
+            ),
+        }
+    }
+}
