@@ -1,5 +1,6 @@
 /* Runs policies through the C API for the tests in Node, and answers in the shapes of the Node API.
- *   {load: {runtime, hex, limits, seed, matchData?}}   replaces the policy
+ *   {load: {runtime, hex, limits, seed, matchData?, fuel?}}   replaces the policy
+ *   {snapshot: true} and {restore: hex}   save it and put it back
  *   {json: text} or {writes: [[call, key, value], ...]}   calls it */
 #include "support.h"
 
@@ -42,10 +43,12 @@ static void load(p3_value request, p3_writer *reply) {
         .limits = &limits,
         .seed = (uint64_t)p3_value_int(p3_value_get(request, "seed")),
         .match_data = match_data,
+        .fuel = (uint64_t)p3_value_int(p3_value_get(request, "fuel")),
     };
     p3_policy_free(policy);
     policy = NULL;
     write_status(reply, p3_policy_load(&desc, &policy, &error));
+    p3_write_string(reply, "engineId", p3_engine_id());
     if (p3_value_type(p3_policy_detail(policy)) != P3_TYPE_ABSENT) p3_write_value(reply, "detail", p3_policy_detail(policy));
     p3_doc_free(match_data);
 }
@@ -88,6 +91,7 @@ static void call(p3_value request, p3_writer *reply) {
         p3_write_object(reply, "value");
         p3_write_value(reply, "intents", result.intents);
         p3_write_int(reply, "dropped", (int64_t)result.dropped);
+        if (result.fuel > 0) p3_write_int(reply, "fuel", (int64_t)result.fuel);
     }
     p3_write_number(reply, "ms", result.ms);
     p3_write_number(reply, "cpuMs", result.cpu_ms);
@@ -97,9 +101,22 @@ static void call(p3_value request, p3_writer *reply) {
     if (status == P3_OK) p3_write_end(reply);
 }
 
+static void snapshot(p3_writer *reply) {
+    p3_snapshot *saved = NULL;
+    write_status(reply, p3_policy_snapshot(policy, &saved, &error));
+    p3_str bytes = p3_snapshot_bytes(saved);
+    char *hex = calloc(2 * bytes.len + 1, 1);
+    for (size_t i = 0; i < 2 * bytes.len; i++) hex[i] = "0123456789abcdef"[(unsigned char)bytes.ptr[i / 2] >> (i % 2 ? 0 : 4) & 15];
+    p3_write_string(reply, "hex", hex);
+    free(hex);
+    p3_snapshot_free(saved);
+}
+
 static void answer(p3_value request, p3_writer *reply) {
-    p3_value to_load = p3_value_get(request, "load");
+    p3_value to_load = p3_value_get(request, "load"), to_restore = p3_value_get(request, "restore");
     if (p3_value_type(to_load) == P3_TYPE_OBJECT) load(to_load, reply);
+    else if (p3_value_bool(p3_value_get(request, "snapshot"))) snapshot(reply);
+    else if (p3_value_type(to_restore) == P3_TYPE_STRING) write_status(reply, p3_policy_restore(policy, unhex(to_restore), &error));
     else call(request, reply);
 }
 

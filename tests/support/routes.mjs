@@ -1,32 +1,41 @@
-// The ways into the sandbox, behind one interface: `load(case)`, then `call(json)`.
+// The ways into the sandbox, behind one interface: `load(case)`, then `call(json)`, `snapshot()` and `restore(bytes)`.
 
-import { loadPolicy } from 'playerthree/policy';
+import { engineId, loadPolicy } from 'playerthree/policy';
 import { startC } from './programs.mjs';
 
 function node(method) {
   let instance;
   return {
-    async load({ runtime, code, limits, seed, matchData }) {
+    async load({ runtime, code, limits, seed, matchData, fuel }) {
       instance?.dispose();
-      const loaded = await loadPolicy(runtime, code, limits, { seed, matchData: matchData && JSON.parse(matchData) });
+      const loaded = await loadPolicy(runtime, code, limits, { seed, fuel, matchData: matchData && JSON.parse(matchData) });
       ({ instance } = loaded);
-      return { ...loaded, detail: instance?.detail };
+      return { ...loaded, detail: instance?.detail, engineId };
     },
     async call(json) {
       const result = await instance[method](JSON.parse(json));
       return { ...result, dead: instance.dead };
     },
+    snapshot: async () => instance.snapshot(),
+    restore: async (bytes) => instance.restore(bytes),
     stop: () => instance?.dispose(),
   };
 }
 
 function c() {
   const driver = startC('driver');
+  async function orThrow(request) {
+    const { error, hex } = await driver.ask(request);
+    if (error) throw Object.assign(new Error(error.message), { code: error.code });
+    return hex && Buffer.from(hex, 'hex');
+  }
   return {
-    load: ({ runtime, code, limits, seed, matchData }) =>
-      driver.ask({ load: { runtime, hex: Buffer.from(code).toString('hex'), limits, seed, matchData } }),
+    load: ({ runtime, code, limits, seed, matchData, fuel }) =>
+      driver.ask({ load: { runtime, hex: Buffer.from(code).toString('hex'), limits, seed, matchData, fuel } }),
     call: (json) => driver.ask({ json }),
     write: (writes) => driver.ask({ writes }),
+    snapshot: () => orThrow({ snapshot: true }),
+    restore: (bytes) => orThrow({ restore: Buffer.from(bytes).toString('hex') }),
     stop: driver.stop,
   };
 }
