@@ -1,0 +1,3 @@
+#include "../expect.hpp"
+
+int main() { run_tests(); }
