@@ -205,19 +205,29 @@ public:
 
     // These open an object or an array, run `fill()`, and close it.
     template <class Fill>
-    Writer object(const char *key, Fill &&fill) const { return begin_object(key), fill(), end(); }
+    Writer object(const char *key, Fill &&fill) const {
+        return begin_object(key), fill(), end();
+    }
     template <class Fill>
-    Writer array(const char *key, Fill &&fill) const { return begin_array(key), fill(), end(); }
+    Writer array(const char *key, Fill &&fill) const {
+        return begin_array(key), fill(), end();
+    }
 
     // The same without a key: for an array's items, and for the whole value.
     template <class T>
-    Writer put(const T &value) const { return put(nullptr, value); }
+    Writer put(const T &value) const {
+        return put(nullptr, value);
+    }
     Writer id(const char *prefix, uint32_t number) const { return id(nullptr, prefix, number); }
     Writer json(std::string_view text) const { return json(nullptr, text); }
     template <class Fill>
-    Writer object(Fill &&fill) const { return object(nullptr, fill); }
+    Writer object(Fill &&fill) const {
+        return object(nullptr, fill);
+    }
     template <class Fill>
-    Writer array(Fill &&fill) const { return array(nullptr, fill); }
+    Writer array(Fill &&fill) const {
+        return array(nullptr, fill);
+    }
 
 private:
     p3_writer *writer_;
@@ -374,6 +384,14 @@ p3_status shield(const char *hook, Body &&body) noexcept {
     return P3_GAME_FAILED;
 }
 
+// As shield, for a listener, whose failure is no call's.
+template <class Body>
+void notify(const char *listener, Body &&body) noexcept {
+    std::string cause = std::move(hook_failure());
+    shield(listener, [&] { return body(), Result<>(); });
+    hook_failure() = std::move(cause);
+}
+
 // Owns a C handle, and shares the C++ objects that its callbacks point to.
 template <class T, auto Free>
 class Owner {
@@ -381,7 +399,8 @@ public:
     Owner() = default;
     // Takes over a handle from the C API.
     explicit Owner(T *handle, std::shared_ptr<void> context = {}) : context_(std::move(context)), handle_(handle) {}
-    Owner(Owner &&other) noexcept : context_(std::move(other.context_)), handle_(std::exchange(other.handle_, nullptr)) {}
+    Owner(Owner &&other) noexcept
+        : context_(std::move(other.context_)), handle_(std::exchange(other.handle_, nullptr)) {}
     Owner &operator=(Owner &&other) noexcept {
         Owner old(std::move(other));
         std::swap(handle_, old.handle_);
@@ -423,10 +442,13 @@ private:
 template <class Function, class... Args>
 Result<> invoke(Function function, const Args &...args) {
     p3_error *error = nullptr;
-    if (function(args..., &error) == P3_OK) return hook_failure().clear(), Result<>();
-    std::unique_ptr<p3_error, void (*)(p3_error *)> owned(error, p3_error_free);
+    // Calls nest, so the cause of an outer one is put aside.
     std::string cause = std::exchange(hook_failure(), {});
-    if (p3_error_code(error) != P3_GAME_FAILED || cause.empty()) return Error(*error);
+    p3_status status = function(args..., &error);
+    cause.swap(hook_failure());
+    if (status == P3_OK) return {};
+    std::unique_ptr<p3_error, void (*)(p3_error *)> owned(error, p3_error_free);
+    if (status != P3_GAME_FAILED || cause.empty()) return Error(*error);
     return Error(std::string(p3_error_message(error)) + " (" + cause + ")");
 }
 
@@ -477,7 +499,9 @@ inline Result<> configure(Config config) {
     std::shared_ptr<const Log> log;
     if (config.log) {
         log = std::make_shared<Log>(std::move(config.log));
-        raw.log = [](void *, p3_log_level level, const char *line) { detail::log_line(static_cast<LogLevel>(level), line); };
+        raw.log = [](void *, p3_log_level level, const char *line) {
+            detail::log_line(static_cast<LogLevel>(level), line);
+        };
     }
     Result<> result = detail::invoke(p3_configure, &raw);
     std::lock_guard<std::mutex> lock(detail::logger().mutex);
@@ -608,12 +632,15 @@ public:
     }
     double tick_rate() const { return p3_manifest_tick_rate(raw()); }
     Result<Limits> limits() const { return detail::fetch<Limits>(p3_manifest_limits, raw()); }
-    Result<Schema> schema(const char *member) const { return detail::make<Schema>({}, p3_manifest_schema, raw(), member); }
+    Result<Schema> schema(const char *member) const {
+        return detail::make<Schema>({}, p3_manifest_schema, raw(), member);
+    }
     Result<Doc> resolve_detail(uint32_t role, Value request = {}) const {
         return detail::document(p3_manifest_resolve_detail, raw(), role, request.raw());
     }
     Result<Doc> compose_policy(std::string_view code, const std::vector<std::string> &include) const {
-        return detail::document(p3_compose_policy, raw(), detail::to_c(code), detail::c_strings(include).data(), include.size());
+        return detail::document(p3_compose_policy, raw(), detail::to_c(code), detail::c_strings(include).data(),
+                                include.size());
     }
 };
 
@@ -768,7 +795,9 @@ namespace detail {
 inline Game &game_of(void *state) { return *static_cast<Game *>(state); }
 
 template <class T>
-T from_c(T same) { return same; }
+T from_c(T same) {
+    return same;
+}
 inline Writer from_c(p3_writer *out) { return Writer(out); }
 inline Observe from_c(const p3_observe *c) { return {c->seat, c->since_tick, {c->detail, c->detail_count}}; }
 
@@ -784,9 +813,9 @@ p3_game callbacks() {
     auto c = sized<p3_game>();
 // An inherited hook is still a member of Game, so its pointer has another type than an override's.
 #define P3_OVERRIDES(hook) (!std::is_same_v<decltype(&G::hook), decltype(&Game::hook)>)
-#define P3_FORWARD(callback, hook)                                                \
-    if constexpr (P3_OVERRIDES(hook))                                             \
-    c.callback = [](void *state, auto... args) -> p3_status {                     \
+#define P3_FORWARD(callback, hook)                                                  \
+    if constexpr (P3_OVERRIDES(hook))                                               \
+    c.callback = [](void *state, auto... args) -> p3_status {                       \
         return shield(#hook, [&] { return game_of(state).hook(from_c(args)...); }); \
     }
     P3_FORWARD(step, step);
@@ -817,7 +846,10 @@ p3_game callbacks() {
     };
     c.apply = [](void *state, const p3_intent *given) {
         const char *refusal = "(exception)";
-        Intent intent{given->seat, static_cast<Source>(given->source), given->value, {given->owner_roles, given->owner_role_count}};
+        Intent intent{given->seat,
+                      static_cast<Source>(given->source),
+                      given->value,
+                      {given->owner_roles, given->owner_role_count}};
         shield("apply", [&] { return refusal = game_of(state).apply(intent), Result<>(); });
         return refusal;
     };
@@ -830,7 +862,9 @@ p3_game callbacks() {
     }
     if constexpr (P3_OVERRIDES(set_seat_info)) {
         c.set_seat_info = [](void *state, p3_seat seat, p3_controller controller, p3_value mandate) {
-            return shield("set_seat_info", [&] { return game_of(state).set_seat_info(seat, static_cast<Controller>(controller), mandate); });
+            return shield("set_seat_info", [&] {
+                return game_of(state).set_seat_info(seat, static_cast<Controller>(controller), mandate);
+            });
         };
     }
     if constexpr (P3_OVERRIDES(end)) {
@@ -854,7 +888,9 @@ p3_game callbacks() {
     return c;
 }
 
-inline Result<> store_open(Store &store, Value args, Writer) { return store.open(args["game"].string(), args["kinds"]); }
+inline Result<> store_open(Store &store, Value args, Writer) {
+    return store.open(args["game"].string(), args["kinds"]);
+}
 inline Result<> store_changes(Store &store, Value args, Writer out) { return store.changes(args["cursor"], out); }
 
 inline Result<> store_get(Store &store, Value args, Writer out) {
@@ -867,7 +903,8 @@ inline Result<> store_list(Store &store, Value args, Writer out) {
     auto records = store.list(args["kind"].string());
     if (!records) return records.error();
     out.array([&] {
-        for (const Store::Record &each : *records) out.object([&] { out.put("key", each.key).put("value", each.value); });
+        for (const Store::Record &each : *records)
+            out.object([&] { out.put("key", each.key).put("value", each.value); });
     });
     return {};
 }
@@ -877,7 +914,8 @@ inline Result<> store_commit(Store &store, Value args, Writer out) {
     std::vector<Store::Write> writes;
     for (Value each : args["writes"]) {
         Value expected = each["expected"];
-        writes.push_back({each["kind"].string(), each["key"].string(), text(each["value"]), expected.present(), text(expected)});
+        writes.push_back(
+            {each["kind"].string(), each["key"].string(), text(each["value"]), expected.present(), text(expected)});
     }
     Result<bool> committed = store.commit(writes);
     if (committed) out.put(*committed);
@@ -905,15 +943,14 @@ inline p3_listeners to_c(Listeners &listeners) {
     c.user = &listeners;
     if (listeners.on_reply) {
         c.on_reply = [](void *user, uint64_t ticket, p3_value result, const p3_error *error) {
-            shield("on_reply", [&] {
+            notify("on_reply", [&] {
                 static_cast<Listeners *>(user)->on_reply(ticket, error ? Error(*error) : Result<Value>(result));
-                return Result<>();
             });
         };
     }
     if (listeners.on_event) {
         c.on_event = [](void *user, p3_value event) {
-            shield("on_event", [&] { return static_cast<Listeners *>(user)->on_event(event), Result<>(); });
+            notify("on_event", [&] { static_cast<Listeners *>(user)->on_event(event); });
         };
     }
     return c;
@@ -973,7 +1010,9 @@ public:
         if (!now) return now.error();
         return static_cast<G *>(&detail::game_of(now->state));
     }
-    Result<Outcome> outcome(uint32_t team) { return detail::fetch<p3_outcome, Outcome>(p3_match_outcome, pinned(), team); }
+    Result<Outcome> outcome(uint32_t team) {
+        return detail::fetch<p3_outcome, Outcome>(p3_match_outcome, pinned(), team);
+    }
     Result<uint32_t> rank(uint32_t team) { return detail::fetch<uint32_t>(p3_match_rank, pinned(), team); }
     Result<Doc> view(uint32_t team) { return detail::document(p3_match_view, pinned(), team); }
     Result<Doc> report(uint32_t team) { return detail::document(p3_match_report, pinned(), team); }
@@ -982,7 +1021,9 @@ public:
     }
 
     // Blocks. Inside a frame, use start_deploy, which gives the ticket of its reply.
-    Result<Doc> deploy(Seat seat, const Artifact &artifact) { return send<p3_doc *, Doc>(p3_match_deploy, seat, artifact); }
+    Result<Doc> deploy(Seat seat, const Artifact &artifact) {
+        return send<p3_doc *, Doc>(p3_match_deploy, seat, artifact);
+    }
     Result<uint64_t> start_deploy(Seat seat, const Artifact &artifact) {
         return send<uint64_t, uint64_t>(p3_match_start_deploy, seat, artifact);
     }
@@ -992,10 +1033,13 @@ public:
     }
 
     Result<Reply> command(const char *name, const Json &args = {}) {
-        return detail::with({&args}, [&] { return detail::fetch<p3_reply, Reply>(p3_match_command, pinned(), name, args.raw()); });
+        return detail::with(
+            {&args}, [&] { return detail::fetch<p3_reply, Reply>(p3_match_command, pinned(), name, args.raw()); });
     }
     // Calls a seat as its owner.
-    Result<Reply> call(Seat seat, const char *method, const Json &args = {}) { return ask(nullptr, seat, method, args); }
+    Result<Reply> call(Seat seat, const char *method, const Json &args = {}) {
+        return ask(nullptr, seat, method, args);
+    }
 
     // Gives the token's principal. A token that is not valid is P3_BAD_TOKEN, where the C call gives NULL.
     Result<Doc> authenticate(const std::string &token) {
@@ -1007,7 +1051,8 @@ public:
         return principal ? ask(principal.raw(), seat, method, args) : no_principal();
     }
     Result<Reply> handle_message(const Doc &principal, std::string_view message) {
-        return detail::fetch<p3_reply, Reply>(p3_match_handle_message, pinned(), principal.raw(), detail::to_c(message));
+        return detail::fetch<p3_reply, Reply>(p3_match_handle_message, pinned(), principal.raw(),
+                                              detail::to_c(message));
     }
 
 private:
@@ -1037,7 +1082,9 @@ public:
     Result<Doc> seek(int64_t tick = P3_LAST_TICK) { return detail::document(p3_playback_seek, raw(), tick); }
     // The game, until the next seek. G must be the host's class.
     template <class G>
-    G *game() { return static_cast<G *>(static_cast<Game *>(p3_playback_state(raw()))); }
+    G *game() {
+        return static_cast<G *>(static_cast<Game *>(p3_playback_state(raw())));
+    }
 };
 
 // ---- Hosts ----
@@ -1091,13 +1138,15 @@ public:
     // Each match, practice run and playback gets a new G(setup).
     template <class G>
     static Result<Host> create(const Manifest &manifest, const HostDesc &desc = {}) {
-        return open(manifest, desc, detail::callbacks<G>(), [](const Setup &setup) { return std::make_unique<G>(setup); });
+        return open(manifest, desc, detail::callbacks<G>(),
+                    [](const Setup &setup) { return std::make_unique<G>(setup); });
     }
 
     // Each gets what `factory(setup)` gives: a std::unique_ptr<G>, or nullptr to fail.
     template <class G, class Factory>
     static Result<Host> create(const Manifest &manifest, const HostDesc &desc, Factory factory) {
-        static_assert(std::is_final_v<G>, "mark the game final: the hooks that only a subclass overrides would never run");
+        static_assert(std::is_final_v<G>,
+                      "mark the game final: the hooks that only a subclass overrides would never run");
         static_assert(std::is_convertible_v<std::invoke_result_t<Factory &, const Setup &>, std::unique_ptr<G>>,
                       "the factory must give a std::unique_ptr<G>");
         return open(manifest, desc, detail::callbacks<G>(), std::move(factory));
@@ -1107,7 +1156,8 @@ public:
     // no practice, playback or persistent match.
     template <class G>
     static Result<Host> borrowing(const Manifest &manifest, G &game, const HostDesc &desc = {}) {
-        static_assert(std::is_final_v<G>, "mark the game final: the hooks that only a subclass overrides would never run");
+        static_assert(std::is_final_v<G>,
+                      "mark the game final: the hooks that only a subclass overrides would never run");
         p3_game c = detail::callbacks<G>();
         c.user = static_cast<Game *>(&game);
         c.clone = nullptr;
@@ -1126,14 +1176,18 @@ public:
     bool wait(uint32_t timeout_ms) const { return p3_host_wait(raw(), timeout_ms); }
     Result<> set_time(double now_ms) const { return detail::invoke(p3_host_set_time, raw(), now_ms); }
     // The id of the match that minted `token`, as a string; empty if none did.
-    Result<Doc> match_of(const std::string &token) const { return detail::document(p3_host_match_of, raw(), token.c_str()); }
+    Result<Doc> match_of(const std::string &token) const {
+        return detail::document(p3_host_match_of, raw(), token.c_str());
+    }
 
     Result<Reply> command(const char *name, const Json &args = {}) const {
-        return detail::with({&args}, [&] { return detail::fetch<p3_reply, Reply>(p3_host_command, pinned(), name, args.raw()); });
+        return detail::with(
+            {&args}, [&] { return detail::fetch<p3_reply, Reply>(p3_host_command, pinned(), name, args.raw()); });
     }
     // As command, but blocks until the result is there.
     Result<Doc> run(const char *name, const Json &args = {}, uint32_t timeout_ms = 10000) const {
-        return detail::with({&args}, [&] { return detail::document(p3_host_run, pinned(), name, args.raw(), timeout_ms); });
+        return detail::with({&args},
+                            [&] { return detail::document(p3_host_run, pinned(), name, args.raw(), timeout_ms); });
     }
 
     Result<Mcp> listen(const McpDesc &desc = {}) const {
@@ -1156,7 +1210,8 @@ public:
     }
     // These give the first difference as {tick, path}; empty if there is none.
     Result<Doc> check_determinism(const MatchDesc &desc, uint64_t ticks) const {
-        return describe(desc, [&](p3_match_desc &c) { return detail::document(p3_host_check_determinism, pinned(), &c, ticks); });
+        return describe(
+            desc, [&](p3_match_desc &c) { return detail::document(p3_host_check_determinism, pinned(), &c, ticks); });
     }
     Result<Doc> check_replay(const Json &replay) const {
         return detail::with({&replay}, [&] { return detail::document(p3_host_check_replay, pinned(), replay.raw()); });
@@ -1165,7 +1220,8 @@ public:
 private:
     static Result<Host> open(const Manifest &manifest, const HostDesc &desc, p3_game game,
                              decltype(detail::HostContext::factory) factory) {
-        auto context = std::make_shared<detail::HostContext>(detail::HostContext{std::move(factory), desc.store, desc.listeners});
+        auto context =
+            std::make_shared<detail::HostContext>(detail::HostContext{std::move(factory), desc.store, desc.listeners});
         game.independent = desc.independent;
         if (context->factory) {
             game.user = context.get();
@@ -1189,7 +1245,8 @@ private:
         c.storage = desc.storage.raw();
         c.store = desc.store ? &store : nullptr;
         c.listeners = detail::to_c(context->listeners);
-        return detail::with({&desc.match_options, &desc.storage}, [&] { return detail::make<Host>(context, p3_host_new, &c); });
+        return detail::with({&desc.match_options, &desc.storage},
+                            [&] { return detail::make<Host>(context, p3_host_new, &c); });
     }
 
     template <class Use>

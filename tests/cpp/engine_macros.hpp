@@ -8,7 +8,8 @@
 #include <string>
 #include <vector>
 
-#pragma GCC poison check checkf verify ensure require TEXT PI min max near far small interface ERROR IN OUT OPTIONAL DELETE
+#pragma GCC poison check checkf verify ensure require TEXT PI min max near far small interface ERROR IN OUT OPTIONAL \
+    DELETE
 #pragma GCC poison GetObject GetMessage Yield None Status Bool True False Success Always signals slots emit foreach nil
 
 #include "playerthree.hpp"

@@ -17,8 +17,9 @@ inline std::vector<Test> tests;
     static const bool name##_registered = (tests.push_back({#name, name}), true); \
     static void name()
 
-#define EXPECT(...) \
-    ((__VA_ARGS__) ? void() : (std::fprintf(stderr, "%s:%d: expected %s\n", __FILE__, __LINE__, #__VA_ARGS__), std::_Exit(1)))
+#define EXPECT(...)         \
+    ((__VA_ARGS__) ? void() \
+                   : (std::fprintf(stderr, "%s:%d: expected %s\n", __FILE__, __LINE__, #__VA_ARGS__), std::_Exit(1)))
 
 inline void run_tests() {
     for (const Test &test : tests) {

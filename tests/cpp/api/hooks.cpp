@@ -19,25 +19,39 @@ struct Complete final : Minimal {
         return Minimal::observe(request, out);
     }
     p3::Result<> events(p3::Seat, uint64_t, p3::Writer) const override { return saw("events"); }
-    p3::Result<> view(uint32_t, bool, p3::Writer out) const override { return write(out, R"({"tick": 0, "team": "red", "x": 1})"); }
+    p3::Result<> view(uint32_t, bool, p3::Writer out) const override {
+        return write(out, R"({"tick": 0, "team": "red", "x": 1})");
+    }
     p3::Result<> report(uint32_t team, p3::Writer out) const override { return write(out, std::to_string(team)); }
-    p3::Result<> observer_view(p3::Writer out) const override { return saw("observer").value(), write(out, R"({"tick": 0, "xs": []})"); }
+    p3::Result<> observer_view(p3::Writer out) const override {
+        return saw("observer").value(), write(out, R"({"tick": 0, "xs": []})");
+    }
     p3::Result<> debug_view(p3::Writer out) const override { return write(out, "42"); }
     p3::Result<> signal_limits(p3::Writer out) const override { return write(out, "null"); }
-    p3::Outcome outcome(uint32_t team) const override { return !conceded ? p3::Outcome::running : team ? p3::Outcome::loss : p3::Outcome::win; }
+    p3::Outcome outcome(uint32_t team) const override {
+        return !conceded ? p3::Outcome::running : team ? p3::Outcome::loss : p3::Outcome::win;
+    }
     uint32_t rank(uint32_t team) const override { return team + 1; }
     p3::Result<> set_seat_info(p3::Seat, p3::Controller controller, p3::Value mandate) override {
         return saw(controller == p3::Controller::human && mandate["autonomy"].present() ? "human" : "other");
     }
-    p3::Result<> end(const std::vector<p3::Standing> &standings) override { return saw(standings.at(1).outcome == p3::Outcome::draw ? "drawn" : ""); }
+    p3::Result<> end(const std::vector<p3::Standing> &standings) override {
+        return saw(standings.at(1).outcome == p3::Outcome::draw ? "drawn" : "");
+    }
     p3::Result<> forfeit(uint32_t) override { return conceded = true, p3::Result<>(); }
     std::unique_ptr<p3::Game> clone() const override { return std::make_unique<Complete>(*this); }
-    p3::Result<> create_bot(p3::Seat, uint32_t level, p3::Value) override { return saw("level " + std::to_string(level)); }
+    p3::Result<> create_bot(p3::Seat, uint32_t level, p3::Value) override {
+        return saw("level " + std::to_string(level));
+    }
     p3::Result<> init_bot(p3::Seat, p3::Value data) override { return saw(data.json()); }
-    p3::Result<> think_bot(p3::Seat seat, p3::Value, p3::Writer out) override { return seat.role ? p3::Result<>() : write(out, R"({"kind": "move", "x": 3})"); }
+    p3::Result<> think_bot(p3::Seat seat, p3::Value, p3::Writer out) override {
+        return seat.role ? p3::Result<>() : write(out, R"({"kind": "move", "x": 3})");
+    }
     p3::Result<> start_metrics(uint64_t) override { return saw("start"); }
     p3::Result<> collect_metrics() override { return saw("collect"); }
-    p3::Result<> record_intent(p3::Seat, std::string_view from, std::string_view code) override { return saw(std::string(from).append(code)); }
+    p3::Result<> record_intent(p3::Seat, std::string_view from, std::string_view code) override {
+        return saw(std::string(from).append(code));
+    }
     p3::Result<> finish_metrics(p3::Writer out) override { return write(out, R"({"match": {"n": 1}, "sides": {}})"); }
     p3::Result<> metric_rows(std::string_view, p3::Writer) override { return p3::Error("no rows today"); }
 
@@ -59,7 +73,8 @@ TEST(hooks_that_are_not_overridden_mean_what_null_does) {
     EXPECT(fails(match.command("forfeit", R"({"team": "red"})"), P3_INVALID, "no forfeit"));
     EXPECT(match.command("debugView")->result.root().json() == "null");
     EXPECT(match.call(CAPTAIN, "act", HEAL)->result.root().json() == R"([{"ok":true}])");
-    EXPECT(match.command("end", R"({"result": {"red": "loss", "blue": "win", "green": "loss"}})") && *match.rank(0) == 2);
+    EXPECT(match.command("end", R"({"result": {"red": "loss", "blue": "win", "green": "loss"}})") &&
+           *match.rank(0) == 2);
 }
 
 TEST(every_overridden_hook_runs) {
@@ -80,14 +95,16 @@ TEST(every_overridden_hook_runs) {
     EXPECT(match.command("end", R"({"result": "draw"})") && match.report(2)->root().integer() == 2);
     EXPECT(match.command("metrics")->result["match"]["n"].integer() == 1);
     EXPECT(!match.command("metricRows") && has(log.text, "metric_rows: no rows today"));
-    for (const char *trace : {R"(setup 0{"size":2}2)", "section 1", "events", "observer", "human", "drawn", "level 0", R"({"team":"red"})", "start", "collect", "botok"}) {
+    for (const char *trace : {R"(setup 0{"size":2}2)", "section 1", "events", "observer", "human", "drawn", "level 0",
+                              R"({"team":"red"})", "start", "collect", "botok"}) {
         EXPECT(game.seen.count(trace) || !std::fprintf(stderr, "no %s\n", trace));
     }
 }
 
 TEST(a_game_may_take_a_forfeit_and_rank_the_teams) {
     p3::Match match = match_of<Complete>();
-    EXPECT(match.command("forfeit", R"({"team": "blue"})") && *match.outcome(0) == p3::Outcome::win && *match.rank(2) == 3);
+    EXPECT(match.command("forfeit", R"({"team": "blue"})") && *match.outcome(0) == p3::Outcome::win &&
+           *match.rank(2) == 3);
 }
 
 TEST(a_persistent_match_plays_back_from_a_clone) {
@@ -105,7 +122,8 @@ TEST(a_returned_error_reaches_the_caller_and_the_log) {
     EXPECT(fails(match_of<Stumbling>().step(), P3_GAME_FAILED, "step: the physics diverged"));
     EXPECT(has(log.text, "step: the physics diverged"));
     auto nothing = [](const p3::Setup &) { return std::unique_ptr<Complete>(); };
-    EXPECT(fails(p3::Host::create<Complete>(arena(), {}, nothing)->new_match(), P3_GAME_FAILED, "create: it gave no game"));
+    EXPECT(fails(p3::Host::create<Complete>(arena(), {}, nothing)->new_match(), P3_GAME_FAILED,
+                 "create: it gave no game"));
 }
 
 #ifdef __cpp_exceptions
@@ -138,7 +156,11 @@ TEST(exceptions_stop_at_the_boundary) {
         EXPECT(fails(match.step(), P3_GAME_FAILED, thrower + ": boom"));
     }
     thrower = "";
-    EXPECT(match.call(CAPTAIN, "act", R"({"intents": [{"kind": "hold"}]})")->result.root().at(0)["gameCode"].is("internal"));
-    EXPECT(has(log.text, "apply: an exception that is not a std::exception") && has(log.text, "on_event: deaf") && match.step());
+    EXPECT(match.call(CAPTAIN, "act", R"({"intents": [{"kind": "hold"}]})")
+               ->result.root()
+               .at(0)["gameCode"]
+               .is("internal"));
+    EXPECT(has(log.text, "apply: an exception that is not a std::exception") && has(log.text, "on_event: deaf") &&
+           match.step());
 }
 #endif

@@ -1,3 +1,4 @@
+#include <atomic>
 #include <map>
 
 #include "support.hpp"
@@ -6,7 +7,9 @@ namespace {
 
 struct World final : Minimal {
     using Minimal::Minimal;
-    p3::Result<> view(uint32_t, bool, p3::Writer out) const override { return out.json(R"({"tick": 0, "team": "red", "x": 0})"), p3::Result<>(); }
+    p3::Result<> view(uint32_t, bool, p3::Writer out) const override {
+        return out.json(R"({"tick": 0, "team": "red", "x": 0})"), p3::Result<>();
+    }
     p3::Result<> report(uint32_t, p3::Writer out) const override { return out.put(x), p3::Result<>(); }
 };
 
@@ -49,16 +52,19 @@ TEST(a_deployed_policy_plays_and_its_match_replays) {
     p3::warm_up().value();
     p3::Host host = p3::Host::create<World>(arena()).value();
     p3::Match match = host.new_match().value();
-    EXPECT(match.deploy(CAPTAIN, MOVE_TO_4).value()["version"].integer() == 1 && match.set_controller(CAPTAIN, p3::Controller::policy));
+    EXPECT(match.deploy(CAPTAIN, MOVE_TO_4).value()["version"].integer() == 1 &&
+           match.set_controller(CAPTAIN, p3::Controller::policy));
     EXPECT(match.begin_step() && match.info()->tick == 0 && match.finish_step() && match.info()->tick == 1);
-    EXPECT((*match.game<World>())->source == p3::Source::policy && match.policy_status(CAPTAIN).value()["calls"].integer() == 1);
+    EXPECT((*match.game<World>())->source == p3::Source::policy &&
+           match.policy_status(CAPTAIN).value()["calls"].integer() == 1);
     EXPECT(fails(match.deploy(CAPTAIN, {p3::Runtime::js, "", {"no/such.js"}}), P3_INVALID));
 
     p3::Doc replay = match.command("replay").value().result;
     p3::Playback playback = host.playback(replay).value();
     EXPECT(playback.seek() && playback.game<World>()->x == 4);
     EXPECT(!*host.check_replay(replay) && !*host.check_determinism({}, 4));
-    const char *request = R"({"opponent": "easy", "ticks": 4, "artifact": {"runtime": "js", "code": "const think = () => [{kind: 'move', x: 6}]"}})";
+    const char *request =
+        R"({"opponent": "easy", "ticks": 4, "artifact": {"runtime": "js", "code": "const think = () => [{kind: 'move', x: 6}]"}})";
     EXPECT(host.practice(request, CAPTAIN).value()["report"].integer() == 6);
 }
 
@@ -78,14 +84,18 @@ TEST(replies_come_to_the_listener_with_their_ticket) {
     std::string token(match.command("mintSeatToken", seat)->result.root().string());
     p3::Doc agent = match.authenticate(token).value();
     EXPECT(host.match_of(token)->root().string() == match.command("info")->result["id"].string());
-    EXPECT(match.handle_message(agent, R"({"op": "call", "seq": 1, "role": "captain", "method": "observe"})")->result["ok"].boolean());
+    EXPECT(match.handle_message(agent, R"({"op": "call", "seq": 1, "role": "captain", "method": "observe"})")
+               ->result["ok"]
+               .boolean());
     p3::Reply wait = match.call_as(agent, CAPTAIN, "wait", R"({"seconds": 9})").value();
-    EXPECT(!wait.result && match.command("revokeSeat", seat.root()) && match.poll() && replies[wait.ticket] == "bad_token");
+    EXPECT(!wait.result && match.command("revokeSeat", seat.root()) && match.poll() &&
+           replies[wait.ticket] == "bad_token");
 }
 
 TEST(a_bad_token_never_stands_for_the_owner) {
     p3::Match match = match_of<World>();
-    EXPECT(fails(match.authenticate("guess"), P3_BAD_TOKEN) && fails(match.call_as({}, CAPTAIN, "observe"), P3_BAD_TOKEN));
+    EXPECT(fails(match.authenticate("guess"), P3_BAD_TOKEN) &&
+           fails(match.call_as({}, CAPTAIN, "observe"), P3_BAD_TOKEN));
     EXPECT(fails(match.handle_message({}, "{}"), P3_INVALID));
 }
 
@@ -143,6 +153,24 @@ TEST(a_store_keeps_records_between_hosts) {
     EXPECT(host.run("commanders.remove", OWNER) && store->kinds["owner"].empty());
     store->full = true;
     EXPECT(fails(host.run("commanders.ensure", OWNER), P3_STORE_FAILED) && has(log.text, "store: the disk is full"));
+}
+
+TEST(a_shared_store_is_asked_for_changes) {
+    struct SharedStore : MapStore {
+        bool is_shared() const override { return true; }
+        p3::Result<> changes(p3::Value cursor, p3::Writer out) override {
+            resumed = cursor.is("c1");
+            out.object([&] { out.put("cursor", "c1").array("records", [] {}); });
+            return {};
+        }
+        std::atomic<bool> resumed{false};
+    };
+    auto store = std::make_shared<SharedStore>();
+    p3::HostDesc desc;
+    desc.store = store;
+    p3::Host host = p3::Host::create<World>(arena(), desc).value();
+    for (int tries = 0; tries < 500 && !store->resumed; tries++) host.wait(20), host.poll().value();
+    EXPECT(store->resumed.load());
 }
 
 TEST(an_endpoint_may_outlive_its_host) {

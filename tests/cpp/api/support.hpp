@@ -49,7 +49,9 @@ struct Minimal : p3::Game {
         out.object([&] { out.put("tick", now).put("team", "red").put("x", x).json("events", "[]"); });
         return {};
     }
-    p3::Result<> match_data(p3::Seat, p3::Writer out) const override { return out.json(R"({"team": "red"})"), p3::Result<>(); }
+    p3::Result<> match_data(p3::Seat, p3::Writer out) const override {
+        return out.json(R"({"team": "red"})"), p3::Result<>();
+    }
     const char *apply(const p3::Intent &intent) override {
         if (intent.value["x"].integer() == 8) return "blocked";
         x = intent.value["x"].integer();
