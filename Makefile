@@ -25,8 +25,7 @@ node_modules/.package-lock.json: package-lock.json
 
 node: rust node_modules/.package-lock.json
 	install -m 644 $(OUT)/libplayerthree_node.so node/playerthree.node
-	npx tsc -p node
-	npx tsc -p examples/typescript
+	npm run --silent build
 
 # `make demo ARGS="my-policy.js"` plays your own policy.
 demo: $(C_OUT)/rush

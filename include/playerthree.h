@@ -96,6 +96,9 @@ typedef struct p3_policy p3_policy;
 // A checked schema node.
 typedef struct p3_schema p3_schema;
 
+// The bytes of a snapshot.
+typedef struct p3_snapshot p3_snapshot;
+
 // Builds one JSON value. Each p3_write_ call takes the member's `key` inside an object, and NULL
 // elsewhere. The first fault sticks and is reported, with its cause, by p3_writer_finish or by the
 // match that lent the writer, so the calls' own results may be ignored.
@@ -132,6 +135,9 @@ typedef struct p3_config {
   void (*log)(void *user, p3_log_level level, const char *line);
   // Passed to `log`.
   void *log_user;
+  // Installs no signal handlers, and checks each memory access in code instead. That is slower, and
+  // turns off wasmtime's Spectre mitigations. It cannot change after the first load or warm-up.
+  bool no_signal_handlers;
 } p3_config;
 
 // Text or bytes, with a length. `ptr` may be NULL when `len` is 0.
@@ -183,6 +189,8 @@ typedef struct p3_policy_desc {
   uint64_t seed;
   // What `init` receives, at most 128 KiB as JSON; NULL for null.
   const struct p3_doc *match_data;
+  // Counted work for one call, at most 10^10, in place of `ms_per_call`; 0 to budget by CPU time.
+  uint64_t fuel;
 } p3_policy_desc;
 
 // What a call gave. Its views live until the policy's next call, or until it is freed.
@@ -197,8 +205,10 @@ typedef struct p3_call {
   size_t log_count;
   // Wall time in the sandbox.
   double ms;
-  // The CPU time that counted against the budget.
+  // The CPU time that it used, which is what counts without fuel.
   double cpu_ms;
+  // The fuel that it used; 0 for a policy without fuel.
+  uint64_t fuel;
 } p3_call;
 
 // What a new game is made from.
@@ -412,6 +422,8 @@ typedef struct p3_host_desc {
   const struct p3_store *store;
   // What the host tells the game, during p3_host_poll.
   struct p3_listeners listeners;
+  // Counted work for each policy call, at most 10^10, in place of the manifest's msPerCall; 0 for none.
+  uint64_t fuel;
 } p3_host_desc;
 
 // A seat and who drives it.
@@ -713,12 +725,49 @@ P3_API void p3_error_free(struct p3_error *err);
 // The library's version, such as "0.1.0". It is never freed.
 P3_API const char *p3_version(void);
 
-// Replaces the settings. It may be called at any time, and applies to work started later.
+// Names all that decides a policy's results and its fuel. Peers with equal ids stay in step, and can
+// restore each other's snapshots. It is never freed.
+P3_API const char *p3_engine_id(void);
+
+// Replaces the settings, for work started later.
 P3_API p3_status p3_configure(const struct p3_config *config, struct p3_error **err);
 
 // Does the start-up work that the first load would otherwise do: it compiles the JS engine, which
 // takes about a second, and starts the threads. Call it after p3_configure.
 P3_API p3_status p3_warm_up(struct p3_error **err);
+
+// Waits for queued work, and ends the threads that all policies share. Later use starts them again.
+// A host's and an endpoint's own threads end when they are freed.
+P3_API void p3_shutdown(void);
+
+// Saves everything that the policy holds. A dead policy is P3_INVALID.
+P3_API
+p3_status p3_policy_snapshot(struct p3_policy *policy,
+                             struct p3_snapshot **out,
+                             struct p3_error **err);
+
+// Goes back to the bytes of a snapshot, which revives a dead policy. One that is damaged, or from another
+// artifact or p3_engine_id, is P3_INVALID and changes nothing.
+P3_API p3_status p3_policy_restore(struct p3_policy *policy, struct p3_str snapshot, struct p3_error **err);
+
+// Saves the policies of all seats. It is P3_BUSY during a step.
+P3_API
+p3_status p3_match_snapshot_policies(struct p3_match *handle,
+                                     struct p3_snapshot **out,
+                                     struct p3_error **err);
+
+// Puts back every policy, or none. The same seats must run the same artifacts as in the snapshot.
+// Restore the game first, because the match takes its tick from it.
+P3_API
+p3_status p3_match_restore_policies(struct p3_match *handle,
+                                    struct p3_str snapshot,
+                                    struct p3_error **err);
+
+// The bytes to store or send. They live until the snapshot is freed.
+P3_API struct p3_str p3_snapshot_bytes(const struct p3_snapshot *snapshot);
+
+// Frees a snapshot.
+P3_API void p3_snapshot_free(struct p3_snapshot *snapshot);
 
 // Parses JSON text of at most 256 MiB and 128 levels, with or without a byte order mark.
 P3_API p3_status p3_doc_parse(struct p3_str json, struct p3_doc **out, struct p3_error **err);
@@ -1076,8 +1125,8 @@ p3_status p3_match_authenticate(struct p3_match *handle,
                                 struct p3_error **err);
 
 // Asks a seat for "briefing", "skill", "observe", "act", "sequence", "wait", "ready", "policyDeploy", "policyStatus",
-// "policyRollback", "practice", "publish" or "say". `principal` is from p3_match_authenticate, or NULL for the
-// seat's owner. `args` is an object, such as {"intents": [...]} for "act", or NULL. `out` may be NULL.
+// "policyRollback", "practice", "publish" or "say". `principal` is from p3_match_authenticate, and NULL is
+// P3_BAD_TOKEN. `args` is an object, such as {"intents": [...]} for "act", or NULL. `out` may be NULL.
 P3_API
 p3_status p3_match_call(struct p3_match *handle,
                         const struct p3_doc *principal,
@@ -1086,6 +1135,15 @@ p3_status p3_match_call(struct p3_match *handle,
                         const struct p3_doc *args,
                         struct p3_reply *out,
                         struct p3_error **err);
+
+// As p3_match_call, with the rights of the seat's owner.
+P3_API
+p3_status p3_match_call_as_owner(struct p3_match *handle,
+                                 struct p3_seat seat,
+                                 const char *method,
+                                 const struct p3_doc *args,
+                                 struct p3_reply *out,
+                                 struct p3_error **err);
 
 // Answers a message in JSON text from the game's own transport. Whatever the text is, the reply is
 // {op: "result", seq, ok, data | code}, and is safe to send back.

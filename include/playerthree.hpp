@@ -488,6 +488,7 @@ inline std::vector<const char *> c_strings(const std::vector<std::string> &strin
 struct Config {
     int32_t workers = P3_WORKERS_PER_CORE;
     uint64_t memory_cap = 0;
+    bool no_signal_handlers = false;
     // Also gets the text of a hook's failure, at once and on the hook's thread.
     Log log;
 };
@@ -496,6 +497,7 @@ inline Result<> configure(Config config) {
     auto raw = detail::sized<p3_config>();
     raw.workers = config.workers;
     raw.memory_cap = config.memory_cap;
+    raw.no_signal_handlers = config.no_signal_handlers;
     std::shared_ptr<const Log> log;
     if (config.log) {
         log = std::make_shared<Log>(std::move(config.log));
@@ -510,7 +512,9 @@ inline Result<> configure(Config config) {
 }
 
 inline Result<> warm_up() { return detail::invoke(p3_warm_up); }
+inline void shut_down() { p3_shutdown(); }
 inline const char *version() { return p3_version(); }
+inline const char *engine_id() { return p3_engine_id(); }
 inline Limits default_limits() { return p3_default_limits(); }
 inline Result<> postgres_reset(const std::string &url) { return detail::invoke(p3_postgres_reset, url.c_str()); }
 
@@ -650,6 +654,13 @@ struct PolicyDesc {
     std::optional<Limits> limits;
     uint64_t seed = 0;
     Json match_data;
+    uint64_t fuel = 0;
+};
+
+class Snapshot : public detail::Owner<p3_snapshot, p3_snapshot_free> {
+public:
+    using Owner::Owner;
+    std::string_view bytes() const { return detail::from_c(p3_snapshot_bytes(raw())); }
 };
 
 // What a call gave, whether or not it failed. Its views live until the policy's next call.
@@ -658,6 +669,7 @@ struct [[nodiscard]] Call {
     size_t dropped;
     std::vector<std::string_view> logs;
     double ms, cpu_ms;
+    uint64_t fuel;
 };
 
 class Policy : public detail::Owner<p3_policy, p3_policy_free> {
@@ -669,12 +681,15 @@ public:
         c.code = detail::to_c(code);
         c.limits = desc.limits ? &*desc.limits : nullptr;
         c.seed = desc.seed;
+        c.fuel = desc.fuel;
         c.match_data = desc.match_data.raw();
         return detail::with({&desc.match_data}, [&] { return detail::make<Policy>({}, p3_policy_load, &c); });
     }
 
     Call call(const Doc &observation) { return think(p3_policy_call, observation.raw()); }
     Call call(std::string_view json) { return think(p3_policy_call_json, detail::to_c(json)); }
+    Result<Snapshot> snapshot() { return detail::make<Snapshot>({}, p3_policy_snapshot, raw()); }
+    Result<> restore(std::string_view bytes) { return detail::invoke(p3_policy_restore, raw(), detail::to_c(bytes)); }
     bool is_dead() const { return p3_policy_is_dead(raw()); }
     // The sections that it asks for: "all", an array of names, or absent.
     Value sections() const { return p3_policy_detail(raw()); }
@@ -684,7 +699,7 @@ private:
     Call think(Function function, Observation observation) {
         p3_call out{};
         Result<> result = detail::invoke(function, raw(), observation, &out);
-        Call made{result ? Result<Value>(out.intents) : result.error(), out.dropped, {}, out.ms, out.cpu_ms};
+        Call made{result ? Result<Value>(out.intents) : result.error(), out.dropped, {}, out.ms, out.cpu_ms, out.fuel};
         for (p3_str line : Span<p3_str>(out.logs, out.log_count)) made.logs.push_back(detail::from_c(line));
         return made;
     }
@@ -1016,6 +1031,10 @@ public:
     Result<uint32_t> rank(uint32_t team) { return detail::fetch<uint32_t>(p3_match_rank, pinned(), team); }
     Result<Doc> view(uint32_t team) { return detail::document(p3_match_view, pinned(), team); }
     Result<Doc> report(uint32_t team) { return detail::document(p3_match_report, pinned(), team); }
+    Result<Snapshot> snapshot_policies() { return detail::make<Snapshot>({}, p3_match_snapshot_policies, pinned()); }
+    Result<> restore_policies(std::string_view bytes) {
+        return detail::invoke(p3_match_restore_policies, pinned(), detail::to_c(bytes));
+    }
     Result<Checkpoint> checkpoint(int64_t tick = P3_LAST_TICK) {
         return detail::make<Checkpoint>(context_, p3_match_checkpoint, pinned(), tick);
     }
@@ -1038,7 +1057,9 @@ public:
     }
     // Calls a seat as its owner.
     Result<Reply> call(Seat seat, const char *method, const Json &args = {}) {
-        return ask(nullptr, seat, method, args);
+        return detail::with({&args}, [&] {
+            return detail::fetch<p3_reply, Reply>(p3_match_call_as_owner, pinned(), seat, method, args.raw());
+        });
     }
 
     // Gives the token's principal. A token that is not valid is P3_BAD_TOKEN, where the C call gives NULL.
@@ -1046,9 +1067,10 @@ public:
         Result<Doc> principal = detail::document(p3_match_authenticate, pinned(), token.c_str());
         return principal && !*principal ? no_principal() : std::move(principal);
     }
-    // An empty principal is refused, because the C call would take it for the owner.
     Result<Reply> call_as(const Doc &principal, Seat seat, const char *method, const Json &args = {}) {
-        return principal ? ask(principal.raw(), seat, method, args) : no_principal();
+        return detail::with({&args}, [&] {
+            return detail::fetch<p3_reply, Reply>(p3_match_call, pinned(), principal.raw(), seat, method, args.raw());
+        });
     }
     Result<Reply> handle_message(const Doc &principal, std::string_view message) {
         return detail::fetch<p3_reply, Reply>(p3_match_handle_message, pinned(), principal.raw(),
@@ -1057,12 +1079,6 @@ public:
 
 private:
     static Error no_principal() { return Error("the token is not valid for this match", P3_BAD_TOKEN); }
-
-    Result<Reply> ask(const p3_doc *principal, Seat seat, const char *method, const Json &args) {
-        return detail::with({&args}, [&] {
-            return detail::fetch<p3_reply, Reply>(p3_match_call, pinned(), principal, seat, method, args.raw());
-        });
-    }
 
     template <class Raw, class T, class Function>
     Result<T> send(Function function, Seat seat, const Artifact &artifact) {
@@ -1100,6 +1116,7 @@ struct HostDesc {
     // As in p3_game: declares that games share nothing, so that practice may run on a worker.
     bool independent = false;
     uint32_t max_matches = 0;
+    uint64_t fuel = 0;
     Json match_options;
     std::vector<uint32_t> teams;
     const Schema *bot_options = nullptr;
@@ -1236,6 +1253,7 @@ private:
         p3_store store = desc.store ? detail::to_c(*desc.store) : p3_store{};
         auto c = detail::sized<p3_host_desc>();
         c.max_matches = desc.max_matches;
+        c.fuel = desc.fuel;
         c.manifest = manifest.raw();
         c.game = &game;
         c.match_options = desc.match_options.raw();

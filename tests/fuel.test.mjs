@@ -14,7 +14,7 @@ const WORKER = js(`
   const seen = new Map();
   function think(obs) {
     for (const unit of obs.units) seen.set(unit.id, { ...unit, roll: Math.random() });
-    console.log(seen.size);
+    log(seen.size);
     return [...seen.values()].sort((a, b) => a.roll - b.roll).slice(0, 3).map((unit) => unit.id + Math.sin(unit.x));
   }`);
 const world = (count) => ({ units: Array.from({ length: count }, (_, id) => ({ id: `u_${id}`, x: id / 3, kind: 'scout' })) });
@@ -121,7 +121,7 @@ for (const name of ['C', 'Node call']) {
 
 test('fuel out of range is refused', async (context) => {
   for (const fuel of [0, -1, 1.5, 1e10 + 1, '5']) {
-    await assert.rejects(loadPolicy('js', WORKER.code, ROOMY, { fuel }), { code: 'invalid', message: /fuel/ });
+    await assert.rejects(loadPolicy('js', WORKER.code, ROOMY, { fuel }), { code: 'invalid', reason: /fuel/ });
   }
   const route = routes.C();
   context.after(route.stop);

@@ -17,7 +17,7 @@ const REMEMBERS = js(`
   function think(obs) {
     if (obs === 9) for (;;) history.push(new Array(1e5).fill(0));
     history.push({ ['key' + obs]: 'x'.repeat(obs * 1e5), roll: Math.random() });
-    console.log(history.length, counter.next().value);
+    log(history.length, counter.next().value);
     return [inits, history.map((entry) => [Object.keys(entry), entry.roll])];
   }`);
 
@@ -98,7 +98,7 @@ for (const name of ['C', 'Node call']) {
       const snapshot = await route.snapshot();
       const expected = await play(route, AFTER);
       assert.equal((await route.call('9')).dead, true);
-      await assert.rejects(route.snapshot(), { code: 'invalid', message: /dead instance.*memory_limit/ });
+      await assert.rejects(route.snapshot(), { code: 'invalid', reason: /dead instance.*memory_limit/ });
       await route.restore(snapshot);
       assert.deepEqual(await play(route, AFTER), expected);
       assert.equal((await route.call('1')).dead, false);
@@ -110,7 +110,7 @@ for (const name of ['C', 'Node call']) {
       const flipped = (at) => Buffer.from(good).fill(good[at] ^ 1, at, at + 1);
       await play(route, BEFORE);
       const before = await route.snapshot();
-      for (const [bytes, message] of [
+      for (const [bytes, reason] of [
         [Buffer.alloc(0), /not a snapshot of one policy/],
         [good.subarray(0, 10), /damaged/],
         [good.subarray(0, -1), /damaged/],
@@ -121,7 +121,7 @@ for (const name of ['C', 'Node call']) {
         [await from({ ...REMEMBERS, fuel: 1e9 }), /with fuel/],
         [await from({ ...REMEMBERS, limits: { ...ROOMY, memoryBytes: 32 << 20 } }), /other limits/],
       ]) {
-        await assert.rejects(route.restore(bytes), { code: 'invalid', message });
+        await assert.rejects(route.restore(bytes), { code: 'invalid', reason });
       }
       assert.ok(before.equals(await route.snapshot()));
     });
@@ -146,7 +146,7 @@ test('in Node it comes after the queued calls, and takes only bytes', async () =
   instance.restore(snapshot);
   queued.push(instance.call(0));
   assert.deepEqual((await Promise.all(queued)).map(({ value }) => value.intents[0]), [1, 2, 3, 3]);
-  assert.throws(() => instance.restore('text'), { code: 'invalid', message: /Uint8Array/ });
+  assert.throws(() => instance.restore('text'), { code: 'invalid', reason: /Uint8Array/ });
   instance.dispose();
-  assert.throws(() => instance.restore(snapshot), { code: 'invalid', message: /disposed/ });
+  assert.throws(() => instance.restore(snapshot), { code: 'invalid', reason: /disposed/ });
 });

@@ -1,14 +1,15 @@
-// Type-checks the manual's TypeScript against the built package.
+// Compiles the manual's TypeScript and C, and loads its policies.
 
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
-import { mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { after, test } from 'node:test';
+import { loadPolicy } from 'playerthree/policy';
+import { ROOMY } from './support/limits.mjs';
+import { blocks, blocksOf } from './support/manual.mjs';
 import { inRepo } from './support/programs.mjs';
-
-const PAGES = ['README.md', 'node/README.md', ...readdirSync(inRepo('docs')).filter((name) => name.endsWith('.md')).map((name) => `docs/${name}`)];
 
 // The names that a snippet may use without declaring them. Its game is the TypeScript example.
 const PRELUDE = `
@@ -38,13 +39,8 @@ const scratch = mkdtempSync(join(tmpdir(), 'playerthree-'));
 after(() => rmSync(scratch, { recursive: true }));
 symlinkSync(inRepo('node_modules'), join(scratch, 'node_modules'));
 
-/** Each is padded to its place in the page, so that errors have the page's line numbers. */
-function snippetsOf(page, markdown) {
-  return [...markdown.matchAll(/^ *```(?:ts|typescript)\n(.*?)^ *```/gms)].map(({ 1: code, index }) => {
-    const line = markdown.slice(0, index).split('\n').length;
-    return { file: `${page.replaceAll('/', '-')}-${line}.mts`, source: '\n'.repeat(line) + code };
-  });
-}
+/** It is padded to its place in the page, so that errors have the page's line numbers. */
+const asModule = ({ page, line, code }) => ({ file: `${page.replaceAll('/', '-')}-${line}.mts`, source: '\n'.repeat(line) + code });
 
 function typeErrors(snippets) {
   const files = [{ file: 'prelude.mts', source: PRELUDE }, ...snippets];
@@ -55,11 +51,44 @@ function typeErrors(snippets) {
 }
 
 test('every TypeScript snippet of the manual compiles', () => {
-  const snippets = PAGES.flatMap((page) => snippetsOf(page, readFileSync(inRepo(page), 'utf8')));
+  const snippets = blocks('ts').map(asModule);
   assert.ok(snippets.some(({ file }) => file.startsWith('README.md')));
   assert.equal(typeErrors(snippets), '');
 });
 
 test('a wrong snippet is reported at its line', () => {
-  assert.match(typeErrors(snippetsOf('wrong.md', "Text\n\n```ts\nmatch.view('green');\n```\n")), /wrong\.md-3\.mts\(4,12\): error .*"green"/);
+  assert.match(typeErrors(blocksOf('wrong.md', "Text\n\n```ts\nmatch.view('green');\n```\n", 'ts').map(asModule)), /wrong\.md-3\.mts\(4,12\): error .*"green"/);
+});
+
+const C_PRELUDE = `
+  #include <stdio.h>
+  #include "playerthree.h"
+  extern p3_host *host;
+  extern p3_match *match;
+  extern p3_policy *policy;
+  extern p3_doc *principal;
+  extern p3_writer *out;
+  extern const p3_intent *intent;
+  extern const p3_game my_game;
+  extern p3_str text, manifest_json, code;
+  extern int client;
+  void on_log(void *user, p3_log_level level, const char *line);
+  bool running(void);
+  void render(void);
+  void move(int64_t unit, double x);
+  void send_to(int client, p3_value result);
+  void remember(uint64_t ticket, int client);`;
+
+test('every C snippet of the manual compiles', () => {
+  const functions = blocks('c').map(({ page, line, code }, index) => `void snippet${index}(void) {\n#line ${line + 1} "${page}"\n${code}}`);
+  assert.ok(functions.length > 5);
+  const flags = ['-std=c11', '-Wall', '-Wextra', '-Wpedantic', '-Werror', '-fsyntax-only', `-I${inRepo('include')}`, '-xc', '-'];
+  const { status, stderr } = spawnSync('cc', flags, { input: [C_PRELUDE, ...functions, ''].join('\n'), encoding: 'utf8' });
+  assert.deepEqual([stderr, status], ['', 0]);
+});
+
+test('every policy in the manual loads', async () => {
+  const policies = blocks('js').filter(({ code }) => code.includes('function think'));
+  assert.ok(policies.length > 0);
+  for (const { page, code } of policies) assert.equal((await loadPolicy('js', code, ROOMY, { matchData: {} })).error, undefined, page);
 });

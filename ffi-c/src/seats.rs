@@ -142,8 +142,8 @@ pub unsafe extern "C" fn p3_match_authenticate(
 }
 
 /// Asks a seat for "briefing", "skill", "observe", "act", "sequence", "wait", "ready", "policyDeploy", "policyStatus",
-/// "policyRollback", "practice", "publish" or "say". `principal` is from p3_match_authenticate, or NULL for the
-/// seat's owner. `args` is an object, such as {"intents": [...]} for "act", or NULL. `out` may be NULL.
+/// "policyRollback", "practice", "publish" or "say". `principal` is from p3_match_authenticate, and NULL is
+/// P3_BAD_TOKEN. `args` is an object, such as {"intents": [...]} for "act", or NULL. `out` may be NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_match_call(
     handle: *mut p3_match,
@@ -157,14 +157,31 @@ pub unsafe extern "C" fn p3_match_call(
     // SAFETY: the header's rules.
     unsafe {
         reply(handle, out, err, |inner| {
-            let principal = principal
-                .map_or(Ok(Principal::owner(seat.team as usize)), |doc| inner.read_principal(doc.0.root()))?;
-            Ok(inner.call(
-                principal,
-                seat.into(),
-                Method::read(c_text(method, "method")?)?,
-                args.map(|doc| doc.0.root()),
-            )?)
+            let principal =
+                principal.ok_or_else(|| p3::host::ErrorCode::BadToken.because("principal is NULL"))?;
+            let (principal, method) =
+                (inner.read_principal(principal.0.root())?, Method::read(c_text(method, "method")?)?);
+            Ok(inner.call(principal, seat.into(), method, args.map(|doc| doc.0.root()))?)
+        })
+    }
+}
+
+/// As p3_match_call, with the rights of the seat's owner.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_match_call_as_owner(
+    handle: *mut p3_match,
+    seat: p3_seat,
+    method: *const c_char,
+    args: Option<&p3_doc>,
+    out: *mut p3_reply,
+    err: *mut *mut p3_error,
+) -> p3_status {
+    // SAFETY: the header's rules.
+    unsafe {
+        reply(handle, out, err, |inner| {
+            let (owner, method) =
+                (Principal::owner(seat.team as usize), Method::read(c_text(method, "method")?)?);
+            Ok(inner.call(owner, seat.into(), method, args.map(|doc| doc.0.root()))?)
         })
     }
 }

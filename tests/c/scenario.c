@@ -86,7 +86,10 @@ static p3_status carry_out(p3_value request, p3_reply *out, p3_writer *reply) {
     if (p3_value_is(action, "command")) return p3_match_command(match, string_at(request, "name"), doc_at(request, "args"), out, &error);
     if (p3_value_is(action, "authenticate")) return p3_match_authenticate(match, string_at(request, "token"), &out->result, &error);
     if (p3_value_is(action, "call")) {
-        return p3_match_call(match, doc_at(request, "principal"), seat_of(request), string_at(request, "method"), doc_at(request, "args"), out, &error);
+        const p3_doc *principal = doc_at(request, "principal"), *args = doc_at(request, "args");
+        const char *method = string_at(request, "method");
+        return principal ? p3_match_call(match, principal, seat_of(request), method, args, out, &error)
+                         : p3_match_call_as_owner(match, seat_of(request), method, args, out, &error);
     }
     if (p3_value_is(action, "message")) {
         const p3_doc *principal = doc_at(request, "principal");

@@ -26,7 +26,7 @@ function c() {
   const driver = startC('driver');
   async function orThrow(request) {
     const { error, hex } = await driver.ask(request);
-    if (error) throw Object.assign(new Error(error.message), { code: error.code });
+    if (error) throw Object.assign(new Error(error.message), { code: error.code, reason: error.message });
     return hex && Buffer.from(hex, 'hex');
   }
   return {

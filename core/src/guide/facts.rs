@@ -36,8 +36,9 @@ fn has_runtime(manifest: &Manifest, runtime: Runtime) -> bool {
 }
 
 impl Facts {
-    pub fn of(manifest: &Manifest) -> Self {
+    pub fn of(manifest: &Manifest, fuel: Option<u64>) -> Self {
         let mut facts = Self::default();
+        facts.set("fuel", fuel);
         facts.add_game(manifest);
         facts.add_inputs(manifest);
         facts.add_policy(manifest);

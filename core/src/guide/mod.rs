@@ -52,8 +52,7 @@ impl Guide {
 
     /// For a host that may budget calls in fuel.
     pub fn with_fuel(manifest: &Arc<Manifest>, fuel: Option<u64>) -> Self {
-        let mut facts = Facts::of(manifest);
-        facts.set("fuel", fuel);
+        let facts = Facts::of(manifest, fuel);
         let tools = tools::offered(manifest, &facts);
         let topics = Topics::new(manifest, &facts);
         let skills = skills::served(manifest, &facts, &topics);

@@ -15,7 +15,7 @@ static void command(const char *name, const char *args) {
 
 static void call(const char *method, const char *args) {
     p3_doc *doc = parse(args);
-    OK(p3_match_call(match, NULL, RED, method, doc, NULL, &error));
+    OK(p3_match_call_as_owner(match, RED, method, doc, NULL, &error));
     p3_doc_free(doc);
 }
 

@@ -51,7 +51,8 @@ static int thread_count(void) {
 
 int main(void) {
     void (*const tests[])(void) = {test_values, test_writer, test_manifests, test_deltas, test_board, test_policies,
-                                   test_float_mode, test_match, test_reentry, test_split_step, test_listener_order};
+                                   test_float_mode, test_match, test_rollback, test_reentry, test_split_step,
+                                   test_listener_order};
     const size_t count = sizeof tests / sizeof *tests;
     SAME(p3_version(), "0.1.0");
     p3_config config = {.struct_size = sizeof config, .workers = 257};

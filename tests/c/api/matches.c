@@ -76,13 +76,13 @@ static p3_artifact artifact(const char *source) {
     return (p3_artifact){.struct_size = sizeof(p3_artifact), .runtime = P3_JS, .code = str(source)};
 }
 
-static p3_match *new_match(void) {
+static p3_match *new_match_with(uint64_t fuel) {
     memset(&game, 0, sizeof game);
     game.thread = thrd_current();
     p3_game calls = {.struct_size = sizeof calls, .user = &game, .destroy = destroy, .tick = tick,
                      .step = step, .outcome = outcome, .observe = observe, .apply = apply};
     p3_manifest *manifest = drill_manifest();
-    p3_host_desc host_desc = {.struct_size = sizeof host_desc, .manifest = manifest, .game = &calls};
+    p3_host_desc host_desc = {.struct_size = sizeof host_desc, .manifest = manifest, .game = &calls, .fuel = fuel};
     p3_host *host;
     FAILS(p3_host_new(&host_desc, &host, &error), P3_INVALID, "match_data is NULL");
     calls.match_data = match_data;
@@ -98,6 +98,8 @@ static p3_match *new_match(void) {
     p3_manifest_free(manifest);
     return game.match;
 }
+
+static p3_match *new_match(void) { return new_match_with(0); }
 
 static p3_match_info info(void) {
     p3_match_info read;
@@ -116,8 +118,10 @@ void test_match(void) {
     OK(p3_match_deploy(match, RED, &mover, &doc, &error));
     CHECK(strstr(take(doc), "{\"ok\":true,\"version\":1,\"probe\":{"));
     p3_reply reply;
-    FAILS(p3_match_call(match, NULL, RED, "fly", intents, &reply, &error), P3_BAD_MESSAGE, "method");
-    OK(p3_match_call(match, NULL, RED, "act", intents, &reply, &error));
+    OK(p3_match_authenticate(match, "wrong", &doc, &error));
+    FAILS(p3_match_call(match, doc, RED, "act", intents, &reply, &error), P3_BAD_TOKEN, "principal");
+    FAILS(p3_match_call_as_owner(match, RED, "fly", intents, &reply, &error), P3_BAD_MESSAGE, "method");
+    OK(p3_match_call_as_owner(match, RED, "act", intents, &reply, &error));
     SAME(take(reply.result), "[{\"ok\":false,\"code\":\"game\",\"gameCode\":\"blocked\"}]");
     OK(p3_match_set_controller(match, (p3_seat){0, 1}, P3_CONTROLLER_HUMAN, &error));
     FAILS(p3_match_command(match, "fly", NULL, NULL, &error), P3_INVALID, "no command");
@@ -133,6 +137,28 @@ void test_match(void) {
     OK(p3_match_free(match));
     CHECK(game.destroyed == 1);
     p3_doc_free(intents);
+}
+
+void test_rollback(void) {
+    p3_match *match = new_match_with(1000000);
+    p3_artifact spinner = artifact("for (;;);"), counter = artifact("let x = 0; const think = () => [{ kind: 'move', x: ++x }];");
+    FAILS(p3_match_deploy(match, RED, &spinner, NULL, &error), P3_TIMEOUT, "10000000 fuel");
+    OK(p3_match_deploy(match, RED, &counter, NULL, &error));
+    OK(p3_match_step(match, &error));
+    p3_snapshot *saved;
+    OK(p3_match_snapshot_policies(match, &saved, &error));
+    for (int round = 1; round <= 3; round++) {
+        OK(p3_match_step(match, &error));
+        OK(p3_match_begin_step(match, &error));
+        FAILS(p3_match_restore_policies(match, p3_snapshot_bytes(saved), &error), P3_BUSY, "between steps");
+        OK(p3_match_finish_step(match, &error));
+        game.tick = 1;
+        OK(p3_match_restore_policies(match, p3_snapshot_bytes(saved), &error));
+        CHECK(info().tick == 1 && game.moved == 1 + 2 * round);
+    }
+    FAILS(p3_match_restore_policies(match, p3_snapshot_bytes(NULL), &error), P3_INVALID, "not a snapshot");
+    p3_snapshot_free(saved);
+    OK(p3_match_free(match));
 }
 
 void test_reentry(void) {
@@ -156,12 +182,12 @@ void test_split_step(void) {
     FAILS(p3_match_set_controller(match, RED, P3_CONTROLLER_NONE, &error), P3_BUSY, "step");
     p3_reply reply;
     p3_doc *intents = parse("{\"intents\":[{\"kind\":\"move\",\"x\":5}]}"), *minute = parse("{\"seconds\":60}");
-    OK(p3_match_call(match, NULL, RED, "act", intents, &reply, &error));
+    OK(p3_match_call_as_owner(match, RED, "act", intents, &reply, &error));
     while (!info().step_ready) thrd_yield();
     CHECK(game.moved == 0 && reply.result == NULL);
     OK(p3_match_finish_step(match, &error));
     CHECK(game.moved == 2 + 5 && game.ticket == reply.ticket && strstr(game.reply, "blocked"));
-    OK(p3_match_call(match, NULL, RED, "wait", minute, &reply, &error));
+    OK(p3_match_call_as_owner(match, RED, "wait", minute, &reply, &error));
     p3_doc_free(intents);
     p3_doc_free(minute);
     OK(p3_match_step(match, &error));

@@ -23,6 +23,7 @@ void test_policies(void);
 void test_float_mode(void);
 void test_memory_cap(void);
 void test_match(void);
+void test_rollback(void);
 void test_reentry(void);
 void test_split_step(void);
 void test_listener_order(void);

@@ -93,6 +93,19 @@ TEST(a_policy_gives_its_logs_even_when_it_fails) {
     EXPECT(fails(p3::Policy::load(p3::Runtime::wasm, code), P3_BAD_MODULE));
 }
 
+TEST(a_policy_with_fuel_goes_back_to_a_snapshot) {
+    p3::PolicyDesc desc;
+    desc.fuel = 1000000;
+    p3::Policy policy = p3::Policy::load(p3::Runtime::js, "let n = 0; const think = () => [++n];", desc).value();
+    p3::Snapshot saved = policy.snapshot().value();
+    uint64_t fuel = policy.call("0").fuel;
+    EXPECT(fails(policy.restore(saved.bytes().substr(1)), P3_INVALID) && policy.restore(saved.bytes()));
+    p3::Call again = policy.call("0");
+    EXPECT(again.intents->json() == "[1]" && fuel > 0 && again.fuel == fuel);
+    EXPECT(std::string_view(p3::engine_id()).find(p3::version()) == 0);
+    p3::shut_down();
+}
+
 TEST(a_board_carries_signals) {
     p3::Doc limits = doc(R"({"perSecond": 1, "burst": 1, "maxOpen": 1, "ttlTicks": 2, "keepTicks": 0})");
     p3::Board board = p3::Board::create(arena(), {0}, limits.root()).value();

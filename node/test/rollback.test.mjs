@@ -1,0 +1,83 @@
+// A host with fuel, and saving all the policies of a match.
+
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { drill, js } from './drill.mjs';
+
+const counter = (step) => js(`let n = 0; const think = () => [{ kind: 'move', x: ((n += ${step}) + Math.floor(Math.random() * 3)) % 8 }];`);
+const controllers = { red: { captain: 'agent' }, blue: { captain: 'agent' } };
+
+/** A match whose game can be set to any tick. */
+async function rewindable(context, policies, hostOptions = { fuel: 1e6 }) {
+  let game;
+  const { create, applied } = drill(context, { outcome: () => 'running', setSeatInfo() { game ??= this; } }, hostOptions);
+  const match = create({ seed: 3, controllers });
+  for (const [team, policy] of Object.entries(policies)) assert.equal((await match.seat(team, 'captain').policyDeploy(policy)).ok, true);
+  async function play(ticks) {
+    applied.length = 0;
+    await match.step(ticks);
+    return applied.map(({ team, x }) => `${team} ${x}`);
+  }
+  return { match, play, setTick: (tick) => (game.tick = tick), status: (team) => match.seat(team, 'captain').policyStatus() };
+}
+
+test('a rollback plays the same again, and the replay forgets what was undone', async (context) => {
+  const { match, play, setTick } = await rewindable(context, { red: counter(1), blue: counter(3) });
+  await play(4);
+  const snapshot = match.snapshotPolicies();
+  const [first, replay] = [await play(5), match.replay()];
+  assert.equal(first.length, 6);
+  setTick(4);
+  match.restorePolicies(snapshot);
+  assert.equal(match.tick, 4);
+  assert.deepEqual([await play(5), match.replay()], [first, replay]);
+
+  const loaded = await rewindable(context, { red: counter(1), blue: counter(3) });
+  loaded.setTick(4);
+  loaded.match.restorePolicies(snapshot);
+  assert.deepEqual(await loaded.play(5), first, 'in a new match, as from a saved game');
+});
+
+test('a rollback undoes deaths and the bot that took over, and keeps a death that came before', async (context) => {
+  const fragile = js('const think = ({ tick }) => { while (tick >= 2); return []; };');
+  const { match, play, setTick, status } = await rewindable(context, { red: fragile });
+  for (const [tick, laterTimeouts] of [[2, 4], [3, 3]]) {
+    await play(tick - match.tick);
+    const snapshot = match.snapshotPolicies();
+    for (let round = 0; round < 2; round++) {
+      const { timeouts } = await status('red');
+      await play(12);
+      const after = await status('red');
+      assert.deepEqual([after.timeouts - timeouts, after.replacedByBot], [laterTimeouts, true]);
+      assert.equal(after.lastError.message, 'over the budget of 1000000 fuel');
+      setTick(tick);
+      match.restorePolicies(snapshot);
+    }
+  }
+});
+
+test('all policies are restored, or none', async (context) => {
+  const { match, play } = await rewindable(context, { red: counter(1), blue: counter(3) });
+  const from = async (policies, hostOptions) => (await rewindable(context, policies, hostOptions)).match.snapshotPolicies();
+  await play(2);
+  const before = match.snapshotPolicies();
+  for (const [snapshot, reason] of [
+    [await from({ red: counter(1), blue: counter(2) }), /blue\/captain is of another artifact/],
+    [await from({ red: counter(1) }), /\[red\/captain\], and the match for \[red\/captain, blue\/captain\]/],
+    [await from({ red: counter(1), blue: counter(3) }, {}), /without fuel/],
+    [before.subarray(1), /not a snapshot of a match's policies/],
+    [before.subarray(0, 1000), /damaged/],
+    [null, /Uint8Array/],
+  ]) {
+    assert.throws(() => match.restorePolicies(snapshot), { code: 'invalid', reason });
+  }
+  assert.ok(before.equals(match.snapshotPolicies()));
+});
+
+test('with fuel, the stats and the briefing speak of it', async (context) => {
+  const { match, play, status } = await rewindable(context, { red: counter(1) });
+  await play(1);
+  assert.ok((await status('red')).maxFuel > 1000);
+  assert.match((await match.seat('red', 'captain').briefing('modes')).text, /1000000 fuel/);
+  assert.throws(() => drill(context, {}, { fuel: 0 }), { code: 'invalid', reason: /fuel/ });
+});
