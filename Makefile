@@ -1,8 +1,30 @@
 # Everything builds in the release profile and as one workspace, so that wasmtime is compiled once.
 CARGO_FLAGS := --release --workspace --locked
+# The libraries and programs end up in OUT, wherever cargo builds them.
 OUT := target/release
+CARGO_OUT := $(or $(CARGO_TARGET_DIR),target)/release
 C_OUT := target/c
 ENGINE := core/src/sandbox/js/engine.wasm
+
+# `make install FEATURES=` leaves out both, and `FEATURES=mcp` one. The Node addon always has both.
+FEATURES := mcp postgres
+ifeq ($(sort $(FEATURES)),mcp postgres)
+BUILD_FLAGS := $(CARGO_FLAGS)
+else
+BUILD_FLAGS := --release --locked -p playerthree -p playerthree-c --no-default-features \
+	$(addprefix --features playerthree-c/,$(FEATURES))
+endif
+
+HOST := $(shell rustc --print host-tuple 2>/dev/null)
+STATIC := $(if $(filter %-msvc,$(HOST)),playerthree.lib,libplayerthree.a)
+# ffi-c/cmake/rust.cmake has the same flags, with their reasons.
+HOST_FLAGS := $(if $(filter %-musl,$(HOST)),-Ctarget-feature=-crt-static,$(if $(findstring -windows-,$(HOST)),--cfg=windows_raw_dylib))
+ifneq ($(HOST_FLAGS),)
+override RUSTFLAGS := $(strip $(filter-out $(HOST_FLAGS),$(RUSTFLAGS)) $(HOST_FLAGS))
+export RUSTFLAGS
+endif
+
+ARCHIVE_DIR ?= target/dist
 
 CFLAGS ?= -O2 -g
 STRICT := -Wall -Wextra -Wpedantic -Werror -Iinclude
@@ -11,14 +33,38 @@ LINK_STATIC := $(OUT)/libplayerthree.a -lpthread -ldl -lm
 COMPILE_C = mkdir -p $(@D) && $(CC) -std=c11 $(CFLAGS) $(STRICT) -o $@ $(filter %.c,$^)
 
 .PHONY: build demo demo-node test lint bench header engine check-engine rust node programs postgres clean
+.PHONY: install uninstall archive test-rebuilds cmake lint-workflows
 .NOTPARALLEL:
 
 build: node
 
 rust:
-	cargo build $(CARGO_FLAGS)
-	scripts/localise.sh $(OUT)/deps/libplayerthree.a $(OUT)/libplayerthree.a
-	ln -sf libplayerthree.so $(OUT)/libplayerthree.so.0
+ifneq ($(BUILD_FLAGS),$(CARGO_FLAGS))
+	@# This build has no command, and must not leave an older one to be installed.
+	@rm -f $(OUT)/playerthree $(OUT)/playerthree.exe "$(CARGO_OUT)/playerthree" "$(CARGO_OUT)/playerthree.exe"
+endif
+	cargo build $(BUILD_FLAGS)
+	@mkdir -p $(OUT)
+	@[ "$(CARGO_OUT)" -ef $(OUT) ] || find "$(CARGO_OUT)/" -maxdepth 1 -type f \( -name '*playerthree*' -o -name 'wat2wasm*' \) \
+		! -name '*.d' ! -name '*.rlib' ! -name $(STATIC) -exec sh -c 'install "$$@" $(OUT)' sh {} +
+	scripts/localise.sh "$(CARGO_OUT)/deps/$(STATIC)" $(OUT)/$(STATIC)
+	$(if $(findstring -linux-,$(HOST)),ln -sf libplayerthree.so $(OUT)/libplayerthree.so.0)
+	$(if $(findstring -apple-,$(HOST)),ln -sf libplayerthree.dylib $(OUT)/libplayerthree.0.dylib)
+	@# Asks rustc which system libraries the static one needs. `cargo rustc` would build everything again.
+	@echo 'extern crate playerthree;' | rustc - $(RUSTFLAGS) --crate-type staticlib -o $(OUT)/probe.a \
+		--extern "playerthree=$(CARGO_OUT)/libplayerthree.rlib" -L "dependency=$(CARGO_OUT)/deps" \
+		--print native-static-libs=$(OUT)/native-static-libs 2>$(OUT)/probe.log || { cat $(OUT)/probe.log >&2; exit 1; }
+	@rm $(OUT)/probe.a $(OUT)/probe.log
+
+# Takes PREFIX, libdir and DESTDIR. Under sudo it installs what `make rust` built, so root needs no Rust.
+install: $(if $(SUDO_USER),,rust)
+	@scripts/install.sh
+
+uninstall:
+	@scripts/install.sh --uninstall
+
+archive: rust
+	@scripts/archive.sh "$(ARCHIVE_DIR)"
 
 node_modules/.package-lock.json: package-lock.json
 	npm ci --no-audit --no-fund
@@ -54,18 +100,29 @@ programs: build $(addprefix $(C_OUT)/,rush api_test driver scenario server)
 postgres:
 	bash -c ". scripts/tools.sh && need_postgres"
 
-test: node_modules/.package-lock.json postgres
+cmake:
+	bash -c ". scripts/tools.sh && need_cmake"
+
+test: node_modules/.package-lock.json postgres cmake
 	cargo test $(CARGO_FLAGS)
 	$(MAKE) --no-print-directory programs
 	scripts/build-policies.sh target/policies
 	$(CXX) -std=c++17 $(STRICT) -fsyntax-only -x c++ include/playerthree.h
 	$(C_OUT)/api_test
 	npx tsc -p node/test/types
-	node --test node/test/*.test.mjs tests/*.test.mjs
+	node --test node/test/*.test.mjs tests/*.test.mjs tests/packaging/*.test.mjs
 
-lint: node $(addprefix $(C_OUT)/,bench bench_host bench_mcp)
+# The routes that build from a git URL. They borrow this checkout's compiled dependencies.
+test-rebuilds: node_modules/.package-lock.json cmake
+	mkdir -p "$(CARGO_OUT)"
+	CARGO_TARGET_DIR="$$(cd "$(CARGO_OUT)/.." && pwd)" node --test --test-concurrency=1 tests/packaging/slow/*.test.mjs
+
+lint-workflows:
+	bash -c 'root=$$PWD && . scripts/tools.sh && need_actionlint && actionlint .github/workflows/*.yml'
+
+lint: lint-workflows node $(addprefix $(C_OUT)/,bench bench_host bench_mcp)
 	cargo fmt --all --check
-	rustfmt --edition 2024 --check core/guest/src/lib.rs examples/policies/rust/src/lib.rs
+	rustfmt --edition 2024 --check core/guest/src/lib.rs examples/policies/rust/src/lib.rs tests/packaging/slow/rust-game.rs
 	cargo clippy $(CARGO_FLAGS) --all-targets -- -D warnings
 	core/guest/build.sh --lint
 	npm run --silent lint

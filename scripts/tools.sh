@@ -4,6 +4,8 @@
 WASM_RUST_VERSION=1.96.0
 WASM_CLANG_PACKAGES=(clang-19 lld-19 llvm-19)
 
+ACTIONLINT_VERSION=1.7.12
+
 install_system_packages() {
   if ! command -v apt-get >/dev/null; then
     echo "Install these with your system's package manager, then try again: $*" >&2
@@ -23,6 +25,34 @@ need_wasm_clang() {
 need_postgres() {
   { compgen -G '/usr/lib/postgresql/*/bin/initdb' || type -P initdb; } >/dev/null && hash openssl 2>/dev/null ||
     install_system_packages postgresql openssl
+}
+
+need_cmake() {
+  hash cmake pkg-config 2>/dev/null || install_system_packages cmake pkg-config
+}
+
+need_sdl2() {
+  pkg-config --exists sdl2 2>/dev/null || install_system_packages libsdl2-dev pkg-config
+}
+
+# Puts the pinned actionlint on PATH, installing it under .tools.
+need_actionlint() {
+  local prefix=$root/.tools/actionlint-$ACTIONLINT_VERSION conda
+  PATH=$prefix/bin:$PATH
+  [ -e "$prefix/.complete" ] && return
+  echo "Installing actionlint $ACTIONLINT_VERSION in .tools" >&2
+  rm -rf "$prefix"
+  mkdir -p "$root/.tools"
+  if conda=$(type -P micromamba || type -P mamba || type -P conda); then
+    "$conda" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
+      "actionlint=$ACTIONLINT_VERSION" >&2 || return
+  elif hash go 2>/dev/null; then
+    GOBIN=$prefix/bin go install "github.com/rhysd/actionlint/cmd/actionlint@v$ACTIONLINT_VERSION" >&2 || return
+  else
+    echo "Installing actionlint needs micromamba, mamba, conda or go on PATH." >&2
+    exit 1
+  fi
+  touch "$prefix/.complete"
 }
 
 # Installs the pinned Rust with its wasm32 target under .tools, apart from the user's own Rust.
