@@ -18,7 +18,7 @@ absolute() {
   local path=$1 parts part result=
   case $path in
     /*) ;;
-    '~' | '~/'*) path=$HOME${path#'~'} ;;
+    \~ | \~/*) path=$HOME${path#'~'} ;;
     *) path=$2/$path ;;
   esac
   IFS=/ read -ra parts <<<"$path"

@@ -58,7 +58,10 @@ function(playerthree_native_libs result)
   execute_process(
     COMMAND "${PLAYERTHREE_RUSTC}" "${probe}.rs" -o "${probe}.a" --crate-type staticlib --target ${rust_triple}
             ${rust_flags} "--print=native-static-libs=${probe}.txt"
-    WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}" COMMAND_ERROR_IS_FATAL ANY)
+    WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}" RESULT_VARIABLE failed ERROR_VARIABLE log)
+  if(failed)
+    message(FATAL_ERROR "rustc cannot build for ${rust_triple}:\n${log}")
+  endif()
   file(READ "${probe}.txt" libs)
   file(REMOVE "${probe}.rs" "${probe}.a" "${probe}.txt")
   string(REGEX MATCHALL "(-framework )?[^ \r\n]+" libs "${libs}")
