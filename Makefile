@@ -33,7 +33,7 @@ LINK_STATIC := $(OUT)/libplayerthree.a -lpthread -ldl -lm
 COMPILE_C = mkdir -p $(@D) && $(CC) -std=c11 $(CFLAGS) $(STRICT) -o $@ $(filter %.c,$^)
 
 .PHONY: build demo demo-node test lint bench header engine check-engine rust node programs postgres clean
-.PHONY: install uninstall archive test-rebuilds cmake lint-workflows
+.PHONY: install uninstall archive test-rebuilds cmake sdl2 skirmish lint-workflows
 .NOTPARALLEL:
 
 build: node
@@ -80,6 +80,12 @@ demo: $(C_OUT)/rush
 demo-node: node
 	@node examples/typescript/dist/main.js $(ARGS)
 
+# `make skirmish ARGS=--agent` gives your LLM agent the gunner's seat.
+skirmish: cmake sdl2
+	cmake -S examples/skirmish -B target/skirmish -DPLAYERTHREE_CARGO_TARGET_DIR="$(abspath $(CARGO_OUT)/..)"
+	cmake --build target/skirmish --parallel
+	target/skirmish/skirmish $(ARGS)
+
 $(C_OUT)/rush: $(wildcard examples/c/*.[ch]) include/playerthree.h | rust
 	$(COMPILE_C) -DEXAMPLES='"$(CURDIR)/examples"' $(LINK_SHARED)
 
@@ -103,7 +109,10 @@ postgres:
 cmake:
 	bash -c ". scripts/tools.sh && need_cmake"
 
-test: node_modules/.package-lock.json postgres cmake
+sdl2:
+	bash -c ". scripts/tools.sh && need_sdl2"
+
+test: node_modules/.package-lock.json postgres cmake sdl2
 	cargo test $(CARGO_FLAGS)
 	$(MAKE) --no-print-directory programs
 	scripts/build-policies.sh target/policies

@@ -97,13 +97,19 @@ fn modules_built_to_stall_the_compiler_are_refused() {
         ("(type (func))".repeat(1001), "1000 types"),
         (format!("(type (func (param {})))", "i32 ".repeat(65)), "64 parameters"),
         (format!("(func {})", "loop end ".repeat(7000)), "work in one function"),
+        (format!("(func {}{})", "loop ".repeat(900), "end ".repeat(900)), "work in one function"),
+        (format!("(func {})", "i32.const 0 br_if 0 ".repeat(10_000)), "work in one function"),
+        (
+            format!("(func (param f64) (result f64) local.get 0 {})", "f64.sqrt ".repeat(40_000)),
+            "work in one function",
+        ),
         (format!("(func (local {}))", "i32 ".repeat(10_001)), "10000 locals"),
         (format!("(func {}{})", "block ".repeat(1001), "end ".repeat(1001)), "1000 nested"),
         (format!("(func {})", table(10_002)), "10000 targets"),
-        (format!("(func (local {}) {})", "i32 ".repeat(1000), table(5000)), "values times branches"),
+        (format!("(func (local {}) {})", "i32 ".repeat(1000), table(5000)), "work in one function"),
         (
             format!("(func {}{} return)", "i32.const 0 ".repeat(2000), "loop end ".repeat(600)),
-            "values times branches",
+            "work in one function",
         ),
     ] {
         let module = wat::parse_str(format!("(module {items})")).unwrap();

@@ -1,7 +1,9 @@
 // Makes the package that holds one platform's addon, ready for `npm pack` or `npm publish`.
 
-import { mkdirSync } from 'node:fs';
-import { copyNotices, readPackageJson, writePackageJson } from './package.mjs';
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { copyNotices, inPackage, readPackageJson, writePackageJson } from './package.mjs';
 import { addonName, copyStripped, PLATFORMS } from './platforms.mjs';
 
 const [target, library, dir] = process.argv.slice(2);
@@ -16,6 +18,7 @@ const { name, version, license, engines, repository } = readPackageJson();
 mkdirSync(dir, { recursive: true });
 copyStripped(library, platform, dir);
 copyNotices(dir);
+writeFileSync(join(dir, 'crates.NOTICE'), execFileSync('bash', [inPackage('../scripts/crate-notices.sh'), 'playerthree-node']));
 writePackageJson(dir, {
   name: `${name}-${platform}`,
   version,
@@ -27,5 +30,5 @@ writePackageJson(dir, {
   cpu: [cpu],
   libc: os === 'linux' ? [abi === 'gnu' ? 'glibc' : 'musl'] : undefined,
   main: addonName(platform),
-  files: [addonName(platform), 'engine.NOTICE'],
+  files: [addonName(platform), 'engine.NOTICE', 'crates.NOTICE'],
 });

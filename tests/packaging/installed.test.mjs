@@ -21,7 +21,7 @@ function expectedFiles(libdir) {
   const pkgConfig = ['pkgconfig/playerthree.pc', 'pkgconfig/playerthree-static.pc'];
   const cmake = ['cmake/playerthree/playerthree-config.cmake', 'cmake/playerthree/playerthree-config-version.cmake'];
   return [
-    ...(existsSync(inRepo('target/release/playerthree')) ? ['bin/playerthree'] : []),
+    'bin/playerthree',
     ...readdirSync(inRepo('include')).map((name) => `include/${name}`),
     ...[...libraries, ...pkgConfig, ...cmake].map((name) => `${libdir}/${name}`),
     'share/doc/playerthree/LICENSE',
@@ -137,7 +137,8 @@ test('the release archive needs no Rust', () => {
   rmSync(archive);
   assert.deepEqual(readdirSync(folder), [basename(archive, '.tar.gz')]);
   const unpacked = join(folder, basename(archive, '.tar.gz'));
-  assert.deepEqual(filesIn(unpacked), expectedFiles('lib'));
+  assert.deepEqual(filesIn(unpacked), [...expectedFiles('lib'), 'share/doc/playerthree/crates.NOTICE'].sort());
+  assert.match(readFileSync(join(unpacked, 'share/doc/playerthree/crates.NOTICE'), 'utf8'), /^wasmtime v\S+: Apache-2.0.* \[\d+\]$/m);
 
   // A distribution's Rust shares its folder with the C compiler, so link to everything else.
   const bin = newFolder('bin');
