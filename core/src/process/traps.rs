@@ -2,6 +2,8 @@
 
 use parking_lot::Mutex;
 
+use super::platform::note_game_handlers;
+
 struct Choice {
     uses_signals: bool,
     is_settled: bool,
@@ -21,9 +23,10 @@ pub(super) fn choose(uses_signals: bool) -> Result<(), String> {
     Ok(())
 }
 
-/// Whether to use signals, from now on.
+/// Whether to use signals, from now on. Call it right before making an engine.
 pub(crate) fn settle() -> bool {
     let mut choice = CHOICE.lock();
     choice.is_settled = true;
+    note_game_handlers();
     choice.uses_signals
 }

@@ -17,7 +17,7 @@ use std::time::{Duration, Instant};
 
 pub(crate) use float::DefaultFloatMode;
 #[cfg(all(unix, not(target_vendor = "apple")))]
-pub(crate) use signals::{TrapsGoToWasmtime, note_wasmtime_handlers};
+pub(crate) use signals::{TrapsGoToWasmtime, note_game_handlers, note_wasmtime_handlers};
 pub(crate) use system::{create_private_dir, create_private_file, sync_dir};
 
 /// The most by which [`thread_cpu_time`] can be too high.
@@ -69,6 +69,9 @@ impl TrapsGoToWasmtime {
         Self
     }
 }
+
+#[cfg(any(windows, target_vendor = "apple"))]
+pub(crate) fn note_game_handlers() {}
 
 #[cfg(any(windows, target_vendor = "apple"))]
 pub(crate) fn note_wasmtime_handlers() {}

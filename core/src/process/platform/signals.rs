@@ -1,8 +1,8 @@
 //! Keeps a policy's traps going to wasmtime when the game installs a crash handler after it.
 //!
-//! Wasmtime installs its handlers once. When another has taken the front, we put a relay before it,
-//! which gives a policy's faults to wasmtime and all others to the handler that it displaced. Each
-//! relay is a function of its own, so a handler that chains to the one before it never comes back to itself.
+//! Wasmtime installs its handlers once. We keep a relay in front, which gives a policy's faults to
+//! wasmtime and all others to the handler that it displaced, as the kernel would have. Each relay is a
+//! function of its own, so a handler that chains to the one before it never comes back to itself.
 
 use std::cell::Cell;
 use std::ffi::{c_int, c_void};
@@ -23,19 +23,36 @@ const SIGNALS: &[c_int] = &[
     #[cfg(target_arch = "x86_64")]
     libc::SIGFPE,
 ];
-const RELAYS: [Handler; 8] =
-    [relay::<0>, relay::<1>, relay::<2>, relay::<3>, relay::<4>, relay::<5>, relay::<6>, relay::<7>];
+const LEVELS: usize = 8;
+/// Two for each level: relay `n` belongs to level `n / 2`.
+#[rustfmt::skip]
+static RELAYS: [Handler; 2 * LEVELS] = [
+    relay::<0>, relay::<1>, relay::<2>, relay::<3>, relay::<4>, relay::<5>, relay::<6>, relay::<7>,
+    relay::<8>, relay::<9>, relay::<10>, relay::<11>, relay::<12>, relay::<13>, relay::<14>, relay::<15>,
+];
+const NO_RELAY: usize = usize::MAX;
 
+/// The handlers of one signal, oldest first.
 struct Chain {
-    /// How many relays were in the chain when one of ours was last seen in front.
-    depth: AtomicUsize,
-    /// For each relay, the handler that it displaced, and that handler's flags.
-    displaced: [(AtomicUsize, AtomicI32); RELAYS.len()],
+    /// The relay that was last seen in front.
+    front: AtomicUsize,
+    levels: [Level; LEVELS],
 }
 
-static CHAINS: [Chain; SIGNALS.len()] = [const {
-    Chain { depth: AtomicUsize::new(0), displaced: [const { (AtomicUsize::new(0), AtomicI32::new(0)) }; _] }
-}; _];
+/// A handler that we displaced. If it installs itself again, it may save its own relay as the one to
+/// chain to. So the level's two relays then swap, and the saved one leads further down.
+struct Level {
+    handler: AtomicUsize,
+    flags: AtomicI32,
+    /// The relay that leads to `handler`.
+    relay: AtomicUsize,
+    /// Where the other relay leads.
+    below: AtomicUsize,
+}
+
+static CHAINS: [Chain; SIGNALS.len()] = [const { Chain::new() }; _];
+/// What wasmtime displaced. It would ignore their flags, and swallow a `raise` that should be fatal.
+static EARLIER: OnceLock<[sigaction; SIGNALS.len()]> = OnceLock::new();
 /// Wasmtime has one handler for all of the signals.
 static WASMTIME: OnceLock<sigaction> = OnceLock::new();
 
@@ -43,9 +60,38 @@ thread_local! {
     static RUNS_POLICY: Cell<bool> = const { Cell::new(false) };
 }
 
+/// Call it right before making an engine.
+pub(crate) fn note_game_handlers() {
+    EARLIER.get_or_init(|| std::array::from_fn(|index| action_of(SIGNALS[index])));
+}
+
 /// Call it right after making an engine that uses signals.
 pub(crate) fn note_wasmtime_handlers() {
-    WASMTIME.get_or_init(|| action_of(libc::SIGSEGV));
+    keep_relays_in_front(WASMTIME.get_or_init(|| action_of(libc::SIGSEGV)));
+}
+
+fn keep_relays_in_front(wasmtime: &sigaction) {
+    for (index, chain) in CHAINS.iter().enumerate() {
+        let front = action_of(SIGNALS[index]);
+        // A relay that was put back through `signal()` has lost its flags.
+        if !chain.is_relay(&front) || front.sa_flags & wasmtime.sa_flags != wasmtime.sa_flags {
+            take_front(index, wasmtime);
+        }
+    }
+}
+
+#[cold]
+fn take_front(index: usize, wasmtime: &sigaction) {
+    static CHANGING: Mutex<()> = Mutex::new(());
+    let _changing = CHANGING.lock().unwrap_or_else(PoisonError::into_inner);
+    let (chain, front) = (&CHAINS[index], action_of(SIGNALS[index]));
+    let handler = match EARLIER.get() {
+        _ if chain.is_relay(&front) => front.sa_sigaction,
+        Some(earlier) if front.sa_sigaction == wasmtime.sa_sigaction => chain.relay_to(&earlier[index]),
+        _ => chain.relay_to(&front),
+    };
+    // SAFETY: the handler takes the three arguments that wasmtime's flags ask for, and our code is pinned.
+    unsafe { sigaction(SIGNALS[index], &sigaction { sa_sigaction: handler, ..*wasmtime }, null_mut()) };
 }
 
 /// While it lives, a fault of this thread goes to wasmtime first.
@@ -57,11 +103,7 @@ pub(crate) struct TrapsGoToWasmtime {
 impl TrapsGoToWasmtime {
     pub fn enter() -> Self {
         let Some(wasmtime) = WASMTIME.get() else { return Self { mask: None } };
-        for (signal, chain) in SIGNALS.iter().zip(&CHAINS) {
-            if !chain.leads(&action_of(*signal), wasmtime) {
-                chain.take_front(*signal, wasmtime);
-            }
-        }
+        keep_relays_in_front(wasmtime);
         RUNS_POLICY.set(true);
         Self { mask: unblock_signals() }
     }
@@ -98,50 +140,69 @@ fn action_of(signal: c_int) -> sigaction {
 }
 
 impl Chain {
-    /// Whether `front` is wasmtime's or a relay. One put back through `signal()` has lost its flags.
-    fn leads(&self, front: &sigaction, wasmtime: &sigaction) -> bool {
-        let mut ours = std::iter::once(wasmtime.sa_sigaction).chain(RELAYS.map(|relay| relay as usize));
-        let Some(depth) = ours.position(|handler| handler == front.sa_sigaction) else { return false };
-        if self.depth.load(SeqCst) != depth {
-            self.depth.store(depth, SeqCst);
+    const fn new() -> Self {
+        let levels = [const {
+            Level {
+                handler: AtomicUsize::new(libc::SIG_DFL),
+                flags: AtomicI32::new(0),
+                relay: AtomicUsize::new(0),
+                below: AtomicUsize::new(libc::SIG_DFL),
+            }
+        }; _];
+        Self { front: AtomicUsize::new(NO_RELAY), levels }
+    }
+
+    /// Whether `front` is a relay, which is then remembered.
+    fn is_relay(&self, front: &sigaction) -> bool {
+        let Some(relay) = RELAYS.iter().position(|relay| *relay as usize == front.sa_sigaction) else {
+            return false;
+        };
+        if self.front.load(SeqCst) != relay {
+            self.front.store(relay, SeqCst);
         }
-        front.sa_flags & wasmtime.sa_flags == wasmtime.sa_flags
+        true
     }
 
-    #[cold]
-    fn take_front(&self, signal: c_int, wasmtime: &sigaction) {
-        static CHANGING: Mutex<()> = Mutex::new(());
-        let _changing = CHANGING.lock().unwrap_or_else(PoisonError::into_inner);
-        let front = action_of(signal);
-        let is_ours = self.leads(&sigaction { sa_flags: wasmtime.sa_flags, ..front }, wasmtime);
-        let handler = if is_ours { front.sa_sigaction } else { self.relay_to(&front) as usize };
-        // SAFETY: the handler takes the three arguments that wasmtime's flags ask for, and our code is pinned.
-        unsafe { sigaction(signal, &sigaction { sa_sigaction: handler, ..*wasmtime }, null_mut()) };
-    }
-
-    /// A handler that installs itself again keeps its relay. With none left, the last is taken over.
-    fn relay_to(&self, front: &sigaction) -> Handler {
-        let depth = self.depth.load(SeqCst);
-        let known = self.displaced[..depth]
+    /// A handler that installs itself again keeps its level. With none left, the last is taken over.
+    fn relay_to(&self, displaced: &sigaction) -> usize {
+        let front = self.front.load(SeqCst);
+        let depth = if front == NO_RELAY { 0 } else { front / 2 + 1 };
+        let known = self.levels[..depth]
             .iter()
-            .position(|(handler, _)| handler.load(SeqCst) == front.sa_sigaction);
-        let index = known.unwrap_or(depth.min(RELAYS.len() - 1));
-        self.displaced[index].0.store(front.sa_sigaction, SeqCst);
-        self.displaced[index].1.store(front.sa_flags, SeqCst);
-        self.depth.store(index + 1, SeqCst);
-        RELAYS[index]
+            .position(|level| level.handler.load(SeqCst) == displaced.sa_sigaction);
+        let index = known.unwrap_or(depth.min(LEVELS - 1));
+        let level = &self.levels[index];
+        if index == depth && front != NO_RELAY {
+            level.below.store(RELAYS[front] as usize, SeqCst);
+        }
+        let saved = if front / 2 == index { front } else { level.relay.load(SeqCst) };
+        let relay = 2 * index + (saved + 1) % 2;
+        level.handler.store(displaced.sa_sigaction, SeqCst);
+        level.flags.store(displaced.sa_flags, SeqCst);
+        level.relay.store(relay, SeqCst);
+        self.front.store(relay, SeqCst);
+        RELAYS[relay] as usize
+    }
+
+    /// The handler that `relay` leads to, and its flags.
+    fn behind(&self, relay: usize) -> (usize, c_int) {
+        let level = &self.levels[relay / 2];
+        if level.relay.load(SeqCst) == relay {
+            (level.handler.load(SeqCst), level.flags.load(SeqCst))
+        } else {
+            (level.below.load(SeqCst), libc::SA_SIGINFO)
+        }
     }
 }
 
 extern "C" fn relay<const INDEX: usize>(signal: c_int, info: *mut siginfo_t, context: *mut c_void) {
     let Some(chain) = SIGNALS.iter().position(|known| *known == signal) else { return };
-    let (handler, flags) = &CHAINS[chain].displaced[INDEX];
     // SAFETY: the kernel gave `info`, and each handler is called in the form that its flags name.
     unsafe {
         let was_sent = !info.is_null() && (*info).si_code <= 0;
         let (handler, flags) = match WASMTIME.get() {
             Some(wasmtime) if RUNS_POLICY.get() && !was_sent => (wasmtime.sa_sigaction, wasmtime.sa_flags),
-            _ => (handler.load(SeqCst), flags.load(SeqCst)),
+            _ => CHAINS[chain].behind(INDEX),
         };
         if handler == libc::SIG_IGN && was_sent {
             return;
