@@ -1,0 +1,31 @@
+# The programs of tests/embedding.test.mjs, and the C tests under the sanitizers.
+EMBEDDING := tests/c/embedding
+EMBEDDING_SHARED := $(wildcard $(EMBEDDING)/probe.[ch] tests/c/support.[ch]) include/playerthree.h
+# Without -Bsymbolic, the tests' `error` would be the C library's function.
+PLUGIN := -shared -fPIC -Wl,-Bsymbolic
+
+.PHONY: embedding memcheck
+
+embedding: $(addprefix $(C_OUT)/embedding_,handlers no_handlers callers reload fork address_space starved shared.so static.so)
+
+$(C_OUT)/embedding_%: $(EMBEDDING)/%.c $(EMBEDDING_SHARED) | rust
+	$(COMPILE_C) $(LINK_SHARED) -lpthread -lm
+
+$(C_OUT)/embedding_callers: tests/c/arena.c tests/c/arena.h
+
+# It must not link the library, which could then never be unloaded.
+$(C_OUT)/embedding_reload: $(EMBEDDING)/reload.c
+	$(COMPILE_C) -ldl
+
+$(C_OUT)/embedding_shared.so: $(EMBEDDING)/plugin.c $(EMBEDDING_SHARED) | rust
+	$(COMPILE_C) $(PLUGIN) $(LINK_SHARED)
+
+$(C_OUT)/embedding_static.so: $(EMBEDDING)/plugin.c $(EMBEDDING_SHARED) rust
+	$(COMPILE_C) $(PLUGIN) -s $(LINK_STATIC)
+
+# The library is not instrumented, but it uses ASan's allocator and memcpy, so its leaks and bad frees show too.
+$(C_OUT)/api_test_asan: $(wildcard tests/c/api/*.[ch] tests/c/support.[ch] tests/c/arena.[ch]) include/playerthree.h | rust
+	$(COMPILE_C) -fsanitize=address,undefined -fno-sanitize-recover=all $(LINK_SHARED) -lm
+
+memcheck: $(C_OUT)/api_test_asan
+	ASAN_OPTIONS=detect_leaks=1 $<
