@@ -4,8 +4,8 @@
 //! do, and some of its work grows faster than the code does.
 
 use wasmparser::{
-    ElementItems, FuncValidator, FunctionBody, Operator, Parser, Payload, ValidPayload, Validator,
-    ValidatorResources,
+    ElementItems, FrameKind, FuncValidator, FunctionBody, Operator, Parser, Payload, ValType, ValidPayload,
+    Validator, ValidatorResources,
 };
 
 use crate::sandbox::engines::FEATURES;
@@ -15,37 +15,77 @@ const MAX_TYPES: u64 = 1_000;
 const MAX_PARAMETERS: u64 = 64;
 const MAX_SEGMENTS: u64 = 1_000;
 const MAX_EXPORTS: u64 = 1_000;
+const MAX_ELEMENTS: u64 = 15_000;
 const MAX_LOCALS: u64 = 10_000;
 const MAX_NESTING: u64 = 1_000;
 const MAX_BRANCH_TARGETS: u64 = 10_000;
-/// Summed over functions. Any local or operand may need a copy at any branch.
-const MAX_VALUES_TIMES_BRANCHES: u64 = 4_000_000;
 
-// A unit of work is about a microsecond of compiling.
-const MAX_FUNCTION_WORK: u64 = 300_000;
+// A unit of work is about a microsecond of compiling with fuel, the slower mode, in the worst arrangement
+// that `tests/bench/limits.mjs` has. Both modes use these weights, so that they accept the same modules.
+const MAX_FUNCTION_WORK: u64 = 750_000;
 const MAX_MODULE_WORK: u64 = 1_500_000;
-const FUNCTION_WORK: u64 = 30;
-const PARAMETER_WORK: u64 = 4;
+const FUNCTION_WORK: u64 = 90;
+const PARAMETER_WORK: u64 = 5;
+/// Each type needs a trampoline, as does each function that the host can reach.
+const TRAMPOLINE_WORK: u64 = 90;
 const ELEMENT_WORK: u64 = 20;
+const GLOBAL_OR_SEGMENT_WORK: u64 = 20;
+/// Finding a block's dominator can walk all of the function's branches, for each that leads to it.
+const BRANCH_PAIRS_PER_UNIT: u64 = 50;
+
+/// What an instruction's cost depends on, besides itself.
+struct Context {
+    /// The loops and `if`s around it.
+    nesting: u64,
+    /// It takes or gives a float or a vector, which may need its NaNs made canonical.
+    is_float: bool,
+    /// A bulk operation of a constant length may be compiled in place. Others become a call.
+    follows_constant: bool,
+}
 
 /// The work of an instruction, and the branches in the code that it becomes.
-fn cost(operator: &Operator<'_>) -> (u64, u64) {
+fn cost(operator: &Operator<'_>, context: &Context) -> (u64, u64) {
     use Operator::*;
     match operator {
-        TableCopy { .. } | TableInit { .. } | TableFill { .. } | TableGrow { .. } => (400, 16),
-        MemoryCopy { .. } | MemoryFill { .. } | MemoryInit { .. } | MemoryGrow { .. } => (50, 4),
-        Loop { .. } | CallIndirect { .. } | ReturnCallIndirect { .. } | TableGet { .. } => (45, 4),
-        BrTable { targets } => (5 + u64::from(targets.len()), 1 + u64::from(targets.len())),
-        Block { .. } | If { .. } | Br { .. } | BrIf { .. } => (3, 1),
-        Call { .. }
-        | ReturnCall { .. }
-        | RefFunc { .. }
-        | TableSet { .. }
-        | DataDrop { .. }
-        | ElemDrop { .. } => (8, 0),
-        LocalGet { .. } | LocalSet { .. } | LocalTee { .. } | I32Const { .. } | End => (1, 0),
-        _ => (3, 0),
+        TableCopy { .. } | TableInit { .. } | TableFill { .. } | TableGrow { .. } => (400, 8),
+        MemoryCopy { .. } | MemoryFill { .. } if !context.follows_constant => (25, 0),
+        MemoryCopy { .. } | MemoryFill { .. } | MemoryInit { .. } | MemoryGrow { .. } => (150, 2),
+        CallIndirect { .. } | ReturnCallIndirect { .. } => (100, 1),
+        TableGet { .. } => (45, 1),
+        Loop { .. } => (70 + 4 * context.nesting, 4),
+        If { .. } | Else => (20 + context.nesting / 2, 1),
+        BrTable { targets } => (40 + 3 * u64::from(targets.len()), 1 + u64::from(targets.len())),
+        Br { .. } | BrIf { .. } | Return => (15, 1),
+        ReturnCall { .. } => (45, 1),
+        Call { .. } | RefFunc { .. } | TableSet { .. } | DataDrop { .. } | ElemDrop { .. } => (20, 0),
+        I32DivS | I32DivU | I32RemS | I32RemU | I64DivS | I64DivU | I64RemS | I64RemU => (25, 0),
+        LocalGet { .. } | LocalSet { .. } | LocalTee { .. } | I32Const { .. } | Drop | End => (0, 0),
+        Block { .. } => (4, 0),
+        I64Const { .. } | F32Const { .. } | F64Const { .. } => (3, 0),
+        GlobalGet { .. } | GlobalSet { .. } => (6, 0),
+        F32Load { .. } | F64Load { .. } | V128Load { .. } => (6, 0),
+        F32Store { .. } | F64Store { .. } | V128Store { .. } => (6, 0),
+        _ if context.is_float => (25, 0),
+        _ => (4, 0),
     }
+}
+
+/// Any local or operand may need a copy at any branch, and is tracked through every block.
+fn carrying(values: u64, operator: &Operator<'_>, branches: u64) -> u64 {
+    match operator {
+        Operator::BrTable { .. } => 3 * values * branches,
+        Operator::Block { .. } => values / 8,
+        _ => values * branches,
+    }
+}
+
+fn has_float_on_top(validator: &FuncValidator<ValidatorResources>) -> bool {
+    matches!(validator.get_operand_type(0).flatten(), Some(ValType::F32 | ValType::F64 | ValType::V128))
+}
+
+/// Whether the innermost open block is a loop or an `if`.
+fn is_in_fork(validator: &FuncValidator<ValidatorResources>) -> bool {
+    validator.get_control_frame(0).is_some_and(|frame| frame.kind != FrameKind::Block)
 }
 
 fn at_most(count: u64, limit: u64, what: &str) -> Result<(), PolicyError> {
@@ -59,8 +99,9 @@ fn at_most(count: u64, limit: u64, what: &str) -> Result<(), PolicyError> {
 struct Meter {
     /// The most values that a block or function takes or gives.
     widest_type: u64,
+    /// Exports, elements and globals, less one for each function so far. Each may name a function.
+    references: u64,
     work: u64,
-    values_times_branches: u64,
 }
 
 pub(super) fn check(code: &[u8]) -> Result<(), PolicyError> {
@@ -82,20 +123,30 @@ impl Meter {
     fn add_section(&mut self, payload: Payload<'_>) -> Result<(), PolicyError> {
         match payload {
             Payload::TypeSection(types) => {
-                at_most(types.count().into(), MAX_TYPES, "types")?;
+                let count = types.count().into();
+                at_most(count, MAX_TYPES, "types")?;
                 for function in types.into_iter_err_on_gc_types() {
                     let function = function?;
                     self.widest_type =
                         self.widest_type.max(function.params().len().max(function.results().len()) as u64);
                 }
+                self.work += count * self.trampoline_work();
                 at_most(self.widest_type, MAX_PARAMETERS, "parameters or results in one type")
             }
             // Segments and globals become one function that sets up the instance.
-            Payload::DataSection(segments) => at_most(segments.count().into(), MAX_SEGMENTS, "data segments"),
+            Payload::DataSection(segments) => {
+                self.work += GLOBAL_OR_SEGMENT_WORK * u64::from(segments.count());
+                at_most(segments.count().into(), MAX_SEGMENTS, "data segments")
+            }
             Payload::GlobalSection(globals) => {
+                self.work += GLOBAL_OR_SEGMENT_WORK * u64::from(globals.count());
+                self.references += u64::from(globals.count());
                 at_most(globals.range().len() as u64, 64 << 10, "bytes of globals")
             }
-            Payload::ExportSection(exports) => at_most(exports.count().into(), MAX_EXPORTS, "exports"),
+            Payload::ExportSection(exports) => {
+                self.references += u64::from(exports.count());
+                at_most(exports.count().into(), MAX_EXPORTS, "exports")
+            }
             Payload::ElementSection(segments) => {
                 at_most(segments.count().into(), MAX_SEGMENTS, "element segments")?;
                 let mut elements = 0;
@@ -106,10 +157,15 @@ impl Meter {
                     };
                 }
                 self.work += ELEMENT_WORK * elements;
-                at_most(elements, MAX_FUNCTION_WORK / ELEMENT_WORK, "elements")
+                self.references += elements;
+                at_most(elements, MAX_ELEMENTS, "elements")
             }
             _ => Ok(()),
         }
+    }
+
+    fn trampoline_work(&self) -> u64 {
+        TRAMPOLINE_WORK + 2 * PARAMETER_WORK * self.widest_type
     }
 
     fn add_function(
@@ -121,21 +177,37 @@ impl Meter {
         let locals = u64::from(validator.len_locals());
         at_most(locals, MAX_LOCALS, "locals in one function")?;
         let mut work = FUNCTION_WORK + PARAMETER_WORK * self.widest_type + locals / 8;
+        if self.references > 0 {
+            self.references -= 1;
+            work += self.trampoline_work();
+        }
+        let mut context = Context { nesting: 0, is_float: false, follows_constant: false };
+        let mut all_branches = 0;
         for operator in body.get_operators_reader()?.into_iter_with_offsets() {
             let (operator, offset) = operator?;
-            let (operator_work, branches) = cost(&operator);
-            let operands = u64::from(validator.operand_stack_height());
-            // Calls and blocks can move many values with one instruction.
+            let values = locals + u64::from(validator.operand_stack_height());
             let (taken, given) = operator.operator_arity(&validator.visitor(offset)).unwrap_or_default();
-            work +=
-                operator_work + PARAMETER_WORK * u64::from(taken + given).saturating_sub(3) * branches.max(1);
+            let takes_float = taken > 0 && has_float_on_top(&validator);
+            match operator {
+                Operator::Loop { .. } | Operator::If { .. } => context.nesting += 1,
+                Operator::End if is_in_fork(&validator) => context.nesting -= 1,
+                _ => {}
+            }
             validator.op(offset, &operator)?;
-            self.values_times_branches += (locals + operands) * branches;
+            context.is_float = takes_float || (given > 0 && has_float_on_top(&validator));
+            let (operator_work, branches) = cost(&operator, &context);
+            context.follows_constant = matches!(operator, Operator::I32Const { .. });
+            // Calls and blocks can move many values with one instruction.
+            let moves = u64::from(taken + given).saturating_sub(3) * branches.max(1);
+            work += operator_work + PARAMETER_WORK * moves + carrying(values, &operator, branches);
+            let depth = u64::from(validator.control_stack_height());
+            // A table's targets are at most the open blocks.
+            all_branches += branches.min(depth);
             at_most(branches, MAX_BRANCH_TARGETS, "targets in one br_table")?;
-            at_most(validator.control_stack_height().into(), MAX_NESTING, "nested blocks")?;
+            at_most(depth, MAX_NESTING, "nested blocks")?;
         }
+        work += all_branches.pow(2) / BRANCH_PAIRS_PER_UNIT;
         self.work += work;
-        at_most(work, MAX_FUNCTION_WORK, "units of work in one function")?;
-        at_most(self.values_times_branches, MAX_VALUES_TIMES_BRANCHES, "values times branches")
+        at_most(work, MAX_FUNCTION_WORK, "units of work in one function")
     }
 }
