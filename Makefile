@@ -33,7 +33,7 @@ LINK_STATIC := $(OUT)/libplayerthree.a -lpthread -ldl -lm
 COMPILE_C = mkdir -p $(@D) && $(CC) -std=c11 $(CFLAGS) $(STRICT) -o $@ $(filter %.c,$^)
 
 .PHONY: build demo demo-node test lint bench header engine check-engine rust node programs postgres clean
-.PHONY: install uninstall archive test-rebuilds cmake sdl2 skirmish lint-workflows
+.PHONY: install uninstall archive test-rebuilds cmake sdl2 skirmish soak lint-workflows
 .NOTPARALLEL:
 
 build: node
@@ -101,7 +101,9 @@ $(C_OUT)/server: $(wildcard tests/c/arena.[ch] tests/c/list_store.[ch])
 
 $(C_OUT)/bench_host: tests/c/arena.c tests/c/arena.h $(filter-out %/main.c %/agent.c,$(wildcard examples/c/*.[ch]))
 
-programs: build $(addprefix $(C_OUT)/,rush api_test driver scenario server)
+include tests/c/embedding/rules.mk
+
+programs: build $(addprefix $(C_OUT)/,rush api_test driver scenario server) embedding
 
 postgres:
 	bash -c ". scripts/tools.sh && need_postgres"
@@ -129,7 +131,7 @@ test-rebuilds: node_modules/.package-lock.json cmake
 lint-workflows:
 	bash -c 'root=$$PWD && . scripts/tools.sh && need_actionlint && actionlint .github/workflows/*.yml'
 
-lint: lint-workflows node $(addprefix $(C_OUT)/,bench bench_host bench_mcp)
+lint: lint-workflows node $(addprefix $(C_OUT)/,bench bench_host bench_limits bench_mcp soak)
 	cargo fmt --all --check
 	rustfmt --edition 2024 --check core/guest/src/lib.rs examples/policies/rust/src/lib.rs tests/packaging/slow/rust-game.rs
 	cargo clippy $(CARGO_FLAGS) --all-targets -- -D warnings
@@ -137,11 +139,16 @@ lint: lint-workflows node $(addprefix $(C_OUT)/,bench bench_host bench_mcp)
 	npm run --silent lint
 
 # `make bench ARGS=scan` times only the rows with that in their name.
-bench: node $(addprefix $(C_OUT)/,bench bench_host bench_mcp server) postgres
+bench: node $(addprefix $(C_OUT)/,bench bench_host bench_limits bench_mcp driver server) postgres
 	node tests/bench/policies.mjs $(ARGS)
+	node tests/bench/limits.mjs $(ARGS)
 	node tests/bench/host.mjs $(ARGS)
 	node tests/bench/library.mjs $(ARGS)
 	node tests/bench/mcp.mjs $(ARGS)
+
+# `make soak ARGS=C` or `ARGS=Node` runs one of the two.
+soak: node $(C_OUT)/soak
+	node tests/soak.mjs $(ARGS)
 
 header:
 	P3_WRITE_HEADER=1 cargo test $(CARGO_FLAGS) --test header

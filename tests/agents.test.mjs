@@ -194,6 +194,7 @@ test('a seat token expires unless a request claims it, and a rotated token stops
   const [discovered, claimed] = ['captain', 'scout'].map((role) => match.mintSeatToken('red', role));
   const status = async (token, method = 'tools/list') => (await raw(url, token, rpc(method))).status;
   assert.deepEqual([await status(discovered, 'server/discover'), await status(claimed)], [200, 200]);
+  assert.equal((await raw(url, discovered, { ...rpc('tools/list'), headers: { 'content-type': 'text/plain' } })).status >= 400, true);
   pass(120_000);
   const others = [match.tokens.teams.red, match.tokens.spectator, match.mintHumanToken('red', 'medic')];
   assert.deepEqual(await Promise.all([discovered, claimed, ...others].map((token) => status(token))), [401, 200, 401, 401, 401]);
@@ -238,6 +239,34 @@ test('a large observation comes in pages of one snapshot', async (context) => {
   assert.match(results[0].content[0].text, /\n\[page 1\/\d — next: game_observe \{"page":2\}\]$/);
   assert.deepEqual(await use('game_observe', { fields: ['team', 'tick'] }), { observation: { tick: 2, team: 'red' } });
   assert.equal(errorOf(await call('game_observe', { page: 2 })), 'invalid');
+});
+
+test('a wait gives as many of the newest events as fit, and a report only if it does', async (context) => {
+  const numbers = (length) => Array.from({ length }, () => 100_000);
+  class Wordy extends Arena {
+    events({ team }) {
+      return Array.from({ length: 100 }, (_, tick) => ({ tick, kind: 'found', team, numbers: numbers(100) }));
+    }
+
+    observe({ team }) {
+      return { tick: this.tick, team, x: 0, events: [] };
+    }
+
+    report() {
+      return numbers(5000);
+    }
+  }
+  const definition = arenaDefinition(Wordy);
+  const list = (max) => ({ t: 'list', max, item: { t: 'int', min: 0, max: 100_000 } });
+  definition.manifest.event.fields.numbers = list(100);
+  definition.manifest.report = list(5000);
+  const { match, call } = await hosted(context, definition).seated();
+  const { content, structuredContent: { events, eventsDropped } } = await call('game_wait', { seconds: 0 });
+  assert.ok(content[0].text.length <= 24_000 && events.length > 25);
+  assert.deepEqual([events[0].tick, events.at(-1).tick], [eventsDropped, 99]);
+  match.forfeit('blue');
+  const { outcome, report, omitted } = (await call('game_wait', { seconds: 0 })).structuredContent;
+  assert.deepEqual([outcome, report, omitted.includes('report')], ['win', undefined, true]);
 });
 
 test('no text of a third party, of the game\'s faults or of rejected input reaches an agent', async (context) => {
@@ -310,6 +339,17 @@ test('the game hears of consent', async (context) => {
   const { match, use } = await seated();
   for (const tool of ['game_observe', 'game_ready']) await use(tool);
   assert.deepEqual(heard, [{ allowed: true, agent: { team: 'red', role: 'captain', kind: 'seat', match: match.id } }]);
+});
+
+test('a refusal is told once, and holds for a client that cannot ask', async (context) => {
+  const heard = [];
+  const { url, token } = await servedArena(context, { options: { onConsent: ({ allowed }) => heard.push(allowed) } });
+  for (const options of [{ onElicit: () => ({ action: 'decline' }) }, {}]) {
+    const agent = await connect('2026', url, token, options);
+    context.after(agent.close);
+    for (let calls = 0; calls < 2; calls++) assert.equal(errorOf(await agent.call('game_observe')), 'consent_declined');
+  }
+  assert.deepEqual(await eventually(() => heard.length > 0 && heard), [false]);
 });
 
 test('a handler serves fetch, and a server that has parsed the body; a mount leaves other paths alone', async (context) => {

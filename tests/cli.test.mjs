@@ -34,6 +34,7 @@ for (const [source, [program, ...first]] of Object.entries(COMMANDS)) {
         const { status, stdout, stderr } = run(args);
         assert.deepEqual([status, stdout, stderr === ''], [2, '', false], args.join(' '));
       }
+      assert.match(JSON.parse(run(['check', '--json']).stdout).error, /required/);
       assert.match(JSON.parse(run(['check', 'absent.json', '--json']).stdout).error, /^absent\.json: No such file/);
       assert.deepEqual(run(['check', '-'], { input: readFileSync(ARENA) }), { status: 0, stdout: 'arena: no faults\n', stderr: '' });
     });

@@ -99,7 +99,7 @@ for (const handlers of ['on', 'off']) {
   });
 }
 test('in a limited address space the JS engine is a host error, and loads later', () => {
-  for (const mib of [512]) assert.equal(passes('address_space', mib, 'on', 'js'), '0');
+  for (const mib of [24, 512]) assert.equal(passes('address_space', mib, 'on', 'js'), '0');
 });
 
 test('a quarter of the budget is enough among eight busy threads on a core', () => void passes('starved', 'busy'));

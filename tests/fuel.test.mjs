@@ -106,8 +106,17 @@ for (const name of ['C', 'Node call']) {
       const [first, depth, second, again] = await play(await loaded(context, name, { ...wasm(fields, body), fuel: PLENTY }), [1, 0, 1, 0]);
       assert.deepEqual(first, { error: { code: 'threw', message: 'RuntimeError: call stack exhausted' }, logs: [], dead: false });
       assert.deepEqual([second, again], [first, depth]);
-      // Each frame counts as 128 bytes and three values, below the one of `think`.
-      assert.ok(Math.abs(depth.intents[0] - (6 << 20) / 176) < 10, `${depth.intents}`);
+      // Each frame counts as 128 bytes, two operands and two results, below the one of `think`.
+      assert.ok(Math.abs(depth.intents[0] - (6 << 20) / 192) < 10, `${depth.intents}`);
+    });
+
+    test('values that blocks give count towards a frame', async (context) => {
+      const [types, zeros, drops] = ['v128', '(local.get 0)', '(global.set $sum (i64x2.add (global.get $sum)))'].map((text) => text.concat(' ').repeat(64));
+      const merged = `(if (result ${types}) (global.get $flag) (then ${zeros}) (else ${zeros.replaceAll('0', '1')}))`;
+      const fields = `(global $flag (mut i32) (i32.const 0)) (global $sum (mut v128) (v128.const i64x2 0 0))
+        (func $down (param v128 v128) ${merged.repeat(3)} (call $down (local.get 1) (local.get 0)) ${drops.repeat(3)})`;
+      const route = await loaded(context, name, { ...wasm(fields, '(call $down (global.get $sum) (v128.const i64x2 1 1)) (i32.const 0)'), fuel: PLENTY });
+      assert.deepEqual((await route.call('0')).error, { code: 'threw', message: 'RuntimeError: call stack exhausted' });
     });
 
     test('JS recursion ends at a counted depth', async (context) => {

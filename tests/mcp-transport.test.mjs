@@ -332,6 +332,13 @@ function refusalTests(mount) {
     await until(async () => (await status()) === 200);
   });
 
+  test('bodies that are still arriving count against the token, however it is spelt', PROMPTLY, async (t) => {
+    const { url, token } = await servedArena(t, { mount, options: { maxRequestsPerToken: 2 } });
+    for (const tabs of ['\t', '\t\t']) await socketTo(t, url, onTheWire(tabs + token, LIST).slice(0, -1));
+    await until(async () => (await raw(url, token, LIST)).status === 429);
+    assert.match((await raw(url, token, LIST)).json.error.message, /too many requests/);
+  });
+
   test('a bad option is refused by name', PROMPTLY, async (t) => {
     const bad = {
       allowedOrigins: ['*'],

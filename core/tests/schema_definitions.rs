@@ -138,7 +138,10 @@ fn nesting_is_limited() {
     let nested = |levels| (1..levels).fold(flag(), |item, _| list(item));
     assert!(Schema::from_json(&nested(SCHEMA_DEPTH_MAX)).is_ok());
     let faults = Schema::from_json(&nested(SCHEMA_DEPTH_MAX + 1)).unwrap_err();
-    assert_eq!(faults.to_string(), Fault::new("[]".repeat(40), "is nested more than 40 nodes deep").to_string());
+    assert_eq!(
+        faults.to_string(),
+        Fault::new("[]".repeat(40), "is nested more than 40 nodes deep").to_string()
+    );
 }
 
 #[test]

@@ -7,7 +7,7 @@ import { keepAlive } from './keep-alive.js';
 import { libraryOf } from './library.js';
 import { warn } from './listeners.js';
 import type { McpOptions } from './mcp-types.js';
-import { native, type NativeEndpoint } from './native.js';
+import { native, type NativeEndpoint, type NativeUpload } from './native.js';
 
 type Headers = [name: string, value: string][];
 
@@ -28,8 +28,6 @@ export interface Sink {
 interface Description {
   surfaceHash: string;
   path: string;
-  bodyMaxBytes: number;
-  maxRequestsPerToken: number;
   requestSeconds: number;
 }
 
@@ -59,8 +57,6 @@ export class Endpoint {
   readonly description: Description;
   readonly #native: NativeEndpoint;
   readonly #sinks = new Map<number, Sink>();
-  /** By `Authorization` header: the bodies that are being read. */
-  readonly #reading = new Map<string, number>();
   readonly #detach: (() => void)[];
   readonly #onError: (error: unknown) => void;
   #exchanges = 0;
@@ -82,11 +78,9 @@ export class Endpoint {
   /** `signal` says that the client has gone. */
   async serve({ method, url, rawHeaders }: RequestHead, body: AsyncIterable<Uint8Array> | Iterable<Uint8Array>, sink: Sink, signal: AbortSignal): Promise<void> {
     try {
-      const refusal = this.#native.screen(method, url, rawHeaders);
-      if (refusal !== null) return refuse(sink, ...(JSON.parse(refusal) as [number, Headers, string]));
-      const caller = rawHeaders.find((_, index) => index % 2 === 1 && rawHeaders[index - 1].toLowerCase() === 'authorization');
-      const bytes = await this.#read(caller?.trim().split(' ').at(-1) ?? '', body);
-      if (typeof bytes === 'number') return refuse(sink, bytes);
+      const upload = this.#native.admit(method, url, rawHeaders);
+      const bytes = typeof upload === 'string' ? upload : await this.#read(upload, body);
+      if (typeof bytes === 'string') return refuse(sink, ...(JSON.parse(bytes) as [number, Headers, string]));
       const exchange = ++this.#exchanges;
       this.#sinks.set(exchange, sink);
       keepAlive(this.#sinks, true);
@@ -101,30 +95,26 @@ export class Endpoint {
     }
   }
 
-  /** The body, up to just past the limit; or else the status that refuses it. */
-  async #read(token: string, body: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): Promise<Uint8Array | number> {
-    const { bodyMaxBytes, maxRequestsPerToken, requestSeconds } = this.description;
-    const open = this.#reading.get(token) ?? 0;
-    if (open >= maxRequestsPerToken) return 429;
-    this.#reading.set(token, open + 1);
+  /** The body, or else its refusal. */
+  async #read(upload: NativeUpload, body: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): Promise<Uint8Array | string> {
     let timer: NodeJS.Timeout | undefined;
-    const late = new Promise<number>((resolve) => (timer = setTimeout(resolve, 1000 * requestSeconds, 408)));
-    async function collect(): Promise<Uint8Array> {
+    let isOver = false;
+    const late = new Promise<undefined>((resolve) => (timer = setTimeout(resolve, 1000 * this.description.requestSeconds, undefined)));
+    async function collect(): Promise<Uint8Array | string> {
       const chunks: Uint8Array[] = [];
-      let length = 0;
       for await (const chunk of body) {
+        const refusal = isOver ? '' : upload.charge(chunk.length);
+        if (refusal !== null) return refusal;
         chunks.push(chunk);
-        if ((length += chunk.length) > bodyMaxBytes) break;
       }
       return Buffer.concat(chunks);
     }
     try {
-      return await Promise.race([collect().catch(() => 400), late]);
+      return (await Promise.race([collect().catch(() => undefined), late])) ?? upload.incomplete();
     } finally {
+      isOver = true;
       clearTimeout(timer);
-      const left = this.#reading.get(token)! - 1;
-      if (left === 0) this.#reading.delete(token);
-      else this.#reading.set(token, left);
+      upload.end();
     }
   }
 

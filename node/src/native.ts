@@ -55,9 +55,16 @@ export interface NativeLibrary extends NativeSource {
   closeLobby(): void;
 }
 
+/** Its `Json` is a refusal: `[status, headers, body]`. */
+export interface NativeUpload {
+  charge(bytes: number): Json | null;
+  incomplete(): Json;
+  end(): void;
+}
+
 export interface NativeEndpoint {
   listen(address: string | undefined, port: number): string;
-  screen(method: string, url: string, rawHeaders: string[]): Json | null;
+  admit(method: string, url: string, rawHeaders: string[]): NativeUpload | Json;
   handle(exchange: number, method: string, url: string, rawHeaders: string[], body: Uint8Array): { cancel(): void };
   describe(): Json;
   close(): void;

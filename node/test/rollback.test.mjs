@@ -2,6 +2,8 @@
 
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { createPlayerThreeHost, replayMatch } from 'playerthree/host';
+import { Arena, arenaDefinition } from '../../tests/support/arena.mjs';
 import { drill, js } from './drill.mjs';
 
 const counter = (step) => js(`let n = 0; const think = () => [{ kind: 'move', x: ((n += ${step}) + Math.floor(Math.random() * 3)) % 8 }];`);
@@ -36,6 +38,59 @@ test('a rollback plays the same again, and the replay forgets what was undone', 
   loaded.setTick(4);
   loaded.match.restorePolicies(snapshot);
   assert.deepEqual(await loaded.play(5), first, 'in a new match, as from a saved game');
+  assert.throws(() => loaded.match.replay(), { code: 'invalid', reason: /no replay/ });
+});
+
+test('the replay never silently misses what happened', async (context) => {
+  const { match, play, setTick } = await rewindable(context, { red: counter(1) });
+  const early = match.snapshotPolicies();
+  await play(4);
+  const [late, replay] = [match.snapshotPolicies(), match.replay()];
+  await match.seat('red', 'captain').act([{ kind: 'hold' }]);
+  match.restorePolicies(late);
+  assert.deepEqual(match.replay(), replay, 'back within one tick');
+  match.restorePolicies(early);
+  assert.deepEqual([match.tick, match.replay()], [4, replay], 'the policies alone');
+  setTick(2);
+  assert.throws(() => match.restorePolicies(early), { code: 'invalid', reason: /game is at tick 2, and the snapshot at 0/ });
+  setTick(0);
+  match.restorePolicies(early);
+  await play(6);
+  setTick(4);
+  match.restorePolicies(late);
+  assert.throws(() => match.replay(), { code: 'invalid', reason: /no replay/ }, 'a future that was undone');
+});
+
+test('signals go back too, and nobody asks for events since a later tick', async (context) => {
+  const definition = arenaDefinition();
+  const { create } = definition;
+  let game;
+  definition.create = (setup) => (game = create(setup));
+  const host = createPlayerThreeHost({ definition });
+  context.after(() => host.dispose());
+  const match = host.createMatch({ seed: 7, realtime: false, controllers: { red: { captain: 'agent', medic: 'agent' } } });
+  const signal = () => match.seat('red', 'captain').act([{ kind: 'signal', signal: { kind: 'heal', to: 'medic' } }]);
+  const inbox = async () => (await match.seat('red', 'medic').observe()).observation.signals.inbox;
+  await signal();
+  await match.step(2);
+  const [snapshot, saved, before] = [match.snapshotPolicies(), game.clone(), await inbox()];
+  assert.equal(before.length, 1);
+  await match.seat('red', 'medic').act([{ kind: 'signal_update', id: before[0].id, update: 'done' }]);
+  await match.step(6);
+  Object.assign(game, saved, {
+    observe(seat, sinceTick) {
+      assert.ok(sinceTick <= this.tick);
+      return Arena.prototype.observe.call(this, seat, sinceTick);
+    },
+  });
+  const traces = [];
+  host.onTrace((trace) => traces.push(trace));
+  match.restorePolicies(snapshot);
+  assert.deepEqual(await inbox(), before);
+  await match.seat('red', 'medic').act([{ kind: 'signal_update', id: before[0].id, update: 'ack' }]);
+  await match.step(4);
+  assert.deepEqual(traces.filter(({ kind }) => kind === 'callback_failed'), []);
+  assert.equal(replayMatch(arenaDefinition(), match.replay()).adapter.hash, game.hash);
 });
 
 test('a rollback undoes deaths and the bot that took over, and keeps a death that came before', async (context) => {

@@ -45,7 +45,8 @@ pub(super) struct Session {
 
 struct State {
     bucket: Bucket,
-    has_consent: bool,
+    /// The player's last answer.
+    consent: Option<bool>,
     /// Some may have been answered. A wait has its role.
     calls: Vec<(Responder, Option<usize>)>,
     /// By role.
@@ -69,8 +70,7 @@ fn busy() -> Error {
 impl Agent {
     pub(super) fn new(library: &Library, holder: Holder) -> Self {
         let bucket = Bucket::full(CALLS_PER_SECOND, CALL_BURST);
-        let state =
-            Mutex::new(State { bucket, has_consent: false, calls: Vec::new(), snapshots: HashMap::new() });
+        let state = Mutex::new(State { bucket, consent: None, calls: Vec::new(), snapshots: HashMap::new() });
         Self(Arc::new(Session { library: library.clone(), holder, id: OnceLock::new(), state }))
     }
 
@@ -78,18 +78,24 @@ impl Agent {
         self.0.library.host.0.clock.now()
     }
 
-    pub(super) fn is_valid(&self, claim: bool) -> bool {
+    pub(super) fn is_valid(&self) -> bool {
         match &self.0.holder {
-            Holder::Seat(credential) if claim => credential.claim(self.now()),
             Holder::Seat(credential) => credential.is_live(self.now()),
             Holder::Commander(token) => self.0.library.knows_token(token),
+        }
+    }
+
+    /// Makes a seat token last for its match.
+    pub fn claim(&self) {
+        if let Holder::Seat(credential) = &self.0.holder {
+            credential.claim(self.now());
         }
     }
 
     /// Frees what has grown old, and says whether the agent is worth remembering.
     pub(super) fn tidy(&self, now: Millis) -> bool {
         self.0.state.lock().snapshots.retain(|_, (taken_at, _)| now - *taken_at < SNAPSHOT_MS);
-        self.is_valid(false)
+        self.is_valid()
     }
 
     /// Whether its token is a seat's rather than a commander's.
@@ -112,7 +118,7 @@ impl Agent {
     }
 
     fn tool(&self, name: &str) -> Result<&Tool, Error> {
-        self.is_valid(false).then_some(()).ok_or_else(bad_token)?;
+        self.is_valid().then_some(()).ok_or_else(bad_token)?;
         let offered = self.0.library.host.0.guide()?.tools().iter().find(|tool| tool.name == name);
         let code =
             if TOOL_NAMES.contains(&name) { ErrorCode::ModeUnavailable } else { ErrorCode::BadMessage };
@@ -121,13 +127,20 @@ impl Agent {
 
     /// Whether the player should be asked before this call, which is so until they have agreed once.
     pub fn needs_consent(&self, tool: &str) -> bool {
-        let has_consent = self.0.state.lock().has_consent;
+        let has_consent = self.0.state.lock().consent == Some(true);
         !has_consent && self.tool(tool).is_ok()
     }
 
-    /// Takes the player's answer, and tells the game. A refusal holds only for the call that asked.
-    pub fn consent(&self, allowed: bool) {
-        self.0.state.lock().has_consent |= allowed;
+    /// Takes the player's answer, tells the game of a change, and says whether the call may go on. For a
+    /// client that cannot ask, consent is implied unless the player has refused through another.
+    pub fn consent(&self, answer: Option<bool>) -> bool {
+        let mut state = self.0.state.lock();
+        let (before, allowed) = (state.consent, answer.or(state.consent).unwrap_or(true));
+        if before == Some(true) || before == Some(allowed) {
+            return allowed;
+        }
+        state.consent = Some(allowed);
+        drop(state);
         let holder = match &self.0.holder {
             Holder::Commander(token) => self.0.library.describe_token(token),
             Holder::Seat(credential) => credential.principal.seat().map(|seat| {
@@ -138,6 +151,7 @@ impl Agent {
             }),
         };
         self.0.library.emit(Event::Consent(object! { "allowed" => allowed, "agent" => holder }));
+        allowed
     }
 
     /// The roles that it commands, each with where it is.

@@ -51,8 +51,8 @@ impl Gateway {
         self.library.host.0.guide().expect("the gateway has generated it")
     }
 
-    /// The holder of a seat's or a commander's token. With `claim`, a seat token stops expiring.
-    pub fn authenticate(&self, token: &str, claim: bool) -> Option<Agent> {
+    /// The holder of a seat's or a commander's token. This does not claim it.
+    pub fn authenticate(&self, token: &str) -> Option<Agent> {
         let (token, host) = (hash(token), &self.library.host.0);
         let (mut known, now) = (self.known.lock(), host.clock.now());
         if (now - known.swept_at).abs() >= SWEEP_MS {
@@ -66,6 +66,6 @@ impl Gateway {
                 Agent::new(&self.library, seat.map_or(Holder::Commander(token), Holder::Seat))
             }
         };
-        agent.is_valid(claim).then(|| known.agents.entry(token).or_insert(agent).clone())
+        agent.is_valid().then(|| known.agents.entry(token).or_insert(agent).clone())
     }
 }

@@ -9,7 +9,7 @@ use crate::guide::{COMMANDS_MAX, ObservationPage, observation_pages, select_fiel
 use crate::host::args::Arg;
 use crate::host::mailbox::Whereabouts;
 use crate::host::{Error, Method};
-use crate::manifest::Manifest;
+use crate::manifest::{Manifest, RESULT_TEXT_MAX};
 use crate::object;
 use crate::schema::SchemaCode;
 
@@ -130,6 +130,39 @@ fn commands(manifest: &Manifest, roles: &[(usize, Option<Whereabouts>)]) -> Vec<
     roles.iter().map(command).take_while(fits).collect()
 }
 
+/// A wait's result without the oldest events, and then without the debrief, as far as it is too long.
+fn within_text_budget(result: &Tape) -> Tape {
+    /// For the members that say what is missing.
+    const NOTE_CHARS: usize = 60;
+    let length = |value: Value<'_>| value.to_json().len() + 1;
+    if length(result.root()) <= RESULT_TEXT_MAX {
+        return result.clone();
+    }
+    let mut excess = length(result.root()) + NOTE_CHARS - RESULT_TEXT_MAX;
+    let mut makes_room = |value: &Value<'_>| {
+        let is_needed = excess > 0;
+        excess = excess.saturating_sub(length(*value));
+        is_needed
+    };
+    let events: Vec<_> = result.root().get("events").into_iter().flat_map(Value::items).collect();
+    let dropped = events.iter().take_while(|event| makes_room(event)).count();
+    let omitted: Vec<_> = ["policy", "report"]
+        .into_iter()
+        .filter(|key| result.root().get(key).is_some_and(|value| makes_room(&value)))
+        .collect();
+    let members = result.root().as_object().into_iter().flat_map(|members| members.iter());
+    let kept = Map(members
+        .map(|(key, value)| (key.as_str(), value))
+        .filter(|(key, _)| !omitted.contains(key))
+        .collect());
+    let changed = object! {
+        "events" => (dropped > 0).then(|| events[dropped..].to_vec()),
+        "eventsDropped" => (dropped > 0).then_some(dropped),
+        "omitted" => (!omitted.is_empty()).then_some(omitted),
+    };
+    Tape::overlay(kept.to_tape().root(), changed.root())
+}
+
 impl Agent {
     pub(super) fn put_into_words(
         &self,
@@ -152,16 +185,12 @@ impl Agent {
                 let place = roles.iter().find(|(role, _)| *role == asked.role).and_then(|(_, place)| *place);
                 self.observation(asked, result.root(), observation, place.map_or(0, |place| place.tick))
             }
-            (Method::Wait, None)
-                if result
-                    .root()
-                    .get("outcome")
-                    .is_some_and(|outcome| outcome.as_str() != Some("running")) =>
-            {
-                ToolResult::of(Tape::overlay(
-                    result.root(),
-                    self.debrief(asked.role).unwrap_or_else(|| object! {}).root(),
-                ))
+            (Method::Wait, None) => {
+                let is_over =
+                    result.root().get("outcome").is_some_and(|outcome| outcome.as_str() != Some("running"));
+                let debrief =
+                    is_over.then(|| self.debrief(asked.role)).flatten().unwrap_or_else(|| object! {});
+                ToolResult::of(within_text_budget(&Tape::overlay(result.root(), debrief.root())))
             }
             (Method::Observe, None) => {
                 self.keep_snapshot(asked.role, None);

@@ -145,8 +145,13 @@ fn carry_out(given: &ArgMatches) -> Result<Report, Unable> {
 /// Runs the command with `args`, which follow the program's name, on this process's standard streams.
 /// Gives the exit code.
 pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
-    let given = match command().try_get_matches_from(std::iter::once("playerthree".into()).chain(args)) {
+    let args: Vec<OsString> = std::iter::once("playerthree".into()).chain(args).collect();
+    let given = match command().try_get_matches_from(&args) {
         Ok(given) => given,
+        Err(usage) if usage.use_stderr() && args.iter().any(|arg| arg == "--json") => {
+            return writeln!(io::stdout(), "{}", json!({ "ok": false, "error": usage.to_string() }))
+                .map_or(2, |()| 2);
+        }
         Err(usage) => return usage.print().map_or(2, |()| usage.exit_code() as u8),
     };
     let (as_json, mut out, mut errors) = (given.get_flag("json"), io::stdout(), io::stderr());

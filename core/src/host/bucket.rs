@@ -13,6 +13,15 @@ impl Bucket {
         Self { per_second, burst: burst.into(), tokens: burst.into(), refilled_at: 0.0 }
     }
 
+    /// Its tokens, and when they were counted.
+    pub fn level(&self) -> [f64; 2] {
+        [self.tokens, self.refilled_at]
+    }
+
+    pub fn set_level(&mut self, level: [f64; 2]) {
+        [self.tokens, self.refilled_at] = level;
+    }
+
     /// Spends a token at the time `now`, in milliseconds.
     pub fn take(&mut self, now: f64) -> bool {
         self.take_at(now, 1000.0)

@@ -107,5 +107,5 @@ pub(crate) struct Finished {
     pub id: Arc<str>,
     pub summary: Tape,
     /// The replay without its entries, and those as JSON text. Joining them is left to another thread.
-    pub replay: (Tape, VecDeque<Box<str>>),
+    pub replay: Option<(Tape, VecDeque<Box<str>>)>,
 }

@@ -178,7 +178,7 @@ impl<G: Game> Match<G> {
     pub fn dispose(mut self) -> Vec<Event> {
         self.halt();
         let entries = std::mem::take(&mut self.log.entries);
-        if let (Ok(keeper), Ok(replay), Some(_)) = (self.host.keeper(), self.replay(), &self.slot) {
+        if let (Ok(keeper), Ok(replay), Some(_)) = (self.host.keeper(), self.describe_replay(), &self.slot) {
             let seat = |state: &SeatState| {
                 let held = state.occupant.assignment.as_ref();
                 let members = object! {
@@ -200,7 +200,11 @@ impl<G: Game> Match<G> {
             };
             let shared = Map(shared.map(|key| (key, replay.root().get(key))).into()).to_tape();
             let summary = Tape::overlay(shared.root(), own.root());
-            keeper.archive(Finished { id: Arc::clone(&self.id), summary, replay: (replay, entries) });
+            keeper.archive(Finished {
+                id: Arc::clone(&self.id),
+                summary,
+                replay: (!self.log.is_broken).then_some((replay, entries)),
+            });
         }
         self.take_events()
     }

@@ -129,7 +129,7 @@ impl<G: Game> Match<G> {
             && let Some(board) = &mut self.guarded.board
         {
             board.carry_out(seat, intent, self.tick)?;
-            self.log(seat, &[&"signal", &intent]);
+            self.log_signal(seat, intent);
             return Ok(());
         }
         let owner_roles = if source == Source::Owner { self.owner_roles(place) } else { Vec::new() };

@@ -3,6 +3,8 @@
 use std::collections::VecDeque;
 use std::fmt::Write;
 
+use serde::{Deserialize, Serialize};
+
 use super::config::Persistence;
 use super::sides::{Sides, team_names};
 use super::{Channel, Error, ErrorCode, Game, Match, Seat, SignalBoard, Source, Standing, Word};
@@ -18,11 +20,43 @@ pub(super) struct Log {
     pub entries: VecDeque<Box<str>>,
     /// Entries that have left the window.
     dropped: u64,
+    /// How many entries lie before and in the last one that a restore cannot undo, such as a seating.
+    lasting: u64,
+    rewinds: u64,
+    /// Each rewind's number and the entries that it kept, without those that a later one went behind.
+    cuts: Vec<(u64, u64)>,
+    /// A restore went to a state to which these entries do not lead.
+    pub is_broken: bool,
+}
+
+/// How far a log had come.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Mark {
+    entries: u64,
+    rewinds: u64,
 }
 
 impl Log {
-    pub fn recorded(&self) -> u64 {
+    fn recorded(&self) -> u64 {
         self.dropped + self.entries.len() as u64
+    }
+
+    pub fn mark(&self) -> Mark {
+        Mark { entries: self.recorded(), rewinds: self.rewinds }
+    }
+
+    /// Whether the entries before `mark` are still the same, and all after it can be undone.
+    fn leads_to(&self, mark: Mark) -> bool {
+        let deepest_cut = self.cuts.get(self.cuts.partition_point(|(number, _)| *number <= mark.rewinds));
+        let most = deepest_cut.map_or(self.recorded(), |(_, kept)| *kept);
+        (self.dropped.max(self.lasting)..=most).contains(&mark.entries)
+    }
+
+    fn cut(&mut self, kept: u64) {
+        self.entries.truncate((kept - self.dropped) as usize);
+        self.rewinds += 1;
+        self.cuts.truncate(self.cuts.partition_point(|(_, earlier)| *earlier < kept));
+        self.cuts.push((self.rewinds, kept));
     }
 }
 
@@ -82,6 +116,11 @@ impl<G: Game> Match<G> {
 
     pub(super) fn log(&mut self, seat: Seat, rest: &[&dyn Emit]) {
         self.log_with(seat, |entry| rest.iter().for_each(|item| _ = write!(entry, ",{:?}", item.to_tape())));
+        self.log.lasting = self.log.recorded();
+    }
+
+    pub(super) fn log_signal(&mut self, seat: Seat, intent: Value<'_>) {
+        self.log_with(seat, |entry| _ = write!(entry, r#","signal",{}"#, intent.to_json()));
     }
 
     pub(super) fn log_intent(
@@ -104,6 +143,14 @@ impl<G: Game> Match<G> {
 
     /// The match so far. It is `internal` once it is larger than a value may be.
     pub fn replay(&self) -> Result<Tape, Error> {
+        if self.log.is_broken {
+            return Err(ErrorCode::Invalid
+                .because("the match has no replay, since a restore took it where its entries do not lead"));
+        }
+        self.describe_replay()
+    }
+
+    pub(super) fn describe_replay(&self) -> Result<Tape, Error> {
         let manifest = &self.guarded.manifest;
         let standings = self.standings.as_ref().map(|standings| Standing::describe(standings, manifest));
         let oldest = self.checkpoints.as_ref().and_then(|checkpoints| checkpoints.kept.front());
@@ -159,15 +206,23 @@ impl<G: Game> Match<G> {
         Ok(())
     }
 
-    /// Forgets the entries after the first `kept`, and the checkpoints after them or after the current tick.
-    pub(super) fn rewind_replay(&mut self, kept: u64) {
-        self.log.entries.truncate(kept.saturating_sub(self.log.dropped) as usize);
-        let Some(checkpoints) = &mut self.checkpoints else { return };
-        checkpoints.kept.retain(|checkpoint| checkpoint.tick <= self.tick && checkpoint.entries <= kept);
-        if checkpoints.kept.is_empty()
-            && let Err(cause) = self.take_checkpoint()
-        {
-            self.guarded.callback_failed(Channel::Checkpoint, cause);
+    /// Follows a restore to `mark`, which is `None` if it is another match's. Where the entries do not lead
+    /// there, a persistent match starts a new window, and any other has no replay from now on.
+    pub(super) fn rewind_replay(&mut self, mark: Option<Mark>) {
+        let kept = mark.filter(|mark| self.log.leads_to(*mark)).map(|mark| mark.entries);
+        kept.into_iter().for_each(|kept| self.log.cut(kept));
+        let Some(checkpoints) = &mut self.checkpoints else { return self.log.is_broken |= kept.is_none() };
+        checkpoints
+            .kept
+            .retain(|checkpoint| checkpoint.tick <= self.tick && Some(checkpoint.entries) <= kept);
+        if checkpoints.kept.is_empty() {
+            // No earlier mark lies in the new window.
+            let (dropped, rewinds) = (self.log.recorded() + 1, self.log.rewinds + 1);
+            self.log = Log { dropped, rewinds, cuts: vec![(rewinds, 0)], ..Log::default() };
+            if let Err(cause) = self.take_checkpoint() {
+                self.log.is_broken = true;
+                self.guarded.callback_failed(Channel::Checkpoint, cause);
+            }
         }
     }
 

@@ -95,7 +95,7 @@ impl Runner {
             Ok(_) => self.deaths_since_success = 0,
             Err(error) if error.code == PolicyCode::HostError || self.instance.is_some() => {}
             Err(_) => {
-                self.deaths_since_success += 1;
+                self.deaths_since_success = self.deaths_since_success.saturating_add(1);
                 self.stats.replaced_by_bot = !reloaded || self.deaths_since_success > MAX_RESTARTS;
             }
         }

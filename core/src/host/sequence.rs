@@ -18,7 +18,7 @@ pub(super) struct Sequence {
     /// Positions among the event kinds.
     cancel_on: Vec<usize>,
     /// Events up to this tick have been looked at.
-    checked_tick: u64,
+    pub checked_tick: u64,
 }
 
 fn read(manifest: &Manifest, author: Principal, tick: u64, args: &Arg<'_>) -> Result<Sequence, Error> {

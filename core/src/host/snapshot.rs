@@ -2,8 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::replay::Mark;
 use super::runner::Standing;
-use super::{Error, ErrorCode, Game, Match};
+use super::signals::SavedBoards;
+use super::{Error, ErrorCode, Game, Match, SignalBoard};
 use crate::sandbox::{Envelope, SnapshotError};
 
 const ENVELOPE: Envelope = Envelope { mark: b"P3MATCH\0", holds: "a match's policies" };
@@ -12,7 +14,8 @@ const ENVELOPE: Envelope = Envelope { mark: b"P3MATCH\0", holds: "a match's poli
 struct Head {
     match_id: String,
     tick: u64,
-    replay_entries: u64,
+    replay: Mark,
+    signals: Option<SavedBoards>,
     policies: Vec<SavedPolicy>,
 }
 
@@ -54,7 +57,8 @@ impl<G: Game> Match<G> {
         let head = Head {
             match_id: self.id.to_string(),
             tick: self.tick,
-            replay_entries: self.log.recorded(),
+            replay: self.log.mark(),
+            signals: self.guarded.board.as_ref().map(SignalBoard::save),
             policies,
         };
         Ok(ENVELOPE.seal(&head, &data.iter().map(Vec::as_slice).collect::<Vec<_>>())?)
@@ -62,8 +66,8 @@ impl<G: Game> Match<G> {
 
     /// Puts back every policy, or none. The same seats must run the same artifacts as in the snapshot.
     ///
-    /// Restore the game first: the match takes its tick from it. If that goes back to the snapshot's
-    /// tick, the replay forgets what came after.
+    /// Restore the game first: the match then goes to the snapshot's tick too, with its signals and its
+    /// replay. If the game was left where it was, only the policies go back.
     pub fn restore_policies(&mut self, snapshot: &[u8]) -> Result<(), Error> {
         self.require_not_halted()?;
         let seats = self.seats_with_policies()?;
@@ -88,6 +92,18 @@ impl<G: Game> Match<G> {
             restored.push(own.map(|own| runner.resume(own?)).transpose()?);
         }
         let tick = self.guarded.game.tick()?;
+        if tick != head.tick && tick != self.tick {
+            return Err(ErrorCode::Invalid
+                .because(format_args!("the game is at tick {tick}, and the snapshot at {}", head.tick)));
+        }
+        let board = match (&self.guarded.board, &head.signals) {
+            (None, None) => None,
+            (own, saved) => Some(
+                own.as_ref().zip(saved.as_ref()).and_then(|(own, saved)| own.with_saved(saved)).ok_or_else(
+                    || ErrorCode::Invalid.because("the snapshot's signals do not fit this match"),
+                )?,
+            ),
+        };
 
         for (((place, _), saved), instance) in seats.iter().zip(&head.policies).zip(restored) {
             self.seats[*place]
@@ -97,13 +113,27 @@ impl<G: Game> Match<G> {
                 .expect("it was listed")
                 .go_back(saved.standing, instance);
         }
-        let went_back = tick < self.tick && tick == head.tick && head.match_id == *self.id;
-        (self.tick, self.step_failed) = (tick, false);
-        self.publish_whereabouts();
-        if went_back {
-            self.rewind_replay(head.replay_entries);
+        self.move_to(tick);
+        if tick == head.tick {
+            self.guarded.board = board;
+            self.rewind_replay((head.match_id == *self.id).then_some(head.replay));
         }
         Ok(())
+    }
+
+    /// Nobody may be left asking the game for the events since a tick that has not come.
+    fn move_to(&mut self, tick: u64) {
+        self.waits.iter_mut().for_each(|wait| wait.move_in_time(self.tick, tick));
+        let of_seats = self.seats.iter_mut().flat_map(|state| {
+            let policy = state.occupant.policy.as_mut().map(|runner| &mut runner.since_tick);
+            let sequence = state.occupant.sequence.as_mut().map(|sequence| &mut sequence.checked_tick);
+            [policy, sequence, state.bot_since_tick.as_mut()].into_iter().flatten()
+        });
+        for since in of_seats.chain(self.streams.iter_mut().map(|stream| &mut stream.since_tick)) {
+            *since = tick.min(*since);
+        }
+        (self.tick, self.step_failed) = (tick, false);
+        self.publish_whereabouts();
     }
 
     /// Their places and names. A round holds the instances, so there must be none.

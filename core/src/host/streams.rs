@@ -15,7 +15,7 @@ pub(super) struct Stream {
     pub principal: Option<Principal>,
     every_ticks: u64,
     detail: Vec<usize>,
-    since_tick: u64,
+    pub since_tick: u64,
 }
 
 impl<G: Game> Match<G> {

@@ -28,6 +28,14 @@ pub(super) struct Wait {
     began_in_lobby: bool,
 }
 
+impl Wait {
+    /// Follows a restore from the tick `from` to `to`, with as many ticks left as before.
+    pub fn move_in_time(&mut self, from: u64, to: u64) {
+        self.ends_at_tick = to + self.ends_at_tick.saturating_sub(from);
+        (self.began_at_tick, self.checked_tick) = (self.began_at_tick.min(to), self.checked_tick.min(to));
+    }
+}
+
 /// What an agent's waits have told it of its seat. Only a commander can come to a seat unawares.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) enum Told {

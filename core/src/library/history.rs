@@ -27,8 +27,8 @@ fn replay_json((frame, entries): &(Tape, VecDeque<Box<str>>)) -> String {
 impl Core {
     pub fn archive(&self, Finished { id, summary, replay }: Finished) {
         let Some(limits) = self.history_limits else { return };
-        let bytes: usize = replay.1.iter().map(|entry| entry.len()).sum();
-        let (replay, disposed_at) = (Some(replay).filter(|_| bytes as u64 <= limits.max_bytes), self.now());
+        let bytes: usize = replay.iter().flat_map(|(_, entries)| entries).map(|entry| entry.len()).sum();
+        let (replay, disposed_at) = (replay.filter(|_| bytes as u64 <= limits.max_bytes), self.now());
         self.chore("", replay.as_ref().map_or(0, |_| bytes), move |ledger| {
             let json = replay.as_ref().map(replay_json).filter(|json| json.len() as u64 <= limits.max_bytes);
             let replay_bytes = json.as_ref().map_or(0, |json| json.len() as u64);

@@ -5,9 +5,9 @@ use hyper::header::{AUTHORIZATION, HeaderMap};
 use super::reply::Fault;
 use crate::agents::{Agent, Gateway};
 
-/// The agent that sent these headers. With `claim`, a seat token stops expiring.
-pub fn authenticate(gateway: &Gateway, headers: &HeaderMap, claim: bool) -> Result<Agent, Fault> {
-    bearer_token(headers).and_then(|token| gateway.authenticate(token, claim)).ok_or(Fault::Token)
+/// The agent that sent these headers.
+pub fn authenticate(gateway: &Gateway, headers: &HeaderMap) -> Result<Agent, Fault> {
+    bearer_token(headers).and_then(|token| gateway.authenticate(token)).ok_or(Fault::Token)
 }
 
 /// Removes the credential, so that nothing further on can log it.

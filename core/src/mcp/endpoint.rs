@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::connections::Connections;
 use super::service::Service;
 use super::worker::Worker;
-use super::{Exchange, Options, Refusal, RequestHead, ResponsePart, listener, mount};
+use super::{Exchange, Options, Refusal, RequestHead, ResponsePart, Upload, listener, mount};
 use crate::agents::Gateway;
 use crate::data::Value;
 use crate::host::{Error, ErrorCode};
@@ -68,15 +68,14 @@ impl Endpoint {
     }
 
     /// Checks a request's `Host`, `Origin`, token and length, so that a game's own server need not read
-    /// the body of one that is refused. It runs on the calling thread and changes nothing.
-    pub fn screen(&self, head: &RequestHead) -> Option<Refusal> {
-        mount::screen(&self.service, head)
+    /// the body of one that is refused. It runs on the calling thread. Drop the upload before [`Self::handle`].
+    pub fn admit(&self, head: &RequestHead) -> Result<Upload, Refusal> {
+        mount::admit(&self.service, head)
     }
 
     /// Serves a request from a game's own server, whatever its path, screening it first.
     ///
-    /// That server limits connections and time, and stops reading a body once it is over
-    /// [`BODY_MAX_BYTES`](super::BODY_MAX_BYTES); passing on what it has read then gives 413.
+    /// That server limits connections and time, and reads the body through [`Self::admit`].
     /// `sink` must not block. It runs on the endpoint's thread or, once that is closed, within this call.
     pub fn handle(
         &self,

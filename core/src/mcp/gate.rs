@@ -36,7 +36,7 @@ fn check(gateway: &Gateway, sites: &Sites, head: &Parts) -> Result<Verdict, Faul
     if head.method == Method::OPTIONS {
         return Ok(Verdict::Answered(sites::preflight()));
     }
-    let agent = auth::authenticate(gateway, &head.headers, false)?;
+    let agent = auth::authenticate(gateway, &head.headers)?;
     if head.method != Method::POST && head.method != Method::DELETE {
         return Err(Fault::Method);
     }

@@ -30,7 +30,7 @@ mod tool_call;
 mod worker;
 
 pub use endpoint::Endpoint;
-pub use mount::{Exchange, Refusal, RequestHead, ResponsePart};
+pub use mount::{Exchange, Refusal, RequestHead, ResponsePart, Upload};
 pub use options::Options;
 
 /// The largest request body.

@@ -6,13 +6,16 @@ use std::sync::Arc;
 use futures::StreamExt;
 use http_body_util::Full;
 use hyper::Request;
+use hyper::header::HeaderValue;
 use hyper::http::request::Parts;
 use tokio::runtime::Handle;
 use tokio::task::AbortHandle;
 
 use super::gate::Verdict;
+use super::in_flight::Slot;
 use super::reply::{Content, Fault, Reply};
 use super::service::Service;
+use super::sites::share_with;
 use super::{HEAD_MAX_BYTES, HEADERS_MAX};
 
 /// A request without its body. It has no `Debug`, which would print the token.
@@ -84,17 +87,44 @@ impl RequestHead {
     }
 }
 
-pub(super) fn screen(service: &Service, head: &RequestHead) -> Option<Refusal> {
-    let reply = match head.parse().map(|head| service.screen(&head)) {
-        Ok(Verdict::Admitted(_)) => return None,
-        Ok(Verdict::Answered(reply)) => reply,
-        Err(fault) => fault.reply(),
-    };
-    let body = match reply.body() {
-        Content::Whole(body) => body.to_vec(),
-        Content::Events(_) => Vec::new(),
-    };
-    Some(Refusal { status: reply.status().as_u16(), headers: headers_of(&reply), body })
+impl From<Reply> for Refusal {
+    fn from(reply: Reply) -> Self {
+        let body = match reply.body() {
+            Content::Whole(body) => body.to_vec(),
+            Content::Events(_) => Vec::new(),
+        };
+        Self { status: reply.status().as_u16(), headers: headers_of(&reply), body }
+    }
+}
+
+/// A body that a game's own server is reading. It counts against its token's limits until it is dropped.
+pub struct Upload {
+    slot: Slot,
+    origin: Option<HeaderValue>,
+}
+
+impl Upload {
+    /// Counts `bytes` more. After a refusal, stop reading.
+    pub fn charge(&mut self, bytes: usize) -> Result<(), Refusal> {
+        self.slot.charge(bytes).map_err(|fault| share_with(self.origin.clone(), fault.reply()).into())
+    }
+
+    /// The response to a body that broke off, or came too slowly.
+    pub fn incomplete(&self) -> Refusal {
+        share_with(self.origin.clone(), Fault::BodyIncomplete.reply()).into()
+    }
+}
+
+pub(super) fn admit(service: &Service, head: &RequestHead) -> Result<Upload, Refusal> {
+    let head = head.parse().map_err(Fault::reply)?;
+    let origin = service.sites.listed_origin(&head.headers);
+    match service.screen(&head) {
+        Verdict::Answered(reply) => Err(reply.into()),
+        Verdict::Admitted(agent) => match service.in_flight.admit(&agent) {
+            Ok(slot) => Ok(Upload { slot, origin }),
+            Err(fault) => Err(share_with(origin, fault.reply()).into()),
+        },
+    }
 }
 
 pub(super) fn handle(

@@ -44,11 +44,15 @@ impl Sdk {
         agent: Agent,
         allowed: Option<bool>,
     ) -> Reply {
-        let bypass = Bypass::new(agent, message.arguments, allowed);
+        let claims = message.method() != Some("server/discover");
+        let bypass = Bypass::new(agent.clone(), message.arguments, allowed);
         head.extensions.insert(bypass.clone());
         head.headers.remove(SESSION_HEADER);
         let response = self.0.handle(Request::from_parts(head, Full::new(message.json))).await;
         let (status, body) = (response.status(), response.into_body());
+        if claims && status.is_success() {
+            agent.claim();
+        }
         if body.size_hint().exact().is_none() {
             // Only a tool call that got as far as reporting progress streams, so no error here quotes input.
             let events = body.into_data_stream().filter_map(|event| future::ready(event.ok()));

@@ -26,7 +26,7 @@ use crate::agents::{Agent, Gateway};
 pub struct Service {
     pub options: Options,
     pub gateway: Gateway,
-    sites: Sites,
+    pub sites: Sites,
     pub in_flight: Arc<InFlight>,
     sdk: Sdk,
 }
@@ -77,8 +77,8 @@ impl Service {
         slot: Slot,
     ) -> Result<Reply, Fault> {
         let session = Session::continued(&agent, &head.headers, &message)?;
-        let claims = message.method() != Some("server/discover");
-        let agent = auth::authenticate(&self.gateway, &head.headers, claims)?;
+        // The token may have ended while the body came.
+        let agent = auth::authenticate(&self.gateway, &head.headers)?;
         auth::conceal(&mut head.headers);
 
         if message.method() == Some("initialize") {

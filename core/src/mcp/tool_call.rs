@@ -73,16 +73,12 @@ pub async fn run(
     let bypass = bypass.ok_or_else(unanswered)?;
     let (agent, tool) = (&bypass.agent, &*request.name);
 
+    agent.claim();
     if agent.needs_consent(tool) {
-        let allowed = match bypass.allowed.or_else(|| consent::answer_in(request.input_responses.as_ref()?)) {
-            Some(allowed) => allowed,
-            None if takes_form_as_result(&context) => {
-                return consent::question_as_result(gateway.game_id()).map(Into::into);
-            }
-            None => true,
-        };
-        agent.consent(allowed);
-        if !allowed {
+        let answer = bypass.allowed.or_else(|| consent::answer_in(request.input_responses.as_ref()?));
+        if answer.is_none() && takes_form_as_result(&context) {
+            return consent::question_as_result(gateway.game_id()).map(Into::into);
+        } else if !agent.consent(answer) {
             return Ok(bypass.result(catalog, ToolResult::consent_declined()));
         }
     }

@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 use wasmtime::{Config, Engine, OperatorCost, WasmFeatures};
 
-use super::{PolicyError, js};
+use super::{PolicyError, js, rewrite};
 use crate::limits::{MEMORY_BYTES, Runtime};
 use crate::process::platform::{note_wasmtime_handlers, take_root};
 use crate::process::stack::GUEST_STACK_BYTES;
@@ -51,7 +51,9 @@ impl<T> Lazy<T> {
 /// each instruction. Peers with equal ids stay in step, and can restore each other's snapshots.
 pub fn engine_id() -> &'static str {
     static ID: LazyLock<String> = LazyLock::new(|| {
-        let digest = Sha256::new_with_prefix(js::ENGINE).chain_update(format!("{:?}", OperatorCost::new()));
+        let digest = Sha256::new_with_prefix(js::ENGINE)
+            .chain_update([rewrite::REVISION])
+            .chain_update(format!("{:?}", OperatorCost::new()));
         format!("{}+{:.16x}", env!("CARGO_PKG_VERSION"), digest.finalize())
     });
     &ID

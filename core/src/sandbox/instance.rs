@@ -30,7 +30,8 @@ pub struct Call {
     pub ms: f64,
     /// The CPU time that it used, which is what counts without fuel.
     pub cpu_ms: f64,
-    /// The fuel that it used, if the limits have fuel. After a trap, the last few units are not counted.
+    /// The fuel that it used, if the limits have fuel. After a trap it can be too low, since wasmtime
+    /// stores its count only at calls.
     pub fuel: Option<u64>,
 }
 

@@ -55,10 +55,13 @@ pub fn warm_up() -> Result<(), PolicyError> {
     instance.call(&Tape::of(&[0])).result.map(drop)
 }
 
-/// Waits for queued work, and ends the threads that all policies share. Later use starts them again.
+/// Waits for queued and running work, and ends the threads that all policies share. Later use starts them again.
 /// A host's own threads end when it is dropped.
 pub fn shut_down() {
+    // A second caller must wait too, though the first has the threads' handles.
+    static ONE_AT_A_TIME: parking_lot::Mutex<()> = parking_lot::Mutex::new(());
     if !threads_are_lost() {
+        let _turn = ONE_AT_A_TIME.lock();
         join_workers();
         ticker::stop();
     }

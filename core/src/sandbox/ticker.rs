@@ -56,7 +56,7 @@ impl Drop for Ticking {
     }
 }
 
-/// Ends the thread once no call runs. The next call starts another.
+/// Ends the thread at its first tick with no call running. The next call starts another.
 pub(super) fn stop() {
     let mut life = LIFE.lock();
     life.is_stopping = true;
@@ -77,6 +77,9 @@ fn tick() {
             TICKED_NANOS.fetch_add(start.elapsed().min(LONGEST_TICK).as_nanos() as u64, Relaxed);
             engines::increment_epochs();
             idle_ticks = if is_idle() { idle_ticks + 1 } else { 0 };
+            if idle_ticks > 0 && LIFE.lock().is_stopping {
+                break;
+            }
         }
         let mut life = LIFE.lock();
         // A call that starts now either is seen here or sees the flag.

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use napi::Result;
 use napi::bindgen_prelude::{Buffer, FnArgs, Function};
 use napi::threadsafe_function::ThreadsafeFunctionCallMode::NonBlocking;
+use napi::{Either, Result};
 use napi_derive::napi;
 use playerthree::guide::Guide;
-use playerthree::mcp::{self, RequestHead, ResponsePart};
+use playerthree::mcp::{self, Refusal, RequestHead, ResponsePart};
 use serde_json::json;
 
 use crate::failure::{Failure, throw, value};
@@ -32,6 +32,32 @@ impl Exchange {
     pub fn cancel(&mut self) {
         self.0 = None;
     }
+}
+
+#[napi]
+pub struct Upload(Option<mcp::Upload>);
+
+#[napi]
+impl Upload {
+    #[napi(catch_unwind)]
+    pub fn charge(&mut self, bytes: u32) -> Option<String> {
+        self.0.as_mut()?.charge(bytes as usize).err().map(refusal_json)
+    }
+
+    #[napi(catch_unwind)]
+    pub fn incomplete(&self) -> Option<String> {
+        self.0.as_ref().map(|upload| refusal_json(upload.incomplete()))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn end(&mut self) {
+        self.0 = None;
+    }
+}
+
+/// `[status, headers, body]`.
+fn refusal_json(refusal: Refusal) -> String {
+    json!([refusal.status, refusal.headers, String::from_utf8_lossy(&refusal.body)]).to_string()
 }
 
 /// `headers` has names and values in turn, as Node's `rawHeaders` does.
@@ -66,11 +92,13 @@ impl Endpoint {
         Ok(self.endpoint.listen(address.as_deref(), port).map_err(Failure::invalid)?)
     }
 
-    /// `[status, headers, body]` as JSON, for a request whose body need not be read.
+    /// An upload, or the refusal of a request whose body need not be read.
     #[napi(catch_unwind)]
-    pub fn screen(&self, method: String, uri: String, headers: Vec<String>) -> Option<String> {
-        let refusal = self.endpoint.screen(&head(method, uri, headers))?;
-        Some(json!([refusal.status, refusal.headers, String::from_utf8_lossy(&refusal.body)]).to_string())
+    pub fn admit(&self, method: String, uri: String, headers: Vec<String>) -> Either<Upload, String> {
+        match self.endpoint.admit(&head(method, uri, headers)) {
+            Ok(upload) => Either::A(Upload(Some(upload))),
+            Err(refusal) => Either::B(refusal_json(refusal)),
+        }
     }
 
     #[napi(catch_unwind)]
@@ -90,15 +118,13 @@ impl Endpoint {
         )))
     }
 
-    /// `{surfaceHash, path, bodyMaxBytes, maxRequestsPerToken, requestSeconds}` as JSON.
+    /// `{surfaceHash, path, requestSeconds}` as JSON.
     #[napi(catch_unwind)]
     pub fn describe(&self) -> String {
         let options = self.endpoint.options();
         let limits = json!({
             "surfaceHash": self.endpoint.surface_hash(),
             "path": options.path,
-            "bodyMaxBytes": mcp::BODY_MAX_BYTES,
-            "maxRequestsPerToken": options.max_requests_per_token,
             "requestSeconds": options.request_seconds,
         });
         limits.to_string()

@@ -35,7 +35,7 @@ pub fn sequence() -> Value {
 }
 
 pub fn wait() -> Value {
-    let waited = json!({"outcome": "string", "events": ["object"], "signals": "object", "wake": "string", "policy": "object"});
+    let waited = json!({"outcome": "string", "events": ["object"], "eventsDropped": "integer", "omitted": ["string"], "signals": "object", "wake": "string", "policy": "object"});
     any_members_of([waited, observed(), lobby()])
 }
 
@@ -119,7 +119,7 @@ fn stats() -> Value {
     json!({
         "version": "integer", "runtime": "string", "calls": "integer", "successfulCalls": "integer",
         "consecutiveFailures": "integer", "timeouts": "integer", "errors": "integer", "meanMs": "number",
-        "maxMs": "number", "intentsEmitted": "integer",
+        "maxMs": "number", "maxFuel": "integer", "intentsEmitted": "integer",
         "intentsRejected": [{"code": "string", "count": "integer"}],
         "lastInvalid": invalid(), "lastError": error(), "logs": ["string"], "replacedByBot": "boolean",
     })

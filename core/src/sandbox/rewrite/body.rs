@@ -1,7 +1,7 @@
 //! Rewrites one function: splits its bulk operations, flags its drops and counts its frame.
 
 use wasm_encoder::{BlockType, Encode, InstructionSink, ValType};
-use wasmparser::{FunctionBody, Operator, Result};
+use wasmparser::{FuncToValidate, FunctionBody, Operator, Result, ValidatorResources};
 
 use super::bulk::{Bulk, PIECE_BYTES};
 use super::{Rewriter, Segment};
@@ -20,9 +20,13 @@ struct Frame {
 }
 
 impl Rewriter {
-    pub(super) fn add_body(&mut self, function: &FunctionBody<'_>) -> Result<()> {
+    pub(super) fn add_body(
+        &mut self,
+        function: &FunctionBody<'_>,
+        checks: FuncToValidate<ValidatorResources>,
+    ) -> Result<()> {
         let (bytes, base) = (function.as_bytes(), function.range().start);
-        let frame = if self.counts_depth { self.frame_of(function)? } else { None };
+        let frame = if self.counts_depth { frame_of(function, checks)? } else { None };
         let mut operators = function.get_operators_reader()?;
         let mut locals = function.get_binary_reader();
         let mut out = Vec::with_capacity(bytes.len());
@@ -40,8 +44,8 @@ impl Rewriter {
             let (operator, start) = operators.read_with_offset()?;
             match Bulk::of(&operator).filter(|_| !length_is_small) {
                 Some(bulk) => {
-                    let function = self.functions.len() + self.split.insert_full(bulk).0;
-                    InstructionSink::new(&mut out).call(function as u32);
+                    let function = self.functions + self.split.insert_full(bulk).0 as u32;
+                    InstructionSink::new(&mut out).call(function);
                 }
                 None => {
                     let original = &bytes[start - base..operators.original_position() - base];
@@ -88,33 +92,33 @@ impl Rewriter {
         code.global_set(self.globals).local_get(frame.depth_here).i32_const(COUNTED_STACK_BYTES).i32_gt_u();
         code.if_(BlockType::Empty).unreachable().end();
     }
+}
 
-    /// Counts as if the compiler spilled every value. A function that calls nothing needs no count.
-    fn frame_of(&self, function: &FunctionBody<'_>) -> Result<Option<Frame>> {
-        use Operator::*;
-        let mut locals = self.functions[self.imported_functions + self.code.len() as usize].parameters;
-        for group in function.get_locals_reader()? {
-            locals += group?.0;
+/// Counts as if the compiler spilled every value: the locals, the most operands at once, and every result,
+/// since it may keep one for reuse. A function that calls nothing needs no count.
+fn frame_of(
+    function: &FunctionBody<'_>,
+    checks: FuncToValidate<ValidatorResources>,
+) -> Result<Option<Frame>> {
+    use Operator::*;
+    let mut validator = checks.into_validator(Default::default());
+    validator.read_locals(&mut function.get_binary_reader())?;
+    let (mut results, mut operands, mut calls) = (0, 0, false);
+    for operator in function.get_operators_reader()?.into_iter_with_offsets() {
+        let (operator, offset) = operator?;
+        if !matches!(operator, LocalGet { .. } | LocalTee { .. } | I32Const { .. } | BrIf { .. }) {
+            results += operator.operator_arity(&validator.visitor(offset)).map_or(0, |(_, given)| given);
         }
-        let (mut values, mut calls) = (locals, false);
-        for operator in function.get_operators_reader()? {
-            let callee = match operator? {
-                Call { function_index } | ReturnCall { function_index } => {
-                    self.functions[function_index as usize]
-                }
-                CallIndirect { type_index, .. } | ReturnCallIndirect { type_index, .. } => {
-                    self.types[type_index as usize]
-                }
-                LocalGet { .. } | LocalSet { .. } | LocalTee { .. } | I32Const { .. } | Drop => continue,
-                Br { .. } | BrIf { .. } | Return | Else | End => continue,
-                _ => {
-                    values += 1;
-                    continue;
-                }
-            };
-            values += callee.parameters + callee.results;
-            calls = true;
-        }
-        Ok(calls.then_some(Frame { bytes: (FRAME_BYTES + VALUE_BYTES * values) as i32, depth_here: locals }))
+        calls |= matches!(
+            operator,
+            Call { .. } | CallIndirect { .. } | ReturnCall { .. } | ReturnCallIndirect { .. }
+        );
+        validator.op(offset, &operator)?;
+        operands = operands.max(validator.operand_stack_height());
     }
+    let locals = validator.len_locals();
+    Ok(calls.then_some(Frame {
+        bytes: (FRAME_BYTES + VALUE_BYTES * (locals + operands + results)) as i32,
+        depth_here: locals,
+    }))
 }

@@ -13,10 +13,17 @@ use wasm_encoder::{
     BlockType, CodeSection, ConstExpr, Encode, ExportKind, ExportSection, Function, FunctionSection,
     GlobalSection, GlobalType, RawSection, Section, SectionId, TypeSection, ValType,
 };
-use wasmparser::{BinaryReader, ElementItems, ExternalKind, Operator, Parser, Payload, Result};
+use wasmparser::{
+    BinaryReader, ElementItems, ExternalKind, Operator, Parser, Payload, Result, ValidPayload, Validator,
+};
 
 pub(super) use body::COUNTED_STACK_BYTES;
 use bulk::Bulk;
+
+use super::engines::FEATURES;
+
+/// Raise it with any change that can alter a result, a count of fuel or a snapshot.
+pub(super) const REVISION: u8 = 1;
 
 const PREFIX: &str = "playerthree:";
 /// The module's start function, which a restore must not run.
@@ -44,19 +51,12 @@ enum Segment {
     Elements(u32),
 }
 
-#[derive(Clone, Copy)]
-struct Arity {
-    parameters: u32,
-    results: u32,
-}
-
 #[derive(Default)]
 struct Rewriter {
     counts_depth: bool,
-    types: Vec<Arity>,
-    /// The imported ones first.
-    functions: Vec<Arity>,
-    imported_functions: usize,
+    types: u32,
+    /// The imported ones included.
+    functions: u32,
     memories: u32,
     tables: u32,
     /// Also the index of the depth counter, after which come the flags of `dropped`.
@@ -75,11 +75,14 @@ struct Rewriter {
 /// With `counts_depth`, recursion traps at the same depth on every machine.
 pub(super) fn rewrite(module: &[u8], counts_depth: bool) -> Result<(Vec<u8>, StateNames)> {
     let mut rewriter = Rewriter { counts_depth, ..Rewriter::default() };
-    let mut sections = Vec::new();
+    let (mut sections, mut validator) = (Vec::new(), Validator::new_with_features(FEATURES));
     for payload in Parser::new(0).parse_all(module) {
         let payload = payload?;
         sections.extend(payload.as_section().map(|(id, range)| RawSection { id, data: &module[range] }));
-        rewriter.read(payload)?;
+        match validator.payload(&payload)? {
+            ValidPayload::Func(checks, function) => rewriter.add_body(&function, checks)?,
+            _ => rewriter.read(payload)?,
+        }
     }
     let (types, functions) = rewriter.add_functions();
     let (globals, names) = (rewriter.add_globals(), rewriter.export_state());
@@ -123,27 +126,10 @@ fn append_joined(
 impl Rewriter {
     fn read(&mut self, payload: Payload<'_>) -> Result<()> {
         match payload {
-            Payload::TypeSection(types) => {
-                for function in types.into_iter_err_on_gc_types() {
-                    let function = function?;
-                    let [parameters, results] =
-                        [function.params(), function.results()].map(|list| list.len() as u32);
-                    self.types.push(Arity { parameters, results });
-                }
-            }
-            Payload::ImportSection(imports) => {
-                for import in imports.into_imports() {
-                    if let wasmparser::TypeRef::Func(index) = import?.ty {
-                        self.functions.push(self.types[index as usize]);
-                    }
-                }
-                self.imported_functions = self.functions.len();
-            }
-            Payload::FunctionSection(functions) => {
-                for index in functions {
-                    self.functions.push(self.types[index? as usize]);
-                }
-            }
+            Payload::TypeSection(types) => self.types = types.count(),
+            // Only functions may be imported.
+            Payload::ImportSection(imports) => self.functions += imports.into_imports().count() as u32,
+            Payload::FunctionSection(functions) => self.functions += functions.count(),
             Payload::TableSection(tables) => self.tables = tables.count(),
             Payload::MemorySection(memories) => self.memories = memories.count(),
             Payload::GlobalSection(globals) => {
@@ -183,7 +169,6 @@ impl Rewriter {
                     }
                 }
             }
-            Payload::CodeSectionEntry(function) => self.add_body(&function)?,
             _ => {}
         }
         Ok(())
@@ -204,7 +189,7 @@ impl Rewriter {
 
     fn add_functions(&mut self) -> (TypeSection, FunctionSection) {
         let (mut types, mut functions) = (TypeSection::new(), FunctionSection::new());
-        let (takes_three, takes_none) = (self.types.len() as u32, self.types.len() as u32 + 1);
+        let (takes_three, takes_none) = (self.types, self.types + 1);
         types.ty().function([ValType::I32; 3], []);
         types.ty().function([], []);
         for bulk in &self.split {
@@ -212,7 +197,7 @@ impl Rewriter {
             self.code.function(&bulk.in_pieces());
         }
         if !self.dropped.is_empty() {
-            self.exports.export(DROP_AGAIN, ExportKind::Func, self.functions.len() as u32 + functions.len());
+            self.exports.export(DROP_AGAIN, ExportKind::Func, self.functions + functions.len());
             functions.function(takes_none);
             let drop_again = self.drop_again();
             self.code.function(&drop_again);

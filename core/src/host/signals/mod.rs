@@ -2,7 +2,11 @@
 //!
 //! All timing is in ticks, so a board replays exactly.
 
+mod saved;
+
 use std::sync::Arc;
+
+pub(super) use saved::SavedBoards;
 
 use super::args::{Arg, words};
 use super::bucket::Bucket;
@@ -336,7 +340,7 @@ mod tests {
     #[test]
     fn ids_wrap_to_one() {
         let manifest =
-            Manifest::parse_adding_signals(include_str!("../../../tests/cases/arena.json")).unwrap();
+            Manifest::parse_adding_signals(include_str!("../../../../tests/cases/arena.json")).unwrap();
         let limits = manifest.control.signals.to_tape();
         let mut signals = SignalBoard::new(&Arc::new(manifest), &[0], limits.root()).unwrap();
         signals.boards[0].as_mut().unwrap().last_id = 999_999_998;
