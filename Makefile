@@ -136,6 +136,8 @@ lint: lint-workflows node $(addprefix $(C_OUT)/,bench bench_host bench_limits be
 	rustfmt --edition 2024 --check core/guest/src/lib.rs examples/policies/rust/src/lib.rs tests/packaging/slow/rust-game.rs
 	cargo clippy $(CARGO_FLAGS) --all-targets -- -D warnings
 	core/guest/build.sh --lint
+	tests/fuzz/build.sh --lint
+	scripts/check-platforms.sh
 	npm run --silent lint
 
 # `make bench ARGS=scan` times only the rows with that in their name.

@@ -7,7 +7,7 @@ root=$(cd "$(dirname "$0")/.." && pwd)
 # Between them, these have every system and every processor.
 REQUIRED=(x86_64-unknown-linux-gnu x86_64-pc-windows-msvc aarch64-apple-darwin)
 # These are checked where their standard library can be installed.
-OPTIONAL=(aarch64-unknown-linux-gnu aarch64-pc-windows-msvc x86_64-apple-darwin {x86_64,aarch64}-unknown-linux-musl)
+OPTIONAL=(aarch64-unknown-linux-gnu x86_64-apple-darwin {x86_64,aarch64}-unknown-linux-musl)
 
 prefix=$root/.tools/rust-$WASM_RUST_VERSION
 crate=$root/tests/platforms

@@ -35,7 +35,6 @@ jobs:
           - { target: x86_64-apple-darwin, runner: macos-15-intel, addon: libplayerthree_node.dylib }
           - { target: aarch64-apple-darwin, runner: macos-15, addon: libplayerthree_node.dylib }
           - { target: x86_64-pc-windows-msvc, runner: windows-2025, addon: playerthree_node.dll }
-          - { target: aarch64-pc-windows-msvc, runner: windows-11-arm, addon: playerthree_node.dll }
     env:
       TARGET: ${{ matrix.target }}
       ADDON: target/release/${{ matrix.addon }}

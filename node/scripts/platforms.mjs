@@ -13,7 +13,6 @@ export const PLATFORMS = new Map([
   ['x86_64-apple-darwin', 'darwin-x64'],
   ['aarch64-apple-darwin', 'darwin-arm64'],
   ['x86_64-pc-windows-msvc', 'win32-x64-msvc'],
-  ['aarch64-pc-windows-msvc', 'win32-arm64-msvc'],
 ]);
 
 /** @type {(platform: string) => string} */

@@ -9,8 +9,6 @@ use super::image::Image;
 use super::{PolicyCode, PolicyError, js, wasm};
 use crate::limits::{PolicyLimits, Runtime};
 
-const COMPILER_ROOM_BYTES: usize = 256 << 20;
-
 /// A checked and compiled policy, with the limits that it was checked against. Clones share it.
 #[derive(Clone)]
 pub struct Artifact(pub(super) Arc<Compiled>);
@@ -55,10 +53,6 @@ impl Artifact {
     pub fn compile(runtime: Runtime, code: &[u8], limits: &PolicyLimits) -> Result<Self, PolicyError> {
         limits.check().map_err(PolicyError::host)?;
         Self::admit(runtime, code.len(), limits)?;
-        // The compiler aborts when an allocation fails. An instance needs more address space than this anyway.
-        std::hint::black_box(&mut Vec::<u8>::new())
-            .try_reserve_exact(COMPILER_ROOM_BYTES)
-            .map_err(|_| PolicyError::host("too little address space is left to compile a policy"))?;
         let program = isolated(|| match runtime {
             Runtime::Js => js::Program::new(code, limits).map(Program::Js),
             Runtime::Wasm => wasm::Program::compile(code, limits).map(Program::Wasm),

@@ -5,6 +5,8 @@ use wasmtime::{InstancePre, Linker, Module};
 use super::guest::GuestState;
 use super::rewrite::{StateNames, rewrite};
 
+const COMPILER_ROOM_BYTES: usize = 256 << 20;
+
 pub(super) struct Image {
     pub linked: InstancePre<GuestState>,
     pub names: StateNames,
@@ -15,6 +17,10 @@ pub(super) struct Image {
 impl Image {
     /// `module` must be valid.
     pub fn new(linker: &Linker<GuestState>, module: &[u8], counts_depth: bool) -> wasmtime::Result<Self> {
+        // The compiler aborts when an allocation fails. An instance needs more address space than this anyway.
+        std::hint::black_box(&mut Vec::<u8>::new())
+            .try_reserve_exact(COMPILER_ROOM_BYTES)
+            .map_err(|_| wasmtime::format_err!("too little address space is left to compile a policy"))?;
         let (module, names) = rewrite(module, counts_depth)?;
         let module = Module::from_binary(linker.engine(), &module)?;
         module.initialize_copy_on_write_image()?;
