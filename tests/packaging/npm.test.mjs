@@ -139,7 +139,7 @@ test('each optional dependency is the exact version of a package for one platfor
   writeFileSync(library, 'stands in for an addon');
   const packages = [...PLATFORMS.keys()].map((target) => readJson(platformPackage(target, library), 'package.json'));
   assert.deepEqual(readJson(installed, 'package.json').optionalDependencies, Object.fromEntries(packages.map(({ name }) => [name, version])));
-  const systems = ['linux glibc', 'linux musl', 'darwin', 'win32'].flatMap((system) => [`${system} x64`, `${system} arm64`]);
+  const systems = [...['linux glibc', 'linux musl', 'darwin'].flatMap((system) => [`${system} x64`, `${system} arm64`]), 'win32 x64'];
   assert.deepEqual(packages.map(({ os, libc = [], cpu }) => [...os, ...libc, ...cpu].join(' ')), systems);
 });
 
