@@ -153,7 +153,8 @@ fn restore_match(edits: &[u8]) {
         assert!(since_tick <= played.tick());
     }
     played.snapshot_policies().unwrap();
-    played.replay().unwrap();
+    // A forged place in the replay leaves the match without one.
+    assert!(played.replay().err().is_none_or(|error| error.message.contains("no replay")));
     let traces = game::traces(&mut played);
     assert!(!traces.iter().any(|trace| trace.contains("host_error")), "{traces:?}");
 }
