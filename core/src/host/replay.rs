@@ -210,8 +210,13 @@ impl<G: Game> Match<G> {
     /// there, a persistent match starts a new window, and any other has no replay from now on.
     pub(super) fn rewind_replay(&mut self, mark: Option<Mark>) {
         let kept = mark.filter(|mark| self.log.leads_to(*mark)).map(|mark| mark.entries);
-        kept.into_iter().for_each(|kept| self.log.cut(kept));
-        let Some(checkpoints) = &mut self.checkpoints else { return self.log.is_broken |= kept.is_none() };
+        if let Some(kept) = kept {
+            self.log.cut(kept);
+        }
+        let Some(checkpoints) = &mut self.checkpoints else {
+            self.log.is_broken |= kept.is_none();
+            return;
+        };
         checkpoints
             .kept
             .retain(|checkpoint| checkpoint.tick <= self.tick && Some(checkpoint.entries) <= kept);

@@ -96,13 +96,11 @@ impl<G: Game> Match<G> {
             return Err(ErrorCode::Invalid
                 .because(format_args!("the game is at tick {tick}, and the snapshot at {}", head.tick)));
         }
+        let misfit = || ErrorCode::Invalid.because("the snapshot's signals do not fit this match");
         let board = match (&self.guarded.board, &head.signals) {
             (None, None) => None,
-            (own, saved) => Some(
-                own.as_ref().zip(saved.as_ref()).and_then(|(own, saved)| own.with_saved(saved)).ok_or_else(
-                    || ErrorCode::Invalid.because("the snapshot's signals do not fit this match"),
-                )?,
-            ),
+            (Some(own), Some(saved)) => Some(own.with_saved(saved).ok_or_else(misfit)?),
+            _ => return Err(misfit()),
         };
 
         for (((place, _), saved), instance) in seats.iter().zip(&head.policies).zip(restored) {

@@ -71,12 +71,9 @@ impl QueuedInstance {
     ) -> Result<T, SnapshotError> {
         let mut instance = self.0.instance.lock();
         while self.0.run_next(&mut instance) {}
-        let disposed = self.0.queue.lock().disposed;
-        let instance =
-            instance.as_mut().filter(|_| !disposed).ok_or_else(|| SnapshotError::Refused(DISPOSED.into()))?;
-        let result = work(instance);
-        self.0.queue.lock().dead = instance.is_dead();
-        result
+        self.0
+            .unless_disposed(&mut instance, work)
+            .unwrap_or_else(|| Err(SnapshotError::Refused(DISPOSED.into())))
     }
 
     /// Whether the instance has been killed or disposed.
@@ -119,12 +116,20 @@ impl Shared {
     }
 
     fn run(&self, instance: &mut Option<Instance>, observation: &Observation) -> Call {
+        self.unless_disposed(instance, |instance| instance.call_with(observation.as_ref()))
+            .unwrap_or_else(|| Call::refused(PolicyCode::Threw.because(DISPOSED)))
+    }
+
+    /// Runs `work`, and notes whether it left the instance dead.
+    fn unless_disposed<T>(
+        &self,
+        instance: &mut Option<Instance>,
+        work: impl FnOnce(&mut Instance) -> T,
+    ) -> Option<T> {
         let disposed = self.queue.lock().disposed;
-        let Some(instance) = instance.as_mut().filter(|_| !disposed) else {
-            return Call::refused(PolicyCode::Threw.because(DISPOSED));
-        };
-        let call = instance.call_with(observation.as_ref());
+        let instance = instance.as_mut().filter(|_| !disposed)?;
+        let result = work(instance);
         self.queue.lock().dead = instance.is_dead();
-        call
+        Some(result)
     }
 }

@@ -83,7 +83,7 @@ impl SavedEntry {
         let roles_exist = self.recipients.iter().chain(&by).all(|role| *role < manifest.roles.len());
         (roles_exist && tick.max(expires).max(closed_at.unwrap_or(0)) <= TICK_MAX.into()).then_some(())?;
         let (id, recipients) = (format!("{SIGNAL_ID_PREFIX}_{number}"), self.recipients.clone());
-        let state = State::ALL.iter().copied().find(|state| state.as_str() == self.state)?;
+        let state = State::named(&self.state)?;
         Some(Entry { id, request, from, recipients, is_broadcast, tick, expires, state, by, closed_at })
     }
 }
