@@ -9,21 +9,33 @@ need_wasm_clang
 need_wasm_rust
 
 vendor=$root/.tools/guest-vendor
+
+# QuickJS's opcodes and classes as Rust constants, since its headers keep them private.
+list_names() (
+  cd "$vendor/rquickjs-sys/quickjs"
+  module() { awk -v name="$1" -v type="$2" -v n="$3" 'BEGIN { print "pub mod " name " {" }
+    { print "pub const " $1 ": " type " = " n++ ";" } END { print "}" }'; }
+  sed -n 's/^DEF( *\([a-z_0-9]*\),.*/\U\1/p' quickjs-opcode.h | module op u8 0
+  sed -n '/JS_CLASS_OBJECT = 1/,/JS_CLASS_INIT_COUNT/s/^ *JS_CLASS_\([A-Z_0-9]*\).*/\1/p' quickjs.c | module class u16 1
+)
+
 if ! cmp -s <(cat "$guest/quickjs.patch" "$guest/Cargo.lock") "$vendor/.inputs"; then
   rm -rf "$vendor" "$root/target/guest"
   (cd "$guest" && cargo vendor --quiet --locked "$vendor" >/dev/null)
   patch --quiet -d "$vendor/rquickjs-sys" -p1 <"$guest/quickjs.patch"
   # Cargo checked the download against the lock file; now let it accept the patched file.
   sed -i 's|"quickjs/quickjs.c":"[0-9a-f]*",||' "$vendor/rquickjs-sys/.cargo-checksum.json"
+  list_names >"$vendor/names.rs"
   cat "$guest/quickjs.patch" "$guest/Cargo.lock" >"$vendor/.inputs"
 fi
 
 guest_cargo() (
   cd "$guest"
+  export QUICKJS_NAMES=$vendor/names.rs
   export CC_wasm32_unknown_unknown=clang-19 AR_wasm32_unknown_unknown=llvm-ar-19
   export CFLAGS_wasm32_unknown_unknown="-mbulk-memory -mnontrapping-fptoint -msign-ext"
   # The stack comes first, so that overflowing it traps instead of overwriting data.
-  flags=(-Clink-arg=--stack-first -Clink-arg=-zstack-size=1048576
+  flags=(-Ctarget-feature=+simd128 -Clink-arg=--stack-first -Clink-arg=-zstack-size=1048576
     "--remap-path-prefix=$vendor=vendor" "--remap-path-prefix=$root=.")
   CARGO_ENCODED_RUSTFLAGS=$(IFS=$'\x1f' && echo "${flags[*]}") \
     wasm_cargo "$1" --quiet --locked --release --target wasm32-unknown-unknown --target-dir "$root/target/guest" \

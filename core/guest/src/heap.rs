@@ -25,6 +25,8 @@ unsafe extern "C" {
     fn realloc(block: *mut c_void, size: usize) -> *mut c_void;
     fn free(block: *mut c_void);
     fn malloc_usable_size(block: *const c_void) -> usize;
+    // Added by quickjs.patch.
+    fn js_forget_shapes(runtime: *mut qjs::JSRuntime);
 }
 
 const LARGE_BYTES: usize = 256 << 10;
@@ -84,7 +86,10 @@ extern "C" fn js_heap_exhausted() {
 extern "C" fn js_heap_collect() {
     let (before, overdraft) = (HEAP.used.get(), HEAP.overdraft.take());
     // SAFETY: the runtime is live.
-    unsafe { qjs::JS_RunGC(HEAP.runtime.get()) };
+    unsafe {
+        js_forget_shapes(HEAP.runtime.get());
+        qjs::JS_RunGC(HEAP.runtime.get());
+    }
     if before.saturating_sub(HEAP.used.get()) < overdraft {
         out_of_memory();
     }

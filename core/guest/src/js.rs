@@ -5,13 +5,14 @@
 
 use alloc::vec::Vec;
 use core::cell::Cell;
-use core::ffi::{CStr, c_char, c_void};
+use core::ffi::{CStr, c_char};
 use core::ops::Deref;
 use core::ptr::null_mut;
 
 use rquickjs_sys::{self as qjs, JSAtom, JSContext, JSValue};
 
 use crate::heap;
+use crate::internals::{FlatString, Object, Units, Value};
 
 const STACK_BYTES: qjs::size_t = 256 << 10;
 pub const SCRIPT_NAME: &CStr = c"policy.js";
@@ -35,7 +36,6 @@ static CONTEXT: Local<Cell<*mut JSContext>> = Local(Cell::new(null_mut()));
 // Added by quickjs.patch.
 unsafe extern "C" {
     fn JS_GetGlobalBinding(context: *mut JSContext, name: JSAtom) -> JSValue;
-    fn JS_GetStringUnits(string: JSValue, len: &mut usize, wide: &mut bool) -> *const c_void;
 }
 
 pub fn context() -> *mut JSContext {
@@ -87,34 +87,30 @@ impl Drop for Js {
     #[inline]
     fn drop(&mut self) {
         // SAFETY: this reference is not used again.
-        unsafe {
-            if qjs::JS_VALUE_HAS_REF_COUNT(self.0) {
-                qjs::JS_FreeValue(context(), self.0);
-            }
-        }
+        unsafe { Value(self.0).release() }
     }
-}
-
-pub enum Units<'a> {
-    Latin1(&'a [u8]),
-    Utf16(&'a [u16]),
 }
 
 /// A string that is not a rope.
 pub struct JsString(Js);
 
 impl JsString {
-    pub fn units(&self) -> Units<'_> {
-        let (mut len, mut wide) = (0, false);
-        // SAFETY: the value is a flat string, which is immutable and lives as long as `self`.
-        unsafe {
-            let units = JS_GetStringUnits(self.0.0, &mut len, &mut wide);
-            if wide {
-                Units::Utf16(core::slice::from_raw_parts(units.cast(), len))
-            } else {
-                Units::Latin1(core::slice::from_raw_parts(units.cast(), len))
+    /// # Safety
+    /// The atom is alive.
+    #[inline]
+    pub unsafe fn of_atom(atom: JSAtom) -> Self {
+        // SAFETY: the caller vouches for the atom, and an atom's string is flat.
+        Self(unsafe {
+            match FlatString::of_atom(atom) {
+                Some(string) => Js::copy_of(Value::string(string)),
+                None => Js(qjs::JS_AtomToString(context(), atom)),
             }
-        }
+        })
+    }
+
+    pub fn units(&self) -> Units<'_> {
+        // SAFETY: the value is a flat string, which lives as long as `self`.
+        unsafe { FlatString::units(self.0.0 as u32 as *const FlatString) }
     }
 
     /// Appends the text as UTF-8 with U+FFFD for lone surrogates, until `out` has `limit` bytes.
@@ -135,17 +131,17 @@ impl JsString {
 }
 
 /// An object's own enumerable string keys.
-pub struct Keys {
+struct Keys {
     table: *mut qjs::JSPropertyEnum,
     len: u32,
 }
 
 impl Keys {
-    pub fn iter(&self) -> impl Iterator<Item = (JSAtom, JsString)> {
-        // SAFETY: the table has `len` live atoms, and an atom's string is flat.
+    fn iter(&self) -> impl Iterator<Item = (JSAtom, JsString)> {
+        // SAFETY: the table has `len` live atoms.
         (0..self.len as usize).map(|index| unsafe {
             let atom = (*self.table.add(index)).atom;
-            (atom, JsString(Js(qjs::JS_AtomToString(context(), atom))))
+            (atom, JsString::of_atom(atom))
         })
     }
 }
@@ -162,6 +158,13 @@ impl Js {
     /// The caller gives up one reference to a live value.
     pub unsafe fn own(raw: JSValue) -> Self {
         Self(raw)
+    }
+
+    /// # Safety
+    /// The value is alive.
+    pub unsafe fn copy_of(value: Value) -> Self {
+        // SAFETY: the caller vouches for it.
+        Self(unsafe { value.retain() }.0)
     }
 
     fn checked(raw: JSValue) -> Result<Self, Thrown> {
@@ -191,6 +194,10 @@ impl Js {
         self.0
     }
 
+    pub fn value(&self) -> Value {
+        Value(self.0)
+    }
+
     pub fn into_raw(self) -> JSValue {
         core::mem::ManuallyDrop::new(self).0
     }
@@ -200,17 +207,18 @@ impl Js {
         unsafe { qjs::JS_VALUE_GET_NORM_TAG(self.0) }
     }
 
+    /// The object's parts. They may move once JS has run.
+    pub fn object(&self) -> Option<&Object> {
+        // SAFETY: see the module's header.
+        self.value().as_object().map(|object| unsafe { &*object })
+    }
+
     pub fn is_undefined(&self) -> bool {
         self.0 == qjs::JS_UNDEFINED
     }
 
     pub fn is_string(&self) -> bool {
         matches!(self.tag(), qjs::JS_TAG_STRING | qjs::JS_TAG_STRING_ROPE)
-    }
-
-    pub fn is_finite_float(&self) -> bool {
-        // SAFETY: this only reads the value's bits.
-        self.tag() == qjs::JS_TAG_FLOAT64 && unsafe { qjs::JS_VALUE_GET_FLOAT64(self.0) }.is_finite()
     }
 
     pub fn is_function(&self) -> bool {
@@ -227,7 +235,7 @@ impl Js {
     pub fn is_array(&self) -> Result<bool, Thrown> {
         // SAFETY: see the module's header.
         unsafe {
-            let mut target = Self(qjs::JS_DupValue(context(), self.0));
+            let mut target = Self::copy_of(self.value());
             while qjs::JS_IsProxy(target.0) {
                 target = Self::checked(qjs::JS_GetProxyTarget(context(), target.0))?;
             }
@@ -248,19 +256,52 @@ impl Js {
         Self::checked(unsafe { qjs::JS_GetProperty(context(), self.0, key) })
     }
 
+    #[inline]
     pub fn at(&self, index: u32) -> Result<Self, Thrown> {
+        if let Some(slot) = self.object().and_then(|array| array.array_slot(index)) {
+            // SAFETY: the array keeps its element alive.
+            return Ok(unsafe { Self::copy_of(*slot) });
+        }
         // SAFETY: see the module's header.
         Self::checked(unsafe { qjs::JS_GetPropertyUint32(context(), self.0, index) })
     }
 
     pub fn length(&self) -> Result<u32, Thrown> {
+        if let Some(length) = self.object().and_then(Object::array_length).and_then(Value::as_int) {
+            return Ok(length as u32);
+        }
         let mut length = 0;
         // SAFETY: see the module's header.
         let failed = unsafe { qjs::JS_GetLength(context(), self.0, &mut length) } < 0;
         if failed { Err(take_exception()) } else { Ok(length.try_into().unwrap_or(u32::MAX)) }
     }
 
-    pub fn keys(&self) -> Result<Keys, Thrown> {
+    /// Visits the own enumerable string keys as they are now, and reads each one's value in its turn.
+    #[inline(always)]
+    pub fn for_each_member<Fault: From<Thrown>>(
+        &self,
+        mut visit: impl FnMut(&JsString, &Self) -> Result<(), Fault>,
+    ) -> Result<(), Fault> {
+        // SAFETY: the shape keeps its atoms alive.
+        let is_name = |(atom, is_enumerable)| is_enumerable && unsafe { FlatString::of_atom(atom) }.is_some();
+        let Some(shape) =
+            self.object().and_then(Object::shared_shape).filter(|shape| shape.atoms().all(is_name))
+        else {
+            return self.keys()?.iter().try_for_each(|(atom, key)| visit(&key, &self.get(atom)?));
+        };
+        shape.atoms().enumerate().try_for_each(|(index, (atom, _))| {
+            // SAFETY: the shape keeps the atom alive, and the object its value.
+            unsafe {
+                let known = self.object().and_then(|object| object.value_at(&shape, index));
+                visit(
+                    &JsString::of_atom(atom),
+                    &known.map_or_else(|| self.get(atom), |value| Ok(Self::copy_of(value)))?,
+                )
+            }
+        })
+    }
+
+    fn keys(&self) -> Result<Keys, Thrown> {
         let (mut table, mut len) = (null_mut(), 0);
         let flags = (qjs::JS_GPN_STRING_MASK | qjs::JS_GPN_ENUM_ONLY) as i32;
         // SAFETY: see the module's header.
@@ -274,7 +315,12 @@ impl Js {
         Self::checked(unsafe { qjs::JS_GetPrototype(context(), self.0) })
     }
 
+    #[inline]
     pub fn to_js_string(&self) -> Result<JsString, Thrown> {
+        if self.value().as_flat_string().is_some() {
+            // SAFETY: see the module's header.
+            return Ok(JsString(unsafe { Self::copy_of(self.value()) }));
+        }
         // SAFETY: see the module's header. The conversion flattens ropes.
         Self::checked(unsafe { qjs::JS_ToString(context(), self.0) }).map(JsString)
     }

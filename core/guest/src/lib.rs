@@ -9,17 +9,23 @@ extern crate alloc;
 mod describe;
 mod globals;
 mod heap;
+mod internals;
+mod interpreter;
 mod js;
 #[path = "../../src/data/layout.rs"]
 mod layout;
 mod materialise;
+#[path = "../../src/data/number.rs"]
+mod number;
 mod output;
 #[path = "../../src/sandbox/js/protocol.rs"]
 mod protocol;
 mod random;
+mod text;
 
 use alloc::vec::Vec;
 use core::cell::Cell;
+use core::mem::MaybeUninit;
 
 use js::{Js, Local, Thrown};
 use rquickjs_sys as qjs;
@@ -28,6 +34,9 @@ use rquickjs_sys as qjs;
 fn panic(_: &core::panic::PanicInfo) -> ! {
     core::arch::wasm32::unreachable()
 }
+
+/// They end a source with the NUL that QuickJS needs, and let a tape's text be read 16 bytes at a time.
+const SPARE_WORDS: usize = 3;
 
 /// The buffer that the host is filling. Words, because a tape must be aligned.
 static INPUT: Local<Cell<Vec<u64>>> = Local(Cell::new(Vec::new()));
@@ -50,6 +59,7 @@ impl From<Thrown> for Failure {
 #[unsafe(no_mangle)]
 extern "C" fn prepare() {
     js::create_context();
+    internals::locate();
     globals::install();
     THINK.set(js::atom("think"));
 }
@@ -57,9 +67,8 @@ extern "C" fn prepare() {
 #[unsafe(no_mangle)]
 extern "C" fn reserve(len: usize) -> *mut u64 {
     heap::js_heap_make_room(len);
-    // The spare bytes end a source with the NUL that QuickJS needs.
-    let mut words = Vec::with_capacity(len / 8 + 1);
-    words.spare_capacity_mut()[len / 8].write(0);
+    let mut words = Vec::with_capacity(len / 8 + SPARE_WORDS);
+    words.spare_capacity_mut()[len / 8..][..SPARE_WORDS].fill(MaybeUninit::new(0));
     let address = words.as_mut_ptr();
     INPUT.set(words);
     address
@@ -67,8 +76,8 @@ extern "C" fn reserve(len: usize) -> *mut u64 {
 
 fn take_input(len: usize) -> Vec<u64> {
     let mut words = INPUT.take();
-    // SAFETY: `reserve` made this room and wrote the last word; the host filled the rest.
-    unsafe { words.set_len(len / 8 + 1) };
+    // SAFETY: `reserve` made this room and wrote the last words; the host filled the rest.
+    unsafe { words.set_len(len / 8 + SPARE_WORDS) };
     words
 }
 

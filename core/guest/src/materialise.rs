@@ -6,28 +6,24 @@
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::cell::Cell;
-use core::ffi::c_void;
 
 use rquickjs_sys::{self as qjs, JSContext, JSValue};
 
+use crate::internals::{Object, Shape, SharedShape, Value};
 use crate::js::{Js, Local, context};
 use crate::layout;
+use crate::text::new_string;
 
 /// Shapes kept between calls. One that does not fit is built again on each call that uses it.
 const KEPT_SHAPES: usize = 128;
 const KEPT_SHAPE_BYTES: usize = 1024;
 
-type Shape = *mut c_void;
-
 // Added by quickjs.patch.
 unsafe extern "C" {
-    fn JS_DupShapeOf(object: JSValue) -> Shape;
-    fn JS_DupShape(shape: Shape) -> Shape;
-    fn JS_FreeShape(context: *mut JSContext, shape: Shape);
-    fn JS_NewObjectOfShape(context: *mut JSContext, shape: Shape, values: *mut JSValue) -> JSValue;
+    fn JS_NewObjectOfShape(context: *mut JSContext, shape: *mut Shape, values: *mut JSValue) -> JSValue;
 }
 
-type KeptShape = Cell<Option<(Box<[u8]>, Shape)>>;
+type KeptShape = Cell<Option<(Box<[u8]>, SharedShape)>>;
 
 static SHAPES: Local<[KeptShape; KEPT_SHAPES]> = Local([const { Cell::new(None) }; KEPT_SHAPES]);
 
@@ -41,11 +37,12 @@ pub fn value(mut tape: Vec<u64>) -> Js {
     let (strings, shapes) = spans.split_at_mut(shapes_at - strings_at);
 
     for span in strings.iter_mut() {
-        *span = new_string(&text[layout::span_range(*span)]).into_raw();
+        // SAFETY: a tape's text is WTF-8, and the buffer has spare words after it.
+        *span = unsafe { new_string(&text[layout::span_range(*span)]) }.0;
     }
     for span in shapes.iter_mut() {
         let keys = &text[layout::span_range(*span)];
-        *span = (layout::key_count(keys) as u64) << 32 | shape_for(keys) as u64;
+        *span = (layout::key_count(keys) as u64) << 32 | shape_for(keys).into_raw() as u64;
     }
     let root = blocks[layout::ROOT];
     let builder = Builder { context: context(), blocks: blocks.as_mut_ptr(), strings, shapes };
@@ -53,7 +50,7 @@ pub fn value(mut tape: Vec<u64>) -> Js {
     unsafe {
         let value = Js::own(builder.value(root));
         strings.iter().for_each(|string| drop(Js::own(*string)));
-        shapes.iter().for_each(|shape| JS_FreeShape(context(), *shape as u32 as Shape));
+        shapes.iter().for_each(|shape| drop(SharedShape::from_raw(*shape as u32 as *mut Shape)));
         value
     }
 }
@@ -74,12 +71,12 @@ impl Builder<'_> {
         let (tag, payload) = layout::split(word);
         // SAFETY: a well-formed tape refers only to its own strings and blocks.
         unsafe {
-            if tag < layout::NULL {
-                qjs::__JS_NewFloat64(f64::from_bits(word))
-            } else if tag == layout::INT {
+            if tag == layout::INT {
                 qjs::JS_MKVAL(qjs::JS_TAG_INT, payload as i32)
+            } else if tag < layout::NULL {
+                qjs::__JS_NewFloat64(f64::from_bits(word))
             } else if tag == layout::STRING {
-                qjs::JS_DupValue(self.context, self.strings[payload as usize])
+                Value(*self.strings.get_unchecked(payload as usize)).retain().0
             } else if tag >= layout::ARRAY {
                 self.container(tag == layout::OBJECT, self.blocks.add(payload as usize))
             } else if tag == layout::BOOL {
@@ -102,7 +99,7 @@ impl Builder<'_> {
                 *slot = self.value(*slot);
             }
             if is_object {
-                JS_NewObjectOfShape(self.context, shape as Shape, values)
+                JS_NewObjectOfShape(self.context, shape as *mut Shape, values)
             } else {
                 qjs::JS_NewArrayFrom(self.context, len as i32, values)
             }
@@ -110,13 +107,7 @@ impl Builder<'_> {
     }
 }
 
-fn new_string(wtf8: &[u8]) -> Js {
-    // SAFETY: the pointer and length are those of one slice. QuickJS decodes surrogates too.
-    unsafe { Js::own(qjs::JS_NewStringLen(context(), wtf8.as_ptr().cast(), wtf8.len() as _)) }
-}
-
-/// A new reference to the shape with these keys.
-fn shape_for(keys: &[u8]) -> Shape {
+fn shape_for(keys: &[u8]) -> SharedShape {
     if keys.len() > KEPT_SHAPE_BYTES {
         return new_shape(keys);
     }
@@ -125,31 +116,21 @@ fn shape_for(keys: &[u8]) -> Shape {
     };
     let hash = keys.as_rchunks().1.iter().fold(0, mix);
     let slot = &SHAPES[(hash >> 32) as usize % KEPT_SHAPES];
-    let kept = match slot.take() {
-        Some(kept) if *kept.0 == *keys => kept,
-        evicted => {
-            if let Some((_, shape)) = evicted {
-                // SAFETY: the slot held one reference.
-                unsafe { JS_FreeShape(context(), shape) };
-            }
-            (keys.into(), new_shape(keys))
-        }
-    };
-    // SAFETY: the slot's reference keeps the shape alive.
-    let shape = unsafe { JS_DupShape(kept.1) };
+    let kept = slot.take().filter(|kept| *kept.0 == *keys).unwrap_or_else(|| (keys.into(), new_shape(keys)));
+    let shape = kept.1.clone();
     slot.set(Some(kept));
     shape
 }
 
 /// Lets QuickJS make the shape, by defining the keys on an object as `JSON.parse` does.
-fn new_shape(keys: &[u8]) -> Shape {
-    // SAFETY: the object is new and plain, and each atom is freed after its use.
+fn new_shape(keys: &[u8]) -> SharedShape {
+    // SAFETY: the keys are a tape's text, the object is new and plain, and each atom is freed after its use.
     unsafe {
         let sample = Js::own(qjs::JS_NewObject(context()));
         for index in 0..layout::key_count(keys) {
             // `JS_NewAtomLen` would mistake UTF-8 for Latin-1.
-            let atom =
-                qjs::JS_ValueToAtom(context(), new_string(&keys[layout::key_range(keys, index)]).raw());
+            let key = Js::own(new_string(&keys[layout::key_range(keys, index)]).0);
+            let atom = qjs::JS_ValueToAtom(context(), key.raw());
             qjs::JS_DefinePropertyValue(
                 context(),
                 sample.raw(),
@@ -159,6 +140,6 @@ fn new_shape(keys: &[u8]) -> Shape {
             );
             qjs::JS_FreeAtom(context(), atom);
         }
-        JS_DupShapeOf(sample.raw())
+        sample.object().and_then(Object::shared_shape).expect("adding keys leaves a shape shared")
     }
 }

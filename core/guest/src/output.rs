@@ -9,7 +9,9 @@ use rquickjs_sys as qjs;
 
 use crate::Failure;
 use crate::globals::intrinsics;
-use crate::js::{Js, JsString, Thrown, Units};
+use crate::internals::{Units, Value, class};
+use crate::js::{Js, JsString, Thrown};
+use crate::number::{append_start, write_int, write_number};
 use crate::protocol::{BAD_OUTPUT, OUTPUT_MAX_BYTES, OUTPUT_MAX_DEPTH};
 
 enum Stop {
@@ -54,20 +56,22 @@ fn make_room(json: &[u8], bytes: usize) -> Result<(), Stop> {
     if json.len() + bytes > OUTPUT_MAX_BYTES { Err(refused("is larger than 1 MiB")) } else { Ok(()) }
 }
 
+#[inline(always)]
 fn write_value(value: &Js, depth: usize, json: &mut Vec<u8>) -> Result<(), Stop> {
     match value.tag() {
+        qjs::JS_TAG_INT => write_int(value.raw() as i32, json),
+        qjs::JS_TAG_FLOAT64 => {
+            let finite = value.value().as_number().filter(|number| number.is_finite());
+            write_number(finite.ok_or_else(|| refused("contains NaN or Infinity"))?, json);
+        }
         qjs::JS_TAG_NULL => json.extend_from_slice(b"null"),
         qjs::JS_TAG_BOOL => {
             json.extend_from_slice(if value.raw() == qjs::JS_TRUE { b"true" } else { b"false" })
         }
-        qjs::JS_TAG_INT => json.extend_from_slice(itoa::Buffer::new().format(value.raw() as i32).as_bytes()),
-        qjs::JS_TAG_FLOAT64 if value.is_finite_float() => value.to_js_string()?.append_to(json, usize::MAX),
-        qjs::JS_TAG_FLOAT64 => return Err(refused("contains NaN or Infinity")),
         qjs::JS_TAG_STRING | qjs::JS_TAG_STRING_ROPE => write_string(&value.to_js_string()?, json)?,
         qjs::JS_TAG_OBJECT if depth == OUTPUT_MAX_DEPTH => {
             return Err(refused("has a cycle or is nested deeper than 32 levels"));
         }
-        qjs::JS_TAG_OBJECT if value.is_function() => return Err(refused("contains a function")),
         qjs::JS_TAG_OBJECT => write_container(value, depth + 1, json)?,
         qjs::JS_TAG_UNDEFINED => return Err(refused("contains undefined")),
         qjs::JS_TAG_SYMBOL => return Err(refused("contains a symbol")),
@@ -76,13 +80,23 @@ fn write_value(value: &Js, depth: usize, json: &mut Vec<u8>) -> Result<(), Stop>
     make_room(json, 0)
 }
 
-fn write_container(value: &Js, depth: usize, json: &mut Vec<u8>) -> Result<(), Stop> {
-    let is_array = value.is_array()?;
+/// Whether a plain object or array is an array.
+fn classify(value: &Js) -> Result<bool, Stop> {
+    let (is_array, prototype) =
+        match value.object().filter(|object| matches!(object.class, class::OBJECT | class::ARRAY)) {
+            Some(object) => (object.class == class::ARRAY, Value::object_or_null(object.prototype()).0),
+            None if value.is_function() => return Err(refused("contains a function")),
+            None => (value.is_array()?, value.prototype()?.raw()),
+        };
     let plain = if is_array { intrinsics().array_prototype } else { intrinsics().object_prototype };
-    if ![plain, qjs::JS_NULL].contains(&value.prototype()?.raw()) {
+    if ![plain, qjs::JS_NULL].contains(&prototype) {
         return Err(refused("contains a class instance, where only plain objects and arrays may be"));
     }
-    if is_array {
+    Ok(is_array)
+}
+
+fn write_container(value: &Js, depth: usize, json: &mut Vec<u8>) -> Result<(), Stop> {
+    if classify(value)? {
         json.push(b'[');
         for index in 0..value.length()? {
             if index > 0 {
@@ -94,31 +108,35 @@ fn write_container(value: &Js, depth: usize, json: &mut Vec<u8>) -> Result<(), S
             write_value(&value.at(index)?, depth, json).map_err(|stop| inside(stop, step))?;
         }
         json.push(b']');
-    } else {
-        json.push(b'{');
-        for (index, (atom, key)) in value.keys()?.iter().enumerate() {
-            if index > 0 {
-                json.push(b',');
-            }
-            write_string(&key, json)?;
-            json.push(b':');
-            let step = |step: &mut Vec<u8>| {
-                step.push(b'.');
-                key.append_to(step, 48);
-            };
-            write_value(&value.get(atom)?, depth, json).map_err(|stop| inside(stop, step))?;
-        }
-        json.push(b'}');
+        return Ok(());
     }
+    json.push(b'{');
+    let start = json.len();
+    value.for_each_member(|key, member| {
+        if json.len() > start {
+            json.push(b',');
+        }
+        write_string(key, json)?;
+        json.push(b':');
+        let step = |step: &mut Vec<u8>| {
+            step.push(b'.');
+            key.append_to(step, 48);
+        };
+        write_value(member, depth, json).map_err(|stop| inside(stop, step))
+    })?;
+    json.push(b'}');
     Ok(())
 }
 
 fn write_string(string: &JsString, json: &mut Vec<u8>) -> Result<(), Stop> {
+    let is_plain = |unit: &u8| matches!(unit, b' '..0x80) && !matches!(unit, b'"' | b'\\');
     json.push(b'"');
     match string.units() {
-        Units::Latin1(units)
-            if units.iter().all(|unit| matches!(unit, b' '..0x80) && !matches!(unit, b'"' | b'\\')) =>
-        {
+        Units::Latin1(units) if units.len() <= 16 && units.iter().all(is_plain) => {
+            // SAFETY: the engine's heap ends with more than 16 bytes of the allocator's own.
+            append_start(json, unsafe { units.as_ptr().cast::<[u8; 16]>().read() }, units.len());
+        }
+        Units::Latin1(units) if units.iter().all(is_plain) => {
             make_room(json, units.len())?;
             json.extend_from_slice(units);
         }

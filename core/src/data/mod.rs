@@ -9,6 +9,7 @@ pub mod delta;
 mod error;
 mod keys;
 pub(crate) mod layout;
+mod number;
 mod print;
 mod reader;
 mod tape;

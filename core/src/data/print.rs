@@ -1,9 +1,10 @@
 //! Writes a value as compact JSON, in the spelling of `JSON.stringify`.
 
-use std::fmt::Write;
+use std::io::Write;
 
-use super::text::{plain_prefix, surrogate_at};
-use super::{Text, Unpacked, Value};
+use super::number::{append_start, write_int, write_number};
+use super::text::{is_short_and_plain, needs_escape, plain_prefix, surrogate_at};
+use super::{Array, Object, Text, Unpacked, Value};
 use crate::process::platform::DefaultFloatMode;
 
 impl Value<'_> {
@@ -37,112 +38,145 @@ impl Value<'_> {
 
 fn print_root<const CANONICAL: bool>(value: Value<'_>, json: &mut String, max_bytes: usize) {
     let _mode = DefaultFloatMode::enter();
-    print::<CANONICAL>(value, json, max_bytes);
+    let mut printer = Printer::<CANONICAL> {
+        json: std::mem::take(json).into_bytes(),
+        max_bytes,
+        text: &value.into_raw().0.text,
+        plain_shapes: 0,
+    };
+    printer.value(value);
+    // SAFETY: the printer adds only ASCII, and whole strings that are UTF-8.
+    *json = unsafe { String::from_utf8_unchecked(printer.json) };
 }
 
-fn print<const CANONICAL: bool>(value: Value<'_>, json: &mut String, max_bytes: usize) {
-    let print_value = |value, json: &mut String| print::<CANONICAL>(value, json, max_bytes);
-    match value.unpack() {
-        Unpacked::Null => json.push_str("null"),
-        Unpacked::Bool(value) => json.push_str(if value { "true" } else { "false" }),
-        Unpacked::Number(number) => print_number::<CANONICAL>(number, json),
-        Unpacked::String(text) => print_string(text, json),
-        Unpacked::Array(array) => print_list(['[', ']'], array.iter(), json, max_bytes, print_value),
-        Unpacked::Object(object) => {
-            let print_member = |(key, value), json: &mut String| {
-                print_string(key, json);
-                json.push(':');
-                print_value(value, json);
-            };
-            if CANONICAL {
-                let mut members: Vec<_> = object.iter().collect();
-                members.sort_by_cached_key(|(key, _)| key.to_utf16());
-                print_list(['{', '}'], members.into_iter(), json, max_bytes, print_member);
-            } else {
-                print_list(['{', '}'], object.iter(), json, max_bytes, print_member);
+struct Printer<'a, const CANONICAL: bool> {
+    json: Vec<u8>,
+    max_bytes: usize,
+    /// All of the tape's text.
+    text: &'a [u8],
+    /// A bit for each of the first shapes whose keys were found to need no escape.
+    plain_shapes: u64,
+}
+
+impl<const CANONICAL: bool> Printer<'_, CANONICAL> {
+    #[inline(always)]
+    fn value(&mut self, value: Value<'_>) {
+        if let Some(int) = value.as_int() {
+            return write_int(int, &mut self.json);
+        }
+        match value.unpack() {
+            Unpacked::Null => self.json.extend_from_slice(b"null"),
+            Unpacked::Bool(true) => self.json.extend_from_slice(b"true"),
+            Unpacked::Bool(false) => self.json.extend_from_slice(b"false"),
+            Unpacked::Number(number) => self.number(number),
+            Unpacked::String(text) => self.string(text, is_plain(text)),
+            Unpacked::Array(array) => self.array(array),
+            Unpacked::Object(object) => self.object(object),
+        }
+    }
+
+    fn array(&mut self, array: Array<'_>) {
+        self.list(*b"[]", array.iter(), Self::value);
+    }
+
+    fn object(&mut self, object: Object<'_>) {
+        let bit = 1u64.unbounded_shl(object.shape as u32);
+        let has_plain_keys = self.plain_shapes & bit != 0 || object.iter().all(|(key, _)| is_plain(key));
+        self.plain_shapes |= if has_plain_keys { bit } else { 0 };
+        let member = |this: &mut Self, (key, value)| {
+            this.string(key, has_plain_keys);
+            this.json.push(b':');
+            this.value(value);
+        };
+        if CANONICAL {
+            let mut members: Vec<_> = object.iter().collect();
+            members.sort_by_cached_key(|(key, _)| key.to_utf16());
+            self.list(*b"{}", members.into_iter(), member);
+        } else {
+            self.list(*b"{}", object.iter(), member);
+        }
+    }
+
+    #[inline(always)]
+    fn list<T>(
+        &mut self,
+        [open, close]: [u8; 2],
+        items: impl Iterator<Item = T>,
+        item: impl Fn(&mut Self, T),
+    ) {
+        let mut before = open;
+        for each in items {
+            if self.json.len() > self.max_bytes {
+                return;
+            }
+            self.json.push(before);
+            item(self, each);
+            before = b',';
+        }
+        if before == open {
+            self.json.push(open);
+        }
+        self.json.push(close);
+    }
+
+    #[inline(always)]
+    fn number(&mut self, number: f64) {
+        if number.is_infinite() {
+            self.json.extend_from_slice(match (CANONICAL, number > 0.0) {
+                (true, _) => b"null",
+                (false, true) => b"1e999",
+                (false, false) => b"-1e999",
+            });
+        } else if !CANONICAL && number.to_bits() == (-0.0f64).to_bits() {
+            self.json.extend_from_slice(b"-0");
+        } else {
+            write_number(number, &mut self.json);
+        }
+    }
+
+    #[inline(always)]
+    fn string(&mut self, text: Text<'_>, is_plain: bool) {
+        let bytes = text.as_bytes();
+        let from_start = &self.text[bytes.as_ptr().addr() - self.text.as_ptr().addr()..];
+        match from_start.first_chunk::<16>() {
+            // A copy of fixed size needs no call.
+            Some(chunk) if is_plain && bytes.len() <= chunk.len() => {
+                let mut quoted = [b'"'; 17];
+                quoted[1..].copy_from_slice(chunk);
+                append_start(&mut self.json, quoted, 1 + bytes.len());
+            }
+            _ => {
+                self.json.push(b'"');
+                write_escaped(text, &mut self.json);
             }
         }
+        self.json.push(b'"');
     }
 }
 
-#[inline]
-fn print_list<T>(
-    [open, close]: [char; 2],
-    items: impl Iterator<Item = T>,
-    json: &mut String,
-    max_bytes: usize,
-    print_item: impl Fn(T, &mut String),
-) {
-    json.push(open);
-    for (index, item) in items.enumerate() {
-        if json.len() > max_bytes {
-            return;
-        } else if index > 0 {
-            json.push(',');
+#[inline(always)]
+fn is_plain(text: Text<'_>) -> bool {
+    is_short_and_plain(text.as_bytes()) && text.is_well_formed()
+}
+
+fn write_escaped(text: Text<'_>, json: &mut Vec<u8>) {
+    let (mut rest, is_well_formed) = (text.as_bytes(), text.is_well_formed());
+    loop {
+        let is_special = |at: &usize| needs_escape(rest[*at]) || surrogate_at(rest, *at).is_some();
+        let len = if is_well_formed {
+            plain_prefix(rest)
+        } else {
+            (0..rest.len()).find(is_special).unwrap_or(rest.len())
+        };
+        json.extend_from_slice(&rest[..len]);
+        rest = &rest[len..];
+        let Some(&byte) = rest.first() else { return };
+        let surrogate = surrogate_at(rest, 0);
+        match byte {
+            b'"' | b'\\' => json.extend([b'\\', byte]),
+            8..=10 | 12 | 13 => json.extend([b'\\', b"btn fr"[usize::from(byte) - 8]]),
+            _ => _ = write!(json, "\\u{:04x}", surrogate.unwrap_or(byte.into())),
         }
-        print_item(item, json);
-    }
-    json.push(close);
-}
-
-#[inline]
-fn print_number<const CANONICAL: bool>(number: f64, json: &mut String) {
-    if f64::from(number as i32).to_bits() == number.to_bits() {
-        json.push_str(itoa::Buffer::new().format(number as i32));
-    } else if let Some(thousandths) = as_thousandths(number) {
-        json.push_str(if thousandths < 0 { "-" } else { "" });
-        let (whole, mut fraction) = (thousandths.unsigned_abs() / 1000, thousandths.unsigned_abs() % 1000);
-        json.push_str(itoa::Buffer::new().format(whole));
-        json.push('.');
-        while fraction > 0 {
-            json.push(char::from(b'0' + (fraction / 100) as u8));
-            fraction = fraction % 100 * 10;
-        }
-    } else if number.is_infinite() {
-        json.push_str(match (CANONICAL, number > 0.0) {
-            (true, _) => "null",
-            (false, true) => "1e999",
-            (false, false) => "-1e999",
-        });
-    } else if !CANONICAL && number.to_bits() == (-0.0f64).to_bits() {
-        json.push_str("-0");
-    } else {
-        json.push_str(ryu_js::Buffer::new().format_finite(number));
-    }
-}
-
-/// Positions often have few decimals, and then need no search for the shortest digits: two decimals
-/// of this length never name the same float.
-fn as_thousandths(number: f64) -> Option<i32> {
-    let thousandths = (number * 1000.0 + 0.5f64.copysign(number)) as i32;
-    (thousandths != 0 && f64::from(thousandths) / 1000.0 == number).then_some(thousandths)
-}
-
-#[inline]
-fn print_string(text: Text<'_>, json: &mut String) {
-    json.push('"');
-    if plain_prefix(text.as_bytes()) == text.as_bytes().len() && text.is_well_formed() {
-        json.push_str(text.as_str());
-    } else {
-        print_escaped(text, json);
-    }
-    json.push('"');
-}
-
-fn print_escaped(text: Text<'_>, json: &mut String) {
-    for (at, character) in text.as_str().char_indices() {
-        match character {
-            '"' => json.push_str("\\\""),
-            '\\' => json.push_str("\\\\"),
-            '\u{8}' => json.push_str("\\b"),
-            '\t' => json.push_str("\\t"),
-            '\n' => json.push_str("\\n"),
-            '\u{c}' => json.push_str("\\f"),
-            '\r' => json.push_str("\\r"),
-            _ => match surrogate_at(text.as_bytes(), at).or((character < ' ').then_some(character as u16)) {
-                Some(unit) => _ = write!(json, "\\u{unit:04x}"),
-                None => json.push(character),
-            },
-        }
+        rest = &rest[if surrogate.is_some() { 3 } else { 1 }..];
     }
 }

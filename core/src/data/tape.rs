@@ -128,6 +128,13 @@ impl<'a> Value<'a> {
         }
     }
 
+    /// The number, if it is stored as a small whole one. That is quicker to ask than [`Self::unpack`].
+    #[inline(always)]
+    pub(crate) fn as_int(self) -> Option<i32> {
+        let (tag, payload) = layout::split(self.word);
+        (tag == layout::INT).then_some(payload as i32)
+    }
+
     /// The number, if this is one.
     #[inline]
     pub fn as_f64(self) -> Option<f64> {

@@ -91,17 +91,33 @@ pub(super) fn needs_escape(byte: u8) -> bool {
     byte < 0x20 || byte == b'"' || byte == b'\\'
 }
 
+/// The top bit of the first byte that [`needs_escape`]. A borrow can mark later bytes too.
+#[inline(always)]
+fn escape_marks(word: u64) -> u64 {
+    const ONES: u64 = u64::MAX / 255;
+    let below = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word;
+    let equal = |byte: u8| below(word ^ (ONES * u64::from(byte)), 1);
+    (below(word, 0x20) | equal(b'"') | equal(b'\\')) & (ONES << 7)
+}
+
+/// Whether there are 1 to 16 bytes, of which none [`needs_escape`].
+#[inline(always)]
+pub(super) fn is_short_and_plain(bytes: &[u8]) -> bool {
+    let [head, tail] = fingerprint(bytes);
+    match bytes.len() {
+        ..4 => escape_marks(head | tail << 16 | u64::MAX << 24) == 0,
+        4..8 => escape_marks(head | tail << 32) == 0,
+        8..=16 => escape_marks(head) | escape_marks(tail) == 0,
+        _ => false,
+    }
+}
+
 /// The length of the longest prefix with no byte that [`needs_escape`].
 #[inline]
 pub(super) fn plain_prefix(bytes: &[u8]) -> usize {
-    const ONES: u64 = u64::MAX / 255;
-    let below = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word;
     let mut at = 0;
     while let Some(chunk) = bytes[at..].first_chunk() {
-        let word = u64::from_le_bytes(*chunk);
-        let equal = |byte: u8| below(word ^ (ONES * u64::from(byte)), 1);
-        // A borrow can mark a later byte wrongly, but never the first.
-        let marks = (below(word, 0x20) | equal(b'"') | equal(b'\\')) & (ONES << 7);
+        let marks = escape_marks(u64::from_le_bytes(*chunk));
         if marks != 0 {
             return at + marks.trailing_zeros() as usize / 8;
         }

@@ -65,7 +65,7 @@ impl<'s> Checker<'s> {
     fn value(&mut self, schema: &'s Schema, value: Value<'_>) -> Checked {
         match (&schema.kind, value.unpack()) {
             (Kind::Bool, Unpacked::Bool(_)) => Ok(()),
-            (Kind::Int { min, max }, Unpacked::Number(number)) => check_int(number, *min, *max),
+            (Kind::Int { min, max }, _) => check_int(value, *min, *max),
             (Kind::Num { min, max }, Unpacked::Number(number)) => check_num(number, *min, *max),
             (Kind::Enum { values }, Unpacked::String(text)) => require(lists(values, text), SchemaCode::Enum),
             (Kind::Id { prefix }, Unpacked::String(text)) => {
@@ -76,10 +76,7 @@ impl<'s> Checker<'s> {
             }
             (Kind::List { item, max }, Unpacked::Array(array)) => self.list(item, *max, array),
             (Kind::Ints { max_items, min, max }, Unpacked::Array(array)) => {
-                check_items(array, *max_items, |item| match item.as_f64() {
-                    Some(number) => check_int(number, *min, *max),
-                    None => fail(SchemaCode::Type),
-                })
+                check_items(array, *max_items, |item| check_int(item, *min, *max))
             }
             (Kind::Obj { fields, .. }, Unpacked::Object(object)) => self.object(fields, None, object),
             (Kind::Union { tag, variants }, Unpacked::Object(object)) => {
@@ -148,8 +145,12 @@ fn check_num(number: f64, min: f64, max: f64) -> Checked {
     require(min <= number && number <= max, SchemaCode::Range)
 }
 
-#[inline]
-fn check_int(number: f64, min: i64, max: i64) -> Checked {
+#[inline(always)]
+fn check_int(value: Value<'_>, min: i64, max: i64) -> Checked {
+    if let Some(int) = value.as_int() {
+        return require((min..=max).contains(&int.into()), SchemaCode::Range);
+    }
+    let Some(number) = value.as_f64() else { return fail(SchemaCode::Type) };
     // Every float from 2^53 up is whole, also those that the cast saturates.
     let magnitude = number.abs();
     let whole =

@@ -1,0 +1,62 @@
+//! QuickJS's private types, as far as the engine reads them. `quickjs.patch` asserts their layout.
+//!
+//! The pointers in them are valid for as long as what holds them is alive, and nothing here runs JS.
+
+mod object;
+mod shape;
+mod string;
+mod value;
+
+use core::cell::Cell;
+use core::ffi::c_void;
+use core::ptr::null_mut;
+
+use rquickjs_sys::{JSContext, JSRuntime};
+
+pub use names::{class, op};
+pub use object::{Object, Property};
+pub use shape::{Shape, SharedShape};
+pub use string::{FlatString, Units};
+pub use value::Value;
+
+use crate::js::{Local, context};
+
+#[expect(dead_code, reason = "build.sh lists all of QuickJS's names")]
+mod names {
+    include!(env!("QUICKJS_NAMES"));
+}
+
+/// The parts of the one context that never move.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Realm {
+    pub runtime: *mut JSRuntime,
+    /// Holds what the top level declared with `let`, `const` or `class`.
+    pub lexical_globals: *mut Object,
+    pub global_object: *mut Object,
+    pub atoms: *const *const *mut FlatString,
+    pub array_iterator_next: *mut c_void,
+}
+
+// Added by quickjs.patch.
+unsafe extern "C" {
+    fn JS_GetRealm(context: *mut JSContext) -> Realm;
+}
+
+static REALM: Local<Cell<Realm>> = Local(Cell::new(Realm {
+    runtime: null_mut(),
+    lexical_globals: null_mut(),
+    global_object: null_mut(),
+    atoms: null_mut(),
+    array_iterator_next: null_mut(),
+}));
+
+pub fn locate() {
+    // SAFETY: the context is live.
+    REALM.set(unsafe { JS_GetRealm(context()) });
+}
+
+#[inline(always)]
+pub fn realm() -> Realm {
+    REALM.get()
+}

@@ -1,0 +1,240 @@
+//! An object, its shape and its elements.
+
+use core::ffi::c_void;
+
+use rquickjs_sys::{self as qjs, JSAtom};
+
+use super::shape::{FLAGS_SHIFT, Shape, SharedShape};
+use super::{Value, class, realm};
+
+const IS_EXOTIC: u8 = 1 << 3;
+
+#[repr(C)]
+pub struct Object {
+    links: [u32; 2],
+    flags: u8,
+    pub class: u16,
+    shape: *mut Shape,
+    values: *mut Value,
+    weak_references: u32,
+    body: Body,
+}
+
+#[repr(C)]
+union Body {
+    elements: Elements,
+    native: NativeFunction,
+    iterator: *mut ArrayIterator,
+    buffer: *mut Buffer,
+}
+
+/// Of an array that has no holes, or of a typed array. Any other array has a count of 0.
+#[repr(C)]
+#[derive(Clone, Copy)]
+struct Elements {
+    /// For a typed array.
+    view: *mut View,
+    data: *mut u8,
+    count: u32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+struct NativeFunction {
+    realm: u32,
+    code: *mut c_void,
+    length: u8,
+    signature: u8,
+}
+
+#[repr(C)]
+struct View {
+    links: [u32; 3],
+    buffer: *mut Object,
+}
+
+#[repr(C)]
+struct Buffer {
+    lengths: [u32; 2],
+    is_detached: bool,
+    is_immutable: bool,
+}
+
+#[repr(C)]
+struct ArrayIterator {
+    array: Value,
+    kind: u32,
+    index: u32,
+}
+
+const ITERATES_VALUES: u32 = 1;
+
+#[derive(Clone, Copy)]
+pub struct Property {
+    flags: u32,
+    slot: *mut Value,
+}
+
+impl Property {
+    /// The slot, if it holds the value, and not an accessor or the like.
+    #[inline(always)]
+    pub fn readable(self) -> Option<*mut Value> {
+        (self.flags & qjs::JS_PROP_TMASK << FLAGS_SHIFT == 0).then_some(self.slot)
+    }
+
+    /// The slot, if assigning is no more than storing in it.
+    #[inline(always)]
+    pub fn writable(self) -> Option<*mut Value> {
+        let deciding = qjs::JS_PROP_TMASK | qjs::JS_PROP_WRITABLE | qjs::JS_PROP_LENGTH;
+        (self.flags & deciding << FLAGS_SHIFT == qjs::JS_PROP_WRITABLE << FLAGS_SHIFT).then_some(self.slot)
+    }
+}
+
+impl Object {
+    /// Gives up after `TRIES` keys of one bucket.
+    #[inline(always)]
+    pub fn own<const TRIES: usize>(&self, atom: JSAtom) -> Option<Option<Property>> {
+        // SAFETY: an object keeps its shape alive.
+        let found = unsafe { Shape::find::<TRIES>(self.shape, atom)? };
+        Some(found.map(|(index, flags)| Property { flags, slot: self.values.wrapping_add(index) }))
+    }
+
+    pub fn prototype(&self) -> *mut Self {
+        // SAFETY: an object keeps its shape alive.
+        unsafe { (*self.shape).prototype }
+    }
+
+    /// The shape, if this is an ordinary object whose keys may be shared with others.
+    #[inline(always)]
+    pub fn shared_shape(&self) -> Option<SharedShape> {
+        // SAFETY: an object keeps its shape alive.
+        if self.class == class::OBJECT { unsafe { SharedShape::of(self.shape) } } else { None }
+    }
+
+    /// The value of the shape's key at `index`, if this object still has that shape and the slot is plain data.
+    #[inline(always)]
+    pub fn value_at(&self, shape: &SharedShape, index: usize) -> Option<Value> {
+        // SAFETY: each key of the object's shape has a slot.
+        (shape.is(self.shape) && shape.holds_data_at(index)).then(|| unsafe { *self.values.add(index) })
+    }
+
+    /// The value of a key of this object or of its prototype, unless reading it runs code or takes a
+    /// longer search. It adds no reference.
+    #[inline(always)]
+    pub fn get(&self, atom: JSAtom) -> Option<Value> {
+        let property = match self.own::<3>(atom)? {
+            Some(property) => property,
+            None => {
+                // An array is exotic only for indices, whose atoms have the top bit.
+                if self.flags & IS_EXOTIC != 0 && (self.class != class::ARRAY || (atom as i32) < 0) {
+                    return None;
+                }
+                // SAFETY: an object keeps its shape alive, and that its prototype.
+                let prototype = unsafe { self.prototype().as_ref()? };
+                match prototype.own::<3>(atom)? {
+                    Some(property) => property,
+                    None => {
+                        return (prototype.flags & IS_EXOTIC == 0 && prototype.prototype().is_null())
+                            .then_some(Value::UNDEFINED);
+                    }
+                }
+            }
+        };
+        // SAFETY: the slot belongs to this object or to its prototype.
+        property.readable().map(|slot| unsafe { *slot })
+    }
+
+    /// The length, if this is an array.
+    #[inline(always)]
+    pub fn array_length(&self) -> Option<Value> {
+        // SAFETY: an array's first slot is its length.
+        (self.class == class::ARRAY).then(|| unsafe { *self.values })
+    }
+
+    /// # Safety
+    /// This is an array or a typed array, with elements of type `T`.
+    #[inline(always)]
+    unsafe fn slot<T>(&self, index: u32) -> Option<*mut T> {
+        // SAFETY: the caller vouches for the class.
+        unsafe {
+            let Elements { data, count, .. } = self.body.elements;
+            (index < count).then(|| data.cast::<T>().add(index as usize))
+        }
+    }
+
+    #[inline(always)]
+    pub fn array_slot(&self, index: u32) -> Option<*mut Value> {
+        // SAFETY: the class is checked.
+        if self.class == class::ARRAY { unsafe { self.slot(index) } } else { None }
+    }
+
+    #[inline(always)]
+    pub fn typed_element(&self, index: u32) -> Option<Value> {
+        // SAFETY: each class is read as its own type.
+        unsafe {
+            Some(match self.class {
+                class::INT8_ARRAY => Value::int((*self.slot::<i8>(index)?).into()),
+                class::UINT8_ARRAY | class::UINT8C_ARRAY => Value::int((*self.slot::<u8>(index)?).into()),
+                class::INT16_ARRAY => Value::int((*self.slot::<i16>(index)?).into()),
+                class::UINT16_ARRAY => Value::int((*self.slot::<u16>(index)?).into()),
+                class::INT32_ARRAY => Value::int(*self.slot(index)?),
+                class::UINT32_ARRAY => Value::int((*self.slot::<u32>(index)?).try_into().ok()?),
+                class::FLOAT32_ARRAY => Value::float((*self.slot::<f32>(index)?).into()),
+                class::FLOAT64_ARRAY => Value::float(*self.slot(index)?),
+                _ => return None,
+            })
+        }
+    }
+
+    /// Stores a number that needs no rounding to an integer.
+    #[inline(always)]
+    pub fn set_typed_element(&self, index: u32, value: Value) -> Option<()> {
+        // SAFETY: a typed array has a view and a buffer, and each class is written as its own type.
+        unsafe {
+            if !(class::INT8_ARRAY..=class::FLOAT64_ARRAY).contains(&self.class)
+                || (*(*(*self.body.elements.view).buffer).body.buffer).is_immutable
+            {
+                return None;
+            }
+            match self.class {
+                class::INT8_ARRAY | class::UINT8_ARRAY => *self.slot(index)? = value.as_int()? as u8,
+                class::INT16_ARRAY | class::UINT16_ARRAY => *self.slot(index)? = value.as_int()? as u16,
+                class::INT32_ARRAY | class::UINT32_ARRAY => *self.slot(index)? = value.as_int()?,
+                class::FLOAT32_ARRAY => *self.slot(index)? = value.as_number()? as f32,
+                class::FLOAT64_ARRAY => *self.slot(index)? = value.as_number()?,
+                _ => return None,
+            }
+        }
+        Some(())
+    }
+
+    /// The code of a built-in such as `Math.floor`, from one number to another.
+    #[inline(always)]
+    pub fn math_function(&self) -> Option<extern "C" fn(f64) -> f64> {
+        // SAFETY: the class says that the body is a native function, and the signature what its code takes.
+        unsafe {
+            (self.class == class::C_FUNCTION
+                && u32::from(self.body.native.signature) == qjs::JSCFunctionEnum_JS_CFUNC_f_f)
+                .then(|| core::mem::transmute(self.body.native.code))
+        }
+    }
+
+    /// Advances an iterator over an array's values, if `next` is the built-in one and has a value to give.
+    #[inline(always)]
+    pub fn next_array_value(&self, next: &Self) -> Option<Value> {
+        // SAFETY: each body is read as its class says.
+        unsafe {
+            if self.class != class::ARRAY_ITERATOR
+                || next.class != class::C_FUNCTION
+                || next.body.native.code != realm().array_iterator_next
+                || (*self.body.iterator).kind != ITERATES_VALUES
+            {
+                return None;
+            }
+            let iterator = &mut *self.body.iterator;
+            let value = *(*iterator.array.as_object()?).array_slot(iterator.index)?;
+            iterator.index += 1;
+            Some(value)
+        }
+    }
+}
