@@ -23,7 +23,7 @@ impl<G: Game> Match<G> {
     /// Plays one tick, with this thread helping to run the policies. It is `paused` while the match
     /// is held or paused, and does nothing once it is over or halted.
     pub fn step(&mut self) -> Result<(), Error> {
-        // This thread is about to be free for the first policy, so no worker is woken for it.
+        // This thread is about to be free for the last policy, so no worker is woken for it.
         self.begin(1)?;
         self.finish_step(false)
     }
@@ -65,7 +65,8 @@ impl<G: Game> Match<G> {
     }
 
     fn play_out(&mut self, round: Round, another_follows: bool) -> Result<(), Error> {
-        round.thinking.iter().for_each(|thinking| thinking.task.run_here());
+        // Workers take tasks from the front.
+        round.thinking.iter().rev().for_each(|thinking| thinking.task.run_here());
         // Policies finish in any order; the game must get their intents in seat order.
         for Thinking { place, runner, task } in round.thinking {
             self.settle_policy(place, runner, task.wait());
@@ -98,7 +99,7 @@ impl<G: Game> Match<G> {
             .find(|task| !task.is_ready())
     }
 
-    /// Leaves the first `kept_here` policy calls to the caller.
+    /// Leaves the last `kept_here` policy calls to the caller.
     pub(super) fn begin(&mut self, kept_here: usize) -> Result<(), Error> {
         if self.round.is_some() {
             return Err(ErrorCode::Busy.because("a step has begun and is not finished"));
@@ -121,15 +122,14 @@ impl<G: Game> Match<G> {
             self.has_stepped = true;
             self.drop_cancelled_sequences();
             if self.tick.is_multiple_of(self.host.policy_period) && !self.step_failed {
-                thinking = self.decide();
+                thinking = self.decide(kept_here);
             }
         }
-        thinking.iter().skip(kept_here).for_each(|thinking| thinking.task.offer(Lane::Calls));
         self.round = Some(Round { thinking });
         Ok(())
     }
 
-    fn decide(&mut self) -> Vec<Thinking> {
+    fn decide(&mut self, kept_here: usize) -> Vec<Thinking> {
         let places: Vec<usize> = (0..self.seats.len())
             .filter(|place| !self.outcomes.is_out(self.seats[*place].seat.team))
             .collect();
@@ -141,7 +141,17 @@ impl<G: Game> Match<G> {
             places.iter().for_each(|place| self.play_bots(&[*place]));
         }
         // In a live round everyone observes before anyone acts.
-        let thinking = places.iter().filter_map(|place| self.prepare_policy(*place)).collect();
+        let policies: Vec<_> = places.iter().filter(|place| self.seats[**place].policy_plays()).collect();
+        let offered = policies.len().saturating_sub(kept_here);
+        let mut thinking = Vec::with_capacity(policies.len());
+        for (index, place) in policies.into_iter().enumerate() {
+            let Some(prepared) = self.prepare_policy(*place) else { continue };
+            // A worker thinks for this seat while the game observes for the next.
+            if index < offered {
+                prepared.task.offer(Lane::Calls);
+            }
+            thinking.push(prepared);
+        }
         if !self.is_practice {
             self.play_bots(&places);
         }
@@ -160,8 +170,7 @@ impl<G: Game> Match<G> {
 
     fn prepare_policy(&mut self, place: usize) -> Option<Thinking> {
         let state = &mut self.seats[place];
-        let (seat, plays) = (state.seat, state.policy_plays());
-        let runner = state.occupant.policy.as_mut().filter(|_| plays)?;
+        let (seat, runner) = (state.seat, state.occupant.policy.as_mut()?);
         let since_tick = std::mem::replace(&mut runner.since_tick, self.tick);
         let observation = self.guarded.observe(seat, since_tick, &runner.detail).ok()?;
         let job = runner.job(self.policy_seed, || self.guarded.match_data(seat).ok())?;

@@ -25,7 +25,7 @@ pub enum Lane {
 
 struct Pool {
     name: &'static str,
-    /// Whether its jobs come back to back, as the ticks of a practice run do.
+    /// Whether its jobs come back to back, as the calls of a round and the ticks of a practice run do.
     lingers: bool,
     state: Mutex<State>,
     work_arrived: Condvar,
@@ -45,7 +45,7 @@ struct State {
 static POOLS: LazyLock<[Pool; 3]> = LazyLock::new(|| {
     let [calls, loads, practice] = thread_limits(None);
     [
-        ("playerthree-call", calls, false),
+        ("playerthree-call", calls, true),
         ("playerthree-load", loads, false),
         ("playerthree-spar", practice, true),
     ]
