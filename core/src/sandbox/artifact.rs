@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
 
+use super::cache::COMPILED;
 use super::guest::isolated;
 use super::image::Image;
 use super::{PolicyCode, PolicyError, js, wasm};
@@ -53,11 +54,16 @@ impl Artifact {
     pub fn compile(runtime: Runtime, code: &[u8], limits: &PolicyLimits) -> Result<Self, PolicyError> {
         limits.check().map_err(PolicyError::host)?;
         Self::admit(runtime, code.len(), limits)?;
-        let program = isolated(|| match runtime {
-            Runtime::Js => js::Program::new(code, limits).map(Program::Js),
-            Runtime::Wasm => wasm::Program::compile(code, limits).map(Program::Wasm),
-        })??;
-        Ok(Self(Arc::new(Compiled { limits: limits.clone(), hash: Sha256::digest(code).into(), program })))
+        let hash = Sha256::digest(code).into();
+        let of = |program| Self(Arc::new(Compiled { limits: limits.clone(), hash, program }));
+        isolated(|| match runtime {
+            Runtime::Js => Ok(of(Program::Js(js::Program::new(code, limits)?))),
+            Runtime::Wasm => COMPILED.find(hash, limits).map(Ok).unwrap_or_else(|| {
+                let artifact = of(Program::Wasm(wasm::Program::compile(code, limits)?));
+                COMPILED.keep(&artifact);
+                Ok(artifact)
+            }),
+        })?
     }
 
     /// The limits that its instances run under.

@@ -4,21 +4,13 @@ use std::sync::{LazyLock, OnceLock};
 
 use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
-use wasmtime::{Config, Engine, OperatorCost, WasmFeatures};
+use wasmtime::{Config, Engine, OperatorCost};
 
-use super::{PolicyError, js, rewrite};
+use super::{PolicyError, compiler, js, rewrite};
 use crate::limits::{MEMORY_BYTES, Runtime};
 use crate::process::platform::{note_wasmtime_handlers, take_root};
 use crate::process::stack::GUEST_STACK_BYTES;
 use crate::process::traps;
-
-/// The proposals that a module may use. Without `GC_TYPES`, the only references are `funcref`s.
-pub(super) const FEATURES: WasmFeatures = WasmFeatures::WASM2
-    .difference(WasmFeatures::GC_TYPES)
-    .union(WasmFeatures::RELAXED_SIMD)
-    .union(WasmFeatures::MULTI_MEMORY)
-    .union(WasmFeatures::TAIL_CALL)
-    .union(WasmFeatures::EXTENDED_CONST);
 
 /// Small enough that runaway recursion traps well inside the shortest budget.
 const WASM_STACK_BYTES: usize = 512 << 10;
@@ -79,20 +71,8 @@ fn config(runtime: Runtime, counts_fuel: bool, uses_signals: bool) -> Config {
     // QuickJS counts its own depth, and with fuel the rewriter counts a module's. Both stop first.
     let stack_bytes =
         if runtime == Runtime::Js || counts_fuel { GUEST_STACK_BYTES } else { WASM_STACK_BYTES };
-    let mut config = Config::new();
-    config
-        .wasm_features(WasmFeatures::all(), false)
-        .wasm_features(FEATURES, true)
-        .epoch_interruption(true)
-        .consume_fuel(counts_fuel)
-        .cranelift_nan_canonicalization(counts_fuel)
-        .relaxed_simd_deterministic(counts_fuel)
-        // An image would hold one of the game's file descriptors for each module.
-        .memory_init_cow(runtime == Runtime::Js)
-        .max_wasm_stack(stack_bytes)
-        .async_stack_size(stack_bytes)
-        .wasm_backtrace_max_frames(None)
-        .generate_address_map(false);
+    let mut config = compiler::config(runtime == Runtime::Js, counts_fuel);
+    config.max_wasm_stack(stack_bytes).async_stack_size(stack_bytes);
     if !uses_signals {
         // Every access is checked, so a memory needs no more address space than it can fill.
         config

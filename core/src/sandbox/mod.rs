@@ -5,6 +5,8 @@
 
 mod artifact;
 mod budget;
+mod cache;
+mod compiler;
 mod engines;
 mod envelope;
 mod error;
@@ -44,7 +46,7 @@ pub fn load_policy(
     Artifact::compile(runtime, code, limits)?.load(options)
 }
 
-/// Does the start-up work that the first load and call would otherwise do: compiles the JS engine,
+/// Does the start-up work that the first load and call would otherwise do: loads the JS engine,
 /// starts the threads and prepares this thread for calls.
 pub fn warm_up() -> Result<(), PolicyError> {
     let limits = PolicyLimits { ms_per_call: 1000, memory_bytes: 1 << 20, ..PolicyLimits::default() };
@@ -64,5 +66,6 @@ pub fn shut_down() {
         let _turn = ONE_AT_A_TIME.lock();
         join_workers();
         ticker::stop();
+        cache::COMPILED.clear();
     }
 }

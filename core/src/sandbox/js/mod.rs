@@ -6,7 +6,7 @@ pub(super) mod protocol;
 
 use std::ops::Range;
 
-use wasmtime::{Instance, Linker, Memory, TypedFunc};
+use wasmtime::{Engine, Instance, Linker, Memory, Module, TypedFunc};
 
 use super::engines::{Lazy, engine};
 use super::guest::{self, Failure, GuestStore};
@@ -34,6 +34,12 @@ pub(super) struct Exports {
     think: TypedFunc<u32, u64>,
 }
 
+/// What the build script compiled. Wasmtime refuses it for other settings, or for an older processor.
+fn precompiled(engine: &Engine) -> wasmtime::Result<Module> {
+    // SAFETY: the bytes are wasmtime's own output for our engine, and lie in this library's read-only data.
+    unsafe { Module::deserialize(engine, include_bytes!(concat!(env!("OUT_DIR"), "/engine.cwasm"))) }
+}
+
 fn compiled_engine(counts_fuel: bool) -> Result<&'static Image, PolicyError> {
     static COMPILED: [Lazy<Image>; 2] = [const { Lazy::new() }; 2];
     let engine = engine(Runtime::Js, counts_fuel)?;
@@ -44,8 +50,12 @@ fn compiled_engine(counts_fuel: bool) -> Result<&'static Image, PolicyError> {
         linker.func_wrap("env", "out_of_memory", || -> wasmtime::Result<()> {
             Err(PolicyCode::MemoryLimit.because("the heap is exhausted").into())
         })?;
-        // QuickJS counts its depth by its stack in linear memory, which is the same on every machine.
-        Ok(Image { scratch_bytes: STACK_BYTES, ..Image::new(&linker, ENGINE, false)? })
+        let image = match precompiled(engine) {
+            Ok(module) => Image::link(&linker, &module),
+            // QuickJS counts its depth by its stack in linear memory, which is the same on every machine.
+            Err(_) => Image::compile(&linker, ENGINE, false),
+        };
+        Ok(Image { scratch_bytes: STACK_BYTES, ..image? })
     })
 }
 
@@ -150,5 +160,16 @@ impl Exports {
         };
         let message = &memory[text][..(len as usize).min(MESSAGE_MAX_BYTES + 3)];
         Err(Failure::Usable(code.because(String::from_utf8_lossy(message))))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_precompiled_engine_serves_the_default_settings_only() {
+        precompiled(engine(Runtime::Js, false).unwrap()).unwrap();
+        assert!(precompiled(engine(Runtime::Js, true).unwrap()).is_err());
     }
 }

@@ -7,7 +7,7 @@ use super::bulk::{Bulk, PIECE_BYTES};
 use super::{Rewriter, Segment};
 
 /// What counted frames may add up to. The native stack is larger by the largest frame.
-pub(in crate::sandbox) const COUNTED_STACK_BYTES: i32 = 6 << 20;
+pub const COUNTED_STACK_BYTES: i32 = 6 << 20;
 const FRAME_BYTES: u32 = 128;
 const VALUE_BYTES: u32 = 16;
 

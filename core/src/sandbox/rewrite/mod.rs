@@ -1,7 +1,8 @@
 //! Rewrites a valid module so that the host can save its state and stop it in time.
 //!
 //! Wasmtime reaches only what a module exports, so all mutable state is exported. Everything is added
-//! at the end of its index space, which lets the rest be copied as it is.
+//! at the end of its index space, which lets the rest be copied as it is. The build script includes
+//! this module too.
 
 mod body;
 mod bulk;
@@ -20,7 +21,7 @@ use wasmparser::{
 pub(super) use body::COUNTED_STACK_BYTES;
 use bulk::Bulk;
 
-use super::engines::FEATURES;
+use super::compiler::FEATURES;
 
 /// Raise it with any change that can alter a result, a count of fuel or a snapshot.
 pub(super) const REVISION: u8 = 1;
@@ -34,7 +35,6 @@ pub(super) const DROP_AGAIN: &str = "playerthree:drop-again";
 pub(super) const DEPTH: &str = "playerthree:depth";
 
 /// The names under which a rewritten module exports its state.
-#[derive(Default)]
 pub(super) struct StateNames {
     pub memories: Vec<String>,
     /// The mutable ones.
@@ -43,6 +43,26 @@ pub(super) struct StateNames {
     pub tables: Vec<String>,
     /// Those that the tables and globals above can come to hold.
     pub functions: Vec<String>,
+}
+
+impl StateNames {
+    pub fn among<'a>(exports: impl Iterator<Item = &'a str>) -> Self {
+        let exports: Vec<_> = exports.collect();
+        let of = |kind| {
+            let prefix = state_prefix(kind);
+            exports.iter().filter(|name| name.starts_with(&prefix)).map(|name| name.to_string()).collect()
+        };
+        Self {
+            memories: of(ExportKind::Memory),
+            globals: of(ExportKind::Global),
+            tables: of(ExportKind::Table),
+            functions: of(ExportKind::Func),
+        }
+    }
+}
+
+fn state_prefix(kind: ExportKind) -> String {
+    format!("{PREFIX}{kind:?}-")
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -73,7 +93,7 @@ struct Rewriter {
 }
 
 /// With `counts_depth`, recursion traps at the same depth on every machine.
-pub(super) fn rewrite(module: &[u8], counts_depth: bool) -> Result<(Vec<u8>, StateNames)> {
+pub(super) fn rewrite(module: &[u8], counts_depth: bool) -> Result<Vec<u8>> {
     let mut rewriter = Rewriter { counts_depth, ..Rewriter::default() };
     let (mut sections, mut validator) = (Vec::new(), Validator::new_with_features(FEATURES));
     for payload in Parser::new(0).parse_all(module) {
@@ -85,7 +105,8 @@ pub(super) fn rewrite(module: &[u8], counts_depth: bool) -> Result<(Vec<u8>, Sta
         }
     }
     let (types, functions) = rewriter.add_functions();
-    let (globals, names) = (rewriter.add_globals(), rewriter.export_state());
+    let globals = rewriter.add_globals();
+    rewriter.export_state();
 
     let no_globals = RawSection { id: SectionId::Global as u8, data: &[0] };
     let own_globals = sections.iter().find(|section| section.id == no_globals.id).unwrap_or(&no_globals);
@@ -103,7 +124,7 @@ pub(super) fn rewrite(module: &[u8], counts_depth: bool) -> Result<(Vec<u8>, Sta
             _ => _ = rewritten.section(section),
         }
     }
-    Ok((rewritten.finish(), names))
+    Ok(rewritten.finish())
 }
 
 /// Writes one section with the entries of both.
@@ -232,24 +253,16 @@ impl Rewriter {
         globals
     }
 
-    fn export_state(&mut self) -> StateNames {
+    fn export_state(&mut self) {
         let mut export = |kind: ExportKind, indices: Vec<u32>| {
-            let name = |index| {
-                let name = format!("{PREFIX}{kind:?}-{index}");
-                self.exports.export(&name, kind, index);
-                name
-            };
-            indices.into_iter().map(name).collect()
+            for index in indices {
+                self.exports.export(&format!("{}{index}", state_prefix(kind)), kind, index);
+            }
         };
         let holds_references = self.changes_tables || self.has_reference_global;
-        StateNames {
-            memories: export(ExportKind::Memory, (0..self.memories).collect()),
-            globals: export(ExportKind::Global, self.mutable_globals.clone()),
-            tables: export(ExportKind::Table, (0..self.tables).filter(|_| self.changes_tables).collect()),
-            functions: export(
-                ExportKind::Func,
-                self.referenced.iter().copied().filter(|_| holds_references).collect(),
-            ),
-        }
+        export(ExportKind::Memory, (0..self.memories).collect());
+        export(ExportKind::Global, self.mutable_globals.clone());
+        export(ExportKind::Table, (0..self.tables).filter(|_| self.changes_tables).collect());
+        export(ExportKind::Func, self.referenced.iter().copied().filter(|_| holds_references).collect());
     }
 }

@@ -8,7 +8,7 @@ use wasmparser::{
     Validator, ValidatorResources,
 };
 
-use crate::sandbox::engines::FEATURES;
+use crate::sandbox::compiler::FEATURES;
 use crate::sandbox::{PolicyCode, PolicyError};
 
 const MAX_TYPES: u64 = 1_000;

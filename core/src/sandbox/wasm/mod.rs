@@ -46,7 +46,7 @@ impl Program {
         let mut linker = Linker::new(engine(Runtime::Wasm, limits.fuel.is_some())?);
         linker.func_wrap("env", "log", guest::log).map_err(PolicyError::host)?;
         // The module is valid and within our limits, so a failure is the host's.
-        let image = Image::new(&linker, code, limits.fuel.is_some()).map_err(PolicyError::host)?;
+        let image = Image::compile(&linker, code, limits.fuel.is_some()).map_err(PolicyError::host)?;
         Ok(Self { image, max_memory_bytes, detail })
     }
 }

@@ -6,7 +6,7 @@ use wasmparser::{BinaryReaderError, Parser, Payload, TypeRef, ValType, Validator
 
 use super::complexity;
 use crate::limits::{Detail, PolicyLimits};
-use crate::sandbox::engines::FEATURES;
+use crate::sandbox::compiler::FEATURES;
 use crate::sandbox::instance::read_detail;
 use crate::sandbox::{PolicyCode, PolicyError};
 

@@ -1,0 +1,88 @@
+//! Keeps the wasm modules that were compiled last, since a commander brings the same one to every match.
+
+use std::collections::VecDeque;
+
+use parking_lot::Mutex;
+
+use super::Artifact;
+use crate::limits::PolicyLimits;
+
+const MAX_ARTIFACTS: usize = 64;
+const MAX_CODE_BYTES: usize = 32 << 20;
+
+pub(super) static COMPILED: Cache = Cache::new();
+
+/// The latest used is first.
+pub(super) struct Cache(Mutex<VecDeque<Artifact>>);
+
+impl Cache {
+    const fn new() -> Self {
+        Self(Mutex::new(VecDeque::new()))
+    }
+
+    pub fn find(&self, hash: [u8; 32], limits: &PolicyLimits) -> Option<Artifact> {
+        let mut kept = self.0.lock();
+        let position = kept.iter().position(|known| known.hash() == hash && known.limits() == limits)?;
+        let found = kept.remove(position)?;
+        kept.push_front(found.clone());
+        Some(found)
+    }
+
+    pub fn keep(&self, artifact: &Artifact) {
+        let mut kept = self.0.lock();
+        kept.push_front(artifact.clone());
+        let mut bytes = 0;
+        let fits = |artifact: &&Artifact| {
+            bytes += artifact.0.program.image().code_bytes();
+            bytes <= MAX_CODE_BYTES
+        };
+        let fitting = kept.iter().take(MAX_ARTIFACTS).take_while(fits).count();
+        kept.truncate(fitting);
+    }
+
+    pub fn clear(&self) {
+        self.0.lock().clear();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::limits::Runtime;
+
+    fn compiled(number: usize, data_bytes: usize, limits: &PolicyLimits) -> Artifact {
+        let module = format!(
+            r#"(module (memory (export "memory") 16 16) (data (i32.const 0) "{}")
+              (func (export "alloc") (param i32) (result i32) (i32.const {number}))
+              (func (export "think") (param i32 i32) (result i64) (i64.const 0)))"#,
+            "x".repeat(data_bytes)
+        );
+        Artifact::compile(Runtime::Wasm, &wat::parse_str(module).unwrap(), limits).unwrap()
+    }
+
+    #[test]
+    fn a_module_is_found_only_under_the_limits_that_it_was_checked_against() {
+        let (cache, limits) = (Cache::new(), PolicyLimits::default());
+        let artifact = compiled(0, 0, &limits);
+        cache.keep(&artifact);
+        assert!(Arc::ptr_eq(&cache.find(artifact.hash(), &limits).unwrap().0, &artifact.0));
+        assert!(cache.find(artifact.hash(), &PolicyLimits { fuel: Some(1), ..limits }).is_none());
+    }
+
+    #[test]
+    fn the_longest_unused_goes_first_by_count_and_by_size() {
+        let limits = PolicyLimits { max_artifact_bytes: 700_000, ..PolicyLimits::default() };
+        for (data_bytes, most) in [(0, MAX_ARTIFACTS), (690_000, MAX_CODE_BYTES / 690_000)] {
+            let cache = Cache::new();
+            let artifacts: Vec<_> = (0..=most).map(|number| compiled(number, data_bytes, &limits)).collect();
+            for artifact in &artifacts {
+                cache.keep(artifact);
+                assert!(cache.find(artifacts[0].hash(), &limits).is_some());
+            }
+            assert!(cache.find(artifacts[1].hash(), &limits).is_none());
+            assert!(cache.find(artifacts[most].hash(), &limits).is_some());
+        }
+    }
+}
