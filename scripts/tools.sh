@@ -5,6 +5,7 @@ WASM_RUST_VERSION=1.96.0
 WASM_CLANG_PACKAGES=(clang-19 lld-19 llvm-19)
 
 ACTIONLINT_VERSION=1.7.12
+EXTISM_VERSION=1.41.0
 
 install_system_packages() {
   if ! command -v apt-get >/dev/null; then
@@ -53,6 +54,19 @@ need_actionlint() {
     exit 1
   fi
   touch "$prefix/.complete"
+}
+
+# Links .tools/libextism.so to the pinned Extism, which its makers ship in a Python package.
+need_extism() {
+  local prefix=$root/.tools/extism-$EXTISM_VERSION
+  if [ ! -e "$prefix/.complete" ]; then
+    python3 -m pip --version >/dev/null 2>&1 || install_system_packages python3-pip
+    echo "Installing Extism $EXTISM_VERSION in .tools" >&2
+    rm -rf "$prefix"
+    python3 -m pip install --quiet --no-deps --only-binary :all: --target "$prefix" "extism-sys==$EXTISM_VERSION" >&2 || return
+    touch "$prefix/.complete"
+  fi
+  ln -sf "extism-$EXTISM_VERSION/extism_sys/libextism_sys.so" "$root/.tools/libextism.so"
 }
 
 # Installs the pinned Rust with its wasm32 target under .tools, apart from the user's own Rust.
