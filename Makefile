@@ -33,7 +33,7 @@ LINK_STATIC := $(OUT)/libplayerthree.a -lpthread -ldl -lm
 COMPILE_C = mkdir -p $(@D) && $(CC) -std=c11 $(CFLAGS) $(STRICT) -o $@ $(filter %.c,$^)
 
 .PHONY: build demo demo-node test lint bench header engine check-engine rust node programs postgres clean
-.PHONY: install uninstall archive test-rebuilds cmake sdl2 skirmish soak lint-workflows
+.PHONY: install uninstall archive test-rebuilds cmake sdl2 skirmish soak lint-workflows bench-policies bench-guests extism
 .NOTPARALLEL:
 
 build: node
@@ -97,6 +97,13 @@ $(C_OUT)/%: tests/c/%.c $(wildcard tests/c/support.[ch]) include/playerthree.h |
 
 $(C_OUT)/scenario $(C_OUT)/bench_mcp: tests/c/arena.c tests/c/arena.h
 
+$(C_OUT)/bench: $(wildcard tests/c/bench_game.[ch] tests/c/bench_recording.[ch])
+
+$(C_OUT)/bench_extism: LINK_SHARED += -ldl
+
+$(C_OUT)/bench_first: tests/c/bench_first.c include/playerthree.h
+	$(COMPILE_C) -ldl
+
 $(C_OUT)/server: $(wildcard tests/c/arena.[ch] tests/c/list_store.[ch])
 
 $(C_OUT)/bench_host: tests/c/arena.c tests/c/arena.h $(filter-out %/main.c %/agent.c,$(wildcard examples/c/*.[ch]))
@@ -113,6 +120,9 @@ cmake:
 
 sdl2:
 	bash -c ". scripts/tools.sh && need_sdl2"
+
+extism:
+	bash -c 'root=$$PWD && . scripts/tools.sh && need_extism'
 
 test: node_modules/.package-lock.json postgres cmake sdl2
 	cargo test $(CARGO_FLAGS)
@@ -131,7 +141,7 @@ test-rebuilds: node_modules/.package-lock.json cmake
 lint-workflows:
 	bash -c 'root=$$PWD && . scripts/tools.sh && need_actionlint && actionlint .github/workflows/*.yml'
 
-lint: lint-workflows node $(addprefix $(C_OUT)/,bench bench_host bench_limits bench_mcp soak)
+lint: lint-workflows node bench-guests $(addprefix $(C_OUT)/,bench bench_extism bench_first bench_host bench_limits bench_mcp soak)
 	cargo fmt --all --check
 	rustfmt --edition 2024 --check core/guest/src/lib.rs examples/policies/rust/src/lib.rs tests/packaging/slow/rust-game.rs
 	cargo clippy $(CARGO_FLAGS) --all-targets -- -D warnings
@@ -140,13 +150,24 @@ lint: lint-workflows node $(addprefix $(C_OUT)/,bench bench_host bench_limits be
 	scripts/check-platforms.sh
 	npm run --silent lint
 
+# Compiles isolated-vm, against the headers of the installed Node if it has them.
+tests/bench/node_modules/.package-lock.json: tests/bench/package-lock.json
+	prefix=$$(node -p 'path.resolve(process.execPath, "../..")'); \
+		[ ! -e "$$prefix/include/node/node.h" ] || export npm_config_nodedir="$${npm_config_nodedir:-$$prefix}"; \
+		cd tests/bench && npm_config_build_from_source=true npm ci --no-audit --no-fund
+
+bench-guests:
+	scripts/build-bench-guests.sh target/bench
+
+bench-policies: node tests/bench/node_modules/.package-lock.json extism bench-guests $(addprefix $(C_OUT)/,bench bench_extism bench_first)
+	node tests/bench/policies.mjs "$(ARGS)"
+
 # `make bench ARGS=scan` times only the rows with that in their name.
-bench: node $(addprefix $(C_OUT)/,bench bench_host bench_limits bench_mcp driver server) postgres
-	node tests/bench/policies.mjs $(ARGS)
-	node tests/bench/limits.mjs $(ARGS)
-	node tests/bench/host.mjs $(ARGS)
-	node tests/bench/library.mjs $(ARGS)
-	node tests/bench/mcp.mjs $(ARGS)
+bench: bench-policies $(addprefix $(C_OUT)/,bench_host bench_limits bench_mcp driver server) postgres
+	node tests/bench/limits.mjs "$(ARGS)"
+	node tests/bench/host.mjs "$(ARGS)"
+	node tests/bench/library.mjs "$(ARGS)"
+	node tests/bench/mcp.mjs "$(ARGS)"
 
 # `make soak ARGS=C` or `ARGS=Node` runs one of the two.
 soak: node $(C_OUT)/soak

@@ -6,7 +6,7 @@ import { createPlayerThreeHost, practiceLocal } from 'playerthree/host';
 import { definition as rush } from '../../examples/typescript/dist/game.js';
 import { arenaDefinition, ROLES } from '../support/arena.mjs';
 import { inRepo, startC } from '../support/programs.mjs';
-import { peerFor } from './peer.mjs';
+import { peerFor } from './peers/quickjs.mjs';
 import { isPicked, printHead, printRow, quantile, rounded } from './table.mjs';
 
 const ROUNDS = 9;

@@ -7,9 +7,9 @@ import { ROOMY } from '../support/limits.mjs';
 import { inRepo, startC, startProgram } from '../support/programs.mjs';
 import { js, wasm } from '../support/sandbox.mjs';
 import { usageOf } from '../support/usage.mjs';
-import { peerFor } from './peer.mjs';
+import { peerFor } from './peers/quickjs.mjs';
 import { isPicked, printHead, printRow, quantile, rounded } from './table.mjs';
-import { workloads } from './workloads.mjs';
+import { workloadNamed } from './workloads.mjs';
 
 const [MIB, GIB, PAGE_BYTES] = [1 << 20, 1 << 30, 65_536];
 const MS_PER_CALL = 20;
@@ -19,7 +19,6 @@ const FUEL = 1e9;
 
 const size = (bytes) => (bytes < GIB ? `${bytes / MIB} MiB` : `${bytes / GIB} GiB`);
 const median = (samples) => quantile(samples, 0.5);
-const workload = (name) => workloads.find((each) => each.name === name);
 
 async function table(title, columns, rows, measure) {
   const picked = rows.filter(isPicked);
@@ -95,7 +94,7 @@ async function inTurns(routes) {
 }
 
 async function snapshots({ memoryBytes, units }) {
-  const [{ code, observe }, large] = [workload(`scan, ${units} units`), workload('scan, 560 units')];
+  const [{ code, observe }, large] = [workloadNamed(`scan, ${units} units`), workloadNamed('scan, 560 units')];
   const texts = Array.from({ length: CALLS_PER_ROUND }, (_, tick) => JSON.stringify(large.observe(tick)));
   const [peer, c, observation] = [peerFor(large.code), startC('bench_limits'), observe(0)];
   const { instance } = await loadPolicy('js', code, { ...ROOMY, memoryBytes });
@@ -137,7 +136,7 @@ await table(
   'CPU µs in the sandbox for a call, and against the default',
   ['Workload', 'Default', 'Fuel', 'No signal handlers', 'Both', 'Fuel per call'],
   [
-    ...['scan, 8 units', 'scan, 560 units', 'path, 8 units'].map(workload),
+    ...['scan, 8 units', 'scan, 560 units', 'path, 8 units'].map(workloadNamed),
     { name: '10,000 turns of an adding loop', code: 'function think(n) { let sum = 0; for (let i = 0; i < n; i++) sum += i; return [sum]; }', observe: () => 10_000 },
   ].map((row) => ({ ...row, name: `modes, ${row.name}` })),
   modes,

@@ -12,3 +12,22 @@ export function printHead(title, columns) {
   printRow(columns);
   printRow(columns.map(() => '---'));
 }
+
+/** Prints nothing if there are no rows. */
+export function printTable(title, columns, rows) {
+  if (rows.length > 0) printHead(title, columns);
+  for (const row of rows) printRow(row);
+}
+
+const ratio = (value) => `**${value.toFixed(value < 10 ? 2 : 1)}x**`;
+
+/** A figure of ours, and how many times greater each of the peers' is. */
+export const against = (ours, peers, text = rounded(ours)) => [text, ...peers.map((theirs) => ratio(theirs / ours))].join(' ');
+
+/** `columns` has, for each route to show, the routes that it is compared with. */
+export function printTimes(title, columns, rows) {
+  const cell = (times, [name, peers]) =>
+    against(times[name].median, peers.map((peer) => times[peer].median), `${rounded(times[name].median)} (${rounded(times[name].p99)})`);
+  const cells = ({ name, label = name, times }) => [label, ...Object.entries(columns).map((column) => cell(times, column))];
+  printTable(title, ['Workload', ...Object.keys(columns)], rows.map(cells));
+}

@@ -1,23 +1,13 @@
-/* The C side of the benchmark, which tests/bench/policies.mjs drives.
- *   {prepare: {runtime, hex, schema, observations: [text, ...]}}
- *   {time: "text" | "writer", calls}   gives {micros: [...], outputs: [intents, ...]}
- *   {instances, calls}                 gives {pssBytes}, the growth for each instance */
+/* The C side of tests/bench/policies.mjs. A process serves one workload.
+ *   {prepare: {runtime, hex, limits, schema, observations: [text, ...]}}
+ *   {match: {manifest, settings, seats}}   starts the match that the tick routes play
+ *   {route, checks, calls}                 gives {outputs} of `checks` calls, then {micros} of `calls` more
+ *   {instances, calls}                     gives {bytes}, the growth in PSS for each instance */
+#include "bench_game.h"
 #include "support.h"
 
-/* A unit of workloads/observation.mjs, as an engine would hold it. */
-typedef struct unit {
-    uint32_t id;
-    char kind[8], team[8], plane[8];
-    double x, y;
-    int64_t hp;
-} unit;
-
-typedef struct observation {
-    char *text;
-    size_t len, unit_count;
-    int64_t tick;
-    unit *units;
-} observation;
+typedef enum route { TEXT, WRITER, DOC, TICK_TEXT, TICK_WRITER, LOAD_NEW, LOAD_AGAIN, ROUTE_COUNT } route;
+static const char *const ROUTES[] = {"text", "writer", "doc", "tick, text", "tick, writer", "load, new", "load, again"};
 
 static observation observations[64];
 static size_t observation_count;
@@ -27,38 +17,15 @@ static p3_policy *policy;
 static p3_schema *schema;
 static p3_writer *writer;
 
-static void copy_name(char name[8], p3_value from, const char *key) {
-    p3_str text = p3_value_string(p3_value_get(from, key));
-    snprintf(name, 8, "%.*s", (int)text.len, text.ptr);
-}
-
-static void keep(observation *kept, p3_value text) {
-    free(kept->text);
-    free(kept->units);
-    p3_doc *doc;
-    OK(p3_doc_parse(p3_value_string(text), &doc, &error));
-    p3_value units = p3_value_get(p3_doc_root(doc), "units");
-    *kept = (observation){c_string(text), p3_value_string(text).len, p3_value_len(units),
-                          p3_value_int(p3_value_get(p3_doc_root(doc), "tick")), calloc(p3_value_len(units), sizeof(unit))};
-    for (size_t i = 0; i < kept->unit_count; i++) {
-        p3_value from = p3_value_at(units, i);
-        unit *to = &kept->units[i];
-        to->id = (uint32_t)p3_value_id(p3_value_get(from, "id"));
-        copy_name(to->kind, from, "kind");
-        copy_name(to->team, from, "team");
-        copy_name(to->plane, from, "plane");
-        to->x = p3_value_number(p3_value_get(from, "x"));
-        to->y = p3_value_number(p3_value_get(from, "y"));
-        to->hp = p3_value_int(p3_value_get(from, "hp"));
-    }
-    p3_doc_free(doc);
-}
+static size_t count_of(p3_value object, const char *key) { return (size_t)p3_value_int(p3_value_get(object, key)); }
 
 static void prepare(p3_value request) {
-    p3_policy_free(policy);
-    p3_schema_free(schema);
+    p3_value given = p3_value_get(request, "limits"), node = p3_value_get(request, "schema"), texts = p3_value_get(request, "observations");
     limits = p3_default_limits();
-    limits.ms_per_call = 1000;
+    limits.ms_per_call = (uint32_t)count_of(given, "msPerCall");
+    limits.memory_bytes = count_of(given, "memoryBytes");
+    limits.max_artifact_bytes = (uint32_t)count_of(given, "maxArtifactBytes");
+    limits.max_intents_per_call = (uint32_t)count_of(given, "maxIntentsPerCall");
     desc = (p3_policy_desc){
         .struct_size = sizeof desc,
         .runtime = p3_value_is(p3_value_get(request, "runtime"), "js") ? P3_JS : P3_WASM,
@@ -66,59 +33,106 @@ static void prepare(p3_value request) {
         .limits = &limits,
     };
     OK(p3_policy_load(&desc, &policy, &error));
-    OK(p3_schema_parse(str(json(p3_value_get(request, "schema"))), &schema, &error));
-    p3_value texts = p3_value_get(request, "observations");
+    OK(p3_schema_parse(str(json(node)), &schema, &error));
     observation_count = p3_value_len(texts);
     CHECK(observation_count <= sizeof observations / sizeof *observations);
-    for (size_t i = 0; i < observation_count; i++) keep(&observations[i], p3_value_at(texts, i));
+    for (size_t i = 0; i < observation_count; i++) {
+        p3_doc *doc;
+        observations[i].text = str(c_string(p3_value_at(texts, i)));
+        OK(p3_doc_parse(observations[i].text, &doc, &error));
+        record(&observations[i].calls, node, NULL, p3_doc_root(doc));
+        p3_doc_free(doc);
+    }
 }
 
-static void write_observation(const observation *seen) {
-    p3_write_object(writer, NULL);
-    p3_write_int(writer, "tick", seen->tick);
-    p3_write_array(writer, "units");
-    for (const unit *each = seen->units; each < seen->units + seen->unit_count; each++) {
-        p3_write_object(writer, NULL);
-        p3_write_id(writer, "id", "e", each->id);
-        p3_write_string(writer, "kind", each->kind);
-        p3_write_string(writer, "team", each->team);
-        p3_write_string(writer, "plane", each->plane);
-        p3_write_number(writer, "x", each->x);
-        p3_write_number(writer, "y", each->y);
-        p3_write_int(writer, "hp", each->hp);
-        p3_write_end(writer);
-    }
-    p3_write_end(writer);
-    p3_write_end(writer);
-}
+/* Each timed_ function gives its microseconds, and writes the intents to `output` unless that is NULL. */
 
 /* What a match does for one policy: read the game's output, guard it, and call. */
-static p3_value guarded_call(p3_policy *called, const observation *seen, bool from_text) {
+static double timed_guarded_call(p3_policy *called, const observation *seen, bool from_text, p3_writer *output) {
     p3_doc *doc;
     p3_call call;
+    double start = now_micros();
     if (from_text) {
-        OK(p3_doc_parse((p3_str){seen->text, seen->len}, &doc, &error));
+        OK(p3_doc_parse(seen->text, &doc, &error));
     } else {
-        write_observation(seen);
+        replay(&seen->calls, writer);
         OK(p3_writer_finish(writer, &doc, &error));
     }
     OK(p3_schema_check(schema, p3_doc_root(doc), &error));
     OK(p3_policy_call(called, doc, &call, &error));
     p3_doc_free(doc);
-    return call.intents;
+    double micros = now_micros() - start;
+    if (output) p3_write_value(output, NULL, call.intents);
+    return micros;
 }
 
-static void time_calls(bool from_text, size_t calls, p3_writer *reply) {
+/* The document is new each time, so that nothing an earlier call left in it can help. */
+static double timed_bare_call(const observation *seen, p3_writer *output) {
+    p3_doc *doc;
+    p3_call call;
+    OK(p3_doc_parse(seen->text, &doc, &error));
+    double start = now_micros();
+    OK(p3_policy_call(policy, doc, &call, &error));
+    double micros = now_micros() - start;
+    if (output) p3_write_value(output, NULL, call.intents);
+    p3_doc_free(doc);
+    return micros;
+}
+
+static double timed_tick(const observation *seen, bool from_text, p3_writer *output) {
+    if (output) p3_write_array(output, NULL);
+    double start = now_micros();
+    play_tick(seen, from_text, output);
+    double micros = now_micros() - start;
+    if (output) p3_write_end(output);
+    return micros;
+}
+
+/* The policy with a source that no cache has seen. Valid until the next call. */
+static p3_policy_desc new_edition(void) {
+    static char *source;
+    static unsigned edition;
+    size_t size = desc.code.len + 32;
+    CHECK(source = realloc(source, size));
+    snprintf(source, size, "var edition = %u;\n%.*s", ++edition, (int)desc.code.len, desc.code.ptr);
+    p3_policy_desc changed = desc;
+    changed.code = str(source);
+    return changed;
+}
+
+static double timed_load(p3_policy_desc loading, const observation *seen, p3_writer *output) {
+    p3_policy *loaded;
+    double start = now_micros();
+    OK(p3_policy_load(&loading, &loaded, &error));
+    double micros = now_micros() - start;
+    timed_guarded_call(loaded, seen, true, output);
+    p3_policy_free(loaded);
+    return micros;
+}
+
+static double timed(route taken, size_t index, p3_writer *output) {
+    const observation *seen = &observations[index % observation_count];
+    switch (taken) {
+    case TEXT:
+    case WRITER: return timed_guarded_call(policy, seen, taken == TEXT, output);
+    case DOC: return timed_bare_call(seen, output);
+    case TICK_TEXT:
+    case TICK_WRITER: return timed_tick(seen, taken == TICK_TEXT, output);
+    default: return timed_load(taken == LOAD_NEW ? new_edition() : desc, seen, output);
+    }
+}
+
+static void take_turn(p3_value request, p3_writer *reply) {
+    route taken = TEXT;
+    while (!p3_value_is(p3_value_get(request, "route"), ROUTES[taken])) CHECK(++taken < ROUTE_COUNT);
+    size_t checks = count_of(request, "checks"), calls = count_of(request, "calls");
     p3_write_array(reply, "outputs");
-    for (size_t i = 0; i < observation_count; i++) p3_write_value(reply, NULL, guarded_call(policy, &observations[i], from_text));
+    for (size_t i = 0; i < checks; i++) timed(taken, i, reply);
     p3_write_end(reply);
     p3_write_array(reply, "micros");
-    for (size_t i = 0; i < calls; i++) {
-        double start = now_micros();
-        guarded_call(policy, &observations[i % observation_count], from_text);
-        p3_write_number(reply, NULL, now_micros() - start);
-    }
+    for (size_t i = 0; i < calls; i++) p3_write_number(reply, NULL, timed(taken, checks + i, NULL));
     p3_write_end(reply);
+    check_policies();
 }
 
 static double pss_bytes(void) {
@@ -131,27 +145,27 @@ static double pss_bytes(void) {
     return 1024 * kibibytes;
 }
 
+/* The instances stay until the process ends. */
 static void measure_instances(size_t count, size_t calls, p3_writer *reply) {
-    p3_policy **instances = calloc(count, sizeof *instances);
-    double before = pss_bytes(), start = now_micros();
-    for (size_t i = 0; i < count; i++) OK(p3_policy_load(&desc, &instances[i], &error));
-    p3_write_number(reply, "loadMicros", (now_micros() - start) / (double)count);
-    for (size_t i = 0; i < count * calls; i++) guarded_call(instances[i / calls], &observations[i % observation_count], true);
-    p3_write_number(reply, "pssBytes", (pss_bytes() - before) / (double)count);
-    for (size_t i = 0; i < count; i++) p3_policy_free(instances[i]);
-    free(instances);
+    timed(TEXT, 0, NULL);
+    double before = pss_bytes();
+    for (size_t i = 0; i < count; i++) {
+        p3_policy *instance;
+        p3_policy_desc loading = new_edition();
+        OK(p3_policy_load(&loading, &instance, &error));
+        for (size_t call = 0; call < calls; call++) timed_guarded_call(instance, &observations[call % observation_count], true, NULL);
+    }
+    p3_write_number(reply, "bytes", (pss_bytes() - before) / (double)count);
 }
 
 static void answer(p3_value request, p3_writer *reply) {
-    size_t calls = (size_t)p3_value_int(p3_value_get(request, "calls"));
-    size_t instances = (size_t)p3_value_int(p3_value_get(request, "instances"));
-    if (instances > 0) measure_instances(instances, calls, reply);
-    else if (calls > 0) time_calls(p3_value_is(p3_value_get(request, "time"), "text"), calls, reply);
-    else prepare(p3_value_get(request, "prepare"));
+    if (p3_value_type(p3_value_get(request, "prepare"))) prepare(p3_value_get(request, "prepare"));
+    else if (p3_value_type(p3_value_get(request, "match"))) start_match(p3_value_get(request, "match"), desc.code, observations);
+    else if (p3_value_type(p3_value_get(request, "route"))) take_turn(request, reply);
+    else measure_instances(count_of(request, "instances"), count_of(request, "calls"), reply);
 }
 
 int main(void) {
-    OK(p3_warm_up(&error));
     OK(p3_writer_new(&writer, &error));
     return serve(answer);
 }
