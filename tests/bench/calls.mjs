@@ -87,3 +87,4 @@ function printGrowth(rows) {
 const rows = await measure(workloads.filter(isPicked));
 printCalls(rows);
 printGrowth(rows);
+if (['', 'held'].includes(process.argv[2] ?? '')) printCalls(await measure((await import('./held-out.mjs')).heldOut), 'Held out of tuning: ');
