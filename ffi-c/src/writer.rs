@@ -25,6 +25,21 @@ unsafe fn borrow<'a>(writer: *mut p3_writer) -> Result<&'a mut Writer> {
     required(unsafe { writer.cast::<Writer>().as_mut() }, "writer")
 }
 
+#[inline(always)]
+unsafe fn write_key(writer: &mut Writer, key: *const c_char) -> Result<()> {
+    // SAFETY: the header's rules. A likely key has no NUL, so the comparison stops at the end of `key`.
+    unsafe {
+        let byte = |at: usize| *key.add(at) as u8;
+        let is_key = |likely: &[u8]| {
+            likely.iter().enumerate().all(|(at, each)| byte(at) == *each) && byte(likely.len()) == 0
+        };
+        if !key.is_null() && !writer.likely_key(is_key) {
+            writer.key(c_text(key, "a key")?);
+        }
+    }
+    Ok(())
+}
+
 /// Writes `key`, if there is one, and then `value` with `add`.
 #[inline(always)]
 unsafe fn write<T>(
@@ -35,13 +50,11 @@ unsafe fn write<T>(
 ) -> p3_status {
     let written = plain(|| {
         // SAFETY: the header's rules.
-        let (writer, key) = unsafe { (borrow(writer).ok()?, (!key.is_null()).then(|| c_text(key, "a key"))) };
-        match (key.transpose(), value) {
-            (Ok(key), Ok(value)) => {
-                key.into_iter().for_each(|key| writer.key(key));
-                add(writer, value);
-            }
-            (Err(error), _) | (_, Err(error)) => writer.fail(DataError::Misuse(error.into_message())),
+        let writer = unsafe { borrow(writer).ok()? };
+        // SAFETY: the header's rules.
+        match unsafe { write_key(writer, key) }.and(value) {
+            Ok(value) => add(writer, value),
+            Err(error) => writer.fail(DataError::Misuse(error.into_message())),
         }
         Some(writer.fault().is_none())
     });

@@ -27,6 +27,7 @@ unsafe extern "C" {
     fn malloc_usable_size(block: *const c_void) -> usize;
     // Added by quickjs.patch.
     fn js_forget_shapes(runtime: *mut qjs::JSRuntime);
+    fn JS_SealArenas(runtime: *mut qjs::JSRuntime);
 }
 
 const LARGE_BYTES: usize = 256 << 10;
@@ -64,6 +65,18 @@ pub fn new_runtime() -> *mut qjs::JSRuntime {
         qjs::JS_SetInterruptHandler(HEAP.runtime.get(), Some(on_interrupt), null_mut());
     }
     HEAP.runtime.get()
+}
+
+/// Fills the gaps in the heap, so that what a policy allocates lies together and touches few pages.
+pub fn seal() {
+    js_heap_collect();
+    // SAFETY: the runtime is live.
+    unsafe { JS_SealArenas(HEAP.runtime.get()) };
+    // Nothing so far was as large as this, so no gap is.
+    let end = core::hint::black_box(malloc(LARGE_BYTES));
+    // SAFETY: the block is not used.
+    unsafe { free(end) };
+    while core::hint::black_box(malloc(1)) < end {}
 }
 
 pub fn allow(bytes: usize) {

@@ -62,6 +62,7 @@ extern "C" fn prepare() {
     internals::locate();
     globals::install();
     THINK.set(js::atom("think"));
+    heap::seal();
 }
 
 #[unsafe(no_mangle)]

@@ -106,7 +106,7 @@ impl KeyTree {
             nodes.push(Node {
                 parent,
                 key: start..text.len() as u32,
-                plain: plain_prefix(key) == key.len(),
+                plain: plain_prefix(key) == key.len() && std::str::from_utf8(key).is_ok(),
                 key_count: nodes[parent as usize].key_count + 1,
                 ..Node::default()
             });

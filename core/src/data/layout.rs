@@ -39,18 +39,17 @@ pub const fn span_range(span: u64) -> core::ops::Range<usize> {
     start as usize..start as usize + len as usize
 }
 
-#[inline]
+#[inline(always)]
 fn shape_number(shape: &[u8], index: usize) -> usize {
-    let at = 4 * index;
-    u32::from_le_bytes([shape[at], shape[at + 1], shape[at + 2], shape[at + 3]]) as usize
+    u32::from_le_bytes(shape.as_chunks().0[index]) as usize
 }
 
-#[inline]
+#[inline(always)]
 pub fn key_count(shape: &[u8]) -> usize {
     shape_number(shape, 0)
 }
 
-#[inline]
+#[inline(always)]
 pub fn key_range(shape: &[u8], index: usize) -> core::ops::Range<usize> {
     let first = 4 * (1 + key_count(shape));
     let start = if index == 0 { 0 } else { shape_number(shape, index) };

@@ -12,9 +12,10 @@ const ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
 /// Appends the first `len` bytes. A copy of fixed size needs no call.
 #[inline(always)]
 pub fn append_start<const N: usize>(text: &mut Vec<u8>, bytes: [u8; N], len: usize) {
-    let end = text.len() + len;
+    let end = text.len() + len.min(N);
     text.extend_from_slice(&bytes);
-    text.truncate(end);
+    // SAFETY: the text is at least that long now.
+    unsafe { text.set_len(end) };
 }
 
 #[inline(always)]

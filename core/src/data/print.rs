@@ -2,6 +2,8 @@
 
 use std::io::Write;
 
+use smallvec::SmallVec;
+
 use super::number::{append_start, write_int, write_number};
 use super::text::{is_short_and_plain, needs_escape, plain_prefix, surrogate_at};
 use super::{Array, Object, Text, Unpacked, Value};
@@ -42,7 +44,8 @@ fn print_root<const CANONICAL: bool>(value: Value<'_>, json: &mut String, max_by
         json: std::mem::take(json).into_bytes(),
         max_bytes,
         text: &value.into_raw().0.text,
-        plain_shapes: 0,
+        shapes: [UNSEEN; _],
+        openings: Openings::new(),
     };
     printer.value(value);
     // SAFETY: the printer adds only ASCII, and whole strings that are UTF-8.
@@ -54,8 +57,31 @@ struct Printer<'a, const CANONICAL: bool> {
     max_bytes: usize,
     /// All of the tape's text.
     text: &'a [u8],
-    /// A bit for each of the first shapes whose keys were found to need no escape.
-    plain_shapes: u64,
+    /// By shape number: the first of its `openings`.
+    shapes: [u16; 64],
+    openings: Openings,
+}
+
+/// Keys as they are printed, with their quotes and colon, and their lengths.
+type Openings = SmallVec<[([u8; 32], u8); 16]>;
+const UNSEEN: u16 = u16::MAX;
+const UNFIT: u16 = u16::MAX - 1;
+
+fn add_openings(openings: &mut Openings, object: Object<'_>) -> Option<u16> {
+    let first = openings.len();
+    if object.values().len() > 64 {
+        return None;
+    }
+    for (key, _) in object.iter() {
+        let (bytes, mut text) = (key.as_bytes(), [b'"'; 32]);
+        if plain_prefix(bytes) < bytes.len() || !key.is_well_formed() {
+            return None;
+        }
+        *text.get_mut(bytes.len() + 2)? = b':';
+        text[1..=bytes.len()].copy_from_slice(bytes);
+        openings.push((text, bytes.len() as u8 + 3));
+    }
+    Some(first as u16)
 }
 
 impl<const CANONICAL: bool> Printer<'_, CANONICAL> {
@@ -69,7 +95,7 @@ impl<const CANONICAL: bool> Printer<'_, CANONICAL> {
             Unpacked::Bool(true) => self.json.extend_from_slice(b"true"),
             Unpacked::Bool(false) => self.json.extend_from_slice(b"false"),
             Unpacked::Number(number) => self.number(number),
-            Unpacked::String(text) => self.string(text, is_plain(text)),
+            Unpacked::String(text) => self.string(text),
             Unpacked::Array(array) => self.array(array),
             Unpacked::Object(object) => self.object(object),
         }
@@ -80,21 +106,35 @@ impl<const CANONICAL: bool> Printer<'_, CANONICAL> {
     }
 
     fn object(&mut self, object: Object<'_>) {
-        let bit = 1u64.unbounded_shl(object.shape as u32);
-        let has_plain_keys = self.plain_shapes & bit != 0 || object.iter().all(|(key, _)| is_plain(key));
-        self.plain_shapes |= if has_plain_keys { bit } else { 0 };
-        let member = |this: &mut Self, (key, value)| {
-            this.string(key, has_plain_keys);
-            this.json.push(b':');
-            this.value(value);
-        };
         if CANONICAL {
             let mut members: Vec<_> = object.iter().collect();
             members.sort_by_cached_key(|(key, _)| key.to_utf16());
-            self.list(*b"{}", members.into_iter(), member);
+            self.list(*b"{}", members.into_iter(), Self::member);
+        } else if let Some(first) = self.openings_of(object) {
+            self.list(*b"{}", object.values().iter().zip(first..), |this, (value, opening)| {
+                let (text, len) = this.openings[opening];
+                append_start(&mut this.json, text, len.into());
+                this.value(value);
+            });
         } else {
-            self.list(*b"{}", object.iter(), member);
+            self.list(*b"{}", object.iter(), Self::member);
         }
+    }
+
+    fn member(&mut self, (key, value): (Text<'_>, Value<'_>)) {
+        self.string(key);
+        self.json.push(b':');
+        self.value(value);
+    }
+
+    /// Where the shape's openings begin, if it is among the first and all of its keys fit one.
+    #[inline(always)]
+    fn openings_of(&mut self, object: Object<'_>) -> Option<usize> {
+        let known = self.shapes.get_mut(object.shape)?;
+        if *known == UNSEEN {
+            *known = add_openings(&mut self.openings, object).unwrap_or(UNFIT);
+        }
+        (*known != UNFIT).then_some(usize::from(*known))
     }
 
     #[inline(always)]
@@ -135,28 +175,18 @@ impl<const CANONICAL: bool> Printer<'_, CANONICAL> {
     }
 
     #[inline(always)]
-    fn string(&mut self, text: Text<'_>, is_plain: bool) {
+    fn string(&mut self, text: Text<'_>) {
         let bytes = text.as_bytes();
         let from_start = &self.text[bytes.as_ptr().addr() - self.text.as_ptr().addr()..];
+        self.json.push(b'"');
         match from_start.first_chunk::<16>() {
-            // A copy of fixed size needs no call.
-            Some(chunk) if is_plain && bytes.len() <= chunk.len() => {
-                let mut quoted = [b'"'; 17];
-                quoted[1..].copy_from_slice(chunk);
-                append_start(&mut self.json, quoted, 1 + bytes.len());
+            Some(chunk) if is_short_and_plain(bytes) && text.is_well_formed() => {
+                append_start(&mut self.json, *chunk, bytes.len())
             }
-            _ => {
-                self.json.push(b'"');
-                write_escaped(text, &mut self.json);
-            }
+            _ => write_escaped(text, &mut self.json),
         }
         self.json.push(b'"');
     }
-}
-
-#[inline(always)]
-fn is_plain(text: Text<'_>) -> bool {
-    is_short_and_plain(text.as_bytes()) && text.is_well_formed()
 }
 
 fn write_escaped(text: Text<'_>, json: &mut Vec<u8>) {

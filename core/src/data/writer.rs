@@ -190,6 +190,17 @@ impl Writer {
         self.wtf8_key(key.as_bytes());
     }
 
+    /// Names the next value with the key that came here last time, if `is_wanted` says so. That saves a
+    /// caller from measuring and checking a key of its own. The key is UTF-8 with no control character.
+    #[inline(always)]
+    pub fn likely_key(&mut self, is_wanted: impl FnOnce(&[u8]) -> bool) -> bool {
+        let Buffers { keys, pending, .. } = &*self.buffers;
+        let is_due = self.open.is_object
+            && keys.nodes[self.open.keys as usize].key_count as usize == pending.len() - self.open.start;
+        let guess = keys.guess(self.open.keys, self.open.outer).filter(|(_, key)| is_due && is_wanted(key));
+        guess.inspect(|(node, _)| self.open.keys = *node).is_some()
+    }
+
     /// As [`Self::key`], for a JavaScript string.
     pub fn utf16_key(&mut self, units: impl IntoIterator<Item = u16>) {
         let mut wtf8 = Vec::new();

@@ -25,8 +25,6 @@ pub enum Lane {
 
 struct Pool {
     name: &'static str,
-    /// Whether its jobs come back to back, as the calls of a round and the ticks of a practice run do.
-    lingers: bool,
     state: Mutex<State>,
     work_arrived: Condvar,
 }
@@ -44,17 +42,13 @@ struct State {
 
 static POOLS: LazyLock<[Pool; 3]> = LazyLock::new(|| {
     let [calls, loads, practice] = thread_limits(None);
-    [
-        ("playerthree-call", calls, true),
-        ("playerthree-load", loads, false),
-        ("playerthree-spar", practice, true),
-    ]
-    .map(|(name, max_threads, lingers)| Pool {
-        name,
-        lingers,
-        state: Mutex::new(State { max_threads, ..State::default() }),
-        work_arrived: Condvar::new(),
-    })
+    [("playerthree-call", calls), ("playerthree-load", loads), ("playerthree-spar", practice)].map(
+        |(name, max_threads)| Pool {
+            name,
+            state: Mutex::new(State { max_threads, ..State::default() }),
+            work_arrived: Condvar::new(),
+        },
+    )
 });
 
 /// Stays awake for a moment in case `is_done` comes true. Waking costs more than a small policy's call.
@@ -146,11 +140,10 @@ impl Pool {
         loop {
             if let Some(job) = state.jobs.pop_front() {
                 MutexGuard::unlocked(&mut state, job);
-                if self.lingers {
-                    state.idle += 1;
-                    MutexGuard::unlocked(&mut state, || linger(|| !self.state.lock().jobs.is_empty()));
-                    state.idle -= 1;
-                }
+                // Jobs come back to back: the calls of a round, the loads of a match, the ticks of a practice run.
+                state.idle += 1;
+                MutexGuard::unlocked(&mut state, || linger(|| !self.state.lock().jobs.is_empty()));
+                state.idle -= 1;
             } else if state.threads > state.max_threads || state.joining > 0 {
                 state.threads -= 1;
                 return;

@@ -97,7 +97,7 @@ impl<'s> Checker<'s> {
         let Some(positions) = self.plan(fields, tag, object) else {
             return in_field(fail(SchemaCode::UnknownField), "?");
         };
-        for ((name, field), position) in fields.iter().zip(positions) {
+        for ((name, field), position) in fields.as_slice().iter().zip(positions) {
             let checked = match object.values().get(self.positions[position]) {
                 Some(value) => self.value(&field.schema, value),
                 None => require(field.optional, SchemaCode::MissingField),
@@ -159,7 +159,7 @@ fn check_int(value: Value<'_>, min: i64, max: i64) -> Checked {
     check_num(number, min as f64, max as f64)
 }
 
-#[inline]
+#[inline(always)]
 fn lists(values: &IndexSet<String>, text: Text<'_>) -> bool {
     // Comparing a few short names is quicker than hashing one.
     if values.len() <= 16 {

@@ -1,6 +1,6 @@
 //! Instructions that read variables, and that read and write properties and elements.
 
-use super::machine::{Machine, Ran, Stop, usual};
+use super::machine::{Machine, Ran, Stop, read, usual};
 use crate::internals::{FlatString, Object, Property, Value, op, realm};
 
 /// The object in `value`, for the length of one instruction.
@@ -16,26 +16,28 @@ impl Machine {
         usual(object(self.peek(depth)))
     }
 
-    /// Pushes a variable's value, or at once the field that the next instruction reads from it.
+    /// Pushes a variable's value, or at once the field or length that the next instruction reads from it.
     #[inline(always)]
     pub fn load(&mut self, variable: *mut Value, size: usize) -> Ran {
-        // SAFETY: see the module's header.
-        let value = unsafe { *variable };
+        let value = read(variable);
         self.advance(size);
         if let Some(holder) = object(value)
             && self.opcode() == op::GET_FIELD
             && let Some(field) = holder.own::<2>(self.operand()).flatten().and_then(Property::readable)
         {
-            // SAFETY: the variable keeps the object alive.
-            return self.duplicate(unsafe { *field }, 5);
+            return self.duplicate(read(field), 5);
+        }
+        if self.opcode() == op::GET_LENGTH
+            && let Some(length) = object(value).and_then(Object::array_length)
+        {
+            return self.duplicate(length, 1);
         }
         self.duplicate(value, 0)
     }
 
     #[inline(always)]
     pub fn load_first_two(&mut self) -> Ran {
-        // SAFETY: see the module's header.
-        self.duplicate(unsafe { *self.local(0) }, 0)?;
+        self.duplicate(read(self.local(0)), 0)?;
         self.load(self.local(1), 1)
     }
 
@@ -107,8 +109,7 @@ impl Machine {
     pub fn get_element(&mut self) -> Ran {
         let (array, index) = (self.object_at(1)?, usual(self.peek(0).as_int())? as u32);
         match array.array_slot(index) {
-            // SAFETY: the stack keeps the array alive.
-            Some(slot) => self.replace_with_part(2, unsafe { *slot }, 1),
+            Some(slot) => self.replace_with_part(2, read(slot), 1),
             None => self.replace_with_part(2, usual(array.typed_element(index))?, 1),
         }
     }

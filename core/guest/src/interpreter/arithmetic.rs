@@ -1,6 +1,6 @@
 //! Instructions that compute with numbers.
 
-use super::machine::{Machine, Ran, Stop, usual};
+use super::machine::{Machine, Ran, Stop, read, usual};
 use crate::internals::{Value, op};
 
 /// `None` for a product that is too large, or that may be -0.
@@ -51,6 +51,16 @@ impl Machine {
     }
 
     #[inline(always)]
+    pub fn add(&mut self) -> Ran {
+        self.arithmetic(i32::checked_add, |a, b| Value::float(a + b))
+    }
+
+    #[inline(always)]
+    pub fn subtract(&mut self) -> Ran {
+        self.arithmetic(i32::checked_sub, |a, b| Value::float(a - b))
+    }
+
+    #[inline(always)]
     pub fn on_ints(&mut self, compute: impl Fn(i32, i32) -> Option<i32>) -> Ran {
         let (a, b) = usual(self.ints())?;
         self.replace(2, Value::int(usual(compute(a, b))?))
@@ -79,8 +89,7 @@ impl Machine {
         // `i++`, with `i` declared by `let`.
         if self.code::<u8>(1) == op::PUT_LOC_CHECK {
             let variable = self.local(self.code::<u16>(2).into());
-            // SAFETY: see the module's header.
-            if unsafe { *variable }.as_int().is_some() {
+            if read(variable).as_int().is_some() {
                 // SAFETY: an int holds no reference.
                 unsafe { *variable = stepped };
                 self.advance(4);

@@ -25,8 +25,14 @@ pub fn usual<T>(case: Option<T>) -> Result<T, Stop> {
 /// The variable, unless its declaration has yet to run.
 #[inline(always)]
 pub fn initialised(variable: *mut Value) -> Result<*mut Value, Stop> {
+    usual((read(variable) != Value::UNINITIALIZED).then_some(variable))
+}
+
+/// The value of a variable, field or element that the running function can reach. It adds no reference.
+#[inline(always)]
+pub fn read(slot: *mut Value) -> Value {
     // SAFETY: see the module's header.
-    usual((unsafe { *variable } != Value::UNINITIALIZED).then_some(variable))
+    unsafe { *slot }
 }
 
 /// The start of the patch's `JSActivation`.
