@@ -43,3 +43,19 @@ for (const [name, start] of Object.entries(routes)) {
     for (const policy of table.cases) test(policy.name, () => run(route, policy));
   });
 }
+
+describe('a large JS source, which is loaded from bytecode', () => {
+  const PADDING = ' '.repeat(16 << 10);
+  const hasRoom = ({ source, limits }) => Buffer.byteLength(source + PADDING) <= { ...table.limits, ...limits }.maxArtifactBytes;
+  let route;
+  before(() => (route = routes.C()));
+  after(() => route.stop());
+  for (const policy of table.cases.filter((each) => each.runtime === 'js' && each.source && hasRoom(each))) {
+    test(policy.name, () => run(route, { ...policy, source: policy.source + PADDING }));
+  }
+
+  test('whose bytecode would be many times its size still loads', () => {
+    const source = `const inner = ${'() => '.repeat(20)}(${PADDING}1); function think() { return [String(inner).length]; }`;
+    return run(route, { runtime: 'js', source, calls: [{ intents: [120 + PADDING.length + 3] }] });
+  });
+});

@@ -223,3 +223,29 @@ fn options_merge_by_the_schema() {
         "true invalid: unknown_field at ?; expected MatchOptions: never"
     );
 }
+
+#[test]
+fn numbers_are_spelled_as_a_full_search_would_spell_them() {
+    let near = |power: i64| (power - 1100..power + 1100).map(|whole| whole as f64);
+    let wholes = (0..12)
+        .flat_map(|exponent| near(10i64.pow(exponent)))
+        .chain((0..100_000_000).step_by(9973).map(f64::from));
+    for number in wholes.flat_map(|whole| [whole, -whole, whole / 1000.0, whole / -100.0, whole / 1e4]) {
+        let mut writer = Writer::new();
+        writer.number(number);
+        assert_eq!(writer.finish().unwrap().root().to_canonical_json(), ryu_js::Buffer::new().format(number));
+    }
+}
+
+#[test]
+fn keys_and_strings_of_any_length_are_escaped_wherever_they_need_it() {
+    for (len, special) in
+        (1..40).flat_map(|len| ["a", "é", "\"", "\\", "\n", "\u{1}"].map(|special| (len, special)))
+    {
+        let texts = (0..len).map(|at| ["x".repeat(at), special.into(), "y".repeat(len - at - 1)].concat());
+        let objects: Vec<_> =
+            texts.flat_map(|text| [json!({ "first": 1, &text: text }), json!({ &text: [] })]).collect();
+        let text = json!([objects, objects, {}]).to_string();
+        assert_eq!(tape(&text).root().to_json(), text);
+    }
+}

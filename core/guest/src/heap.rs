@@ -31,6 +31,8 @@ unsafe extern "C" {
 }
 
 const LARGE_BYTES: usize = 256 << 10;
+/// The steps that an overdraft may last, so that a policy on its way to dropping something can do so.
+const OVERDRAWN_STEPS: u32 = 100;
 
 struct Heap {
     runtime: Cell<*mut qjs::JSRuntime>,
@@ -41,6 +43,7 @@ struct Heap {
     collect_at: Cell<usize>,
     /// The most by which the limit was passed since the last collection.
     overdraft: Cell<usize>,
+    overdrawn_steps: Cell<u32>,
 }
 
 static HEAP: Local<Heap> = Local(Heap {
@@ -49,6 +52,7 @@ static HEAP: Local<Heap> = Local(Heap {
     limit: Cell::new(isize::MAX as usize),
     collect_at: Cell::new(usize::MAX),
     overdraft: Cell::new(0),
+    overdrawn_steps: Cell::new(0),
 });
 
 pub fn new_runtime() -> *mut qjs::JSRuntime {
@@ -98,6 +102,7 @@ extern "C" fn js_heap_exhausted() {
 #[unsafe(no_mangle)]
 extern "C" fn js_heap_collect() {
     let (before, overdraft) = (HEAP.used.get(), HEAP.overdraft.take());
+    HEAP.overdrawn_steps.set(0);
     // SAFETY: the runtime is live.
     unsafe {
         js_forget_shapes(HEAP.runtime.get());
@@ -123,7 +128,18 @@ pub fn settle() {
     }
 }
 
-/// QuickJS calls this now and then from loops, which may never create an object and so never collect.
+/// For a loop that may allocate without ever making an object, and so without ever collecting.
+#[inline(always)]
+pub fn settle_now_and_then() {
+    if HEAP.overdraft.get() > 0 {
+        HEAP.overdrawn_steps.update(|steps| steps + 1);
+        if HEAP.overdrawn_steps.get() >= OVERDRAWN_STEPS {
+            js_heap_collect();
+        }
+    }
+}
+
+/// QuickJS calls this now and then from its own loops, for the same reason.
 extern "C" fn on_interrupt(_: *mut qjs::JSContext, _: *mut c_void) -> c_int {
     settle();
     0

@@ -179,6 +179,25 @@ impl Js {
         Self::checked(unsafe { qjs::JS_Eval(context(), source, len as _, SCRIPT_NAME.as_ptr(), flags) })
     }
 
+    /// What [`Self::compile`] gave, as bytes that are never freed.
+    pub fn leak_bytecode(&self) -> Option<&'static [u8]> {
+        let mut len = 0;
+        // SAFETY: the result is null, or has `len` bytes.
+        unsafe {
+            let bytes = qjs::JS_WriteObject(context(), &mut len, self.0, qjs::JS_WRITE_OBJ_BYTECODE as i32);
+            (!bytes.is_null()).then(|| core::slice::from_raw_parts(bytes, len as usize))
+        }
+    }
+
+    /// # Safety
+    /// `bytes` has the `len` bytes that [`Self::leak_bytecode`] gave.
+    pub unsafe fn read_bytecode(bytes: *const c_char, len: usize) -> Result<Self, Thrown> {
+        // SAFETY: the caller vouches for the bytes.
+        Self::checked(unsafe {
+            qjs::JS_ReadObject(context(), bytes.cast(), len as _, qjs::JS_READ_OBJ_BYTECODE as i32)
+        })
+    }
+
     /// Runs what [`Self::compile`] gave.
     pub fn run(self) -> Result<Self, Thrown> {
         // SAFETY: the call takes over the reference.

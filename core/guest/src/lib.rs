@@ -82,18 +82,42 @@ fn take_input(len: usize) -> Vec<u64> {
     words
 }
 
-/// Compiles the source and runs its top level.
+/// Replies with the source's bytecode, or with none if it cannot. The instance is good for nothing else.
 #[unsafe(no_mangle)]
-extern "C" fn start(len: usize, seed: u64, heap_bytes: usize, log_lines: u32, log_line_bytes: usize) -> u64 {
+extern "C" fn compile(len: usize, heap_bytes: usize) -> u64 {
+    heap::allow(heap_bytes);
+    // SAFETY: the source is `len` bytes and a NUL.
+    let script = unsafe { Js::compile(take_input(len).as_ptr().cast(), len) };
+    let bytecode = script.ok().and_then(|script| script.leak_bytecode());
+    heap::settle();
+    packed(
+        protocol::OK,
+        bytecode
+            .filter(|bytecode| bytecode.len() < 1 << (protocol::STATUS_SHIFT - protocol::LENGTH_SHIFT))
+            .unwrap_or_default(),
+    )
+}
+
+/// Runs the top level of a source, or of what `compile` made of one.
+#[unsafe(no_mangle)]
+extern "C" fn start(
+    len: usize,
+    is_bytecode: bool,
+    seed: u64,
+    heap_bytes: usize,
+    log_lines: u32,
+    log_line_bytes: usize,
+) -> u64 {
     heap::allow(heap_bytes);
     random::seed(seed);
     globals::limit_logs(log_lines, log_line_bytes);
     reply(|json| {
-        let source = take_input(len);
-        // SAFETY: the source is `len` bytes and a NUL.
-        let script = unsafe { Js::compile(source.as_ptr().cast(), len) }
+        let code = take_input(len);
+        let read = if is_bytecode { Js::read_bytecode } else { Js::compile };
+        // SAFETY: the code is `len` bytes and a NUL.
+        let script = unsafe { read(code.as_ptr().cast(), len) }
             .map_err(|thrown| Failure::Refused(protocol::COMPILE, describe::exception(thrown)))?;
-        drop(source);
+        drop(code);
         script.run()?;
         js::run_jobs();
         if !Js::global(THINK.get())?.is_function() {
@@ -143,9 +167,13 @@ fn reply(work: impl FnOnce(&mut Vec<u8>) -> Result<(), Failure>) -> u64 {
     // The text is final, so jobs cannot change it.
     js::run_jobs();
     heap::settle();
-    let reply = u64::from(status) << protocol::STATUS_SHIFT
-        | (text.len() as u64) << protocol::LENGTH_SHIFT
-        | text.as_ptr() as u64;
+    let reply = packed(status, &text);
     REPLY.set(text);
     reply
+}
+
+fn packed(status: u8, text: &[u8]) -> u64 {
+    u64::from(status) << protocol::STATUS_SHIFT
+        | (text.len() as u64) << protocol::LENGTH_SHIFT
+        | text.as_ptr() as u64
 }

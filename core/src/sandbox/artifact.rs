@@ -33,6 +33,14 @@ impl Program {
             Self::Wasm(program) => &program.image,
         }
     }
+
+    /// The memory that it keeps to itself.
+    pub fn code_bytes(&self) -> usize {
+        match self {
+            Self::Js(program) => program.code_bytes(),
+            Self::Wasm(program) => program.image.code_bytes(),
+        }
+    }
 }
 
 impl Artifact {
@@ -55,14 +63,19 @@ impl Artifact {
         limits.check().map_err(PolicyError::host)?;
         Self::admit(runtime, code.len(), limits)?;
         let hash = Sha256::digest(code).into();
-        let of = |program| Self(Arc::new(Compiled { limits: limits.clone(), hash, program }));
-        isolated(|| match runtime {
-            Runtime::Js => Ok(of(Program::Js(js::Program::new(code, limits)?))),
-            Runtime::Wasm => COMPILED.find(hash, limits).map(Ok).unwrap_or_else(|| {
-                let artifact = of(Program::Wasm(wasm::Program::compile(code, limits)?));
+        isolated(|| {
+            if let Some(known) = COMPILED.find(hash, limits).filter(|known| known.runtime() == runtime) {
+                return Ok(known);
+            }
+            let program = match runtime {
+                Runtime::Js => Program::Js(js::Program::new(code, limits)?),
+                Runtime::Wasm => Program::Wasm(wasm::Program::compile(code, limits)?),
+            };
+            let artifact = Self(Arc::new(Compiled { limits: limits.clone(), hash, program }));
+            if !matches!(&artifact.0.program, Program::Js(js::Program { bytecode: None, .. })) {
                 COMPILED.keep(&artifact);
-                Ok(artifact)
-            }),
+            }
+            Ok(artifact)
         })?
     }
 

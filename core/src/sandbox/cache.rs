@@ -1,4 +1,5 @@
-//! Keeps the wasm modules that were compiled last, since a commander brings the same one to every match.
+//! Keeps the wasm modules and large JS sources that were compiled last. A commander brings the same one to
+//! every match.
 
 use std::collections::VecDeque;
 
@@ -33,7 +34,7 @@ impl Cache {
         kept.push_front(artifact.clone());
         let mut bytes = 0;
         let fits = |artifact: &&Artifact| {
-            bytes += artifact.0.program.image().code_bytes();
+            bytes += artifact.0.program.code_bytes();
             bytes <= MAX_CODE_BYTES
         };
         let fitting = kept.iter().take(MAX_ARTIFACTS).take_while(fits).count();

@@ -80,10 +80,35 @@ impl Artifact {
                 .because(format_args!("the match data is over {} KiB", MATCH_DATA_MAX_BYTES >> 10)));
         }
         let (running, detail) = isolated(|| {
+            self.make_bytecode()?;
             let mut running = Running::blank(self, None)?;
             running.start(self, options.seed, match_data).map(|detail| (running, detail))
         })??;
         Ok(Instance { artifact: self.clone(), detail, life: Ok(running) })
+    }
+
+    /// Compiles a large JS source once, in an instance of its own and with a load's allowance.
+    fn make_bytecode(&self) -> Result<(), PolicyError> {
+        let Program::Js(program) = &self.0.program else { return Ok(()) };
+        let Some(bytecode) = program.bytecode.as_ref().filter(|bytecode| bytecode.get().is_none()) else {
+            return Ok(());
+        };
+        let Running { mut store, instance, exports: Exports::Js(exports) } = Running::blank(self, None)?
+        else {
+            unreachable!("the exports were made from the program")
+        };
+        let (compiled, _) = metered(&mut store, Allowance::for_load(self.limits()), |store| {
+            program.compile(store, (instance, &exports), self.limits())
+        });
+        _ = bytecode.set(match compiled.map_err(Failure::into_error) {
+            // These depend on the moment, so the next load tries again.
+            Err(error) if matches!(error.code, PolicyCode::Timeout | PolicyCode::HostError) => {
+                return Err(error);
+            }
+            // Loading the source itself then names the fault, if there is one.
+            compiled => compiled.unwrap_or_default(),
+        });
+        Ok(())
     }
 }
 

@@ -58,7 +58,6 @@ unsafe extern "C" fn js_run(activation: *mut Activation) -> Step {
         if step != Step::Next {
             return step;
         }
-        // A loop may allocate without ever making an object, and so without ever collecting.
-        heap::settle();
+        heap::settle_now_and_then();
     }
 }

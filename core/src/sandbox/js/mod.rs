@@ -5,6 +5,7 @@
 pub(super) mod protocol;
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use wasmtime::{Engine, Instance, Linker, Memory, Module, TypedFunc};
 
@@ -23,9 +24,17 @@ pub(super) static ENGINE: &[u8] = include_bytes!("engine.wasm");
 /// The stack is linked first in memory; see `core/guest/build.sh`.
 const STACK_BYTES: usize = 1 << 20;
 
+/// Parsing leaves twice as much memory behind as the result takes, and a wasm memory never shrinks. From
+/// this size on, that costs more than a second instance does.
+const LARGE_SOURCE_BYTES: usize = 16 << 10;
+/// Bytecode is about twice its source, but can be far more: each nested function holds a copy of its text.
+const BYTECODE_PER_SOURCE_BYTE: usize = 4;
+
 pub(super) struct Program {
     pub engine: &'static Image,
     source: Box<str>,
+    /// For a large source: what an instance of its own has compiled, which is empty if it could not.
+    pub bytecode: Option<OnceLock<Box<[u8]>>>,
 }
 
 pub(super) struct Exports {
@@ -76,6 +85,32 @@ impl Program {
         Ok(Self {
             engine: compiled_engine(limits.fuel.is_some())?,
             source: source.strip_prefix('\u{feff}').unwrap_or(source).into(),
+            bytecode: (source.len() >= LARGE_SOURCE_BYTES).then(OnceLock::new),
+        })
+    }
+
+    /// The most that the source and its bytecode can come to.
+    pub fn code_bytes(&self) -> usize {
+        self.source.len() * (1 + BYTECODE_PER_SOURCE_BYTE)
+    }
+
+    /// Uses up the instance.
+    pub fn compile(
+        &self,
+        store: &mut GuestStore,
+        (instance, exports): (Instance, &Exports),
+        limits: &PolicyLimits,
+    ) -> Result<Box<[u8]>, Failure> {
+        let compile = instance.get_typed_func(&mut *store, "compile").map_err(stopped)?;
+        exports.input(store, self.source.len())?.copy_from_slice(self.source.as_bytes());
+        let reply = compile
+            .call(&mut *store, (self.source.len() as u32, limits.memory_bytes as u32))
+            .map_err(stopped)?;
+        let bytecode = &exports.memory.data(&*store)[exports.reply(store, reply)?];
+        Ok(if self.source.len() + bytecode.len() <= self.code_bytes() {
+            bytecode.into()
+        } else {
+            Box::default()
         })
     }
 
@@ -90,10 +125,18 @@ impl Program {
         let start = instance.get_typed_func(&mut *store, "start").map_err(stopped)?;
         let init = instance.get_typed_func(&mut *store, "init").map_err(stopped)?;
 
-        exports.input(store, self.source.len())?.copy_from_slice(self.source.as_bytes());
+        let bytecode = self.bytecode.as_ref().and_then(OnceLock::get).filter(|bytecode| !bytecode.is_empty());
+        let code = bytecode.map_or(self.source.as_bytes(), |bytecode| bytecode);
+        exports.input(store, code.len())?.copy_from_slice(code);
         let heap_bytes = limits.memory_bytes as u32;
-        let arguments =
-            (self.source.len() as u32, seed, heap_bytes, limits.max_log_lines, limits.max_log_line_bytes);
+        let arguments = (
+            code.len() as u32,
+            u32::from(bytecode.is_some()),
+            seed,
+            heap_bytes,
+            limits.max_log_lines,
+            limits.max_log_line_bytes,
+        );
         let reply = start.call(&mut *store, arguments).map_err(stopped)?;
         let declared = &exports.memory.data(&*store)[exports.reply(store, reply)?];
         let detail =

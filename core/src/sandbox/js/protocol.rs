@@ -1,6 +1,6 @@
 //! What the host and the JS engine agree on. The engine's guest crate includes this file too.
 //!
-//! The host calls `reserve` for a buffer, fills it, and passes it to `start`, `init` or `think`.
+//! The host calls `reserve` for a buffer, fills it, and passes it to `compile`, `start`, `init` or `think`.
 //! Each returns a reply: a status in the top byte, then the length and address of its text.
 
 /// The most bytes of JSON that a call may return.
@@ -10,7 +10,7 @@ pub const OUTPUT_MAX_DEPTH: usize = 32;
 /// The longest message of a policy's error, in bytes.
 pub const MESSAGE_MAX_BYTES: usize = 1024;
 
-/// The text is JSON: `think`'s intents, or from `start` the `detail` (empty without one).
+/// The text is `think`'s intents, `start`'s `detail` or `compile`'s bytecode. The last two may be empty.
 pub const OK: u8 = 0;
 // With the other statuses, the text is a message.
 pub const COMPILE: u8 = 1;
