@@ -26,6 +26,7 @@ const KEY = 11;
 const TOO_DEEP = 12;
 const TOO_LARGE = 13;
 const FAILED = 14;
+const INTS = 15;
 
 // The core's limits. They are repeated here so that a cycle or a huge value ends the walk.
 const MAX_DEPTH = 128;
@@ -36,6 +37,7 @@ const KEPT_BUFFER_BYTES = 2 ** 22;
 const KEPT_KEYS = 4096;
 /** Longer strings are copied faster by Node than by a loop. */
 const SHORT_STRING = 48;
+const RUN_ITEMS = 1024;
 /** Room for any operation but a string's text. */
 const OPERATION_BYTES = 16;
 
@@ -100,11 +102,10 @@ class Encoder {
   }
 
   private write(value: unknown, outer: Key, depth: number): void {
-    this.reserve(OPERATION_BYTES);
     if (typeof value === 'number') this.number(value);
     else if (typeof value === 'string') this.string(value);
-    else if (typeof value === 'boolean') this.bytes[this.at++] = value ? TRUE : FALSE;
-    else if (value === null || value === undefined) this.bytes[this.at++] = NULL;
+    else if (typeof value === 'boolean') this.operation(value ? TRUE : FALSE);
+    else if (value === null || value === undefined) this.operation(NULL);
     else if (typeof value === 'object') this.container(value, outer, depth);
     else throw new TypeError(`JSON cannot hold a ${typeof value}`);
   }
@@ -118,21 +119,44 @@ class Encoder {
     }
     if (isArray) this.items(value, outer, depth + 1);
     else this.members(value as Record<string, unknown>, outer, depth + 1);
+    this.operation(END);
+  }
+
+  private operation(operation: number): void {
     this.reserve(1);
-    this.bytes[this.at++] = END;
+    this.bytes[this.at++] = operation;
   }
 
   private items(array: readonly unknown[], outer: Key, depth: number): void {
-    this.bytes[this.at++] = ARRAY;
+    this.operation(ARRAY);
     // Nothing in an array that is too long for the schema is looked at.
     const items = this.strict !== undefined && array.length > this.strict.items ? Array.from({ length: this.strict.items + 1 }) : array;
     const { length } = items;
     if (length > MAX_BYTES) throw new Stop(TOO_LARGE);
-    for (let index = 0; index < length; index++) this.write(this.prepare(items[index], index), outer, depth);
+    for (let index = 0; index < length; ) {
+      const item = items[index];
+      if (isInt(item)) index = this.ints(item, items, index, Math.min(length, index + RUN_ITEMS));
+      else this.write(this.prepare(item, index++), outer, depth);
+    }
+  }
+
+  /** Writes `first`, which is at `start`, and the small whole numbers that follow it. Gives the index after them. */
+  private ints(first: number, items: readonly unknown[], start: number, end: number): number {
+    this.reserve(OPERATION_BYTES + 4 * (end - start));
+    const { view, at } = this;
+    view.setInt32(at + 5, first, true);
+    let count = 1;
+    for (; start + count < end; count++) {
+      const item = items[start + count];
+      if (!isInt(item)) break;
+      view.setInt32(at + 5 + 4 * count, item, true);
+    }
+    this.endBytes(INTS, 4 * count);
+    return start + count;
   }
 
   private members(object: Record<string, unknown>, outer: Key, depth: number): void {
-    this.bytes[this.at++] = OBJECT;
+    this.operation(OBJECT);
     let previous: Key | undefined;
     // V8 turns this form of loop into plain loads, with no array of keys.
     for (const name in object) {
@@ -172,8 +196,9 @@ class Encoder {
   }
 
   private number(value: number): void {
+    this.reserve(OPERATION_BYTES);
     const { at } = this;
-    if ((value | 0) === value && !Object.is(value, -0)) {
+    if (isInt(value)) {
       this.bytes[at] = INT;
       this.view.setInt32(at + 1, value, true);
       this.at = at + 5;
@@ -195,7 +220,7 @@ class Encoder {
       seen |= unit;
       bytes[at + 5 + index] = unit;
     }
-    if (seen < 0x80) this.endString(UTF8, length);
+    if (seen < 0x80) this.endBytes(UTF8, length);
     else this.anyString(text);
   }
 
@@ -203,10 +228,10 @@ class Encoder {
     if (text.length > MAX_BYTES) throw new Stop(TOO_LARGE);
     const encoding = text.isWellFormed() ? 'utf8' : 'utf16le';
     this.reserve(OPERATION_BYTES + Buffer.byteLength(text, encoding));
-    this.endString(encoding === 'utf8' ? UTF8 : UTF16, this.bytes.write(text, this.at + 5, encoding));
+    this.endBytes(encoding === 'utf8' ? UTF8 : UTF16, this.bytes.write(text, this.at + 5, encoding));
   }
 
-  private endString(operation: number, length: number): void {
+  private endBytes(operation: number, length: number): void {
     this.bytes[this.at] = operation;
     this.view.setUint32(this.at + 1, length, true);
     this.at += 5 + length;
@@ -227,6 +252,10 @@ class Encoder {
     this.bytes = bytes;
     this.view = new DataView(bytes.buffer);
   }
+}
+
+function isInt(value: unknown): value is number {
+  return typeof value === 'number' && (value | 0) === value && !Object.is(value, -0);
 }
 
 function isPlain(value: unknown): boolean {

@@ -4,6 +4,7 @@
 //! since a value that is small in the heap can be enormous as text.
 
 use alloc::vec::Vec;
+use core::arch::wasm32::{i8x16_lt, u8x16_bitmask, u8x16_eq, u8x16_splat, v128, v128_or};
 
 use rquickjs_sys as qjs;
 
@@ -129,22 +130,37 @@ fn write_container(value: &Js, depth: usize, json: &mut Vec<u8>) -> Result<(), S
 }
 
 fn write_string(string: &JsString, json: &mut Vec<u8>) -> Result<(), Stop> {
-    let is_plain = |unit: &u8| matches!(unit, b' '..0x80) && !matches!(unit, b'"' | b'\\');
     json.push(b'"');
     match string.units() {
-        Units::Latin1(units) if units.len() <= 16 && units.iter().all(is_plain) => {
-            // SAFETY: the engine's heap ends with more than 16 bytes of the allocator's own.
-            append_start(json, unsafe { units.as_ptr().cast::<[u8; 16]>().read() }, units.len());
+        Units::Latin1(mut units) => {
+            while !units.is_empty() {
+                // SAFETY: the engine's heap ends with more than 16 bytes of the allocator's own.
+                let chunk = unsafe { units.as_ptr().cast::<[u8; 16]>().read() };
+                let plain = plain_prefix(chunk).min(units.len());
+                append_start(json, chunk, plain);
+                units = &units[plain..];
+                if let (..16, Some(special)) = (plain, units.first()) {
+                    write_escaped([(*special).into()].into_iter(), json)?;
+                    units = &units[1..];
+                }
+                make_room(json, 0)?;
+            }
         }
-        Units::Latin1(units) if units.iter().all(is_plain) => {
-            make_room(json, units.len())?;
-            json.extend_from_slice(units);
-        }
-        Units::Latin1(units) => write_escaped(units.iter().map(|unit| (*unit).into()), json)?,
         Units::Utf16(units) => write_escaped(units.iter().copied(), json)?,
     }
     json.push(b'"');
     Ok(())
+}
+
+/// How many of the first units are ASCII that needs no escape.
+#[inline(always)]
+fn plain_prefix(units: [u8; 16]) -> usize {
+    // SAFETY: any 16 bytes are a vector.
+    let units = unsafe { core::mem::transmute::<[u8; 16], v128>(units) };
+    let is = |unit: u8| u8x16_eq(units, u8x16_splat(unit));
+    // As signed bytes, those above ASCII are below the space too.
+    let special = v128_or(i8x16_lt(units, u8x16_splat(b' ')), v128_or(is(b'"'), is(b'\\')));
+    u8x16_bitmask(special).trailing_zeros() as usize
 }
 
 /// Spells escapes as `JSON.stringify` does, because the size limit counts them.

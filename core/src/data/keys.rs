@@ -25,6 +25,8 @@ pub(super) struct Node {
     pub key_count: u32,
     /// The key that last followed this one.
     next: NodeId,
+    /// The key that followed before that, since the variants of a union take turns.
+    earlier: NodeId,
     /// The first key of the last object inside this key's value.
     inner: NodeId,
     /// The tape that last used this run as a shape, and its shape number there.
@@ -92,6 +94,11 @@ impl KeyTree {
     }
 
     fn find_or_add(&mut self, parent: NodeId, outer: NodeId, key: &[u8]) -> NodeId {
+        let Node { next, earlier, .. } = self.nodes[parent as usize];
+        if earlier != NO_KEYS && same_bytes(self.key(earlier), key) {
+            (self.nodes[parent as usize].next, self.nodes[parent as usize].earlier) = (earlier, next);
+            return earlier;
+        }
         let Self { nodes, text, children, hasher } = self;
         let identity = |id: &NodeId| (nodes[*id as usize].parent, key_of(text, &nodes[*id as usize]));
         let found = children.entry(
@@ -114,7 +121,7 @@ impl KeyTree {
         if parent == NO_KEYS {
             nodes[outer as usize].inner = child;
         } else {
-            nodes[parent as usize].next = child;
+            (nodes[parent as usize].next, nodes[parent as usize].earlier) = (child, next);
         }
         child
     }

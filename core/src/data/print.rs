@@ -40,6 +40,8 @@ impl Value<'_> {
 
 fn print_root<const CANONICAL: bool>(value: Value<'_>, json: &mut String, max_bytes: usize) {
     let _mode = DefaultFloatMode::enter();
+    // Most values are intents, which then fit without growing.
+    json.reserve(256);
     let mut printer = Printer::<CANONICAL> {
         json: std::mem::take(json).into_bytes(),
         max_bytes,
@@ -65,7 +67,8 @@ struct Printer<'a, const CANONICAL: bool> {
 /// Keys as they are printed, with their quotes and colon, and their lengths.
 type Openings = SmallVec<[([u8; 32], u8); 16]>;
 const UNSEEN: u16 = u16::MAX;
-const UNFIT: u16 = u16::MAX - 1;
+const SEEN_ONCE: u16 = u16::MAX - 1;
+const UNFIT: u16 = u16::MAX - 2;
 
 fn add_openings(openings: &mut Openings, object: Object<'_>) -> Option<u16> {
     let first = openings.len();
@@ -127,14 +130,16 @@ impl<const CANONICAL: bool> Printer<'_, CANONICAL> {
         self.value(value);
     }
 
-    /// Where the shape's openings begin, if it is among the first and all of its keys fit one.
+    /// Where the shape's openings begin, if it is among the first, has come before, and all of its keys fit one.
     #[inline(always)]
     fn openings_of(&mut self, object: Object<'_>) -> Option<usize> {
         let known = self.shapes.get_mut(object.shape)?;
-        if *known == UNSEEN {
-            *known = add_openings(&mut self.openings, object).unwrap_or(UNFIT);
+        match *known {
+            UNSEEN => *known = SEEN_ONCE,
+            SEEN_ONCE => *known = add_openings(&mut self.openings, object).unwrap_or(UNFIT),
+            _ => {}
         }
-        (*known != UNFIT).then_some(usize::from(*known))
+        (*known < UNFIT).then_some(usize::from(*known))
     }
 
     #[inline(always)]

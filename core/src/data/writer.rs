@@ -101,6 +101,12 @@ impl Writer {
         self.buffers.pending.push(tagged(layout::INT, value as u32));
     }
 
+    /// Writes small whole numbers, one after the other.
+    #[inline]
+    pub fn ints(&mut self, values: impl Iterator<Item = i32>) {
+        self.buffers.pending.extend(values.map(|value| tagged(layout::INT, value as u32)));
+    }
+
     /// Writes a number. As in `JSON.stringify`, one that is not finite becomes `null`.
     #[inline]
     pub fn number(&mut self, value: f64) {
@@ -208,7 +214,7 @@ impl Writer {
         self.wtf8_key(&wtf8);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn wtf8_key(&mut self, key: &[u8]) {
         if !self.open.is_object {
             self.misuse("a key was written outside an object");

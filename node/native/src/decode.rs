@@ -18,6 +18,7 @@ const KEY: u8 = 11;
 const TOO_DEEP: u8 = 12;
 const TOO_LARGE: u8 = 13;
 const FAILED: u8 = 14;
+const INTS: u8 = 15;
 
 pub fn tape(encoded: &[u8]) -> Result<Tape, DataError> {
     let mut writer = Writer::new();
@@ -48,9 +49,14 @@ impl<'a> Input<'a> {
     }
 
     #[inline(always)]
-    fn text(&mut self, encoding: u8) -> Option<Text<'a>> {
+    fn bytes(&mut self) -> Option<&'a [u8]> {
         let len = u32::from_le_bytes(self.take()?) as usize;
-        let bytes = self.0.split_off(..len)?;
+        self.0.split_off(..len)
+    }
+
+    #[inline(always)]
+    fn text(&mut self, encoding: u8) -> Option<Text<'a>> {
+        let bytes = self.bytes()?;
         match encoding {
             UTF8 => playerthree::data::utf8(bytes).ok().map(Text::Utf8),
             UTF16 => Some(Text::Utf16(bytes.as_chunks().0)),
@@ -87,6 +93,7 @@ fn replay(mut input: Input<'_>, out: &mut Writer) -> Option<()> {
             NULL => out.null(),
             FALSE | TRUE => out.bool(operation == TRUE),
             INT => out.int(i32::from_le_bytes(input.take()?)),
+            INTS => out.ints(input.bytes()?.as_chunks().0.iter().map(|int| i32::from_le_bytes(*int))),
             FLOAT => out.number(f64::from_le_bytes(input.take()?)),
             UTF8 | UTF16 => match input.text(operation)? {
                 Text::Utf8(text) => out.string(text),

@@ -1,5 +1,6 @@
 //! The one function through which `bridge.ts` presents a game, as the core's `Game`.
 
+use std::fmt::Write;
 use std::sync::Arc;
 
 use napi::Env;
@@ -121,7 +122,9 @@ impl Game for JsGame {
         intent: Value<'_>,
         IntentContext { source, owner_roles }: IntentContext<'_>,
     ) -> GameResult<Applied> {
-        let json = format!(r#"[{intent:?},"{}",{owner_roles:?}]"#, source.as_str());
+        let mut json = String::from("[");
+        intent.write_json(&mut json);
+        _ = write!(json, r#","{}",{owner_roles:?}]"#, source.as_str());
         Ok(self
             .call::<Option<String>>("apply", seat, 0.0, Some(json))?
             .map_or(Applied::Accepted, Applied::Refused))
