@@ -16,13 +16,13 @@ const ENGINE: &str = "src/sandbox/js/engine.wasm";
 fn main() -> Result<()> {
     println!("cargo::rerun-if-changed={ENGINE}");
     let (host, target) = (env::var("HOST")?, env::var("TARGET")?);
-    let processor = env::var("CARGO_CFG_TARGET_ARCH")?;
+    let processor = target.split('-').next();
     let mut code = Vec::new();
     // Cranelift is built for this machine's processor only. Without code, the library compiles its own.
-    if host.starts_with(&processor) {
+    if host.split('-').next() == processor {
         let mut config = compiler::config(true, false);
         config.target(&target)?;
-        if processor == "x86_64" {
+        if processor == Some("x86_64") {
             // SAFETY: wasmtime refuses the code on a processor that lacks these instructions.
             unsafe { config.cranelift_flag_enable("x86-64-v3") };
         }

@@ -732,8 +732,8 @@ P3_API const char *p3_engine_id(void);
 // Replaces the settings, for work started later.
 P3_API p3_status p3_configure(const struct p3_config *config, struct p3_error **err);
 
-// Does the start-up work that the first load would otherwise do: it compiles the JS engine, which
-// takes about a second, and starts the threads. Call it after p3_configure.
+// Does the start-up work that the first load would otherwise do: it loads the JS engine and starts
+// the threads. Call it after p3_configure.
 P3_API p3_status p3_warm_up(struct p3_error **err);
 
 // Waits for queued work, and ends the threads that all policies share. Later use starts them again.

@@ -54,6 +54,11 @@ describe('a large JS source, which is loaded from bytecode', () => {
     test(policy.name, () => run(route, { ...policy, source: policy.source + PADDING }));
   }
 
+  test('has frozen templates', () => {
+    const source = `function think() { const parts = ((given) => given)\`a\`; return [Object.isFrozen(parts), Object.isFrozen(parts.raw)]; }`;
+    return run(route, { runtime: 'js', source: source + PADDING, calls: [{ intents: [true, true] }] });
+  });
+
   test('whose bytecode would be many times its size still loads', () => {
     const source = `const inner = ${'() => '.repeat(20)}(${PADDING}1); function think() { return [String(inner).length]; }`;
     return run(route, { runtime: 'js', source, calls: [{ intents: [120 + PADDING.length + 3] }] });

@@ -33,7 +33,7 @@ async function agree(context, body, { globals = '', observation = null } = {}) {
   assert.equal(ours.length, theirs.length);
 }
 
-const NUMBERS = ['0', '-0', '1', '-1', '2', '7', '31', '32', '-33', '255', '46341', '65536', '2147483647', '-2147483648', '2147483648', '4294967295', '0.5', '-1.5', '1e10', '8.9e18', '1e19', '1e200', 'NaN', 'Infinity', '0.5 + 0.5'];
+const NUMBERS = ['0', '-0', '1', '-1', '2', '7', '31', '32', '-33', '255', '46341', '65536', '2147483647', '-2147483648', '2147483648', '4294967295', '0.5', '-1.5', '1e10', '8.9e18', '1e19', '1e200', '981.1903091613203', 'NaN', 'Infinity', '0.5 + 0.5'];
 const OTHERS = ['true', 'false', 'null', 'undefined', '""', '"1"', '"a"', '1n', '[]', '({ valueOf: () => 3 })'];
 const VALUES = `const values = [${[...NUMBERS, ...OTHERS]}];`;
 
@@ -62,6 +62,7 @@ test('squares, steps and negations', (context) =>
     `${VALUES}
     for (const x of values) {
       note(() => x ** 2);
+      note(() => Math.pow(x, 2));
       note(() => !x);
       note(() => (x ? 1 : 2));
       for (const name of ['abs', 'floor', 'ceil', 'round', 'sqrt', 'trunc', 'sign']) note(() => Math[name](x));
@@ -118,6 +119,7 @@ test('fields, through accessors, prototypes and long chains of keys', (context) 
       note(() => show(make().a) + show(make().length) + show(make().push));
       note(() => { const object = make(); object.a = 'new'; object.length = 0; return show(object.a) + show(object[0]); });
       note(() => { 'use strict'; make().a = 1; });
+      note(() => { const { 0: low, 70000: high } = Object.assign(make(), many(), { 0: 1, 70000: 2 }); return low + high; });
     }
     for (let size = 1; size < 40; size++) for (const stride of [1, 4, 16]) {
       const keys = Object.keys(many()).filter((_, index) => index % stride === 0).slice(0, size);
@@ -183,6 +185,31 @@ test('an output that changes while it is read gives the keys that it had', async
     return [outer, Object.defineProperty({ 2: 1, 1: 2, [Symbol()]: 3 }, 'hidden', { value: 4 })];
   }`);
   assert.deepEqual(call(), [{ first: { x: 1 }, second: 3, third: 4 }, { 1: 2, 2: 1 }]);
+});
+
+test('getters of an output run in the order of its keys', async (context) => {
+  const call = await load(context, 'function think() { let runs = 0; return [{ get b() { return ++runs; }, get 3000000000() { return ++runs; } }]; }');
+  assert.deepEqual(call(), [{ 3000000000: 1, b: 2 }]);
+});
+
+test('a stack trace has the line of the instruction that ran other code', async (context) => {
+  const call = await load(context, `function think() {
+    let stack;
+    const base = new Proxy(function () {}, { get: () => ((stack = new Error().stack), null) });
+    class Derived extends base {}
+    return [stack];
+  }`);
+  assert.match(call()[0], /at think \(policy\.js:4:/);
+});
+
+test('packed coordinates as keys cost no more than others', async (context) => {
+  const fuelFor = async (stride) => {
+    const source = `function think() { const seen = {}; for (let x = 1; x < 5000; x++) seen[x * ${stride}] = 1; return []; }`;
+    const { instance } = await loadPolicy('js', source, ROOMY, { fuel: 1e10 });
+    context.after(() => instance.dispose());
+    return instance.callSync(null).value.fuel;
+  };
+  assert.ok((await fuelFor(65536)) < 2 * (await fuelFor(3)));
 });
 
 test('no instruction keeps what it has used up', async (context) => {

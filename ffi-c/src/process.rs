@@ -109,8 +109,8 @@ pub unsafe extern "C" fn p3_configure(config: *const p3_config, err: *mut *mut p
     }
 }
 
-/// Does the start-up work that the first load would otherwise do: it compiles the JS engine, which
-/// takes about a second, and starts the threads. Call it after p3_configure.
+/// Does the start-up work that the first load would otherwise do: it loads the JS engine and starts
+/// the threads. Call it after p3_configure.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_warm_up(err: *mut *mut p3_error) -> p3_status {
     // SAFETY: the header's rules.

@@ -163,7 +163,7 @@ export function configure(settings: Settings): void {
   translated(() => native.configure(encode(settings)));
 }
 
-/** Compiles the JS engine and starts the threads, which the first load would otherwise wait for. */
+/** Loads the JS engine and starts the threads, which the first load would otherwise wait for. */
 export function warmUp(): Promise<void> {
   return native.warmUp().catch(rethrow);
 }

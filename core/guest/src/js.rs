@@ -301,8 +301,12 @@ impl Js {
         &self,
         mut visit: impl FnMut(&JsString, &Self) -> Result<(), Fault>,
     ) -> Result<(), Fault> {
-        // SAFETY: the shape keeps its atoms alive.
-        let is_name = |(atom, is_enumerable)| is_enumerable && unsafe { FlatString::of_atom(atom) }.is_some();
+        // Indices come first, whatever their place in the shape, and the largest are strings.
+        let is_name = |(atom, is_enumerable)| {
+            // SAFETY: the shape keeps its atoms alive.
+            let units = unsafe { FlatString::of_atom(atom).map(|name| FlatString::units(name)) };
+            is_enumerable && matches!(units, Some(Units::Latin1([] | [..b'0' | b':'.., ..])))
+        };
         let Some(shape) =
             self.object().and_then(Object::shared_shape).filter(|shape| shape.atoms().all(is_name))
         else {

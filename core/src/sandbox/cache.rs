@@ -30,6 +30,9 @@ impl Cache {
     }
 
     pub fn keep(&self, artifact: &Artifact) {
+        if artifact.0.program.code_bytes() > MAX_CODE_BYTES {
+            return;
+        }
         let mut kept = self.0.lock();
         kept.push_front(artifact.clone());
         let mut bytes = 0;
@@ -38,7 +41,9 @@ impl Cache {
             bytes <= MAX_CODE_BYTES
         };
         let fitting = kept.iter().take(MAX_ARTIFACTS).take_while(fits).count();
-        kept.truncate(fitting);
+        let _evicted = kept.split_off(fitting);
+        // Unmapping code takes a while, and others need not wait for it.
+        drop(kept);
     }
 
     pub fn clear(&self) {

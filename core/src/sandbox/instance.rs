@@ -101,7 +101,7 @@ impl Artifact {
             program.compile(store, (instance, &exports), self.limits())
         });
         _ = bytecode.set(match compiled.map_err(Failure::into_error) {
-            // These depend on the moment, so the next load tries again.
+            // These may depend on the moment, and loading the source would take as long again.
             Err(error) if matches!(error.code, PolicyCode::Timeout | PolicyCode::HostError) => {
                 return Err(error);
             }

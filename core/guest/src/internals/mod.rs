@@ -1,4 +1,5 @@
-//! QuickJS's private types, as far as the engine reads them. `quickjs.patch` asserts their layout.
+//! QuickJS's private types, as far as the engine reads them. `quickjs.patch` asserts the offsets;
+//! C cannot assert the place of a bit field, so check those by hand when QuickJS is upgraded.
 //!
 //! The pointers in them are valid for as long as what holds them is alive, and nothing here runs JS.
 

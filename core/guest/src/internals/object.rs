@@ -125,8 +125,8 @@ impl Object {
         let property = match self.own::<3>(atom)? {
             Some(property) => property,
             None => {
-                // An array is exotic only for indices, whose atoms have the top bit.
-                if self.flags & IS_EXOTIC != 0 && (self.class != class::ARRAY || (atom as i32) < 0) {
+                // An array is exotic only for indices, on which `own` has given up.
+                if self.flags & IS_EXOTIC != 0 && self.class != class::ARRAY {
                     return None;
                 }
                 // SAFETY: an object keeps its shape alive, and that its prototype.

@@ -44,7 +44,8 @@ impl Shape {
         unsafe { this.add(1).cast::<u32>().add((*this).bucket_mask as usize + 1).cast() }
     }
 
-    /// The key's index and flags. Gives up after `TRIES` keys of one bucket.
+    /// The key's index and flags. Gives up after `TRIES` keys of one bucket, and on an index that it misses,
+    /// since those are hashed in another way.
     ///
     /// # Safety
     /// The shape is alive.
@@ -56,7 +57,7 @@ impl Shape {
             let mut number = *keys.cast::<u32>().sub(1 + (atom & (*this).bucket_mask) as usize) as usize;
             for _ in 0..TRIES {
                 if number == 0 {
-                    return Some(None);
+                    break;
                 }
                 let key = &*keys.add(number - 1);
                 if key.atom == atom {
@@ -64,7 +65,7 @@ impl Shape {
                 }
                 number = (key.next_and_flags % (1 << FLAGS_SHIFT)) as usize;
             }
-            (number == 0).then_some(None)
+            (number == 0 && atom as i32 >= 0).then_some(None)
         }
     }
 }

@@ -6,7 +6,7 @@ use crate::internals::{FlatString, Object, Property, Value, op, realm};
 /// The object in `value`, for the length of one instruction.
 #[inline(always)]
 pub fn object<'a>(value: Value) -> Option<&'a Object> {
-    // SAFETY: see the module's header.
+    // SAFETY: see `mod.rs`.
     value.as_object().map(|object| unsafe { &*object })
 }
 
@@ -53,7 +53,7 @@ impl Machine {
 
     #[inline(always)]
     pub fn push_this(&mut self) -> Ran {
-        // SAFETY: see the module's header.
+        // SAFETY: see `mod.rs`.
         let this = unsafe { (*self.activation).this };
         usual(object(this))?;
         self.duplicate(this, 1)
@@ -88,7 +88,7 @@ impl Machine {
     #[inline(always)]
     pub fn get_length(&mut self) -> Ran {
         let length = match self.peek(0).as_flat_string() {
-            // SAFETY: see the module's header.
+            // SAFETY: see `mod.rs`.
             Some(string) => Value::int(unsafe { (*string).len() } as i32),
             None => usual(self.object_at(0)?.array_length())?,
         };

@@ -102,7 +102,7 @@ impl Machine {
     #[inline(always)]
     pub fn increment_local(&mut self) -> Ran {
         let variable = self.local(self.index8());
-        // SAFETY: see the module's header. An int holds no reference.
+        // SAFETY: see `mod.rs`. An int holds no reference.
         unsafe { *variable = stepped(*variable, 1)? };
         self.advance(2);
         Ok(())

@@ -33,7 +33,7 @@ impl Machine {
         self.advance(size);
         self.pause();
         let function = self.peek(count);
-        // SAFETY: see the module's header. The call only borrows what is on the stack.
+        // SAFETY: see `mod.rs`. The call only borrows what is on the stack.
         unsafe {
             let result = if count == 1
                 && let Some(math) = object(function).and_then(|function| function.math_function())

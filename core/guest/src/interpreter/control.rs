@@ -15,7 +15,7 @@ fn strictly_equal(a: Value, b: Value) -> Option<bool> {
     let is_unique =
         |value: Value| value.is_simple() && value.as_int().is_none() || value.tag() == qjs::JS_TAG_OBJECT;
     if let (Some(first), Some(second)) = (a.as_flat_string(), b.as_flat_string()) {
-        // SAFETY: see the module's header.
+        // SAFETY: see `mod.rs`.
         if a == b { Some(true) } else { unsafe { FlatString::equals(first, second) } }
     } else if is_unique(a) || is_unique(b) {
         Some(a == b)

@@ -31,7 +31,7 @@ pub fn initialised(variable: *mut Value) -> Result<*mut Value, Stop> {
 /// The value of a variable, field or element that the running function can reach. It adds no reference.
 #[inline(always)]
 pub fn read(slot: *mut Value) -> Value {
-    // SAFETY: see the module's header.
+    // SAFETY: see `mod.rs`.
     unsafe { *slot }
 }
 
@@ -85,14 +85,14 @@ impl Machine {
 
     #[inline(always)]
     pub fn pause(&self) {
-        // SAFETY: see the module's header.
+        // SAFETY: see `mod.rs`.
         unsafe { ((*self.activation).pc, (*self.activation).sp) = (self.pc, self.sp) };
     }
 
     /// What lies `offset` bytes into the instruction, or into those after it.
     #[inline(always)]
     pub fn code<T>(&self, offset: usize) -> T {
-        // SAFETY: see the module's header. Only the last instruction has none after it, and it leaves.
+        // SAFETY: see `mod.rs`. Only the last instruction has none after it, and it leaves.
         unsafe { self.pc.add(offset).cast::<T>().read_unaligned() }
     }
 
@@ -128,26 +128,26 @@ impl Machine {
 
     #[inline(always)]
     pub fn argument(&self, index: usize) -> *mut Value {
-        // SAFETY: see the module's header.
+        // SAFETY: see `mod.rs`.
         unsafe { (*self.activation).arguments.add(index) }
     }
 
     #[inline(always)]
     pub fn captured(&self, index: usize) -> *mut Value {
-        // SAFETY: see the module's header.
+        // SAFETY: see `mod.rs`.
         unsafe { (**(*self.activation).captured.add(index)).variable }
     }
 
     #[inline(always)]
     pub fn constant(&self, index: usize) -> Value {
-        // SAFETY: see the module's header.
+        // SAFETY: see `mod.rs`.
         unsafe { *(*self.activation).constants.add(index) }
     }
 
     /// The value that has `depth` others on top of it.
     #[inline(always)]
     pub fn peek(&self, depth: usize) -> Value {
-        // SAFETY: see the module's header.
+        // SAFETY: see `mod.rs`.
         unsafe { *self.sp.sub(depth + 1) }
     }
 
@@ -160,7 +160,7 @@ impl Machine {
     /// Hands `value`'s reference to the stack, and ends an instruction of `size` bytes.
     #[inline(always)]
     pub fn push(&mut self, value: Value, size: usize) {
-        // SAFETY: see the module's header.
+        // SAFETY: see `mod.rs`.
         unsafe { *self.sp = value };
         self.sp = self.sp.wrapping_add(1);
         self.advance(size);
@@ -168,14 +168,14 @@ impl Machine {
 
     #[inline(always)]
     pub fn duplicate(&mut self, value: Value, size: usize) -> Ran {
-        // SAFETY: see the module's header.
+        // SAFETY: see `mod.rs`.
         self.push(unsafe { value.retain() }, size);
         Ok(())
     }
 
     #[inline(always)]
     pub fn stop_with(&mut self, result: Value, stop: Stop) -> Ran {
-        // SAFETY: see the module's header.
+        // SAFETY: see `mod.rs`.
         unsafe { (*self.activation).result = result };
         Err(stop)
     }
@@ -183,7 +183,7 @@ impl Machine {
     /// Gives up a reference, as an instruction's last act.
     #[inline(always)]
     pub fn release(&mut self, value: Value) -> Ran {
-        // SAFETY: see the module's header.
+        // SAFETY: see `mod.rs`.
         match unsafe { value.release_shared() } {
             Some(()) => Ok(()),
             None => self.stop_with(value, Stop::LastReference),
@@ -193,7 +193,7 @@ impl Machine {
     /// Gives up the reference of a value on the stack, as an instruction's first act.
     #[inline(always)]
     pub fn release_early(&mut self, depth: usize) -> Ran {
-        // SAFETY: see the module's header.
+        // SAFETY: see `mod.rs`.
         usual(unsafe { self.peek(depth).release_shared() })
     }
 
@@ -235,7 +235,7 @@ impl Machine {
     #[inline(always)]
     pub fn assign(&mut self, variable: *mut Value, value: Value, size: usize) -> Ran {
         self.advance(size);
-        // SAFETY: see the module's header.
+        // SAFETY: see `mod.rs`.
         self.release(unsafe { variable.replace(value) })
     }
 
@@ -248,7 +248,7 @@ impl Machine {
 
     #[inline(always)]
     pub fn store_copy(&mut self, variable: *mut Value, size: usize) -> Ran {
-        // SAFETY: see the module's header.
+        // SAFETY: see `mod.rs`.
         self.assign(variable, unsafe { self.peek(0).retain() }, size)
     }
 }
