@@ -16,23 +16,41 @@ impl Machine {
         usual(object(self.peek(depth)))
     }
 
-    /// Pushes a variable's value, or at once the field or length that the next instruction reads from it.
+    /// Pushes a variable's value, or at once the part of it that the next instructions read, as in `a.b[i]`.
+    /// The variable keeps all on the way alive, which saves counting references.
     #[inline(always)]
     pub fn load(&mut self, variable: *mut Value, size: usize) -> Ran {
-        let value = read(variable);
         self.advance(size);
-        if let Some(holder) = object(value)
-            && self.opcode() == op::GET_FIELD
-            && let Some(field) = holder.own::<2>(self.operand()).flatten().and_then(Property::readable)
-        {
-            return self.duplicate(read(field), 5);
+        let mut value = read(variable);
+        if let Some(field) = self.take_field(value) {
+            value = field;
         }
-        if self.opcode() == op::GET_LENGTH
-            && let Some(length) = object(value).and_then(Object::array_length)
-        {
-            return self.duplicate(length, 1);
+        match object(value).and_then(|array| self.take_item(array)) {
+            Some(item) => self.duplicate(item, 0),
+            None => self.duplicate(value, 0),
         }
-        self.duplicate(value, 0)
+    }
+
+    #[inline(always)]
+    fn take_field(&mut self, holder: Value) -> Option<Value> {
+        let holder = object(holder).filter(|_| self.opcode() == op::GET_FIELD)?;
+        let field = holder.own::<2>(self.operand())??.readable()?;
+        self.advance(5);
+        Some(read(field))
+    }
+
+    /// The length, or the element that a local variable names.
+    #[inline(always)]
+    fn take_item(&mut self, array: &Object) -> Option<Value> {
+        let (item, size) = match self.opcode() {
+            op::GET_LENGTH => (array.array_length()?, 1),
+            op::GET_LOC_CHECK if self.code::<u8>(3) == op::GET_ARRAY_EL => {
+                (read(array.array_slot(read(self.local(self.index16())).as_int()? as u32)?), 4)
+            }
+            _ => return None,
+        };
+        self.advance(size);
+        Some(item)
     }
 
     #[inline(always)]
