@@ -6,7 +6,7 @@ source "$root/scripts/tools.sh"
 need_wasm_clang
 mkdir -p "$1"
 
-for work in hold search; do
+for work in hold search path; do
   for abi in playerthree extism; do
     clang-19 --target=wasm32 -std=c11 -O2 -Wall -Wextra -Wpedantic -Werror -ffreestanding -nostdlib "-D${work^^}" "-D${abi^^}" \
       -Wl,--no-entry,--strip-all,--max-memory=1048576 -o "$1/$work.$abi.wasm" "$root/tests/bench/workloads/guest.c"

@@ -6,12 +6,14 @@ import { inC, intentsOf, load, withInputs } from './ours.mjs';
 import { workerFor } from './peers/worker.mjs';
 import { isPicked, printTimes } from './table.mjs';
 import { inTurns, routeOf } from './turns.mjs';
+import { workloadNamed } from './workloads.mjs';
 import { battle } from './workloads/battle.mjs';
 
 /** What `workloads/guest.c` must answer. */
 const ANSWERS = {
   hold: () => [{ kind: 'hold' }],
   search: ({ units }) => [{ kind: 'attack', target: units.filter(({ team }) => team === 'red').sort((a, b) => a.hp - b.hp)[0].id }],
+  path: new Function(`${workloadNamed('path, 8 units').code}\nreturn think;`)(),
 };
 const UNITS = { '0.7 KB': 8, '50 KB': 560 };
 

@@ -1,4 +1,4 @@
-/* The wasm workloads. -DEXTISM builds for Extism's ABI in place of ours, and -DSEARCH reads the input in place of ignoring it. */
+/* The wasm workloads. -DEXTISM builds for Extism's ABI in place of ours, and -DHOLD, -DSEARCH or -DPATH picks the work. */
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -12,12 +12,53 @@ static uint32_t append(uint32_t length, const char *text, char until) {
     return length;
 }
 
-#ifdef SEARCH
+#ifndef HOLD
 static bool is(const char *string, const char *name) {
     while (*name && *string == *name) string++, name++;
     return !*name && *string == '"';
 }
 
+static uint32_t whole_at(const char *digits) {
+    uint32_t whole = 0;
+    while (*digits >= '0' && *digits <= '9') whole = 10 * whole + (uint32_t)(*digits++ - '0');
+    return whole;
+}
+#endif
+
+#if defined(PATH)
+enum { SIDE = 64, CELLS = SIDE * SIDE, START = 2080 };
+
+static uint32_t append_whole(uint32_t length, uint32_t whole) {
+    if (whole > 9) length = append_whole(length, whole / 10);
+    output[length] = (char)('0' + whole % 10);
+    return length + 1;
+}
+
+/* The work of path.js. */
+__attribute__((noinline)) static uint32_t decide(uint32_t size) {
+    static int16_t dist[CELLS];
+    static int32_t queue[CELLS];
+    for (int cell = 0; cell < CELLS; cell++) dist[cell] = -1;
+    uint32_t x = 0, tail = 1;
+    bool is_drone = false;
+    for (const char *at = input; at < input + size; at++) {
+        if (*at != '"') continue;
+        if (is(at + 1, "kind")) is_drone = is(at + 8, "drone");
+        else if (is(at + 1, "x")) x = whole_at(at + 4);
+        else if (is(at + 1, "y") && is_drone) dist[whole_at(at + 4) / 8 * SIDE + x / 8] = -2;
+    }
+    dist[queue[0] = START] = 0;
+    for (uint32_t head = 0; head < tail; head++) {
+        int cell = queue[head];
+        int around[] = {cell % SIDE > 0 ? cell - 1 : -1, cell % SIDE < SIDE - 1 ? cell + 1 : -1, cell - SIDE, cell + SIDE};
+        for (int *next = around; next < around + 4; next++) {
+            if (*next >= 0 && *next < CELLS && dist[*next] == -1) dist[queue[tail++] = *next] = (int16_t)(dist[cell] + 1);
+        }
+    }
+    uint32_t length = append_whole(append(0, "[{\"kind\":\"move\",\"reached\":", 0), tail);
+    return append(append_whole(append(length, ",\"far\":", 0), (uint32_t)dist[queue[tail - 1]]), "}]", 0);
+}
+#elif defined(SEARCH)
 /* Attacks the weakest red unit. It is not inlined, so that both builds run the same code. */
 __attribute__((noinline)) static uint32_t decide(uint32_t size) {
     const char *key = "", *id = "\"", *target = id;
@@ -31,7 +72,7 @@ __attribute__((noinline)) static uint32_t decide(uint32_t size) {
             else if (is(key, "id")) id = string;
             else if (is(key, "team")) is_red = is(string, "red");
         } else if (*at == ':' && is(key, "hp")) {
-            for (hp = 0; at[1] >= '0' && at[1] <= '9'; at++) hp = 10 * hp + (uint32_t)(at[1] - '0');
+            hp = whole_at(at + 1);
         } else if (*at == '}' && is_red && hp < least) {
             least = hp;
             target = id;
