@@ -15,7 +15,8 @@ generators=(libfuzzer-sys wasm-encoder wasm-smith wasmparser)
 # Reads cargo's messages, and prints rustc's arguments, one a line, for the crates named after the extension.
 externs() {
   local messages extension=$1 crate file
-  messages=$(cat)
+  # Build scripts have their own copies of some crates, which are not optimised.
+  messages=$(grep -F '"opt_level":"3"')
   for crate in "${@:2}"; do
     file=$(grep -oE -m1 "[^\"]*/deps/lib$crate-[0-9a-f]+\.rmeta" <<<"$messages")
     printf '%s\n' "--extern=$crate=${file%.rmeta}.$extension" "-Ldependency=${file%/*}"
