@@ -2,6 +2,9 @@
 # Cargo's RUSTC_WORKSPACE_WRAPPER for build.sh: gives our own crates the flags that cargo-fuzz gives to all.
 set -euo pipefail
 
+# A build script is not linked with the fuzzer.
+[ "${CARGO_CRATE_NAME:-}" != build_script_build ] || exec "$@"
+
 arguments=()
 while (($#)); do
   # The workspace turns on the command, MCP and PostgreSQL, which no target reaches.
