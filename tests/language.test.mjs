@@ -179,6 +179,12 @@ test('strings of every length and width arrive whole, and compare and search as 
   );
 });
 
+test('runs of small whole numbers arrive whole, however long and whatever ends them', (context) => {
+  const run = (length) => Array.from({ length }, (_, index) => (index % 2 ? -index : 2 ** 31 - 1 - index));
+  const observation = [0, 1, 1023, 1024, 1025, 40_000].flatMap((length) => [2 ** 31, 0.5, null, [1], 'a'].map((end) => [...run(length), end, ...run(2)]));
+  return agree(context, 'for (const array of obs) seen.push(array.reduce((sum, item, at) => (sum * 31 + at + String(item).length + (item | 0)) | 0, 0));', { observation });
+});
+
 test('an output that changes while it is read gives the keys that it had', async (context) => {
   const call = await load(context, `function think() {
     const outer = { first: { get x() { delete outer.third; outer.third = 4; outer.second = 3; outer.more = 5; return 1; } }, second: 2, third: 3 };

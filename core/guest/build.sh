@@ -33,9 +33,12 @@ guest_cargo() (
   cd "$guest"
   export QUICKJS_NAMES=$vendor/names.rs
   export CC_wasm32_unknown_unknown=clang-19 AR_wasm32_unknown_unknown=llvm-ar-19
-  export CFLAGS_wasm32_unknown_unknown="-mbulk-memory -mnontrapping-fptoint -msign-ext -msimd128 -fno-vectorize -fno-slp-vectorize -fno-unroll-loops -flto"
+  # C and Rust inline each other only if both allow SIMD. QuickJS's loops are short, and gain nothing from growing.
+  export CFLAGS_wasm32_unknown_unknown="-mbulk-memory -mnontrapping-fptoint -msign-ext -msimd128 -flto \
+    -fno-vectorize -fno-slp-vectorize -fno-unroll-loops"
   # The stack comes first, so that overflowing it traps instead of overwriting data.
-  flags=(-Ctarget-feature=+simd128 -Clinker-plugin-lto -Clink-arg=--lto-O3 -Clink-arg=--stack-first -Clink-arg=-zstack-size=1048576
+  flags=(-Ctarget-feature=+simd128 -Clinker-plugin-lto -Clink-arg=--lto-O3
+    -Clink-arg=--stack-first -Clink-arg=-zstack-size=1048576
     "--remap-path-prefix=$vendor=vendor" "--remap-path-prefix=$root=.")
   CARGO_ENCODED_RUSTFLAGS=$(IFS=$'\x1f' && echo "${flags[*]}") \
     wasm_cargo "$1" --quiet --locked --release --target wasm32-unknown-unknown --target-dir "$root/target/guest" \
