@@ -89,7 +89,7 @@ skirmish: cmake sdl2
 $(C_OUT)/rush: $(wildcard examples/c/*.[ch]) include/playerthree.h | rust
 	$(COMPILE_C) -DEXAMPLES='"$(CURDIR)/examples"' $(LINK_SHARED)
 
-$(C_OUT)/api_test: $(wildcard tests/c/api/*.[ch] tests/c/support.[ch] tests/c/arena.[ch]) include/playerthree.h rust
+$(C_OUT)/api_test: $(wildcard tests/c/api/*.[ch] tests/c/support.[ch] tests/c/arena.[ch]) tests/c/thread_count.h include/playerthree.h rust
 	$(COMPILE_C) $(LINK_STATIC)
 
 $(C_OUT)/%: tests/c/%.c $(wildcard tests/c/support.[ch]) include/playerthree.h | rust

@@ -16,8 +16,7 @@ has_std() { [ -d "$prefix/lib/rustlib/$1/lib" ]; }
 
 install_std() {
   if [ -d "$prefix/conda-meta" ]; then
-    "$(type -P micromamba || type -P mamba || type -P conda)" install --yes --quiet --prefix "$prefix" \
-      --override-channels --channel conda-forge "rust-std-$1=$WASM_RUST_VERSION"
+    conda_forge install "$prefix" "rust-std-$1=$WASM_RUST_VERSION"
   else
     RUSTUP_HOME=$root/.tools/rustup rustup target add --toolchain "$WASM_RUST_VERSION" "$1"
   fi

@@ -19,6 +19,20 @@ install_system_packages() {
   $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >&2
 }
 
+find_conda() { type -P micromamba || type -P mamba || type -P conda; }
+
+# Usage: conda_forge create|install PREFIX PACKAGE...
+conda_forge() {
+  "$(find_conda)" "$1" --yes --quiet --prefix "$2" --override-channels --channel conda-forge "${@:3}"
+}
+
+# Announces the tool $1, and clears what an interrupted install left in its folder $2.
+begin_install() {
+  echo "Installing $1 in .tools" >&2
+  rm -rf "$2"
+  mkdir -p "$root/.tools"
+}
+
 need_wasm_clang() {
   hash clang-19 wasm-ld-19 llvm-ar-19 2>/dev/null || install_system_packages "${WASM_CLANG_PACKAGES[@]}"
 }
@@ -38,15 +52,12 @@ need_sdl2() {
 
 # Puts the pinned actionlint on PATH, installing it under .tools.
 need_actionlint() {
-  local prefix=$root/.tools/actionlint-$ACTIONLINT_VERSION conda
+  local prefix=$root/.tools/actionlint-$ACTIONLINT_VERSION
   PATH=$prefix/bin:$PATH
   [ -e "$prefix/.complete" ] && return
-  echo "Installing actionlint $ACTIONLINT_VERSION in .tools" >&2
-  rm -rf "$prefix"
-  mkdir -p "$root/.tools"
-  if conda=$(type -P micromamba || type -P mamba || type -P conda); then
-    "$conda" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
-      "actionlint=$ACTIONLINT_VERSION" >&2 || return
+  begin_install "actionlint $ACTIONLINT_VERSION" "$prefix"
+  if find_conda >/dev/null; then
+    conda_forge create "$prefix" "actionlint=$ACTIONLINT_VERSION" >&2 || return
   elif hash go 2>/dev/null; then
     GOBIN=$prefix/bin go install "github.com/rhysd/actionlint/cmd/actionlint@v$ACTIONLINT_VERSION" >&2 || return
   else
@@ -61,8 +72,7 @@ need_extism() {
   local prefix=$root/.tools/extism-$EXTISM_VERSION
   if [ ! -e "$prefix/.complete" ]; then
     python3 -m pip --version >/dev/null 2>&1 || install_system_packages python3-pip
-    echo "Installing Extism $EXTISM_VERSION in .tools" >&2
-    rm -rf "$prefix"
+    begin_install "Extism $EXTISM_VERSION" "$prefix"
     python3 -m pip install --quiet --no-deps --only-binary :all: --target "$prefix" "extism-sys==$EXTISM_VERSION" >&2 || return
     touch "$prefix/.complete"
   fi
@@ -71,14 +81,11 @@ need_extism() {
 
 # Installs the pinned Rust with its wasm32 target under .tools, apart from the user's own Rust.
 need_wasm_rust() {
-  local prefix=$root/.tools/rust-$WASM_RUST_VERSION conda
+  local prefix=$root/.tools/rust-$WASM_RUST_VERSION
   [ -e "$prefix/.complete" ] && return
-  echo "Installing Rust $WASM_RUST_VERSION for wasm32 in .tools" >&2
-  rm -rf "$prefix"
-  mkdir -p "$root/.tools"
-  if conda=$(type -P micromamba || type -P mamba || type -P conda); then
-    "$conda" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
-      "rust=$WASM_RUST_VERSION" "rust-std-wasm32-unknown-unknown=$WASM_RUST_VERSION" >&2
+  begin_install "Rust $WASM_RUST_VERSION for wasm32" "$prefix"
+  if find_conda >/dev/null; then
+    conda_forge create "$prefix" "rust=$WASM_RUST_VERSION" "rust-std-wasm32-unknown-unknown=$WASM_RUST_VERSION" >&2
   else
     local -x RUSTUP_HOME=$root/.tools/rustup
     rustup toolchain install "$WASM_RUST_VERSION" --no-self-update --profile minimal \

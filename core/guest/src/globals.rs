@@ -6,6 +6,7 @@ use core::ffi::{CStr, c_int};
 
 use rquickjs_sys::{self as qjs, JSContext, JSValue};
 
+use crate::internals::Value;
 use crate::js::{self, Js, JsString, Local, Thrown, context};
 use crate::random;
 
@@ -41,7 +42,7 @@ impl Intrinsics {
     /// `String(value)`, which takes symbols too.
     pub fn string_of(self, value: Js) -> Result<JsString, Thrown> {
         // SAFETY: the constructor is never freed.
-        let string = unsafe { Js::own(qjs::JS_DupValue(context(), self.string)) };
+        let string = unsafe { Js::copy_of(Value(self.string)) };
         string.call(value)?.to_js_string()
     }
 }
@@ -95,7 +96,7 @@ unsafe extern "C" fn log(_: *mut JSContext, _: JSValue, count: c_int, arguments:
             line.push(b' ');
         }
         // SAFETY: QuickJS passes `count` live values.
-        match log_text(unsafe { Js::own(qjs::JS_DupValue(context(), *arguments.add(index))) }) {
+        match log_text(unsafe { Js::copy_of(Value(*arguments.add(index))) }) {
             Ok(text) => text.append_to(&mut line, limit),
             Err(_) => line.extend_from_slice(b"[unprintable]"),
         }

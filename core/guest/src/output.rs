@@ -53,8 +53,8 @@ pub fn write(value: &Js, name: &str, json: &mut Vec<u8>) -> Result<(), Failure> 
     })
 }
 
-fn make_room(json: &[u8], bytes: usize) -> Result<(), Stop> {
-    if json.len() + bytes > OUTPUT_MAX_BYTES { Err(refused("is larger than 1 MiB")) } else { Ok(()) }
+fn check_size(json: &[u8]) -> Result<(), Stop> {
+    if json.len() > OUTPUT_MAX_BYTES { Err(refused("is larger than 1 MiB")) } else { Ok(()) }
 }
 
 #[inline(always)]
@@ -78,7 +78,7 @@ fn write_value(value: &Js, depth: usize, json: &mut Vec<u8>) -> Result<(), Stop>
         qjs::JS_TAG_SYMBOL => return Err(refused("contains a symbol")),
         _ => return Err(refused("contains a BigInt")),
     }
-    make_room(json, 0)
+    check_size(json)
 }
 
 /// Whether a plain object or array is an array.
@@ -143,7 +143,7 @@ fn write_string(string: &JsString, json: &mut Vec<u8>) -> Result<(), Stop> {
                     write_escaped([(*special).into()].into_iter(), json)?;
                     units = &units[1..];
                 }
-                make_room(json, 0)?;
+                check_size(json)?;
             }
         }
         Units::Utf16(units) => write_escaped(units.iter().copied(), json)?,
@@ -175,7 +175,7 @@ fn write_escaped(units: impl Iterator<Item = u16>, json: &mut Vec<u8>) -> Result
             Ok(character) => json.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes()),
             Err(surrogate) => write_unit(surrogate, json),
         }
-        make_room(json, 0)?;
+        check_size(json)?;
     }
     Ok(())
 }

@@ -200,11 +200,18 @@ impl Writer {
     /// caller from measuring and checking a key of its own. The key is UTF-8 with no control character.
     #[inline(always)]
     pub fn likely_key(&mut self, is_wanted: impl FnOnce(&[u8]) -> bool) -> bool {
-        let Buffers { keys, pending, .. } = &*self.buffers;
-        let is_due = self.open.is_object
-            && keys.nodes[self.open.keys as usize].key_count as usize == pending.len() - self.open.start;
-        let guess = keys.guess(self.open.keys, self.open.outer).filter(|(_, key)| is_due && is_wanted(key));
-        guess.inspect(|(node, _)| self.open.keys = *node).is_some()
+        let (keys, values) = self.keys_and_values();
+        self.open.is_object && keys == values && self.take_guess_if(is_wanted).is_some()
+    }
+
+    /// Gives the length of the key that it took.
+    #[inline(always)]
+    fn take_guess_if(&mut self, is_wanted: impl FnOnce(&[u8]) -> bool) -> Option<usize> {
+        let (node, key) = self.buffers.keys.guess(self.open.keys, self.open.outer)?;
+        is_wanted(key).then(|| {
+            self.open.keys = node;
+            key.len()
+        })
     }
 
     /// As [`Self::key`], for a JavaScript string.
@@ -226,11 +233,8 @@ impl Writer {
     /// If `json` starts with the likely key and its closing quote, takes it and gives its length.
     #[inline(always)]
     pub(super) fn take_guessed_key(&mut self, json: &[u8]) -> Option<usize> {
-        let (node, key) = self.buffers.keys.guess(self.open.keys, self.open.outer)?;
-        let len = key.len();
-        (json.get(len) == Some(&b'"') && super::same_bytes(&json[..len], key)).then(|| {
-            self.open.keys = node;
-            len
+        self.take_guess_if(|key| {
+            json.get(key.len()) == Some(&b'"') && super::same_bytes(&json[..key.len()], key)
         })
     }
 
@@ -345,10 +349,16 @@ impl Writer {
         self.fail(DataError::Misuse(reason.into()));
     }
 
+    /// How many of each the open object has so far.
+    #[inline(always)]
+    fn keys_and_values(&self) -> (usize, usize) {
+        let keys = self.buffers.keys.nodes[self.open.keys as usize].key_count as usize;
+        (keys, self.buffers.pending.len() - self.open.start)
+    }
+
     #[inline]
     fn keys_have_values(&mut self) -> bool {
-        let keys = self.buffers.keys.nodes[self.open.keys as usize].key_count as usize;
-        let values = self.buffers.pending.len() - self.open.start;
+        let (keys, values) = self.keys_and_values();
         if keys != values {
             self.unpaired_key(keys > values);
         }

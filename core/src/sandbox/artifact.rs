@@ -34,6 +34,10 @@ impl Program {
         }
     }
 
+    pub fn is_slow_to_compile(&self) -> bool {
+        !matches!(self, Self::Js(js::Program { bytecode: None, .. }))
+    }
+
     /// The memory that it keeps to itself.
     pub fn code_bytes(&self) -> usize {
         match self {
@@ -64,7 +68,7 @@ impl Artifact {
         Self::admit(runtime, code.len(), limits)?;
         let hash = Sha256::digest(code).into();
         isolated(|| {
-            if let Some(known) = COMPILED.find(hash, limits).filter(|known| known.runtime() == runtime) {
+            if let Some(known) = COMPILED.find(runtime, hash, limits) {
                 return Ok(known);
             }
             let program = match runtime {
@@ -72,9 +76,7 @@ impl Artifact {
                 Runtime::Wasm => Program::Wasm(wasm::Program::compile(code, limits)?),
             };
             let artifact = Self(Arc::new(Compiled { limits: limits.clone(), hash, program }));
-            if !matches!(&artifact.0.program, Program::Js(js::Program { bytecode: None, .. })) {
-                COMPILED.keep(&artifact);
-            }
+            COMPILED.keep(&artifact);
             Ok(artifact)
         })?
     }

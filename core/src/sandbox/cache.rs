@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 use parking_lot::Mutex;
 
 use super::Artifact;
-use crate::limits::PolicyLimits;
+use crate::limits::{PolicyLimits, Runtime};
 
 const MAX_ARTIFACTS: usize = 64;
 const MAX_CODE_BYTES: usize = 32 << 20;
@@ -21,16 +21,18 @@ impl Cache {
         Self(Mutex::new(VecDeque::new()))
     }
 
-    pub fn find(&self, hash: [u8; 32], limits: &PolicyLimits) -> Option<Artifact> {
+    pub fn find(&self, runtime: Runtime, hash: [u8; 32], limits: &PolicyLimits) -> Option<Artifact> {
         let mut kept = self.0.lock();
-        let position = kept.iter().position(|known| known.hash() == hash && known.limits() == limits)?;
+        let is_wanted =
+            |known: &Artifact| (known.runtime(), known.hash(), known.limits()) == (runtime, hash, limits);
+        let position = kept.iter().position(is_wanted)?;
         let found = kept.remove(position)?;
         kept.push_front(found.clone());
         Some(found)
     }
 
     pub fn keep(&self, artifact: &Artifact) {
-        if artifact.0.program.code_bytes() > MAX_CODE_BYTES {
+        if !artifact.0.program.is_slow_to_compile() || artifact.0.program.code_bytes() > MAX_CODE_BYTES {
             return;
         }
         let mut kept = self.0.lock();
@@ -56,7 +58,6 @@ mod tests {
     use std::sync::Arc;
 
     use super::*;
-    use crate::limits::Runtime;
 
     fn compiled(number: usize, data_bytes: usize, limits: &PolicyLimits) -> Artifact {
         let module = format!(
@@ -73,8 +74,10 @@ mod tests {
         let (cache, limits) = (Cache::new(), PolicyLimits::default());
         let artifact = compiled(0, 0, &limits);
         cache.keep(&artifact);
-        assert!(Arc::ptr_eq(&cache.find(artifact.hash(), &limits).unwrap().0, &artifact.0));
-        assert!(cache.find(artifact.hash(), &PolicyLimits { fuel: Some(1), ..limits }).is_none());
+        assert!(Arc::ptr_eq(&cache.find(Runtime::Wasm, artifact.hash(), &limits).unwrap().0, &artifact.0));
+        assert!(
+            cache.find(Runtime::Wasm, artifact.hash(), &PolicyLimits { fuel: Some(1), ..limits }).is_none()
+        );
     }
 
     #[test]
@@ -85,10 +88,10 @@ mod tests {
             let artifacts: Vec<_> = (0..=most).map(|number| compiled(number, data_bytes, &limits)).collect();
             for artifact in &artifacts {
                 cache.keep(artifact);
-                assert!(cache.find(artifacts[0].hash(), &limits).is_some());
+                assert!(cache.find(Runtime::Wasm, artifacts[0].hash(), &limits).is_some());
             }
-            assert!(cache.find(artifacts[1].hash(), &limits).is_none());
-            assert!(cache.find(artifacts[most].hash(), &limits).is_some());
+            assert!(cache.find(Runtime::Wasm, artifacts[1].hash(), &limits).is_none());
+            assert!(cache.find(Runtime::Wasm, artifacts[most].hash(), &limits).is_some());
         }
     }
 }

@@ -97,7 +97,7 @@ impl<'s> Checker<'s> {
         let Some(positions) = self.plan(fields, tag, object) else {
             return in_field(fail(SchemaCode::UnknownField), "?");
         };
-        for ((name, field), position) in fields.as_slice().iter().zip(positions) {
+        for ((name, field), position) in fields.iter().zip(positions) {
             let checked = match object.values().get(self.positions[position]) {
                 Some(value) => self.value(&field.schema, value),
                 None => require(field.optional, SchemaCode::MissingField),

@@ -1,7 +1,6 @@
 #define _POSIX_C_SOURCE 200809L
 
-#include <dirent.h>
-
+#include "../thread_count.h"
 #include "tests.h"
 
 void expect_error(p3_status status, const char *text, const char *file, int line) {
@@ -39,14 +38,6 @@ p3_manifest *drill_manifest(void) {
     p3_manifest *manifest;
     OK(p3_manifest_parse(read_file("tests/cases/manifest.json"), &manifest, &error));
     return manifest;
-}
-
-static int thread_count(void) {
-    DIR *tasks = opendir("/proc/self/task");
-    int count = 0;
-    for (struct dirent *task; (task = readdir(tasks));) count += task->d_name[0] != '.';
-    closedir(tasks);
-    return count;
 }
 
 int main(void) {

@@ -1,7 +1,6 @@
 /* reload shutdown|leave PLUGIN...: opens, uses and closes the plugins in turn, as an editor's hot reload does. */
 #define _GNU_SOURCE
 
-#include <dirent.h>
 #include <dlfcn.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -11,17 +10,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "../thread_count.h"
+
 enum { ROUNDS = 24, HANDLED = 42 };
 
 #define CHECK(condition) ((condition) ? (void)0 : (fprintf(stderr, "reload.c:%d: failed: %s\n", __LINE__, #condition), exit(1)))
-
-static int thread_count(void) {
-    DIR *tasks = opendir("/proc/self/task");
-    int count = 0;
-    for (struct dirent *task; (task = readdir(tasks));) count += task->d_name[0] != '.';
-    closedir(tasks);
-    return count;
-}
 
 /* The kernel lists a thread for a moment after it was joined. */
 static bool is_only_thread(void) {

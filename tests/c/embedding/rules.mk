@@ -14,7 +14,7 @@ $(C_OUT)/embedding_%: $(EMBEDDING)/%.c $(EMBEDDING_SHARED) | rust
 $(C_OUT)/embedding_callers: tests/c/arena.c tests/c/arena.h
 
 # It must not link the library, which could then never be unloaded.
-$(C_OUT)/embedding_reload: $(EMBEDDING)/reload.c
+$(C_OUT)/embedding_reload: $(EMBEDDING)/reload.c tests/c/thread_count.h
 	$(COMPILE_C) -ldl
 
 $(C_OUT)/embedding_shared.so: $(EMBEDDING)/plugin.c $(EMBEDDING_SHARED) | rust
