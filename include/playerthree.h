@@ -93,6 +93,9 @@ typedef struct p3_playback p3_playback;
 // A loaded policy. Its state lasts from call to call.
 typedef struct p3_policy p3_policy;
 
+// A replay as it stood at one moment. It does not depend on its match, so another thread may read it.
+typedef struct p3_replay_reader p3_replay_reader;
+
 // A checked schema node.
 typedef struct p3_schema p3_schema;
 
@@ -616,7 +619,7 @@ typedef struct p3_mcp_desc {
 // A fault of the game, such as an observation that does not fit the manifest.
 #define P3_LOG_ERROR 1
 
-// A policy failed a call.
+// A policy failed a call, or something is not as the game probably intends.
 #define P3_LOG_WARNING 2
 
 // No value: a member that is not there, or an index past the end.
@@ -877,6 +880,23 @@ P3_API p3_status p3_write_json(struct p3_writer *writer, const char *key, struct
 // Writes a copy of `value`.
 P3_API p3_status p3_write_value(struct p3_writer *writer, const char *key, struct p3_value value);
 
+// Gives a reader of the match's replay so far. This takes a moment however long the match is, while the
+// "replay" command takes longer the more has happened.
+P3_API
+p3_status p3_match_replay_reader(struct p3_match *handle,
+                                 struct p3_replay_reader **out,
+                                 struct p3_error **err);
+
+// Gives the next piece of the replay's JSON text, of about 64 KiB, or an empty one at the end. It is valid
+// until the next call on `reader`.
+P3_API
+p3_status p3_replay_reader_next(struct p3_replay_reader *reader,
+                                struct p3_str *out,
+                                struct p3_error **err);
+
+// Frees a reader.
+P3_API void p3_replay_reader_free(struct p3_replay_reader *reader);
+
 // Reads a node such as {"t":"int","min":0,"max":9}. A failure lists every fault.
 P3_API p3_status p3_schema_parse(struct p3_str json, struct p3_schema **out, struct p3_error **err);
 
@@ -1100,7 +1120,7 @@ p3_status p3_match_start_deploy(struct p3_match *handle,
                                 uint64_t *out,
                                 struct p3_error **err);
 
-// Gives the seat's policy stats: {version, calls, timeouts, errors, meanMs, maxMs, logs, ...}.
+// Gives the seat's policy stats: {version, calls, timeouts, errors, maxCpuMs, maxMs, logs, ...}.
 // *out becomes NULL if the seat has no policy, no approval and no failed deploy.
 P3_API
 p3_status p3_match_policy_status(struct p3_match *handle,
@@ -1145,8 +1165,8 @@ p3_status p3_match_call_as_owner(struct p3_match *handle,
                                  struct p3_reply *out,
                                  struct p3_error **err);
 
-// Answers a message in JSON text from the game's own transport. Whatever the text is, the reply is
-// {op: "result", seq, ok, data | code}, and is safe to send back.
+// Answers a message in JSON text from the game's own transport. `principal` is from p3_match_authenticate.
+// Whatever the text is, the reply is {op: "result", seq, ok, data | code}, and is safe to send back.
 P3_API
 p3_status p3_match_handle_message(struct p3_match *handle,
                                   const struct p3_doc *principal,

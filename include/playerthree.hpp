@@ -663,6 +663,17 @@ public:
     std::string_view bytes() const { return detail::from_c(p3_snapshot_bytes(raw())); }
 };
 
+class ReplayReader : public detail::Owner<p3_replay_reader, p3_replay_reader_free> {
+public:
+    using Owner::Owner;
+    // The next piece of JSON text, which lives until the next call. It is empty at the end.
+    Result<std::string_view> next() {
+        Result<p3_str> piece = detail::fetch<p3_str>(p3_replay_reader_next, raw());
+        if (!piece) return piece.error();
+        return detail::from_c(*piece);
+    }
+};
+
 // What a call gave, whether or not it failed. Its views live until the policy's next call.
 struct [[nodiscard]] Call {
     Result<Value> intents;
@@ -1031,6 +1042,7 @@ public:
     Result<uint32_t> rank(uint32_t team) { return detail::fetch<uint32_t>(p3_match_rank, pinned(), team); }
     Result<Doc> view(uint32_t team) { return detail::document(p3_match_view, pinned(), team); }
     Result<Doc> report(uint32_t team) { return detail::document(p3_match_report, pinned(), team); }
+    Result<ReplayReader> replay_reader() { return detail::make<ReplayReader>({}, p3_match_replay_reader, pinned()); }
     Result<Snapshot> snapshot_policies() { return detail::make<Snapshot>({}, p3_match_snapshot_policies, pinned()); }
     Result<> restore_policies(std::string_view bytes) {
         return detail::invoke(p3_match_restore_policies, pinned(), detail::to_c(bytes));

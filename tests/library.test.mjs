@@ -131,8 +131,16 @@ const SUITE = {
     assert.deepEqual([(await run('pool.draft', { role: 'captain' })).drafts, await run('pool.draft', { role: 'scout' })], [2, null]);
 
     await server.createMatch({ assignments: [twin.seat('red')] });
-    for (let count = 1; count < QUOTA; count++) await twin.agent('publish');
-    for (const commander of [ada, twin]) await assert.rejects(commander.agent('publish'), code('forbidden'));
+    for (const commander of [ada, twin]) assert.deepEqual(await commander.agent('publish'), { policyId }, 'the same code is published once');
+    for (let count = 1; count < QUOTA; count++) {
+      await twin.agent('policyDeploy', wasmMover(1, count));
+      await twin.agent('publish');
+    }
+    assert.deepEqual(await ada.agent('publish'), { policyId }, 'that needs no room in the quota');
+    for (const commander of [ada, twin]) {
+      await commander.agent('policyDeploy', mover(2));
+      await assert.rejects(commander.agent('publish'), code('forbidden'));
+    }
 
     await run('pool.setDisabled', { id: policyId, disabled: true });
     assert.equal((await run('pool.list')).length, QUOTA - 1);
@@ -161,6 +169,10 @@ const SUITE = {
     for (const { id } of [played[0], played[3], { id: '../x' }]) assert.equal(await run('history.replay', { id }), null);
     const { ticks, seed, over, outcomes, seats, replayBytes } = await run('history.get', { id: played[3].id });
     assert.deepEqual([ticks, seed, over, outcomes, seats.length, replayBytes], [200, 7, false, { red: 'running', blue: 'running' }, 6, 0]);
+
+    await server.poll();
+    const dropped = server.heard.splice(0).filter(({ event }) => event === 'trace');
+    assert.deepEqual(dropped.map(({ trace }) => [trace.code, trace.message.includes(played[3].id)]), [['replay_dropped', true]]);
 
     await play(24);
     const large = await play(24);

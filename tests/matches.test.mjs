@@ -9,7 +9,7 @@ import { playInC, playInNode } from './support/players.mjs';
 const AGENTS = Object.fromEntries(TEAMS.map((team) => [team, { captain: 'agent', scout: 'agent' }]));
 
 /** Without what is measured on the real clock. */
-const untimed = (value) => JSON.parse(JSON.stringify(value, (key, member) => (/^(ms|meanMs|maxMs|wallMs)$/.test(key) ? undefined : member)));
+const untimed = (value) => JSON.parse(JSON.stringify(value, (key, member) => (/^(ms|meanMs|maxMs|meanCpuMs|maxCpuMs|wallMs)$/.test(key) ? undefined : member)));
 
 const inOrder = (heard, events) => heard.filter(({ event }) => events.includes(event));
 

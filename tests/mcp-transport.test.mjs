@@ -8,6 +8,7 @@ import { describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ERAS, REVISION, begin, connect, errorOf, raw, responseTo, rpc } from './support/mcp.mjs';
 import { servedArena } from './support/served.mjs';
+import { eventually, serverInC } from './support/servers.mjs';
 
 const SURFACE_HASH = 'dev.playerthree/surfaceHash';
 const MIB = 1 << 20;
@@ -422,4 +423,14 @@ describe('the listener’s connections', { concurrency: 4 }, () => {
     assert.equal((await raw(url, token, LIST)).status, 200);
     assert.equal(await statusOn(socket, discover), 200);
   });
+});
+
+test('a C game that never polls is warned once that an agent is waiting', async (context) => {
+  const server = await serverInC(context).open();
+  const [ada, url] = [await server.enlist('owner-Ann'), await server.listen()];
+  const answers = Promise.all([1, 2].map(() => raw(url, ada.token, rpc('tools/call', { name: 'game_observe', arguments: {} }))));
+  const warnings = () => server.heard.filter(({ trace }) => trace?.code === 'not_polled');
+  await sleep(3400);
+  await eventually(async () => (await server.poll(), warnings().length > 0), 2000);
+  assert.deepEqual([(await answers).map(({ status }) => status), warnings().length], [[200, 200], 1]);
 });

@@ -6,6 +6,7 @@ import { connect, createServer } from 'node:net';
 import { after, test } from 'node:test';
 import { setTimeout } from 'node:timers/promises';
 import { resetPostgres } from 'playerthree/postgres';
+import { raw, rpc } from './support/mcp.mjs';
 import { freePort, PASSWORD, startPostgres } from './support/postgres.mjs';
 import { BINDINGS, eventually, QUOTA, serverInC, serverInNode, wasmMover } from './support/servers.mjs';
 
@@ -42,7 +43,12 @@ test('deploys and publications at once get unique numbers and keep the quota', a
   assert.deepEqual(numbers.flat().toSorted((a, b) => a - b), Array.from({ length: 120 }, (_, index) => index + 1));
   assert.ok(numbers.every((own) => own.at(-1) - own[0] >= 60), 'the two took turns');
 
-  const published = await Promise.allSettled([...adas, ...adas, ...adas].map((ada) => ada.agent('publish')));
+  const publishers = [];
+  for (let count = 0; count < 6; count++) {
+    publishers.push(await hosts[count % 2].enlist(ANN));
+    await publishers[count].agent('policyDeploy', wasmMover(1, count));
+  }
+  const published = await Promise.allSettled(publishers.map((publisher) => publisher.agent('publish')));
   assert.deepEqual(published.map(({ reason }) => reason?.code ?? 'ok').toSorted(), [...Array(6 - QUOTA).fill('forbidden'), ...Array(QUOTA).fill('ok')]);
   for (const [index, host] of hosts.entries()) {
     await eventually(async () => (await host.run('pool.list')).length === QUOTA && (await adas[index].status()).policy.activeByRole.captain === 120);
@@ -53,7 +59,7 @@ test('deploys and publications at once get unique numbers and keep the quota', a
   await eventually(async () => (await hosts[0].run('pool.list')).reduce((sum, { drafts }) => sum + drafts, 0) === 40);
 
   const created = await Promise.allSettled(Array.from({ length: 70 }, (_, index) => hosts[index % 2].enlist(ANN)));
-  assert.equal(created.filter(({ status }) => status === 'fulfilled').length, 63);
+  assert.equal(created.filter(({ status }) => status === 'fulfilled').length, 63 - publishers.length);
 });
 
 test('settings, a deploy, a rotation and a deletion on one host reach the other', async (context) => {
@@ -186,6 +192,37 @@ test('a commit whose answer is lost is not counted twice', async (context) => {
   await eventually(() => server.run('flush').then(() => true, () => false));
   assert.deepEqual([answersToDrop <= 0, (await ada.status()).record.wins, (await server.run('pool.list'))[0].wins], [true, 1, 1]);
 });
+
+for (const [binding, start] of Object.entries(BINDINGS)) {
+  test(`a host that is cut off trusts no token once its lease has run out: ${binding}`, async (context) => {
+    const { url } = postgres.createDatabase();
+    const [links, network] = [[], { isUp: true }];
+    const proxy = createServer((client) => {
+      if (!network.isUp) return client.destroy();
+      const server = connect(postgres.port, '127.0.0.1');
+      for (const [one, other] of [[client, server], [server, client]]) one.on('error', () => {}).pipe(other);
+      links.push(client, server);
+    }).listen(0, '127.0.0.1');
+    await once(proxy, 'listening');
+    const cutOff = await start(context).open({ databaseUrl: url.replace(`:${postgres.port}`, `:${proxy.address().port}`), leaseSeconds: 1 });
+    const other = await serverInNode(context).open({ databaseUrl: url });
+    context.after(() => proxy.close());
+    const [ada, eve, endpoint] = [await cutOff.enlist(ANN), await cutOff.enlist(ANN), await cutOff.listen()];
+    const statusFor = async (token) => (await raw(endpoint, token, rpc('tools/list'))).status;
+    await ada.agent('observe');
+
+    network.isUp = false;
+    links.forEach((link) => link.destroy());
+    await other.commander(ANN, ada.id).ask('rotate');
+    await eventually(async () => (await cutOff.run('authenticate', { token: ada.token })) === null);
+    await assert.rejects(ada.agent('observe'), { code: 'internal' });
+    assert.deepEqual([await statusFor(ada.token), await statusFor(eve.token)], [503, 503]);
+
+    network.isUp = true;
+    await eventually(() => cutOff.run('authenticate', { token: eve.token }));
+    assert.deepEqual([await statusFor(ada.token), await statusFor(eve.token)], [401, 200]);
+  });
+}
 
 test('a reset empties the hosts that are running', async (context) => {
   const { database, hosts, adas } = await pair(context);

@@ -206,12 +206,12 @@ fn options_merge_by_the_schema() {
         (
             r#"{"mode":{"is":"a","n":true}}"#,
             r#"{"mode":{"is":"b"}}"#,
-            "false invalid: the merged options: unknown_field at mode.?",
+            "false invalid: the merged options: unknown_field at mode.n",
         ),
         (
             r#"{"list":[10]}"#,
             r#"{"list":[]}"#,
-            r#"true invalid: range at list[0]; expected MatchOptions["list"][number]: number (integer 0..9)"#,
+            r#"true invalid: range at list[0]: found 10; expected MatchOptions["list"][number]: number (integer 0..9)"#,
         ),
     ] {
         assert_eq!(merge(Some(&schema), Some(defaults), Some(overrides)), expected);

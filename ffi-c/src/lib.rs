@@ -18,6 +18,7 @@ mod value;
 
 mod writer;
 
+mod replays;
 mod schema;
 
 mod manifest;

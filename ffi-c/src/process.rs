@@ -15,7 +15,7 @@ use crate::error::{c_string, p3_error, p3_status};
 pub type p3_log_level = i32;
 /// A fault of the game, such as an observation that does not fit the manifest.
 pub const P3_LOG_ERROR: p3_log_level = 1;
-/// A policy failed a call.
+/// A policy failed a call, or something is not as the game probably intends.
 pub const P3_LOG_WARNING: p3_log_level = 2;
 
 /// As a worker count: one for each core, which is what applies until p3_configure is called.
@@ -60,7 +60,7 @@ pub(crate) fn log(trace: &Trace, manifest: &Manifest) {
     let logger = *LOGGER.read().unwrap_or_else(PoisonError::into_inner);
     let level = match trace {
         Trace::Rejected { .. } => return,
-        Trace::PolicyError { .. } => P3_LOG_WARNING,
+        Trace::PolicyError { .. } | Trace::Warning { .. } => P3_LOG_WARNING,
         _ => P3_LOG_ERROR,
     };
     match logger {

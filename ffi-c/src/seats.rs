@@ -87,7 +87,7 @@ pub unsafe extern "C" fn p3_match_start_deploy(
     }
 }
 
-/// Gives the seat's policy stats: {version, calls, timeouts, errors, meanMs, maxMs, logs, ...}.
+/// Gives the seat's policy stats: {version, calls, timeouts, errors, maxCpuMs, maxMs, logs, ...}.
 /// *out becomes NULL if the seat has no policy, no approval and no failed deploy.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_match_policy_status(
@@ -186,8 +186,8 @@ pub unsafe extern "C" fn p3_match_call_as_owner(
     }
 }
 
-/// Answers a message in JSON text from the game's own transport. Whatever the text is, the reply is
-/// {op: "result", seq, ok, data | code}, and is safe to send back.
+/// Answers a message in JSON text from the game's own transport. `principal` is from p3_match_authenticate.
+/// Whatever the text is, the reply is {op: "result", seq, ok, data | code}, and is safe to send back.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_match_handle_message(
     handle: *mut p3_match,

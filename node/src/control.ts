@@ -193,8 +193,12 @@ export interface PolicyStats {
   timeouts: number;
   /** Failures other than timeouts. */
   errors: number;
+  /** Wall time, which includes waiting for a core. */
   meanMs: number;
   maxMs: number;
+  /** CPU time, which is what `msPerCall` limits. */
+  meanCpuMs: number;
+  maxCpuMs: number;
   /** The most fuel that a call used, on a host with fuel. */
   maxFuel?: number;
   intentsEmitted: number;
@@ -204,7 +208,9 @@ export interface PolicyStats {
   lastError?: PolicyError;
   /** The last `maxLogLines` lines. */
   logs: string[];
-  /** The policy has used up its restarts, and the built-in bot plays until the next deploy. */
+  /** The policy has used up its restarts, and is not called again. */
+  spent?: true;
+  /** It is spent, and the built-in bot plays in its place. */
   replacedByBot?: true;
 }
 

@@ -57,7 +57,10 @@ export interface Assignment<M extends AnyManifest = AnyManifest> extends Seat<M>
 }
 
 export interface CreateMatchOptions<M extends AnyManifest = AnyManifest> {
-  /** A safe whole number from 0. The default is random. */
+  /**
+   * A safe whole number from 0. The default is random. It fixes every seat's `Math.random` too, so keep it secret until
+   * the match is over, and draw all 53 bits: a policy can find a small seed by trying them all.
+   */
   seed?: number;
   /** Laid over the host's `matchOptions`. */
   options?: MatchOptionsOf<M>;
@@ -83,6 +86,8 @@ export interface CreateMatchOptions<M extends AnyManifest = AnyManifest> {
   /** A match with no end, which keeps 2 to 100 copies of itself. It needs the adapter's `clone`. */
   persistent?: { checkpointTicks: number; checkpoints: number };
   metricSampleEveryTicks?: number;
+  /** What becomes of a `policy` seat whose policy is spent or could not be installed. The default is `idle`. */
+  whenPolicyFails?: 'idle' | 'bot' | 'forfeit';
 }
 
 /** A commander's calls go to its role's seat if that has one, and otherwise to the lobby. */
@@ -131,6 +136,8 @@ export interface PlayerThreeMatch<M extends AnyManifest = AnyManifest> extends D
   readonly persistent: boolean;
   /** Whether one owner has played on two teams that are not allied. */
   readonly sameOwnerOpposed: boolean;
+  /** What keeps its results off the records, as the teams now stand. */
+  readonly uncounted: Uncounted<M>[];
   /** A team's token makes its holder the owner of all its seats. */
   readonly tokens: { teams: ByTeam<M, string>; spectator: string };
 
@@ -147,7 +154,11 @@ export interface PlayerThreeMatch<M extends AnyManifest = AnyManifest> extends D
   paused(): Paused<M> | null;
   /** One row for each assigned seat. */
   readiness(): Readiness<M>[];
+  /** It blocks for longer the more has happened. The next two do not. */
   replay(): protocol.Replay;
+  replayAsync(): Promise<protocol.Replay>;
+  /** The replay's JSON text in pieces of about 64 KiB, for a file or a response. */
+  replayText(): AsyncIterable<string>;
   /** For a persistent match: its newest checkpoint at or before `tick`. */
   checkpoint(tick?: number): ReplayPosition;
   /** The state of every seat's policy. These two throw `busy` during a step. */
@@ -160,7 +171,7 @@ export interface PlayerThreeMatch<M extends AnyManifest = AnyManifest> extends D
 
   /** Plays `ticks` ticks, or until the match is over. Throws `paused` while it is held or paused. */
   step(ticks?: number): Promise<void>;
-  /** Ends any hold and starts the timer. A slow tick delays the game, and one that throws stops the timer. */
+  /** Ends any hold and starts the timer. A slow tick delays the game. One that throws is traced, and ten in a row halt the match. */
   start(): void;
   stop(): void;
   /** Before the first tick: keeps the match from starting. */
@@ -239,6 +250,12 @@ export declare class ReplayPosition {
   readonly tick: number;
 }
 
+/** Why a match counts for nobody; with `mostly_bot`, why it does not count for that seat's commander. */
+export interface Uncounted<M extends AnyManifest = AnyManifest> extends Seat<M> {
+  tick: number;
+  reason: 'bot_after_failure' | 'stale_policy' | 'host_fault' | 'mostly_bot';
+}
+
 export interface SeatPause {
   reason: 'agent_absent';
   tick: number;
@@ -301,11 +318,13 @@ export type GuardChannel =
   | 'seat'
   | 'rank'
   | 'checkpoint'
-  | 'practice';
+  | 'practice'
+  | 'step';
 
 /** Something that went wrong without stopping the match. `first` marks a match's first fault on a channel. */
 export type Trace = { /** Absent outside a match. */ match?: string; message: string } & (
   | { kind: 'store_failed'; cause: string }
+  | { kind: 'warning'; code: 'not_polled' | 'tick_stuck' | 'policy_unused' | 'match_halted' | 'replay_dropped' }
   | { kind: 'guard_drop'; channel: GuardChannel; code: SchemaErrorCode; path: SchemaPath; first: boolean }
   | { kind: 'callback_failed'; channel: GuardChannel; cause: string; first: boolean }
   | { kind: 'policy_error'; team: string; role: string; error: PolicyError }

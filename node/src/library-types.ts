@@ -13,6 +13,8 @@ import type {
 } from './control.js';
 import type { Controller, MandateOf, Outcome, Seat } from './game-types.js';
 import type { AnyManifest, MatchOptionsOf, OpponentOf, PolicyRuntime, ReportOf, RoleOf, TeamOf } from './manifest-types.js';
+import type { Uncounted } from './host-types.js';
+import type { PolicyError } from './policy.js';
 import type { Replay } from './protocol.js';
 
 type Unsubscribe = () => void;
@@ -30,7 +32,7 @@ export interface StorageOptions {
   commanderStore?: Store;
   poolStore?: Store;
   poolDir?: string;
-  /** The defaults are 50 matches, 24 hours and 64 MiB of replays. */
+  /** A durable store has only the limits that you give. In memory, the defaults are 50 matches, 24 hours and 64 MiB of replays. */
   history?: false | { dir?: string; store?: Store; maxMatches?: number; maxAgeMs?: number; maxBytes?: number };
   /** How long a commander is told of its last match. The default is 24 hours. */
   receiptMs?: number;
@@ -45,7 +47,7 @@ export declare class BuiltInStore {
   protected readonly records: unknown;
 }
 
-export type RecordKind = 'key' | 'owner' | 'artifact' | 'host' | 'publisher' | 'poolArtifact' | 'match' | 'replay';
+export type RecordKind = 'key' | 'owner' | 'artifact' | 'host' | 'publisher' | 'poolArtifact' | 'match' | 'replay' | 'index' | 'surface' | 'poolSurface';
 
 /** `null` stands for no record. */
 export interface StoredRecord {
@@ -100,6 +102,17 @@ export interface PolicyVersion<M extends AnyManifest = AnyManifest> {
   bytes: number;
   createdAt: number;
 }
+
+export interface StoredSource<M extends AnyManifest = AnyManifest> extends Omit<PolicyVersion<M>, 'bytes' | 'createdAt'> {
+  /** JS source with its includes in place, or a wasm module in base64. */
+  code: string;
+}
+
+/** A stale policy that was probed again. The error of a pool entry has no message. */
+export type Revalidated<M extends AnyManifest = AnyManifest> = { role: RoleOf<M>; ok: boolean; error?: PolicyError } & (
+  | { owner: string; id: string; version: number }
+  | { policyId: string }
+);
 
 export interface Score {
   wins: number;
@@ -186,6 +199,10 @@ export interface Commanders<M extends AnyManifest = AnyManifest> {
   rotate(owner: string, id: string): Promise<string>;
   /** Shows the role a seat that it is going to get. */
   reserve(owner: string, id: string, role: RoleOf<M>, reservation: Reservation<M> | null): void;
+  /** The code of a version that the commander keeps, stale or not. Show it only to its owner. */
+  source(owner: string, id: string, version: number): Promise<StoredSource<M>>;
+  /** Probes stale versions again, and keeps those that pass: one commander's, one owner's, or everyone's and the pool's. */
+  revalidate(owner?: string, id?: string): Promise<Revalidated<M>[]>;
   /** These four act as the owner, on the role's seat if it has one. */
   deploy(owner: string, id: string, role: RoleOf<M>, artifact: PolicyArtifact): Promise<DeployResult>;
   rollback(owner: string, id: string, role: RoleOf<M>, version: number): Promise<DeployResult>;
@@ -239,18 +256,23 @@ export interface PastMatch<M extends AnyManifest = AnyManifest> {
   ranks?: Partial<Record<TeamOf<M>, number>>;
   over: boolean;
   sameOwnerOpposed: boolean;
+  /** Present if something kept its results off the records. */
+  uncounted?: Uncounted<M>[];
   seats: (Seat<M> & { controller: Controller; owner?: string; commander?: { id: string }; policyVersion?: number; poolPolicy?: string })[];
   createdAt: number;
   disposedAt: number;
-  /** 0 if the replay was too large to keep. */
+  /** As it is stored; 0 if the replay was not kept. */
   replayBytes: number;
 }
 
 /** Disposed matches. One is here a moment after `dispose`, and certainly after `flush`. */
 export interface History<M extends AnyManifest = AnyManifest> {
-  /** Newest first. */
+  /** These two know the newest 1,000, and answer at once. The list has the newest first. */
   list(): PastMatch<M>[];
   get(id: string): PastMatch<M> | undefined;
+  /** These two know every match. Pass a page's `next` as `before` for the one after it. `limit` is 1 to 1,000, and 50 by default. */
+  page(request?: { owner?: string; commander?: string; before?: string; limit?: number }): Promise<{ matches: PastMatch<M>[]; next?: string }>;
+  find(id: string): Promise<PastMatch<M> | undefined>;
   replay(id: string): Promise<Replay | null>;
   /** Says whether there was such a match. */
   delete(id: string): Promise<boolean>;

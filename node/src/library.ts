@@ -3,13 +3,15 @@
 import type { Definition } from './bridge.js';
 import type { SeatControl } from './control.js';
 import { encode } from './encode.js';
-import { PlayerThreeError, translated } from './errors.js';
+import { PlayerThreeError, rethrow, translated } from './errors.js';
 import type { Trace } from './host-types.js';
 import type * as types from './library-types.js';
 import { Link } from './link.js';
 import { Listeners } from './listeners.js';
 import type { Consent } from './mcp-types.js';
 import { native, type NativeLibrary } from './native.js';
+import type { Replay } from './protocol.js';
+import { parseInPieces } from './replay-reader.js';
 import { controlOver, withTextArtifact, withTextCode } from './seat.js';
 import { forAddon } from './stores.js';
 
@@ -92,7 +94,9 @@ export class Library {
   readonly history: types.History = {
     list: () => this.#read('history.list'),
     get: (id) => this.#read<types.PastMatch | null>('history.get', { id }) ?? undefined,
-    replay: (id) => this.#ask('history.replay', { id }),
+    page: (request) => this.#ask('history.page', request),
+    find: async (id) => (await this.#ask<types.PastMatch | null>('history.find', { id })) ?? undefined,
+    replay: (id) => this.#replay(id),
     delete: (id) => this.#ask('history.delete', { id }),
     flush: () => this.#do('flush'),
   };
@@ -115,6 +119,8 @@ export class Library {
       reserve: (owner, id, role, reservation) => void this.#read('commanders.reserve', { owner, id, role, reservation }),
       deploy: (owner, id, role, artifact) => this.#ask('commanders.deploy', { owner, id, role, artifact: withTextCode(artifact) }),
       rollback: (owner, id, role, version) => this.#ask('commanders.rollback', { owner, id, role, version }),
+      source: (owner, id, version) => this.#ask('commanders.source', { owner, id, version }),
+      revalidate: (owner, id) => this.#ask('commanders.revalidate', { owner, id }),
       publish: (owner, id, role) => this.#ask('commanders.publish', { owner, id, role }),
       policyStatus: (owner, id, role) => this.#ask('commanders.policyStatus', { owner, id, role }),
       practice: (owner, id, request) =>
@@ -152,6 +158,12 @@ export class Library {
     this.#link.call((library) => library.closeLobby());
     this.closeListeners.emit();
     await this.#do('close');
+  }
+
+  async #replay(id: string): Promise<Replay | null> {
+    if (typeof id !== 'string') throw new PlayerThreeError('invalid', undefined, 'the id must be a string');
+    const reader = await this.native.readReplay(id).catch(rethrow);
+    return reader === null ? null : parseInPieces(reader);
   }
 
   #read<T>(name: string, args: object = {}): T {

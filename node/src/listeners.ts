@@ -9,7 +9,7 @@ export function warn(thrown: unknown): void {
 
 /** For when nobody listens to traces: a bug of the game should still be seen, once. */
 export function warnOfFault(trace: Trace): void {
-  if (trace.kind === 'store_failed' || ('first' in trace && trace.first)) warn(trace.message);
+  if (trace.kind === 'store_failed' || trace.kind === 'warning' || ('first' in trace && trace.first)) warn(trace.message);
 }
 
 export class Listeners<Arguments extends unknown[]> {

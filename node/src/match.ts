@@ -8,10 +8,11 @@ import { PlayerThreeError } from './errors.js';
 import type { Controller, FinalOutcome, GameMetrics, Mandate, Outcome, ResultRows } from './game-types.js';
 import type * as host from './host-types.js';
 import { Link } from './link.js';
-import { Listeners } from './listeners.js';
+import { Listeners, warn } from './listeners.js';
 import type { DetailRequest } from './manifest-types.js';
 import type { NativeMatch } from './native.js';
 import type * as protocol from './protocol.js';
+import { parseInPieces, textOf } from './replay-reader.js';
 import { controlOver } from './seat.js';
 import { Timer } from './timer.js';
 
@@ -56,6 +57,7 @@ export class Match implements host.PlayerThreeMatch {
   /** Wakes a first step that waits for saved policies. */
   #onPoll: (() => void) | undefined;
   #hasStepped = false;
+  #hasWarned = false;
   #tick: number;
   #over = false;
   #halted = false;
@@ -64,7 +66,7 @@ export class Match implements host.PlayerThreeMatch {
     this.#owner = owner;
     this.#link = new Link(match, owner.definition, (event) => this.#hear(event), () => this.poll());
     // While the match is held or paused, the timer only keeps asking.
-    this.#timer = new Timer(1000 / owner.tickRate, () => this.step().catch(rethrowUnlessPaused));
+    this.#timer = new Timer(1000 / owner.tickRate, () => this.#stepOnClock());
     const info = JSON.parse(match.command('info', encode({})) as string) as Info;
     ({ id: this.id, seed: this.seed, tick: this.#tick, teams: this.teams, alliances: this.alliances } = info);
     ({ options: this.options, persistent: this.persistent, tokens: this.tokens } = info);
@@ -84,23 +86,45 @@ export class Match implements host.PlayerThreeMatch {
     return this.#command<{ sameOwnerOpposed: boolean }>('info').sameOwnerOpposed;
   }
 
+  get uncounted(): host.Uncounted[] {
+    return this.#command<{ uncounted: host.Uncounted[] }>('info').uncounted;
+  }
+
   async step(ticks: number = 1): Promise<void> {
     if (!(ticks >= 0 && (Number.isInteger(ticks) || ticks === Infinity))) {
       throw new PlayerThreeError('invalid', undefined, 'step takes a whole number of ticks');
     }
+    await this.#queueSteps(ticks, false);
+  }
+
+  /** The core traces a step that fails, and halts the match if they keep failing. */
+  async #stepOnClock(): Promise<void> {
+    try {
+      await this.#queueSteps(1, true);
+    } catch (error) {
+      if (error instanceof PlayerThreeError && error.code === 'paused') return;
+      // The trace has only its text, and this has its stack.
+      if (!this.#hasWarned) warn(error);
+      this.#hasWarned = true;
+      this.#halted = this.#link.disposed || this.#command<{ halted: boolean }>('info').halted;
+      if (this.#halted) this.stop();
+    }
+  }
+
+  async #queueSteps(ticks: number, isOnClock: boolean): Promise<void> {
     // Throws now if a callback of the game is calling, or the match is disposed.
     this.#owner.definition.call(() => this.#link.native.tick());
-    const played = this.#steps.then(() => this.#play(ticks));
+    const played = this.#steps.then(() => this.#play(ticks, isOnClock));
     this.#steps = played.catch(() => this.#link.watchDeadline());
     await played;
   }
 
-  async #play(ticks: number): Promise<void> {
+  async #play(ticks: number, isOnClock: boolean): Promise<void> {
     const link = this.#link;
     while (!this.#hasStepped && !link.disposed && link.native.isLoading()) await new Promise<void>((resolve) => (this.#onPoll = resolve));
     let yieldAt = performance.now() + LONGEST_RUN_MS;
     for (let left = ticks; left > 0 && !this.#over && !this.#halted; left--) {
-      let ready = link.call((match) => match.beginStep());
+      let ready = link.call((match) => match.beginStep(isOnClock));
       this.#hasStepped = true;
       while (!ready && !link.disposed) {
         await link.native.stepProgress();
@@ -172,7 +196,8 @@ export class Match implements host.PlayerThreeMatch {
     return this.#link.read<protocol.Principal | null>((match) => match.authenticate(token)) ?? undefined;
   }
 
-  controlFor(principal: protocol.Principal, team: string, role: string): SeatControl {
+  /** Without a principal, the game calls as the seat's owner. */
+  controlFor(principal: protocol.Principal | undefined, team: string, role: string): SeatControl {
     const caller = encodeOwn({ team, role, principal });
     return controlOver((method, args) => this.#link.ask((match) => match.call(caller, method, encodeOptional(args))));
   }
@@ -180,7 +205,7 @@ export class Match implements host.PlayerThreeMatch {
   seat(team: string, role: string): SeatControl {
     // A seat that does not exist is refused here, not at its first use.
     this.status(team, role);
-    return this.controlFor({ kind: 'team', team }, team, role);
+    return this.controlFor(undefined, team, role);
   }
 
   handleMessage(
@@ -226,6 +251,14 @@ export class Match implements host.PlayerThreeMatch {
 
   onStatus(listener: (team: string, role: string) => void): () => void {
     return this.#statusListeners.add(listener);
+  }
+
+  replayText(): AsyncIterable<string> {
+    return textOf(this.#link.call((match) => match.replayReader()));
+  }
+
+  async replayAsync(): Promise<protocol.Replay> {
+    return parseInPieces(this.#link.call((match) => match.replayReader()));
   }
 
   snapshotPolicies(): Uint8Array {
@@ -314,8 +347,4 @@ export class Match implements host.PlayerThreeMatch {
         return this.#endListeners.emit(event.outcomes, event.ranks);
     }
   }
-}
-
-function rethrowUnlessPaused(error: unknown): void {
-  if (!(error instanceof PlayerThreeError && error.code === 'paused')) throw error;
 }

@@ -49,6 +49,7 @@ export type StoreCallback = (method: string, args: Json, answer: { give(answer: 
 
 export interface NativeLibrary extends NativeSource {
   command(name: string, args: Encoded): NativeReply;
+  readReplay(id: string): Promise<NativeReplayReader | null>;
   takeDue(): string[];
   poll(definition: Bridge): void;
   isWriting(): boolean;
@@ -72,7 +73,7 @@ export interface NativeEndpoint {
 
 export interface NativeMatch extends NativeSource {
   tick(): number;
-  beginStep(): boolean;
+  beginStep(isOnClock: boolean): boolean;
   stepIsReady(): boolean;
   stepProgress(): Promise<void>;
   finishStep(anotherFollows: boolean): number;
@@ -84,9 +85,14 @@ export interface NativeMatch extends NativeSource {
   handleMessage(principal: Encoded, message: Encoded): NativeReply;
   authenticate(token: string): Json | null;
   checkpoint(tick: number | undefined): ReplayPosition;
+  replayReader(): NativeReplayReader;
   snapshotPolicies(): Uint8Array;
   restorePolicies(snapshot: Uint8Array): void;
   dispose(): Json | null;
+}
+
+export interface NativeReplayReader {
+  nextPiece(): string | null;
 }
 
 export interface NativeSignalBoard {

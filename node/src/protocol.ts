@@ -5,7 +5,7 @@ import type { ErrorCode } from './errors.js';
 import type { Controller, FinalOutcome, IntentSource, Mandate, Outcome } from './game-types.js';
 import type { Delta } from './patch.js';
 
-/** Who is calling. One from `authenticate` stops working when its token does. */
+/** Who is calling. Only one from `authenticate` is accepted, and only for as long as its token is. */
 export type Principal = { match?: string; credential?: number } & (
   | { kind: 'team'; team: string }
   | { kind: 'human' | 'seat'; team: string; role: string }

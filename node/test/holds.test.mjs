@@ -164,7 +164,7 @@ test('a match that ends while held is no longer a lobby', async (context) => {
   assert.deepEqual(await match.seat('red', 'captain').act([{ kind: 'hold' }]), [{ ok: false, code: 'game_over' }]);
 });
 
-test('the timer makes up no ticks, and an exception in one stops it', async (context) => {
+test('the timer makes up no ticks, and goes on after an exception in one', async (context) => {
   context.mock.timers.enable({ apis: ['setTimeout'] });
   const warned = context.mock.method(process, 'emitWarning', () => {});
   let steps = 0;
@@ -181,7 +181,7 @@ test('the timer makes up no ticks, and an exception in one stops it', async (con
     await turn();
     ticks.push(match.tick);
   }
-  assert.deepEqual([ticks, steps, warned.mock.calls.map((call) => call.arguments[0].message)], [[1, 2, 2, 2, 2], 3, ['broken']]);
+  assert.deepEqual([ticks, steps, warned.mock.calls.map((call) => call.arguments[0].message)], [[1, 2, 2, 3, 4], 5, ['broken']]);
 });
 
 for (const stop of ['halt', 'dispose']) {

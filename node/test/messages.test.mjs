@@ -89,10 +89,10 @@ test('only a team holds every role', async (context) => {
   for (const [principal, code] of [[agent, 'forbidden'], [human, 'forbidden'], [team, 'ok']]) assert.deepEqual(await codes(principal, messages), Array(4).fill(code));
 });
 
-test('a principal holds only what its token does, unless the game vouches for it', async (context) => {
+test('a principal holds only what its token does, and nothing without one', async (context) => {
   const { match, agent, codes } = start(context);
   for (const change of [{ kind: 'human' }, { team: 'blue' }, { credential: 999 }]) assert.deepEqual(await codes({ ...agent, ...change }, [call('observe')]), ['bad_token']);
-  assert.deepEqual(await codes({ kind: 'team', match: match.id, team: 'blue' }, [call('observe')]), ['ok']);
+  assert.deepEqual(await codes({ kind: 'team', match: match.id, team: 'blue' }, [call('observe')]), ['bad_token']);
 });
 
 test("another match's principal gets a result, not an exception", async (context) => {

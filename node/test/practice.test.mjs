@@ -51,10 +51,11 @@ test('a run gives its outcome, report and stats, and leaves the live match alone
   const { match, agent } = live(context);
   const before = [match.replay(), match.debugView()];
   const result = await agent.practice(SHORT);
-  const { meanMs, maxMs, ...policy } = result.policy;
+  const { meanMs, maxMs, meanCpuMs, maxCpuMs, ...policy } = result.policy;
   assert.deepEqual(summary(result), { ok: true, outcome: 'running', ticks: 4, report: 5 });
   assert.deepEqual(policy, { version: 0, runtime: 'js', calls: 2, successfulCalls: 2, consecutiveFailures: 0, timeouts: 0, errors: 0, intentsEmitted: 2, intentsRejected: [], logs: [] });
   assert.ok(0 < meanMs && meanMs <= maxMs && maxMs <= result.wallMs);
+  assert.ok(0 < meanCpuMs && meanCpuMs <= maxCpuMs && maxCpuMs <= maxMs);
   assert.deepEqual([match.replay(), match.debugView(), await agent.policyStatus()], [...before, null]);
 });
 

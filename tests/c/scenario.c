@@ -75,6 +75,18 @@ static p3_status play_back(p3_value request, p3_writer *reply) {
     return status;
 }
 
+/* Gives the pieces of the replay's text. */
+static p3_status read_replay(p3_writer *reply) {
+    p3_replay_reader *reader = NULL;
+    OK(p3_match_replay_reader(match, &reader, &error));
+    /* The reader keeps to the moment at which it was made. */
+    OK(step());
+    p3_write_array(reply, "result");
+    for (p3_str piece; OK(p3_replay_reader_next(reader, &piece, &error)), piece.len > 0;) p3_write_str(reply, NULL, piece);
+    p3_replay_reader_free(reader);
+    return p3_write_end(reply);
+}
+
 static p3_status carry_out(p3_value request, p3_reply *out, p3_writer *reply) {
     p3_value action = p3_value_get(request, "do");
     if (p3_value_is(action, "open")) return open_match(request);
@@ -95,6 +107,8 @@ static p3_status carry_out(p3_value request, p3_reply *out, p3_writer *reply) {
         const p3_doc *principal = doc_at(request, "principal");
         return p3_match_handle_message(match, principal, str(json(p3_value_get(request, "message"))), out, &error);
     }
+    if (p3_value_is(action, "replayText")) return read_replay(reply);
+    if (p3_value_is(action, "restore")) return p3_match_restore_policies(match, unhex(p3_value_get(request, "hex")), &error);
     if (p3_value_is(action, "playBack")) return play_back(request, reply);
     if (p3_value_is(action, "practiceLocal")) return p3_host_practice(host, doc_at(request, "request"), NULL, &out->result, &error);
     if (p3_value_is(action, "checkReplay")) return p3_host_check_replay(host, doc_at(request, "replay"), &out->result, &error);

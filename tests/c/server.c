@@ -9,6 +9,7 @@ enum { MAX_MATCHES = 64 };
 static p3_host *host;
 static p3_match *matches[MAX_MATCHES];
 static size_t match_count;
+static p3_mcp *mcp;
 static p3_writer *heard;
 
 static void write_error(p3_writer *out, const p3_error *failure) {
@@ -50,9 +51,19 @@ static p3_status open_host(p3_value request, const p3_doc *storage) {
 
 static p3_status close_host(void) {
     while (match_count > 0) OK(p3_match_free(matches[--match_count]));
+    p3_mcp_free(mcp);
+    mcp = NULL;
     p3_status status = p3_host_free(host);
     host = NULL;
     return status;
+}
+
+/* Gives the endpoint's URL. */
+static p3_status listen_for_agents(p3_reply *out) {
+    OK(p3_mcp_listen(host, &(p3_mcp_desc){.struct_size = sizeof(p3_mcp_desc)}, &mcp, &error));
+    char quoted[128];
+    snprintf(quoted, sizeof quoted, "\"%s\"", p3_mcp_url(mcp));
+    return p3_doc_parse(str(quoted), &out->result, &error);
 }
 
 static p3_status poll_all(void) {
@@ -68,6 +79,7 @@ static p3_status carry_out(p3_value request, const char *name, const p3_doc *arg
     p3_match **match = &matches[p3_value_int(p3_value_get(request, "match"))];
     if (p3_value_is(action, "open")) return open_host(request, args);
     if (p3_value_is(action, "close")) return close_host();
+    if (p3_value_is(action, "listen")) return listen_for_agents(out);
     if (p3_value_is(action, "poll")) return poll_all();
     if (p3_value_is(action, "setTime")) return p3_host_set_time(host, p3_value_number(p3_doc_root(args)), &error);
     if (p3_value_is(action, "command")) return p3_host_command(host, name, args, out, &error);

@@ -43,6 +43,8 @@ export async function playInC(context, settings, { independent = false } = {}) {
     call: (principal, team, role, method, args) => ask({ do: 'call', principal, team, role, method, args }),
     message: (principal, message) => ask({ do: 'message', principal, message }),
     playBack: (replay, ticks, fromCheckpoint) => ask({ do: 'playBack', replay, ticks, fromCheckpoint }),
+    replayText: () => ask({ do: 'replayText' }),
+    restore: (bytes) => ask({ do: 'restore', hex: bytes.toString('hex') }),
     practiceLocal: (request) => ask({ do: 'practiceLocal', request }),
     checkDeterminism: (replay) => ask(replay ? { do: 'checkReplay', replay } : { do: 'checkDeterminism' }),
   };
@@ -79,6 +81,13 @@ export async function playInNode(context, settings) {
     return ask(() => void answer.then((waited) => heard.push({ event: 'waited', team, ...waited })));
   }
 
+  async function replayText() {
+    const [text, pieces] = [match.replayText(), []];
+    await match.step();
+    for await (const piece of text) pieces.push(piece);
+    return pieces;
+  }
+
   function playBack(replay, ticks, fromCheckpoint) {
     const playback = replayMatch(arenaDefinition(), replay, ticks[0], fromCheckpoint ? match.checkpoint() : undefined);
     return ticks.map((tick) => playback.seek(tick).adapter.hash);
@@ -93,7 +102,11 @@ export async function playInNode(context, settings) {
     authenticate: (token) => ask(() => host.authenticate(token)?.principal),
     message: (principal, message) => ask(() => match.handleMessage(principal, message)),
     playBack: (...args) => ask(() => playBack(...args)),
+    replayText: () => ask(replayText),
+    restore: (bytes) => ask(() => match.restorePolicies(bytes)),
     practiceLocal: (request) => ask(() => practiceLocal(arenaDefinition(), request)),
     checkDeterminism: (replay) => ask(() => checkDeterminism(arenaDefinition(), replay ?? { ticks: 20 })),
   };
 }
+
+export const PLAYERS = { C: playInC, Node: playInNode };

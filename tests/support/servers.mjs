@@ -5,6 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { createPlayerThreeHost } from 'playerthree/host';
+import { listenMcp } from 'playerthree/mcp';
 import { arenaDefinition } from './arena.mjs';
 import { assemble, inRepo, startC } from './programs.mjs';
 
@@ -121,6 +122,7 @@ export function serverInC(context) {
     runBlocking: (name, args) => ask({ do: 'run', name, args }),
     reset: (url) => ask({ do: 'reset', name: url }),
     poll: () => ask({ do: 'poll' }),
+    listen: () => ask({ do: 'listen' }),
     setTime: (now) => ask({ do: 'setTime', args: now }),
     async createMatch(settings) {
       const match = matchCount++;
@@ -161,11 +163,14 @@ export function serverInNode(context) {
       return control[args.method](...(TAKE_ONE_OBJECT.includes(args.method) ? [args.args] : Object.values(args.args ?? {})));
     }
     if (name === 'commanders.practice') return host.commanders.practice(args.owner, args.id, { role: args.role, ...args.request });
+    if (name === 'history.page') return host.history.page(args);
     const [part, method] = name.split('.');
     return host[part][method](...Object.values(args));
   }
 
   function command(match, name, args = {}) {
+    if (name === 'info') return { seed: match.seed, tick: match.tick, over: match.over, uncounted: match.uncounted };
+    if (name === 'mintObserverToken') return match.mintObserverToken(args.grant, { owner: args.owner });
     if (name === 'setController') return match.setController(args.team, args.role, args.controller, { poolPolicy: args.poolPolicy });
     return match[name === 'start' ? 'skipReadyCheck' : name](...(name === 'assign' ? [args] : Object.values(args)));
   }
@@ -186,6 +191,7 @@ export function serverInNode(context) {
     close: async () => server.host?.dispose(),
     run: async (name, args) => (await run(name, args)) ?? null,
     poll: () => setTimeout(2),
+    listen: async () => listenMcp(server.host).url,
     setTime: async (now) => server.host.setTime(now),
     async createMatch(settings) {
       const match = server.host.createMatch({ seed: 7, teams: ['red', 'blue'], realtime: false, ...settings });

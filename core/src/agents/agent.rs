@@ -57,6 +57,13 @@ struct State {
 #[must_use = "dropping a call cancels it"]
 pub struct Call(Option<Responder>);
 
+impl Call {
+    /// Whether it is still waiting for the game to poll.
+    pub fn is_unread(&self) -> bool {
+        self.0.as_ref().is_some_and(Responder::is_unread)
+    }
+}
+
 impl Drop for Call {
     fn drop(&mut self) {
         self.0.iter().for_each(|responder| responder.respond(Err(ErrorCode::Forbidden.because("cancelled"))));

@@ -1,6 +1,7 @@
 //! Finds the agent that holds a token, and keeps what is remembered of it between calls.
 
 use std::collections::HashMap;
+use std::io::Write;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -49,6 +50,23 @@ impl Gateway {
     /// The tools, topics and skills.
     pub fn guide(&self) -> &Guide {
         self.library.host.0.guide().expect("the gateway has generated it")
+    }
+
+    /// Warns the game, once, that a call has waited for a long time without being read.
+    pub fn warn_of_unread_call(&self) {
+        self.library.host.0.poll_warning.raise();
+    }
+
+    /// Prints that warning, for a game that has not even called the library to hear it.
+    pub fn print_unheard_warning(&self) {
+        if let Some(warning) = self.library.host.0.poll_warning.take() {
+            _ = writeln!(std::io::stderr(), "playerthree: {}", warning.message(self.library.host.manifest()));
+        }
+    }
+
+    /// Whether the host has lost touch with its store for so long that it trusts no commander's token.
+    pub fn cannot_verify_commanders(&self) -> bool {
+        self.library.cannot_verify_tokens()
     }
 
     /// The holder of a seat's or a commander's token. This does not claim it.

@@ -51,9 +51,7 @@ impl Entry {
 fn read_value(path: &Path, name: &str, schema: Option<&Schema>) -> Result<Result<Tape, Entry>, Unable> {
     let parsed = Tape::parse(input::read(path, MAX_BYTES)?).map_err(|fault| fault.to_string());
     let checked = parsed.and_then(|value| match schema.map(|schema| (schema, schema.check(value.root()))) {
-        Some((schema, Err(violation))) => {
-            Err(format!("{violation}; expected {}", schema.expected(name, &violation.path)))
-        }
+        Some((schema, Err(violation))) => Err(schema.explain(name, value.root(), &violation)),
         _ => Ok(value),
     });
     Ok(checked.map_err(|problem| Entry::failure(path, "invalid", &problem)))
@@ -83,8 +81,10 @@ fn call(instance: &mut Instance, path: &Path, observation: &Tape, game: Game<'_>
             let mut lines = vec![format!("{file}: {count} in {:.3} ms of CPU time", call.cpu_ms)];
             for (intent, ack) in intents.items().zip(&acks) {
                 lines.push(format!("  {}", printable(&intent.to_json())));
-                lines.extend(ack.refusal.as_ref().map(|refusal| match refusal {
-                    Refusal::Invalid(invalid) => format!("    invalid: {invalid}"),
+                lines.extend(ack.refusal.as_ref().zip(game).map(|(refusal, (manifest, _))| match refusal {
+                    Refusal::Invalid(invalid) => {
+                        format!("    invalid: {}", invalid.explain(&manifest.intent_schema, intent))
+                    }
                     _ => "    forbidden_role: this role may not send that kind".into(),
                 }));
             }

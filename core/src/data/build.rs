@@ -1,6 +1,6 @@
 //! Builds small tapes out of Rust values and other tapes. Unlike serde, it keeps lone surrogates.
 
-use super::{Tape, Value, Writer};
+use super::{DataError, Tape, Value, Writer};
 
 /// Something that can be written as JSON.
 pub trait Emit {
@@ -94,7 +94,7 @@ impl<T: Emit> Emit for Vec<T> {
 
 impl<T: serde::Serialize> Emit for Serde<T> {
     fn emit(&self, out: &mut Writer) {
-        out.json(serde_json::to_vec(&self.0).unwrap_or_default());
+        out.json(serde_json::to_vec(&self.0).expect("the value has only strings as keys"));
     }
 }
 
@@ -124,9 +124,17 @@ emit_with! {
 
 impl Tape {
     /// The members of the object `under` and then those of `over`, which win.
+    ///
+    /// # Panics
+    /// If the two together are beyond a tape's limits.
     pub fn overlay(under: Value<'_>, over: Value<'_>) -> Self {
+        Self::try_overlay(under, over).expect("the value is within a tape's limits")
+    }
+
+    /// As [`Self::overlay`], for values that may be too large together.
+    pub(crate) fn try_overlay(under: Value<'_>, over: Value<'_>) -> Result<Self, DataError> {
         let (Some(under), Some(members)) = (under.as_object(), over.as_object()) else {
-            return over.to_tape();
+            return Ok(over.to_tape());
         };
         let mut out = Writer::new();
         out.begin_object();
@@ -136,6 +144,6 @@ impl Tape {
             out.member(key, value);
         }
         out.end();
-        out.finish().unwrap_or_else(|_| over.to_tape())
+        out.finish()
     }
 }

@@ -7,9 +7,12 @@ use super::{Error, Invalid, Seat};
 use crate::data::{Emit, Tape, Unpacked, Value};
 use crate::manifest::{Manifest, Names};
 use crate::schema::expected::{accessor, expected_one_of, quoted};
+use crate::schema::explain::shown_value;
 use crate::schema::{Schema, SchemaCode, Segment};
 
 pub(crate) const MAX_SAFE_INTEGER: u64 = crate::schema::cursor::MAX_SAFE_INTEGER as u64;
+
+const WELL_FORMED: &str = "string (with no half of a surrogate pair)";
 
 /// A place in the arguments, which may be absent.
 #[derive(Clone)]
@@ -56,7 +59,16 @@ impl<'a> Arg<'a> {
     }
 
     pub fn fault(&self, code: SchemaCode, wanted: impl Display) -> Error {
-        self.invalid(code, format!("{}: {wanted}", self.reference())).into()
+        self.refuse(self.invalid(code, format!("{}: {wanted}", self.reference())))
+    }
+
+    /// Only the game is shown what it gave.
+    fn refuse(&self, invalid: Invalid) -> Error {
+        let mut error = Error::from(invalid);
+        if let Some(value) = self.value.filter(|_| self.from_game) {
+            error.message += &format!("; found {}", shown_value(value));
+        }
+        error
     }
 
     fn invalid(&self, code: SchemaCode, expected: String) -> Invalid {
@@ -108,6 +120,10 @@ impl<'a> Arg<'a> {
     pub fn entries(&self) -> Result<Vec<(&'a str, Self)>, Error> {
         let object =
             self.value.and_then(Value::as_object).ok_or_else(|| self.fault(SchemaCode::Type, "an object"))?;
+        if object.iter().any(|(key, _)| !key.is_well_formed()) {
+            return Err(self
+                .fault(SchemaCode::Pattern, format_args!("an object whose keys are each a {WELL_FORMED}")));
+        }
         Ok(object
             .iter()
             .map(|(key, value)| (key.as_str(), self.child(Some(value), Segment::Field(key.as_str().into()))))
@@ -172,11 +188,21 @@ impl<'a> Arg<'a> {
         self.value.and_then(Value::as_str).ok_or_else(|| self.fault(SchemaCode::Type, "string"))
     }
 
+    /// For text that is kept as a name. [`Self::str`] would turn half a surrogate pair into U+FFFD.
+    pub fn exact_str(&self) -> Result<&'a str, Error> {
+        match self.value.map(Value::unpack) {
+            Some(Unpacked::String(text)) if !text.is_well_formed() => {
+                Err(self.fault(SchemaCode::Pattern, WELL_FORMED))
+            }
+            _ => self.str(),
+        }
+    }
+
     fn one_of<'n>(&self, names: impl Iterator<Item = &'n str> + Clone) -> Result<usize, Error> {
         let given = self.value.and_then(Value::as_str);
         names.clone().position(|name| Some(name) == given).ok_or_else(|| {
             let code = if given.is_some() { SchemaCode::Enum } else { SchemaCode::Type };
-            self.invalid(code, expected_one_of(&self.reference(), names.map(quoted))).into()
+            self.refuse(self.invalid(code, expected_one_of(&self.reference(), names.map(quoted))))
         })
     }
 
@@ -204,8 +230,10 @@ impl<'a> Arg<'a> {
         let value = self.value()?;
         schema.check(value).map_err(|violation| {
             let mut invalid = Invalid::new(violation, |path| schema.expected(&self.reference(), path));
+            let explanation = self.from_game.then(|| invalid.explain(schema, value));
             invalid.path.splice(..0, self.path.iter().cloned());
-            invalid
+            let error = Error::from(invalid);
+            Error { message: explanation.unwrap_or(error.message), ..error }
         })?;
         Ok(value.to_tape())
     }

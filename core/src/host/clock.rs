@@ -20,6 +20,11 @@ impl Clock {
         self.0.store(now.to_bits(), Relaxed);
     }
 
+    /// Whether the game has taken the clock over.
+    pub fn is_set(&self) -> bool {
+        !f64::from_bits(self.0.load(Relaxed)).is_nan()
+    }
+
     pub fn now(&self) -> Millis {
         // Counting from one reading keeps the time monotonic when the system's clock is adjusted.
         static START: LazyLock<(Instant, u128)> = LazyLock::new(|| {

@@ -53,8 +53,8 @@ impl<G: Game> Match<G> {
         if let Change::Draft(id) = &change {
             (occupant.policies.drafted, occupant.policy) = (Some(id.clone()), None);
         }
-        (occupant.policies.error, occupant.policies.activation_failed, occupant.policies.retry) =
-            (None, false, None);
+        (occupant.policies.error, occupant.policies.activation_failure, occupant.policies.retry) =
+            (None, None, None);
         self.queue_change(place, None, change, None).expect("an activation is never refused");
         self.mailbox.ring();
     }
@@ -94,10 +94,12 @@ impl<G: Game> Match<G> {
         self.detach_saving(place);
         let state = &mut self.seats[place];
         let outcome = Some(self.outcomes.of(state.seat.team)).filter(|outcome| *outcome != Outcome::Running);
-        let (occupant, counts) = (&mut state.occupant, !self.same_owner_opposed);
-        if std::mem::replace(&mut occupant.has_parted, true) {
+        let has_record = state.occupant.seated.is_some() || state.occupant.policies.drafted.is_some();
+        if std::mem::replace(&mut state.occupant.has_parted, true) || !has_record {
             return;
         }
+        let counts = outcome.is_some_and(|outcome| self.result_counts(place, outcome));
+        let occupant = &mut self.seats[place].occupant;
         if let (Some(id), Some(outcome), Ok(keeper)) =
             (&occupant.policies.drafted, outcome, self.host.keeper())
             && counts

@@ -130,7 +130,7 @@ impl<G: Game> Match<G> {
                 self.mint(Principal::of_seat(PrincipalKind::Human, seat()?), lifetime(args)?, None)?.to_tape()
             }
             "mintObserverToken" => self
-                .mint_observer_token(&args.get("grant"), args.get("owner").str()?, lifetime(args)?)?
+                .mint_observer_token(&args.get("grant"), args.get("owner").exact_str()?, lifetime(args)?)?
                 .to_tape(),
             "revokeToken" => self.revoke_token(args.get("token").str()?).to_tape(),
             _ => return Ok(None),
@@ -192,7 +192,8 @@ impl<G: Game> Match<G> {
             "halted" => self.halted,
             "held" => self.hold.is_some(),
             "persistent" => self.checkpoints.is_some(),
-            "sameOwnerOpposed" => self.same_owner_opposed,
+            "sameOwnerOpposed" => self.owners.has_opposed(),
+            "uncounted" => self.uncounted(),
             "tokens" => self.first_tokens,
         }
     }

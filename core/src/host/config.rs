@@ -1,6 +1,6 @@
 //! What a host and a match are made from, and how that is read from JSON.
 
-use super::args::{Arg, MAX_SAFE_INTEGER};
+use super::args::{Arg, MAX_SAFE_INTEGER, words};
 use super::sides::read_alliances;
 use super::{Alliances, Controller, Error, ErrorCode, Host, ObserverPolicy, Seat};
 use crate::data::{Emit, Tape, Value};
@@ -81,10 +81,25 @@ pub struct Persistence {
     pub(super) checkpoints: usize,
 }
 
+words! {
+    /// What becomes of a `policy` seat whose policy has used up its restarts, or could not be installed.
+    #[derive(Default)]
+    pub enum WhenPolicyFails {
+        /// Nobody plays it until the next deploy.
+        #[default]
+        Idle = "idle",
+        /// Its built-in bot plays until the next deploy, and the match goes on nobody's record.
+        Bot = "bot",
+        /// Its team forfeits.
+        Forfeit = "forfeit",
+    }
+}
+
 /// How one match starts. [`Host::read_match_config`] reads one from JSON.
 #[derive(Clone, Debug, Default)]
 pub struct MatchConfig {
-    /// At most 2^53 - 1; random when absent.
+    /// At most 2^53 - 1; random when absent. It fixes every seat's `Math.random` too, so keep it secret
+    /// until the match is over, and draw all 53 bits: a policy can find a small seed by trying them all.
     pub seed: Option<u64>,
     /// Laid over the host's defaults.
     pub options: Option<Tape>,
@@ -112,6 +127,11 @@ pub struct MatchConfig {
     pub persistent: Option<Persistence>,
     /// Passed to the game's metrics.
     pub metric_sample_every_ticks: Option<u64>,
+    /// For `policy` seats.
+    pub when_policy_fails: WhenPolicyFails,
+    /// Whether the game steps the match on the clock, so that no tick may wait for a policy to restart.
+    /// Without it, the match goes by how its game steps it.
+    pub realtime: Option<bool>,
 }
 
 impl Assignment {
@@ -120,7 +140,7 @@ impl Assignment {
             seat: given
                 .closed(&["team", "role", "owner", "kind", "ownerControl", "commander", "policy"])?
                 .seat(manifest)?,
-            owner: given.get("owner").str()?.into(),
+            owner: given.get("owner").exact_str()?.into(),
             kind: given.get("kind").word()?,
             owner_control: given.get("ownerControl").optional(Arg::bool)?.unwrap_or(false),
             commander: given
@@ -172,6 +192,8 @@ impl Host {
             "observerPolicy",
             "persistent",
             "metricSampleEveryTicks",
+            "whenPolicyFails",
+            "realtime",
         ])?;
         let by_team =
             |key| given.get(key).optional(|map| map.by_name(&manifest.teams)).map(Option::unwrap_or_default);
@@ -221,6 +243,8 @@ impl Host {
                 .get("observerPolicy")
                 .optional(|policy| ObserverPolicy::read(manifest, policy))?,
             persistent: given.get("persistent").optional(persistence)?,
+            when_policy_fails: given.get("whenPolicyFails").optional(Arg::word)?.unwrap_or_default(),
+            realtime: given.get("realtime").optional(Arg::bool)?,
             metric_sample_every_ticks: given
                 .get("metricSampleEveryTicks")
                 .optional(|ticks| ticks.int(1..=MAX_SAFE_INTEGER))?,

@@ -14,7 +14,7 @@ use super::{Error, ErrorCode, Game, Host, Match, Method, PolicySource, PolicySta
 use crate::data::{Serde, Tape};
 use crate::manifest::Manifest;
 use crate::object;
-use crate::process::{Lane, Task, Waker, Work};
+use crate::process::{Lane, OwnerId, Task, Waker, Work};
 use crate::sandbox::{Instance, PolicyCode, PolicyError};
 use crate::schema::SchemaCode;
 
@@ -101,14 +101,26 @@ pub(crate) struct Author {
     pub role: usize,
     pub shelf: Arc<dyn Shelf>,
     pub publisher: Publisher,
+    pub owner: OwnerId,
     /// It will play in a match, so it needs a fresh instance after the probe.
     pub is_seated: bool,
 }
 
+/// Why a policy cannot play.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Blame {
+    /// Its own code fails.
+    Policy,
+    /// It was saved for a game that differs from this one.
+    Stale,
+    /// The host, its store or the game failed.
+    Host,
+}
+
 pub(crate) struct Deploy {
     pub change: Change,
-    /// The saved policy was for a game that differs from this one.
-    pub is_stale: bool,
+    /// Once it has failed, whose fault that was.
+    pub blame: Blame,
     author: Author,
     resolution: Option<Resolution>,
     stage: Stage,
@@ -177,12 +189,12 @@ impl Deploy {
         resolution: Option<Resolution>,
         queued: usize,
     ) -> Result<Self, Error> {
-        let mut deploy = Self { change, is_stale: false, author, resolution, stage: Stage::Waiting };
+        let mut deploy = Self { change, blame: Blame::Host, author, resolution, stage: Stage::Waiting };
         if queued < MAX_DEPLOYS {
             return Ok(deploy);
         }
         let busy = ErrorCode::Busy.because(format_args!("{MAX_DEPLOYS} deploys are running or waiting"));
-        Err(deploy.blame(busy))
+        Err(deploy.fail_approval(busy))
     }
 
     fn work(&self) -> Option<Arc<dyn Work>> {
@@ -216,7 +228,11 @@ impl Deploy {
         let stage = std::mem::take(&mut self.stage);
         let is_on_trial = matches!(stage, Stage::Loading(..) | Stage::Probing(_));
         let is_new_in_match = self.author.is_seated && matches!(self.change, Change::New(..));
-        self.stage = match self.next(stage, ground) {
+        let next = self.next(stage, ground);
+        if is_on_trial && next.as_ref().is_err_and(Error::is_policy_fault) {
+            self.blame = Blame::Policy;
+        }
+        self.stage = match next {
             Ok(Next::Stage(stage)) => stage,
             Ok(Next::End(done)) => return Some(Ok(done)),
             Err(error) if is_on_trial && is_new_in_match && error.is_policy_fault() => {
@@ -233,10 +249,10 @@ impl Deploy {
         stage: Stage,
         ground: impl FnOnce() -> Result<(&'a mut Match<G>, usize), Error>,
     ) -> Result<Next, Error> {
-        let Author { host, role, shelf, publisher, is_seated } = &self.author;
+        let Author { host, role, shelf, publisher, owner, is_seated } = &self.author;
         let load = |source: PolicySource, (played, place): (&mut Match<G>, usize)| {
             let load = played.loader(place, source.clone())?;
-            Ok::<_, Error>(Stage::Loading(source, Task::spawn(Lane::Loads, load)))
+            Ok::<_, Error>(Stage::Loading(source, Task::spawn_for(Lane::Loads, *owner, load)))
         };
         Ok(Next::Stage(match (stage, &self.change) {
             (Stage::Waiting, Change::New(source, _)) => load(source.clone(), ground()?)?,
@@ -248,7 +264,7 @@ impl Deploy {
                 }
                 (Some(source), _) => load(source, ground()?)?,
                 (None, _) => {
-                    self.is_stale = true;
+                    self.blame = Blame::Stale;
                     return Err(stale());
                 }
             },
@@ -258,7 +274,7 @@ impl Deploy {
                 let detail = detail_of(&manifest, role, &instance)?;
                 let observation = played.guarded.observe(played.seats[place].seat, played.tick, &detail)?;
                 let reload = is_seated.then(|| played.loader(place, source.clone())).transpose()?;
-                Stage::Probing(Task::spawn(Lane::Loads, move || {
+                Stage::Probing(Task::spawn_for(Lane::Loads, *owner, move || {
                     let deployed =
                         Deployed { version: 0, probe: probe(&manifest, role, instance, &observation)? };
                     Ok(Probed { deployed, source, fresh: reload.map(|reload| reload()).transpose()?, detail })
@@ -291,7 +307,7 @@ impl Deploy {
         }));
     }
 
-    fn blame(&mut self, error: Error) -> Error {
+    fn fail_approval(&mut self, error: Error) -> Error {
         self.resolution.take().map_or_else(|| error.clone(), |_| ErrorCode::ApprovalFailed.because(&error))
     }
 
@@ -301,9 +317,9 @@ impl Deploy {
             Ok(Done::Passed(probed)) => probed.deployed.to_tape(),
             Ok(Done::Published(id)) => object! { "policyId" => id },
             Err(error) if self.change.method() == Method::Publish && error.is_policy_fault() => {
-                return Err(self.blame(ErrorCode::Invalid.because(&error.message)));
+                return Err(self.fail_approval(ErrorCode::Invalid.because(&error.message)));
             }
-            Err(error) => failure_result(error.clone()).map_err(|error| self.blame(error))?,
+            Err(error) => failure_result(error.clone()).map_err(|error| self.fail_approval(error))?,
         };
         self.resolution.into_iter().for_each(|resolution| resolution.finish(ended.is_ok()));
         Ok(result)

@@ -61,6 +61,16 @@ struct Papers {
     approval: Option<Approval>,
     is_muted: bool,
     ending: Option<Ending>,
+    /// Runs under the lock, when there may be something new for a wait.
+    on_news: Option<Box<dyn Fn() + Send>>,
+}
+
+impl Papers {
+    fn announce(&self) {
+        if let Some(on_news) = &self.on_news {
+            on_news();
+        }
+    }
 }
 
 /// The end of a commander's match, until a wait has told it: that wait's result, if it had an outcome.
@@ -81,7 +91,9 @@ impl Resolution {
 impl Drop for Resolution {
     fn drop(&mut self) {
         let status = if self.succeeded { Status::Approved } else { Status::Failed };
-        self.desk.0.lock().approval.iter_mut().for_each(|approval| approval.settle(status));
+        let mut papers = self.desk.0.lock();
+        papers.approval.iter_mut().for_each(|approval| approval.settle(status));
+        papers.announce();
     }
 }
 
@@ -90,10 +102,17 @@ fn pending() -> Error {
 }
 
 impl Desk {
+    /// `on_news` must not use the desk.
+    pub fn new(on_news: impl Fn() + Send + 'static) -> Self {
+        Self(Arc::new(Mutex::new(Papers { on_news: Some(Box::new(on_news)), ..Papers::default() })))
+    }
+
     pub fn deliver(&self, message: Tape) {
-        let inbox = &mut self.0.lock().inbox;
-        inbox.push_back(message);
-        inbox.drain(..inbox.len().saturating_sub(MAX_UNREAD));
+        let mut papers = self.0.lock();
+        papers.inbox.push_back(message);
+        let surplus = papers.inbox.len().saturating_sub(MAX_UNREAD);
+        papers.inbox.drain(..surplus);
+        papers.announce();
     }
 
     /// An agent reads each message once.
@@ -112,7 +131,9 @@ impl Desk {
     }
 
     pub fn leave_ending(&self, ending: Ending) {
-        self.0.lock().ending = Some(ending);
+        let mut papers = self.0.lock();
+        papers.ending = Some(ending);
+        papers.announce();
     }
 
     pub fn take_ending(&self) -> Option<Ending> {
@@ -137,12 +158,11 @@ impl Desk {
 
     /// Fails a proposal that has not been decided on.
     pub fn withdraw(&self) {
-        self.0
-            .lock()
-            .approval
-            .iter_mut()
-            .filter(|held| held.change.is_some())
-            .for_each(|held| held.settle(Status::Failed));
+        let mut papers = self.0.lock();
+        if let Some(held) = papers.approval.as_mut().filter(|held| held.change.is_some()) {
+            held.settle(Status::Failed);
+        }
+        papers.announce();
     }
 
     pub fn holds_approval(&self, id: &str) -> bool {
@@ -185,6 +205,7 @@ impl Desk {
     ) -> Result<Option<(Change, Resolution)>, Error> {
         let (id, approve, next) = (args.get("id").str()?, args.get("approve").bool()?, shelf.next_version());
         let mut papers = self.0.lock();
+        papers.announce();
         let approval =
             papers.approval.as_mut().filter(|held| held.id == id && held.status == Status::Pending);
         let approval = approval.ok_or_else(no_such_approval)?;

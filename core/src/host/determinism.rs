@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::guard::Guarded;
 use super::playback::Recording;
 use super::setup::Purpose;
-use super::{Error, Game, GameResult, Host, MatchConfig, Playback, Seat, Setup};
+use super::{Error, ErrorCode, Game, GameResult, Host, MatchConfig, Playback, Seat, Setup};
 use crate::data::delta::paired;
 use crate::data::{Emit, Serde, Tape, Unpacked, Value};
 use crate::object;
@@ -110,8 +110,10 @@ impl Host {
                 played.step()?;
             }
             played.take_events();
+            let entries = std::mem::take(&mut played.log.entries).to_lines();
+            let intents = entries.lines().map(Tape::parse).collect::<Result<_, _>>();
             let intents =
-                played.log.entries.drain(..).filter_map(|entry| Tape::parse(entry.as_bytes()).ok()).collect();
+                intents.map_err(|fault| ErrorCode::Internal.because(format_args!("an intent is {fault}")))?;
             Ok(Some((played.tick, portrait(&mut played.guarded, &played.sides.teams, since_tick, intents)?)))
         })
     }

@@ -5,10 +5,10 @@ use std::fmt;
 use serde::Serialize;
 
 use super::GameError;
-use crate::data::{Emit, Serde, Writer};
+use crate::data::{Emit, Serde, Value, Writer};
 use crate::object;
 use crate::sandbox::{PolicyCode, PolicyError};
-use crate::schema::{SchemaCode, Segment, Violation};
+use crate::schema::{Schema, SchemaCode, Segment, Violation};
 
 /// The closed set of failures.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -98,6 +98,18 @@ impl Invalid {
     pub(super) fn new(violation: Violation, expected: impl FnOnce(&[Segment]) -> String) -> Self {
         Self { expected: expected(&violation.path), schema_code: violation.code, path: violation.path }
     }
+
+    /// An error whose message also shows what `value` holds there. `schema` is what it failed.
+    pub(crate) fn explained(self, schema: &Schema, value: Value<'_>) -> Error {
+        let message = self.explain(schema, value);
+        Error { message, ..self.into() }
+    }
+
+    /// For the game's developer, since it repeats the input.
+    pub(crate) fn explain(&self, schema: &Schema, value: Value<'_>) -> String {
+        let violation = Violation { code: self.schema_code, path: self.path.clone() };
+        format!("{}; expected {}", schema.describe_violation(value, &violation), self.expected)
+    }
 }
 
 impl fmt::Display for Invalid {
@@ -123,7 +135,7 @@ impl Error {
         matches!(self.code, ErrorCode::Policy(code) if code != PolicyCode::HostError)
     }
 
-    /// An agent is not told what went wrong inside the game or the host.
+    /// An agent is not told what went wrong inside the game or the host, and its input is not repeated.
     pub(crate) fn for_agent(self) -> Self {
         match self.code {
             ErrorCode::Internal
@@ -131,7 +143,10 @@ impl Error {
             | ErrorCode::GameFailed
             | ErrorCode::Reentry
             | ErrorCode::Policy(_) => ErrorCode::Internal.because("the game or its host failed"),
-            _ => self,
+            _ => match self.invalid {
+                Some(invalid) => Self::from(*invalid),
+                None => self,
+            },
         }
     }
 }

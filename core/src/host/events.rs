@@ -69,6 +69,24 @@ words! {
         Checkpoint = "checkpoint",
         /// The game of a practice run.
         Practice = "practice",
+        /// `step`, and `tick` and `outcome` after it.
+        Step = "step",
+    }
+}
+
+words! {
+    /// Something that the game's developer should know of, and would not otherwise notice.
+    pub enum Warning {
+        /// An agent's call is waiting, because the game polls neither its match nor the host.
+        NotPolled = "not_polled",
+        /// The game's tick is the same after a step, or lower.
+        TickStuck = "tick_stuck",
+        /// A policy was deployed to a seat whose controller does not run one.
+        PolicyUnused = "policy_unused",
+        /// A match on the clock was halted, because its steps kept failing.
+        MatchHalted = "match_halted",
+        /// The history has a match without its replay.
+        ReplayDropped = "replay_dropped",
     }
 }
 
@@ -77,8 +95,8 @@ words! {
 #[expect(missing_docs, reason = "each variant describes its members")]
 pub enum Trace {
     /// What the game wrote on `channel` left its schema, and went no further. `first` marks the
-    /// match's first fault on that channel.
-    GuardDrop { channel: Channel, violation: Violation, first: bool },
+    /// match's first fault on that channel. `explanation` names the key, the value and the bounds.
+    GuardDrop { channel: Channel, violation: Violation, explanation: String, first: bool },
     /// The callback of `channel` failed, or did not write one value. `first` is as above.
     CallbackFailed { channel: Channel, cause: String, first: bool },
     /// The policy of `seat` failed a call or a restart.
@@ -86,7 +104,10 @@ pub enum Trace {
     /// The library's store failed. Any call that needed it has failed too.
     StoreFailed { cause: String },
     /// An intent of `seat` did not take effect; `code` is as in a policy's stats.
-    Rejected { seat: Seat, source: Source, code: String },
+    /// For one that left its schema, `explanation` says how.
+    Rejected { seat: Seat, source: Source, code: String, explanation: Option<String> },
+    /// `text` says what happened, and what to do about it.
+    Warning { code: Warning, text: String },
 }
 
 impl Trace {
@@ -97,6 +118,7 @@ impl Trace {
             Self::GuardDrop { first: true, .. }
                 | Self::CallbackFailed { first: true, .. }
                 | Self::StoreFailed { .. }
+                | Self::Warning { .. }
         )
     }
 
@@ -104,8 +126,8 @@ impl Trace {
     pub fn message(&self, manifest: &Manifest) -> String {
         let name = |seat: &Seat| format!("{} {}", manifest.teams[seat.team], manifest.roles[seat.role]);
         match self {
-            Self::GuardDrop { channel, violation, .. } => {
-                format!("the game's {} does not fit the manifest: {violation}", channel.as_str())
+            Self::GuardDrop { channel, explanation, .. } => {
+                format!("the game's {} does not fit the manifest: {explanation}", channel.as_str())
             }
             Self::CallbackFailed { channel, cause, .. } => {
                 format!("the game's {} failed: {cause}", channel.as_str())
@@ -115,15 +137,21 @@ impl Trace {
             Self::PolicyError { seat, error } => {
                 format!("the policy of {} failed: {} {:?}", name(seat), error.code.as_str(), error.message)
             }
-            Self::Rejected { seat, source, code } => {
-                format!("an intent from the {} of {} was rejected: {code}", source.as_str(), name(seat))
+            Self::Rejected { seat, source, code, explanation } => {
+                let rejected =
+                    format!("an intent from the {} of {} was rejected: {code}", source.as_str(), name(seat));
+                match explanation {
+                    Some(explanation) => format!("{rejected}: {explanation}"),
+                    None => rejected,
+                }
             }
+            Self::Warning { text, .. } => text.clone(),
         }
     }
 
     fn to_tape(&self, manifest: &Manifest) -> Tape {
         let members = match self {
-            Self::GuardDrop { channel, violation: Violation { code, path }, first } => object! {
+            Self::GuardDrop { channel, violation: Violation { code, path }, first, .. } => object! {
                 "kind" => "guard_drop", "channel" => channel, "code" => Serde(code), "path" => Serde(path), "first" => first,
             },
             Self::CallbackFailed { channel, cause, first } => {
@@ -133,7 +161,8 @@ impl Trace {
             Self::PolicyError { seat, error } => {
                 seat.with(manifest, object! { "kind" => "policy_error", "error" => Serde(error) })
             }
-            Self::Rejected { seat, source, code } => seat
+            Self::Warning { code, .. } => object! { "kind" => "warning", "code" => code },
+            Self::Rejected { seat, source, code, .. } => seat
                 .with(manifest, object! { "kind" => "intent_rejected", "source" => source, "code" => code }),
         };
         Tape::overlay(members.root(), object! { "message" => self.message(manifest) }.root())
@@ -199,6 +228,7 @@ impl Event {
 pub(super) struct Events {
     waiting: Vec<Event>,
     pub faulty_channels: Vec<Channel>,
+    warned_of: Vec<Warning>,
 }
 
 impl Events {
@@ -209,6 +239,14 @@ impl Events {
     pub fn trace(&mut self, trace: Trace) {
         if self.waiting.len() < MAX_WAITING_TRACES || trace.is_new_game_fault() {
             self.push(Event::Trace(trace));
+        }
+    }
+
+    /// Traces a warning, unless the match has had one with this code.
+    pub fn warn_once(&mut self, code: Warning, text: impl FnOnce() -> String) {
+        if !self.warned_of.contains(&code) {
+            self.warned_of.push(code);
+            self.trace(Trace::Warning { code, text: text() });
         }
     }
 

@@ -1,5 +1,6 @@
 //! The outbound guard: nothing leaves the game unchecked, and nothing is repaired.
 
+use std::fmt::Display;
 use std::sync::Arc;
 
 use super::events::Events;
@@ -7,8 +8,11 @@ use super::{
     Applied, Channel, Error, ErrorCode, Game, GameError, GameResult, IntentContext, Seat, SignalBoard, Trace,
 };
 use crate::data::{Emit, Tape, Value, Writer};
+use crate::limits::MATCH_DATA_MAX_BYTES;
 use crate::manifest::{Manifest, SIGNALS_FIELD};
 use crate::sandbox::fits_as_match_data;
+use crate::schema::expected::{expected_one_of, quoted};
+use crate::schema::explain::shown_value;
 use crate::schema::{SchemaCode, Violation};
 
 /// The code that stands in for one that the manifest does not list.
@@ -63,9 +67,16 @@ impl<G: Game> Guarded<G> {
         error
     }
 
-    pub fn dropped(&mut self, channel: Channel, violation: Violation) -> Error {
+    pub fn dropped(&mut self, channel: Channel, violation: Violation, explanation: String) -> Error {
         let first = self.events.note_fault(channel);
-        self.game_fault(Trace::GuardDrop { channel, violation, first })
+        self.game_fault(Trace::GuardDrop { channel, violation, explanation, first })
+    }
+
+    /// For a value that is wrong as a whole.
+    fn dropped_whole(&mut self, channel: Channel, code: SchemaCode, problem: impl Display) -> Error {
+        let violation = at_root(code);
+        let explanation = format!("{violation}: {problem}");
+        self.dropped(channel, violation, explanation)
     }
 
     pub fn callback_failed(&mut self, channel: Channel, GameError(cause): GameError) -> Error {
@@ -99,11 +110,16 @@ impl<G: Game> Guarded<G> {
         write: impl FnOnce(&mut G, &mut Writer) -> GameResult,
     ) -> Result<Tape, Error> {
         let tape = self.written(channel, signals, write)?;
-        let checked = self
-            .manifest
-            .schema_of(schema)
-            .map_or(Err(at_root(SchemaCode::Type)), |schema| schema.check(tape.root()));
-        checked.map(|()| tape).map_err(|violation| self.dropped(channel, violation))
+        let Some(declared) = self.manifest.schema_of(schema) else {
+            return Err(self.dropped_whole(
+                channel,
+                SchemaCode::Type,
+                format_args!("the manifest has no {schema}"),
+            ));
+        };
+        let Err(violation) = declared.check(tape.root()) else { return Ok(tape) };
+        let explanation = declared.explain(schema, tape.root(), &violation);
+        Err(self.dropped(channel, violation, explanation))
     }
 
     /// For what has no schema, and only the game's developer sees.
@@ -114,7 +130,7 @@ impl<G: Game> Guarded<G> {
     ) -> Result<Tape, Error> {
         let tape = self.written(channel, Signals::None, write)?;
         if tape.root().to_json_within(UNCHECKED_MAX_BYTES).is_none() {
-            return Err(self.dropped(channel, at_root(SchemaCode::TooLong)));
+            return Err(self.dropped_whole(channel, SchemaCode::TooLong, "its JSON is over 1 MiB"));
         }
         Ok(tape)
     }
@@ -126,7 +142,8 @@ impl<G: Game> Guarded<G> {
     ) -> Result<Tape, Error> {
         let tape = self.written(channel, Signals::None, write)?;
         if tape.root().as_array().is_none() {
-            Err(self.dropped(channel, at_root(SchemaCode::Type)))
+            let problem = format!("found {}; expected an array", shown_value(tape.root()));
+            Err(self.dropped_whole(channel, SchemaCode::Type, problem))
         } else {
             Ok(tape)
         }
@@ -176,7 +193,8 @@ impl<G: Game> Guarded<G> {
         if fits_as_match_data(&data) {
             Ok(data)
         } else {
-            Err(self.dropped(Channel::MatchData, at_root(SchemaCode::TooLong)))
+            let problem = format!("its JSON is over {} KiB", MATCH_DATA_MAX_BYTES >> 10);
+            Err(self.dropped_whole(Channel::MatchData, SchemaCode::TooLong, problem))
         }
     }
 
@@ -185,14 +203,17 @@ impl<G: Game> Guarded<G> {
         let Ok(written) = self.array(Channel::Event, |game, out| game.events(seat, since_tick, out)) else {
             return Vec::new();
         };
-        let passed = written.root().items().filter(|event| {
-            self.manifest
-                .event
-                .check(*event)
-                .map_err(|violation| self.dropped(Channel::Event, violation))
-                .is_ok()
-        });
-        passed.map(|event| event.to_tape()).collect()
+        let mut passed = Vec::new();
+        for event in written.root().items() {
+            match self.manifest.event.check(event) {
+                Ok(()) => passed.push(event.to_tape()),
+                Err(violation) => {
+                    let explanation = self.manifest.event.explain("event", event, &violation);
+                    self.dropped(Channel::Event, violation, explanation);
+                }
+            }
+        }
+        passed
     }
 
     /// Whether `seat` can see an event after `since_tick` whose kind is at one of these positions.
@@ -217,7 +238,11 @@ impl<G: Game> Guarded<G> {
         match self.game.apply(seat, intent, context) {
             Ok(Applied::Accepted) => return Ok(()),
             Ok(Applied::Refused(code)) if self.manifest.errors.contains(&code) => return Err(code),
-            Ok(Applied::Refused(_)) => self.dropped(Channel::GameError, at_root(SchemaCode::Enum)),
+            Ok(Applied::Refused(code)) => {
+                let expected = expected_one_of("errors", self.manifest.errors.iter().map(quoted));
+                let problem = format!("found {}; expected {expected}", shown_value(code.to_tape().root()));
+                self.dropped_whole(Channel::GameError, SchemaCode::Enum, problem)
+            }
             Err(cause) => self.callback_failed(Channel::GameError, cause),
         };
         Err(INTERNAL_GAME_CODE.into())

@@ -212,7 +212,13 @@ impl<G: Game> Match<G> {
 
     fn end_hold(&mut self) {
         let mut unready = self.unready_places();
-        unready.retain(|place| self.seats[*place].controller == Controller::Policy);
+        // A policy that is still loading is waited for, and `whenPolicyFails` decides on one that has failed.
+        unready.retain(|place| {
+            let state = &self.seats[*place];
+            state.controller == Controller::Policy
+                && state.policy_failure().is_none()
+                && !state.occupant.policies.is_activating()
+        });
         if let Some(Hold::ReadyCheck { .. }) = self.hold.take() {
             for place in unready {
                 if let Err(error) = self.set_controller(self.seats[place].seat, Controller::Bot, None) {

@@ -1,11 +1,11 @@
 //! What a match needs of the library above it: commanders, the pool and the history.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::desk::Desk;
 use super::mailbox::{Letter, Mailbox};
 use super::mandate::Settings;
+use super::replay_reader::RecordedReplay;
 use super::shelf::{Fetch, Shelf};
 use super::{Assignment, Error, Millis, Outcome, PolicySource};
 use crate::data::{Tape, Value};
@@ -61,6 +61,8 @@ pub(crate) trait Tie: Send + Sync {
 
     /// Returns the role to the lobby. Only the first call counts.
     fn release(&self, parting: Parting);
+    /// Whether the role has gone back to the lobby.
+    fn is_released(&self) -> bool;
 }
 
 /// How a commander left its seat.
@@ -106,6 +108,6 @@ pub(crate) enum Notice {
 pub(crate) struct Finished {
     pub id: Arc<str>,
     pub summary: Tape,
-    /// The replay without its entries, and those as JSON text. Joining them is left to another thread.
-    pub replay: Option<(Tape, VecDeque<Box<str>>)>,
+    /// The replay, or why there is none.
+    pub replay: Result<RecordedReplay, Error>,
 }

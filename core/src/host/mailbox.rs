@@ -18,22 +18,40 @@ type Respond = Box<dyn FnOnce(Result<Tape, Error>) + Send>;
 
 /// Where the answer to a call goes. The first answer wins, and work for an answered call is dropped.
 #[derive(Clone)]
-pub struct Responder(Arc<Mutex<Option<Respond>>>);
+pub struct Responder(Arc<PendingAnswer>);
+
+struct PendingAnswer {
+    respond: Mutex<Option<Respond>>,
+    /// A match or the lobby has seen the call.
+    was_read: AtomicBool,
+}
 
 impl Responder {
     /// `respond` runs on any thread, and must not block.
     pub fn new(respond: impl FnOnce(Result<Tape, Error>) + Send + 'static) -> Self {
-        Self(Arc::new(Mutex::new(Some(Box::new(respond)))))
+        Self(Arc::new(PendingAnswer {
+            respond: Mutex::new(Some(Box::new(respond))),
+            was_read: AtomicBool::new(false),
+        }))
     }
 
     /// Answers the call, unless it has been answered.
     pub fn respond(&self, result: Result<Tape, Error>) {
-        let respond = self.0.lock().take();
+        let respond = self.0.respond.lock().take();
         respond.into_iter().zip([result]).for_each(|(respond, result)| respond(result));
     }
 
     pub(crate) fn is_open(&self) -> bool {
-        self.0.lock().is_some()
+        self.0.respond.lock().is_some()
+    }
+
+    pub(crate) fn mark_read(&self) {
+        self.0.was_read.store(true, Relaxed);
+    }
+
+    /// Whether the call is still waiting for the game to poll.
+    pub(crate) fn is_unread(&self) -> bool {
+        !self.0.was_read.load(Relaxed) && self.is_open()
     }
 }
 
@@ -153,7 +171,21 @@ impl Opened {
         };
         let result = if letter.from_agent { result.map_err(Error::for_agent) } else { result };
         let is_wait = letter.method == Some(Method::Wait);
+        let works_in_lobby = matches!(
+            letter.method,
+            Some(
+                Method::PolicyDeploy
+                    | Method::PolicyRollback
+                    | Method::Publish
+                    | Method::Practice
+                    | Method::PolicyStatus
+            )
+        );
         match result {
+            // The match ended for the commander before the call did, so the lobby starts it again.
+            Err(error) if error.code == ErrorCode::Forbidden && works_in_lobby && tie.is_released() => {
+                tie.forward(letter);
+            }
             // The commander lost the seat and not its token, or the call would have been answered.
             Err(error) if error.code == ErrorCode::BadToken && is_wait => tie.forward(letter),
             Err(error) if error.code == ErrorCode::BadToken => {
@@ -220,6 +252,7 @@ impl<G: Game> Match<G> {
         if !letter.responder.is_open() {
             return;
         }
+        letter.responder.mark_read();
         let principal = match &opened.sender {
             Sender::Token(token) => token.principal,
             Sender::Commander(_) if letter.from_agent => Principal::agent(seat),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::bucket::Bucket;
 use super::control::Deferred;
+use super::counting::Incidents;
 use super::guard::Guarded;
 use super::holds::{Hold, StartsWhen};
 use super::keeper::Finished;
@@ -12,6 +13,8 @@ use super::mailbox::Mailbox;
 use super::metrics::Metrics;
 use super::observers::Observers;
 use super::outcomes::Outcomes;
+use super::owners::Owners;
+use super::pacing::Pacing;
 use super::replay::{Checkpoints, Log};
 use super::requests::{Request, Requests};
 use super::round::Round;
@@ -37,7 +40,7 @@ pub struct Match<G> {
     pub(super) slot: Option<Slot>,
     pub(super) is_practice: bool,
     pub(super) sides: Sides,
-    pub(super) policy_seed: u64,
+
     pub(super) guarded: Guarded<G>,
     /// In seat order. A seat's position here is its "place".
     pub(super) seats: Vec<SeatState>,
@@ -47,6 +50,9 @@ pub struct Match<G> {
     pub(super) has_stepped: bool,
     /// This tick has had its round, and only the game's step is to be tried again.
     pub(super) step_failed: bool,
+    /// Since the last step that went well.
+    pub(super) failed_steps: u32,
+    pub(super) pacing: Pacing,
     pub(super) halted: bool,
     pub(super) hold: Option<Hold>,
     pub(super) lobby: Option<Tape>,
@@ -57,10 +63,8 @@ pub struct Match<G> {
     /// Once the match is over.
     pub(super) standings: Option<Vec<Standing>>,
     pub(super) forfeited: Vec<usize>,
-    /// The alliance for which each owner first played.
-    pub(super) owners_groups: HashMap<String, usize>,
-    pub(super) same_owner_opposed: bool,
-
+    pub(super) owners: Owners,
+    pub(super) incidents: Incidents,
     pub(super) tokens: Tokens,
     /// The teams' and the spectator's tokens.
     pub(super) first_tokens: Option<Tape>,
@@ -121,6 +125,11 @@ impl<G: Game> Match<G> {
 
     /// What has happened since the last time. Call it after anything that takes `&mut self`.
     pub fn take_events(&mut self) -> Vec<Event> {
+        if self.slot.is_some()
+            && let Some(warning) = self.host.poll_warning.take()
+        {
+            self.guarded.events.trace(warning);
+        }
         let events = self.guarded.events.take();
         events.iter().for_each(|event| self.relay(event));
         events
@@ -147,7 +156,7 @@ impl<G: Game> Match<G> {
 
     /// In how many milliseconds a deadline needs a [`Self::poll`], if one does.
     pub fn next_deadline(&self) -> Option<Millis> {
-        let waits = self.waits.iter().map(|wait| wait.ends_at).filter(|_| !self.can_tick());
+        let waits = self.waits.iter().map(|wait| wait.ends_at).filter(|_| self.stands_still());
         let retries = self
             .seats
             .iter()
@@ -177,36 +186,36 @@ impl<G: Game> Match<G> {
     /// Halts the match and hands it to the host's history. Gives its last events.
     pub fn dispose(mut self) -> Vec<Event> {
         self.halt();
-        let entries = std::mem::take(&mut self.log.entries);
-        if let (Ok(keeper), Ok(replay), Some(_)) = (self.host.keeper(), self.describe_replay(), &self.slot) {
-            let seat = |state: &SeatState| {
-                let held = state.occupant.assignment.as_ref();
-                let members = object! {
-                    "controller" => state.controller,
-                    "owner" => state.owner(),
-                    "commander" => held.and_then(|held| held.commander.as_ref()).map(|id| object! { "id" => id }),
-                    "policyVersion" => state.occupant.policy.as_ref().map(|runner| runner.stats.version),
-                    "poolPolicy" => state.occupant.policies.drafted,
-                };
-                state.seat.with(self.manifest(), members)
-            };
-            let shared =
-                ["gameVersion", "seed", "options", "ticks", "teams", "alliances", "outcomes", "ranks"];
-            let own = object! {
-                "createdAt" => self.created_at,
-                "over" => self.is_over(),
-                "sameOwnerOpposed" => self.same_owner_opposed,
-                "seats" => self.seats.iter().map(seat).collect::<Vec<_>>(),
-            };
-            let shared = Map(shared.map(|key| (key, replay.root().get(key))).into()).to_tape();
-            let summary = Tape::overlay(shared.root(), own.root());
-            keeper.archive(Finished {
-                id: Arc::clone(&self.id),
-                summary,
-                replay: (!self.log.is_broken).then_some((replay, entries)),
-            });
+        if let (Ok(keeper), Some(_)) = (self.host.keeper(), &self.slot) {
+            let (summary, replay) = (self.summary(), self.recorded_replay());
+            keeper.archive(Finished { id: Arc::clone(&self.id), summary, replay });
         }
         self.take_events()
+    }
+
+    /// What the history lists of the match.
+    fn summary(&self) -> Tape {
+        let seat = |state: &SeatState| {
+            let members = object! {
+                "controller" => state.controller,
+                "owner" => state.owner(),
+                "commander" => state.commander().map(|id| object! { "id" => id }),
+                "policyVersion" => state.occupant.policy.as_ref().map(|runner| runner.stats.version),
+                "poolPolicy" => state.occupant.policies.drafted,
+            };
+            state.seat.with(self.manifest(), members)
+        };
+        let own = object! {
+            "createdAt" => self.created_at,
+            "over" => self.is_over(),
+            "sameOwnerOpposed" => self.owners.has_opposed(),
+            "uncounted" => Some(self.uncounted()).filter(|rows| !rows.is_empty()),
+            "seats" => self.seats.iter().map(seat).collect::<Vec<_>>(),
+        };
+        let head = self.replay_head();
+        let shared = ["gameVersion", "seed", "options", "ticks", "teams", "alliances", "outcomes", "ranks"];
+        let shared = Map(shared.map(|key| (key, head.root().get(key))).into()).to_tape();
+        Tape::overlay(shared.root(), own.root())
     }
 
     /// Shows everyone a change that came between ticks.

@@ -5,7 +5,8 @@ use super::bucket::Bucket;
 use super::control::Answer;
 use super::mandate::{Mandate, Scope};
 use super::requests::Request;
-use super::{Error, ErrorCode, Game, Match, Method, Principal, PrincipalKind, Reply, Seat};
+use super::tokens::bad_token;
+use super::{Error, ErrorCode, Game, Match, Principal, PrincipalKind, Reply, Seat};
 use crate::data::{Emit, Tape, Value};
 use crate::object;
 
@@ -73,6 +74,8 @@ impl<G: Game> Match<G> {
 
     fn answer_message(&mut self, principal: Principal, message: &Arg<'_>) -> Result<Reply, Error> {
         let seq = seq_of(message);
+        // A message comes from outside the game, so nobody but a token's holder may send one.
+        principal.credential.ok_or_else(bad_token)?;
         self.verify(principal)?;
         let team = principal.team.ok_or_else(|| ErrorCode::Forbidden.because("the caller may only watch"))?;
         // Keyed without the credential, so that minting more tokens buys no more calls.
@@ -118,7 +121,10 @@ impl<G: Game> Match<G> {
         let (seat, manifest) = (self.seats[request.place].seat, &self.guarded.manifest);
         match op {
             Op::Call => {
-                let method = Method::read(message.get("method").str().unwrap_or_default())?;
+                let method = message
+                    .get("method")
+                    .word()
+                    .map_err(|_| ErrorCode::BadMessage.because("no such method"))?;
                 return self.dispatch(request, method, message.get("args").raw());
             }
             Op::Stream => return self.stream_for(request, &message.get("everyTicks")).map(Some),

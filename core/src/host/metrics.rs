@@ -42,7 +42,11 @@ impl<G: Game> Match<G> {
             };
             let violation =
                 error.invalid.map(|invalid| Violation { code: invalid.schema_code, path: invalid.path });
-            Err(self.guarded.dropped(Channel::Metrics, violation.unwrap_or(at_root(SchemaCode::Type))))
+            Err(self.guarded.dropped(
+                Channel::Metrics,
+                violation.unwrap_or(at_root(SchemaCode::Type)),
+                error.message,
+            ))
         });
         self.metrics = Metrics::Finished(finished);
     }

@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 
 use super::args::{Arg, MAX_SAFE_INTEGER, words};
 use super::sides::team_names;
-use super::{Error, ErrorCode, Game, Match, Millis, Principal, PrincipalKind};
-use crate::data::{Tape, delta};
+use super::{Channel, Error, ErrorCode, Game, GameError, Match, Millis, Principal, PrincipalKind};
+use crate::data::{DataError, Tape, delta};
 use crate::manifest::Manifest;
 use crate::object;
 use crate::schema::SchemaCode;
@@ -118,9 +118,15 @@ impl Reel {
         }
     }
 
-    fn add(&mut self, world: Tape, tick: u64, recorded_at: Millis, outcomes: Option<Tape>) {
+    fn add(
+        &mut self,
+        world: Tape,
+        tick: u64,
+        recorded_at: Millis,
+        outcomes: Option<Tape>,
+    ) -> Result<(), DataError> {
         let (_, newest) = self.ends.get_or_insert_with(|| (world.clone(), world.clone()));
-        let Ok(delta) = delta::diff(newest.root(), world.root()) else { return };
+        let delta = delta::diff(newest.root(), world.root())?;
         self.before_newest = Some(std::mem::replace(newest, world));
         let frame = Frame {
             sequence: self.frames.back().map_or(1, |last| last.sequence + 1),
@@ -131,6 +137,7 @@ impl Reel {
         };
         self.bytes += frame.bytes();
         self.frames.push_back(frame);
+        Ok(())
     }
 
     /// The newest frame always stays.
@@ -181,7 +188,9 @@ impl<G: Game> Match<G> {
             let last = || reel.ends.as_ref().filter(|_| outcomes.is_some()).map(|(_, newest)| newest.clone());
             if let Some(world) = written.ok().or_else(last) {
                 reel.thin(share, policy.min_delay_ms, now);
-                reel.add(world, self.tick, now, outcomes.clone());
+                if let Err(fault) = reel.add(world, self.tick, now, outcomes.clone()) {
+                    self.guarded.callback_failed(Channel::Observer, GameError(fault.to_string()));
+                }
                 reel.trim(share, now - policy.max_age_ms as f64);
             }
         }
@@ -213,12 +222,13 @@ impl<G: Game> Match<G> {
         Ok(Grant { team, delay_ms: given.get("delayMs").int(policy.min_delay_ms..=policy.max_age_ms - 1)? })
     }
 
-    /// Whether `grant` would show `owner` more than a team in which they still play.
+    /// Whether `grant` would show `owner` more than a team that they could still help. They can help a
+    /// team whose seat they have left, and the allies of one that is out.
     fn is_unfair(&self, owner: &str, grant: Grant) -> bool {
-        let plays = |team| self.is_running() && !self.outcomes.is_out(team);
-        self.seats.iter().any(|state| {
-            state.owner() == Some(owner) && plays(state.seat.team) && grant.team != Some(state.seat.team)
-        })
+        let side_plays =
+            |team: usize| self.sides.allies_of(team).iter().any(|ally| !self.outcomes.is_out(*ally));
+        let teams = self.owners.teams_of(owner);
+        self.is_running() && teams.iter().any(|team| side_plays(*team) && grant.team != Some(*team))
     }
 
     pub(super) fn mint_observer_token(
@@ -229,9 +239,8 @@ impl<G: Game> Match<G> {
     ) -> Result<String, Error> {
         let grant = self.read_grant(grant)?;
         if self.is_unfair(owner, grant) {
-            return Err(
-                ErrorCode::Forbidden.because("an owner who is still in play may watch only their own team")
-            );
+            return Err(ErrorCode::Forbidden
+                .because("an owner whose team or ally still plays may watch only that team"));
         }
         self.mint(Principal::watcher(PrincipalKind::Observer), lifetime, Some((owner.into(), grant)))
     }

@@ -20,7 +20,8 @@ pub fn merge_match_options(
     for layer in defaults.iter().chain(&overrides) {
         schema
             .check(layer.root())
-            .map_err(|found| Invalid::new(found, |path| schema.expected("MatchOptions", path)))?;
+            .map_err(|found| Invalid::new(found, |path| schema.expected("MatchOptions", path)))
+            .map_err(|invalid| invalid.explained(schema, layer.root()))?;
     }
     let (Some(defaults), Some(overrides)) = (defaults, overrides) else {
         return Ok(defaults.or(overrides).cloned());
@@ -29,6 +30,9 @@ pub fn merge_match_options(
         ErrorCode::Invalid.because(format_args!("the merged options: {cause}"))
     };
     let merged = schema.merge(defaults.root(), overrides.root()).map_err(|fault| unmergeable(&fault))?;
-    schema.check(merged.root()).map_err(|violation| unmergeable(&violation))?;
+    // Each layer has passed, so any key that this names is one of the schema's.
+    schema
+        .check(merged.root())
+        .map_err(|violation| unmergeable(&schema.locate(merged.root(), &violation).0))?;
     Ok(Some(merged))
 }

@@ -1,8 +1,12 @@
 //! How each team stands, and the ways in which a match ends.
 
+use std::collections::{HashMap, HashSet};
+
 use super::args::Arg;
 use super::sides::Sides;
-use super::{Channel, Error, ErrorCode, Event, Game, Match, Outcome, Seat, Standing};
+use super::{
+    Channel, Controller, Error, ErrorCode, Event, Game, Match, Outcome, Seat, Standing, WhenPolicyFails,
+};
 use crate::data::{Emit, Map, Tape, Value};
 use crate::manifest::Manifest;
 
@@ -12,9 +16,9 @@ pub(super) struct Outcomes(Vec<Option<Outcome>>);
 
 impl Outcomes {
     pub fn new(manifest: &Manifest, teams: &[usize]) -> Self {
-        Self(
-            (0..manifest.teams.len()).map(|team| teams.contains(&team).then_some(Outcome::Running)).collect(),
-        )
+        let mut outcomes = vec![None; manifest.teams.len()];
+        teams.iter().for_each(|team| outcomes[*team] = Some(Outcome::Running));
+        Self(outcomes)
     }
 
     pub fn of(&self, team: usize) -> Outcome {
@@ -49,8 +53,9 @@ impl Outcomes {
 fn ranks(sides: &Sides, score: impl Fn(usize) -> u64) -> Vec<u32> {
     let best: Vec<Option<u64>> =
         sides.groups.iter().map(|(_, members)| members.iter().map(|team| score(*team)).min()).collect();
-    let rank =
-        |team: &usize| 1 + best.iter().filter(|other| **other < best[sides.group_of(*team)]).count() as u32;
+    let mut sorted = best.clone();
+    sorted.sort_unstable();
+    let rank = |team: &usize| 1 + sorted.partition_point(|other| *other < best[sides.group_of(*team)]) as u32;
     sides.teams.iter().map(rank).collect()
 }
 
@@ -77,12 +82,13 @@ fn declared(manifest: &Manifest, sides: &Sides, map: &Arg<'_>) -> Result<Vec<Sta
     let entries = map.entries()?;
     let by_placement =
         entries.first().is_some_and(|(_, given)| given.raw().and_then(Value::as_f64).is_some());
-    let (mut scores, mut covered) = (vec![None; sides.groups.len()], Vec::new());
+    let (mut scores, mut covered) = (vec![None; sides.groups.len()], HashSet::new());
+    let groups: HashMap<&str, &[usize]> =
+        sides.groups.iter().map(|(id, members)| (id.as_str(), &members[..])).collect();
     for (key, given) in entries {
-        let team =
-            manifest.teams.get_index_of(key).filter(|team| sides.teams.contains(team)).map(|team| vec![team]);
-        let named =
-            sides.groups.iter().find(|(id, _)| id == key).map(|(_, members)| members.clone()).or(team);
+        let position =
+            manifest.teams.get_index_of(key).and_then(|team| sides.teams.binary_search(&team).ok());
+        let named = groups.get(key).copied().or(position.map(|position| &sides.teams[position..=position]));
         let named = named.ok_or_else(|| {
             ErrorCode::Invalid.because(format_args!("{key:?} is no team or alliance of this match"))
         })?;
@@ -91,7 +97,7 @@ fn declared(manifest: &Manifest, sides: &Sides, map: &Arg<'_>) -> Result<Vec<Sta
         if scores[sides.group_of(named[0])].replace(score).is_some_and(|earlier| earlier != score) {
             return Err(invalid("allies must get the same result"));
         }
-        covered.extend(named);
+        covered.extend(named.iter().copied());
     }
     if !sides.teams.iter().all(|team| covered.contains(team)) {
         return Err(invalid("the result must cover every team"));
@@ -164,6 +170,24 @@ impl<G: Game> Match<G> {
         standings.iter().for_each(|standing| self.outcomes.0[standing.team] = Some(standing.outcome));
         self.conclude(standings);
         self.publish_change();
+        Ok(())
+    }
+
+    /// Takes out the teams whose `policy` seats have lost their policies, if the game has asked for that.
+    pub(super) fn forfeit_failed_policies(&mut self) -> Result<(), Error> {
+        for place in 0..self.seats.len() {
+            let state = &self.seats[place];
+            if state.when_policy_fails == WhenPolicyFails::Forfeit
+                && state.controller == Controller::Policy
+                && state.policy_failure().is_some()
+                && !state.occupant.policies.is_trying_again()
+                && !self.outcomes.is_out(state.seat.team)
+            {
+                let team = state.seat.team;
+                self.note_policy_failure(place);
+                self.forfeit(team)?;
+            }
+        }
         Ok(())
     }
 

@@ -97,7 +97,11 @@ impl<G: Game> Match<G> {
         let intents = read_intents(&args.closed(&["intents"])?.get("intents"))?;
         self.require_out_of_lobby(place)?;
         let results = if source == Source::Agent && !self.seats[place].scopes.contains(&Scope::Act) {
-            intents.root().items().map(|_| self.account(place, source, Err(Refusal::OutOfScope))).collect()
+            intents
+                .root()
+                .items()
+                .map(|intent| self.account(place, intent, source, Err(Refusal::OutOfScope)))
+                .collect()
         } else {
             self.submit_all(place, intents, source)
         };
@@ -113,7 +117,7 @@ impl<G: Game> Match<G> {
         intents.drop_zero_signs();
         let submit = |intent| {
             let result = self.submit(place, intent, source);
-            self.account(place, source, result)
+            self.account(place, intent, source, result)
         };
         intents.root().items().map(submit).collect()
     }
@@ -162,7 +166,13 @@ impl<G: Game> Match<G> {
     }
 
     /// Tells the metrics and the trace what became of an intent.
-    fn account(&mut self, place: usize, source: Source, result: Result<(), Refusal>) -> Result<(), Refusal> {
+    fn account(
+        &mut self,
+        place: usize,
+        intent: Value<'_>,
+        source: Source,
+        result: Result<(), Refusal>,
+    ) -> Result<(), Refusal> {
         let (seat, code) = (self.seats[place].seat, result.as_ref().err().map(Refusal::code));
         let counted_as = match source {
             Source::Fallback => Source::Bot.as_str(),
@@ -173,7 +183,15 @@ impl<G: Game> Match<G> {
             game.record_intent(IntentRow { seat, source: counted_as, code: code.as_deref().unwrap_or("ok") })
         });
         if let Some(code) = code {
-            self.guarded.events.trace(Trace::Rejected { seat, source, code });
+            let explanation = match (&result, source) {
+                (Err(Refusal::Invalid(invalid)), Source::Bot | Source::Fallback) => {
+                    Some(invalid.explain(&self.manifest().intent_schema, intent))
+                }
+                // Only the game's own bots are quoted. What a player sends is never repeated.
+                (Err(Refusal::Invalid(invalid)), _) => Some(invalid.to_string()),
+                _ => None,
+            };
+            self.guarded.events.trace(Trace::Rejected { seat, source, code, explanation });
         }
         result
     }

@@ -1,5 +1,6 @@
 //! Plays a replay back. No bot or policy runs, and every entry is checked again.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::args::{Arg, words};
@@ -79,6 +80,8 @@ impl Recording {
             given.get("alliances").optional(|alliances| read_alliances(manifest, alliances))?,
         )?;
         let (ticks, mut earliest) = (given.get("ticks").count()?, 0);
+        let dropped = given.get("window").optional(|window| window.get("dropped").count())?;
+        let mut forfeited = HashSet::new();
         let entries = given.get("entries").list(usize::MAX, |entry| {
             earliest = entry.at(0).int(earliest..=ticks)?;
             let seat = Seat {
@@ -88,9 +91,13 @@ impl Recording {
             if !sides.teams.contains(&seat.team) {
                 return Err(entry.at(1).fault(SchemaCode::Enum, "a team of the match"));
             }
-            Ok(Entry { tick: earliest, seat, action: read_action(manifest, seat, entry)? })
+            let action = read_action(manifest, seat, entry)?;
+            if matches!(action, Action::Forfeit) && (dropped.is_some() || !forfeited.insert(seat.team)) {
+                let wanted = "no forfeit, since the team has forfeited already or the match is persistent";
+                return Err(entry.at(3).fault(SchemaCode::Enum, wanted));
+            }
+            Ok(Entry { tick: earliest, seat, action })
         })?;
-        let dropped = given.get("window").optional(|window| window.get("dropped").count())?;
         Ok(Self { sides, ticks, entries, dropped })
     }
 }
@@ -220,6 +227,11 @@ impl<G: Game> Playback<G> {
     }
 
     fn apply(&mut self, &Entry { tick, seat, ref action }: &Entry) -> Result<(), Error> {
+        if matches!(action, Action::Intent(..) | Action::Signal(_) | Action::Forfeit)
+            && self.outcomes.is_out(seat.team)
+        {
+            return Err(invalid(format_args!("entry {} is for a team that is out", self.next)));
+        }
         match action {
             // The game refused some of these in the match too.
             Action::Intent(intent, source, owner_roles) => {

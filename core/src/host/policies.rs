@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::args::{Arg, words};
 use super::control::Answer;
-use super::deploy::{Author, Change, Deploy, Done, Probed, failure_result};
+use super::deploy::{Author, Blame, Change, Deploy, Done, Probed, failure_result};
 use super::desk::Resolution;
 use super::keeper::Publisher;
 use super::mandate::Autonomy;
@@ -43,8 +43,8 @@ pub(super) struct Policies {
     /// The pool entry that plays the seat, or was meant to.
     pub drafted: Option<String>,
     pub error: Option<ActivationError>,
-    /// The seat was given a saved policy that cannot play, so its bot stands in.
-    pub activation_failed: bool,
+    /// If the seat was given a saved policy that cannot play, whose fault that is.
+    pub activation_failure: Option<Blame>,
     /// An activation that failed for the store's or the host's reasons, and when to try it again.
     pub retry: Option<(Millis, Change)>,
 }
@@ -58,7 +58,7 @@ impl Default for Policies {
             own: None,
             drafted: None,
             error: None,
-            activation_failed: false,
+            activation_failure: None,
             retry: None,
         }
     }
@@ -67,6 +67,11 @@ impl Default for Policies {
 impl Policies {
     pub fn is_activating(&self) -> bool {
         self.queue.iter().any(|(_, deploy)| deploy.change.is_activation())
+    }
+
+    /// Whether an activation that failed may yet succeed.
+    pub fn is_trying_again(&self) -> bool {
+        self.retry.is_some() || self.is_activating()
     }
 }
 
@@ -88,7 +93,7 @@ pub(crate) fn policy_status(
 
 /// A commander's approvals outlive matches and hosts, so their ids cannot be counted by seat.
 pub(crate) fn random_approval_id() -> String {
-    format!("ap_{}", super::setup::random_seed())
+    format!("ap_{}", super::seeds::random_number())
 }
 
 impl<G: Game> Match<G> {
@@ -161,6 +166,7 @@ impl<G: Game> Match<G> {
         change: Change,
         resolution: Option<Resolution>,
     ) -> Result<(), Error> {
+        let owner = self.owner_id(place);
         let state = &mut self.seats[place];
         let team = || Publisher::Team {
             match_id: Arc::clone(&self.id),
@@ -171,6 +177,7 @@ impl<G: Game> Match<G> {
             role: state.seat.role,
             shelf: Arc::clone(&state.occupant.policies.shelf),
             publisher: state.owner().map_or_else(team, |owner| Publisher::Owner(owner.into())),
+            owner,
             is_seated: true,
         };
         let queue = &mut state.occupant.policies.queue;
@@ -223,7 +230,7 @@ impl<G: Game> Match<G> {
         let Policies { queue, retry, .. } = &mut self.seats[place].occupant.policies;
         // The seat may be given it again, and then starts afresh.
         if retry.take().is_some() {
-            self.seats[place].occupant.policies.activation_failed = false;
+            self.seats[place].occupant.policies.activation_failure = None;
             return self.cancel_deploys(place, reason);
         }
         let saving = queue.front().is_some_and(|(ticket, deploy)| ticket.is_some() && deploy.is_committed());
@@ -262,13 +269,13 @@ impl<G: Game> Match<G> {
             self.seats[place].occupant.policies.queue.push_front((ticket, deploy));
             return None;
         };
-        let (change, is_stale) = (deploy.change.clone(), deploy.is_stale);
+        let (change, blame) = (deploy.change.clone(), deploy.blame);
         let result = deploy.conclude(&ended);
         let ended = match ended {
             Ok(Done::Published(_)) => Ok(None),
             Ok(Done::Passed(probed)) => Ok(Some(self.accept(place, *probed, &change))),
             Err(error) => {
-                self.note_failure(place, &change, is_stale, &error);
+                self.note_failure(place, &change, blame, &error);
                 Err(error)
             }
         };
@@ -283,7 +290,7 @@ impl<G: Game> Match<G> {
     fn accept(&mut self, place: usize, probed: Probed, change: &Change) -> Deployed {
         let Probed { deployed, source, fresh, detail } = probed;
         let policies = &mut self.seats[place].occupant.policies;
-        (policies.error, policies.activation_failed) = (None, false);
+        (policies.error, policies.activation_failure) = (None, None);
         policies.retry = None;
         policies.drafted = if let Change::Draft(id) = change { Some(id.clone()) } else { None };
         let is_drafted = policies.drafted.is_some();
@@ -291,19 +298,26 @@ impl<G: Game> Match<G> {
             policies.own = Some((deployed.version, source));
         }
         if let Some(instance) = fresh.filter(|_| self.require_in_play(place).is_ok()) {
-            self.install(place, deployed.version, instance, detail).is_private = is_drafted;
+            let runner = self.install(place, deployed.version, instance, detail);
+            runner.is_private = is_drafted;
+            runner.is_newly_deployed = !change.is_activation();
         }
         deployed
     }
 
-    fn note_failure(&mut self, place: usize, change: &Change, is_stale: bool, error: &Error) {
+    fn note_failure(&mut self, place: usize, change: &Change, blame: Blame, error: &Error) {
         let is_the_hosts =
             matches!(error.code, ErrorCode::StoreFailed | ErrorCode::Policy(PolicyCode::HostError));
         if change.is_activation() || !(is_the_hosts || change.method() == Method::Publish) {
             let policies = &mut self.seats[place].occupant.policies;
-            policies.error =
-                Some(if is_stale { ActivationError::StalePolicy } else { ActivationError::PolicyFailed });
-            policies.activation_failed |= change.is_activation();
+            policies.error = Some(if blame == Blame::Stale {
+                ActivationError::StalePolicy
+            } else {
+                ActivationError::PolicyFailed
+            });
+            if change.is_activation() {
+                policies.activation_failure = Some(blame);
+            }
             if is_the_hosts {
                 policies.retry = Some((self.host.clock.now() + RETRY_MS, change.clone()));
             }
@@ -325,7 +339,7 @@ impl<G: Game> Match<G> {
     pub(super) fn loader(&mut self, place: usize, source: PolicySource) -> Result<Loader, Error> {
         let match_data = Some(self.guarded.match_data(self.seats[place].seat)?);
         let (options, manifest) =
-            (LoadOptions { seed: self.policy_seed, match_data }, Arc::clone(self.manifest()));
+            (LoadOptions { seed: self.policy_seed(place), match_data }, Arc::clone(self.manifest()));
         let fuel = self.host.config.fuel;
         Ok(Box::new(move || source.load(&manifest, fuel, &options)))
     }

@@ -7,14 +7,15 @@ use super::args::Arg;
 use super::config::{BotSeat, MatchConfig};
 use super::mandate::Mandate;
 use super::probe::detail_of;
-use super::setup::{Purpose, random_seed};
+use super::seeds::random_number;
+use super::setup::Purpose;
 use super::{
     Channel, Controller, Error, ErrorCode, Event, Game, GameResult, Host, Match, PolicySource, PolicyStats,
     Seat, Setup, Trace,
 };
 use crate::data::{Emit, Serde, Tape, Value};
 use crate::object;
-use crate::process::{Lane, Task, Waker, Work};
+use crate::process::{Lane, OwnerId, Task, Waker, Work};
 use crate::sandbox::{Call, Instance, PolicyCode, PolicyError};
 use crate::schema::SchemaCode;
 
@@ -23,6 +24,7 @@ pub(crate) const SLICE: Duration = Duration::from_millis(2);
 
 /// What a run takes from its surroundings.
 pub(crate) struct Origin {
+    pub owner: OwnerId,
     pub seat: Seat,
     pub mandate: Mandate,
     /// Its sides, and the seed and options that apply if the request has none.
@@ -49,6 +51,7 @@ pub(super) enum Progress {
 /// One practice run.
 pub struct Practice<G> {
     pub(super) played: Match<G>,
+    owner: OwnerId,
     place: usize,
     ticks_left: u64,
     began: Instant,
@@ -70,7 +73,13 @@ impl Host {
         let seat = seat.unwrap_or(Seat { team: self.default_teams()[0], role: 0 });
         let config =
             MatchConfig { seed: Some(1), teams: Some(self.default_teams().into()), ..MatchConfig::default() };
-        let origin = Origin { seat, mandate: self.0.defaults.mandate.clone(), config, active: None };
+        let origin = Origin {
+            owner: OwnerId::default(),
+            seat,
+            mandate: self.0.defaults.mandate.clone(),
+            config,
+            active: None,
+        };
         Practice::new(self, origin, &Arg::from_game("Practice", Some(request)), create)
     }
 }
@@ -82,7 +91,7 @@ impl<G: Game> Practice<G> {
         args: &Arg<'_>,
         create: impl FnOnce(Setup<'_>) -> GameResult<G>,
     ) -> Result<Self, Error> {
-        let (manifest, Origin { seat, mandate, mut config, active }) = (host.manifest(), origin);
+        let (manifest, Origin { owner, seat, mandate, mut config, active }) = (host.manifest(), origin);
         let limits = manifest
             .control
             .practice
@@ -96,7 +105,7 @@ impl<G: Game> Practice<G> {
             .get("seed")
             .optional(|seed| seed.int(0..=i32::MAX as u64))?
             .or(config.seed)
-            .unwrap_or_else(random_seed);
+            .unwrap_or_else(random_number);
         let allies =
             args.get("allies").optional(|allies| allies.name_in(&manifest.opponents))?.unwrap_or(opponent);
         let (artifact, inline) = (
@@ -145,6 +154,7 @@ impl<G: Game> Practice<G> {
         let loading = source.and_then(|source| played.loader(place, source)).map(Task::deferred);
         Ok(Self {
             played,
+            owner,
             place,
             ticks_left,
             began: Instant::now(),
@@ -152,6 +162,10 @@ impl<G: Game> Practice<G> {
             loading: Some(loading),
             faults: Vec::new(),
         })
+    }
+
+    pub(super) fn owner(&self) -> OwnerId {
+        self.owner
     }
 
     pub(crate) fn seed(&self) -> u64 {
@@ -179,7 +193,7 @@ impl<G: Game> Practice<G> {
             match self.proceed() {
                 Progress::Played => (Instant::now() < deadline).then_some(())?,
                 Progress::Needs(work) => {
-                    Arc::clone(&work).offer(Lane::Practice);
+                    Arc::clone(&work).offer(Lane::Practice, self.owner);
                     work.wait_until(patience).then_some(())?;
                 }
                 Progress::Ended(result) => return Some(result),
@@ -234,7 +248,7 @@ impl<G: Game> Practice<G> {
     pub fn on_progress(&self, waker: Waker) {
         match &self.loading {
             Some(Ok(task)) => {
-                task.offer(Lane::Practice);
+                task.offer(Lane::Practice, self.owner);
                 task.on_ready(waker);
             }
             _ => self.played.on_step_progress(waker),

@@ -6,18 +6,20 @@ use std::fmt::Write;
 use serde::{Deserialize, Serialize};
 
 use super::config::Persistence;
+use super::entries::Entries;
+use super::replay_reader::{RecordedReplay, ReplayReader};
 use super::sides::{Sides, team_names};
 use super::{Channel, Error, ErrorCode, Game, Match, Seat, SignalBoard, Source, Standing, Word};
-use crate::data::{Emit, Tape, Value, Writer};
+use crate::data::{Emit, Tape, Value};
 use crate::object;
 
 pub(super) const FORMAT: &str = "playerthree.replay";
 pub(super) const VERSION: u64 = 2;
 
-/// The entries as JSON text, which is the smallest form that we have.
+/// What has reached the game, and how far a restore may undo it.
 #[derive(Default)]
 pub(super) struct Log {
-    pub entries: VecDeque<Box<str>>,
+    pub entries: Entries,
     /// Entries that have left the window.
     dropped: u64,
     /// How many entries lie before and in the last one that a restore cannot undo, such as a seating.
@@ -88,29 +90,17 @@ pub(super) struct Checkpoints<G> {
     pub kept: VecDeque<Checkpoint<G>>,
 }
 
-struct Entries<'a>(&'a Log);
-
-impl Emit for Entries<'_> {
-    fn emit(&self, out: &mut Writer) {
-        out.begin_array();
-        self.0.entries.iter().for_each(|entry| out.json(entry.as_bytes()));
-        out.end();
-    }
-}
-
 impl<G: Game> Match<G> {
     /// Starts an entry. Names need no escapes.
     fn log_with(&mut self, seat: Seat, rest: impl FnOnce(&mut String)) {
         if !self.is_practice {
-            let (manifest, mut entry) = (&self.guarded.manifest, String::with_capacity(128));
-            _ = write!(
-                entry,
-                r#"[{},"{}","{}""#,
-                self.tick, manifest.teams[seat.team], manifest.roles[seat.role]
-            );
-            rest(&mut entry);
-            entry.push(']');
-            self.log.entries.push_back(entry.into());
+            let (team, role) =
+                (&self.guarded.manifest.teams[seat.team], &self.guarded.manifest.roles[seat.role]);
+            self.log.entries.push(|entry| {
+                _ = write!(entry, r#"[{},"{team}","{role}""#, self.tick);
+                rest(entry);
+                entry.push(']');
+            });
         }
     }
 
@@ -143,38 +133,42 @@ impl<G: Game> Match<G> {
 
     /// The match so far. It is `internal` once it is larger than a value may be.
     pub fn replay(&self) -> Result<Tape, Error> {
+        self.replay_reader()?.into_tape()
+    }
+
+    /// The match so far, to be read in pieces. However long the match is, this takes only a moment.
+    pub fn replay_reader(&self) -> Result<ReplayReader, Error> {
+        self.recorded_replay().map(ReplayReader::new)
+    }
+
+    pub(super) fn recorded_replay(&self) -> Result<RecordedReplay, Error> {
         if self.log.is_broken {
             return Err(ErrorCode::Invalid
                 .because("the match has no replay, since a restore took it where its entries do not lead"));
         }
-        self.describe_replay()
+        let (chunks, lines) = self.log.entries.to_parts();
+        Ok(RecordedReplay { head: self.replay_head(), chunks, lines })
     }
 
-    pub(super) fn describe_replay(&self) -> Result<Tape, Error> {
+    /// Every member of the replay but its entries.
+    pub(super) fn replay_head(&self) -> Tape {
         let manifest = &self.guarded.manifest;
         let standings = self.standings.as_ref().map(|standings| Standing::describe(standings, manifest));
         let oldest = self.checkpoints.as_ref().and_then(|checkpoints| checkpoints.kept.front());
-        let mut out = Writer::new();
-        crate::data::Members(&[
-            ("format", &FORMAT),
-            ("version", &VERSION),
-            ("game", &manifest.id),
-            ("gameVersion", &manifest.version),
-            ("seed", &self.sides.seed),
-            ("options", &self.sides.options),
-            ("ticks", &self.tick),
-            ("teams", &team_names(manifest, &self.sides.teams)),
-            ("alliances", &self.sides.alliances),
-            ("entries", &Entries(&self.log)),
-            ("outcomes", &self.outcomes.to_tape(manifest)),
-            ("ranks", &standings.as_ref().and_then(|standings| standings.root().get("ranks"))),
-            (
-                "window",
-                &oldest.map(|oldest| object! { "from" => oldest.tick, "dropped" => self.log.dropped }),
-            ),
-        ])
-        .emit(&mut out);
-        out.finish().map_err(|fault| ErrorCode::Internal.because(format_args!("the replay is {fault}")))
+        object! {
+            "format" => FORMAT,
+            "version" => VERSION,
+            "game" => manifest.id,
+            "gameVersion" => manifest.version,
+            "seed" => self.sides.seed,
+            "options" => self.sides.options,
+            "ticks" => self.tick,
+            "teams" => team_names(manifest, &self.sides.teams),
+            "alliances" => self.sides.alliances,
+            "outcomes" => self.outcomes.to_tape(manifest),
+            "ranks" => standings.as_ref().and_then(|standings| standings.root().get("ranks")),
+            "window" => oldest.map(|oldest| object! { "from" => oldest.tick, "dropped" => self.log.dropped }),
+        }
     }
 
     /// A copy of the newest checkpoint at or before `tick`, or of the newest of all.
@@ -200,7 +194,7 @@ impl<G: Game> Match<G> {
         });
         if kept.len() > persistence.checkpoints {
             kept.pop_front();
-            self.log.entries.drain(..(kept[0].entries - self.log.dropped) as usize);
+            self.log.entries.remove_first((kept[0].entries - self.log.dropped) as usize);
             self.log.dropped = kept[0].entries;
         }
         Ok(())

@@ -2,10 +2,17 @@
 
 use std::sync::Arc;
 
+use super::counting::Incident;
 use super::runner::Ran;
-use super::{Channel, Error, ErrorCode, Game, GameError, Match, Source, Ticket, Trace};
+use super::{
+    Channel, Controller, Error, ErrorCode, Game, GameError, Match, Source, Ticket, Trace, Warning, Word,
+};
 use crate::data::Tape;
 use crate::process::{Lane, Task, Waker, Work};
+use crate::sandbox::{LoadOptions, PolicyCode, PolicyError};
+
+/// After this many in a row, a match that is declared to be on the clock is halted.
+const MAX_FAILED_STEPS: u32 = 10;
 
 /// A step that has begun.
 pub(super) struct Round {
@@ -28,9 +35,24 @@ impl<G: Game> Match<G> {
         self.finish_step(false)
     }
 
+    /// Says whether the steps from now on follow the clock. See [`super::MatchConfig::realtime`].
+    pub fn set_realtime(&mut self, is_on_clock: bool) {
+        self.pacing.declare(is_on_clock);
+    }
+
+    fn is_on_clock(&self) -> bool {
+        self.pacing.declared().unwrap_or_else(|| {
+            // Fuel and a clock of the game's own are for results that must not depend on the machine.
+            let is_lockstep = self.host.config.fuel.is_some() || self.host.clock.is_set();
+            !is_lockstep && self.pacing.rests_between_steps(self.manifest().tick_rate)
+        })
+    }
+
     /// Starts a tick: takes the observations, plays the bots and hands the policies to the workers.
     pub fn begin_step(&mut self) -> Result<(), Error> {
-        self.begin(0)
+        let begun = self.begin(0);
+        self.pacing.leave();
+        begun
     }
 
     /// Whether [`Self::finish_step`] would return without waiting.
@@ -55,13 +77,37 @@ impl<G: Game> Match<G> {
     /// `another_follows` at once, views are left to that one.
     pub fn finish_step(&mut self, another_follows: bool) -> Result<(), Error> {
         let round = self.round.take().ok_or_else(|| ErrorCode::Invalid.because("no step has begun"))?;
+        self.pacing.enter();
         let result = if self.is_running() { self.play_out(round, another_follows) } else { Ok(()) };
+        match &result {
+            Ok(()) => self.failed_steps = 0,
+            // A practice run reports its own end.
+            Err(_) if self.is_practice => {}
+            Err(error) => self.note_failed_step(error),
+        }
         self.serve_deferred();
         // An event loop polls by itself, and resolves waits after its tick listeners.
         if !self.host.config.event_loop {
             self.poll();
         }
+        self.pacing.count_step();
+        self.pacing.leave();
         result
+    }
+
+    /// On the clock the caller is a timer, which would try again for ever and tell nobody.
+    fn note_failed_step(&mut self, error: &Error) {
+        self.guarded.callback_failed(Channel::Step, GameError(error.message.clone()));
+        self.failed_steps = self.failed_steps.saturating_add(1);
+        if self.failed_steps >= MAX_FAILED_STEPS && self.pacing.declared() == Some(true) {
+            self.guarded.events.warn_once(Warning::MatchHalted, || {
+                format!(
+                    "the match was halted, since {MAX_FAILED_STEPS} steps in a row failed: {}",
+                    error.message
+                )
+            });
+            self.halt();
+        }
     }
 
     fn play_out(&mut self, round: Round, another_follows: bool) -> Result<(), Error> {
@@ -73,8 +119,14 @@ impl<G: Game> Match<G> {
         }
         self.drop_cancelled_sequences();
         self.submit_due_steps();
+        let before = self.tick;
         self.tick = self.guarded.step().inspect_err(|_| self.step_failed = true)?;
         self.step_failed = false;
+        if self.tick <= before {
+            self.guarded.events.warn_once(Warning::TickStuck, || {
+                format!("the game's tick was {before} before a step and is {} after it; rounds, waits and replays need it to rise", self.tick)
+            });
+        }
         self.publish_whereabouts();
         self.record(G::collect_metrics);
         self.checkpoint_if_due();
@@ -85,7 +137,7 @@ impl<G: Game> Match<G> {
             self.push_final_views();
         }
         self.record_frames();
-        Ok(())
+        self.forfeit_failed_policies()
     }
 
     fn unfinished_task(&self) -> Option<&Task<Ran>> {
@@ -104,6 +156,7 @@ impl<G: Game> Match<G> {
         if self.round.is_some() {
             return Err(ErrorCode::Busy.because("a step has begun and is not finished"));
         }
+        self.pacing.enter();
         self.read_mail();
         self.advance_deploys();
         self.update_holds();
@@ -136,6 +189,8 @@ impl<G: Game> Match<G> {
         for place in &places {
             // Nobody is there to deploy in a practice run, so its seat plays as if its agent were.
             self.seats[*place].present = self.is_practice || self.agent_is_present(*place);
+            self.note_round(*place);
+            self.warn_of_unused_policy(*place);
         }
         if self.is_practice {
             places.iter().for_each(|place| self.play_bots(&[*place]));
@@ -148,7 +203,7 @@ impl<G: Game> Match<G> {
             let Some(prepared) = self.prepare_policy(*place) else { continue };
             // A worker thinks for this seat while the game observes for the next.
             if index < offered {
-                prepared.task.offer(Lane::Calls);
+                prepared.task.offer(Lane::Calls, self.owner_id(*place));
             }
             thinking.push(prepared);
         }
@@ -168,12 +223,52 @@ impl<G: Game> Match<G> {
         }
     }
 
+    /// It waits for a round, since a game may deploy first and change the controller afterwards.
+    fn warn_of_unused_policy(&mut self, place: usize) {
+        let state = &mut self.seats[place];
+        let is_new = state
+            .occupant
+            .policy
+            .as_mut()
+            .is_some_and(|runner| std::mem::take(&mut runner.is_newly_deployed));
+        if is_new && !matches!(state.controller, Controller::Policy | Controller::Agent) {
+            let manifest = &self.guarded.manifest;
+            let (team, role) = (&manifest.teams[state.seat.team], &manifest.roles[state.seat.role]);
+            self.guarded.events.warn_once(Warning::PolicyUnused, || {
+                format!("the policy deployed to {team} {role} does not run, since the seat's controller is {}; make it policy or agent", state.controller.as_str())
+            });
+        }
+    }
+
+    /// Asks for another instance if the seat's is dead. On the clock it loads beside the match.
+    fn reload_if_dead(&mut self, place: usize) -> Result<(), Error> {
+        if !self.seats[place].occupant.policy.as_ref().is_some_and(|runner| runner.needs_reload()) {
+            return Ok(());
+        }
+        let match_data = Some(self.guarded.match_data(self.seats[place].seat)?);
+        let options = LoadOptions { seed: self.policy_seed(place), match_data };
+        let owner = self.is_on_clock().then(|| self.owner_id(place));
+        if let Some(runner) = &mut self.seats[place].occupant.policy {
+            runner.reload(options, owner);
+        }
+        Ok(())
+    }
+
+    /// `None` if the policy misses the round.
     fn prepare_policy(&mut self, place: usize) -> Option<Thinking> {
+        // The guard has traced these faults.
+        self.reload_if_dead(place).inspect_err(|_| self.note_incident(place, Incident::HostFault)).ok()?;
+        if self.seats[place].occupant.policy.as_ref()?.is_reloading() && self.is_on_clock() {
+            return None;
+        }
         let state = &mut self.seats[place];
         let (seat, runner) = (state.seat, state.occupant.policy.as_mut()?);
         let since_tick = std::mem::replace(&mut runner.since_tick, self.tick);
-        let observation = self.guarded.observe(seat, since_tick, &runner.detail).ok()?;
-        let job = runner.job(self.policy_seed, || self.guarded.match_data(seat).ok())?;
+        let Ok(observation) = self.guarded.observe(seat, since_tick, &runner.detail) else {
+            self.note_incident(place, Incident::HostFault);
+            return None;
+        };
+        let job = runner.job()?;
         Some(Thinking { place, runner: runner.id, task: Task::deferred(move || job.run(&observation)) })
     }
 
@@ -194,13 +289,24 @@ impl<G: Game> Match<G> {
         self.guarded.callback_failed(Channel::Bot, GameError(error.message));
     }
 
+    fn policy_failed(&mut self, place: usize, error: PolicyError) {
+        if error.code == PolicyCode::HostError {
+            self.note_incident(place, Incident::HostFault);
+        }
+        self.guarded.events.trace(Trace::PolicyError { seat: self.seats[place].seat, error });
+        // The sooner a reload starts, the fewer rounds it misses. If it cannot start, the next round tries.
+        if self.is_on_clock() {
+            _ = self.reload_if_dead(place);
+        }
+    }
+
     fn settle_policy(&mut self, place: usize, id: Ticket, ran: Ran) {
         let state = &mut self.seats[place];
         // A deploy or an assignment may have replaced the policy while it thought.
         let Some(runner) = state.occupant.policy.as_mut().filter(|runner| runner.id == id) else { return };
         let results = match runner.settle(ran).result {
             Ok(decision) => self.submit_all(place, decision.intents, Source::Policy),
-            Err(error) => return self.guarded.events.trace(Trace::PolicyError { seat: state.seat, error }),
+            Err(error) => return self.policy_failed(place, error),
         };
         if let Some(runner) = &mut self.seats[place].occupant.policy {
             results

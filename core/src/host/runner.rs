@@ -2,12 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::restarts::Restarts;
 use super::{PolicyStats, Ticket};
 use crate::data::Tape;
-use crate::sandbox::{Artifact, Call, Instance, LoadOptions, PolicyCode, SnapshotError};
+use crate::process::{Lane, OwnerId, Task};
+use crate::sandbox::{Artifact, Call, Instance, LoadOptions, PolicyCode, PolicyError, SnapshotError};
 
-/// Reloads that a policy may use without a successful call in between.
-const MAX_RESTARTS: u32 = 3;
+type Reload = Task<Result<Instance, PolicyError>>;
 
 pub(super) struct Runner {
     /// Tells this installation from another of the same version.
@@ -15,7 +16,9 @@ pub(super) struct Runner {
     artifact: Artifact,
     /// `None` once dead, and while a round has it.
     instance: Option<Instance>,
-    deaths_since_success: u32,
+    /// The load of the instance that takes a dead one's place.
+    reload: Option<Reload>,
+    restarts: Restarts,
     /// The observation sections that it sees in full.
     pub detail: Vec<usize>,
     /// Its previous round, or its installation.
@@ -23,20 +26,40 @@ pub(super) struct Runner {
     pub stats: PolicyStats,
     /// It was drafted from the pool, so none of its text may reach anyone.
     pub is_private: bool,
+    /// Somebody deployed it, and no round has begun since.
+    pub is_newly_deployed: bool,
 }
 
 /// What decides a policy's next round, apart from its instance.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Standing {
     since_tick: u64,
-    deaths_since_success: u32,
-    replaced_by_bot: bool,
+    restarts: Restarts,
+    is_spent: bool,
+}
+
+/// A [`Standing`] as the first format of match snapshots holds it.
+#[derive(Clone, Copy, Deserialize)]
+pub(super) struct FirstStanding {
+    since_tick: u64,
+    deaths_in_a_row: u32,
+    is_spent: bool,
+}
+
+impl From<FirstStanding> for Standing {
+    fn from(FirstStanding { since_tick, deaths_in_a_row, is_spent }: FirstStanding) -> Self {
+        Self { since_tick, restarts: Restarts::after(deaths_in_a_row), is_spent }
+    }
 }
 
 /// One call, ready to run on any thread.
+#[expect(
+    clippy::large_enum_variant,
+    reason = "the large one is the usual one, and a box would cost every call"
+)]
 pub(super) enum Job {
     Call(Instance),
-    Restart(Artifact, LoadOptions),
+    Restart(Reload),
 }
 
 pub(super) struct Ran {
@@ -48,7 +71,7 @@ impl Job {
     pub fn run(self, observation: &Tape) -> Ran {
         let instance = match self {
             Self::Call(instance) => Ok(instance),
-            Self::Restart(artifact, options) => artifact.load(&options),
+            Self::Restart(reload) => reload.wait(),
         };
         match instance {
             Ok(mut instance) => Ran { call: instance.call(observation), instance: Some(instance) },
@@ -64,22 +87,42 @@ impl Runner {
             stats: PolicyStats::new(version, instance.runtime()),
             artifact: instance.artifact().clone(),
             instance: Some(instance),
-            deaths_since_success: 0,
+            reload: None,
+            restarts: Restarts::default(),
             detail,
             since_tick: tick,
             is_private: false,
+            is_newly_deployed: false,
         }
     }
 
-    /// The next call. `match_data` is asked for only if the instance has died.
-    pub fn job(&mut self, seed: u64, match_data: impl FnOnce() -> Option<Tape>) -> Option<Job> {
-        match self.instance.take() {
-            Some(instance) => Some(Job::Call(instance)),
-            None => Some(Job::Restart(
-                self.artifact.clone(),
-                LoadOptions { seed, match_data: Some(match_data()?) },
-            )),
+    pub fn is_spent(&self) -> bool {
+        self.stats.spent
+    }
+
+    /// Whether its instance is dead, and another has yet to be asked for. Ask only outside its call.
+    pub fn needs_reload(&self) -> bool {
+        self.instance.is_none() && self.reload.is_none() && !self.is_spent()
+    }
+
+    /// Loads another instance: with an `owner` on the workers and from now on, and otherwise in its next call.
+    pub fn reload(&mut self, options: LoadOptions, owner: Option<OwnerId>) {
+        let artifact = self.artifact.clone();
+        let reload = Task::deferred(move || artifact.load(&options));
+        if let Some(owner) = owner {
+            reload.offer(Lane::Loads, owner);
         }
+        self.reload = Some(reload);
+    }
+
+    /// Whether its next call would have to wait for a load.
+    pub fn is_reloading(&self) -> bool {
+        self.reload.as_ref().is_some_and(|reload| !reload.is_ready())
+    }
+
+    /// The next call, unless it [needs a reload](Self::needs_reload).
+    pub fn job(&mut self) -> Option<Job> {
+        self.instance.take().map(Job::Call).or_else(|| self.reload.take().map(Job::Restart))
     }
 
     /// Takes the instance back and records the call.
@@ -92,11 +135,11 @@ impl Runner {
         }
         self.stats.record_call(&mut call, self.artifact.limits().max_log_lines as usize);
         match &call.result {
-            Ok(_) => self.deaths_since_success = 0,
+            Ok(_) => self.restarts.note_success(),
             Err(error) if error.code == PolicyCode::HostError || self.instance.is_some() => {}
             Err(_) => {
-                self.deaths_since_success = self.deaths_since_success.saturating_add(1);
-                self.stats.replaced_by_bot = !reloaded || self.deaths_since_success > MAX_RESTARTS;
+                self.restarts.note_death();
+                self.stats.spent = !reloaded || self.restarts.are_used_up();
             }
         }
         call
@@ -107,8 +150,7 @@ impl Runner {
     }
 
     pub fn standing(&self) -> Standing {
-        let Self { since_tick, deaths_since_success, .. } = *self;
-        Standing { since_tick, deaths_since_success, replaced_by_bot: self.stats.replaced_by_bot }
+        Standing { since_tick: self.since_tick, restarts: self.restarts, is_spent: self.is_spent() }
     }
 
     /// `None` while it is dead.
@@ -122,13 +164,13 @@ impl Runner {
     }
 
     pub fn go_back(&mut self, standing: Standing, instance: Option<Instance>) {
-        self.instance = instance;
-        (self.since_tick, self.deaths_since_success) = (standing.since_tick, standing.deaths_since_success);
-        self.stats.replaced_by_bot = standing.replaced_by_bot;
+        (self.instance, self.reload) = (instance, None);
+        (self.since_tick, self.restarts) = (standing.since_tick, standing.restarts);
+        self.stats.spent = standing.is_spent;
     }
 
     /// Frees the instance of a team that is out. The stats stay.
     pub fn retire(&mut self) {
-        self.instance = None;
+        (self.instance, self.reload) = (None, None);
     }
 }

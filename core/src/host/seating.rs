@@ -39,12 +39,12 @@ impl<G: Game> Match<G> {
         let state = &mut self.seats[place];
         if state.controller == controller && state.occupant.policies.drafted.take().is_some() {
             let occupant = &mut state.occupant;
-            (occupant.policy, occupant.policies.error, occupant.policies.activation_failed) =
-                (None, None, false);
+            (occupant.policy, occupant.policies.error, occupant.policies.activation_failure) =
+                (None, None, None);
         }
         match draft.filter(|_| state.controller == controller) {
             Some(id) => self.activate(place, Change::Draft(id)),
-            None if state.occupant.policies.activation_failed => {}
+            None if state.occupant.policies.activation_failure.is_some() => {}
             None => self.restore_own(place),
         }
         self.serve_deferred();
@@ -92,6 +92,10 @@ impl<G: Game> Match<G> {
         let state = &mut self.seats[place];
         let controller = assignment.as_ref().map_or(Controller::Bot, |assignment| assignment.kind);
         let signals_seen = self.guarded.signal_version(state.seat);
+        if let Some(assignment) = &assignment {
+            self.owners.note_holder(&assignment.owner, state.seat.team);
+        }
+        state.changes_of_hands += 1;
         state.occupant = Occupant { assignment, signals_seen, ..Occupant::default() };
         state.bot.level = settings.as_ref().map_or(state.bot.level, |settings| settings.bot_level);
         Settings { scopes: state.scopes, mandate: state.mandate, .. } =
@@ -147,8 +151,7 @@ impl<G: Game> Match<G> {
         if let (Some(owner), Controller::Human | Controller::Agent | Controller::Policy) =
             (state.owner(), state.controller)
         {
-            let group = self.sides.group_of(state.seat.team);
-            self.same_owner_opposed |= *self.owners_groups.entry(owner.into()).or_insert(group) != group;
+            self.owners.note_player(owner, self.sides.group_of(state.seat.team));
         }
     }
 

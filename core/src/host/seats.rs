@@ -2,18 +2,22 @@
 
 use super::bucket::Bucket;
 use super::config::{Assignment, BotSeat};
+use super::counting::RoundsPlayed;
+use super::deploy::Blame;
 use super::desk::Desk;
 use super::holds::Pause;
 use super::keeper::Seated;
 use super::mandate::{Mandate, Scope, Settings, WhenAbsent};
 use super::policies::{Policies, policy_status};
 use super::runner::Runner;
+use super::seeds::policy_seed;
 use super::sequence::Sequence;
 use super::waits::Told;
-use super::{Controller, Error, Game, Match, Millis, Seat, Source};
-use crate::data::{Emit, Serde, Tape};
+use super::{Controller, Error, Game, Match, Millis, Seat, Source, WhenPolicyFails};
+use crate::data::Tape;
 use crate::manifest::Manifest;
 use crate::object;
+use crate::process::OwnerId;
 
 /// How long an agent counts as present after a call.
 pub(crate) const PRESENCE_MS: Millis = 30_000.0;
@@ -24,6 +28,9 @@ pub(super) struct SeatState {
     pub mandate: Mandate,
     pub scopes: Vec<Scope>,
     pub bot: BotSeat,
+    pub when_policy_fails: WhenPolicyFails,
+    /// How often the seat has been given to another occupant.
+    pub changes_of_hands: u64,
     /// If the seat has a bot: its previous round, or its creation.
     pub bot_since_tick: Option<u64>,
     /// Whether the agent was present when the round began.
@@ -51,6 +58,7 @@ pub(super) struct Occupant {
     pub seated: Option<Seated>,
     /// Its result has been counted.
     pub has_parted: bool,
+    pub rounds: RoundsPlayed,
     pub told: Told,
     pub sequence: Option<Sequence>,
     pub agent_seen_at: Option<Millis>,
@@ -69,6 +77,8 @@ impl SeatState {
             mandate: settings.mandate,
             scopes: settings.scopes,
             bot,
+            when_policy_fails: WhenPolicyFails::default(),
+            changes_of_hands: 0,
             bot_since_tick: None,
             present: false,
             pause: Pause::Armed,
@@ -92,17 +102,28 @@ impl SeatState {
         self.occupant.assignment.as_ref().map(|assignment| assignment.owner.as_str())
     }
 
+    pub fn commander(&self) -> Option<&str> {
+        self.occupant.assignment.as_ref()?.commander.as_deref()
+    }
+
+    /// If the seat should have a policy and has none that can play, whose fault that is.
+    pub fn policy_failure(&self) -> Option<Blame> {
+        match &self.occupant.policy {
+            Some(runner) => runner.is_spent().then_some(Blame::Policy),
+            None => self.occupant.policies.activation_failure,
+        }
+    }
+
     /// Who plays this seat in a round, besides its agent and owner.
     pub fn player(&self) -> Option<Source> {
-        let installed = self.occupant.policy.as_ref();
-        let policy = installed
-            .map(|runner| if runner.stats.replaced_by_bot { Source::Fallback } else { Source::Policy });
+        let policy =
+            self.occupant.policy.as_ref().filter(|runner| !runner.is_spent()).map(|_| Source::Policy);
+        let bot_takes_over =
+            self.when_policy_fails == WhenPolicyFails::Bot && self.policy_failure().is_some();
         match (self.controller, self.mandate.when_absent) {
             (Controller::Human | Controller::None, _) => None,
             (Controller::Bot, _) => Some(Source::Bot),
-            (Controller::Policy, _) => {
-                policy.or(self.occupant.policies.activation_failed.then_some(Source::Fallback))
-            }
+            (Controller::Policy, _) => policy.or(bot_takes_over.then_some(Source::Fallback)),
             (Controller::Agent, _) if self.present => policy,
             // A match that plays on although its seat may pause it has run out of pause.
             (Controller::Agent, WhenAbsent::Policy | WhenAbsent::Pause) => policy.or(Some(Source::Fallback)),
@@ -140,6 +161,26 @@ impl<G: Game> Match<G> {
         self.seats.iter().filter(held).map(|state| state.seat.role).collect()
     }
 
+    /// Whose turn on the workers the seat's work takes. A seat without an owner shares its team's.
+    pub(super) fn owner_id(&self, place: usize) -> OwnerId {
+        let state = &self.seats[place];
+        state.owner().map_or_else(|| OwnerId::of((&self.id, state.seat.team)), OwnerId::of)
+    }
+
+    /// What the seat's policies start their random numbers from. Practice has no secrets, and one policy.
+    pub(super) fn policy_seed(&self, place: usize) -> u64 {
+        if self.is_practice {
+            return self.sides.seed;
+        }
+        let (SeatState { seat, changes_of_hands, .. }, manifest) = (&self.seats[place], self.manifest());
+        policy_seed(
+            self.sides.seed,
+            &manifest.teams[seat.team],
+            &manifest.roles[seat.role],
+            *changes_of_hands,
+        )
+    }
+
     pub(super) fn seat_row(&self, place: usize) -> Tape {
         let state = &self.seats[place];
         let row = object! {
@@ -149,7 +190,7 @@ impl<G: Game> Match<G> {
             "agentActive" => self.agent_is_present(place),
             "policyVersion" => state.occupant.policy.as_ref().map(|runner| runner.stats.version),
             "poolPolicy" => state.occupant.policies.drafted,
-            "commander" => state.occupant.assignment.as_ref().and_then(|held| held.commander.as_ref()).map(|id| object! { "id" => id }),
+            "commander" => state.commander().map(|id| object! { "id" => id }),
             "pause" => state.pause.describe(),
         };
         state.seat.with(&self.guarded.manifest, row)
@@ -162,7 +203,11 @@ impl<G: Game> Match<G> {
 
     pub(super) fn policy_status(&self, place: usize) -> Tape {
         let Occupant { policy, desk, policies, .. } = &self.seats[place].occupant;
-        let stats = policy.as_ref().map(|runner| Serde(&runner.stats).to_tape());
+        let bot_plays = self.seats[place].player() == Some(Source::Fallback);
+        let stats = policy.as_ref().map(|runner| {
+            let added = object! { "replacedByBot" => (runner.is_spent() && bot_plays).then_some(true) };
+            Tape::overlay(Tape::of(&runner.stats).root(), added.root())
+        });
         policy_status(stats, desk.approval(), policies.error, &*policies.shelf)
     }
 }

@@ -1,12 +1,10 @@
 //! A host, and how it creates a match.
 
 use std::collections::{HashMap, VecDeque};
-use std::hash::{BuildHasher, RandomState};
+
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, OnceLock};
-
-use sha2::{Digest, Sha256};
 
 use super::args::{Arg, MAX_SAFE_INTEGER};
 use super::clock::Clock;
@@ -18,14 +16,18 @@ use super::mandate::{Mandate, Settings};
 use super::metrics::Metrics;
 use super::observers::Observers;
 use super::outcomes::Outcomes;
+use super::owners::Owners;
+use super::pacing::Pacing;
+use super::poll_warning::PollWarning;
 use super::replay::Checkpoints;
 use super::seats::SeatState;
+use super::seeds::random_match_seed;
 use super::sides::{Sides, chosen_teams};
 use super::tokens::{Registry, Tokens, hash, random_bytes};
 use super::views::Views;
 use super::{
     Assignment, Bell, BotSeat, Controller, Error, ErrorCode, Game, GameResult, HostConfig, Match,
-    MatchConfig, Millis, Principal, PrincipalKind, Seat, Setup, merge_match_options,
+    MatchConfig, Millis, Principal, PrincipalKind, Seat, Setup, WhenPolicyFails, merge_match_options,
 };
 use crate::data::{Map, Tape};
 use crate::guide::Guide;
@@ -54,6 +56,7 @@ pub(crate) struct Shared {
     /// Agents may be calling tools.
     pub has_gateway: AtomicBool,
     pub tokens: Registry,
+    pub poll_warning: PollWarning,
     live_matches: AtomicUsize,
 }
 
@@ -104,16 +107,6 @@ impl Drop for Slot {
     }
 }
 
-pub(crate) fn random_seed() -> u64 {
-    RandomState::new().hash_one(()) >> 33
-}
-
-/// Derived by hashing, so that a policy's random numbers do not give away the game's.
-fn policy_seed(match_seed: u64) -> u64 {
-    let digest = Sha256::digest(format!("playerthree/policy:{match_seed}"));
-    digest[..6].iter().fold(0, |seed, byte| seed << 8 | u64::from(*byte))
-}
-
 fn invalid(reason: &str) -> Error {
     ErrorCode::Invalid.because(reason)
 }
@@ -134,6 +127,7 @@ impl Host {
             guide: OnceLock::new(),
             has_gateway: AtomicBool::new(false),
             tokens: Registry::default(),
+            poll_warning: PollWarning::default(),
             live_matches: AtomicUsize::new(0),
             manifest,
             config,
@@ -196,6 +190,9 @@ impl Host {
         let slot = Slot(Arc::clone(&self.0));
         let mut created = self.assemble(config, Purpose::Live, create)?;
         created.slot = Some(slot);
+        for assignment in &config.assignments {
+            created.owners.note_holder(&assignment.owner, assignment.seat.team);
+        }
 
         let mut teams = Vec::new();
         for team in created.sides.teams.clone() {
@@ -221,7 +218,7 @@ impl Host {
         create: impl FnOnce(Setup<'_>) -> GameResult<G>,
     ) -> Result<Match<G>, Error> {
         let (host, manifest) = (&self.0, &self.0.manifest);
-        let seed = config.seed.unwrap_or_else(random_seed);
+        let seed = config.seed.map_or_else(random_match_seed, Ok)?;
         if seed > MAX_SAFE_INTEGER {
             return Err(invalid("the seed must be below 2^53"));
         }
@@ -238,6 +235,13 @@ impl Host {
         let view_period = config.view_hz.map_or(1, |hz| manifest.period_of(hz));
 
         let mut guarded = Guarded::new(create(sides.setup())?, manifest, &sides.teams)?;
+        if config.when_policy_fails == WhenPolicyFails::Forfeit
+            && (config.persistent.is_some() || !guarded.game.can_forfeit())
+        {
+            return Err(invalid(
+                "whenPolicyFails can be forfeit only if the game has forfeit and the match is not persistent",
+            ));
+        }
         let has_recorder = matches!(purpose, Purpose::Live)
             && guarded.game.start_metrics(config.metric_sample_every_ticks)?;
         let is_practice = matches!(purpose, Purpose::Practice(..));
@@ -249,13 +253,15 @@ impl Host {
             host: Arc::clone(host),
             slot: None,
             is_practice,
-            policy_seed: if is_practice { seed } else { policy_seed(seed) },
+
             tick: guarded.game.tick()?,
             guarded,
             seats,
             round: None,
             has_stepped: false,
             step_failed: false,
+            failed_steps: 0,
+            pacing: Pacing::new(if matches!(purpose, Purpose::Live) { config.realtime } else { Some(false) }),
             halted: false,
             hold: None,
             lobby,
@@ -263,8 +269,8 @@ impl Host {
             outcomes: Outcomes::new(manifest, &sides.teams),
             standings: None,
             forfeited: Vec::new(),
-            owners_groups: HashMap::new(),
-            same_owner_opposed: false,
+            owners: Owners::default(),
+            incidents: Default::default(),
             tokens: Tokens::new(&host.tokens),
             first_tokens: None,
             requests: Default::default(),
@@ -353,6 +359,7 @@ impl Host {
             }
             let mut state = SeatState::new(bot, controller, settings, manifest);
             state.occupant.assignment = assignment;
+            state.when_policy_fails = config.when_policy_fails;
             state
         };
         Ok(teams

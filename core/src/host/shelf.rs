@@ -47,7 +47,7 @@ pub(crate) fn not_kept() -> Error {
 
 /// The shelf of a seat without a commander, which lasts as long as its occupant.
 #[derive(Default)]
-pub(super) struct SeatShelf(Mutex<Versions>);
+pub(crate) struct SeatShelf(Mutex<Versions>);
 
 #[derive(Default)]
 struct Versions {

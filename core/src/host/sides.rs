@@ -1,5 +1,7 @@
 //! The teams of a match, and who is allied with whom.
 
+use std::collections::HashMap;
+
 use super::args::Arg;
 use super::{Error, ErrorCode, Setup};
 use crate::data::{Emit, Map, Tape};
@@ -20,6 +22,8 @@ pub(super) struct Sides {
     pub teams: Vec<usize>,
     /// The alliances, or without any each team under its own name.
     pub groups: Alliances,
+    /// The position in `groups` of each team of the match.
+    group_by_team: HashMap<usize, usize>,
     /// As the game gets them.
     pub alliances: Option<Tape>,
 }
@@ -49,6 +53,13 @@ pub(super) fn team_names<'a>(manifest: &'a Manifest, teams: &[usize]) -> Vec<&'a
     teams.iter().map(|team| &manifest.teams[*team]).collect()
 }
 
+fn group_by_team(groups: &Alliances) -> HashMap<usize, usize> {
+    let members = |(group, (_, teams)): (usize, &(String, Vec<usize>))| {
+        teams.clone().into_iter().map(move |team| (team, group))
+    };
+    groups.iter().enumerate().flat_map(members).collect()
+}
+
 impl Sides {
     pub fn new(
         manifest: &Manifest,
@@ -59,7 +70,14 @@ impl Sides {
     ) -> Result<Self, Error> {
         let Some(mut groups) = alliances else {
             let groups = teams.iter().map(|team| (manifest.teams[*team].clone(), vec![*team])).collect();
-            return Ok(Self { seed, options, teams, groups, alliances: None });
+            return Ok(Self {
+                seed,
+                options,
+                teams,
+                group_by_team: group_by_team(&groups),
+                groups,
+                alliances: None,
+            });
         };
         let mut members: Vec<usize> = groups.iter().flat_map(|(_, members)| members).copied().collect();
         members.sort_unstable();
@@ -78,7 +96,14 @@ impl Sides {
         }
         let alliances =
             Map(groups.iter().map(|(id, members)| (id, team_names(manifest, members))).collect()).to_tape();
-        Ok(Self { seed, options, teams, groups, alliances: Some(alliances) })
+        Ok(Self {
+            seed,
+            options,
+            teams,
+            group_by_team: group_by_team(&groups),
+            groups,
+            alliances: Some(alliances),
+        })
     }
 
     pub fn setup(&self) -> Setup<'_> {
@@ -88,6 +113,11 @@ impl Sides {
 
     /// The position in `groups` of a team of the match.
     pub fn group_of(&self, team: usize) -> usize {
-        self.groups.iter().position(|(_, members)| members.contains(&team)).unwrap_or_default()
+        self.group_by_team[&team]
+    }
+
+    /// The teams that are allied with a team of the match, and that team itself.
+    pub fn allies_of(&self, team: usize) -> &[usize] {
+        &self.groups[self.group_of(team)].1
     }
 }

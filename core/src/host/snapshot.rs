@@ -3,30 +3,49 @@
 use serde::{Deserialize, Serialize};
 
 use super::replay::Mark;
-use super::runner::Standing;
+use super::runner::{FirstStanding, Standing};
 use super::signals::SavedBoards;
 use super::{Error, ErrorCode, Game, Match, SignalBoard};
 use crate::sandbox::{Envelope, SnapshotError};
 
-const ENVELOPE: Envelope = Envelope { mark: b"P3MATCH\0", holds: "a match's policies" };
+const ENVELOPE: Envelope = Envelope { mark: b"P3MATCH2", holds: "a match's policies" };
+/// The first format differs only in each policy's standing.
+const FIRST_ENVELOPE: Envelope = Envelope { mark: b"P3MATCH\0", ..ENVELOPE };
 
 #[derive(Serialize, Deserialize)]
-struct Head {
+struct Head<S = Standing> {
     match_id: String,
     tick: u64,
     replay: Mark,
     signals: Option<SavedBoards>,
-    policies: Vec<SavedPolicy>,
+    policies: Vec<SavedPolicy<S>>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct SavedPolicy {
+struct SavedPolicy<S = Standing> {
     /// `team/role`.
     seat: String,
     artifact: [u8; 32],
-    standing: Standing,
+    standing: S,
     /// The length of its snapshot among the data. A dead policy has none.
     bytes: Option<usize>,
+}
+
+/// The head and the data of a snapshot in either format.
+fn open(snapshot: &[u8]) -> Result<(Head, &[u8]), SnapshotError> {
+    if !snapshot.starts_with(FIRST_ENVELOPE.mark) {
+        return ENVELOPE.open(snapshot);
+    }
+    let (Head::<FirstStanding> { match_id, tick, replay, signals, policies }, data) =
+        FIRST_ENVELOPE.open(snapshot)?;
+    let upgrade = |SavedPolicy { seat, artifact, standing, bytes }| SavedPolicy {
+        seat,
+        artifact,
+        standing: Standing::from(standing),
+        bytes,
+    };
+    let policies = policies.into_iter().map(upgrade).collect();
+    Ok((Head { match_id, tick, replay, signals, policies }, data))
 }
 
 impl From<SnapshotError> for Error {
@@ -71,7 +90,7 @@ impl<G: Game> Match<G> {
     pub fn restore_policies(&mut self, snapshot: &[u8]) -> Result<(), Error> {
         self.require_not_halted()?;
         let seats = self.seats_with_policies()?;
-        let (head, mut data): (Head, _) = ENVELOPE.open(snapshot)?;
+        let (head, mut data) = open(snapshot)?;
         let theirs: Vec<&str> = head.policies.iter().map(|saved| saved.seat.as_str()).collect();
         let ours: Vec<&str> = seats.iter().map(|(_, seat)| seat.as_str()).collect();
         if theirs != ours {
@@ -130,7 +149,7 @@ impl<G: Game> Match<G> {
         for since in of_seats.chain(self.streams.iter_mut().map(|stream| &mut stream.since_tick)) {
             *since = tick.min(*since);
         }
-        (self.tick, self.step_failed) = (tick, false);
+        (self.tick, self.step_failed, self.failed_steps) = (tick, false, 0);
         self.publish_whereabouts();
     }
 

@@ -1,9 +1,11 @@
 //! Practice runs beside a live game: in slices between its ticks, or on the workers.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
+use std::ops::ControlFlow;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::{AcqRel, Release};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
 use std::time::Instant;
 
 use parking_lot::Mutex;
@@ -15,10 +17,10 @@ use super::requests::Request;
 use super::{Channel, Error, ErrorCode, Game, GameError, Host, Match, MatchConfig, Practice, Trace};
 use crate::data::Tape;
 use crate::manifest::Manifest;
-use crate::process::{Lane, Task, Waker};
+use crate::process::{Lane, OwnerId, Task, Waker};
 
 /// Proof that a game can be moved to another thread, which it gives from [`Game::independent`].
-pub struct Independent<G>(fn(Shared<G>) -> Task<Finished>);
+pub struct Independent<G>(fn(Shared<G>, OwnerId) -> Task<Finished>);
 
 type Finished = Option<Result<Tape, Error>>;
 
@@ -27,24 +29,48 @@ type Shared<G> = Arc<Mutex<Option<Practice<G>>>>;
 
 impl<G: Game + Send + 'static> Default for Independent<G> {
     fn default() -> Self {
-        Self(|practice| {
-            Task::spawn(Lane::Practice, move || {
-                loop {
-                    let progress = practice.lock().as_mut()?.proceed();
-                    match progress {
-                        Progress::Played => {}
-                        Progress::Needs(work) => work.run(),
-                        Progress::Ended(result) => return Some(result),
-                    }
-                }
-            })
+        Self(|practice, owner| {
+            let (task, finish) = Task::promised();
+            queue_slice(practice, owner, Box::new(finish));
+            task
         })
     }
+}
+
+/// A run goes back in the queue after each slice, so that a long one keeps no worker to itself.
+fn queue_slice<G: Game + Send + 'static>(
+    practice: Shared<G>,
+    owner: OwnerId,
+    finish: Box<dyn FnOnce(Finished) + Send>,
+) {
+    Lane::Practice.submit_for(owner, move || {
+        match catch_unwind(AssertUnwindSafe(|| play_slice(&practice))) {
+            Ok(ControlFlow::Continue(())) => queue_slice(practice, owner, finish),
+            Ok(ControlFlow::Break(finished)) => finish(finished),
+            Err(panic) => finish(Some(Err(ErrorCode::Internal.because(crate::panic_message(&*panic))))),
+        }
+    });
+}
+
+fn play_slice<G: Game>(practice: &Shared<G>) -> ControlFlow<Finished> {
+    let deadline = Instant::now() + SLICE;
+    // With no worker, the next slice would run inside this one.
+    while Instant::now() < deadline || !Lane::Practice.has_workers() {
+        let progress = practice.lock().as_mut().map(Practice::proceed);
+        match progress {
+            Some(Progress::Played) => {}
+            Some(Progress::Needs(work)) => work.run(),
+            Some(Progress::Ended(result)) => return ControlFlow::Break(Some(result)),
+            None => return ControlFlow::Break(None),
+        }
+    }
+    ControlFlow::Continue(())
 }
 
 /// One run, for the caller `caller`.
 pub(crate) struct Sparring<G, C> {
     pub caller: C,
+    owner: OwnerId,
     practice: Shared<G>,
     /// Without one, the run goes on in slices.
     worker: Option<Task<Finished>>,
@@ -72,9 +98,10 @@ impl<G: Game, C> Sparring<G, C> {
     pub fn start(caller: C, mut practice: Practice<G>, waker: Waker) -> Self {
         // With no worker, a whole run would stall this thread.
         let independent = practice.played.game().independent().filter(|_| Lane::Practice.has_workers());
+        let owner = practice.owner();
         let practice = Arc::new(Mutex::new(Some(practice)));
-        let worker = independent.map(|Independent(start)| start(Arc::clone(&practice)));
-        let run = Self { caller, practice, worker, is_watched: Arc::default() };
+        let worker = independent.map(|Independent(start)| start(Arc::clone(&practice), owner));
+        let run = Self { caller, owner, practice, worker, is_watched: Arc::default() };
         run.watch(waker);
         run
     }
@@ -98,6 +125,8 @@ impl<G: Game, C> Sparring<G, C> {
     fn advance(&mut self, deadline: Instant) -> Finished {
         match &self.worker {
             Some(_) => self.worker.take_if(|task| task.is_ready())?.wait(),
+            // Its policy is still at work, and waiting for that would use up the others' time.
+            None if self.is_watched.load(Acquire) => None,
             None => self.practice.lock().as_mut()?.advance_until(deadline),
         }
     }
@@ -106,13 +135,27 @@ impl<G: Game, C> Sparring<G, C> {
         self.practice.lock().as_mut().map(Practice::take_faults).unwrap_or_default()
     }
 
-    /// Spends one slice on `runs`, starting with the one that has waited longest. Gives those that ended.
+    /// Puts every owner's first run before anyone's second, and so on. Each owner's own order stays.
+    fn interleave_owners(runs: &mut VecDeque<Self>) {
+        let mut counts = HashMap::<OwnerId, usize>::new();
+        let mut numbered = Vec::with_capacity(runs.len());
+        for run in runs.drain(..) {
+            let count = counts.entry(run.owner).or_default();
+            *count += 1;
+            numbered.push((*count, run));
+        }
+        numbered.sort_by_key(|(number, _)| *number);
+        runs.extend(numbered.into_iter().map(|(_, run)| run));
+    }
+
+    /// Spends one slice on `runs`, with their owners taking turns. Gives those that ended.
     pub fn advance_all(
         runs: &mut VecDeque<Self>,
         waker: impl Fn() -> Waker,
     ) -> Vec<(Self, Result<Tape, Error>)> {
         let mut ended = Vec::new();
         let Some(deadline) = runs.front().map(|_| Instant::now() + SLICE) else { return ended };
+        Self::interleave_owners(runs);
         for _ in 0..runs.len() {
             let Some(mut run) = runs.pop_front_if(|_| Instant::now() < deadline) else { break };
             match run.advance(deadline) {
@@ -137,8 +180,9 @@ impl<G: Game> Match<G> {
             ..MatchConfig::default()
         };
         let installed = state.occupant.policy.as_ref();
-        let is_spent = installed.is_some_and(|runner| runner.stats.replaced_by_bot && !runner.is_private);
+        let is_spent = installed.is_some_and(|runner| runner.is_spent() && !runner.is_private);
         let origin = Origin {
+            owner: self.owner_id(request.place),
             seat: state.seat,
             mandate: state.mandate.clone(),
             config,

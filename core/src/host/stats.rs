@@ -39,6 +39,10 @@ pub struct PolicyStats {
     pub mean_ms: f64,
     /// Longest wall time of a call.
     pub max_ms: f64,
+    /// Mean CPU time of a call.
+    pub mean_cpu_ms: f64,
+    /// The most CPU time of a call, which is what `msPerCall` limits.
+    pub max_cpu_ms: f64,
     /// The most fuel that a call used, on a host with fuel.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_fuel: Option<u64>,
@@ -54,9 +58,9 @@ pub struct PolicyStats {
     pub last_error: Option<PolicyError>,
     /// The last `maxLogLines` lines.
     pub logs: VecDeque<String>,
-    /// The policy has used up its restarts, and the seat's built-in bot plays until the next deploy.
+    /// The policy has used up its restarts, and is not called again.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub replaced_by_bot: bool,
+    pub spent: bool,
 }
 
 impl PolicyStats {
@@ -71,13 +75,15 @@ impl PolicyStats {
             errors: 0,
             mean_ms: 0.0,
             max_ms: 0.0,
+            mean_cpu_ms: 0.0,
+            max_cpu_ms: 0.0,
             max_fuel: None,
             intents_emitted: 0,
             intents_rejected: Vec::new(),
             last_invalid: None,
             last_error: None,
             logs: VecDeque::new(),
-            replaced_by_bot: false,
+            spent: false,
         }
     }
 
@@ -100,6 +106,8 @@ impl PolicyStats {
         self.calls += 1;
         self.mean_ms += (call.ms - self.mean_ms) / self.calls as f64;
         self.max_ms = self.max_ms.max(call.ms);
+        self.mean_cpu_ms += (call.cpu_ms - self.mean_cpu_ms) / self.calls as f64;
+        self.max_cpu_ms = self.max_cpu_ms.max(call.cpu_ms);
         self.max_fuel = self.max_fuel.max(call.fuel);
         self.logs.extend(call.logs.drain(..));
         self.logs.drain(..self.logs.len().saturating_sub(max_log_lines));

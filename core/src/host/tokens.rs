@@ -8,7 +8,7 @@ use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 
-use super::args::{Arg, words};
+use super::args::{Arg, MAX_SAFE_INTEGER, words};
 use super::credential::Credential;
 use super::observers::Grant;
 use super::{Error, ErrorCode, Event, Game, Match, Millis, Seat};
@@ -18,6 +18,9 @@ use crate::object;
 
 /// How long a seat token waits to be claimed.
 const CLAIM_MS: Millis = 120_000.0;
+
+/// The credential number that no token has.
+const NO_TOKEN: u64 = 0;
 
 pub(crate) type Hash = [u8; 32];
 
@@ -98,13 +101,23 @@ pub(super) struct Tokens {
     /// By credential number.
     valid: HashMap<u64, Token>,
     numbers: HashMap<Hash, u64>,
-    minted: u64,
+
     registry: Registry,
 }
 
 impl Tokens {
     pub fn new(registry: &Registry) -> Self {
-        Self { valid: HashMap::new(), numbers: HashMap::new(), minted: 0, registry: Arc::clone(registry) }
+        Self { valid: HashMap::new(), numbers: HashMap::new(), registry: Arc::clone(registry) }
+    }
+
+    /// Random, so that nobody can make up the principal of a token that they do not hold.
+    fn unused_number(&self) -> Result<u64, Error> {
+        loop {
+            let number = u64::from_le_bytes(random_bytes()?) & MAX_SAFE_INTEGER;
+            if number != NO_TOKEN && !self.valid.contains_key(&number) {
+                return Ok(number);
+            }
+        }
     }
 
     pub fn observers(&self) -> impl Iterator<Item = &(String, Grant)> {
@@ -157,18 +170,17 @@ impl<G: Game> Match<G> {
         lifetime: Option<Millis>,
         observer: Option<(String, Grant)>,
     ) -> Result<String, Error> {
-        let (token, now) = (random_token()?, self.host.clock.now());
+        let (token, number, now) = (random_token()?, self.tokens.unused_number()?, self.host.clock.now());
         // Sweeping whenever the count doubles keeps minting linear.
         if self.tokens.valid.len().is_power_of_two() {
             self.tokens.remove(|token| !token.credential.is_live(now));
         }
         let (hash, tokens) = (hash(&token), &mut self.tokens);
-        tokens.minted += 1;
-        let principal = Principal { credential: Some(tokens.minted), ..principal };
+        let principal = Principal { credential: Some(number), ..principal };
         let credential = Credential::new(principal, &self.mailbox, lifetime.map(|lifetime| now + lifetime));
         tokens.registry.lock().insert(hash, Arc::clone(&credential));
-        tokens.valid.insert(tokens.minted, Token { hash, principal, credential, observer });
-        tokens.numbers.insert(hash, tokens.minted);
+        tokens.valid.insert(number, Token { hash, principal, credential, observer });
+        tokens.numbers.insert(hash, number);
         Ok(token)
     }
 
@@ -259,7 +271,7 @@ impl<G: Game> Match<G> {
         }
     }
 
-    /// The reverse of [`Self::describe_principal`].
+    /// The reverse of [`Self::describe_principal`]. One without a credential is nobody, and its calls are `bad_token`.
     pub fn read_principal(&self, described: Value<'_>) -> Result<Principal, Error> {
         let (given, manifest) = (Arg::from_game("Principal", Some(described)), &self.guarded.manifest);
         let is_foreign = given.get("match").optional(Arg::str)?.is_some_and(|id| id != &*self.id);
@@ -270,8 +282,7 @@ impl<G: Game> Match<G> {
             }
             kind => Principal::watcher(kind),
         };
-        // No token has the number 0.
-        let credential = if is_foreign { Some(0) } else { given.get("credential").optional(Arg::count)? };
-        Ok(Principal { credential, ..principal })
+        let presented = given.get("credential").optional(Arg::count)?.filter(|_| !is_foreign);
+        Ok(Principal { credential: Some(presented.unwrap_or(NO_TOKEN)), ..principal })
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::{Error, Event, Game, Match};
+use super::{Channel, Error, Event, Game, GameError, Match};
 use crate::data::{Tape, delta};
 use crate::object;
 
@@ -102,8 +102,10 @@ impl<G: Game> Match<G> {
             else {
                 continue;
             };
-            let view = Tape::overlay(stream.first.root(), written.root());
-            if let Ok(Some(delta)) = delta::diff(stream.current.root(), view.root()) {
+            let changed = Tape::try_overlay(stream.first.root(), written.root())
+                .and_then(|view| Ok((delta::diff(stream.current.root(), view.root())?, view)))
+                .map_err(|fault| self.guarded.callback_failed(Channel::View, GameError(fault.to_string())));
+            if let Ok((Some(delta), view)) = changed {
                 stream.deltas.push_back(delta);
                 stream.deltas.drain(..stream.deltas.len().saturating_sub(KEPT_DELTAS));
                 (stream.current, stream.version) = (view, stream.version + 1);

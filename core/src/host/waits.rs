@@ -82,6 +82,11 @@ impl<G: Game> Match<G> {
         ended
     }
 
+    /// Whether game time may never come to end a wait, so that the wall clock has to.
+    pub(super) fn stands_still(&self) -> bool {
+        !self.can_tick() || self.failed_steps > 0
+    }
+
     /// Answers the waits that have ended.
     pub fn resolve_waits(&mut self) {
         self.drop_abandoned_calls();
@@ -103,7 +108,7 @@ impl<G: Game> Match<G> {
         let (request, seat) = (wait.request, self.seats[wait.request.place].seat);
         let is_out = self.outcomes.is_out(seat.team);
         let wake = self.wake(request);
-        let timed_out = !self.can_tick() && self.host.clock.now() >= wait.ends_at;
+        let timed_out = self.stands_still() && self.host.clock.now() >= wait.ends_at;
         let ends_anyway = wake.is_some() || timed_out || is_out || !self.is_running();
         let is_held = self.is_in_lobby(request.place) && self.is_running();
         let mut told = Told::Everything;

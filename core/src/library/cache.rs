@@ -9,13 +9,15 @@ use sha2::Sha256;
 use super::Kind;
 use super::chat::Chat;
 use super::handle::{Core, closed};
+use super::history::RecentMatches;
 use super::identity::is_owner_id;
 use super::lanes::{Address, Live};
 use super::records::{Commander, Heartbeat, Owner, PastMatch, Publications};
+use super::revalidation::Revalidation;
 use crate::host::keeper::Notice;
 use crate::host::mailbox::Letter;
 use crate::host::tokens::{Hash, bad_token, hash, spell_token};
-use crate::host::{Error, ErrorCode, Event};
+use crate::host::{Error, ErrorCode, Event, Responder};
 
 #[derive(Default)]
 pub(super) struct State {
@@ -25,6 +27,8 @@ pub(super) struct State {
     pub owners: BTreeMap<String, Owner>,
     /// The owner and the commander that each token stands for.
     pub tokens: HashMap<Hash, (String, String)>,
+    /// With a shared store: a lease after this host last heard of the others' writes.
+    tokens_trusted_until: Option<Instant>,
     /// Each host's last heartbeat, and since when this host has seen no other.
     pub hosts: HashMap<String, (Heartbeat, Instant)>,
     /// A host has gone, so its leases are to be ended.
@@ -32,7 +36,7 @@ pub(super) struct State {
     pub publishers: HashMap<String, Publications>,
     /// For each pool entry, the key of its publisher.
     pub entries: HashMap<String, String>,
-    pub history: HashMap<String, PastMatch>,
+    pub history: RecentMatches,
 
     /// By commander id. The rest of these are never stored.
     pub live: HashMap<String, Live>,
@@ -40,6 +44,8 @@ pub(super) struct State {
     pub chats: HashMap<String, Chat>,
     /// Calls that wait for a poll of the lobby.
     pub lobby: Vec<(Address, Letter)>,
+    /// Requests to probe stale policies again, which wait for the same.
+    pub revalidations: Vec<Revalidation>,
     pub is_lobby_gone: bool,
 }
 
@@ -56,6 +62,15 @@ impl State {
         self.opened.clone().unwrap_or_else(|| {
             Err(ErrorCode::Busy.because("the store is not loaded yet; wait until it is ready"))
         })
+    }
+
+    pub fn trust_tokens_until(&mut self, until: Instant) {
+        self.tokens_trusted_until = Some(until);
+    }
+
+    /// It does not once it has been cut off for a whole lease, since another host may have rotated any of them.
+    pub fn trusts_tokens(&self) -> bool {
+        self.tokens_trusted_until.is_none_or(|until| Instant::now() < until)
     }
 
     pub fn owner(&self, owner: &str) -> Result<&Owner, Error> {
@@ -82,12 +97,18 @@ impl State {
         (0..).find_map(candidate).expect("most candidates serve")
     }
 
+    /// The callers of everything that waits for a poll of the lobby.
+    pub fn take_unserved(&mut self) -> Vec<Responder> {
+        let letters = self.lobby.drain(..).map(|(_, letter)| letter.responder);
+        letters.chain(self.revalidations.drain(..).map(|request| request.responder)).collect()
+    }
+
     pub fn keys_of(&self, kind: Kind) -> HashSet<String> {
         match kind {
             Kind::Owner => self.owners.keys().cloned().collect(),
             Kind::Host => self.hosts.keys().cloned().collect(),
             Kind::Publisher => self.publishers.keys().cloned().collect(),
-            Kind::Match => self.history.keys().cloned().collect(),
+
             _ => HashSet::new(),
         }
     }
@@ -107,11 +128,11 @@ impl Core {
     pub fn shut(&self) {
         let mut state = self.state.lock();
         state.opened = Some(Err(closed()));
-        let letters = std::mem::take(&mut state.lobby).into_iter().map(|(_, letter)| letter.responder);
+        let unserved = state.take_unserved();
         let open: Vec<_> = state.live.values_mut().flat_map(|live| std::mem::take(&mut live.calls)).collect();
         drop(state);
         open.into_iter().for_each(|responder| responder.respond(Err(bad_token())));
-        letters.for_each(|responder| responder.respond(Err(closed())));
+        unserved.into_iter().for_each(|responder| responder.respond(Err(closed())));
     }
 }
 
@@ -128,7 +149,7 @@ pub(super) trait Cached: Clone + PartialEq {
     fn absorb(core: &Core, key: &str, record: Option<Self>);
 }
 
-fn is_plain(name: &str) -> bool {
+pub(super) fn is_plain(name: &str) -> bool {
     !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-'))
 }
 
@@ -225,8 +246,6 @@ impl Cached for PastMatch {
     const KIND: Kind = Kind::Match;
 
     fn absorb(core: &Core, id: &str, record: Option<Self>) {
-        let history = &mut core.state.lock().history;
-        history.remove(id);
-        history.extend(record.map(|record| (id.into(), record)));
+        core.state.lock().history.set(id, record);
     }
 }

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::Kind;
 use super::cache::{State, unknown_commander, unknown_owner};
 use super::handle::Core;
-use super::identity::to_json;
+
 use super::ledger::{Attachments, Ledger};
-use super::records::{Commander, Format, Identity, Owner};
+use super::records::{Commander, Format, Identity, Json, Owner};
 use super::versions::artifact_key;
 use crate::data::{Emit, Serde, Tape};
 use crate::host::tokens::random_bytes;
@@ -57,7 +57,7 @@ impl Ledger {
         let commander = Commander {
             id: uuid::Builder::from_random_bytes(random_bytes()?).into_uuid().to_string(),
             identity,
-            settings: to_json(&self.core.describe_settings(&self.core.defaults)),
+            settings: Json::of(&self.core.describe_settings(&self.core.defaults)),
             generation: 1,
             versions: Vec::new(),
             next_version: 1,
@@ -181,7 +181,7 @@ impl Core {
             "id" => commander.id,
             "policy" => object! { "activeByRole" => Serde(&commander.active_by_role), "versions" => Serde(&commander.versions) },
             "record" => Serde(commander.record),
-            "lastPractice" => Serde(&commander.last_practice),
+            "lastPractice" => commander.last_practice.to_tape(),
             "approvals" => approvals.collect::<Vec<_>>(),
             "connected" => live.is_some_and(|live| live.is_connected(self.clock.now())),
             "lastSeenAt" => last_seen_at.to_tape(),

@@ -5,6 +5,7 @@ use std::sync::mpsc::channel;
 use std::time::{Duration, Instant};
 
 use super::Library;
+use super::history::PageRequest;
 use super::identity::read_owner;
 use super::lanes::Address;
 use super::ledger::Ledger;
@@ -14,11 +15,11 @@ use crate::host::args::Arg;
 use crate::host::desk::no_such_approval;
 use crate::host::mailbox::Letter;
 use crate::host::tokens::hash;
-use crate::host::{Error, ErrorCode, Event, Method, Reply, Responder};
+use crate::host::{Error, ErrorCode, Event, Method, ReplayReader, Reply, Responder};
 use crate::object;
 
 /// Each command, with the arguments that it takes.
-const COMMANDS: [(&str, &[&str]); 34] = [
+const COMMANDS: [(&str, &[&str]); 38] = [
     ("ready", &[]),
     ("flush", &[]),
     ("close", &[]),
@@ -38,6 +39,8 @@ const COMMANDS: [(&str, &[&str]); 34] = [
     ("commanders.reserve", &["owner", "id", "role", "reservation"]),
     ("commanders.deploy", &["owner", "id", "role", "artifact"]),
     ("commanders.rollback", &["owner", "id", "role", "version"]),
+    ("commanders.source", &["owner", "id", "version"]),
+    ("commanders.revalidate", &["owner", "id"]),
     ("commanders.publish", &["owner", "id", "role"]),
     ("commanders.policyStatus", &["owner", "id", "role"]),
     ("commanders.practice", &["owner", "id", "role", "request"]),
@@ -51,6 +54,8 @@ const COMMANDS: [(&str, &[&str]); 34] = [
     ("pool.unpublish", &["id"]),
     ("history.list", &[]),
     ("history.get", &["id"]),
+    ("history.page", &["owner", "commander", "before", "limit"]),
+    ("history.find", &["id"]),
     ("history.replay", &["id"]),
     ("history.delete", &["id"]),
 ];
@@ -123,6 +128,11 @@ impl Library {
         match (self.on_store(name, &args)?, name) {
             (Some(work), _) => self.core.answer(responder, work),
             (None, "flush" | "close") => self.core.flush(responder, name == "close"),
+            (None, "commanders.revalidate") => self.core.revalidate(&args, responder)?,
+            (None, "history.replay") => self.read_replay(args.get("id").str()?, move |reader| {
+                let replay = reader.and_then(|reader| reader.map(ReplayReader::into_tape).transpose());
+                responder.respond(replay.map(|replay| replay.unwrap_or_else(|| ().to_tape())));
+            }),
             (None, "call") => self.call_for_game(&args, responder)?,
             (None, _) => self.send_as_owner(name, &args, responder)?,
         }
@@ -131,7 +141,9 @@ impl Library {
 
     /// The replies, the news of commanders and the traces since the last time.
     pub fn take_events(&self) -> Vec<Event> {
-        std::mem::take(&mut self.core.events.lock())
+        let mut events = std::mem::take(&mut *self.core.events.lock());
+        events.extend(self.host.0.poll_warning.take().map(Event::Trace));
+        events
     }
 
     fn at_once(&self, name: &str, args: &Arg<'_>) -> Result<Option<Tape>, Error> {
@@ -153,8 +165,8 @@ impl Library {
                 core.list_pool(args.get("role").optional(|role| role.name_in(&core.manifest.roles))?)?
             }
             "pool.entries" => core.pool_entries()?,
-            "history.list" => core.history(None)?.to_tape(),
-            "history.get" => core.history(Some(text("id")?))?.pop().to_tape(),
+            "history.list" => core.recent_matches()?.to_tape(),
+            "history.get" => core.recent_match(text("id")?)?.to_tape(),
             _ => return Ok(None),
         }))
     }
@@ -187,8 +199,19 @@ impl Library {
                 write(move |ledger| ledger.set_disabled(&id?, disabled))
             }
             "pool.unpublish" => write(move |ledger| ledger.unpublish(&id?)),
-            "history.replay" => write(move |ledger| ledger.replay(&id?)),
-            "history.delete" => write(move |ledger| ledger.forget_match(&id?)),
+            "commanders.source" => {
+                let version = args.get("version").int(1..=u32::MAX.into())? as u32;
+                write(move |ledger| ledger.source(&owner?, &id?, version))
+            }
+            "history.page" => {
+                let request = PageRequest::read(args)?;
+                write(move |ledger| ledger.history_page(&request))
+            }
+            "history.find" => write(move |ledger| ledger.find_match(&id?)),
+            "history.delete" => write(move |ledger| {
+                let was_there = ledger.delete_match(&id?)?;
+                ledger.load_recent_matches().map(|()| was_there.to_tape())
+            }),
             _ => Ok(None),
         }
     }

@@ -10,9 +10,11 @@ use std::time::Duration;
 use parking_lot::Mutex;
 
 use super::cache::State;
+use super::lanes::News;
 use super::ledger::Ledger;
+use super::surface::Surfaces;
 use super::worker::{Job, Worker};
-use super::{HistoryLimits, Storage, policy_surface_hash};
+use super::{HistoryLimits, Storage};
 use crate::host::clock::Clock;
 use crate::host::keeper::{Finished, Keeper, Publisher, Seated};
 use crate::host::mailbox::Mailbox;
@@ -41,7 +43,7 @@ pub struct Library {
 pub(super) struct Core {
     pub manifest: Arc<Manifest>,
     pub defaults: Settings,
-    pub surface_hash: String,
+    pub surfaces: Surfaces,
     /// This host's name in leases.
     pub host_id: String,
     pub history_limits: Option<HistoryLimits>,
@@ -53,6 +55,7 @@ pub(super) struct Core {
     /// No responder runs, and no job is submitted, while this is locked.
     pub state: Mutex<State>,
     pub events: Mutex<Vec<Event>>,
+    pub news: News,
     /// Each chore that is not done holds one.
     pub chores: Arc<()>,
     tickets: AtomicU64,
@@ -97,10 +100,10 @@ impl Library {
         let core = Arc::new(Core {
             manifest: Arc::clone(host.manifest()),
             defaults: host.0.defaults.clone(),
-            surface_hash: stack::run(|| policy_surface_hash(host.manifest()))
+            surfaces: stack::run(|| Surfaces::new(host.manifest()))
                 .map_err(|error| ErrorCode::Internal.because(error))?,
             host_id: format!("h_{:016x}", u64::from_le_bytes(random_bytes()?)),
-            history_limits: storage.history_limits,
+            history_limits: storage.limits_of_history(),
             receipt_ms: storage.receipt_ms,
             lease: storage.lease,
             clock: Arc::clone(&host.0.clock),
@@ -108,6 +111,7 @@ impl Library {
             jobs,
             state: Mutex::default(),
             events: Mutex::default(),
+            news: News::default(),
             chores: Arc::default(),
             tickets: AtomicU64::new(0),
         });

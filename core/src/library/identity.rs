@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::handle::Core;
-use super::records::{Commander, Identity, Isolation};
+use super::records::{Commander, Identity, Isolation, Json};
 use crate::data::{Emit, Tape, Value};
 use crate::host::args::Arg;
-use crate::host::mandate::{Mandate, Scope, Settings};
+use crate::host::mandate::{Autonomy, Mandate, Scope, Settings};
 use crate::host::{Controller, Error, Word};
 use crate::manifest::Manifest;
 use crate::object;
@@ -29,7 +29,7 @@ pub(super) fn read_owner(given: &Arg<'_>) -> Result<String, Error> {
 }
 
 fn read_label(given: &Arg<'_>) -> Result<String, Error> {
-    let (text, fault) = (given.str()?, |code| {
+    let (text, fault) = (given.exact_str()?, |code| {
         given.fault(code, format_args!("string (1 to {MAX_LABEL_CHARS} characters, not blank)"))
     });
     match text.trim_matches(|char: char| char.is_whitespace() || char == '\u{feff}') {
@@ -62,10 +62,6 @@ impl Identity {
     }
 }
 
-pub(super) fn to_json(value: &impl Emit) -> serde_json::Value {
-    serde_json::from_str(&value.to_tape().root().to_json()).unwrap_or_default()
-}
-
 impl Core {
     pub fn describe_settings(&self, settings: &Settings) -> Tape {
         object! {
@@ -78,13 +74,17 @@ impl Core {
     /// What no longer fits the manifest falls back to its default, piece by piece. That never gives an
     /// agent a scope or an autonomy that its owner had withheld.
     pub fn settings(&self, commander: &Commander) -> Settings {
-        let (stored, mut settings) = (Tape::of(&commander.settings), self.defaults.clone());
+        let (stored, mut settings) = (commander.settings.to_tape(), self.defaults.clone());
         let stored = Arg::from_game("Settings", Some(stored.root()));
         let granted =
             stored.get("scopes").list(usize::MAX, |scope| Ok(scope.word::<Scope>().ok())).unwrap_or_default();
         settings.scopes.retain(|scope| granted.contains(&Some(*scope)));
         settings.bot_level =
             stored.get("botLevel").name_in(&self.manifest.opponents).unwrap_or(settings.bot_level);
+        // The default would be the laxer choice, so this stands unless the stored one can be read.
+        let supervised = object! { "autonomy" => Autonomy::Supervised };
+        settings.mandate =
+            self.merge_mandate(&settings.mandate, supervised.root()).expect("every game has it");
         for (key, member) in stored.get("mandate").entries().unwrap_or_default() {
             if let Ok(merged) = self.merge_mandate(&settings.mandate, object! { key => member.raw() }.root())
             {
@@ -101,25 +101,20 @@ impl Core {
         )
     }
 
-    /// Replaces `scopes` and `botLevel`, and lays the members of `mandate` over the old ones.
-    pub fn patch_settings(
-        &self,
-        commander: &Commander,
-        patch: Value<'_>,
-    ) -> Result<serde_json::Value, Error> {
-        let (patch, old) = (Arg::from_game("Settings", Some(patch)), self.settings(commander));
+    /// Replaces `scopes` and `botLevel`, and lays the members of `mandate` over the old ones. What the
+    /// patch does not name stays as it is stored, even if this manifest has no use for it.
+    pub fn patch_settings(&self, commander: &Commander, patch: Value<'_>) -> Result<Json, Error> {
+        let (patch, stored) = (Arg::from_game("Settings", Some(patch)), commander.settings.to_tape());
         let scopes = patch.closed(&["scopes", "mandate", "botLevel"])?.get("scopes");
-        let settings = Settings {
-            scopes: scopes.optional(|scopes| Scope::read_list(&self.manifest, scopes))?.unwrap_or(old.scopes),
-            bot_level: patch
-                .get("botLevel")
-                .optional(|level| level.name_in(&self.manifest.opponents))?
-                .unwrap_or(old.bot_level),
-            mandate: patch
-                .get("mandate")
-                .optional(|given| self.merge_mandate(&old.mandate, given.value()?))?
-                .unwrap_or(old.mandate),
-        };
-        Ok(to_json(&self.describe_settings(&settings)))
+        let scopes = scopes.optional(|scopes| Scope::read_list(&self.manifest, scopes))?;
+        let level = patch.get("botLevel").optional(|level| level.name_in(&self.manifest.opponents))?;
+        let mandate = patch.get("mandate").optional(|given| {
+            let checked = self.merge_mandate(&self.settings(commander).mandate, given.value()?)?.tape;
+            let Some(old) = stored.root().get("mandate") else { return Ok(checked) };
+            Ok(Tape::overlay(old, given.value()?))
+        })?;
+        let level = level.map(|level| &self.manifest.opponents[level]);
+        let changed = object! { "scopes" => scopes, "mandate" => mandate, "botLevel" => level };
+        Ok(Json::of(&Tape::overlay(stored.root(), changed.root())))
     }
 }

@@ -1,6 +1,9 @@
 //! Each role of a commander is a lane, which leads to its seat or else to the lobby.
 
+use std::collections::HashSet;
 use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 use super::cache::State;
 use super::handle::{Core, closed};
@@ -29,6 +32,20 @@ pub(super) struct Address {
     pub owner: Arc<str>,
     pub id: Arc<str>,
     pub role: usize,
+}
+
+/// The commanders for whom something has happened that could end a wait. Clones share them.
+#[derive(Clone, Default)]
+pub(super) struct News(Arc<Mutex<HashSet<Arc<str>>>>);
+
+impl News {
+    pub fn add(&self, id: &Arc<str>) {
+        self.0.lock().insert(Arc::clone(id));
+    }
+
+    pub fn take(&self) -> HashSet<Arc<str>> {
+        std::mem::take(&mut self.0.lock())
+    }
 }
 
 /// What only this host knows of a commander.
@@ -88,7 +105,7 @@ impl Live {
             self.notify(|| Notice::Settings(Box::new([old, new].map(|commander| core.settings(commander)))));
         }
         for (role, lane) in core.manifest.roles.iter().zip(&mut self.lanes) {
-            if old.active_by_role.get(role) != new.active_by_role.get(role) {
+            if old.active_version(role) != new.active_version(role) {
                 lane.seating.iter().for_each(|seating| seating.notify(Notice::Redeployed));
             }
             if !new.identity.roles.contains(role) {
@@ -107,7 +124,10 @@ impl Core {
     /// For a commander that exists.
     pub fn live<'a>(&self, state: &'a mut State, id: &str) -> &'a mut Live {
         let lane = |_| Lane {
-            desk: Desk::default(),
+            desk: {
+                let (news, id) = (self.news.clone(), Arc::<str>::from(id));
+                Desk::new(move || news.add(&id))
+            },
             seating: None,
             reservation: None,
             receipt: None,
@@ -146,6 +166,7 @@ impl Core {
     }
 
     pub fn emit_status(&self, Address { owner, id, role }: &Address) {
+        self.news.add(id);
         self.emit(Event::CommanderStatus(owner.to_string(), id.to_string(), Some(*role)));
     }
 
@@ -176,6 +197,11 @@ impl Core {
         let (mut state, now) = (self.state.lock(), self.clock.now());
         state.require_ready().map_err(Error::for_agent)?;
         let (owner, id) = state.tokens.get(token).cloned().ok_or_else(bad_token)?;
+        if !state.trusts_tokens() {
+            return Err(
+                ErrorCode::Internal.because("the host cannot check tokens until it reaches its store again")
+            );
+        }
         let role = match (role, &self.roles_of(state.commander(&owner, &id)?)[..]) {
             (Some(role), held) if held.contains(&role) => role,
             (None, [only]) => *only,

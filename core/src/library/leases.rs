@@ -16,7 +16,7 @@ use super::ledger::Ledger;
 use super::records::{Commander, Disposition, Format, Heartbeat, Lease, Receipt};
 use super::seating::{Seating, seated_elsewhere};
 use super::worker::BEAT;
-use crate::host::keeper::Notice;
+use crate::host::keeper::{Notice, Tie};
 use crate::host::{Error, ErrorCode, Outcome, Word};
 
 impl Lease {

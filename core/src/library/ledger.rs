@@ -11,9 +11,10 @@ use serde::de::DeserializeOwned;
 
 use super::cache::Cached;
 use super::handle::Core;
+use super::history::HistoryUpkeep;
 use super::records::{self, Artifact, Format, Heartbeat, KeyRecord, Owner, PastMatch, Publications};
 use super::{Expected, Kind, MemoryStore, Record, Storage, Store, StoreError, StoreResult, Write};
-use crate::host::setup::random_seed;
+use crate::host::seeds::random_number;
 use crate::host::shelf::not_kept;
 use crate::host::tokens::random_bytes;
 use crate::host::{Error, ErrorCode, PolicySource, artifact_hash};
@@ -45,29 +46,45 @@ pub(super) struct Ledger {
     doubted: HashSet<(Kind, String)>,
     /// When the other hosts' heartbeats were last read.
     pub last_listened: Instant,
+    pub history: HistoryUpkeep,
 }
 
 /// What a transaction writes besides its record. Code is written before the record that names it, and
 /// deleted after, so a store that only keeps their order is never left pointing at nothing.
 #[derive(Default)]
-pub(super) struct Attachments(Vec<Write>);
+pub(super) struct Attachments {
+    before: Vec<Write>,
+    after: Vec<Write>,
+}
 
 impl Attachments {
     pub fn put(&mut self, kind: Kind, key: String, text: String, expected: Expected) {
-        self.0.push(Write { kind, key, value: Some(text), expected });
+        self.before.push(Write { kind, key, value: Some(text), expected });
     }
 
     pub fn delete(&mut self, kind: Kind, key: String) {
-        self.0.push(Write { kind, key, value: None, expected: Expected::Anything });
+        self.after.push(Write { kind, key, value: None, expected: Expected::Anything });
+    }
+
+    pub fn write_before(&mut self, writes: Vec<Write>) {
+        self.before.extend(writes);
+    }
+
+    pub fn write_after(&mut self, writes: Vec<Write>) {
+        self.after.extend(writes);
+    }
+
+    fn is_empty(&self) -> bool {
+        self.before.is_empty() && self.after.is_empty()
     }
 }
 
 impl Ledger {
     pub fn new(core: Arc<Core>, Storage { store, commanders, pool, history, .. }: Storage) -> Self {
         let own = [
-            (commanders, &[Kind::Key, Kind::Host, Kind::Owner, Kind::Artifact][..]),
-            (pool, &[Kind::Publisher, Kind::PoolArtifact]),
-            (history, &[Kind::Match, Kind::Replay]),
+            (commanders, &[Kind::Key, Kind::Host, Kind::Owner, Kind::Artifact, Kind::Surface][..]),
+            (pool, &[Kind::Publisher, Kind::PoolArtifact, Kind::PoolSurface]),
+            (history, &[Kind::Match, Kind::Replay, Kind::Index]),
         ];
         let mut sections = vec![Section::new(store.unwrap_or_else(|| Box::new(MemoryStore::default())), &[])];
         for (store, kinds) in own {
@@ -77,7 +94,14 @@ impl Ledger {
             }
         }
         sections.retain(|section| !section.kinds.is_empty());
-        Self { core, sections, last_failure: None, doubted: HashSet::new(), last_listened: Instant::now() }
+        Self {
+            core,
+            sections,
+            last_failure: None,
+            doubted: HashSet::new(),
+            last_listened: Instant::now(),
+            history: HistoryUpkeep::default(),
+        }
     }
 
     fn section(&mut self, kind: Kind) -> &mut Section {
@@ -98,7 +122,11 @@ impl Ledger {
 
     /// Whether the stores may come to differ from the cache.
     pub fn needs_refreshing(&self) -> bool {
-        !self.doubted.is_empty() || self.sections.iter().any(|section| section.cursor.is_some())
+        self.has_doubts() || self.sections.iter().any(|section| section.cursor.is_some())
+    }
+
+    pub fn has_doubts(&self) -> bool {
+        !self.doubted.is_empty()
     }
 
     pub fn report(&mut self, error: &Error) {
@@ -110,18 +138,47 @@ impl Ledger {
     }
 
     pub fn fault(&mut self, kind: Kind, key: &str, problem: &str) -> StoreError {
-        StoreError(format!("{} {problem}", self.section(kind).store.locate(kind, key)))
+        StoreError(format!("{} {problem}", self.locate(kind, key)))
+    }
+
+    pub fn locate(&mut self, kind: Kind, key: &str) -> String {
+        self.section(kind).store.locate(kind, key)
     }
 
     pub fn text(&mut self, kind: Kind, key: &str) -> StoreResult<Option<String>> {
         self.section(kind).store.get(kind, key)
     }
 
-    fn parse<R: DeserializeOwned>(&mut self, kind: Kind, key: &str, text: &str) -> StoreResult<R> {
+    pub fn texts(&mut self, kind: Kind, keys: &[&str]) -> StoreResult<Vec<Option<String>>> {
+        self.section(kind).store.get_many(kind, keys)
+    }
+
+    pub fn list(&mut self, kind: Kind) -> StoreResult<Vec<(String, String)>> {
+        self.section(kind).store.list(kind)
+    }
+
+    /// For records of one store that the cache does not hold. It is `false` if an expectation was not met.
+    pub fn commit(&mut self, writes: &[Write]) -> Result<bool, Error> {
+        let Some(first) = writes.first() else { return Ok(true) };
+        Ok(self.section(first.kind).store.commit(writes)?)
+    }
+
+    /// The next keys of [`Store::scan`], from every store that has any.
+    pub fn scan(&mut self) -> StoreResult<Option<Vec<(Kind, String)>>> {
+        let mut all = None;
+        for section in &mut self.sections {
+            if let Some(keys) = section.store.scan()? {
+                all.get_or_insert_with(Vec::new).extend(keys);
+            }
+        }
+        Ok(all)
+    }
+
+    pub fn parse<R: DeserializeOwned>(&mut self, kind: Kind, key: &str, text: &str) -> StoreResult<R> {
         records::parse(text).map_err(|problem| self.fault(kind, key, &problem))
     }
 
-    fn parse_cached<R: Cached + DeserializeOwned>(
+    pub fn parse_cached<R: Cached + DeserializeOwned>(
         &mut self,
         key: &str,
         text: Option<&str>,
@@ -141,29 +198,42 @@ impl Ledger {
         key: &str,
         mut edit: impl FnMut(&mut Self, &mut Option<R>, &mut Attachments) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        for attempt in 1..=MAX_ATTEMPTS {
-            let text = self.text(R::KIND, key)?;
-            let before = self.parse_cached::<R>(key, text.as_deref())?;
+        self.until_committed(R::KIND, key, |ledger| {
+            let text = ledger.text(R::KIND, key)?;
+            let before = ledger.parse_cached::<R>(key, text.as_deref())?;
             let (mut record, mut attachments) = (before.clone(), Attachments::default());
-            let result = edit(self, &mut record, &mut attachments);
-            if result.is_err() || (record == before && attachments.0.is_empty()) {
-                R::absorb(&self.core, key, before);
-                return result;
+            let result = edit(ledger, &mut record, &mut attachments);
+            if result.is_err() || (record == before && attachments.is_empty()) {
+                R::absorb(&ledger.core, key, before);
+                return result.map(Some);
             }
-            let (mut writes, deletions): (Vec<_>, Vec<_>) =
-                attachments.0.into_iter().partition(|write| write.value.is_some());
+            let Attachments { before: mut writes, after } = attachments;
             let value = record.as_ref().map(records::print);
             writes.push(Write { kind: R::KIND, key: key.into(), value, expected: Expected::Exactly(text) });
-            writes.extend(deletions);
-            let committed = self.section(R::KIND).store.commit(&writes);
-            if committed.inspect_err(|_| _ = self.doubted.insert((R::KIND, key.into())))? {
-                self.last_failure = None;
-                R::absorb(&self.core, key, record);
-                return result;
+            writes.extend(after);
+            if !ledger.commit(&writes).inspect_err(|_| _ = ledger.doubted.insert((R::KIND, key.into())))? {
+                return Ok(None);
             }
-            std::thread::sleep(Duration::from_micros(random_seed() % (500 * attempt)));
+            ledger.last_failure = None;
+            R::absorb(&ledger.core, key, record);
+            result.map(Some)
+        })
+    }
+
+    /// Repeats `attempt` for as long as it gives `None`, which means that another host wrote the record first.
+    pub fn until_committed<T>(
+        &mut self,
+        kind: Kind,
+        key: &str,
+        mut attempt: impl FnMut(&mut Self) -> Result<Option<T>, Error>,
+    ) -> Result<T, Error> {
+        for number in 1..=MAX_ATTEMPTS {
+            if let Some(result) = attempt(self)? {
+                return Ok(result);
+            }
+            std::thread::sleep(Duration::from_micros(random_number() % (500 * number)));
         }
-        Err(self.fault(R::KIND, key, "changed before each of many attempts to write it").into())
+        Err(self.fault(kind, key, "changed before each of many attempts to write it").into())
     }
 
     /// The code that a record names by its hashes; `None` if it is for another surface than this game's.
@@ -173,31 +243,44 @@ impl Ledger {
         key: &str,
         [surface, hash]: [&str; 2],
     ) -> Result<Option<PolicySource>, Error> {
-        if surface != self.core.surface_hash {
+        if !self.core.surfaces.fits(surface) {
             return Ok(None);
         }
+        self.read_source(kind, key, hash).map(Some)
+    }
+
+    /// The code that a record names by its `hash`, whichever surface it is for.
+    pub fn read_source(&mut self, kind: Kind, key: &str, hash: &str) -> Result<PolicySource, Error> {
+        let (artifact, code) = self.read_code(kind, key, hash)?.map_err(|fault| {
+            self.report(&fault.into());
+            not_kept()
+        })?;
+        PolicySource::new(&self.core.manifest, artifact.runtime, &code, &[])
+    }
+
+    /// An artifact with its bytes. The inner error says that it is missing or damaged.
+    pub fn read_code(
+        &mut self,
+        kind: Kind,
+        key: &str,
+        hash: &str,
+    ) -> StoreResult<StoreResult<(Artifact, Vec<u8>)>> {
         let text = self.text(kind, key)?.ok_or_else(|| "is missing".to_owned());
-        let code = text.and_then(|text| records::parse::<Artifact>(&text)).and_then(|artifact| {
-            let (runtime, is_labelled) =
-                (artifact.runtime, [&artifact.surface_hash, &artifact.artifact_hash] == [surface, hash]);
-            let code = artifact.into_bytes().filter(|code| is_labelled && artifact_hash(code) == hash);
-            code.map(|code| (runtime, code)).ok_or_else(|| "does not match its hash, and is not run".into())
+        let read = text.and_then(|text| records::parse::<Artifact>(&text)).and_then(|artifact| {
+            let code =
+                artifact.bytes().filter(|code| artifact.artifact_hash == hash && artifact_hash(code) == hash);
+            code.map(|code| (artifact, code)).ok_or_else(|| "does not match its hash, and is not run".into())
         });
-        match code {
-            Ok((runtime, code)) => PolicySource::new(&self.core.manifest, runtime, &code, &[]).map(Some),
-            Err(problem) => {
-                let fault = self.fault(kind, key, &problem);
-                self.report(&fault.into());
-                Err(not_kept())
-            }
-        }
+        Ok(read.map_err(|problem| self.fault(kind, key, &problem)))
     }
 
     pub fn open(&mut self) -> Result<(), Error> {
         for Section { store, kinds, .. } in &mut self.sections {
             store.open(&self.core.manifest.id, kinds)?;
         }
-        (0..self.sections.len()).try_for_each(|index| self.follow(index, true))
+        (0..self.sections.len()).try_for_each(|index| self.follow(index, true))?;
+        self.match_surfaces()?;
+        self.load_recent_matches()
     }
 
     /// Brings what other hosts have written into the cache.
@@ -214,6 +297,7 @@ impl Ledger {
 
     /// A damaged owner or publisher keeps a store from opening. Later it is reported, and the others are followed.
     fn follow(&mut self, index: usize, is_opening: bool) -> Result<(), Error> {
+        let asked_at = Instant::now();
         let Section { store, cursor, needs_everything, .. } = &mut self.sections[index];
         let (next, changed) =
             store.changes(cursor.as_deref())?.map(|changes| (changes.cursor, changes.records)).unzip();
@@ -230,8 +314,11 @@ impl Ledger {
                 Ok(()) => {}
             }
         }
-        let cursor = &mut self.sections[index].cursor;
+        let Section { cursor, kinds, .. } = &mut self.sections[index];
         *cursor = next.or(cursor.take());
+        if cursor.is_some() && kinds.contains(&Kind::Owner) {
+            self.core.state.lock().trust_tokens_until(asked_at + self.core.lease);
+        }
         Ok(())
     }
 
@@ -249,12 +336,17 @@ impl Ledger {
         self.parse_cached::<R>(key, text.as_deref()).map(|record| R::absorb(&self.core, key, record))
     }
 
-    /// Every listed record, and as deleted those that only the cache has.
+    /// Every listed record but the matches, and as deleted those that only the cache has.
     fn read_everything(&mut self, index: usize) -> Result<Vec<Record>, Error> {
         // Until this has succeeded, the changes since any cursor are not enough.
         self.sections[index].needs_everything = true;
         let mut all = Vec::new();
         for kind in self.sections[index].kinds.clone().into_iter().filter(|kind| kind.is_listed()) {
+            // There may be millions, so only the newest are read, through the index.
+            if kind == Kind::Match {
+                self.core.state.lock().history.mark_outdated();
+                continue;
+            }
             let (listed, mut gone) =
                 (self.sections[index].store.list(kind)?, self.core.state.lock().keys_of(kind));
             if kind == Kind::Owner {

@@ -7,7 +7,7 @@ use super::records::{self, Artifact, Entry, Format, Publications};
 use super::{Expected, Kind};
 use crate::data::{Emit, Serde, Tape};
 use crate::host::keeper::Publisher;
-use crate::host::setup::random_seed;
+use crate::host::seeds::random_number;
 use crate::host::shelf::{Fetch, not_kept};
 use crate::host::{Error, ErrorCode, PolicySource, artifact_hash};
 use crate::object;
@@ -25,6 +25,14 @@ fn unknown_entry() -> Error {
     ErrorCode::Invalid.because("the pool has no such policy")
 }
 
+impl Entry {
+    /// Saves that its code, which is `artifact`, plays the game as it is now.
+    pub fn confirm(&mut self, artifact: &Artifact, attachments: &mut Attachments) {
+        self.surface_hash = artifact.surface_hash.clone();
+        attachments.put(Kind::PoolArtifact, self.id.clone(), records::print(artifact), Expected::Anything);
+    }
+}
+
 impl State {
     fn entry(&self, id: &str) -> Result<&Entry, Error> {
         self.require_ready()?;
@@ -34,7 +42,7 @@ impl State {
             .ok_or_else(unknown_entry)
     }
 
-    fn all_entries(&self) -> impl Iterator<Item = (&Publications, &Entry)> {
+    pub fn all_entries(&self) -> impl Iterator<Item = (&Publications, &Entry)> {
         self.publishers
             .values()
             .flat_map(|published| published.entries.iter().map(move |entry| (published, entry)))
@@ -52,8 +60,8 @@ impl Core {
         }
         let entries = state.all_entries().map(|(_, entry)| entry);
         let able: Vec<_> =
-            entries.filter(|entry| fits(entry) && entry.surface_hash == self.surface_hash).collect();
-        Ok(able.get(random_seed() as usize % able.len().max(1)).map(|entry| entry.id.clone()))
+            entries.filter(|entry| fits(entry) && self.surfaces.fits(&entry.surface_hash)).collect();
+        Ok(able.get(random_number() as usize % able.len().max(1)).map(|entry| entry.id.clone()))
     }
 
     pub fn draft(&self, id: &str) -> Fetch {
@@ -69,7 +77,7 @@ impl Core {
 
     /// Adds to an entry's figures, once.
     pub fn count(&self, id: &str, add: impl Fn(&mut Entry) + Send + 'static) {
-        let (entry, count) = (id.to_owned(), random_seed() << 21 ^ random_seed());
+        let (entry, count) = (id.to_owned(), random_number() << 21 ^ random_number());
         self.chore(id, 0, move |ledger| {
             ledger.update_entry(&entry, |published, index, _| {
                 if !published.counted.contains(&count) {
@@ -101,16 +109,23 @@ impl Core {
                     counted: Default::default(),
                 };
                 let entries = &mut record.get_or_insert_with(empty).entries;
-                if entries.len() >= limit {
+                let (role, artifact) =
+                    (&core.manifest.roles[role], Artifact::of(&source, core.surfaces.current()));
+                let is_same =
+                    |entry: &&mut Entry| entry.role == *role && entry.artifact_hash == artifact.artifact_hash;
+                if let Some(same) = entries.iter_mut().find(is_same) {
+                    // The code has passed a probe of the game as it is now, so its entry is good again.
+                    if !core.surfaces.fits(&same.surface_hash) {
+                        same.confirm(&artifact, attachments);
+                    }
+                    return Ok(same.id.clone());
+                } else if entries.len() >= limit {
                     return Err(ErrorCode::Forbidden.because(format_args!(
                         "the publisher has its limit of {limit} policies in the pool"
                     )));
                 }
                 // If the id is taken, the commit fails and this runs again.
-                let (id, artifact) = (
-                    format!("pol_{}", 100_000_000 + random_seed() % 900_000_000),
-                    Artifact::of(&source, &core.surface_hash),
-                );
+                let id = format!("pol_{}", 100_000_000 + random_number() % 900_000_000);
                 attachments.put(
                     Kind::PoolArtifact,
                     id.clone(),
@@ -119,7 +134,7 @@ impl Core {
                 );
                 entries.push(Entry {
                     id: id.clone(),
-                    role: core.manifest.roles[role].clone(),
+                    role: role.clone(),
                     runtime: artifact.runtime,
                     surface_hash: artifact.surface_hash,
                     artifact_hash: artifact.artifact_hash,
@@ -186,7 +201,7 @@ impl Core {
 
 impl Ledger {
     /// `edit` gets the entry's publisher, and its position there.
-    fn update_entry(
+    pub fn update_entry(
         &mut self,
         id: &str,
         mut edit: impl FnMut(&mut Publications, usize, &mut Attachments),

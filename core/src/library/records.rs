@@ -9,11 +9,15 @@ use base64::prelude::BASE64_STANDARD;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use serde_json::value::RawValue;
 
+use crate::data::{Emit, Tape, Writer};
 use crate::host::{Outcome, PolicySource};
 use crate::limits::Runtime;
 
 const FORMAT: u32 = 1;
+/// Far more than a schema allows, and it leaves room to nest the value in a result.
+const MAX_JSON_DEPTH: usize = 100;
 
 /// Reads and writes as the number of the one format that this library knows.
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -34,17 +38,56 @@ impl TryFrom<u32> for Format {
     }
 }
 
+/// A value of the game's, kept as its exact JSON text. A `serde_json::Value` cannot hold half a surrogate pair.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(try_from = "Box<RawValue>")]
+pub(super) struct Json(Box<RawValue>);
+
+impl Json {
+    pub fn of(value: &Tape) -> Self {
+        Self(RawValue::from_string(value.root().to_json()).expect("a tape prints as JSON"))
+    }
+}
+
+impl TryFrom<Box<RawValue>> for Json {
+    type Error = crate::data::DataError;
+
+    fn try_from(text: Box<RawValue>) -> Result<Self, Self::Error> {
+        Tape::parse_to_depth(text.get().as_bytes(), MAX_JSON_DEPTH).map(|_| Self(text))
+    }
+}
+
+impl PartialEq for Json {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.get() == other.0.get()
+    }
+}
+
+impl Emit for Json {
+    fn emit(&self, out: &mut Writer) {
+        out.json(self.0.get());
+    }
+}
+
+/// The one member that every format has.
+#[derive(Deserialize)]
+struct Versioned {
+    format: Option<Value>,
+}
+
 /// On failure, what is wrong with the text. That never quotes it, since it may hold a secret.
 pub(super) fn parse<R: DeserializeOwned>(text: &str) -> Result<R, String> {
     let text = text.trim_start_matches('\u{feff}');
     serde_json::from_str(text).map_err(|error| {
         let place = format!("at line {}, column {}", error.line(), error.column());
-        match serde_json::from_str::<Value>(text).map(|json| json["format"].as_u64()) {
+        let format = serde_json::from_str::<Versioned>(text)
+            .map(|record| record.format.as_ref().and_then(Value::as_u64));
+        match format {
             Ok(Some(format)) if format > FORMAT.into() => {
                 format!("has format {format}, which is newer than this library's {FORMAT}")
             }
-            Ok(_) => format!("is damaged: a member is missing, unknown or of the wrong type {place}"),
-            Err(_) => format!("is damaged: it is not JSON {place}"),
+            Err(error) if !error.is_data() => format!("is damaged: it is not JSON {place}"),
+            _ => format!("is damaged: a member is missing, unknown or of the wrong type {place}"),
         }
     })
 }
@@ -76,7 +119,7 @@ pub(super) struct Commander {
     pub id: String,
     pub identity: Identity,
     /// `{scopes, mandate, botLevel}`, which may have been saved under another manifest.
-    pub settings: Value,
+    pub settings: Json,
     /// Counts its tokens.
     #[serde(rename = "gen")]
     pub generation: u32,
@@ -89,13 +132,17 @@ pub(super) struct Commander {
     pub results: BTreeMap<String, Receipt>,
     /// By role.
     pub pending_matches: BTreeMap<String, Lease>,
-    pub last_practice: Option<Value>,
+    pub last_practice: Option<Json>,
     pub last_seen_at: Option<u64>,
 }
 
 impl Commander {
     pub fn version(&self, role: &str, version: u32) -> Option<&Version> {
         self.versions.iter().find(|kept| kept.version == version && kept.role.as_deref() == Some(role))
+    }
+
+    pub fn active_version(&self, role: &str) -> Option<&Version> {
+        self.version(role, *self.active_by_role.get(role)?)
     }
 }
 
@@ -220,9 +267,17 @@ pub(super) struct PastMatch {
     pub format: Format,
     pub disposed_at: u64,
     pub sequence: u64,
-    /// 0 if the replay was not kept.
+    /// As stored; 0 if the replay was not kept.
     pub replay_bytes: u64,
-    pub summary: Value,
+    pub summary: Json,
+}
+
+/// Under a hash of the first kind, says which hash of today's kind the same manifest has.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(super) struct SurfaceAlias {
+    pub format: Format,
+    pub surface_hash: String,
 }
 
 /// The Policy ABI fixes this form. It is only ever read or written whole, so other members may pass.
@@ -250,10 +305,10 @@ impl Artifact {
         }
     }
 
-    pub fn into_bytes(self) -> Option<Vec<u8>> {
+    pub fn bytes(&self) -> Option<Vec<u8>> {
         match self.runtime {
-            Runtime::Js => Some(self.code.into()),
-            Runtime::Wasm => BASE64_STANDARD.decode(self.code).ok(),
+            Runtime::Js => Some(self.code.clone().into()),
+            Runtime::Wasm => BASE64_STANDARD.decode(&self.code).ok(),
         }
     }
 }

@@ -34,10 +34,6 @@ impl Seating {
     pub fn notify(self: &Arc<Self>, notice: Notice) {
         self.mailbox.post(Mail::Notice(Sender::Commander(self.clone()), notice));
     }
-
-    pub fn is_released(&self) -> bool {
-        self.is_released.load(Relaxed)
-    }
 }
 
 fn invalid(reason: &str) -> Error {
@@ -192,6 +188,10 @@ impl Tie for Seating {
 
     fn forward(&self, letter: Letter) {
         self.core.route(&mut self.core.state.lock(), self.address.clone(), letter);
+    }
+
+    fn is_released(&self) -> bool {
+        self.is_released.load(Relaxed)
     }
 
     fn note_status(&self) {

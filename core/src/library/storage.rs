@@ -28,21 +28,15 @@ pub struct Storage {
     pub lease: Duration,
 }
 
-/// Beyond any of these, the oldest matches go.
-#[derive(Clone, Copy, Debug)]
+/// Beyond any of these, the oldest matches go. A durable store has only those that are given.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct HistoryLimits {
-    /// The number of matches.
-    pub max_matches: u64,
-    /// The time since a match was disposed.
-    pub max_age_ms: u64,
-    /// All replays together, as JSON. A match whose own is larger is kept without it.
-    pub max_bytes: u64,
-}
-
-impl Default for HistoryLimits {
-    fn default() -> Self {
-        Self { max_matches: 50, max_age_ms: DAY_MS, max_bytes: 64 << 20 }
-    }
+    /// The number of matches. In memory, the default is 50.
+    pub max_matches: Option<u64>,
+    /// The time since a match was disposed. In memory, the default is a day.
+    pub max_age_ms: Option<u64>,
+    /// All replays together, as they are stored. In memory, the default is 64 MiB.
+    pub max_bytes: Option<u64>,
 }
 
 impl Default for Storage {
@@ -76,6 +70,19 @@ fn choose(
 }
 
 impl Storage {
+    /// The limits that apply, which for a history in memory are never missing.
+    pub(super) fn limits_of_history(&self) -> Option<HistoryLimits> {
+        let given = self.history_limits?;
+        if self.history.as_ref().or(self.store.as_ref()).is_some_and(|store| store.is_durable()) {
+            return Some(given);
+        }
+        Some(HistoryLimits {
+            max_matches: given.max_matches.or(Some(50)),
+            max_age_ms: given.max_age_ms.or(Some(DAY_MS)),
+            max_bytes: given.max_bytes.or(Some(64 << 20)),
+        })
+    }
+
     /// Adds `{dataDir?, poolDir?, databaseUrl?, history?, receiptMs?, leaseSeconds?}`, where `history` is
     /// `false` or `{dir?, maxMatches?, maxAgeMs?, maxBytes?}`.
     pub fn with_options(mut self, given: Option<Value<'_>>) -> Result<Self, Error> {
@@ -94,11 +101,11 @@ impl Storage {
             choose(&mut self.history, &history.get("dir"), "history.dir", |dir| {
                 Ok(Box::new(JsonStore::at(dir)))
             })?;
-            let (default, limit) = (HistoryLimits::default(), |key| history.get(key).optional(Arg::count));
+            let limit = |key| history.get(key).optional(Arg::count);
             self.history_limits = Some(HistoryLimits {
-                max_matches: limit("maxMatches")?.unwrap_or(default.max_matches),
-                max_age_ms: limit("maxAgeMs")?.unwrap_or(default.max_age_ms),
-                max_bytes: limit("maxBytes")?.unwrap_or(default.max_bytes),
+                max_matches: limit("maxMatches")?,
+                max_age_ms: limit("maxAgeMs")?,
+                max_bytes: limit("maxBytes")?,
             });
         }
         self.receipt_ms = given.get("receiptMs").optional(Arg::count)?.unwrap_or(self.receipt_ms);

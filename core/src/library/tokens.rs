@@ -10,13 +10,17 @@ use crate::object;
 impl Library {
     pub(crate) fn knows_token(&self, token: &Hash) -> bool {
         let state = self.core.state.lock();
-        state.require_ready().is_ok() && state.tokens.contains_key(token)
+        state.require_ready().is_ok() && state.trusts_tokens() && state.tokens.contains_key(token)
+    }
+
+    pub(crate) fn cannot_verify_tokens(&self) -> bool {
+        !self.core.state.lock().trusts_tokens()
     }
 
     /// `{kind: "commander", owner, id, roles}`.
     pub(crate) fn describe_token(&self, token: &Hash) -> Option<Tape> {
         let state = self.core.state.lock();
-        let (owner, id) = state.tokens.get(token)?;
+        let (owner, id) = state.tokens.get(token).filter(|_| state.trusts_tokens())?;
         let roles = self.core.roles_of(state.commander(owner, id).ok()?);
         let roles: Vec<_> = roles.into_iter().map(|role| &self.core.manifest.roles[role]).collect();
         Some(object! { "kind" => "commander", "owner" => owner, "id" => id, "roles" => roles })

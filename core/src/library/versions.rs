@@ -7,10 +7,12 @@ use super::lanes::Address;
 use super::ledger::{Attachments, Ledger};
 use super::records::{self, Artifact, Commander, Version};
 use super::{Expected, Kind};
+use crate::data::{Emit, Tape};
 use crate::host::desk::overtaken;
 use crate::host::shelf::{Fetch, KEPT_VERSIONS, Shelf, not_kept};
-use crate::host::{Error, PolicySource};
+use crate::host::{Error, ErrorCode, PolicySource};
 use crate::limits::Runtime;
+use crate::object;
 use crate::process::Task;
 
 pub(super) fn artifact_key(owner: &str, id: &str, version: u32) -> String {
@@ -46,6 +48,26 @@ impl LaneShelf {
 
     fn key(&self, version: u32) -> String {
         artifact_key(&self.address.owner, &self.address.id, version)
+    }
+}
+
+impl Ledger {
+    /// `{version, role, runtime, code, surfaceHash, artifactHash}` of a version that is kept, stale or not.
+    pub fn source(&mut self, owner: &str, id: &str, version: u32) -> Result<Tape, Error> {
+        let state = self.core.state.lock();
+        let kept = state.commander(owner, id)?.versions.iter().find(|kept| kept.version == version).cloned();
+        drop(state);
+        let kept = kept.ok_or_else(|| ErrorCode::Invalid.because("the commander keeps no such version"))?;
+        let (artifact, _) =
+            self.read_code(Kind::Artifact, &artifact_key(owner, id, version), &kept.artifact_hash)??;
+        Ok(object! {
+            "version" => version,
+            "role" => kept.role.to_tape(),
+            "runtime" => artifact.runtime.as_str(),
+            "code" => artifact.code,
+            "surfaceHash" => kept.surface_hash,
+            "artifactHash" => kept.artifact_hash,
+        })
     }
 }
 
@@ -91,7 +113,7 @@ impl Shelf for LaneShelf {
             if pinned.is_some_and(|pinned| pinned != version) {
                 return Err(overtaken());
             }
-            let artifact = Artifact::of(&source, &shelf.core.surface_hash);
+            let artifact = Artifact::of(&source, shelf.core.surfaces.current());
             // Whatever has this number is from a deploy that was never acknowledged.
             attachments.put(
                 Kind::Artifact,

@@ -45,6 +45,8 @@ struct Chore {
 pub(super) struct Worker {
     ledger: Ledger,
     backlog: VecDeque<Chore>,
+    /// There may be trimming or sweeping to do while no job waits.
+    has_upkeep: bool,
     is_closing: bool,
 }
 
@@ -62,7 +64,8 @@ impl Core {
         _ = self.jobs.send(Job(Some(Box::new(work))));
     }
 
-    fn then<T>(
+    /// Runs `work` on the store's thread, and gives `finish` its result.
+    pub fn then<T>(
         &self,
         work: impl FnOnce(&mut Ledger) -> Result<T, Error> + Send + 'static,
         finish: impl FnOnce(Result<T, Error>) + Send + 'static,
@@ -119,6 +122,7 @@ impl Core {
                 Err(error) => return responder.respond(Err(error)),
             };
             let mut flushed = worker.retry();
+            while worker.is_open() && guarded(&mut worker.ledger, Ledger::trim_history) == Ok(true) {}
             if and_close {
                 let lost = worker.backlog.len();
                 flushed = flushed.map_err(|error| {
@@ -136,13 +140,16 @@ impl Worker {
     pub fn run(mut ledger: Ledger, jobs: Receiver<Job>) {
         let opened = guarded(&mut ledger, |ledger| {
             ledger.open()?;
-            ledger.start_leases()
+            ledger.start_leases()?;
+            // A small store is then swept before it is ready, and a large one in the background.
+            _ = ledger.sweep().inspect_err(|error| ledger.report(error));
+            Ok(())
         });
         if opened.is_err() {
             ledger.let_go();
         }
         ledger.core.state.lock().opened = Some(opened);
-        let mut worker = Self { ledger, backlog: VecDeque::new(), is_closing: false };
+        let mut worker = Self { ledger, backlog: VecDeque::new(), has_upkeep: false, is_closing: false };
         let mut last_beat = Instant::now().checked_sub(IDLE_BEAT).unwrap_or_else(Instant::now);
         while !worker.is_closing {
             let period =
@@ -152,8 +159,16 @@ impl Worker {
                 worker.beat();
                 last_beat = Instant::now();
             }
-            match jobs.recv_timeout(period.saturating_sub(last_beat.elapsed())) {
-                Ok(mut job) => job.0.take().into_iter().for_each(|work| work(Ok(&mut worker))),
+            let patience =
+                if worker.has_upkeep { Duration::ZERO } else { period.saturating_sub(last_beat.elapsed()) };
+            match jobs.recv_timeout(patience) {
+                Ok(mut job) => {
+                    if let Some(work) = job.0.take() {
+                        work(Ok(&mut worker));
+                    }
+                    worker.has_upkeep = true;
+                }
+                Err(RecvTimeoutError::Timeout) if worker.has_upkeep => worker.do_upkeep(),
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => return,
             }
@@ -169,7 +184,18 @@ impl Worker {
             let refreshed = guarded(&mut self.ledger, Ledger::refresh);
             _ = guarded(&mut self.ledger, |ledger| ledger.tend_leases(refreshed.is_ok()));
             _ = self.retry();
-            _ = guarded(&mut self.ledger, Ledger::trim_history);
+            // However long the queue is, the history is kept within its limits.
+            self.do_upkeep();
+        }
+    }
+
+    /// Does a short part of what nobody waits for. What fails is reported, and tried again after the next job or beat.
+    fn do_upkeep(&mut self) {
+        self.has_upkeep = false;
+        if self.is_open() {
+            _ = guarded(&mut self.ledger, Ledger::load_recent_matches);
+            self.has_upkeep |= guarded(&mut self.ledger, Ledger::trim_history) == Ok(true);
+            self.has_upkeep |= guarded(&mut self.ledger, Ledger::sweep) == Ok(true);
         }
     }
 
@@ -188,9 +214,11 @@ impl Worker {
         while self.backlog.iter().map(|chore| chore.bytes).sum::<usize>() > MAX_BACKLOG_BYTES {
             let heaviest =
                 (0..self.backlog.len()).min_by_key(|index| std::cmp::Reverse(self.backlog[*index].bytes));
-            self.backlog.remove(heaviest.unwrap_or_default());
-            self.ledger.report(
-                &ErrorCode::StoreFailed.because("too many writes wait for the store, so some were dropped"),
+            self.backlog.remove(heaviest.expect("the backlog is not empty"));
+            // Each loss is traced, while a report would pass over a repeated one.
+            self.ledger.core.trace_failure(
+                &ErrorCode::StoreFailed
+                    .because("too many writes wait for the store, so the largest was dropped"),
             );
         }
     }

@@ -7,7 +7,10 @@ use crate::agents::{Agent, Gateway};
 
 /// The agent that sent these headers.
 pub fn authenticate(gateway: &Gateway, headers: &HeaderMap) -> Result<Agent, Fault> {
-    bearer_token(headers).and_then(|token| gateway.authenticate(token)).ok_or(Fault::Token)
+    let token = bearer_token(headers).ok_or(Fault::Token)?;
+    // A client that gets 401 gives up on its token, which may well be good.
+    let refusal = || if gateway.cannot_verify_commanders() { Fault::Unverified } else { Fault::Token };
+    gateway.authenticate(token).ok_or_else(refusal)
 }
 
 /// Removes the credential, so that nothing further on can log it.

@@ -69,6 +69,7 @@ pub enum Fault {
     Origin,
     Path,
     Token,
+    Unverified,
     Method,
     TooManyRequests,
     BodyTooLarge,
@@ -98,6 +99,7 @@ impl Fault {
             }
             Self::Path => (404, "There is no MCP endpoint at this path"),
             Self::Token => (401, "Send a valid agent token as Authorization: Bearer <token>"),
+            Self::Unverified => (503, "The game cannot check this token at the moment. Try again"),
             Self::Method => (405, "Send MCP messages with POST"),
             Self::TooManyRequests => (429, "This token has too many requests open"),
             Self::BodyTooLarge => (413, "The body is over 1 MiB"),
@@ -129,7 +131,7 @@ impl Fault {
         let header = match self {
             Self::Token => Some((header::WWW_AUTHENTICATE, r#"Bearer realm="playerthree""#)),
             Self::Method => Some((header::ALLOW, METHODS)),
-            Self::TooManyRequests => Some((header::RETRY_AFTER, "1")),
+            Self::TooManyRequests | Self::Unverified => Some((header::RETRY_AFTER, "1")),
             _ => None,
         };
         let (status, text) = self.status_and_text();

@@ -13,14 +13,16 @@ use rmcp::model::{
 };
 use rmcp::service::RequestContext;
 use tokio::sync::oneshot;
-use tokio::time::{Instant, MissedTickBehavior, interval_at};
+use tokio::time::{Instant, MissedTickBehavior, interval_at, sleep};
 
 use super::catalog::Catalog;
 use super::consent;
-use crate::agents::{Agent, Gateway, ToolResult};
+use crate::agents::{Agent, Call, Gateway, ToolResult};
 use crate::data::Tape;
 
 const PROGRESS_PERIOD: Duration = Duration::from_secs(1);
+const LONGEST_UNREAD: Duration = Duration::from_secs(3);
+const TIME_TO_HEAR_A_WARNING: Duration = Duration::from_secs(1);
 const LONG_METHODS: [&str; 2] = ["wait", "practice"];
 /// No string can contain this, since its quotes would be escaped.
 const EMPTY_STRUCTURE: &[u8] = br#""structuredContent":{}"#;
@@ -85,7 +87,8 @@ pub async fn run(
 
     let (sender, result) = oneshot::channel();
     let arguments = bypass.arguments.lock().take();
-    let _cancels_when_dropped = agent.call(tool, arguments, Box::new(|result| _ = sender.send(result)));
+    // Dropping the call cancels it.
+    let call = agent.call(tool, arguments, Box::new(|result| _ = sender.send(result)));
     let is_long = gateway
         .guide()
         .tools()
@@ -96,7 +99,19 @@ pub async fn run(
         result = result => Ok(bypass.result(catalog, result.map_err(|_| unanswered())?.finish())),
         () = context.ct.cancelled() => Err(unanswered()),
         () = report_progress(&context), if is_long => Err(unanswered()),
+        () = warn_if_unread(gateway, &call) => Err(unanswered()),
     }
+}
+
+/// It never returns.
+async fn warn_if_unread(gateway: &Gateway, call: &Call) {
+    sleep(LONGEST_UNREAD).await;
+    if call.is_unread() {
+        gateway.warn_of_unread_call();
+        sleep(TIME_TO_HEAR_A_WARNING).await;
+        gateway.print_unheard_warning();
+    }
+    std::future::pending().await
 }
 
 fn takes_form_as_result(context: &Context) -> bool {

@@ -1,5 +1,6 @@
 //! What all policies of one process share: threads, stacks and the memory cap.
 
+mod fair_queue;
 mod memory;
 pub(crate) mod platform;
 mod pool;
@@ -7,6 +8,7 @@ pub(crate) mod stack;
 mod task;
 pub(crate) mod traps;
 
+pub(crate) use fair_queue::OwnerId;
 pub(crate) use memory::Reservation;
 pub use pool::Lane;
 pub(crate) use pool::join_workers;

@@ -1,6 +1,5 @@
 //! The bounded worker pool. Threads start when there is work for them.
 
-use std::collections::VecDeque;
 use std::num::NonZero;
 use std::sync::LazyLock;
 use std::thread::{self, JoinHandle};
@@ -8,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
+use super::fair_queue::{FairQueue, OwnerId};
 use super::platform::{take_root, threads_are_lost};
 
 type Job = Box<dyn FnOnce() + Send>;
@@ -31,13 +31,26 @@ struct Pool {
 
 #[derive(Default)]
 struct State {
-    jobs: VecDeque<Job>,
+    jobs: FairQueue<Job>,
     threads: usize,
     idle: usize,
     max_threads: usize,
     handles: Vec<JoinHandle<()>>,
     /// The callers that wait for the threads to end.
     joining: usize,
+}
+
+impl State {
+    /// The jobs that may run at once. It is at least 1, so that a queue is finished after the workers
+    /// have been set to none.
+    fn job_limit(&self) -> usize {
+        self.max_threads.max(1)
+    }
+
+    /// The queue lets one more job run when that keeps an owner from waiting for another.
+    fn max_threads_with_spare(&self) -> usize {
+        if self.max_threads == 0 { 0 } else { self.max_threads + 1 }
+    }
 }
 
 static POOLS: LazyLock<[Pool; 3]> = LazyLock::new(|| {
@@ -89,19 +102,26 @@ pub(crate) fn join_workers() {
 impl Lane {
     /// Runs `job`, which must not panic, on a worker; with no worker, here and now.
     pub fn submit(self, job: impl FnOnce() + Send + 'static) {
+        self.submit_for(OwnerId::default(), job);
+    }
+
+    /// As [`Self::submit`], in turn with the jobs of other owners.
+    pub(crate) fn submit_for(self, owner: OwnerId, job: impl FnOnce() + Send + 'static) {
         if threads_are_lost() {
             return job();
         }
         let pool = &POOLS[self as usize];
         let mut state = pool.state.lock();
-        if state.jobs.len() >= state.idle {
-            pool.add_thread(&mut state);
+        if state.jobs.waiting() >= state.idle {
+            let is_shared = state.jobs.has_other_than(owner);
+            let most = if is_shared { state.max_threads_with_spare() } else { state.max_threads };
+            pool.add_thread(&mut state, most);
         }
         if state.threads == 0 || state.max_threads == 0 {
             drop(state);
             return job();
         }
-        state.jobs.push_back(Box::new(job));
+        state.jobs.push(owner, Box::new(job));
         drop(state);
         pool.work_arrived.notify_one();
     }
@@ -113,15 +133,16 @@ impl Lane {
     pub(crate) fn start_all_threads(self) {
         let pool = &POOLS[self as usize];
         let mut state = pool.state.lock();
-        while pool.add_thread(&mut state) {}
+        let most = state.max_threads;
+        while pool.add_thread(&mut state, most) {}
     }
 }
 
 impl Pool {
     /// When the system refuses a thread, the work goes to those that exist, or to the caller.
-    fn add_thread(&'static self, state: &mut State) -> bool {
+    fn add_thread(&'static self, state: &mut State, most: usize) -> bool {
         take_root();
-        if state.threads >= state.max_threads || state.joining > 0 {
+        if state.threads >= most || state.joining > 0 {
             return false;
         }
         let Ok(handle) = thread::Builder::new().name(self.name.into()).spawn(|| self.work()) else {
@@ -138,13 +159,15 @@ impl Pool {
         let _ = super::stack::run(|| ());
         let mut state = self.state.lock();
         loop {
-            if let Some(job) = state.jobs.pop_front() {
+            let limit = state.job_limit();
+            if let Some((owner, job)) = state.jobs.start(limit) {
                 MutexGuard::unlocked(&mut state, job);
+                state.jobs.finish(owner);
                 // Jobs come back to back: the calls of a round, the loads of a match, the ticks of a practice run.
                 state.idle += 1;
-                MutexGuard::unlocked(&mut state, || linger(|| !self.state.lock().jobs.is_empty()));
+                MutexGuard::unlocked(&mut state, || linger(|| self.state.lock().jobs.can_start(limit)));
                 state.idle -= 1;
-            } else if state.threads > state.max_threads || state.joining > 0 {
+            } else if state.threads > state.max_threads_with_spare() || state.joining > 0 {
                 state.threads -= 1;
                 return;
             } else {

@@ -6,8 +6,8 @@ use std::time::Instant;
 
 use parking_lot::{Condvar, Mutex};
 
-use super::Lane;
 use super::pool::linger;
+use super::{Lane, OwnerId};
 
 /// Tells an event loop that it can go on. It may run on any thread, and must not panic.
 pub type Waker = Box<dyn FnOnce() + Send>;
@@ -30,8 +30,13 @@ struct State<T> {
 impl<T: Send + 'static> Task<T> {
     /// Starts `work` on the pool.
     pub fn spawn(lane: Lane, work: impl FnOnce() -> T + Send + 'static) -> Self {
+        Self::spawn_for(lane, OwnerId::default(), work)
+    }
+
+    /// As [`Self::spawn`], in turn with the work of other owners.
+    pub(crate) fn spawn_for(lane: Lane, owner: OwnerId, work: impl FnOnce() -> T + Send + 'static) -> Self {
         let task = Self::deferred(work);
-        task.offer(lane);
+        task.offer(lane, owner);
         task
     }
 
@@ -59,8 +64,8 @@ impl<T: Send + 'static> Task<T> {
         self.0.clone()
     }
 
-    pub(crate) fn offer(&self, lane: Lane) {
-        self.work().offer(lane);
+    pub(crate) fn offer(&self, lane: Lane, owner: OwnerId) {
+        self.work().offer(lane, owner);
     }
 
     pub(crate) fn run_here(&self) {
@@ -97,7 +102,7 @@ pub(crate) trait Work {
     /// Runs it on this thread, unless another has taken it.
     fn run(&self);
     /// Hands it to the pool, unless that has been done.
-    fn offer(self: Arc<Self>, lane: Lane);
+    fn offer(self: Arc<Self>, lane: Lane, owner: OwnerId);
     /// Waits for a moment and then until `deadline`, and says whether it is done.
     fn wait_until(&self, deadline: Instant) -> bool;
 }
@@ -116,9 +121,9 @@ impl<T: Send + 'static> Work for Shared<T> {
         waker();
     }
 
-    fn offer(self: Arc<Self>, lane: Lane) {
+    fn offer(self: Arc<Self>, lane: Lane, owner: OwnerId) {
         if !std::mem::replace(&mut self.state.lock().offered, true) {
-            lane.submit(move || self.run());
+            lane.submit_for(owner, move || self.run());
         }
     }
 

@@ -4,6 +4,7 @@ mod check;
 pub(crate) mod cursor;
 pub(crate) mod default;
 pub(crate) mod expected;
+pub(crate) mod explain;
 pub(crate) mod export;
 mod fault;
 pub(crate) mod grammar;

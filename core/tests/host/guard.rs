@@ -11,7 +11,7 @@ fn a_bad_observation_reaches_nobody_and_is_traced() {
         (
             r#"{"tick":0,"team":0,"secret":1}"#,
             None,
-            "the game's observation does not fit the manifest: unknown_field at ?",
+            "the game's observation does not fit the manifest: unknown_field at secret: found 1; expected observation: { tick; team }",
         ),
         (
             "{",
@@ -49,8 +49,8 @@ fn a_bad_view_is_internal_and_a_bad_report_is_none() {
 #[test]
 fn bad_match_data_stops_each_fresh_consumer() {
     for (written, cause) in [
-        ("{}".to_owned(), "missing_field at map"),
-        (json!({"map": "é".repeat(70_000)}).to_string(), "too_long at the root"),
+        ("{}".to_owned(), r#"missing_field at map; expected matchData["map"]: string"#),
+        (json!({"map": "é".repeat(70_000)}).to_string(), "too_long at the root: its JSON is over 128 KiB"),
     ] {
         let mut played = duel(&[]);
         played.game().written.insert("match_data", written);
@@ -58,7 +58,7 @@ fn bad_match_data_stops_each_fresh_consumer() {
             deploy(&mut played, RED, HOLD).unwrap_err(),
             played.set_controller(RED, Controller::Bot, None).unwrap_err(),
         ] {
-            assert!(error.code == ErrorCode::Internal && error.message.ends_with(cause), "{error}");
+            assert!(error.code == ErrorCode::Internal && error.message.contains(cause), "{error}");
         }
         assert!(calls_of(&mut played, "init_bot").is_empty());
     }
@@ -72,7 +72,7 @@ fn a_failing_bot_or_apply_costs_only_its_own_turn() {
     played.game().failing = Some("apply");
     assert_eq!(act(&mut played, RED, json!([{"kind": "hold"}])).unwrap()[0]["gameCode"], "internal");
     let expected = [
-        "the game's bot does not fit the manifest: type at the root",
+        "the game's bot does not fit the manifest: type at the root: found an object; expected an array",
         "the game's game_error failed: apply broke",
     ];
     assert_eq!(traces(&mut played), expected);

@@ -88,9 +88,10 @@ fn a_policys_stats_count_what_became_of_its_calls() {
     assert_eq!(status(&mut played, RED)["consecutiveFailures"], 1);
     rounds(&mut played, 1);
     let mut stats = status(&mut played, RED);
-    let [mean, max] =
-        ["meanMs", "maxMs"].map(|key| stats.as_object_mut().unwrap().remove(key).unwrap().as_f64().unwrap());
+    let [mean, max, mean_cpu, max_cpu] = ["meanMs", "maxMs", "meanCpuMs", "maxCpuMs"]
+        .map(|key| stats.as_object_mut().unwrap().remove(key).unwrap().as_f64().unwrap());
     assert!(0.0 < mean && mean <= max);
+    assert!(0.0 < mean_cpu && mean_cpu <= max_cpu && max_cpu <= max);
     let expected = json!({
         "version": 1, "runtime": "js", "calls": 4, "successfulCalls": 3, "consecutiveFailures": 0, "timeouts": 0, "errors": 1,
         "intentsEmitted": 2,

@@ -24,26 +24,26 @@ fn a_dead_instance_is_replaced_by_a_fresh_one_at_its_next_call() {
 }
 
 #[test]
-fn a_success_gives_back_the_restarts() {
+fn a_success_gives_back_the_restarts_in_a_row() {
     let mut played = mortal("tick % 8 !== 0");
     rounds(&mut played, 12);
     let stats = status(&mut played, RED);
     assert_eq!(
-        (&stats["errors"], &stats["successfulCalls"], stats.get("replacedByBot")),
+        (&stats["errors"], &stats["successfulCalls"], stats.get("spent")),
         (&json!(9), &json!(3), None)
     );
 }
 
 #[test]
-fn after_three_restarts_the_bot_plays_until_the_next_deploy() {
+fn after_three_restarts_the_seat_idles_until_the_next_deploy() {
     let mut played = mortal("tick > 0");
     rounds(&mut played, 7);
     let stats = status(&mut played, RED);
     assert_eq!(
-        (&stats["calls"], &stats["consecutiveFailures"], &stats["replacedByBot"]),
+        (&stats["calls"], &stats["consecutiveFailures"], &stats["spent"]),
         (&json!(5), &json!(4), &json!(true))
     );
-    assert_eq!(calls_of(&mut played, "apply red.captain fallback").len(), 2);
+    assert!(calls_of(&mut played, "apply red.captain").is_empty());
 
     deploy(&mut played, RED, "const think = () => [{ kind: 'move', x: 1 }];").unwrap();
     rounds(&mut played, 1);
@@ -59,7 +59,7 @@ fn a_failed_reload_is_final() {
     rounds(&mut played, 5);
     let stats = status(&mut played, RED);
     assert_eq!(
-        (&stats["errors"], &stats["lastError"]["code"], &stats["replacedByBot"]),
+        (&stats["errors"], &stats["lastError"]["code"], &stats["spent"]),
         (&json!(2), &json!("threw"), &json!(true))
     );
 }

@@ -103,13 +103,13 @@ fn a_policy_that_loses_its_seat_while_thinking_is_not_obeyed() {
 }
 
 #[test]
-fn the_policy_seed_is_a_hash_of_the_match_seed() {
+fn the_policy_seed_is_a_hash_of_the_match_seed_and_the_seat() {
     use playerthree::sandbox::{LoadOptions, load_policy};
     let code = "function think() { log(Math.random()); return []; }";
     let mut played = with_policy(code);
     rounds(&mut played, 1);
-    // The first six bytes of SHA-256 of "playerthree/policy:7".
-    let options = LoadOptions { seed: 0xa1e0_d4cc_8393, match_data: None };
+    // The first six bytes of SHA-256 of "playerthree/policy:7:red:captain:0".
+    let options = LoadOptions { seed: 0xe461_dcd5_64c7, match_data: None };
     let alone = load_policy("js".parse().unwrap(), code.as_bytes(), &Default::default(), &options);
     assert_eq!(status(&mut played, RED)["logs"], json!(alone.unwrap().call(&tape(json!(0))).logs));
 }

@@ -18,4 +18,5 @@ mod matches;
 mod mcp;
 mod policy;
 mod promise;
+mod replays;
 mod signals;

@@ -16,6 +16,7 @@ use crate::game::{Bridge, JsGame};
 use crate::host::Host;
 use crate::matches::{events_json, reply};
 use crate::promise::promise;
+use crate::replays::ReplayReader;
 
 /// A callback that never settles must not hold up the store's thread for ever.
 const CALLBACK_LIMIT: Duration = Duration::from_secs(30);
@@ -126,6 +127,16 @@ impl Library {
     #[napi(catch_unwind)]
     pub fn command(&self, name: String, args: &[u8]) -> Result<Either<String, f64>> {
         throw(self.library.command(&name, Some(value("the arguments", args)?.root())).map(reply))
+    }
+
+    /// Resolves with a reader of a past match's replay, or with `null`.
+    #[napi(catch_unwind)]
+    pub fn read_replay<'env>(&self, env: &'env Env, id: String) -> Result<Object<'env>> {
+        let (settle, promise) = promise(env)?;
+        self.library.read_replay(&id, move |reader| {
+            settle(throw(reader.map(|reader| reader.map(ReplayReader::from))))
+        });
+        Ok(promise)
     }
 
     /// The ids of the matches that need a poll.

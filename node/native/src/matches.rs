@@ -4,7 +4,7 @@ use napi::bindgen_prelude::{BufferSlice, Object, Uint8Array};
 use napi::{Either, Env, Result};
 use napi_derive::napi;
 use playerthree::data::Tape;
-use playerthree::host::{self, Error, Event, Exclusive, Method, Reply, Seat};
+use playerthree::host::{self, Error, Event, Exclusive, Method, Principal, Reply, Seat};
 use playerthree::manifest::Manifest;
 
 use crate::decode;
@@ -12,6 +12,7 @@ use crate::failure::{Failure, optional_value, throw, to_json, value};
 use crate::game::JsGame;
 use crate::headless::{Checkpoint, optional_tick};
 use crate::promise::when;
+use crate::replays::ReplayReader;
 
 type Inner = host::Match<JsGame>;
 
@@ -51,8 +52,11 @@ impl Match {
 
     /// Whether the step is ready to finish.
     #[napi(catch_unwind)]
-    pub fn begin_step(&self) -> Result<bool> {
-        self.with(|inner| inner.begin_step().map(|()| inner.step_is_ready()))
+    pub fn begin_step(&self, is_on_clock: bool) -> Result<bool> {
+        self.with(|inner| {
+            inner.set_realtime(is_on_clock);
+            inner.begin_step().map(|()| inner.step_is_ready())
+        })
     }
 
     #[napi(catch_unwind)]
@@ -103,7 +107,7 @@ impl Match {
         self.with(|inner| inner.command(&name, Some(args.root())).map(reply))
     }
 
-    /// `caller` is `{team, role, principal}`.
+    /// `caller` is `{team, role, principal?}`. Without a principal, the game calls as the seat's owner.
     #[napi(catch_unwind)]
     pub fn call(&self, caller: &[u8], method: String, args: Option<&[u8]>) -> Result<Either<String, f64>> {
         let caller = value("the caller", caller)?;
@@ -111,8 +115,11 @@ impl Match {
         let args = optional_value("", args)
             .map_err(|_| Failure::invalid("the arguments are not JSON data within the limits"))?;
         self.with(|inner| {
-            let principal = inner.read_principal(caller.root().get("principal").unwrap_or(caller.root()))?;
             let seat = Seat::read(inner.manifest(), caller.root())?;
+            let principal = match caller.root().get("principal") {
+                Some(principal) => inner.read_principal(principal)?,
+                None => Principal::owner(seat.team),
+            };
             inner.call(principal, seat, Method::read(&method)?, args.as_ref().map(Tape::root)).map(reply)
         })
     }
@@ -144,6 +151,11 @@ impl Match {
     pub fn checkpoint(&self, tick: Option<f64>) -> Result<Checkpoint> {
         let tick = optional_tick(tick)?;
         self.with(|inner| inner.checkpoint(tick).map(Exclusive::new).map(Checkpoint))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn replay_reader(&self) -> Result<ReplayReader> {
+        self.with(|inner| inner.replay_reader().map(ReplayReader::from))
     }
 
     #[napi(catch_unwind)]

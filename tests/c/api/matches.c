@@ -10,7 +10,7 @@ static struct {
     int moved, destroyed, ended, replies;
     uint64_t ticket;
     char reply[256];
-    bool bad_observation, reenter;
+    bool bad_observation, reenter, stuck, broken;
     char logged[256];
 } game;
 
@@ -23,7 +23,8 @@ static uint64_t tick(void *state) {
 
 static p3_status step(void *state) {
     (void)state;
-    game.tick++;
+    if (game.broken) return 42;
+    if (!game.stuck) game.tick++;
     if (!game.reenter) return P3_OK;
     FAILS(p3_match_step(game.match, &error), P3_REENTRY, "callback");
     CHECK(p3_match_free(game.match) == P3_REENTRY);
@@ -203,9 +204,29 @@ void test_log(void) {
     p3_match *match = new_match();
     game.bad_observation = true;
     OK(p3_match_step(match, &error));
-    SAME(game.logged, "1 the game's observation does not fit the manifest: range at team");
+    SAME(game.logged, "1 the game's observation does not fit the manifest: range at team: found 9; "
+                      "expected observation[\"team\"]: number (integer 0..2)");
     p3_doc *report;
     OK(p3_match_report(match, 0, &report, &error));
     CHECK(report == NULL && strstr(game.logged, "the report callback is NULL"));
+
+    game.bad_observation = false;
+    game.stuck = true;
+    OK(p3_match_step(match, &error));
+    CHECK(strstr(game.logged, "2 the game's tick was 1 before a step and is 1 after it") == game.logged);
+    game.logged[0] = 0;
+    OK(p3_match_step(match, &error));
+    SAME(game.logged, "");
+
+    /* Game time no longer passes, so the wall clock ends the wait. */
+    p3_doc *briefly = parse("{\"seconds\":0.02}");
+    p3_reply wait;
+    OK(p3_match_call_as_owner(match, RED, "wait", briefly, &wait, &error));
+    p3_doc_free(briefly);
+    game.broken = true;
+    FAILS(p3_match_step(match, &error), P3_GAME_FAILED, "42");
+    CHECK(strstr(game.logged, "1 the game's step failed") == game.logged);
+    for (double deadline = now_micros() + 5e6; game.replies == 0; OK(p3_match_poll(match, &error))) CHECK(now_micros() < deadline);
+    CHECK(game.ticket == wait.ticket && strstr(game.reply, "\"outcome\":\"running\""));
     OK(p3_match_free(match));
 }

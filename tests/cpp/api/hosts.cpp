@@ -60,6 +60,10 @@ TEST(a_deployed_policy_plays_and_its_match_replays) {
     EXPECT(fails(match.deploy(CAPTAIN, {p3::Runtime::js, "", {"no/such.js"}}), P3_INVALID));
 
     p3::Doc replay = match.command("replay").value().result;
+    p3::ReplayReader reader = match.replay_reader().value();
+    std::string text;
+    for (std::string_view piece; !(piece = reader.next().value()).empty();) text += piece;
+    EXPECT(p3::Doc::parse(text).value()["entries"].size() == replay["entries"].size());
     p3::Playback playback = host.playback(replay).value();
     EXPECT(playback.seek() && playback.game<World>()->x == 4);
     EXPECT(!*host.check_replay(replay) && !*host.check_determinism({}, 4));

@@ -119,9 +119,10 @@ fn stats() -> Value {
     json!({
         "version": "integer", "runtime": "string", "calls": "integer", "successfulCalls": "integer",
         "consecutiveFailures": "integer", "timeouts": "integer", "errors": "integer", "meanMs": "number",
-        "maxMs": "number", "maxFuel": "integer", "intentsEmitted": "integer",
+        "maxMs": "number", "meanCpuMs": "number", "maxCpuMs": "number", "maxFuel": "integer", "intentsEmitted": "integer",
         "intentsRejected": [{"code": "string", "count": "integer"}],
-        "lastInvalid": invalid(), "lastError": error(), "logs": ["string"], "replacedByBot": "boolean",
+        "lastInvalid": invalid(), "lastError": error(), "logs": ["string"], "spent": "boolean",
+        "replacedByBot": "boolean",
     })
 }
 

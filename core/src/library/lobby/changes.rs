@@ -10,16 +10,33 @@ use crate::host::control::Answer;
 use crate::host::deploy::{Author, Change, Deploy, Done, failure_result};
 use crate::host::desk::Resolution;
 use crate::host::keeper::Publisher;
-use crate::host::mandate::Autonomy;
+use crate::host::mandate::{Autonomy, Mandate};
 use crate::host::policies::random_approval_id;
 use crate::host::shelf::Shelf;
 use crate::host::{Error, Event, Game, Match, Method};
 
 pub(super) struct Errand<G> {
     pub caller: Arc<Caller>,
+    change: LobbyDeploy<G>,
+}
+
+/// A deploy outside any match, with what its probe needs.
+pub(super) struct LobbyDeploy<G> {
     deploy: Deploy,
+    role: usize,
+    mandate: Mandate,
     /// The throwaway game of its probe, and the seat's place in it.
     ground: Option<(Match<G>, usize)>,
+}
+
+impl<G> LobbyDeploy<G> {
+    pub fn new(deploy: Deploy, role: usize, mandate: Mandate) -> Self {
+        Self { deploy, role, mandate, ground: None }
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.deploy.is_ready()
+    }
 }
 
 impl<G: Game> Lobby<G> {
@@ -55,10 +72,12 @@ impl<G: Game> Lobby<G> {
             role: caller.address.role,
             shelf: Arc::new(caller.shelf.clone()),
             publisher: Publisher::Owner(caller.address.owner.to_string()),
+            owner: caller.owner_id(),
             is_seated: false,
         };
         let deploy = Deploy::new(author, change, resolution, self.queued(caller))?;
-        let errand = Errand { caller: Arc::clone(caller), deploy, ground: None };
+        let change = LobbyDeploy::new(deploy, caller.address.role, caller.settings.mandate.clone());
+        let errand = Errand { caller: Arc::clone(caller), change };
         self.errands.entry(Arc::clone(&caller.address.id)).or_default().push_back(errand);
         Ok(None)
     }
@@ -66,9 +85,11 @@ impl<G: Game> Lobby<G> {
     pub(super) fn advance_errands(&mut self, create: Create<'_, G>) {
         let mut errands = std::mem::take(&mut self.errands);
         errands.retain(|_, queue| {
-            queue.retain(|errand| errand.caller.letter.responder.is_open() || errand.deploy.is_committed());
-            while let Some(mut errand) = queue.pop_front_if(|errand| errand.deploy.is_ready()) {
-                match self.advance(&mut errand, create) {
+            queue.retain(|errand| {
+                errand.caller.letter.responder.is_open() || errand.change.deploy.is_committed()
+            });
+            while let Some(mut errand) = queue.pop_front_if(|errand| errand.change.is_ready()) {
+                match self.advance_deploy(&mut errand.change, create) {
                     Some(ended) => self.conclude(errand, ended),
                     None => queue.push_front(errand),
                 }
@@ -78,32 +99,36 @@ impl<G: Game> Lobby<G> {
         self.errands = errands;
     }
 
-    fn advance(
+    /// Takes it to its next stage, and gives its end if it has come to that.
+    pub(super) fn advance_deploy(
         &self,
-        Errand { caller, deploy, ground }: &mut Errand<G>,
+        LobbyDeploy { deploy, role, mandate, ground }: &mut LobbyDeploy<G>,
         create: Create<'_, G>,
     ) -> Option<Result<Done, Error>> {
-        let ground = || {
-            let make = || {
-                self.library.host.proving_ground(caller.address.role, caller.settings.mandate.clone(), create)
-            };
-            let made = ground.take().map_or_else(make, Ok)?;
-            let (played, place) = Option::insert(std::convert::identity(ground), made);
+        let slot = &mut *ground;
+        let lend_ground = || {
+            let made = slot
+                .take()
+                .map_or_else(|| self.library.host.proving_ground(*role, mandate.clone(), create), Ok)?;
+            let (played, place) = Option::insert(std::convert::identity(slot), made);
             Ok((played, *place))
         };
-        deploy.advance(ground, self.waker())
+        let ended = deploy.advance(lend_ground, self.waker())?;
+        let events = ground.take().into_iter().flat_map(|(mut played, _)| played.take_events());
+        events
+            .filter(|event| matches!(event, Event::Trace(_)))
+            .for_each(|trace| self.library.core.emit(trace));
+        Some(ended)
     }
 
-    fn conclude(&self, Errand { caller, deploy, ground }: Errand<G>, ended: Result<Done, Error>) {
+    fn conclude(&self, Errand { caller, change }: Errand<G>, ended: Result<Done, Error>) {
         let core = &self.library.core;
-        let events = ground.into_iter().flat_map(|(mut played, _)| played.take_events());
-        events.filter(|event| matches!(event, Event::Trace(_))).for_each(|trace| core.emit(trace));
         if let Ok(Done::Passed(probed)) = &ended
             && let Ok(lane) = core.lane(&mut core.state.lock(), &caller.address)
         {
             lane.note_probe(&probed.deployed.probe);
         }
-        let result = deploy.conclude(&ended);
+        let result = change.deploy.conclude(&ended);
         // The lane may have been seated since, with a wait open for this approval.
         if let Ok(lane) = core.lane(&mut core.state.lock(), &caller.address) {
             lane.seating.iter().for_each(|seating| seating.mailbox.ring());

@@ -2,6 +2,7 @@
 
 mod changes;
 mod practice;
+mod revalidations;
 mod waits;
 
 use std::collections::{HashMap, VecDeque};
@@ -9,7 +10,8 @@ use std::sync::Arc;
 
 use self::changes::Errand;
 use self::practice::{Run, Warming};
-use self::waits::Wait;
+use self::revalidations::Revalidating;
+use self::waits::Waits;
 use super::Library;
 use super::handle::closed;
 use super::lanes::Address;
@@ -27,7 +29,7 @@ use crate::host::{
     Channel, Error, ErrorCode, Event, Game, GameResult, Method, Millis, PolicyStats, Setup, Trace,
 };
 use crate::object;
-use crate::process::Waker;
+use crate::process::{OwnerId, Waker};
 
 /// Makes a game for a probe or a practice run.
 type Create<'a, G> = &'a mut dyn FnMut(Setup<'_>) -> GameResult<G>;
@@ -35,11 +37,12 @@ type Create<'a, G> = &'a mut dyn FnMut(Setup<'_>) -> GameResult<G>;
 /// The part of a [`Library`] that needs the game. Dropping it fails the calls that it has begun.
 pub struct Lobby<G> {
     library: Library,
-    waits: Vec<Wait>,
+    waits: Waits,
     /// By commander. The front one of each is running.
     errands: HashMap<Arc<str>, VecDeque<Errand<G>>>,
     warming: Vec<Warming>,
     runs: VecDeque<Run<G>>,
+    revalidations: VecDeque<Revalidating<G>>,
 }
 
 /// A call that the lobby has taken up.
@@ -52,6 +55,10 @@ struct Caller {
 }
 
 impl Caller {
+    fn owner_id(&self) -> OwnerId {
+        OwnerId::of(&*self.address.owner)
+    }
+
     fn is_same_as(&self, other: &Self) -> bool {
         self.address == other.address && self.letter.from_agent == other.letter.from_agent
     }
@@ -84,14 +91,11 @@ impl<G> Drop for Lobby<G> {
     fn drop(&mut self) {
         let mut state = self.library.core.state.lock();
         state.is_lobby_gone = true;
-        let letters = std::mem::take(&mut state.lobby);
+        let unserved = state.take_unserved();
         drop(state);
-        letters.into_iter().for_each(|(_, letter)| letter.responder.respond(Err(closed())));
-        let waiting = self
-            .waits
-            .iter()
-            .map(|wait| &wait.caller)
-            .chain(self.warming.iter().map(|warming| &warming.caller));
+        let revalidating = self.revalidations.iter().map(|request| &request.responder);
+        unserved.iter().chain(revalidating).for_each(|responder| responder.respond(Err(closed())));
+        let waiting = self.waits.callers().chain(self.warming.iter().map(|warming| &warming.caller));
         let working = self
             .errands
             .values()
@@ -107,21 +111,26 @@ impl<G: Game> Lobby<G> {
     pub fn new(library: &Library) -> Self {
         Self {
             library: library.clone(),
-            waits: Vec::new(),
+            waits: Waits::default(),
             errands: HashMap::new(),
             warming: Vec::new(),
             runs: VecDeque::new(),
+            revalidations: VecDeque::new(),
         }
     }
 
     /// Serves the calls that have come in, moves deploys on and spends a slice on practice, with games
     /// from `create`. The host's [`crate::host::Bell`] says when this is due.
     pub fn poll(&mut self, mut create: impl FnMut(Setup<'_>) -> GameResult<G>) {
-        let letters = std::mem::take(&mut self.library.core.state.lock().lobby);
+        let mut state = self.library.core.state.lock();
+        let letters = std::mem::take(&mut state.lobby);
+        self.revalidations.extend(state.revalidations.drain(..).map(Revalidating::from));
+        drop(state);
         for (address, letter) in letters.into_iter().filter(|(_, letter)| letter.responder.is_open()) {
             let responder = letter.responder.clone();
             match self.admit(address, letter) {
                 Ok(Some(caller)) => {
+                    responder.mark_read();
                     let caller = Arc::new(caller);
                     self.dispatch(&caller, &mut create)
                         .transpose()
@@ -133,14 +142,14 @@ impl<G: Game> Lobby<G> {
             }
         }
         self.advance_errands(&mut create);
+        self.advance_revalidations(&mut create);
         self.advance_practice(&mut create);
         self.resolve_waits();
     }
 
     /// In how many milliseconds a wait needs a [`Self::poll`], if one does.
     pub fn next_deadline(&self) -> Option<Millis> {
-        let now = self.library.core.clock.now();
-        self.waits.iter().map(|wait| (wait.ends_at - now).max(0.0)).reduce(f64::min)
+        self.waits.earliest_end().map(|ends_at| (ends_at - self.library.core.clock.now()).max(0.0))
     }
 
     fn waker(&self) -> Waker {

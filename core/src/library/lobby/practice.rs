@@ -12,7 +12,7 @@ use crate::host::sparring::Sparring;
 use crate::host::{
     Error, ErrorCode, Event, Game, MatchConfig, Method, PolicySource, Practice, Responder, Seat,
 };
-use crate::library::identity::to_json;
+use crate::library::records::Json;
 use crate::object;
 
 /// A run, with its seed.
@@ -59,6 +59,7 @@ impl<G: Game> Lobby<G> {
     ) -> Result<(), Error> {
         let (host, teams) = (&self.library.host, self.library.host.default_teams());
         let origin = Origin {
+            owner: caller.owner_id(),
             seat: Seat { team: teams[0], role: caller.address.role },
             mandate: caller.settings.mandate.clone(),
             config: MatchConfig { teams: Some(teams.into()), ..MatchConfig::default() },
@@ -108,7 +109,7 @@ impl<G: Game> Lobby<G> {
         {
             lane.stats = Some((version, stats.to_tape()));
         }
-        let last = to_json(&object! {
+        let last = Json::of(&object! {
             "at" => core.now(),
             "role" => core.manifest.roles[address.role],
             "opponent" => asked("opponent"),

@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind, Write as _};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use super::json_scan::Scan;
 use super::memory::HANDOVER;
 use super::{Kind, Store, StoreError, StoreResult, Write};
 use crate::process::platform::{create_private_dir, create_private_file, sync_dir};
@@ -16,9 +17,10 @@ pub struct JsonStore {
     is_data_dir: bool,
     game: String,
     locks: Vec<File>,
+    scan: Scan,
 }
 
-fn failed(doing: &str, path: &Path, error: io::Error) -> StoreError {
+pub(super) fn failed(doing: &str, path: &Path, error: io::Error) -> StoreError {
     StoreError(format!("cannot {doing} {}: {error}", path.display()))
 }
 
@@ -67,9 +69,13 @@ fn remove(path: &Path) -> io::Result<()> {
     }
 }
 
-fn read(path: &Path) -> StoreResult<Option<String>> {
+fn read(kind: Kind, path: &Path) -> StoreResult<Option<String>> {
     match fs::read_to_string(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        // What is not text is passed on as damaged, so that the rest of the history can still be read.
+        Err(error) if error.kind() == ErrorKind::InvalidData && matches!(kind, Kind::Match | Kind::Index) => {
+            Ok(Some(String::new()))
+        }
         read => read.map(Some).map_err(|error| failed("read", path, error)),
     }
 }
@@ -111,6 +117,7 @@ impl JsonStore {
             is_data_dir: false,
             game: String::new(),
             locks: Vec::new(),
+            scan: Scan::default(),
         }
     }
 
@@ -128,6 +135,9 @@ impl JsonStore {
             Kind::PoolArtifact => section("pool"),
             Kind::Match => own(section("history").join("records")),
             Kind::Replay => section("history"),
+            Kind::Index => own(section("history").join("index")),
+            Kind::Surface => section("commanders").join("surfaces"),
+            Kind::PoolSurface => own(section("pool").join("surfaces")),
         }
     }
 
@@ -142,11 +152,12 @@ impl Store for JsonStore {
         for kind in kinds.iter().filter(|kind| matches!(kind, Kind::Key | Kind::Publisher | Kind::Match)) {
             self.locks.push(lock(&self.dir(*kind))?);
         }
+        self.scan = Scan::new(kinds.iter().map(|kind| (*kind, self.dir(*kind))), game);
         Ok(())
     }
 
     fn get(&mut self, kind: Kind, key: &str) -> StoreResult<Option<String>> {
-        read(&self.path(kind, key))
+        read(kind, &self.path(kind, key))
     }
 
     fn list(&mut self, kind: Kind) -> StoreResult<Vec<(String, String)>> {
@@ -164,10 +175,7 @@ impl Store for JsonStore {
                 .and_then(|name| name.strip_suffix(".json"))
                 .filter(|stem| !stem.starts_with('.'))
             {
-                // An unreadable summary is passed on as a damaged one, which is skipped.
-                let text = read(&file.path())
-                    .or_else(|error| if kind == Kind::Match { Ok(Some(String::new())) } else { Err(error) });
-                records.extend(text?.map(|text| (key_of(stem), text)));
+                records.extend(read(kind, &file.path())?.map(|text| (key_of(stem), text)));
             }
         }
         Ok(records)
@@ -193,6 +201,10 @@ impl Store for JsonStore {
             }
         }
         Ok(true)
+    }
+
+    fn scan(&mut self) -> StoreResult<Option<Vec<(Kind, String)>>> {
+        self.scan.next_keys()
     }
 
     fn locate(&self, kind: Kind, key: &str) -> String {

@@ -68,4 +68,8 @@ impl Store for MemoryStore {
         }
         Ok(true)
     }
+
+    fn is_durable(&self) -> bool {
+        false
+    }
 }

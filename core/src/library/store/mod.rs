@@ -2,6 +2,7 @@
 
 mod callbacks;
 mod json;
+mod json_scan;
 mod memory;
 #[cfg(feature = "postgres")]
 mod postgres;
@@ -36,6 +37,12 @@ words! {
         Match = "match",
         /// The replay of one.
         Replay = "replay",
+        /// A part of the lists through which past matches are found.
+        Index = "index",
+        /// What a surface hash of the first kind stands for, among commanders' policies.
+        Surface = "surface",
+        /// The same among the pool's.
+        PoolSurface = "poolSurface",
     }
 }
 
@@ -135,6 +142,11 @@ pub trait Store: Send {
     /// The text of a record.
     fn get(&mut self, kind: Kind, key: &str) -> StoreResult<Option<String>>;
 
+    /// The texts of several records, in the order of `keys`.
+    fn get_many(&mut self, kind: Kind, keys: &[&str]) -> StoreResult<Vec<Option<String>>> {
+        keys.iter().map(|key| self.get(kind, key)).collect()
+    }
+
     /// Every record of a listed kind, as its key and its text.
     fn list(&mut self, kind: Kind) -> StoreResult<Vec<(String, String)>>;
 
@@ -145,6 +157,18 @@ pub trait Store: Send {
 
     /// `None` for a store that only this host uses. A shared one is asked four times a second.
     fn changes(&mut self, _cursor: Option<&str>) -> StoreResult<Option<Changes>> {
+        Ok(None)
+    }
+
+    /// Whether its records outlast the process. Only a store whose records do not has default limits on its history.
+    fn is_durable(&self) -> bool {
+        true
+    }
+
+    /// For a store whose commits a crash can cut short. Each call clears away some of its own leftovers and
+    /// gives some more keys of artifacts and replays, so that the host can delete those that nothing names.
+    /// `None` once it has given them all.
+    fn scan(&mut self) -> StoreResult<Option<Vec<(Kind, String)>>> {
         Ok(None)
     }
 

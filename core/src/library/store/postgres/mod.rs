@@ -86,6 +86,21 @@ impl Store for PostgresStore {
         })
     }
 
+    fn get_many(&mut self, kind: Kind, keys: &[&str]) -> StoreResult<Vec<Option<String>>> {
+        self.connection.read(LIMIT, async |client| {
+            let query = "
+                SELECT (SELECT value FROM playerthree_records WHERE game = $1 AND kind = $2 AND key = wanted)
+                FROM unnest($3) WITH ORDINALITY AS given (wanted, position) ORDER BY position";
+            let rows = client
+                .query_typed(
+                    query,
+                    &[(&self.game, Type::TEXT), (&kind.as_str(), Type::TEXT), (&keys, Type::TEXT_ARRAY)],
+                )
+                .await?;
+            rows.iter().map(|row| row.try_get(0)).collect()
+        })
+    }
+
     fn list(&mut self, kind: Kind) -> StoreResult<Vec<(String, String)>> {
         self.connection.read(BULK_LIMIT, async |client| {
             let query = "SELECT key, value FROM playerthree_records WHERE game = $1 AND kind = $2 AND value IS NOT NULL";

@@ -1,0 +1,133 @@
+//! Walks a JSON store's directories for what a killed host has left behind.
+//!
+//! The directory of a pool or a history may hold a user's files, and those of other games. So a file counts
+//! only if it has a name that the library gives, and never where it could be another game's.
+
+use std::fs::{self, DirEntry, ReadDir};
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use super::json::failed;
+use super::{Kind, StoreResult};
+
+/// The entries that one call looks at, so that other work waits only for milliseconds.
+const ENTRIES_AT_ONCE: usize = 500;
+
+#[derive(Default)]
+pub(super) struct Scan {
+    game: String,
+    /// The last one is being read.
+    folders: Vec<Folder>,
+}
+
+struct Folder {
+    kind: Kind,
+    path: PathBuf,
+    /// What the keys of its files start with.
+    prefix: String,
+    entries: Option<ReadDir>,
+}
+
+/// Whether the library could have given a record this key.
+fn is_own_key(kind: Kind, key: &str) -> bool {
+    let is_number = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+    match kind {
+        Kind::Key => key == "commanders",
+        Kind::Artifact => {
+            matches!(key.split('/').collect::<Vec<_>>()[..], [_, _, version] if is_number(version))
+        }
+        Kind::PoolArtifact => key.strip_prefix("pol_").is_some_and(is_number),
+        Kind::Replay => key
+            .strip_prefix("m_")
+            .is_some_and(|id| id.len() == 16 && id.bytes().all(|byte| byte.is_ascii_hexdigit())),
+        _ => true,
+    }
+}
+
+/// Every game that has opened a shared directory has a folder of its own under `records` or `publishers`.
+fn is_shared_with_another_game(kind: Kind, path: &Path, game: &str) -> io::Result<bool> {
+    let games = match kind {
+        Kind::PoolArtifact => path.join("publishers"),
+        Kind::Replay => path.join("records"),
+        _ => return Ok(false),
+    };
+    // Without a folder for this game, the directory is inside a `dataDir`, where each game has its own.
+    if !games.join(game).is_dir() {
+        return Ok(false);
+    }
+    for entry in fs::read_dir(games)? {
+        if entry?.file_name() != game {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+impl Scan {
+    pub fn new(dirs: impl Iterator<Item = (Kind, PathBuf)>, game: &str) -> Self {
+        let folder = |(kind, path)| Folder { kind, path, prefix: String::new(), entries: None };
+        Self { game: game.into(), folders: dirs.map(folder).collect() }
+    }
+
+    /// Deletes some temporary files, and gives some keys of artifacts and replays. `None` at the end.
+    pub fn next_keys(&mut self) -> StoreResult<Option<Vec<(Kind, String)>>> {
+        if self.folders.is_empty() {
+            return Ok(None);
+        }
+        let (mut keys, mut left) = (Vec::new(), ENTRIES_AT_ONCE);
+        while left > 0
+            && let Some(folder) = self.folders.pop()
+        {
+            let path = folder.path.clone();
+            match self.read_some(folder, &mut left, &mut keys) {
+                Err(error) if error.kind() != ErrorKind::NotFound => {
+                    return Err(failed("sweep", &path, error));
+                }
+                _ => {}
+            }
+        }
+        Ok(Some(keys))
+    }
+
+    fn read_some(
+        &mut self,
+        mut folder: Folder,
+        left: &mut usize,
+        keys: &mut Vec<(Kind, String)>,
+    ) -> io::Result<()> {
+        let mut entries = folder.entries.take().map_or_else(|| fs::read_dir(&folder.path), Ok)?;
+        let found: Vec<DirEntry> = entries.by_ref().take(*left).collect::<Result<_, _>>()?;
+        *left -= found.len();
+        // Asked after the reading, since a game makes its folder before it writes any file.
+        if is_shared_with_another_game(folder.kind, &folder.path, &self.game)? {
+            return Ok(());
+        }
+        for entry in found {
+            let key = format!("{}{}", folder.prefix, entry.file_name().to_string_lossy());
+            match key.rsplit_once('.').filter(|(key, _)| is_own_key(folder.kind, key)) {
+                Some((_, "tmp")) => fs::remove_file(entry.path())?,
+                Some((key, "json"))
+                    if matches!(folder.kind, Kind::Artifact | Kind::PoolArtifact | Kind::Replay) =>
+                {
+                    keys.push((folder.kind, key.into()));
+                }
+                _ if folder.kind == Kind::Artifact
+                    && key.matches('/').count() < 2
+                    && entry.file_type()?.is_dir() =>
+                {
+                    self.folders.push(Folder {
+                        kind: folder.kind,
+                        path: entry.path(),
+                        prefix: key + "/",
+                        entries: None,
+                    });
+                }
+                _ => {}
+            }
+        }
+        if *left == 0 {
+            self.folders.push(Folder { entries: Some(entries), ..folder });
+        }
+        Ok(())
+    }
+}

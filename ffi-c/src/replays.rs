@@ -1,0 +1,58 @@
+//! A match's replay as JSON text, piece by piece.
+
+use p3::host::ReplayReader;
+
+use crate::boundary::{create, free, output, p3_str, required, status};
+use crate::error::{p3_error, p3_status};
+use crate::matches::{p3_match, with};
+
+/// A replay as it stood at one moment. It does not depend on its match, so another thread may read it.
+pub struct p3_replay_reader {
+    reader: ReplayReader,
+    /// What the caller has borrowed.
+    piece: String,
+}
+
+/// Gives a reader of the match's replay so far. This takes a moment however long the match is, while the
+/// "replay" command takes longer the more has happened.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_match_replay_reader(
+    handle: *mut p3_match,
+    out: *mut *mut p3_replay_reader,
+    err: *mut *mut p3_error,
+) -> p3_status {
+    // SAFETY: the header's rules.
+    unsafe {
+        create(out, err, || {
+            let reader = with(handle, |inner| inner.replay_reader())?;
+            Ok(p3_replay_reader { reader, piece: String::new() })
+        })
+    }
+}
+
+/// Gives the next piece of the replay's JSON text, of about 64 KiB, or an empty one at the end. It is valid
+/// until the next call on `reader`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_replay_reader_next(
+    reader: Option<&mut p3_replay_reader>,
+    out: *mut p3_str,
+    err: *mut *mut p3_error,
+) -> p3_status {
+    let next = || {
+        let p3_replay_reader { reader, piece } = required(reader, "reader")?;
+        piece.clear();
+        if let Some(next) = reader.next() {
+            *piece = next?;
+        }
+        Ok(p3_str::from(piece.as_str()))
+    };
+    // SAFETY: the header's rules.
+    unsafe { status(err, || output(out, next)) }
+}
+
+/// Frees a reader.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_replay_reader_free(reader: *mut p3_replay_reader) {
+    // SAFETY: the header's rules.
+    unsafe { free(reader) }
+}
