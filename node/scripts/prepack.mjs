@@ -7,13 +7,16 @@ import { copyStripped, PLATFORMS } from './platforms.mjs';
 if (!existsSync(inPackage('dist/index.mjs'))) await import('./build.mjs');
 copyNotices(inPackage('.'));
 
-// A tarball from a built checkout runs by itself. A release packs one with no addon in it.
+const fields = readPackageJson();
+let optionalDependencies;
 if (existsSync(inPackage('playerthree.node'))) {
+  // A tarball from a built checkout carries its addon, and names no platform package. An unpublished one
+  // would be left out of the user's lock file, and `npm ci` refuses such a lock file.
   const { currentPlatform } = await import('../dist/platform.js');
   copyStripped(inPackage('playerthree.node'), currentPlatform(), inPackage('.'));
+} else {
+  // A release's main package gets its addon from a platform package. The list is added only here,
+  // or `npm ci` would fail in a checkout too.
+  optionalDependencies = Object.fromEntries([...PLATFORMS.values()].map((platform) => [`${fields.name}-${platform}`, fields.version]));
 }
-
-// Not committed, or `npm ci` in a checkout would ask the registry for versions that are not published yet.
-const fields = readPackageJson();
-const binaries = [...PLATFORMS.values()].map((platform) => [`${fields.name}-${platform}`, fields.version]);
-writePackageJson(inPackage('.'), { ...fields, optionalDependencies: Object.fromEntries(binaries) });
+writePackageJson(inPackage('.'), { ...fields, optionalDependencies });

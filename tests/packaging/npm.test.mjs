@@ -2,7 +2,7 @@
 
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
-import { copyFileSync, existsSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { copyFileSync, cpSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { runInNewContext } from 'node:vm';
@@ -21,19 +21,29 @@ function pack(cwd, ...args) {
 }
 
 // Offline and with an empty cache, so that nothing can come from a registry.
-const install = (...tarballs) => newProject(['--offline', '--ignore-scripts', '--cache', newFolder(), ...tarballs]);
+const offline = () => ['--offline', '--ignore-scripts', '--cache', newFolder()];
+const install = (...args) => newProject([...offline(), ...args]);
+const npm = (cwd, ...args) => run(cwd, 'npm', [...args, ...offline(), '--no-audit', '--no-fund']);
 
-/** As a release is: the main package has no addon of its own. */
-function installReleased(...tarballs) {
-  const released = install(tarball, ...tarballs);
-  rmSync(join(released, 'node_modules/playerthree', ADDON));
-  return released;
+/** Packs the main package as a release does, with no addon. It uses a copy, because other tests need the checkout's addon. */
+function packWithoutAddon() {
+  const copy = newFolder();
+  const paths = ['LICENSE', 'core/src/sandbox/js/engine.NOTICE', 'node/package.json', 'node/bin', 'node/dist', 'node/scripts'];
+  for (const path of paths) cpSync(inRepo(path), join(copy, path), { recursive: true });
+  return pack(join(copy, 'node'));
 }
 
 function platformPackage(target, library) {
   const dir = newFolder();
   run(dir, process.execPath, [inRepo('node/scripts/platform-package.mjs'), target, library, dir]);
   return dir;
+}
+
+/** The folders of all the platform packages. Only this platform's holds a real addon. */
+function allPlatformPackages() {
+  const standIn = join(newFolder(), 'library');
+  writeFileSync(standIn, 'stands in for an addon');
+  return [...PLATFORMS].map(([target, name]) => platformPackage(target, name === platform ? inRepo('node/playerthree.node') : standIn));
 }
 
 function bundleServer(project, format, dir) {
@@ -45,6 +55,8 @@ function bundleServer(project, format, dir) {
 
 const committed = readFileSync(inRepo('node/package.json'), 'utf8');
 const tarball = pack(inRepo('.'), '-w', 'node');
+const releaseTarball = packWithoutAddon();
+const platformFolders = allPlatformPackages();
 const project = install(tarball);
 const installed = join(project, 'node_modules/playerthree');
 const { version, exports } = JSON.parse(committed);
@@ -58,6 +70,12 @@ test('packing leaves the checkout as it was', () => {
 test('the tarball has its notices, its command and a stripped addon', () => {
   for (const file of ['LICENSE', 'engine.NOTICE', 'README.md', '../.bin/playerthree']) assert.ok(existsSync(join(installed, file)), file);
   assert.ok(statSync(join(installed, ADDON)).size < statSync(inRepo('node/playerthree.node')).size);
+});
+
+test('a project that installed the tarball passes npm ci, and plays', () => {
+  const reinstalled = install(tarball);
+  npm(reinstalled, 'ci');
+  assertPlays(writeServer(reinstalled, 'esm'));
 });
 
 test('the command runs from npx', () => {
@@ -127,24 +145,28 @@ test("a browser bundle builds the server's manifest and applies deltas, with no 
   assert.deepEqual(reported, [readJson(inRepo('examples/c/manifest.json')), { t: 'bool' }, { x: 2, y: 1 }]);
 });
 
-test("the main package plays with its platform's package", () => {
-  const [target] = [...PLATFORMS].find(([, name]) => name === platform);
-  const released = installReleased(pack(platformPackage(target, inRepo('node/playerthree.node'))));
+test("a project that installed a release's tarballs passes npm ci, and plays", () => {
+  const released = install('--save-optional', ...platformFolders.map((folder) => pack(folder)));
+  npm(released, 'install', releaseTarball);
+  npm(released, 'ci');
   assertPlays(writeServer(released, 'cjs'));
   assertPlays(bundleServer(released, 'esm', join(released, 'out')));
+
+  // The same lock file serves a teammate on another platform.
+  npm(released, 'ci', '--os=win32', '--cpu=x64');
+  assert.deepEqual(readdirSync(join(released, 'node_modules')).filter((name) => name.startsWith('playerthree-')), ['playerthree-win32-x64-msvc']);
 });
 
-test('each optional dependency is the exact version of a package for one platform', () => {
-  const library = join(newFolder(), 'library');
-  writeFileSync(library, 'stands in for an addon');
-  const packages = [...PLATFORMS.keys()].map((target) => readJson(platformPackage(target, library), 'package.json'));
-  assert.deepEqual(readJson(installed, 'package.json').optionalDependencies, Object.fromEntries(packages.map(({ name }) => [name, version])));
+test("each optional dependency of a release's main package is the exact version of a package for one platform", () => {
+  const packages = platformFolders.map((folder) => readJson(folder, 'package.json'));
+  const { optionalDependencies } = readJson(install(releaseTarball), 'node_modules/playerthree/package.json');
+  assert.deepEqual(optionalDependencies, Object.fromEntries(packages.map(({ name }) => [name, version])));
   const systems = [...['linux glibc', 'linux musl', 'darwin'].flatMap((system) => [`${system} x64`, `${system} arm64`]), 'win32 x64'];
   assert.deepEqual(packages.map(({ os, libc = [], cpu }) => [...os, ...libc, ...cpu].join(' ')), systems);
 });
 
 test('a missing or damaged addon is an error that names the platform', () => {
-  const broken = installReleased();
+  const broken = install(releaseTarball);
   const failure = () => spawnSync(process.execPath, ['-e', "require('playerthree')"], { cwd: broken, encoding: 'utf8' }).stderr;
   assert.match(failure(), new RegExp(`no native addon for ${platform}\\. .* playerthree-${platform}`));
   writeFileSync(join(broken, 'node_modules/playerthree', ADDON), 'damaged');
@@ -154,4 +176,8 @@ test('a missing or damaged addon is an error that names the platform', () => {
 test('the root package.json, which a git URL installs, describes the same package', () => {
   const describe = ({ name, version, license, engines, bin, main, types, exports }) => JSON.stringify({ name, version, license, engines, bin, main, types, exports });
   assert.equal(describe(readJson(inRepo('package.json'))).replaceAll('node/', ''), describe(JSON.parse(committed)));
+});
+
+test('a git install, which builds its own addon, names no platform package', () => {
+  assert.equal(readJson(inRepo('package.json')).optionalDependencies, undefined);
 });

@@ -22,4 +22,7 @@ test('npm builds the package from a git URL, and it plays a match', () => {
   const outfile = join(project, 'out/bundle.mjs');
   buildSync({ entryPoints: [join(project, 'server.mjs')], outfile, format: 'esm', bundle: true, platform: 'node' });
   assertPlays(outfile);
+
+  // A dry run checks the lock file without building the addon again.
+  run(project, 'npm', ['ci', '--dry-run', '--no-audit', '--no-fund']);
 });
