@@ -167,6 +167,8 @@ bench: bench-policies $(addprefix $(C_OUT)/,bench_host bench_limits bench_mcp dr
 	node tests/bench/limits.mjs "$(ARGS)"
 	node tests/bench/host.mjs "$(ARGS)"
 	node tests/bench/library.mjs "$(ARGS)"
+	node tests/bench/history.mjs "$(ARGS)"
+	node tests/bench/sharing.mjs "$(ARGS)"
 	node tests/bench/mcp.mjs "$(ARGS)"
 
 # `make soak ARGS=C` or `ARGS=Node` runs one of the two.

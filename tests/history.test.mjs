@@ -4,13 +4,15 @@ import assert from 'node:assert/strict';
 import { cpSync, existsSync, mkdirSync, readdirSync, rmSync,  writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { after, describe, test } from 'node:test';
+import { setTimeout } from 'node:timers/promises';
 import { replayMatch } from 'playerthree/host';
 import { arenaDefinition, arenaHost } from './support/arena.mjs';
 import { writeOldHistory } from './support/old-history.mjs';
 import { PLAYERS } from './support/players.mjs';
 import { startPostgres } from './support/postgres.mjs';
 import { inRepo } from './support/programs.mjs';
-import { BINDINGS, eventually, tempDir, wasmMover } from './support/servers.mjs';
+import { random } from './support/random.mjs';
+import { BINDINGS, eventually, serverInC, tempDir, wasmMover } from './support/servers.mjs';
 
 const postgres = await startPostgres();
 after(postgres.stop);
@@ -201,6 +203,28 @@ test('hosts that share a database list each of their matches once', async (conte
   }
   const ids = (await Promise.all(hosts.map(playMany))).flat().toSorted();
   for (const host of hosts) assert.deepEqual([(await paged(host)).toSorted(), (await paged(host, { owner: ANN })).toSorted()], [ids, ids]);
+});
+
+test('kills while matches are saved and trimmed leave every match listed, and no other file', { timeout: 120_000 }, async (context) => {
+  const [dataDir, { below }] = [tempDir(), random(11)];
+  const dir = join(dataDir, 'history/arena');
+  for (let kills = 0; kills < 60; kills++) {
+    const server = await serverInC(context).open({ dataDir, history: { maxMatches: 5 } });
+    const killed = setTimeout(5 + below(30)).then(() => server.process.kill('SIGKILL'));
+    await assert.rejects(async () => {
+      for (let count = 0; count < 60; count++) {
+        await play(server, { assignments: [{ team: 'red', role: 'captain', owner: ANN, kind: 'human' }] });
+        await server.runBlocking('flush');
+      }
+      await killed.then(server.poll);
+    }, /ended without an answer/);
+    await killed;
+  }
+  const server = await serverInC(context).open({ dataDir });
+  const [ids, own] = [await paged(server), await paged(server, { owner: ANN })];
+  const expected = ids.flatMap((id) => [`${id}.json`, `records/${id}.json`]).toSorted();
+  assert.deepEqual([own, filesIn(dir).filter((name) => !/^index.*json$/.test(name)), await traces(server)], [ids, expected, []]);
+  assert.ok(ids.length > 0);
 });
 
 for (const [binding, start] of Object.entries(PLAYERS)) {

@@ -168,6 +168,7 @@ static void play_match(p3_host *host, const options *given, const p3_doc *settin
     p3_match *match;
     p3_match_desc desc = {
         .struct_size = sizeof desc,
+        /* A demo wants the same match again. Between strangers, leave the seed out: it fixes their random numbers. */
         .has_seed = true,
         .seed = given->seed,
         .seatings = seatings,

@@ -36,10 +36,12 @@ static void on_event(void *user, p3_value event) {
 static p3_status open_host(p3_value request, const p3_doc *storage) {
     p3_manifest *manifest = NULL;
     OK(p3_manifest_parse_adding_signals(p3_value_string(p3_value_get(request, "manifest")), &manifest, &error));
+    p3_game game = arena_game;
+    game.independent = p3_value_bool(p3_value_get(request, "independent"));
     p3_host_desc desc = {
         .struct_size = sizeof desc,
         .manifest = manifest,
-        .game = &arena_game,
+        .game = &game,
         .storage = storage,
         .store = p3_value_bool(p3_value_get(request, "ownStore")) ? &list_store : NULL,
         .listeners = {NULL, on_reply, on_event},

@@ -78,7 +78,7 @@ function withShorthands(server) {
   return server;
 }
 
-/** Its `open` takes the storage options, with `ownStore` for a store of callbacks and `edit` for the manifest. */
+/** Its `open` takes the storage options, with `ownStore` for a store of callbacks, `edit` for the manifest and `independent` for the game. */
 export function serverInC(context) {
   const c = startC('server');
   const [heard, replies] = [[], new Map()];
@@ -107,9 +107,9 @@ export function serverInC(context) {
   const server = withShorthands({
     heard,
     process: c.process,
-    async open({ ownStore, edit, ...args } = {}) {
+    async open({ ownStore, edit, independent, ...args } = {}) {
       const manifest = withPool(JSON.parse(readFileSync(inRepo('tests/cases/arena.json'), 'utf8')), edit);
-      await ask({ do: 'open', manifest: JSON.stringify(manifest), ownStore, args });
+      await ask({ do: 'open', manifest: JSON.stringify(manifest), ownStore, independent, args });
       replies.clear();
       [matchCount, isOpen] = [0, true];
       return server;
@@ -119,6 +119,8 @@ export function serverInC(context) {
       isOpen = false;
     },
     run: (name, args) => ask({ do: 'command', name, args }),
+    /** Starts a command, and does not poll for its result. */
+    post: (name, args) => send({ do: 'command', name, args }),
     runBlocking: (name, args) => ask({ do: 'run', name, args }),
     reset: (url) => ask({ do: 'reset', name: url }),
     poll: () => ask({ do: 'poll' }),
@@ -177,7 +179,7 @@ export function serverInNode(context) {
 
   const server = withShorthands({
     heard,
-    async open({ ownStore, edit, ...options } = {}) {
+    async open({ ownStore, edit, independent: _onlyInC, ...options } = {}) {
       const definition = arenaDefinition();
       withPool(definition.manifest, edit);
       const host = createPlayerThreeHost({ definition, ...options, ...(ownStore && { store }) });
@@ -190,6 +192,7 @@ export function serverInNode(context) {
     },
     close: async () => server.host?.dispose(),
     run: async (name, args) => (await run(name, args)) ?? null,
+    post: async (name, args) => void run(name, args).catch(() => {}),
     poll: () => setTimeout(2),
     listen: async () => listenMcp(server.host).url,
     setTime: async (now) => server.host.setTime(now),

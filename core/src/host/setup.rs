@@ -1,6 +1,6 @@
 //! A host, and how it creates a match.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
@@ -312,14 +312,19 @@ impl Host {
     ) -> Result<Vec<SeatState>, Error> {
         let manifest = &self.0.manifest;
         let (roles, levels) = (manifest.roles.len(), manifest.opponents.len());
-        let assigned: Vec<Seat> = config.assignments.iter().map(|assignment| assignment.seat).collect();
+        let assigned: BTreeMap<Seat, usize> = config
+            .assignments
+            .iter()
+            .enumerate()
+            .map(|(index, assignment)| (assignment.seat, index))
+            .collect();
         let mut named = config
             .controllers
             .iter()
             .map(|given| &given.0)
             .chain(config.bot_seats.iter().map(|bot| &bot.seat))
-            .chain(&assigned);
-        if named.any(|seat| !teams.contains(&seat.team) || seat.role >= roles) {
+            .chain(assigned.keys());
+        if named.any(|seat| teams.binary_search(&seat.team).is_err() || seat.role >= roles) {
             return Err(invalid(
                 "a controller, bot or assignment is given for a seat that is not in the match",
             ));
@@ -327,7 +332,7 @@ impl Host {
             || config.bot_seats.iter().any(|bot| bot.level >= levels)
         {
             return Err(invalid("a bot level needs a team of the match and one of the manifest's opponents"));
-        } else if assigned.iter().enumerate().any(|(index, seat)| assigned[..index].contains(seat)) {
+        } else if assigned.len() < config.assignments.len() {
             return Err(invalid("a seat is assigned twice"));
         }
         let commanders = self.0.vet("", &config.assignments)?;
@@ -337,7 +342,7 @@ impl Host {
         }
 
         let state = |seat: Seat| {
-            let index = config.assignments.iter().position(|given| given.seat == seat);
+            let index = assigned.get(&seat).copied();
             let assignment = index.map(|index| config.assignments[index].clone());
             let commander = index.and_then(|index| commanders[index].clone());
             let controller = config.controllers.iter().rfind(|given| given.0 == seat).map(|given| given.1);

@@ -1,6 +1,6 @@
 //! The teams of a match, and who is allied with whom.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::args::Arg;
 use super::{Error, ErrorCode, Setup};
@@ -40,7 +40,8 @@ pub(super) fn read_alliances(manifest: &Manifest, given: &Arg<'_>) -> Result<All
 pub(super) fn chosen_teams(manifest: &Manifest, chosen: Option<&[usize]>) -> Result<Vec<usize>, Error> {
     let all = 0..manifest.teams.len();
     let Some(chosen) = chosen else { return Ok(all.collect()) };
-    let teams: Vec<usize> = all.filter(|team| chosen.contains(team)).collect();
+    let wanted: HashSet<&usize> = chosen.iter().collect();
+    let teams: Vec<usize> = all.filter(|team| wanted.contains(team)).collect();
     if teams.is_empty() || teams.len() != chosen.len() {
         return Err(
             ErrorCode::Invalid.because("teams must be one or more of the manifest's teams, each once")

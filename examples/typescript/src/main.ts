@@ -98,6 +98,7 @@ async function main(): Promise<void> {
 
   async function playMatch(seed: number, assignments: Assignment<Manifest>[]): Promise<void> {
     const controllers = { red: seating('red'), blue: seating('blue') };
+    // A demo wants the same match again. Between strangers, leave the seed out: it fixes their random numbers.
     using match = host.createMatch({ seed, controllers, assignments, botLevel: { red: level('red'), blue: level('blue') }, realtime: false });
     const [game, live] = [newest, !values.fast && process.stdout.isTTY === true];
     for (const team of TEAMS.slice(assignments.length)) if (!isBot(team)) await deploy(match, team, players[team]);
