@@ -27,6 +27,8 @@ pub(super) fn choose(uses_signals: bool) -> Result<(), String> {
 pub(crate) fn settle() -> bool {
     let mut choice = CHOICE.lock();
     choice.is_settled = true;
-    note_game_handlers();
+    if choice.uses_signals {
+        note_game_handlers();
+    }
     choice.uses_signals
 }

@@ -6,6 +6,8 @@
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "probe.h"
@@ -77,6 +79,20 @@ static void *run_traps_blocked(void *unused) {
     return unused;
 }
 
+/* The library reads the clock while a policy runs, which lets a test put a fault into host code there. */
+static _Thread_local int readings_until_fault;
+
+int clock_gettime(clockid_t clock, struct timespec *time) {
+    if (readings_until_fault > 0 && --readings_until_fault == 0) *forbidden = 1;
+    return (int)syscall(SYS_clock_gettime, clock, time);
+}
+
+static void fault_during_call(void) {
+    p3_policy *policy = load(P3_WASM);
+    readings_until_fault = 10;
+    expect_failure(policy, SPIN, P3_TIMEOUT);
+}
+
 static void take(const char *step) {
     if (is(step, "traps")) {
         run_traps();
@@ -95,6 +111,8 @@ static void take(const char *step) {
         for (size_t i = 0; i < COUNT(SIGNALS); i++) signal(SIGNALS[i], signal(SIGNALS[i], SIG_IGN));
     } else if (is(step, "fault")) {
         *forbidden = 1;
+    } else if (is(step, "fault-in-call")) {
+        fault_during_call();
     } else if (is(step, "raise-segv") || is(step, "raise-ill") || is(step, "raise-fpe")) {
         raise(is(step, "raise-segv") ? SIGSEGV : is(step, "raise-ill") ? SIGILL : SIGFPE);
     } else {

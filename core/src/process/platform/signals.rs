@@ -3,6 +3,9 @@
 //! Wasmtime installs its handlers once. We keep a relay in front, which gives a policy's faults to
 //! wasmtime and all others to the handler that it displaced, as the kernel would have. Each relay is a
 //! function of its own, so a handler that chains to the one before it never comes back to itself.
+//!
+//! The first relay is installed before wasmtime's handler. So wasmtime hands a fault that is not a
+//! policy's back to a relay, and it can go on to the game's newest handler.
 
 use std::cell::Cell;
 use std::ffi::{c_int, c_void};
@@ -10,7 +13,7 @@ use std::mem::{transmute, zeroed};
 use std::ptr::{null, null_mut};
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicI32, AtomicUsize};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, Once, OnceLock, PoisonError};
 
 use libc::{sigaction, siginfo_t, sigset_t};
 
@@ -51,18 +54,27 @@ struct Level {
 }
 
 static CHAINS: [Chain; SIGNALS.len()] = [const { Chain::new() }; _];
-/// What wasmtime displaced. It would ignore their flags, and swallow a `raise` that should be fatal.
-static EARLIER: OnceLock<[sigaction; SIGNALS.len()]> = OnceLock::new();
 /// Wasmtime has one handler for all of the signals.
 static WASMTIME: OnceLock<sigaction> = OnceLock::new();
 
 thread_local! {
     static RUNS_POLICY: Cell<bool> = const { Cell::new(false) };
+    /// The fault that wasmtime is looking at. It is cleared if wasmtime hands it back.
+    static OFFERED: Cell<*mut siginfo_t> = const { Cell::new(null_mut()) };
 }
 
-/// Call it right before making an engine.
+/// Call it right before making an engine that uses signals.
 pub(crate) fn note_game_handlers() {
-    EARLIER.get_or_init(|| std::array::from_fn(|index| action_of(SIGNALS[index])));
+    static NOTED: Once = Once::new();
+    NOTED.call_once(|| {
+        for (chain, signal) in CHAINS.iter().zip(SIGNALS) {
+            let mut action = action_of(*signal);
+            action.sa_sigaction = chain.relay_to(&action);
+            action.sa_flags = libc::SA_SIGINFO | libc::SA_NODEFER | libc::SA_ONSTACK;
+            // SAFETY: a relay takes the three arguments that SA_SIGINFO asks for, and our code is pinned.
+            unsafe { sigaction(*signal, &action, null_mut()) };
+        }
+    });
 }
 
 /// Call it right after making an engine that uses signals.
@@ -85,10 +97,12 @@ fn take_front(index: usize, wasmtime: &sigaction) {
     static CHANGING: Mutex<()> = Mutex::new(());
     let _changing = CHANGING.lock().unwrap_or_else(PoisonError::into_inner);
     let (chain, front) = (&CHAINS[index], action_of(SIGNALS[index]));
-    let handler = match EARLIER.get() {
-        _ if chain.is_relay(&front) => front.sa_sigaction,
-        Some(earlier) if front.sa_sigaction == wasmtime.sa_sigaction => chain.relay_to(&earlier[index]),
-        _ => chain.relay_to(&front),
+    let handler = if chain.is_relay(&front) {
+        front.sa_sigaction
+    } else if front.sa_sigaction == wasmtime.sa_sigaction {
+        RELAYS[chain.front.load(SeqCst)] as usize
+    } else {
+        chain.relay_to(&front)
     };
     // SAFETY: the handler takes the three arguments that wasmtime's flags ask for, and our code is pinned.
     unsafe { sigaction(SIGNALS[index], &sigaction { sa_sigaction: handler, ..*wasmtime }, null_mut()) };
@@ -195,15 +209,30 @@ impl Chain {
     }
 }
 
+/// Whether wasmtime took the fault for a policy's trap. A fault in host code during a call is not one.
+fn wasmtime_takes(signal: c_int, info: *mut siginfo_t, context: *mut c_void) -> bool {
+    let Some(wasmtime) = WASMTIME.get().filter(|_| RUNS_POLICY.get()) else { return false };
+    OFFERED.set(info);
+    // SAFETY: wasmtime installs its handler with SA_SIGINFO, so it takes these arguments.
+    let handler = unsafe { transmute::<usize, Handler>(wasmtime.sa_sigaction) };
+    handler(signal, info, context);
+    !OFFERED.replace(null_mut()).is_null()
+}
+
 extern "C" fn relay<const INDEX: usize>(signal: c_int, info: *mut siginfo_t, context: *mut c_void) {
+    let is_handed_back = !info.is_null() && OFFERED.get() == info;
+    if is_handed_back {
+        OFFERED.set(null_mut());
+        return;
+    }
     let Some(chain) = SIGNALS.iter().position(|known| *known == signal) else { return };
     // SAFETY: the kernel gave `info`, and each handler is called in the form that its flags name.
     unsafe {
         let was_sent = !info.is_null() && (*info).si_code <= 0;
-        let (handler, flags) = match WASMTIME.get() {
-            Some(wasmtime) if RUNS_POLICY.get() && !was_sent => (wasmtime.sa_sigaction, wasmtime.sa_flags),
-            _ => CHAINS[chain].behind(INDEX),
-        };
+        if !was_sent && !info.is_null() && wasmtime_takes(signal, info, context) {
+            return;
+        }
+        let (handler, flags) = CHAINS[chain].behind(INDEX);
         if handler == libc::SIG_IGN && was_sent {
             return;
         } else if handler == libc::SIG_DFL || handler == libc::SIG_IGN {
