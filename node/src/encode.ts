@@ -73,11 +73,14 @@ class Encoder {
   private valueCount = 0;
   private keyCount = 0;
   private strict: Reach | undefined;
+  /** Whether it fails where `JSON.stringify` would leave a value out or put another in its place. */
+  private lossless = false;
 
-  encode(value: unknown, strict: Reach | undefined): Encoded {
+  encode(value: unknown, strict: Reach | undefined, lossless: boolean): Encoded {
     this.valueCount++;
     this.at = this.keyCount = 0;
     this.strict = strict;
+    this.lossless = lossless;
     try {
       const prepared = this.prepare(value, '');
       if (prepared !== undefined || strict !== undefined) this.write(prepared, this.root, 0);
@@ -98,24 +101,34 @@ class Encoder {
     if (this.strict !== undefined) return isPlain(value) ? value : null;
     const { toJSON } = value as { toJSON?: unknown };
     const data: unknown = typeof toJSON === 'function' ? toJSON.call(value, String(key)) : value;
-    return typeof data === 'function' || typeof data === 'symbol' ? undefined : data;
+    return typeof data === 'function' || typeof data === 'symbol' ? this.lose(`a ${typeof data}`) : data;
+  }
+
+  /** Marks a place at which JSON does not keep what the game gave. */
+  private lose(what: string): undefined {
+    if (this.lossless) throw new TypeError(`JSON cannot hold ${what}`);
+    return undefined;
   }
 
   private write(value: unknown, outer: Key, depth: number): void {
     if (typeof value === 'number') this.number(value);
     else if (typeof value === 'string') this.string(value);
     else if (typeof value === 'boolean') this.operation(value ? TRUE : FALSE);
-    else if (value === null || value === undefined) this.operation(NULL);
+    else if (value === null) this.operation(NULL);
     else if (typeof value === 'object') this.container(value, outer, depth);
-    else throw new TypeError(`JSON cannot hold a ${typeof value}`);
+    else if (value === undefined) {
+      this.lose('undefined');
+      this.operation(NULL);
+    } else throw new TypeError(`JSON cannot hold a ${typeof value}`);
   }
 
   private container(value: object, outer: Key, depth: number): void {
     if (depth === this.strict?.depth) return this.write(null, outer, depth);
     if (depth === MAX_DEPTH) throw new Stop(TOO_DEEP);
     const isArray = Array.isArray(value);
-    if (!isArray && value.constructor !== Object && types.isBoxedPrimitive(value) && !types.isSymbolObject(value)) {
-      return this.write(value.valueOf(), outer, depth);
+    if (!isArray && value.constructor !== Object) {
+      if (types.isBoxedPrimitive(value) && !types.isSymbolObject(value)) return this.write(value.valueOf(), outer, depth);
+      if (this.lossless && (types.isMap(value) || types.isSet(value))) this.lose('a Map or a Set');
     }
     if (isArray) this.items(value, outer, depth + 1);
     else this.members(value as Record<string, unknown>, outer, depth + 1);
@@ -162,7 +175,10 @@ class Encoder {
     for (const name in object) {
       if (!hasOwnProperty.call(object, name)) continue;
       const value = this.prepare(object[name], name);
-      if (value === undefined) continue;
+      if (value === undefined) {
+        this.lose('undefined');
+        continue;
+      }
       let key = previous === undefined ? outer.inner : previous.next;
       if (key.name !== name) {
         key = this.keyNamed(name);
@@ -203,6 +219,7 @@ class Encoder {
       this.view.setInt32(at + 1, value, true);
       this.at = at + 5;
     } else {
+      if (this.lossless && !Number.isFinite(value)) this.lose('a number that is not finite');
       this.bytes[at] = FLOAT;
       this.view.setFloat64(at + 1, value, true);
       this.at = at + 9;
@@ -276,10 +293,10 @@ export function describe(thrown: unknown): string {
 // A getter or `toJSON` may encode another value while this one is under way.
 let idle: Encoder | undefined;
 
-function run(value: unknown, strict?: Reach): Encoded {
+function run(value: unknown, strict?: Reach, lossless = false): Encoded {
   const encoder = idle ?? new Encoder();
   idle = undefined;
-  const encoded = encoder.encode(value, strict);
+  const encoded = encoder.encode(value, strict, lossless);
   idle = encoder;
   return encoded;
 }
@@ -301,6 +318,11 @@ export function encodeOwn(value: unknown): Encoded {
 
 export function encodeOptional(value: unknown): Encoded | undefined {
   return value === undefined ? undefined : encodeOwn(value);
+}
+
+/** As `encodeOptional`, but what JSON would lose, such as `NaN` or a function, is a failure. */
+export function encodeLossless(value: unknown): Encoded | undefined {
+  return value === undefined ? undefined : run(value, undefined, true).slice();
 }
 
 /** A snapshot crosses as it is. */

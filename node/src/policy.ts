@@ -1,7 +1,7 @@
 // `playerthree/policy`: the sandbox on its own, with no manifest or match.
 
 import { types } from 'node:util';
-import { encode, encodeOptional, encodeOwn, snapshotBytes } from './encode.js';
+import { encode, encodeLossless, encodeOwn, snapshotBytes } from './encode.js';
 import { PlayerThreeError, rethrow, translated } from './errors.js';
 import type { DetailRequest, PolicyLimits, PolicyRuntime } from './manifest-types.js';
 import { native, type NativeInstance } from './native.js';
@@ -59,8 +59,8 @@ export interface PolicyInstance extends Disposable {
   /** Everything that the policy holds, after any calls that are queued. It throws `invalid` once dead. */
   snapshot(): Uint8Array;
   /**
-   * Goes back to a snapshot, after any calls that are queued, which revives a dead instance. One that is
-   * damaged, or from another artifact or `engineId`, throws `invalid` and changes nothing.
+   * Goes back to a snapshot, after any calls that are queued, which revives a dead instance. Those of earlier
+   * releases work too. One that is damaged, or from another artifact, throws `invalid` and changes nothing.
    */
   restore(snapshot: Uint8Array): void;
   /** Frees the instance. Calls that have not started fail with `threw`. */
@@ -70,7 +70,10 @@ export interface PolicyInstance extends Disposable {
 export interface LoadOptions {
   /** Seeds `Math.random`: a whole number from 0. The default is 0. */
   seed?: number;
-  /** What `init` receives, at most 128 KiB as JSON. The default is `null`. */
+  /**
+   * What `init` receives, at most 128 KiB as JSON. The default is `null`. It is `bad_output` if it holds
+   * `undefined`, `NaN`, an infinity, a function, a symbol, a `Map` or a `Set`.
+   */
   matchData?: unknown;
   /** Counted work for one call, 1 to 10^10, in place of `msPerCall`. Loading gets ten times as much. */
   fuel?: number;
@@ -136,20 +139,23 @@ export async function loadPolicy(
     throw new PlayerThreeError('invalid', undefined, 'code must be a string or bytes');
   }
   const loaded = await translated(() =>
-    native.loadPolicy(String(runtime), source, encodeOwn(limits), encodeOwn(seed), encodeOwn(fuel ?? null), encodeOptional(matchData)),
+    native.loadPolicy(String(runtime), source, encodeOwn(limits), encodeOwn(seed), encodeOwn(fuel ?? null), encodeLossless(matchData)),
   );
   if (typeof loaded === 'string') return { ok: false, error: JSON.parse(loaded) as PolicyError };
   return { ok: true, instance: new Instance(runtime, loaded) };
 }
 
-/** Names all that decides a policy's results and its fuel. Peers with equal ids stay in step, and share snapshots. */
+/** Names all that decides a policy's results and its fuel. Peers with equal ids stay in step. */
 export const engineId: string = native.engineId();
 
 /** Settings for the whole process. */
 export interface Settings {
   /** Threads for policy calls, 1 to 256; loads and practice each get half as many. The default is one per core. */
   workers?: number;
-  /** The most memory that all policies together may come to use. A load that does not fit is `host_error`. */
+  /**
+   * The most memory that all policies together may come to use. A load that does not fit is `host_error`.
+   * Without it, what they really use is capped at half of the machine's or the container's memory.
+   */
   memoryCapBytes?: number;
   /**
    * With `false`, each memory access is checked in code instead. That is slower, and turns off wasmtime's

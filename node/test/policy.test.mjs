@@ -46,6 +46,25 @@ test('an observation that JSON cannot hold is a result, and harms nothing', asyn
   assert.equal((await loadPolicy('js', ECHO, ROOMY, { matchData: 'é'.repeat(65_536) })).error.code, 'too_large');
 });
 
+test('match data must be JSON, while an observation is read as JSON.stringify reads it', async () => {
+  const KEEPS = 'let data; const init = (given) => { data = given; }, think = (obs) => [data, obs];';
+  const { instance } = await loadPolicy('js', KEEPS, ROOMY, { matchData: { at: new Date(0), none: null, x: 0.5 } });
+  const kept = { at: '1970-01-01T00:00:00.000Z', none: null, x: 0.5 };
+  const toNothing = { toJSON: () => undefined };
+  for (const lost of [NaN, Infinity, -Infinity, Object(NaN), undefined, () => 1, Symbol('secret'), new Map([[1, 2]]), new Set([1]), toNothing]) {
+    for (const value of [{ secret: lost }, [1, lost], { a: [{ secret: lost }] }]) {
+      const { error } = await loadPolicy('js', KEEPS, ROOMY, { matchData: value });
+      assert.equal(error?.code, 'bad_output');
+      assert.match(error.message, /^the match data: .*JSON cannot hold/);
+      assert.doesNotMatch(error.message, /secret/);
+      assert.deepEqual(instance.callSync(value).value.intents, [kept, JSON.parse(JSON.stringify(value))]);
+    }
+  }
+  for (const matchData of [NaN, () => 1, Array(2)]) {
+    assert.equal((await loadPolicy('js', KEEPS, ROOMY, { matchData })).error?.code, 'bad_output');
+  }
+});
+
 test('a disposed instance answers threw', async () => {
   const instance = await load(ECHO);
   instance[Symbol.dispose]();
