@@ -1,9 +1,12 @@
 // Saving a policy and putting it back.
 
 import assert from 'node:assert/strict';
+import { readdirSync, readFileSync } from 'node:fs';
 import { describe, test } from 'node:test';
-import { configure, loadPolicy } from 'playerthree/policy';
+import { brotliDecompressSync } from 'node:zlib';
+import { configure, engineId, loadPolicy } from 'playerthree/policy';
 import { ROOMY } from './support/limits.mjs';
+import { inRepo } from './support/programs.mjs';
 import { js, loaded, play, wasm } from './support/sandbox.mjs';
 
 const when = (input, code) => `(if (i32.eq (local.get $input) (i32.const ${input})) (then ${code}))`;
@@ -55,6 +58,11 @@ const POLICIES = {
     `${when(2, '(i32.store8 (i32.const 8192) (i32.const 0))')} (drop (memory.grow (i32.const 1)))
      (i32.store $second (i32.mul (memory.grow $second (i32.const 1)) (i32.const 65536)) (local.get $input))
      (i32.load $second (i32.const 65536)) (i32.mul (memory.size) (i32.const 1000)) i32.add (i32.load8_u (i32.const 8192)) i32.add`,
+  ),
+  'constructors, which do not run again': wasm(
+    `(global $sum (mut i32) (i32.const 0)) (data $once "a")
+     (func (export "_initialize") (memory.init $once (i32.const 99) (i32.const 0) (i32.const 1)) (data.drop $once))`,
+    `(global.set $sum ${bump('(global.get $sum)')}) (i32.add (global.get $sum) (i32.load8_u (i32.const 99)))`,
   ),
   'a start function and init, which do not run again': wasm(
     `(global $runs (mut i32) (i32.const 0)) (data $once "a") (start $start) (export "playerthree:start" (func $start))
@@ -127,6 +135,26 @@ for (const name of ['C', 'Node call']) {
     });
   });
 }
+
+for (const release of readdirSync(inRepo('tests/cases/snapshots'))) {
+  const read = (file) => readFileSync(inRepo(`tests/cases/snapshots/${release}/${file}`));
+  const { limits, source, observations, samples } = JSON.parse(read('samples.json'));
+  for (const { file, runtime, fuel, results } of samples) {
+    for (const name of ['C', 'Node call']) {
+      test(`${name} goes on from the snapshot ${file} of release ${release}`, async (context) => {
+        const code = runtime === 'js' ? source : read('policy.wasm');
+        const route = await loaded(context, name, { runtime, code, limits, fuel, seed: 99 });
+        await route.restore(brotliDecompressSync(read(file)));
+        assert.equal(JSON.stringify(await play(route, observations)), JSON.stringify(results));
+      });
+    }
+  }
+}
+
+test('the engine id is not that of 0.1.0, which ran no constructors', () => {
+  const old = JSON.parse(readFileSync(inRepo('tests/cases/snapshots/0.1.0/samples.json')));
+  assert.notEqual(engineId, old.engineId);
+});
 
 test('its size does not follow the memory limit, and a restore needs no more of the cap', async (context) => {
   const { instance } = await loadPolicy('js', REMEMBERS.code, { ...ROOMY, memoryBytes: 1 << 30 });

@@ -15,6 +15,9 @@ use crate::process::traps;
 /// Small enough that runaway recursion traps well inside the shortest budget.
 const WASM_STACK_BYTES: usize = 512 << 10;
 
+/// Raise it when the host runs the same policy to another result, as when it starts or seeds one differently.
+const HOST_REVISION: u8 = 2;
+
 /// By runtime, then by whether it counts fuel.
 static ENGINES: [[Lazy<Engine>; 2]; 2] = [const { [const { Lazy::new() }; 2] }; 2];
 
@@ -39,12 +42,12 @@ impl<T> Lazy<T> {
     }
 }
 
-/// Names all that decides a policy's results and its fuel: this version, its JS engine and the price of
-/// each instruction. Peers with equal ids stay in step, and can restore each other's snapshots.
+/// Names all that decides a policy's results and its fuel: this version, its JS engine, how it starts
+/// policies and the price of each instruction. Peers with equal ids stay in step.
 pub fn engine_id() -> &'static str {
     static ID: LazyLock<String> = LazyLock::new(|| {
         let digest = Sha256::new_with_prefix(js::ENGINE)
-            .chain_update([rewrite::REVISION])
+            .chain_update([rewrite::REVISION, HOST_REVISION])
             .chain_update(format!("{:?}", OperatorCost::new()));
         format!("{}+{:.16x}", env!("CARGO_PKG_VERSION"), digest.finalize())
     });

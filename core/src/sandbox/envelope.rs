@@ -1,11 +1,15 @@
-//! The bytes of a snapshot: a mark, the engine's id, a head, raw data, and a checksum of all that.
+//! The bytes of a snapshot: a mark, the format's name, a head, raw data, and a checksum of all that.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
 
-use super::{PolicyError, engine_id};
+use super::PolicyError;
+
+/// Names what a saved state depends on: the JS engine's memory layout and the rewriter's exports. Save games
+/// hold it, so every later release must open it. It is spelt as the engine id of the release that began it.
+const FORMAT: &str = "0.1.0+65053a8a200a90fb";
 
 /// Why a snapshot could not be made or restored. The instance is then as it was.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -48,7 +52,7 @@ pub(crate) struct Envelope {
 impl Envelope {
     pub fn seal(&self, head: &impl Serialize, data: &[&[u8]]) -> Result<Vec<u8>, SnapshotError> {
         let mut bytes =
-            postcard::to_extend(&(engine_id(), head), self.mark.to_vec()).map_err(PolicyError::host)?;
+            postcard::to_extend(&(FORMAT, head), self.mark.to_vec()).map_err(PolicyError::host)?;
         let rest = data.iter().map(|part| part.len()).sum::<usize>() + size_of::<u64>();
         bytes.try_reserve_exact(rest).map_err(PolicyError::host)?;
         data.iter().for_each(|part| bytes.extend_from_slice(part));
@@ -70,14 +74,38 @@ impl Envelope {
         let body = sealed
             .and_then(|(sealed, _)| sealed.strip_prefix(self.mark))
             .ok_or_else(SnapshotError::damaged)?;
-        let (engine, body): (&str, _) =
+        let (format, body): (&str, _) =
             postcard::take_from_bytes(body).map_err(|_| SnapshotError::damaged())?;
-        if engine != engine_id() {
-            let ours = engine_id();
+        if format != FORMAT {
             return Err(SnapshotError::Refused(format!(
-                "the snapshot is from engine {engine:.40}, and this is {ours}"
+                "the snapshot has the format {format:.40}, and this release reads {FORMAT}"
             )));
         }
         postcard::take_from_bytes(body).map_err(|_| SnapshotError::damaged())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use sha2::{Digest, Sha256};
+
+    use super::*;
+    use crate::sandbox::{js, rewrite};
+
+    /// If this fails, add a format for the new engine or rewriter, and keep a way to restore the old one.
+    #[test]
+    fn the_format_has_the_engine_and_rewriter_that_it_began_with() {
+        let engine = format!("{:x}", Sha256::digest(js::ENGINE));
+        assert_eq!(engine, "90db14d43b53bdaf249cb810653e9166dc1f8c03b5ce9cf5e34e4e3931874bc2");
+        assert_eq!(rewrite::REVISION, 1);
+    }
+
+    #[test]
+    fn an_unknown_format_is_named() {
+        let envelope = Envelope { mark: b"EXAMPLES", holds: "an example" };
+        let mut bytes = postcard::to_extend(&("9.0.0", ()), envelope.mark.to_vec()).unwrap();
+        bytes.extend(XxHash3_64::oneshot(&bytes).to_le_bytes());
+        let reason = format!("the snapshot has the format 9.0.0, and this release reads {FORMAT}");
+        assert_eq!(envelope.open::<()>(&bytes), Err(SnapshotError::Refused(reason)));
     }
 }
