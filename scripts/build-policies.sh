@@ -1,15 +1,19 @@
 #!/usr/bin/env bash
-# Builds the example wasm policies with real toolchains. Usage: build-policies.sh OUTPUT_FOLDER
+# Builds the wasm policies of the examples and tests with real toolchains. Usage: build-policies.sh OUTPUT_FOLDER
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 source "$root/scripts/tools.sh"
 need_wasm_clang
+need_wasi_libc
 need_wasm_rust
 mkdir -p "$1"
 out=$(cd "$1" && pwd)
 
 clang-19 --target=wasm32 -std=c11 -Os -Wall -Wextra -Wpedantic -Werror -ffreestanding -nostdlib \
   -Wl,--no-entry,--strip-all,--max-memory=1048576 -o "$out/sweeper.wasm" "$root/examples/policies/c/policy.c"
+
+clang++-19 --target=wasm32-wasi -mexec-model=reactor -Os -Wall -Wextra -Werror -fno-exceptions -nostdlib++ \
+  -Wl,--strip-all,--max-memory=1048576 -o "$out/constructor.wasm" "$root/tests/cases/constructor.cpp"
 
 cd "$root/examples/policies/rust"
 wasm_cargo clippy --quiet --release --target-dir "$out/rust" -- -D warnings

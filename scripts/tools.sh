@@ -37,6 +37,16 @@ need_wasm_clang() {
   hash clang-19 wasm-ld-19 llvm-ar-19 2>/dev/null || install_system_packages "${WASM_CLANG_PACKAGES[@]}"
 }
 
+# The C library and the compiler's runtime for clang's wasm32-wasi target.
+need_wasi_libc() {
+  [ -e /usr/lib/wasm32-wasi/libc.a ] && [ -e "$(clang-19 --target=wasm32-wasi -print-libgcc-file-name)" ] ||
+    install_system_packages wasi-libc libclang-rt-19-dev-wasm32
+}
+
+need_valgrind() {
+  hash valgrind 2>/dev/null || install_system_packages valgrind
+}
+
 need_postgres() {
   { compgen -G '/usr/lib/postgresql/*/bin/initdb' || type -P initdb; } >/dev/null && hash openssl 2>/dev/null ||
     install_system_packages postgresql openssl

@@ -7,8 +7,9 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { practiceLocal } from 'playerthree/host';
 import { definition } from '../examples/typescript/dist/game.js';
+import { ROOMY } from './support/limits.mjs';
 import { inRepo } from './support/programs.mjs';
-import { loaded, play } from './support/sandbox.mjs';
+import { loaded, play, wasm } from './support/sandbox.mjs';
 import { tempDir } from './support/servers.mjs';
 
 function assemblyScript(...flags) {
@@ -22,6 +23,7 @@ const POLICIES = {
   Rust: () => readFileSync(inRepo('target/policies/raider.wasm')),
   C: () => readFileSync(inRepo('target/policies/sweeper.wasm')),
   AssemblyScript: () => assemblyScript('-O3'),
+  'AssemblyScript with _initialize': () => assemblyScript('-O3', '--exportStart', '_initialize'),
 };
 
 /** Plays Crystal Rush, and notes what the policy was given. */
@@ -67,5 +69,27 @@ for (const [language, compile] of Object.entries(POLICIES)) {
       intents.push(expected.map((result) => result.intents));
     }
     assert.deepEqual(intents[0], intents[1]);
+  });
+}
+
+for (const name of ['C', 'Node call']) {
+  test(`${name}: the constructors of a C++ reactor have run, with fuel and without`, async (context) => {
+    const code = readFileSync(inRepo('target/policies/constructor.wasm'));
+    for (const fuel of [undefined, 10_000_000]) {
+      const [{ intents }] = await play(await loaded(context, name, { runtime: 'wasm', code, fuel }), [{}]);
+      assert.deepEqual(intents, [{ kind: 'move', unit: 'u_1', x: 7, y: 1 }]);
+    }
+  });
+
+  test(`${name}: constructors are paid from the fuel of the load`, async (context) => {
+    const counts = wasm(
+      `(global $n (mut i32) (i32.const 0))
+       (func (export "_initialize")
+         (loop (global.set $n (i32.add (global.get $n) (i32.const 1))) (br_if 0 (i32.lt_u (global.get $n) (i32.const 1000)))))`,
+      '(global.get $n)',
+    );
+    const route = await loaded(context, name, { ...counts, fuel: 2000 });
+    assert.deepEqual((await play(route, [0]))[0].intents, [1000]);
+    assert.equal((await route.load({ ...counts, limits: ROOMY, fuel: 500 })).error.code, 'timeout');
   });
 }

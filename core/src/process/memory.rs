@@ -1,13 +1,19 @@
-//! The cap on the memory of all instances together.
+//! The cap that a game may set on the memory of all instances together. Each counts with its worst case.
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-static CAP: AtomicU64 = AtomicU64::new(u64::MAX);
+const NO_CAP: u64 = u64::MAX;
+
+static CAP: AtomicU64 = AtomicU64::new(NO_CAP);
 static RESERVED: AtomicU64 = AtomicU64::new(0);
 
 pub(super) fn set_cap(bytes: Option<u64>) {
-    CAP.store(bytes.unwrap_or(u64::MAX), Relaxed);
+    CAP.store(bytes.map_or(NO_CAP, |bytes| bytes.min(NO_CAP - 1)), Relaxed);
+}
+
+pub(super) fn has_own_cap() -> bool {
+    CAP.load(Relaxed) != NO_CAP
 }
 
 /// A share of the cap, given back on drop.

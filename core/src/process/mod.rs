@@ -1,13 +1,17 @@
-//! What all policies of one process share: threads, stacks and the memory cap.
+//! What all policies of one process share: threads, stacks, address space and memory.
 
+mod address_space;
 mod memory;
+mod memory_use;
 pub(crate) mod platform;
 mod pool;
 pub(crate) mod stack;
 mod task;
 pub(crate) mod traps;
 
+pub(crate) use address_space::AddressSpace;
 pub(crate) use memory::Reservation;
+pub(crate) use memory_use::MemoryUse;
 pub use pool::Lane;
 pub(crate) use pool::join_workers;
 pub(crate) use task::Work;
@@ -20,7 +24,8 @@ pub struct Settings {
     /// calling thread. The default is one per core.
     pub workers: Option<usize>,
     /// The most memory that all instances together may come to use. An instance counts with its
-    /// worst case from the start, so that one policy can never starve another. The default is no cap.
+    /// worst case from the start, so that one policy can never starve another. Without it, what they
+    /// really use is capped at half of the machine's or the container's memory.
     pub memory_cap: Option<u64>,
     /// Installs no signal handlers, and checks each memory access in code instead. That is slower, and
     /// turns off wasmtime's Spectre mitigations. It cannot change after the first load or warm-up.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use sha2::{Digest, Sha256};
 
 use super::cache::COMPILED;
+use super::footprint::{CodeFootprint, Needs};
 use super::guest::isolated;
 use super::image::Image;
 use super::{PolicyCode, PolicyError, js, wasm};
@@ -19,6 +20,7 @@ pub(super) struct Compiled {
     /// Of the bytes as they were given.
     pub hash: [u8; 32],
     pub program: Program,
+    _footprint: CodeFootprint,
 }
 
 pub(super) enum Program {
@@ -31,6 +33,18 @@ impl Program {
         match self {
             Self::Js(program) => program.engine,
             Self::Wasm(program) => &program.image,
+        }
+    }
+
+    pub fn needs(&self, limits: &PolicyLimits) -> Needs {
+        match self {
+            // The engine never changes its table, so that takes no memory to speak of.
+            Self::Js(_) => Needs {
+                memories: 1,
+                max_memory_bytes: js::ENGINE_BYTES + limits.memory_bytes,
+                max_table_entries: 0,
+            },
+            Self::Wasm(program) => program.needs,
         }
     }
 
@@ -71,11 +85,13 @@ impl Artifact {
             if let Some(known) = COMPILED.find(runtime, hash, limits) {
                 return Ok(known);
             }
+            let mappings = (runtime == Runtime::Wasm).then(CodeFootprint::claim_mappings).transpose()?;
             let program = match runtime {
                 Runtime::Js => Program::Js(js::Program::new(code, limits)?),
                 Runtime::Wasm => Program::Wasm(wasm::Program::compile(code, limits)?),
             };
-            let artifact = Self(Arc::new(Compiled { limits: limits.clone(), hash, program }));
+            let _footprint = CodeFootprint::new(mappings, program.code_bytes())?;
+            let artifact = Self(Arc::new(Compiled { limits: limits.clone(), hash, program, _footprint }));
             COMPILED.keep(&artifact);
             Ok(artifact)
         })?

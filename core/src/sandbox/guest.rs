@@ -2,16 +2,19 @@
 
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
+use std::time::Duration;
 
-use wasmtime::{Caller, Engine, Extern, Memory, ResourceLimiter, Store, UpdateDeadline};
+use wasmtime::{
+    AsContext, Caller, Engine, Extern, Memory, ResourceLimiter, Store, StoreContext, UpdateDeadline,
+};
 
 use super::budget::{Allowance, Budget, Spent};
-use super::ticker::keep_ticking;
+use super::footprint::Footprint;
+use super::ticker::{TICK, keep_ticking};
 use super::{PolicyCode, PolicyError};
 use crate::limits::PolicyLimits;
 use crate::process::platform::{TrapsGoToWasmtime, threads_are_lost};
-use crate::process::{Reservation, stack};
+use crate::process::stack;
 
 const HAS_FUEL: &str = "the limits chose the engine";
 
@@ -36,21 +39,20 @@ pub(super) struct GuestState {
     pub max_log_lines: usize,
     max_log_line_bytes: usize,
     pub max_memory_bytes: u64,
-    /// A restore hands it on to the next store.
-    pub share: Arc<Reservation>,
+    pub footprint: Footprint,
+    /// Empty until the instance is made.
+    pub memories: Vec<Memory>,
 }
 
 pub(super) type GuestStore = Store<GuestState>;
 
-/// A store whose memories may each grow to `max_memory_bytes`, which also counts against the total cap
-/// unless it has a `share` already.
+/// A store whose memories may each grow to `max_memory_bytes`.
 pub(super) fn new_store(
     engine: &Engine,
     limits: &PolicyLimits,
     max_memory_bytes: u64,
-    share: Option<Arc<Reservation>>,
+    footprint: Footprint,
 ) -> Result<GuestStore, PolicyError> {
-    let share = share.map_or_else(|| Reservation::new(max_memory_bytes).map(Arc::new), Ok);
     let state = GuestState {
         budget: Budget::starting_now(Allowance::Unlimited),
         counts_fuel: limits.fuel.is_some(),
@@ -58,15 +60,26 @@ pub(super) fn new_store(
         max_log_lines: 0,
         max_log_line_bytes: limits.max_log_line_bytes as usize,
         max_memory_bytes,
-        share: share.map_err(PolicyError::host)?,
+        footprint,
+        memories: Vec::new(),
     };
     let mut store = Store::try_new(engine, state).map_err(PolicyError::host)?;
     store.limiter(|state| state);
     store.epoch_deadline_callback(|store| {
         store.data().budget.check_while_running()?;
+        count_memory(store.as_context(), TICK)?;
         Ok(UpdateDeadline::Continue(1))
     });
     Ok(store)
+}
+
+/// Code can touch pages without growing its memory, so they are counted at each tick and after each call.
+fn count_memory(store: StoreContext<'_, GuestState>, ran: Duration) -> Result<(), PolicyError> {
+    let GuestState { footprint, memories, .. } = store.data();
+    if memories.is_empty() {
+        return Ok(());
+    }
+    footprint.count(memories.iter().map(|memory| memory.data(&store)), ran)
 }
 
 impl ResourceLimiter for GuestState {
@@ -116,9 +129,12 @@ pub(super) fn metered<T>(
     store.set_epoch_deadline(1);
     let result = work(store);
     let spent = budget.spent(counts_fuel.then(|| store.get_fuel().expect(HAS_FUEL)));
-    match (result, budget.check(spent)) {
-        (Ok(_) | Err(Failure::Usable(_)), Err(timeout)) => (Err(Failure::Fatal(timeout)), spent),
-        (result, _) => (result, spent),
+    if matches!(result, Err(Failure::Fatal(_))) {
+        return (result, spent);
+    }
+    match budget.check(spent).and_then(|()| count_memory(store.as_context(), spent.cpu)) {
+        Ok(()) => (result, spent),
+        Err(error) => (Err(Failure::Fatal(error)), spent),
     }
 }
 

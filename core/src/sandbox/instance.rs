@@ -1,14 +1,13 @@
 //! One loaded policy: its life from load to death, and its calls.
 
-use std::sync::Arc;
-
 use super::artifact::Program;
 use super::budget::{Allowance, Spent};
+use super::footprint::Footprint;
 use super::guest::{Failure, GuestStore, isolated, metered, new_store};
+use super::match_data::check_match_data;
 use super::{Artifact, OUTPUT_MAX_BYTES, OUTPUT_MAX_DEPTH, PolicyCode, PolicyError, js, wasm};
 use crate::data::{DataError, Tape};
-use crate::limits::{Detail, MATCH_DATA_MAX_BYTES, Runtime};
-use crate::process::Reservation;
+use crate::limits::{Detail, Runtime};
 
 /// What an instance starts from.
 #[derive(Clone, Debug, Default)]
@@ -75,10 +74,7 @@ impl Artifact {
     pub fn load(&self, options: &LoadOptions) -> Result<Instance, PolicyError> {
         let null = Tape::of(&());
         let match_data = options.match_data.as_ref().unwrap_or(&null);
-        if !fits_as_match_data(match_data) {
-            return Err(PolicyCode::TooLarge
-                .because(format_args!("the match data is over {} KiB", MATCH_DATA_MAX_BYTES >> 10)));
-        }
+        check_match_data(match_data)?;
         let (running, detail) = isolated(|| {
             self.make_bytecode()?;
             let mut running = Running::blank(self, None)?;
@@ -110,10 +106,6 @@ impl Artifact {
         });
         Ok(())
     }
-}
-
-pub(crate) fn fits_as_match_data(match_data: &Tape) -> bool {
-    match_data.root().to_json_within(MATCH_DATA_MAX_BYTES).is_some()
 }
 
 impl Instance {
@@ -166,13 +158,15 @@ impl Instance {
 
 impl Running {
     /// An instance in which none of the policy's code has run.
-    pub fn blank(artifact: &Artifact, share: Option<Arc<Reservation>>) -> Result<Self, PolicyError> {
+    pub fn blank(artifact: &Artifact, replaces: Option<&Self>) -> Result<Self, PolicyError> {
         let (program, limits) = (&artifact.0.program, artifact.limits());
-        let max_memory_bytes = match program {
-            Program::Js(_) => js::ENGINE_BYTES + limits.memory_bytes,
-            Program::Wasm(program) => program.max_memory_bytes,
+        let (image, needs) = (program.image(), program.needs(limits));
+        let engine = image.linked.module().engine();
+        let footprint = match replaces {
+            Some(old) => old.store.data().footprint.for_replacement(),
+            None => Footprint::claim(engine, needs)?,
         };
-        let mut store = new_store(program.image().linked.module().engine(), limits, max_memory_bytes, share)?;
+        let mut store = new_store(engine, limits, needs.max_memory_bytes, footprint)?;
         let (made, _) = metered(&mut store, Allowance::Unlimited, |store| match program {
             Program::Js(js) => js::Exports::instantiate(js, store).map(|(made, js)| (made, Exports::Js(js))),
             Program::Wasm(wasm) => {
@@ -180,11 +174,8 @@ impl Running {
             }
         });
         let (instance, exports) = made.map_err(Failure::into_error)?;
+        store.data_mut().memories = artifact.holder(instance).memories(&mut store);
         Ok(Self { store, instance, exports })
-    }
-
-    pub fn share(&self) -> Arc<Reservation> {
-        Arc::clone(&self.store.data().share)
     }
 
     fn start(
@@ -200,7 +191,7 @@ impl Running {
                     program.start(store, (*instance, js), limits, seed, match_data)
                 }
                 (Program::Wasm(program), Exports::Wasm(wasm)) => {
-                    wasm.start(store, *instance, match_data).map(|()| program.detail.clone())
+                    wasm.start(program, store, *instance, match_data).map(|()| program.detail.clone())
                 }
                 _ => unreachable!("the exports were made from the program"),
             });

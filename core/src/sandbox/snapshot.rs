@@ -31,7 +31,7 @@ impl Artifact {
         }
     }
 
-    fn holder(&self, instance: wasmtime::Instance) -> Holder<'_> {
+    pub(super) fn holder(&self, instance: wasmtime::Instance) -> Holder<'_> {
         let image = self.0.program.image();
         Holder { instance, names: &image.names, scratch_bytes: image.scratch_bytes }
     }
@@ -55,8 +55,8 @@ impl Artifact {
             return Err(SnapshotError::Refused(format!("the snapshot is {difference}")));
         }
         let running = isolated(|| {
-            let share = replaces.and_then(|instance| instance.life.as_ref().ok()).map(Running::share);
-            let mut running = Running::blank(self, share)?;
+            let replaces = replaces.and_then(|instance| instance.life.as_ref().ok());
+            let mut running = Running::blank(self, replaces)?;
             let holder = self.holder(running.instance);
             let (written, _) = metered(&mut running.store, Allowance::Unlimited, |store| {
                 Ok(holder.write(store, &state, data))
@@ -80,7 +80,7 @@ impl Instance {
         })?
     }
 
-    /// Goes back to a snapshot of this artifact, from any process with the same [`super::engine_id`].
+    /// Goes back to a snapshot of this artifact, from any process with this release or an earlier one.
     /// It revives a dead instance, and runs neither start-up code nor `init`.
     pub fn restore(&mut self, snapshot: &[u8]) -> Result<(), SnapshotError> {
         self.life = self.artifact.resume(snapshot, Some(self))?.life;

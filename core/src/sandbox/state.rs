@@ -149,7 +149,7 @@ impl Holder<'_> {
         require(listed.next().is_none())
     }
 
-    fn memories(&self, store: &mut GuestStore) -> Vec<Memory> {
+    pub fn memories(&self, store: &mut GuestStore) -> Vec<Memory> {
         self.names
             .memories
             .iter()

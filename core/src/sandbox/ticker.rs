@@ -10,7 +10,7 @@ use parking_lot::{Condvar, Mutex};
 
 use super::engines;
 
-const TICK: Duration = Duration::from_millis(1);
+pub(super) const TICK: Duration = Duration::from_millis(1);
 /// A tick that took longer is taken for a pause of the whole process, as in a debugger.
 const LONGEST_TICK: Duration = Duration::from_millis(25);
 /// The ticker stays up between calls that follow each other closely, since waking it costs more.

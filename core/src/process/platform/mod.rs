@@ -2,7 +2,11 @@
 //!
 //! It uses nothing else of this crate, so that `tests/platforms` can type-check it for other targets.
 
+#[cfg_attr(target_os = "linux", path = "capacity/linux.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "capacity/other.rs")]
+pub(crate) mod capacity;
 mod float;
+mod fork;
 #[cfg(all(unix, not(target_vendor = "apple")))]
 mod signals;
 #[cfg_attr(unix, path = "unix.rs")]
@@ -10,15 +14,21 @@ mod signals;
 mod system;
 
 use std::cell::Cell;
-use std::sync::Once;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 pub(crate) use float::DefaultFloatMode;
+pub(crate) use fork::{DelaysFork, ThreadOrigin, take_root, threads_are_lost};
 #[cfg(all(unix, not(target_vendor = "apple")))]
 pub(crate) use signals::{TrapsGoToWasmtime, note_game_handlers, note_wasmtime_handlers};
 pub(crate) use system::{create_private_dir, create_private_file, sync_dir};
+
+/// A limit that the system sets for the process.
+#[derive(Clone, Copy)]
+pub(crate) struct Usage {
+    pub limit: u64,
+    /// What the whole process has of it, where that is known.
+    pub used: Option<u64>,
+}
 
 /// The most by which [`thread_cpu_time`] can be too high.
 const CPU_TIME_TOLERANCE: Duration = Duration::from_micros(50);
@@ -37,26 +47,6 @@ pub(crate) fn thread_cpu_time(now: Instant) -> Duration {
     let used = system::thread_cpu_time();
     LAST_READING.set(Some((now, used)));
     used
-}
-
-static FORKED: AtomicBool = AtomicBool::new(false);
-
-/// Call it before starting a thread or installing a handler. Both outlive a `dlclose`, so our code is
-/// pinned; and threads do not outlive a fork, which [`threads_are_lost`] can then tell.
-pub(crate) fn take_root() {
-    extern "C" fn in_child() {
-        FORKED.store(true, Relaxed);
-    }
-    static ROOTED: Once = Once::new();
-    ROOTED.call_once(|| {
-        system::pin_module_of(in_child as *const _);
-        system::after_fork(in_child);
-    });
-}
-
-/// Whether this process is a fork of one in which we had started threads. A child has none of them.
-pub(crate) fn threads_are_lost() -> bool {
-    FORKED.load(Relaxed)
 }
 
 /// Mach ports and vectored handlers, which wasmtime uses here, come before any crash handler.

@@ -8,14 +8,26 @@ use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::Path;
 use std::time::Duration;
 
+/// Asks the C library. Code that looks up the kernel's vDSO by itself crashes under Valgrind, which unmaps it.
 pub(super) fn thread_cpu_time() -> Duration {
-    let time = rustix::time::clock_gettime(rustix::time::ClockId::ThreadCPUTime);
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the pointer is to a local.
+    let status = unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) };
+    assert_eq!(status, 0, "the system has no CPU clock for threads");
     Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
 }
 
-pub(super) fn after_fork(in_child: extern "C" fn()) {
-    // SAFETY: the handler is a safe function in pinned code.
-    unsafe { libc::pthread_atfork(None, None, Some(in_child)) };
+/// In bytes.
+pub(super) fn machine_memory() -> io::Result<u64> {
+    // SAFETY: it only reads two settings.
+    let (pages, page_bytes) =
+        unsafe { (libc::sysconf(libc::_SC_PHYS_PAGES), libc::sysconf(libc::_SC_PAGESIZE)) };
+    if pages < 0 { Err(io::Error::last_os_error()) } else { Ok(pages as u64 * page_bytes as u64) }
+}
+
+pub(super) fn around_fork(before: extern "C" fn(), in_parent: extern "C" fn(), in_child: extern "C" fn()) {
+    // SAFETY: the handlers are safe functions in pinned code.
+    unsafe { libc::pthread_atfork(Some(before), Some(in_parent), Some(in_child)) };
 }
 
 /// Keeps the shared object that holds `code` loaded. An executable is not found, and needs no pin.

@@ -12,6 +12,7 @@ use windows_sys::Win32::Storage::FileSystem::FILE_FLAG_BACKUP_SEMANTICS;
 use windows_sys::Win32::System::LibraryLoader::{
     GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, GET_MODULE_HANDLE_EX_FLAG_PIN, GetModuleHandleExW,
 };
+use windows_sys::Win32::System::SystemInformation::{GlobalMemoryStatusEx, MEMORYSTATUSEX};
 use windows_sys::Win32::System::Threading::{GetCurrentThread, GetThreadTimes};
 
 /// It moves in steps of the system's timer, by default 15.6 ms.
@@ -23,8 +24,16 @@ pub(super) fn thread_cpu_time() -> Duration {
     Duration::from_nanos(nanos(kernel) + nanos(user))
 }
 
+/// In bytes.
+pub(super) fn machine_memory() -> io::Result<u64> {
+    let mut status = MEMORYSTATUSEX { dwLength: size_of::<MEMORYSTATUSEX>() as u32, ..Default::default() };
+    // SAFETY: the pointer is to a local that states its own size.
+    let succeeded = unsafe { GlobalMemoryStatusEx(&mut status) } != 0;
+    if succeeded { Ok(status.ullTotalPhys) } else { Err(io::Error::last_os_error()) }
+}
+
 /// Windows has no fork.
-pub(super) fn after_fork(_: extern "C" fn()) {}
+pub(super) fn around_fork(_: extern "C" fn(), _: extern "C" fn(), _: extern "C" fn()) {}
 
 /// Keeps the DLL that holds `code` loaded.
 pub(super) fn pin_module_of(code: *const c_void) {

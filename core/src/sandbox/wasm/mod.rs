@@ -1,11 +1,13 @@
 //! The Policy ABI's wasm side: JSON bytes in through `alloc`, JSON bytes out.
 
 mod complexity;
+mod constructors;
 mod rules;
 
 use wasmtime::{Global, Instance, Linker, Memory, Trap, TypedFunc, WasmParams, WasmResults};
 
 use super::engines::engine;
+use super::footprint::Needs;
 use super::guest::{self, Failure, GuestStore};
 use super::image::Image;
 use super::rewrite::{COUNTED_STACK_BYTES, DEPTH, START};
@@ -15,8 +17,10 @@ use crate::limits::{Detail, PolicyLimits, Runtime};
 
 pub(super) struct Program {
     pub image: Image,
-    pub max_memory_bytes: u64,
+    pub needs: Needs,
     pub detail: Option<Detail>,
+    /// The export that runs the constructors, if the host has to call one.
+    constructors: Option<&'static str>,
 }
 
 pub(super) struct Exports {
@@ -42,12 +46,13 @@ pub(super) fn json_of(tape: &Tape) -> Result<String, Failure> {
 
 impl Program {
     pub fn compile(code: &[u8], limits: &PolicyLimits) -> Result<Self, PolicyError> {
-        let rules::Checked { max_memory_bytes, detail } = rules::check(code, limits)?;
+        let rules::Checked { needs, detail } = rules::check(code, limits)?;
+        let constructors = constructors::export_to_call(code)?;
         let mut linker = Linker::new(engine(Runtime::Wasm, limits.fuel.is_some())?);
         linker.func_wrap("env", "log", guest::log).map_err(PolicyError::host)?;
         // The module is valid and within our limits, so a failure is the host's.
         let image = Image::compile(&linker, code, limits.fuel.is_some()).map_err(PolicyError::host)?;
-        Ok(Self { image, max_memory_bytes, detail })
+        Ok(Self { image, needs, detail, constructors })
     }
 }
 
@@ -70,14 +75,20 @@ impl Exports {
         Ok((instance, exports))
     }
 
+    /// Runs the start function, the constructors and `init`, as far as the module has them.
     pub fn start(
         &self,
+        program: &Program,
         store: &mut GuestStore,
         instance: Instance,
         match_data: &Tape,
     ) -> Result<(), Failure> {
         if let Some(start) = instance.get_func(&mut *store, START) {
             self.run::<_, ()>(store, &start.typed(&*store).map_err(stopped)?, ())?;
+        }
+        if let Some(name) = program.constructors {
+            let constructors = instance.get_typed_func(&mut *store, name).map_err(stopped)?;
+            self.run::<_, ()>(store, &constructors, ())?;
         }
         let Some(init) = instance.get_func(&mut *store, "init") else { return Ok(()) };
         let input = self.input(store, &json_of(match_data)?)?;

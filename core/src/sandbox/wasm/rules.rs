@@ -5,8 +5,10 @@ use wasmparser::types::{EntityType, TypesRef};
 use wasmparser::{BinaryReaderError, Parser, Payload, TypeRef, ValType, Validator, WasmFeatures};
 
 use super::complexity;
+use super::constructors::CONSTRUCTOR_EXPORTS;
 use crate::limits::{Detail, PolicyLimits};
 use crate::sandbox::compiler::FEATURES;
+use crate::sandbox::footprint::Needs;
 use crate::sandbox::instance::read_detail;
 use crate::sandbox::{PolicyCode, PolicyError};
 
@@ -28,7 +30,7 @@ const REFUSED: [(WasmFeatures, &str); 7] = [
 ];
 
 pub(super) struct Checked {
-    pub max_memory_bytes: u64,
+    pub needs: Needs,
     pub detail: Option<Detail>,
 }
 
@@ -68,7 +70,7 @@ pub(super) fn check(code: &[u8], limits: &PolicyLimits) -> Result<Checked, Polic
     let types = types.as_ref();
     complexity::check(code)?;
     check_functions(types)?;
-    let max_memory_bytes = check_sizes(types, limits)?;
+    let needs = check_sizes(types, limits)?;
     let detail = match details[..] {
         [] => None,
         [declared] => Some(read_detail(declared)?),
@@ -76,7 +78,7 @@ pub(super) fn check(code: &[u8], limits: &PolicyLimits) -> Result<Checked, Polic
             return Err(PolicyCode::BadOutput.because(format_args!("more than one {DETAIL_SECTION} section")));
         }
     };
-    Ok(Checked { max_memory_bytes, detail })
+    Ok(Checked { needs, detail })
 }
 
 fn import_refused(module: &str, name: &str) -> PolicyError {
@@ -121,28 +123,35 @@ fn check_functions(types: TypesRef<'_>) -> Result<(), PolicyError> {
             "init as init(i32, i32), or not at all",
         ),
     ];
-    match required.into_iter().find(|(present, _)| !present) {
-        Some((_, what)) => {
-            Err(PolicyCode::MissingExport.because(format_args!("the module must export {what}")))
-        }
-        None => Ok(()),
+    if let Some((_, what)) = required.into_iter().find(|(present, _)| !present) {
+        return Err(PolicyCode::MissingExport.because(format_args!("the module must export {what}")));
     }
+    for name in CONSTRUCTOR_EXPORTS {
+        if export(name).is_some_and(|constructors| !has_type(constructors, &[], &[])) {
+            return Err(PolicyCode::MissingExport
+                .because(format_args!("the module must export {name} as {name}(), or not at all")));
+        }
+    }
+    Ok(())
 }
 
-/// The most bytes that the memories can come to hold.
-fn check_sizes(types: TypesRef<'_>, limits: &PolicyLimits) -> Result<u64, PolicyError> {
+fn check_sizes(types: TypesRef<'_>, limits: &PolicyLimits) -> Result<Needs, PolicyError> {
     if types.memory_count() > MAX_MEMORIES {
         return Err(PolicyCode::BadModule.because(format_args!("more than {MAX_MEMORIES} memories")));
     }
     let memories = (0..types.memory_count()).map(|index| types.memory_at(index).maximum);
     let pages = total(memories, limits.memory_bytes / PAGE_BYTES, "memory", "pages")?;
-    total(
+    let max_table_entries = total(
         (0..types.table_count()).map(|index| types.table_at(index).maximum),
         MAX_TABLE_ENTRIES,
         "table",
         "entries",
     )?;
-    Ok(pages * PAGE_BYTES)
+    Ok(Needs {
+        memories: types.memory_count().into(),
+        max_memory_bytes: pages * PAGE_BYTES,
+        max_table_entries,
+    })
 }
 
 fn total(

@@ -1,0 +1,94 @@
+//! What instances and compiled policies take from the process, for as long as they live.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+use std::time::Duration;
+
+use wasmtime::Engine;
+
+use super::PolicyError;
+use crate::process::platform::capacity::touched_bytes;
+use crate::process::{AddressSpace, MemoryUse, Reservation};
+
+/// The usable part of a memory, and a guard region on each side.
+const MAPPINGS_PER_MEMORY: u64 = 3;
+/// Machine code, and read-only data on each side.
+const MAPPINGS_PER_MODULE: u64 = 3;
+/// Wasmtime's records of an instance, and the kernel's page tables for it.
+const BYTES_PER_INSTANCE: u64 = 24 << 10;
+
+/// What one instance of a program needs.
+#[derive(Clone, Copy)]
+pub(super) struct Needs {
+    pub memories: u64,
+    /// The most that the memories can come to hold.
+    pub max_memory_bytes: u64,
+    /// The most that the tables can come to hold.
+    pub max_table_entries: u64,
+}
+
+/// An instance's share of each limit of the process.
+pub(super) struct Footprint {
+    /// Of the game's own cap. An instance and the one that replaces it hold the same share.
+    worst_case: Arc<Reservation>,
+    address_space: AddressSpace,
+    /// It changes while the store that holds it is lending out its memories.
+    memory: RefCell<MemoryUse>,
+}
+
+impl Footprint {
+    /// For a new instance. The error names the limit that leaves no room for it.
+    pub fn claim(engine: &Engine, needs: Needs) -> Result<Self, PolicyError> {
+        let reserved = engine.get_memory_reservation() + 2 * engine.get_memory_guard_size();
+        let fixed_bytes = BYTES_PER_INSTANCE + needs.max_table_entries * size_of::<usize>() as u64;
+        Ok(Self {
+            worst_case: Arc::new(Reservation::new(needs.max_memory_bytes).map_err(PolicyError::host)?),
+            memory: RefCell::new(MemoryUse::admit(fixed_bytes).map_err(PolicyError::host)?),
+            address_space: AddressSpace::claim(
+                needs.memories * MAPPINGS_PER_MEMORY,
+                needs.memories * reserved,
+            )
+            .map_err(PolicyError::host)?,
+        })
+    }
+
+    /// For the instance that a restore puts in this one's place. A running policy may be restored even
+    /// when loads are refused.
+    pub fn for_replacement(&self) -> Self {
+        Self {
+            worst_case: Arc::clone(&self.worst_case),
+            address_space: self.address_space.for_replacement(),
+            memory: RefCell::new(self.memory.borrow().for_replacement()),
+        }
+    }
+
+    /// Counts what `memories` hold after their code has run for `ran`. After an error the instance must be freed.
+    pub fn count<'a>(
+        &self,
+        memories: impl Iterator<Item = &'a [u8]> + Clone,
+        ran: Duration,
+    ) -> Result<(), PolicyError> {
+        let size = memories.clone().map(|bytes| bytes.len() as u64).sum();
+        // Where the system does not tell, the whole size is the safe answer.
+        let touched = || memories.map(|bytes| touched_bytes(bytes).unwrap_or(bytes.len() as u64)).sum();
+        self.memory.borrow_mut().update(size, ran, touched).map_err(PolicyError::host)
+    }
+}
+
+/// A compiled policy's share of each limit of the process.
+pub(super) struct CodeFootprint {
+    _address_space: Option<AddressSpace>,
+    _memory: MemoryUse,
+}
+
+impl CodeFootprint {
+    /// Call it before compiling a wasm module, and give the result to [`Self::new`].
+    pub fn claim_mappings() -> Result<AddressSpace, PolicyError> {
+        AddressSpace::claim(MAPPINGS_PER_MODULE, 0).map_err(PolicyError::host)
+    }
+
+    pub fn new(address_space: Option<AddressSpace>, code_bytes: usize) -> Result<Self, PolicyError> {
+        let memory = MemoryUse::admit(code_bytes as u64).map_err(PolicyError::host)?;
+        Ok(Self { _address_space: address_space, _memory: memory })
+    }
+}
