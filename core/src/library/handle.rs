@@ -23,7 +23,7 @@ use crate::host::{
     Assignment, Bell, Error, ErrorCode, Event, Host, Outcome, PolicySource, Responder, Ticket, Trace,
 };
 use crate::manifest::Manifest;
-use crate::process::platform::{take_root, threads_are_lost};
+use crate::process::platform::ThreadOrigin;
 use crate::process::{Task, stack};
 
 /// Bounds the queue of a game that never polls its lobby. Replies are never dropped.
@@ -50,6 +50,7 @@ pub(super) struct Core {
     pub clock: Arc<Clock>,
     pub bell: Arc<Bell>,
     pub jobs: Sender<Job>,
+    pub store_thread: ThreadOrigin,
     /// No responder runs, and no job is submitted, while this is locked.
     pub state: Mutex<State>,
     pub events: Mutex<Vec<Event>>,
@@ -106,12 +107,12 @@ impl Library {
             clock: Arc::clone(&host.0.clock),
             bell: Arc::clone(host.bell()),
             jobs,
+            store_thread: ThreadOrigin::this_process(),
             state: Mutex::default(),
             events: Mutex::default(),
             chores: Arc::default(),
             tickets: AtomicU64::new(0),
         });
-        take_root();
         let ledger = Ledger::new(Arc::clone(&core), storage);
         let thread =
             std::thread::Builder::new().name("playerthree-store".into()).spawn(|| Worker::run(ledger, queue));
@@ -139,9 +140,6 @@ impl Library {
 
     /// Blocks until the stores are open and the cache is filled.
     pub fn wait_until_ready(&self) -> Result<(), Error> {
-        if threads_are_lost() {
-            return Ok(());
-        }
         self.core.task(|_| Ok(())).wait()
     }
 }
@@ -155,8 +153,10 @@ struct Custodian {
 impl Drop for Custodian {
     fn drop(&mut self) {
         self.core.flush(Responder::new(drop), true);
-        if let Some(thread) = self.thread.take()
-            && !threads_are_lost()
+        if self.core.store_thread.is_lost() {
+            // Dropping the handle would detach whichever thread of the child has been given its id.
+            std::mem::forget(self.thread.take());
+        } else if let Some(thread) = self.thread.take()
             && thread.thread().id() != std::thread::current().id()
         {
             _ = thread.join();

@@ -11,7 +11,7 @@ use super::ledger::Ledger;
 use crate::data::{Emit, Tape};
 use crate::host::{Error, ErrorCode, Responder};
 use crate::process::Task;
-use crate::process::platform::threads_are_lost;
+use crate::process::platform::DelaysFork;
 
 /// How often a shared store is asked for changes, and failed chores are tried again.
 pub(super) const BEAT: Duration = Duration::from_millis(250);
@@ -56,7 +56,7 @@ fn guarded<T>(ledger: &mut Ledger, work: impl FnOnce(&mut Ledger) -> Result<T, E
 
 impl Core {
     fn submit(&self, work: impl FnOnce(Result<&mut Worker, Error>) + Send + 'static) {
-        if threads_are_lost() {
+        if self.store_thread.is_lost() {
             return work(Err(ErrorCode::StoreFailed.because("the store cannot be used after a fork")));
         }
         _ = self.jobs.send(Job(Some(Box::new(work))));
@@ -134,6 +134,7 @@ impl Core {
 
 impl Worker {
     pub fn run(mut ledger: Ledger, jobs: Receiver<Job>) {
+        let mut busy = DelaysFork::enter();
         let opened = guarded(&mut ledger, |ledger| {
             ledger.open()?;
             ledger.start_leases()
@@ -152,7 +153,10 @@ impl Worker {
                 worker.beat();
                 last_beat = Instant::now();
             }
-            match jobs.recv_timeout(period.saturating_sub(last_beat.elapsed())) {
+            drop(busy);
+            let next = jobs.recv_timeout(period.saturating_sub(last_beat.elapsed()));
+            busy = DelaysFork::enter();
+            match next {
                 Ok(mut job) => job.0.take().into_iter().for_each(|work| work(Ok(&mut worker))),
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => return,

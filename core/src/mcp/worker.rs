@@ -1,5 +1,6 @@
 //! The one thread on which an endpoint does everything, so that agents cost a game at most one core.
 
+use std::cell::Cell;
 use std::io;
 use std::thread::{self, JoinHandle};
 
@@ -7,8 +8,15 @@ use parking_lot::Mutex;
 use tokio::runtime::{Builder, Handle};
 use tokio::sync::oneshot;
 
+use crate::process::platform::DelaysFork;
+
 /// Room for the SDK's recursive parsers at the deepest JSON, also when it is built unoptimised.
 const STACK_BYTES: usize = 8 << 20;
+
+thread_local! {
+    /// Held while the thread is awake.
+    static BUSY: Cell<Option<DelaysFork>> = const { Cell::new(None) };
+}
 
 pub struct Worker {
     pub runtime: Handle,
@@ -21,8 +29,10 @@ impl Worker {
     pub fn start() -> io::Result<Self> {
         let (stop, stopped) = oneshot::channel();
         let (started, runtime) = std::sync::mpsc::channel();
+        let mut builder = Builder::new_current_thread();
+        builder.on_thread_unpark(|| BUSY.set(Some(DelaysFork::enter()))).on_thread_park(|| BUSY.set(None));
         // The runtime is made and dropped over there: tokio forbids dropping one in a caller's async code.
-        let run = move || match Builder::new_current_thread().enable_all().build() {
+        let run = move || match builder.enable_all().build() {
             Ok(runtime) => {
                 _ = started.send(Ok(runtime.handle().clone()));
                 _ = runtime.block_on(stopped);
