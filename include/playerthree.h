@@ -14,6 +14,8 @@
 // Ownership
 //   Inputs are borrowed for the length of the call. You own what comes back through a `T **out`,
 //   and free it with its p3_*_free, which accepts NULL. Handles may be freed in any order.
+//   A callback may free the host, playback or checkpoint that its call is using, which then goes when
+//   that call returns. p3_host_free and p3_match_free name the cases that they refuse.
 //   A p3_value or p3_str is a view: it lives as long as what it came from, and one that is passed
 //   to a callback lives until the callback returns. A p3_str has no NUL at its end.
 //
@@ -25,8 +27,14 @@
 //   A p3_game callback that calls its own match gets P3_REENTRY. Listeners and
 //   the log callback run with the match unlocked and may call anything, p3_match_free included.
 //   Policies run on stacks that the library owns, in the default floating-point mode. A call needs
-//   64 KiB of the caller's stack. Fork before the first load or warm-up: in a child forked later,
-//   policies fail with P3_HOST_ERROR.
+//   64 KiB of the caller's stack.
+//
+// Forking
+//   Fork before the first load or warm-up: in a child forked later, policies fail with P3_HOST_ERROR.
+//   A host made before such a fork runs matches and policies in the child, if no other thread was in
+//   a call. Its store and its MCP endpoints stay with the parent: in the child, a command that needs
+//   the store is P3_STORE_FAILED, finished matches are not saved, and p3_host_free frees the host
+//   and returns P3_STORE_FAILED. A host made in the child has a store of its own.
 //
 // Structs that start with struct_size
 //   Zero the struct and set struct_size to its sizeof. A member left zero takes its default.
@@ -127,8 +135,9 @@ typedef struct p3_config {
   // run only on the thread that calls the library, so a load or a practice call can hold up a step
   // for its whole budget. One more thread always times the budgets.
   int32_t workers;
-  // The most bytes that all policies together may come to use; 0 for no cap. Each counts with
-  // its worst case from the start, and a load that does not fit is P3_HOST_ERROR.
+  // The most bytes that all policies together may come to use. Each counts with its worst case from
+  // the start, and a load that does not fit is P3_HOST_ERROR. With 0, what they really use is capped
+  // at half of the machine's or the container's memory.
   uint64_t memory_cap;
   // Receives one line at a time. Without it, a match's first fault of the game on each channel
   // goes to stderr.
@@ -187,7 +196,7 @@ typedef struct p3_policy_desc {
   const struct p3_limits *limits;
   // Seeds Math.random.
   uint64_t seed;
-  // What `init` receives, at most 128 KiB as JSON; NULL for null.
+  // What `init` receives, at most 128 KiB as JSON; NULL for null. An infinite number is P3_BAD_OUTPUT.
   const struct p3_doc *match_data;
   // Counted work for one call, at most 10^10, in place of `ms_per_call`; 0 to budget by CPU time.
   uint64_t fuel;
@@ -725,8 +734,8 @@ P3_API void p3_error_free(struct p3_error *err);
 // The library's version, such as "0.1.0". It is never freed.
 P3_API const char *p3_version(void);
 
-// Names all that decides a policy's results and its fuel. Peers with equal ids stay in step, and can
-// restore each other's snapshots. It is never freed.
+// Names all that decides a policy's results and its fuel. Peers with equal ids stay in step.
+// It is never freed.
 P3_API const char *p3_engine_id(void);
 
 // Replaces the settings, for work started later.
@@ -746,8 +755,8 @@ p3_status p3_policy_snapshot(struct p3_policy *policy,
                              struct p3_snapshot **out,
                              struct p3_error **err);
 
-// Goes back to the bytes of a snapshot, which revives a dead policy. One that is damaged, or from another
-// artifact or p3_engine_id, is P3_INVALID and changes nothing.
+// Goes back to the bytes of a snapshot, which revives a dead policy. Those of earlier releases work too.
+// One that is damaged, or from another artifact, is P3_INVALID and changes nothing.
 P3_API p3_status p3_policy_restore(struct p3_policy *policy, struct p3_str snapshot, struct p3_error **err);
 
 // Saves the policies of all seats. It is P3_BUSY during a step.
@@ -998,7 +1007,8 @@ P3_API p3_status p3_host_new(const struct p3_host_desc *desc, struct p3_host **o
 
 // Frees a host, once its writes so far are durable; if the store refuses them, it frees the host all the
 // same and returns P3_STORE_FAILED. Open calls in its lobby fail. Its matches go on, and
-// the store closes with the last of them. From a callback that the lobby is running it frees nothing and
+// the store closes with the last of them, or of the calls that are still using the host. It waits for a
+// p3_host_poll on another thread. From a p3_game callback that a poll is running, it frees nothing and
 // returns P3_REENTRY.
 P3_API p3_status p3_host_free(struct p3_host *host);
 
@@ -1176,12 +1186,14 @@ p3_status p3_host_run(const struct p3_host *host,
                       struct p3_error **err);
 
 // Serves the commanders that have no seat, with games from `create` for their probes and at most 2 ms of
-// practice, and runs the host's listeners. A game with commanders calls it each frame.
+// practice, and runs the host's listeners. A game with commanders calls it each frame. If another thread
+// is polling, it leaves the commanders to that one.
 P3_API p3_status p3_host_poll(const struct p3_host *host, struct p3_error **err);
 
 // Sleeps until the host or one of its matches needs a poll, or for `timeout_ms`, and says whether one
 // does. A server that waits here between ticks answers agents at once. A held or paused match's
-// deadlines do not end the sleep, so keep it to about a tick.
+// deadlines do not end the sleep, so keep it to about a tick. Other threads may poll or free the host
+// meanwhile.
 P3_API bool p3_host_wait(const struct p3_host *host, uint32_t timeout_ms);
 
 // Drops everything that any game has stored in the PostgreSQL database at `url`, and creates the schema
@@ -1232,7 +1244,7 @@ p3_status p3_playback_seek(struct p3_playback *playback,
 // The game's state, until the next seek.
 P3_API void *p3_playback_state(struct p3_playback *playback);
 
-// Frees a playback, but not from one of its own callbacks.
+// Frees a playback.
 P3_API void p3_playback_free(struct p3_playback *playback);
 
 // Plays a policy against the built-in bots on this thread, to the end. `request` is {opponent,

@@ -131,7 +131,17 @@ pub(crate) fn plain<T: Default>(call: impl FnOnce() -> Option<T>) -> T {
     catch_unwind(AssertUnwindSafe(call)).ok().flatten().unwrap_or_default()
 }
 
-/// Keeps a counted handle alive for a call, in which a listener may free it.
+/// As `create`, for a handle that a callback may free while a call uses it. Such calls `retain` it.
+pub(crate) unsafe fn create_counted<T>(
+    out: *mut *mut T,
+    err: *mut *mut p3_error,
+    make: impl FnOnce() -> Result<T>,
+) -> p3_status {
+    // SAFETY: the header's rules.
+    unsafe { status(err, || output(out, || Ok(Arc::into_raw(Arc::new(make()?)).cast_mut()))) }
+}
+
+/// Keeps a counted handle alive for a call, in which a callback or listener may free it.
 pub(crate) unsafe fn retain<T>(handle: *const T, name: &str) -> Result<Arc<T>> {
     required((!handle.is_null()).then_some(()), name)?;
     // SAFETY: the header's rules: the handle came from `Arc::into_raw`, and its count is still there.
@@ -144,4 +154,10 @@ pub(crate) unsafe fn retain<T>(handle: *const T, name: &str) -> Result<Arc<T>> {
 pub(crate) unsafe fn free<T>(handle: *mut T) {
     // SAFETY: the header's rules: the handle came from `create`, and is not used again.
     plain(|| (!handle.is_null()).then(|| drop(unsafe { Box::from_raw(handle) })));
+}
+
+/// Frees a counted handle, at once or when the last call that uses it returns.
+pub(crate) unsafe fn free_counted<T>(handle: *mut T) {
+    // SAFETY: the header's rules: the handle came from `create_counted`, and is not used again.
+    plain(|| (!handle.is_null()).then(|| drop(unsafe { Arc::from_raw(handle) })));
 }

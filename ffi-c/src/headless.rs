@@ -2,10 +2,11 @@
 
 use std::ffi::c_void;
 
+use p3::data::Tape;
 use p3::host::{Checkpoint, Event, Exclusive, Pace, Playback};
 
 use crate::adapter::CGame;
-use crate::boundary::{Result, create, free, plain, required, sized, status};
+use crate::boundary::{Result, create, create_counted, free_counted, plain, required, retain, sized, status};
 use crate::error::{P3_PANIC, p3_error, p3_status};
 use crate::game::p3_seat;
 use crate::host::{match_config, p3_host, p3_match_desc};
@@ -14,7 +15,7 @@ use crate::process::log;
 use crate::value::{optional_doc, p3_doc};
 
 /// A copy of a persistent match at some tick, from which its replay can be played on.
-pub struct p3_checkpoint(Checkpoint<CGame>);
+pub struct p3_checkpoint(Exclusive<Checkpoint<CGame>>);
 
 /// A game at some tick of a replay.
 pub struct p3_playback(Exclusive<Playback<CGame>>);
@@ -27,6 +28,12 @@ fn tick_or_last(tick: i64) -> Result<Option<u64>> {
     (tick != P3_LAST_TICK).then(|| u64::try_from(tick).map_err(negative)).transpose()
 }
 
+/// A copy, for a call in which a callback may free the document.
+unsafe fn copy_of(doc: *const p3_doc, name: &str) -> Result<Tape> {
+    // SAFETY: the header's rules.
+    Ok(required(unsafe { doc.as_ref() }, name)?.0.clone())
+}
+
 /// Gives a copy of the newest checkpoint at or before `tick`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_match_checkpoint(
@@ -37,9 +44,10 @@ pub unsafe extern "C" fn p3_match_checkpoint(
 ) -> p3_status {
     // SAFETY: the header's rules.
     unsafe {
-        create(out, err, || {
+        create_counted(out, err, || {
             let tick = tick_or_last(tick)?;
-            with(handle, |inner| inner.checkpoint(tick)).map(p3_checkpoint)
+            with(handle, |inner| inner.checkpoint(tick))
+                .map(|checkpoint| p3_checkpoint(Exclusive::new(checkpoint)))
         })
     }
 }
@@ -48,29 +56,32 @@ pub unsafe extern "C" fn p3_match_checkpoint(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_checkpoint_free(checkpoint: *mut p3_checkpoint) {
     // SAFETY: the header's rules.
-    unsafe { free(checkpoint) }
+    unsafe { free_counted(checkpoint) }
 }
 
 /// Checks a replay from the "replay" command, and stands at its beginning or at a copy of `position`,
 /// which may be NULL. The replay of a persistent match needs one once its window has moved.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_playback_new(
-    host: Option<&p3_host>,
-    replay: Option<&p3_doc>,
-    position: Option<&mut p3_checkpoint>,
+    host: *const p3_host,
+    replay: *const p3_doc,
+    position: *mut p3_checkpoint,
     out: *mut *mut p3_playback,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    let start = || {
-        let (p3_host { host, game, .. }, replay) =
-            (required(host, "host")?, required(replay, "replay")?.0.root());
-        let playback = host.play_back(replay, position.map(|position| &mut position.0), |setup| {
-            CGame::create_another(*game, setup)
-        })?;
-        Ok(p3_playback(Exclusive::new(playback)))
-    };
     // SAFETY: the header's rules.
-    unsafe { create(out, err, start) }
+    unsafe {
+        create_counted(out, err, || {
+            let p3_host { host, game, .. } = &*retain(host, "host")?;
+            let replay = copy_of(replay, "replay")?;
+            let position = (!position.is_null()).then(|| retain(position, "position")).transpose()?;
+            let mut checkpoint = position.as_ref().map(|position| position.0.enter()).transpose()?;
+            let playback = host.play_back(replay.root(), checkpoint.as_deref_mut(), |setup| {
+                CGame::create_another(*game, setup)
+            })?;
+            Ok(p3_playback(Exclusive::new(playback)))
+        })
+    }
 }
 
 /// Goes to `tick`, with that tick's entries applied. Going back starts again with a new state.
@@ -85,7 +96,8 @@ pub unsafe extern "C" fn p3_playback_seek(
     // SAFETY: the header's rules.
     unsafe {
         let seek = || -> Result<_> {
-            let mut playback = required(playback.as_ref(), "playback")?.0.enter()?;
+            let handle = retain(playback, "playback")?;
+            let mut playback = handle.0.enter()?;
             let sought = playback.seek(tick_or_last(tick)?).map(|()| p3_doc(playback.describe()));
             let (events, manifest) = (playback.take_events(), playback.manifest().clone());
             drop(playback);
@@ -107,11 +119,11 @@ pub unsafe extern "C" fn p3_playback_state(playback: *mut p3_playback) -> *mut c
     plain(|| Some(unsafe { playback.as_ref() }?.0.enter().ok()?.game().state))
 }
 
-/// Frees a playback, but not from one of its own callbacks.
+/// Frees a playback.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_playback_free(playback: *mut p3_playback) {
     // SAFETY: the header's rules.
-    unsafe { free(playback) }
+    unsafe { free_counted(playback) }
 }
 
 /// Plays a policy against the built-in bots on this thread, to the end. `request` is {opponent,
@@ -119,31 +131,31 @@ pub unsafe extern "C" fn p3_playback_free(playback: *mut p3_playback) {
 /// outcome, ticks, report, policy, wallMs} or {ok: false, code, policy, wallMs}.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_host_practice(
-    host: Option<&p3_host>,
-    request: Option<&p3_doc>,
-    seat: Option<&p3_seat>,
+    host: *const p3_host,
+    request: *const p3_doc,
+    seat: *const p3_seat,
     out: *mut *mut p3_doc,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    let run = || {
-        let (p3_host { host, game, .. }, request) =
-            (required(host, "host")?, required(request, "request")?.0.root());
-        let mut practice = host.practice(request, seat.map(|seat| (*seat).into()), |setup| {
-            CGame::create_another(*game, setup)
-        })?;
-        let result = practice.advance(Pace::ToTheEnd);
-        practice.take_faults().iter().for_each(|fault| log(fault, host.manifest()));
-        Ok(p3_doc(result.ok_or_else(|| p3_error::new(P3_PANIC, "the run stopped early"))??))
-    };
     // SAFETY: the header's rules.
-    unsafe { create(out, err, run) }
+    unsafe {
+        create(out, err, || {
+            let p3_host { host, game, .. } = &*retain(host, "host")?;
+            let (request, seat) = (copy_of(request, "request")?, seat.as_ref().map(|seat| (*seat).into()));
+            let mut practice =
+                host.practice(request.root(), seat, |setup| CGame::create_another(*game, setup))?;
+            let result = practice.advance(Pace::ToTheEnd);
+            practice.take_faults().iter().for_each(|fault| log(fault, host.manifest()));
+            Ok(p3_doc(result.ok_or_else(|| p3_error::new(P3_PANIC, "the run stopped early"))??))
+        })
+    }
 }
 
 /// Lets the built-in bots play the match of `desc` twice, for at most `ticks`. It gives the first
 /// difference as {tick, path}, or NULL if there is none.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_host_check_determinism(
-    host: Option<&p3_host>,
+    host: *const p3_host,
     desc: *const p3_match_desc,
     ticks: u64,
     out: *mut *mut p3_doc,
@@ -152,7 +164,7 @@ pub unsafe extern "C" fn p3_host_check_determinism(
     // SAFETY: the header's rules.
     unsafe {
         optional_doc(out, err, || {
-            let p3_host { host, game, .. } = required(host, "host")?;
+            let p3_host { host, game, .. } = &*retain(host, "host")?;
             let config = match_config(host, sized(desc, "desc")?)?;
             Ok(host
                 .check_determinism(&config, ticks, |setup| CGame::create_another(*game, setup))?
@@ -164,18 +176,19 @@ pub unsafe extern "C" fn p3_host_check_determinism(
 /// As p3_host_check_determinism, by playing a replay back twice.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_host_check_replay(
-    host: Option<&p3_host>,
-    replay: Option<&p3_doc>,
+    host: *const p3_host,
+    replay: *const p3_doc,
     out: *mut *mut p3_doc,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    let check = || {
-        let (p3_host { host, game, .. }, replay) =
-            (required(host, "host")?, required(replay, "replay")?.0.root());
-        Ok(host
-            .check_replay_determinism(replay, |setup| CGame::create_another(*game, setup))?
-            .map(|found| found.to_tape()))
-    };
     // SAFETY: the header's rules.
-    unsafe { optional_doc(out, err, check) }
+    unsafe {
+        optional_doc(out, err, || {
+            let p3_host { host, game, .. } = &*retain(host, "host")?;
+            let replay = copy_of(replay, "replay")?;
+            Ok(host
+                .check_replay_determinism(replay.root(), |setup| CGame::create_another(*game, setup))?
+                .map(|found| found.to_tape()))
+        })
+    }
 }

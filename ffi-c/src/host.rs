@@ -5,15 +5,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use p3::data::Emit;
-use p3::host::{ErrorCode, Exclusive, Host, HostConfig, MatchConfig};
-use p3::library::{Library, Lobby, Storage};
+use p3::host::{ErrorCode, Host, HostConfig, MatchConfig};
+use p3::library::{Library, Storage};
 
 use crate::adapter::CGame;
-use crate::boundary::{Result, c_text, items, output, required, sized, status};
+use crate::boundary::{Result, c_text, create_counted, items, output, required, retain, sized, status};
 use crate::error::{p3_error, p3_status};
 use crate::game::{CONTROLLERS, p3_controller, p3_game, p3_seat};
 use crate::library::{own_store, p3_store};
 use crate::listeners::{Herald, p3_listeners};
+use crate::lobby::SharedLobby;
 use crate::manifest::p3_manifest;
 use crate::matches::p3_match;
 use crate::schema::p3_schema;
@@ -24,7 +25,7 @@ pub struct p3_host {
     pub(crate) host: Host,
     pub(crate) game: p3_game,
     pub(crate) library: Library,
-    lobby: Exclusive<Lobby<CGame>>,
+    lobby: SharedLobby,
     herald: Herald,
 }
 
@@ -34,15 +35,16 @@ unsafe impl Send for p3_host {}
 unsafe impl Sync for p3_host {}
 
 impl p3_host {
-    pub(crate) fn wait(&self, timeout: Duration) -> bool {
-        let deadline = self.lobby.enter().ok().and_then(|lobby| lobby.next_deadline());
-        let due_in =
-            deadline.map(|ms| Duration::from_secs_f64(ms / 1000.0)).filter(|due_in| *due_in <= timeout);
-        self.host.bell().wait(due_in.unwrap_or(timeout)) || due_in.is_some()
+    pub(crate) fn wait(self: Arc<Self>, timeout: Duration) -> bool {
+        let due_in = self.lobby.due_in().filter(|due_in| *due_in <= timeout);
+        let bell = Arc::clone(self.host.bell());
+        // Another thread may free the host meanwhile, and a sleeper must not keep its store open.
+        drop(self);
+        bell.wait(due_in.unwrap_or(timeout)) || due_in.is_some()
     }
 
     pub(crate) unsafe fn poll(&self) -> Result {
-        self.lobby.enter()?.poll(|setup| CGame::create(self.game, setup));
+        self.lobby.poll(self.game)?;
         // SAFETY: the header's rules.
         unsafe { self.announce() };
         Ok(())
@@ -148,43 +150,42 @@ pub unsafe extern "C" fn p3_host_new(
 ) -> p3_status {
     // SAFETY: the header's rules.
     unsafe {
-        status(err, || {
-            output(out, || {
-                let desc = sized(desc, "desc")?;
-                let (manifest, game) =
-                    (&required(desc.manifest.as_ref(), "manifest")?.0, *sized(desc.game, "game")?);
-                game.check(manifest.match_data.is_some())?;
-                let config = HostConfig {
-                    fuel: (desc.fuel > 0).then_some(desc.fuel),
-                    max_matches: (desc.max_matches > 0).then_some(desc.max_matches as usize),
-                    match_options: desc.match_options.as_ref().map(|doc| doc.0.clone()),
-                    teams: teams(desc.teams, desc.team_count)?,
-                    bot_options: desc.bot_options.as_ref().map(|schema| schema.0.clone()),
-                    event_loop: false,
-                };
-                let storage = Storage { store: own_store(desc.store)?, ..Storage::default() };
-                let storage = storage.with_options(desc.storage.as_ref().map(|doc| doc.0.root()))?;
-                let host = Host::new(Arc::clone(manifest), config)?;
-                let library = Library::open(&host, storage)?;
-                library.wait_until_ready()?;
-                let (lobby, herald) =
-                    (Exclusive::new(Lobby::new(&library)), Herald::new(desc.listeners, manifest));
-                Ok(Arc::into_raw(Arc::new(p3_host { host, game, library, lobby, herald })).cast_mut())
-            })
+        create_counted(out, err, || {
+            let desc = sized(desc, "desc")?;
+            let (manifest, game) =
+                (&required(desc.manifest.as_ref(), "manifest")?.0, *sized(desc.game, "game")?);
+            game.check(manifest.match_data.is_some())?;
+            let config = HostConfig {
+                fuel: (desc.fuel > 0).then_some(desc.fuel),
+                max_matches: (desc.max_matches > 0).then_some(desc.max_matches as usize),
+                match_options: desc.match_options.as_ref().map(|doc| doc.0.clone()),
+                teams: teams(desc.teams, desc.team_count)?,
+                bot_options: desc.bot_options.as_ref().map(|schema| schema.0.clone()),
+                event_loop: false,
+            };
+            let storage = Storage { store: own_store(desc.store)?, ..Storage::default() };
+            let storage = storage.with_options(desc.storage.as_ref().map(|doc| doc.0.root()))?;
+            let host = Host::new(Arc::clone(manifest), config)?;
+            let herald = Herald::new(desc.listeners, manifest);
+            let library = Library::open(&host, storage)?;
+            library.wait_until_ready()?;
+            let lobby = SharedLobby::new(&library);
+            Ok(p3_host { host, game, library, lobby, herald })
         })
     }
 }
 
 /// Frees a host, once its writes so far are durable; if the store refuses them, it frees the host all the
 /// same and returns P3_STORE_FAILED. Open calls in its lobby fail. Its matches go on, and
-/// the store closes with the last of them. From a callback that the lobby is running it frees nothing and
+/// the store closes with the last of them, or of the calls that are still using the host. It waits for a
+/// p3_host_poll on another thread. From a p3_game callback that a poll is running, it frees nothing and
 /// returns P3_REENTRY.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_host_free(host: *mut p3_host) -> p3_status {
     // SAFETY: the header's rules. Only the call that closes the lobby gives up the handle's count.
     unsafe {
         status(std::ptr::null_mut(), || {
-            if host.as_ref().map(|host| host.lobby.close(drop)).transpose()?.flatten().is_some() {
+            if !host.is_null() && retain(host, "host")?.lobby.close()? {
                 let host = Arc::from_raw(host);
                 let flushed = host.library.run("flush", None, Duration::MAX, || {});
                 host.announce();
@@ -206,8 +207,14 @@ pub unsafe extern "C" fn p3_host_set_time(
     now_ms: f64,
     err: *mut *mut p3_error,
 ) -> p3_status {
+    let set = || {
+        let host = required(host, "host")?;
+        host.host.set_time(now_ms)?;
+        host.lobby.note_time_was_set();
+        Ok(())
+    };
     // SAFETY: the header's rules.
-    unsafe { status(err, || Ok(required(host, "host")?.host.set_time(now_ms)?)) }
+    unsafe { status(err, set) }
 }
 
 /// Gives, as a string, the id of the match that minted `token`, or NULL. Then ask p3_match_authenticate.
@@ -250,7 +257,7 @@ pub(crate) unsafe fn match_config(host: &Host, desc: &p3_match_desc) -> Result<M
 /// Makes a match: creates the game, then tells it of each seat and creates the bots.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_match_new(
-    host: Option<&p3_host>,
+    host: *const p3_host,
     desc: *const p3_match_desc,
     out: *mut *mut p3_match,
     err: *mut *mut p3_error,
@@ -259,10 +266,11 @@ pub unsafe extern "C" fn p3_match_new(
     unsafe {
         status(err, || {
             output(out, || {
-                let (p3_host { host, game, .. }, desc) = (required(host, "host")?, sized(desc, "desc")?);
-                let created =
-                    host.create_match(&match_config(host, desc)?, |setup| CGame::create(*game, setup))?;
-                Ok(p3_match::into_handle(created, desc.listeners))
+                let p3_host { host, game, .. } = &*retain(host, "host")?;
+                let desc = sized(desc, "desc")?;
+                let (config, listeners) = (match_config(host, desc)?, desc.listeners);
+                let created = host.create_match(&config, |setup| CGame::create(*game, setup))?;
+                Ok(p3_match::into_handle(created, listeners))
             })
         })
     }

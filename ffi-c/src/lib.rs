@@ -30,6 +30,8 @@ mod adapter;
 
 mod listeners;
 
+mod lobby;
+
 mod host;
 
 mod matches;

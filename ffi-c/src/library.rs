@@ -6,7 +6,7 @@ use std::time::Duration;
 use p3::data::{Emit, Tape, Writer};
 use p3::library::{CallbackStore, Store, StoreMethod};
 
-use crate::boundary::{Result, c_text, create, output, required, retain, sized, status};
+use crate::boundary::{Result, c_text, create, output, plain, required, retain, sized, status};
 use crate::error::{P3_OK, p3_error, p3_status};
 use crate::host::p3_host;
 use crate::matches::p3_reply;
@@ -106,7 +106,7 @@ pub unsafe extern "C" fn p3_host_command(
 pub unsafe extern "C" fn p3_host_run(
     host: *const p3_host,
     name: *const c_char,
-    args: Option<&p3_doc>,
+    args: *const p3_doc,
     timeout_ms: u32,
     out: *mut *mut p3_doc,
     err: *mut *mut p3_error,
@@ -115,20 +115,18 @@ pub unsafe extern "C" fn p3_host_run(
     unsafe {
         let run = || {
             let (host, timeout) = (retain(host, "host")?, Duration::from_millis(timeout_ms.into()));
+            // A listener may free what these came from.
+            let (name, args) = (c_text(name, "name")?.to_owned(), args.as_ref().map(|doc| doc.0.clone()));
             // If another thread is polling, that one serves the command.
-            Ok(p3_doc(host.library.run(
-                c_text(name, "name")?,
-                args.map(|doc| doc.0.root()),
-                timeout,
-                || _ = host.poll(),
-            )?))
+            Ok(p3_doc(host.library.run(&name, args.as_ref().map(Tape::root), timeout, || _ = host.poll())?))
         };
         if out.is_null() { status(err, || run().map(drop)) } else { create(out, err, run) }
     }
 }
 
 /// Serves the commanders that have no seat, with games from `create` for their probes and at most 2 ms of
-/// practice, and runs the host's listeners. A game with commanders calls it each frame.
+/// practice, and runs the host's listeners. A game with commanders calls it each frame. If another thread
+/// is polling, it leaves the commanders to that one.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_host_poll(host: *const p3_host, err: *mut *mut p3_error) -> p3_status {
     // SAFETY: the header's rules.
@@ -137,10 +135,12 @@ pub unsafe extern "C" fn p3_host_poll(host: *const p3_host, err: *mut *mut p3_er
 
 /// Sleeps until the host or one of its matches needs a poll, or for `timeout_ms`, and says whether one
 /// does. A server that waits here between ticks answers agents at once. A held or paused match's
-/// deadlines do not end the sleep, so keep it to about a tick.
+/// deadlines do not end the sleep, so keep it to about a tick. Other threads may poll or free the host
+/// meanwhile.
 #[unsafe(no_mangle)]
-pub extern "C" fn p3_host_wait(host: Option<&p3_host>, timeout_ms: u32) -> bool {
-    crate::boundary::plain(|| Some(host?.wait(Duration::from_millis(timeout_ms.into()))))
+pub unsafe extern "C" fn p3_host_wait(host: *const p3_host, timeout_ms: u32) -> bool {
+    // SAFETY: the header's rules.
+    plain(|| Some(unsafe { retain(host, "host") }.ok()?.wait(Duration::from_millis(timeout_ms.into()))))
 }
 
 /// Drops everything that any game has stored in the PostgreSQL database at `url`, and creates the schema

@@ -92,7 +92,7 @@ pub struct p3_policy_desc {
     pub limits: *const p3_limits,
     /// Seeds Math.random.
     pub seed: u64,
-    /// What `init` receives, at most 128 KiB as JSON; NULL for null.
+    /// What `init` receives, at most 128 KiB as JSON; NULL for null. An infinite number is P3_BAD_OUTPUT.
     pub match_data: *const p3_doc,
     /// Counted work for one call, at most 10^10, in place of `ms_per_call`; 0 to budget by CPU time.
     pub fuel: u64,

@@ -30,8 +30,9 @@ pub struct p3_config {
     /// run only on the thread that calls the library, so a load or a practice call can hold up a step
     /// for its whole budget. One more thread always times the budgets.
     pub workers: i32,
-    /// The most bytes that all policies together may come to use; 0 for no cap. Each counts with
-    /// its worst case from the start, and a load that does not fit is P3_HOST_ERROR.
+    /// The most bytes that all policies together may come to use. Each counts with its worst case from
+    /// the start, and a load that does not fit is P3_HOST_ERROR. With 0, what they really use is capped
+    /// at half of the machine's or the container's memory.
     pub memory_cap: u64,
     /// Receives one line at a time. Without it, a match's first fault of the game on each channel
     /// goes to stderr.
@@ -79,8 +80,8 @@ pub extern "C" fn p3_version() -> *const c_char {
     concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
 }
 
-/// Names all that decides a policy's results and its fuel. Peers with equal ids stay in step, and can
-/// restore each other's snapshots. It is never freed.
+/// Names all that decides a policy's results and its fuel. Peers with equal ids stay in step.
+/// It is never freed.
 #[unsafe(no_mangle)]
 pub extern "C" fn p3_engine_id() -> *const c_char {
     static ID: LazyLock<CString> = LazyLock::new(|| c_string(p3::sandbox::engine_id().to_owned()));

@@ -25,8 +25,8 @@ pub unsafe extern "C" fn p3_policy_snapshot(
     }
 }
 
-/// Goes back to the bytes of a snapshot, which revives a dead policy. One that is damaged, or from another
-/// artifact or p3_engine_id, is P3_INVALID and changes nothing.
+/// Goes back to the bytes of a snapshot, which revives a dead policy. Those of earlier releases work too.
+/// One that is damaged, or from another artifact, is P3_INVALID and changes nothing.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_policy_restore(
     policy: *mut p3_policy,

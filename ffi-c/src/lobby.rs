@@ -1,0 +1,85 @@
+//! A host's lobby, for the several threads that may share the host.
+
+use std::time::{Duration, Instant};
+
+use p3::host::{Exclusive, Millis};
+use p3::library::{Library, Lobby};
+use parking_lot::{Mutex, ReentrantMutex};
+
+use crate::adapter::CGame;
+use crate::boundary::Result;
+use crate::game::p3_game;
+
+/// Only a callback that the lobby itself is running gets `P3_REENTRY`. Other threads never do.
+pub(crate) struct SharedLobby {
+    /// Held by the thread that is inside `lobby`, which tells its callbacks from other threads.
+    turn: ReentrantMutex<()>,
+    lobby: Exclusive<Lobby<CGame>>,
+    schedule: Mutex<Schedule>,
+}
+
+/// When the lobby needs its next poll. It is kept apart, so that asking does not enter the lobby.
+#[derive(Default)]
+struct Schedule {
+    /// What the lobby last said, and when it said so.
+    deadline: Option<(Millis, Instant)>,
+    /// Whether the game has taken over the clock, which then stands still between its calls.
+    clock_is_set: bool,
+    /// Whether something came up while another thread was in the lobby, which that one may not have seen.
+    is_stale: bool,
+}
+
+impl SharedLobby {
+    pub fn new(library: &Library) -> Self {
+        Self {
+            turn: ReentrantMutex::new(()),
+            lobby: Exclusive::new(Lobby::new(library)),
+            schedule: Mutex::default(),
+        }
+    }
+
+    /// If another thread is polling, this leaves the work to that one, and the next poll is due at once.
+    /// Waiting for it could deadlock, since its callbacks may need a lock that the caller holds.
+    pub fn poll(&self, game: p3_game) -> Result {
+        let Some(_turn) = self.turn.try_lock() else {
+            self.schedule.lock().is_stale = true;
+            return Ok(());
+        };
+        let mut lobby = self.lobby.enter()?;
+        self.schedule.lock().is_stale = false;
+        lobby.poll(|setup| CGame::create(game, setup));
+        self.note_deadline(&lobby);
+        Ok(())
+    }
+
+    /// Call it after the game has set the host's clock.
+    pub fn note_time_was_set(&self) {
+        self.schedule.lock().clock_is_set = true;
+        let turn = self.turn.try_lock();
+        match turn.as_ref().map(|_| self.lobby.enter()) {
+            Some(Ok(lobby)) => self.note_deadline(&lobby),
+            _ => self.schedule.lock().is_stale = true,
+        }
+    }
+
+    fn note_deadline(&self, lobby: &Lobby<CGame>) {
+        self.schedule.lock().deadline = lobby.next_deadline().map(|ms| (ms, Instant::now()));
+    }
+
+    /// In how long a poll is due, if one is.
+    pub fn due_in(&self) -> Option<Duration> {
+        let schedule = self.schedule.lock();
+        if schedule.is_stale {
+            return Some(Duration::ZERO);
+        }
+        let (ms, noted_at) = schedule.deadline?;
+        let passed = if schedule.clock_is_set { Duration::ZERO } else { noted_at.elapsed() };
+        Some(Duration::from_secs_f64(ms / 1000.0).saturating_sub(passed))
+    }
+
+    /// Fails the open calls, after any poll on another thread. Says whether this call closed the lobby.
+    pub fn close(&self) -> Result<bool> {
+        let _turn = self.turn.lock();
+        Ok(self.lobby.close(drop)?.is_some())
+    }
+}
