@@ -1,7 +1,7 @@
 // The library inside someone else's process. Each scenario is a run of a program from tests/c/embedding.
 
 import assert from 'node:assert/strict';
-import { spawnSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { copyFileSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -12,9 +12,10 @@ import { inRepo } from './support/programs.mjs';
 const built = (name) => inRepo(`target/c/embedding_${name}`);
 
 /** What the program printed, and its exit code or fatal signal. */
-function run(name, args) {
+function run(name, args, launcher = []) {
   const options = { input: probe, encoding: 'utf8', timeout: 120_000, killSignal: 'SIGKILL' };
-  const { error, status, signal, stdout, stderr } = spawnSync(built(name), args.map(String), options);
+  const [program, ...rest] = [...launcher, built(name), ...args.map(String)];
+  const { error, status, signal, stdout, stderr } = spawnSync(program, rest, options);
   assert.ifError(error);
   return { end: signal ?? status, stdout, stderr };
 }
@@ -27,7 +28,7 @@ function passes(name, ...args) {
 
 const HANDLED = 42;
 const FATAL = Symbol('the signal ends the process');
-const CRASHES = { fault: 'SIGSEGV', 'raise-segv': 'SIGSEGV', 'raise-ill': 'SIGILL', 'raise-fpe': 'SIGFPE' };
+const CRASHES = { fault: 'SIGSEGV', 'fault-in-call': 'SIGSEGV', 'raise-segv': 'SIGSEGV', 'raise-ill': 'SIGILL', 'raise-fpe': 'SIGFPE' };
 
 // The steps of handlers.c, the handlers that a crash then reaches, and how the process ends.
 for (const [name, steps, reached, ending] of [
@@ -90,6 +91,21 @@ test('plugins that each hold a copy of the library take turns', (context) => {
 });
 
 test('a child forked before the first load works, and a later one is refused', () => void passes('fork'));
+
+test('a host made before a fork plays in the child, where its store is refused', () => void passes('host_fork', MANIFEST));
+
+test('threads that wait, poll and free one host do not disturb each other', () => void passes('host_threads', MANIFEST));
+
+function passesValgrind(name, ...args) {
+  execFileSync('bash', ['-c', '. scripts/tools.sh && need_valgrind'], { cwd: inRepo('.'), stdio: 'inherit' });
+  // docs/security.md gives the reasons for these two.
+  const flags = ['--fair-sched=yes', '--undef-value-errors=no'];
+  const { end, stderr } = run(name, args, ['valgrind', '--quiet', '--error-exitcode=9', ...flags]);
+  assert.equal(end, 0, stderr);
+}
+
+test('policies run under Valgrind', () => passesValgrind('valgrind'));
+test('a callback may free the handles that its call is using', () => passesValgrind('lifetimes', MANIFEST));
 
 for (const handlers of ['on', 'off']) {
   test(`in a limited address space a load works or is a host error, with signal handlers ${handlers}`, () => {

@@ -7,11 +7,17 @@ PLUGIN := -shared -fPIC -Wl,-Bsymbolic
 .PHONY: embedding memcheck
 
 embedding: $(addprefix $(C_OUT)/embedding_,handlers no_handlers callers reload fork address_space starved shared.so static.so)
+embedding: $(addprefix $(C_OUT)/embedding_,crowd fake_proc.so host_fork host_threads lifetimes valgrind)
 
 $(C_OUT)/embedding_%: $(EMBEDDING)/%.c $(EMBEDDING_SHARED) | rust
 	$(COMPILE_C) $(LINK_SHARED) -lpthread -lm
 
 $(C_OUT)/embedding_callers: tests/c/arena.c tests/c/arena.h
+
+$(addprefix $(C_OUT)/embedding_,host_fork host_threads lifetimes): tests/c/arena.c tests/c/arena.h $(wildcard $(EMBEDDING)/arena_host.[ch])
+
+$(C_OUT)/embedding_fake_proc.so: $(EMBEDDING)/fake_proc.c
+	$(COMPILE_C) -shared -fPIC
 
 # It must not link the library, which could then never be unloaded.
 $(C_OUT)/embedding_reload: $(EMBEDDING)/reload.c tests/c/thread_count.h
