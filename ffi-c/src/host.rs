@@ -176,9 +176,9 @@ pub unsafe extern "C" fn p3_host_new(
 }
 
 /// Frees a host, once its writes so far are durable; if the store refuses them, it frees the host all the
-/// same and returns P3_STORE_FAILED. Open calls in its lobby fail. Its matches go on, and
-/// the store closes with the last of them, or of the calls that are still using the host. It waits for a
-/// p3_host_poll on another thread. From a p3_game callback that a poll is running, it frees nothing and
+/// same and returns P3_STORE_FAILED. Open calls in its lobby fail. Its matches, and calls that are
+/// using it, go on; the store closes with the last of them. It waits for a p3_host_poll that is under way
+/// on another thread. From a p3_game callback that a poll is running, it frees nothing and
 /// returns P3_REENTRY.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_host_free(host: *mut p3_host) -> p3_status {

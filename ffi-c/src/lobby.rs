@@ -29,6 +29,17 @@ struct Schedule {
     is_stale: bool,
 }
 
+impl Schedule {
+    fn due_in(&self, now: Instant) -> Option<Duration> {
+        if self.is_stale {
+            return Some(Duration::ZERO);
+        }
+        let (ms, noted_at) = self.deadline?;
+        let passed = if self.clock_is_set { Duration::ZERO } else { now - noted_at };
+        Some(Duration::from_secs_f64(ms / 1000.0).saturating_sub(passed))
+    }
+}
+
 impl SharedLobby {
     pub fn new(library: &Library) -> Self {
         Self {
@@ -68,18 +79,31 @@ impl SharedLobby {
 
     /// In how long a poll is due, if one is.
     pub fn due_in(&self) -> Option<Duration> {
-        let schedule = self.schedule.lock();
-        if schedule.is_stale {
-            return Some(Duration::ZERO);
-        }
-        let (ms, noted_at) = schedule.deadline?;
-        let passed = if schedule.clock_is_set { Duration::ZERO } else { noted_at.elapsed() };
-        Some(Duration::from_secs_f64(ms / 1000.0).saturating_sub(passed))
+        self.schedule.lock().due_in(Instant::now())
     }
 
     /// Fails the open calls, after any poll on another thread. Says whether this call closed the lobby.
     pub fn close(&self) -> Result<bool> {
         let _turn = self.turn.lock();
         Ok(self.lobby.close(drop)?.is_some())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_deadline_draws_nearer_only_on_the_system_clock() {
+        let (noted_at, seconds) = (Instant::now(), Duration::from_secs);
+        let mut schedule = Schedule::default();
+        assert_eq!(schedule.due_in(noted_at), None);
+        schedule.deadline = Some((5000.0, noted_at));
+        assert_eq!(schedule.due_in(noted_at + seconds(2)), Some(seconds(3)));
+        assert_eq!(schedule.due_in(noted_at + seconds(9)), Some(Duration::ZERO));
+        schedule.clock_is_set = true;
+        assert_eq!(schedule.due_in(noted_at + seconds(9)), Some(seconds(5)));
+        schedule.is_stale = true;
+        assert_eq!(schedule.due_in(noted_at), Some(Duration::ZERO));
     }
 }

@@ -1,6 +1,7 @@
 #define _POSIX_C_SOURCE 200809L
 
 #include <fenv.h>
+#include <math.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -10,7 +11,35 @@ static p3_policy_desc js(const char *source) {
     return (p3_policy_desc){.struct_size = sizeof(p3_policy_desc), .runtime = P3_JS, .code = str(source)};
 }
 
+/* The writer has no way to hold NaN, so the document that a load is given is JSON already. */
+static void test_written_match_data(void) {
+    p3_writer *writer;
+    p3_doc *data;
+    OK(p3_writer_new(&writer, &error));
+    p3_write_array(writer, NULL);
+    p3_write_number(writer, NULL, NAN);
+    p3_write_end(writer);
+    OK(p3_writer_finish(writer, &data, &error));
+    p3_policy *policy;
+    p3_call call;
+    p3_policy_desc desc = js("let data; const init = (given) => { data = given; }, think = () => data;");
+    desc.match_data = data;
+    OK(p3_policy_load(&desc, &policy, &error));
+    OK(p3_policy_call_json(policy, P3_STR("0"), &call, &error));
+    SAME(json(call.intents), "[null]");
+    p3_policy_free(policy);
+    p3_doc_free(data);
+
+    p3_write_json(writer, NULL, P3_STR("[1e999]"));
+    OK(p3_writer_finish(writer, &data, &error));
+    desc.match_data = data;
+    FAILS(p3_policy_load(&desc, &policy, &error), P3_BAD_OUTPUT, "not finite");
+    p3_doc_free(data);
+    p3_writer_free(writer);
+}
+
 void test_policies(void) {
+    test_written_match_data();
     p3_policy *policy;
     p3_call call;
     p3_limits no_time = p3_default_limits();
