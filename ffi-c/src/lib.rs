@@ -31,6 +31,8 @@ mod adapter;
 
 mod listeners;
 
+mod lobby;
+
 mod host;
 
 mod matches;

@@ -35,6 +35,7 @@ export function loadAddon(): unknown {
     throw new Error(
       `playerthree has no native addon for ${platform}. It comes in the optional dependency playerthree-${platform}: ` +
         `install again on this platform, without --omit=optional. A bundle needs playerthree.${platform}.node beside it. ` +
+        'A tarball from npm pack serves only the platform that made it. ' +
         'On a platform that has no such package, install from the git repository, which builds the addon.',
     );
   }

@@ -39,6 +39,7 @@ test('a trace names the key, the value and the bounds, and an agent learns none 
   const event = { tick: 1, kind: 'hit', team: 'red' };
   const cases = [
     [{ x: 12.5 }, 'not_integer at x: found 12.5; expected observation["x"]: number (integer 0..9)'],
+    [{ x: NaN }, 'type at x: found null, as which NaN and the infinities are written; expected observation["x"]: number (integer 0..9)'],
     [{ events: [event, { ...event, hp: 3 }] }, 'unknown_field at events[1].hp: found 3; expected observation["events"][number]: { tick; kind; team }'],
     [{ 'a\nb': [] }, 'unknown_field at "a\\nb": found an array of length 0; expected observation: { tick; team; x; events; signals }'],
     [{ team: 'p'.repeat(500) }, `enum at team: found "${'p'.repeat(80)}"… (500 code points); expected observation["team"]: "red" | "blue" | "green"`],

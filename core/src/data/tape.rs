@@ -10,6 +10,7 @@ use super::{DataError, Text};
 pub struct Tape {
     pub(super) words: Box<[u64]>,
     pub(super) text: Box<[u8]>,
+    pub(super) has_lost_number: bool,
 }
 
 impl Tape {
@@ -30,6 +31,11 @@ impl Tape {
     /// As [`Self::of`], for a value that may be too large or too deep.
     pub fn try_of(value: &impl serde::Serialize) -> Result<Self, DataError> {
         Self::parse(serde_json::to_vec(value).map_err(|error| DataError::Misuse(error.to_string()))?)
+    }
+
+    /// Whether its writer was given `NaN` or an infinity, and wrote `null` for that.
+    pub(crate) fn has_lost_number(&self) -> bool {
+        self.has_lost_number
     }
 
     /// Turns each `-0` into `0`, as a trip through `JSON.stringify` does.

@@ -57,6 +57,7 @@ struct Buffers {
     shared_strings: Vec<SharedString>,
     keys: KeyTree,
     id: String,
+    has_lost_number: bool,
 }
 
 thread_local! {
@@ -110,7 +111,12 @@ impl Writer {
     /// Writes a number. As in `JSON.stringify`, one that is not finite becomes `null`.
     #[inline]
     pub fn number(&mut self, value: f64) {
-        if value.is_finite() { self.parsed_number(value) } else { self.null() }
+        if value.is_finite() {
+            self.parsed_number(value);
+        } else {
+            self.buffers.has_lost_number = true;
+            self.null();
+        }
     }
 
     /// Text such as `1e999` parses to infinity, but never to NaN.
@@ -414,10 +420,15 @@ impl Buffers {
         header[layout::STRINGS_AT] = (HEADER_WORDS + blocks.len()) as u64;
         header[layout::SHAPES_AT] = header[layout::STRINGS_AT] + strings.len() as u64;
         header[layout::TEXT_AT] = header[layout::SHAPES_AT] + shapes.len() as u64;
-        Tape { words: [&header[..], blocks, strings, shapes].concat().into(), text: text[..].into() }
+        Tape {
+            words: [&header[..], blocks, strings, shapes].concat().into(),
+            text: text[..].into(),
+            has_lost_number: self.has_lost_number,
+        }
     }
 
     fn clear(&mut self) {
+        self.has_lost_number = false;
         for words in [&mut self.pending, &mut self.blocks, &mut self.strings, &mut self.shapes] {
             words.clear();
             words.shrink_to(KEPT_BUFFER_BYTES / 8);

@@ -15,7 +15,8 @@ pub(super) fn random_match_seed() -> Result<u64, Error> {
 
 /// 31 bits, for choices that need not stay secret.
 pub(crate) fn random_number() -> u64 {
-    RandomState::new().hash_one(()) >> 33
+    // A forked child has the same keys as its parent.
+    RandomState::new().hash_one(std::process::id()) >> 33
 }
 
 /// The seed of one seat's policies. Hashing keeps it from giving away the game's seed or another seat's.

@@ -94,6 +94,9 @@ pub(crate) fn shown_value(value: Value<'_>) -> String {
         Unpacked::String(text) => shown_text(text.as_str()),
         Unpacked::Array(items) => format!("an array of length {}", items.len()),
         Unpacked::Object(_) => "an object".into(),
+        Unpacked::Null if value.into_raw().0.has_lost_number() => {
+            "null, as which NaN and the infinities are written".into()
+        }
         _ => value.to_json(),
     }
 }
