@@ -460,7 +460,8 @@ typedef struct p3_match_desc {
   uint32_t struct_size;
   // Makes a `seed` of 0 mean 0.
   bool has_seed;
-  // Below 2^53; 0 for a random one, unless `has_seed` is set.
+  // Below 2^53; 0 for a random one, unless `has_seed` is set. It fixes every seat's random numbers too, so
+  // keep it secret until the match is over, and draw all 53 bits: a policy can find a small one.
   uint64_t seed;
   // Laid over the host's default options, or NULL.
   const struct p3_doc *options;
@@ -477,7 +478,8 @@ typedef struct p3_match_desc {
   // The number of `bot_levels`.
   size_t bot_level_count;
   // Further options, or NULL: alliances, assignments, botSeats, readySeconds, viewHz, lobby,
-  // observerPolicy, persistent and metricSampleEveryTicks, as the manual describes them.
+  // observerPolicy, persistent, whenPolicyFails, realtime and metricSampleEveryTicks, as the manual
+  // describes them.
   const struct p3_doc *settings;
   // What the match tells the game.
   struct p3_listeners listeners;

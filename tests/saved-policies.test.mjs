@@ -127,7 +127,7 @@ for (const [binding, play] of Object.entries(PLAYERS)) {
     };
     for (const [team, code] of Object.entries(codes)) await player.call(undefined, team, 'captain', 'policyDeploy', { runtime: 'js', code });
     await player.step();
-    assert.deepEqual(await player.restore(gunzipSync(readFileSync(inRepo('tests/cases/snapshots/match.gz')))), { result: null });
+    assert.deepEqual(await player.restore(gunzipSync(readFileSync(inRepo('tests/cases/snapshots/0.1.0/match.gz')))), { result: null });
     for (let tick = 0; tick < 6; tick++) await player.step();
     const { errors, spent } = (await player.command('status', { team: 'blue', role: 'captain' })).result.policy;
     assert.deepEqual([(await player.command('report', { team: 'red' })).result, errors, spent], [6, 2, true]);
