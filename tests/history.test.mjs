@@ -13,16 +13,13 @@ import { startPostgres } from './support/postgres.mjs';
 import { inRepo } from './support/programs.mjs';
 import { random } from './support/random.mjs';
 import { BINDINGS, eventually, serverInC, tempDir, wasmMover } from './support/servers.mjs';
+import { durableStores } from './support/storages.mjs';
 
 const postgres = await startPostgres();
 after(postgres.stop);
 
 const [ANN, BOB] = ['owner-Ann', 'owner-bob'];
-const DURABLE = {
-  files: () => ({ dataDir: tempDir() }),
-  postgres: () => ({ databaseUrl: postgres.createDatabase().url }),
-  callbacks: () => ({ ownStore: true }),
-};
+const DURABLE = durableStores(postgres);
 const FLOOD = { runtime: 'js', code: "const think = () => Array.from({ length: 64 }, () => ({ kind: 'move', x: Math.floor(Math.random() * 7) }));" };
 const allowFlood = (manifest) => Object.assign(manifest.control.policy, { maxIntentsPerCall: 64, hz: 10 });
 

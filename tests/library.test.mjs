@@ -4,17 +4,11 @@ import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
 import { after, describe, test } from 'node:test';
 import { startPostgres } from './support/postgres.mjs';
-import { BINDINGS, eventually, mover, QUOTA, tempDir, wasmMover } from './support/servers.mjs';
+import { BINDINGS, eventually, mover, QUOTA, wasmMover } from './support/servers.mjs';
+import { allStores } from './support/storages.mjs';
 
 const postgres = await startPostgres();
 after(postgres.stop);
-
-const STORES = {
-  memory: () => ({}),
-  files: () => ({ dataDir: tempDir() }),
-  postgres: () => ({ databaseUrl: postgres.createDatabase().url }),
-  callbacks: () => ({ ownStore: true }),
-};
 
 const [ANN, BOB] = ['owner-Ann', 'owner-bob'];
 const [RED, BLUE] = ['red', 'blue'].map((team) => ({ team, role: 'captain' }));
@@ -500,7 +494,7 @@ const LANE_SUITE = {
 };
 
 for (const [binding, start] of Object.entries(BINDINGS)) {
-  for (const [store, storageOf] of Object.entries(STORES)) {
+  for (const [store, storageOf] of Object.entries(allStores(postgres))) {
     describe(`${binding}, ${store}`, () => {
       for (const [name, body] of Object.entries({ ...SUITE, ...(store === 'memory' ? LANE_SUITE : DURABLE_SUITE) })) {
         test(name, { timeout: 60_000 }, async (context) => {

@@ -5,16 +5,11 @@ import { after, test } from 'node:test';
 import { startPostgres } from './support/postgres.mjs';
 import { random } from './support/random.mjs';
 import { BINDINGS, tempDir } from './support/servers.mjs';
+import { allStores } from './support/storages.mjs';
 
 const postgres = await startPostgres();
 after(postgres.stop);
 
-const STORES = {
-  memory: () => ({}),
-  files: () => ({ dataDir: tempDir() }),
-  postgres: () => ({ databaseUrl: postgres.createDatabase().url }),
-  callbacks: () => ({ ownStore: true }),
-};
 const PIECES = ['a', '007', '"', '\\', '\n', '\0', '\x01', '\x7f', 'é', 'e\u0301', '\u2028', '\ufeff', '\ufffd', '🚀', '\ud83d', '\ude80', '\\u0041', ' '];
 const NUMBERS = [0, 1, -1, 0.1, 1e21, 1e-7, 5e-324, 2 ** 53, 0.1 + 0.2, -1e300, 2147483648, 123456789012345680000];
 const TEXT = { t: 'str', maxLength: 40 };
@@ -38,7 +33,7 @@ function everyKind(seed) {
 }
 
 for (const [binding, start] of Object.entries(BINDINGS)) {
-  for (const [store, storageOf] of Object.entries(STORES)) {
+  for (const [store, storageOf] of Object.entries(allStores(postgres))) {
     test(`settings, options and intents come back exactly: ${binding}, ${store}`, async (context) => {
       const { fields, make } = everyKind(store.length);
       const edit = (manifest) => {

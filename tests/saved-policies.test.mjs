@@ -1,13 +1,14 @@
 // Saved policies as the game changes: when they go stale, and how they are probed again.
 
 import assert from 'node:assert/strict';
-import { cpSync, readFileSync } from 'node:fs';
+import {  readFileSync } from 'node:fs';
 import { after, describe, test } from 'node:test';
 import { gunzipSync } from 'node:zlib';
 import { PLAYERS } from './support/players.mjs';
 import { startPostgres } from './support/postgres.mjs';
 import { inRepo } from './support/programs.mjs';
 import { BINDINGS, eventually, mover, tempDir, wasmMover } from './support/servers.mjs';
+import { durableStores, releasedStores } from './support/storages.mjs';
 
 const postgres = await startPostgres();
 after(postgres.stop);
@@ -33,19 +34,6 @@ async function movesOf(server, commander) {
   return moves;
 }
 
-const SAMPLES = {
-  'JSON files'() {
-    const dataDir = tempDir();
-    cpSync(inRepo('tests/cases/stores/files-1'), dataDir, { recursive: true });
-    return { dataDir };
-  },
-  PostgreSQL() {
-    const { url, sql } = postgres.createDatabase();
-    sql(readFileSync(inRepo('tests/cases/stores/postgres-1.sql'), 'utf8'));
-    return { databaseUrl: url };
-  },
-};
-
 for (const [binding, start] of Object.entries(BINDINGS)) {
   describe(binding, () => {
     async function opened(context, storage) {
@@ -67,7 +55,7 @@ for (const [binding, start] of Object.entries(BINDINGS)) {
       }
     });
 
-    for (const [name, restore] of Object.entries(SAMPLES)) {
+    for (const [name, restore] of Object.entries(releasedStores(postgres))) {
       test(`the first release's policies outlast a later change of limits, and not one of schemas: ${name}`, async (context) => {
         const { server, reopen } = await opened(context, restore());
         const { id, token } = JSON.parse(readFileSync(inRepo('tests/cases/stores/expected-1.json'), 'utf8'));
@@ -77,9 +65,11 @@ for (const [binding, start] of Object.entries(BINDINGS)) {
         await reopen(narrowMoves);
         assert.equal((await ada.agent('policyRollback', { version: 1 })).error.code, 'bad_module');
       });
+    }
 
+    for (const [name, storageOf] of Object.entries(durableStores(postgres))) {
       test(`stale policies are probed again, and those that pass are kept: ${name}`, async (context) => {
-        const { server, reopen } = await opened(context, name === 'PostgreSQL' ? { databaseUrl: postgres.createDatabase().url } : { dataDir: tempDir() });
+        const { server, reopen } = await opened(context, storageOf());
         const [ada, bob] = [await server.enlist(ANN, { kind: 'policy' }), await server.enlist(BOB, { kind: 'policy' })];
         const published = [];
         for (const artifact of [mover(7, '// secret\n'), wasmMover(5)]) {

@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
-import { cpSync, existsSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import {  existsSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, describe, test } from 'node:test';
 import { setTimeout } from 'node:timers/promises';
@@ -14,6 +14,7 @@ import { startPostgres } from './support/postgres.mjs';
 import { inRepo } from './support/programs.mjs';
 import { random } from './support/random.mjs';
 import { BINDINGS, mover, serverInC, tempDir, wasmMover } from './support/servers.mjs';
+import { releasedStores } from './support/storages.mjs';
 
 const postgres = await startPostgres();
 after(postgres.stop);
@@ -221,19 +222,7 @@ for (const [binding, start] of Object.entries(BINDINGS)) {
     });
   });
 
-  const SAMPLES = {
-    'JSON files'() {
-      const dataDir = tempDir();
-      cpSync(inRepo('tests/cases/stores/files-1'), dataDir, { recursive: true });
-      return { dataDir };
-    },
-    PostgreSQL() {
-      const { url, sql } = postgres.createDatabase();
-      sql(readFileSync(inRepo('tests/cases/stores/postgres-1.sql'), 'utf8'));
-      return { databaseUrl: url };
-    },
-  };
-  for (const [name, restore] of Object.entries(SAMPLES)) {
+  for (const [name, restore] of Object.entries(releasedStores(postgres))) {
     test(`the sample of ${name} in format 1 opens whole through ${binding}`, async (context) => {
       const forever = Number.MAX_SAFE_INTEGER;
       const server = await start(context).open({ ...restore(), history: { maxAgeMs: forever }, receiptMs: forever });

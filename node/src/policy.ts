@@ -150,7 +150,7 @@ export const engineId: string = native.engineId();
 
 /** Settings for the whole process. */
 export interface Settings {
-  /** Threads for policy calls, 1 to 256; loads and practice each get half as many. The default is one per core. */
+  /** Threads for policy calls, 1 to 256; loads and practice each get half as many, and each of the three has one spare. The default is one per core. */
   workers?: number;
   /**
    * The most memory that all policies together may come to use. A load that does not fit is `host_error`.

@@ -6,7 +6,7 @@ import { arenaDefinition } from '../support/arena.mjs';
 import { oldMatches, writeOldHistory } from '../support/old-history.mjs';
 import { startPostgres } from '../support/postgres.mjs';
 import { BINDINGS, serverInNode, tempDir } from '../support/servers.mjs';
-import { isPicked, printHead, printRow, quantile, rounded } from './table.mjs';
+import { isPicked, printHead, printRow, quantile, rounded, timed } from './table.mjs';
 
 const SIZES = [10_000, 100_000];
 const SAMPLES = 9;
@@ -14,12 +14,6 @@ const FLOOD_TICKS = 25 * 60 * 20;
 
 const cleanups = [];
 const context = { after: (cleanup) => cleanups.push(cleanup) };
-
-async function timed(work) {
-  const start = performance.now();
-  await work();
-  return performance.now() - start;
-}
 
 async function median(work, before = () => {}) {
   const times = [];

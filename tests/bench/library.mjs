@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { startPostgres } from '../support/postgres.mjs';
 import { BINDINGS, mover, serverInNode, tempDir } from '../support/servers.mjs';
-import { isPicked, printHead, printRow, quantile } from './table.mjs';
+import { isPicked, printHead, printRow, quantile, timed } from './table.mjs';
 
 const COMMANDERS_PER_OWNER = 4;
 const SAMPLES = 60;
@@ -14,12 +14,6 @@ const ownerName = (index) => `owner-${String(index).padStart(6, '0')}`;
 
 const cleanups = [];
 const context = { after: (cleanup) => cleanups.push(cleanup) };
-
-async function timed(work) {
-  const start = performance.now();
-  await work();
-  return performance.now() - start;
-}
 
 /** Each commander gets one version. */
 async function fill(server, commanders) {

@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { build, isAdmitted, shapes } from '../support/costly.mjs';
 import { BINDINGS, mover } from '../support/servers.mjs';
-import { isPicked, printHead, printRow, quantile, rounded } from './table.mjs';
+import { isPicked, printHead, printRow, quantile, rounded, timed } from './table.mjs';
 
 const [GREEDY, OTHER] = ['owner-greedy', 'owner-other'];
 const SAMPLES = 15;
@@ -60,11 +60,7 @@ const ROWS = [
 
 async function timesOf(call) {
   const times = [];
-  for (let sample = 0; sample < SAMPLES; sample++) {
-    const start = performance.now();
-    await call();
-    times.push(performance.now() - start);
-  }
+  for (let sample = 0; sample < SAMPLES; sample++) times.push(await timed(call));
   return times;
 }
 

@@ -4,6 +4,13 @@ export const quantile = (samples, share) => samples.toSorted((a, b) => a - b)[Ma
 export const rounded = (value) => value.toLocaleString('en', { maximumFractionDigits: value < 100 ? 1 : 0 });
 export const printRow = (cells) => console.log(`| ${cells.join(' | ')} |`);
 
+/** In milliseconds. */
+export async function timed(work) {
+  const start = performance.now();
+  await work();
+  return performance.now() - start;
+}
+
 /** The command line's argument picks the rows whose name has it. */
 export const isPicked = ({ name }) => name.includes(process.argv[2] ?? '');
 

@@ -2,12 +2,14 @@
 //!
 //! Version 1 holds the replay as JSON, and serves for short ones. Version 2 holds its entries in chunks.
 
-use std::collections::VecDeque;
+use std::borrow::Cow;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use serde::Deserialize;
+use serde_json::value::RawValue;
 
-use crate::data::{Emit, Map, Tape, Value};
+use crate::data::{Emit, Map, Tape};
 use crate::host::chunk::Chunk;
 use crate::host::entries::Entries;
 use crate::host::replay_reader::RecordedReplay;
@@ -55,21 +57,36 @@ impl StoredReplay {
     }
 }
 
-/// On failure, what is wrong with the text.
-fn parse(text: &str) -> Result<RecordedReplay, &'static str> {
-    let session =
-        Tape::parse(text.trim_start_matches('\u{feff}')).map_err(|_| "is damaged: it is not JSON")?;
-    let replay = match session.root().get("version").and_then(Value::as_f64) {
-        Some(1.0) => read_plain(session.root()),
-        Some(2.0) => read_chunked(session.root()),
-        Some(3.0..) => return Err("has a version that is newer than this library's"),
-        _ => None,
-    };
-    replay.ok_or("is damaged: a member is missing or of the wrong type")
+/// It borrows the text, since a session can be larger than any one value may be.
+#[derive(Deserialize)]
+struct Session<'a> {
+    version: u32,
+    #[serde(borrow)]
+    replay: Option<&'a RawValue>,
+    #[serde(borrow)]
+    head: Option<&'a RawValue>,
+    #[serde(borrow)]
+    chunks: Option<Vec<Cow<'a, str>>>,
 }
 
-fn read_plain(session: Value<'_>) -> Option<RecordedReplay> {
-    let (replay, mut entries) = (session.get("replay")?.as_object()?, Entries::default());
+/// On failure, what is wrong with the text.
+fn parse(text: &str) -> Result<RecordedReplay, String> {
+    let session: Session<'_> = serde_json::from_str(text.trim_start_matches('\u{feff}'))
+        .map_err(|error| format!("is damaged at line {}, column {}", error.line(), error.column()))?;
+    let replay = match session {
+        Session { version: 1, replay: Some(replay), .. } => read_plain(replay),
+        Session { version: 2, head: Some(head), chunks: Some(chunks), .. } => read_chunked(head, &chunks),
+        Session { version: version @ 3.., .. } => {
+            return Err(format!("has version {version}, which is newer than this library's 2"));
+        }
+        _ => None,
+    };
+    replay.ok_or_else(|| "is damaged: a member is missing or of the wrong type".into())
+}
+
+fn read_plain(replay: &RawValue) -> Option<RecordedReplay> {
+    let (replay, mut entries) = (Tape::parse(replay.get()).ok()?, Entries::default());
+    let replay = replay.root().as_object()?;
     for entry in replay.get("entries")?.as_array()?.iter() {
         entries.push(|text| entry.write_json(text));
     }
@@ -79,12 +96,14 @@ fn read_plain(session: Value<'_>) -> Option<RecordedReplay> {
     Some(RecordedReplay { head, chunks, lines })
 }
 
-fn read_chunked(session: Value<'_>) -> Option<RecordedReplay> {
-    let head = session.get("head").filter(|head| head.as_object().is_some())?.to_tape();
-    let decode = |chunk: Value<'_>| BASE64_STANDARD.decode(chunk.as_str()?).ok().map(Chunk::from_bytes);
-    let chunks: VecDeque<Chunk> =
-        session.get("chunks")?.as_array()?.iter().map(decode).collect::<Option<_>>()?;
-    Some(RecordedReplay { head, chunks, lines: String::new() })
+fn read_chunked(head: &RawValue, chunks: &[Cow<'_, str>]) -> Option<RecordedReplay> {
+    let head = Tape::parse(head.get()).ok().filter(|head| head.root().as_object().is_some())?;
+    let decode = |chunk: &Cow<'_, str>| BASE64_STANDARD.decode(chunk.as_bytes()).ok().map(Chunk::from_bytes);
+    Some(RecordedReplay {
+        head,
+        chunks: chunks.iter().map(decode).collect::<Option<_>>()?,
+        lines: String::new(),
+    })
 }
 
 impl Ledger {
