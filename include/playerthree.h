@@ -136,7 +136,8 @@ typedef struct p3_config {
   uint32_t struct_size;
   // Threads for policy calls, at most 256; loads and practice each get half as many. With 0, policies
   // run only on the thread that calls the library, so a load or a practice call can hold up a step
-  // for its whole budget. One more thread always times the budgets.
+  // for its whole budget. One more thread always times the budgets, and each of the three kinds has one
+  // spare, so that no owner waits for another.
   int32_t workers;
   // The most bytes that all policies together may come to use. Each counts with its worst case from
   // the start, and a load that does not fit is P3_HOST_ERROR. With 0, what they really use is capped

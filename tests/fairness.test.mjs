@@ -105,6 +105,45 @@ const SUITE = {
     assert.deepEqual(await play({ red: 'loss', blue: 'win' }), { records: [{ ...NO_RESULTS, losses: 1 }, { ...NO_RESULTS, wins: 1 }], reasons: [] });
   },
 
+  async 'an owner cannot void a loss by switching to a policy that has failed'(server) {
+    const entrants = [await entrant(server, ANN, DOOMED, 'agent'), await entrant(server, BOB, mover(1))];
+    const match = await server.createMatch({ realtime: false, whenPolicyFails: 'bot', assignments: [entrants[0].seat('red'), entrants[1].seat('blue')] });
+    await match.step(2);
+    await match.command('setController', { ...RED, controller: 'policy' });
+    await match.step(12);
+    await match.command('forfeit', { team: 'red' });
+    assert.deepEqual(await results(server, match, entrants), { records: [{ ...NO_RESULTS, losses: 1 }, { ...NO_RESULTS, wins: 1 }], reasons: [] });
+  },
+
+  async "a pool policy wins nothing for a commander, and is not blamed for a commander's loss"(server) {
+    const [ann, bob] = [await entrant(server, ANN, undefined, 'agent'), await entrant(server, BOB, mover(1))];
+    await bob.ask('publish', { role: 'captain' });
+    async function play(ticksBefore, loser) {
+      const match = await server.createMatch({ assignments: [ann.seat('red')] });
+      await match.step(ticksBefore);
+      await match.command('setController', { ...RED, controller: 'policy' });
+      await eventually(async () => (await server.poll(), (await match.command('status', RED)).policyVersion === 0));
+      await match.step(4);
+      await match.command('forfeit', { team: loser });
+      return (await results(server, match, [ann])).records[0];
+    }
+    assert.deepEqual([await play(0, 'blue'), await play(20, 'red')], [NO_RESULTS, { ...NO_RESULTS, losses: 1 }]);
+    const [{ wins, losses }] = await server.run('pool.list');
+    assert.deepEqual([wins, losses], [1, 0]);
+  },
+
+  async 'neither a restart nor a deploy repeats the same random numbers'(server) {
+    const artifact = js('function think({ tick }) { if (tick === 2) new ArrayBuffer(1 << 21); log(Math.random()); return []; }');
+    const ann = await entrant(server, ANN, artifact);
+    const match = await server.createMatch({ realtime: false, assignments: [ann.seat('red')] });
+    const rolls = async () => (await match.command('status', RED)).policy.logs;
+    await match.step(6);
+    const before = await rolls();
+    await ann.ask('deploy', { role: 'captain', artifact });
+    await match.step();
+    assert.equal(new Set([...before, ...(await rolls())]).size, 3);
+  },
+
   async 'a commander that leaves the match to the bot gets no win'(server) {
     const entrants = [await entrant(server, ANN, undefined, 'agent'), await entrant(server, BOB, mover(1))];
     const match = await server.createMatch({ assignments: [entrants[0].seat('red'), entrants[1].seat('blue')] });
@@ -129,19 +168,20 @@ const SUITE = {
     assert.deepEqual(await results(server, match, [ann, bob]), { records: [NO_RESULTS, NO_RESULTS], reasons: ['red stale_policy'] });
   },
 
-  async 'a fault of the game that costs a policy its rounds voids a loss, and not a win'(server) {
+  async 'a fault of the game voids a loss only if it took most rounds, and never a win'(server) {
     await server.close();
     // Red's observation no longer fits once it has moved to 5.
     await server.open({ edit: (manifest) => (manifest.observation.fields.x.max = 4) });
     const entrants = [await entrant(server, ANN, mover(5)), await entrant(server, BOB, mover(1))];
-    async function play(loser) {
+    async function play(loser, ticks) {
       const match = await server.createMatch({ assignments: [entrants[0].seat('red'), entrants[1].seat('blue')] });
-      await match.step(4);
+      await match.step(ticks);
       await match.command('forfeit', { team: loser });
       return results(server, match, entrants);
     }
-    assert.deepEqual(await play('red'), { records: [NO_RESULTS, NO_RESULTS], reasons: ['red host_fault'] });
-    assert.deepEqual(await play('blue'), { records: [{ ...NO_RESULTS, wins: 1 }, { ...NO_RESULTS, losses: 1 }], reasons: [] });
+    assert.deepEqual(await play('red', 6), { records: [NO_RESULTS, NO_RESULTS], reasons: ['red host_fault'] });
+    assert.deepEqual(await play('blue', 6), { records: [{ ...NO_RESULTS, wins: 1 }, { ...NO_RESULTS, losses: 1 }], reasons: [] });
+    assert.deepEqual(await play('red', 4), { records: Array.from(entrants, () => ({ wins: 1, losses: 1, draws: 0 })), reasons: [] });
   },
 
   async 'an owner watches only their own team while it or an ally plays, even after leaving'(server) {

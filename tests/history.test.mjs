@@ -1,7 +1,7 @@
 // The history at length: what is kept, how it is listed, and how replays are stored.
 
 import assert from 'node:assert/strict';
-import { cpSync, existsSync, mkdirSync, readdirSync, rmSync,  writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { after, describe, test } from 'node:test';
 import { setTimeout } from 'node:timers/promises';
@@ -153,6 +153,9 @@ for (const [binding, start] of Object.entries(BINDINGS)) {
       await play(server);
       await server.close();
       writeOldHistory(dataDir, 600);
+      await server.open({ dataDir });
+      await eventually(async () => (await server.run('history.list')).length === 601);
+      await server.close();
       const plant = (name) => (mkdirSync(dirname(join(dataDir, name)), { recursive: true }), writeFileSync(join(dataDir, name), '{}'));
       ['pool/arena/notes.json', 'history/arena/notes.tmp', 'history/arena/m_1.json', 'history/other/m_00000000000000ff.json'].forEach(plant);
       const before = filesIn(dataDir);
@@ -171,7 +174,39 @@ for (const [binding, start] of Object.entries(BINDINGS)) {
       await server.open({ dataDir });
       await eventually(() => filesIn(dataDir).length <= before.length);
       await server.close();
-      assert.deepEqual([filesIn(dataDir), existsSync(join(dataDir, 'commanders/arena/artifacts/owner-gone'))], [before, false]);
+      const orphans = () => readdirSync(dataDir, { recursive: true }).filter((name) => name.endsWith('.orphan'));
+      assert.deepEqual([filesIn(dataDir), orphans().length], [before, 3]);
+
+      const longAgo = new Date(Date.now() - 31 * 86_400_000);
+      for (const name of orphans()) utimesSync(join(dataDir, name), longAgo, longAgo);
+      await server.open({ dataDir });
+      await eventually(() => orphans().length === 0);
+    });
+
+    test('records that an operator moves away and brings back have lost nothing', async (context) => {
+      const dataDir = tempDir();
+      const server = await start(context).open({ dataDir });
+      const ada = await server.enlist(ANN);
+      await ada.agent('policyDeploy', wasmMover(4));
+      await ada.agent('publish');
+      const played = await play(server);
+      await server.close();
+      const dirs = ['commanders/arena/owners', 'pool/arena/publishers', 'history/arena/records'].map((dir) => join(dataDir, dir));
+      for (const dir of dirs) renameSync(dir, `${dir}-away`);
+      await server.open({ dataDir });
+      assert.equal((await eventually(async () => (await traces(server))[0])).code, 'orphans_set_aside');
+      await server.close();
+      for (const dir of dirs) {
+        rmSync(dir, { recursive: true, force: true });
+        renameSync(`${dir}-away`, dir);
+      }
+
+      await server.open({ dataDir });
+      await eventually(async () => (await paged(server)).includes(played.id));
+      assert.deepEqual(await server.run('history.replay', { id: played.id }), played.replay);
+      const match = await server.createMatch({ assignments: [ada.seat('red')], controllers: { blue: { captain: 'policy' } } });
+      await match.step();
+      assert.deepEqual([await match.command('report', { team: 'red' }), await match.command('report', { team: 'blue' })], [4, 4]);
     });
 
     test("a sweep leaves another game's files in a shared directory", async (context) => {
@@ -202,7 +237,7 @@ test('hosts that share a database list each of their matches once', async (conte
   for (const host of hosts) assert.deepEqual([(await paged(host)).toSorted(), (await paged(host, { owner: ANN })).toSorted()], [ids, ids]);
 });
 
-test('kills while matches are saved and trimmed leave every match listed, and no other file', { timeout: 120_000 }, async (context) => {
+test('kills while matches are saved and trimmed leave every match listed, and no other record', { timeout: 120_000 }, async (context) => {
   const [dataDir, { below }] = [tempDir(), random(11)];
   const dir = join(dataDir, 'history/arena');
   for (let kills = 0; kills < 60; kills++) {
@@ -220,7 +255,7 @@ test('kills while matches are saved and trimmed leave every match listed, and no
   const server = await serverInC(context).open({ dataDir });
   const [ids, own] = [await paged(server), await paged(server, { owner: ANN })];
   const expected = ids.flatMap((id) => [`${id}.json`, `records/${id}.json`]).toSorted();
-  assert.deepEqual([own, filesIn(dir).filter((name) => !/^index.*json$/.test(name)), await traces(server)], [ids, expected, []]);
+  assert.deepEqual([own, filesIn(dir).filter((name) => !/^index.*json$/.test(name)), (await traces(server)).filter(({ code }) => code !== 'orphans_set_aside')], [ids, expected, []]);
   assert.ok(ids.length > 0);
 });
 

@@ -59,11 +59,15 @@ test("the game's own arguments and its bots' intents are explained too", async (
   assert.match(traces[0].message, /bot of red captain was rejected: invalid: unknown_field at y: found 2; expected HoldIntent/);
 });
 
-test('a tick that does not advance is warned of once', async (context) => {
+test('a tick that does not advance is warned of once, and keeps no wait open', async (context) => {
   class Stuck extends Arena {
     step() {}
   }
-  const { create, traces } = arenaHost(context, arenaDefinition(Stuck));
-  await create().step(5);
+  const { create, traces, pass } = arenaHost(context, arenaDefinition(Stuck));
+  const match = create();
+  const waiting = match.seat('red', 'captain').wait({ seconds: 1 });
+  await match.step(5);
+  pass(1000);
+  assert.equal((await waiting).tick, 0);
   assert.deepEqual(traces.map(({ kind, code }) => [kind, code]), [['warning', 'tick_stuck']]);
 });

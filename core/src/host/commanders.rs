@@ -52,6 +52,7 @@ impl<G: Game> Match<G> {
         let occupant = &mut self.seats[place].occupant;
         if let Change::Draft(id) = &change {
             (occupant.policies.drafted, occupant.policy) = (Some(id.clone()), None);
+            occupant.rounds.note_new_draft();
         }
         (occupant.policies.error, occupant.policies.activation_failure, occupant.policies.retry) =
             (None, None, None);
@@ -98,18 +99,21 @@ impl<G: Game> Match<G> {
         if std::mem::replace(&mut state.occupant.has_parted, true) || !has_record {
             return;
         }
-        let counts = outcome.is_some_and(|outcome| self.result_counts(place, outcome));
+        let counts = self.match_counts();
+        let is_earned = self.seats[place].occupant.seated.is_some()
+            && outcome.is_some_and(|outcome| self.commander_earned(place, outcome));
         let occupant = &mut self.seats[place].occupant;
         if let (Some(id), Some(outcome), Ok(keeper)) =
             (&occupant.policies.drafted, outcome, self.host.keeper())
             && counts
             && occupant.policy.is_some()
+            && occupant.rounds.is_mostly_draft()
         {
             keeper.count_outcome(id, outcome);
         }
         if let Some(seated) = occupant.seated.take() {
             occupant.desk = Desk::default();
-            seated.tie.release(Parting { tick: Some(self.tick), outcome, counts });
+            seated.tie.release(Parting { tick: Some(self.tick), outcome, counts: counts && is_earned });
         }
     }
 

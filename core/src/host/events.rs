@@ -87,6 +87,8 @@ words! {
         MatchHalted = "match_halted",
         /// The history has a match without its replay.
         ReplayDropped = "replay_dropped",
+        /// The store has files of code or replays that no record names.
+        OrphansSetAside = "orphans_set_aside",
     }
 }
 

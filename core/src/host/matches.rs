@@ -52,6 +52,8 @@ pub struct Match<G> {
     pub(super) step_failed: bool,
     /// Since the last step that went well.
     pub(super) failed_steps: u32,
+    /// The game's tick did not rise in the last step.
+    pub(super) is_tick_stuck: bool,
     pub(super) pacing: Pacing,
     pub(super) halted: bool,
     pub(super) hold: Option<Hold>,

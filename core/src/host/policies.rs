@@ -331,7 +331,15 @@ impl<G: Game> Match<G> {
         instance: Instance,
         detail: Vec<usize>,
     ) -> &mut Runner {
-        let runner = Runner::new(self.requests.ticket(), version, instance, detail, self.tick);
+        let runner = Runner::new(
+            self.requests.ticket(),
+            version,
+            instance,
+            self.policy_seed(place),
+            detail,
+            self.tick,
+        );
+        self.seats[place].seeds_used += 1;
         self.seats[place].occupant.policy.insert(runner)
     }
 

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::data::Tape;
 use crate::process::{Lane, Task, Waker, Work};
-use crate::sandbox::{LoadOptions, PolicyCode, PolicyError};
+use crate::sandbox::{PolicyCode, PolicyError};
 
 /// After this many in a row, a match that is declared to be on the clock is halted.
 const MAX_FAILED_STEPS: u32 = 10;
@@ -122,7 +122,8 @@ impl<G: Game> Match<G> {
         let before = self.tick;
         self.tick = self.guarded.step().inspect_err(|_| self.step_failed = true)?;
         self.step_failed = false;
-        if self.tick <= before {
+        self.is_tick_stuck = self.tick <= before;
+        if self.is_tick_stuck {
             self.guarded.events.warn_once(Warning::TickStuck, || {
                 format!("the game's tick was {before} before a step and is {} after it; rounds, waits and replays need it to rise", self.tick)
             });
@@ -245,11 +246,10 @@ impl<G: Game> Match<G> {
         if !self.seats[place].occupant.policy.as_ref().is_some_and(|runner| runner.needs_reload()) {
             return Ok(());
         }
-        let match_data = Some(self.guarded.match_data(self.seats[place].seat)?);
-        let options = LoadOptions { seed: self.policy_seed(place), match_data };
+        let match_data = self.guarded.match_data(self.seats[place].seat)?;
         let owner = self.is_on_clock().then(|| self.owner_id(place));
         if let Some(runner) = &mut self.seats[place].occupant.policy {
-            runner.reload(options, owner);
+            runner.reload(match_data, owner);
         }
         Ok(())
     }
@@ -257,7 +257,7 @@ impl<G: Game> Match<G> {
     /// `None` if the policy misses the round.
     fn prepare_policy(&mut self, place: usize) -> Option<Thinking> {
         // The guard has traced these faults.
-        self.reload_if_dead(place).inspect_err(|_| self.note_incident(place, Incident::HostFault)).ok()?;
+        self.reload_if_dead(place).inspect_err(|_| self.note_incident(place, Incident::FaultInRound)).ok()?;
         if self.seats[place].occupant.policy.as_ref()?.is_reloading() && self.is_on_clock() {
             return None;
         }
@@ -265,7 +265,7 @@ impl<G: Game> Match<G> {
         let (seat, runner) = (state.seat, state.occupant.policy.as_mut()?);
         let since_tick = std::mem::replace(&mut runner.since_tick, self.tick);
         let Ok(observation) = self.guarded.observe(seat, since_tick, &runner.detail) else {
-            self.note_incident(place, Incident::HostFault);
+            self.note_incident(place, Incident::FaultInRound);
             return None;
         };
         let job = runner.job()?;
@@ -289,9 +289,12 @@ impl<G: Game> Match<G> {
         self.guarded.callback_failed(Channel::Bot, GameError(error.message));
     }
 
-    fn policy_failed(&mut self, place: usize, error: PolicyError) {
+    fn policy_failed(&mut self, place: usize, error: PolicyError, has_loaded: bool) {
         if error.code == PolicyCode::HostError {
-            self.note_incident(place, Incident::HostFault);
+            self.note_incident(
+                place,
+                if has_loaded { Incident::FaultInRound } else { Incident::FaultInLoad },
+            );
         }
         self.guarded.events.trace(Trace::PolicyError { seat: self.seats[place].seat, error });
         // The sooner a reload starts, the fewer rounds it misses. If it cannot start, the next round tries.
@@ -304,9 +307,10 @@ impl<G: Game> Match<G> {
         let state = &mut self.seats[place];
         // A deploy or an assignment may have replaced the policy while it thought.
         let Some(runner) = state.occupant.policy.as_mut().filter(|runner| runner.id == id) else { return };
+        let has_loaded = ran.has_loaded();
         let results = match runner.settle(ran).result {
             Ok(decision) => self.submit_all(place, decision.intents, Source::Policy),
-            Err(error) => return self.policy_failed(place, error),
+            Err(error) => return self.policy_failed(place, error, has_loaded),
         };
         if let Some(runner) = &mut self.seats[place].occupant.policy {
             results

@@ -19,6 +19,8 @@ pub(super) struct Runner {
     /// The load of the instance that takes a dead one's place.
     reload: Option<Reload>,
     restarts: Restarts,
+    /// Of its latest instance. Each gets another, or opponents would see the same random choices again.
+    seed: u64,
     /// The observation sections that it sees in full.
     pub detail: Vec<usize>,
     /// Its previous round, or its installation.
@@ -36,6 +38,8 @@ pub(super) struct Standing {
     since_tick: u64,
     restarts: Restarts,
     is_spent: bool,
+    /// The first format has none.
+    seed: Option<u64>,
 }
 
 /// A [`Standing`] as the first format of match snapshots holds it.
@@ -48,7 +52,7 @@ pub(super) struct FirstStanding {
 
 impl From<FirstStanding> for Standing {
     fn from(FirstStanding { since_tick, deaths_in_a_row, is_spent }: FirstStanding) -> Self {
-        Self { since_tick, restarts: Restarts::after(deaths_in_a_row), is_spent }
+        Self { since_tick, restarts: Restarts::after(deaths_in_a_row), is_spent, seed: None }
     }
 }
 
@@ -67,6 +71,13 @@ pub(super) struct Ran {
     call: Call,
 }
 
+impl Ran {
+    /// Whether there was an instance to call.
+    pub fn has_loaded(&self) -> bool {
+        self.instance.is_some()
+    }
+}
+
 impl Job {
     pub fn run(self, observation: &Tape) -> Ran {
         let instance = match self {
@@ -81,7 +92,14 @@ impl Job {
 }
 
 impl Runner {
-    pub fn new(id: Ticket, version: u32, instance: Instance, detail: Vec<usize>, tick: u64) -> Self {
+    pub fn new(
+        id: Ticket,
+        version: u32,
+        instance: Instance,
+        seed: u64,
+        detail: Vec<usize>,
+        tick: u64,
+    ) -> Self {
         Self {
             id,
             stats: PolicyStats::new(version, instance.runtime()),
@@ -89,6 +107,7 @@ impl Runner {
             instance: Some(instance),
             reload: None,
             restarts: Restarts::default(),
+            seed,
             detail,
             since_tick: tick,
             is_private: false,
@@ -106,8 +125,10 @@ impl Runner {
     }
 
     /// Loads another instance: with an `owner` on the workers and from now on, and otherwise in its next call.
-    pub fn reload(&mut self, options: LoadOptions, owner: Option<OwnerId>) {
-        let artifact = self.artifact.clone();
+    pub fn reload(&mut self, match_data: Tape, owner: Option<OwnerId>) {
+        self.seed = self.seed.wrapping_add(1);
+        let (artifact, options) =
+            (self.artifact.clone(), LoadOptions { seed: self.seed, match_data: Some(match_data) });
         let reload = Task::deferred(move || artifact.load(&options));
         if let Some(owner) = owner {
             reload.offer(Lane::Loads, owner);
@@ -150,7 +171,12 @@ impl Runner {
     }
 
     pub fn standing(&self) -> Standing {
-        Standing { since_tick: self.since_tick, restarts: self.restarts, is_spent: self.is_spent() }
+        Standing {
+            since_tick: self.since_tick,
+            restarts: self.restarts,
+            is_spent: self.is_spent(),
+            seed: Some(self.seed),
+        }
     }
 
     /// `None` while it is dead.
@@ -167,6 +193,7 @@ impl Runner {
         (self.instance, self.reload) = (instance, None);
         (self.since_tick, self.restarts) = (standing.since_tick, standing.restarts);
         self.stats.spent = standing.is_spent;
+        self.seed = standing.seed.unwrap_or(self.seed);
     }
 
     /// Frees the instance of a team that is out. The stats stay.

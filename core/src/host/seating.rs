@@ -95,7 +95,8 @@ impl<G: Game> Match<G> {
         if let Some(assignment) = &assignment {
             self.owners.note_holder(&assignment.owner, state.seat.team);
         }
-        state.changes_of_hands += 1;
+        // The old occupant's probes have shown it the next seed.
+        state.seeds_used += 1;
         state.occupant = Occupant { assignment, signals_seen, ..Occupant::default() };
         state.bot.level = settings.as_ref().map_or(state.bot.level, |settings| settings.bot_level);
         Settings { scopes: state.scopes, mandate: state.mandate, .. } =

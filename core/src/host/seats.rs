@@ -29,8 +29,8 @@ pub(super) struct SeatState {
     pub scopes: Vec<Scope>,
     pub bot: BotSeat,
     pub when_policy_fails: WhenPolicyFails,
-    /// How often the seat has been given to another occupant.
-    pub changes_of_hands: u64,
+    /// It rises with each policy that is installed, and with each new occupant.
+    pub seeds_used: u64,
     /// If the seat has a bot: its previous round, or its creation.
     pub bot_since_tick: Option<u64>,
     /// Whether the agent was present when the round began.
@@ -78,7 +78,7 @@ impl SeatState {
             scopes: settings.scopes,
             bot,
             when_policy_fails: WhenPolicyFails::default(),
-            changes_of_hands: 0,
+            seeds_used: 0,
             bot_since_tick: None,
             present: false,
             pause: Pause::Armed,
@@ -167,18 +167,13 @@ impl<G: Game> Match<G> {
         state.owner().map_or_else(|| OwnerId::of((&self.id, state.seat.team)), OwnerId::of)
     }
 
-    /// What the seat's policies start their random numbers from. Practice has no secrets, and one policy.
+    /// What the seat's next policy starts its random numbers from. Practice has no secrets, and one policy.
     pub(super) fn policy_seed(&self, place: usize) -> u64 {
         if self.is_practice {
             return self.sides.seed;
         }
-        let (SeatState { seat, changes_of_hands, .. }, manifest) = (&self.seats[place], self.manifest());
-        policy_seed(
-            self.sides.seed,
-            &manifest.teams[seat.team],
-            &manifest.roles[seat.role],
-            *changes_of_hands,
-        )
+        let (SeatState { seat, seeds_used, .. }, manifest) = (&self.seats[place], self.manifest());
+        policy_seed(self.sides.seed, &manifest.teams[seat.team], &manifest.roles[seat.role], *seeds_used)
     }
 
     pub(super) fn seat_row(&self, place: usize) -> Tape {

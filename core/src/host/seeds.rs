@@ -20,8 +20,8 @@ pub(crate) fn random_number() -> u64 {
 }
 
 /// The seed of one seat's policies. Hashing keeps it from giving away the game's seed or another seat's.
-/// `occupant` counts how often the seat has changed hands, since an earlier occupant knows its own.
-pub(super) fn policy_seed(match_seed: u64, team: &str, role: &str, occupant: u64) -> u64 {
-    let digest = Sha256::digest(format!("playerthree/policy:{match_seed}:{team}:{role}:{occupant}"));
+/// `number` tells apart the seat's policies, since everyone has seen what the earlier ones did.
+pub(super) fn policy_seed(match_seed: u64, team: &str, role: &str, number: u64) -> u64 {
+    let digest = Sha256::digest(format!("playerthree/policy:{match_seed}:{team}:{role}:{number}"));
     digest[..6].iter().fold(0, |seed, byte| seed << 8 | u64::from(*byte))
 }

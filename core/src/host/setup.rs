@@ -261,6 +261,7 @@ impl Host {
             has_stepped: false,
             step_failed: false,
             failed_steps: 0,
+            is_tick_stuck: false,
             pacing: Pacing::new(if matches!(purpose, Purpose::Live) { config.realtime } else { Some(false) }),
             halted: false,
             hold: None,

@@ -84,7 +84,7 @@ impl<G: Game> Match<G> {
 
     /// Whether game time may never come to end a wait, so that the wall clock has to.
     pub(super) fn stands_still(&self) -> bool {
-        !self.can_tick() || self.failed_steps > 0
+        !self.can_tick() || self.failed_steps > 0 || self.is_tick_stuck
     }
 
     /// Answers the waits that have ended.

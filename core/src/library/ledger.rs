@@ -13,6 +13,7 @@ use super::cache::Cached;
 use super::handle::Core;
 use super::history::HistoryUpkeep;
 use super::records::{self, Artifact, Format, Heartbeat, KeyRecord, Owner, PastMatch, Publications};
+use super::sweep::Swept;
 use super::{Expected, Kind, MemoryStore, Record, Storage, Store, StoreError, StoreResult, Write};
 use crate::host::seeds::random_number;
 use crate::host::shelf::not_kept;
@@ -47,6 +48,7 @@ pub(super) struct Ledger {
     /// When the other hosts' heartbeats were last read.
     pub last_listened: Instant,
     pub history: HistoryUpkeep,
+    pub swept: Swept,
 }
 
 /// What a transaction writes besides its record. Code is written before the record that names it, and
@@ -101,6 +103,7 @@ impl Ledger {
             doubted: HashSet::new(),
             last_listened: Instant::now(),
             history: HistoryUpkeep::default(),
+            swept: Swept::default(),
         }
     }
 
@@ -161,6 +164,10 @@ impl Ledger {
     pub fn commit(&mut self, writes: &[Write]) -> Result<bool, Error> {
         let Some(first) = writes.first() else { return Ok(true) };
         Ok(self.section(first.kind).store.commit(writes)?)
+    }
+
+    pub fn set_aside(&mut self, kind: Kind, key: &str) -> StoreResult<bool> {
+        self.section(kind).store.set_aside(kind, key)
     }
 
     /// The next keys of [`Store::scan`], from every store that has any.

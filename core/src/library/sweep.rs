@@ -1,13 +1,25 @@
-//! Deletes the code and the replays that a killed host wrote, and that no record names.
+//! Clears away the code and the replays that a killed host wrote, and that no record names.
 //!
 //! It runs between transactions on a store that only this host uses, so nothing that it finds is half written.
 
-use super::identity::is_owner_id;
 use super::ledger::Ledger;
-use super::records::Owner;
-use super::versions::artifact_key;
 use super::{Expected, Kind, Write};
-use crate::host::Error;
+use crate::host::{Error, Event, Trace, Warning};
+
+/// What the sweep has found so far.
+#[derive(Default)]
+pub(super) struct Swept {
+    summaries: u64,
+    set_aside: u64,
+}
+
+enum Standing {
+    Named,
+    /// The record that would name it is there, and does not.
+    Disowned,
+    /// The record that would name it is missing: after a crash, or because an operator has moved it.
+    Orphaned,
+}
 
 impl Ledger {
     /// Does a short part of the sweep, and says whether there may be more.
@@ -16,32 +28,56 @@ impl Ledger {
         if self.has_doubts() {
             return Ok(false);
         }
-        let Some(keys) = self.scan()? else { return Ok(false) };
+        let Some(keys) = self.scan()? else { return self.finish_sweep().map(|()| false) };
         for (kind, key) in keys {
-            if self.is_orphan(kind, &key)? {
-                self.commit(&[Write { kind, key, value: None, expected: Expected::Anything }])?;
+            self.swept.summaries += u64::from(kind == Kind::Match);
+            match self.standing_of(kind, &key)? {
+                Standing::Named => {}
+                Standing::Disowned => {
+                    _ = self.commit(&[Write { kind, key, value: None, expected: Expected::Anything }])?
+                }
+                Standing::Orphaned => self.swept.set_aside += u64::from(self.set_aside(kind, &key)?),
             }
         }
         Ok(true)
     }
 
-    fn is_orphan(&mut self, kind: Kind, key: &str) -> Result<bool, Error> {
-        let names_it = |owner: &Owner| {
-            owner.commanders.iter().any(|commander| {
-                key.contains(&commander.id)
-                    && commander
-                        .versions
-                        .iter()
-                        .any(|kept| artifact_key(&owner.owner, &commander.id, kept.version) == key)
-            })
+    fn finish_sweep(&mut self) -> Result<(), Error> {
+        let Swept { summaries, set_aside } = std::mem::take(&mut self.swept);
+        if set_aside > 0 {
+            let text = format!(
+                "no record names {set_aside} files of code or replays, so they now end in .orphan; \
+                 they are deleted after 30 days unless their records come back"
+            );
+            self.core.emit(Event::Trace(Trace::Warning { code: Warning::OrphansSetAside, text }));
+        }
+        if summaries > 0 { self.index_added_summaries(summaries) } else { Ok(()) }
+    }
+
+    fn standing_of(&mut self, kind: Kind, key: &str) -> Result<Standing, Error> {
+        let is_named = match kind {
+            Kind::Artifact => return Ok(self.standing_of_version(key)),
+            Kind::PoolArtifact => self.core.state.lock().entries.contains_key(key),
+            Kind::Replay => self.text(Kind::Match, key)?.is_some(),
+            _ => true,
         };
-        Ok(match (kind, key.split_once('/')) {
-            (Kind::Artifact, Some((owner, _))) => {
-                is_owner_id(owner) && !self.core.state.lock().owners.get(owner).is_some_and(names_it)
+        Ok(if is_named { Standing::Named } else { Standing::Orphaned })
+    }
+
+    fn standing_of_version(&self, key: &str) -> Standing {
+        let [owner, id, version] = key.split('/').collect::<Vec<_>>()[..] else { return Standing::Named };
+        let state = self.core.state.lock();
+        // Where file names ignore case, owners who differ only in that share a folder.
+        let commander = state.commander(owner, id).ok().or_else(|| {
+            let namesakes = state.owners.values().filter(|other| other.owner.eq_ignore_ascii_case(owner));
+            namesakes.flat_map(|other| &other.commanders).find(|commander| commander.id == id)
+        });
+        match commander {
+            Some(commander) if commander.versions.iter().any(|kept| kept.version.to_string() == version) => {
+                Standing::Named
             }
-            (Kind::PoolArtifact, _) => !self.core.state.lock().entries.contains_key(key),
-            (Kind::Replay, _) => self.text(Kind::Match, key)?.is_none(),
-            _ => false,
-        })
+            Some(_) => Standing::Disowned,
+            None => Standing::Orphaned,
+        }
     }
 }

@@ -154,13 +154,21 @@ impl Pool {
         true
     }
 
-    fn work(&self) {
+    fn work(&'static self) {
         // Maps this thread's sandbox stack now; a failure is reported by the call that needs it.
         let _ = super::stack::run(|| ());
         let mut state = self.state.lock();
         loop {
             let limit = state.job_limit();
             if let Some((owner, job)) = state.jobs.start(limit) {
+                // The end of one job can let two start: its owner's next, and another owner's.
+                if state.jobs.can_start(limit) {
+                    if state.idle == 0 {
+                        let most = state.max_threads_with_spare();
+                        self.add_thread(&mut state, most);
+                    }
+                    self.work_arrived.notify_one();
+                }
                 MutexGuard::unlocked(&mut state, job);
                 state.jobs.finish(owner);
                 // Jobs come back to back: the calls of a round, the loads of a match, the ticks of a practice run.

@@ -31,6 +31,19 @@ impl Ledger {
         attempt(self)
     }
 
+    /// Lists what an operator has copied in, if the store has more summaries than are listed.
+    pub fn index_added_summaries(&mut self, stored: u64) -> Result<(), Error> {
+        if self.core.history_limits.is_none()
+            || self.with_indexes(|ledger| Index::read(ledger, &Scope::All))?.count() >= stored
+        {
+            return Ok(());
+        }
+        let summaries = self.read_all_summaries()?;
+        self.build_indexes(&summaries)?;
+        self.core.state.lock().history.mark_outdated();
+        self.load_recent_matches()
+    }
+
     /// A damaged one is reported and skipped.
     pub(super) fn read_all_summaries(&mut self) -> Result<Vec<(String, PastMatch)>, Error> {
         let listed = self.list(Kind::Match)?.into_iter();

@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind, Write as _};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use super::json_scan::Scan;
+use super::json_scan::{ORPHAN, Scan, can_be_orphan, set_aside};
 use super::memory::HANDOVER;
 use super::{Kind, Store, StoreError, StoreResult, Write};
 use crate::process::platform::{create_private_dir, create_private_file, sync_dir};
@@ -157,7 +157,11 @@ impl Store for JsonStore {
     }
 
     fn get(&mut self, kind: Kind, key: &str) -> StoreResult<Option<String>> {
-        read(kind, &self.path(kind, key))
+        let path = self.path(kind, key);
+        match read(kind, &path)? {
+            None if can_be_orphan(kind) => read(kind, &path.with_extension(ORPHAN)),
+            text => Ok(text),
+        }
     }
 
     fn list(&mut self, kind: Kind) -> StoreResult<Vec<(String, String)>> {
@@ -195,6 +199,7 @@ impl Store for JsonStore {
                 // Nothing refers to it any more, so the commit stands whether or not it goes.
                 None => {
                     _ = fs::remove_file(&path);
+                    _ = fs::remove_file(path.with_extension(ORPHAN));
                     let own_dirs = path.ancestors().skip(1).take(key.matches('/').count());
                     own_dirs.for_each(|dir| _ = fs::remove_dir(dir));
                 }
@@ -205,6 +210,11 @@ impl Store for JsonStore {
 
     fn scan(&mut self) -> StoreResult<Option<Vec<(Kind, String)>>> {
         self.scan.next_keys()
+    }
+
+    fn set_aside(&mut self, kind: Kind, key: &str) -> StoreResult<bool> {
+        let path = self.path(kind, key);
+        set_aside(&path).map_err(|error| failed("set aside", &path, error))
     }
 
     fn locate(&self, kind: Kind, key: &str) -> String {

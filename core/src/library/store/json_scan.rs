@@ -3,15 +3,38 @@
 //! The directory of a pool or a history may hold a user's files, and those of other games. So a file counts
 //! only if it has a name that the library gives, and never where it could be another game's.
 
-use std::fs::{self, DirEntry, ReadDir};
+use std::fs::{self, DirEntry, File, ReadDir};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use super::json::failed;
 use super::{Kind, StoreResult};
 
 /// The entries that one call looks at, so that other work waits only for milliseconds.
 const ENTRIES_AT_ONCE: usize = 500;
+
+/// The extension of a file that has been set aside.
+pub(super) const ORPHAN: &str = "orphan";
+const ORPHANS_KEPT: Duration = Duration::from_secs(30 * 86_400);
+
+/// Whether records of this kind are of use only while another names them.
+pub(super) fn can_be_orphan(kind: Kind) -> bool {
+    matches!(kind, Kind::Artifact | Kind::PoolArtifact | Kind::Replay)
+}
+
+/// Renames the file, or deletes it if that was done long ago. Says whether it renamed it.
+pub(super) fn set_aside(path: &Path) -> io::Result<bool> {
+    let aside = path.with_extension(ORPHAN);
+    if path.try_exists()? {
+        File::options().write(true).open(path)?.set_modified(SystemTime::now())?;
+        return fs::rename(path, aside).map(|()| true);
+    }
+    if aside.try_exists()? && aside.metadata()?.modified()?.elapsed().is_ok_and(|age| age > ORPHANS_KEPT) {
+        fs::remove_file(aside)?;
+    }
+    Ok(false)
+}
 
 #[derive(Default)]
 pub(super) struct Scan {
@@ -69,7 +92,7 @@ impl Scan {
         Self { game: game.into(), folders: dirs.map(folder).collect() }
     }
 
-    /// Deletes some temporary files, and gives some keys of artifacts and replays. `None` at the end.
+    /// Deletes some temporary files, and gives some keys of artifacts, replays and matches. `None` at the end.
     pub fn next_keys(&mut self) -> StoreResult<Option<Vec<(Kind, String)>>> {
         if self.folders.is_empty() {
             return Ok(None);
@@ -106,9 +129,7 @@ impl Scan {
             let key = format!("{}{}", folder.prefix, entry.file_name().to_string_lossy());
             match key.rsplit_once('.').filter(|(key, _)| is_own_key(folder.kind, key)) {
                 Some((_, "tmp")) => fs::remove_file(entry.path())?,
-                Some((key, "json"))
-                    if matches!(folder.kind, Kind::Artifact | Kind::PoolArtifact | Kind::Replay) =>
-                {
+                Some((key, "json" | ORPHAN)) if can_be_orphan(folder.kind) || folder.kind == Kind::Match => {
                     keys.push((folder.kind, key.into()));
                 }
                 _ if folder.kind == Kind::Artifact

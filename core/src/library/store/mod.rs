@@ -166,10 +166,17 @@ pub trait Store: Send {
     }
 
     /// For a store whose commits a crash can cut short. Each call clears away some of its own leftovers and
-    /// gives some more keys of artifacts and replays, so that the host can delete those that nothing names.
+    /// gives some more keys of artifacts, replays and matches, so that the host can check what names them.
     /// `None` once it has given them all.
     fn scan(&mut self) -> StoreResult<Option<Vec<(Kind, String)>>> {
         Ok(None)
+    }
+
+    /// For a key from [`Self::scan`] that no record names. An operator may only have moved that record away
+    /// for a while, so the store keeps it readable for some time before it deletes it. Says whether it has
+    /// only now been set aside.
+    fn set_aside(&mut self, _kind: Kind, _key: &str) -> StoreResult<bool> {
+        Ok(false)
     }
 
     /// Where an operator finds a record.
