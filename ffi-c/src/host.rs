@@ -9,7 +9,7 @@ use p3::host::{ErrorCode, Host, HostConfig, MatchConfig};
 use p3::library::{Library, Storage};
 
 use crate::adapter::CGame;
-use crate::boundary::{Result, c_text, create_counted, items, output, required, retain, sized, status};
+use crate::boundary::{Result, c_text, create_counted, items, required, retain, sized, status};
 use crate::error::{p3_error, p3_status};
 use crate::game::{CONTROLLERS, p3_controller, p3_game, p3_seat};
 use crate::library::{own_store, p3_store};
@@ -266,14 +266,12 @@ pub unsafe extern "C" fn p3_match_new(
 ) -> p3_status {
     // SAFETY: the header's rules.
     unsafe {
-        status(err, || {
-            output(out, || {
-                let p3_host { host, game, .. } = &*retain(host, "host")?;
-                let desc = sized(desc, "desc")?;
-                let (config, listeners) = (match_config(host, desc)?, desc.listeners);
-                let created = host.create_match(&config, |setup| CGame::create(*game, setup))?;
-                Ok(p3_match::into_handle(created, listeners))
-            })
+        create_counted(out, err, || {
+            let p3_host { host, game, .. } = &*retain(host, "host")?;
+            let desc = sized(desc, "desc")?;
+            let (config, listeners) = (match_config(host, desc)?, desc.listeners);
+            let created = host.create_match(&config, |setup| CGame::create(*game, setup))?;
+            Ok(p3_match::new(created, listeners))
         })
     }
 }

@@ -63,10 +63,9 @@ impl From<Reply> for p3_reply {
 }
 
 impl p3_match {
-    /// Counted, so that a listener may free the match that is calling it.
-    pub(crate) fn into_handle(inner: Match<CGame>, listeners: p3_listeners) -> *mut Self {
+    pub(crate) fn new(inner: Match<CGame>, listeners: p3_listeners) -> Self {
         let herald = Herald::new(listeners, inner.manifest());
-        Arc::into_raw(Arc::new(Self { inner: Exclusive::new(inner), herald })).cast_mut()
+        Self { inner: Exclusive::new(inner), herald }
     }
 }
 

@@ -8,13 +8,7 @@ static p3_policy *policy;
 
 static void write_status(p3_writer *reply, p3_status status) {
     p3_write_bool(reply, "ok", status == P3_OK);
-    if (status == P3_OK) return;
-    p3_write_object(reply, "error");
-    p3_write_string(reply, "code", p3_status_name(status));
-    p3_write_string(reply, "message", p3_error_message(error));
-    p3_write_end(reply);
-    p3_error_free(error);
-    error = NULL;
+    write_last_error(reply, status);
 }
 
 static p3_runtime runtime(p3_value name) { return p3_value_is(name, "js") ? P3_JS : P3_WASM; }

@@ -45,6 +45,16 @@ double now_micros(void) {
     return 1e6 * (double)now.tv_sec + 1e-3 * (double)now.tv_nsec;
 }
 
+void write_last_error(p3_writer *reply, p3_status status) {
+    if (status == P3_OK) return;
+    p3_write_object(reply, "error");
+    p3_write_string(reply, "code", p3_status_name(status));
+    p3_write_string(reply, "message", p3_error_message(error));
+    p3_write_end(reply);
+    p3_error_free(error);
+    error = NULL;
+}
+
 int serve(void (*answer)(p3_value request, p3_writer *reply)) {
     p3_writer *writer;
     OK(p3_writer_new(&writer, &error));

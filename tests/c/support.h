@@ -25,6 +25,8 @@ p3_str unhex(p3_value hex);
 /* Free it. */
 p3_doc *copy(p3_value value);
 double now_micros(void);
+/* After a failure, writes the member `error` as Node has it, and frees the last failure. */
+void write_last_error(p3_writer *reply, p3_status status);
 
 /* Answers each line of JSON on stdin with a line of JSON, whose members `answer` writes. */
 int serve(void (*answer)(p3_value request, p3_writer *reply));

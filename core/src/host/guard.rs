@@ -130,7 +130,8 @@ impl<G: Game> Guarded<G> {
     ) -> Result<Tape, Error> {
         let tape = self.written(channel, Signals::None, write)?;
         if tape.root().to_json_within(UNCHECKED_MAX_BYTES).is_none() {
-            return Err(self.dropped_whole(channel, SchemaCode::TooLong, "its JSON is over 1 MiB"));
+            let problem = format!("its JSON is over {} MiB", UNCHECKED_MAX_BYTES >> 20);
+            return Err(self.dropped_whole(channel, SchemaCode::TooLong, problem));
         }
         Ok(tape)
     }

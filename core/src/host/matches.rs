@@ -40,7 +40,6 @@ pub struct Match<G> {
     pub(super) slot: Option<Slot>,
     pub(super) is_practice: bool,
     pub(super) sides: Sides,
-
     pub(super) guarded: Guarded<G>,
     /// In seat order. A seat's position here is its "place".
     pub(super) seats: Vec<SeatState>,

@@ -15,7 +15,7 @@ pub(super) fn random_match_seed() -> Result<u64, Error> {
 
 /// 31 bits, for choices that need not stay secret.
 pub(crate) fn random_number() -> u64 {
-    // A forked child has the same keys as its parent.
+    // A forked child inherits the keys of `RandomState`, so only the process id sets its numbers apart.
     RandomState::new().hash_one(std::process::id()) >> 33
 }
 

@@ -1,7 +1,6 @@
 //! A host, and how it creates a match.
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
-
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, OnceLock};
@@ -253,7 +252,6 @@ impl Host {
             host: Arc::clone(host),
             slot: None,
             is_practice,
-
             tick: guarded.game.tick()?,
             guarded,
             seats,

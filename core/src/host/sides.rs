@@ -54,11 +54,28 @@ pub(super) fn team_names<'a>(manifest: &'a Manifest, teams: &[usize]) -> Vec<&'a
     teams.iter().map(|team| &manifest.teams[*team]).collect()
 }
 
-fn group_by_team(groups: &Alliances) -> HashMap<usize, usize> {
-    let members = |(group, (_, teams)): (usize, &(String, Vec<usize>))| {
-        teams.clone().into_iter().map(move |team| (team, group))
-    };
-    groups.iter().enumerate().flat_map(members).collect()
+/// Sorts each alliance's teams, and refuses alliances that do not divide `teams` among them.
+fn checked_alliances(
+    manifest: &Manifest,
+    teams: &[usize],
+    mut groups: Alliances,
+) -> Result<Alliances, Error> {
+    let mut members: Vec<usize> = groups.iter().flat_map(|(_, members)| members).copied().collect();
+    members.sort_unstable();
+    if members != teams || groups.iter().any(|(_, members)| members.is_empty()) {
+        return Err(ErrorCode::Invalid
+            .because("each team of the match must be in exactly one alliance, and none may be empty"));
+    }
+    for (id, members) in &mut groups {
+        members.sort_unstable();
+        if !(1..=MAX_ALLIANCE_ID_CHARS).contains(&utf16_len(id)) {
+            return Err(ErrorCode::Invalid.because("an alliance's id must be 1 to 256 characters long"));
+        } else if manifest.teams.get_index_of(id).is_some_and(|team| !members.contains(&team)) {
+            return Err(ErrorCode::Invalid
+                .because(format_args!("the alliance {id} must contain the team of that name")));
+        }
+    }
+    Ok(groups)
 }
 
 impl Sides {
@@ -69,42 +86,18 @@ impl Sides {
         teams: Vec<usize>,
         alliances: Option<Alliances>,
     ) -> Result<Self, Error> {
-        let Some(mut groups) = alliances else {
-            let groups = teams.iter().map(|team| (manifest.teams[*team].clone(), vec![*team])).collect();
-            return Ok(Self {
-                seed,
-                options,
-                teams,
-                group_by_team: group_by_team(&groups),
-                groups,
-                alliances: None,
-            });
-        };
-        let mut members: Vec<usize> = groups.iter().flat_map(|(_, members)| members).copied().collect();
-        members.sort_unstable();
-        if members != teams || groups.iter().any(|(_, members)| members.is_empty()) {
-            return Err(ErrorCode::Invalid
-                .because("each team of the match must be in exactly one alliance, and none may be empty"));
+        let given = alliances.map(|groups| checked_alliances(manifest, &teams, groups)).transpose()?;
+        let alliances = given.as_ref().map(|groups| {
+            Map(groups.iter().map(|(id, members)| (id, team_names(manifest, members))).collect()).to_tape()
+        });
+        let groups = given.unwrap_or_else(|| {
+            teams.iter().map(|team| (manifest.teams[*team].clone(), vec![*team])).collect()
+        });
+        let mut group_by_team = HashMap::new();
+        for (group, (_, members)) in groups.iter().enumerate() {
+            group_by_team.extend(members.iter().map(|team| (*team, group)));
         }
-        for (id, members) in &mut groups {
-            members.sort_unstable();
-            if !(1..=MAX_ALLIANCE_ID_CHARS).contains(&utf16_len(id)) {
-                return Err(ErrorCode::Invalid.because("an alliance's id must be 1 to 256 characters long"));
-            } else if manifest.teams.get_index_of(id).is_some_and(|team| !members.contains(&team)) {
-                return Err(ErrorCode::Invalid
-                    .because(format_args!("the alliance {id} must contain the team of that name")));
-            }
-        }
-        let alliances =
-            Map(groups.iter().map(|(id, members)| (id, team_names(manifest, members))).collect()).to_tape();
-        Ok(Self {
-            seed,
-            options,
-            teams,
-            group_by_team: group_by_team(&groups),
-            groups,
-            alliances: Some(alliances),
-        })
+        Ok(Self { seed, options, teams, groups, group_by_team, alliances })
     }
 
     pub fn setup(&self) -> Setup<'_> {

@@ -101,7 +101,6 @@ pub(super) struct Tokens {
     /// By credential number.
     valid: HashMap<u64, Token>,
     numbers: HashMap<Hash, u64>,
-
     registry: Registry,
 }
 

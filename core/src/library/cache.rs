@@ -108,7 +108,6 @@ impl State {
             Kind::Owner => self.owners.keys().cloned().collect(),
             Kind::Host => self.hosts.keys().cloned().collect(),
             Kind::Publisher => self.publishers.keys().cloned().collect(),
-
             _ => HashSet::new(),
         }
     }

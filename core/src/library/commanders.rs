@@ -5,7 +5,6 @@ use std::sync::Arc;
 use super::Kind;
 use super::cache::{State, unknown_commander, unknown_owner};
 use super::handle::Core;
-
 use super::ledger::{Attachments, Ledger};
 use super::records::{Commander, Format, Identity, Json, Owner};
 use super::versions::artifact_key;

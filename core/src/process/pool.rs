@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::fair_queue::{FairQueue, OwnerId};
-use super::platform::{take_root, threads_are_lost};
+use super::platform::{note_shared_threads, threads_are_lost};
 
 type Job = Box<dyn FnOnce() + Send>;
 
@@ -141,7 +141,7 @@ impl Lane {
 impl Pool {
     /// When the system refuses a thread, the work goes to those that exist, or to the caller.
     fn add_thread(&'static self, state: &mut State, most: usize) -> bool {
-        take_root();
+        note_shared_threads();
         if state.threads >= most || state.joining > 0 {
             return false;
         }

@@ -8,7 +8,7 @@ use wasmtime::{Config, Engine, OperatorCost};
 
 use super::{PolicyError, compiler, js, rewrite};
 use crate::limits::{MEMORY_BYTES, Runtime};
-use crate::process::platform::{note_wasmtime_handlers, take_root};
+use crate::process::platform::{note_shared_threads, note_wasmtime_handlers};
 use crate::process::stack::GUEST_STACK_BYTES;
 use crate::process::traps;
 
@@ -56,7 +56,7 @@ pub fn engine_id() -> &'static str {
 
 pub(super) fn engine(runtime: Runtime, counts_fuel: bool) -> Result<&'static Engine, PolicyError> {
     ENGINES[runtime as usize][usize::from(counts_fuel)].get(|| {
-        take_root();
+        note_shared_threads();
         let uses_signals = traps::settle();
         let engine = Engine::new(&config(runtime, counts_fuel, uses_signals))?;
         if uses_signals {

@@ -9,16 +9,6 @@
 static p3_policy *policies[30000];
 static size_t count;
 
-static void write_status(p3_writer *reply, p3_status status) {
-    if (status == P3_OK) return;
-    p3_write_object(reply, "error");
-    p3_write_string(reply, "code", p3_status_name(status));
-    p3_write_string(reply, "message", p3_error_message(error));
-    p3_write_end(reply);
-    p3_error_free(error);
-    error = NULL;
-}
-
 static void load_many(p3_value request, p3_writer *reply) {
     p3_limits limits = p3_default_limits();
     limits.ms_per_call = 1000;
@@ -29,7 +19,7 @@ static void load_many(p3_value request, p3_writer *reply) {
     CHECK(end <= COUNT(policies));
     p3_status status = P3_OK;
     while (count < end && (status = p3_policy_load(&desc, &policies[count], &error)) == P3_OK) count++;
-    write_status(reply, status);
+    write_last_error(reply, status);
 }
 
 static void map_pages(size_t mappings) {
@@ -48,12 +38,12 @@ static void answer(p3_value request, p3_writer *reply) {
     } else if (p3_value_is(action, "call")) {
         p3_call call;
         p3_status status = p3_policy_call_json(policy, str(json(p3_value_get(request, "observation"))), &call, &error);
-        write_status(reply, status);
+        write_last_error(reply, status);
         if (status == P3_OK) p3_write_value(reply, "intents", call.intents);
     } else if (p3_value_is(action, "restore")) {
         p3_snapshot *saved;
         OK(p3_policy_snapshot(policy, &saved, &error));
-        write_status(reply, p3_policy_restore(policy, p3_snapshot_bytes(saved), &error));
+        write_last_error(reply, p3_policy_restore(policy, p3_snapshot_bytes(saved), &error));
         p3_snapshot_free(saved);
     } else if (p3_value_is(action, "keep")) {
         while (count > amount) p3_policy_free(policies[--count]);

@@ -9,5 +9,5 @@ mod platform;
 #[expect(unused_imports)]
 use platform::{
     DefaultFloatMode, DelaysFork, ThreadOrigin, TrapsGoToWasmtime, capacity::{address_space, mappings, memory_limit, touched_bytes}, create_private_dir, create_private_file, note_game_handlers,
-    note_wasmtime_handlers, sync_dir, take_root, thread_cpu_time, threads_are_lost,
+    note_wasmtime_handlers, sync_dir, note_shared_threads, thread_cpu_time, threads_are_lost,
 };

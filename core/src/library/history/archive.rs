@@ -26,24 +26,24 @@ impl Core {
         }
         let mut replay = replay.inspect_err(|error| self.trace_dropped_replay(&id, &error.message)).ok();
         let held_bytes = replay.as_ref().map_or(0, |replay| replay.bytes());
-        let past = PastMatch {
-            format: Format,
-            sequence: 0,
-            disposed_at: self.now(),
-            replay_bytes: 0,
-            summary: Json::of(&summary),
-        };
-        let mut arrival = Arrival { id, past, replay: None };
+        let (disposed_at, mut arrival) = (self.now(), None);
         self.chore("", held_bytes, move |ledger| {
-            // This is done once, so that a second try writes what the first may have written.
-            if arrival.past.sequence == 0 {
-                arrival.past.sequence = ledger.core.state.lock().history.next_sequence();
-                arrival.replay = replay.take().map(StoredReplay::of).transpose()?;
-                arrival.replay =
-                    arrival.replay.take().filter(|replay| ledger.core.has_room_for(&arrival.id, replay));
-                arrival.past.replay_bytes = arrival.replay.as_ref().map_or(0, StoredReplay::bytes);
-            }
-            ledger.add_match(&arrival)
+            // This is made once, so that a second try writes what the first may have written.
+            let arrival = arrival.get_or_insert_with(|| {
+                let replay = replay
+                    .take()
+                    .map(StoredReplay::of)
+                    .filter(|replay| ledger.core.has_room_for(&id, replay));
+                let past = PastMatch {
+                    format: Format,
+                    sequence: ledger.core.state.lock().history.next_sequence(),
+                    disposed_at,
+                    replay_bytes: replay.as_ref().map_or(0, StoredReplay::bytes),
+                    summary: Json::of(&summary),
+                };
+                Arrival { id: Arc::clone(&id), past, replay }
+            });
+            ledger.add_match(arrival)
         });
     }
 

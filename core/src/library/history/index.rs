@@ -53,7 +53,7 @@ impl Scope {
 
 /// Where a match stands among the others: when it was disposed, its place among those of that moment, and its id.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub(super) struct Position(pub u64, pub u64, pub String);
+pub(super) struct Position(u64, u64, String);
 
 impl Position {
     pub fn of(id: &str, past: &PastMatch) -> Self {
@@ -66,6 +66,17 @@ impl Position {
 
     pub fn id(&self) -> &str {
         &self.2
+    }
+
+    /// As a page gives it in `next`.
+    pub fn to_cursor(&self) -> String {
+        let Self(disposed_at, sequence, id) = self;
+        format!("{disposed_at}-{sequence}-{id}")
+    }
+
+    pub fn from_cursor(text: &str) -> Option<Self> {
+        let mut parts = text.splitn(3, '-');
+        Some(Self(parts.next()?.parse().ok()?, parts.next()?.parse().ok()?, parts.next()?.into()))
     }
 }
 

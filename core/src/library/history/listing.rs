@@ -26,7 +26,7 @@ impl PageRequest {
     pub fn read(args: &Arg<'_>) -> Result<Self, Error> {
         let text = |key| args.get(key).optional(|given| given.exact_str().map(String::from));
         let read_cursor = |given: &Arg<'_>| {
-            parse_cursor(given.str()?)
+            Position::from_cursor(given.str()?)
                 .ok_or_else(|| given.fault(SchemaCode::Pattern, "the `next` of an earlier page"))
         };
         Ok(Self {
@@ -45,15 +45,6 @@ impl PageRequest {
             (None, None) => Scope::All,
         }
     }
-}
-
-fn cursor(Position(disposed_at, sequence, id): &Position) -> String {
-    format!("{disposed_at}-{sequence}-{id}")
-}
-
-fn parse_cursor(text: &str) -> Option<Position> {
-    let mut parts = text.splitn(3, '-');
-    Some(Position(parts.next()?.parse().ok()?, parts.next()?.parse().ok()?, parts.next()?.into()))
 }
 
 /// Matches with their positions, newest first, and where the next page starts if there is one.
@@ -79,7 +70,7 @@ impl Ledger {
         }
         let matches: Vec<_> =
             found.iter().map(|(position, past)| self.core.describe_match(position.id(), past)).collect();
-        Ok(object! { "matches" => matches, "next" => next.as_ref().map(cursor) })
+        Ok(object! { "matches" => matches, "next" => next.as_ref().map(Position::to_cursor) })
     }
 
     /// A page is short by the summaries that are missing or damaged.

@@ -16,16 +16,14 @@ impl Ledger {
     ) -> Result<T, Error> {
         let mut attempt = |ledger: &mut Self| {
             if ledger.text(Kind::Index, &Scope::All.key())?.is_none() {
-                let summaries = ledger.read_all_summaries()?;
-                ledger.build_indexes(&summaries)?;
+                ledger.index_all_summaries()?;
             }
             work(ledger)
         };
         let result = attempt(self);
         let (Err(error), Some(damaged)) = (&result, self.history.damaged.take()) else { return result };
         self.report(error);
-        let summaries = self.read_all_summaries()?;
-        self.build_indexes(&summaries)?;
+        self.index_all_summaries()?;
         // What is still damaged lists no match that exists.
         self.change_index(&damaged, Index::read_to_repair, |ledger, index| index.rewrite_pages(ledger))?;
         attempt(self)
@@ -38,10 +36,14 @@ impl Ledger {
         {
             return Ok(());
         }
-        let summaries = self.read_all_summaries()?;
-        self.build_indexes(&summaries)?;
+        self.index_all_summaries()?;
         self.core.state.lock().history.mark_outdated();
         self.load_recent_matches()
+    }
+
+    fn index_all_summaries(&mut self) -> Result<(), Error> {
+        let summaries = self.read_all_summaries()?;
+        self.build_indexes(&summaries)
     }
 
     /// A damaged one is reported and skipped.

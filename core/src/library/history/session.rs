@@ -16,7 +16,6 @@ use crate::host::replay_reader::RecordedReplay;
 use crate::host::{Error, ErrorCode, ReplayReader};
 use crate::library::ledger::Ledger;
 use crate::library::{Kind, Library};
-
 use crate::process::Lane;
 
 const FORMAT: &str = "playerthree.session";
@@ -28,10 +27,11 @@ pub(super) struct StoredReplay {
 }
 
 impl StoredReplay {
-    pub fn of(mut replay: RecordedReplay) -> Result<Self, Error> {
+    pub fn of(mut replay: RecordedReplay) -> Self {
         if replay.chunks.is_empty() {
-            let json: String = ReplayReader::new(replay).collect::<Result<_, _>>()?;
-            return Ok(Self { version: 1, members: format!(r#""replay":{json}"#) });
+            let json: String =
+                ReplayReader::new(replay).map(|piece| piece.expect("only a chunk can be damaged")).collect();
+            return Self { version: 1, members: format!(r#""replay":{json}"#) };
         }
         if !replay.lines.is_empty() {
             replay.chunks.push_back(Chunk::pack(&replay.lines));
@@ -40,7 +40,7 @@ impl StoredReplay {
             replay.chunks.iter().map(|chunk| BASE64_STANDARD.encode(chunk.as_bytes())).collect();
         let members =
             format!(r#""head":{},"chunks":["{}"]"#, replay.head.root().to_json(), chunks.join(r#"",""#));
-        Ok(Self { version: 2, members })
+        Self { version: 2, members }
     }
 
     pub fn bytes(&self) -> u64 {

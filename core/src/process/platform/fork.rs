@@ -21,7 +21,7 @@ static BUSY_THREADS: AtomicUsize = AtomicUsize::new(0);
 
 /// Call it before making an engine or starting a thread that all policies share. After a later fork,
 /// [`threads_are_lost`] in the child.
-pub(crate) fn take_root() {
+pub(crate) fn note_shared_threads() {
     watch_forks();
     HAS_SHARED_THREADS.store(true, SeqCst);
 }

@@ -17,7 +17,7 @@ use std::cell::Cell;
 use std::time::{Duration, Instant};
 
 pub(crate) use float::DefaultFloatMode;
-pub(crate) use fork::{DelaysFork, ThreadOrigin, take_root, threads_are_lost};
+pub(crate) use fork::{DelaysFork, ThreadOrigin, note_shared_threads, threads_are_lost};
 #[cfg(all(unix, not(target_vendor = "apple")))]
 pub(crate) use signals::{TrapsGoToWasmtime, note_game_handlers, note_wasmtime_handlers};
 pub(crate) use system::{create_private_dir, create_private_file, sync_dir};

@@ -19,10 +19,14 @@ pub(super) fn thread_cpu_time() -> Duration {
 
 /// In bytes.
 pub(super) fn machine_memory() -> io::Result<u64> {
-    // SAFETY: it only reads two settings.
-    let (pages, page_bytes) =
-        unsafe { (libc::sysconf(libc::_SC_PHYS_PAGES), libc::sysconf(libc::_SC_PAGESIZE)) };
-    if pages < 0 { Err(io::Error::last_os_error()) } else { Ok(pages as u64 * page_bytes as u64) }
+    // SAFETY: it only reads a setting.
+    let pages = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) };
+    if pages < 0 { Err(io::Error::last_os_error()) } else { Ok(pages as u64 * page_bytes() as u64) }
+}
+
+pub(super) fn page_bytes() -> usize {
+    // SAFETY: it only reads a setting, which every system has.
+    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
 }
 
 pub(super) fn around_fork(before: extern "C" fn(), in_parent: extern "C" fn(), in_child: extern "C" fn()) {

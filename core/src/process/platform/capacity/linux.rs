@@ -7,7 +7,8 @@ use std::sync::LazyLock;
 
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
 
-use super::{Usage, system};
+use super::Usage;
+use super::system::{self, page_bytes};
 
 /// The kernel's own default.
 const USUAL_MAX_MAP_COUNT: u64 = 65_530;
@@ -75,11 +76,6 @@ pub(crate) fn touched_bytes(memory: &[u8]) -> Option<u64> {
             flags.filter(|flags| flags & (PRESENT | SWAPPED) != 0 && flags & SHARED_WITH_FILE == 0).count();
     }
     Some((touched * page_bytes) as u64)
-}
-
-fn page_bytes() -> usize {
-    // SAFETY: it only reads a setting, which every system has.
-    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
 }
 
 /// A game may be locked away from `/proc`, and must still be able to run policies.
