@@ -123,6 +123,17 @@ for (const [name, program] of Object.entries(PROGRAMS)) {
       });
     }
 
+    test('many policies that each stop short of the cap leave a small one room to grow', async (context) => {
+      const game = start(context, program, CGROUPS.v2);
+      await game.load(HOARDER, 9);
+      for (const [index, mib] of [110, 60, 34, 16, 10, 6, 3, 2].entries()) assert.deepEqual((await game.call(index + 1, mib)).intents, [mib]);
+      assert.deepEqual((await game.call(0, 15)).intents, [15]);
+      // The largest was stopped while it was idle.
+      expectRefusal(await game.call(1, 0), /largest policy/);
+      assert.deepEqual((await game.call(2, 0)).intents, [60]);
+      assert.ok(game.peakBytes() < 0.75 * LIMIT_BYTES, `${game.peakBytes()}`);
+    });
+
     test('small policies count with what they use, and can still grow when loads are refused', async (context) => {
       const game = start(context, program, CGROUPS.v2);
       const full = await game.load(HOARDER, 4000);
@@ -141,6 +152,51 @@ for (const [name, program] of Object.entries(PROGRAMS)) {
       expectRefusal(second, /total memory cap/);
       assert.equal(second.count, 1);
       assert.deepEqual((await game.call(0, 150)).intents, [150]);
+    });
+  });
+}
+
+const TAKE = `const kept = []; function take(mib) { for (let i = 0; i < mib; i++) kept.push(new Uint8Array(${MIB}).fill(1)); }`;
+/** Runs `statement` from tick 1 on, so that it passes the probe. */
+const fromTickOne = (statement) => `${TAKE} function think({ tick }) { if (tick > 0) { ${statement} } log(kept.length); return []; }`;
+
+for (const binding of Object.keys(PROGRAMS)) {
+  describe(`matches in ${binding}`, () => {
+    function serve(context) {
+      const { ask } = start(context, [process.execPath, inRepo('tests/support/crowded-server.mjs'), binding], CGROUPS.v2);
+      return async (owner, code) => {
+        const match = await ask({ action: 'start', owner, code });
+        return { step: (ticks) => ask({ action: 'step', match, ticks }), lose: () => ask({ action: 'lose', match }) };
+      };
+    }
+
+    test("an owner's many policies make room, though another owner has the largest", async (context) => {
+      const play = serve(context);
+      const large = await play('owner-ann', fromTickOne('take(50 - kept.length);'));
+      const crowd = [];
+      for (let count = 0; count < 12; count++) crowd.push(await play('owner-bob', fromTickOne('take(16 - kept.length);')));
+      await large.step(2);
+      for (const match of crowd) await match.step(2);
+      assert.deepEqual((await large.step(1)).logs, ['0', '50', '50']);
+      const stats = [];
+      for (const match of crowd) stats.push(await match.step(1));
+      assert.ok(stats.some(({ calls }) => calls < 3));
+      assert.ok(stats.every(({ errors, spent }) => errors === 0 && !spent));
+    });
+
+    test('a policy that keeps growing into the cap is spent, and its loss counts', async (context) => {
+      const match = await serve(context)('owner-ann', fromTickOne('take(600);'));
+      const { spent, errors, lastError } = await match.step(20);
+      assert.deepEqual([spent, errors, lastError.code], [true, 0, 'host_error']);
+      assert.deepEqual(await match.lose(), []);
+    });
+
+    test('a match counts for nobody if the cap never let a policy play', async (context) => {
+      const play = serve(context);
+      const match = await play('owner-ann', `${TAKE} function think() { take(90); return []; }`);
+      await (await play('owner-bob', fromTickOne('take(100 - kept.length);'))).step(2);
+      const { spent, calls } = await match.step(20);
+      assert.deepEqual([spent, calls, await match.lose()], [true, 0, ['host_fault']]);
     });
   });
 }

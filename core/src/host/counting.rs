@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 
 use super::deploy::Blame;
+use super::runner::Runner;
 use super::{Controller, Game, Match, Outcome, Source};
 use crate::data::Tape;
 use crate::object;
@@ -21,7 +22,7 @@ pub(super) enum Incident {
     StalePolicy,
     /// The host or its store could not load the seat's policy.
     FaultInLoad,
-    /// The game's observation failed, or the host did during a call. A player may be able to provoke either.
+    /// The game's observation failed, or the host stopped the policy's code. A player may be able to provoke either.
     FaultInRound,
     /// A commander did not lose, but had left most of its rounds to the bot or to a policy from the pool.
     MostlyBot,
@@ -104,6 +105,10 @@ impl<G: Game> Match<G> {
             Some(Source::Policy) if !is_drafted => rounds.by_itself += 1,
             Some(_) => rounds.by_others += 1,
             None => rounds.by_itself += u64::from(is_played_by_hand),
+        }
+        // A policy that has played could provoke its end once it sees that it will lose.
+        if state.occupant.policy.as_ref().is_some_and(Runner::never_got_to_play) {
+            self.note_incident(place, Incident::FaultInRound);
         }
         self.note_policy_failure(place);
     }

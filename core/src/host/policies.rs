@@ -338,6 +338,7 @@ impl<G: Game> Match<G> {
             self.policy_seed(place),
             detail,
             self.tick,
+            self.owner_id(place),
         );
         self.seats[place].seeds_used += 1;
         self.seats[place].occupant.policy.insert(runner)

@@ -247,9 +247,9 @@ impl<G: Game> Match<G> {
             return Ok(());
         }
         let match_data = self.guarded.match_data(self.seats[place].seat)?;
-        let owner = self.is_on_clock().then(|| self.owner_id(place));
+        let is_on_clock = self.is_on_clock();
         if let Some(runner) = &mut self.seats[place].occupant.policy {
-            runner.reload(match_data, owner);
+            runner.reload(match_data, is_on_clock);
         }
         Ok(())
     }
@@ -289,11 +289,11 @@ impl<G: Game> Match<G> {
         self.guarded.callback_failed(Channel::Bot, GameError(error.message));
     }
 
-    fn policy_failed(&mut self, place: usize, error: PolicyError, has_loaded: bool) {
+    fn policy_failed(&mut self, place: usize, error: PolicyError, was_refused: bool) {
         if error.code == PolicyCode::HostError {
             self.note_incident(
                 place,
-                if has_loaded { Incident::FaultInRound } else { Incident::FaultInLoad },
+                if was_refused { Incident::FaultInLoad } else { Incident::FaultInRound },
             );
         }
         self.guarded.events.trace(Trace::PolicyError { seat: self.seats[place].seat, error });
@@ -307,10 +307,10 @@ impl<G: Game> Match<G> {
         let state = &mut self.seats[place];
         // A deploy or an assignment may have replaced the policy while it thought.
         let Some(runner) = state.occupant.policy.as_mut().filter(|runner| runner.id == id) else { return };
-        let has_loaded = ran.has_loaded();
+        let was_refused = ran.was_refused();
         let results = match runner.settle(ran).result {
             Ok(decision) => self.submit_all(place, decision.intents, Source::Policy),
-            Err(error) => return self.policy_failed(place, error, has_loaded),
+            Err(error) => return self.policy_failed(place, error, was_refused),
         };
         if let Some(runner) = &mut self.seats[place].occupant.policy {
             results

@@ -6,9 +6,11 @@ use super::restarts::Restarts;
 use super::{PolicyStats, Ticket};
 use crate::data::Tape;
 use crate::process::{Lane, OwnerId, Task};
-use crate::sandbox::{Artifact, Call, Instance, LoadOptions, PolicyCode, PolicyError, SnapshotError};
+use crate::sandbox::{
+    Artifact, Call, Instance, LoadFailure, LoadOptions, PolicyCode, PolicyError, SnapshotError,
+};
 
-type Reload = Task<Result<Instance, PolicyError>>;
+type Reload = Task<Result<Instance, LoadFailure>>;
 
 pub(super) struct Runner {
     /// Tells this installation from another of the same version.
@@ -19,6 +21,9 @@ pub(super) struct Runner {
     /// The load of the instance that takes a dead one's place.
     reload: Option<Reload>,
     restarts: Restarts,
+    /// For deaths with `host_error`. They are not held against its own restarts, but a policy can provoke them.
+    host_restarts: Restarts,
+    owner: OwnerId,
     /// Of its latest instance. Each gets another, or opponents would see the same random choices again.
     seed: u64,
     /// The observation sections that it sees in full.
@@ -37,6 +42,7 @@ pub(super) struct Runner {
 pub(super) struct Standing {
     since_tick: u64,
     restarts: Restarts,
+    host_restarts: Restarts,
     is_spent: bool,
     /// The first format has none.
     seed: Option<u64>,
@@ -52,7 +58,13 @@ pub(super) struct FirstStanding {
 
 impl From<FirstStanding> for Standing {
     fn from(FirstStanding { since_tick, deaths_in_a_row, is_spent }: FirstStanding) -> Self {
-        Self { since_tick, restarts: Restarts::after(deaths_in_a_row), is_spent, seed: None }
+        Self {
+            since_tick,
+            restarts: Restarts::after(deaths_in_a_row),
+            host_restarts: Restarts::default(),
+            is_spent,
+            seed: None,
+        }
     }
 }
 
@@ -69,12 +81,13 @@ pub(super) enum Job {
 pub(super) struct Ran {
     instance: Option<Instance>,
     call: Call,
+    /// The restart was refused before any of the policy's code ran.
+    was_refused: bool,
 }
 
 impl Ran {
-    /// Whether there was an instance to call.
-    pub fn has_loaded(&self) -> bool {
-        self.instance.is_some()
+    pub fn was_refused(&self) -> bool {
+        self.was_refused
     }
 }
 
@@ -85,8 +98,14 @@ impl Job {
             Self::Restart(reload) => reload.wait(),
         };
         match instance {
-            Ok(mut instance) => Ran { call: instance.call(observation), instance: Some(instance) },
-            Err(error) => Ran { call: Call::refused(error), instance: None },
+            Ok(mut instance) => {
+                Ran { call: instance.call(observation), instance: Some(instance), was_refused: false }
+            }
+            Err(failure) => Ran {
+                was_refused: matches!(failure, LoadFailure::Refused(_)),
+                call: Call::refused(failure.into_error()),
+                instance: None,
+            },
         }
     }
 }
@@ -99,7 +118,9 @@ impl Runner {
         seed: u64,
         detail: Vec<usize>,
         tick: u64,
+        owner: OwnerId,
     ) -> Self {
+        instance.set_owner(owner);
         Self {
             id,
             stats: PolicyStats::new(version, instance.runtime()),
@@ -107,6 +128,8 @@ impl Runner {
             instance: Some(instance),
             reload: None,
             restarts: Restarts::default(),
+            host_restarts: Restarts::default(),
+            owner,
             seed,
             detail,
             since_tick: tick,
@@ -119,19 +142,24 @@ impl Runner {
         self.stats.spent
     }
 
+    /// Whether it is spent without one call of its own, since the host stopped each of them.
+    pub fn never_got_to_play(&self) -> bool {
+        self.is_spent() && self.stats.calls == 0
+    }
+
     /// Whether its instance is dead, and another has yet to be asked for. Ask only outside its call.
     pub fn needs_reload(&self) -> bool {
         self.instance.is_none() && self.reload.is_none() && !self.is_spent()
     }
 
-    /// Loads another instance: with an `owner` on the workers and from now on, and otherwise in its next call.
-    pub fn reload(&mut self, match_data: Tape, owner: Option<OwnerId>) {
+    /// Loads another instance: on the workers and from now on if `is_on_clock`, and otherwise in its next call.
+    pub fn reload(&mut self, match_data: Tape, is_on_clock: bool) {
         self.seed = self.seed.wrapping_add(1);
         let (artifact, options) =
             (self.artifact.clone(), LoadOptions { seed: self.seed, match_data: Some(match_data) });
-        let reload = Task::deferred(move || artifact.load(&options));
-        if let Some(owner) = owner {
-            reload.offer(Lane::Loads, owner);
+        let reload = Task::deferred(move || artifact.try_load(&options));
+        if is_on_clock {
+            reload.offer(Lane::Loads, self.owner);
         }
         self.reload = Some(reload);
     }
@@ -147,23 +175,46 @@ impl Runner {
     }
 
     /// Takes the instance back and records the call.
-    pub fn settle(&mut self, Ran { instance, mut call }: Ran) -> Call {
+    pub fn settle(&mut self, Ran { instance, mut call, was_refused }: Ran) -> Call {
         let reloaded = instance.is_some();
-        self.instance = instance.filter(|instance| !instance.is_dead());
+        // One that was stopped after a good call is kept, so that its next call reports the death.
+        self.keep(instance.filter(|instance| call.result.is_ok() || !instance.is_dead()));
         if self.is_private {
             call.logs.clear();
             call.result.as_mut().err().into_iter().for_each(|error| error.message.clear());
         }
         self.stats.record_call(&mut call, self.artifact.limits().max_log_lines as usize);
         match &call.result {
-            Ok(_) => self.restarts.note_success(),
-            Err(error) if error.code == PolicyCode::HostError || self.instance.is_some() => {}
+            Ok(_) => {
+                self.restarts.note_success();
+                self.host_restarts.note_success();
+            }
+            Err(_) if self.instance.is_some() => {}
+            Err(error) if error.code == PolicyCode::HostError && was_refused => {}
+            Err(error) if error.code == PolicyCode::HostError => self.note_death_by_host(),
             Err(_) => {
                 self.restarts.note_death();
                 self.stats.spent = !reloaded || self.restarts.are_used_up();
             }
         }
         call
+    }
+
+    fn note_death_by_host(&mut self) {
+        self.host_restarts.note_death();
+        if self.host_restarts.are_used_up() {
+            self.stats.spent = true;
+            self.stats.last_error = Some(PolicyError::host(
+                "the host had to stop this policy too often; it may use too much memory",
+            ));
+        }
+    }
+
+    fn keep(&mut self, instance: Option<Instance>) {
+        if let Some(instance) = &instance {
+            instance.set_owner(self.owner);
+        }
+        self.instance = instance;
     }
 
     pub fn artifact(&self) -> &Artifact {
@@ -174,6 +225,7 @@ impl Runner {
         Standing {
             since_tick: self.since_tick,
             restarts: self.restarts,
+            host_restarts: self.host_restarts,
             is_spent: self.is_spent(),
             seed: Some(self.seed),
         }
@@ -181,7 +233,7 @@ impl Runner {
 
     /// `None` while it is dead.
     pub fn snapshot(&mut self) -> Result<Option<Vec<u8>>, SnapshotError> {
-        self.instance.as_mut().map(Instance::snapshot).transpose()
+        self.instance.as_mut().filter(|instance| !instance.is_dead()).map(Instance::snapshot).transpose()
     }
 
     /// An instance for [`Self::go_back`].
@@ -190,7 +242,9 @@ impl Runner {
     }
 
     pub fn go_back(&mut self, standing: Standing, instance: Option<Instance>) {
-        (self.instance, self.reload) = (instance, None);
+        self.keep(instance);
+        self.reload = None;
+        self.host_restarts = standing.host_restarts;
         (self.since_tick, self.restarts) = (standing.since_tick, standing.restarts);
         self.stats.spent = standing.is_spent;
         self.seed = standing.seed.unwrap_or(self.seed);

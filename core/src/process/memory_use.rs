@@ -1,7 +1,7 @@
 //! The default cap, on the memory that all policies really use. It applies unless the game sets its own.
 //!
-//! No policy may grow to more than it leaves free. So a greedy one is stopped while there is still room
-//! for every smaller one to grow.
+//! No policy may grow to more than it leaves free, so one greedy policy is stopped in its own call. Against
+//! many, the sandbox keeps a share of the cap free between calls.
 
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
@@ -15,6 +15,8 @@ use super::platform::capacity;
 const CAP_PERCENT: u64 = 50;
 /// Loads are refused beyond this share of the cap, so that running policies can still grow.
 const LOADS_PERCENT: u64 = 75;
+/// Beyond this share of the cap, policies are stopped to make room.
+const NEARLY_FULL_PERCENT: u64 = 85;
 /// Up to this share of the cap, a memory counts with its whole size, which costs nothing to find out.
 const UNMEASURED_PERCENT: u64 = 25;
 /// About the fastest that code can touch new pages.
@@ -23,6 +25,14 @@ const TOUCHED_BYTES_PER_MICROSECOND: u64 = 4096;
 const MEASUREMENTS_PER_FREE: u64 = 16;
 
 static USED: AtomicU64 = AtomicU64::new(0);
+/// Found out at the first load that needs it.
+static DEFAULT_CAP: OnceLock<u64> = OnceLock::new();
+
+pub(crate) fn default_cap_is_nearly_full() -> bool {
+    DEFAULT_CAP
+        .get()
+        .is_some_and(|cap| USED.load(Relaxed) > cap / 100 * NEARLY_FULL_PERCENT && !has_own_cap())
+}
 
 /// The bytes that one instance or compiled policy counts with, given back on drop.
 pub(crate) struct MemoryUse {
@@ -60,6 +70,10 @@ impl MemoryUse {
     fn new(cap: Option<u64>, fixed: u64) -> Self {
         USED.fetch_add(fixed, Relaxed);
         Self { cap, fixed, counted: 0, size: 0, unmeasured: Duration::MAX }
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.fixed + self.counted
     }
 
     /// Counts linear memories of `size` bytes, after their code has run for `ran`. `touched` measures
@@ -105,7 +119,7 @@ impl MemoryUse {
 
 impl Drop for MemoryUse {
     fn drop(&mut self) {
-        USED.fetch_sub(self.fixed + self.counted, Relaxed);
+        USED.fetch_sub(self.bytes(), Relaxed);
     }
 }
 
@@ -114,11 +128,10 @@ fn cap_is_near(cap: u64) -> String {
 }
 
 fn default_cap() -> Result<u64, String> {
-    static CAP: OnceLock<u64> = OnceLock::new();
-    if let Some(cap) = CAP.get() {
+    if let Some(cap) = DEFAULT_CAP.get() {
         return Ok(*cap);
     }
     let limit =
         capacity::memory_limit().map_err(|error| format!("cannot find the size of memory: {error}"))?;
-    Ok(*CAP.get_or_init(|| limit * CAP_PERCENT / 100))
+    Ok(*DEFAULT_CAP.get_or_init(|| limit * CAP_PERCENT / 100))
 }

@@ -62,6 +62,11 @@ impl Footprint {
         }
     }
 
+    /// What it counts with under the default cap.
+    pub fn memory_bytes(&self) -> u64 {
+        self.memory.borrow().bytes()
+    }
+
     /// Counts what `memories` hold after their code has run for `ran`. After an error the instance must be freed.
     pub fn count<'a>(
         &self,

@@ -4,10 +4,12 @@ use super::artifact::Program;
 use super::budget::{Allowance, Spent};
 use super::footprint::Footprint;
 use super::guest::{Failure, GuestStore, isolated, metered, new_store};
+use super::life::{Life, make_room};
 use super::match_data::check_match_data;
 use super::{Artifact, OUTPUT_MAX_BYTES, OUTPUT_MAX_DEPTH, PolicyCode, PolicyError, js, wasm};
 use crate::data::{DataError, Tape};
 use crate::limits::{Detail, Runtime};
+use crate::process::OwnerId;
 
 /// What an instance starts from.
 #[derive(Clone, Debug, Default)]
@@ -54,8 +56,22 @@ impl Call {
 pub struct Instance {
     pub(super) artifact: Artifact,
     pub(super) detail: Option<Detail>,
-    /// Once dead, the error that killed it.
-    pub(super) life: Result<Running, PolicyError>,
+    pub(super) life: Life,
+}
+
+/// Why a load gave no instance.
+pub(crate) enum LoadFailure {
+    /// None of the policy's code has run.
+    Refused(PolicyError),
+    /// Its top-level code or its `init` failed.
+    Died(PolicyError),
+}
+
+impl LoadFailure {
+    pub fn into_error(self) -> PolicyError {
+        let (Self::Refused(error) | Self::Died(error)) = self;
+        error
+    }
 }
 
 pub(super) struct Running {
@@ -72,15 +88,23 @@ enum Exports {
 impl Artifact {
     /// Makes a fresh instance on this thread: runs the top-level code, then `init`.
     pub fn load(&self, options: &LoadOptions) -> Result<Instance, PolicyError> {
+        self.try_load(options).map_err(LoadFailure::into_error)
+    }
+
+    pub(crate) fn try_load(&self, options: &LoadOptions) -> Result<Instance, LoadFailure> {
         let null = Tape::of(&());
         let match_data = options.match_data.as_ref().unwrap_or(&null);
-        check_match_data(match_data)?;
+        check_match_data(match_data).map_err(LoadFailure::Refused)?;
         let (running, detail) = isolated(|| {
-            self.make_bytecode()?;
-            let mut running = Running::blank(self, None)?;
-            running.start(self, options.seed, match_data).map(|detail| (running, detail))
-        })??;
-        Ok(Instance { artifact: self.clone(), detail, life: Ok(running) })
+            self.make_bytecode().map_err(LoadFailure::Refused)?;
+            let mut running = Running::blank(self, None).map_err(LoadFailure::Refused)?;
+            let detail = running.start(self, options.seed, match_data).map_err(LoadFailure::Died)?;
+            Ok((running, detail))
+        })
+        .map_err(LoadFailure::Refused)??;
+        let life = Life::new(running);
+        make_room();
+        Ok(Instance { artifact: self.clone(), detail, life })
     }
 
     /// Compiles a large JS source once, in an instance of its own and with a load's allowance.
@@ -111,27 +135,18 @@ impl Artifact {
 impl Instance {
     /// Runs `think` on this thread, within the budget.
     pub fn call(&mut self, observation: &Tape) -> Call {
-        let running = match &mut self.life {
-            Ok(running) => running,
-            Err(error) => return Call::refused(error.clone()),
-        };
-        let (result, spent) = isolated(|| running.think(&self.artifact, observation))
-            .unwrap_or_else(|error| (Err(Failure::Fatal(error)), Spent::default()));
-        let mut logs = std::mem::take(&mut running.store.data_mut().logs);
-        if let Err(Failure::Fatal(error)) = &result {
-            self.life = Err(error.clone());
-            logs.clear();
-        }
-        let [ms, cpu_ms] = [spent.wall, spent.cpu].map(|time| time.as_nanos() as f64 / 1e6);
-        Call { result: result.map_err(Failure::into_error), logs, ms, cpu_ms, fuel: spent.fuel }
+        let call = self.life.with_state(|state| call(state, &self.artifact, observation));
+        make_room();
+        call
     }
 
     /// As [`Self::call`], for an observation that may not have been readable.
     pub fn call_with(&mut self, observation: Result<&Tape, &DataError>) -> Call {
-        match (observation, &self.life) {
-            (Ok(observation), _) => self.call(observation),
-            (Err(_), Err(death)) => Call::refused(death.clone()),
-            (Err(fault), Ok(_)) => Call::refused(PolicyError::unreadable("the observation", fault)),
+        match observation {
+            Ok(observation) => self.call(observation),
+            Err(fault) => Call::refused(
+                self.life.death().unwrap_or_else(|| PolicyError::unreadable("the observation", fault)),
+            ),
         }
     }
 
@@ -152,8 +167,29 @@ impl Instance {
 
     /// Whether every further call fails with the error that killed it.
     pub fn is_dead(&self) -> bool {
-        self.life.is_err()
+        self.life.death().is_some()
     }
+
+    /// Says whose memory this is, for when the default cap is nearly full.
+    pub(crate) fn set_owner(&self, owner: OwnerId) {
+        self.life.set_owner(owner);
+    }
+}
+
+fn call(state: &mut Result<Running, PolicyError>, artifact: &Artifact, observation: &Tape) -> Call {
+    let running = match state {
+        Ok(running) => running,
+        Err(error) => return Call::refused(error.clone()),
+    };
+    let (result, spent) = isolated(|| running.think(artifact, observation))
+        .unwrap_or_else(|error| (Err(Failure::Fatal(error)), Spent::default()));
+    let mut logs = std::mem::take(&mut running.store.data_mut().logs);
+    if let Err(Failure::Fatal(error)) = &result {
+        *state = Err(error.clone());
+        logs.clear();
+    }
+    let [ms, cpu_ms] = [spent.wall, spent.cpu].map(|time| time.as_nanos() as f64 / 1e6);
+    Call { result: result.map_err(Failure::into_error), logs, ms, cpu_ms, fuel: spent.fuel }
 }
 
 impl Running {
@@ -176,6 +212,10 @@ impl Running {
         let (instance, exports) = made.map_err(Failure::into_error)?;
         store.data_mut().memories = artifact.holder(instance).memories(&mut store);
         Ok(Self { store, instance, exports })
+    }
+
+    pub fn memory_bytes(&self) -> u64 {
+        self.store.data().footprint.memory_bytes()
     }
 
     fn start(

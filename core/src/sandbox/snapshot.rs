@@ -6,6 +6,7 @@ use super::budget::Allowance;
 use super::envelope::Envelope;
 use super::guest::{Failure, isolated, metered};
 use super::instance::Running;
+use super::life::Life;
 use super::state::{Holder, State};
 use super::{Artifact, Instance, SnapshotError};
 use crate::limits::Runtime;
@@ -55,15 +56,17 @@ impl Artifact {
             return Err(SnapshotError::Refused(format!("the snapshot is {difference}")));
         }
         let running = isolated(|| {
-            let replaces = replaces.and_then(|instance| instance.life.as_ref().ok());
-            let mut running = Running::blank(self, replaces)?;
+            let mut running = match replaces {
+                Some(old) => old.life.with_state(|state| Running::blank(self, state.as_ref().ok()))?,
+                None => Running::blank(self, None)?,
+            };
             let holder = self.holder(running.instance);
             let (written, _) = metered(&mut running.store, Allowance::Unlimited, |store| {
                 Ok(holder.write(store, &state, data))
             });
             written.map_err(Failure::into_error)?.map(|()| running)
         })??;
-        Ok(Instance { artifact: self.clone(), detail: None, life: Ok(running) })
+        Ok(Instance { artifact: self.clone(), detail: None, life: Life::new(running) })
     }
 }
 
@@ -73,11 +76,13 @@ impl Instance {
         let dead = |death: &mut _| {
             SnapshotError::Refused(format!("a dead instance has no state; it died of {death}"))
         };
-        let running = self.life.as_mut().map_err(dead)?;
-        isolated(|| {
-            let (state, data) = self.artifact.holder(running.instance).read(&mut running.store);
-            ENVELOPE.seal(&(self.artifact.origin(), state), &data)
-        })?
+        self.life.with_state(|life| {
+            let running = life.as_mut().map_err(dead)?;
+            isolated(|| {
+                let (state, data) = self.artifact.holder(running.instance).read(&mut running.store);
+                ENVELOPE.seal(&(self.artifact.origin(), state), &data)
+            })?
+        })
     }
 
     /// Goes back to a snapshot of this artifact, from any process with this release or an earlier one.
