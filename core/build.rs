@@ -2,7 +2,11 @@
 
 #[path = "src/sandbox/compiler.rs"]
 mod compiler;
-#[expect(dead_code, unused_imports, reason = "the names of the exports are for the library")]
+#[expect(
+    dead_code,
+    unused_imports,
+    reason = "the names of the exports are for the library"
+)]
 #[path = "src/sandbox/rewrite/mod.rs"]
 mod rewrite;
 
@@ -26,7 +30,11 @@ fn main() -> Result<()> {
             // SAFETY: wasmtime refuses the code on a processor that lacks these instructions.
             unsafe { config.cranelift_flag_enable("x86-64-v3") };
         }
-        code = Engine::new(&config)?.precompile_module(&rewrite::rewrite(&fs::read(ENGINE)?, false)?)?;
+        code = Engine::new(&config)?
+            .precompile_module(&rewrite::rewrite(&fs::read(ENGINE)?, false)?)?;
     }
-    Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("engine.cwasm"), code)?)
+    Ok(fs::write(
+        Path::new(&env::var("OUT_DIR")?).join("engine.cwasm"),
+        code,
+    )?)
 }

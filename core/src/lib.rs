@@ -33,7 +33,9 @@ pub mod schema;
 
 /// The text of a caught panic, for the error that takes its place.
 pub fn panic_message(panic: &(dyn std::any::Any + Send)) -> String {
-    let text =
-        panic.downcast_ref::<&str>().copied().or_else(|| panic.downcast_ref::<String>().map(String::as_str));
+    let text = panic
+        .downcast_ref::<&str>()
+        .copied()
+        .or_else(|| panic.downcast_ref::<String>().map(String::as_str));
     format!("a bug in PlayerThree: {}", text.unwrap_or("unknown panic"))
 }

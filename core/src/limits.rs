@@ -55,7 +55,10 @@ impl FromStr for Runtime {
     type Err = UnknownRuntime;
 
     fn from_str(name: &str) -> Result<Self, UnknownRuntime> {
-        POLICY_RUNTIMES.into_iter().find(|runtime| runtime.as_str() == name).ok_or(UnknownRuntime)
+        POLICY_RUNTIMES
+            .into_iter()
+            .find(|runtime| runtime.as_str() == name)
+            .ok_or(UnknownRuntime)
     }
 }
 
@@ -123,10 +126,22 @@ impl PolicyLimits {
         within("msPerCall", self.ms_per_call, MS_PER_CALL)?;
         check_fuel(self.fuel)?;
         within("memoryBytes", self.memory_bytes, MEMORY_BYTES)?;
-        within("maxArtifactBytes", self.max_artifact_bytes, MAX_ARTIFACT_BYTES)?;
-        within("maxIntentsPerCall", self.max_intents_per_call, MAX_INTENTS_PER_CALL)?;
+        within(
+            "maxArtifactBytes",
+            self.max_artifact_bytes,
+            MAX_ARTIFACT_BYTES,
+        )?;
+        within(
+            "maxIntentsPerCall",
+            self.max_intents_per_call,
+            MAX_INTENTS_PER_CALL,
+        )?;
         within("maxLogLines", self.max_log_lines, MAX_LOG_LINES)?;
-        within("maxLogLineBytes", self.max_log_line_bytes, MAX_LOG_LINE_BYTES)
+        within(
+            "maxLogLineBytes",
+            self.max_log_line_bytes,
+            MAX_LOG_LINE_BYTES,
+        )
     }
 }
 
@@ -135,11 +150,19 @@ pub fn check_fuel(fuel: Option<u64>) -> Result<(), String> {
     fuel.map_or(Ok(()), |fuel| within("fuel", fuel, FUEL))
 }
 
-fn within<T: PartialOrd + Display>(name: &str, value: T, range: RangeInclusive<T>) -> Result<(), String> {
+fn within<T: PartialOrd + Display>(
+    name: &str,
+    value: T,
+    range: RangeInclusive<T>,
+) -> Result<(), String> {
     if range.contains(&value) {
         return Ok(());
     }
-    Err(format!("{name}: must be from {} to {}, not {value}", range.start(), range.end()))
+    Err(format!(
+        "{name}: must be from {} to {}, not {value}",
+        range.start(),
+        range.end()
+    ))
 }
 
 /// The observation sections that a reader wants in full, beyond its role's defaults.
@@ -170,6 +193,7 @@ impl Detail {
         }
         let listed = value.as_array()?;
         let names: IndexSet<&str> = listed.iter().map(Value::as_str).collect::<Option<_>>()?;
-        (names.len() == listed.len()).then(|| Self::Sections(names.into_iter().map(String::from).collect()))
+        (names.len() == listed.len())
+            .then(|| Self::Sections(names.into_iter().map(String::from).collect()))
     }
 }

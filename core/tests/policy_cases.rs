@@ -18,22 +18,34 @@ fn json(value: Value<'_>, key: &str) -> Option<String> {
 
 fn code(case: Value<'_>) -> Vec<u8> {
     let unhex = |hex: &str| {
-        (0..hex.len()).step_by(2).map(|at| u8::from_str_radix(&hex[at..at + 2], 16).unwrap()).collect()
+        (0..hex.len())
+            .step_by(2)
+            .map(|at| u8::from_str_radix(&hex[at..at + 2], 16).unwrap())
+            .collect()
     };
     let assembled = || text(case, "wat").map(|wat| wat::parse_str(wat).unwrap());
-    text(case, "source").map(Vec::from).or_else(assembled).or_else(|| text(case, "hex").map(unhex)).unwrap()
+    text(case, "source")
+        .map(Vec::from)
+        .or_else(assembled)
+        .or_else(|| text(case, "hex").map(unhex))
+        .unwrap()
 }
 
 fn limits(table: Value<'_>, case: Value<'_>) -> PolicyLimits {
     let members = |owner| {
-        serde_json::from_str::<serde_json::Map<_, _>>(&json(owner, "limits").unwrap_or("{}".into())).unwrap()
+        serde_json::from_str::<serde_json::Map<_, _>>(&json(owner, "limits").unwrap_or("{}".into()))
+            .unwrap()
     };
     serde_json::from_value(members(table).into_iter().chain(members(case)).collect()).unwrap()
 }
 
 fn expect_error(error: Option<&PolicyError>, expected: Option<Value<'_>>) {
     let part = |key| expected.and_then(|expected| text(expected, key));
-    assert_eq!(error.map(|error| error.code.as_str()), part("error"), "{error:?}");
+    assert_eq!(
+        error.map(|error| error.code.as_str()),
+        part("error"),
+        "{error:?}"
+    );
     if let Some(PolicyError { message, .. }) = error {
         assert!(
             message.contains(part("message").unwrap_or("")) && message.len() <= MESSAGE_MAX_BYTES,
@@ -55,18 +67,28 @@ fn run(table: Value<'_>, case: Value<'_>) {
     );
     expect_error(loaded.as_ref().err(), case.get("load"));
     let Ok(mut instance) = loaded else { return };
-    let detail = instance.detail().map(|detail| Tape::of(detail).root().to_json());
-    assert_eq!(detail, case.get("load").and_then(|load| json(load, "detail")));
+    let detail = instance
+        .detail()
+        .map(|detail| Tape::of(detail).root().to_json());
+    assert_eq!(
+        detail,
+        case.get("load").and_then(|load| json(load, "detail"))
+    );
 
     for expected in case.get("calls").and_then(Value::as_array).unwrap().iter() {
         let observation = Tape::parse(text(expected, "observation").unwrap_or("{}"));
         for _ in 0..number(expected, "repeat").unwrap_or(1) {
             let call = instance.call_with(observation.as_ref());
             expect_error(call.result.as_ref().err(), Some(expected));
-            assert_eq!(instance.is_dead(), json(expected, "dead").as_deref() == Some("true"));
+            assert_eq!(
+                instance.is_dead(),
+                json(expected, "dead").as_deref() == Some("true")
+            );
             let decision = call.result.ok();
             assert_eq!(
-                decision.as_ref().map(|decision| decision.intents.root().to_json()),
+                decision
+                    .as_ref()
+                    .map(|decision| decision.intents.root().to_json()),
                 json(expected, "intents")
             );
             assert_eq!(
@@ -85,6 +107,13 @@ fn every_case_of_the_table() {
     let table = Tape::parse(include_str!("../../tests/cases/policies.json")).unwrap();
     let cases = table.root().get("cases").and_then(Value::as_array).unwrap();
     let fails = |case: &Value<'_>| std::panic::catch_unwind(|| run(table.root(), *case)).is_err();
-    let failed: Vec<_> = cases.iter().filter(fails).map(|case| text(case, "name").unwrap()).collect();
-    assert!(!cases.is_empty() && failed.is_empty(), "failed: {failed:#?}");
+    let failed: Vec<_> = cases
+        .iter()
+        .filter(fails)
+        .map(|case| text(case, "name").unwrap())
+        .collect();
+    assert!(
+        !cases.is_empty() && failed.is_empty(),
+        "failed: {failed:#?}"
+    );
 }

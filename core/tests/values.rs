@@ -22,7 +22,10 @@ fn each_node_gives_its_codes_in_order() {
             json!({"t": "enum", "values": ["a", "bb"]}),
             &[(r#""bb""#, "ok"), (r#""b""#, "enum"), ("1", "type")],
         ),
-        (json!({"t": "enum", "values": many}), &[(r#""v39""#, "ok"), (r#""v40""#, "enum")]),
+        (
+            json!({"t": "enum", "values": many}),
+            &[(r#""v39""#, "ok"), (r#""v40""#, "enum")],
+        ),
         (
             json!({"t": "id", "prefix": "e"}),
             &[
@@ -47,7 +50,11 @@ fn each_node_gives_its_codes_in_order() {
         ),
         (
             json!({"t": "str", "maxLength": 3, "pattern": r"^\Wa+$"}),
-            &[(r#""\udc00a""#, "ok"), (r#""-a\n""#, "pattern"), (r#""bbbb""#, "too_long")],
+            &[
+                (r#""\udc00a""#, "ok"),
+                (r#""-a\n""#, "pattern"),
+                (r#""bbbb""#, "too_long"),
+            ],
         ),
         (
             json!({"t": "int", "min": -1, "max": 9_007_199_254_740_991u64}),
@@ -64,7 +71,10 @@ fn each_node_gives_its_codes_in_order() {
                 (r#""1""#, "type"),
             ],
         ),
-        (json!({"t": "num", "min": 0, "max": 0.5}), &[("0.5", "ok"), ("0.51", "range"), ("-1e999", "type")]),
+        (
+            json!({"t": "num", "min": 0, "max": 0.5}),
+            &[("0.5", "ok"), ("0.51", "range"), ("-1e999", "type")],
+        ),
         (json!({"t": "bool"}), &[("false", "ok"), ("0", "type")]),
         (
             json!({"t": "list", "item": {"t": "bool"}, "max": 1}),
@@ -89,8 +99,7 @@ fn each_node_gives_its_codes_in_order() {
 #[test]
 fn the_first_failure_follows_the_schema_not_the_text() {
     let digit = json!({"t": "int", "min": 0, "max": 9});
-    let order =
-        json!({"t": "union", "tag": "is", "variants": {"go": {"x": digit}, "stay": {"x": {"t": "bool"}}}});
+    let order = json!({"t": "union", "tag": "is", "variants": {"go": {"x": digit}, "stay": {"x": {"t": "bool"}}}});
     let schema = json!({"t": "obj", "fields": {
         "a": digit,
         "b": {"t": "opt", "item": {"t": "ints", "maxItems": 3, "min": 0, "max": 9}},
@@ -105,11 +114,20 @@ fn the_first_failure_follows_the_schema_not_the_text() {
         (r#"{"a":1,"b":null,"c":[]}"#, "type at b"),
         (r#"{"a":1,"b":[1,0.5,"x"]}"#, "not_integer at b[1]"),
         (r#"{"a":1,"b":["x"]}"#, "type at b[0]"),
-        (r#"{"a":1,"c":[{"x":1,"is":"go"},{"x":true,"is":"stay"}]}"#, "ok"),
-        (r#"{"a":1,"c":[{"x":1,"is":"go"},{"x":1,"is":"stay"}]}"#, "type at c[1].x"),
+        (
+            r#"{"a":1,"c":[{"x":1,"is":"go"},{"x":true,"is":"stay"}]}"#,
+            "ok",
+        ),
+        (
+            r#"{"a":1,"c":[{"x":1,"is":"go"},{"x":1,"is":"stay"}]}"#,
+            "type at c[1].x",
+        ),
         (r#"{"a":1,"c":[{"x":1}]}"#, "tag at c[0].is"),
         (r#"{"a":1,"c":[{"is":"secret","y":1}]}"#, "tag at c[0].is"),
-        (r#"{"a":1,"c":[{"is":"go","y":1}]}"#, "unknown_field at c[0].?"),
+        (
+            r#"{"a":1,"c":[{"is":"go","y":1}]}"#,
+            "unknown_field at c[0].?",
+        ),
         (r#"{"a":1,"c":[[]]}"#, "type at c[0]"),
     ] {
         assert_eq!(verdict(&schema, value), expected, "{value}");
@@ -118,14 +136,19 @@ fn the_first_failure_follows_the_schema_not_the_text() {
 
 #[test]
 fn an_overwritten_member_is_not_passed_on() {
-    assert_eq!(tape(r#"{"a":"secret","2":0,"a":1}"#).root().to_json(), r#"{"2":0,"a":1}"#);
+    assert_eq!(
+        tape(r#"{"a":"secret","2":0,"a":1}"#).root().to_json(),
+        r#"{"2":0,"a":1}"#
+    );
 }
 
 #[test]
 fn canonical_json_sorts_by_utf16_and_prints_as_javascript() {
-    let value =
-        tape(r#"{"\uff5e":1E21,"🚀":[-0,1e999,1e-7,0.10],"9":"\u0001\ud83d/","10":{"b":1,"a":null}}"#);
-    let expected = r#"{"10":{"a":null,"b":1},"9":"\u0001\ud83d/","🚀":[0,null,1e-7,0.1],"～":1e+21}"#;
+    let value = tape(
+        r#"{"\uff5e":1E21,"🚀":[-0,1e999,1e-7,0.10],"9":"\u0001\ud83d/","10":{"b":1,"a":null}}"#,
+    );
+    let expected =
+        r#"{"10":{"a":null,"b":1},"9":"\u0001\ud83d/","🚀":[0,null,1e-7,0.1],"～":1e+21}"#;
     assert_eq!(value.root().to_canonical_json(), expected);
 }
 
@@ -164,7 +187,11 @@ fn a_misused_writer_names_the_first_mistake_and_recovers() {
                 _ => writer.end(),
             }
         }
-        assert_eq!(writer.take().unwrap_err(), DataError::Misuse(reason.into()), "{calls}");
+        assert_eq!(
+            writer.take().unwrap_err(),
+            DataError::Misuse(reason.into()),
+            "{calls}"
+        );
     }
     writer.number(f64::NAN);
     assert_eq!(writer.finish().unwrap().root().to_json(), "null");
@@ -182,22 +209,27 @@ fn options_merge_by_the_schema() {
         "mode": opt(json!({"t": "union", "tag": "is", "variants": {"a": {"in": opt(whole), "n": opt(json!({"t": "bool"}))}, "b": {}}})),
     }});
     let schema = Schema::from_json(&schema).unwrap();
-    let merge =
-        |schema: Option<&Schema>, defaults: Option<&str>, overrides: Option<&str>| match merge_match_options(
+    let merge = |schema: Option<&Schema>, defaults: Option<&str>, overrides: Option<&str>| {
+        match merge_match_options(
             schema,
             defaults.map(tape).as_ref(),
             overrides.map(tape).as_ref(),
         ) {
             Ok(merged) => merged.map_or("none".into(), |merged| merged.root().to_json()),
             Err(error) => format!("{} {}", error.invalid.is_some(), error),
-        };
+        }
+    };
     for (defaults, overrides, expected) in [
         (
             r#"{"deep":{"x":true},"list":[1,2]}"#,
             r#"{"list":[3],"deep":{"y":true}}"#,
             r#"{"deep":{"x":true,"y":true},"list":[3]}"#,
         ),
-        (r#"{"whole":{"x":true},"list":[]}"#, r#"{"whole":{"y":true}}"#, r#"{"whole":{"y":true},"list":[]}"#),
+        (
+            r#"{"whole":{"x":true},"list":[]}"#,
+            r#"{"whole":{"y":true}}"#,
+            r#"{"whole":{"y":true},"list":[]}"#,
+        ),
         (
             r#"{"mode":{"is":"a","n":true,"in":{"x":true}}}"#,
             r#"{"mode":{"is":"a","in":{}}}"#,
@@ -214,7 +246,10 @@ fn options_merge_by_the_schema() {
             r#"true invalid: range at list[0]: found 10; expected MatchOptions["list"][number]: number (integer 0..9)"#,
         ),
     ] {
-        assert_eq!(merge(Some(&schema), Some(defaults), Some(overrides)), expected);
+        assert_eq!(
+            merge(Some(&schema), Some(defaults), Some(overrides)),
+            expected
+        );
     }
     assert_eq!(merge(Some(&schema), None, None), "none");
     assert_eq!(merge(Some(&schema), Some("{}"), None), "{}");
@@ -230,10 +265,15 @@ fn numbers_are_spelled_as_a_full_search_would_spell_them() {
     let wholes = (0..12)
         .flat_map(|exponent| near(10i64.pow(exponent)))
         .chain((0..100_000_000).step_by(9973).map(f64::from));
-    for number in wholes.flat_map(|whole| [whole, -whole, whole / 1000.0, whole / -100.0, whole / 1e4]) {
+    for number in
+        wholes.flat_map(|whole| [whole, -whole, whole / 1000.0, whole / -100.0, whole / 1e4])
+    {
         let mut writer = Writer::new();
         writer.number(number);
-        assert_eq!(writer.finish().unwrap().root().to_canonical_json(), ryu_js::Buffer::new().format(number));
+        assert_eq!(
+            writer.finish().unwrap().root().to_canonical_json(),
+            ryu_js::Buffer::new().format(number)
+        );
     }
 }
 
@@ -242,9 +282,11 @@ fn keys_and_strings_of_any_length_are_escaped_wherever_they_need_it() {
     for (len, special) in
         (1..40).flat_map(|len| ["a", "é", "\"", "\\", "\n", "\u{1}"].map(|special| (len, special)))
     {
-        let texts = (0..len).map(|at| ["x".repeat(at), special.into(), "y".repeat(len - at - 1)].concat());
-        let objects: Vec<_> =
-            texts.flat_map(|text| [json!({ "first": 1, &text: text }), json!({ &text: [] })]).collect();
+        let texts =
+            (0..len).map(|at| ["x".repeat(at), special.into(), "y".repeat(len - at - 1)].concat());
+        let objects: Vec<_> = texts
+            .flat_map(|text| [json!({ "first": 1, &text: text }), json!({ &text: [] })])
+            .collect();
         let text = json!([objects, objects, {}]).to_string();
         assert_eq!(tape(&text).root().to_json(), text);
     }

@@ -4,13 +4,15 @@ use std::ffi::c_void;
 
 use p3::data::{Value, Writer};
 use p3::host::{
-    Applied, Game, GameError, GameResult, Independent, IntentContext, IntentRow, Outcome, Seat, SeatInfo,
-    Setup, Standing,
+    Applied, Game, GameError, GameResult, Independent, IntentContext, IntentRow, Outcome, Seat,
+    SeatInfo, Setup, Standing,
 };
 
 use crate::boundary::c_text;
 use crate::error::{P3_OK, p3_status};
-use crate::game::{CONTROLLERS, OUTCOMES, SOURCES, p3_game, p3_intent, p3_observe, p3_setup, p3_standing};
+use crate::game::{
+    CONTROLLERS, OUTCOMES, SOURCES, p3_game, p3_intent, p3_observe, p3_setup, p3_standing,
+};
 use crate::writer::lend;
 
 /// One match's state.
@@ -24,7 +26,11 @@ pub(crate) struct CGame {
 unsafe impl Send for CGame {}
 
 fn returned(name: &str, status: p3_status) -> GameResult {
-    if status == P3_OK { Ok(()) } else { Err(GameError(format!("the {name} callback returned {status}"))) }
+    if status == P3_OK {
+        Ok(())
+    } else {
+        Err(GameError(format!("the {name} callback returned {status}")))
+    }
 }
 
 fn is_null<T>(name: &str) -> GameResult<T> {
@@ -68,17 +74,26 @@ impl CGame {
     pub fn create(calls: p3_game, setup: Setup<'_>) -> GameResult<Self> {
         let (teams, mut state) = (positions(setup.teams), calls.user);
         let (alliances, options) = (setup.alliances.into(), setup.options.into());
-        let setup =
-            p3_setup { seed: setup.seed, teams: teams.as_ptr(), team_count: teams.len(), alliances, options };
+        let setup = p3_setup {
+            seed: setup.seed,
+            teams: teams.as_ptr(),
+            team_count: teams.len(),
+            alliances,
+            options,
+        };
         // SAFETY: the header's rules.
-        let status = calls.create.map_or(P3_OK, |create| unsafe { create(calls.user, &setup, &mut state) });
+        let status = calls.create.map_or(P3_OK, |create| unsafe {
+            create(calls.user, &setup, &mut state)
+        });
         returned("create", status)?;
         Ok(Self { calls, state })
     }
 
     /// A game beside any other, which needs a state of its own.
     pub fn create_another(calls: p3_game, setup: Setup<'_>) -> GameResult<Self> {
-        calls.create.map_or_else(|| is_null("create"), |_| Self::create(calls, setup))
+        calls
+            .create
+            .map_or_else(|| is_null("create"), |_| Self::create(calls, setup))
     }
 }
 
@@ -103,18 +118,35 @@ impl Game for CGame {
             .map_err(|error| GameError(error.into_message()))
     }
 
-    fn observe(&mut self, seat: Seat, since_tick: u64, detail: &[usize], out: &mut Writer) -> GameResult {
+    fn observe(
+        &mut self,
+        seat: Seat,
+        since_tick: u64,
+        detail: &[usize],
+        out: &mut Writer,
+    ) -> GameResult {
         let detail = positions(detail);
-        let request =
-            p3_observe { seat: seat.into(), since_tick, detail: detail.as_ptr(), detail_count: detail.len() };
+        let request = p3_observe {
+            seat: seat.into(),
+            since_tick,
+            detail: detail.as_ptr(),
+            detail_count: detail.len(),
+        };
         call_or!(is_null("observe"), self.observe(&request, lend(out)))
     }
 
     fn events(&mut self, seat: Seat, since_tick: u64, out: &mut Writer) -> GameResult {
-        array(out, |out| call_or!(Ok(()), self.events(seat.into(), since_tick, lend(out))))
+        array(out, |out| {
+            call_or!(Ok(()), self.events(seat.into(), since_tick, lend(out)))
+        })
     }
 
-    fn apply(&mut self, seat: Seat, intent: Value<'_>, context: IntentContext<'_>) -> GameResult<Applied> {
+    fn apply(
+        &mut self,
+        seat: Seat,
+        intent: Value<'_>,
+        context: IntentContext<'_>,
+    ) -> GameResult<Applied> {
         let (roles, source) = (positions(context.owner_roles), SOURCES.to_c(context.source));
         let intent = p3_intent {
             seat: seat.into(),
@@ -127,8 +159,8 @@ impl Game for CGame {
             return Ok(Applied::Accepted);
         };
         // SAFETY: the header's rules.
-        let code =
-            unsafe { c_text(refusal, "the refusal") }.map_err(|error| GameError(error.into_message()))?;
+        let code = unsafe { c_text(refusal, "the refusal") }
+            .map_err(|error| GameError(error.into_message()))?;
         Ok(Applied::Refused(code.into()))
     }
 
@@ -141,27 +173,45 @@ impl Game for CGame {
     }
 
     fn create_bot(&mut self, seat: Seat, level: usize, options: Option<Value<'_>>) -> GameResult {
-        call_or!(Ok(()), self.create_bot(seat.into(), level as u32, options.into()))
+        call_or!(
+            Ok(()),
+            self.create_bot(seat.into(), level as u32, options.into())
+        )
     }
 
     fn init_bot(&mut self, seat: Seat, match_data: Value<'_>) -> GameResult {
         call_or!(Ok(()), self.init_bot(seat.into(), match_data.into()))
     }
 
-    fn think_bot(&mut self, seat: Seat, observation: Value<'_>, intents: &mut Writer) -> GameResult {
+    fn think_bot(
+        &mut self,
+        seat: Seat,
+        observation: Value<'_>,
+        intents: &mut Writer,
+    ) -> GameResult {
         array(intents, |intents| {
-            call_or!(Ok(()), self.think_bot(seat.into(), observation.into(), lend(intents)))
+            call_or!(
+                Ok(()),
+                self.think_bot(seat.into(), observation.into(), lend(intents))
+            )
         })
     }
 
     fn match_data(&mut self, seat: Seat, out: &mut Writer) -> GameResult {
-        call_or!(is_null("match_data"), self.match_data(seat.into(), lend(out)))
+        call_or!(
+            is_null("match_data"),
+            self.match_data(seat.into(), lend(out))
+        )
     }
 
     fn set_seat_info(&mut self, seat: Seat, info: SeatInfo<'_>) -> GameResult {
         call_or!(
             Ok(()),
-            self.set_seat_info(seat.into(), CONTROLLERS.to_c(info.controller), info.mandate.into())
+            self.set_seat_info(
+                seat.into(),
+                CONTROLLERS.to_c(info.controller),
+                info.mandate.into()
+            )
         )
     }
 
@@ -196,13 +246,19 @@ impl Game for CGame {
     }
 
     fn signal_limits(&mut self, declared: Value<'_>, out: &mut Writer) -> GameResult {
-        call_or!(default_json(out, &declared.to_json()), self.signal_limits(lend(out)))
+        call_or!(
+            default_json(out, &declared.to_json()),
+            self.signal_limits(lend(out))
+        )
     }
 
     fn duplicate(&mut self) -> GameResult<Self> {
         let mut state = std::ptr::null_mut();
         call_or!(is_null("clone"), self.clone(&mut state))?;
-        Ok(Self { calls: self.calls, state })
+        Ok(Self {
+            calls: self.calls,
+            state,
+        })
     }
 
     fn spawn(&mut self, setup: Setup<'_>) -> GameResult<Self> {
@@ -226,7 +282,11 @@ impl Game for CGame {
     }
 
     fn record_intent(&mut self, row: IntentRow<'_>) -> GameResult {
-        call_or!(Ok(()), self.metrics.intent(row.seat.into(), row.source.into(), row.code.into()))
+        call_or!(
+            Ok(()),
+            self.metrics
+                .intent(row.seat.into(), row.source.into(), row.code.into())
+        )
     }
 
     fn finish_metrics(&mut self, out: &mut Writer) -> GameResult {
@@ -234,6 +294,9 @@ impl Game for CGame {
     }
 
     fn metric_rows(&mut self, match_id: &str, out: &mut Writer) -> GameResult {
-        call_or!(default_json(out, "{}"), self.metrics.rows(match_id.into(), lend(out)))
+        call_or!(
+            default_json(out, "{}"),
+            self.metrics.rows(match_id.into(), lend(out))
+        )
     }
 }

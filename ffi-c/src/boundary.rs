@@ -20,13 +20,19 @@ pub struct p3_str {
 
 impl From<&str> for p3_str {
     fn from(text: &str) -> Self {
-        Self { ptr: text.as_ptr().cast(), len: text.len() }
+        Self {
+            ptr: text.as_ptr().cast(),
+            len: text.len(),
+        }
     }
 }
 
 impl Default for p3_str {
     fn default() -> Self {
-        Self { ptr: c"".as_ptr(), len: 0 }
+        Self {
+            ptr: c"".as_ptr(),
+            len: 0,
+        }
     }
 }
 
@@ -45,7 +51,10 @@ impl p3_str {
 #[inline(always)]
 fn utf8<'a>(bytes: &'a [u8], name: &str) -> Result<&'a str> {
     p3::data::utf8(bytes).map_err(|error| {
-        p3_error::invalid(format_args!("{name} is not UTF-8 at byte {}", error.valid_up_to()))
+        p3_error::invalid(format_args!(
+            "{name} is not UTF-8 at byte {}",
+            error.valid_up_to()
+        ))
     })
 }
 
@@ -61,7 +70,9 @@ pub(crate) unsafe fn items<'a, T>(first: *const T, count: usize, name: &str) -> 
     }
     required((!first.is_null()).then_some(()), name)?;
     if count > isize::MAX as usize / size_of::<T>() {
-        return Err(p3_error::invalid(format_args!("the length of {name} is impossible")));
+        return Err(p3_error::invalid(format_args!(
+            "the length of {name} is impossible"
+        )));
     }
     // SAFETY: the header's rules.
     Ok(unsafe { std::slice::from_raw_parts(first, count) })
@@ -74,9 +85,18 @@ pub(crate) unsafe fn c_text<'a>(text: *const c_char, name: &str) -> Result<&'a s
     utf8(unsafe { CStr::from_ptr(text) }.to_bytes(), name)
 }
 
-pub(crate) unsafe fn c_texts(first: *const *const c_char, count: usize, name: &str) -> Result<Vec<String>> {
+pub(crate) unsafe fn c_texts(
+    first: *const *const c_char,
+    count: usize,
+    name: &str,
+) -> Result<Vec<String>> {
     // SAFETY: the header's rules.
-    unsafe { items(first, count, name)?.iter().map(|text| c_text(*text, name).map(String::from)).collect() }
+    unsafe {
+        items(first, count, name)?
+            .iter()
+            .map(|text| c_text(*text, name).map(String::from))
+            .collect()
+    }
 }
 
 /// A struct whose first member is `struct_size`.
@@ -128,7 +148,10 @@ pub(crate) unsafe fn create<T>(
 /// Runs a call that returns a plain value, which is the default if it fails.
 #[inline(always)]
 pub(crate) fn plain<T: Default>(call: impl FnOnce() -> Option<T>) -> T {
-    catch_unwind(AssertUnwindSafe(call)).ok().flatten().unwrap_or_default()
+    catch_unwind(AssertUnwindSafe(call))
+        .ok()
+        .flatten()
+        .unwrap_or_default()
 }
 
 /// As `create`, for a handle that a callback may free while a call uses it. Such calls `retain` it.
@@ -138,7 +161,11 @@ pub(crate) unsafe fn create_counted<T>(
     make: impl FnOnce() -> Result<T>,
 ) -> p3_status {
     // SAFETY: the header's rules.
-    unsafe { status(err, || output(out, || Ok(Arc::into_raw(Arc::new(make()?)).cast_mut()))) }
+    unsafe {
+        status(err, || {
+            output(out, || Ok(Arc::into_raw(Arc::new(make()?)).cast_mut()))
+        })
+    }
 }
 
 /// Keeps a counted handle alive for a call, in which a callback or listener may free it.

@@ -93,12 +93,21 @@ const CODES: [(p3_status, ErrorCode); 28] = [
     (P3_APPROVAL_FAILED, ErrorCode::ApprovalFailed),
     (P3_NOT_IN_MATCH, ErrorCode::NotInMatch),
     (P3_STORE_FAILED, ErrorCode::StoreFailed),
-    (P3_RUNTIME_NOT_ALLOWED, ErrorCode::Policy(PolicyCode::RuntimeNotAllowed)),
+    (
+        P3_RUNTIME_NOT_ALLOWED,
+        ErrorCode::Policy(PolicyCode::RuntimeNotAllowed),
+    ),
     (P3_TOO_LARGE, ErrorCode::Policy(PolicyCode::TooLarge)),
     (P3_COMPILE, ErrorCode::Policy(PolicyCode::Compile)),
     (P3_BAD_MODULE, ErrorCode::Policy(PolicyCode::BadModule)),
-    (P3_IMPORTS_NOT_ALLOWED, ErrorCode::Policy(PolicyCode::ImportsNotAllowed)),
-    (P3_MISSING_EXPORT, ErrorCode::Policy(PolicyCode::MissingExport)),
+    (
+        P3_IMPORTS_NOT_ALLOWED,
+        ErrorCode::Policy(PolicyCode::ImportsNotAllowed),
+    ),
+    (
+        P3_MISSING_EXPORT,
+        ErrorCode::Policy(PolicyCode::MissingExport),
+    ),
     (P3_MEMORY_LIMIT, ErrorCode::Policy(PolicyCode::MemoryLimit)),
     (P3_TIMEOUT, ErrorCode::Policy(PolicyCode::Timeout)),
     (P3_THREW, ErrorCode::Policy(PolicyCode::Threw)),
@@ -120,7 +129,11 @@ pub(crate) fn c_string(text: impl Display) -> CString {
 
 impl p3_error {
     pub(crate) fn new(code: p3_status, message: impl Display) -> Self {
-        Self { code, message: c_string(message), detail: None }
+        Self {
+            code,
+            message: c_string(message),
+            detail: None,
+        }
     }
 
     #[cold]
@@ -133,14 +146,23 @@ impl p3_error {
     }
 
     pub(crate) fn with_detail(self, detail: Tape) -> Self {
-        Self { detail: Some(detail), ..self }
+        Self {
+            detail: Some(detail),
+            ..self
+        }
     }
 }
 
 impl From<Error> for p3_error {
     fn from(error: Error) -> Self {
-        let code = CODES.iter().find(|(_, code)| *code == error.code).map_or(P3_PANIC, |(status, _)| *status);
-        Self { detail: error.invalid.as_ref().map(Tape::of), ..Self::new(code, error.message) }
+        let code = CODES
+            .iter()
+            .find(|(_, code)| *code == error.code)
+            .map_or(P3_PANIC, |(status, _)| *status);
+        Self {
+            detail: error.invalid.as_ref().map(Tape::of),
+            ..Self::new(code, error.message)
+        }
     }
 }
 
@@ -172,7 +194,11 @@ pub extern "C" fn p3_status_name(status: p3_status) -> *const c_char {
             .map(|(status, name)| (status, c_string(name)))
             .collect()
     });
-    NAMES.iter().find(|(known, _)| *known == status).map_or(c"unknown", |(_, name)| name).as_ptr()
+    NAMES
+        .iter()
+        .find(|(known, _)| *known == status)
+        .map_or(c"unknown", |(_, name)| name)
+        .as_ptr()
 }
 
 /// The code that the failed call returned.
@@ -192,7 +218,9 @@ pub extern "C" fn p3_error_message(err: Option<&p3_error>) -> *const c_char {
 /// fit, {code, path} from p3_schema_check, or else {schemaCode, path, expected}. Otherwise absent.
 #[unsafe(no_mangle)]
 pub extern "C" fn p3_error_detail(err: Option<&p3_error>) -> p3_value {
-    err.and_then(|err| err.detail.as_ref()).map(Tape::root).into()
+    err.and_then(|err| err.detail.as_ref())
+        .map(Tape::root)
+        .into()
 }
 
 /// Frees an error.

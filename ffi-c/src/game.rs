@@ -21,13 +21,19 @@ pub struct p3_seat {
 
 impl From<Seat> for p3_seat {
     fn from(seat: Seat) -> Self {
-        Self { team: seat.team as u32, role: seat.role as u32 }
+        Self {
+            team: seat.team as u32,
+            role: seat.role as u32,
+        }
     }
 }
 
 impl From<p3_seat> for Seat {
     fn from(seat: p3_seat) -> Self {
-        Self { team: seat.team as usize, role: seat.role as usize }
+        Self {
+            team: seat.team as usize,
+            role: seat.role as usize,
+        }
     }
 }
 
@@ -74,12 +80,17 @@ pub(crate) struct Constants<T: 'static>(&'static str, &'static [(i32, T)]);
 
 impl<T: Copy + PartialEq> Constants<T> {
     pub fn to_c(&self, value: T) -> i32 {
-        self.1.iter().find(|(_, known)| *known == value).map_or(-1, |(constant, _)| *constant)
+        self.1
+            .iter()
+            .find(|(_, known)| *known == value)
+            .map_or(-1, |(constant, _)| *constant)
     }
 
     pub fn read(&self, constant: i32) -> Result<T> {
         let known = self.1.iter().find(|(known, _)| *known == constant);
-        Ok(known.ok_or_else(|| p3_error::invalid(format_args!("{constant} is not a {}", self.0)))?.1)
+        Ok(known
+            .ok_or_else(|| p3_error::invalid(format_args!("{constant} is not a {}", self.0)))?
+            .1)
     }
 }
 
@@ -174,18 +185,29 @@ pub struct p3_standing {
 #[derive(Clone, Copy)]
 pub struct p3_metrics {
     /// Runs when the match is made; `sample_every_ticks` is 0 unless the match gives it. Optional.
-    pub start: Option<unsafe extern "C" fn(state: *mut c_void, sample_every_ticks: u64) -> p3_status>,
+    pub start:
+        Option<unsafe extern "C" fn(state: *mut c_void, sample_every_ticks: u64) -> p3_status>,
     /// Runs after every tick. Optional.
     pub collect: Option<unsafe extern "C" fn(state: *mut c_void) -> p3_status>,
     /// Runs for every submitted intent. `code` is "ok" or why it was rejected. Optional.
     pub intent: Option<
-        unsafe extern "C" fn(state: *mut c_void, seat: p3_seat, source: p3_str, code: p3_str) -> p3_status,
+        unsafe extern "C" fn(
+            state: *mut c_void,
+            seat: p3_seat,
+            source: p3_str,
+            code: p3_str,
+        ) -> p3_status,
     >,
     /// Writes {match: {name: number}, sides: {team: {name: number}}} at the end. If NULL, none of these run.
     pub finish: Option<unsafe extern "C" fn(state: *mut c_void, out: *mut p3_writer) -> p3_status>,
     /// Writes at most 1 MiB of rows for the game's own accounting. Optional.
-    pub rows:
-        Option<unsafe extern "C" fn(state: *mut c_void, match_id: p3_str, out: *mut p3_writer) -> p3_status>,
+    pub rows: Option<
+        unsafe extern "C" fn(
+            state: *mut c_void,
+            match_id: p3_str,
+            out: *mut p3_writer,
+        ) -> p3_status,
+    >,
 }
 
 /// The game: its adapter and built-in bots. A callback that returns a status returns P3_OK, or any
@@ -203,7 +225,11 @@ pub struct p3_game {
     /// Makes the state of one match, which the other callbacks receive. If NULL, they get `user`,
     /// and there is no practice or playback.
     pub create: Option<
-        unsafe extern "C" fn(user: *mut c_void, setup: *const p3_setup, state: *mut *mut c_void) -> p3_status,
+        unsafe extern "C" fn(
+            user: *mut c_void,
+            setup: *const p3_setup,
+            state: *mut *mut c_void,
+        ) -> p3_status,
     >,
     /// Frees the state. Optional.
     pub destroy: Option<unsafe extern "C" fn(state: *mut c_void)>,
@@ -234,18 +260,27 @@ pub struct p3_game {
         ) -> p3_status,
     >,
     /// Writes what a seat knows from the start. Required if the manifest declares matchData.
-    pub match_data:
-        Option<unsafe extern "C" fn(state: *mut c_void, seat: p3_seat, out: *mut p3_writer) -> p3_status>,
+    pub match_data: Option<
+        unsafe extern "C" fn(state: *mut c_void, seat: p3_seat, out: *mut p3_writer) -> p3_status,
+    >,
     /// Carries out an intent. Returns NULL, or to refuse it a name from the manifest's `errors`
     /// that outlives the call, such as a literal. Required.
-    pub apply: Option<unsafe extern "C" fn(state: *mut c_void, intent: *const p3_intent) -> *const c_char>,
+    pub apply:
+        Option<unsafe extern "C" fn(state: *mut c_void, intent: *const p3_intent) -> *const c_char>,
     /// Writes what a team's human clients see. Only a `snapshot` needs the parts that never change.
     /// Required for views and observers.
     pub view: Option<
-        unsafe extern "C" fn(state: *mut c_void, team: u32, snapshot: bool, out: *mut p3_writer) -> p3_status,
+        unsafe extern "C" fn(
+            state: *mut c_void,
+            team: u32,
+            snapshot: bool,
+            out: *mut p3_writer,
+        ) -> p3_status,
     >,
     /// Writes a team's after-action report. Required for reports, practice and agents over MCP.
-    pub report: Option<unsafe extern "C" fn(state: *mut c_void, team: u32, out: *mut p3_writer) -> p3_status>,
+    pub report: Option<
+        unsafe extern "C" fn(state: *mut c_void, team: u32, out: *mut p3_writer) -> p3_status,
+    >,
     /// Is told who drives a seat, at creation and on each change. Optional.
     pub set_seat_info: Option<
         unsafe extern "C" fn(
@@ -257,11 +292,17 @@ pub struct p3_game {
     >,
     /// Gives a seat a new built-in bot, at a position in P3_OPPONENTS; `options` may be absent. Optional.
     pub create_bot: Option<
-        unsafe extern "C" fn(state: *mut c_void, seat: p3_seat, level: u32, options: p3_value) -> p3_status,
+        unsafe extern "C" fn(
+            state: *mut c_void,
+            seat: p3_seat,
+            level: u32,
+            options: p3_value,
+        ) -> p3_status,
     >,
     /// Hands the seat's new bot its match data, or null. Optional.
-    pub init_bot:
-        Option<unsafe extern "C" fn(state: *mut c_void, seat: p3_seat, match_data: p3_value) -> p3_status>,
+    pub init_bot: Option<
+        unsafe extern "C" fn(state: *mut c_void, seat: p3_seat, match_data: p3_value) -> p3_status,
+    >,
     /// Writes the intents of the seat's bot into an array that is already open. If NULL, bots idle.
     pub think_bot: Option<
         unsafe extern "C" fn(
@@ -273,18 +314,26 @@ pub struct p3_game {
     >,
     /// Adopts the result with which the host ends the match early. Optional.
     pub end: Option<
-        unsafe extern "C" fn(state: *mut c_void, standings: *const p3_standing, count: usize) -> p3_status,
+        unsafe extern "C" fn(
+            state: *mut c_void,
+            standings: *const p3_standing,
+            count: usize,
+        ) -> p3_status,
     >,
     /// Takes a team that concedes out of play. If NULL, no team can.
     pub forfeit: Option<unsafe extern "C" fn(state: *mut c_void, team: u32) -> p3_status>,
     /// Makes a copy of the state that shares nothing with it. Required for persistent matches.
-    pub clone: Option<unsafe extern "C" fn(state: *mut c_void, copy: *mut *mut c_void) -> p3_status>,
+    pub clone:
+        Option<unsafe extern "C" fn(state: *mut c_void, copy: *mut *mut c_void) -> p3_status>,
     /// Writes the whole battlefield. Required for omniscient observers.
-    pub observer_view: Option<unsafe extern "C" fn(state: *mut c_void, out: *mut p3_writer) -> p3_status>,
+    pub observer_view:
+        Option<unsafe extern "C" fn(state: *mut c_void, out: *mut p3_writer) -> p3_status>,
     /// Writes at most 1 MiB of the state without fog, for the game's developer. Optional.
-    pub debug_view: Option<unsafe extern "C" fn(state: *mut c_void, out: *mut p3_writer) -> p3_status>,
+    pub debug_view:
+        Option<unsafe extern "C" fn(state: *mut c_void, out: *mut p3_writer) -> p3_status>,
     /// Writes this match's signal limits, at most the manifest's, or null to turn signals off. Optional.
-    pub signal_limits: Option<unsafe extern "C" fn(state: *mut c_void, out: *mut p3_writer) -> p3_status>,
+    pub signal_limits:
+        Option<unsafe extern "C" fn(state: *mut c_void, out: *mut p3_writer) -> p3_status>,
     /// Optional.
     pub metrics: p3_metrics,
 }
@@ -296,6 +345,9 @@ impl p3_game {
         required(self.outcome, "game->outcome")?;
         required(self.observe, "game->observe")?;
         required(self.apply, "game->apply")?;
-        required((!needs_match_data || self.match_data.is_some()).then_some(()), "game->match_data")
+        required(
+            (!needs_match_data || self.match_data.is_some()).then_some(()),
+            "game->match_data",
+        )
     }
 }

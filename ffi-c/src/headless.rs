@@ -6,7 +6,9 @@ use p3::data::Tape;
 use p3::host::{Checkpoint, Event, Exclusive, Pace, Playback};
 
 use crate::adapter::CGame;
-use crate::boundary::{Result, create, create_counted, free_counted, plain, required, retain, sized, status};
+use crate::boundary::{
+    Result, create, create_counted, free_counted, plain, required, retain, sized, status,
+};
 use crate::error::{P3_PANIC, p3_error, p3_status};
 use crate::game::p3_seat;
 use crate::host::{match_config, p3_host, p3_match_desc};
@@ -25,7 +27,9 @@ pub const P3_LAST_TICK: i64 = -1;
 
 fn tick_or_last(tick: i64) -> Result<Option<u64>> {
     let negative = |_| p3_error::invalid("a tick must be P3_LAST_TICK or from 0");
-    (tick != P3_LAST_TICK).then(|| u64::try_from(tick).map_err(negative)).transpose()
+    (tick != P3_LAST_TICK)
+        .then(|| u64::try_from(tick).map_err(negative))
+        .transpose()
 }
 
 /// A copy, for a call in which a callback may free the document.
@@ -74,8 +78,13 @@ pub unsafe extern "C" fn p3_playback_new(
         create_counted(out, err, || {
             let p3_host { host, game, .. } = &*retain(host, "host")?;
             let replay = copy_of(replay, "replay")?;
-            let position = (!position.is_null()).then(|| retain(position, "position")).transpose()?;
-            let mut checkpoint = position.as_ref().map(|position| position.0.enter()).transpose()?;
+            let position = (!position.is_null())
+                .then(|| retain(position, "position"))
+                .transpose()?;
+            let mut checkpoint = position
+                .as_ref()
+                .map(|position| position.0.enter())
+                .transpose()?;
             let playback = host.play_back(replay.root(), checkpoint.as_deref_mut(), |setup| {
                 CGame::create_another(*game, setup)
             })?;
@@ -98,7 +107,9 @@ pub unsafe extern "C" fn p3_playback_seek(
         let seek = || -> Result<_> {
             let handle = retain(playback, "playback")?;
             let mut playback = handle.0.enter()?;
-            let sought = playback.seek(tick_or_last(tick)?).map(|()| p3_doc(playback.describe()));
+            let sought = playback
+                .seek(tick_or_last(tick)?)
+                .map(|()| p3_doc(playback.describe()));
             let (events, manifest) = (playback.take_events(), playback.manifest().clone());
             drop(playback);
             events.iter().for_each(|event| {
@@ -108,7 +119,11 @@ pub unsafe extern "C" fn p3_playback_seek(
             });
             Ok(sought?)
         };
-        if out.is_null() { status(err, || seek().map(drop)) } else { create(out, err, seek) }
+        if out.is_null() {
+            status(err, || seek().map(drop))
+        } else {
+            create(out, err, seek)
+        }
     }
 }
 
@@ -141,12 +156,21 @@ pub unsafe extern "C" fn p3_host_practice(
     unsafe {
         create(out, err, || {
             let p3_host { host, game, .. } = &*retain(host, "host")?;
-            let (request, seat) = (copy_of(request, "request")?, seat.as_ref().map(|seat| (*seat).into()));
-            let mut practice =
-                host.practice(request.root(), seat, |setup| CGame::create_another(*game, setup))?;
+            let (request, seat) = (
+                copy_of(request, "request")?,
+                seat.as_ref().map(|seat| (*seat).into()),
+            );
+            let mut practice = host.practice(request.root(), seat, |setup| {
+                CGame::create_another(*game, setup)
+            })?;
             let result = practice.advance(Pace::ToTheEnd);
-            practice.take_faults().iter().for_each(|fault| log(fault, host.manifest()));
-            Ok(p3_doc(result.ok_or_else(|| p3_error::new(P3_PANIC, "the run stopped early"))??))
+            practice
+                .take_faults()
+                .iter()
+                .for_each(|fault| log(fault, host.manifest()));
+            Ok(p3_doc(result.ok_or_else(|| {
+                p3_error::new(P3_PANIC, "the run stopped early")
+            })??))
         })
     }
 }
@@ -187,7 +211,9 @@ pub unsafe extern "C" fn p3_host_check_replay(
             let p3_host { host, game, .. } = &*retain(host, "host")?;
             let replay = copy_of(replay, "replay")?;
             Ok(host
-                .check_replay_determinism(replay.root(), |setup| CGame::create_another(*game, setup))?
+                .check_replay_determinism(replay.root(), |setup| {
+                    CGame::create_another(*game, setup)
+                })?
                 .map(|found| found.to_tape()))
         })
     }

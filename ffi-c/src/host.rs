@@ -154,8 +154,10 @@ pub unsafe extern "C" fn p3_host_new(
     unsafe {
         create_counted(out, err, || {
             let desc = sized(desc, "desc")?;
-            let (manifest, game) =
-                (&required(desc.manifest.as_ref(), "manifest")?.0, *sized(desc.game, "game")?);
+            let (manifest, game) = (
+                &required(desc.manifest.as_ref(), "manifest")?.0,
+                *sized(desc.game, "game")?,
+            );
             game.check(manifest.match_data.is_some())?;
             let config = HostConfig {
                 fuel: (desc.fuel > 0).then_some(desc.fuel),
@@ -165,14 +167,23 @@ pub unsafe extern "C" fn p3_host_new(
                 bot_options: desc.bot_options.as_ref().map(|schema| schema.0.clone()),
                 event_loop: false,
             };
-            let storage = Storage { store: own_store(desc.store)?, ..Storage::default() };
+            let storage = Storage {
+                store: own_store(desc.store)?,
+                ..Storage::default()
+            };
             let storage = storage.with_options(desc.storage.as_ref().map(|doc| doc.0.root()))?;
             let host = Host::new(Arc::clone(manifest), config)?;
             let herald = Herald::new(desc.listeners, manifest);
             let library = Library::open(&host, storage)?;
             library.wait_until_ready()?;
             let lobby = SharedLobby::new(&library);
-            Ok(p3_host { host, game, library, lobby, herald })
+            Ok(p3_host {
+                host,
+                game,
+                library,
+                lobby,
+                herald,
+            })
         })
     }
 }
@@ -193,7 +204,11 @@ pub unsafe extern "C" fn p3_host_free(host: *mut p3_host) -> p3_status {
                 host.announce();
                 // The game may have closed the library already.
                 flushed.map(drop).or_else(|error| {
-                    if error.code == ErrorCode::StoreFailed { Err(error) } else { Ok(()) }
+                    if error.code == ErrorCode::StoreFailed {
+                        Err(error)
+                    } else {
+                        Ok(())
+                    }
                 })?;
             }
             Ok(())
@@ -230,7 +245,10 @@ pub unsafe extern "C" fn p3_host_match_of(
     // SAFETY: the header's rules.
     unsafe {
         optional_doc(out, err, || {
-            Ok(required(host, "host")?.host.match_of(c_text(token, "token")?).map(|id| id.to_tape()))
+            Ok(required(host, "host")?
+                .host
+                .match_of(c_text(token, "token")?)
+                .map(|id| id.to_tape()))
         })
     }
 }
@@ -244,14 +262,26 @@ pub(crate) unsafe fn match_config(host: &Host, desc: &p3_match_desc) -> Result<M
             .map(|doc| host.read_match_config(doc.0.root()))
             .transpose()?
             .unwrap_or_default();
-        config.seed = (desc.has_seed || desc.seed != 0).then_some(desc.seed).or(config.seed);
-        config.options = desc.options.as_ref().map(|doc| doc.0.clone()).or(config.options);
+        config.seed = (desc.has_seed || desc.seed != 0)
+            .then_some(desc.seed)
+            .or(config.seed);
+        config.options = desc
+            .options
+            .as_ref()
+            .map(|doc| doc.0.clone())
+            .or(config.options);
         config.teams = teams(desc.teams, desc.team_count)?.or(config.teams);
         for given in items(desc.seatings, desc.seating_count, "seatings")? {
-            config.controllers.push((given.seat.into(), CONTROLLERS.read(given.controller)?));
+            config
+                .controllers
+                .push((given.seat.into(), CONTROLLERS.read(given.controller)?));
         }
         let levels = items(desc.bot_levels, desc.bot_level_count, "bot_levels")?;
-        config.bot_levels.extend(levels.iter().map(|given| (given.team as usize, given.level as usize)));
+        config.bot_levels.extend(
+            levels
+                .iter()
+                .map(|given| (given.team as usize, given.level as usize)),
+        );
         Ok(config)
     }
 }

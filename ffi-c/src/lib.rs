@@ -3,8 +3,14 @@
 //! Every exported function relies on the pointer rules at the top of `playerthree.h`. The
 //! `SAFETY` comments call them "the header's rules".
 
-#![allow(non_camel_case_types, reason = "cbindgen copies the names into the header")]
-#![allow(clippy::missing_safety_doc, reason = "the header states the rules once")]
+#![allow(
+    non_camel_case_types,
+    reason = "cbindgen copies the names into the header"
+)]
+#![allow(
+    clippy::missing_safety_doc,
+    reason = "the header states the rules once"
+)]
 
 // The header lists functions in this order.
 mod boundary;

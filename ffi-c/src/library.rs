@@ -15,8 +15,9 @@ use crate::writer::{lend, p3_writer};
 
 /// One request to a game's own store: it reads `args`, writes its answer to `out` and returns P3_OK, or
 /// returns any other code to fail.
-pub type p3_store_call =
-    Option<unsafe extern "C" fn(user: *mut c_void, args: p3_value, out: *mut p3_writer) -> p3_status>;
+pub type p3_store_call = Option<
+    unsafe extern "C" fn(user: *mut c_void, args: p3_value, out: *mut p3_writer) -> p3_status,
+>;
 
 /// A game's own store: records of text, each named by a kind and a key. Its callbacks run one at a time
 /// on a thread of the library's, and must not call the host. The manual's page on storage has the rules.
@@ -52,7 +53,9 @@ impl p3_store {
             StoreMethod::Commit => self.commit,
             StoreMethod::Changes => self.changes,
         };
-        let (Some(callback), mut out) = (callback, Writer::new()) else { return Ok(().to_tape()) };
+        let (Some(callback), mut out) = (callback, Writer::new()) else {
+            return Ok(().to_tape());
+        };
         // SAFETY: the header's rules.
         match unsafe { callback(self.user, args.root().into(), lend(&mut out)) } {
             P3_OK if method == StoreMethod::Open => Ok(().to_tape()),
@@ -71,7 +74,9 @@ pub(crate) unsafe fn own_store(store: *const p3_store) -> Result<Option<Box<dyn 
     required(store.get, "store->get")?;
     required(store.list, "store->list")?;
     required(store.commit, "store->commit")?;
-    Ok(Some(Box::new(CallbackStore(move |method, args| store.ask(method, &args)))))
+    Ok(Some(Box::new(CallbackStore(move |method, args| {
+        store.ask(method, &args)
+    }))))
 }
 
 /// Runs one of the library's commands, such as "commanders.create", "pool.list" or "history.replay"; the
@@ -92,10 +97,13 @@ pub unsafe extern "C" fn p3_host_command(
                 .library
                 .command(c_text(name, "name")?, args.map(|doc| doc.0.root()))?)
         };
-        status(
-            err,
-            || if out.is_null() { command().map(drop) } else { output(out, || Ok(command()?.into())) },
-        )
+        status(err, || {
+            if out.is_null() {
+                command().map(drop)
+            } else {
+                output(out, || Ok(command()?.into()))
+            }
+        })
     }
 }
 
@@ -114,13 +122,28 @@ pub unsafe extern "C" fn p3_host_run(
     // SAFETY: the header's rules.
     unsafe {
         let run = || {
-            let (host, timeout) = (retain(host, "host")?, Duration::from_millis(timeout_ms.into()));
+            let (host, timeout) = (
+                retain(host, "host")?,
+                Duration::from_millis(timeout_ms.into()),
+            );
             // A listener may free what these came from.
-            let (name, args) = (c_text(name, "name")?.to_owned(), args.as_ref().map(|doc| doc.0.clone()));
+            let (name, args) = (
+                c_text(name, "name")?.to_owned(),
+                args.as_ref().map(|doc| doc.0.clone()),
+            );
             // If another thread is polling, that one serves the command.
-            Ok(p3_doc(host.library.run(&name, args.as_ref().map(Tape::root), timeout, || _ = host.poll())?))
+            Ok(p3_doc(host.library.run(
+                &name,
+                args.as_ref().map(Tape::root),
+                timeout,
+                || _ = host.poll(),
+            )?))
         };
-        if out.is_null() { status(err, || run().map(drop)) } else { create(out, err, run) }
+        if out.is_null() {
+            status(err, || run().map(drop))
+        } else {
+            create(out, err, run)
+        }
     }
 }
 
@@ -140,13 +163,26 @@ pub unsafe extern "C" fn p3_host_poll(host: *const p3_host, err: *mut *mut p3_er
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_host_wait(host: *const p3_host, timeout_ms: u32) -> bool {
     // SAFETY: the header's rules.
-    plain(|| Some(unsafe { retain(host, "host") }.ok()?.wait(Duration::from_millis(timeout_ms.into()))))
+    plain(|| {
+        Some(
+            unsafe { retain(host, "host") }
+                .ok()?
+                .wait(Duration::from_millis(timeout_ms.into())),
+        )
+    })
 }
 
 /// Drops everything that any game has stored in the PostgreSQL database at `url`, and creates the schema
 /// anew. It is for an operator, and nothing else does this.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn p3_postgres_reset(url: *const c_char, err: *mut *mut p3_error) -> p3_status {
+pub unsafe extern "C" fn p3_postgres_reset(
+    url: *const c_char,
+    err: *mut *mut p3_error,
+) -> p3_status {
     // SAFETY: the header's rules.
-    unsafe { status(err, || Ok(p3::library::reset_postgres(c_text(url, "url")?)?)) }
+    unsafe {
+        status(err, || {
+            Ok(p3::library::reset_postgres(c_text(url, "url")?)?)
+        })
+    }
 }

@@ -20,7 +20,12 @@ pub struct p3_listeners {
     pub user: *mut c_void,
     /// A call that was answered with `ticket` has ended, with a `result` or an `error` that is borrowed.
     pub on_reply: Option<
-        unsafe extern "C" fn(user: *mut c_void, ticket: u64, result: p3_value, error: *const p3_error),
+        unsafe extern "C" fn(
+            user: *mut c_void,
+            ticket: u64,
+            result: p3_value,
+            error: *const p3_error,
+        ),
     >,
     /// Anything else, as an object whose `event` is, from a match, one of:
     ///   "end" {outcomes, ranks}    "status" {team, role}    "said" {team, said}    "view" {team, version}
@@ -38,7 +43,11 @@ pub(crate) struct Herald {
 
 impl Herald {
     pub fn new(listeners: p3_listeners, manifest: &Arc<Manifest>) -> Self {
-        Self { listeners, manifest: Arc::clone(manifest), due: Mutex::default() }
+        Self {
+            listeners,
+            manifest: Arc::clone(manifest),
+            due: Mutex::default(),
+        }
     }
 
     pub fn add(&self, events: Vec<Event>) {
@@ -53,7 +62,11 @@ impl Herald {
     }
 
     unsafe fn notify(&self, event: Event) {
-        let p3_listeners { user, on_reply, on_event } = self.listeners;
+        let p3_listeners {
+            user,
+            on_reply,
+            on_event,
+        } = self.listeners;
         if let Event::Trace(trace) = &event {
             crate::process::log(trace, &self.manifest);
         }
@@ -67,7 +80,9 @@ impl Herald {
                     listener(user, ticket.0, p3_value::default(), &error.into())
                 }
                 (Event::Reply(..), ..) | (_, _, None) => {}
-                (event, _, Some(listener)) => listener(user, event.to_tape(&self.manifest).root().into()),
+                (event, _, Some(listener)) => {
+                    listener(user, event.to_tape(&self.manifest).root().into())
+                }
             }
         }
     }

@@ -35,7 +35,11 @@ impl Schedule {
             return Some(Duration::ZERO);
         }
         let (ms, noted_at) = self.deadline?;
-        let passed = if self.clock_is_set { Duration::ZERO } else { now - noted_at };
+        let passed = if self.clock_is_set {
+            Duration::ZERO
+        } else {
+            now - noted_at
+        };
         Some(Duration::from_secs_f64(ms / 1000.0).saturating_sub(passed))
     }
 }

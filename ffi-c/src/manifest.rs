@@ -45,7 +45,13 @@ pub unsafe extern "C" fn p3_manifest_parse(
     err: *mut *mut p3_error,
 ) -> p3_status {
     // SAFETY: the header's rules.
-    unsafe { create(out, err, || Ok(p3_manifest(Arc::new(Manifest::parse(json.text("the manifest")?)?)))) }
+    unsafe {
+        create(out, err, || {
+            Ok(p3_manifest(Arc::new(Manifest::parse(
+                json.text("the manifest")?,
+            )?)))
+        })
+    }
 }
 
 /// As p3_manifest_parse, for a manifest that declares `signals` and leaves out what is generated from
@@ -59,7 +65,9 @@ pub unsafe extern "C" fn p3_manifest_parse_adding_signals(
     // SAFETY: the header's rules.
     unsafe {
         create(out, err, || {
-            Ok(p3_manifest(Arc::new(Manifest::parse_adding_signals(json.text("the manifest")?)?)))
+            Ok(p3_manifest(Arc::new(Manifest::parse_adding_signals(
+                json.text("the manifest")?,
+            )?)))
         })
     }
 }
@@ -72,8 +80,19 @@ pub extern "C" fn p3_manifest_count(manifest: Option<&p3_manifest>, list: p3_nam
 
 /// The name at `index` of a list; empty if there is none.
 #[unsafe(no_mangle)]
-pub extern "C" fn p3_manifest_name(manifest: Option<&p3_manifest>, list: p3_names, index: u32) -> p3_str {
-    plain(|| Some(names(manifest, list)?.get_index(index as usize)?.as_str().into()))
+pub extern "C" fn p3_manifest_name(
+    manifest: Option<&p3_manifest>,
+    list: p3_names,
+    index: u32,
+) -> p3_str {
+    plain(|| {
+        Some(
+            names(manifest, list)?
+                .get_index(index as usize)?
+                .as_str()
+                .into(),
+        )
+    })
 }
 
 /// The position of `name` in a list; -1 if it is not there.
@@ -84,7 +103,8 @@ pub unsafe extern "C" fn p3_manifest_index(
     name: *const c_char,
 ) -> i32 {
     // SAFETY: the header's rules.
-    let index = plain(|| Some(names(manifest, list)?.get_index_of(unsafe { c_text(name, "name") }.ok()?)));
+    let index =
+        plain(|| Some(names(manifest, list)?.get_index_of(unsafe { c_text(name, "name") }.ok()?)));
     index.map_or(-1, |index| index as i32)
 }
 
@@ -104,7 +124,9 @@ pub unsafe extern "C" fn p3_manifest_limits(
     // SAFETY: the header's rules.
     unsafe {
         status(err, || {
-            output(out, || Ok(p3::host::policy_limits(&required(manifest, "manifest")?.0)?.into()))
+            output(out, || {
+                Ok(p3::host::policy_limits(&required(manifest, "manifest")?.0)?.into())
+            })
         })
     }
 }
@@ -121,11 +143,16 @@ pub unsafe extern "C" fn p3_manifest_schema(
     // SAFETY: the header's rules.
     unsafe {
         create(out, err, || {
-            let (manifest, member) = (&required(manifest, "manifest")?.0, c_text(member, "member")?);
+            let (manifest, member) = (
+                &required(manifest, "manifest")?.0,
+                c_text(member, "member")?,
+            );
             let schema = manifest.schema_of(member);
             Ok(p3_schema(
                 schema
-                    .ok_or_else(|| p3_error::invalid(format_args!("the manifest has no schema {member:?}")))?
+                    .ok_or_else(|| {
+                        p3_error::invalid(format_args!("the manifest has no schema {member:?}"))
+                    })?
                     .clone(),
             ))
         })
@@ -145,9 +172,13 @@ pub unsafe extern "C" fn p3_manifest_resolve_detail(
     // SAFETY: the header's rules.
     unsafe {
         create(out, err, || {
-            let sections = required(manifest, "manifest")?.0.detail_names(role as usize, request.view());
+            let sections = required(manifest, "manifest")?
+                .0
+                .detail_names(role as usize, request.view());
             let refusal = || {
-                p3_error::invalid("detail needs a declared role, and \"all\" or distinct declared sections")
+                p3_error::invalid(
+                    "detail needs a declared role, and \"all\" or distinct declared sections",
+                )
             };
             Ok(p3_doc(Tape::of(&sections.ok_or_else(refusal)?)))
         })
@@ -167,9 +198,12 @@ pub unsafe extern "C" fn p3_compose_policy(
     // SAFETY: the header's rules.
     unsafe {
         create(out, err, || {
-            let (skills, include) =
-                (&required(manifest, "manifest")?.0.skills, c_texts(include, include_count, "include")?);
-            let composed = compose_policy(skills, code.text("code")?, &include).map_err(p3_error::invalid)?;
+            let (skills, include) = (
+                &required(manifest, "manifest")?.0.skills,
+                c_texts(include, include_count, "include")?,
+            );
+            let composed =
+                compose_policy(skills, code.text("code")?, &include).map_err(p3_error::invalid)?;
             Ok(p3_doc(Tape::try_of(&composed.source)?))
         })
     }

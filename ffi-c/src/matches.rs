@@ -56,8 +56,14 @@ pub struct p3_reply {
 impl From<Reply> for p3_reply {
     fn from(reply: Reply) -> Self {
         match reply {
-            Reply::Now(result) => Self { result: Box::into_raw(Box::new(p3_doc(result))), ticket: 0 },
-            Reply::Later(ticket) => Self { result: null_mut(), ticket: ticket.0 },
+            Reply::Now(result) => Self {
+                result: Box::into_raw(Box::new(p3_doc(result))),
+                ticket: 0,
+            },
+            Reply::Later(ticket) => Self {
+                result: null_mut(),
+                ticket: ticket.0,
+            },
         }
     }
 }
@@ -65,7 +71,10 @@ impl From<Reply> for p3_reply {
 impl p3_match {
     pub(crate) fn new(inner: Match<CGame>, listeners: p3_listeners) -> Self {
         let herald = Herald::new(listeners, inner.manifest());
-        Self { inner: Exclusive::new(inner), herald }
+        Self {
+            inner: Exclusive::new(inner),
+            herald,
+        }
     }
 }
 
@@ -99,7 +108,11 @@ pub(crate) unsafe fn reply(
     unsafe {
         status(err, || {
             with(handle, |inner| {
-                if out.is_null() { call(inner).map(drop) } else { output(out, || Ok(call(inner)?.into())) }
+                if out.is_null() {
+                    call(inner).map(drop)
+                } else {
+                    output(out, || Ok(call(inner)?.into()))
+                }
             })
         })
     }
@@ -108,7 +121,10 @@ pub(crate) unsafe fn reply(
 /// Plays one tick, with this thread helping to run the policies. It is P3_PAUSED while the match is
 /// held or paused, and does nothing once it is over. A policy's failure is not the step's.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn p3_match_step(handle: *mut p3_match, err: *mut *mut p3_error) -> p3_status {
+pub unsafe extern "C" fn p3_match_step(
+    handle: *mut p3_match,
+    err: *mut *mut p3_error,
+) -> p3_status {
     // SAFETY: the header's rules.
     unsafe { status(err, || with(handle, Match::step)) }
 }
@@ -116,14 +132,20 @@ pub unsafe extern "C" fn p3_match_step(handle: *mut p3_match, err: *mut *mut p3_
 /// Starts a tick and leaves the policies thinking on the workers, so that the engine can render.
 /// Until p3_match_finish_step, reads work, calls to seats wait, and other changes are P3_BUSY.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn p3_match_begin_step(handle: *mut p3_match, err: *mut *mut p3_error) -> p3_status {
+pub unsafe extern "C" fn p3_match_begin_step(
+    handle: *mut p3_match,
+    err: *mut *mut p3_error,
+) -> p3_status {
     // SAFETY: the header's rules.
     unsafe { status(err, || with(handle, Match::begin_step)) }
 }
 
 /// Ends the tick: waits for the policies, submits their intents and steps the game.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn p3_match_finish_step(handle: *mut p3_match, err: *mut *mut p3_error) -> p3_status {
+pub unsafe extern "C" fn p3_match_finish_step(
+    handle: *mut p3_match,
+    err: *mut *mut p3_error,
+) -> p3_status {
     // SAFETY: the header's rules.
     unsafe { status(err, || with(handle, |inner| inner.finish_step(false))) }
 }
@@ -131,7 +153,10 @@ pub unsafe extern "C" fn p3_match_finish_step(handle: *mut p3_match, err: *mut *
 /// Does what needs no tick: calls from other threads, deploys, deadlines on the wall clock, and at most 2 ms of practice.
 /// Each step does this too, so call it only while you are not stepping.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn p3_match_poll(handle: *mut p3_match, err: *mut *mut p3_error) -> p3_status {
+pub unsafe extern "C" fn p3_match_poll(
+    handle: *mut p3_match,
+    err: *mut *mut p3_error,
+) -> p3_status {
     let poll = |inner: &mut Match<CGame>| -> Result {
         inner.poll();
         Ok(())
@@ -148,10 +173,23 @@ pub unsafe extern "C" fn p3_match_get_info(
     err: *mut *mut p3_error,
 ) -> p3_status {
     let info = |inner: &mut Match<CGame>| -> Result<_> {
-        let (seed, tick, over, can_tick, step_ready) =
-            (inner.seed(), inner.tick(), inner.is_over(), inner.can_tick(), inner.step_is_ready());
+        let (seed, tick, over, can_tick, step_ready) = (
+            inner.seed(),
+            inner.tick(),
+            inner.is_over(),
+            inner.can_tick(),
+            inner.step_is_ready(),
+        );
         let loading = inner.is_loading();
-        Ok(p3_match_info { state: inner.game().state, seed, tick, over, can_tick, step_ready, loading })
+        Ok(p3_match_info {
+            state: inner.game().state,
+            seed,
+            tick,
+            over,
+            can_tick,
+            step_ready,
+            loading,
+        })
     };
     // SAFETY: the header's rules.
     unsafe { status(err, || output(out, || with(handle, info))) }
@@ -167,7 +205,11 @@ pub unsafe extern "C" fn p3_match_outcome(
 ) -> p3_status {
     // SAFETY: the header's rules.
     unsafe {
-        status(err, || output(out, || Ok(OUTCOMES.to_c(with(handle, |inner| inner.outcome(team as usize))?))))
+        status(err, || {
+            output(out, || {
+                Ok(OUTCOMES.to_c(with(handle, |inner| inner.outcome(team as usize))?))
+            })
+        })
     }
 }
 
@@ -181,7 +223,11 @@ pub unsafe extern "C" fn p3_match_rank(
 ) -> p3_status {
     // SAFETY: the header's rules.
     unsafe {
-        status(err, || output(out, || Ok(with(handle, |inner| inner.rank(team as usize))?.unwrap_or(0))))
+        status(err, || {
+            output(out, || {
+                Ok(with(handle, |inner| inner.rank(team as usize))?.unwrap_or(0))
+            })
+        })
     }
 }
 
@@ -194,7 +240,11 @@ pub unsafe extern "C" fn p3_match_view(
     err: *mut *mut p3_error,
 ) -> p3_status {
     // SAFETY: the header's rules.
-    unsafe { create(out, err, || with(handle, |inner| inner.view(team as usize)).map(p3_doc)) }
+    unsafe {
+        create(out, err, || {
+            with(handle, |inner| inner.view(team as usize)).map(p3_doc)
+        })
+    }
 }
 
 /// Gives a team's after-action report. *out becomes NULL if the guard drops it.
@@ -206,7 +256,11 @@ pub unsafe extern "C" fn p3_match_report(
     err: *mut *mut p3_error,
 ) -> p3_status {
     // SAFETY: the header's rules.
-    unsafe { optional_doc(out, err, || with(handle, |inner| inner.report(team as usize))) }
+    unsafe {
+        optional_doc(out, err, || {
+            with(handle, |inner| inner.report(team as usize))
+        })
+    }
 }
 
 /// Runs one of the game's commands, such as "assign", "setMandate", "end", "viewMessages" or
@@ -223,7 +277,10 @@ pub unsafe extern "C" fn p3_match_command(
     // SAFETY: the header's rules.
     unsafe {
         reply(handle, out, err, |inner| {
-            Ok(inner.command(c_text(name, "name")?, args.map(|doc| &doc.0).map(Tape::root))?)
+            Ok(inner.command(
+                c_text(name, "name")?,
+                args.map(|doc| &doc.0).map(Tape::root),
+            )?)
         })
     }
 }
@@ -236,8 +293,11 @@ pub unsafe extern "C" fn p3_match_free(handle: *mut p3_match) -> p3_status {
     // SAFETY: the header's rules. Only the call that closes the match gives up the handle's count.
     unsafe {
         status(null_mut(), || {
-            if let Some(events) =
-                handle.as_ref().map(|handle| handle.inner.close(Match::dispose)).transpose()?.flatten()
+            if let Some(events) = handle
+                .as_ref()
+                .map(|handle| handle.inner.close(Match::dispose))
+                .transpose()?
+                .flatten()
             {
                 let handle = Arc::from_raw(handle);
                 handle.herald.add(events);

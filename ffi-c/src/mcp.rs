@@ -27,15 +27,26 @@ pub struct p3_mcp_desc {
 }
 
 #[cfg(feature = "mcp")]
-fn listen(host: &p3_host, address: Option<&str>, port: u16, options: Option<&p3_doc>) -> Result<p3_mcp> {
+fn listen(
+    host: &p3_host,
+    address: Option<&str>,
+    port: u16,
+    options: Option<&p3_doc>,
+) -> Result<p3_mcp> {
     let endpoint = p3::mcp::Endpoint::open(&host.library, options.map(|doc| doc.0.root()))?;
     let url = endpoint.listen(address, port).map_err(p3_error::invalid)?;
-    Ok(p3_mcp { url: crate::error::c_string(url), _endpoint: Box::new(endpoint) })
+    Ok(p3_mcp {
+        url: crate::error::c_string(url),
+        _endpoint: Box::new(endpoint),
+    })
 }
 
 #[cfg(not(feature = "mcp"))]
 fn listen(_: &p3_host, _: Option<&str>, _: u16, _: Option<&p3_doc>) -> Result<p3_mcp> {
-    Err(p3_error::new(crate::error::P3_MODE_UNAVAILABLE, "this library was built without the feature mcp"))
+    Err(p3_error::new(
+        crate::error::P3_MODE_UNAVAILABLE,
+        "this library was built without the feature mcp",
+    ))
 }
 
 /// Opens an MCP endpoint for the host's seat and commander tokens. A NULL `desc` takes every default.

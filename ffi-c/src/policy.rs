@@ -20,7 +20,9 @@ const RUNTIMES: [(p3_runtime, Runtime); 2] = [(P3_JS, Runtime::Js), (P3_WASM, Ru
 
 pub(crate) fn runtime(runtime: p3_runtime) -> Result<Runtime> {
     let known = RUNTIMES.iter().find(|(bit, _)| *bit == runtime);
-    Ok(known.ok_or_else(|| p3_error::invalid("runtime must be P3_JS or P3_WASM"))?.1)
+    Ok(known
+        .ok_or_else(|| p3_error::invalid("runtime must be P3_JS or P3_WASM"))?
+        .1)
 }
 
 /// What a policy may use. Start from p3_default_limits or p3_manifest_limits.
@@ -155,16 +157,34 @@ pub unsafe extern "C" fn p3_policy_load(
     unsafe {
         create(out, err, || {
             let desc = sized(desc, "desc")?;
-            let limits = desc.limits.as_ref().map(PolicyLimits::from).unwrap_or_default();
-            let limits = PolicyLimits { fuel: (desc.fuel > 0).then_some(desc.fuel), ..limits };
+            let limits = desc
+                .limits
+                .as_ref()
+                .map(PolicyLimits::from)
+                .unwrap_or_default();
+            let limits = PolicyLimits {
+                fuel: (desc.fuel > 0).then_some(desc.fuel),
+                ..limits
+            };
             limits.check().map_err(p3_error::invalid)?;
             let options = LoadOptions {
                 seed: desc.seed,
                 match_data: desc.match_data.as_ref().map(|doc| doc.0.clone()),
             };
-            let instance = load_policy(runtime(desc.runtime)?, desc.code.bytes("code")?, &limits, &options)?;
+            let instance = load_policy(
+                runtime(desc.runtime)?,
+                desc.code.bytes("code")?,
+                &limits,
+                &options,
+            )?;
             let detail = instance.detail().map(Tape::of);
-            Ok(p3_policy { detail, state: Exclusive::new(State { instance, last: None }) })
+            Ok(p3_policy {
+                detail,
+                state: Exclusive::new(State {
+                    instance,
+                    last: None,
+                }),
+            })
         })
     }
 }
@@ -180,7 +200,11 @@ unsafe fn call(
         let call = state.instance.call_with(observation);
         let logs = call.logs.iter().map(|line| line.as_str().into()).collect();
         let (call, logs) = state.last.insert((call, logs));
-        let decision = call.result.as_ref().inspect_err(|error| result = Err((*error).clone().into())).ok();
+        let decision = call
+            .result
+            .as_ref()
+            .inspect_err(|error| result = Err((*error).clone().into()))
+            .ok();
         Ok(p3_call {
             intents: decision.map(|decision| decision.intents.root()).into(),
             dropped: decision.map_or(0, |decision| decision.dropped),
@@ -205,7 +229,15 @@ pub unsafe extern "C" fn p3_policy_call(
     err: *mut *mut p3_error,
 ) -> p3_status {
     // SAFETY: the header's rules.
-    unsafe { status(err, || call(policy.as_ref(), Ok(&required(observation, "observation")?.0), out)) }
+    unsafe {
+        status(err, || {
+            call(
+                policy.as_ref(),
+                Ok(&required(observation, "observation")?.0),
+                out,
+            )
+        })
+    }
 }
 
 /// As p3_policy_call, for an observation in JSON text.
@@ -218,11 +250,13 @@ pub unsafe extern "C" fn p3_policy_call_json(
 ) -> p3_status {
     // SAFETY: the header's rules.
     unsafe {
-        status(err, || match Tape::parse(observation.bytes("observation")?) {
-            Err(fault @ DataError::NotUtf8(_)) => {
-                Err(p3_error::invalid(format_args!("observation is {fault}")))
+        status(err, || {
+            match Tape::parse(observation.bytes("observation")?) {
+                Err(fault @ DataError::NotUtf8(_)) => {
+                    Err(p3_error::invalid(format_args!("observation is {fault}")))
+                }
+                parsed => call(policy.as_ref(), parsed.as_ref(), out),
             }
-            parsed => call(policy.as_ref(), parsed.as_ref(), out),
         })
     }
 }
@@ -231,13 +265,25 @@ pub unsafe extern "C" fn p3_policy_call_json(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_policy_is_dead(policy: *mut p3_policy) -> bool {
     // SAFETY: the header's rules.
-    plain(|| Some(unsafe { policy.as_ref() }?.state.enter().ok()?.instance.is_dead()))
+    plain(|| {
+        Some(
+            unsafe { policy.as_ref() }?
+                .state
+                .enter()
+                .ok()?
+                .instance
+                .is_dead(),
+        )
+    })
 }
 
 /// The sections that the artifact asks for: "all", an array of names, or absent.
 #[unsafe(no_mangle)]
 pub extern "C" fn p3_policy_detail(policy: Option<&p3_policy>) -> p3_value {
-    policy.and_then(|policy| policy.detail.as_ref()).map(Tape::root).into()
+    policy
+        .and_then(|policy| policy.detail.as_ref())
+        .map(Tape::root)
+        .into()
 }
 
 /// Frees a policy.

@@ -37,7 +37,8 @@ pub struct p3_config {
     pub memory_cap: u64,
     /// Receives one line at a time. Without it, a match's first fault of the game on each channel
     /// goes to stderr.
-    pub log: Option<unsafe extern "C" fn(user: *mut c_void, level: p3_log_level, line: *const c_char)>,
+    pub log:
+        Option<unsafe extern "C" fn(user: *mut c_void, level: p3_log_level, line: *const c_char)>,
     /// Passed to `log`.
     pub log_user: *mut c_void,
     /// Installs no signal handlers, and checks each memory access in code instead. That is slower, and
@@ -67,9 +68,15 @@ pub(crate) fn log(trace: &Trace, manifest: &Manifest) {
     };
     match logger {
         // SAFETY: the header's rules.
-        Some(Logger { log, user }) => unsafe { log(user, level, c_string(trace.message(manifest)).as_ptr()) },
+        Some(Logger { log, user }) => unsafe {
+            log(user, level, c_string(trace.message(manifest)).as_ptr())
+        },
         None if trace.is_new_game_fault() => {
-            _ = writeln!(std::io::stderr(), "playerthree: {}", trace.message(manifest))
+            _ = writeln!(
+                std::io::stderr(),
+                "playerthree: {}",
+                trace.message(manifest)
+            )
         }
         None => {}
     }
@@ -91,12 +98,16 @@ pub extern "C" fn p3_engine_id() -> *const c_char {
 
 /// Replaces the settings, for work started later.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn p3_configure(config: *const p3_config, err: *mut *mut p3_error) -> p3_status {
+pub unsafe extern "C" fn p3_configure(
+    config: *const p3_config,
+    err: *mut *mut p3_error,
+) -> p3_status {
     // SAFETY: the header's rules.
     unsafe {
         status(err, || {
             let config = sized(config, "config")?;
-            let workers = (config.workers != P3_WORKERS_PER_CORE).then_some(config.workers as usize);
+            let workers =
+                (config.workers != P3_WORKERS_PER_CORE).then_some(config.workers as usize);
             let memory_cap = (config.memory_cap != 0).then_some(config.memory_cap);
             p3::process::configure(Settings {
                 workers,
@@ -105,7 +116,10 @@ pub unsafe extern "C" fn p3_configure(config: *const p3_config, err: *mut *mut p
             })
             .map_err(p3_error::invalid)?;
             *LOGGER.write().unwrap_or_else(PoisonError::into_inner) =
-                config.log.map(|log| Logger { log, user: config.log_user });
+                config.log.map(|log| Logger {
+                    log,
+                    user: config.log_user,
+                });
             Ok(())
         })
     }

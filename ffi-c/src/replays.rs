@@ -25,7 +25,10 @@ pub unsafe extern "C" fn p3_match_replay_reader(
     unsafe {
         create(out, err, || {
             let reader = with(handle, |inner| inner.replay_reader())?;
-            Ok(p3_replay_reader { reader, piece: String::new() })
+            Ok(p3_replay_reader {
+                reader,
+                piece: String::new(),
+            })
         })
     }
 }

@@ -18,7 +18,11 @@ pub unsafe extern "C" fn p3_schema_parse(
     err: *mut *mut p3_error,
 ) -> p3_status {
     // SAFETY: the header's rules.
-    unsafe { create(out, err, || Ok(p3_schema(Schema::parse(json.text("json")?)?))) }
+    unsafe {
+        create(out, err, || {
+            Ok(p3_schema(Schema::parse(json.text("json")?)?))
+        })
+    }
 }
 
 /// Checks `value` as the guard does. A misfit is P3_INVALID, with its code and path in the detail.
@@ -31,8 +35,12 @@ pub unsafe extern "C" fn p3_schema_check(
     // SAFETY: the header's rules.
     unsafe {
         status(err, || {
-            let checked = required(schema, "schema")?.0.check(required(value.view(), "value")?);
-            checked.map_err(|violation| p3_error::invalid(&violation).with_detail(Tape::of(&violation)))
+            let checked = required(schema, "schema")?
+                .0
+                .check(required(value.view(), "value")?);
+            checked.map_err(|violation| {
+                p3_error::invalid(&violation).with_detail(Tape::of(&violation))
+            })
         })
     }
 }
@@ -45,7 +53,13 @@ pub unsafe extern "C" fn p3_schema_node(
     err: *mut *mut p3_error,
 ) -> p3_status {
     // SAFETY: the header's rules.
-    unsafe { create(out, err, || Ok(p3_doc(Tape::try_of(&required(schema, "schema")?.0.to_json())?))) }
+    unsafe {
+        create(out, err, || {
+            Ok(p3_doc(Tape::try_of(
+                &required(schema, "schema")?.0.to_json(),
+            )?))
+        })
+    }
 }
 
 /// Gives the equivalent JSON Schema, draft 2020-12.
@@ -56,7 +70,13 @@ pub unsafe extern "C" fn p3_schema_export(
     err: *mut *mut p3_error,
 ) -> p3_status {
     // SAFETY: the header's rules.
-    unsafe { create(out, err, || Ok(p3_doc(Tape::try_of(&required(schema, "schema")?.0.to_json_schema())?))) }
+    unsafe {
+        create(out, err, || {
+            Ok(p3_doc(Tape::try_of(
+                &required(schema, "schema")?.0.to_json_schema(),
+            )?))
+        })
+    }
 }
 
 /// Lays `overrides` over `defaults`, as a new match does with its options. Any of the three inputs
@@ -71,7 +91,11 @@ pub unsafe extern "C" fn p3_merge_match_options(
 ) -> p3_status {
     let merge = || {
         let [defaults, overrides] = [defaults, overrides].map(|layer| layer.map(|doc| &doc.0));
-        Ok(p3::host::merge_match_options(schema.map(|schema| &schema.0), defaults, overrides)?)
+        Ok(p3::host::merge_match_options(
+            schema.map(|schema| &schema.0),
+            defaults,
+            overrides,
+        )?)
     };
     // SAFETY: the header's rules.
     unsafe { crate::value::optional_doc(out, err, merge) }

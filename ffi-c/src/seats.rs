@@ -57,7 +57,9 @@ pub unsafe extern "C" fn p3_match_deploy(
     // SAFETY: the header's rules.
     unsafe {
         let deploy = || {
-            with(handle, |inner| -> Result<_> { Ok(inner.deploy(seat.into(), source(inner, artifact)?)?) })
+            with(handle, |inner| -> Result<_> {
+                Ok(inner.deploy(seat.into(), source(inner, artifact)?)?)
+            })
         };
         if out.is_null() {
             status(err, || deploy().map(drop))
@@ -81,7 +83,9 @@ pub unsafe extern "C" fn p3_match_start_deploy(
     unsafe {
         status(err, || {
             with(handle, |inner| {
-                output(out, || Ok(inner.start_deploy(seat.into(), source(inner, artifact)?)?.0))
+                output(out, || {
+                    Ok(inner.start_deploy(seat.into(), source(inner, artifact)?)?.0)
+                })
             })
         })
     }
@@ -97,8 +101,9 @@ pub unsafe extern "C" fn p3_match_policy_status(
     err: *mut *mut p3_error,
 ) -> p3_status {
     let read = |inner: &mut Match<CGame>| inner.status_of_policy(seat.into());
-    let known =
-        |status: Tape| Some(status).filter(|status| !matches!(status.root().unpack(), Unpacked::Null));
+    let known = |status: Tape| {
+        Some(status).filter(|status| !matches!(status.root().unpack(), Unpacked::Null))
+    };
     // SAFETY: the header's rules.
     unsafe { optional_doc(out, err, || with(handle, read).map(known)) }
 }
@@ -116,7 +121,9 @@ pub unsafe extern "C" fn p3_match_set_controller(
     unsafe {
         status(err, || {
             let controller = CONTROLLERS.read(controller)?;
-            with(handle, |inner| inner.set_controller(seat.into(), controller, None))
+            with(handle, |inner| {
+                inner.set_controller(seat.into(), controller, None)
+            })
         })
     }
 }
@@ -157,10 +164,12 @@ pub unsafe extern "C" fn p3_match_call(
     // SAFETY: the header's rules.
     unsafe {
         reply(handle, out, err, |inner| {
-            let principal =
-                principal.ok_or_else(|| p3::host::ErrorCode::BadToken.because("principal is NULL"))?;
-            let (principal, method) =
-                (inner.read_principal(principal.0.root())?, Method::read(c_text(method, "method")?)?);
+            let principal = principal
+                .ok_or_else(|| p3::host::ErrorCode::BadToken.because("principal is NULL"))?;
+            let (principal, method) = (
+                inner.read_principal(principal.0.root())?,
+                Method::read(c_text(method, "method")?)?,
+            );
             Ok(inner.call(principal, seat.into(), method, args.map(|doc| doc.0.root()))?)
         })
     }
@@ -179,8 +188,10 @@ pub unsafe extern "C" fn p3_match_call_as_owner(
     // SAFETY: the header's rules.
     unsafe {
         reply(handle, out, err, |inner| {
-            let (owner, method) =
-                (Principal::owner(seat.team as usize), Method::read(c_text(method, "method")?)?);
+            let (owner, method) = (
+                Principal::owner(seat.team as usize),
+                Method::read(c_text(method, "method")?)?,
+            );
             Ok(inner.call(owner, seat.into(), method, args.map(|doc| doc.0.root()))?)
         })
     }

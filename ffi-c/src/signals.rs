@@ -26,7 +26,10 @@ pub unsafe extern "C" fn p3_board_new(
     unsafe {
         create(out, err, || {
             let teams = crate::host::teams(teams, team_count)?.unwrap_or_default();
-            let (manifest, limits) = (required(manifest, "manifest")?, required(limits.view(), "limits")?);
+            let (manifest, limits) = (
+                required(manifest, "manifest")?,
+                required(limits.view(), "limits")?,
+            );
             Ok(p3_board(SignalBoard::new(&manifest.0, &teams, limits)?))
         })
     }
@@ -40,7 +43,11 @@ pub unsafe extern "C" fn p3_board_clone(
     err: *mut *mut p3_error,
 ) -> p3_status {
     // SAFETY: the header's rules.
-    unsafe { create(out, err, || Ok(p3_board(required(board, "board")?.0.clone()))) }
+    unsafe {
+        create(out, err, || {
+            Ok(p3_board(required(board, "board")?.0.clone()))
+        })
+    }
 }
 
 /// Checks a `signal` or `signal_update` intent, carries it out, and gives its ack.
@@ -56,8 +63,11 @@ pub unsafe extern "C" fn p3_board_apply(
     // SAFETY: the header's rules.
     unsafe {
         create(out, err, || {
-            let applied =
-                required(board, "board")?.0.apply(seat.into(), required(intent.view(), "intent")?, tick);
+            let applied = required(board, "board")?.0.apply(
+                seat.into(),
+                required(intent.view(), "intent")?,
+                tick,
+            );
             Ok(p3_doc(Serde(Ack::from(applied)).to_tape()))
         })
     }
@@ -78,7 +88,13 @@ pub unsafe extern "C" fn p3_board_seat(
     err: *mut *mut p3_error,
 ) -> p3_status {
     // SAFETY: the header's rules.
-    unsafe { create(out, err, || Ok(p3_doc(required(board, "board")?.0.seat(seat.into()).to_tape()))) }
+    unsafe {
+        create(out, err, || {
+            Ok(p3_doc(
+                required(board, "board")?.0.seat(seat.into()).to_tape(),
+            ))
+        })
+    }
 }
 
 /// Gives all entries of a team.
@@ -90,7 +106,13 @@ pub unsafe extern "C" fn p3_board_team(
     err: *mut *mut p3_error,
 ) -> p3_status {
     // SAFETY: the header's rules.
-    unsafe { create(out, err, || Ok(p3_doc(required(board, "board")?.0.team(team as usize).to_tape()))) }
+    unsafe {
+        create(out, err, || {
+            Ok(p3_doc(
+                required(board, "board")?.0.team(team as usize).to_tape(),
+            ))
+        })
+    }
 }
 
 /// Counts the changes that concern a seat.

@@ -37,7 +37,8 @@ pub unsafe extern "C" fn p3_policy_restore(
     unsafe {
         status(err, || {
             let snapshot = snapshot.bytes("snapshot")?;
-            required(policy.as_ref(), "policy")?.with_instance(|instance| instance.restore(snapshot))
+            required(policy.as_ref(), "policy")?
+                .with_instance(|instance| instance.restore(snapshot))
         })
     }
 }
@@ -50,7 +51,11 @@ pub unsafe extern "C" fn p3_match_snapshot_policies(
     err: *mut *mut p3_error,
 ) -> p3_status {
     // SAFETY: the header's rules.
-    unsafe { create(out, err, || with(handle, |inner| inner.snapshot_policies()).map(p3_snapshot)) }
+    unsafe {
+        create(out, err, || {
+            with(handle, |inner| inner.snapshot_policies()).map(p3_snapshot)
+        })
+    }
 }
 
 /// Puts back every policy, or none. The same seats must run the same artifacts as in the snapshot.

@@ -41,7 +41,10 @@ pub const P3_TYPE_OBJECT: p3_type = 6;
 impl From<Value<'_>> for p3_value {
     fn from(value: Value<'_>) -> Self {
         let (tape, bits) = value.into_raw();
-        Self { owner: std::ptr::from_ref(tape).cast(), bits }
+        Self {
+            owner: std::ptr::from_ref(tape).cast(),
+            bits,
+        }
     }
 }
 
@@ -54,7 +57,12 @@ impl From<Option<Value<'_>>> for p3_value {
 impl p3_value {
     pub(crate) unsafe fn view<'a>(self) -> Option<Value<'a>> {
         // SAFETY: the header's rules: the view came from this library, and its owner is alive.
-        unsafe { Some(Value::from_raw(self.owner.cast::<Tape>().as_ref()?, self.bits)) }
+        unsafe {
+            Some(Value::from_raw(
+                self.owner.cast::<Tape>().as_ref()?,
+                self.bits,
+            ))
+        }
     }
 
     unsafe fn read<T: Default>(self, read: impl FnOnce(Value<'_>) -> Option<T>) -> T {
@@ -71,11 +79,17 @@ pub(crate) unsafe fn optional_doc(
 ) -> p3_status {
     let handle = |tape| Box::into_raw(Box::new(p3_doc(tape)));
     // SAFETY: the header's rules.
-    unsafe { status(err, || output(out, || Ok(make()?.map_or(std::ptr::null_mut(), handle)))) }
+    unsafe {
+        status(err, || {
+            output(out, || Ok(make()?.map_or(std::ptr::null_mut(), handle)))
+        })
+    }
 }
 
 fn children(value: Value<'_>) -> Option<Array<'_>> {
-    value.as_array().or_else(|| Some(value.as_object()?.values()))
+    value
+        .as_array()
+        .or_else(|| Some(value.as_object()?.values()))
 }
 
 /// Parses JSON text of at most 256 MiB and 128 levels, with or without a byte order mark.
@@ -204,7 +218,11 @@ unsafe fn copy_text(text: &str, buffer: *mut c_char, capacity: usize) -> usize {
 /// Writes the value as compact JSON. As with snprintf, it writes at most `capacity` bytes with the
 /// NUL, and returns the length of the whole text.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn p3_value_json(value: p3_value, buffer: *mut c_char, capacity: usize) -> usize {
+pub unsafe extern "C" fn p3_value_json(
+    value: p3_value,
+    buffer: *mut c_char,
+    capacity: usize,
+) -> usize {
     // SAFETY: the header's rules.
     unsafe { copy_text(&value.read(|value| Some(value.to_json())), buffer, capacity) }
 }
@@ -217,7 +235,13 @@ pub unsafe extern "C" fn p3_value_canonical_json(
     capacity: usize,
 ) -> usize {
     // SAFETY: the header's rules.
-    unsafe { copy_text(&value.read(|value| Some(value.to_canonical_json())), buffer, capacity) }
+    unsafe {
+        copy_text(
+            &value.read(|value| Some(value.to_canonical_json())),
+            buffer,
+            capacity,
+        )
+    }
 }
 
 /// Gives the delta that turns `old` into `new_value`, as view streams send it; NULL if they are equal.
@@ -231,7 +255,10 @@ pub unsafe extern "C" fn p3_delta_diff(
     // SAFETY: the header's rules.
     unsafe {
         optional_doc(out, err, || {
-            Ok(delta::diff(required(old.view(), "old")?, required(new_value.view(), "new_value")?)?)
+            Ok(delta::diff(
+                required(old.view(), "old")?,
+                required(new_value.view(), "new_value")?,
+            )?)
         })
     }
 }
@@ -247,7 +274,10 @@ pub unsafe extern "C" fn p3_delta_patch(
     // SAFETY: the header's rules.
     unsafe {
         create(out, err, || {
-            Ok(p3_doc(delta::patch(required(old.view(), "old")?, required(change.view(), "change")?)?))
+            Ok(p3_doc(delta::patch(
+                required(old.view(), "old")?,
+                required(change.view(), "change")?,
+            )?))
         })
     }
 }

@@ -31,7 +31,11 @@ unsafe fn write_key(writer: &mut Writer, key: *const c_char) -> Result<()> {
     unsafe {
         let byte = |at: usize| *key.add(at) as u8;
         let is_key = |likely: &[u8]| {
-            likely.iter().enumerate().all(|(at, each)| byte(at) == *each) && byte(likely.len()) == 0
+            likely
+                .iter()
+                .enumerate()
+                .all(|(at, each)| byte(at) == *each)
+                && byte(likely.len()) == 0
         };
         if !key.is_null() && !writer.likely_key(is_key) {
             writer.key(c_text(key, "a key")?);
@@ -63,7 +67,10 @@ unsafe fn write<T>(
 
 /// Makes an empty writer.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn p3_writer_new(out: *mut *mut p3_writer, err: *mut *mut p3_error) -> p3_status {
+pub unsafe extern "C" fn p3_writer_new(
+    out: *mut *mut p3_writer,
+    err: *mut *mut p3_error,
+) -> p3_status {
     // SAFETY: the header's rules.
     unsafe { create(out.cast(), err, || Ok(Writer::new())) }
 }
@@ -116,14 +123,22 @@ pub unsafe extern "C" fn p3_write_null(writer: *mut p3_writer, key: *const c_cha
 
 /// Writes true or false.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn p3_write_bool(writer: *mut p3_writer, key: *const c_char, value: bool) -> p3_status {
+pub unsafe extern "C" fn p3_write_bool(
+    writer: *mut p3_writer,
+    key: *const c_char,
+    value: bool,
+) -> p3_status {
     // SAFETY: the header's rules.
     unsafe { write(writer, key, Ok(value), Writer::bool) }
 }
 
 /// Writes a whole number. Beyond 2^53 it is rounded, as in JavaScript.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn p3_write_int(writer: *mut p3_writer, key: *const c_char, value: i64) -> p3_status {
+pub unsafe extern "C" fn p3_write_int(
+    writer: *mut p3_writer,
+    key: *const c_char,
+    value: i64,
+) -> p3_status {
     // SAFETY: the header's rules.
     unsafe { p3_write_number(writer, key, value as f64) }
 }
@@ -152,7 +167,11 @@ pub unsafe extern "C" fn p3_write_string(
 
 /// Writes a string of a known length.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn p3_write_str(writer: *mut p3_writer, key: *const c_char, text: p3_str) -> p3_status {
+pub unsafe extern "C" fn p3_write_str(
+    writer: *mut p3_writer,
+    key: *const c_char,
+    text: p3_str,
+) -> p3_status {
     // SAFETY: the header's rules.
     unsafe { write(writer, key, text.text("a string"), Writer::string) }
 }
@@ -166,7 +185,11 @@ pub unsafe extern "C" fn p3_write_id(
     number: u32,
 ) -> p3_status {
     // SAFETY: the header's rules.
-    unsafe { write(writer, key, c_text(prefix, "a prefix"), |writer, prefix| writer.id(prefix, number)) }
+    unsafe {
+        write(writer, key, c_text(prefix, "a prefix"), |writer, prefix| {
+            writer.id(prefix, number)
+        })
+    }
 }
 
 /// Writes one value that is given as JSON text: a whole observation, or any part of one.
@@ -188,5 +211,12 @@ pub unsafe extern "C" fn p3_write_value(
     value: p3_value,
 ) -> p3_status {
     // SAFETY: the header's rules.
-    unsafe { write(writer, key, required(value.view(), "a value"), Writer::value) }
+    unsafe {
+        write(
+            writer,
+            key,
+            required(value.view(), "a value"),
+            Writer::value,
+        )
+    }
 }

@@ -6,8 +6,10 @@ use std::path::Path;
 fn the_header_is_current() {
     let crate_dir = Path::new(env!("CARGO_MANIFEST_DIR"));
     let config = cbindgen::Config::from_file(crate_dir.join("cbindgen.toml")).unwrap();
-    let bindings =
-        cbindgen::Builder::new().with_config(config).with_src(crate_dir.join("src/lib.rs")).generate();
+    let bindings = cbindgen::Builder::new()
+        .with_config(config)
+        .with_src(crate_dir.join("src/lib.rs"))
+        .generate();
     let mut generated = Vec::new();
     bindings.unwrap().write(&mut generated);
 
@@ -15,5 +17,8 @@ fn the_header_is_current() {
     if std::env::var_os("P3_WRITE_HEADER").is_some() {
         std::fs::write(&header, &generated).unwrap();
     }
-    assert!(std::fs::read(header).unwrap() == generated, "include/playerthree.h is stale: run `make header`");
+    assert!(
+        std::fs::read(header).unwrap() == generated,
+        "include/playerthree.h is stale: run `make header`"
+    );
 }

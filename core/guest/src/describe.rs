@@ -33,14 +33,20 @@ fn error(error: &Js) -> Vec<u8> {
     if !message.is_empty() {
         text.extend([b": ", &message[..]].concat());
     }
-    if let Some(place) = member(error, "stack", 4096).as_deref().and_then(innermost_place) {
+    if let Some(place) = member(error, "stack", 4096)
+        .as_deref()
+        .and_then(innermost_place)
+    {
         text.extend([b" (", place, b")"].concat());
     }
     text
 }
 
 fn member(error: &Js, name: &str, limit: usize) -> Option<Vec<u8>> {
-    let value = error.get(js::atom(name)).ok().filter(|value| !value.is_undefined())?;
+    let value = error
+        .get(js::atom(name))
+        .ok()
+        .filter(|value| !value.is_undefined())?;
     let mut text = Vec::new();
     value.to_js_string().ok()?.append_to(&mut text, limit);
     Some(text)
@@ -48,7 +54,12 @@ fn member(error: &Js, name: &str, limit: usize) -> Option<Vec<u8>> {
 
 fn innermost_place(stack: &[u8]) -> Option<&[u8]> {
     let name = SCRIPT_NAME.to_bytes();
-    let place = &stack[stack.windows(name.len()).position(|window| window == name)?..];
-    let numbers = place[name.len()..].iter().take(22).take_while(|byte| matches!(byte, b':' | b'0'..=b'9'));
+    let place = &stack[stack
+        .windows(name.len())
+        .position(|window| window == name)?..];
+    let numbers = place[name.len()..]
+        .iter()
+        .take(22)
+        .take_while(|byte| matches!(byte, b':' | b'0'..=b'9'));
     Some(&place[..name.len() + numbers.count()])
 }

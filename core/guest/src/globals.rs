@@ -11,7 +11,13 @@ use crate::js::{self, Js, JsString, Local, Thrown, context};
 use crate::random;
 
 /// QuickJS-ng's globals that are not ECMAScript.
-const REMOVED: [&str; 5] = ["performance", "queueMicrotask", "atob", "btoa", "DOMException"];
+const REMOVED: [&str; 5] = [
+    "performance",
+    "queueMicrotask",
+    "atob",
+    "btoa",
+    "DOMException",
+];
 
 #[link(wasm_import_module = "env")]
 unsafe extern "C" {
@@ -27,8 +33,11 @@ pub struct Intrinsics {
     string: JSValue,
 }
 
-static INTRINSICS: Local<Cell<Intrinsics>> =
-    Local(Cell::new(Intrinsics { object_prototype: 0, array_prototype: 0, string: 0 }));
+static INTRINSICS: Local<Cell<Intrinsics>> = Local(Cell::new(Intrinsics {
+    object_prototype: 0,
+    array_prototype: 0,
+    string: 0,
+}));
 
 // The host enforces the limits; knowing them here saves formatting what it would drop.
 static LOG_LIMITS: Local<Cell<(u32, usize)>> = Local(Cell::new((0, 0)));
@@ -53,7 +62,8 @@ pub fn install() {
     // SAFETY: the context is new, so these globals are the built-ins.
     unsafe {
         let global = Js::own(qjs::JS_GetGlobalObject(context()));
-        let member = |object: JSValue, name: &CStr| qjs::JS_GetPropertyStr(context(), object, name.as_ptr());
+        let member =
+            |object: JSValue, name: &CStr| qjs::JS_GetPropertyStr(context(), object, name.as_ptr());
         let define = |object: JSValue, name: &CStr, function: Function| {
             let function = qjs::JS_NewCFunction2(context(), Some(function), name.as_ptr(), 0, 0, 0);
             let flags = (qjs::JS_PROP_WRITABLE | qjs::JS_PROP_CONFIGURABLE) as c_int;
@@ -84,8 +94,15 @@ extern "C" fn math_random(_: *mut JSContext, _: JSValue, _: c_int, _: *mut JSVal
     qjs::JS_NewFloat64(f64::from(random::next()) / 4_294_967_296.0)
 }
 
-unsafe extern "C" fn log(_: *mut JSContext, _: JSValue, count: c_int, arguments: *mut JSValue) -> JSValue {
-    let Some(lines_left) = LINES_LEFT.get().checked_sub(1) else { return qjs::JS_UNDEFINED };
+unsafe extern "C" fn log(
+    _: *mut JSContext,
+    _: JSValue,
+    count: c_int,
+    arguments: *mut JSValue,
+) -> JSValue {
+    let Some(lines_left) = LINES_LEFT.get().checked_sub(1) else {
+        return qjs::JS_UNDEFINED;
+    };
     LINES_LEFT.set(lines_left);
     let limit = LOG_LIMITS.get().1;
     let mut line = Vec::new();

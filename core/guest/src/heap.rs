@@ -65,7 +65,8 @@ pub fn new_runtime() -> *mut qjs::JSRuntime {
     };
     // SAFETY: QuickJS copies the functions, which keep malloc's contract.
     unsafe {
-        HEAP.runtime.set(qjs::JS_NewRuntime2(&functions, null_mut()));
+        HEAP.runtime
+            .set(qjs::JS_NewRuntime2(&functions, null_mut()));
         qjs::JS_SetInterruptHandler(HEAP.runtime.get(), Some(on_interrupt), null_mut());
     }
     HEAP.runtime.get()
@@ -89,7 +90,10 @@ pub fn allow(bytes: usize) {
 }
 
 fn halfway() -> usize {
-    HEAP.used.get().midpoint(HEAP.limit.get()).min(HEAP.limit.get())
+    HEAP.used
+        .get()
+        .midpoint(HEAP.limit.get())
+        .min(HEAP.limit.get())
 }
 
 // quickjs.patch calls the next three, where it is safe to collect.
@@ -145,11 +149,19 @@ extern "C" fn on_interrupt(_: *mut qjs::JSContext, _: *mut c_void) -> c_int {
     0
 }
 
-unsafe extern "C" fn counted_realloc(_: *mut c_void, block: *mut c_void, size: size_t) -> *mut c_void {
+unsafe extern "C" fn counted_realloc(
+    _: *mut c_void,
+    block: *mut c_void,
+    size: size_t,
+) -> *mut c_void {
     // SAFETY: QuickJS passes null or a live block of this allocator.
     unsafe {
         let old_size = malloc_usable_size(block);
-        let moved = if size as usize > HEAP.limit.get() { null_mut() } else { realloc(block, size as usize) };
+        let moved = if size as usize > HEAP.limit.get() {
+            null_mut()
+        } else {
+            realloc(block, size as usize)
+        };
         if moved.is_null() {
             out_of_memory();
         }
@@ -159,7 +171,11 @@ unsafe extern "C" fn counted_realloc(_: *mut c_void, block: *mut c_void, size: s
             // QuickJS would wait for half as much again, which may be past the limit.
             qjs::JS_SetGCThreshold(HEAP.runtime.get(), 0);
             HEAP.collect_at.set(halfway());
-            HEAP.overdraft.set(HEAP.overdraft.get().max(used.saturating_sub(HEAP.limit.get())));
+            HEAP.overdraft.set(
+                HEAP.overdraft
+                    .get()
+                    .max(used.saturating_sub(HEAP.limit.get())),
+            );
         }
         moved
     }
@@ -170,7 +186,11 @@ unsafe extern "C" fn counted_malloc(opaque: *mut c_void, size: size_t) -> *mut c
     unsafe { counted_realloc(opaque, null_mut(), size) }
 }
 
-unsafe extern "C" fn counted_calloc(opaque: *mut c_void, count: size_t, size: size_t) -> *mut c_void {
+unsafe extern "C" fn counted_calloc(
+    opaque: *mut c_void,
+    count: size_t,
+    size: size_t,
+) -> *mut c_void {
     let size = count.saturating_mul(size);
     // SAFETY: the block is never null and has `size` bytes.
     unsafe {
@@ -209,7 +229,11 @@ static UNCOUNTED: Uncounted = Uncounted;
 unsafe impl GlobalAlloc for Uncounted {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         let block = malloc(layout.size());
-        if block.is_null() { out_of_memory() } else { block.cast() }
+        if block.is_null() {
+            out_of_memory()
+        } else {
+            block.cast()
+        }
     }
 
     unsafe fn dealloc(&self, block: *mut u8, _: Layout) {

@@ -168,7 +168,11 @@ impl Js {
     }
 
     fn checked(raw: JSValue) -> Result<Self, Thrown> {
-        if raw == qjs::JS_EXCEPTION { Err(take_exception()) } else { Ok(Self(raw)) }
+        if raw == qjs::JS_EXCEPTION {
+            Err(take_exception())
+        } else {
+            Ok(Self(raw))
+        }
     }
 
     /// # Safety
@@ -176,7 +180,9 @@ impl Js {
     pub unsafe fn compile(source: *const c_char, len: usize) -> Result<Self, Thrown> {
         let flags = (qjs::JS_EVAL_TYPE_GLOBAL | qjs::JS_EVAL_FLAG_COMPILE_ONLY) as i32;
         // SAFETY: the caller vouches for the source.
-        Self::checked(unsafe { qjs::JS_Eval(context(), source, len as _, SCRIPT_NAME.as_ptr(), flags) })
+        Self::checked(unsafe {
+            qjs::JS_Eval(context(), source, len as _, SCRIPT_NAME.as_ptr(), flags)
+        })
     }
 
     /// What [`Self::compile`] gave, as bytes that are never freed.
@@ -184,7 +190,12 @@ impl Js {
         let mut len = 0;
         // SAFETY: the result is null, or has `len` bytes.
         unsafe {
-            let bytes = qjs::JS_WriteObject(context(), &mut len, self.0, qjs::JS_WRITE_OBJ_BYTECODE as i32);
+            let bytes = qjs::JS_WriteObject(
+                context(),
+                &mut len,
+                self.0,
+                qjs::JS_WRITE_OBJ_BYTECODE as i32,
+            );
             (!bytes.is_null()).then(|| core::slice::from_raw_parts(bytes, len as usize))
         }
     }
@@ -194,7 +205,12 @@ impl Js {
     pub unsafe fn read_bytecode(bytes: *const c_char, len: usize) -> Result<Self, Thrown> {
         // SAFETY: the caller vouches for the bytes.
         Self::checked(unsafe {
-            qjs::JS_ReadObject(context(), bytes.cast(), len as _, qjs::JS_READ_OBJ_BYTECODE as i32)
+            qjs::JS_ReadObject(
+                context(),
+                bytes.cast(),
+                len as _,
+                qjs::JS_READ_OBJ_BYTECODE as i32,
+            )
         })
     }
 
@@ -266,7 +282,13 @@ impl Js {
         let mut arguments = [argument.0];
         // SAFETY: the one argument is borrowed for the call.
         Self::checked(unsafe {
-            qjs::JS_Call(context(), self.0, qjs::JS_UNDEFINED, 1, arguments.as_mut_ptr())
+            qjs::JS_Call(
+                context(),
+                self.0,
+                qjs::JS_UNDEFINED,
+                1,
+                arguments.as_mut_ptr(),
+            )
         })
     }
 
@@ -286,13 +308,21 @@ impl Js {
     }
 
     pub fn length(&self) -> Result<u32, Thrown> {
-        if let Some(length) = self.object().and_then(Object::array_length).and_then(Value::as_int) {
+        if let Some(length) = self
+            .object()
+            .and_then(Object::array_length)
+            .and_then(Value::as_int)
+        {
             return Ok(length as u32);
         }
         let mut length = 0;
         // SAFETY: see the module's header.
         let failed = unsafe { qjs::JS_GetLength(context(), self.0, &mut length) } < 0;
-        if failed { Err(take_exception()) } else { Ok(length.try_into().unwrap_or(u32::MAX)) }
+        if failed {
+            Err(take_exception())
+        } else {
+            Ok(length.try_into().unwrap_or(u32::MAX))
+        }
     }
 
     /// Visits the own enumerable string keys as they are now, and reads each one's value in its turn.
@@ -307,21 +337,31 @@ impl Js {
             let units = unsafe { FlatString::of_atom(atom).map(|name| FlatString::units(name)) };
             is_enumerable && matches!(units, Some(Units::Latin1([] | [..b'0' | b':'.., ..])))
         };
-        let Some(shape) =
-            self.object().and_then(Object::shared_shape).filter(|shape| shape.atoms().all(is_name))
+        let Some(shape) = self
+            .object()
+            .and_then(Object::shared_shape)
+            .filter(|shape| shape.atoms().all(is_name))
         else {
-            return self.keys()?.iter().try_for_each(|(atom, key)| visit(&key, &self.get(atom)?));
+            return self
+                .keys()?
+                .iter()
+                .try_for_each(|(atom, key)| visit(&key, &self.get(atom)?));
         };
-        shape.atoms().enumerate().try_for_each(|(index, (atom, _))| {
-            // SAFETY: the shape keeps the atom alive, and the object its value.
-            unsafe {
-                let known = self.object().and_then(|object| object.value_at(&shape, index));
-                visit(
-                    &JsString::of_atom(atom),
-                    &known.map_or_else(|| self.get(atom), |value| Ok(Self::copy_of(value)))?,
-                )
-            }
-        })
+        shape
+            .atoms()
+            .enumerate()
+            .try_for_each(|(index, (atom, _))| {
+                // SAFETY: the shape keeps the atom alive, and the object its value.
+                unsafe {
+                    let known = self
+                        .object()
+                        .and_then(|object| object.value_at(&shape, index));
+                    visit(
+                        &JsString::of_atom(atom),
+                        &known.map_or_else(|| self.get(atom), |value| Ok(Self::copy_of(value)))?,
+                    )
+                }
+            })
     }
 
     fn keys(&self) -> Result<Keys, Thrown> {
@@ -329,8 +369,13 @@ impl Js {
         let flags = (qjs::JS_GPN_STRING_MASK | qjs::JS_GPN_ENUM_ONLY) as i32;
         // SAFETY: see the module's header.
         let failed =
-            unsafe { qjs::JS_GetOwnPropertyNames(context(), &mut table, &mut len, self.0, flags) } < 0;
-        if failed { Err(take_exception()) } else { Ok(Keys { table, len }) }
+            unsafe { qjs::JS_GetOwnPropertyNames(context(), &mut table, &mut len, self.0, flags) }
+                < 0;
+        if failed {
+            Err(take_exception())
+        } else {
+            Ok(Keys { table, len })
+        }
     }
 
     pub fn prototype(&self) -> Result<Self, Thrown> {

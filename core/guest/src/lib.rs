@@ -93,7 +93,9 @@ extern "C" fn compile(len: usize, heap_bytes: usize) -> u64 {
     packed(
         protocol::OK,
         bytecode
-            .filter(|bytecode| bytecode.len() < 1 << (protocol::STATUS_SHIFT - protocol::LENGTH_SHIFT))
+            .filter(|bytecode| {
+                bytecode.len() < 1 << (protocol::STATUS_SHIFT - protocol::LENGTH_SHIFT)
+            })
             .unwrap_or_default(),
     )
 }
@@ -113,7 +115,11 @@ extern "C" fn start(
     globals::limit_logs(log_lines, log_line_bytes);
     reply(|json| {
         let code = take_input(len);
-        let read = if is_bytecode { Js::read_bytecode } else { Js::compile };
+        let read = if is_bytecode {
+            Js::read_bytecode
+        } else {
+            Js::compile
+        };
         // SAFETY: the code is `len` bytes and a NUL.
         let script = unsafe { read(code.as_ptr().cast(), len) }
             .map_err(|thrown| Failure::Refused(protocol::COMPILE, describe::exception(thrown)))?;
@@ -125,7 +131,11 @@ extern "C" fn start(
             return Err(Failure::Refused(protocol::MISSING_EXPORT, message.into()));
         }
         let detail = Js::global(js::atom("detail"))?;
-        if detail.is_undefined() { Ok(()) } else { output::write(&detail, "detail", json) }
+        if detail.is_undefined() {
+            Ok(())
+        } else {
+            output::write(&detail, "detail", json)
+        }
     })
 }
 

@@ -20,7 +20,11 @@ const KEPT_SHAPE_BYTES: usize = 1024;
 
 // Added by quickjs.patch.
 unsafe extern "C" {
-    fn JS_NewObjectOfShape(context: *mut JSContext, shape: *mut Shape, values: *mut JSValue) -> JSValue;
+    fn JS_NewObjectOfShape(
+        context: *mut JSContext,
+        shape: *mut Shape,
+        values: *mut JSValue,
+    ) -> JSValue;
 }
 
 type KeptShape = Cell<Option<(Box<[u8]>, SharedShape)>>;
@@ -32,7 +36,10 @@ pub fn value(mut tape: Vec<u64>) -> Js {
     let (words, text) = tape.split_at_mut(text_at);
     // SAFETY: initialised words are initialised bytes.
     let text = unsafe { core::slice::from_raw_parts(text.as_ptr().cast::<u8>(), 8 * text.len()) };
-    let (strings_at, shapes_at) = (words[layout::STRINGS_AT] as usize, words[layout::SHAPES_AT] as usize);
+    let (strings_at, shapes_at) = (
+        words[layout::STRINGS_AT] as usize,
+        words[layout::SHAPES_AT] as usize,
+    );
     let (blocks, spans) = words.split_at_mut(strings_at);
     let (strings, shapes) = spans.split_at_mut(shapes_at - strings_at);
 
@@ -45,12 +52,19 @@ pub fn value(mut tape: Vec<u64>) -> Js {
         *span = (layout::key_count(keys) as u64) << 32 | shape_for(keys).into_raw() as u64;
     }
     let root = blocks[layout::ROOT];
-    let builder = Builder { context: context(), blocks: blocks.as_mut_ptr(), strings, shapes };
+    let builder = Builder {
+        context: context(),
+        blocks: blocks.as_mut_ptr(),
+        strings,
+        shapes,
+    };
     // SAFETY: the host wrote a well-formed tape, and each span now holds one reference.
     unsafe {
         let value = Js::own(builder.value(root));
         strings.iter().for_each(|string| drop(Js::own(*string)));
-        shapes.iter().for_each(|shape| drop(SharedShape::from_raw(*shape as u32 as *mut Shape)));
+        shapes
+            .iter()
+            .for_each(|shape| drop(SharedShape::from_raw(*shape as u32 as *mut Shape)));
         value
     }
 }
@@ -76,7 +90,9 @@ impl Builder<'_> {
             } else if tag < layout::NULL {
                 qjs::__JS_NewFloat64(f64::from_bits(word))
             } else if tag == layout::STRING {
-                Value(*self.strings.get_unchecked(payload as usize)).retain().0
+                Value(*self.strings.get_unchecked(payload as usize))
+                    .retain()
+                    .0
             } else if tag >= layout::ARRAY {
                 self.container(tag == layout::OBJECT, self.blocks.add(payload as usize))
             } else if tag == layout::BOOL {
@@ -93,8 +109,11 @@ impl Builder<'_> {
         // SAFETY: the block has its header and `len` values; the constructors take them over.
         unsafe {
             let (header, values) = (*block as usize, block.add(1));
-            let (len, shape) =
-                if is_object { layout::split(self.shapes[header]) } else { (header as u32, 0) };
+            let (len, shape) = if is_object {
+                layout::split(self.shapes[header])
+            } else {
+                (header as u32, 0)
+            };
             for slot in core::slice::from_raw_parts_mut(values, len as usize) {
                 *slot = self.value(*slot);
             }
@@ -112,11 +131,15 @@ fn shape_for(keys: &[u8]) -> SharedShape {
         return new_shape(keys);
     }
     let mix = |hash: u64, chunk: &[u8; 4]| {
-        (hash.rotate_left(5) ^ u64::from(u32::from_le_bytes(*chunk))).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+        (hash.rotate_left(5) ^ u64::from(u32::from_le_bytes(*chunk)))
+            .wrapping_mul(0x9e37_79b9_7f4a_7c15)
     };
     let hash = keys.as_rchunks().1.iter().fold(0, mix);
     let slot = &SHAPES[(hash >> 32) as usize % KEPT_SHAPES];
-    let kept = slot.take().filter(|kept| *kept.0 == *keys).unwrap_or_else(|| (keys.into(), new_shape(keys)));
+    let kept = slot
+        .take()
+        .filter(|kept| *kept.0 == *keys)
+        .unwrap_or_else(|| (keys.into(), new_shape(keys)));
     let shape = kept.1.clone();
     slot.set(Some(kept));
     shape
@@ -140,6 +163,9 @@ fn new_shape(keys: &[u8]) -> SharedShape {
             );
             qjs::JS_FreeAtom(context(), atom);
         }
-        sample.object().and_then(Object::shared_shape).expect("adding keys leaves a shape shared")
+        sample
+            .object()
+            .and_then(Object::shared_shape)
+            .expect("adding keys leaves a shape shared")
     }
 }

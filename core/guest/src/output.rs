@@ -54,7 +54,11 @@ pub fn write(value: &Js, name: &str, json: &mut Vec<u8>) -> Result<(), Failure> 
 }
 
 fn check_size(json: &[u8]) -> Result<(), Stop> {
-    if json.len() > OUTPUT_MAX_BYTES { Err(refused("is larger than 1 MiB")) } else { Ok(()) }
+    if json.len() > OUTPUT_MAX_BYTES {
+        Err(refused("is larger than 1 MiB"))
+    } else {
+        Ok(())
+    }
 }
 
 #[inline(always)]
@@ -62,13 +66,21 @@ fn write_value(value: &Js, depth: usize, json: &mut Vec<u8>) -> Result<(), Stop>
     match value.tag() {
         qjs::JS_TAG_INT => write_int(value.raw() as i32, json),
         qjs::JS_TAG_FLOAT64 => {
-            let finite = value.value().as_number().filter(|number| number.is_finite());
-            write_number(finite.ok_or_else(|| refused("contains NaN or Infinity"))?, json);
+            let finite = value
+                .value()
+                .as_number()
+                .filter(|number| number.is_finite());
+            write_number(
+                finite.ok_or_else(|| refused("contains NaN or Infinity"))?,
+                json,
+            );
         }
         qjs::JS_TAG_NULL => json.extend_from_slice(b"null"),
-        qjs::JS_TAG_BOOL => {
-            json.extend_from_slice(if value.raw() == qjs::JS_TRUE { b"true" } else { b"false" })
-        }
+        qjs::JS_TAG_BOOL => json.extend_from_slice(if value.raw() == qjs::JS_TRUE {
+            b"true"
+        } else {
+            b"false"
+        }),
         qjs::JS_TAG_STRING | qjs::JS_TAG_STRING_ROPE => write_string(&value.to_js_string()?, json)?,
         qjs::JS_TAG_OBJECT if depth == OUTPUT_MAX_DEPTH => {
             return Err(refused("has a cycle or is nested deeper than 32 levels"));
@@ -83,15 +95,26 @@ fn write_value(value: &Js, depth: usize, json: &mut Vec<u8>) -> Result<(), Stop>
 
 /// Whether a plain object or array is an array.
 fn classify(value: &Js) -> Result<bool, Stop> {
-    let (is_array, prototype) =
-        match value.object().filter(|object| matches!(object.class, class::OBJECT | class::ARRAY)) {
-            Some(object) => (object.class == class::ARRAY, Value::object_or_null(object.prototype()).0),
-            None if value.is_function() => return Err(refused("contains a function")),
-            None => (value.is_array()?, value.prototype()?.raw()),
-        };
-    let plain = if is_array { intrinsics().array_prototype } else { intrinsics().object_prototype };
+    let (is_array, prototype) = match value
+        .object()
+        .filter(|object| matches!(object.class, class::OBJECT | class::ARRAY))
+    {
+        Some(object) => (
+            object.class == class::ARRAY,
+            Value::object_or_null(object.prototype()).0,
+        ),
+        None if value.is_function() => return Err(refused("contains a function")),
+        None => (value.is_array()?, value.prototype()?.raw()),
+    };
+    let plain = if is_array {
+        intrinsics().array_prototype
+    } else {
+        intrinsics().object_prototype
+    };
     if ![plain, qjs::JS_NULL].contains(&prototype) {
-        return Err(refused("contains a class instance, where only plain objects and arrays may be"));
+        return Err(refused(
+            "contains a class instance, where only plain objects and arrays may be",
+        ));
     }
     Ok(is_array)
 }
@@ -104,7 +127,11 @@ fn write_container(value: &Js, depth: usize, json: &mut Vec<u8>) -> Result<(), S
                 json.push(b',');
             }
             let step = |step: &mut Vec<u8>| {
-                step.extend(["[", itoa::Buffer::new().format(index), "]"].concat().bytes())
+                step.extend(
+                    ["[", itoa::Buffer::new().format(index), "]"]
+                        .concat()
+                        .bytes(),
+                )
             };
             write_value(&value.at(index)?, depth, json).map_err(|stop| inside(stop, step))?;
         }
@@ -159,7 +186,10 @@ fn plain_prefix(units: [u8; 16]) -> usize {
     let units = unsafe { core::mem::transmute::<[u8; 16], v128>(units) };
     let is = |unit: u8| u8x16_eq(units, u8x16_splat(unit));
     // As signed bytes, those above ASCII are below the space too.
-    let special = v128_or(i8x16_lt(units, u8x16_splat(b' ')), v128_or(is(b'"'), is(b'\\')));
+    let special = v128_or(
+        i8x16_lt(units, u8x16_splat(b' ')),
+        v128_or(is(b'"'), is(b'\\')),
+    );
     u8x16_bitmask(special).trailing_zeros() as usize
 }
 

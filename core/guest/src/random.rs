@@ -8,7 +8,15 @@ static STATE: Local<Cell<[u32; 4]>> = Local(Cell::new([0; 4]));
 
 pub fn seed(seed: u64) {
     let (low, high) = (seed as u32, (seed >> 32) as u32);
-    STATE.set([low ^ 0x9e37_79b9, high ^ 0x243f_6a88, low ^ 0xb7e1_5162, high ^ 0x6a09_e667].map(fmix32));
+    STATE.set(
+        [
+            low ^ 0x9e37_79b9,
+            high ^ 0x243f_6a88,
+            low ^ 0xb7e1_5162,
+            high ^ 0x6a09_e667,
+        ]
+        .map(fmix32),
+    );
     for _ in 0..12 {
         next();
     }

@@ -23,7 +23,10 @@ pub unsafe fn new_string(wtf8: &[u8]) -> Value {
         }
         let (string, units) = FlatString::blank::<u8>(len);
         let copy_word = |at| {
-            units.add(at).cast::<u64>().write_unaligned(wtf8.as_ptr().add(at).cast::<u64>().read_unaligned())
+            units
+                .add(at)
+                .cast::<u64>()
+                .write_unaligned(wtf8.as_ptr().add(at).cast::<u64>().read_unaligned())
         };
         copy_word(0);
         copy_word(len & 8);
@@ -54,8 +57,10 @@ unsafe fn new_long_or_foreign_string(wtf8: &[u8]) -> Value {
                 units.add(len),
                 |unit| unit as u16,
                 |chunk, to| {
-                    to.cast::<[v128; 2]>()
-                        .write_unaligned([u16x8_extend_low_u8x16(chunk), u16x8_extend_high_u8x16(chunk)]);
+                    to.cast::<[v128; 2]>().write_unaligned([
+                        u16x8_extend_low_u8x16(chunk),
+                        u16x8_extend_high_u8x16(chunk),
+                    ]);
                 },
             );
             return Value::string(string);
@@ -86,8 +91,14 @@ fn measure(wtf8: &[u8]) -> (usize, u8) {
     let units_of = |byte: &u8| u8::from(*byte & 0xc0 != 0x80) + u8::from(*byte >= 0xf0);
     // A run's sum fits in a byte, which lets the compiler add 16 at once.
     let (runs, rest) = wtf8.as_chunks::<64>();
-    let in_runs: usize = runs.iter().map(|run| usize::from(run.iter().map(units_of).sum::<u8>())).sum();
-    (in_runs + usize::from(rest.iter().map(units_of).sum::<u8>()), highest)
+    let in_runs: usize = runs
+        .iter()
+        .map(|run| usize::from(run.iter().map(units_of).sum::<u8>()))
+        .sum();
+    (
+        in_runs + usize::from(rest.iter().map(units_of).sum::<u8>()),
+        highest,
+    )
 }
 
 /// # Safety
@@ -118,7 +129,8 @@ unsafe fn decode<Unit>(
                 0x80..0xe0 => ((byte(0) & 0x1f) << 6 | tail(1), 2),
                 0xe0..0xf0 => ((byte(0) & 0x0f) << 12 | tail(1) << 6 | tail(2), 3),
                 _ => {
-                    let above = ((byte(0) & 7) << 18 | tail(1) << 12 | tail(2) << 6 | tail(3)) - 0x10000;
+                    let above =
+                        ((byte(0) & 7) << 18 | tail(1) << 12 | tail(2) << 6 | tail(3)) - 0x10000;
                     to.write(unit(0xd800 | above >> 10));
                     to = to.add(1);
                     (0xdc00 | above & 0x3ff, 4)
@@ -135,14 +147,21 @@ unsafe fn decode<Unit>(
 /// # Safety
 /// Both are alive, `from` is within `text`, and `part` has at most 64 units and is no wider than `text`.
 #[unsafe(no_mangle)]
-unsafe extern "C" fn js_search(text: *const FlatString, part: *const FlatString, from: usize) -> c_int {
+unsafe extern "C" fn js_search(
+    text: *const FlatString,
+    part: *const FlatString,
+    from: usize,
+) -> c_int {
     let mut widened = [0; 64];
     // SAFETY: the caller vouches for both.
     let found = match unsafe { (FlatString::units(text), FlatString::units(part)) } {
         (Units::Latin1(text), Units::Latin1(part)) => memmem::find(&text[from..], part),
         (Units::Utf16(text), Units::Utf16(part)) => search_wide(&text[from..], part),
         (Units::Utf16(text), Units::Latin1(part)) => {
-            widened.iter_mut().zip(part).for_each(|(wide, unit)| *wide = u16::from(*unit));
+            widened
+                .iter_mut()
+                .zip(part)
+                .for_each(|(wide, unit)| *wide = u16::from(*unit));
             search_wide(&text[from..], &widened[..part.len()])
         }
         (Units::Latin1(_), Units::Utf16(_)) => unreachable!(),

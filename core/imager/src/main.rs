@@ -2,7 +2,9 @@
 //!
 //! The guest's only other state is its stack pointer, which is back at the top after a call.
 
-use wasm_encoder::{ConstExpr, DataCountSection, DataSection, MemorySection, MemoryType, RawSection};
+use wasm_encoder::{
+    ConstExpr, DataCountSection, DataSection, MemorySection, MemoryType, RawSection,
+};
 use wasmparser::{Parser, Payload};
 use wasmtime::{Engine, Linker, Module, Result, Store, bail, format_err};
 
@@ -29,13 +31,20 @@ fn prepared_memory(guest: &[u8]) -> Result<Vec<u8>> {
     linker.define_unknown_imports_as_traps(&module)?;
     let mut store = Store::new(&engine, ());
     let instance = linker.instantiate(&mut store, &module)?;
-    instance.get_typed_func::<(), ()>(&mut store, "prepare")?.call(&mut store, ())?;
-    let memory = instance.get_memory(&mut store, "memory").ok_or_else(|| format_err!("no memory"))?;
+    instance
+        .get_typed_func::<(), ()>(&mut store, "prepare")?
+        .call(&mut store, ())?;
+    let memory = instance
+        .get_memory(&mut store, "memory")
+        .ok_or_else(|| format_err!("no memory"))?;
     Ok(memory.data(&store).to_vec())
 }
 
 fn with_memory(guest: &[u8], memory: &[u8]) -> Result<Vec<u8>> {
-    let end = memory.iter().rposition(|byte| *byte != 0).map_or(STACK_BYTES, |last| last + 1);
+    let end = memory
+        .iter()
+        .rposition(|byte| *byte != 0)
+        .map_or(STACK_BYTES, |last| last + 1);
     let mut module = wasm_encoder::Module::new();
     for payload in Parser::new(0).parse_all(guest) {
         match payload? {
@@ -63,7 +72,10 @@ fn with_memory(guest: &[u8], memory: &[u8]) -> Result<Vec<u8>> {
             Payload::CustomSection(_) => {}
             other => {
                 if let Some((id, range)) = other.as_section() {
-                    module.section(&RawSection { id, data: &guest[range] });
+                    module.section(&RawSection {
+                        id,
+                        data: &guest[range],
+                    });
                 }
             }
         }

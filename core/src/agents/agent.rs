@@ -66,7 +66,9 @@ impl Call {
 
 impl Drop for Call {
     fn drop(&mut self) {
-        self.0.iter().for_each(|responder| responder.respond(Err(ErrorCode::Forbidden.because("cancelled"))));
+        self.0.iter().for_each(|responder| {
+            responder.respond(Err(ErrorCode::Forbidden.because("cancelled")))
+        });
     }
 }
 
@@ -77,8 +79,18 @@ fn busy() -> Error {
 impl Agent {
     pub(super) fn new(library: &Library, holder: Holder) -> Self {
         let bucket = Bucket::full(CALLS_PER_SECOND, CALL_BURST);
-        let state = Mutex::new(State { bucket, consent: None, calls: Vec::new(), snapshots: HashMap::new() });
-        Self(Arc::new(Session { library: library.clone(), holder, id: OnceLock::new(), state }))
+        let state = Mutex::new(State {
+            bucket,
+            consent: None,
+            calls: Vec::new(),
+            snapshots: HashMap::new(),
+        });
+        Self(Arc::new(Session {
+            library: library.clone(),
+            holder,
+            id: OnceLock::new(),
+            state,
+        }))
     }
 
     fn now(&self) -> Millis {
@@ -101,7 +113,11 @@ impl Agent {
 
     /// Frees what has grown old, and says whether the agent is worth remembering.
     pub(super) fn tidy(&self, now: Millis) -> bool {
-        self.0.state.lock().snapshots.retain(|_, (taken_at, _)| now - *taken_at < SNAPSHOT_MS);
+        self.0
+            .state
+            .lock()
+            .snapshots
+            .retain(|_, (taken_at, _)| now - *taken_at < SNAPSHOT_MS);
         self.is_valid()
     }
 
@@ -112,7 +128,9 @@ impl Agent {
 
     /// A random name that stays the same for the token, and says nothing of it.
     pub fn session_id(&self) -> &str {
-        self.0.id.get_or_init(|| random_token().expect("the system gave random bytes for this token"))
+        self.0
+            .id
+            .get_or_init(|| random_token().expect("the system gave random bytes for this token"))
     }
 
     /// Gives up a seat token, and ends its calls. A commander's token stays.
@@ -120,15 +138,28 @@ impl Agent {
         if let Holder::Seat(credential) = &self.0.holder {
             credential.surrender();
             let calls = std::mem::take(&mut self.0.state.lock().calls);
-            calls.into_iter().for_each(|(responder, _)| responder.respond(Err(bad_token())));
+            calls
+                .into_iter()
+                .for_each(|(responder, _)| responder.respond(Err(bad_token())));
         }
     }
 
     fn tool(&self, name: &str) -> Result<&Tool, Error> {
         self.is_valid().then_some(()).ok_or_else(bad_token)?;
-        let offered = self.0.library.host.0.guide()?.tools().iter().find(|tool| tool.name == name);
-        let code =
-            if TOOL_NAMES.contains(&name) { ErrorCode::ModeUnavailable } else { ErrorCode::BadMessage };
+        let offered = self
+            .0
+            .library
+            .host
+            .0
+            .guide()?
+            .tools()
+            .iter()
+            .find(|tool| tool.name == name);
+        let code = if TOOL_NAMES.contains(&name) {
+            ErrorCode::ModeUnavailable
+        } else {
+            ErrorCode::BadMessage
+        };
         offered.ok_or_else(|| code.because("no such tool"))
     }
 
@@ -157,7 +188,9 @@ impl Agent {
                 )
             }),
         };
-        self.0.library.emit(Event::Consent(object! { "allowed" => allowed, "agent" => holder }));
+        self.0.library.emit(Event::Consent(
+            object! { "allowed" => allowed, "agent" => holder },
+        ));
         allowed
     }
 
@@ -183,23 +216,43 @@ impl Agent {
     }
 
     /// Calls a tool. `respond` runs once, at once or on the game's thread, and must not block.
-    pub fn call(&self, tool: &str, args: Option<Tape>, respond: Box<dyn FnOnce(Answered) + Send>) -> Call {
+    pub fn call(
+        &self,
+        tool: &str,
+        args: Option<Tape>,
+        respond: Box<dyn FnOnce(Answered) + Send>,
+    ) -> Call {
         let asked = match self.admit(tool, args.as_ref()) {
             Ok(Admitted::Asked(asked)) => asked,
             Ok(Admitted::Answered(result)) => return answer_now(respond, Ok(result)),
             Err(error) => return answer_now(respond, Err(error)),
         };
-        let (agent, method, role, args) = (self.clone(), asked.method, asked.role, asked.args.clone());
+        let (agent, method, role, args) =
+            (self.clone(), asked.method, asked.role, asked.args.clone());
         let responder = Responder::new(move |result| {
             // The match may have moved on by the time that the result is put into words.
-            let needs_place =
-                result.is_ok() && matches!(method, Method::Briefing | Method::Observe | Method::Wait);
-            let roles = if needs_place { agent.roles() } else { Vec::new() };
-            respond(Answered::later(move || agent.put_into_words(&asked, &roles, result)));
+            let needs_place = result.is_ok()
+                && matches!(method, Method::Briefing | Method::Observe | Method::Wait);
+            let roles = if needs_place {
+                agent.roles()
+            } else {
+                Vec::new()
+            };
+            respond(Answered::later(move || {
+                agent.put_into_words(&asked, &roles, result)
+            }));
         });
-        self.0.state.lock().calls.push((responder.clone(), (method == Method::Wait).then_some(role)));
-        let letter =
-            Letter { method: Some(method), args: Some(args), from_agent: true, responder: responder.clone() };
+        self.0
+            .state
+            .lock()
+            .calls
+            .push((responder.clone(), (method == Method::Wait).then_some(role)));
+        let letter = Letter {
+            method: Some(method),
+            args: Some(args),
+            from_agent: true,
+            responder: responder.clone(),
+        };
         let sent = match &self.0.holder {
             Holder::Seat(credential) => credential.post(letter, self.now()),
             Holder::Commander(token) => self.0.library.send(token, Some(role), letter),
@@ -236,8 +289,13 @@ impl Agent {
         if method == Method::Wait && count(Some(asked.role)) >= MAX_WAITS_PER_ROLE {
             return Err(busy());
         } else if asked.page > 1 {
-            let snapshot =
-                self.0.state.lock().snapshots.get(&asked.role).map(|(_, snapshot)| Arc::clone(snapshot));
+            let snapshot = self
+                .0
+                .state
+                .lock()
+                .snapshots
+                .get(&asked.role)
+                .map(|(_, snapshot)| Arc::clone(snapshot));
             return Snapshot::later_page(snapshot.as_deref(), &asked, host.manifest())
                 .map(Admitted::Answered);
         }
@@ -257,7 +315,10 @@ enum Admitted {
     Answered(ToolResult),
 }
 
-fn answer_now(respond: Box<dyn FnOnce(Answered) + Send>, result: Result<ToolResult, Error>) -> Call {
+fn answer_now(
+    respond: Box<dyn FnOnce(Answered) + Send>,
+    result: Result<ToolResult, Error>,
+) -> Call {
     respond(Answered::later(|| result));
     Call(None)
 }

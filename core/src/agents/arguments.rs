@@ -25,18 +25,29 @@ pub(super) struct Asked {
 }
 
 fn at_least_one(list: &Arg<'_>, count: usize) -> Result<(), Error> {
-    if count > 0 { Ok(()) } else { Err(list.fault(SchemaCode::Range, "an array of at least one item")) }
+    if count > 0 {
+        Ok(())
+    } else {
+        Err(list.fault(SchemaCode::Range, "an array of at least one item"))
+    }
 }
 
 /// The intents themselves are answered one by one, by the seat.
 fn check_batch(manifest: &Manifest, intents: &Arg<'_>) -> Result<(), Error> {
-    at_least_one(intents, intents.list(batch_size(manifest) as usize, |_| Ok(()))?.len())
+    at_least_one(
+        intents,
+        intents
+            .list(batch_size(manifest) as usize, |_| Ok(()))?
+            .len(),
+    )
 }
 
 fn check_event_kinds(manifest: &Manifest, kinds: &Arg<'_>) -> Result<(), Error> {
     kinds
         .optional(|kinds| {
-            kinds.list(MAX_EVENT_KINDS, |_| Ok(())).and_then(|_| kinds.names_in(manifest.event_kinds()))
+            kinds
+                .list(MAX_EVENT_KINDS, |_| Ok(()))
+                .and_then(|_| kinds.names_in(manifest.event_kinds()))
         })
         .map(drop)
 }
@@ -47,7 +58,9 @@ fn check_bounds(manifest: &Manifest, method: Method, args: &Arg<'_>) -> Result<(
         (Method::Wait, _) => check_event_kinds(manifest, &args.get("until")),
         (Method::Sequence, Some(mode)) => {
             args.get("steps").list(mode.max_steps as usize, |step| {
-                step.closed(&["in", "intents"])?.get("in").int(0..=mode.max_ticks_ahead.into())?;
+                step.closed(&["in", "intents"])?
+                    .get("in")
+                    .int(0..=mode.max_ticks_ahead.into())?;
                 check_batch(manifest, &step.get("intents"))
             })?;
             check_event_kinds(manifest, &args.get("cancelOn"))
@@ -63,7 +76,12 @@ fn read_fields(manifest: &Manifest, given: &Arg<'_>) -> Result<Vec<String>, Erro
         Names::new()
     };
     let chosen = given.names_in(&names)?;
-    at_least_one(given, chosen.len()).map(|()| chosen.into_iter().map(|index| names[index].clone()).collect())
+    at_least_one(given, chosen.len()).map(|()| {
+        chosen
+            .into_iter()
+            .map(|index| names[index].clone())
+            .collect()
+    })
 }
 
 pub(super) fn read(
@@ -74,28 +92,47 @@ pub(super) fn read(
     held: &[usize],
 ) -> Result<Asked, Error> {
     let (args, schema) = (method.args(given), &tool.input_schema);
-    let members: Vec<&str> =
-        schema["properties"].as_object().into_iter().flatten().map(|(key, _)| key.as_str()).collect();
+    let members: Vec<&str> = schema["properties"]
+        .as_object()
+        .into_iter()
+        .flatten()
+        .map(|(key, _)| key.as_str())
+        .collect();
     args.closed(&members)?;
     check_bounds(manifest, method, &args)?;
     let is_observe = method == Method::Observe;
-    let fields = args.get("fields").optional(|fields| read_fields(manifest, fields))?;
-    let page =
-        if is_observe { args.get("page").optional(|page| page.int(1..=MAX_SAFE_INTEGER))? } else { None };
-    let named = args.get("role").optional(|role| role.name_in(&manifest.roles))?;
+    let fields = args
+        .get("fields")
+        .optional(|fields| read_fields(manifest, fields))?;
+    let page = if is_observe {
+        args.get("page")
+            .optional(|page| page.int(1..=MAX_SAFE_INTEGER))?
+    } else {
+        None
+    };
+    let named = args
+        .get("role")
+        .optional(|role| role.name_in(&manifest.roles))?;
     let role = match (named, held) {
         (Some(role), _) if held.contains(&role) => role,
         (None, [only]) => *only,
         (None, [first, ..]) if method == Method::Briefing => *first,
         (None, [_, ..]) => {
-            return Err(args.get("role").fault(SchemaCode::MissingField, "one of the briefing's commands"));
+            return Err(args
+                .get("role")
+                .fault(SchemaCode::MissingField, "one of the briefing's commands"));
         }
         _ => return Err(ErrorCode::Forbidden.because("the token does not command this role")),
     };
     let is_own = |key: &str| key == "role" || (is_observe && matches!(key, "fields" | "page"));
-    let passed = given.and_then(Value::as_object).into_iter().flat_map(|members| members.iter());
-    let passed =
-        Map(passed.map(|(key, value)| (key.as_str(), value)).filter(|(key, _)| !is_own(key)).collect());
+    let passed = given
+        .and_then(Value::as_object)
+        .into_iter()
+        .flat_map(|members| members.iter());
+    let passed = Map(passed
+        .map(|(key, value)| (key.as_str(), value))
+        .filter(|(key, _)| !is_own(key))
+        .collect());
     Ok(Asked {
         method,
         role,

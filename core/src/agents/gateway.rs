@@ -32,9 +32,17 @@ struct Known {
 impl Gateway {
     /// Generates the game's guide, and checks that clients will take its tools.
     pub fn new(library: &Library) -> Result<Self, Error> {
-        library.host.0.guide()?.check_tool_budget().map_err(|fault| ErrorCode::Invalid.because(fault))?;
+        library
+            .host
+            .0
+            .guide()?
+            .check_tool_budget()
+            .map_err(|fault| ErrorCode::Invalid.because(fault))?;
         library.host.0.has_gateway.store(true, Relaxed);
-        Ok(Self { library: library.clone(), known: Arc::default() })
+        Ok(Self {
+            library: library.clone(),
+            known: Arc::default(),
+        })
     }
 
     /// The manifest's `id`.
@@ -49,7 +57,11 @@ impl Gateway {
 
     /// The tools, topics and skills.
     pub fn guide(&self) -> &Guide {
-        self.library.host.0.guide().expect("the gateway has generated it")
+        self.library
+            .host
+            .0
+            .guide()
+            .expect("the gateway has generated it")
     }
 
     /// Warns the game, once, that a call has waited for a long time without being read.
@@ -60,7 +72,11 @@ impl Gateway {
     /// Prints that warning, for a game that has not even called the library to hear it.
     pub fn print_unheard_warning(&self) {
         if let Some(warning) = self.library.host.0.poll_warning.take() {
-            _ = writeln!(std::io::stderr(), "playerthree: {}", warning.message(self.library.host.manifest()));
+            _ = writeln!(
+                std::io::stderr(),
+                "playerthree: {}",
+                warning.message(self.library.host.manifest())
+            );
         }
     }
 
@@ -80,10 +96,20 @@ impl Gateway {
         let agent = match known.agents.get(&token) {
             Some(agent) => agent.clone(),
             None => {
-                let seat = host.tokens.lock().get(&token).filter(|held| held.principal.is_agent()).cloned();
-                Agent::new(&self.library, seat.map_or(Holder::Commander(token), Holder::Seat))
+                let seat = host
+                    .tokens
+                    .lock()
+                    .get(&token)
+                    .filter(|held| held.principal.is_agent())
+                    .cloned();
+                Agent::new(
+                    &self.library,
+                    seat.map_or(Holder::Commander(token), Holder::Seat),
+                )
             }
         };
-        agent.is_valid().then(|| known.agents.entry(token).or_insert(agent).clone())
+        agent
+            .is_valid()
+            .then(|| known.agents.entry(token).or_insert(agent).clone())
     }
 }

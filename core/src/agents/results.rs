@@ -5,7 +5,9 @@ use std::sync::Arc;
 use super::Agent;
 use super::arguments::Asked;
 use crate::data::{Emit, Map, Tape, Value};
-use crate::guide::{COMMANDS_MAX, ObservationPage, observation_pages, select_fields, skill_text, topic_text};
+use crate::guide::{
+    COMMANDS_MAX, ObservationPage, observation_pages, select_fields, skill_text, topic_text,
+};
 use crate::host::args::Arg;
 use crate::host::mailbox::Whereabouts;
 use crate::host::{Error, Method};
@@ -27,7 +29,9 @@ pub struct ToolResult {
 pub struct Answered(Box<dyn FnOnce() -> Result<ToolResult, Error> + Send>);
 
 impl Answered {
-    pub(super) fn later(finish: impl FnOnce() -> Result<ToolResult, Error> + Send + 'static) -> Self {
+    pub(super) fn later(
+        finish: impl FnOnce() -> Result<ToolResult, Error> + Send + 'static,
+    ) -> Self {
         Self(Box::new(finish))
     }
 
@@ -51,11 +55,19 @@ impl ToolResult {
     }
 
     fn failure(error: &Tape) -> Self {
-        Self { is_error: true, text: error.root().to_json(), structured: None }
+        Self {
+            is_error: true,
+            text: error.root().to_json(),
+            structured: None,
+        }
     }
 
     fn with_text(text: String, structured: Tape) -> Self {
-        Self { is_error: false, text, structured: Some(structured) }
+        Self {
+            is_error: false,
+            text,
+            structured: Some(structured),
+        }
     }
 
     fn of(structured: Tape) -> Self {
@@ -95,7 +107,10 @@ impl Snapshot {
             "end of observation".into()
         };
         let structured = Tape::overlay(beside.root(), own.root());
-        Some(ToolResult::with_text(format!("{structured:?}\n[page {page}/{pages} — {ending}]"), structured))
+        Some(ToolResult::with_text(
+            format!("{structured:?}\n[page {page}/{pages} — {ending}]"),
+            structured,
+        ))
     }
 
     pub fn later_page(
@@ -103,23 +118,31 @@ impl Snapshot {
         asked: &Asked,
         manifest: &Manifest,
     ) -> Result<ToolResult, Error> {
-        snapshot.and_then(|snapshot| snapshot.page(asked, manifest, &object! {})).ok_or_else(|| {
-            let given = object! { "page" => asked.page };
-            Arg::from_agent("Arguments", Some(given.root()))
-                .get("page")
-                .fault(SchemaCode::Range, "a page of your last paged observation")
-        })
+        snapshot
+            .and_then(|snapshot| snapshot.page(asked, manifest, &object! {}))
+            .ok_or_else(|| {
+                let given = object! { "page" => asked.page };
+                Arg::from_agent("Arguments", Some(given.root()))
+                    .get("page")
+                    .fault(SchemaCode::Range, "a page of your last paged observation")
+            })
     }
 }
 
 fn role_to_name<'a>(asked: &Asked, manifest: &'a Manifest) -> Option<&'a str> {
-    asked.must_name_role.then(|| manifest.roles[asked.role].as_str())
+    asked
+        .must_name_role
+        .then(|| manifest.roles[asked.role].as_str())
 }
 
 /// Every role and where it is, as far as there is room.
 fn commands(manifest: &Manifest, roles: &[(usize, Option<Whereabouts>)]) -> Vec<Tape> {
     let command = |(role, place): &(usize, Option<Whereabouts>)| {
-        let phase = if place.is_some_and(|place| !place.is_held) { "match" } else { "lobby" };
+        let phase = if place.is_some_and(|place| !place.is_held) {
+            "match"
+        } else {
+            "lobby"
+        };
         object! { "role" => manifest.roles[*role], "phase" => phase, "team" => place.map(|place| &manifest.teams[place.team]) }
     };
     let mut room = COMMANDS_MAX.checked_sub(r#","commands":[]"#.len());
@@ -144,13 +167,27 @@ fn within_text_budget(result: &Tape) -> Tape {
         excess = excess.saturating_sub(length(*value));
         is_needed
     };
-    let events: Vec<_> = result.root().get("events").into_iter().flat_map(Value::items).collect();
+    let events: Vec<_> = result
+        .root()
+        .get("events")
+        .into_iter()
+        .flat_map(Value::items)
+        .collect();
     let dropped = events.iter().take_while(|event| makes_room(event)).count();
     let omitted: Vec<_> = ["policy", "report"]
         .into_iter()
-        .filter(|key| result.root().get(key).is_some_and(|value| makes_room(&value)))
+        .filter(|key| {
+            result
+                .root()
+                .get(key)
+                .is_some_and(|value| makes_room(&value))
+        })
         .collect();
-    let members = result.root().as_object().into_iter().flat_map(|members| members.iter());
+    let members = result
+        .root()
+        .as_object()
+        .into_iter()
+        .flat_map(|members| members.iter());
     let kept = Map(members
         .map(|(key, value)| (key.as_str(), value))
         .filter(|(key, _)| !omitted.contains(key))
@@ -172,9 +209,10 @@ impl Agent {
     ) -> Result<ToolResult, Error> {
         let (result, manifest) = (result?, self.0.library.host.manifest());
         Ok(match (asked.method, result.root().get("observation")) {
-            (Method::Briefing, _) if result.root().get("topic").is_some() => {
-                ToolResult::with_text(topic_text(result.root(), role_to_name(asked, manifest)), result)
-            }
+            (Method::Briefing, _) if result.root().get("topic").is_some() => ToolResult::with_text(
+                topic_text(result.root(), role_to_name(asked, manifest)),
+                result,
+            ),
             (Method::Briefing, _) => ToolResult::of(Tape::overlay(
                 result.root(),
                 object! { "commands" => commands(manifest, roles) }.root(),
@@ -182,15 +220,30 @@ impl Agent {
             (Method::Act, _) => ToolResult::of(object! { "acks" => result }),
             (Method::PolicyStatus, _) => ToolResult::of(object! { "policy" => result }),
             (_, Some(observation)) => {
-                let place = roles.iter().find(|(role, _)| *role == asked.role).and_then(|(_, place)| *place);
-                self.observation(asked, result.root(), observation, place.map_or(0, |place| place.tick))
+                let place = roles
+                    .iter()
+                    .find(|(role, _)| *role == asked.role)
+                    .and_then(|(_, place)| *place);
+                self.observation(
+                    asked,
+                    result.root(),
+                    observation,
+                    place.map_or(0, |place| place.tick),
+                )
             }
             (Method::Wait, None) => {
-                let is_over =
-                    result.root().get("outcome").is_some_and(|outcome| outcome.as_str() != Some("running"));
-                let debrief =
-                    is_over.then(|| self.debrief(asked.role)).flatten().unwrap_or_else(|| object! {});
-                ToolResult::of(within_text_budget(&Tape::overlay(result.root(), debrief.root())))
+                let is_over = result
+                    .root()
+                    .get("outcome")
+                    .is_some_and(|outcome| outcome.as_str() != Some("running"));
+                let debrief = is_over
+                    .then(|| self.debrief(asked.role))
+                    .flatten()
+                    .unwrap_or_else(|| object! {});
+                ToolResult::of(within_text_budget(&Tape::overlay(
+                    result.root(),
+                    debrief.root(),
+                )))
             }
             (Method::Observe, None) => {
                 self.keep_snapshot(asked.role, None);
@@ -200,12 +253,20 @@ impl Agent {
         })
     }
 
-    fn observation(&self, asked: &Asked, result: Value<'_>, whole: Value<'_>, tick: u64) -> ToolResult {
+    fn observation(
+        &self,
+        asked: &Asked,
+        result: Value<'_>,
+        whole: Value<'_>,
+        tick: u64,
+    ) -> ToolResult {
         let manifest = self.0.library.host.manifest();
-        let selected = asked
-            .fields
-            .as_ref()
-            .map(|fields| select_fields(whole, &fields.iter().map(String::as_str).collect::<Vec<_>>()));
+        let selected = asked.fields.as_ref().map(|fields| {
+            select_fields(
+                whole,
+                &fields.iter().map(String::as_str).collect::<Vec<_>>(),
+            )
+        });
         let observation = selected.as_ref().map_or(whole, Tape::root);
         let members = result
             .as_object()
@@ -218,7 +279,10 @@ impl Agent {
         self.keep_snapshot(asked.role, snapshot.clone());
         let paged = snapshot.and_then(|snapshot| snapshot.page(asked, manifest, &beside));
         paged.unwrap_or_else(|| {
-            ToolResult::of(Tape::overlay(object! { "observation" => observation }.root(), beside.root()))
+            ToolResult::of(Tape::overlay(
+                object! { "observation" => observation }.root(),
+                beside.root(),
+            ))
         })
     }
 }

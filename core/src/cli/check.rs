@@ -16,8 +16,10 @@ use crate::schema::{Fault, Faults, Segment};
 fn parse(text: &str) -> Result<Arc<Manifest>, Faults> {
     let manifest = Arc::new(Manifest::parse_adding_signals(text)?);
     let route = Some(vec![Segment::Field("directive".into())]);
-    Host::new(Arc::clone(&manifest), HostConfig::default())
-        .map_err(|error| Fault { route, ..Fault::new("directive", error.message) })?;
+    Host::new(Arc::clone(&manifest), HostConfig::default()).map_err(|error| Fault {
+        route,
+        ..Fault::new("directive", error.message)
+    })?;
     Ok(manifest)
 }
 
@@ -31,15 +33,23 @@ fn report(file: &str, faults: &[Fault]) -> Report {
         format!("{file}{place}: {}", Fault::new(&fault.path, &fault.message))
     };
     let text = faults.iter().map(line).collect::<Vec<_>>().join("\n");
-    Report { is_ok: false, text, json: json!({ "ok": false, "file": file, "faults": faults }).to_string() }
+    Report {
+        is_ok: false,
+        text,
+        json: json!({ "ok": false, "file": file, "faults": faults }).to_string(),
+    }
 }
 
 pub(super) fn read_manifest(path: &Path) -> Result<Result<Arc<Manifest>, Report>, Unable> {
     let (file, bytes) = (input::name_of(path), input::read(path, MANIFEST_MAX_BYTES)?);
     Ok(match std::str::from_utf8(&bytes) {
-        Err(error) => {
-            Err(report(&file, &[Fault::new("", format!("not UTF-8 at byte {}", error.valid_up_to()))]))
-        }
+        Err(error) => Err(report(
+            &file,
+            &[Fault::new(
+                "",
+                format!("not UTF-8 at byte {}", error.valid_up_to()),
+            )],
+        )),
         Ok(text) => parse(text).map_err(|Faults(mut faults)| {
             locate(without_bom(text), &mut faults);
             report(&file, &faults)

@@ -8,7 +8,11 @@ use super::Unable;
 
 /// As messages name it.
 pub(super) fn name_of(path: &Path) -> String {
-    if path == "-" { "<stdin>".into() } else { path.display().to_string() }
+    if path == "-" {
+        "<stdin>".into()
+    } else {
+        path.display().to_string()
+    }
 }
 
 /// At most one byte more than `limit`, so that whoever reads it can say that it is too large.
@@ -20,5 +24,6 @@ pub(super) fn read(path: &Path, limit: usize) -> Result<Vec<u8>, Unable> {
         File::open(path).map(|file| Box::new(file) as _)
     };
     let read = source.and_then(|source| source.take(limit as u64 + 1).read_to_end(&mut bytes));
-    read.map(|_| bytes).map_err(|error| Unable(format!("{}: {error}", name_of(path))))
+    read.map(|_| bytes)
+        .map_err(|error| Unable(format!("{}: {error}", name_of(path))))
 }

@@ -30,16 +30,25 @@ struct Report {
 
 impl Report {
     fn ok(text: String, json: serde_json::Value) -> Self {
-        Self { is_ok: true, text, json: json.to_string() }
+        Self {
+            is_ok: true,
+            text,
+            json: json.to_string(),
+        }
     }
 }
 
 fn file(name: &'static str, help: &'static str) -> Arg {
-    Arg::new(name).help(help).value_parser(value_parser!(PathBuf))
+    Arg::new(name)
+        .help(help)
+        .value_parser(value_parser!(PathBuf))
 }
 
 fn flag(name: &'static str, help: &'static str) -> Arg {
-    Arg::new(name).long(name).help(help).action(ArgAction::SetTrue)
+    Arg::new(name)
+        .long(name)
+        .help(help)
+        .action(ArgAction::SetTrue)
 }
 
 fn command() -> Command {
@@ -101,7 +110,9 @@ fn command() -> Command {
                 .arg(manifest),
         )
         .subcommand(trial)
-        .subcommand(Command::new("schema").about("Print the JSON Schema of a manifest, for editors"))
+        .subcommand(
+            Command::new("schema").about("Print the JSON Schema of a manifest, for editors"),
+        )
         .subcommand(
             Command::new("db")
                 .about("Look after a PostgreSQL store")
@@ -113,32 +124,57 @@ fn command() -> Command {
 fn reset(given: &ArgMatches) -> Result<Report, Unable> {
     if !given.get_flag("yes") {
         return Err(Unable(
-            "this drops every game's commanders, policies and replays; add --yes to go ahead".into(),
+            "this drops every game's commanders, policies and replays; add --yes to go ahead"
+                .into(),
         ));
     }
     let url = given.get_one::<String>("url").map_or("", String::as_str);
     crate::library::reset_postgres(url).map_err(|error| Unable(error.message))?;
-    Ok(Report::ok("The database is reset.".into(), json!({ "ok": true })))
+    Ok(Report::ok(
+        "The database is reset.".into(),
+        json!({ "ok": true }),
+    ))
 }
 
 fn carry_out(given: &ArgMatches) -> Result<Report, Unable> {
     let (name, given) = given.subcommand().expect("a subcommand is required");
-    let manifest = || check::read_manifest(given.get_one::<PathBuf>("manifest").expect("it is required"));
+    let manifest = || {
+        check::read_manifest(
+            given
+                .get_one::<PathBuf>("manifest")
+                .expect("it is required"),
+        )
+    };
     match name {
         "check" => Ok(manifest()?.map_or_else(
             |faults| faults,
-            |manifest| Report::ok(format!("{}: no faults", manifest.id), json!({ "ok": true, "faults": [] })),
+            |manifest| {
+                Report::ok(
+                    format!("{}: no faults", manifest.id),
+                    json!({ "ok": true, "faults": [] }),
+                )
+            },
         )),
         "types" => Ok(manifest()?.map_or_else(
             |faults| faults,
             |manifest| {
                 let types = policy_types(&manifest);
-                Report::ok(types.trim_end().into(), json!({ "ok": true, "types": types }))
+                Report::ok(
+                    types.trim_end().into(),
+                    json!({ "ok": true, "types": types }),
+                )
             },
         )),
         "try" => trial::run(given),
-        "schema" => Ok(Report::ok(format!("{:#}", manifest_json_schema()), manifest_json_schema())),
-        _ => reset(given.subcommand_matches("reset").expect("it is the only one")),
+        "schema" => Ok(Report::ok(
+            format!("{:#}", manifest_json_schema()),
+            manifest_json_schema(),
+        )),
+        _ => reset(
+            given
+                .subcommand_matches("reset")
+                .expect("it is the only one"),
+        ),
     }
 }
 
@@ -149,8 +185,12 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
     let given = match command().try_get_matches_from(&args) {
         Ok(given) => given,
         Err(usage) if usage.use_stderr() && args.iter().any(|arg| arg == "--json") => {
-            return writeln!(io::stdout(), "{}", json!({ "ok": false, "error": usage.to_string() }))
-                .map_or(2, |()| 2);
+            return writeln!(
+                io::stdout(),
+                "{}",
+                json!({ "ok": false, "error": usage.to_string() })
+            )
+            .map_or(2, |()| 2);
         }
         Err(usage) => return usage.print().map_or(2, |()| usage.exit_code() as u8),
     };
@@ -158,11 +198,14 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
     let (printed, code) = match carry_out(&given) {
         Ok(Report { is_ok, json, .. }) if as_json => (writeln!(out, "{json}"), u8::from(!is_ok)),
         // Faults must not end up in a file of declarations.
-        Ok(Report { is_ok: false, text, .. }) if given.subcommand_name() == Some("types") => {
-            (writeln!(errors, "{text}"), 1)
-        }
+        Ok(Report {
+            is_ok: false, text, ..
+        }) if given.subcommand_name() == Some("types") => (writeln!(errors, "{text}"), 1),
         Ok(Report { is_ok, text, .. }) => (writeln!(out, "{text}"), u8::from(!is_ok)),
-        Err(Unable(reason)) if as_json => (writeln!(out, "{}", json!({ "ok": false, "error": reason })), 2),
+        Err(Unable(reason)) if as_json => (
+            writeln!(out, "{}", json!({ "ok": false, "error": reason })),
+            2,
+        ),
         Err(Unable(reason)) => (writeln!(errors, "playerthree: {reason}"), 2),
     };
     match printed {

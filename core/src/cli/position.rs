@@ -12,7 +12,10 @@ fn offset(root: &Value<'_>, route: &[Segment]) -> usize {
         (at, start) = match (at, step) {
             // Of repeated names, the last is the one that counts.
             (Value::Object(object), Segment::Field(name)) => {
-                let Some(member) = object.properties.iter().rfind(|member| member.name.as_str() == name)
+                let Some(member) = object
+                    .properties
+                    .iter()
+                    .rfind(|member| member.name.as_str() == name)
                 else {
                     break;
                 };
@@ -42,6 +45,9 @@ pub(super) fn locate(text: &str, faults: &mut [Fault]) {
     for fault in faults {
         let before = &text[..offset(&root, fault.route.as_deref().unwrap_or_default())];
         fault.line = Some(before.matches('\n').count() + 1);
-        fault.column = before.rsplit('\n').next().map(|line| line.chars().count() + 1);
+        fault.column = before
+            .rsplit('\n')
+            .next()
+            .map(|line| line.chars().count() + 1);
     }
 }

@@ -57,7 +57,12 @@ impl Emit for Members<'_> {
 
 impl<K: AsRef<str>, V: Emit> Emit for Map<K, V> {
     fn emit(&self, out: &mut Writer) {
-        emit_members(self.0.iter().map(|(key, value)| (key.as_ref(), value as &dyn Emit)), out);
+        emit_members(
+            self.0
+                .iter()
+                .map(|(key, value)| (key.as_ref(), value as &dyn Emit)),
+            out,
+        );
     }
 }
 
@@ -138,8 +143,10 @@ impl Tape {
         };
         let mut out = Writer::new();
         out.begin_object();
-        for (key, value) in
-            under.iter().filter(|(key, _)| members.get(key.as_str()).is_none()).chain(members.iter())
+        for (key, value) in under
+            .iter()
+            .filter(|(key, _)| members.get(key.as_str()).is_none())
+            .chain(members.iter())
         {
             out.member(key, value);
         }

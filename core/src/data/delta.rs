@@ -24,7 +24,8 @@ impl PartialEq for Value<'_> {
             (Unpacked::String(a), Unpacked::String(b)) => a.as_bytes() == b.as_bytes(),
             (Unpacked::Array(a), Unpacked::Array(b)) => a.len() == b.len() && a.iter().eq(b.iter()),
             (Unpacked::Object(a), Unpacked::Object(b)) => {
-                a.values().len() == b.values().len() && paired(a, b).all(|(_, old, new)| old == Some(new))
+                a.values().len() == b.values().len()
+                    && paired(a, b).all(|(_, old, new)| old == Some(new))
             }
             _ => false,
         }
@@ -37,14 +38,19 @@ pub(crate) fn paired<'a>(
     new: Object<'a>,
 ) -> impl Iterator<Item = (Text<'a>, Option<Value<'a>>, Value<'a>)> {
     let by_key = (!old.has_keys_of(new)).then(|| members(old));
-    new.iter().enumerate().map(move |(index, (key, value))| match &by_key {
-        Some(by_key) => (key, by_key.get(key.as_bytes()).map(|(_, old)| *old), value),
-        None => (key, old.values().get(index), value),
-    })
+    new.iter()
+        .enumerate()
+        .map(move |(index, (key, value))| match &by_key {
+            Some(by_key) => (key, by_key.get(key.as_bytes()).map(|(_, old)| *old), value),
+            None => (key, old.values().get(index), value),
+        })
 }
 
 fn members(object: Object<'_>) -> Lookup<&[u8], (Text<'_>, Value<'_>)> {
-    object.iter().map(|(key, value)| (key.as_bytes(), (key, value))).collect()
+    object
+        .iter()
+        .map(|(key, value)| (key.as_bytes(), (key, value)))
+        .collect()
 }
 
 fn is_primitive(value: Value<'_>) -> bool {
@@ -62,8 +68,10 @@ fn id_key(id: Value<'_>) -> Option<String> {
 
 /// The items by id, if each has one of its own.
 fn by_id(array: Array<'_>) -> Option<Lookup<String, Value<'_>>> {
-    let items: Lookup<_, _> =
-        array.iter().map(|item| Some((id_key(item.get("id")?)?, item))).collect::<Option<_>>()?;
+    let items: Lookup<_, _> = array
+        .iter()
+        .map(|item| Some((id_key(item.get("id")?)?, item)))
+        .collect::<Option<_>>()?;
     (items.len() == array.len()).then_some(items)
 }
 
@@ -103,7 +111,9 @@ fn write_delta(old: Option<Value<'_>>, new: Value<'_>, out: &mut Writer) {
     match (old.map(Value::unpack), new.unpack()) {
         (Some(Unpacked::Object(old)), Unpacked::Object(new)) => write_object_delta(old, new, out),
         (Some(Unpacked::Array(old)), Unpacked::Array(new)) => match by_id(old).zip(by_id(new)) {
-            Some((old, new)) if !old.is_empty() && !new.is_empty() => write_keyed_delta(&old, &new, out),
+            Some((old, new)) if !old.is_empty() && !new.is_empty() => {
+                write_keyed_delta(&old, &new, out)
+            }
             _ => write_array_delta(old, new, out),
         },
         _ => {
@@ -115,10 +125,16 @@ fn write_delta(old: Option<Value<'_>>, new: Value<'_>, out: &mut Writer) {
 }
 
 fn write_object_delta(old: Object<'_>, new: Object<'_>, out: &mut Writer) {
-    let changed: Vec<_> = paired(old, new).filter(|(_, old, new)| *old != Some(*new)).collect();
-    section(out, "v", true, changed.iter().filter(|change| is_primitive(change.2)), |out, (key, _, new)| {
-        out.member(*key, *new)
-    });
+    let changed: Vec<_> = paired(old, new)
+        .filter(|(_, old, new)| *old != Some(*new))
+        .collect();
+    section(
+        out,
+        "v",
+        true,
+        changed.iter().filter(|change| is_primitive(change.2)),
+        |out, (key, _, new)| out.member(*key, *new),
+    );
     section(
         out,
         "o",
@@ -138,28 +154,59 @@ fn write_object_delta(old: Object<'_>, new: Object<'_>, out: &mut Writer) {
 fn write_array_delta(old: Array<'_>, new: Array<'_>, out: &mut Writer) {
     out.key("n");
     out.number(new.len() as f64);
-    let changed: Vec<_> =
-        new.iter().enumerate().filter(|(index, item)| old.get(*index) != Some(*item)).collect();
-    section(out, "x", false, changed.iter().filter(|change| is_primitive(change.1)), |out, (index, item)| {
-        out.number(*index as f64);
-        out.value(*item);
-    });
-    section(out, "p", true, changed.iter().filter(|change| !is_primitive(change.1)), |out, (index, item)| {
-        out.key(itoa::Buffer::new().format(*index));
-        write_delta(old.get(*index), *item, out);
-    });
+    let changed: Vec<_> = new
+        .iter()
+        .enumerate()
+        .filter(|(index, item)| old.get(*index) != Some(*item))
+        .collect();
+    section(
+        out,
+        "x",
+        false,
+        changed.iter().filter(|change| is_primitive(change.1)),
+        |out, (index, item)| {
+            out.number(*index as f64);
+            out.value(*item);
+        },
+    );
+    section(
+        out,
+        "p",
+        true,
+        changed.iter().filter(|change| !is_primitive(change.1)),
+        |out, (index, item)| {
+            out.key(itoa::Buffer::new().format(*index));
+            write_delta(old.get(*index), *item, out);
+        },
+    );
 }
 
-fn write_keyed_delta(old: &Lookup<String, Value<'_>>, new: &Lookup<String, Value<'_>>, out: &mut Writer) {
+fn write_keyed_delta(
+    old: &Lookup<String, Value<'_>>,
+    new: &Lookup<String, Value<'_>>,
+    out: &mut Writer,
+) {
     out.key("k");
     out.int(1);
     if !old.keys().eq(new.keys()) {
-        section(out, "i", false, new.values().filter_map(|item| item.get("id")), Writer::value);
+        section(
+            out,
+            "i",
+            false,
+            new.values().filter_map(|item| item.get("id")),
+            Writer::value,
+        );
     }
-    section(out, "u", true, new.iter().filter(|(id, item)| old.get(*id) != Some(item)), |out, (id, item)| {
-        out.key(id);
-        write_delta(old.get(id).copied(), *item, out);
-    });
+    section(
+        out,
+        "u",
+        true,
+        new.iter().filter(|(id, item)| old.get(*id) != Some(item)),
+        |out, (id, item)| {
+            out.key(id);
+            write_delta(old.get(id).copied(), *item, out);
+        },
+    );
 }
 
 /// Applies what [`diff`] gave for `old`.
@@ -172,28 +219,45 @@ pub fn patch(old: Value<'_>, delta: Value<'_>) -> Result<Tape, DataError> {
 }
 
 fn write_patched(old: Option<Value<'_>>, delta: Option<Value<'_>>, out: &mut Writer) -> Option<()> {
-    let Some(delta) = delta else { return old.map(|old| out.value(old)) };
+    let Some(delta) = delta else {
+        return old.map(|old| out.value(old));
+    };
     let delta = delta.as_object()?;
     if let Some(replacement) = delta.get("s") {
         out.value(replacement);
         return Some(());
     }
-    let map = |name| delta.get(name).map_or(Some(Lookup::default()), |map| map.as_object().map(members));
-    let list = |name| {
-        delta.get(name).map_or(Some(Vec::new()), |list| Some(list.as_array()?.iter().collect::<Vec<_>>()))
+    let map = |name| {
+        delta
+            .get(name)
+            .map_or(Some(Lookup::default()), |map| map.as_object().map(members))
     };
-    let nested = |deltas: &Lookup<&[u8], (_, _)>, key: &[u8]| deltas.get(key).map(|(_, delta)| *delta);
+    let list = |name| {
+        delta.get(name).map_or(Some(Vec::new()), |list| {
+            Some(list.as_array()?.iter().collect::<Vec<_>>())
+        })
+    };
+    let nested =
+        |deltas: &Lookup<&[u8], (_, _)>, key: &[u8]| deltas.get(key).map(|(_, delta)| *delta);
     if delta.get("k").is_some() {
         let (items, deltas) = (by_id(old?.as_array()?)?, map("u")?);
         let order: Option<Vec<String>> = list("i")?.into_iter().map(id_key).collect();
-        let order = if delta.get("i").is_some() { order? } else { items.keys().cloned().collect() };
+        let order = if delta.get("i").is_some() {
+            order?
+        } else {
+            items.keys().cloned().collect()
+        };
         out.begin_array();
         for id in order {
             write_patched(items.get(&id).copied(), nested(&deltas, id.as_bytes()), out)?;
         }
     } else if let Some(len) = delta.get("n") {
         let (items, deltas, flat) = (old?.as_array()?, map("p")?, list("x")?);
-        let set = flat.as_chunks().0.iter().map(|[index, item]| Some((index.as_f64()? as usize, *item)));
+        let set = flat
+            .as_chunks()
+            .0
+            .iter()
+            .map(|[index, item]| Some((index.as_f64()? as usize, *item)));
         let set: Lookup<_, _> = set.collect::<Option<_>>()?;
         out.begin_array();
         for index in 0..len.as_f64()? as usize {
@@ -204,15 +268,29 @@ fn write_patched(old: Option<Value<'_>>, delta: Option<Value<'_>>, out: &mut Wri
         let (mut kept, deltas) = (members(old?.as_object()?), map("o")?);
         kept.extend(map("v")?);
         let bytes = |key: Value<'_>| {
-            if let Unpacked::String(key) = key.unpack() { Some(key.as_bytes().to_vec()) } else { None }
+            if let Unpacked::String(key) = key.unpack() {
+                Some(key.as_bytes().to_vec())
+            } else {
+                None
+            }
         };
-        let deleted: Lookup<_, ()> =
-            list("d")?.into_iter().map(|key| Some((bytes(key)?, ()))).collect::<Option<_>>()?;
+        let deleted: Lookup<_, ()> = list("d")?
+            .into_iter()
+            .map(|key| Some((bytes(key)?, ())))
+            .collect::<Option<_>>()?;
         out.begin_object();
         let added = deltas.keys().filter(|key| !kept.contains_key(*key));
-        for key in kept.keys().filter(|key| !deleted.contains_key(**key)).chain(added) {
+        for key in kept
+            .keys()
+            .filter(|key| !deleted.contains_key(**key))
+            .chain(added)
+        {
             out.wtf8_key(key);
-            write_patched(kept.get(key).map(|(_, value)| *value), nested(&deltas, key), out)?;
+            write_patched(
+                kept.get(key).map(|(_, value)| *value),
+                nested(&deltas, key),
+                out,
+            )?;
         }
     }
     out.end();

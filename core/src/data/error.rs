@@ -29,8 +29,15 @@ pub enum DataError {
 impl fmt::Display for DataError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Syntax { expected, line, column } => {
-                write!(f, "not JSON: expected {expected} at line {line}, column {column}")
+            Self::Syntax {
+                expected,
+                line,
+                column,
+            } => {
+                write!(
+                    f,
+                    "not JSON: expected {expected} at line {line}, column {column}"
+                )
             }
             Self::NotUtf8(offset) => write!(f, "not UTF-8 at byte {offset}"),
             Self::TooDeep(limit) => write!(f, "nested deeper than {limit} levels"),

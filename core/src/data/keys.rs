@@ -79,8 +79,11 @@ impl KeyTree {
     /// The likely key after `node`, in an object that is the value of the key `outer`.
     #[inline]
     pub fn guess(&self, node: NodeId, outer: NodeId) -> Option<(NodeId, &[u8])> {
-        let guess =
-            if node == NO_KEYS { self.nodes[outer as usize].inner } else { self.nodes[node as usize].next };
+        let guess = if node == NO_KEYS {
+            self.nodes[outer as usize].inner
+        } else {
+            self.nodes[node as usize].next
+        };
         let guessed = &self.nodes[guess as usize];
         guessed.plain.then(|| (guess, key_of(&self.text, guessed)))
     }
@@ -96,11 +99,24 @@ impl KeyTree {
     fn find_or_add(&mut self, parent: NodeId, outer: NodeId, key: &[u8]) -> NodeId {
         let Node { next, earlier, .. } = self.nodes[parent as usize];
         if earlier != NO_KEYS && same_bytes(self.key(earlier), key) {
-            (self.nodes[parent as usize].next, self.nodes[parent as usize].earlier) = (earlier, next);
+            (
+                self.nodes[parent as usize].next,
+                self.nodes[parent as usize].earlier,
+            ) = (earlier, next);
             return earlier;
         }
-        let Self { nodes, text, children, hasher } = self;
-        let identity = |id: &NodeId| (nodes[*id as usize].parent, key_of(text, &nodes[*id as usize]));
+        let Self {
+            nodes,
+            text,
+            children,
+            hasher,
+        } = self;
+        let identity = |id: &NodeId| {
+            (
+                nodes[*id as usize].parent,
+                key_of(text, &nodes[*id as usize]),
+            )
+        };
         let found = children.entry(
             hasher.hash_one((parent, key)),
             |id| identity(id) == (parent, key),
@@ -130,8 +146,12 @@ impl KeyTree {
     /// the rest as first written. A repeated key takes its last value.
     pub fn shape_of(&self, last: NodeId) -> Shape {
         let chain = std::iter::successors(Some(last), |id| Some(self.nodes[*id as usize].parent));
-        let written: Vec<&[u8]> = chain.take_while(|id| *id != NO_KEYS).map(|id| self.key(id)).collect();
-        let mut members: IndexMap<&[u8], u32, RandomState> = written.iter().rev().copied().zip(0..).collect();
+        let written: Vec<&[u8]> = chain
+            .take_while(|id| *id != NO_KEYS)
+            .map(|id| self.key(id))
+            .collect();
+        let mut members: IndexMap<&[u8], u32, RandomState> =
+            written.iter().rev().copied().zip(0..).collect();
         members.sort_by_cached_key(|key, _| array_index(key).unwrap_or(u32::MAX));
 
         let mut text = Vec::from((members.len() as u32).to_le_bytes());

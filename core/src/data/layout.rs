@@ -52,6 +52,10 @@ pub fn key_count(shape: &[u8]) -> usize {
 #[inline(always)]
 pub fn key_range(shape: &[u8], index: usize) -> core::ops::Range<usize> {
     let first = 4 * (1 + key_count(shape));
-    let start = if index == 0 { 0 } else { shape_number(shape, index) };
+    let start = if index == 0 {
+        0
+    } else {
+        shape_number(shape, index)
+    };
     first + start..first + shape_number(shape, index + 1)
 }

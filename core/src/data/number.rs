@@ -39,7 +39,11 @@ pub fn write_number(number: f64, text: &mut Vec<u8>) {
     let fraction = digits >> 40;
     if fraction != 0 {
         let len = 9 - fraction.leading_zeros() as usize / 8;
-        append_start(text, ((fraction | ZEROS) << 8 | u64::from(b'.')).to_le_bytes(), len);
+        append_start(
+            text,
+            ((fraction | ZEROS) << 8 | u64::from(b'.')).to_le_bytes(),
+            len,
+        );
     }
 }
 
@@ -51,7 +55,11 @@ fn write_long(number: f64, text: &mut Vec<u8>) {
 fn write_whole(is_negative: bool, digits: u64, text: &mut Vec<u8>) {
     append_start(text, [b'-'], is_negative.into());
     let zeros = (digits | 1 << 56).trailing_zeros() as usize / 8;
-    append_start(text, ((digits | ZEROS) >> (8 * zeros)).to_le_bytes(), 8 - zeros);
+    append_start(
+        text,
+        ((digits | ZEROS) >> (8 * zeros)).to_le_bytes(),
+        8 - zeros,
+    );
 }
 
 /// One digit in each byte, the first in the lowest. Each step halves the groups, dividing by multiplying.

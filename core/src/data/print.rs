@@ -114,11 +114,15 @@ impl<const CANONICAL: bool> Printer<'_, CANONICAL> {
             members.sort_by_cached_key(|(key, _)| key.to_utf16());
             self.list(*b"{}", members.into_iter(), Self::member);
         } else if let Some(first) = self.openings_of(object) {
-            self.list(*b"{}", object.values().iter().zip(first..), |this, (value, opening)| {
-                let (text, len) = this.openings[opening];
-                append_start(&mut this.json, text, len.into());
-                this.value(value);
-            });
+            self.list(
+                *b"{}",
+                object.values().iter().zip(first..),
+                |this, (value, opening)| {
+                    let (text, len) = this.openings[opening];
+                    append_start(&mut this.json, text, len.into());
+                    this.value(value);
+                },
+            );
         } else {
             self.list(*b"{}", object.iter(), Self::member);
         }
@@ -167,11 +171,12 @@ impl<const CANONICAL: bool> Printer<'_, CANONICAL> {
     #[inline(always)]
     fn number(&mut self, number: f64) {
         if number.is_infinite() {
-            self.json.extend_from_slice(match (CANONICAL, number > 0.0) {
-                (true, _) => b"null",
-                (false, true) => b"1e999",
-                (false, false) => b"-1e999",
-            });
+            self.json
+                .extend_from_slice(match (CANONICAL, number > 0.0) {
+                    (true, _) => b"null",
+                    (false, true) => b"1e999",
+                    (false, false) => b"-1e999",
+                });
         } else if !CANONICAL && number.to_bits() == (-0.0f64).to_bits() {
             self.json.extend_from_slice(b"-0");
         } else {

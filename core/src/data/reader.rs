@@ -37,7 +37,11 @@ fn read(json: &[u8], out: &mut Writer) -> Result<(), DataError> {
     }
     let json = std::str::from_utf8(json)?;
     let json = json.strip_prefix('\u{feff}').unwrap_or(json);
-    let mut reader = Reader { json, at: 0, unescaped: Vec::new() };
+    let mut reader = Reader {
+        json,
+        at: 0,
+        unescaped: Vec::new(),
+    };
     reader.document(out).map_err(|expected| {
         let before = &json[..json.floor_char_boundary(reader.at)];
         let last_line = before.rsplit('\n').next().unwrap_or_default();
@@ -100,14 +104,22 @@ impl<'a> Reader<'a> {
                 let in_object = objects & 1 == 1;
                 if depth == 0 {
                     self.next_token();
-                    return if self.at == self.json.len() { Ok(()) } else { Err("the end of the text") };
+                    return if self.at == self.json.len() {
+                        Ok(())
+                    } else {
+                        Err("the end of the text")
+                    };
                 } else if self.take(b',') {
                     if in_object {
                         self.key(out)?;
                     }
                     break;
                 } else if !self.take(if in_object { b'}' } else { b']' }) {
-                    return Err(if in_object { "',' or '}'" } else { "',' or ']'" });
+                    return Err(if in_object {
+                        "',' or '}'"
+                    } else {
+                        "',' or ']'"
+                    });
                 }
                 out.end();
                 (objects, depth) = (objects >> 1, depth - 1);
@@ -190,7 +202,10 @@ impl<'a> Reader<'a> {
                 b'\\' => {
                     // A run of escapes is decoded together, since two may be one surrogate pair.
                     let mut rest = self.rest();
-                    lone |= push_utf16(&mut self.unescaped, std::iter::from_fn(|| take_escape(&mut rest)));
+                    lone |= push_utf16(
+                        &mut self.unescaped,
+                        std::iter::from_fn(|| take_escape(&mut rest)),
+                    );
                     self.at = self.json.len() - rest.len();
                     if self.peek() == b'\\' {
                         return Err("a valid escape");
@@ -209,18 +224,31 @@ impl<'a> Reader<'a> {
             *value = value.wrapping_mul(10).wrapping_add(u64::from(digit - b'0'));
             self.at += 1;
         }
-        if self.at == start { Err("a digit") } else { Ok(self.at - start) }
+        if self.at == start {
+            Err("a digit")
+        } else {
+            Ok(self.at - start)
+        }
     }
 
     #[inline(always)]
     fn number(&mut self, out: &mut Writer) -> Result<(), Expected> {
-        const POWERS_OF_TEN: [f64; 15] =
-            [1.0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14];
+        const POWERS_OF_TEN: [f64; 15] = [
+            1.0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14,
+        ];
         let start = self.at;
         let negative = self.take_word(b"-");
         let mut digits = 0;
-        let whole = if self.take_word(b"0") { 1 } else { self.digits(&mut digits)? };
-        let fraction = if self.take_word(b".") { self.digits(&mut digits)? } else { 0 };
+        let whole = if self.take_word(b"0") {
+            1
+        } else {
+            self.digits(&mut digits)?
+        };
+        let fraction = if self.take_word(b".") {
+            self.digits(&mut digits)?
+        } else {
+            0
+        };
         let has_exponent = self.peek() | 0x20 == b'e';
         if has_exponent {
             self.at += 1;
@@ -230,7 +258,11 @@ impl<'a> Reader<'a> {
         if has_exponent || whole + fraction > POWERS_OF_TEN.len() {
             out.parsed_number(self.json[start..self.at].parse().map_err(|_| "a number")?);
         } else if fraction == 0 && whole < 10 && !(negative && digits == 0) {
-            out.int(if negative { -(digits as i32) } else { digits as i32 });
+            out.int(if negative {
+                -(digits as i32)
+            } else {
+                digits as i32
+            });
         } else {
             // Both operands are exact, so the quotient is correctly rounded.
             let magnitude = digits as i64 as f64 / POWERS_OF_TEN[fraction];
@@ -249,7 +281,8 @@ fn take_escape(rest: &mut &[u8]) -> Option<u16> {
         [b'\\', b'f', ..] => (0x0c, 2),
         [b'\\', b'r', ..] => (0x0d, 2),
         [b'\\', b'u', a, b, c, d, ..] => {
-            let add = |unit: u16, digit: u8| Some(unit << 4 | char::from(digit).to_digit(16)? as u16);
+            let add =
+                |unit: u16, digit: u8| Some(unit << 4 | char::from(digit).to_digit(16)? as u16);
             ([a, b, c, d].into_iter().try_fold(0, add)?, 6)
         }
         _ => return None,

@@ -17,7 +17,10 @@ impl Tape {
     /// The value.
     #[inline]
     pub fn root(&self) -> Value<'_> {
-        Value { tape: self, word: self.words[layout::ROOT] }
+        Value {
+            tape: self,
+            word: self.words[layout::ROOT],
+        }
     }
 
     /// The tape of anything that serde can write as JSON, such as stats and acks.
@@ -30,7 +33,9 @@ impl Tape {
 
     /// As [`Self::of`], for a value that may be too large or too deep.
     pub fn try_of(value: &impl serde::Serialize) -> Result<Self, DataError> {
-        Self::parse(serde_json::to_vec(value).map_err(|error| DataError::Misuse(error.to_string()))?)
+        Self::parse(
+            serde_json::to_vec(value).map_err(|error| DataError::Misuse(error.to_string()))?,
+        )
     }
 
     /// Whether its writer was given `NaN` or an infinity, and wrote `null` for that.
@@ -41,7 +46,10 @@ impl Tape {
     /// Turns each `-0` into `0`, as a trip through `JSON.stringify` does.
     pub(crate) fn drop_zero_signs(&mut self) {
         let values = self.words[layout::STRINGS_AT] as usize;
-        for word in self.words[..values].iter_mut().filter(|word| **word == (-0.0f64).to_bits()) {
+        for word in self.words[..values]
+            .iter_mut()
+            .filter(|word| **word == (-0.0f64).to_bits())
+        {
             *word = u64::from(layout::INT) << 32;
         }
     }
@@ -79,7 +87,11 @@ impl Tape {
         let span = self.words[self.words[table] as usize + number];
         let range = layout::span_range(span);
         let exact = &self.text[range.clone()];
-        let lossy = if span & SPAN_HAS_COPY == 0 { exact } else { &self.text[range.end..][..exact.len()] };
+        let lossy = if span & SPAN_HAS_COPY == 0 {
+            exact
+        } else {
+            &self.text[range.end..][..exact.len()]
+        };
         Text { exact, lossy }
     }
 }
@@ -121,14 +133,19 @@ impl<'a> Value<'a> {
             layout::BOOL => Unpacked::Bool(payload != 0),
             layout::INT => Unpacked::Number((payload as i32).into()),
             layout::STRING => Unpacked::String(tape.span(layout::STRINGS_AT, at)),
-            layout::ARRAY => {
-                Unpacked::Array(Array { tape, items: &tape.words[at + 1..][..tape.words[at] as usize] })
-            }
+            layout::ARRAY => Unpacked::Array(Array {
+                tape,
+                items: &tape.words[at + 1..][..tape.words[at] as usize],
+            }),
             layout::OBJECT => {
                 let shape = tape.words[at] as usize;
                 let keys = tape.span(layout::SHAPES_AT, shape);
                 let items = &tape.words[at + 1..][..layout::key_count(keys.exact)];
-                Unpacked::Object(Object { shape, keys, values: Array { tape, items } })
+                Unpacked::Object(Object {
+                    shape,
+                    keys,
+                    values: Array { tape, items },
+                })
             }
             _ => Unpacked::Number(f64::from_bits(word)),
         }
@@ -144,19 +161,31 @@ impl<'a> Value<'a> {
     /// The number, if this is one.
     #[inline]
     pub fn as_f64(self) -> Option<f64> {
-        if let Unpacked::Number(number) = self.unpack() { Some(number) } else { None }
+        if let Unpacked::Number(number) = self.unpack() {
+            Some(number)
+        } else {
+            None
+        }
     }
 
     /// The string, if this is one, with U+FFFD for lone surrogates.
     #[inline]
     pub fn as_str(self) -> Option<&'a str> {
-        if let Unpacked::String(text) = self.unpack() { Some(text.as_str()) } else { None }
+        if let Unpacked::String(text) = self.unpack() {
+            Some(text.as_str())
+        } else {
+            None
+        }
     }
 
     /// The array, if this is one.
     #[inline]
     pub fn as_array(self) -> Option<Array<'a>> {
-        if let Unpacked::Array(array) = self.unpack() { Some(array) } else { None }
+        if let Unpacked::Array(array) = self.unpack() {
+            Some(array)
+        } else {
+            None
+        }
     }
 
     /// The items, if this is an array; otherwise none.
@@ -167,7 +196,11 @@ impl<'a> Value<'a> {
     /// The object, if this is one.
     #[inline]
     pub fn as_object(self) -> Option<Object<'a>> {
-        if let Unpacked::Object(object) = self.unpack() { Some(object) } else { None }
+        if let Unpacked::Object(object) = self.unpack() {
+            Some(object)
+        } else {
+            None
+        }
     }
 
     /// The member `key`, if this is an object that has it.
@@ -217,13 +250,19 @@ impl<'a> Array<'a> {
     /// The item at `index`.
     #[inline]
     pub fn get(self, index: usize) -> Option<Value<'a>> {
-        self.items.get(index).map(|word| Value { tape: self.tape, word: *word })
+        self.items.get(index).map(|word| Value {
+            tape: self.tape,
+            word: *word,
+        })
     }
 
     /// The items in order.
     #[inline]
     pub fn iter(self) -> impl ExactSizeIterator<Item = Value<'a>> {
-        self.items.iter().map(move |word| Value { tape: self.tape, word: *word })
+        self.items.iter().map(move |word| Value {
+            tape: self.tape,
+            word: *word,
+        })
     }
 }
 
@@ -252,7 +291,10 @@ impl<'a> Object<'a> {
     #[inline(always)]
     fn existing_key(self, index: usize) -> Text<'a> {
         let range = layout::key_range(self.keys.exact, index);
-        Text { exact: &self.keys.exact[range.clone()], lossy: &self.keys.lossy[range] }
+        Text {
+            exact: &self.keys.exact[range.clone()],
+            lossy: &self.keys.lossy[range],
+        }
     }
 
     /// Whether the two have the same keys in the same order.
@@ -263,12 +305,17 @@ impl<'a> Object<'a> {
     /// The members in order.
     #[inline]
     pub fn iter(self) -> impl Iterator<Item = (Text<'a>, Value<'a>)> {
-        self.values.iter().enumerate().map(move |(index, value)| (self.existing_key(index), value))
+        self.values
+            .iter()
+            .enumerate()
+            .map(move |(index, value)| (self.existing_key(index), value))
     }
 
     /// The member `key`.
     #[inline]
     pub fn get(self, key: &str) -> Option<Value<'a>> {
-        self.iter().find(|(name, _)| super::same_bytes(name.exact, key.as_bytes())).map(|(_, value)| value)
+        self.iter()
+            .find(|(name, _)| super::same_bytes(name.exact, key.as_bytes()))
+            .map(|(_, value)| value)
     }
 }

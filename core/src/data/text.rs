@@ -45,7 +45,11 @@ impl<'a> Text<'a> {
 /// `str::from_utf8`, quicker for the short ASCII names that most strings are.
 #[inline]
 pub fn utf8(bytes: &[u8]) -> Result<&str, std::str::Utf8Error> {
-    if bytes.len() <= 16 && fingerprint(bytes).iter().all(|word| word & 0x8080_8080_8080_8080 == 0) {
+    if bytes.len() <= 16
+        && fingerprint(bytes)
+            .iter()
+            .all(|word| word & 0x8080_8080_8080_8080 == 0)
+    {
         // SAFETY: the fingerprint holds every byte, so all are ASCII.
         return Ok(unsafe { std::str::from_utf8_unchecked(bytes) });
     }
@@ -78,7 +82,11 @@ pub(super) fn push_utf16(wtf8: &mut Vec<u8>, units: impl IntoIterator<Item = u16
             Ok(character) => wtf8.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes()),
             Err(error) => {
                 let unit = error.unpaired_surrogate();
-                wtf8.extend([0xed, 0x80 | (unit >> 6 & 0x3f) as u8, 0x80 | (unit & 0x3f) as u8]);
+                wtf8.extend([
+                    0xed,
+                    0x80 | (unit >> 6 & 0x3f) as u8,
+                    0x80 | (unit & 0x3f) as u8,
+                ]);
                 lone = true;
             }
         }
@@ -123,7 +131,10 @@ pub(super) fn plain_prefix(bytes: &[u8]) -> usize {
         }
         at += 8;
     }
-    at + bytes[at..].iter().take_while(|byte| !needs_escape(**byte)).count()
+    at + bytes[at..]
+        .iter()
+        .take_while(|byte| !needs_escape(**byte))
+        .count()
 }
 
 /// Two words that, with the length, identify text of at most 16 bytes.
@@ -132,9 +143,15 @@ pub(super) fn fingerprint(short: &[u8]) -> [u64; 2] {
     if let (Some(head), Some(tail)) = (short.first_chunk(), short.last_chunk()) {
         [u64::from_le_bytes(*head), u64::from_le_bytes(*tail)]
     } else if let (Some(head), Some(tail)) = (short.first_chunk(), short.last_chunk()) {
-        [u32::from_le_bytes(*head).into(), u32::from_le_bytes(*tail).into()]
+        [
+            u32::from_le_bytes(*head).into(),
+            u32::from_le_bytes(*tail).into(),
+        ]
     } else if let (Some(first), Some(last)) = (short.first(), short.last()) {
-        [u64::from(*first) | u64::from(short[short.len() / 2]) << 8, u64::from(*last)]
+        [
+            u64::from(*first) | u64::from(short[short.len() / 2]) << 8,
+            u64::from(*last),
+        ]
     } else {
         [0, 0]
     }
@@ -143,5 +160,10 @@ pub(super) fn fingerprint(short: &[u8]) -> [u64; 2] {
 /// Slice equality without the call to `memcmp`, which costs more than comparing a name does.
 #[inline(always)]
 pub(crate) fn same_bytes(a: &[u8], b: &[u8]) -> bool {
-    a.len() == b.len() && if a.len() <= 16 { fingerprint(a) == fingerprint(b) } else { a == b }
+    a.len() == b.len()
+        && if a.len() <= 16 {
+            fingerprint(a) == fingerprint(b)
+        } else {
+            a == b
+        }
 }

@@ -77,11 +77,24 @@ impl Default for Writer {
 impl Writer {
     /// An empty writer.
     pub fn new() -> Self {
-        let buffers = SPARE_BUFFERS.try_with(Cell::take).ok().flatten().unwrap_or_else(|| {
-            let shared_strings = vec![SharedString::default(); SHARED_STRING_SLOTS];
-            Box::new(Buffers { tape: 1, shared_strings, ..Buffers::default() })
-        });
-        Self { buffers, open: Frame::default(), max_depth: MAX_DEPTH, fault: None }
+        let buffers = SPARE_BUFFERS
+            .try_with(Cell::take)
+            .ok()
+            .flatten()
+            .unwrap_or_else(|| {
+                let shared_strings = vec![SharedString::default(); SHARED_STRING_SLOTS];
+                Box::new(Buffers {
+                    tape: 1,
+                    shared_strings,
+                    ..Buffers::default()
+                })
+            });
+        Self {
+            buffers,
+            open: Frame::default(),
+            max_depth: MAX_DEPTH,
+            fault: None,
+        }
     }
 
     /// Writes `null`.
@@ -93,7 +106,9 @@ impl Writer {
     /// Writes `true` or `false`.
     #[inline]
     pub fn bool(&mut self, value: bool) {
-        self.buffers.pending.push(tagged(layout::BOOL, value.into()));
+        self.buffers
+            .pending
+            .push(tagged(layout::BOOL, value.into()));
     }
 
     /// Writes a small whole number.
@@ -105,7 +120,9 @@ impl Writer {
     /// Writes small whole numbers, one after the other.
     #[inline]
     pub fn ints(&mut self, values: impl Iterator<Item = i32>) {
-        self.buffers.pending.extend(values.map(|value| tagged(layout::INT, value as u32)));
+        self.buffers
+            .pending
+            .extend(values.map(|value| tagged(layout::INT, value as u32)));
     }
 
     /// Writes a number. As in `JSON.stringify`, one that is not finite becomes `null`.
@@ -158,12 +175,18 @@ impl Writer {
         let number = buffers.strings.len() as u32;
         if wtf8.len() <= SHARED_STRING_BYTES {
             let (fingerprint, len) = (fingerprint(wtf8), wtf8.len() as u32);
-            let mixed = (fingerprint[0] ^ fingerprint[1].rotate_left(29)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+            let mixed = (fingerprint[0] ^ fingerprint[1].rotate_left(29))
+                .wrapping_mul(0x9e37_79b9_7f4a_7c15);
             let slot = &mut buffers.shared_strings[(mixed >> 56) as usize % SHARED_STRING_SLOTS];
             if slot.fingerprint == fingerprint && slot.len == len && slot.tape == buffers.tape {
                 return buffers.pending.push(tagged(layout::STRING, slot.number));
             }
-            *slot = SharedString { fingerprint, tape: buffers.tape, len, number };
+            *slot = SharedString {
+                fingerprint,
+                tape: buffers.tape,
+                len,
+                number,
+            };
         }
         if !self.has_room_for(wtf8.len()) {
             return;
@@ -191,9 +214,18 @@ impl Writer {
         if self.buffers.enclosing.len() >= self.max_depth {
             return self.fail(DataError::TooDeep(self.max_depth));
         }
-        let outer = if self.open.is_object { self.open.keys } else { self.open.outer };
+        let outer = if self.open.is_object {
+            self.open.keys
+        } else {
+            self.open.outer
+        };
         self.buffers.enclosing.push(self.open);
-        self.open = Frame { start: self.buffers.pending.len(), is_object, keys: NO_KEYS, outer };
+        self.open = Frame {
+            start: self.buffers.pending.len(),
+            is_object,
+            keys: NO_KEYS,
+            outer,
+        };
     }
 
     /// Names the next value of the open object.
@@ -232,7 +264,10 @@ impl Writer {
         if !self.open.is_object {
             self.misuse("a key was written outside an object");
         } else if self.keys_have_values() && self.has_room_for(key.len()) {
-            self.open.keys = self.buffers.keys.follow(self.open.keys, self.open.outer, key);
+            self.open.keys = self
+                .buffers
+                .keys
+                .follow(self.open.keys, self.open.outer, key);
         }
     }
 
@@ -263,13 +298,25 @@ impl Writer {
         };
         buffers.blocks.push(header as u64);
         let values = &buffers.pending[closed.start..];
-        match buffers.keys.nodes[closed.keys as usize].shape.as_ref().and_then(|shape| shape.sources.as_ref())
+        match buffers.keys.nodes[closed.keys as usize]
+            .shape
+            .as_ref()
+            .and_then(|shape| shape.sources.as_ref())
         {
-            Some(sources) => buffers.blocks.extend(sources.iter().map(|source| values[*source as usize])),
+            Some(sources) => buffers
+                .blocks
+                .extend(sources.iter().map(|source| values[*source as usize])),
             None => buffers.blocks.extend_from_slice(values),
         }
         buffers.pending.truncate(closed.start);
-        buffers.pending.push(tagged(if closed.is_object { layout::OBJECT } else { layout::ARRAY }, position));
+        buffers.pending.push(tagged(
+            if closed.is_object {
+                layout::OBJECT
+            } else {
+                layout::ARRAY
+            },
+            position,
+        ));
     }
 
     /// Writes a copy of a value from another tape.
@@ -286,7 +333,9 @@ impl Writer {
             }
             Unpacked::Object(object) => {
                 self.begin_object();
-                object.iter().for_each(|(key, member)| self.member(key, member));
+                object
+                    .iter()
+                    .for_each(|(key, member)| self.member(key, member));
                 self.end();
             }
         }
@@ -299,17 +348,31 @@ impl Writer {
 
     /// If what has been written is one whole object, sets its member `key`, without copying the others.
     pub(crate) fn add_to_root(&mut self, key: &str, value: &impl Emit) {
-        let Buffers { pending, enclosing, blocks, shapes, text, .. } = &mut *self.buffers;
-        let (&[root], [], None) = (&pending[..], &enclosing[..], &self.fault) else { return };
-        let (layout::OBJECT, position) = layout::split(root) else { return };
+        let Buffers {
+            pending,
+            enclosing,
+            blocks,
+            shapes,
+            text,
+            ..
+        } = &mut *self.buffers;
+        let (&[root], [], None) = (&pending[..], &enclosing[..], &self.fault) else {
+            return;
+        };
+        let (layout::OBJECT, position) = layout::split(root) else {
+            return;
+        };
         let block = position as usize - HEADER_WORDS;
-        let keys =
-            SmallVec::<[u8; 256]>::from_slice(&text[layout::span_range(shapes[blocks[block] as usize])]);
+        let keys = SmallVec::<[u8; 256]>::from_slice(
+            &text[layout::span_range(shapes[blocks[block] as usize])],
+        );
         pending.clear();
         self.begin_object();
         for index in 0..layout::key_count(&keys) {
             self.wtf8_key(&keys[layout::key_range(&keys, index)]);
-            self.buffers.pending.push(self.buffers.blocks[block + 1 + index]);
+            self.buffers
+                .pending
+                .push(self.buffers.blocks[block + 1 + index]);
         }
         self.key(key);
         value.emit(self);
@@ -344,7 +407,10 @@ impl Writer {
             (0, _) => self.misuse("more than one value was written"),
             _ => self.misuse("an array or object was left open"),
         }
-        let tape = self.fault.take().map_or_else(|| Ok(self.buffers.to_tape()), Err);
+        let tape = self
+            .fault
+            .take()
+            .map_or_else(|| Ok(self.buffers.to_tape()), Err);
         self.buffers.clear();
         self.open = Frame::default();
         tape
@@ -385,7 +451,12 @@ impl Writer {
     /// Counts each value as one byte, the least that it takes as JSON.
     #[inline]
     fn has_room_for(&mut self, bytes: usize) -> bool {
-        let Buffers { pending, blocks, text, .. } = &*self.buffers;
+        let Buffers {
+            pending,
+            blocks,
+            text,
+            ..
+        } = &*self.buffers;
         let fits = bytes + text.len() + pending.len() + blocks.len() <= MAX_BYTES;
         if !fits {
             self.fail(DataError::TooLarge);
@@ -406,15 +477,25 @@ impl Buffers {
     fn add_shape(&mut self, keys: NodeId) {
         let known = self.keys.nodes[keys as usize].shape.take();
         let shape = known.unwrap_or_else(|| Box::new(self.keys.shape_of(keys)));
-        let first_key = shape.has_lone_surrogate.then(|| layout::key_range(&shape.text, 0).start);
+        let first_key = shape
+            .has_lone_surrogate
+            .then(|| layout::key_range(&shape.text, 0).start);
         let node = &mut self.keys.nodes[keys as usize];
         node.used = (self.tape, self.shapes.len() as u32);
-        self.shapes.push(append_span(&mut self.text, &shape.text, first_key));
+        self.shapes
+            .push(append_span(&mut self.text, &shape.text, first_key));
         node.shape = Some(shape);
     }
 
     fn to_tape(&self) -> Tape {
-        let Self { pending, blocks, strings, shapes, text, .. } = self;
+        let Self {
+            pending,
+            blocks,
+            strings,
+            shapes,
+            text,
+            ..
+        } = self;
         let mut header = [0; HEADER_WORDS];
         header[layout::ROOT] = pending[0];
         header[layout::STRINGS_AT] = (HEADER_WORDS + blocks.len()) as u64;
@@ -429,7 +510,12 @@ impl Buffers {
 
     fn clear(&mut self) {
         self.has_lost_number = false;
-        for words in [&mut self.pending, &mut self.blocks, &mut self.strings, &mut self.shapes] {
+        for words in [
+            &mut self.pending,
+            &mut self.blocks,
+            &mut self.strings,
+            &mut self.shapes,
+        ] {
             words.clear();
             words.shrink_to(KEPT_BUFFER_BYTES / 8);
         }
@@ -448,7 +534,9 @@ impl Buffers {
 fn append_span(text: &mut Vec<u8>, bytes: &[u8], surrogates_from: Option<usize>) -> u64 {
     let span = tagged(bytes.len() as u32, text.len() as u32);
     text.extend_from_slice(bytes);
-    let Some(offset) = surrogates_from else { return span };
+    let Some(offset) = surrogates_from else {
+        return span;
+    };
     let copy = text.len();
     text.extend_from_slice(bytes);
     replace_surrogates(&mut text[copy + offset..]);

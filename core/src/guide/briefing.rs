@@ -40,15 +40,33 @@ pub struct Briefed<'a> {
 
 pub(super) fn write(guide: &Guide, seat: &Briefed<'_>) -> Tape {
     let whole = members(guide, seat, false);
-    if json_units(whole.root()) <= BRIEFING_MAX { whole } else { fit(members(guide, seat, true).root()) }
+    if json_units(whole.root()) <= BRIEFING_MAX {
+        whole
+    } else {
+        fit(members(guide, seat, true).root())
+    }
 }
 
 fn members(guide: &Guide, seat: &Briefed<'_>, shortened: bool) -> Tape {
     let manifest = &*guide.manifest;
-    let Manifest { id, version, title, doc, tick_rate, teams, roles, .. } = manifest;
-    let intents = manifest.intents.iter().filter(|(_, intent)| intent.roles.contains(&seat.role));
-    let skills =
-        guide.skills.iter().map(|skill| object! { "name" => skill.name, "description" => skill.description });
+    let Manifest {
+        id,
+        version,
+        title,
+        doc,
+        tick_rate,
+        teams,
+        roles,
+        ..
+    } = manifest;
+    let intents = manifest
+        .intents
+        .iter()
+        .filter(|(_, intent)| intent.roles.contains(&seat.role));
+    let skills = guide
+        .skills
+        .iter()
+        .map(|skill| object! { "name" => skill.name, "description" => skill.description });
     object! {
         "controlPlane" => CONTROL_PLANE_VERSION,
         "phase" => if seat.in_match { "match" } else { "lobby" },
@@ -81,7 +99,9 @@ fn named<'a>(names: &'a Names, indices: &[usize]) -> Vec<&'a String> {
 fn observation_scope(manifest: &Manifest, role: usize) -> Option<Tape> {
     let sections = &manifest.observation_scope.as_ref()?.sections;
     let full = manifest.resolve_detail(role, None)?;
-    let summary: Vec<_> = (0..sections.len()).filter(|index| full.binary_search(index).is_err()).collect();
+    let summary: Vec<_> = (0..sections.len())
+        .filter(|index| full.binary_search(index).is_err())
+        .collect();
     Some(object! { "full" => named(sections, &full), "summary" => named(sections, &summary) })
 }
 
@@ -89,12 +109,19 @@ fn observation_scope(manifest: &Manifest, role: usize) -> Option<Tape> {
 fn first_steps(guide: &Guide, seat: &Briefed<'_>, shortened: bool) -> Vec<String> {
     let mut facts = guide.facts.clone();
     for scope in ["policy", "practice"] {
-        if !seat.scopes.items().any(|granted| granted.as_str() == Some(scope)) {
+        if !seat
+            .scopes
+            .items()
+            .any(|granted| granted.as_str() == Some(scope))
+        {
             facts.flag(scope, false);
         }
     }
     facts.flag("in_match", seat.in_match);
-    facts.flag("supervised", seat.mandate.get("autonomy").and_then(Value::as_str) == Some("supervised"));
+    facts.flag(
+        "supervised",
+        seat.mandate.get("autonomy").and_then(Value::as_str) == Some("supervised"),
+    );
     facts.flag("shortened", shortened);
     facts.set("role", Some(&guide.manifest.roles[seat.role]));
     facts.set("example_intent", example_for(&guide.manifest, seat.role));
@@ -102,9 +129,18 @@ fn first_steps(guide: &Guide, seat: &Briefed<'_>, shortened: bool) -> Vec<String
 }
 
 fn fit(briefing: Value<'_>) -> Tape {
-    let members = briefing.as_object().into_iter().flat_map(|object| object.iter());
-    let mut members = Map(members.map(|(key, value)| (key.as_str(), value.to_tape())).collect());
-    shorten_members(&mut members, |key| FAVOURED.contains(&key), |_| FAVOURED_MAX);
+    let members = briefing
+        .as_object()
+        .into_iter()
+        .flat_map(|object| object.iter());
+    let mut members = Map(members
+        .map(|(key, value)| (key.as_str(), value.to_tape()))
+        .collect());
+    shorten_members(
+        &mut members,
+        |key| FAVOURED.contains(&key),
+        |_| FAVOURED_MAX,
+    );
     let excess = json_units(members.to_tape().root()).saturating_sub(BRIEFING_MAX);
     let is_list = |key: &str| !FAVOURED.contains(&key) && !NEVER_SHORTENED.contains(&key);
     shorten_members(&mut members, is_list, |units| units - excess);
@@ -117,9 +153,16 @@ fn shorten_members(
     choose: impl Fn(&str) -> bool,
     room: impl Fn(usize) -> usize,
 ) {
-    let chosen: Vec<_> =
-        members.0.iter_mut().filter(|(key, _)| choose(key)).map(|(_, value)| value).collect();
+    let chosen: Vec<_> = members
+        .0
+        .iter_mut()
+        .filter(|(key, _)| choose(key))
+        .map(|(_, value)| value)
+        .collect();
     let values: Vec<_> = chosen.iter().map(|value| value.root()).collect();
     let shortened = shorten_together(&values, room(values.iter().copied().map(json_units).sum()));
-    chosen.into_iter().zip(shortened).for_each(|(value, shortened)| *value = shortened);
+    chosen
+        .into_iter()
+        .zip(shortened)
+        .for_each(|(value, shortened)| *value = shortened);
 }

@@ -14,7 +14,11 @@ pub(super) fn sha256_hex(text: &str) -> String {
 /// Every topic is a file of the reference skill, so the files' digests cover them too.
 pub(super) fn surface_hash(manifest: &Manifest, tools: &[Tool], skills: &[ServedSkill]) -> String {
     let skills = skills.iter().map(|skill| {
-        let files: Value = skill.files.iter().map(|file| (&file.path, file.digest.as_str())).collect();
+        let files: Value = skill
+            .files
+            .iter()
+            .map(|file| (&file.path, file.digest.as_str()))
+            .collect();
         json!({"name": skill.name, "description": skill.description, "files": files})
     });
     canonical_hash(&json!({
@@ -34,5 +38,8 @@ pub(super) fn surface_hash(manifest: &Manifest, tools: &[Tool], skills: &[Served
 
 fn canonical_hash(json: &Value) -> String {
     // An `x-…` annotation can be deeper than a tape allows.
-    sha256_hex(&Tape::try_of(json).map_or_else(|_| json.to_string(), |tape| tape.root().to_canonical_json()))
+    sha256_hex(
+        &Tape::try_of(json)
+            .map_or_else(|_| json.to_string(), |tape| tape.root().to_canonical_json()),
+    )
 }

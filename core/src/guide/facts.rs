@@ -22,17 +22,33 @@ pub(crate) fn batch_size(manifest: &Manifest) -> u32 {
 
 /// The files that a policy may include, each as `<skill>/<path>`.
 pub(super) fn includable(manifest: &Manifest) -> Vec<String> {
-    let skills = manifest.skills.iter().filter(|_| has_runtime(manifest, Runtime::Js));
-    let files = skills.flat_map(|skill| skill.files.keys().map(|path| format!("{}/{path}", skill.name)));
+    let skills = manifest
+        .skills
+        .iter()
+        .filter(|_| has_runtime(manifest, Runtime::Js));
+    let files = skills.flat_map(|skill| {
+        skill
+            .files
+            .keys()
+            .map(|path| format!("{}/{path}", skill.name))
+    });
     files.filter(|file| file.ends_with(".js")).collect()
 }
 
 pub(super) fn joined(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    names.into_iter().map(|name| name.as_ref().to_owned()).collect::<Vec<_>>().join(", ")
+    names
+        .into_iter()
+        .map(|name| name.as_ref().to_owned())
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 fn has_runtime(manifest: &Manifest, runtime: Runtime) -> bool {
-    manifest.control.policy.as_ref().is_some_and(|policy| policy.runtimes.contains(&runtime))
+    manifest
+        .control
+        .policy
+        .as_ref()
+        .is_some_and(|policy| policy.runtimes.contains(&runtime))
 }
 
 impl Facts {
@@ -43,13 +59,25 @@ impl Facts {
         facts.add_inputs(manifest);
         facts.add_policy(manifest);
         facts.add_company(&manifest.control);
-        let abi = manifest.control.policy.as_ref().map(|_| facts.render(include_str!("prose/policy-abi.md")));
+        let abi = manifest
+            .control
+            .policy
+            .as_ref()
+            .map(|_| facts.render(include_str!("prose/policy-abi.md")));
         facts.set("policy_abi", abi);
-        let practice =
-            manifest.control.practice.map(|_| facts.render(include_str!("prose/practice-step.md")));
+        let practice = manifest
+            .control
+            .practice
+            .map(|_| facts.render(include_str!("prose/practice-step.md")));
         facts.set("practice_step", practice);
-        facts.set("ack_codes", Some(facts.render(include_str!("prose/ack-codes.md"))));
-        facts.set("paging", Some(facts.render(include_str!("prose/paging.md"))));
+        facts.set(
+            "ack_codes",
+            Some(facts.render(include_str!("prose/ack-codes.md"))),
+        );
+        facts.set(
+            "paging",
+            Some(facts.render(include_str!("prose/paging.md"))),
+        );
         facts
     }
 
@@ -74,8 +102,14 @@ impl Facts {
         self.set("weakest", manifest.opponents.first());
         self.flag("several_roles", manifest.roles.len() > 1);
         self.flag("game_topics", !manifest.topics.is_empty());
-        self.set("own_skill", manifest.skills.first().map(|skill| &skill.name));
-        self.set("own_skills", Some(joined(manifest.skills.iter().map(|skill| &skill.name))));
+        self.set(
+            "own_skill",
+            manifest.skills.first().map(|skill| &skill.name),
+        );
+        self.set(
+            "own_skills",
+            Some(joined(manifest.skills.iter().map(|skill| &skill.name))),
+        );
         self.flag("match_data", manifest.match_data.is_some());
         self.flag("match_options", manifest.match_options.is_some());
         self.flag("lobby", manifest.lobby.is_some());
@@ -93,32 +127,52 @@ impl Facts {
             self.set(member, Some(joined(names)));
             self.set(doc, manifest.json[member]["doc"].as_str());
         }
-        self.set("sections_doc", manifest.json["observationScope"]["sections"]["doc"].as_str());
+        self.set(
+            "sections_doc",
+            manifest.json["observationScope"]["sections"]["doc"].as_str(),
+        );
     }
 
     fn add_inputs(&mut self, manifest: &Manifest) {
-        let Control { intents, sequence, stream, .. } = &manifest.control;
+        let Control {
+            intents,
+            sequence,
+            stream,
+            ..
+        } = &manifest.control;
         self.set("per_second", Some(intents.per_second));
         self.set("burst", Some(intents.burst));
         self.set("batch", Some(batch_size(manifest)));
         self.flag("sequence", sequence.is_some());
         self.set("max_steps", sequence.map(|mode| mode.max_steps));
         self.set("max_ticks_ahead", sequence.map(|mode| mode.max_ticks_ahead));
-        self.set("min_spacing_ticks", sequence.map(|mode| mode.min_spacing_ticks));
+        self.set(
+            "min_spacing_ticks",
+            sequence.map(|mode| mode.min_spacing_ticks),
+        );
         self.flag("stream", stream.is_some());
         self.set("max_hz", stream.map(|mode| mode.max_hz));
         self.set("intents_per_tick", stream.map(|mode| mode.intents_per_tick));
     }
 
     fn add_policy(&mut self, manifest: &Manifest) {
-        let Control { policy, practice, pool, .. } = &manifest.control;
+        let Control {
+            policy,
+            practice,
+            pool,
+            ..
+        } = &manifest.control;
         let policy = policy.as_ref();
         self.flag("policy", policy.is_some());
         self.flag("js", has_runtime(manifest, Runtime::Js));
         self.flag("wasm", has_runtime(manifest, Runtime::Wasm));
         self.set(
             "runtime",
-            Some(if has_runtime(manifest, Runtime::Js) { Runtime::Js } else { Runtime::Wasm }),
+            Some(if has_runtime(manifest, Runtime::Js) {
+                Runtime::Js
+            } else {
+                Runtime::Wasm
+            }),
         );
         let cadence = match manifest.policy_period() {
             1 => "every tick".to_owned(),
@@ -127,30 +181,62 @@ impl Facts {
         self.set("cadence", Some(cadence));
         self.set("ms_per_call", policy.map(|limits| limits.ms_per_call));
         self.set("memory_bytes", policy.map(|limits| limits.memory_bytes));
-        self.set("max_artifact_bytes", policy.map(|limits| limits.max_artifact_bytes));
-        self.set("max_intents_per_call", policy.map(|limits| limits.max_intents_per_call));
+        self.set(
+            "max_artifact_bytes",
+            policy.map(|limits| limits.max_artifact_bytes),
+        );
+        self.set(
+            "max_intents_per_call",
+            policy.map(|limits| limits.max_intents_per_call),
+        );
         self.set("max_log_lines", policy.map(|limits| limits.max_log_lines));
-        self.set("max_log_line_bytes", policy.map(|limits| limits.max_log_line_bytes));
-        self.set("includes", Some(joined(includable(manifest))).filter(|files| !files.is_empty()));
+        self.set(
+            "max_log_line_bytes",
+            policy.map(|limits| limits.max_log_line_bytes),
+        );
+        self.set(
+            "includes",
+            Some(joined(includable(manifest))).filter(|files| !files.is_empty()),
+        );
         self.flag("practice", practice.is_some());
         self.set("max_ticks", practice.map(|limits| limits.max_ticks));
         let trial_ticks = (TRIAL_SECONDS * manifest.tick_rate) as u32;
-        self.set("trial_ticks", practice.map(|limits| limits.max_ticks.min(trial_ticks)));
+        self.set(
+            "trial_ticks",
+            practice.map(|limits| limits.max_ticks.min(trial_ticks)),
+        );
         self.set("concurrent", practice.map(|limits| limits.concurrent));
         self.flag("pool", pool.is_some());
-        self.set("max_published", pool.map(|mode| mode.max_published_per_principal));
+        self.set(
+            "max_published",
+            pool.map(|mode| mode.max_published_per_principal),
+        );
     }
 
     /// The modes that involve the owner or teammates.
-    fn add_company(&mut self, Control { chat, pausable, signals, .. }: &Control) {
+    fn add_company(
+        &mut self,
+        Control {
+            chat,
+            pausable,
+            signals,
+            ..
+        }: &Control,
+    ) {
         let chat = chat.as_ref();
         self.flag("chat", chat.is_some());
         self.set("max_say_chars", chat.map(|mode| mode.max_say_chars));
         self.flag("ping", chat.is_some_and(|mode| mode.ping.is_some()));
         self.flag("pausable", pausable.is_some());
-        self.set("max_pause_seconds", pausable.and_then(|mode| mode.max_pause_seconds));
+        self.set(
+            "max_pause_seconds",
+            pausable.and_then(|mode| mode.max_pause_seconds),
+        );
         self.flag("signals", signals.is_some());
-        self.set("signals_per_second", signals.map(|limits| limits.per_second));
+        self.set(
+            "signals_per_second",
+            signals.map(|limits| limits.per_second),
+        );
         self.set("signals_burst", signals.map(|limits| limits.burst));
         self.set("max_open", signals.map(|limits| limits.max_open));
         self.set("ttl_ticks", signals.map(|limits| limits.ttl_ticks));

@@ -30,7 +30,11 @@ pub(super) fn doc_with_roles(manifest: &Manifest, intent: &IntentDef) -> String 
     if intent.roles.len() == manifest.roles.len() {
         return intent.doc.clone();
     }
-    format!("{} Roles: {}.", intent.doc, joined(role_names(manifest, &intent.roles)))
+    format!(
+        "{} Roles: {}.",
+        intent.doc,
+        joined(role_names(manifest, &intent.roles))
+    )
 }
 
 /// The JSON of an intent that fits the schema, with placeholder values.

@@ -17,11 +17,18 @@ const SPLIT_NOTE: &str = "(Long values are split: key.sub is a member, key[i] an
 
 pub(super) fn pages(data: Value<'_>) -> Vec<String> {
     let mut lines = Vec::new();
-    let members: Vec<_> = data.as_object().into_iter().flat_map(|object| object.iter()).collect();
+    let members: Vec<_> = data
+        .as_object()
+        .into_iter()
+        .flat_map(|object| object.iter())
+        .collect();
     for (key, value) in &members {
         write(key.as_str(), *value, &mut lines);
     }
-    if members.iter().any(|(_, value)| json_units_within(*value, LINE_MAX).is_none()) {
+    if members
+        .iter()
+        .any(|(_, value)| json_units_within(*value, LINE_MAX).is_none())
+    {
         lines.insert(0, SPLIT_NOTE.to_owned());
     } else if members.is_empty() {
         lines.push("(The match data is empty.)".to_owned());
@@ -35,7 +42,9 @@ fn write(path: &str, value: Value<'_>, lines: &mut Vec<String>) {
             lines.push(format!("{path}: {}", value.to_json()))
         }
         Unpacked::Object(object) => {
-            object.iter().for_each(|(key, member)| write(&format!("{path}.{}", key.as_str()), member, lines));
+            object.iter().for_each(|(key, member)| {
+                write(&format!("{path}.{}", key.as_str()), member, lines)
+            });
         }
         Unpacked::String(text) => write_string(path, text, lines),
         _ => write_list(path, &Vec::from_iter(value.items()), lines),
@@ -53,7 +62,11 @@ fn write_list(path: &str, items: &[Value<'_>], lines: &mut Vec<String>) {
         let run: Vec<_> = items[from..].iter().map_while(take).collect();
         match run.len() {
             0 => write(&format!("{path}[{from}]"), items[from], lines),
-            count => lines.push(format!("{path}[{from}..{}]: [{}]", from + count - 1, run.join(","))),
+            count => lines.push(format!(
+                "{path}[{from}..{}]: [{}]",
+                from + count - 1,
+                run.join(",")
+            )),
         }
         from += run.len().max(1);
     }
@@ -67,8 +80,14 @@ fn write_string(path: &str, text: Text<'_>, lines: &mut Vec<String>) {
         let end = end - usize::from(splits_pair);
         let mut part = Writer::new();
         part.utf16_string(units[from..end].iter().copied());
-        let part = part.finish().expect("a short string is within a tape's limits");
-        lines.push(format!("{path}[{from}..{}]: {}", end - 1, part.root().to_json()));
+        let part = part
+            .finish()
+            .expect("a short string is within a tape's limits");
+        lines.push(format!(
+            "{path}[{from}..{}]: {}",
+            end - 1,
+            part.root().to_json()
+        ));
         from = end;
     }
 }

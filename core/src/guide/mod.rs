@@ -57,7 +57,14 @@ impl Guide {
         let topics = Topics::new(manifest, &facts);
         let skills = skills::served(manifest, &facts, &topics);
         let surface_hash = digest::surface_hash(manifest, &tools, &skills);
-        Self { manifest: Arc::clone(manifest), facts, tools, topics, skills, surface_hash }
+        Self {
+            manifest: Arc::clone(manifest),
+            facts,
+            tools,
+            topics,
+            skills,
+            surface_hash,
+        }
     }
 
     /// The hash that agents pin: lowercase hex SHA-256 over all that is served.
@@ -88,8 +95,15 @@ impl Guide {
     /// One page of a topic, counted from 1. `None` for an unknown topic or page.
     ///
     /// With `match_data`, the topic `match-data` gives those values in place of their description.
-    pub fn topic(&self, topic: &str, page: usize, match_data: Option<Value<'_>>) -> Option<TopicPage> {
-        match match_data.filter(|_| topic == match_data::TOPIC && self.manifest.match_data.is_some()) {
+    pub fn topic(
+        &self,
+        topic: &str,
+        page: usize,
+        match_data: Option<Value<'_>>,
+    ) -> Option<TopicPage> {
+        match match_data
+            .filter(|_| topic == match_data::TOPIC && self.manifest.match_data.is_some())
+        {
             Some(data) => TopicPage::of(topic, &match_data::pages(data), page),
             None => TopicPage::of(topic, self.topics.pages.get(topic)?, page),
         }
@@ -98,6 +112,10 @@ impl Guide {
     /// The part of a skill's file that starts at `offset`. `None` for an unknown file, or past its end.
     pub fn skill_page(&self, name: &str, path: &str, offset: usize) -> Option<SkillPage> {
         let skill = self.skills.iter().find(|skill| skill.name == name)?;
-        SkillPage::of(name, skill.files.iter().find(|file| file.path == path)?, offset)
+        SkillPage::of(
+            name,
+            skill.files.iter().find(|file| file.path == path)?,
+            offset,
+        )
     }
 }

@@ -29,7 +29,9 @@ pub struct ObservationPage {
 
 /// The observation with only the named top-level members. One that is not an object stays whole.
 pub fn select_fields(observation: Value<'_>, fields: &[&str]) -> Tape {
-    let Some(object) = observation.as_object() else { return observation.to_tape() };
+    let Some(object) = observation.as_object() else {
+        return observation.to_tape();
+    };
     let members = object.iter().map(|(key, value)| (key.as_str(), value));
     Map(members.filter(|(key, _)| fields.contains(key)).collect()).to_tape()
 }
@@ -48,7 +50,11 @@ pub fn observation_pages(
         return None;
     }
     let room = first_room.max(LATER_PAGE_MIN);
-    let mut pager = Pager { room, used: room - first_room, ..Pager::default() };
+    let mut pager = Pager {
+        room,
+        used: room - first_room,
+        ..Pager::default()
+    };
     pager.split(observation, Some(&manifest.observation));
     Some(pager.pages)
 }
@@ -71,19 +77,37 @@ struct Part<'a> {
 fn parts_of<'a>(value: Value<'a>, schema: Option<&'a Schema>) -> Vec<Part<'a>> {
     let kind = schema.map(|schema| &schema.kind);
     let Unpacked::Object(object) = value.unpack() else {
-        let schema = if let Some(Kind::List { item, .. }) = kind { Some(&**item) } else { None };
-        return value.items().map(|value| Part { key: None, value, schema }).collect();
+        let schema = if let Some(Kind::List { item, .. }) = kind {
+            Some(&**item)
+        } else {
+            None
+        };
+        return value
+            .items()
+            .map(|value| Part {
+                key: None,
+                value,
+                schema,
+            })
+            .collect();
     };
     let fields = match kind {
         Some(Kind::Obj { fields, .. }) => Some(fields),
-        Some(Kind::Union { tag, variants }) => {
-            object.get(tag).and_then(Value::as_str).and_then(|name| variants.get(name))
-        }
+        Some(Kind::Union { tag, variants }) => object
+            .get(tag)
+            .and_then(Value::as_str)
+            .and_then(|name| variants.get(name)),
         _ => None,
     };
     let part = |(key, value): (Text<'a>, _)| {
-        let schema = fields.and_then(|fields| fields.get(key.as_str())).map(|field| &field.schema);
-        Part { key: Some(key.as_str()), value, schema }
+        let schema = fields
+            .and_then(|fields| fields.get(key.as_str()))
+            .map(|field| &field.schema);
+        Part {
+            key: Some(key.as_str()),
+            value,
+            schema,
+        }
     };
     let mut parts: Vec<_> = object.iter().map(part).collect();
     // A union's tag is not among the fields, so it comes first.
@@ -114,7 +138,12 @@ impl Container<'_> {
 
     fn part_path(&self) -> String {
         let dot = if self.path.is_empty() { "" } else { "." };
-        format!("{}{dot}{}", self.path, self.key.map_or_else(|| self.index.to_string(), str::to_owned))
+        format!(
+            "{}{dot}{}",
+            self.path,
+            self.key
+                .map_or_else(|| self.index.to_string(), str::to_owned)
+        )
     }
 }
 
@@ -137,11 +166,25 @@ struct Pager<'a> {
 
 impl<'a> Pager<'a> {
     fn split(&mut self, value: Value<'a>, schema: Option<&'a Schema>) {
-        let path = self.containers.last().map(Container::part_path).unwrap_or_default();
+        let path = self
+            .containers
+            .last()
+            .map(Container::part_path)
+            .unwrap_or_default();
         let of = value.as_array().map(|list| list.len());
-        let entry = of.map_or(0, |of| json_units(object! { &path => range(of, of, of) }.root()));
+        let entry = of.map_or(0, |of| {
+            json_units(object! { &path => range(of, of, of) }.root())
+        });
         let units = "[]".len() + entry;
-        self.containers.push(Container { path, of, units, index: 0, key: None, from: 0, to: 0 });
+        self.containers.push(Container {
+            path,
+            of,
+            units,
+            index: 0,
+            key: None,
+            from: 0,
+            to: 0,
+        });
         let level = self.containers.len() - 1;
         for (index, part) in parts_of(value, schema).into_iter().enumerate() {
             (self.containers[level].index, self.containers[level].key) = (index, part.key);
@@ -161,8 +204,16 @@ impl<'a> Pager<'a> {
 
     /// What the current part takes besides itself, on a page that has begun so many containers.
     fn lead_in(&self, begun: usize) -> usize {
-        let containers = self.containers[begun..].iter().map(|container| container.units);
-        containers.chain(self.containers[begun.saturating_sub(1)..].iter().map(Container::part_units)).sum()
+        let containers = self.containers[begun..]
+            .iter()
+            .map(|container| container.units);
+        containers
+            .chain(
+                self.containers[begun.saturating_sub(1)..]
+                    .iter()
+                    .map(Container::part_units),
+            )
+            .sum()
     }
 
     fn place(&mut self, value: Value<'_>, units: usize) {
@@ -176,11 +227,16 @@ impl<'a> Pager<'a> {
             self.write_key();
         }
         self.out.value(value);
-        self.containers.iter_mut().for_each(|container| container.to = container.index + 1);
+        self.containers
+            .iter_mut()
+            .for_each(|container| container.to = container.index + 1);
     }
 
     fn write_key(&mut self) {
-        if let Some(key) = self.containers[..self.begun].last().and_then(|container| container.key) {
+        if let Some(key) = self.containers[..self.begun]
+            .last()
+            .and_then(|container| container.key)
+        {
             self.out.key(key);
         }
     }
@@ -197,9 +253,13 @@ impl<'a> Pager<'a> {
     }
 
     fn end_down_to(&mut self, level: usize) {
-        for Container { path, of, from, to, .. } in self.containers[level..self.begun].iter().rev() {
+        for Container {
+            path, of, from, to, ..
+        } in self.containers[level..self.begun].iter().rev()
+        {
             self.out.end();
-            self.items.extend(of.map(|of| (path.clone(), range(*from, *to, of))));
+            self.items
+                .extend(of.map(|of| (path.clone(), range(*from, *to, of))));
         }
         self.begun = level;
     }
@@ -209,8 +269,12 @@ impl<'a> Pager<'a> {
             self.begin_next();
         }
         self.end_down_to(0);
-        let observation = self.out.take().expect("a part of a tape is within a tape's limits");
-        let items = (!self.items.is_empty()).then(|| Map(std::mem::take(&mut self.items)).to_tape());
+        let observation = self
+            .out
+            .take()
+            .expect("a part of a tape is within a tape's limits");
+        let items =
+            (!self.items.is_empty()).then(|| Map(std::mem::take(&mut self.items)).to_tape());
         self.pages.push(ObservationPage { observation, items });
         self.used = 0;
     }

@@ -53,7 +53,12 @@ pub(super) fn paginate(mut text: &str, max: usize) -> Vec<String> {
 impl TopicPage {
     pub(super) fn of(topic: &str, pages: &[String], page: usize) -> Option<Self> {
         let text = pages.get(page.checked_sub(1)?)?.clone();
-        Some(Self { topic: topic.to_owned(), page, pages: pages.len(), text })
+        Some(Self {
+            topic: topic.to_owned(),
+            page,
+            pages: pages.len(),
+            text,
+        })
     }
 }
 
@@ -65,13 +70,25 @@ impl SkillPage {
         let text = leading_lines(&file.text[skipped.len()..], SKILL_PAGE_MAX).to_owned();
         let offset = utf16_len(skipped);
         let next = Some(offset + utf16_len(&text)).filter(|next| *next < total);
-        Some(Self { name: name.to_owned(), path: file.path.clone(), offset, total, text, next })
+        Some(Self {
+            name: name.to_owned(),
+            path: file.path.clone(),
+            offset,
+            total,
+            text,
+            next,
+        })
     }
 }
 
 impl Emit for TopicPage {
     fn emit(&self, out: &mut Writer) {
-        let Self { topic, page, pages, text } = self;
+        let Self {
+            topic,
+            page,
+            pages,
+            text,
+        } = self;
         let next = (page < pages).then(|| object! { "topic" => topic, "page" => page + 1 });
         object! { "topic" => topic, "page" => page, "pages" => pages, "text" => text, "next" => next }
             .emit(out);
@@ -80,7 +97,14 @@ impl Emit for TopicPage {
 
 impl Emit for SkillPage {
     fn emit(&self, out: &mut Writer) {
-        let Self { name, path, offset, total, text, next } = self;
+        let Self {
+            name,
+            path,
+            offset,
+            total,
+            text,
+            next,
+        } = self;
         object! {
             "name" => name, "path" => path, "offset" => offset, "total" => total, "text" => text,
             "next" => next,
@@ -93,11 +117,17 @@ impl Emit for SkillPage {
 /// which names `role` if one is given.
 pub fn topic_text(page: Value<'_>, role: Option<&str>) -> String {
     let number = |key| page.get(key).and_then(Value::as_f64).unwrap_or(1.0);
-    let (text, position) = (text_of(page), format!("page {}/{}", number("page"), number("pages")));
+    let (text, position) = (
+        text_of(page),
+        format!("page {}/{}", number("page"), number("pages")),
+    );
     match page.get("next") {
         Some(next) => {
             let call = object! { "topic" => next.get("topic"), "page" => next.get("page"), "role" => role };
-            format!("{text}\n[{position} — next: game_briefing {}]", call.root().to_json())
+            format!(
+                "{text}\n[{position} — next: game_briefing {}]",
+                call.root().to_json()
+            )
         }
         None if number("pages") > 1.0 => format!("{text}\n[{position} — end of topic]"),
         None => text.to_owned(),
@@ -107,10 +137,15 @@ pub fn topic_text(page: Value<'_>, role: Option<&str>) -> String {
 /// The text content of a written [`SkillPage`]. If more follows, it ends in a line with the next call.
 pub fn skill_text(page: Value<'_>) -> String {
     let text = text_of(page);
-    let Some(next) = page.get("next") else { return text.to_owned() };
+    let Some(next) = page.get("next") else {
+        return text.to_owned();
+    };
     let call = object! { "name" => page.get("name"), "path" => page.get("path"), "offset" => next };
     let newline = if text.ends_with('\n') { "" } else { "\n" };
-    format!("{text}{newline}[… continues: game_skill {}]", call.root().to_json())
+    format!(
+        "{text}{newline}[… continues: game_skill {}]",
+        call.root().to_json()
+    )
 }
 
 fn text_of(page: Value<'_>) -> &str {

@@ -39,7 +39,11 @@ fn shorten(value: Value<'_>, room: usize) -> Tape {
             let (keys, values): (Vec<_>, Vec<_>) =
                 leading(members, room, |(key, _)| key_units(key) + SHARE_MIN).unzip();
             let room = room - "{}".len() - keys.iter().copied().map(key_units).sum::<usize>();
-            Map(keys.into_iter().zip(shorten_together(&values, room)).collect()).to_tape()
+            Map(keys
+                .into_iter()
+                .zip(shorten_together(&values, room))
+                .collect())
+            .to_tape()
         }
         _ => value.to_tape(),
     }
@@ -62,5 +66,7 @@ fn shorten_text(text: &str, room: usize) -> Tape {
     let cut = |units| format!("{}…", prefix(text, units)).to_tape();
     // Escapes make the JSON of a text longer by an amount that depends on where it is cut.
     let lengths = Vec::from_iter(0..room);
-    cut(lengths.partition_point(|units| json_units(cut(*units).root()) <= room).saturating_sub(1))
+    cut(lengths
+        .partition_point(|units| json_units(cut(*units).root()) <= room)
+        .saturating_sub(1))
 }

@@ -63,17 +63,36 @@ pub(super) fn served(manifest: &Manifest, facts: &Facts, topics: &Topics) -> Vec
             )
         }),
     ];
-    let lessons = lessons.into_iter().flatten().map(|(name, description, body)| {
-        generated(format!("playerthree-{name}"), description, &facts.render(body))
-    });
-    let skills = manifest.skills.iter().cloned().chain([reference(manifest, facts, topics)]).chain(lessons);
+    let lessons = lessons
+        .into_iter()
+        .flatten()
+        .map(|(name, description, body)| {
+            generated(
+                format!("playerthree-{name}"),
+                description,
+                &facts.render(body),
+            )
+        });
+    let skills = manifest
+        .skills
+        .iter()
+        .cloned()
+        .chain([reference(manifest, facts, topics)])
+        .chain(lessons);
     skills.map(|skill| serve(&manifest.id, skill)).collect()
 }
 
 fn generated(name: String, description: &str, body: &str) -> Skill {
     // A JSON string is a YAML string too.
-    let entry = format!("---\nname: {name}\ndescription: {}\n---\n\n{body}\n", json!(description));
-    Skill { name, description: description.to_owned(), files: [(ENTRY.to_owned(), entry)].into() }
+    let entry = format!(
+        "---\nname: {name}\ndescription: {}\n---\n\n{body}\n",
+        json!(description)
+    );
+    Skill {
+        name,
+        description: description.to_owned(),
+        files: [(ENTRY.to_owned(), entry)].into(),
+    }
 }
 
 fn reference(manifest: &Manifest, facts: &Facts, topics: &Topics) -> Skill {
@@ -82,9 +101,18 @@ fn reference(manifest: &Manifest, facts: &Facts, topics: &Topics) -> Skill {
     let mut stems = HashSet::new();
     for (topic, pages) in &topics.pages {
         let stem = unused_stem(topic, &mut stems);
-        let path = |page| if page == 1 { format!("{stem}.md") } else { format!("{stem}.{page}.md") };
+        let path = |page| {
+            if page == 1 {
+                format!("{stem}.md")
+            } else {
+                format!("{stem}.{page}.md")
+            }
+        };
         let paths: Vec<_> = (1..=pages.len()).map(path).collect();
-        let summary = manifest.topics.get(topic).map(|own| format!(" — {}", own.summary));
+        let summary = manifest
+            .topics
+            .get(topic)
+            .map(|own| format!(" — {}", own.summary));
         body += &format!("\n- {}{}", joined(&paths), summary.unwrap_or_default());
         files.extend(paths.into_iter().zip(pages.iter().cloned()));
     }
@@ -96,20 +124,39 @@ fn reference(manifest: &Manifest, facts: &Facts, topics: &Topics) -> Skill {
 
 /// The topics `intent/a.b` and `intent/a_b` would share a path, so the later gets `intent/a_b-2`.
 fn unused_stem(topic: &str, taken: &mut HashSet<String>) -> String {
-    let plain = topic.replace(|c: char| !c.is_ascii_alphanumeric() && !"/-_".contains(c), "_");
-    let mut stems = [plain.clone()].into_iter().chain((2_usize..).map(|count| format!("{plain}-{count}")));
-    stems.find(|stem| taken.insert(stem.clone())).expect("the numbers do not run out")
+    let plain = topic.replace(
+        |c: char| !c.is_ascii_alphanumeric() && !"/-_".contains(c),
+        "_",
+    );
+    let mut stems = [plain.clone()]
+        .into_iter()
+        .chain((2_usize..).map(|count| format!("{plain}-{count}")));
+    stems
+        .find(|stem| taken.insert(stem.clone()))
+        .expect("the numbers do not run out")
 }
 
-fn serve(game: &str, Skill { name, description, files }: Skill) -> ServedSkill {
+fn serve(
+    game: &str,
+    Skill {
+        name,
+        description,
+        files,
+    }: Skill,
+) -> ServedSkill {
     // A manifest accepts some frontmatter that YAML does not, such as a colon in a plain description.
-    let frontmatter =
-        frontmatter::read(&files[ENTRY]).unwrap_or_else(|| json!({"name": name, "description": description}));
+    let frontmatter = frontmatter::read(&files[ENTRY])
+        .unwrap_or_else(|| json!({"name": name, "description": description}));
     let file = |(path, text): (String, String)| SkillFile {
         uri: format!("skill://{game}/{name}/{path}"),
         digest: format!("sha256:{}", sha256_hex(&text)),
         path,
         text,
     };
-    ServedSkill { files: files.into_iter().map(file).collect(), name, description, frontmatter }
+    ServedSkill {
+        files: files.into_iter().map(file).collect(),
+        name,
+        description,
+        frontmatter,
+    }
 }

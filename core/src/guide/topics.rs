@@ -27,10 +27,14 @@ impl Topics {
     pub fn new(manifest: &Manifest, facts: &Facts) -> Self {
         let own = manifest.topics.iter();
         let families = facts.render(include_str!("prose/topic-index.md"));
-        let index = own.clone().map(|(name, topic)| format!("{name} — {}", topic.summary));
+        let index = own
+            .clone()
+            .map(|(name, topic)| format!("{name} — {}", topic.summary));
         let mut topics = Self {
             index: index.chain(families.lines().map(str::to_owned)).collect(),
-            pages: own.map(|(name, topic)| (name.clone(), vec![topic.text.clone()])).collect(),
+            pages: own
+                .map(|(name, topic)| (name.clone(), vec![topic.text.clone()]))
+                .collect(),
         };
         for (role, doc) in manifest.roles.iter().zip(&manifest.role_docs) {
             topics.add(&format!("role/{role}"), doc);
@@ -39,7 +43,10 @@ impl Topics {
         topics.add_observation(manifest, facts);
         topics.add_shapes(manifest, facts);
         let modes = facts.render(include_str!("prose/topic-modes.md"));
-        topics.add("modes", &format!("{modes}\n\nSurface JSON: {}", surface(manifest)));
+        topics.add(
+            "modes",
+            &format!("{modes}\n\nSurface JSON: {}", surface(manifest)),
+        );
         if let Some(signals) = &manifest.signals {
             topics.add_signals(manifest, facts, signals);
         }
@@ -51,7 +58,8 @@ impl Topics {
     }
 
     fn add(&mut self, name: &str, text: &str) {
-        self.pages.insert(name.to_owned(), paginate(text, GENERATED_PAGE_MAX));
+        self.pages
+            .insert(name.to_owned(), paginate(text, GENERATED_PAGE_MAX));
     }
 
     fn add_blocks(&mut self, name: &str, blocks: impl IntoIterator<Item = String>) {
@@ -62,58 +70,105 @@ impl Topics {
         let senders = |roles| joined(role_names(manifest, roles));
         let kinds = declared(manifest).map(|(kind, intent, params)| {
             let (params, senders) = (joined(params.keys()), senders(&intent.roles));
-            format!("- {kind}({params}), for {senders}: {}", summary(&intent.doc))
+            format!(
+                "- {kind}({params}), for {senders}: {}",
+                summary(&intent.doc)
+            )
         });
         let intro = "An intent is one order: {\"kind\": …} with that kind's parameters beside it. \
             Topic intent/<kind> has the full doc and the types.";
         let kinds = Vec::from_iter(kinds).join("\n");
-        self.add_blocks("intents", [intro.to_owned(), kinds, facts.render("{{ack_codes}}")]);
+        self.add_blocks(
+            "intents",
+            [intro.to_owned(), kinds, facts.render("{{ack_codes}}")],
+        );
         for (kind, intent, params) in declared(manifest) {
             let blocks = [
                 intent.doc.clone(),
                 format!("Roles that may send it: {}", senders(&intent.roles)),
                 variant_declaration(&intent.type_name, TAG, kind, params),
             ];
-            let example =
-                example_of(kind, params).map(|json| format!("Example, with placeholder values: {json}"));
+            let example = example_of(kind, params)
+                .map(|json| format!("Example, with placeholder values: {json}"));
             self.add_blocks(&format!("intent/{kind}"), blocks.into_iter().chain(example));
         }
     }
 
     fn add_observation(&mut self, manifest: &Manifest, facts: &Facts) {
-        let (schema, intro) =
-            (&manifest.observation, facts.render(include_str!("prose/topic-observation.md")));
+        let (schema, intro) = (
+            &manifest.observation,
+            facts.render(include_str!("prose/topic-observation.md")),
+        );
         let sections = manifest.observation_scope.as_ref().map(|scope| {
-            let defaults = manifest.roles.iter().zip(&scope.defaults).filter(|(_, full)| !full.is_empty());
+            let defaults = manifest
+                .roles
+                .iter()
+                .zip(&scope.defaults)
+                .filter(|(_, full)| !full.is_empty());
             let line = |(role, full): (_, &Vec<usize>)| {
                 format!(
                     "\n- {role} always gets in full: {}",
                     joined(full.iter().map(|index| &scope.sections[*index]))
                 )
             };
-            format!("Sections: {}{}", joined(&scope.sections), defaults.map(line).collect::<String>())
+            format!(
+                "Sections: {}{}",
+                joined(&scope.sections),
+                defaults.map(line).collect::<String>()
+            )
         });
         let shape = match fields_of(schema) {
             Some(fields) => {
-                let outline = fields.iter().map(|(name, field)| member_outline(name, field));
-                schema.doc.clone().into_iter().chain(outline).collect::<Vec<_>>().join("\n")
+                let outline = fields
+                    .iter()
+                    .map(|(name, field)| member_outline(name, field));
+                schema
+                    .doc
+                    .clone()
+                    .into_iter()
+                    .chain(outline)
+                    .collect::<Vec<_>>()
+                    .join("\n")
             }
             None => declaration("Observation", schema),
         };
-        self.add_blocks("observation", [Some(intro), sections, Some(shape)].into_iter().flatten());
+        self.add_blocks(
+            "observation",
+            [Some(intro), sections, Some(shape)].into_iter().flatten(),
+        );
         for (name, field) in fields_of(schema).into_iter().flatten() {
             self.add(&format!("observation/{name}"), &member(name, field, ""));
         }
     }
 
     fn add_shapes(&mut self, manifest: &Manifest, facts: &Facts) {
-        let ping = manifest.control.chat.as_ref().and_then(|chat| chat.ping.as_ref());
+        let ping = manifest
+            .control
+            .chat
+            .as_ref()
+            .and_then(|chat| chat.ping.as_ref());
         let match_data = include_str!("prose/topic-match-data.md");
         let topics: [(&str, &str, &[_]); 5] = [
-            (match_data::TOPIC, match_data, &[("MatchData", manifest.match_data.as_ref())]),
-            ("match-data/fields", match_data, &[("MatchData", manifest.match_data.as_ref())]),
-            ("events", include_str!("prose/topic-events.md"), &[("GameEvent", Some(&manifest.event))]),
-            ("report", include_str!("prose/topic-report.md"), &[("Report", Some(&manifest.report))]),
+            (
+                match_data::TOPIC,
+                match_data,
+                &[("MatchData", manifest.match_data.as_ref())],
+            ),
+            (
+                "match-data/fields",
+                match_data,
+                &[("MatchData", manifest.match_data.as_ref())],
+            ),
+            (
+                "events",
+                include_str!("prose/topic-events.md"),
+                &[("GameEvent", Some(&manifest.event))],
+            ),
+            (
+                "report",
+                include_str!("prose/topic-report.md"),
+                &[("Report", Some(&manifest.report))],
+            ),
             (
                 "mandate",
                 include_str!("prose/topic-mandate.md"),
@@ -125,7 +180,9 @@ impl Topics {
             ),
         ];
         for (name, intro, shapes) in topics {
-            let shapes = shapes.iter().filter_map(|(name, schema)| Some(declaration(name, (*schema)?)));
+            let shapes = shapes
+                .iter()
+                .filter_map(|(name, schema)| Some(declaration(name, (*schema)?)));
             self.add_blocks(name, [facts.render(intro)].into_iter().chain(shapes));
         }
     }
@@ -133,16 +190,25 @@ impl Topics {
     fn add_signals(&mut self, manifest: &Manifest, facts: &Facts, signals: &Signals) {
         let kinds = signals.kinds.iter().map(|(name, kind)| {
             let cards = manifest.roles.iter().zip(&signals.cards);
-            let answering =
-                cards.filter_map(|(role, card)| Some(format!("{role}{}", condition(card.get(name)?))));
-            let (senders, answering) = (joined(role_names(manifest, &kind.roles)), joined(answering));
-            let params = kind.params.iter().map(|(name, field)| format!("\n{}", member(name, field, "")));
+            let answering = cards
+                .filter_map(|(role, card)| Some(format!("{role}{}", condition(card.get(name)?))));
+            let (senders, answering) =
+                (joined(role_names(manifest, &kind.roles)), joined(answering));
+            let params = kind
+                .params
+                .iter()
+                .map(|(name, field)| format!("\n{}", member(name, field, "")));
             let params: String = params.collect();
-            format!("## {name}\n{}\nSent by: {senders}\nAnswered by: {answering}{params}", kind.doc)
+            format!(
+                "## {name}\n{}\nSent by: {senders}\nAnswered by: {answering}{params}",
+                kind.doc
+            )
         });
         self.add_blocks(
             "signals",
-            [facts.render(include_str!("prose/topic-signals.md"))].into_iter().chain(kinds),
+            [facts.render(include_str!("prose/topic-signals.md"))]
+                .into_iter()
+                .chain(kinds),
         );
     }
 
@@ -156,13 +222,25 @@ impl Topics {
             ("match-options", manifest.match_options.as_ref()),
             ("lobby", manifest.lobby.as_ref()),
         ];
-        for (name, schema) in members.into_iter().filter_map(|(name, schema)| Some((name, schema?))) {
+        for (name, schema) in members
+            .into_iter()
+            .filter_map(|(name, schema)| Some((name, schema?)))
+        {
             self.add_schema(name, schema.to_json_schema());
         }
-        let limits = manifest.limits.as_ref().map(|schema| schema.to_json_schema());
-        self.add_schema("limits", limits.unwrap_or_else(|| closed_object(None, &IndexMap::new())));
+        let limits = manifest
+            .limits
+            .as_ref()
+            .map(|schema| schema.to_json_schema());
+        self.add_schema(
+            "limits",
+            limits.unwrap_or_else(|| closed_object(None, &IndexMap::new())),
+        );
         for (kind, _, params) in declared(manifest) {
-            self.add_schema(&format!("intent/{kind}"), closed_object(Some((TAG, kind)), params));
+            self.add_schema(
+                &format!("intent/{kind}"),
+                closed_object(Some((TAG, kind)), params),
+            );
         }
     }
 
@@ -170,7 +248,9 @@ impl Topics {
         schema.sort_all_objects();
         let mut text = format!("JSON Schema (draft 2020-12) of {name}:\n").into_bytes();
         let mut printer = Serializer::with_formatter(&mut text, PrettyFormatter::with_indent(b" "));
-        schema.serialize(&mut printer).expect("JSON can be written to memory");
+        schema
+            .serialize(&mut printer)
+            .expect("JSON can be written to memory");
         self.add(&format!("schema/{name}"), &String::from_utf8_lossy(&text));
     }
 }
@@ -186,15 +266,21 @@ fn summary(doc: &str) -> String {
 fn condition(filter: &SignalFilter) -> String {
     let clause = |(param, values)| format!("{param} is absent or in [{}]", joined(values));
     let clauses: Vec<_> = filter.iter().map(clause).collect();
-    if clauses.is_empty() { String::new() } else { format!(" (if {})", clauses.join(" and ")) }
+    if clauses.is_empty() {
+        String::new()
+    } else {
+        format!(" (if {})", clauses.join(" and "))
+    }
 }
 
 /// The game's limits and closed sets, for a program to read.
 fn surface(manifest: &Manifest) -> Value {
     let mut errors = manifest.errors.clone();
     errors.insert("internal".to_owned());
-    let intent_roles =
-        manifest.intents.iter().map(|(kind, intent)| (kind, json!(role_names(manifest, &intent.roles))));
+    let intent_roles = manifest
+        .intents
+        .iter()
+        .map(|(kind, intent)| (kind, json!(role_names(manifest, &intent.roles))));
     json!({
         "control": manifest.json["control"],
         "opponents": Vec::from_iter(&manifest.opponents),

@@ -25,16 +25,27 @@ pub fn policy_types(manifest: &Manifest) -> String {
     if manifest.observation_scope.is_some() {
         let doc = "Optional global `detail`: the sections to get in full, besides the role's own.";
         let sections = union(manifest.observation_sections().iter().map(quoted));
-        blocks.push(format!("{}type Detail = \"all\" | ({sections})[];", comment(doc, "")));
+        blocks.push(format!(
+            "{}type Detail = \"all\" | ({sections})[];",
+            comment(doc, "")
+        ));
     }
     blocks.push(declaration("Observation", &manifest.observation));
-    let match_data = manifest.match_data.as_ref().map(|schema| declaration("MatchData", schema));
+    let match_data = manifest
+        .match_data
+        .as_ref()
+        .map(|schema| declaration("MatchData", schema));
     blocks.push(match_data.unwrap_or_else(|| "type MatchData = null;".to_owned()));
     blocks.extend(declared(manifest).map(|(kind, intent, params)| {
         comment(&doc_with_roles(manifest, intent), "")
             + &variant_declaration(&intent.type_name, TAG, kind, params)
     }));
-    let intents = union(manifest.intents.values().map(|intent| intent.type_name.clone()));
+    let intents = union(
+        manifest
+            .intents
+            .values()
+            .map(|intent| intent.type_name.clone()),
+    );
     blocks.push(format!("type Intent = {intents};"));
     blocks.push(intents_by_role(manifest));
     blocks.join("\n\n") + "\n"
@@ -43,7 +54,10 @@ pub fn policy_types(manifest: &Manifest) -> String {
 fn intents_by_role(manifest: &Manifest) -> String {
     let mut by_role = vec![Vec::new(); manifest.roles.len()];
     for intent in manifest.intents.values() {
-        intent.roles.iter().for_each(|role| by_role[*role].push(intent.type_name.clone()));
+        intent
+            .roles
+            .iter()
+            .for_each(|role| by_role[*role].push(intent.type_name.clone()));
     }
     let line = |(role, names)| format!("  {}: {};\n", quoted(role), union(names));
     let lines: String = manifest.roles.iter().zip(by_role).map(line).collect();
@@ -52,5 +66,9 @@ fn intents_by_role(manifest: &Manifest) -> String {
 
 fn union(choices: impl IntoIterator<Item = String>) -> String {
     let choices = Vec::from_iter(choices);
-    if choices.is_empty() { "never".to_owned() } else { choices.join(" | ") }
+    if choices.is_empty() {
+        "never".to_owned()
+    } else {
+        choices.join(" | ")
+    }
 }

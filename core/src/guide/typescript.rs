@@ -21,7 +21,10 @@ pub(super) fn declaration(name: &str, schema: &Schema) -> String {
 
 /// The declaration of one variant of a union, such as an intent.
 pub(super) fn variant_declaration(name: &str, tag: &str, variant: &str, fields: &Fields) -> String {
-    format!("type {name} = {};", object(Some((tag, variant)), fields, ""))
+    format!(
+        "type {name} = {};",
+        object(Some((tag, variant)), fields, "")
+    )
 }
 
 /// `<name>: …;` under its doc.
@@ -55,26 +58,47 @@ fn statement(
     expand: fn(&Kind, &str) -> Option<Vec<String>>,
 ) -> String {
     let nested: Vec<_> = std::iter::successors(Some(schema), |list| item_of(list)).collect();
-    let docs: Vec<_> = nested.iter().filter_map(|node| node.doc.as_deref()).collect();
+    let docs: Vec<_> = nested
+        .iter()
+        .filter_map(|node| node.doc.as_deref())
+        .collect();
     let mut described = describe(&schema.kind);
-    if let Some(choices) = nested.last().and_then(|innermost| expand(&innermost.kind, indent)) {
+    if let Some(choices) = nested
+        .last()
+        .and_then(|innermost| expand(&innermost.kind, indent))
+    {
         described.choices = choices;
     }
-    let bounds = described.bounds.as_ref().map(|bounds| format!(" // {bounds}")).unwrap_or_default();
-    format!("{}{indent}{lead} {};{bounds}", comment(&docs.join("\nEach: "), indent), described.in_full())
+    let bounds = described
+        .bounds
+        .as_ref()
+        .map(|bounds| format!(" // {bounds}"))
+        .unwrap_or_default();
+    format!(
+        "{}{indent}{lead} {};{bounds}",
+        comment(&docs.join("\nEach: "), indent),
+        described.in_full()
+    )
 }
 
 fn item_of(schema: &Schema) -> Option<&Schema> {
-    if let Kind::List { item, .. } = &schema.kind { Some(item) } else { None }
+    if let Kind::List { item, .. } = &schema.kind {
+        Some(item)
+    } else {
+        None
+    }
 }
 
 /// The choices of an object or a union, with the types of their fields.
 fn expanded(kind: &Kind, indent: &str) -> Option<Vec<String>> {
     match kind {
         Kind::Obj { fields, .. } if !fields.is_empty() => Some(vec![object(None, fields, indent)]),
-        Kind::Union { tag, variants } => {
-            Some(variants.iter().map(|(name, fields)| object(Some((tag, name)), fields, indent)).collect())
-        }
+        Kind::Union { tag, variants } => Some(
+            variants
+                .iter()
+                .map(|(name, fields)| object(Some((tag, name)), fields, indent))
+                .collect(),
+        ),
         _ => None,
     }
 }

@@ -26,24 +26,42 @@ pub(crate) struct Arg<'a> {
 
 impl<'a> Arg<'a> {
     pub fn from_agent(root: &'static str, value: Option<Value<'a>>) -> Self {
-        Self { value, root, path: Vec::new(), from_game: false }
+        Self {
+            value,
+            root,
+            path: Vec::new(),
+            from_game: false,
+        }
     }
 
     pub fn from_game(root: &'static str, value: Option<Value<'a>>) -> Self {
-        Self { from_game: true, ..Self::from_agent(root, value) }
+        Self {
+            from_game: true,
+            ..Self::from_agent(root, value)
+        }
     }
 
     fn child(&self, value: Option<Value<'a>>, segment: Segment) -> Self {
         let path = self.path.iter().cloned().chain([segment]).collect();
-        Self { value, path, ..*self }
+        Self {
+            value,
+            path,
+            ..*self
+        }
     }
 
     pub fn get(&self, key: &str) -> Self {
-        self.child(self.value.and_then(|value| value.get(key)), Segment::Field(key.into()))
+        self.child(
+            self.value.and_then(|value| value.get(key)),
+            Segment::Field(key.into()),
+        )
     }
 
     pub fn at(&self, index: usize) -> Self {
-        self.child(self.value.and_then(|value| value.as_array()?.get(index)), Segment::Index(index))
+        self.child(
+            self.value.and_then(|value| value.as_array()?.get(index)),
+            Segment::Index(index),
+        )
     }
 
     pub fn is_null(&self) -> bool {
@@ -55,7 +73,12 @@ impl<'a> Arg<'a> {
     }
 
     fn reference(&self) -> String {
-        self.path.iter().map(accessor).fold(self.root.into(), |reference: String, step| reference + &step)
+        self.path
+            .iter()
+            .map(accessor)
+            .fold(self.root.into(), |reference: String, step| {
+                reference + &step
+            })
     }
 
     pub fn fault(&self, code: SchemaCode, wanted: impl Display) -> Error {
@@ -72,16 +95,27 @@ impl<'a> Arg<'a> {
     }
 
     fn invalid(&self, code: SchemaCode, expected: String) -> Invalid {
-        let schema_code =
-            if self.value.is_none() && !self.path.is_empty() { SchemaCode::MissingField } else { code };
-        Invalid { schema_code, path: self.path.clone(), expected }
+        let schema_code = if self.value.is_none() && !self.path.is_empty() {
+            SchemaCode::MissingField
+        } else {
+            code
+        };
+        Invalid {
+            schema_code,
+            path: self.path.clone(),
+            expected,
+        }
     }
 
     pub fn value(&self) -> Result<Value<'a>, Error> {
-        self.value.ok_or_else(|| self.fault(SchemaCode::Type, "a value"))
+        self.value
+            .ok_or_else(|| self.fault(SchemaCode::Type, "a value"))
     }
 
-    pub fn optional<T>(&self, read: impl FnOnce(&Self) -> Result<T, Error>) -> Result<Option<T>, Error> {
+    pub fn optional<T>(
+        &self,
+        read: impl FnOnce(&Self) -> Result<T, Error>,
+    ) -> Result<Option<T>, Error> {
         self.value.map(|_| read(self)).transpose()
     }
 
@@ -89,14 +123,22 @@ impl<'a> Arg<'a> {
     pub fn closed(&self, keys: &[&str]) -> Result<&Self, Error> {
         let wanted = || format!("{{ {} }}", keys.join("; "));
         let Some(value) = self.value else {
-            return if self.path.is_empty() { Ok(self) } else { Err(self.fault(SchemaCode::Type, wanted())) };
+            return if self.path.is_empty() {
+                Ok(self)
+            } else {
+                Err(self.fault(SchemaCode::Type, wanted()))
+            };
         };
-        let object = value.as_object().ok_or_else(|| self.fault(SchemaCode::Type, wanted()))?;
+        let object = value
+            .as_object()
+            .ok_or_else(|| self.fault(SchemaCode::Type, wanted()))?;
         let Some((stray, _)) = object.iter().find(|(key, _)| !keys.contains(&key.as_str())) else {
             return Ok(self);
         };
-        let mut invalid =
-            self.invalid(SchemaCode::UnknownField, format!("{}: {}", self.reference(), wanted()));
+        let mut invalid = self.invalid(
+            SchemaCode::UnknownField,
+            format!("{}: {}", self.reference(), wanted()),
+        );
         invalid.path.push(Segment::Field("?".into()));
         let mut error = Error::from(invalid);
         if self.from_game {
@@ -118,15 +160,24 @@ impl<'a> Arg<'a> {
 
     /// The members of an object whose keys the game chose.
     pub fn entries(&self) -> Result<Vec<(&'a str, Self)>, Error> {
-        let object =
-            self.value.and_then(Value::as_object).ok_or_else(|| self.fault(SchemaCode::Type, "an object"))?;
+        let object = self
+            .value
+            .and_then(Value::as_object)
+            .ok_or_else(|| self.fault(SchemaCode::Type, "an object"))?;
         if object.iter().any(|(key, _)| !key.is_well_formed()) {
-            return Err(self
-                .fault(SchemaCode::Pattern, format_args!("an object whose keys are each a {WELL_FORMED}")));
+            return Err(self.fault(
+                SchemaCode::Pattern,
+                format_args!("an object whose keys are each a {WELL_FORMED}"),
+            ));
         }
         Ok(object
             .iter()
-            .map(|(key, value)| (key.as_str(), self.child(Some(value), Segment::Field(key.as_str().into()))))
+            .map(|(key, value)| {
+                (
+                    key.as_str(),
+                    self.child(Some(value), Segment::Field(key.as_str().into())),
+                )
+            })
             .collect())
     }
 
@@ -136,7 +187,10 @@ impl<'a> Arg<'a> {
         mut read: impl FnMut(&Self) -> Result<T, Error>,
     ) -> Result<Vec<T>, Error> {
         let fault = |code| self.fault(code, format_args!("an array (at most {max} items)"));
-        let array = self.value.and_then(Value::as_array).ok_or_else(|| fault(SchemaCode::Type))?;
+        let array = self
+            .value
+            .and_then(Value::as_array)
+            .ok_or_else(|| fault(SchemaCode::Type))?;
         if array.len() > max {
             return Err(fault(SchemaCode::TooLong));
         }
@@ -158,19 +212,36 @@ impl<'a> Arg<'a> {
     }
 
     pub fn number(&self, range: RangeInclusive<f64>) -> Result<f64, Error> {
-        let fault = |code| self.fault(code, format_args!("number ({}..{})", range.start(), range.end()));
-        let number = self.value.and_then(Value::as_f64).ok_or_else(|| fault(SchemaCode::Type))?;
-        if range.contains(&number) { Ok(number) } else { Err(fault(SchemaCode::Range)) }
+        let fault = |code| {
+            self.fault(
+                code,
+                format_args!("number ({}..{})", range.start(), range.end()),
+            )
+        };
+        let number = self
+            .value
+            .and_then(Value::as_f64)
+            .ok_or_else(|| fault(SchemaCode::Type))?;
+        if range.contains(&number) {
+            Ok(number)
+        } else {
+            Err(fault(SchemaCode::Range))
+        }
     }
 
     pub fn int(&self, range: RangeInclusive<u64>) -> Result<u64, Error> {
         let code = match self.value.and_then(Value::as_f64) {
             Some(number) if number.fract() != 0.0 => SchemaCode::NotInteger,
-            Some(number) if number >= 0.0 && range.contains(&(number as u64)) => return Ok(number as u64),
+            Some(number) if number >= 0.0 && range.contains(&(number as u64)) => {
+                return Ok(number as u64);
+            }
             Some(_) => SchemaCode::Range,
             None => SchemaCode::Type,
         };
-        Err(self.fault(code, format_args!("number (integer {}..{})", range.start(), range.end())))
+        Err(self.fault(
+            code,
+            format_args!("number (integer {}..{})", range.start(), range.end()),
+        ))
     }
 
     pub fn count(&self) -> Result<u64, Error> {
@@ -185,7 +256,9 @@ impl<'a> Arg<'a> {
     }
 
     pub fn str(&self) -> Result<&'a str, Error> {
-        self.value.and_then(Value::as_str).ok_or_else(|| self.fault(SchemaCode::Type, "string"))
+        self.value
+            .and_then(Value::as_str)
+            .ok_or_else(|| self.fault(SchemaCode::Type, "string"))
     }
 
     /// For text that is kept as a name. [`Self::str`] would turn half a surrogate pair into U+FFFD.
@@ -200,10 +273,19 @@ impl<'a> Arg<'a> {
 
     fn one_of<'n>(&self, names: impl Iterator<Item = &'n str> + Clone) -> Result<usize, Error> {
         let given = self.value.and_then(Value::as_str);
-        names.clone().position(|name| Some(name) == given).ok_or_else(|| {
-            let code = if given.is_some() { SchemaCode::Enum } else { SchemaCode::Type };
-            self.refuse(self.invalid(code, expected_one_of(&self.reference(), names.map(quoted))))
-        })
+        names
+            .clone()
+            .position(|name| Some(name) == given)
+            .ok_or_else(|| {
+                let code = if given.is_some() {
+                    SchemaCode::Enum
+                } else {
+                    SchemaCode::Type
+                };
+                self.refuse(
+                    self.invalid(code, expected_one_of(&self.reference(), names.map(quoted))),
+                )
+            })
     }
 
     pub fn name_in(&self, names: &Names) -> Result<usize, Error> {
@@ -229,11 +311,15 @@ impl<'a> Arg<'a> {
     pub fn fitting(&self, schema: &Schema) -> Result<Tape, Error> {
         let value = self.value()?;
         schema.check(value).map_err(|violation| {
-            let mut invalid = Invalid::new(violation, |path| schema.expected(&self.reference(), path));
+            let mut invalid =
+                Invalid::new(violation, |path| schema.expected(&self.reference(), path));
             let explanation = self.from_game.then(|| invalid.explain(schema, value));
             invalid.path.splice(..0, self.path.iter().cloned());
             let error = Error::from(invalid);
-            Error { message: explanation.unwrap_or(error.message), ..error }
+            Error {
+                message: explanation.unwrap_or(error.message),
+                ..error
+            }
         })?;
         Ok(value.to_tape())
     }
@@ -263,7 +349,10 @@ pub trait Word: Copy + PartialEq + 'static {
 
     /// The variant that is spelt so.
     fn named(word: &str) -> Option<Self> {
-        Self::ALL.iter().copied().find(|variant| variant.as_str() == word)
+        Self::ALL
+            .iter()
+            .copied()
+            .find(|variant| variant.as_str() == word)
     }
 }
 

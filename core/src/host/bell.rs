@@ -43,13 +43,18 @@ impl Bell {
     /// Sleeps until the lobby or a match needs a poll, or `timeout` has passed. Says which it was.
     pub fn wait(&self, timeout: Duration) -> bool {
         let mut state = self.state.lock();
-        self.rung.wait_while_for(&mut state, |state| !state.is_rung, timeout);
+        self.rung
+            .wait_while_for(&mut state, |state| !state.is_rung, timeout);
         std::mem::take(&mut state.is_rung)
     }
 
     pub(crate) fn ring(&self, match_id: Option<&Arc<str>>) {
         let mut state = self.state.lock();
-        let State { is_rung, alarm, matches } = &mut *state;
+        let State {
+            is_rung,
+            alarm,
+            matches,
+        } = &mut *state;
         let was_rung = std::mem::replace(is_rung, true);
         if let Some(alarm) = alarm {
             matches.extend(match_id.cloned());

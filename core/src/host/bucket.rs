@@ -10,7 +10,12 @@ pub(crate) struct Bucket {
 
 impl Bucket {
     pub fn full(per_second: f64, burst: u32) -> Self {
-        Self { per_second, burst: burst.into(), tokens: burst.into(), refilled_at: 0.0 }
+        Self {
+            per_second,
+            burst: burst.into(),
+            tokens: burst.into(),
+            refilled_at: 0.0,
+        }
     }
 
     /// Its tokens, and when they were counted.
@@ -30,7 +35,9 @@ impl Bucket {
     pub fn take_at(&mut self, now: f64, units_per_second: f64) -> bool {
         let elapsed = (now - self.refilled_at).max(0.0);
         self.refilled_at = now;
-        self.tokens = self.burst.min(self.tokens + elapsed * self.per_second / units_per_second);
+        self.tokens = self
+            .burst
+            .min(self.tokens + elapsed * self.per_second / units_per_second);
         let has_token = self.tokens >= 1.0;
         if has_token {
             self.tokens -= 1.0;

@@ -29,14 +29,26 @@ fn read_text(given: &Arg<'_>, max_chars: usize) -> Result<String, Error> {
         )
     };
     let raw = Some(given.str()?).filter(|raw| raw.len() <= MAX_BYTES_PER_CHAR * max_chars);
-    let text = raw.map(|raw| raw.nfc().collect::<String>()).filter(|text| utf16_len(text) <= max_chars);
+    let text = raw
+        .map(|raw| raw.nfc().collect::<String>())
+        .filter(|text| utf16_len(text) <= max_chars);
     let text = text.ok_or_else(|| fault(SchemaCode::TooLong))?;
-    let is_blank = text.chars().all(|character| character.is_whitespace() || character == '\u{feff}');
-    if is_blank || text.chars().any(is_hidden) { Err(fault(SchemaCode::Pattern)) } else { Ok(text) }
+    let is_blank = text
+        .chars()
+        .all(|character| character.is_whitespace() || character == '\u{feff}');
+    if is_blank || text.chars().any(is_hidden) {
+        Err(fault(SchemaCode::Pattern))
+    } else {
+        Ok(text)
+    }
 }
 
 fn chat_mode(manifest: &Manifest) -> Result<&ChatMode, Error> {
-    manifest.control.chat.as_ref().ok_or_else(|| ErrorCode::ModeUnavailable.because("this game has no chat"))
+    manifest
+        .control
+        .chat
+        .as_ref()
+        .ok_or_else(|| ErrorCode::ModeUnavailable.because("this game has no chat"))
 }
 
 pub(crate) fn tell_bucket() -> Bucket {
@@ -48,7 +60,11 @@ pub(crate) fn say_bucket() -> Bucket {
 }
 
 pub(crate) fn spend(bucket: &mut Bucket, now: Millis) -> Result<(), Error> {
-    if bucket.take(now) { Ok(()) } else { Err(ErrorCode::RateLimited.because("too many messages")) }
+    if bucket.take(now) {
+        Ok(())
+    } else {
+        Err(ErrorCode::RateLimited.because("too many messages"))
+    }
 }
 
 pub(crate) fn muted() -> Error {
@@ -66,7 +82,10 @@ impl Telling {
     pub fn read(manifest: &Manifest, args: &Arg<'_>) -> Result<Self, Error> {
         let mode = chat_mode(manifest)?;
         let text = read_text(&args.get("text"), mode.max_tell_chars)?;
-        Ok(Self { text, ping: args.get("ping").fitting_declared(mode.ping.as_ref())? })
+        Ok(Self {
+            text,
+            ping: args.get("ping").fitting_declared(mode.ping.as_ref())?,
+        })
     }
 
     pub fn message(&self, tick: u64) -> Tape {
@@ -75,47 +94,86 @@ impl Telling {
 }
 
 /// The text of an agent's `say`.
-pub(crate) fn read_said(manifest: &Manifest, args: &Arg<'_>, from_agent: bool) -> Result<String, Error> {
+pub(crate) fn read_said(
+    manifest: &Manifest,
+    args: &Arg<'_>,
+    from_agent: bool,
+) -> Result<String, Error> {
     if !from_agent {
         return Err(ErrorCode::Forbidden.because("only an agent may say"));
     }
-    read_text(&args.closed(&["text"])?.get("text"), chat_mode(manifest)?.max_say_chars)
+    read_text(
+        &args.closed(&["text"])?.get("text"),
+        chat_mode(manifest)?.max_say_chars,
+    )
 }
 
 impl<G: Game> Match<G> {
     /// `"all"`, or a list of roles.
     pub(super) fn read_roles(&self, given: &Arg<'_>) -> Result<Vec<usize>, Error> {
         let roles = &self.guarded.manifest.roles;
-        if given.str() == Ok("all") { Ok((0..roles.len()).collect()) } else { given.names_in(roles) }
+        if given.str() == Ok("all") {
+            Ok((0..roles.len()).collect())
+        } else {
+            given.names_in(roles)
+        }
     }
 
     /// Queues `{text, ping?}` of `args` for the agents of these roles.
-    pub(super) fn tell(&mut self, team: usize, roles: &[usize], args: &Arg<'_>) -> Result<(), Error> {
+    pub(super) fn tell(
+        &mut self,
+        team: usize,
+        roles: &[usize],
+        args: &Arg<'_>,
+    ) -> Result<(), Error> {
         let told = Telling::read(&self.guarded.manifest, args)?;
-        let places: Vec<usize> =
-            roles.iter().map(|role| self.changeable(Seat { team, role: *role })).collect::<Result<_, _>>()?;
-        // A seat with no owner of its own may be told by any of its team's.
-        let is_open = places.iter().any(|place| self.seats[*place].owner().is_none());
-        let mut tellers = self
-            .seats
+        let places: Vec<usize> = roles
             .iter()
-            .filter(|state| state.seat.team == team && (is_open || roles.contains(&state.seat.role)));
-        if tellers.any(|state| state.owner().is_some_and(|owner| self.sees_beyond(owner, team))) {
+            .map(|role| self.changeable(Seat { team, role: *role }))
+            .collect::<Result<_, _>>()?;
+        // A seat with no owner of its own may be told by any of its team's.
+        let is_open = places
+            .iter()
+            .any(|place| self.seats[*place].owner().is_none());
+        let mut tellers = self.seats.iter().filter(|state| {
+            state.seat.team == team && (is_open || roles.contains(&state.seat.role))
+        });
+        if tellers.any(|state| {
+            state
+                .owner()
+                .is_some_and(|owner| self.sees_beyond(owner, team))
+        }) {
             return Err(muted());
         }
-        spend(self.tell_buckets.entry(team).or_insert_with(tell_bucket), self.host.clock.now())?;
-        places.into_iter().for_each(|place| self.seats[place].occupant.desk.deliver(told.message(self.tick)));
+        spend(
+            self.tell_buckets.entry(team).or_insert_with(tell_bucket),
+            self.host.clock.now(),
+        )?;
+        places.into_iter().for_each(|place| {
+            self.seats[place]
+                .occupant
+                .desk
+                .deliver(told.message(self.tick))
+        });
         self.resolve_waits();
         Ok(())
     }
 
     pub(super) fn sees_beyond(&self, owner: &str, team: usize) -> bool {
-        self.seats.iter().any(|state| state.seat.team != team && state.owner() == Some(owner))
-            || self.tokens.observers().any(|(holder, grant)| holder == owner && grant.team.is_none())
+        self.seats
+            .iter()
+            .any(|state| state.seat.team != team && state.owner() == Some(owner))
+            || self
+                .tokens
+                .observers()
+                .any(|(holder, grant)| holder == owner && grant.team.is_none())
     }
 
     pub(super) fn take_messages(&mut self, request: Request) -> Option<Vec<Tape>> {
-        request.principal.is_agent().then(|| self.seats[request.place].occupant.desk.take_messages())?
+        request
+            .principal
+            .is_agent()
+            .then(|| self.seats[request.place].occupant.desk.take_messages())?
     }
 
     pub(super) fn say(&mut self, request: Request, args: &Arg<'_>) -> Result<Tape, Error> {

@@ -32,7 +32,10 @@ impl Chunk {
         for line in lines.split_inclusive('\n') {
             let (mut rest, mut column) = (line.as_bytes(), 0);
             while let Some(start) = rest.iter().position(u8::is_ascii_digit) {
-                let digits = rest[start..].iter().take_while(|byte| byte.is_ascii_digit()).count();
+                let digits = rest[start..]
+                    .iter()
+                    .take_while(|byte| byte.is_ascii_digit())
+                    .count();
                 text.extend_from_slice(&rest[..start]);
                 text.push(PLACEHOLDER);
                 columns[column].extend_from_slice(&rest[start..start + digits]);
@@ -53,13 +56,17 @@ impl Chunk {
         ZlibDecoder::new(&self.0[..]).read_to_end(&mut bytes)?;
         let mut parts = bytes.split(|byte| *byte == COLUMN_START);
         let text = parts.next().ok_or(io::ErrorKind::InvalidData)?;
-        let mut columns: Vec<_> = parts.map(|numbers| numbers.split(|byte| *byte == NUMBER_END)).collect();
+        let mut columns: Vec<_> = parts
+            .map(|numbers| numbers.split(|byte| *byte == NUMBER_END))
+            .collect();
 
         let (mut lines, mut column) = (Vec::with_capacity(bytes.len()), 0);
         for piece in text.split_inclusive(|byte| matches!(*byte, PLACEHOLDER | b'\n')) {
             if let Some(before) = piece.strip_suffix(&[PLACEHOLDER]) {
-                let digits =
-                    columns.get_mut(column).and_then(Iterator::next).ok_or(io::ErrorKind::InvalidData)?;
+                let digits = columns
+                    .get_mut(column)
+                    .and_then(Iterator::next)
+                    .ok_or(io::ErrorKind::InvalidData)?;
                 lines.extend_from_slice(before);
                 lines.extend_from_slice(digits);
                 column = next_column(column);
@@ -91,7 +98,12 @@ mod tests {
     #[test]
     fn lines_come_back_exactly() {
         let many_numbers = format!("{:?}\n", (0..40).collect::<Vec<_>>());
-        for lines in ["", "[]\n", "[0,\"é 007 0\",-0.50e+10]\n[\"\\u0001\\n\"]\n", &many_numbers.repeat(3)] {
+        for lines in [
+            "",
+            "[]\n",
+            "[0,\"é 007 0\",-0.50e+10]\n[\"\\u0001\\n\"]\n",
+            &many_numbers.repeat(3),
+        ] {
             assert_eq!(Chunk::pack(lines).unpack().unwrap(), lines);
         }
     }
@@ -99,7 +111,15 @@ mod tests {
     #[test]
     fn damaged_bytes_are_an_error() {
         let bytes = Chunk::pack("[1,2,3]\n").as_bytes().to_vec();
-        assert!(Chunk::from_bytes(bytes[..bytes.len() - 6].to_vec()).unpack().is_err());
-        assert!(Chunk::from_bytes(bytes.iter().map(|byte| byte ^ 1).collect()).unpack().is_err());
+        assert!(
+            Chunk::from_bytes(bytes[..bytes.len() - 6].to_vec())
+                .unpack()
+                .is_err()
+        );
+        assert!(
+            Chunk::from_bytes(bytes.iter().map(|byte| byte ^ 1).collect())
+                .unpack()
+                .is_err()
+        );
     }
 }

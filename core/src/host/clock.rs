@@ -28,9 +28,19 @@ impl Clock {
     pub fn now(&self) -> Millis {
         // Counting from one reading keeps the time monotonic when the system's clock is adjusted.
         static START: LazyLock<(Instant, u128)> = LazyLock::new(|| {
-            (Instant::now(), SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis())
+            (
+                Instant::now(),
+                SystemTime::UNIX_EPOCH
+                    .elapsed()
+                    .unwrap_or_default()
+                    .as_millis(),
+            )
         });
         let set = f64::from_bits(self.0.load(Relaxed));
-        if set.is_nan() { (START.1 + START.0.elapsed().as_millis()) as f64 } else { set }
+        if set.is_nan() {
+            (START.1 + START.0.elapsed().as_millis()) as f64
+        } else {
+            set
+        }
     }
 }

@@ -8,18 +8,26 @@ use super::desk::Desk;
 use super::keeper::{Notice, Parting, Seated, Tie};
 use super::mandate::{Mandate, Settings};
 use super::waits::Told;
-use super::{Assignment, Channel, Controller, Error, Event, Game, GameError, Match, Outcome, PolicyChoice};
+use super::{
+    Assignment, Channel, Controller, Error, Event, Game, GameError, Match, Outcome, PolicyChoice,
+};
 use crate::data::{Emit, Map, Tape};
 
 impl<G: Game> Match<G> {
     /// Seats the commanders of `assignments`, which are in place, and starts to load their policies.
     pub(super) fn take_seats(&mut self, assignments: &[Assignment]) -> Result<(), Error> {
-        if assignments.iter().any(|assignment| assignment.commander.is_some()) {
+        if assignments
+            .iter()
+            .any(|assignment| assignment.commander.is_some())
+        {
             for seated in self.host.keeper()?.seat(&self.mailbox, assignments)? {
                 let place = self.place_of(seated.seat)?;
                 let (state, settings) = (&self.seats[place], seated.settings.clone());
-                let vetted =
-                    Settings { scopes: state.scopes.clone(), mandate: state.mandate.clone(), ..settings };
+                let vetted = Settings {
+                    scopes: state.scopes.clone(),
+                    mandate: state.mandate.clone(),
+                    ..settings
+                };
                 self.tie(place, seated);
                 self.adopt(place, [vetted, settings])?;
             }
@@ -28,7 +36,9 @@ impl<G: Game> Match<G> {
         for Assignment { seat, policy, .. } in assignments {
             let place = self.place_of(*seat)?;
             match policy {
-                Some(PolicyChoice::Version(version)) => self.activate(place, Change::Restore(*version)),
+                Some(PolicyChoice::Version(version)) => {
+                    self.activate(place, Change::Restore(*version))
+                }
                 Some(PolicyChoice::Pool(id)) => self.activate(place, Change::Draft(id.clone())),
                 None => self.restore_own(place),
             }
@@ -45,7 +55,9 @@ impl<G: Game> Match<G> {
 
     pub(super) fn place_tied_by(&self, tie: &Arc<dyn Tie>) -> Option<usize> {
         let holds = |seated: &Seated| Arc::ptr_eq(&seated.tie, tie);
-        self.seats.iter().position(|state| state.occupant.seated.as_ref().is_some_and(holds))
+        self.seats
+            .iter()
+            .position(|state| state.occupant.seated.as_ref().is_some_and(holds))
     }
 
     pub(super) fn activate(&mut self, place: usize, change: Change) {
@@ -54,21 +66,31 @@ impl<G: Game> Match<G> {
             (occupant.policies.drafted, occupant.policy) = (Some(id.clone()), None);
             occupant.rounds.note_new_draft();
         }
-        (occupant.policies.error, occupant.policies.activation_failure, occupant.policies.retry) =
-            (None, None, None);
-        self.queue_change(place, None, change, None).expect("an activation is never refused");
+        (
+            occupant.policies.error,
+            occupant.policies.activation_failure,
+            occupant.policies.retry,
+        ) = (None, None, None);
+        self.queue_change(place, None, change, None)
+            .expect("an activation is never refused");
         self.mailbox.ring();
     }
 
     /// Gives a seat without a policy its occupant's own, if there is one.
     pub(super) fn restore_own(&mut self, place: usize) {
         let occupant = &self.seats[place].occupant;
-        let assigned = match occupant.assignment.as_ref().and_then(|assignment| assignment.policy.as_ref()) {
+        let assigned = match occupant
+            .assignment
+            .as_ref()
+            .and_then(|assignment| assignment.policy.as_ref())
+        {
             Some(PolicyChoice::Version(version)) => Some(*version),
             _ => None,
         };
         let installed = occupant.policies.own.as_ref().map(|(version, _)| *version);
-        if let Some(version) = installed.or(assigned).or_else(|| occupant.policies.shelf.active())
+        if let Some(version) = installed
+            .or(assigned)
+            .or_else(|| occupant.policies.shelf.active())
             && occupant.policy.is_none()
         {
             self.activate(place, Change::Restore(version));
@@ -94,8 +116,10 @@ impl<G: Game> Match<G> {
     pub(super) fn part(&mut self, place: usize) {
         self.detach_saving(place);
         let state = &mut self.seats[place];
-        let outcome = Some(self.outcomes.of(state.seat.team)).filter(|outcome| *outcome != Outcome::Running);
-        let has_record = state.occupant.seated.is_some() || state.occupant.policies.drafted.is_some();
+        let outcome =
+            Some(self.outcomes.of(state.seat.team)).filter(|outcome| *outcome != Outcome::Running);
+        let has_record =
+            state.occupant.seated.is_some() || state.occupant.policies.drafted.is_some();
         if std::mem::replace(&mut state.occupant.has_parted, true) || !has_record {
             return;
         }
@@ -113,7 +137,11 @@ impl<G: Game> Match<G> {
         }
         if let Some(seated) = occupant.seated.take() {
             occupant.desk = Desk::default();
-            seated.tie.release(Parting { tick: Some(self.tick), outcome, counts: counts && is_earned });
+            seated.tie.release(Parting {
+                tick: Some(self.tick),
+                outcome,
+                counts: counts && is_earned,
+            });
         }
     }
 
@@ -131,7 +159,8 @@ impl<G: Game> Match<G> {
             Notice::Unseated => self.change_occupant(place, None, None),
         };
         if let Err(error) = heeded {
-            self.guarded.callback_failed(Channel::Seat, GameError(error.message));
+            self.guarded
+                .callback_failed(Channel::Seat, GameError(error.message));
         }
     }
 
@@ -139,17 +168,19 @@ impl<G: Game> Match<G> {
     fn follow_active(&mut self, place: usize) {
         let occupant = &self.seats[place].occupant;
         let (policies, assignment) = (&occupant.policies, occupant.assignment.as_ref());
-        let is_chosen =
-            policies.drafted.is_some() || assignment.is_some_and(|assignment| assignment.policy.is_some());
-        let is_deploying = policies
-            .queue
-            .iter()
-            .any(|(ticket, deploy)| ticket.is_some() && !matches!(deploy.change, Change::Publish(_)));
+        let is_chosen = policies.drafted.is_some()
+            || assignment.is_some_and(|assignment| assignment.policy.is_some());
+        let is_deploying = policies.queue.iter().any(|(ticket, deploy)| {
+            ticket.is_some() && !matches!(deploy.change, Change::Publish(_))
+        });
         let is_installed = |version: &u32| {
-            !policies.is_activating() && policies.own.as_ref().is_some_and(|(own, _)| own == version)
+            !policies.is_activating()
+                && policies.own.as_ref().is_some_and(|(own, _)| own == version)
         };
-        if let Some(version) =
-            policies.shelf.active().filter(|active| !(is_chosen || is_deploying || is_installed(active)))
+        if let Some(version) = policies
+            .shelf
+            .active()
+            .filter(|active| !(is_chosen || is_deploying || is_installed(active)))
         {
             self.activate(place, Change::Restore(version));
         }
@@ -161,7 +192,13 @@ impl<G: Game> Match<G> {
         if old.bot_level != new.bot_level {
             (state.bot.level, state.bot_since_tick) = (new.bot_level, None);
         }
-        let members = new.mandate.tape.root().as_object().into_iter().flat_map(|members| members.iter());
+        let members = new
+            .mandate
+            .tape
+            .root()
+            .as_object()
+            .into_iter()
+            .flat_map(|members| members.iter());
         let changed: Vec<_> = members
             .map(|(key, value)| (key.as_str(), value))
             .filter(|(key, value)| old.mandate.tape.root().get(key) != Some(*value))
@@ -172,25 +209,41 @@ impl<G: Game> Match<G> {
         if old.scopes != new.scopes {
             self.set_scopes(seat, new.scopes)?;
         }
-        let Some(mandate) = mandate else { return Ok(()) };
+        let Some(mandate) = mandate else {
+            return Ok(());
+        };
         self.set_mandate(
             seat,
-            Mandate::read(self.manifest(), &Arg::from_game("Mandate", Some(mandate.root())))?,
+            Mandate::read(
+                self.manifest(),
+                &Arg::from_game("Mandate", Some(mandate.root())),
+            )?,
         )
     }
 
     /// Lets the library know which commanders may not be told anything.
     pub(super) fn update_muted(&self) {
-        for state in self.seats.iter().filter(|state| state.occupant.seated.is_some()) {
-            let is_muted = state.owner().is_some_and(|owner| self.sees_beyond(owner, state.seat.team));
+        for state in self
+            .seats
+            .iter()
+            .filter(|state| state.occupant.seated.is_some())
+        {
+            let is_muted = state
+                .owner()
+                .is_some_and(|owner| self.sees_beyond(owner, state.seat.team));
             state.occupant.desk.set_muted(is_muted);
         }
     }
 
     /// Passes on what concerns a commander.
     pub(super) fn relay(&self, event: &Event) {
-        let (Event::Status(seat) | Event::Said(seat, _)) = event else { return };
-        let seated = self.place_of(*seat).ok().and_then(|place| self.seats[place].occupant.seated.as_ref());
+        let (Event::Status(seat) | Event::Said(seat, _)) = event else {
+            return;
+        };
+        let seated = self
+            .place_of(*seat)
+            .ok()
+            .and_then(|place| self.seats[place].occupant.seated.as_ref());
         match (seated, event) {
             (Some(seated), Event::Said(_, said)) => seated.tie.note_said(said.root()),
             (Some(seated), _) => seated.tie.note_status(),

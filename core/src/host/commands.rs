@@ -8,7 +8,9 @@ use super::args::Arg;
 use super::holds::StartsWhen;
 use super::mandate::{Mandate, Scope};
 use super::sides::team_names;
-use super::{Assignment, Error, ErrorCode, Event, Game, Match, Millis, Principal, PrincipalKind, Reply};
+use super::{
+    Assignment, Error, ErrorCode, Event, Game, Match, Millis, Principal, PrincipalKind, Reply,
+};
 use crate::data::{Emit, Tape, Value};
 use crate::object;
 
@@ -36,8 +38,22 @@ const COMMANDS: [(&str, &[&str]); 39] = [
     ("end", &["result"]),
     ("forfeit", &["team"]),
     ("halt", &[]),
-    ("assign", &["team", "role", "owner", "kind", "ownerControl", "commander", "policy"]),
-    ("setController", &["team", "role", "controller", "poolPolicy"]),
+    (
+        "assign",
+        &[
+            "team",
+            "role",
+            "owner",
+            "kind",
+            "ownerControl",
+            "commander",
+            "policy",
+        ],
+    ),
+    (
+        "setController",
+        &["team", "role", "controller", "poolPolicy"],
+    ),
     ("setMandate", &["team", "role", "mandate"]),
     ("setScopes", &["team", "role", "scopes"]),
     ("resolveApproval", &["team", "role", "id", "approve"]),
@@ -68,8 +84,9 @@ impl<G: Game> Match<G> {
     /// Runs the command `name`. Only `resolveApproval` may answer later. The manual lists them all.
     pub fn command(&mut self, name: &str, args: Option<Value<'_>>) -> Result<Reply, Error> {
         let known = COMMANDS.iter().find(|(known, _)| *known == name);
-        let (_, members) =
-            known.ok_or_else(|| ErrorCode::Invalid.because(format_args!("there is no command {name:?}")))?;
+        let (_, members) = known.ok_or_else(|| {
+            ErrorCode::Invalid.because(format_args!("there is no command {name:?}"))
+        })?;
         let args = Arg::from_game("Arguments", args);
         args.closed(members)?;
         self.read_mail();
@@ -93,11 +110,21 @@ impl<G: Game> Match<G> {
     /// The commands that have a result.
     fn query(&mut self, name: &str, args: &Arg<'_>) -> Result<Option<Tape>, Error> {
         let manifest = Arc::clone(&self.guarded.manifest);
-        let (team, seat) = (|| args.get("team").name_in(&manifest.teams), || args.seat(&manifest));
-        let after = || args.get("after").optional(Arg::count).map(Option::unwrap_or_default);
+        let (team, seat) = (
+            || args.get("team").name_in(&manifest.teams),
+            || args.seat(&manifest),
+        );
+        let after = || {
+            args.get("after")
+                .optional(Arg::count)
+                .map(Option::unwrap_or_default)
+        };
         Ok(Some(match name {
             "info" => self.info(),
-            "seats" => (0..self.seats.len()).map(|place| self.seat_row(place)).collect::<Vec<_>>().to_tape(),
+            "seats" => (0..self.seats.len())
+                .map(|place| self.seat_row(place))
+                .collect::<Vec<_>>()
+                .to_tape(),
             "status" => {
                 let place = self.place_of(seat()?)?;
                 Tape::overlay(
@@ -119,18 +146,32 @@ impl<G: Game> Match<G> {
             "replay" => self.replay()?,
             "metrics" => self.metrics()?,
             "metricRows" => self.metric_rows()?,
-            "stream" => {
-                self.open_stream(self.place_of(seat()?)?, None, &args.get("everyTicks"), &args.get("detail"))?
-            }
+            "stream" => self.open_stream(
+                self.place_of(seat()?)?,
+                None,
+                &args.get("everyTicks"),
+                &args.get("detail"),
+            )?,
             "viewMessages" => self.view_messages(team()?, after()?)?.to_tape(),
-            "observerFrames" => self.observer_frames(&args.get("grant"), after()?)?.to_tape(),
+            "observerFrames" => self
+                .observer_frames(&args.get("grant"), after()?)?
+                .to_tape(),
             "mintSeatToken" => self.mint_seat_token(seat()?)?.to_tape(),
             "mintHumanToken" => {
                 self.changeable(seat()?)?;
-                self.mint(Principal::of_seat(PrincipalKind::Human, seat()?), lifetime(args)?, None)?.to_tape()
+                self.mint(
+                    Principal::of_seat(PrincipalKind::Human, seat()?),
+                    lifetime(args)?,
+                    None,
+                )?
+                .to_tape()
             }
             "mintObserverToken" => self
-                .mint_observer_token(&args.get("grant"), args.get("owner").exact_str()?, lifetime(args)?)?
+                .mint_observer_token(
+                    &args.get("grant"),
+                    args.get("owner").exact_str()?,
+                    lifetime(args)?,
+                )?
                 .to_tape(),
             "revokeToken" => self.revoke_token(args.get("token").str()?).to_tape(),
             _ => return Ok(None),
@@ -139,7 +180,10 @@ impl<G: Game> Match<G> {
 
     fn change(&mut self, name: &str, args: &Arg<'_>) -> Result<(), Error> {
         let manifest = Arc::clone(&self.guarded.manifest);
-        let (team, seat) = (|| args.get("team").name_in(&manifest.teams), || args.seat(&manifest));
+        let (team, seat) = (
+            || args.get("team").name_in(&manifest.teams),
+            || args.seat(&manifest),
+        );
         match name {
             "start" => self.start()?,
             "holdStart" => self.hold_start()?,
@@ -154,9 +198,14 @@ impl<G: Game> Match<G> {
             }
             "setMandate" => self.set_mandate(
                 seat()?,
-                Mandate::read(&manifest, &Arg::from_game("Mandate", args.get("mandate").raw()))?,
+                Mandate::read(
+                    &manifest,
+                    &Arg::from_game("Mandate", args.get("mandate").raw()),
+                )?,
             )?,
-            "setScopes" => self.set_scopes(seat()?, Scope::read_list(&manifest, &args.get("scopes"))?)?,
+            "setScopes" => {
+                self.set_scopes(seat()?, Scope::read_list(&manifest, &args.get("scopes"))?)?
+            }
             "setHumanReady" | "humanJoined" => {
                 let (place, flag) = (self.changeable(seat()?)?, args.get("flag").bool()?);
                 let occupant = &mut self.seats[place].occupant;

@@ -57,9 +57,16 @@ pub enum PolicyChoice {
 impl PolicyChoice {
     fn read(given: &Arg<'_>) -> Result<Self, Error> {
         if given.get("policyId").raw().is_some() {
-            return Ok(Self::Pool(given.closed(&["policyId"])?.get("policyId").str()?.into()));
+            return Ok(Self::Pool(
+                given.closed(&["policyId"])?.get("policyId").str()?.into(),
+            ));
         }
-        Ok(Self::Version(given.closed(&["version"])?.get("version").int(1..=u32::MAX.into())? as u32))
+        Ok(Self::Version(
+            given
+                .closed(&["version"])?
+                .get("version")
+                .int(1..=u32::MAX.into())? as u32,
+        ))
     }
 }
 
@@ -138,11 +145,22 @@ impl Assignment {
     pub(super) fn read(manifest: &Manifest, given: &Arg<'_>) -> Result<Self, Error> {
         Ok(Self {
             seat: given
-                .closed(&["team", "role", "owner", "kind", "ownerControl", "commander", "policy"])?
+                .closed(&[
+                    "team",
+                    "role",
+                    "owner",
+                    "kind",
+                    "ownerControl",
+                    "commander",
+                    "policy",
+                ])?
                 .seat(manifest)?,
             owner: given.get("owner").exact_str()?.into(),
             kind: given.get("kind").word()?,
-            owner_control: given.get("ownerControl").optional(Arg::bool)?.unwrap_or(false),
+            owner_control: given
+                .get("ownerControl")
+                .optional(Arg::bool)?
+                .unwrap_or(false),
             commander: given
                 .get("commander")
                 .optional(|named| Ok(named.closed(&["id"])?.get("id").str()?.into()))?,
@@ -154,7 +172,9 @@ impl Assignment {
         if (1..=MAX_OWNER_BYTES).contains(&self.owner.len()) {
             return Ok(());
         }
-        Err(ErrorCode::Invalid.because(format_args!("an owner must be 1 to {MAX_OWNER_BYTES} bytes long")))
+        Err(ErrorCode::Invalid.because(format_args!(
+            "an owner must be 1 to {MAX_OWNER_BYTES} bytes long"
+        )))
     }
 }
 
@@ -164,10 +184,20 @@ impl HostConfig {
         let given = Arg::from_game("HostOptions", Some(given));
         given.closed(&["maxMatches", "fuel", "matchOptions", "teams"])?;
         Ok(Self {
-            max_matches: given.get("maxMatches").optional(Arg::count)?.map(|count| count as usize),
-            fuel: given.get("fuel").optional(|fuel| fuel.int(crate::limits::FUEL))?,
-            match_options: given.get("matchOptions").raw().map(|options| options.to_tape()),
-            teams: given.get("teams").optional(|teams| teams.names_in(&manifest.teams))?,
+            max_matches: given
+                .get("maxMatches")
+                .optional(Arg::count)?
+                .map(|count| count as usize),
+            fuel: given
+                .get("fuel")
+                .optional(|fuel| fuel.int(crate::limits::FUEL))?,
+            match_options: given
+                .get("matchOptions")
+                .raw()
+                .map(|options| options.to_tape()),
+            teams: given
+                .get("teams")
+                .optional(|teams| teams.names_in(&manifest.teams))?,
             ..Self::default()
         })
     }
@@ -176,7 +206,10 @@ impl HostConfig {
 impl Host {
     /// Reads the options of `createMatch`, with teams, roles and levels by name.
     pub fn read_match_config(&self, given: Value<'_>) -> Result<MatchConfig, Error> {
-        let (manifest, given) = (&**self.manifest(), Arg::from_game("MatchOptions", Some(given)));
+        let (manifest, given) = (
+            &**self.manifest(),
+            Arg::from_game("MatchOptions", Some(given)),
+        );
         given.closed(&[
             "seed",
             "options",
@@ -195,8 +228,12 @@ impl Host {
             "whenPolicyFails",
             "realtime",
         ])?;
-        let by_team =
-            |key| given.get(key).optional(|map| map.by_name(&manifest.teams)).map(Option::unwrap_or_default);
+        let by_team = |key| {
+            given
+                .get(key)
+                .optional(|map| map.by_name(&manifest.teams))
+                .map(Option::unwrap_or_default)
+        };
         let mut controllers = Vec::new();
         for (team, roles) in by_team("controllers")? {
             for (role, controller) in roles.by_name(&manifest.roles)? {
@@ -204,7 +241,9 @@ impl Host {
             }
         }
         let bot_seat = |bot: &Arg<'_>| {
-            let seat = bot.closed(&["team", "role", "level", "options"])?.seat(manifest)?;
+            let seat = bot
+                .closed(&["team", "role", "level", "options"])?
+                .seat(manifest)?;
             Ok(BotSeat {
                 seat,
                 level: bot.get("level").name_in(&manifest.opponents)?,
@@ -216,20 +255,30 @@ impl Host {
                 .closed(&["checkpointTicks", "checkpoints"])?
                 .get("checkpointTicks")
                 .int(1..=MAX_SAFE_INTEGER)?;
-            Ok(Persistence { checkpoint_ticks, checkpoints: given.get("checkpoints").int(2..=100)? as usize })
+            Ok(Persistence {
+                checkpoint_ticks,
+                checkpoints: given.get("checkpoints").int(2..=100)? as usize,
+            })
         };
         let seats = manifest.teams.len() * manifest.roles.len();
         Ok(MatchConfig {
             seed: given.get("seed").optional(Arg::count)?,
             options: given.get("options").raw().map(|options| options.to_tape()),
-            teams: given.get("teams").optional(|teams| teams.names_in(&manifest.teams))?,
-            alliances: given.get("alliances").optional(|alliances| read_alliances(manifest, alliances))?,
+            teams: given
+                .get("teams")
+                .optional(|teams| teams.names_in(&manifest.teams))?,
+            alliances: given
+                .get("alliances")
+                .optional(|alliances| read_alliances(manifest, alliances))?,
             controllers,
             bot_levels: by_team("botLevel")?
                 .iter()
                 .map(|(team, level)| Ok((*team, level.name_in(&manifest.opponents)?)))
                 .collect::<Result<_, Error>>()?,
-            bot_seats: given.get("botSeats").optional(|bots| bots.list(seats, bot_seat))?.unwrap_or_default(),
+            bot_seats: given
+                .get("botSeats")
+                .optional(|bots| bots.list(seats, bot_seat))?
+                .unwrap_or_default(),
             assignments: given
                 .get("assignments")
                 .optional(|all| all.list(seats, |one| Assignment::read(manifest, one)))?
@@ -237,13 +286,18 @@ impl Host {
             ready_seconds: given
                 .get("readySeconds")
                 .optional(|seconds| seconds.number(0.0..=MAX_READY_SECONDS))?,
-            view_hz: given.get("viewHz").optional(|hz| hz.number(0.001..=1000.0))?,
+            view_hz: given
+                .get("viewHz")
+                .optional(|hz| hz.number(0.001..=1000.0))?,
             lobby: given.get("lobby").raw().map(|lobby| lobby.to_tape()),
             observer_policy: given
                 .get("observerPolicy")
                 .optional(|policy| ObserverPolicy::read(manifest, policy))?,
             persistent: given.get("persistent").optional(persistence)?,
-            when_policy_fails: given.get("whenPolicyFails").optional(Arg::word)?.unwrap_or_default(),
+            when_policy_fails: given
+                .get("whenPolicyFails")
+                .optional(Arg::word)?
+                .unwrap_or_default(),
             realtime: given.get("realtime").optional(Arg::bool)?,
             metric_sample_every_ticks: given
                 .get("metricSampleEveryTicks")

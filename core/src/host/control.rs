@@ -7,7 +7,8 @@ use super::briefing::read_skill;
 use super::mandate::Scope;
 use super::requests::Request;
 use super::{
-    Error, ErrorCode, Event, Game, Match, Principal, PrincipalKind, Reply, Seat, Source, Ticket, Word,
+    Error, ErrorCode, Event, Game, Match, Principal, PrincipalKind, Reply, Seat, Source, Ticket,
+    Word,
 };
 use crate::data::{Emit, Tape, Value};
 use crate::manifest::Manifest;
@@ -58,7 +59,12 @@ impl Method {
     fn is_read(self) -> bool {
         matches!(
             self,
-            Self::Briefing | Self::Skill | Self::Observe | Self::Wait | Self::Ready | Self::PolicyStatus
+            Self::Briefing
+                | Self::Skill
+                | Self::Observe
+                | Self::Wait
+                | Self::Ready
+                | Self::PolicyStatus
         )
     }
 
@@ -83,11 +89,19 @@ impl Method {
     }
 
     /// `scopes` are an agent's; an owner needs none.
-    pub(crate) fn require_allowed(self, manifest: &Manifest, scopes: Option<&[Scope]>) -> Result<(), Error> {
+    pub(crate) fn require_allowed(
+        self,
+        manifest: &Manifest,
+        scopes: Option<&[Scope]>,
+    ) -> Result<(), Error> {
         if !self.is_offered(manifest) {
             Err(ErrorCode::ModeUnavailable
                 .because(format_args!("this game does not offer {}", self.as_str())))
-        } else if self.scope().zip(scopes).is_some_and(|(scope, scopes)| !scopes.contains(&scope)) {
+        } else if self
+            .scope()
+            .zip(scopes)
+            .is_some_and(|(scope, scopes)| !scopes.contains(&scope))
+        {
             Err(ErrorCode::OutOfScope.because("the seat's owner has not allowed this"))
         } else {
             Ok(())
@@ -95,7 +109,14 @@ impl Method {
     }
 
     pub(crate) fn args(self, given: Option<Value<'_>>) -> Arg<'_> {
-        Arg::from_agent(if self == Self::PolicyDeploy { "Artifact" } else { "Arguments" }, given)
+        Arg::from_agent(
+            if self == Self::PolicyDeploy {
+                "Artifact"
+            } else {
+                "Arguments"
+            },
+            given,
+        )
     }
 }
 
@@ -110,10 +131,18 @@ pub(super) struct Deferred {
 pub(crate) type Answer = Result<Option<Tape>, Error>;
 
 /// The role's default sections, with those that `request` adds.
-pub(super) fn read_detail(manifest: &Manifest, role: usize, request: &Arg<'_>) -> Result<Vec<usize>, Error> {
+pub(super) fn read_detail(
+    manifest: &Manifest,
+    role: usize,
+    request: &Arg<'_>,
+) -> Result<Vec<usize>, Error> {
     let sections = manifest.resolve_detail_value(role, request.raw());
-    sections
-        .ok_or_else(|| request.fault(SchemaCode::Enum, "\"all\", or distinct sections of the observation"))
+    sections.ok_or_else(|| {
+        request.fault(
+            SchemaCode::Enum,
+            "\"all\", or distinct sections of the observation",
+        )
+    })
 }
 
 /// The tick after which events are wanted, and the sections to show in full.
@@ -122,7 +151,11 @@ pub(crate) fn read_observe(
     role: usize,
     args: &Arg<'_>,
 ) -> Result<(u64, Vec<usize>), Error> {
-    let since = args.closed(&["since", "detail"])?.get("since").optional(Arg::count)?.unwrap_or(0);
+    let since = args
+        .closed(&["since", "detail"])?
+        .get("since")
+        .optional(Arg::count)?
+        .unwrap_or(0);
     Ok((since, read_detail(manifest, role, &args.get("detail"))?))
 }
 
@@ -153,7 +186,12 @@ impl<G: Game> Match<G> {
             return Err(ErrorCode::Forbidden.because("the caller does not hold this seat"));
         }
         self.require_not_halted()?;
-        Ok(Request { place: self.place_of(seat)?, ticket: self.requests.ticket(), principal, seq })
+        Ok(Request {
+            place: self.place_of(seat)?,
+            ticket: self.requests.ticket(),
+            principal,
+            seq,
+        })
     }
 
     /// Runs `work` as an open call, so that its agent is present and a revocation can end it.
@@ -163,7 +201,9 @@ impl<G: Game> Match<G> {
         work: impl FnOnce(&mut Self) -> Answer,
     ) -> Result<Reply, Error> {
         if request.principal.is_agent() && !self.agent_is_present(request.place) {
-            self.guarded.events.push(Event::Status(self.seats[request.place].seat));
+            self.guarded
+                .events
+                .push(Event::Status(self.seats[request.place].seat));
         }
         self.requests.open(request);
         let answer = work(self).transpose();
@@ -172,21 +212,38 @@ impl<G: Game> Match<G> {
         let Some(result) = answer else {
             // A listener must not get a ticket that the caller does not have yet.
             let ended = self.guarded.events.take_reply(request.ticket);
-            return ended.map_or(Ok(Reply::Later(request.ticket)), |result| result.map(Reply::Now));
+            return ended.map_or(Ok(Reply::Later(request.ticket)), |result| {
+                result.map(Reply::Now)
+            });
         };
         self.requests.close(request.ticket);
         self.conclude_call(request, result).map(Reply::Now)
     }
 
-    pub(super) fn dispatch(&mut self, request: Request, method: Method, args: Option<Value<'_>>) -> Answer {
+    pub(super) fn dispatch(
+        &mut self,
+        request: Request,
+        method: Method,
+        args: Option<Value<'_>>,
+    ) -> Answer {
         let (place, is_agent) = (request.place, request.principal.is_agent());
-        let needs_policy = matches!(method, Method::PolicyStatus | Method::Practice | Method::Publish);
+        let needs_policy = matches!(
+            method,
+            Method::PolicyStatus | Method::Practice | Method::Publish
+        );
         if (self.round_refuses_changes() && (is_agent || !method.is_read()))
             || (needs_policy && self.seats[place].occupant.policies.is_activating())
         {
-            return self.defer(Deferred { request, method, args: args.map(|args| args.to_tape()) });
+            return self.defer(Deferred {
+                request,
+                method,
+                args: args.map(|args| args.to_tape()),
+            });
         }
-        method.require_allowed(&self.guarded.manifest, is_agent.then_some(&self.seats[place].scopes))?;
+        method.require_allowed(
+            &self.guarded.manifest,
+            is_agent.then_some(&self.seats[place].scopes),
+        )?;
         // An owner's intents are told `game_over` one by one.
         if !method.is_read() && (is_agent || !matches!(method, Method::Act | Method::Sequence)) {
             self.require_in_play(place)?;
@@ -196,9 +253,17 @@ impl<G: Game> Match<G> {
             Method::Briefing => self.briefing(place, &args).map(Some),
             Method::Skill => read_skill(self.host.guide()?, &args).map(Some),
             Method::Observe => self.observe(request, &args).map(Some),
-            Method::Act => {
-                self.act(place, if is_agent { Source::Agent } else { Source::Owner }, &args).map(Some)
-            }
+            Method::Act => self
+                .act(
+                    place,
+                    if is_agent {
+                        Source::Agent
+                    } else {
+                        Source::Owner
+                    },
+                    &args,
+                )
+                .map(Some),
             Method::Sequence => self.sequence(request, &args).map(Some),
             Method::Wait => self.wait(request, &args),
             Method::Ready => args.closed(&[]).map(|_| Some(self.ready(request))),
@@ -220,7 +285,12 @@ impl<G: Game> Match<G> {
     }
 
     pub(super) fn serve_deferred(&mut self) {
-        for Deferred { request, method, args } in std::mem::take(&mut self.deferred) {
+        for Deferred {
+            request,
+            method,
+            args,
+        } in std::mem::take(&mut self.deferred)
+        {
             if self.requests.is_open(request.ticket)
                 && let Some(result) = self
                     .verify(request.principal)
@@ -233,14 +303,19 @@ impl<G: Game> Match<G> {
     }
 
     fn observe(&mut self, request: Request, args: &Arg<'_>) -> Result<Tape, Error> {
-        let (since, detail) =
-            read_observe(&self.guarded.manifest, self.seats[request.place].seat.role, args)?;
+        let (since, detail) = read_observe(
+            &self.guarded.manifest,
+            self.seats[request.place].seat.role,
+            args,
+        )?;
         if self.is_in_lobby(request.place) {
             return Ok(self.lobby_state(request.place));
         }
         let state = &self.seats[request.place];
-        let observation =
-            state.frozen.clone().unwrap_or_else(|| self.guarded.observe(state.seat, since, &detail))?;
+        let observation = state
+            .frozen
+            .clone()
+            .unwrap_or_else(|| self.guarded.observe(state.seat, since, &detail))?;
         self.note_signals_seen(request);
         Ok(object! { "observation" => observation, "messages" => self.take_messages(request) })
     }
@@ -249,13 +324,21 @@ impl<G: Game> Match<G> {
     pub(super) fn note_signals_seen(&mut self, request: Request) -> bool {
         let state = &mut self.seats[request.place];
         let version = self.guarded.signal_version(state.seat);
-        request.principal.is_agent() && std::mem::replace(&mut state.occupant.signals_seen, version) < version
+        request.principal.is_agent()
+            && std::mem::replace(&mut state.occupant.signals_seen, version) < version
     }
 
-    fn ready(&mut self, Request { place, principal, .. }: Request) -> Tape {
+    fn ready(
+        &mut self,
+        Request {
+            place, principal, ..
+        }: Request,
+    ) -> Tape {
         if self.is_in_lobby(place) && principal.is_agent() {
             self.seats[place].occupant.agent_ready = true;
-            self.guarded.events.push(Event::Status(self.seats[place].seat));
+            self.guarded
+                .events
+                .push(Event::Status(self.seats[place].seat));
             self.update_holds();
         }
         if self.is_in_lobby(place) {
@@ -266,8 +349,16 @@ impl<G: Game> Match<G> {
 
     /// A ticket for work that the game itself asks for, as the seat's owner.
     pub(super) fn open_as_owner(&mut self, place: usize) -> Ticket {
-        let (ticket, principal) = (self.requests.ticket(), Principal::owner(self.seats[place].seat.team));
-        self.requests.open(Request { ticket, principal, place, seq: None });
+        let (ticket, principal) = (
+            self.requests.ticket(),
+            Principal::owner(self.seats[place].seat.team),
+        );
+        self.requests.open(Request {
+            ticket,
+            principal,
+            place,
+            seq: None,
+        });
         ticket
     }
 }

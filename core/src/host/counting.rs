@@ -87,8 +87,15 @@ impl RoundsPlayed {
 
 impl<G: Game> Match<G> {
     pub(super) fn note_incident(&mut self, place: usize, incident: Incident) {
-        let first = Extent { first_tick: self.tick, rounds: 0 };
-        self.incidents.0.entry((place, incident)).or_insert(first).rounds += 1;
+        let first = Extent {
+            first_tick: self.tick,
+            rounds: 0,
+        };
+        self.incidents
+            .0
+            .entry((place, incident))
+            .or_insert(first)
+            .rounds += 1;
     }
 
     /// Takes note of who plays the seat in the round that begins.
@@ -99,15 +106,23 @@ impl<G: Game> Match<G> {
         let rounds = &mut state.occupant.rounds;
         rounds.all += 1;
         rounds.by_draft += u64::from(is_drafted);
-        rounds.was_switched |=
-            state.occupant.assignment.as_ref().is_some_and(|assigned| assigned.kind != state.controller);
+        rounds.was_switched |= state
+            .occupant
+            .assignment
+            .as_ref()
+            .is_some_and(|assigned| assigned.kind != state.controller);
         match player {
             Some(Source::Policy) if !is_drafted => rounds.by_itself += 1,
             Some(_) => rounds.by_others += 1,
             None => rounds.by_itself += u64::from(is_played_by_hand),
         }
         // A policy that has played could provoke its end once it sees that it will lose.
-        if state.occupant.policy.as_ref().is_some_and(Runner::never_got_to_play) {
+        if state
+            .occupant
+            .policy
+            .as_ref()
+            .is_some_and(Runner::never_got_to_play)
+        {
             self.note_incident(place, Incident::FaultInRound);
         }
         self.note_policy_failure(place);
@@ -116,19 +131,29 @@ impl<G: Game> Match<G> {
     /// Takes note of what it means for the records if the seat has to do without its policy now.
     pub(super) fn note_policy_failure(&mut self, place: usize) {
         let state = &self.seats[place];
-        let Some(blame) = state.policy_failure() else { return };
-        let RoundsPlayed { by_itself, was_switched, .. } = state.occupant.rounds;
+        let Some(blame) = state.policy_failure() else {
+            return;
+        };
+        let RoundsPlayed {
+            by_itself,
+            was_switched,
+            ..
+        } = state.occupant.rounds;
         // An entrant that has played in some other way did not depend on its saved policy.
         let rests_on_policy = matches!(state.controller, Controller::Policy | Controller::Agent)
             && !was_switched
             && by_itself == 0;
         let stand_in = match (state.player(), state.controller) {
-            (Some(Source::Fallback), Controller::Policy) if !was_switched => Some(Incident::BotByGamesChoice),
+            (Some(Source::Fallback), Controller::Policy) if !was_switched => {
+                Some(Incident::BotByGamesChoice)
+            }
             (Some(Source::Fallback), _) => Some(Incident::BotByOwnersChoice),
             _ => None,
         };
         match blame {
-            Blame::Stale if rests_on_policy => return self.note_incident(place, Incident::StalePolicy),
+            Blame::Stale if rests_on_policy => {
+                return self.note_incident(place, Incident::StalePolicy);
+            }
             Blame::Host if rests_on_policy => self.note_incident(place, Incident::FaultInLoad),
             _ => {}
         }
@@ -147,7 +172,8 @@ impl<G: Game> Match<G> {
     pub(super) fn match_counts(&self) -> bool {
         let mut incidents = self.incidents.0.iter();
         !self.owners.has_opposed()
-            && !incidents.any(|((place, incident), extent)| self.voids_match(*place, *incident, *extent))
+            && !incidents
+                .any(|((place, incident), extent)| self.voids_match(*place, *incident, *extent))
     }
 
     /// Whether the seat's commander has earned its final `outcome`, over all the roles that it holds.
@@ -174,7 +200,8 @@ impl<G: Game> Match<G> {
         let mut rows = Vec::new();
         for ((place, incident), extent) in &self.incidents.0 {
             if *incident == Incident::MostlyBot || self.voids_match(*place, *incident, *extent) {
-                let members = object! { "tick" => extent.first_tick, "reason" => incident.reason() };
+                let members =
+                    object! { "tick" => extent.first_tick, "reason" => incident.reason() };
                 rows.push(self.seats[*place].seat.with(self.manifest(), members));
             }
         }

@@ -16,9 +16,17 @@ pub(crate) struct Credential {
 }
 
 impl Credential {
-    pub(super) fn new(principal: Principal, mailbox: &Arc<Mailbox>, expires_at: Option<Millis>) -> Arc<Self> {
+    pub(super) fn new(
+        principal: Principal,
+        mailbox: &Arc<Mailbox>,
+        expires_at: Option<Millis>,
+    ) -> Arc<Self> {
         let expires_at = Mutex::new(expires_at.unwrap_or(Millis::INFINITY));
-        Arc::new(Self { principal, mailbox: Arc::clone(mailbox), expires_at })
+        Arc::new(Self {
+            principal,
+            mailbox: Arc::clone(mailbox),
+            expires_at,
+        })
     }
 
     pub fn is_live(&self, now: Millis) -> bool {
@@ -43,15 +51,17 @@ impl Credential {
     pub fn post(self: &Arc<Self>, letter: Letter, now: Millis) -> Result<(), Error> {
         let expires_at = self.expires_at.lock();
         (now < *expires_at)
-            .then(|| self.mailbox.post(Mail::Call(Sender::Token(Arc::clone(self)), letter)))
+            .then(|| {
+                self.mailbox
+                    .post(Mail::Call(Sender::Token(Arc::clone(self)), letter))
+            })
             .ok_or_else(bad_token)
     }
 
     /// Also fails its calls that the match has not taken up.
     pub(super) fn revoke(&self) {
         *self.expires_at.lock() = Millis::NEG_INFINITY;
-        let is_its_own =
-            |sender: &Sender| matches!(sender, Sender::Token(token) if std::ptr::eq(&**token, self));
+        let is_its_own = |sender: &Sender| matches!(sender, Sender::Token(token) if std::ptr::eq(&**token, self));
         self.mailbox
             .take_back(is_its_own)
             .into_iter()
@@ -62,7 +72,10 @@ impl Credential {
     pub fn surrender(self: &Arc<Self>) {
         let was = std::mem::replace(&mut *self.expires_at.lock(), Millis::NEG_INFINITY);
         if was != Millis::NEG_INFINITY {
-            self.mailbox.post(Mail::Notice(Sender::Token(Arc::clone(self)), super::keeper::Notice::Revoked));
+            self.mailbox.post(Mail::Notice(
+                Sender::Token(Arc::clone(self)),
+                super::keeper::Notice::Revoked,
+            ));
         }
     }
 }

@@ -68,7 +68,9 @@ impl Change {
             }
             _ => {
                 args.closed(&[])?;
-                active.map(Self::Publish).ok_or_else(|| ErrorCode::Invalid.because("no policy is deployed"))
+                active
+                    .map(Self::Publish)
+                    .ok_or_else(|| ErrorCode::Invalid.because("no policy is deployed"))
             }
         }
     }
@@ -174,9 +176,9 @@ enum Next {
 /// A fault of the policy is a result. One of the host or the game is an error.
 pub(crate) fn failure_result(error: Error) -> Result<Tape, Error> {
     match error.code {
-        ErrorCode::Policy(code) if error.is_policy_fault() => {
-            Ok(object! { "ok" => false, "error" => Serde(PolicyError { code, message: error.message }) })
-        }
+        ErrorCode::Policy(code) if error.is_policy_fault() => Ok(
+            object! { "ok" => false, "error" => Serde(PolicyError { code, message: error.message }) },
+        ),
         _ => Err(error),
     }
 }
@@ -189,11 +191,18 @@ impl Deploy {
         resolution: Option<Resolution>,
         queued: usize,
     ) -> Result<Self, Error> {
-        let mut deploy = Self { change, blame: Blame::Host, author, resolution, stage: Stage::Waiting };
+        let mut deploy = Self {
+            change,
+            blame: Blame::Host,
+            author,
+            resolution,
+            stage: Stage::Waiting,
+        };
         if queued < MAX_DEPLOYS {
             return Ok(deploy);
         }
-        let busy = ErrorCode::Busy.because(format_args!("{MAX_DEPLOYS} deploys are running or waiting"));
+        let busy =
+            ErrorCode::Busy.because(format_args!("{MAX_DEPLOYS} deploys are running or waiting"));
         Err(deploy.fail_approval(busy))
     }
 
@@ -249,10 +258,20 @@ impl Deploy {
         stage: Stage,
         ground: impl FnOnce() -> Result<(&'a mut Match<G>, usize), Error>,
     ) -> Result<Next, Error> {
-        let Author { host, role, shelf, publisher, owner, is_seated } = &self.author;
+        let Author {
+            host,
+            role,
+            shelf,
+            publisher,
+            owner,
+            is_seated,
+        } = &self.author;
         let load = |source: PolicySource, (played, place): (&mut Match<G>, usize)| {
             let load = played.loader(place, source.clone())?;
-            Ok::<_, Error>(Stage::Loading(source, Task::spawn_for(Lane::Loads, *owner, load)))
+            Ok::<_, Error>(Stage::Loading(
+                source,
+                Task::spawn_for(Lane::Loads, *owner, load),
+            ))
         };
         Ok(Next::Stage(match (stage, &self.change) {
             (Stage::Waiting, Change::New(source, _)) => load(source.clone(), ground()?)?,
@@ -272,12 +291,24 @@ impl Deploy {
                 let (instance, (played, place)) = (task.wait()?, ground()?);
                 let (manifest, role) = (Arc::clone(host.manifest()), *role);
                 let detail = detail_of(&manifest, role, &instance)?;
-                let observation = played.guarded.observe(played.seats[place].seat, played.tick, &detail)?;
-                let reload = is_seated.then(|| played.loader(place, source.clone())).transpose()?;
+                let observation =
+                    played
+                        .guarded
+                        .observe(played.seats[place].seat, played.tick, &detail)?;
+                let reload = is_seated
+                    .then(|| played.loader(place, source.clone()))
+                    .transpose()?;
                 Stage::Probing(Task::spawn_for(Lane::Loads, *owner, move || {
-                    let deployed =
-                        Deployed { version: 0, probe: probe(&manifest, role, instance, &observation)? };
-                    Ok(Probed { deployed, source, fresh: reload.map(|reload| reload()).transpose()?, detail })
+                    let deployed = Deployed {
+                        version: 0,
+                        probe: probe(&manifest, role, instance, &observation)?,
+                    };
+                    Ok(Probed {
+                        deployed,
+                        source,
+                        fresh: reload.map(|reload| reload()).transpose()?,
+                        detail,
+                    })
                 }))
             }
             (Stage::Probing(task), change) => {
@@ -308,7 +339,10 @@ impl Deploy {
     }
 
     fn fail_approval(&mut self, error: Error) -> Error {
-        self.resolution.take().map_or_else(|| error.clone(), |_| ErrorCode::ApprovalFailed.because(&error))
+        self.resolution.take().map_or_else(
+            || error.clone(),
+            |_| ErrorCode::ApprovalFailed.because(&error),
+        )
     }
 
     /// Settles its approval, and gives the caller's result.
@@ -319,13 +353,19 @@ impl Deploy {
             Err(error) if self.change.method() == Method::Publish && error.is_policy_fault() => {
                 return Err(self.fail_approval(ErrorCode::Invalid.because(&error.message)));
             }
-            Err(error) => failure_result(error.clone()).map_err(|error| self.fail_approval(error))?,
+            Err(error) => {
+                failure_result(error.clone()).map_err(|error| self.fail_approval(error))?
+            }
         };
-        self.resolution.into_iter().for_each(|resolution| resolution.finish(ended.is_ok()));
+        self.resolution
+            .into_iter()
+            .for_each(|resolution| resolution.finish(ended.is_ok()));
         Ok(result)
     }
 }
 
 pub(crate) fn stale() -> Error {
-    PolicyCode::BadModule.because("the game has changed since this policy was saved; deploy it again").into()
+    PolicyCode::BadModule
+        .because("the game has changed since this policy was saved; deploy it again")
+        .into()
 }

@@ -90,9 +90,16 @@ impl Resolution {
 
 impl Drop for Resolution {
     fn drop(&mut self) {
-        let status = if self.succeeded { Status::Approved } else { Status::Failed };
+        let status = if self.succeeded {
+            Status::Approved
+        } else {
+            Status::Failed
+        };
         let mut papers = self.desk.0.lock();
-        papers.approval.iter_mut().for_each(|approval| approval.settle(status));
+        papers
+            .approval
+            .iter_mut()
+            .for_each(|approval| approval.settle(status));
         papers.announce();
     }
 }
@@ -104,7 +111,10 @@ fn pending() -> Error {
 impl Desk {
     /// `on_news` must not use the desk.
     pub fn new(on_news: impl Fn() + Send + 'static) -> Self {
-        Self(Arc::new(Mutex::new(Papers { on_news: Some(Box::new(on_news)), ..Papers::default() })))
+        Self(Arc::new(Mutex::new(Papers {
+            on_news: Some(Box::new(on_news)),
+            ..Papers::default()
+        })))
     }
 
     pub fn deliver(&self, message: Tape) {
@@ -143,7 +153,11 @@ impl Desk {
     /// Also takes note that the agent now knows of its approval.
     pub fn wake(&self) -> Option<Wake> {
         let mut papers = self.0.lock();
-        if papers.approval.as_mut().is_some_and(|approval| std::mem::take(&mut approval.is_news)) {
+        if papers
+            .approval
+            .as_mut()
+            .is_some_and(|approval| std::mem::take(&mut approval.is_news))
+        {
             return Some(Wake::Approval);
         }
         (!papers.inbox.is_empty()).then_some(Wake::OwnerMessage)
@@ -151,22 +165,38 @@ impl Desk {
 
     /// `{id, kind, version, status}`.
     pub fn approval(&self) -> Option<Tape> {
-        self.0.lock().approval.as_ref().map(|Approval { id, kind, version, status, .. }| {
-            object! { "id" => id, "kind" => kind, "version" => version, "status" => status }
-        })
+        self.0.lock().approval.as_ref().map(
+            |Approval {
+                 id,
+                 kind,
+                 version,
+                 status,
+                 ..
+             }| {
+                object! { "id" => id, "kind" => kind, "version" => version, "status" => status }
+            },
+        )
     }
 
     /// Fails a proposal that has not been decided on.
     pub fn withdraw(&self) {
         let mut papers = self.0.lock();
-        if let Some(held) = papers.approval.as_mut().filter(|held| held.change.is_some()) {
+        if let Some(held) = papers
+            .approval
+            .as_mut()
+            .filter(|held| held.change.is_some())
+        {
             held.settle(Status::Failed);
         }
         papers.announce();
     }
 
     pub fn holds_approval(&self, id: &str) -> bool {
-        self.0.lock().approval.as_ref().is_some_and(|approval| approval.id == id)
+        self.0
+            .lock()
+            .approval
+            .as_ref()
+            .is_some_and(|approval| approval.id == id)
     }
 
     /// Holds `change` in place of any earlier proposal, and gives the agent's result.
@@ -180,7 +210,9 @@ impl Desk {
         let (kind, version) = (change.method(), change.version(shelf));
         let approval = &mut self.0.lock().approval;
         if is_busy
-            || approval.as_ref().is_some_and(|last| last.status == Status::Pending && last.change.is_none())
+            || approval
+                .as_ref()
+                .is_some_and(|last| last.status == Status::Pending && last.change.is_none())
         {
             return Err(pending());
         }
@@ -203,11 +235,17 @@ impl Desk {
         shelf: &dyn Shelf,
         is_busy: bool,
     ) -> Result<Option<(Change, Resolution)>, Error> {
-        let (id, approve, next) = (args.get("id").str()?, args.get("approve").bool()?, shelf.next_version());
+        let (id, approve, next) = (
+            args.get("id").str()?,
+            args.get("approve").bool()?,
+            shelf.next_version(),
+        );
         let mut papers = self.0.lock();
         papers.announce();
-        let approval =
-            papers.approval.as_mut().filter(|held| held.id == id && held.status == Status::Pending);
+        let approval = papers
+            .approval
+            .as_mut()
+            .filter(|held| held.id == id && held.status == Status::Pending);
         let approval = approval.ok_or_else(no_such_approval)?;
         let change = match approval.change.take().ok_or_else(pending)? {
             _ if !approve => {
@@ -221,7 +259,13 @@ impl Desk {
             Change::New(source, _) => Change::New(source, Some(approval.version)),
             change => change,
         };
-        Ok(Some((change, Resolution { desk: self.clone(), succeeded: false })))
+        Ok(Some((
+            change,
+            Resolution {
+                desk: self.clone(),
+                succeeded: false,
+            },
+        )))
     }
 }
 

@@ -38,7 +38,9 @@ fn first_difference(a: Option<Value<'_>>, b: Option<Value<'_>>) -> Option<Vec<Se
         (Some(Unpacked::Object(a)), Some(Unpacked::Object(b))) => paired(b, a)
             .chain(paired(a, b))
             .filter(|(_, other, own)| *other != Some(*own))
-            .find_map(|(key, other, own)| below(Segment::Field(key.as_str().into()), Some(own), other)),
+            .find_map(|(key, other, own)| {
+                below(Segment::Field(key.as_str().into()), Some(own), other)
+            }),
         _ => None,
     };
     Some(inner.unwrap_or_default())
@@ -54,14 +56,23 @@ fn portrait<G: Game>(
 ) -> Result<Tape, Error> {
     let manifest = Arc::clone(&guarded.manifest);
     let sections: Vec<usize> = (0..manifest.observation_sections().len()).collect();
-    let mut members = vec![("intents", intents.to_tape()), ("debugView", guarded.debug_view()?)];
+    let mut members = vec![
+        ("intents", intents.to_tape()),
+        ("debugView", guarded.debug_view()?),
+    ];
     for team in teams.iter().copied() {
         let mut seen = Vec::new();
         for (role, name) in manifest.roles.iter().enumerate() {
-            seen.push((name, guarded.observe(Seat { team, role }, since_tick, &sections)?));
+            seen.push((
+                name,
+                guarded.observe(Seat { team, role }, since_tick, &sections)?,
+            ));
         }
-        let (outcome, view, report) =
-            (guarded.game.outcome(team)?, guarded.view(team, true).ok(), guarded.report(team).ok());
+        let (outcome, view, report) = (
+            guarded.game.outcome(team)?,
+            guarded.view(team, true).ok(),
+            guarded.report(team).ok(),
+        );
         let side = object! { "observations" => crate::data::Map(seen), "view" => view, "report" => report, "outcome" => outcome };
         members.push((&manifest.teams[team], side));
     }
@@ -76,10 +87,16 @@ fn compare<R>(
     let mut last_tick = 0;
     loop {
         let [a, b] = [advance(&mut runs[0])?, advance(&mut runs[1])?];
-        last_tick = a.as_ref().or(b.as_ref()).map_or(last_tick, |(tick, _)| *tick);
+        last_tick = a
+            .as_ref()
+            .or(b.as_ref())
+            .map_or(last_tick, |(tick, _)| *tick);
         let [a, b] = [&a, &b].map(|run| run.as_ref().map(|(_, portrait)| portrait.root()));
         if let Some(path) = first_difference(a, b) {
-            return Ok(Some(Divergence { tick: last_tick, path }));
+            return Ok(Some(Divergence {
+                tick: last_tick,
+                path,
+            }));
         } else if a.is_none() {
             return Ok(None);
         }
@@ -94,11 +111,18 @@ impl Host {
         ticks: u64,
         mut create: impl FnMut(Setup<'_>) -> GameResult<G>,
     ) -> Result<Option<Divergence>, Error> {
-        let config = MatchConfig { seed: config.seed.or(Some(1)), ready_seconds: None, ..config.clone() };
+        let config = MatchConfig {
+            seed: config.seed.or(Some(1)),
+            ready_seconds: None,
+            ..config.clone()
+        };
         let mut run = || {
             let mut played = self.assemble(&config, Purpose::Check, &mut create)?;
             // The log is emptied after each tick, which leaves no window to move.
-            played.checkpoints.iter_mut().for_each(|kept| kept.persistence.checkpoint_ticks = u64::MAX);
+            played
+                .checkpoints
+                .iter_mut()
+                .for_each(|kept| kept.persistence.checkpoint_ticks = u64::MAX);
             Ok::<_, Error>((played, 0))
         };
         compare([run()?, run()?], |(played, looks)| {
@@ -112,9 +136,18 @@ impl Host {
             played.take_events();
             let entries = std::mem::take(&mut played.log.entries).to_lines();
             let intents = entries.lines().map(Tape::parse).collect::<Result<_, _>>();
-            let intents =
-                intents.map_err(|fault| ErrorCode::Internal.because(format_args!("an intent is {fault}")))?;
-            Ok(Some((played.tick, portrait(&mut played.guarded, &played.sides.teams, since_tick, intents)?)))
+            let intents = intents.map_err(|fault| {
+                ErrorCode::Internal.because(format_args!("an intent is {fault}"))
+            })?;
+            Ok(Some((
+                played.tick,
+                portrait(
+                    &mut played.guarded,
+                    &played.sides.teams,
+                    since_tick,
+                    intents,
+                )?,
+            )))
         })
     }
 
@@ -132,8 +165,10 @@ impl Host {
             ))
         };
         compare([run()?, run()?], |(playback, has_begun)| {
-            let (since_tick, target) =
-                (playback.tick, playback.tick + u64::from(std::mem::replace(has_begun, true)));
+            let (since_tick, target) = (
+                playback.tick,
+                playback.tick + u64::from(std::mem::replace(has_begun, true)),
+            );
             if target > recording.ticks {
                 return Ok(None);
             }
@@ -141,7 +176,12 @@ impl Host {
             playback.take_events();
             Ok(Some((
                 playback.tick,
-                portrait(&mut playback.guarded, &recording.sides.teams, since_tick, Vec::new())?,
+                portrait(
+                    &mut playback.guarded,
+                    &recording.sides.teams,
+                    since_tick,
+                    Vec::new(),
+                )?,
             )))
         })
     }

@@ -38,7 +38,8 @@ impl Entries {
         self.newest_count += 1;
         self.count += 1;
         if self.newest.len() >= CHUNK_TEXT_BYTES {
-            self.packed.push_back((Chunk::pack(&self.newest), self.newest_count));
+            self.packed
+                .push_back((Chunk::pack(&self.newest), self.newest_count));
             self.newest.clear();
             self.newest_count = 0;
         }
@@ -48,11 +49,15 @@ impl Entries {
     pub fn truncate(&mut self, kept: usize) {
         while self.count - self.newest_count > kept {
             self.count -= self.newest_count;
-            let (chunk, count) = self.packed.pop_back().expect("it holds the entries before the newest");
+            let (chunk, count) = self
+                .packed
+                .pop_back()
+                .expect("it holds the entries before the newest");
             (self.newest, self.newest_count) = (own_lines(&chunk), count);
         }
         self.newest_count -= self.count - kept;
-        self.newest.truncate(length_of_lines(&self.newest, self.newest_count));
+        self.newest
+            .truncate(length_of_lines(&self.newest, self.newest_count));
         self.count = kept;
     }
 
@@ -77,12 +82,19 @@ impl Entries {
 
     /// The chunks, and the lines that follow them.
     pub fn to_parts(&self) -> (VecDeque<Chunk>, String) {
-        (self.packed.iter().map(|(chunk, _)| chunk.clone()).collect(), self.newest.clone())
+        (
+            self.packed.iter().map(|(chunk, _)| chunk.clone()).collect(),
+            self.newest.clone(),
+        )
     }
 
     /// Every entry, each followed by a newline.
     pub fn to_lines(&self) -> String {
-        self.packed.iter().map(|(chunk, _)| own_lines(chunk)).collect::<String>() + &self.newest
+        self.packed
+            .iter()
+            .map(|(chunk, _)| own_lines(chunk))
+            .collect::<String>()
+            + &self.newest
     }
 }
 
@@ -95,9 +107,15 @@ mod tests {
         let (mut entries, mut plain) = (Entries::default(), Vec::new());
         let mut number = 0;
         // Each step adds, then cuts from the front, then from the back. A chunk holds about 600.
-        for (added, front, back) in
-            [(5, 2, 1), (3000, 0, 700), (0, 1, 0), (900, 1300, 1), (10, 0, 1911), (2000, 1999, 0), (1, 2, 0)]
-        {
+        for (added, front, back) in [
+            (5, 2, 1),
+            (3000, 0, 700),
+            (0, 1, 0),
+            (900, 1300, 1),
+            (10, 0, 1911),
+            (2000, 1999, 0),
+            (1, 2, 0),
+        ] {
             for _ in 0..added {
                 number += 1;
                 plain.push(format!("[{number},\"{}\"]", "x".repeat(100)));

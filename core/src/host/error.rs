@@ -78,7 +78,11 @@ impl ErrorCode {
 
     /// An error with this code.
     pub fn because(self, message: impl fmt::Display) -> Error {
-        Error { code: self, message: message.to_string(), invalid: None }
+        Error {
+            code: self,
+            message: message.to_string(),
+            invalid: None,
+        }
     }
 }
 
@@ -96,25 +100,42 @@ pub struct Invalid {
 
 impl Invalid {
     pub(super) fn new(violation: Violation, expected: impl FnOnce(&[Segment]) -> String) -> Self {
-        Self { expected: expected(&violation.path), schema_code: violation.code, path: violation.path }
+        Self {
+            expected: expected(&violation.path),
+            schema_code: violation.code,
+            path: violation.path,
+        }
     }
 
     /// An error whose message also shows what `value` holds there. `schema` is what it failed.
     pub(crate) fn explained(self, schema: &Schema, value: Value<'_>) -> Error {
         let message = self.explain(schema, value);
-        Error { message, ..self.into() }
+        Error {
+            message,
+            ..self.into()
+        }
     }
 
     /// For the game's developer, since it repeats the input.
     pub(crate) fn explain(&self, schema: &Schema, value: Value<'_>) -> String {
-        let violation = Violation { code: self.schema_code, path: self.path.clone() };
-        format!("{}; expected {}", schema.describe_violation(value, &violation), self.expected)
+        let violation = Violation {
+            code: self.schema_code,
+            path: self.path.clone(),
+        };
+        format!(
+            "{}; expected {}",
+            schema.describe_violation(value, &violation),
+            self.expected
+        )
     }
 }
 
 impl fmt::Display for Invalid {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let violation = Violation { code: self.schema_code, path: self.path.clone() };
+        let violation = Violation {
+            code: self.schema_code,
+            path: self.path.clone(),
+        };
         write!(f, "{violation}; expected {}", self.expected)
     }
 }
@@ -154,19 +175,28 @@ impl Error {
 impl Emit for Error {
     fn emit(&self, out: &mut Writer) {
         let detail = self.invalid.as_ref().map(Serde);
-        object! { "code" => self.code.as_str(), "reason" => self.message, "detail" => detail }.emit(out);
+        object! { "code" => self.code.as_str(), "reason" => self.message, "detail" => detail }
+            .emit(out);
     }
 }
 
 impl From<Invalid> for Error {
     fn from(invalid: Invalid) -> Self {
-        Self { code: ErrorCode::Invalid, message: invalid.to_string(), invalid: Some(Box::new(invalid)) }
+        Self {
+            code: ErrorCode::Invalid,
+            message: invalid.to_string(),
+            invalid: Some(Box::new(invalid)),
+        }
     }
 }
 
 impl From<PolicyError> for Error {
     fn from(PolicyError { code, message }: PolicyError) -> Self {
-        Self { code: ErrorCode::Policy(code), message, invalid: None }
+        Self {
+            code: ErrorCode::Policy(code),
+            message,
+            invalid: None,
+        }
     }
 }
 

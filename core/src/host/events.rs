@@ -98,16 +98,30 @@ words! {
 pub enum Trace {
     /// What the game wrote on `channel` left its schema, and went no further. `first` marks the
     /// match's first fault on that channel. `explanation` names the key, the value and the bounds.
-    GuardDrop { channel: Channel, violation: Violation, explanation: String, first: bool },
+    GuardDrop {
+        channel: Channel,
+        violation: Violation,
+        explanation: String,
+        first: bool,
+    },
     /// The callback of `channel` failed, or did not write one value. `first` is as above.
-    CallbackFailed { channel: Channel, cause: String, first: bool },
+    CallbackFailed {
+        channel: Channel,
+        cause: String,
+        first: bool,
+    },
     /// The policy of `seat` failed a call or a restart.
     PolicyError { seat: Seat, error: PolicyError },
     /// The library's store failed. Any call that needed it has failed too.
     StoreFailed { cause: String },
     /// An intent of `seat` did not take effect; `code` is as in a policy's stats.
     /// For one that left its schema, `explanation` says how.
-    Rejected { seat: Seat, source: Source, code: String, explanation: Option<String> },
+    Rejected {
+        seat: Seat,
+        source: Source,
+        code: String,
+        explanation: Option<String>,
+    },
     /// `text` says what happened, and what to do about it.
     Warning { code: Warning, text: String },
 }
@@ -126,10 +140,22 @@ impl Trace {
 
     /// One line for a log.
     pub fn message(&self, manifest: &Manifest) -> String {
-        let name = |seat: &Seat| format!("{} {}", manifest.teams[seat.team], manifest.roles[seat.role]);
+        let name = |seat: &Seat| {
+            format!(
+                "{} {}",
+                manifest.teams[seat.team], manifest.roles[seat.role]
+            )
+        };
         match self {
-            Self::GuardDrop { channel, explanation, .. } => {
-                format!("the game's {} does not fit the manifest: {explanation}", channel.as_str())
+            Self::GuardDrop {
+                channel,
+                explanation,
+                ..
+            } => {
+                format!(
+                    "the game's {} does not fit the manifest: {explanation}",
+                    channel.as_str()
+                )
             }
             Self::CallbackFailed { channel, cause, .. } => {
                 format!("the game's {} failed: {cause}", channel.as_str())
@@ -137,11 +163,24 @@ impl Trace {
             Self::StoreFailed { cause } => format!("the store failed: {cause}"),
             // Quoting keeps a policy from forging lines or terminal codes in the game's log.
             Self::PolicyError { seat, error } => {
-                format!("the policy of {} failed: {} {:?}", name(seat), error.code.as_str(), error.message)
+                format!(
+                    "the policy of {} failed: {} {:?}",
+                    name(seat),
+                    error.code.as_str(),
+                    error.message
+                )
             }
-            Self::Rejected { seat, source, code, explanation } => {
-                let rejected =
-                    format!("an intent from the {} of {} was rejected: {code}", source.as_str(), name(seat));
+            Self::Rejected {
+                seat,
+                source,
+                code,
+                explanation,
+            } => {
+                let rejected = format!(
+                    "an intent from the {} of {} was rejected: {code}",
+                    source.as_str(),
+                    name(seat)
+                );
                 match explanation {
                     Some(explanation) => format!("{rejected}: {explanation}"),
                     None => rejected,
@@ -153,28 +192,46 @@ impl Trace {
 
     fn to_tape(&self, manifest: &Manifest) -> Tape {
         let members = match self {
-            Self::GuardDrop { channel, violation: Violation { code, path }, first, .. } => object! {
+            Self::GuardDrop {
+                channel,
+                violation: Violation { code, path },
+                first,
+                ..
+            } => object! {
                 "kind" => "guard_drop", "channel" => channel, "code" => Serde(code), "path" => Serde(path), "first" => first,
             },
-            Self::CallbackFailed { channel, cause, first } => {
+            Self::CallbackFailed {
+                channel,
+                cause,
+                first,
+            } => {
                 object! { "kind" => "callback_failed", "channel" => channel, "cause" => cause, "first" => first }
             }
             Self::StoreFailed { cause } => object! { "kind" => "store_failed", "cause" => cause },
-            Self::PolicyError { seat, error } => {
-                seat.with(manifest, object! { "kind" => "policy_error", "error" => Serde(error) })
-            }
+            Self::PolicyError { seat, error } => seat.with(
+                manifest,
+                object! { "kind" => "policy_error", "error" => Serde(error) },
+            ),
             Self::Warning { code, .. } => object! { "kind" => "warning", "code" => code },
-            Self::Rejected { seat, source, code, .. } => seat
-                .with(manifest, object! { "kind" => "intent_rejected", "source" => source, "code" => code }),
+            Self::Rejected {
+                seat, source, code, ..
+            } => seat.with(
+                manifest,
+                object! { "kind" => "intent_rejected", "source" => source, "code" => code },
+            ),
         };
-        Tape::overlay(members.root(), object! { "message" => self.message(manifest) }.root())
+        Tape::overlay(
+            members.root(),
+            object! { "message" => self.message(manifest) }.root(),
+        )
     }
 }
 
 impl Seat {
     /// `members`, after this seat's `team` and `role` by name.
     pub(crate) fn with(self, manifest: &Manifest, members: Tape) -> Tape {
-        let names = object! { "team" => manifest.teams[self.team], "role" => manifest.roles[self.role] };
+        let names =
+            object! { "team" => manifest.teams[self.team], "role" => manifest.roles[self.role] };
         Tape::overlay(names.root(), members.root())
     }
 }
@@ -200,7 +257,9 @@ impl Event {
             Self::Reply(ticket, Err(error)) => {
                 object! { "event" => "reply", "ticket" => ticket.0, "error" => error }
             }
-            Self::Push(stream, data) => object! { "event" => "push", "stream" => stream.0, "data" => data },
+            Self::Push(stream, data) => {
+                object! { "event" => "push", "stream" => stream.0, "data" => data }
+            }
             Self::StreamEnded(stream) => object! { "event" => "streamEnded", "stream" => stream.0 },
             Self::View(team, version) => {
                 object! { "event" => "view", "team" => manifest.teams[*team], "version" => version }
@@ -221,7 +280,9 @@ impl Event {
                 object! { "event" => "end" }.root(),
                 Standing::describe(standings, manifest).root(),
             ),
-            Self::Trace(trace) => object! { "event" => "trace", "trace" => trace.to_tape(manifest) },
+            Self::Trace(trace) => {
+                object! { "event" => "trace", "trace" => trace.to_tape(manifest) }
+            }
         }
     }
 }
@@ -262,7 +323,8 @@ impl Events {
     }
 
     pub fn take_reply(&mut self, ticket: Ticket) -> Option<Result<Tape, Error>> {
-        let is_it = |event: &mut Event| matches!(event, Event::Reply(answered, _) if *answered == ticket);
+        let is_it =
+            |event: &mut Event| matches!(event, Event::Reply(answered, _) if *answered == ticket);
         match self.waiting.extract_if(.., is_it).next() {
             Some(Event::Reply(_, result)) => Some(result),
             _ => None,

@@ -32,8 +32,9 @@ impl<T> Exclusive<T> {
 
     fn lock(&self) -> Result<MutexGuard<'_, Option<T>>, Error> {
         self.0.try_lock().ok_or_else(|| {
-            ErrorCode::Reentry
-                .because("the handle is in use: a callback called its own match, or two threads share it")
+            ErrorCode::Reentry.because(
+                "the handle is in use: a callback called its own match, or two threads share it",
+            )
         })
     }
 }

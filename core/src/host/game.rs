@@ -146,13 +146,24 @@ pub trait Game: Sized {
     fn outcome(&mut self, team: usize) -> GameResult<Outcome>;
 
     /// Writes what `seat` sees, with the events after `since_tick` and the sections `detail` in full.
-    fn observe(&mut self, seat: Seat, since_tick: u64, detail: &[usize], out: &mut Writer) -> GameResult;
+    fn observe(
+        &mut self,
+        seat: Seat,
+        since_tick: u64,
+        detail: &[usize],
+        out: &mut Writer,
+    ) -> GameResult;
 
     /// Writes an array of the events after `since_tick` that `seat` can see, oldest first.
     fn events(&mut self, seat: Seat, since_tick: u64, out: &mut Writer) -> GameResult;
 
     /// Carries out an intent that fits its schema and the seat's role.
-    fn apply(&mut self, seat: Seat, intent: Value<'_>, context: IntentContext<'_>) -> GameResult<Applied>;
+    fn apply(
+        &mut self,
+        seat: Seat,
+        intent: Value<'_>,
+        context: IntentContext<'_>,
+    ) -> GameResult<Applied>;
 
     /// Writes what the human clients of `team` see. Only a `snapshot` needs the parts that never change.
     fn view(&mut self, team: usize, snapshot: bool, out: &mut Writer) -> GameResult;
@@ -169,7 +180,8 @@ pub trait Game: Sized {
     }
 
     /// Writes the intents of the bot of `seat`, as an array.
-    fn think_bot(&mut self, seat: Seat, observation: Value<'_>, intents: &mut Writer) -> GameResult;
+    fn think_bot(&mut self, seat: Seat, observation: Value<'_>, intents: &mut Writer)
+    -> GameResult;
 
     /// Writes what `seat` knows from the start. Called only if the manifest declares `matchData`.
     fn match_data(&mut self, _seat: Seat, _out: &mut Writer) -> GameResult {

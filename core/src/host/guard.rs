@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use super::events::Events;
 use super::{
-    Applied, Channel, Error, ErrorCode, Game, GameError, GameResult, IntentContext, Seat, SignalBoard, Trace,
+    Applied, Channel, Error, ErrorCode, Game, GameError, GameResult, IntentContext, Seat,
+    SignalBoard, Trace,
 };
 use crate::data::{Emit, Tape, Value, Writer};
 use crate::limits::MATCH_DATA_MAX_BYTES;
@@ -38,7 +39,10 @@ enum Signals {
 }
 
 pub(super) fn at_root(code: SchemaCode) -> Violation {
-    Violation { code, path: Vec::new() }
+    Violation {
+        code,
+        path: Vec::new(),
+    }
 }
 
 impl<G: Game> Guarded<G> {
@@ -47,10 +51,17 @@ impl<G: Game> Guarded<G> {
         if let Some(declared) = manifest.control.signals {
             let mut out = Writer::new();
             game.signal_limits(declared.to_tape().root(), &mut out)?;
-            let limits = out.finish().map_err(|fault| GameError(format!("signalLimits: {fault}")))?;
+            let limits = out
+                .finish()
+                .map_err(|fault| GameError(format!("signalLimits: {fault}")))?;
             board = Some(SignalBoard::new(manifest, teams, limits.root())?);
         }
-        Ok(Self { game, manifest: Arc::clone(manifest), board, events: Events::default() })
+        Ok(Self {
+            game,
+            manifest: Arc::clone(manifest),
+            board,
+            events: Events::default(),
+        })
     }
 
     /// Steps the game and gives its new tick.
@@ -67,13 +78,28 @@ impl<G: Game> Guarded<G> {
         error
     }
 
-    pub fn dropped(&mut self, channel: Channel, violation: Violation, explanation: String) -> Error {
+    pub fn dropped(
+        &mut self,
+        channel: Channel,
+        violation: Violation,
+        explanation: String,
+    ) -> Error {
         let first = self.events.note_fault(channel);
-        self.game_fault(Trace::GuardDrop { channel, violation, explanation, first })
+        self.game_fault(Trace::GuardDrop {
+            channel,
+            violation,
+            explanation,
+            first,
+        })
     }
 
     /// For a value that is wrong as a whole.
-    fn dropped_whole(&mut self, channel: Channel, code: SchemaCode, problem: impl Display) -> Error {
+    fn dropped_whole(
+        &mut self,
+        channel: Channel,
+        code: SchemaCode,
+        problem: impl Display,
+    ) -> Error {
         let violation = at_root(code);
         let explanation = format!("{violation}: {problem}");
         self.dropped(channel, violation, explanation)
@@ -81,7 +107,11 @@ impl<G: Game> Guarded<G> {
 
     pub fn callback_failed(&mut self, channel: Channel, GameError(cause): GameError) -> Error {
         let first = self.events.note_fault(channel);
-        self.game_fault(Trace::CallbackFailed { channel, cause, first })
+        self.game_fault(Trace::CallbackFailed {
+            channel,
+            cause,
+            first,
+        })
     }
 
     fn written(
@@ -93,8 +123,12 @@ impl<G: Game> Guarded<G> {
         let mut out = Writer::new();
         write(&mut self.game, &mut out)
             .map(|()| match (signals, &self.board) {
-                (Signals::OfSeat(seat), Some(board)) => out.add_to_root(SIGNALS_FIELD, &board.seat(seat)),
-                (Signals::OfTeam(team), Some(board)) => out.add_to_root(SIGNALS_FIELD, &board.team(team)),
+                (Signals::OfSeat(seat), Some(board)) => {
+                    out.add_to_root(SIGNALS_FIELD, &board.seat(seat))
+                }
+                (Signals::OfTeam(team), Some(board)) => {
+                    out.add_to_root(SIGNALS_FIELD, &board.team(team))
+                }
                 _ => {}
             })
             .and_then(|()| out.finish().map_err(|fault| GameError(fault.to_string())))
@@ -117,7 +151,9 @@ impl<G: Game> Guarded<G> {
                 format_args!("the manifest has no {schema}"),
             ));
         };
-        let Err(violation) = declared.check(tape.root()) else { return Ok(tape) };
+        let Err(violation) = declared.check(tape.root()) else {
+            return Ok(tape);
+        };
         let explanation = declared.explain(schema, tape.root(), &violation);
         Err(self.dropped(channel, violation, explanation))
     }
@@ -150,15 +186,26 @@ impl<G: Game> Guarded<G> {
         }
     }
 
-    pub fn observe(&mut self, seat: Seat, since_tick: u64, detail: &[usize]) -> Result<Tape, Error> {
-        self.checked(Channel::Observation, "observation", Signals::OfSeat(seat), |game, out| {
-            game.observe(seat, since_tick, detail, out)
-        })
+    pub fn observe(
+        &mut self,
+        seat: Seat,
+        since_tick: u64,
+        detail: &[usize],
+    ) -> Result<Tape, Error> {
+        self.checked(
+            Channel::Observation,
+            "observation",
+            Signals::OfSeat(seat),
+            |game, out| game.observe(seat, since_tick, detail, out),
+        )
     }
 
     /// With the role's default sections and all events.
     pub fn observe_by_default(&mut self, seat: Seat) -> Result<Tape, Error> {
-        let detail = self.manifest.resolve_detail(seat.role, None).unwrap_or_default();
+        let detail = self
+            .manifest
+            .resolve_detail(seat.role, None)
+            .unwrap_or_default();
         self.observe(seat, 0, &detail)
     }
 
@@ -168,15 +215,24 @@ impl<G: Game> Guarded<G> {
     }
 
     pub fn view(&mut self, team: usize, snapshot: bool) -> Result<Tape, Error> {
-        self.checked(Channel::View, "view", Signals::OfTeam(team), |game, out| game.view(team, snapshot, out))
+        self.checked(Channel::View, "view", Signals::OfTeam(team), |game, out| {
+            game.view(team, snapshot, out)
+        })
     }
 
     pub fn observer_view(&mut self) -> Result<Tape, Error> {
-        self.checked(Channel::Observer, "observer", Signals::None, G::observer_view)
+        self.checked(
+            Channel::Observer,
+            "observer",
+            Signals::None,
+            G::observer_view,
+        )
     }
 
     pub fn report(&mut self, team: usize) -> Result<Tape, Error> {
-        self.checked(Channel::Report, "report", Signals::None, |game, out| game.report(team, out))
+        self.checked(Channel::Report, "report", Signals::None, |game, out| {
+            game.report(team, out)
+        })
     }
 
     pub fn debug_view(&mut self) -> Result<Tape, Error> {
@@ -188,9 +244,12 @@ impl<G: Game> Guarded<G> {
         if self.manifest.match_data.is_none() {
             return Ok(().to_tape());
         }
-        let data = self.checked(Channel::MatchData, "matchData", Signals::None, |game, out| {
-            game.match_data(seat, out)
-        })?;
+        let data = self.checked(
+            Channel::MatchData,
+            "matchData",
+            Signals::None,
+            |game, out| game.match_data(seat, out),
+        )?;
         if fits_as_match_data(&data) {
             Ok(data)
         } else {
@@ -201,7 +260,9 @@ impl<G: Game> Guarded<G> {
 
     /// The events that pass, oldest first.
     pub fn events(&mut self, seat: Seat, since_tick: u64) -> Vec<Tape> {
-        let Ok(written) = self.array(Channel::Event, |game, out| game.events(seat, since_tick, out)) else {
+        let Ok(written) = self.array(Channel::Event, |game, out| {
+            game.events(seat, since_tick, out)
+        }) else {
             return Vec::new();
         };
         let mut passed = Vec::new();
@@ -231,17 +292,27 @@ impl<G: Game> Guarded<G> {
 
     /// An array. The pipeline checks its items.
     pub fn think_bot(&mut self, seat: Seat, observation: &Tape) -> Result<Tape, Error> {
-        self.array(Channel::Bot, |game, out| game.think_bot(seat, observation.root(), out))
+        self.array(Channel::Bot, |game, out| {
+            game.think_bot(seat, observation.root(), out)
+        })
     }
 
     /// On refusal, a code that is safe to show an agent.
-    pub fn apply(&mut self, seat: Seat, intent: Value<'_>, context: IntentContext<'_>) -> Result<(), String> {
+    pub fn apply(
+        &mut self,
+        seat: Seat,
+        intent: Value<'_>,
+        context: IntentContext<'_>,
+    ) -> Result<(), String> {
         match self.game.apply(seat, intent, context) {
             Ok(Applied::Accepted) => return Ok(()),
             Ok(Applied::Refused(code)) if self.manifest.errors.contains(&code) => return Err(code),
             Ok(Applied::Refused(code)) => {
                 let expected = expected_one_of("errors", self.manifest.errors.iter().map(quoted));
-                let problem = format!("found {}; expected {expected}", shown_value(code.to_tape().root()));
+                let problem = format!(
+                    "found {}; expected {expected}",
+                    shown_value(code.to_tape().root())
+                );
                 self.dropped_whole(Channel::GameError, SchemaCode::Enum, problem)
             }
             Err(cause) => self.callback_failed(Channel::GameError, cause),

@@ -78,8 +78,15 @@ pub(crate) struct LobbyState<'a> {
 
 impl LobbyState<'_> {
     pub fn describe(&self, manifest: &Manifest, now: Millis) -> Tape {
-        let in_seconds = self.start.and_then(|(_, at)| at).map(|at| ((at - now) / 1000.0).ceil().max(0.0));
-        let instruction = if self.seat.is_some() { LOBBY_INSTRUCTION } else { UNSEATED_INSTRUCTION };
+        let in_seconds = self
+            .start
+            .and_then(|(_, at)| at)
+            .map(|at| ((at - now) / 1000.0).ceil().max(0.0));
+        let instruction = if self.seat.is_some() {
+            LOBBY_INSTRUCTION
+        } else {
+            UNSEATED_INSTRUCTION
+        };
         let kind = self.start.map_or("seat", |(kind, _)| kind.as_str());
         object! {
             "phase" => "lobby",
@@ -96,14 +103,21 @@ impl LobbyState<'_> {
 impl StartsWhen {
     /// From the members `kind` and `at`.
     pub(crate) fn read(given: &Arg<'_>) -> Result<(Self, Option<Millis>), Error> {
-        Ok((given.get("kind").word()?, given.get("at").optional(|at| at.number(0.0..=f64::MAX))?))
+        Ok((
+            given.get("kind").word()?,
+            given.get("at").optional(|at| at.number(0.0..=f64::MAX))?,
+        ))
     }
 }
 
 impl Pause {
     pub fn describe(self) -> Option<Tape> {
-        let Self::Holding { tick, since, until } = self else { return None };
-        Some(object! { "reason" => AGENT_ABSENT, "tick" => tick, "since" => since, "until" => until })
+        let Self::Holding { tick, since, until } = self else {
+            return None;
+        };
+        Some(
+            object! { "reason" => AGENT_ABSENT, "tick" => tick, "since" => since, "until" => until },
+        )
     }
 }
 
@@ -112,7 +126,9 @@ impl<G: Game> Match<G> {
     pub fn hold_start(&mut self) -> Result<(), Error> {
         self.allow_change()?;
         if self.has_stepped {
-            return Err(ErrorCode::Invalid.because("a match can be held only before its first tick"));
+            return Err(
+                ErrorCode::Invalid.because("a match can be held only before its first tick")
+            );
         }
         self.hold = Some(Hold::Host);
         Ok(())
@@ -131,7 +147,11 @@ impl<G: Game> Match<G> {
     }
 
     pub(super) fn require_started(&self) -> Result<(), Error> {
-        if self.hold.is_some() { Err(ErrorCode::Paused.because("the match has not started")) } else { Ok(()) }
+        if self.hold.is_some() {
+            Err(ErrorCode::Paused.because("the match has not started"))
+        } else {
+            Ok(())
+        }
     }
 
     /// A team that is out has left the lobby.
@@ -140,18 +160,28 @@ impl<G: Game> Match<G> {
     }
 
     pub(super) fn require_out_of_lobby(&self, place: usize) -> Result<(), Error> {
-        if self.is_in_lobby(place) { self.require_started() } else { Ok(()) }
+        if self.is_in_lobby(place) {
+            self.require_started()
+        } else {
+            Ok(())
+        }
     }
 
     pub(super) fn is_paused(&self) -> bool {
-        self.seats.iter().any(|state| matches!(state.pause, Pause::Holding { .. }))
+        self.seats
+            .iter()
+            .any(|state| matches!(state.pause, Pause::Holding { .. }))
     }
 
     /// Runs the ready check, after starting one if `seconds` is given. Gives its state, or `null` once it is over.
     pub(super) fn ready_check(&mut self, seconds: &Arg<'_>) -> Result<Tape, Error> {
-        if let Some(seconds) = seconds.optional(|seconds| seconds.number(0.0..=MAX_READY_SECONDS))? {
+        if let Some(seconds) =
+            seconds.optional(|seconds| seconds.number(0.0..=MAX_READY_SECONDS))?
+        {
             self.hold_start()?;
-            self.hold = Some(Hold::ReadyCheck { deadline: self.host.clock.now() + 1000.0 * seconds });
+            self.hold = Some(Hold::ReadyCheck {
+                deadline: self.host.clock.now() + 1000.0 * seconds,
+            });
         }
         self.update_holds();
         Ok(self
@@ -161,7 +191,11 @@ impl<G: Game> Match<G> {
     }
 
     fn ready_deadline(&self) -> Option<Millis> {
-        if let Some(Hold::ReadyCheck { deadline }) = self.hold { Some(deadline) } else { None }
+        if let Some(Hold::ReadyCheck { deadline }) = self.hold {
+            Some(deadline)
+        } else {
+            None
+        }
     }
 
     fn readiness_of(&self, place: usize) -> Readiness {
@@ -187,17 +221,25 @@ impl<G: Game> Match<G> {
     }
 
     fn unready_places(&self) -> Vec<usize> {
-        let is_unready =
-            |place: &usize| self.is_in_lobby(*place) && self.readiness_of(*place) != Readiness::Ready;
+        let is_unready = |place: &usize| {
+            self.is_in_lobby(*place) && self.readiness_of(*place) != Readiness::Ready
+        };
         self.assigned_places().filter(is_unready).collect()
     }
 
     /// Only for one that was assigned as such, or an owner could stall the start by taking over a seat.
     fn waits_for_human(&self) -> bool {
-        self.unready_places().into_iter().map(|place| &self.seats[place]).any(|state| {
-            state.controller == Controller::Human
-                && state.occupant.assignment.as_ref().is_some_and(|held| held.kind == Controller::Human)
-        })
+        self.unready_places()
+            .into_iter()
+            .map(|place| &self.seats[place])
+            .any(|state| {
+                state.controller == Controller::Human
+                    && state
+                        .occupant
+                        .assignment
+                        .as_ref()
+                        .is_some_and(|held| held.kind == Controller::Human)
+            })
     }
 
     /// One row for each assigned seat.
@@ -221,7 +263,9 @@ impl<G: Game> Match<G> {
         });
         if let Some(Hold::ReadyCheck { .. }) = self.hold.take() {
             for place in unready {
-                if let Err(error) = self.set_controller(self.seats[place].seat, Controller::Bot, None) {
+                if let Err(error) =
+                    self.set_controller(self.seats[place].seat, Controller::Bot, None)
+                {
                     self.bot_failed(error);
                 }
             }
@@ -240,7 +284,10 @@ impl<G: Game> Match<G> {
         {
             self.end_hold();
         }
-        if self.hold.is_none() && !self.is_practice && self.guarded.manifest.control.pausable.is_some() {
+        if self.hold.is_none()
+            && !self.is_practice
+            && self.guarded.manifest.control.pausable.is_some()
+        {
             (0..self.seats.len()).for_each(|place| self.update_pause(place));
         }
     }
@@ -256,11 +303,22 @@ impl<G: Game> Match<G> {
         let (seat, now) = (state.seat, self.host.clock.now());
         match state.pause {
             _ if self.agent_is_present(place) => self.resume(place, Resume::Present),
-            Pause::Holding { until: Some(until), .. } if now >= until => self.resume(place, Resume::Timeout),
+            Pause::Holding {
+                until: Some(until), ..
+            } if now >= until => self.resume(place, Resume::Timeout),
             Pause::Armed => {
-                let longest = self.guarded.manifest.control.pausable.and_then(|mode| mode.max_pause_seconds);
+                let longest = self
+                    .guarded
+                    .manifest
+                    .control
+                    .pausable
+                    .and_then(|mode| mode.max_pause_seconds);
                 let until = longest.map(|seconds| now + 1000.0 * f64::from(seconds));
-                self.seats[place].pause = Pause::Holding { tick: self.tick, since: now, until };
+                self.seats[place].pause = Pause::Holding {
+                    tick: self.tick,
+                    since: now,
+                    until,
+                };
                 self.log(seat, &[&"pause", &AGENT_ABSENT]);
                 self.guarded.events.push(Event::Status(seat));
             }
@@ -270,7 +328,14 @@ impl<G: Game> Match<G> {
 
     pub(super) fn resume(&mut self, place: usize, reason: Resume) {
         let state = &mut self.seats[place];
-        let (seat, next) = (state.seat, if reason == Resume::Timeout { Pause::Spent } else { Pause::Armed });
+        let (seat, next) = (
+            state.seat,
+            if reason == Resume::Timeout {
+                Pause::Spent
+            } else {
+                Pause::Armed
+            },
+        );
         if let Pause::Holding { .. } = std::mem::replace(&mut state.pause, next) {
             self.log(seat, &[&"resume", &reason]);
             self.guarded.events.push(Event::Status(seat));
@@ -279,12 +344,25 @@ impl<G: Game> Match<G> {
 
     /// `{tick, since, seats}`, or `null` while nothing pauses the match.
     pub(super) fn paused(&self) -> Tape {
-        let since = |pause| if let Pause::Holding { since, .. } = pause { Some(since) } else { None };
-        let seats = self
+        let since = |pause| {
+            if let Pause::Holding { since, .. } = pause {
+                Some(since)
+            } else {
+                None
+            }
+        };
+        let seats = self.seats.iter().filter_map(|state| {
+            Some(
+                state
+                    .seat
+                    .with(&self.guarded.manifest, state.pause.describe()?),
+            )
+        });
+        let since = self
             .seats
             .iter()
-            .filter_map(|state| Some(state.seat.with(&self.guarded.manifest, state.pause.describe()?)));
-        let since = self.seats.iter().filter_map(|state| since(state.pause)).reduce(f64::min);
+            .filter_map(|state| since(state.pause))
+            .reduce(f64::min);
         since.map(|since| object! { "tick" => self.tick, "since" => since, "seats" => seats.collect::<Vec<_>>() }).to_tape()
     }
 
@@ -294,18 +372,34 @@ impl<G: Game> Match<G> {
         let ready = self
             .ready_deadline()
             .filter(|deadline| *deadline > self.host.clock.now() || !self.waits_for_human());
-        let until = |pause| if let Pause::Holding { until, .. } = pause { until } else { None };
-        self.seats.iter().filter_map(move |state| until(state.pause)).chain(ready)
+        let until = |pause| {
+            if let Pause::Holding { until, .. } = pause {
+                until
+            } else {
+                None
+            }
+        };
+        self.seats
+            .iter()
+            .filter_map(move |state| until(state.pause))
+            .chain(ready)
     }
 
     /// What a seat of a held match is told in place of an observation.
     pub(super) fn lobby_state(&self, place: usize) -> Tape {
-        let waits_for = if self.ready_deadline().is_some() { StartsWhen::Ready } else { StartsWhen::Host };
+        let waits_for = if self.ready_deadline().is_some() {
+            StartsWhen::Ready
+        } else {
+            StartsWhen::Host
+        };
         let state = LobbyState {
             seat: Some(self.seats[place].seat),
             preview: self.lobby.as_ref(),
             is_ready: self.seats[place].occupant.agent_ready,
-            start: Some(self.lobby_start.unwrap_or((waits_for, self.ready_deadline()))),
+            start: Some(
+                self.lobby_start
+                    .unwrap_or((waits_for, self.ready_deadline())),
+            ),
             previous_match: None,
         };
         state.describe(&self.guarded.manifest, self.host.clock.now())

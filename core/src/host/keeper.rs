@@ -13,10 +13,18 @@ use crate::process::Task;
 
 pub(crate) trait Keeper: Send + Sync {
     /// Checks the commanders and policies that `assignments` name, and gives each commander's settings.
-    fn vet(&self, match_id: &str, assignments: &[Assignment]) -> Result<Vec<Option<Settings>>, Error>;
+    fn vet(
+        &self,
+        match_id: &str,
+        assignments: &[Assignment],
+    ) -> Result<Vec<Option<Settings>>, Error>;
 
     /// Takes the commanders of `assignments` out of the lobby: all of them, or none.
-    fn seat(&self, mailbox: &Arc<Mailbox>, assignments: &[Assignment]) -> Result<Vec<Seated>, Error>;
+    fn seat(
+        &self,
+        mailbox: &Arc<Mailbox>,
+        assignments: &[Assignment],
+    ) -> Result<Vec<Seated>, Error>;
 
     /// Checks the pool entry `named`, or else picks one at random if there is any.
     fn pick(&self, role: usize, named: Option<&str>) -> Result<Option<String>, Error>;

@@ -38,7 +38,10 @@ impl Responder {
     /// Answers the call, unless it has been answered.
     pub fn respond(&self, result: Result<Tape, Error>) {
         let respond = self.0.respond.lock().take();
-        respond.into_iter().zip([result]).for_each(|(respond, result)| respond(result));
+        respond
+            .into_iter()
+            .zip([result])
+            .for_each(|(respond, result)| respond(result));
     }
 
     pub(crate) fn is_open(&self) -> bool {
@@ -140,20 +143,36 @@ impl Mailbox {
     }
 
     pub fn whereabouts(&self, team: usize) -> Whereabouts {
-        Whereabouts { team, tick: self.tick.load(Relaxed), is_held: self.is_held.load(Relaxed) }
+        Whereabouts {
+            team,
+            tick: self.tick.load(Relaxed),
+            is_held: self.is_held.load(Relaxed),
+        }
     }
 
     pub fn debrief(&self, seat: Seat) -> Option<Tape> {
-        self.debriefs.lock().iter().find(|(of, _)| *of == seat).map(|(_, debrief)| debrief.clone())
+        self.debriefs
+            .lock()
+            .iter()
+            .find(|(of, _)| *of == seat)
+            .map(|(_, debrief)| debrief.clone())
     }
 
     /// Removes the mail of a sender that has lost its seat, and gives the calls among it.
     pub fn take_back(&self, is_its_own: impl Fn(&Sender) -> bool) -> Vec<Letter> {
         let mut waiting = self.waiting.lock();
-        let its_own =
-            waiting.extract_if(.., |(Mail::Call(sender, _) | Mail::Notice(sender, _))| is_its_own(sender));
+        let its_own = waiting
+            .extract_if(.., |(Mail::Call(sender, _) | Mail::Notice(sender, _))| {
+                is_its_own(sender)
+            });
         its_own
-            .filter_map(|mail| if let Mail::Call(_, letter) = mail { Some(letter) } else { None })
+            .filter_map(|mail| {
+                if let Mail::Call(_, letter) = mail {
+                    Some(letter)
+                } else {
+                    None
+                }
+            })
             .collect()
     }
 }
@@ -166,10 +185,18 @@ pub(super) struct Opened {
 
 impl Opened {
     pub fn answer(self, result: Result<Tape, Error>) {
-        let Self { sender: Sender::Commander(tie), letter } = self else {
+        let Self {
+            sender: Sender::Commander(tie),
+            letter,
+        } = self
+        else {
             return self.letter.responder.respond(result);
         };
-        let result = if letter.from_agent { result.map_err(Error::for_agent) } else { result };
+        let result = if letter.from_agent {
+            result.map_err(Error::for_agent)
+        } else {
+            result
+        };
         let is_wait = letter.method == Some(Method::Wait);
         let works_in_lobby = matches!(
             letter.method,
@@ -183,17 +210,27 @@ impl Opened {
         );
         match result {
             // The match ended for the commander before the call did, so the lobby starts it again.
-            Err(error) if error.code == ErrorCode::Forbidden && works_in_lobby && tie.is_released() => {
+            Err(error)
+                if error.code == ErrorCode::Forbidden && works_in_lobby && tie.is_released() =>
+            {
                 tie.forward(letter);
             }
             // The commander lost the seat and not its token, or the call would have been answered.
             Err(error) if error.code == ErrorCode::BadToken && is_wait => tie.forward(letter),
             Err(error) if error.code == ErrorCode::BadToken => {
-                letter.responder.respond(Err(ErrorCode::Forbidden.because("the seat changed hands")));
+                letter
+                    .responder
+                    .respond(Err(ErrorCode::Forbidden.because("the seat changed hands")));
             }
             result => {
-                let outcome = result.as_ref().ok().and_then(|result| result.root().get("outcome")?.as_str());
-                if is_wait && letter.from_agent && outcome.is_some_and(|outcome| outcome != "running") {
+                let outcome = result
+                    .as_ref()
+                    .ok()
+                    .and_then(|result| result.root().get("outcome")?.as_str());
+                if is_wait
+                    && letter.from_agent
+                    && outcome.is_some_and(|outcome| outcome != "running")
+                {
                     tie.desk().take_ending();
                 }
                 letter.responder.respond(result);
@@ -213,14 +250,15 @@ impl<G: Game> Match<G> {
         if self.slot.is_none() || !self.host.has_gateway.load(Relaxed) {
             return;
         }
-        for state in self
-            .seats
-            .iter()
-            .filter(|state| state.occupant.seated.is_some() || state.controller == Controller::Agent)
-        {
-            let stats = state.occupant.policy.as_ref().map(|runner| Serde(&runner.stats));
-            let debrief =
-                object! { "report" => self.guarded.report(state.seat.team).ok(), "policy" => stats };
+        for state in self.seats.iter().filter(|state| {
+            state.occupant.seated.is_some() || state.controller == Controller::Agent
+        }) {
+            let stats = state
+                .occupant
+                .policy
+                .as_ref()
+                .map(|runner| Serde(&runner.stats));
+            let debrief = object! { "report" => self.guarded.report(state.seat.team).ok(), "policy" => stats };
             self.mailbox.debriefs.lock().push((state.seat, debrief));
         }
     }
@@ -233,14 +271,19 @@ impl<G: Game> Match<G> {
             let (Mail::Call(sender, _) | Mail::Notice(sender, _)) = &mail;
             let place = match sender {
                 Sender::Commander(tie) => self.place_tied_by(tie),
-                Sender::Token(token) => token.principal.seat().and_then(|seat| self.place_of(seat).ok()),
+                Sender::Token(token) => token
+                    .principal
+                    .seat()
+                    .and_then(|seat| self.place_of(seat).ok()),
             };
             match (mail, place) {
                 (Mail::Call(sender, letter), Some(place)) => {
                     self.open_letter(self.seats[place].seat, Opened { sender, letter })
                 }
                 (Mail::Call(Sender::Commander(tie), letter), None) => tie.forward(letter),
-                (Mail::Notice(Sender::Commander(_), notice), Some(place)) => self.heed(place, notice),
+                (Mail::Notice(Sender::Commander(_), notice), Some(place)) => {
+                    self.heed(place, notice)
+                }
                 (Mail::Notice(Sender::Token(_), _), Some(place)) => self.revoke_seat(place, false),
                 (_, None) => {}
             }
@@ -277,7 +320,10 @@ impl<G: Game> Match<G> {
         let gone = letters.filter(|(_, opened)| !opened.letter.responder.is_open());
         let gone: Vec<_> = gone.map(|(ticket, _)| *ticket).collect();
         if !gone.is_empty() {
-            self.fail_calls(|call| gone.contains(&call.ticket), &ErrorCode::Forbidden.because("cancelled"));
+            self.fail_calls(
+                |call| gone.contains(&call.ticket),
+                &ErrorCode::Forbidden.because("cancelled"),
+            );
         }
     }
 }

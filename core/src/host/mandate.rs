@@ -45,7 +45,11 @@ impl Scope {
     }
 
     pub fn available(manifest: &Manifest) -> Vec<Self> {
-        Self::ALL.iter().copied().filter(|scope| scope.has_mode(manifest)).collect()
+        Self::ALL
+            .iter()
+            .copied()
+            .filter(|scope| scope.has_mode(manifest))
+            .collect()
     }
 
     pub fn read_list(manifest: &Manifest, scopes: &Arg<'_>) -> Result<Vec<Self>, Error> {
@@ -86,7 +90,9 @@ impl Settings {
 impl Mandate {
     fn default_for(manifest: &Manifest) -> Result<Self, Error> {
         let directive = manifest.directive.default_value().map_err(|fault| {
-            ErrorCode::Invalid.because(format_args!("the manifest's directive has no default: {fault}"))
+            ErrorCode::Invalid.because(format_args!(
+                "the manifest's directive has no default: {fault}"
+            ))
         })?;
         let given = object! { "autonomy" => Autonomy::Autonomous, "directive" => Serde(directive), "whenAbsent" => WhenAbsent::Policy };
         Self::read(manifest, &Arg::from_game("Mandate", Some(given.root())))
@@ -96,7 +102,9 @@ impl Mandate {
         given.closed(&["autonomy", "directive", "limits", "whenAbsent"])?;
         let autonomy = given.get("autonomy").word()?;
         let directive = given.get("directive").fitting(&manifest.directive)?;
-        let limits = given.get("limits").fitting_declared(manifest.limits.as_ref())?;
+        let limits = given
+            .get("limits")
+            .fitting_declared(manifest.limits.as_ref())?;
         let can_pause = manifest.control.pausable.is_some();
         let choices: Vec<_> = WhenAbsent::ALL
             .iter()
@@ -105,6 +113,10 @@ impl Mandate {
             .collect();
         let when_absent = given.get("whenAbsent").word_among(&choices)?;
         let tape = object! { "autonomy" => autonomy, "directive" => directive, "limits" => limits, "whenAbsent" => when_absent };
-        Ok(Self { autonomy, when_absent, tape })
+        Ok(Self {
+            autonomy,
+            when_absent,
+            tape,
+        })
     }
 }

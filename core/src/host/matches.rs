@@ -157,22 +157,36 @@ impl<G: Game> Match<G> {
 
     /// In how many milliseconds a deadline needs a [`Self::poll`], if one does.
     pub fn next_deadline(&self) -> Option<Millis> {
-        let waits = self.waits.iter().map(|wait| wait.ends_at).filter(|_| self.stands_still());
+        let waits = self
+            .waits
+            .iter()
+            .map(|wait| wait.ends_at)
+            .filter(|_| self.stands_still());
         let retries = self
             .seats
             .iter()
             .map(|state| &state.occupant.policies)
             .filter(|policies| policies.queue.is_empty());
         let retries = retries.filter_map(|policies| Some(policies.retry.as_ref()?.0));
-        let mut deadlines =
-            self.hold_deadlines().chain(waits).chain(retries).filter(|_| self.is_running()).peekable();
+        let mut deadlines = self
+            .hold_deadlines()
+            .chain(waits)
+            .chain(retries)
+            .filter(|_| self.is_running())
+            .peekable();
         let now = deadlines.peek().map(|_| self.host.clock.now())?;
-        deadlines.map(|deadline| (deadline - now).max(0.0)).reduce(f64::min)
+        deadlines
+            .map(|deadline| (deadline - now).max(0.0))
+            .reduce(f64::min)
     }
 
     /// Whether a deploy or a practice run is under way. Its progress rings the host's [`super::Bell`].
     pub fn has_background_work(&self) -> bool {
-        !self.practices.is_empty() || self.seats.iter().any(|state| !state.occupant.policies.queue.is_empty())
+        !self.practices.is_empty()
+            || self
+                .seats
+                .iter()
+                .any(|state| !state.occupant.policies.queue.is_empty())
     }
 
     /// Stops for good, with no outcome. Waits return, and other open calls and later ones are `forbidden`.
@@ -180,7 +194,10 @@ impl<G: Game> Match<G> {
         self.halted = true;
         self.resolve_waits();
         (0..self.seats.len()).for_each(|place| self.stop_seat(place, "the match was halted"));
-        self.fail_calls(|_| true, &ErrorCode::Forbidden.because("the match was halted"));
+        self.fail_calls(
+            |_| true,
+            &ErrorCode::Forbidden.because("the match was halted"),
+        );
         self.finish_metrics();
     }
 
@@ -189,7 +206,11 @@ impl<G: Game> Match<G> {
         self.halt();
         if let (Ok(keeper), Some(_)) = (self.host.keeper(), &self.slot) {
             let (summary, replay) = (self.summary(), self.recorded_replay());
-            keeper.archive(Finished { id: Arc::clone(&self.id), summary, replay });
+            keeper.archive(Finished {
+                id: Arc::clone(&self.id),
+                summary,
+                replay,
+            });
         }
         self.take_events()
     }
@@ -214,7 +235,16 @@ impl<G: Game> Match<G> {
             "seats" => self.seats.iter().map(seat).collect::<Vec<_>>(),
         };
         let head = self.replay_head();
-        let shared = ["gameVersion", "seed", "options", "ticks", "teams", "alliances", "outcomes", "ranks"];
+        let shared = [
+            "gameVersion",
+            "seed",
+            "options",
+            "ticks",
+            "teams",
+            "alliances",
+            "outcomes",
+            "ranks",
+        ];
         let shared = Map(shared.map(|key| (key, head.root().get(key))).into()).to_tape();
         Tape::overlay(shared.root(), own.root())
     }
@@ -228,8 +258,13 @@ impl<G: Game> Match<G> {
 
     pub(super) fn team_place(&self, team: usize) -> Result<usize, Error> {
         self.sides.teams.binary_search(&team).map_err(|_| {
-            let name =
-                self.guarded.manifest.teams.get_index(team).cloned().unwrap_or_else(|| team.to_string());
+            let name = self
+                .guarded
+                .manifest
+                .teams
+                .get_index(team)
+                .cloned()
+                .unwrap_or_else(|| team.to_string());
             ErrorCode::Invalid.because(format_args!("team {name} is not in this match"))
         })
     }
@@ -237,7 +272,9 @@ impl<G: Game> Match<G> {
     pub(super) fn place_of(&self, seat: Seat) -> Result<usize, Error> {
         let roles = self.guarded.manifest.roles.len();
         if seat.role >= roles {
-            return Err(ErrorCode::Invalid.because(format_args!("the manifest has no role {}", seat.role)));
+            return Err(
+                ErrorCode::Invalid.because(format_args!("the manifest has no role {}", seat.role))
+            );
         }
         Ok(self.team_place(seat.team)? * roles + seat.role)
     }
@@ -248,13 +285,19 @@ impl<G: Game> Match<G> {
     }
 
     pub(super) fn require_not_halted(&self) -> Result<(), Error> {
-        if self.halted { Err(ErrorCode::Forbidden.because("the match was halted")) } else { Ok(()) }
+        if self.halted {
+            Err(ErrorCode::Forbidden.because("the match was halted"))
+        } else {
+            Ok(())
+        }
     }
 
     pub(super) fn allow_change(&self) -> Result<(), Error> {
         self.require_not_halted()?;
         if self.round_refuses_changes() {
-            return Err(ErrorCode::Busy.because("the match cannot change until the step is finished"));
+            return Err(
+                ErrorCode::Busy.because("the match cannot change until the step is finished")
+            );
         }
         Ok(())
     }

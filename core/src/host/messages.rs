@@ -55,7 +55,10 @@ pub(super) fn envelope(seq: u64, result: Result<Tape, Error>) -> Tape {
 
 /// The answer to `message` from a match that can no longer be asked.
 pub fn refuse_message(message: Option<Value<'_>>, error: Error) -> Tape {
-    envelope(seq_of(&Arg::from_agent("Message", message)).unwrap_or(0), Err(error))
+    envelope(
+        seq_of(&Arg::from_agent("Message", message)).unwrap_or(0),
+        Err(error),
+    )
 }
 
 fn seq_of(message: &Arg<'_>) -> Option<u64> {
@@ -77,7 +80,9 @@ impl<G: Game> Match<G> {
         // A message comes from outside the game, so nobody but a token's holder may send one.
         principal.credential.ok_or_else(bad_token)?;
         self.verify(principal)?;
-        let team = principal.team.ok_or_else(|| ErrorCode::Forbidden.because("the caller may only watch"))?;
+        let team = principal
+            .team
+            .ok_or_else(|| ErrorCode::Forbidden.because("the caller may only watch"))?;
         // Keyed without the credential, so that minting more tokens buys no more calls.
         let bucket = self
             .message_buckets
@@ -96,18 +101,27 @@ impl<G: Game> Match<G> {
             .iter()
             .map(|role| self.request(principal, Seat { team, role: *role }, seq))
             .collect::<Result<_, _>>()?;
-        let request = *requests.first().ok_or_else(|| ErrorCode::BadMessage.because("no role"))?;
+        let request = *requests
+            .first()
+            .ok_or_else(|| ErrorCode::BadMessage.because("no role"))?;
         self.serve(request, |this| this.carry_out(request, op, &roles, message))
     }
 
-    fn read_message(&self, principal: Principal, message: &Arg<'_>) -> Result<(Op, Vec<usize>), Error> {
+    fn read_message(
+        &self,
+        principal: Principal,
+        message: &Arg<'_>,
+    ) -> Result<(Op, Vec<usize>), Error> {
         let op: Op = message.get("op").word()?;
         let [required, optional] = op.members();
         message.closed(&[&["op", "seq"], required, optional].concat())?;
-        required.iter().try_for_each(|member| message.get(member).value().map(drop))?;
+        required
+            .iter()
+            .try_for_each(|member| message.get(member).value().map(drop))?;
         let roles = match (op, principal.role) {
             (Op::Tell, Some(own))
-                if principal.kind != PrincipalKind::Team && message.get("roles").str() == Ok("all") =>
+                if principal.kind != PrincipalKind::Team
+                    && message.get("roles").str() == Ok("all") =>
             {
                 vec![own]
             }
@@ -117,7 +131,13 @@ impl<G: Game> Match<G> {
         Ok((op, roles))
     }
 
-    fn carry_out(&mut self, request: Request, op: Op, roles: &[usize], message: &Arg<'_>) -> Answer {
+    fn carry_out(
+        &mut self,
+        request: Request,
+        op: Op,
+        roles: &[usize],
+        message: &Arg<'_>,
+    ) -> Answer {
         let (seat, manifest) = (self.seats[request.place].seat, &self.guarded.manifest);
         match op {
             Op::Call => {
@@ -127,7 +147,11 @@ impl<G: Game> Match<G> {
                     .map_err(|_| ErrorCode::BadMessage.because("no such method"))?;
                 return self.dispatch(request, method, message.get("args").raw());
             }
-            Op::Stream => return self.stream_for(request, &message.get("everyTicks")).map(Some),
+            Op::Stream => {
+                return self
+                    .stream_for(request, &message.get("everyTicks"))
+                    .map(Some);
+            }
             Op::ResolveApproval => return self.resolve_approval(request, message),
             Op::Mint => {
                 let token = self.mint_seat_token(seat)?;
@@ -135,8 +159,12 @@ impl<G: Game> Match<G> {
                     object! { "role" => self.guarded.manifest.roles[seat.role], "token" => token },
                 ));
             }
-            Op::Mandate => self.set_mandate(seat, Mandate::read(manifest, &message.get("mandate"))?)?,
-            Op::Scopes => self.set_scopes(seat, Scope::read_list(manifest, &message.get("scopes"))?)?,
+            Op::Mandate => {
+                self.set_mandate(seat, Mandate::read(manifest, &message.get("mandate"))?)?
+            }
+            Op::Scopes => {
+                self.set_scopes(seat, Scope::read_list(manifest, &message.get("scopes"))?)?
+            }
             Op::Controller => self.set_controller(seat, message.get("controller").word()?, None)?,
             Op::Tell => self.tell(seat.team, roles, message)?,
         }

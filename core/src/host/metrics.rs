@@ -16,10 +16,16 @@ pub(super) enum Metrics {
 
 fn check(manifest: &Manifest, metrics: &Arg<'_>) -> Result<(), Error> {
     let numbers = |map: &Arg<'_>| {
-        map.entries()?.iter().try_for_each(|(_, number)| number.number(f64::MIN..=f64::MAX).map(drop))
+        map.entries()?
+            .iter()
+            .try_for_each(|(_, number)| number.number(f64::MIN..=f64::MAX).map(drop))
     };
     numbers(&metrics.closed(&["match", "sides"])?.get("match"))?;
-    metrics.get("sides").by_name(&manifest.teams)?.iter().try_for_each(|(_, side)| numbers(side))
+    metrics
+        .get("sides")
+        .by_name(&manifest.teams)?
+        .iter()
+        .try_for_each(|(_, side)| numbers(side))
 }
 
 impl<G: Game> Match<G> {
@@ -35,19 +41,26 @@ impl<G: Game> Match<G> {
         if !matches!(self.metrics, Metrics::Recording) {
             return;
         }
-        let finished = self.guarded.bounded(Channel::Metrics, G::finish_metrics).and_then(|metrics| {
-            let Err(error) = check(&self.guarded.manifest, &Arg::from_game("Metrics", Some(metrics.root())))
-            else {
-                return Ok(metrics);
-            };
-            let violation =
-                error.invalid.map(|invalid| Violation { code: invalid.schema_code, path: invalid.path });
-            Err(self.guarded.dropped(
-                Channel::Metrics,
-                violation.unwrap_or(at_root(SchemaCode::Type)),
-                error.message,
-            ))
-        });
+        let finished = self
+            .guarded
+            .bounded(Channel::Metrics, G::finish_metrics)
+            .and_then(|metrics| {
+                let Err(error) = check(
+                    &self.guarded.manifest,
+                    &Arg::from_game("Metrics", Some(metrics.root())),
+                ) else {
+                    return Ok(metrics);
+                };
+                let violation = error.invalid.map(|invalid| Violation {
+                    code: invalid.schema_code,
+                    path: invalid.path,
+                });
+                Err(self.guarded.dropped(
+                    Channel::Metrics,
+                    violation.unwrap_or(at_root(SchemaCode::Type)),
+                    error.message,
+                ))
+            });
         self.metrics = Metrics::Finished(finished);
     }
 
@@ -65,7 +78,9 @@ impl<G: Game> Match<G> {
         self.metrics()?;
         match self.metrics {
             Metrics::NoRecorder => Ok(object! {}),
-            _ => self.guarded.bounded(Channel::Metrics, |game, out| game.metric_rows(&self.id, out)),
+            _ => self.guarded.bounded(Channel::Metrics, |game, out| {
+                game.metric_rows(&self.id, out)
+            }),
         }
     }
 }

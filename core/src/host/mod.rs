@@ -73,7 +73,9 @@ pub use args::Word;
 pub use bell::{Alarm, Bell};
 pub use briefing::preview_briefing;
 pub use clock::Millis;
-pub use config::{Assignment, BotSeat, HostConfig, MatchConfig, Persistence, PolicyChoice, WhenPolicyFails};
+pub use config::{
+    Assignment, BotSeat, HostConfig, MatchConfig, Persistence, PolicyChoice, WhenPolicyFails,
+};
 pub use control::Method;
 pub use deploy::Deployed;
 pub use determinism::Divergence;
@@ -81,8 +83,8 @@ pub use error::{Error, ErrorCode, Invalid};
 pub use events::{Channel, Event, Trace, Warning};
 pub use exclusive::Exclusive;
 pub use game::{
-    Applied, Controller, Game, GameError, GameResult, IntentContext, IntentRow, Outcome, Seat, SeatInfo,
-    Setup, Source, Standing,
+    Applied, Controller, Game, GameError, GameResult, IntentContext, IntentRow, Outcome, Seat,
+    SeatInfo, Setup, Source, Standing,
 };
 pub use mailbox::Responder;
 pub use matches::Match;

@@ -28,15 +28,29 @@ pub struct ObserverPolicy {
 impl ObserverPolicy {
     pub(super) fn read(manifest: &Manifest, given: &Arg<'_>) -> Result<Self, Error> {
         let omniscient = given
-            .closed(&["allowOmniscient", "public", "minDelayMs", "maxBytes", "maxAgeMs"])?
+            .closed(&[
+                "allowOmniscient",
+                "public",
+                "minDelayMs",
+                "maxBytes",
+                "maxAgeMs",
+            ])?
             .get("allowOmniscient");
         if omniscient.bool()? && manifest.observer.is_none() {
-            return Err(omniscient.fault(SchemaCode::Range, "false, since the manifest has no observer"));
+            return Err(omniscient.fault(
+                SchemaCode::Range,
+                "false, since the manifest has no observer",
+            ));
         }
-        let least = if given.get("public").bool()? { PUBLIC_MIN_DELAY_MS } else { 0 };
+        let least = if given.get("public").bool()? {
+            PUBLIC_MIN_DELAY_MS
+        } else {
+            0
+        };
         let min_delay_ms = given.get("minDelayMs").int(least..=MAX_SAFE_INTEGER)?;
-        let max_age_ms =
-            given.get("maxAgeMs").optional(|age| age.int(min_delay_ms + 1..=MAX_SAFE_INTEGER))?;
+        let max_age_ms = given
+            .get("maxAgeMs")
+            .optional(|age| age.int(min_delay_ms + 1..=MAX_SAFE_INTEGER))?;
         Ok(Self {
             allow_omniscient: omniscient.bool()?,
             min_delay_ms,
@@ -125,7 +139,9 @@ impl Reel {
         recorded_at: Millis,
         outcomes: Option<Tape>,
     ) -> Result<(), DataError> {
-        let (_, newest) = self.ends.get_or_insert_with(|| (world.clone(), world.clone()));
+        let (_, newest) = self
+            .ends
+            .get_or_insert_with(|| (world.clone(), world.clone()));
         let delta = delta::diff(newest.root(), world.root())?;
         self.before_newest = Some(std::mem::replace(newest, world));
         let frame = Frame {
@@ -143,9 +159,9 @@ impl Reel {
     /// The newest frame always stays.
     fn trim(&mut self, max_bytes: u64, oldest_kept: Millis) {
         while self.frames.len() > 1
-            && let Some(dropped) = self
-                .frames
-                .pop_front_if(|first| self.bytes as u64 > max_bytes || first.recorded_at < oldest_kept)
+            && let Some(dropped) = self.frames.pop_front_if(|first| {
+                self.bytes as u64 > max_bytes || first.recorded_at < oldest_kept
+            })
         {
             self.bytes -= dropped.bytes();
             if let (Some((oldest, _)), Some(delta)) = (&mut self.ends, &self.frames[0].delta)
@@ -164,11 +180,21 @@ pub(super) struct Observers {
 
 impl Observers {
     pub fn new(policy: ObserverPolicy, teams: &[usize]) -> Self {
-        let perspectives = teams.iter().copied().map(Some).chain(policy.allow_omniscient.then_some(None));
+        let perspectives = teams
+            .iter()
+            .copied()
+            .map(Some)
+            .chain(policy.allow_omniscient.then_some(None));
         Self {
             policy,
             reels: perspectives
-                .map(|team| Reel { team, frames: VecDeque::new(), ends: None, before_newest: None, bytes: 0 })
+                .map(|team| Reel {
+                    team,
+                    frames: VecDeque::new(),
+                    ends: None,
+                    before_newest: None,
+                    bytes: 0,
+                })
                 .collect(),
         }
     }
@@ -176,20 +202,31 @@ impl Observers {
 
 impl<G: Game> Match<G> {
     pub(super) fn record_frames(&mut self) {
-        let Some(Observers { policy, reels }) = &mut self.observers else { return };
+        let Some(Observers { policy, reels }) = &mut self.observers else {
+            return;
+        };
         let (now, share) = (self.host.clock.now(), policy.max_bytes / reels.len() as u64);
-        let outcomes = self.standings.as_ref().map(|_| self.outcomes.to_tape(&self.guarded.manifest));
+        let outcomes = self
+            .standings
+            .as_ref()
+            .map(|_| self.outcomes.to_tape(&self.guarded.manifest));
         for reel in reels {
             let written = match reel.team {
                 Some(team) => self.guarded.view(team, true),
                 None => self.guarded.observer_view(),
             };
             // Observers learn the outcome even if the last view is dropped.
-            let last = || reel.ends.as_ref().filter(|_| outcomes.is_some()).map(|(_, newest)| newest.clone());
+            let last = || {
+                reel.ends
+                    .as_ref()
+                    .filter(|_| outcomes.is_some())
+                    .map(|(_, newest)| newest.clone())
+            };
             if let Some(world) = written.ok().or_else(last) {
                 reel.thin(share, policy.min_delay_ms, now);
                 if let Err(fault) = reel.add(world, self.tick, now, outcomes.clone()) {
-                    self.guarded.callback_failed(Channel::Observer, GameError(fault.to_string()));
+                    self.guarded
+                        .callback_failed(Channel::Observer, GameError(fault.to_string()));
                 }
                 reel.trim(share, now - policy.max_age_ms as f64);
             }
@@ -203,32 +240,54 @@ impl<G: Game> Match<G> {
             .ok_or_else(|| ErrorCode::Forbidden.because("the match has no observerPolicy"))?;
         let (policy, teams) = (observers.policy, &self.guarded.manifest.teams);
         let team = match given.get("kind").word()? {
-            GrantKind::Team => Some(given.closed(&["kind", "team", "delayMs"])?.get("team").name_in(teams)?),
+            GrantKind::Team => Some(
+                given
+                    .closed(&["kind", "team", "delayMs"])?
+                    .get("team")
+                    .name_in(teams)?,
+            ),
             GrantKind::Omniscient if !policy.allow_omniscient => {
                 return Err(ErrorCode::Forbidden.because("the match allows no omniscient observer"));
             }
             // The game has one observer view, which shows everyone.
             GrantKind::Omniscient
-                if given.closed(&["kind", "teams", "delayMs"])?.get("teams").names_in(teams)?
+                if given
+                    .closed(&["kind", "teams", "delayMs"])?
+                    .get("teams")
+                    .names_in(teams)?
                     == self.sides.teams =>
             {
                 None
             }
             GrantKind::Omniscient => {
-                return Err(given.get("teams").fault(SchemaCode::Range, "every team of the match"));
+                return Err(given
+                    .get("teams")
+                    .fault(SchemaCode::Range, "every team of the match"));
             }
         };
         team.map(|team| self.team_place(team)).transpose()?;
-        Ok(Grant { team, delay_ms: given.get("delayMs").int(policy.min_delay_ms..=policy.max_age_ms - 1)? })
+        Ok(Grant {
+            team,
+            delay_ms: given
+                .get("delayMs")
+                .int(policy.min_delay_ms..=policy.max_age_ms - 1)?,
+        })
     }
 
     /// Whether `grant` would show `owner` more than a team that they could still help. They can help a
     /// team whose seat they have left, and the allies of one that is out.
     fn is_unfair(&self, owner: &str, grant: Grant) -> bool {
-        let side_plays =
-            |team: usize| self.sides.allies_of(team).iter().any(|ally| !self.outcomes.is_out(*ally));
+        let side_plays = |team: usize| {
+            self.sides
+                .allies_of(team)
+                .iter()
+                .any(|ally| !self.outcomes.is_out(*ally))
+        };
         let teams = self.owners.teams_of(owner);
-        self.is_running() && teams.iter().any(|team| side_plays(*team) && grant.team != Some(*team))
+        self.is_running()
+            && teams
+                .iter()
+                .any(|team| side_plays(*team) && grant.team != Some(*team))
     }
 
     pub(super) fn mint_observer_token(
@@ -242,7 +301,11 @@ impl<G: Game> Match<G> {
             return Err(ErrorCode::Forbidden
                 .because("an owner whose team or ally still plays may watch only that team"));
         }
-        self.mint(Principal::watcher(PrincipalKind::Observer), lifetime, Some((owner.into(), grant)))
+        self.mint(
+            Principal::watcher(PrincipalKind::Observer),
+            lifetime,
+            Some((owner.into(), grant)),
+        )
     }
 
     /// For an observer who has since been given a seat.
@@ -264,9 +327,13 @@ impl<G: Game> Match<G> {
     /// The released frames after `after`. A reader that is new or has fallen behind gets a whole world first.
     pub(super) fn observer_frames(&self, grant: &Arg<'_>, after: u64) -> Result<Vec<Tape>, Error> {
         let (grant, now) = (self.read_grant(grant)?, self.host.clock.now());
-        let reel =
-            self.observers.iter().flat_map(|observers| &observers.reels).find(|reel| reel.team == grant.team);
-        let Some((frames, (oldest, _))) = reel.and_then(|reel| Some((&reel.frames, reel.ends.as_ref()?)))
+        let reel = self
+            .observers
+            .iter()
+            .flat_map(|observers| &observers.reels)
+            .find(|reel| reel.team == grant.team);
+        let Some((frames, (oldest, _))) =
+            reel.and_then(|reel| Some((&reel.frames, reel.ends.as_ref()?)))
         else {
             return Ok(Vec::new());
         };

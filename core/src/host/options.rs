@@ -11,7 +11,10 @@ pub fn merge_match_options(
     overrides: Option<&Tape>,
 ) -> Result<Option<Tape>, Error> {
     let Some(schema) = schema else {
-        let undeclared = Violation { code: SchemaCode::UnknownField, path: vec![Segment::Field("?".into())] };
+        let undeclared = Violation {
+            code: SchemaCode::UnknownField,
+            path: vec![Segment::Field("?".into())],
+        };
         return match defaults.or(overrides) {
             Some(_) => Err(Invalid::new(undeclared, |_| "MatchOptions: never".into()).into()),
             None => Ok(None),
@@ -29,7 +32,9 @@ pub fn merge_match_options(
     let unmergeable = |cause: &dyn std::fmt::Display| {
         ErrorCode::Invalid.because(format_args!("the merged options: {cause}"))
     };
-    let merged = schema.merge(defaults.root(), overrides.root()).map_err(|fault| unmergeable(&fault))?;
+    let merged = schema
+        .merge(defaults.root(), overrides.root())
+        .map_err(|fault| unmergeable(&fault))?;
     // Each layer has passed, so any key that this names is one of the schema's.
     schema
         .check(merged.root())

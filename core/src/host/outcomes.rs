@@ -5,7 +5,8 @@ use std::collections::{HashMap, HashSet};
 use super::args::Arg;
 use super::sides::Sides;
 use super::{
-    Channel, Controller, Error, ErrorCode, Event, Game, Match, Outcome, Seat, Standing, WhenPolicyFails,
+    Channel, Controller, Error, ErrorCode, Event, Game, Match, Outcome, Seat, Standing,
+    WhenPolicyFails,
 };
 use crate::data::{Emit, Map, Tape, Value};
 use crate::manifest::Manifest;
@@ -17,7 +18,9 @@ pub(super) struct Outcomes(Vec<Option<Outcome>>);
 impl Outcomes {
     pub fn new(manifest: &Manifest, teams: &[usize]) -> Self {
         let mut outcomes = vec![None; manifest.teams.len()];
-        teams.iter().for_each(|team| outcomes[*team] = Some(Outcome::Running));
+        teams
+            .iter()
+            .for_each(|team| outcomes[*team] = Some(Outcome::Running));
         Self(outcomes)
     }
 
@@ -35,8 +38,11 @@ impl Outcomes {
 
     /// Asks the game about the teams that still play. A final outcome sticks.
     pub fn read(&mut self, game: &mut impl Game) -> Result<(), Error> {
-        for (team, outcome) in
-            self.0.iter_mut().enumerate().filter(|(_, outcome)| **outcome == Some(Outcome::Running))
+        for (team, outcome) in self
+            .0
+            .iter_mut()
+            .enumerate()
+            .filter(|(_, outcome)| **outcome == Some(Outcome::Running))
         {
             *outcome = Some(game.outcome(team)?);
         }
@@ -51,11 +57,16 @@ impl Outcomes {
 
 /// Ranks the groups by their best score, lowest first. Ties share a rank and the next skips: 1, 2, 2, 4.
 fn ranks(sides: &Sides, score: impl Fn(usize) -> u64) -> Vec<u32> {
-    let best: Vec<Option<u64>> =
-        sides.groups.iter().map(|(_, members)| members.iter().map(|team| score(*team)).min()).collect();
+    let best: Vec<Option<u64>> = sides
+        .groups
+        .iter()
+        .map(|(_, members)| members.iter().map(|team| score(*team)).min())
+        .collect();
     let mut sorted = best.clone();
     sorted.sort_unstable();
-    let rank = |team: &usize| 1 + sorted.partition_point(|other| *other < best[sides.group_of(*team)]) as u32;
+    let rank = |team: &usize| {
+        1 + sorted.partition_point(|other| *other < best[sides.group_of(*team)]) as u32
+    };
     sides.teams.iter().map(rank).collect()
 }
 
@@ -64,7 +75,11 @@ fn standings(sides: &Sides, outcome: impl Fn(usize) -> Outcome, ranks: Vec<u32>)
         .teams
         .iter()
         .zip(ranks)
-        .map(|(team, rank)| Standing { team: *team, outcome: outcome(*team), rank })
+        .map(|(team, rank)| Standing {
+            team: *team,
+            outcome: outcome(*team),
+            rank,
+        })
         .collect()
 }
 
@@ -80,21 +95,36 @@ fn invalid(reason: &str) -> Error {
 fn declared(manifest: &Manifest, sides: &Sides, map: &Arg<'_>) -> Result<Vec<Standing>, Error> {
     const FINAL: [Outcome; 3] = [Outcome::Win, Outcome::Draw, Outcome::Loss];
     let entries = map.entries()?;
-    let by_placement =
-        entries.first().is_some_and(|(_, given)| given.raw().and_then(Value::as_f64).is_some());
+    let by_placement = entries
+        .first()
+        .is_some_and(|(_, given)| given.raw().and_then(Value::as_f64).is_some());
     let (mut scores, mut covered) = (vec![None; sides.groups.len()], HashSet::new());
-    let groups: HashMap<&str, &[usize]> =
-        sides.groups.iter().map(|(id, members)| (id.as_str(), &members[..])).collect();
+    let groups: HashMap<&str, &[usize]> = sides
+        .groups
+        .iter()
+        .map(|(id, members)| (id.as_str(), &members[..]))
+        .collect();
     for (key, given) in entries {
-        let position =
-            manifest.teams.get_index_of(key).and_then(|team| sides.teams.binary_search(&team).ok());
-        let named = groups.get(key).copied().or(position.map(|position| &sides.teams[position..=position]));
+        let position = manifest
+            .teams
+            .get_index_of(key)
+            .and_then(|team| sides.teams.binary_search(&team).ok());
+        let named = groups
+            .get(key)
+            .copied()
+            .or(position.map(|position| &sides.teams[position..=position]));
         let named = named.ok_or_else(|| {
             ErrorCode::Invalid.because(format_args!("{key:?} is no team or alliance of this match"))
         })?;
-        let score =
-            if by_placement { given.int(1..=u32::MAX.into())? } else { given.word_among(&FINAL)? as u64 };
-        if scores[sides.group_of(named[0])].replace(score).is_some_and(|earlier| earlier != score) {
+        let score = if by_placement {
+            given.int(1..=u32::MAX.into())?
+        } else {
+            given.word_among(&FINAL)? as u64
+        };
+        if scores[sides.group_of(named[0])]
+            .replace(score)
+            .is_some_and(|earlier| earlier != score)
+        {
             return Err(invalid("allies must get the same result"));
         }
         covered.extend(named.iter().copied());
@@ -123,7 +153,10 @@ impl<G: Game> Match<G> {
     /// The placement of `team`, from 1; `None` until the match is over.
     pub fn rank(&self, team: usize) -> Result<Option<u32>, Error> {
         let place = self.team_place(team)?;
-        Ok(self.standings.as_ref().map(|standings| standings[place].rank))
+        Ok(self
+            .standings
+            .as_ref()
+            .map(|standings| standings[place].rank))
     }
 
     /// Whether every team's outcome is final.
@@ -156,18 +189,27 @@ impl<G: Game> Match<G> {
         }
         let kept = &self.outcomes;
         let standings = if spec.raw().and_then(Value::as_str) == Some("draw") {
-            by_outcome(&self.sides, |team| if kept.is_out(team) { kept.of(team) } else { Outcome::Draw })
+            by_outcome(&self.sides, |team| {
+                if kept.is_out(team) {
+                    kept.of(team)
+                } else {
+                    Outcome::Draw
+                }
+            })
         } else {
             declared(&self.guarded.manifest, &self.sides, spec)?
         };
-        if standings
-            .iter()
-            .any(|standing| kept.is_out(standing.team) && kept.of(standing.team) != standing.outcome)
-        {
-            return Err(invalid("the result must agree with the outcomes that are already final"));
+        if standings.iter().any(|standing| {
+            kept.is_out(standing.team) && kept.of(standing.team) != standing.outcome
+        }) {
+            return Err(invalid(
+                "the result must agree with the outcomes that are already final",
+            ));
         }
         self.guarded.game.end(&standings)?;
-        standings.iter().for_each(|standing| self.outcomes.0[standing.team] = Some(standing.outcome));
+        standings
+            .iter()
+            .for_each(|standing| self.outcomes.0[standing.team] = Some(standing.outcome));
         self.conclude(standings);
         self.publish_change();
         Ok(())
@@ -193,7 +235,11 @@ impl<G: Game> Match<G> {
 
     fn require_ending_allowed(&self) -> Result<(), Error> {
         self.allow_change()?;
-        if self.checkpoints.is_some() { Err(invalid("a persistent match has no outcome")) } else { Ok(()) }
+        if self.checkpoints.is_some() {
+            Err(invalid("a persistent match has no outcome"))
+        } else {
+            Ok(())
+        }
     }
 
     pub(super) fn read_outcomes(&mut self) -> Result<(), Error> {
@@ -212,15 +258,25 @@ impl<G: Game> Match<G> {
 
     fn final_standings(&mut self) -> Vec<Standing> {
         let (sides, outcome) = (&self.sides, |team| self.outcomes.of(team));
-        let given: Result<Option<Vec<u32>>, _> =
-            sides.teams.iter().map(|team| self.guarded.game.rank(*team)).collect();
-        let given = given.map_err(|cause| self.guarded.callback_failed(Channel::Rank, cause)).ok().flatten();
+        let given: Result<Option<Vec<u32>>, _> = sides
+            .teams
+            .iter()
+            .map(|team| self.guarded.game.rank(*team))
+            .collect();
+        let given = given
+            .map_err(|cause| self.guarded.callback_failed(Channel::Rank, cause))
+            .ok()
+            .flatten();
         let keeps_the_rules = |given: &Vec<u32>| {
-            *given == ranks(sides, |team| given[sides.teams.partition_point(|other| *other < team)].into())
+            *given
+                == ranks(sides, |team| {
+                    given[sides.teams.partition_point(|other| *other < team)].into()
+                })
         };
-        given
-            .filter(keeps_the_rules)
-            .map_or_else(|| by_outcome(sides, outcome), |ranks| standings(sides, outcome, ranks))
+        given.filter(keeps_the_rules).map_or_else(
+            || by_outcome(sides, outcome),
+            |ranks| standings(sides, outcome, ranks),
+        )
     }
 
     fn conclude(&mut self, standings: Vec<Standing>) {

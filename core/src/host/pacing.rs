@@ -19,7 +19,12 @@ pub(super) struct Pacing {
 
 impl Pacing {
     pub fn new(declared: Option<bool>) -> Self {
-        Self { declared, left_at: None, rested: Duration::ZERO, steps: 0 }
+        Self {
+            declared,
+            left_at: None,
+            rested: Duration::ZERO,
+            steps: 0,
+        }
     }
 
     pub fn declared(&self) -> Option<bool> {

@@ -5,7 +5,9 @@ use serde::Serialize;
 use super::args::Arg;
 use super::mandate::Scope;
 use super::signals::is_signal_intent;
-use super::{Controller, Error, Game, IntentContext, IntentRow, Invalid, Match, Source, Trace, Word};
+use super::{
+    Controller, Error, Game, IntentContext, IntentRow, Invalid, Match, Source, Trace, Word,
+};
 use crate::data::{Emit, Serde, Tape, Value};
 use crate::manifest::Manifest;
 
@@ -13,7 +15,11 @@ const MAX_INTENTS_PER_ACT: usize = 64;
 
 /// Why an intent did not take effect.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[serde(tag = "code", rename_all = "snake_case", rename_all_fields = "camelCase")]
+#[serde(
+    tag = "code",
+    rename_all = "snake_case",
+    rename_all_fields = "camelCase"
+)]
 pub enum Refusal {
     /// The team is out, or the match is over.
     GameOver,
@@ -67,17 +73,28 @@ pub struct Ack {
 
 impl From<Result<(), Refusal>> for Ack {
     fn from(result: Result<(), Refusal>) -> Self {
-        Self { ok: result.is_ok(), refusal: result.err() }
+        Self {
+            ok: result.is_ok(),
+            refusal: result.err(),
+        }
     }
 }
 
 /// The checks that need no match: schema and role.
-pub(crate) fn check_intent(manifest: &Manifest, role: usize, intent: Value<'_>) -> Result<(), Refusal> {
-    let declared =
-        intent.get("kind").and_then(Value::as_str).and_then(|kind| manifest.intents.get_key_value(kind));
+pub(crate) fn check_intent(
+    manifest: &Manifest,
+    role: usize,
+    intent: Value<'_>,
+) -> Result<(), Refusal> {
+    let declared = intent
+        .get("kind")
+        .and_then(Value::as_str)
+        .and_then(|kind| manifest.intents.get_key_value(kind));
     manifest.intent_schema.check(intent).map_err(|violation| {
         let kind = declared.map(|(kind, _)| kind.as_str());
-        Refusal::Invalid(Invalid::new(violation, |path| manifest.expected_intent(kind, path)))
+        Refusal::Invalid(Invalid::new(violation, |path| {
+            manifest.expected_intent(kind, path)
+        }))
     })?;
     if declared.is_some_and(|(_, intent)| intent.roles.contains(&role)) {
         Ok(())
@@ -93,10 +110,16 @@ pub(super) fn read_intents(intents: &Arg<'_>) -> Result<Tape, Error> {
 }
 
 impl<G: Game> Match<G> {
-    pub(super) fn act(&mut self, place: usize, source: Source, args: &Arg<'_>) -> Result<Tape, Error> {
+    pub(super) fn act(
+        &mut self,
+        place: usize,
+        source: Source,
+        args: &Arg<'_>,
+    ) -> Result<Tape, Error> {
         let intents = read_intents(&args.closed(&["intents"])?.get("intents"))?;
         self.require_out_of_lobby(place)?;
-        let results = if source == Source::Agent && !self.seats[place].scopes.contains(&Scope::Act) {
+        let results = if source == Source::Agent && !self.seats[place].scopes.contains(&Scope::Act)
+        {
             intents
                 .root()
                 .items()
@@ -136,33 +159,59 @@ impl<G: Game> Match<G> {
             self.log_signal(seat, intent);
             return Ok(());
         }
-        let owner_roles = if source == Source::Owner { self.owner_roles(place) } else { Vec::new() };
+        let owner_roles = if source == Source::Owner {
+            self.owner_roles(place)
+        } else {
+            Vec::new()
+        };
         self.log_intent(seat, intent, source, &owner_roles);
-        let context = IntentContext { source, owner_roles: &owner_roles };
-        self.guarded.apply(seat, intent, context).map_err(|game_code| Refusal::Game { game_code })
+        let context = IntentContext {
+            source,
+            owner_roles: &owner_roles,
+        };
+        self.guarded
+            .apply(seat, intent, context)
+            .map_err(|game_code| Refusal::Game { game_code })
     }
 
     fn pass_gate(&mut self, place: usize, source: Source) -> Result<(), Refusal> {
-        let stream = self.guarded.manifest.control.stream.filter(|_| self.has_stream(place));
+        let stream = self
+            .guarded
+            .manifest
+            .control
+            .stream
+            .filter(|_| self.has_stream(place));
         let state = &mut self.seats[place];
         let allowed = match (source, stream) {
             (Source::Owner, _) => state.owner_bucket.take(self.host.clock.now()),
-            (Source::Agent, _) if !state.scopes.contains(&Scope::Act) => return Err(Refusal::OutOfScope),
+            (Source::Agent, _) if !state.scopes.contains(&Scope::Act) => {
+                return Err(Refusal::OutOfScope);
+            }
             (Source::Agent, _) if state.controller != Controller::Agent => {
                 return Err(Refusal::NotController);
             }
             (Source::Agent, None) => state.agent_bucket.take(self.host.clock.now()),
             (Source::Agent, Some(stream)) => {
                 let (tick, count) = state.streamed_intents;
-                state.streamed_intents =
-                    (self.tick, if tick == self.tick { count.saturating_add(1) } else { 1 });
+                state.streamed_intents = (
+                    self.tick,
+                    if tick == self.tick {
+                        count.saturating_add(1)
+                    } else {
+                        1
+                    },
+                );
                 state.streamed_intents.1 <= stream.intents_per_tick
             }
             (Source::Policy, _) if !state.policy_plays() => return Err(Refusal::NotController),
             // Bots think and submit within one call, so their seat cannot have changed hands.
             (Source::Policy | Source::Bot | Source::Fallback, _) => true,
         };
-        if allowed { Ok(()) } else { Err(Refusal::RateLimited) }
+        if allowed {
+            Ok(())
+        } else {
+            Err(Refusal::RateLimited)
+        }
     }
 
     /// Tells the metrics and the trace what became of an intent.
@@ -173,14 +222,21 @@ impl<G: Game> Match<G> {
         source: Source,
         result: Result<(), Refusal>,
     ) -> Result<(), Refusal> {
-        let (seat, code) = (self.seats[place].seat, result.as_ref().err().map(Refusal::code));
+        let (seat, code) = (
+            self.seats[place].seat,
+            result.as_ref().err().map(Refusal::code),
+        );
         let counted_as = match source {
             Source::Fallback => Source::Bot.as_str(),
             Source::Agent if self.has_stream(place) => "stream",
             _ => source.as_str(),
         };
         self.record(|game| {
-            game.record_intent(IntentRow { seat, source: counted_as, code: code.as_deref().unwrap_or("ok") })
+            game.record_intent(IntentRow {
+                seat,
+                source: counted_as,
+                code: code.as_deref().unwrap_or("ok"),
+            })
         });
         if let Some(code) = code {
             let explanation = match (&result, source) {
@@ -191,7 +247,12 @@ impl<G: Game> Match<G> {
                 (Err(Refusal::Invalid(invalid)), _) => Some(invalid.to_string()),
                 _ => None,
             };
-            self.guarded.events.trace(Trace::Rejected { seat, source, code, explanation });
+            self.guarded.events.trace(Trace::Rejected {
+                seat,
+                source,
+                code,
+                explanation,
+            });
         }
         result
     }

@@ -13,8 +13,8 @@ use super::replay::{FORMAT, VERSION};
 use super::sides::{Sides, chosen_teams, read_alliances};
 use super::signals::is_signal_intent;
 use super::{
-    Checkpoint, Controller, Error, ErrorCode, Event, Game, GameResult, Host, IntentContext, Seat, SeatInfo,
-    Setup, SignalBoard, Source, merge_match_options,
+    Checkpoint, Controller, Error, ErrorCode, Event, Game, GameResult, Host, IntentContext, Seat,
+    SeatInfo, Setup, SignalBoard, Source, merge_match_options,
 };
 use crate::data::{Emit, Tape, Value};
 use crate::manifest::Manifest;
@@ -62,9 +62,17 @@ impl Recording {
     pub fn read(manifest: &Manifest, replay: Value<'_>) -> Result<Self, Error> {
         let given = Arg::from_game("Replay", Some(replay));
         let wanted = object! { "format" => FORMAT, "version" => VERSION, "game" => manifest.id, "gameVersion" => manifest.version };
-        for (key, value) in wanted.root().as_object().into_iter().flat_map(|members| members.iter()) {
+        for (key, value) in wanted
+            .root()
+            .as_object()
+            .into_iter()
+            .flat_map(|members| members.iter())
+        {
             if replay.get(key.as_str()) != Some(value) {
-                return Err(invalid(format_args!("its {} must be {value:?}", key.as_str())));
+                return Err(invalid(format_args!(
+                    "its {} must be {value:?}",
+                    key.as_str()
+                )));
             }
         }
         Self::read_members(manifest, &given).map_err(|error| invalid(error.message))
@@ -76,11 +84,18 @@ impl Recording {
             manifest,
             given.get("seed").count()?,
             merge_match_options(manifest.match_options.as_ref(), None, options.as_ref())?,
-            chosen_teams(manifest, Some(&given.get("teams").names_in(&manifest.teams)?))?,
-            given.get("alliances").optional(|alliances| read_alliances(manifest, alliances))?,
+            chosen_teams(
+                manifest,
+                Some(&given.get("teams").names_in(&manifest.teams)?),
+            )?,
+            given
+                .get("alliances")
+                .optional(|alliances| read_alliances(manifest, alliances))?,
         )?;
         let (ticks, mut earliest) = (given.get("ticks").count()?, 0);
-        let dropped = given.get("window").optional(|window| window.get("dropped").count())?;
+        let dropped = given
+            .get("window")
+            .optional(|window| window.get("dropped").count())?;
         let mut forfeited = HashSet::new();
         let entries = given.get("entries").list(usize::MAX, |entry| {
             earliest = entry.at(0).int(earliest..=ticks)?;
@@ -92,13 +107,25 @@ impl Recording {
                 return Err(entry.at(1).fault(SchemaCode::Enum, "a team of the match"));
             }
             let action = read_action(manifest, seat, entry)?;
-            if matches!(action, Action::Forfeit) && (dropped.is_some() || !forfeited.insert(seat.team)) {
-                let wanted = "no forfeit, since the team has forfeited already or the match is persistent";
+            if matches!(action, Action::Forfeit)
+                && (dropped.is_some() || !forfeited.insert(seat.team))
+            {
+                let wanted =
+                    "no forfeit, since the team has forfeited already or the match is persistent";
                 return Err(entry.at(3).fault(SchemaCode::Enum, wanted));
             }
-            Ok(Entry { tick: earliest, seat, action })
+            Ok(Entry {
+                tick: earliest,
+                seat,
+                action,
+            })
         })?;
-        Ok(Self { sides, ticks, entries, dropped })
+        Ok(Self {
+            sides,
+            ticks,
+            entries,
+            dropped,
+        })
     }
 }
 
@@ -107,17 +134,28 @@ fn read_action(manifest: &Manifest, seat: Seat, entry: &Arg<'_>) -> Result<Actio
         let intent = entry.at(4).value()?;
         let fits = check_intent(manifest, seat.role, intent).is_ok()
             && is_signal_intent(manifest, intent) == for_board;
-        fits.then(|| intent.to_tape())
-            .ok_or_else(|| entry.at(4).fault(SchemaCode::Type, "an intent that this seat may send"))
+        fits.then(|| intent.to_tape()).ok_or_else(|| {
+            entry
+                .at(4)
+                .fault(SchemaCode::Type, "an intent that this seat may send")
+        })
     };
     let (action, len) = match entry.at(3).word()? {
         Kind::Intent => match entry.at(5).word()? {
-            Source::Owner => {
-                (Action::Intent(intent(false)?, Source::Owner, entry.at(6).names_in(&manifest.roles)?), 7)
-            }
+            Source::Owner => (
+                Action::Intent(
+                    intent(false)?,
+                    Source::Owner,
+                    entry.at(6).names_in(&manifest.roles)?,
+                ),
+                7,
+            ),
             source => (Action::Intent(intent(false)?, source, Vec::new()), 6),
         },
-        Kind::Seat => (Action::Seat(entry.at(4).word()?, Mandate::read(manifest, &entry.at(5))?), 6),
+        Kind::Seat => (
+            Action::Seat(entry.at(4).word()?, Mandate::read(manifest, &entry.at(5))?),
+            6,
+        ),
         Kind::Signal => (Action::Signal(intent(true)?), 5),
         Kind::Forfeit => (Action::Forfeit, 4),
         Kind::Pause if entry.at(4).str()? == AGENT_ABSENT => (Action::Pause(true), 5),
@@ -149,7 +187,12 @@ impl Host {
         create: impl FnOnce(Setup<'_>) -> GameResult<G>,
     ) -> Result<Playback<G>, Error> {
         let recording = Arc::new(Recording::read(self.manifest(), replay)?);
-        Playback::start(self.manifest(), recording, position.map(Checkpoint::duplicate).transpose()?, create)
+        Playback::start(
+            self.manifest(),
+            recording,
+            position.map(Checkpoint::duplicate).transpose()?,
+            create,
+        )
     }
 }
 
@@ -160,21 +203,31 @@ impl<G: Game> Playback<G> {
         mut origin: Option<Checkpoint<G>>,
         create: impl FnOnce(Setup<'_>) -> GameResult<G>,
     ) -> Result<Self, Error> {
-        if origin.as_ref().is_some_and(|origin| origin.sides.setup() != recording.sides.setup()) {
+        if origin
+            .as_ref()
+            .is_some_and(|origin| origin.sides.setup() != recording.sides.setup())
+        {
             return Err(invalid("the checkpoint is of another match"));
         }
         let before = origin.as_ref().map_or(0, |origin| origin.entries);
         let next = before
             .checked_sub(recording.dropped.unwrap_or(0))
             .filter(|next| *next <= recording.entries.len() as u64);
-        let next = next
-            .ok_or_else(|| invalid("it holds a window of the match, and needs a checkpoint from inside it"))?
-            as usize;
+        let next = next.ok_or_else(|| {
+            invalid("it holds a window of the match, and needs a checkpoint from inside it")
+        })? as usize;
         let mut guarded = match origin.as_mut().map(Checkpoint::duplicate).transpose()? {
-            Some(Checkpoint { game, board, .. }) => {
-                Guarded { game, board, manifest: Arc::clone(manifest), events: Default::default() }
-            }
-            None => Guarded::new(create(recording.sides.setup())?, manifest, &recording.sides.teams)?,
+            Some(Checkpoint { game, board, .. }) => Guarded {
+                game,
+                board,
+                manifest: Arc::clone(manifest),
+                events: Default::default(),
+            },
+            None => Guarded::new(
+                create(recording.sides.setup())?,
+                manifest,
+                &recording.sides.teams,
+            )?,
         };
         let outcomes = Outcomes::new(manifest, &recording.sides.teams);
         Ok(Self {
@@ -190,19 +243,35 @@ impl<G: Game> Playback<G> {
 
     /// Goes to `tick`, or to the end, with that tick's entries applied. Going back starts again in a new game.
     pub fn seek(&mut self, tick: Option<u64>) -> Result<(), Error> {
-        let (recording, manifest) = (Arc::clone(&self.recording), Arc::clone(&self.guarded.manifest));
-        let (target, first) =
-            (tick.unwrap_or(recording.ticks), self.origin.as_ref().map_or(0, |origin| origin.tick));
+        let (recording, manifest) = (
+            Arc::clone(&self.recording),
+            Arc::clone(&self.guarded.manifest),
+        );
+        let (target, first) = (
+            tick.unwrap_or(recording.ticks),
+            self.origin.as_ref().map_or(0, |origin| origin.tick),
+        );
         if !(first..=recording.ticks).contains(&target) {
-            return Err(invalid(format_args!("the tick must be from {first} to {}", recording.ticks)));
+            return Err(invalid(format_args!(
+                "the tick must be from {first} to {}",
+                recording.ticks
+            )));
         } else if target < self.tick {
-            let origin = self.origin.as_mut().map(Checkpoint::duplicate).transpose()?;
+            let origin = self
+                .origin
+                .as_mut()
+                .map(Checkpoint::duplicate)
+                .transpose()?;
             *self = Self::start(&manifest, Arc::clone(&recording), origin, |setup| {
                 self.guarded.game.spawn(setup)
             })?;
         }
         loop {
-            while let Some(entry) = recording.entries.get(self.next).filter(|entry| entry.tick <= self.tick) {
+            while let Some(entry) = recording
+                .entries
+                .get(self.next)
+                .filter(|entry| entry.tick <= self.tick)
+            {
                 self.apply(entry)?;
                 self.next += 1;
             }
@@ -211,7 +280,9 @@ impl<G: Game> Playback<G> {
             }
             let before = std::mem::replace(&mut self.tick, self.guarded.step()?);
             if self.tick <= before {
-                return Err(invalid(format_args!("the game's tick does not advance from {before}")));
+                return Err(invalid(format_args!(
+                    "the game's tick does not advance from {before}"
+                )));
             }
             self.read_outcomes()?;
         }
@@ -226,26 +297,55 @@ impl<G: Game> Playback<G> {
         Ok(())
     }
 
-    fn apply(&mut self, &Entry { tick, seat, ref action }: &Entry) -> Result<(), Error> {
-        if matches!(action, Action::Intent(..) | Action::Signal(_) | Action::Forfeit)
-            && self.outcomes.is_out(seat.team)
+    fn apply(
+        &mut self,
+        &Entry {
+            tick,
+            seat,
+            ref action,
+        }: &Entry,
+    ) -> Result<(), Error> {
+        if matches!(
+            action,
+            Action::Intent(..) | Action::Signal(_) | Action::Forfeit
+        ) && self.outcomes.is_out(seat.team)
         {
-            return Err(invalid(format_args!("entry {} is for a team that is out", self.next)));
+            return Err(invalid(format_args!(
+                "entry {} is for a team that is out",
+                self.next
+            )));
         }
         match action {
             // The game refused some of these in the match too.
             Action::Intent(intent, source, owner_roles) => {
-                _ = self.guarded.apply(seat, intent.root(), IntentContext { source: *source, owner_roles })
+                _ = self.guarded.apply(
+                    seat,
+                    intent.root(),
+                    IntentContext {
+                        source: *source,
+                        owner_roles,
+                    },
+                )
             }
-            Action::Seat(controller, mandate) => self
-                .guarded
-                .game
-                .set_seat_info(seat, SeatInfo { controller: *controller, mandate: mandate.tape.root() })?,
+            Action::Seat(controller, mandate) => self.guarded.game.set_seat_info(
+                seat,
+                SeatInfo {
+                    controller: *controller,
+                    mandate: mandate.tape.root(),
+                },
+            )?,
             Action::Signal(intent) => {
-                let applied =
-                    self.guarded.board.as_mut().map(|board| board.carry_out(seat, intent.root(), tick));
+                let applied = self
+                    .guarded
+                    .board
+                    .as_mut()
+                    .map(|board| board.carry_out(seat, intent.root(), tick));
                 applied.transpose().map_err(|refusal| {
-                    invalid(format_args!("entry {} is refused: {}", self.next, refusal.code()))
+                    invalid(format_args!(
+                        "entry {} is refused: {}",
+                        self.next,
+                        refusal.code()
+                    ))
                 })?;
             }
             Action::Forfeit => {

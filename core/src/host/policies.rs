@@ -13,7 +13,8 @@ use super::requests::Request;
 use super::runner::Runner;
 use super::shelf::{SeatShelf, Shelf};
 use super::{
-    Deployed, Error, ErrorCode, Event, Game, Host, Match, Method, Millis, PolicySource, Seat, Ticket,
+    Deployed, Error, ErrorCode, Event, Game, Host, Match, Method, Millis, PolicySource, Seat,
+    Ticket,
 };
 use crate::data::{Emit, Tape};
 use crate::object;
@@ -66,7 +67,9 @@ impl Default for Policies {
 
 impl Policies {
     pub fn is_activating(&self) -> bool {
-        self.queue.iter().any(|(_, deploy)| deploy.change.is_activation())
+        self.queue
+            .iter()
+            .any(|(_, deploy)| deploy.change.is_activation())
     }
 
     /// Whether an activation that failed may yet succeed.
@@ -88,7 +91,10 @@ pub(crate) fn policy_status(
         return ().to_tape();
     }
     let added = object! { "approval" => approval, "activationError" => error };
-    Tape::overlay(stats.unwrap_or_else(|| object! { "version" => () }).root(), added.root())
+    Tape::overlay(
+        stats.unwrap_or_else(|| object! { "version" => () }).root(),
+        added.root(),
+    )
 }
 
 /// A commander's approvals outlive matches and hosts, so their ids cannot be counted by seat.
@@ -124,7 +130,12 @@ impl<G: Game> Match<G> {
         }
     }
 
-    pub(super) fn request_change(&mut self, request: Request, method: Method, args: &Arg<'_>) -> Answer {
+    pub(super) fn request_change(
+        &mut self,
+        request: Request,
+        method: Method,
+        args: &Arg<'_>,
+    ) -> Answer {
         let state = &mut self.seats[request.place];
         let Policies { shelf, own, .. } = &state.occupant.policies;
         let active = own.as_ref().map(|(version, _)| *version);
@@ -133,7 +144,9 @@ impl<G: Game> Match<G> {
             Err(error) => return failure_result(error).map(Some),
         };
         if !request.principal.is_agent() || state.mandate.autonomy != Autonomy::Supervised {
-            return self.queue_change(request.place, Some(request.ticket), change, None).map(|()| None);
+            return self
+                .queue_change(request.place, Some(request.ticket), change, None)
+                .map(|()| None);
         }
         let id = if state.occupant.seated.is_some() {
             random_approval_id()
@@ -152,11 +165,25 @@ impl<G: Game> Match<G> {
         let seat = self.seats[request.place].seat;
         self.changeable(seat)?;
         let occupant = &self.seats[request.place].occupant;
-        let is_busy = occupant.policies.queue.iter().any(|(ticket, _)| ticket.is_some());
-        let decided = occupant.desk.decide(args, &*occupant.policies.shelf, is_busy);
+        let is_busy = occupant
+            .policies
+            .queue
+            .iter()
+            .any(|(ticket, _)| ticket.is_some());
+        let decided = occupant
+            .desk
+            .decide(args, &*occupant.policies.shelf, is_busy);
         self.guarded.events.push(Event::Status(seat));
-        let Some((change, resolution)) = decided? else { return Ok(Some(().to_tape())) };
-        self.queue_change(request.place, Some(request.ticket), change, Some(resolution)).map(|()| None)
+        let Some((change, resolution)) = decided? else {
+            return Ok(Some(().to_tape()));
+        };
+        self.queue_change(
+            request.place,
+            Some(request.ticket),
+            change,
+            Some(resolution),
+        )
+        .map(|()| None)
     }
 
     pub(super) fn queue_change(
@@ -176,12 +203,16 @@ impl<G: Game> Match<G> {
             host: Host(Arc::clone(&self.host)),
             role: state.seat.role,
             shelf: Arc::clone(&state.occupant.policies.shelf),
-            publisher: state.owner().map_or_else(team, |owner| Publisher::Owner(owner.into())),
+            publisher: state
+                .owner()
+                .map_or_else(team, |owner| Publisher::Owner(owner.into())),
             owner,
             is_seated: true,
         };
         let queue = &mut state.occupant.policies.queue;
-        let queued = ticket.map_or(0, |_| queue.iter().filter(|(ticket, _)| ticket.is_some()).count());
+        let queued = ticket.map_or(0, |_| {
+            queue.iter().filter(|(ticket, _)| ticket.is_some()).count()
+        });
         queue.push_back((ticket, Deploy::new(author, change, resolution, queued)?));
         Ok(())
     }
@@ -193,10 +224,12 @@ impl<G: Game> Match<G> {
         }
         for place in 0..self.seats.len() {
             let policies = &mut self.seats[place].occupant.policies;
-            if let Some((_, change)) =
-                policies.retry.take_if(|(due, _)| policies.queue.is_empty() && self.host.clock.now() >= *due)
+            if let Some((_, change)) = policies
+                .retry
+                .take_if(|(due, _)| policies.queue.is_empty() && self.host.clock.now() >= *due)
             {
-                self.queue_change(place, None, change, None).expect("an activation is never refused");
+                self.queue_change(place, None, change, None)
+                    .expect("an activation is never refused");
             }
             while self.seats[place]
                 .occupant
@@ -214,7 +247,10 @@ impl<G: Game> Match<G> {
     pub fn is_loading(&self) -> bool {
         !self.has_stepped
             && self.can_tick()
-            && self.seats.iter().any(|state| state.occupant.policies.is_activating())
+            && self
+                .seats
+                .iter()
+                .any(|state| state.occupant.policies.is_activating())
     }
 
     pub(super) fn finish_loading(&mut self) {
@@ -233,10 +269,15 @@ impl<G: Game> Match<G> {
             self.seats[place].occupant.policies.activation_failure = None;
             return self.cancel_deploys(place, reason);
         }
-        let saving = queue.front().is_some_and(|(ticket, deploy)| ticket.is_some() && deploy.is_committed());
+        let saving = queue
+            .front()
+            .is_some_and(|(ticket, deploy)| ticket.is_some() && deploy.is_committed());
         for (ticket, deploy) in queue.split_off(saving.into()) {
             let result = deploy.conclude(&Err(ErrorCode::Forbidden.because(reason)));
-            ticket.into_iter().zip([result]).for_each(|(ticket, result)| self.reply(ticket, result));
+            ticket
+                .into_iter()
+                .zip([result])
+                .for_each(|(ticket, result)| self.reply(ticket, result));
         }
     }
 
@@ -244,11 +285,20 @@ impl<G: Game> Match<G> {
     /// learn what really became of it.
     pub(super) fn detach_saving(&mut self, place: usize) {
         let is_leaving = !self.outcomes.is_out(self.seats[place].seat.team) || self.halted;
-        let (queue, letters) = (&mut self.seats[place].occupant.policies.queue, &mut self.requests.letters);
-        let Some((Some(ticket), _)) = queue.front().filter(|(_, deploy)| deploy.is_committed()) else {
+        let (queue, letters) = (
+            &mut self.seats[place].occupant.policies.queue,
+            &mut self.requests.letters,
+        );
+        let Some((Some(ticket), _)) = queue.front().filter(|(_, deploy)| deploy.is_committed())
+        else {
             return;
         };
-        let (ticket, opened) = (*ticket, letters.extract_if(.., |(posted, _)| posted == ticket).next());
+        let (ticket, opened) = (
+            *ticket,
+            letters
+                .extract_if(.., |(posted, _)| posted == ticket)
+                .next(),
+        );
         if opened.is_some() {
             self.requests.close(ticket);
         } else if !is_leaving {
@@ -256,7 +306,10 @@ impl<G: Game> Match<G> {
         }
         let (_, deploy) = queue.pop_front().expect("it is at the front");
         deploy.finish_alone(|result| {
-            opened.into_iter().zip([result]).for_each(|((_, opened), result)| opened.answer(result))
+            opened
+                .into_iter()
+                .zip([result])
+                .for_each(|((_, opened), result)| opened.answer(result))
         });
     }
 
@@ -266,7 +319,11 @@ impl<G: Game> Match<G> {
         let (ticket, mut deploy) = self.seats[place].occupant.policies.queue.pop_front()?;
         let waker = self.mailbox.waker();
         let Some(ended) = deploy.advance(|| Ok((&mut *self, place)), waker) else {
-            self.seats[place].occupant.policies.queue.push_front((ticket, deploy));
+            self.seats[place]
+                .occupant
+                .policies
+                .queue
+                .push_front((ticket, deploy));
             return None;
         };
         let (change, blame) = (deploy.change.clone(), deploy.blame);
@@ -279,7 +336,9 @@ impl<G: Game> Match<G> {
                 Err(error)
             }
         };
-        self.guarded.events.push(Event::Status(self.seats[place].seat));
+        self.guarded
+            .events
+            .push(Event::Status(self.seats[place].seat));
         match ticket {
             Some(ticket) => self.reply(ticket, result),
             None => self.serve_deferred(),
@@ -288,11 +347,20 @@ impl<G: Game> Match<G> {
     }
 
     fn accept(&mut self, place: usize, probed: Probed, change: &Change) -> Deployed {
-        let Probed { deployed, source, fresh, detail } = probed;
+        let Probed {
+            deployed,
+            source,
+            fresh,
+            detail,
+        } = probed;
         let policies = &mut self.seats[place].occupant.policies;
         (policies.error, policies.activation_failure) = (None, None);
         policies.retry = None;
-        policies.drafted = if let Change::Draft(id) = change { Some(id.clone()) } else { None };
+        policies.drafted = if let Change::Draft(id) = change {
+            Some(id.clone())
+        } else {
+            None
+        };
         let is_drafted = policies.drafted.is_some();
         if !is_drafted {
             policies.own = Some((deployed.version, source));
@@ -306,8 +374,10 @@ impl<G: Game> Match<G> {
     }
 
     fn note_failure(&mut self, place: usize, change: &Change, blame: Blame, error: &Error) {
-        let is_the_hosts =
-            matches!(error.code, ErrorCode::StoreFailed | ErrorCode::Policy(PolicyCode::HostError));
+        let is_the_hosts = matches!(
+            error.code,
+            ErrorCode::StoreFailed | ErrorCode::Policy(PolicyCode::HostError)
+        );
         if change.is_activation() || !(is_the_hosts || change.method() == Method::Publish) {
             let policies = &mut self.seats[place].occupant.policies;
             policies.error = Some(if blame == Blame::Stale {
@@ -347,8 +417,13 @@ impl<G: Game> Match<G> {
     /// The work of compiling `source` and loading it for a seat.
     pub(super) fn loader(&mut self, place: usize, source: PolicySource) -> Result<Loader, Error> {
         let match_data = Some(self.guarded.match_data(self.seats[place].seat)?);
-        let (options, manifest) =
-            (LoadOptions { seed: self.policy_seed(place), match_data }, Arc::clone(self.manifest()));
+        let (options, manifest) = (
+            LoadOptions {
+                seed: self.policy_seed(place),
+                match_data,
+            },
+            Arc::clone(self.manifest()),
+        );
         let fuel = self.host.config.fuel;
         Ok(Box::new(move || source.load(&manifest, fuel, &options)))
     }

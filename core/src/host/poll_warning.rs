@@ -25,6 +25,9 @@ impl PollWarning {
     /// The warning, if it is raised and nobody has taken it.
     pub fn take(&self) -> Option<Trace> {
         let is_due = self.is_due.load(Relaxed) && self.is_due.swap(false, Relaxed);
-        is_due.then(|| Trace::Warning { code: Warning::NotPolled, text: TEXT.into() })
+        is_due.then(|| Trace::Warning {
+            code: Warning::NotPolled,
+            text: TEXT.into(),
+        })
     }
 }

@@ -10,8 +10,8 @@ use super::probe::detail_of;
 use super::seeds::random_number;
 use super::setup::Purpose;
 use super::{
-    Channel, Controller, Error, ErrorCode, Event, Game, GameResult, Host, Match, PolicySource, PolicyStats,
-    Seat, Setup, Trace,
+    Channel, Controller, Error, ErrorCode, Event, Game, GameResult, Host, Match, PolicySource,
+    PolicyStats, Seat, Setup, Trace,
 };
 use crate::data::{Emit, Serde, Tape, Value};
 use crate::object;
@@ -70,9 +70,15 @@ impl Host {
         seat: Option<Seat>,
         create: impl FnOnce(Setup<'_>) -> GameResult<G>,
     ) -> Result<Practice<G>, Error> {
-        let seat = seat.unwrap_or(Seat { team: self.default_teams()[0], role: 0 });
-        let config =
-            MatchConfig { seed: Some(1), teams: Some(self.default_teams().into()), ..MatchConfig::default() };
+        let seat = seat.unwrap_or(Seat {
+            team: self.default_teams()[0],
+            role: 0,
+        });
+        let config = MatchConfig {
+            seed: Some(1),
+            teams: Some(self.default_teams().into()),
+            ..MatchConfig::default()
+        };
         let origin = Origin {
             owner: OwnerId::default(),
             seat,
@@ -80,7 +86,12 @@ impl Host {
             config,
             active: None,
         };
-        Practice::new(self, origin, &Arg::from_game("Practice", Some(request)), create)
+        Practice::new(
+            self,
+            origin,
+            &Arg::from_game("Practice", Some(request)),
+            create,
+        )
     }
 }
 
@@ -91,11 +102,19 @@ impl<G: Game> Practice<G> {
         args: &Arg<'_>,
         create: impl FnOnce(Setup<'_>) -> GameResult<G>,
     ) -> Result<Self, Error> {
-        let (manifest, Origin { owner, seat, mandate, mut config, active }) = (host.manifest(), origin);
-        let limits = manifest
-            .control
-            .practice
-            .ok_or_else(|| ErrorCode::ModeUnavailable.because("this game does not offer practice"))?;
+        let (
+            manifest,
+            Origin {
+                owner,
+                seat,
+                mandate,
+                mut config,
+                active,
+            },
+        ) = (host.manifest(), origin);
+        let limits = manifest.control.practice.ok_or_else(|| {
+            ErrorCode::ModeUnavailable.because("this game does not offer practice")
+        })?;
         let opponent = args
             .closed(&["opponent", "ticks", "seed", "allies", "artifact", "options"])?
             .get("opponent")
@@ -106,25 +125,38 @@ impl<G: Game> Practice<G> {
             .optional(|seed| seed.int(0..=i32::MAX as u64))?
             .or(config.seed)
             .unwrap_or_else(random_number);
-        let allies =
-            args.get("allies").optional(|allies| allies.name_in(&manifest.opponents))?.unwrap_or(opponent);
+        let allies = args
+            .get("allies")
+            .optional(|allies| allies.name_in(&manifest.opponents))?
+            .unwrap_or(opponent);
         let (artifact, inline) = (
             args.get("artifact"),
-            args.get("artifact").optional(|artifact| Ok(PolicySource::read(manifest, artifact)))?,
+            args.get("artifact")
+                .optional(|artifact| Ok(PolicySource::read(manifest, artifact)))?,
         );
         let (unloaded, source) = match (inline, active) {
-            (Some(Err(error)), _) if !matches!(error.code, ErrorCode::Policy(_)) => return Err(error),
+            (Some(Err(error)), _) if !matches!(error.code, ErrorCode::Policy(_)) => {
+                return Err(error);
+            }
             (Some(source), _) => (
                 PolicyStats::new(
                     0,
-                    artifact.get("runtime").str()?.parse().unwrap_or(crate::limits::Runtime::Js),
+                    artifact
+                        .get("runtime")
+                        .str()?
+                        .parse()
+                        .unwrap_or(crate::limits::Runtime::Js),
                 ),
                 source,
             ),
-            (None, Some((version, source))) => (PolicyStats::new(version, source.runtime()), Ok(source)),
+            (None, Some((version, source))) => {
+                (PolicyStats::new(version, source.runtime()), Ok(source))
+            }
             (None, None) => {
-                return Err(artifact
-                    .fault(SchemaCode::MissingField, "an artifact, since the seat has no usable policy"));
+                return Err(artifact.fault(
+                    SchemaCode::MissingField,
+                    "an artifact, since the seat has no usable policy",
+                ));
             }
         };
 
@@ -142,16 +174,26 @@ impl<G: Game> Practice<G> {
         config.bot_seats = seats
             .map(|seat| BotSeat {
                 seat,
-                level: if allied.contains(&seat.team) { allies } else { opponent },
+                level: if allied.contains(&seat.team) {
+                    allies
+                } else {
+                    opponent
+                },
                 options: None,
             })
             .collect();
         config.controllers = vec![(seat, Controller::Agent)];
-        config.options = args.get("options").raw().map(|options| options.to_tape()).or(config.options);
+        config.options = args
+            .get("options")
+            .raw()
+            .map(|options| options.to_tape())
+            .or(config.options);
         config.seed = Some(seed);
         let mut played = host.assemble(&config, Purpose::Practice(seat, mandate), create)?;
         let place = played.place_of(seat)?;
-        let loading = source.and_then(|source| played.loader(place, source)).map(Task::deferred);
+        let loading = source
+            .and_then(|source| played.loader(place, source))
+            .map(Task::deferred);
         Ok(Self {
             played,
             owner,
@@ -188,7 +230,11 @@ impl<G: Game> Practice<G> {
     }
 
     pub(super) fn advance_until(&mut self, deadline: Instant) -> Option<Result<Tape, Error>> {
-        let patience = if self.played.host.config.event_loop { Instant::now() } else { deadline };
+        let patience = if self.played.host.config.event_loop {
+            Instant::now()
+        } else {
+            deadline
+        };
         loop {
             match self.proceed() {
                 Progress::Played => (Instant::now() < deadline).then_some(())?,
@@ -209,7 +255,9 @@ impl<G: Game> Practice<G> {
             return Progress::Needs(task.work());
         }
         if let Some(loading) = self.loading.take()
-            && let Err(error) = loading.and_then(Task::wait).and_then(|instance| self.install(instance))
+            && let Err(error) = loading
+                .and_then(Task::wait)
+                .and_then(|instance| self.install(instance))
         {
             return Progress::Ended(self.failed_to_load(error));
         }
@@ -219,7 +267,8 @@ impl<G: Game> Practice<G> {
         {
             return Progress::Ended(Ok(self.conclude(team)));
         }
-        self.play().unwrap_or_else(|error| Progress::Ended(Err(error)))
+        self.play()
+            .unwrap_or_else(|error| Progress::Ended(Err(error)))
     }
 
     fn play(&mut self) -> Result<Progress, Error> {
@@ -236,7 +285,12 @@ impl<G: Game> Practice<G> {
     }
 
     fn conclude(&mut self, team: usize) -> Tape {
-        let report = self.played.guarded.report(team).ok().filter(|_| !self.guard_dropped());
+        let report = self
+            .played
+            .guarded
+            .report(team)
+            .ok()
+            .filter(|_| !self.guard_dropped());
         let outcome = self.played.outcomes.of(team);
         self.result(match report {
             Some(report) => object! { "ok" => true, "outcome" => outcome, "ticks" => self.played.tick, "report" => report },
@@ -263,9 +317,14 @@ impl<G: Game> Practice<G> {
 
     fn keep_faults(&mut self) {
         let fault = |event| {
-            if let Event::Trace(trace) = event { Some(trace).filter(Trace::is_new_game_fault) } else { None }
+            if let Event::Trace(trace) = event {
+                Some(trace).filter(Trace::is_new_game_fault)
+            } else {
+                None
+            }
         };
-        self.faults.extend(self.played.take_events().into_iter().filter_map(fault));
+        self.faults
+            .extend(self.played.take_events().into_iter().filter_map(fault));
     }
 
     fn guard_dropped(&self) -> bool {
@@ -274,12 +333,22 @@ impl<G: Game> Practice<G> {
             .events
             .faulty_channels
             .iter()
-            .any(|channel| matches!(channel, Channel::Observation | Channel::MatchData | Channel::GameError))
+            .any(|channel| {
+                matches!(
+                    channel,
+                    Channel::Observation | Channel::MatchData | Channel::GameError
+                )
+            })
     }
 
     fn install(&mut self, instance: Instance) -> Result<(), Error> {
-        let detail = detail_of(self.played.manifest(), self.played.seats[self.place].seat.role, &instance)?;
-        self.played.install(self.place, self.unloaded.version, instance, detail);
+        let detail = detail_of(
+            self.played.manifest(),
+            self.played.seats[self.place].seat.role,
+            &instance,
+        )?;
+        self.played
+            .install(self.place, self.unloaded.version, instance, detail);
         Ok(())
     }
 
@@ -294,7 +363,13 @@ impl<G: Game> Practice<G> {
         if code == PolicyCode::HostError {
             return Err(error);
         }
-        self.unloaded.record_call(&mut Call::refused(PolicyError { code, message: error.message }), 0);
+        self.unloaded.record_call(
+            &mut Call::refused(PolicyError {
+                code,
+                message: error.message,
+            }),
+            0,
+        );
         Ok(self.result(object! { "ok" => false, "code" => "policy" }))
     }
 
@@ -304,8 +379,7 @@ impl<G: Game> Practice<G> {
             .policy
             .as_ref()
             .map_or(&self.unloaded, |runner| &runner.stats);
-        let added =
-            object! { "policy" => Serde(stats), "wallMs" => 1000.0 * self.began.elapsed().as_secs_f64() };
+        let added = object! { "policy" => Serde(stats), "wallMs" => 1000.0 * self.began.elapsed().as_secs_f64() };
         Tape::overlay(members.root(), added.root())
     }
 }

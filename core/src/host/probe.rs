@@ -13,8 +13,9 @@ pub(crate) fn detail_of(
     instance: &Instance,
 ) -> Result<Vec<usize>, PolicyError> {
     let detail = manifest.resolve_detail(role, instance.detail());
-    detail
-        .ok_or_else(|| PolicyCode::BadOutput.because("detail names a section that the game does not declare"))
+    detail.ok_or_else(|| {
+        PolicyCode::BadOutput.because("detail names a section that the game does not declare")
+    })
 }
 
 /// One call whose intents are checked and not applied.
@@ -31,7 +32,10 @@ pub(super) fn probe(
     let decision = call.result?;
     let refuse = |reason: String| Err(PolicyCode::BadOutput.because(reason));
     if decision.dropped > 0 {
-        return refuse(format!("the probe returned more than {} intents", limits.max_intents_per_call));
+        return refuse(format!(
+            "the probe returned more than {} intents",
+            limits.max_intents_per_call
+        ));
     }
     for (index, intent) in decision.intents.root().items().enumerate() {
         match check_intent(manifest, role, intent) {

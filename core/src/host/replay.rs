@@ -44,12 +44,18 @@ impl Log {
     }
 
     pub fn mark(&self) -> Mark {
-        Mark { entries: self.recorded(), rewinds: self.rewinds }
+        Mark {
+            entries: self.recorded(),
+            rewinds: self.rewinds,
+        }
     }
 
     /// Whether the entries before `mark` are still the same, and all after it can be undone.
     fn leads_to(&self, mark: Mark) -> bool {
-        let deepest_cut = self.cuts.get(self.cuts.partition_point(|(number, _)| *number <= mark.rewinds));
+        let deepest_cut = self.cuts.get(
+            self.cuts
+                .partition_point(|(number, _)| *number <= mark.rewinds),
+        );
         let most = deepest_cut.map_or(self.recorded(), |(_, kept)| *kept);
         (self.dropped.max(self.lasting)..=most).contains(&mark.entries)
     }
@@ -57,7 +63,8 @@ impl Log {
     fn cut(&mut self, kept: u64) {
         self.entries.truncate((kept - self.dropped) as usize);
         self.rewinds += 1;
-        self.cuts.truncate(self.cuts.partition_point(|(_, earlier)| *earlier < kept));
+        self.cuts
+            .truncate(self.cuts.partition_point(|(_, earlier)| *earlier < kept));
         self.cuts.push((self.rewinds, kept));
     }
 }
@@ -94,8 +101,10 @@ impl<G: Game> Match<G> {
     /// Starts an entry. Names need no escapes.
     fn log_with(&mut self, seat: Seat, rest: impl FnOnce(&mut String)) {
         if !self.is_practice {
-            let (team, role) =
-                (&self.guarded.manifest.teams[seat.team], &self.guarded.manifest.roles[seat.role]);
+            let (team, role) = (
+                &self.guarded.manifest.teams[seat.team],
+                &self.guarded.manifest.roles[seat.role],
+            );
             self.log.entries.push(|entry| {
                 _ = write!(entry, r#"[{},"{team}","{role}""#, self.tick);
                 rest(entry);
@@ -105,12 +114,17 @@ impl<G: Game> Match<G> {
     }
 
     pub(super) fn log(&mut self, seat: Seat, rest: &[&dyn Emit]) {
-        self.log_with(seat, |entry| rest.iter().for_each(|item| _ = write!(entry, ",{:?}", item.to_tape())));
+        self.log_with(seat, |entry| {
+            rest.iter()
+                .for_each(|item| _ = write!(entry, ",{:?}", item.to_tape()))
+        });
         self.log.lasting = self.log.recorded();
     }
 
     pub(super) fn log_signal(&mut self, seat: Seat, intent: Value<'_>) {
-        self.log_with(seat, |entry| _ = write!(entry, r#","signal",{}"#, intent.to_json()));
+        self.log_with(seat, |entry| {
+            _ = write!(entry, r#","signal",{}"#, intent.to_json())
+        });
     }
 
     pub(super) fn log_intent(
@@ -121,13 +135,19 @@ impl<G: Game> Match<G> {
         owner_roles: &[usize],
     ) {
         let roles = (source == Source::Owner).then(|| {
-            owner_roles.iter().map(|role| &self.guarded.manifest.roles[*role]).collect::<Vec<_>>().to_tape()
+            owner_roles
+                .iter()
+                .map(|role| &self.guarded.manifest.roles[*role])
+                .collect::<Vec<_>>()
+                .to_tape()
         });
         self.log_with(seat, |entry| {
             entry.push_str(r#","intent","#);
             intent.write_json(entry);
             entry.extend([",\"", source.as_str(), "\""]);
-            roles.iter().for_each(|roles| _ = write!(entry, ",{roles:?}"));
+            roles
+                .iter()
+                .for_each(|roles| _ = write!(entry, ",{roles:?}"));
         });
     }
 
@@ -143,18 +163,29 @@ impl<G: Game> Match<G> {
 
     pub(super) fn recorded_replay(&self) -> Result<RecordedReplay, Error> {
         if self.log.is_broken {
-            return Err(ErrorCode::Invalid
-                .because("the match has no replay, since a restore took it where its entries do not lead"));
+            return Err(ErrorCode::Invalid.because(
+                "the match has no replay, since a restore took it where its entries do not lead",
+            ));
         }
         let (chunks, lines) = self.log.entries.to_parts();
-        Ok(RecordedReplay { head: self.replay_head(), chunks, lines })
+        Ok(RecordedReplay {
+            head: self.replay_head(),
+            chunks,
+            lines,
+        })
     }
 
     /// Every member of the replay but its entries.
     pub(super) fn replay_head(&self) -> Tape {
         let manifest = &self.guarded.manifest;
-        let standings = self.standings.as_ref().map(|standings| Standing::describe(standings, manifest));
-        let oldest = self.checkpoints.as_ref().and_then(|checkpoints| checkpoints.kept.front());
+        let standings = self
+            .standings
+            .as_ref()
+            .map(|standings| Standing::describe(standings, manifest));
+        let oldest = self
+            .checkpoints
+            .as_ref()
+            .and_then(|checkpoints| checkpoints.kept.front());
         object! {
             "format" => FORMAT,
             "version" => VERSION,
@@ -173,17 +204,23 @@ impl<G: Game> Match<G> {
 
     /// A copy of the newest checkpoint at or before `tick`, or of the newest of all.
     pub fn checkpoint(&mut self, tick: Option<u64>) -> Result<Checkpoint<G>, Error> {
-        let mut kept = self.checkpoints.iter_mut().flat_map(|checkpoints| &mut checkpoints.kept);
+        let mut kept = self
+            .checkpoints
+            .iter_mut()
+            .flat_map(|checkpoints| &mut checkpoints.kept);
         let found = kept.rfind(|checkpoint| tick.is_none_or(|tick| checkpoint.tick <= tick));
         found
             .ok_or_else(|| {
-                ErrorCode::Invalid.because("the match is not persistent, or keeps no checkpoint so old")
+                ErrorCode::Invalid
+                    .because("the match is not persistent, or keeps no checkpoint so old")
             })?
             .duplicate()
     }
 
     pub(super) fn take_checkpoint(&mut self) -> super::GameResult {
-        let Some(Checkpoints { persistence, kept }) = &mut self.checkpoints else { return Ok(()) };
+        let Some(Checkpoints { persistence, kept }) = &mut self.checkpoints else {
+            return Ok(());
+        };
         let game = self.guarded.game.duplicate()?;
         kept.push_back(Checkpoint {
             tick: self.tick,
@@ -194,7 +231,9 @@ impl<G: Game> Match<G> {
         });
         if kept.len() > persistence.checkpoints {
             kept.pop_front();
-            self.log.entries.remove_first((kept[0].entries - self.log.dropped) as usize);
+            self.log
+                .entries
+                .remove_first((kept[0].entries - self.log.dropped) as usize);
             self.log.dropped = kept[0].entries;
         }
         Ok(())
@@ -203,7 +242,9 @@ impl<G: Game> Match<G> {
     /// Follows a restore to `mark`, which is `None` if it is another match's. Where the entries do not lead
     /// there, a persistent match starts a new window, and any other has no replay from now on.
     pub(super) fn rewind_replay(&mut self, mark: Option<Mark>) {
-        let kept = mark.filter(|mark| self.log.leads_to(*mark)).map(|mark| mark.entries);
+        let kept = mark
+            .filter(|mark| self.log.leads_to(*mark))
+            .map(|mark| mark.entries);
         if let Some(kept) = kept {
             self.log.cut(kept);
         }
@@ -217,7 +258,12 @@ impl<G: Game> Match<G> {
         if checkpoints.kept.is_empty() {
             // No earlier mark lies in the new window.
             let (dropped, rewinds) = (self.log.recorded() + 1, self.log.rewinds + 1);
-            self.log = Log { dropped, rewinds, cuts: vec![(rewinds, 0)], ..Log::default() };
+            self.log = Log {
+                dropped,
+                rewinds,
+                cuts: vec![(rewinds, 0)],
+                ..Log::default()
+            };
             if let Err(cause) = self.take_checkpoint() {
                 self.log.is_broken = true;
                 self.guarded.callback_failed(Channel::Checkpoint, cause);
@@ -226,11 +272,10 @@ impl<G: Game> Match<G> {
     }
 
     pub(super) fn checkpoint_if_due(&mut self) {
-        if self
-            .checkpoints
-            .as_ref()
-            .is_some_and(|checkpoints| self.tick.is_multiple_of(checkpoints.persistence.checkpoint_ticks))
-            && let Err(cause) = self.take_checkpoint()
+        if self.checkpoints.as_ref().is_some_and(|checkpoints| {
+            self.tick
+                .is_multiple_of(checkpoints.persistence.checkpoint_ticks)
+        }) && let Err(cause) = self.take_checkpoint()
         {
             self.guarded.callback_failed(Channel::Checkpoint, cause);
         }

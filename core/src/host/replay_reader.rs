@@ -23,7 +23,11 @@ pub(crate) struct RecordedReplay {
 impl RecordedReplay {
     /// About how much memory it holds.
     pub fn bytes(&self) -> usize {
-        self.chunks.iter().map(|chunk| chunk.as_bytes().len()).sum::<usize>() + self.lines.len()
+        self.chunks
+            .iter()
+            .map(|chunk| chunk.as_bytes().len())
+            .sum::<usize>()
+            + self.lines.len()
     }
 }
 
@@ -46,7 +50,10 @@ enum Next {
 
 impl ReplayReader {
     pub(crate) fn new(replay: RecordedReplay) -> Self {
-        Self { replay, next: Next::Head }
+        Self {
+            replay,
+            next: Next::Head,
+        }
     }
 
     /// The whole replay. It is `internal` if it is larger than a value may be.
@@ -56,20 +63,35 @@ impl ReplayReader {
             json += &piece?;
             if json.len() > MAX_BYTES {
                 let limit = MAX_BYTES >> 20;
-                return Err(ErrorCode::Internal
-                    .because(format_args!("the replay is over {limit} MiB, so read it in pieces")));
+                return Err(ErrorCode::Internal.because(format_args!(
+                    "the replay is over {limit} MiB, so read it in pieces"
+                )));
             }
         }
-        Tape::parse(json).map_err(|fault| ErrorCode::Internal.because(format_args!("the replay is {fault}")))
+        Tape::parse(json)
+            .map_err(|fault| ErrorCode::Internal.because(format_args!("the replay is {fault}")))
     }
 
     /// Members of the head, each as `"key":value`.
     fn members_where(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<String> {
-        let members = self.replay.head.root().as_object().into_iter().flat_map(|members| members.iter());
+        let members = self
+            .replay
+            .head
+            .root()
+            .as_object()
+            .into_iter()
+            .flat_map(|members| members.iter());
         let print = |(key, value): (Text<'_>, Value<'_>)| {
-            format!("{}:{}", key.as_str().to_tape().root().to_json(), value.to_json())
+            format!(
+                "{}:{}",
+                key.as_str().to_tape().root().to_json(),
+                value.to_json()
+            )
         };
-        members.filter(|(key, _)| is_wanted(key.as_str())).map(print).collect()
+        members
+            .filter(|(key, _)| is_wanted(key.as_str()))
+            .map(print)
+            .collect()
     }
 
     fn next_piece(&mut self) -> Result<String, Error> {
@@ -78,10 +100,14 @@ impl ReplayReader {
             let before = self.members_where(|key| !AFTER_ENTRIES.contains(&key));
             return Ok(format!(
                 r#"{{{}"entries":["#,
-                before.iter().map(|member| format!("{member},")).collect::<String>()
+                before
+                    .iter()
+                    .map(|member| format!("{member},"))
+                    .collect::<String>()
             ));
         }
-        let damaged = |fault| ErrorCode::StoreFailed.because(format_args!("the replay is damaged: {fault}"));
+        let damaged =
+            |fault| ErrorCode::StoreFailed.because(format_args!("the replay is damaged: {fault}"));
         let lines = match self.replay.chunks.pop_front() {
             Some(chunk) => chunk.unpack().map_err(damaged)?,
             None => std::mem::take(&mut self.replay.lines),
@@ -89,9 +115,19 @@ impl ReplayReader {
         if lines.is_empty() {
             self.next = Next::Nothing;
             let after = self.members_where(|key| AFTER_ENTRIES.contains(&key));
-            return Ok(format!("]{}}}", after.iter().map(|member| format!(",{member}")).collect::<String>()));
+            return Ok(format!(
+                "]{}}}",
+                after
+                    .iter()
+                    .map(|member| format!(",{member}"))
+                    .collect::<String>()
+            ));
         }
-        let comma = if self.next == Next::MoreEntries { "," } else { "" };
+        let comma = if self.next == Next::MoreEntries {
+            ","
+        } else {
+            ""
+        };
         self.next = Next::MoreEntries;
         Ok(comma.to_owned() + &lines.trim_end().replace('\n', ","))
     }
@@ -101,6 +137,7 @@ impl Iterator for ReplayReader {
     type Item = Result<String, Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        (self.next != Next::Nothing).then(|| self.next_piece().inspect_err(|_| self.next = Next::Nothing))
+        (self.next != Next::Nothing)
+            .then(|| self.next_piece().inspect_err(|_| self.next = Next::Nothing))
     }
 }

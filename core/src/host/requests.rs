@@ -39,7 +39,10 @@ impl Drop for Requests {
     /// For a match that is dropped without being halted.
     fn drop(&mut self) {
         for (_, opened) in &self.letters {
-            opened.letter.responder.respond(Err(ErrorCode::Forbidden.because("the match has gone")));
+            opened
+                .letter
+                .responder
+                .respond(Err(ErrorCode::Forbidden.because("the match has gone")));
         }
     }
 }
@@ -55,7 +58,13 @@ impl Requests {
     }
 
     pub fn close(&mut self, ticket: Ticket) -> Option<Request> {
-        Some(self.open.remove(self.open.iter().position(|request| request.ticket == ticket)?))
+        Some(
+            self.open.remove(
+                self.open
+                    .iter()
+                    .position(|request| request.ticket == ticket)?,
+            ),
+        )
     }
 
     pub fn is_open(&self, ticket: Ticket) -> bool {
@@ -63,7 +72,9 @@ impl Requests {
     }
 
     pub fn has_agent_call(&self, place: usize) -> bool {
-        self.open.iter().any(|request| request.place == place && request.principal.is_agent())
+        self.open
+            .iter()
+            .any(|request| request.place == place && request.principal.is_agent())
     }
 }
 
@@ -91,17 +102,27 @@ impl<G: Game> Match<G> {
             self.seats[request.place].occupant.agent_seen_at = Some(self.host.clock.now());
         }
         // The end of the match revokes tokens whose waits must still learn the outcome.
-        let result = match if self.is_over() { result } else { verified.and(result) } {
+        let result = match if self.is_over() {
+            result
+        } else {
+            verified.and(result)
+        } {
             // The game is not the caller, so it would never learn the cause.
             Err(error)
                 if error.code == ErrorCode::GameFailed
                     && (request.principal.is_agent() || request.seq.is_some()) =>
             {
-                Err(self.guarded.callback_failed(Channel::Seat, GameError(error.message)))
+                Err(self
+                    .guarded
+                    .callback_failed(Channel::Seat, GameError(error.message)))
             }
             result => result,
         };
-        let result = if request.principal.is_agent() { result.map_err(Error::for_agent) } else { result };
+        let result = if request.principal.is_agent() {
+            result.map_err(Error::for_agent)
+        } else {
+            result
+        };
         match request.seq {
             Some(seq) => Ok(super::messages::envelope(seq, result)),
             None => result,
@@ -110,15 +131,25 @@ impl<G: Game> Match<G> {
 
     /// Fails the open calls that `doomed` picks, and stops their work.
     pub(super) fn fail_calls(&mut self, doomed: impl Fn(&Request) -> bool, error: &Error) {
-        let tickets: Vec<_> =
-            self.requests.open.iter().filter(|call| doomed(call)).map(|call| call.ticket).collect();
-        tickets.into_iter().for_each(|ticket| self.reply(ticket, Err(error.clone())));
+        let tickets: Vec<_> = self
+            .requests
+            .open
+            .iter()
+            .filter(|call| doomed(call))
+            .map(|call| call.ticket)
+            .collect();
+        tickets
+            .into_iter()
+            .for_each(|ticket| self.reply(ticket, Err(error.clone())));
         let requests = &self.requests;
-        self.waits.retain(|wait| requests.is_open(wait.request.ticket));
-        self.practices.retain(|practice| requests.is_open(practice.caller.ticket));
+        self.waits
+            .retain(|wait| requests.is_open(wait.request.ticket));
+        self.practices
+            .retain(|practice| requests.is_open(practice.caller.ticket));
         for state in &mut self.seats {
             // One that the store is saving goes on, so that the seat plays what was saved.
-            let is_wanted = |ticket: &Option<Ticket>| ticket.is_none_or(|ticket| requests.is_open(ticket));
+            let is_wanted =
+                |ticket: &Option<Ticket>| ticket.is_none_or(|ticket| requests.is_open(ticket));
             state
                 .occupant
                 .policies

@@ -19,7 +19,11 @@ pub(super) struct Restarts {
 impl Restarts {
     /// For a policy of which only its latest run of deaths is known.
     pub fn after(deaths_in_a_row: u32) -> Self {
-        Self { deaths_in_a_row, deaths_in_all: deaths_in_a_row, good_calls: 0 }
+        Self {
+            deaths_in_a_row,
+            deaths_in_all: deaths_in_a_row,
+            good_calls: 0,
+        }
     }
 
     pub fn note_success(&mut self) {
@@ -58,6 +62,9 @@ mod tests {
 
     #[test]
     fn only_a_policy_that_rarely_dies_is_restarted_for_ever() {
-        assert_eq!([0, 1, 999, 1000].map(last_death), [Some(4), Some(11), Some(11), None]);
+        assert_eq!(
+            [0, 1, 999, 1000].map(last_death),
+            [Some(4), Some(11), Some(11), None]
+        );
     }
 }

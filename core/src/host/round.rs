@@ -5,7 +5,8 @@ use std::sync::Arc;
 use super::counting::Incident;
 use super::runner::Ran;
 use super::{
-    Channel, Controller, Error, ErrorCode, Game, GameError, Match, Source, Ticket, Trace, Warning, Word,
+    Channel, Controller, Error, ErrorCode, Game, GameError, Match, Source, Ticket, Trace, Warning,
+    Word,
 };
 use crate::data::Tape;
 use crate::process::{Lane, Task, Waker, Work};
@@ -76,9 +77,16 @@ impl<G: Game> Match<G> {
     /// Ends the tick: waits for the policies, submits their intents and steps the game. When
     /// `another_follows` at once, views are left to that one.
     pub fn finish_step(&mut self, another_follows: bool) -> Result<(), Error> {
-        let round = self.round.take().ok_or_else(|| ErrorCode::Invalid.because("no step has begun"))?;
+        let round = self
+            .round
+            .take()
+            .ok_or_else(|| ErrorCode::Invalid.because("no step has begun"))?;
         self.pacing.enter();
-        let result = if self.is_running() { self.play_out(round, another_follows) } else { Ok(()) };
+        let result = if self.is_running() {
+            self.play_out(round, another_follows)
+        } else {
+            Ok(())
+        };
         match &result {
             Ok(()) => self.failed_steps = 0,
             // A practice run reports its own end.
@@ -97,7 +105,8 @@ impl<G: Game> Match<G> {
 
     /// On the clock the caller is a timer, which would try again for ever and tell nobody.
     fn note_failed_step(&mut self, error: &Error) {
-        self.guarded.callback_failed(Channel::Step, GameError(error.message.clone()));
+        self.guarded
+            .callback_failed(Channel::Step, GameError(error.message.clone()));
         self.failed_steps = self.failed_steps.saturating_add(1);
         if self.failed_steps >= MAX_FAILED_STEPS && self.pacing.declared() == Some(true) {
             self.guarded.events.warn_once(Warning::MatchHalted, || {
@@ -112,15 +121,27 @@ impl<G: Game> Match<G> {
 
     fn play_out(&mut self, round: Round, another_follows: bool) -> Result<(), Error> {
         // Workers take tasks from the front.
-        round.thinking.iter().rev().for_each(|thinking| thinking.task.run_here());
+        round
+            .thinking
+            .iter()
+            .rev()
+            .for_each(|thinking| thinking.task.run_here());
         // Policies finish in any order; the game must get their intents in seat order.
-        for Thinking { place, runner, task } in round.thinking {
+        for Thinking {
+            place,
+            runner,
+            task,
+        } in round.thinking
+        {
             self.settle_policy(place, runner, task.wait());
         }
         self.drop_cancelled_sequences();
         self.submit_due_steps();
         let before = self.tick;
-        self.tick = self.guarded.step().inspect_err(|_| self.step_failed = true)?;
+        self.tick = self
+            .guarded
+            .step()
+            .inspect_err(|_| self.step_failed = true)?;
         self.step_failed = false;
         self.is_tick_stuck = self.tick <= before;
         if self.is_tick_stuck {
@@ -197,11 +218,16 @@ impl<G: Game> Match<G> {
             places.iter().for_each(|place| self.play_bots(&[*place]));
         }
         // In a live round everyone observes before anyone acts.
-        let policies: Vec<_> = places.iter().filter(|place| self.seats[**place].policy_plays()).collect();
+        let policies: Vec<_> = places
+            .iter()
+            .filter(|place| self.seats[**place].policy_plays())
+            .collect();
         let offered = policies.len().saturating_sub(kept_here);
         let mut thinking = Vec::with_capacity(policies.len());
         for (index, place) in policies.into_iter().enumerate() {
-            let Some(prepared) = self.prepare_policy(*place) else { continue };
+            let Some(prepared) = self.prepare_policy(*place) else {
+                continue;
+            };
             // A worker thinks for this seat while the game observes for the next.
             if index < offered {
                 prepared.task.offer(Lane::Calls, self.owner_id(*place));
@@ -215,9 +241,16 @@ impl<G: Game> Match<G> {
     }
 
     fn play_bots(&mut self, places: &[usize]) {
-        let observed: Vec<_> = places.iter().filter_map(|place| self.observe_for_bot(*place)).collect();
+        let observed: Vec<_> = places
+            .iter()
+            .filter_map(|place| self.observe_for_bot(*place))
+            .collect();
         let think = |(place, source, seen): (usize, _, _)| {
-            Some((place, source, self.guarded.think_bot(self.seats[place].seat, &seen).ok()?))
+            Some((
+                place,
+                source,
+                self.guarded.think_bot(self.seats[place].seat, &seen).ok()?,
+            ))
         };
         for (place, source, intents) in observed.into_iter().filter_map(think).collect::<Vec<_>>() {
             self.submit_all(place, intents, source);
@@ -234,7 +267,10 @@ impl<G: Game> Match<G> {
             .is_some_and(|runner| std::mem::take(&mut runner.is_newly_deployed));
         if is_new && !matches!(state.controller, Controller::Policy | Controller::Agent) {
             let manifest = &self.guarded.manifest;
-            let (team, role) = (&manifest.teams[state.seat.team], &manifest.roles[state.seat.role]);
+            let (team, role) = (
+                &manifest.teams[state.seat.team],
+                &manifest.roles[state.seat.role],
+            );
             self.guarded.events.warn_once(Warning::PolicyUnused, || {
                 format!("the policy deployed to {team} {role} does not run, since the seat's controller is {}; make it policy or agent", state.controller.as_str())
             });
@@ -243,7 +279,12 @@ impl<G: Game> Match<G> {
 
     /// Asks for another instance if the seat's is dead. On the clock it loads beside the match.
     fn reload_if_dead(&mut self, place: usize) -> Result<(), Error> {
-        if !self.seats[place].occupant.policy.as_ref().is_some_and(|runner| runner.needs_reload()) {
+        if !self.seats[place]
+            .occupant
+            .policy
+            .as_ref()
+            .is_some_and(|runner| runner.needs_reload())
+        {
             return Ok(());
         }
         let match_data = self.guarded.match_data(self.seats[place].seat)?;
@@ -257,7 +298,9 @@ impl<G: Game> Match<G> {
     /// `None` if the policy misses the round.
     fn prepare_policy(&mut self, place: usize) -> Option<Thinking> {
         // The guard has traced these faults.
-        self.reload_if_dead(place).inspect_err(|_| self.note_incident(place, Incident::FaultInRound)).ok()?;
+        self.reload_if_dead(place)
+            .inspect_err(|_| self.note_incident(place, Incident::FaultInRound))
+            .ok()?;
         if self.seats[place].occupant.policy.as_ref()?.is_reloading() && self.is_on_clock() {
             return None;
         }
@@ -269,11 +312,17 @@ impl<G: Game> Match<G> {
             return None;
         };
         let job = runner.job()?;
-        Some(Thinking { place, runner: runner.id, task: Task::deferred(move || job.run(&observation)) })
+        Some(Thinking {
+            place,
+            runner: runner.id,
+            task: Task::deferred(move || job.run(&observation)),
+        })
     }
 
     fn observe_for_bot(&mut self, place: usize) -> Option<(usize, Source, Tape)> {
-        let source = self.seats[place].player().filter(|source| *source != Source::Policy)?;
+        let source = self.seats[place]
+            .player()
+            .filter(|source| *source != Source::Policy)?;
         if self.seats[place].bot_since_tick.is_none()
             && let Err(error) = self.create_bot(place).and_then(|()| self.init_bot(place))
         {
@@ -281,22 +330,36 @@ impl<G: Game> Match<G> {
         }
         let state = &mut self.seats[place];
         let since_tick = std::mem::replace(state.bot_since_tick.as_mut()?, self.tick);
-        Some((place, source, self.guarded.observe(state.seat, since_tick, &self.host.all_sections).ok()?))
+        Some((
+            place,
+            source,
+            self.guarded
+                .observe(state.seat, since_tick, &self.host.all_sections)
+                .ok()?,
+        ))
     }
 
     /// For a bot that could not be seated when no caller is there to be told.
     pub(super) fn bot_failed(&mut self, error: Error) {
-        self.guarded.callback_failed(Channel::Bot, GameError(error.message));
+        self.guarded
+            .callback_failed(Channel::Bot, GameError(error.message));
     }
 
     fn policy_failed(&mut self, place: usize, error: PolicyError, was_refused: bool) {
         if error.code == PolicyCode::HostError {
             self.note_incident(
                 place,
-                if was_refused { Incident::FaultInLoad } else { Incident::FaultInRound },
+                if was_refused {
+                    Incident::FaultInLoad
+                } else {
+                    Incident::FaultInRound
+                },
             );
         }
-        self.guarded.events.trace(Trace::PolicyError { seat: self.seats[place].seat, error });
+        self.guarded.events.trace(Trace::PolicyError {
+            seat: self.seats[place].seat,
+            error,
+        });
         // The sooner a reload starts, the fewer rounds it misses. If it cannot start, the next round tries.
         if self.is_on_clock() {
             _ = self.reload_if_dead(place);
@@ -306,7 +369,14 @@ impl<G: Game> Match<G> {
     fn settle_policy(&mut self, place: usize, id: Ticket, ran: Ran) {
         let state = &mut self.seats[place];
         // A deploy or an assignment may have replaced the policy while it thought.
-        let Some(runner) = state.occupant.policy.as_mut().filter(|runner| runner.id == id) else { return };
+        let Some(runner) = state
+            .occupant
+            .policy
+            .as_mut()
+            .filter(|runner| runner.id == id)
+        else {
+            return;
+        };
         let was_refused = ran.was_refused();
         let results = match runner.settle(ran).result {
             Ok(decision) => self.submit_all(place, decision.intents, Source::Policy),

@@ -57,7 +57,13 @@ pub(super) struct FirstStanding {
 }
 
 impl From<FirstStanding> for Standing {
-    fn from(FirstStanding { since_tick, deaths_in_a_row, is_spent }: FirstStanding) -> Self {
+    fn from(
+        FirstStanding {
+            since_tick,
+            deaths_in_a_row,
+            is_spent,
+        }: FirstStanding,
+    ) -> Self {
         Self {
             since_tick,
             restarts: Restarts::after(deaths_in_a_row),
@@ -98,9 +104,11 @@ impl Job {
             Self::Restart(reload) => reload.wait(),
         };
         match instance {
-            Ok(mut instance) => {
-                Ran { call: instance.call(observation), instance: Some(instance), was_refused: false }
-            }
+            Ok(mut instance) => Ran {
+                call: instance.call(observation),
+                instance: Some(instance),
+                was_refused: false,
+            },
             Err(failure) => Ran {
                 was_refused: matches!(failure, LoadFailure::Refused(_)),
                 call: Call::refused(failure.into_error()),
@@ -155,8 +163,13 @@ impl Runner {
     /// Loads another instance: on the workers and from now on if `is_on_clock`, and otherwise in its next call.
     pub fn reload(&mut self, match_data: Tape, is_on_clock: bool) {
         self.seed = self.seed.wrapping_add(1);
-        let (artifact, options) =
-            (self.artifact.clone(), LoadOptions { seed: self.seed, match_data: Some(match_data) });
+        let (artifact, options) = (
+            self.artifact.clone(),
+            LoadOptions {
+                seed: self.seed,
+                match_data: Some(match_data),
+            },
+        );
         let reload = Task::deferred(move || artifact.try_load(&options));
         if is_on_clock {
             reload.offer(Lane::Loads, self.owner);
@@ -166,24 +179,41 @@ impl Runner {
 
     /// Whether its next call would have to wait for a load.
     pub fn is_reloading(&self) -> bool {
-        self.reload.as_ref().is_some_and(|reload| !reload.is_ready())
+        self.reload
+            .as_ref()
+            .is_some_and(|reload| !reload.is_ready())
     }
 
     /// The next call, unless it [needs a reload](Self::needs_reload).
     pub fn job(&mut self) -> Option<Job> {
-        self.instance.take().map(Job::Call).or_else(|| self.reload.take().map(Job::Restart))
+        self.instance
+            .take()
+            .map(Job::Call)
+            .or_else(|| self.reload.take().map(Job::Restart))
     }
 
     /// Takes the instance back and records the call.
-    pub fn settle(&mut self, Ran { instance, mut call, was_refused }: Ran) -> Call {
+    pub fn settle(
+        &mut self,
+        Ran {
+            instance,
+            mut call,
+            was_refused,
+        }: Ran,
+    ) -> Call {
         let reloaded = instance.is_some();
         // One that was stopped after a good call is kept, so that its next call reports the death.
         self.keep(instance.filter(|instance| call.result.is_ok() || !instance.is_dead()));
         if self.is_private {
             call.logs.clear();
-            call.result.as_mut().err().into_iter().for_each(|error| error.message.clear());
+            call.result
+                .as_mut()
+                .err()
+                .into_iter()
+                .for_each(|error| error.message.clear());
         }
-        self.stats.record_call(&mut call, self.artifact.limits().max_log_lines as usize);
+        self.stats
+            .record_call(&mut call, self.artifact.limits().max_log_lines as usize);
         match &call.result {
             Ok(_) => {
                 self.restarts.note_success();
@@ -233,7 +263,11 @@ impl Runner {
 
     /// `None` while it is dead.
     pub fn snapshot(&mut self) -> Result<Option<Vec<u8>>, SnapshotError> {
-        self.instance.as_mut().filter(|instance| !instance.is_dead()).map(Instance::snapshot).transpose()
+        self.instance
+            .as_mut()
+            .filter(|instance| !instance.is_dead())
+            .map(Instance::snapshot)
+            .transpose()
     }
 
     /// An instance for [`Self::go_back`].

@@ -28,9 +28,14 @@ impl<G: Game> Match<G> {
         let has_own = self.seats[place].occupant.policies.shelf.active().is_some();
         let mut draft = None;
         if controller == Controller::Policy && (pool_policy.is_some() || !has_own) {
-            let picked = self.host.keeper().map_or(Ok(None), |keeper| keeper.pick(seat.role, pool_policy))?;
-            let nothing =
-                || ErrorCode::Invalid.because("the seat has no policy, and the pool has none for its role");
+            let picked = self
+                .host
+                .keeper()
+                .map_or(Ok(None), |keeper| keeper.pick(seat.role, pool_policy))?;
+            let nothing = || {
+                ErrorCode::Invalid
+                    .because("the seat has no policy, and the pool has none for its role")
+            };
             draft = Some(picked.ok_or_else(nothing)?);
         }
         self.cancel_deploys(place, "the seat's controller changed");
@@ -39,8 +44,11 @@ impl<G: Game> Match<G> {
         let state = &mut self.seats[place];
         if state.controller == controller && state.occupant.policies.drafted.take().is_some() {
             let occupant = &mut state.occupant;
-            (occupant.policy, occupant.policies.error, occupant.policies.activation_failure) =
-                (None, None, None);
+            (
+                occupant.policy,
+                occupant.policies.error,
+                occupant.policies.activation_failure,
+            ) = (None, None, None);
         }
         match draft.filter(|_| state.controller == controller) {
             Some(id) => self.activate(place, Change::Draft(id)),
@@ -60,7 +68,10 @@ impl<G: Game> Match<G> {
     pub(super) fn set_scopes(&mut self, seat: Seat, scopes: Vec<Scope>) -> Result<(), Error> {
         let place = self.changeable(seat)?;
         let state = &mut self.seats[place];
-        state.occupant.sequence.take_if(|_| !scopes.contains(&Scope::Act));
+        state
+            .occupant
+            .sequence
+            .take_if(|_| !scopes.contains(&Scope::Act));
         state.scopes = scopes;
         self.guarded.events.push(Event::Status(seat));
         Ok(())
@@ -90,17 +101,28 @@ impl<G: Game> Match<G> {
         self.revoke_seat(place, true);
         self.cancel_deploys(place, "the seat was assigned anew");
         let state = &mut self.seats[place];
-        let controller = assignment.as_ref().map_or(Controller::Bot, |assignment| assignment.kind);
+        let controller = assignment
+            .as_ref()
+            .map_or(Controller::Bot, |assignment| assignment.kind);
         let signals_seen = self.guarded.signal_version(state.seat);
         if let Some(assignment) = &assignment {
             self.owners.note_holder(&assignment.owner, state.seat.team);
         }
         // The old occupant's probes have shown it the next seed.
         state.seeds_used += 1;
-        state.occupant = Occupant { assignment, signals_seen, ..Occupant::default() };
-        state.bot.level = settings.as_ref().map_or(state.bot.level, |settings| settings.bot_level);
-        Settings { scopes: state.scopes, mandate: state.mandate, .. } =
-            settings.unwrap_or_else(|| self.host.defaults.clone());
+        state.occupant = Occupant {
+            assignment,
+            signals_seen,
+            ..Occupant::default()
+        };
+        state.bot.level = settings
+            .as_ref()
+            .map_or(state.bot.level, |settings| settings.bot_level);
+        Settings {
+            scopes: state.scopes,
+            mandate: state.mandate,
+            ..
+        } = settings.unwrap_or_else(|| self.host.defaults.clone());
         // Whatever the game answers, the old occupant no longer drives the seat.
         state.controller = Controller::None;
         self.revoke_unfair_observers();
@@ -108,19 +130,38 @@ impl<G: Game> Match<G> {
     }
 
     /// The contract's order: the bot is created, the game is told, the bot gets its match data.
-    pub(super) fn seat_controller(&mut self, place: usize, controller: Controller) -> Result<(), Error> {
+    pub(super) fn seat_controller(
+        &mut self,
+        place: usize,
+        controller: Controller,
+    ) -> Result<(), Error> {
         let needs_bot = matches!(controller, Controller::Bot | Controller::Agent);
         if needs_bot {
             self.create_bot(place)?;
         }
         self.tell_game(place, controller, self.seats[place].mandate.clone())?;
         self.note_opposed_owners(place);
-        if needs_bot { self.init_bot(place) } else { Ok(()) }
+        if needs_bot {
+            self.init_bot(place)
+        } else {
+            Ok(())
+        }
     }
 
-    fn tell_game(&mut self, place: usize, controller: Controller, mandate: Mandate) -> Result<(), Error> {
+    fn tell_game(
+        &mut self,
+        place: usize,
+        controller: Controller,
+        mandate: Mandate,
+    ) -> Result<(), Error> {
         let seat = self.seats[place].seat;
-        self.guarded.game.set_seat_info(seat, SeatInfo { controller, mandate: mandate.tape.root() })?;
+        self.guarded.game.set_seat_info(
+            seat,
+            SeatInfo {
+                controller,
+                mandate: mandate.tape.root(),
+            },
+        )?;
         self.log(seat, &[&"seat", &controller, &mandate.tape]);
         (self.seats[place].controller, self.seats[place].mandate) = (controller, mandate);
         self.resume(place, Resume::Owner);
@@ -152,7 +193,8 @@ impl<G: Game> Match<G> {
         if let (Some(owner), Controller::Human | Controller::Agent | Controller::Policy) =
             (state.owner(), state.controller)
         {
-            self.owners.note_player(owner, self.sides.group_of(state.seat.team));
+            self.owners
+                .note_player(owner, self.sides.group_of(state.seat.team));
         }
     }
 
@@ -178,7 +220,10 @@ impl<G: Game> Match<G> {
         self.resume(place, Resume::Owner);
         let occupant = &mut self.seats[place].occupant;
         occupant.sequence = None;
-        occupant.policy.iter_mut().for_each(|runner| runner.retire());
+        occupant
+            .policy
+            .iter_mut()
+            .for_each(|runner| runner.retire());
         // Calls may have been waiting for a policy that will now never load.
         self.mailbox.ring();
     }

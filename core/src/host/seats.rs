@@ -69,8 +69,16 @@ pub(super) struct Occupant {
 }
 
 impl SeatState {
-    pub fn new(bot: BotSeat, controller: Controller, settings: Settings, manifest: &Manifest) -> Self {
-        let intents = Bucket::full(manifest.control.intents.per_second, manifest.control.intents.burst);
+    pub fn new(
+        bot: BotSeat,
+        controller: Controller,
+        settings: Settings,
+        manifest: &Manifest,
+    ) -> Self {
+        let intents = Bucket::full(
+            manifest.control.intents.per_second,
+            manifest.control.intents.burst,
+        );
         Self {
             seat: bot.seat,
             controller,
@@ -99,7 +107,10 @@ impl SeatState {
     }
 
     pub fn owner(&self) -> Option<&str> {
-        self.occupant.assignment.as_ref().map(|assignment| assignment.owner.as_str())
+        self.occupant
+            .assignment
+            .as_ref()
+            .map(|assignment| assignment.owner.as_str())
     }
 
     pub fn commander(&self) -> Option<&str> {
@@ -116,8 +127,12 @@ impl SeatState {
 
     /// Who plays this seat in a round, besides its agent and owner.
     pub fn player(&self) -> Option<Source> {
-        let policy =
-            self.occupant.policy.as_ref().filter(|runner| !runner.is_spent()).map(|_| Source::Policy);
+        let policy = self
+            .occupant
+            .policy
+            .as_ref()
+            .filter(|runner| !runner.is_spent())
+            .map(|_| Source::Policy);
         let bot_takes_over =
             self.when_policy_fails == WhenPolicyFails::Bot && self.policy_failure().is_some();
         match (self.controller, self.mandate.when_absent) {
@@ -126,7 +141,9 @@ impl SeatState {
             (Controller::Policy, _) => policy.or(bot_takes_over.then_some(Source::Fallback)),
             (Controller::Agent, _) if self.present => policy,
             // A match that plays on although its seat may pause it has run out of pause.
-            (Controller::Agent, WhenAbsent::Policy | WhenAbsent::Pause) => policy.or(Some(Source::Fallback)),
+            (Controller::Agent, WhenAbsent::Policy | WhenAbsent::Pause) => {
+                policy.or(Some(Source::Fallback))
+            }
             (Controller::Agent, WhenAbsent::Bot) => Some(Source::Fallback),
             (Controller::Agent, WhenAbsent::Hold) => None,
         }
@@ -141,7 +158,9 @@ impl<G: Game> Match<G> {
     /// An agent is present during a call, for a while after one, and while its sequence is pending.
     pub(super) fn agent_is_present(&self, place: usize) -> bool {
         let occupant = &self.seats[place].occupant;
-        occupant.agent_seen_at.is_some_and(|seen| self.host.clock.now() - seen < PRESENCE_MS)
+        occupant
+            .agent_seen_at
+            .is_some_and(|seen| self.host.clock.now() - seen < PRESENCE_MS)
             || occupant.sequence.is_some()
             || self.requests.has_agent_call(place)
     }
@@ -156,15 +175,22 @@ impl<G: Game> Match<G> {
         };
         let (seat, owner) = (self.seats[place].seat, holder(&self.seats[place]));
         let held = |state: &&SeatState| {
-            state.seat == seat || (state.seat.team == seat.team && owner.is_some() && holder(state) == owner)
+            state.seat == seat
+                || (state.seat.team == seat.team && owner.is_some() && holder(state) == owner)
         };
-        self.seats.iter().filter(held).map(|state| state.seat.role).collect()
+        self.seats
+            .iter()
+            .filter(held)
+            .map(|state| state.seat.role)
+            .collect()
     }
 
     /// Whose turn on the workers the seat's work takes. A seat without an owner shares its team's.
     pub(super) fn owner_id(&self, place: usize) -> OwnerId {
         let state = &self.seats[place];
-        state.owner().map_or_else(|| OwnerId::of((&self.id, state.seat.team)), OwnerId::of)
+        state
+            .owner()
+            .map_or_else(|| OwnerId::of((&self.id, state.seat.team)), OwnerId::of)
     }
 
     /// What the seat's next policy starts its random numbers from. Practice has no secrets, and one policy.
@@ -172,8 +198,18 @@ impl<G: Game> Match<G> {
         if self.is_practice {
             return self.sides.seed;
         }
-        let (SeatState { seat, seeds_used, .. }, manifest) = (&self.seats[place], self.manifest());
-        policy_seed(self.sides.seed, &manifest.teams[seat.team], &manifest.roles[seat.role], *seeds_used)
+        let (
+            SeatState {
+                seat, seeds_used, ..
+            },
+            manifest,
+        ) = (&self.seats[place], self.manifest());
+        policy_seed(
+            self.sides.seed,
+            &manifest.teams[seat.team],
+            &manifest.roles[seat.role],
+            *seeds_used,
+        )
     }
 
     pub(super) fn seat_row(&self, place: usize) -> Tape {
@@ -197,10 +233,16 @@ impl<G: Game> Match<G> {
     }
 
     pub(super) fn policy_status(&self, place: usize) -> Tape {
-        let Occupant { policy, desk, policies, .. } = &self.seats[place].occupant;
+        let Occupant {
+            policy,
+            desk,
+            policies,
+            ..
+        } = &self.seats[place].occupant;
         let bot_plays = self.seats[place].player() == Some(Source::Fallback);
         let stats = policy.as_ref().map(|runner| {
-            let added = object! { "replacedByBot" => (runner.is_spent() && bot_plays).then_some(true) };
+            let added =
+                object! { "replacedByBot" => (runner.is_spent() && bot_plays).then_some(true) };
             Tape::overlay(Tape::of(&runner.stats).root(), added.root())
         });
         policy_status(stats, desk.approval(), policies.error, &*policies.shelf)

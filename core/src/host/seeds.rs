@@ -22,6 +22,10 @@ pub(crate) fn random_number() -> u64 {
 /// The seed of one seat's policies. Hashing keeps it from giving away the game's seed or another seat's.
 /// `number` tells apart the seat's policies, since everyone has seen what the earlier ones did.
 pub(super) fn policy_seed(match_seed: u64, team: &str, role: &str, number: u64) -> u64 {
-    let digest = Sha256::digest(format!("playerthree/policy:{match_seed}:{team}:{role}:{number}"));
-    digest[..6].iter().fold(0, |seed, byte| seed << 8 | u64::from(*byte))
+    let digest = Sha256::digest(format!(
+        "playerthree/policy:{match_seed}:{team}:{role}:{number}"
+    ));
+    digest[..6]
+        .iter()
+        .fold(0, |seed, byte| seed << 8 | u64::from(*byte))
 }

@@ -26,7 +26,8 @@ use super::tokens::{Registry, Tokens, hash, random_bytes};
 use super::views::Views;
 use super::{
     Assignment, Bell, BotSeat, Controller, Error, ErrorCode, Game, GameResult, HostConfig, Match,
-    MatchConfig, Millis, Principal, PrincipalKind, Seat, Setup, WhenPolicyFails, merge_match_options,
+    MatchConfig, Millis, Principal, PrincipalKind, Seat, Setup, WhenPolicyFails,
+    merge_match_options,
 };
 use crate::data::{Map, Tape};
 use crate::guide::Guide;
@@ -64,15 +65,19 @@ impl Shared {
     pub fn guide(&self) -> Result<&Guide, Error> {
         match self.guide.get() {
             Some(guide) => Ok(guide),
-            None => {
-                stack::run(|| self.guide.get_or_init(|| Guide::with_fuel(&self.manifest, self.config.fuel)))
-                    .map_err(|error| ErrorCode::Internal.because(error))
-            }
+            None => stack::run(|| {
+                self.guide
+                    .get_or_init(|| Guide::with_fuel(&self.manifest, self.config.fuel))
+            })
+            .map_err(|error| ErrorCode::Internal.because(error)),
         }
     }
 
     pub fn keeper(&self) -> Result<&dyn Keeper, Error> {
-        self.library.get().map(|keeper| &**keeper).ok_or_else(|| invalid("the host has no library"))
+        self.library
+            .get()
+            .map(|keeper| &**keeper)
+            .ok_or_else(|| invalid("the host has no library"))
     }
 
     /// Checks `assignments`, and gives the settings of each one's commander.
@@ -82,7 +87,10 @@ impl Shared {
         assignments: &[Assignment],
     ) -> Result<Vec<Option<Settings>>, Error> {
         assignments.iter().try_for_each(Assignment::check)?;
-        if assignments.iter().all(|given| given.commander.is_none() && given.policy.is_none()) {
+        if assignments
+            .iter()
+            .all(|given| given.commander.is_none() && given.policy.is_none())
+        {
             return Ok(vec![None; assignments.len()]);
         }
         self.keeper()?.vet(match_id, assignments)
@@ -113,8 +121,13 @@ fn invalid(reason: &str) -> Error {
 impl Host {
     /// Checks `config` against `manifest`.
     pub fn new(manifest: Arc<Manifest>, config: HostConfig) -> Result<Self, Error> {
-        merge_match_options(manifest.match_options.as_ref(), config.match_options.as_ref(), None)?;
-        crate::limits::check_fuel(config.fuel).map_err(|reason| ErrorCode::Invalid.because(reason))?;
+        merge_match_options(
+            manifest.match_options.as_ref(),
+            config.match_options.as_ref(),
+            None,
+        )?;
+        crate::limits::check_fuel(config.fuel)
+            .map_err(|reason| ErrorCode::Invalid.because(reason))?;
         Ok(Self(Arc::new(Shared {
             teams: chosen_teams(&manifest, config.teams.as_deref())?,
             defaults: Settings::default_for(&manifest)?,
@@ -154,11 +167,36 @@ impl Host {
         mandate: Mandate,
         create: impl FnOnce(Setup<'_>) -> GameResult<G>,
     ) -> Result<(Match<G>, usize), Error> {
-        let (tested, roles) = (Seat { team: self.0.teams[0], role }, 0..self.0.manifest.roles.len());
-        let seats = self.0.teams.iter().flat_map(|team| roles.clone().map(|role| Seat { team: *team, role }));
-        let controller = |seat| (seat, if seat == tested { Controller::Policy } else { Controller::None });
-        let config = MatchConfig { controllers: seats.map(controller).collect(), ..MatchConfig::default() };
-        Ok((self.assemble(&config, Purpose::Practice(tested, mandate), create)?, role))
+        let (tested, roles) = (
+            Seat {
+                team: self.0.teams[0],
+                role,
+            },
+            0..self.0.manifest.roles.len(),
+        );
+        let seats = self
+            .0
+            .teams
+            .iter()
+            .flat_map(|team| roles.clone().map(|role| Seat { team: *team, role }));
+        let controller = |seat| {
+            (
+                seat,
+                if seat == tested {
+                    Controller::Policy
+                } else {
+                    Controller::None
+                },
+            )
+        };
+        let config = MatchConfig {
+            controllers: seats.map(controller).collect(),
+            ..MatchConfig::default()
+        };
+        Ok((
+            self.assemble(&config, Purpose::Practice(tested, mandate), create)?,
+            role,
+        ))
     }
 
     pub(crate) fn default_teams(&self) -> &[usize] {
@@ -167,12 +205,18 @@ impl Host {
 
     /// Takes over the wall clock of this host's matches, which then moves only by this call.
     pub fn set_time(&self, now: Millis) -> Result<(), Error> {
-        now.is_finite().then(|| self.0.clock.set(now)).ok_or_else(|| invalid("the time must be finite"))
+        now.is_finite()
+            .then(|| self.0.clock.set(now))
+            .ok_or_else(|| invalid("the time must be finite"))
     }
 
     /// The id of the match that minted `token`. Only [`Match::authenticate`] says whether it still holds.
     pub fn match_of(&self, token: &str) -> Option<Arc<str>> {
-        self.0.tokens.lock().get(&hash(token)).map(|credential| Arc::clone(&credential.mailbox.match_id))
+        self.0
+            .tokens
+            .lock()
+            .get(&hash(token))
+            .map(|credential| Arc::clone(&credential.mailbox.match_id))
     }
 
     /// Checks `config`, has `create` make the game, and fills the seats.
@@ -182,26 +226,37 @@ impl Host {
         create: impl FnOnce(Setup<'_>) -> GameResult<G>,
     ) -> Result<Match<G>, Error> {
         let max = self.0.config.max_matches.unwrap_or(usize::MAX);
-        let counted =
-            self.0.live_matches.fetch_update(Relaxed, Relaxed, |count| (count < max).then(|| count + 1));
-        counted
-            .map_err(|_| ErrorCode::Busy.because(format_args!("the host has its limit of {max} matches")))?;
+        let counted = self
+            .0
+            .live_matches
+            .fetch_update(Relaxed, Relaxed, |count| (count < max).then(|| count + 1));
+        counted.map_err(|_| {
+            ErrorCode::Busy.because(format_args!("the host has its limit of {max} matches"))
+        })?;
         let slot = Slot(Arc::clone(&self.0));
         let mut created = self.assemble(config, Purpose::Live, create)?;
         created.slot = Some(slot);
         for assignment in &config.assignments {
-            created.owners.note_holder(&assignment.owner, assignment.seat.team);
+            created
+                .owners
+                .note_holder(&assignment.owner, assignment.seat.team);
         }
 
         let mut teams = Vec::new();
         for team in created.sides.teams.clone() {
-            teams.push((&self.0.manifest.teams[team], created.mint(Principal::owner(team), None, None)?));
+            teams.push((
+                &self.0.manifest.teams[team],
+                created.mint(Principal::owner(team), None, None)?,
+            ));
         }
         let spectator = created.mint(Principal::watcher(PrincipalKind::Spectator), None, None)?;
         created.first_tokens = Some(object! { "teams" => Map(teams), "spectator" => spectator });
-        let ready_seconds = config.ready_seconds.filter(|_| !config.assignments.is_empty());
-        created.hold =
-            ready_seconds.map(|seconds| Hold::ReadyCheck { deadline: self.0.clock.now() + 1000.0 * seconds });
+        let ready_seconds = config
+            .ready_seconds
+            .filter(|_| !config.assignments.is_empty());
+        created.hold = ready_seconds.map(|seconds| Hold::ReadyCheck {
+            deadline: self.0.clock.now() + 1000.0 * seconds,
+        });
         created.take_seats(&config.assignments)?;
         created.draft_for_open_seats()?;
         created.advance_deploys();
@@ -242,7 +297,9 @@ impl Host {
             ));
         }
         let has_recorder = matches!(purpose, Purpose::Live)
-            && guarded.game.start_metrics(config.metric_sample_every_ticks)?;
+            && guarded
+                .game
+                .start_metrics(config.metric_sample_every_ticks)?;
         let is_practice = matches!(purpose, Purpose::Practice(..));
         let id = format!("m_{:016x}", u64::from_le_bytes(random_bytes()?)).into();
         let mut created = Match {
@@ -260,7 +317,11 @@ impl Host {
             step_failed: false,
             failed_steps: 0,
             is_tick_stuck: false,
-            pacing: Pacing::new(if matches!(purpose, Purpose::Live) { config.realtime } else { Some(false) }),
+            pacing: Pacing::new(if matches!(purpose, Purpose::Live) {
+                config.realtime
+            } else {
+                Some(false)
+            }),
             halted: false,
             hold: None,
             lobby,
@@ -280,12 +341,19 @@ impl Host {
             message_buckets: HashMap::new(),
             tell_buckets: HashMap::new(),
             views: Views::new(manifest.teams.len(), view_period),
-            observers: config.observer_policy.map(|policy| Observers::new(policy, &sides.teams)),
+            observers: config
+                .observer_policy
+                .map(|policy| Observers::new(policy, &sides.teams)),
             log: Default::default(),
-            checkpoints: config
-                .persistent
-                .map(|persistence| Checkpoints { persistence, kept: VecDeque::new() }),
-            metrics: if has_recorder { Metrics::Recording } else { Metrics::NoRecorder },
+            checkpoints: config.persistent.map(|persistence| Checkpoints {
+                persistence,
+                kept: VecDeque::new(),
+            }),
+            metrics: if has_recorder {
+                Metrics::Recording
+            } else {
+                Metrics::NoRecorder
+            },
             sides,
         };
         created.take_checkpoint().map_err(|cause| {
@@ -294,7 +362,9 @@ impl Host {
         for place in 0..created.seats.len() {
             match created.seat_controller(place, created.seats[place].controller) {
                 // A guard drop is the run's result.
-                Err(error) if is_practice && error.code == ErrorCode::Internal => return Ok(created),
+                Err(error) if is_practice && error.code == ErrorCode::Internal => {
+                    return Ok(created);
+                }
                 seated => seated?,
             }
         }
@@ -327,10 +397,15 @@ impl Host {
             return Err(invalid(
                 "a controller, bot or assignment is given for a seat that is not in the match",
             ));
-        } else if config.bot_levels.iter().any(|(team, level)| !teams.contains(team) || *level >= levels)
+        } else if config
+            .bot_levels
+            .iter()
+            .any(|(team, level)| !teams.contains(team) || *level >= levels)
             || config.bot_seats.iter().any(|bot| bot.level >= levels)
         {
-            return Err(invalid("a bot level needs a team of the match and one of the manifest's opponents"));
+            return Err(invalid(
+                "a bot level needs a team of the match and one of the manifest's opponents",
+            ));
         } else if assigned.len() < config.assignments.len() {
             return Err(invalid("a seat is assigned twice"));
         }
@@ -344,18 +419,34 @@ impl Host {
             let index = assigned.get(&seat).copied();
             let assignment = index.map(|index| config.assignments[index].clone());
             let commander = index.and_then(|index| commanders[index].clone());
-            let controller = config.controllers.iter().rfind(|given| given.0 == seat).map(|given| given.1);
-            let controller =
-                assignment.as_ref().map(|given| given.kind).or(controller).unwrap_or(Controller::Bot);
-            let level = config.bot_levels.iter().rfind(|given| given.0 == seat.team).map(|given| given.1);
+            let controller = config
+                .controllers
+                .iter()
+                .rfind(|given| given.0 == seat)
+                .map(|given| given.1);
+            let controller = assignment
+                .as_ref()
+                .map(|given| given.kind)
+                .or(controller)
+                .unwrap_or(Controller::Bot);
+            let level = config
+                .bot_levels
+                .iter()
+                .rfind(|given| given.0 == seat.team)
+                .map(|given| given.1);
             let level = level.filter(|_| commander.is_none());
             let mut settings = commander.unwrap_or_else(|| self.0.defaults.clone());
             let level = level.unwrap_or(settings.bot_level);
-            let bot = config.bot_seats.iter().rfind(|bot| bot.seat == seat).cloned().unwrap_or(BotSeat {
-                seat,
-                level,
-                options: None,
-            });
+            let bot = config
+                .bot_seats
+                .iter()
+                .rfind(|bot| bot.seat == seat)
+                .cloned()
+                .unwrap_or(BotSeat {
+                    seat,
+                    level,
+                    options: None,
+                });
             if let Purpose::Practice(tested, mandate) = purpose
                 && *tested == seat
             {

@@ -42,7 +42,9 @@ pub(crate) trait Shelf: Send + Sync {
 }
 
 pub(crate) fn not_kept() -> Error {
-    PolicyCode::BadModule.because("the saved policy is missing or damaged").into()
+    PolicyCode::BadModule
+        .because("the saved policy is missing or damaged")
+        .into()
 }
 
 /// The shelf of a seat without a commander, which lasts as long as its occupant.
@@ -58,7 +60,12 @@ struct Versions {
 
 impl SeatShelf {
     fn find(&self, version: u32) -> Option<PolicySource> {
-        self.0.lock().kept.iter().find(|(kept, _)| *kept == version).map(|(_, source)| source.clone())
+        self.0
+            .lock()
+            .kept
+            .iter()
+            .find(|(kept, _)| *kept == version)
+            .map(|(_, source)| source.clone())
     }
 }
 

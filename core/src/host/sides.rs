@@ -37,15 +37,19 @@ pub(super) fn read_alliances(manifest: &Manifest, given: &Arg<'_>) -> Result<All
 }
 
 /// The chosen teams in manifest order; without a choice, all.
-pub(super) fn chosen_teams(manifest: &Manifest, chosen: Option<&[usize]>) -> Result<Vec<usize>, Error> {
+pub(super) fn chosen_teams(
+    manifest: &Manifest,
+    chosen: Option<&[usize]>,
+) -> Result<Vec<usize>, Error> {
     let all = 0..manifest.teams.len();
-    let Some(chosen) = chosen else { return Ok(all.collect()) };
+    let Some(chosen) = chosen else {
+        return Ok(all.collect());
+    };
     let wanted: HashSet<&usize> = chosen.iter().collect();
     let teams: Vec<usize> = all.filter(|team| wanted.contains(team)).collect();
     if teams.is_empty() || teams.len() != chosen.len() {
-        return Err(
-            ErrorCode::Invalid.because("teams must be one or more of the manifest's teams, each once")
-        );
+        return Err(ErrorCode::Invalid
+            .because("teams must be one or more of the manifest's teams, each once"));
     }
     Ok(teams)
 }
@@ -60,19 +64,31 @@ fn checked_alliances(
     teams: &[usize],
     mut groups: Alliances,
 ) -> Result<Alliances, Error> {
-    let mut members: Vec<usize> = groups.iter().flat_map(|(_, members)| members).copied().collect();
+    let mut members: Vec<usize> = groups
+        .iter()
+        .flat_map(|(_, members)| members)
+        .copied()
+        .collect();
     members.sort_unstable();
     if members != teams || groups.iter().any(|(_, members)| members.is_empty()) {
-        return Err(ErrorCode::Invalid
-            .because("each team of the match must be in exactly one alliance, and none may be empty"));
+        return Err(ErrorCode::Invalid.because(
+            "each team of the match must be in exactly one alliance, and none may be empty",
+        ));
     }
     for (id, members) in &mut groups {
         members.sort_unstable();
         if !(1..=MAX_ALLIANCE_ID_CHARS).contains(&utf16_len(id)) {
-            return Err(ErrorCode::Invalid.because("an alliance's id must be 1 to 256 characters long"));
-        } else if manifest.teams.get_index_of(id).is_some_and(|team| !members.contains(&team)) {
-            return Err(ErrorCode::Invalid
-                .because(format_args!("the alliance {id} must contain the team of that name")));
+            return Err(
+                ErrorCode::Invalid.because("an alliance's id must be 1 to 256 characters long")
+            );
+        } else if manifest
+            .teams
+            .get_index_of(id)
+            .is_some_and(|team| !members.contains(&team))
+        {
+            return Err(ErrorCode::Invalid.because(format_args!(
+                "the alliance {id} must contain the team of that name"
+            )));
         }
     }
     Ok(groups)
@@ -86,23 +102,45 @@ impl Sides {
         teams: Vec<usize>,
         alliances: Option<Alliances>,
     ) -> Result<Self, Error> {
-        let given = alliances.map(|groups| checked_alliances(manifest, &teams, groups)).transpose()?;
+        let given = alliances
+            .map(|groups| checked_alliances(manifest, &teams, groups))
+            .transpose()?;
         let alliances = given.as_ref().map(|groups| {
-            Map(groups.iter().map(|(id, members)| (id, team_names(manifest, members))).collect()).to_tape()
+            Map(groups
+                .iter()
+                .map(|(id, members)| (id, team_names(manifest, members)))
+                .collect())
+            .to_tape()
         });
         let groups = given.unwrap_or_else(|| {
-            teams.iter().map(|team| (manifest.teams[*team].clone(), vec![*team])).collect()
+            teams
+                .iter()
+                .map(|team| (manifest.teams[*team].clone(), vec![*team]))
+                .collect()
         });
         let mut group_by_team = HashMap::new();
         for (group, (_, members)) in groups.iter().enumerate() {
             group_by_team.extend(members.iter().map(|team| (*team, group)));
         }
-        Ok(Self { seed, options, teams, groups, group_by_team, alliances })
+        Ok(Self {
+            seed,
+            options,
+            teams,
+            groups,
+            group_by_team,
+            alliances,
+        })
     }
 
     pub fn setup(&self) -> Setup<'_> {
-        let [alliances, options] = [&self.alliances, &self.options].map(|tape| tape.as_ref().map(Tape::root));
-        Setup { seed: self.seed, teams: &self.teams, alliances, options }
+        let [alliances, options] =
+            [&self.alliances, &self.options].map(|tape| tape.as_ref().map(Tape::root));
+        Setup {
+            seed: self.seed,
+            teams: &self.teams,
+            alliances,
+            options,
+        }
     }
 
     /// The position in `groups` of a team of the match.

@@ -8,9 +8,15 @@ use super::signals::SavedBoards;
 use super::{Error, ErrorCode, Game, Match, SignalBoard};
 use crate::sandbox::{Envelope, SnapshotError};
 
-const ENVELOPE: Envelope = Envelope { mark: b"P3MATCH2", holds: "a match's policies" };
+const ENVELOPE: Envelope = Envelope {
+    mark: b"P3MATCH2",
+    holds: "a match's policies",
+};
 /// The first format differs only in each policy's standing.
-const FIRST_ENVELOPE: Envelope = Envelope { mark: b"P3MATCH\0", ..ENVELOPE };
+const FIRST_ENVELOPE: Envelope = Envelope {
+    mark: b"P3MATCH\0",
+    ..ENVELOPE
+};
 
 #[derive(Serialize, Deserialize)]
 struct Head<S = Standing> {
@@ -36,16 +42,38 @@ fn open(snapshot: &[u8]) -> Result<(Head, &[u8]), SnapshotError> {
     if !snapshot.starts_with(FIRST_ENVELOPE.mark) {
         return ENVELOPE.open(snapshot);
     }
-    let (Head::<FirstStanding> { match_id, tick, replay, signals, policies }, data) =
-        FIRST_ENVELOPE.open(snapshot)?;
-    let upgrade = |SavedPolicy { seat, artifact, standing, bytes }| SavedPolicy {
+    let (
+        Head::<FirstStanding> {
+            match_id,
+            tick,
+            replay,
+            signals,
+            policies,
+        },
+        data,
+    ) = FIRST_ENVELOPE.open(snapshot)?;
+    let upgrade = |SavedPolicy {
+                       seat,
+                       artifact,
+                       standing,
+                       bytes,
+                   }| SavedPolicy {
         seat,
         artifact,
         standing: Standing::from(standing),
         bytes,
     };
     let policies = policies.into_iter().map(upgrade).collect();
-    Ok((Head { match_id, tick, replay, signals, policies }, data))
+    Ok((
+        Head {
+            match_id,
+            tick,
+            replay,
+            signals,
+            policies,
+        },
+        data,
+    ))
 }
 
 impl From<SnapshotError> for Error {
@@ -62,7 +90,11 @@ impl<G: Game> Match<G> {
     pub fn snapshot_policies(&mut self) -> Result<Vec<u8>, Error> {
         let (mut policies, mut data) = (Vec::new(), Vec::new());
         for (place, seat) in self.seats_with_policies()? {
-            let runner = self.seats[place].occupant.policy.as_mut().expect("it was listed");
+            let runner = self.seats[place]
+                .occupant
+                .policy
+                .as_mut()
+                .expect("it was listed");
             let snapshot = runner.snapshot()?;
             let bytes = snapshot.as_ref().map(Vec::len);
             policies.push(SavedPolicy {
@@ -91,7 +123,11 @@ impl<G: Game> Match<G> {
         self.require_not_halted()?;
         let seats = self.seats_with_policies()?;
         let (head, mut data) = open(snapshot)?;
-        let theirs: Vec<&str> = head.policies.iter().map(|saved| saved.seat.as_str()).collect();
+        let theirs: Vec<&str> = head
+            .policies
+            .iter()
+            .map(|saved| saved.seat.as_str())
+            .collect();
         let ours: Vec<&str> = seats.iter().map(|(_, seat)| seat.as_str()).collect();
         if theirs != ours {
             let [theirs, ours] = [theirs, ours].map(|seats| seats.join(", "));
@@ -101,19 +137,27 @@ impl<G: Game> Match<G> {
         }
         let mut restored = Vec::new();
         for ((place, seat), saved) in seats.iter().zip(&head.policies) {
-            let runner = self.seats[*place].occupant.policy.as_ref().expect("it was listed");
+            let runner = self.seats[*place]
+                .occupant
+                .policy
+                .as_ref()
+                .expect("it was listed");
             if saved.artifact != runner.artifact().hash() {
-                return Err(
-                    ErrorCode::Invalid.because(format_args!("the snapshot of {seat} is of another artifact"))
-                );
+                return Err(ErrorCode::Invalid.because(format_args!(
+                    "the snapshot of {seat} is of another artifact"
+                )));
             }
-            let own = saved.bytes.map(|bytes| data.split_off(..bytes).ok_or_else(SnapshotError::damaged));
+            let own = saved
+                .bytes
+                .map(|bytes| data.split_off(..bytes).ok_or_else(SnapshotError::damaged));
             restored.push(own.map(|own| runner.resume(own?)).transpose()?);
         }
         let tick = self.guarded.game.tick()?;
         if tick != head.tick && tick != self.tick {
-            return Err(ErrorCode::Invalid
-                .because(format_args!("the game is at tick {tick}, and the snapshot at {}", head.tick)));
+            return Err(ErrorCode::Invalid.because(format_args!(
+                "the game is at tick {tick}, and the snapshot at {}",
+                head.tick
+            )));
         }
         let misfit = || ErrorCode::Invalid.because("the snapshot's signals do not fit this match");
         let board = match (&self.guarded.board, &head.signals) {
@@ -140,11 +184,23 @@ impl<G: Game> Match<G> {
 
     /// Nobody may be left asking the game for the events since a tick that has not come.
     fn move_to(&mut self, tick: u64) {
-        self.waits.iter_mut().for_each(|wait| wait.move_in_time(self.tick, tick));
+        self.waits
+            .iter_mut()
+            .for_each(|wait| wait.move_in_time(self.tick, tick));
         let of_seats = self.seats.iter_mut().flat_map(|state| {
-            let policy = state.occupant.policy.as_mut().map(|runner| &mut runner.since_tick);
-            let sequence = state.occupant.sequence.as_mut().map(|sequence| &mut sequence.checked_tick);
-            [policy, sequence, state.bot_since_tick.as_mut()].into_iter().flatten()
+            let policy = state
+                .occupant
+                .policy
+                .as_mut()
+                .map(|runner| &mut runner.since_tick);
+            let sequence = state
+                .occupant
+                .sequence
+                .as_mut()
+                .map(|sequence| &mut sequence.checked_tick);
+            [policy, sequence, state.bot_since_tick.as_mut()]
+                .into_iter()
+                .flatten()
         });
         for since in of_seats.chain(self.streams.iter_mut().map(|stream| &mut stream.since_tick)) {
             *since = tick.min(*since);
@@ -156,13 +212,25 @@ impl<G: Game> Match<G> {
     /// Their places and names. A round holds the instances, so there must be none.
     fn seats_with_policies(&self) -> Result<Vec<(usize, String)>, Error> {
         if self.round.is_some() {
-            return Err(ErrorCode::Busy.because("policies can be saved or restored only between steps"));
+            return Err(
+                ErrorCode::Busy.because("policies can be saved or restored only between steps")
+            );
         }
         let manifest = self.manifest();
-        let seats = self.seats.iter().enumerate().filter(|(_, state)| state.occupant.policy.is_some());
+        let seats = self
+            .seats
+            .iter()
+            .enumerate()
+            .filter(|(_, state)| state.occupant.policy.is_some());
         Ok(seats
             .map(|(place, state)| {
-                (place, format!("{}/{}", manifest.teams[state.seat.team], manifest.roles[state.seat.role]))
+                (
+                    place,
+                    format!(
+                        "{}/{}",
+                        manifest.teams[state.seat.team], manifest.roles[state.seat.role]
+                    ),
+                )
             })
             .collect())
     }

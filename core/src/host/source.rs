@@ -65,11 +65,17 @@ impl PolicySource {
         };
         Artifact::admit(
             runtime,
-            composed.as_ref().map_or(code.len(), |composed| composed.source.len()),
+            composed
+                .as_ref()
+                .map_or(code.len(), |composed| composed.source.len()),
             limits,
         )?;
         let code = composed.map_or_else(|| Code::Bytes(code.into()), Code::Composed);
-        Ok(Self(Arc::new(Source { runtime, code, compiled: OnceLock::new() })))
+        Ok(Self(Arc::new(Source {
+            runtime,
+            code,
+            compiled: OnceLock::new(),
+        })))
     }
 
     pub(crate) fn runtime(&self) -> Runtime {
@@ -93,20 +99,35 @@ impl PolicySource {
     pub(super) fn read(manifest: &Manifest, artifact: &Arg<'_>) -> Result<Self, Error> {
         let limits = policy_limits(manifest)?;
         artifact.value()?;
-        let (code, include) =
-            (artifact.closed(&["runtime", "code", "include"])?.get("code"), artifact.get("include"));
+        let (code, include) = (
+            artifact
+                .closed(&["runtime", "code", "include"])?
+                .get("code"),
+            artifact.get("include"),
+        );
         code.value()?;
-        let runtime = artifact.get("runtime").str().ok().and_then(|name| name.parse().ok());
-        let runtime =
-            runtime.ok_or_else(|| artifact.get("runtime").fault(SchemaCode::Enum, r#""js" | "wasm""#))?;
+        let runtime = artifact
+            .get("runtime")
+            .str()
+            .ok()
+            .and_then(|name| name.parse().ok());
+        let runtime = runtime.ok_or_else(|| {
+            artifact
+                .get("runtime")
+                .fault(SchemaCode::Enum, r#""js" | "wasm""#)
+        })?;
         if runtime == Runtime::Wasm && include.raw().is_some() {
             return Err(include.fault(SchemaCode::UnknownField, "never, since only JS can include"));
         }
-        let names = include
-            .optional(|names| names.list(MAX_POLICY_INCLUDES, |name| Ok(name.str().map(String::from))))?;
+        let names = include.optional(|names| {
+            names.list(MAX_POLICY_INCLUDES, |name| Ok(name.str().map(String::from)))
+        })?;
         let text = code.str()?;
         if text.is_empty() {
-            return Err(code.fault(SchemaCode::Range, "string (JS source, or base64 for wasm; not empty)"));
+            return Err(code.fault(
+                SchemaCode::Range,
+                "string (JS source, or base64 for wasm; not empty)",
+            ));
         } else if runtime == Runtime::Js {
             return Self::new(
                 manifest,
@@ -129,12 +150,23 @@ impl PolicySource {
         fuel: Option<u64>,
         options: &LoadOptions,
     ) -> Result<Instance, Error> {
-        Ok(self.compile(manifest, fuel)?.load(options).map_err(|error| self.locate(error))?)
+        Ok(self
+            .compile(manifest, fuel)?
+            .load(options)
+            .map_err(|error| self.locate(error))?)
     }
 
     fn compile(&self, manifest: &Manifest, fuel: Option<u64>) -> Result<Artifact, Error> {
-        let limits = PolicyLimits { fuel, ..policy_limits(manifest)?.clone() };
-        if let Some(artifact) = self.0.compiled.get().filter(|artifact| *artifact.limits() == limits) {
+        let limits = PolicyLimits {
+            fuel,
+            ..policy_limits(manifest)?.clone()
+        };
+        if let Some(artifact) = self
+            .0
+            .compiled
+            .get()
+            .filter(|artifact| *artifact.limits() == limits)
+        {
             return Ok(artifact.clone());
         }
         let artifact = Artifact::compile(self.0.runtime, self.bytes(), &limits)?;
@@ -145,9 +177,15 @@ impl PolicySource {
     /// Adds the place in the author's own files to an error that names one in the composed source.
     fn locate(&self, mut error: PolicyError) -> PolicyError {
         let place = || {
-            let Code::Composed(composed) = &self.0.code else { return None };
-            let (line, column) =
-                error.message.rsplit_once("(policy.js:")?.1.strip_suffix(')')?.split_once(':')?;
+            let Code::Composed(composed) = &self.0.code else {
+                return None;
+            };
+            let (line, column) = error
+                .message
+                .rsplit_once("(policy.js:")?
+                .1
+                .strip_suffix(')')?
+                .split_once(':')?;
             let (file, line) = composed.locate(line.parse().ok()?)?;
             Some(format!(" (in {file}:{line}:{column})"))
         };

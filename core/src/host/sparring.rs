@@ -14,7 +14,9 @@ use super::args::Arg;
 use super::control::Answer;
 use super::practice::{Origin, Progress, SLICE};
 use super::requests::Request;
-use super::{Channel, Error, ErrorCode, Game, GameError, Host, Match, MatchConfig, Practice, Trace};
+use super::{
+    Channel, Error, ErrorCode, Game, GameError, Host, Match, MatchConfig, Practice, Trace,
+};
 use crate::data::Tape;
 use crate::manifest::Manifest;
 use crate::process::{Lane, OwnerId, Task, Waker};
@@ -47,7 +49,9 @@ fn queue_slice<G: Game + Send + 'static>(
         match catch_unwind(AssertUnwindSafe(|| play_slice(&practice))) {
             Ok(ControlFlow::Continue(())) => queue_slice(practice, owner, finish),
             Ok(ControlFlow::Break(finished)) => finish(finished),
-            Err(panic) => finish(Some(Err(ErrorCode::Internal.because(crate::panic_message(&*panic))))),
+            Err(panic) => finish(Some(Err(
+                ErrorCode::Internal.because(crate::panic_message(&*panic))
+            ))),
         }
     });
 }
@@ -88,20 +92,35 @@ impl<G, C> Drop for Sparring<G, C> {
 impl<G: Game, C> Sparring<G, C> {
     /// Refuses one more for a caller that has `running`.
     pub fn admit(manifest: &Manifest, running: usize) -> Result<(), Error> {
-        let limit = manifest.control.practice.map_or(0, |limits| limits.concurrent);
+        let limit = manifest
+            .control
+            .practice
+            .map_or(0, |limits| limits.concurrent);
         if running < limit as usize {
             return Ok(());
         }
-        Err(ErrorCode::Busy.because(format_args!("the caller has {limit} practice runs under way")))
+        Err(ErrorCode::Busy.because(format_args!(
+            "the caller has {limit} practice runs under way"
+        )))
     }
 
     pub fn start(caller: C, mut practice: Practice<G>, waker: Waker) -> Self {
         // With no worker, a whole run would stall this thread.
-        let independent = practice.played.game().independent().filter(|_| Lane::Practice.has_workers());
+        let independent = practice
+            .played
+            .game()
+            .independent()
+            .filter(|_| Lane::Practice.has_workers());
         let owner = practice.owner();
         let practice = Arc::new(Mutex::new(Some(practice)));
         let worker = independent.map(|Independent(start)| start(Arc::clone(&practice), owner));
-        let run = Self { caller, owner, practice, worker, is_watched: Arc::default() };
+        let run = Self {
+            caller,
+            owner,
+            practice,
+            worker,
+            is_watched: Arc::default(),
+        };
         run.watch(waker);
         run
     }
@@ -132,7 +151,11 @@ impl<G: Game, C> Sparring<G, C> {
     }
 
     pub fn take_faults(&self) -> Vec<Trace> {
-        self.practice.lock().as_mut().map(Practice::take_faults).unwrap_or_default()
+        self.practice
+            .lock()
+            .as_mut()
+            .map(Practice::take_faults)
+            .unwrap_or_default()
     }
 
     /// Puts every owner's first run before anyone's second, and so on. Each owner's own order stays.
@@ -154,10 +177,14 @@ impl<G: Game, C> Sparring<G, C> {
         waker: impl Fn() -> Waker,
     ) -> Vec<(Self, Result<Tape, Error>)> {
         let mut ended = Vec::new();
-        let Some(deadline) = runs.front().map(|_| Instant::now() + SLICE) else { return ended };
+        let Some(deadline) = runs.front().map(|_| Instant::now() + SLICE) else {
+            return ended;
+        };
         Self::interleave_owners(runs);
         for _ in 0..runs.len() {
-            let Some(mut run) = runs.pop_front_if(|_| Instant::now() < deadline) else { break };
+            let Some(mut run) = runs.pop_front_if(|_| Instant::now() < deadline) else {
+                break;
+            };
             match run.advance(deadline) {
                 Some(result) => ended.push((run, result)),
                 None => runs.push_back(run),
@@ -170,13 +197,21 @@ impl<G: Game, C> Sparring<G, C> {
 
 impl<G: Game> Match<G> {
     pub(super) fn practice(&mut self, request: Request, args: &Arg<'_>) -> Answer {
-        let running = self.practices.iter().filter(|run| run.caller.principal == request.principal).count();
+        let running = self
+            .practices
+            .iter()
+            .filter(|run| run.caller.principal == request.principal)
+            .count();
         Sparring::<G, Request>::admit(&self.guarded.manifest, running)?;
         let state = &self.seats[request.place];
         let config = MatchConfig {
             options: self.sides.options.clone(),
             teams: Some(self.sides.teams.clone()),
-            alliances: self.sides.alliances.as_ref().map(|_| self.sides.groups.clone()),
+            alliances: self
+                .sides
+                .alliances
+                .as_ref()
+                .map(|_| self.sides.groups.clone()),
             ..MatchConfig::default()
         };
         let installed = state.occupant.policy.as_ref();
@@ -192,23 +227,26 @@ impl<G: Game> Match<G> {
             self.guarded.game.spawn(setup)
         });
         let practice = practice.map_err(|error| self.report_practice_failure(error))?;
-        self.practices.push_back(Sparring::start(request, practice, self.mailbox.waker()));
+        self.practices
+            .push_back(Sparring::start(request, practice, self.mailbox.waker()));
         Ok(None)
     }
 
     /// The caller may be an agent, who is not told the cause.
     fn report_practice_failure(&mut self, error: Error) -> Error {
         match error.code {
-            ErrorCode::GameFailed | ErrorCode::Internal => {
-                self.guarded.callback_failed(Channel::Practice, GameError(error.message))
-            }
+            ErrorCode::GameFailed | ErrorCode::Internal => self
+                .guarded
+                .callback_failed(Channel::Practice, GameError(error.message)),
             _ => error,
         }
     }
 
     pub(super) fn advance_practices(&mut self) {
         for (run, result) in Sparring::advance_all(&mut self.practices, || self.mailbox.waker()) {
-            run.take_faults().into_iter().for_each(|fault| self.guarded.events.trace(fault));
+            run.take_faults()
+                .into_iter()
+                .for_each(|fault| self.guarded.events.trace(fault));
             let result = result.map_err(|error| self.report_practice_failure(error));
             self.reply(run.caller.ticket, result);
         }

@@ -92,13 +92,20 @@ impl PolicyStats {
             Ok(decision) => {
                 self.successful_calls += 1;
                 self.consecutive_failures = 0;
-                self.intents_emitted +=
-                    decision.intents.root().as_array().map_or(0, |intents| intents.len() as u64);
+                self.intents_emitted += decision
+                    .intents
+                    .root()
+                    .as_array()
+                    .map_or(0, |intents| intents.len() as u64);
                 self.count_rejections("too_many".into(), decision.dropped as u64);
             }
             Err(error) if error.code == PolicyCode::HostError => return,
             Err(error) => {
-                *(if error.code == PolicyCode::Timeout { &mut self.timeouts } else { &mut self.errors }) += 1;
+                *(if error.code == PolicyCode::Timeout {
+                    &mut self.timeouts
+                } else {
+                    &mut self.errors
+                }) += 1;
                 self.consecutive_failures += 1;
                 self.last_error = Some(error.clone());
             }
@@ -110,7 +117,8 @@ impl PolicyStats {
         self.max_cpu_ms = self.max_cpu_ms.max(call.cpu_ms);
         self.max_fuel = self.max_fuel.max(call.fuel);
         self.logs.extend(call.logs.drain(..));
-        self.logs.drain(..self.logs.len().saturating_sub(max_log_lines));
+        self.logs
+            .drain(..self.logs.len().saturating_sub(max_log_lines));
     }
 
     pub(super) fn record_refusal(&mut self, refusal: Refusal) {
@@ -121,7 +129,11 @@ impl PolicyStats {
     }
 
     fn count_rejections(&mut self, code: String, count: u64) {
-        match self.intents_rejected.iter_mut().find(|rejections| rejections.code == code) {
+        match self
+            .intents_rejected
+            .iter_mut()
+            .find(|rejections| rejections.code == code)
+        {
             Some(rejections) => rejections.count += count,
             None if count > 0 => self.intents_rejected.push(Rejections { code, count }),
             None => {}

@@ -28,12 +28,12 @@ impl<G: Game> Match<G> {
         detail: &Arg<'_>,
     ) -> Result<Tape, Error> {
         let manifest = &self.guarded.manifest;
-        let mode = manifest
-            .control
-            .stream
-            .ok_or_else(|| ErrorCode::ModeUnavailable.because("this game does not offer streams"))?;
-        let every_ticks =
-            every.int(1..=MAX_EVERY_TICKS)?.max((manifest.tick_rate / mode.max_hz).ceil() as u64);
+        let mode = manifest.control.stream.ok_or_else(|| {
+            ErrorCode::ModeUnavailable.because("this game does not offer streams")
+        })?;
+        let every_ticks = every
+            .int(1..=MAX_EVERY_TICKS)?
+            .max((manifest.tick_rate / mode.max_hz).ceil() as u64);
         let detail = super::control::read_detail(manifest, self.seats[place].seat.role, detail)?;
         self.require_not_halted()?;
         self.require_in_play(place)?;
@@ -41,14 +41,23 @@ impl<G: Game> Match<G> {
             principal.is_some() && (stream.place, stream.principal) == (place, principal)
         });
         let id = Ticket(self.seats[place].next_id() * self.seats.len() as u64 + place as u64);
-        self.streams.push(Stream { id, place, principal, every_ticks, detail, since_tick: self.tick });
+        self.streams.push(Stream {
+            id,
+            place,
+            principal,
+            every_ticks,
+            detail,
+            since_tick: self.tick,
+        });
         Ok(object! { "stream" => id.0, "everyTicks" => every_ticks })
     }
 
     /// A caller has one stream for each seat. An interval of 0 stops it.
     pub(super) fn stream_for(
         &mut self,
-        Request { place, principal, .. }: Request,
+        Request {
+            place, principal, ..
+        }: Request,
         every: &Arg<'_>,
     ) -> Result<Tape, Error> {
         if every.count() != Ok(0) {
@@ -75,10 +84,21 @@ impl<G: Game> Match<G> {
             .filter_map(|stream| stream.principal)
             .filter(|principal| self.verify(*principal).is_err())
             .collect();
-        self.end_streams(|stream| stream.principal.is_some_and(|principal| expired.contains(&principal)));
-        for stream in self.streams.iter_mut().filter(|stream| self.tick.is_multiple_of(stream.every_ticks)) {
+        self.end_streams(|stream| {
+            stream
+                .principal
+                .is_some_and(|principal| expired.contains(&principal))
+        });
+        for stream in self
+            .streams
+            .iter_mut()
+            .filter(|stream| self.tick.is_multiple_of(stream.every_ticks))
+        {
             let seat = self.seats[stream.place].seat;
-            let Ok(observation) = self.guarded.observe(seat, stream.since_tick, &stream.detail) else {
+            let Ok(observation) = self
+                .guarded
+                .observe(seat, stream.since_tick, &stream.detail)
+            else {
                 continue;
             };
             stream.since_tick = self.tick;

@@ -63,7 +63,12 @@ pub struct Principal {
 impl Principal {
     /// The owner of every seat of `team`.
     pub fn owner(team: usize) -> Self {
-        Self { kind: PrincipalKind::Team, team: Some(team), role: None, credential: None }
+        Self {
+            kind: PrincipalKind::Team,
+            team: Some(team),
+            role: None,
+            credential: None,
+        }
     }
 
     /// The agent of `seat`.
@@ -72,11 +77,21 @@ impl Principal {
     }
 
     pub(super) fn of_seat(kind: PrincipalKind, seat: Seat) -> Self {
-        Self { kind, team: Some(seat.team), role: Some(seat.role), credential: None }
+        Self {
+            kind,
+            team: Some(seat.team),
+            role: Some(seat.role),
+            credential: None,
+        }
     }
 
     pub(super) fn watcher(kind: PrincipalKind) -> Self {
-        Self { kind, team: None, role: None, credential: None }
+        Self {
+            kind,
+            team: None,
+            role: None,
+            credential: None,
+        }
     }
 
     pub(crate) fn is_agent(self) -> bool {
@@ -85,7 +100,10 @@ impl Principal {
 
     /// If it holds just one.
     pub(crate) fn seat(self) -> Option<Seat> {
-        Some(Seat { team: self.team?, role: self.role? })
+        Some(Seat {
+            team: self.team?,
+            role: self.role?,
+        })
     }
 }
 
@@ -106,7 +124,11 @@ pub(super) struct Tokens {
 
 impl Tokens {
     pub fn new(registry: &Registry) -> Self {
-        Self { valid: HashMap::new(), numbers: HashMap::new(), registry: Arc::clone(registry) }
+        Self {
+            valid: HashMap::new(),
+            numbers: HashMap::new(),
+            registry: Arc::clone(registry),
+        }
     }
 
     /// Random, so that nobody can make up the principal of a token that they do not hold.
@@ -120,7 +142,9 @@ impl Tokens {
     }
 
     pub fn observers(&self) -> impl Iterator<Item = &(String, Grant)> {
-        self.valid.values().filter_map(|token| token.observer.as_ref())
+        self.valid
+            .values()
+            .filter_map(|token| token.observer.as_ref())
     }
 
     fn remove(&mut self, mut doomed: impl FnMut(&Token) -> bool) {
@@ -169,16 +193,35 @@ impl<G: Game> Match<G> {
         lifetime: Option<Millis>,
         observer: Option<(String, Grant)>,
     ) -> Result<String, Error> {
-        let (token, number, now) = (random_token()?, self.tokens.unused_number()?, self.host.clock.now());
+        let (token, number, now) = (
+            random_token()?,
+            self.tokens.unused_number()?,
+            self.host.clock.now(),
+        );
         // Sweeping whenever the count doubles keeps minting linear.
         if self.tokens.valid.len().is_power_of_two() {
             self.tokens.remove(|token| !token.credential.is_live(now));
         }
         let (hash, tokens) = (hash(&token), &mut self.tokens);
-        let principal = Principal { credential: Some(number), ..principal };
-        let credential = Credential::new(principal, &self.mailbox, lifetime.map(|lifetime| now + lifetime));
+        let principal = Principal {
+            credential: Some(number),
+            ..principal
+        };
+        let credential = Credential::new(
+            principal,
+            &self.mailbox,
+            lifetime.map(|lifetime| now + lifetime),
+        );
         tokens.registry.lock().insert(hash, Arc::clone(&credential));
-        tokens.valid.insert(number, Token { hash, principal, credential, observer });
+        tokens.valid.insert(
+            number,
+            Token {
+                hash,
+                principal,
+                credential,
+                observer,
+            },
+        );
         tokens.numbers.insert(hash, number);
         Ok(token)
     }
@@ -192,12 +235,20 @@ impl<G: Game> Match<G> {
 
     /// Who `token` stands for. This claims a seat token, which then lasts for the match.
     pub fn authenticate(&mut self, token: &str) -> Option<Principal> {
-        let token = self.tokens.valid.get(self.tokens.numbers.get(&hash(token))?)?;
-        token.credential.claim(self.host.clock.now()).then_some(token.principal)
+        let token = self
+            .tokens
+            .valid
+            .get(self.tokens.numbers.get(&hash(token))?)?;
+        token
+            .credential
+            .claim(self.host.clock.now())
+            .then_some(token.principal)
     }
 
     pub(super) fn verify(&self, principal: Principal) -> Result<(), Error> {
-        let Some(number) = principal.credential else { return Ok(()) };
+        let Some(number) = principal.credential else {
+            return Ok(());
+        };
         let is_live = |token: &&Token| token.credential.is_live(self.host.clock.now());
         self.tokens
             .valid
@@ -211,8 +262,9 @@ impl<G: Game> Match<G> {
     /// Revokes the seat's agent, and with `humans` the tokens of its human owners too.
     pub(super) fn revoke_seat(&mut self, place: usize, humans: bool) {
         let seat = self.seats[place].seat;
-        self.tokens
-            .remove(|token| token.principal.seat() == Some(seat) && (humans || token.principal.is_agent()));
+        self.tokens.remove(|token| {
+            token.principal.seat() == Some(seat) && (humans || token.principal.is_agent())
+        });
         self.dismiss(|principal, at| at == place && humans && !principal.is_agent());
         self.dismiss_agent(place, |_| true);
     }
@@ -222,13 +274,19 @@ impl<G: Game> Match<G> {
         self.dismiss(|principal, at| at == place && principal.is_agent() && lost(principal));
         let state = &mut self.seats[place];
         let occupant = &mut state.occupant;
-        (occupant.sequence, occupant.agent_seen_at, occupant.agent_ready) = (None, None, false);
+        (
+            occupant.sequence,
+            occupant.agent_seen_at,
+            occupant.agent_ready,
+        ) = (None, None, false);
         self.guarded.events.push(Event::Status(state.seat));
     }
 
     /// Says whether the token was valid.
     pub(super) fn revoke_token(&mut self, token: &str) -> bool {
-        let Some(principal) = self.authenticate(token) else { return false };
+        let Some(principal) = self.authenticate(token) else {
+            return false;
+        };
         match principal.seat().and_then(|seat| self.place_of(seat).ok()) {
             Some(place) if principal.is_agent() => self.revoke_seat(place, false),
             _ => self.revoke_where(|token| token.principal == principal),
@@ -239,12 +297,18 @@ impl<G: Game> Match<G> {
     /// Observers still have frames to come, and an agent may read how its match ended.
     pub(super) fn revoke_at_end(&mut self) {
         // Open calls go on, so that a wait still learns the outcome.
-        self.tokens.remove(|token| token.observer.is_none() && !token.credential.is_claimed());
+        self.tokens
+            .remove(|token| token.observer.is_none() && !token.credential.is_claimed());
     }
 
     pub(super) fn revoke_where(&mut self, doomed: impl Fn(&Token) -> bool) {
-        let revoked: Vec<Principal> =
-            self.tokens.valid.values().filter(|token| doomed(token)).map(|token| token.principal).collect();
+        let revoked: Vec<Principal> = self
+            .tokens
+            .valid
+            .values()
+            .filter(|token| doomed(token))
+            .map(|token| token.principal)
+            .collect();
         self.tokens.remove(doomed);
         self.dismiss(|principal, _| revoked.contains(&principal));
     }
@@ -252,14 +316,19 @@ impl<G: Game> Match<G> {
     /// Ends the open calls and streams of callers that have lost their right to them.
     fn dismiss(&mut self, lost: impl Fn(Principal, usize) -> bool) {
         self.fail_calls(|call| lost(call.principal, call.place), &bad_token());
-        self.end_streams(|stream| stream.principal.is_some_and(|principal| lost(principal, stream.place)));
+        self.end_streams(|stream| {
+            stream
+                .principal
+                .is_some_and(|principal| lost(principal, stream.place))
+        });
     }
 
     /// `{kind, match, team?, role?, credential?, grant?}`, with names.
     pub fn describe_principal(&self, principal: Principal) -> Tape {
         let Manifest { teams, roles, .. } = &*self.guarded.manifest;
-        let observer =
-            principal.credential.and_then(|number| self.tokens.valid.get(&number)?.observer.as_ref());
+        let observer = principal
+            .credential
+            .and_then(|number| self.tokens.valid.get(&number)?.observer.as_ref());
         object! {
             "kind" => principal.kind,
             "match" => &*self.id,
@@ -272,8 +341,14 @@ impl<G: Game> Match<G> {
 
     /// The reverse of [`Self::describe_principal`]. One without a credential is nobody, and its calls are `bad_token`.
     pub fn read_principal(&self, described: Value<'_>) -> Result<Principal, Error> {
-        let (given, manifest) = (Arg::from_game("Principal", Some(described)), &self.guarded.manifest);
-        let is_foreign = given.get("match").optional(Arg::str)?.is_some_and(|id| id != &*self.id);
+        let (given, manifest) = (
+            Arg::from_game("Principal", Some(described)),
+            &self.guarded.manifest,
+        );
+        let is_foreign = given
+            .get("match")
+            .optional(Arg::str)?
+            .is_some_and(|id| id != &*self.id);
         let principal = match given.get("kind").word()? {
             PrincipalKind::Team => Principal::owner(given.get("team").name_in(&manifest.teams)?),
             kind @ (PrincipalKind::Human | PrincipalKind::Seat) => {
@@ -281,7 +356,13 @@ impl<G: Game> Match<G> {
             }
             kind => Principal::watcher(kind),
         };
-        let presented = given.get("credential").optional(Arg::count)?.filter(|_| !is_foreign);
-        Ok(Principal { credential: Some(presented.unwrap_or(NO_TOKEN)), ..principal })
+        let presented = given
+            .get("credential")
+            .optional(Arg::count)?
+            .filter(|_| !is_foreign);
+        Ok(Principal {
+            credential: Some(presented.unwrap_or(NO_TOKEN)),
+            ..principal
+        })
     }
 }

@@ -28,7 +28,11 @@ pub(super) struct Views {
 
 impl Views {
     pub fn new(teams: usize, period: u64) -> Self {
-        Self { period, is_due: false, teams: (0..teams).map(|_| Err(0)).collect() }
+        Self {
+            period,
+            is_due: false,
+            teams: (0..teams).map(|_| Err(0)).collect(),
+        }
     }
 }
 
@@ -53,7 +57,9 @@ impl<G: Game> Match<G> {
                 deltas: VecDeque::new(),
             });
         }
-        self.views.teams[team].iter_mut().for_each(|stream| stream.subscribers += 1);
+        self.views.teams[team]
+            .iter_mut()
+            .for_each(|stream| stream.subscribers += 1);
         Ok(())
     }
 
@@ -98,16 +104,24 @@ impl<G: Game> Match<G> {
     pub(super) fn push_final_views(&mut self) {
         for (team, slot) in self.views.teams.iter_mut().enumerate() {
             let Ok(stream) = slot else { continue };
-            let Ok(written) = self.guarded.view(team, false).or_else(|_| self.guarded.view(team, true))
+            let Ok(written) = self
+                .guarded
+                .view(team, false)
+                .or_else(|_| self.guarded.view(team, true))
             else {
                 continue;
             };
             let changed = Tape::try_overlay(stream.first.root(), written.root())
                 .and_then(|view| Ok((delta::diff(stream.current.root(), view.root())?, view)))
-                .map_err(|fault| self.guarded.callback_failed(Channel::View, GameError(fault.to_string())));
+                .map_err(|fault| {
+                    self.guarded
+                        .callback_failed(Channel::View, GameError(fault.to_string()))
+                });
             if let Ok((Some(delta), view)) = changed {
                 stream.deltas.push_back(delta);
-                stream.deltas.drain(..stream.deltas.len().saturating_sub(KEPT_DELTAS));
+                stream
+                    .deltas
+                    .drain(..stream.deltas.len().saturating_sub(KEPT_DELTAS));
                 (stream.current, stream.version) = (view, stream.version + 1);
                 self.guarded.events.push(Event::View(team, stream.version));
             }

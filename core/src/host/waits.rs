@@ -32,7 +32,8 @@ impl Wait {
     /// Follows a restore from the tick `from` to `to`, with as many ticks left as before.
     pub fn move_in_time(&mut self, from: u64, to: u64) {
         self.ends_at_tick = to + self.ends_at_tick.saturating_sub(from);
-        (self.began_at_tick, self.checked_tick) = (self.began_at_tick.min(to), self.checked_tick.min(to));
+        (self.began_at_tick, self.checked_tick) =
+            (self.began_at_tick.min(to), self.checked_tick.min(to));
     }
 }
 
@@ -51,12 +52,17 @@ pub(crate) fn read_wait(
     args: &Arg<'_>,
     open: usize,
 ) -> Result<(f64, Vec<usize>), Error> {
-    let seconds = args.closed(&["seconds", "until"])?.get("seconds").number(0.0..=MAX_SECONDS)?;
-    let until = args
-        .get("until")
-        .optional(|kinds| kinds.list(MAX_UNTIL_KINDS, |kind| kind.name_in(manifest.event_kinds())))?;
+    let seconds = args
+        .closed(&["seconds", "until"])?
+        .get("seconds")
+        .number(0.0..=MAX_SECONDS)?;
+    let until = args.get("until").optional(|kinds| {
+        kinds.list(MAX_UNTIL_KINDS, |kind| kind.name_in(manifest.event_kinds()))
+    })?;
     if open >= MAX_OPEN_WAITS {
-        return Err(ErrorCode::Busy.because(format_args!("the caller has {MAX_OPEN_WAITS} waits open")));
+        return Err(
+            ErrorCode::Busy.because(format_args!("the caller has {MAX_OPEN_WAITS} waits open"))
+        );
     }
     Ok((seconds, until.unwrap_or_default()))
 }
@@ -64,7 +70,11 @@ pub(crate) fn read_wait(
 impl<G: Game> Match<G> {
     pub(super) fn wait(&mut self, request: Request, args: &Arg<'_>) -> Answer {
         let manifest = &self.guarded.manifest;
-        let open = self.waits.iter().filter(|wait| wait.request.principal == request.principal).count();
+        let open = self
+            .waits
+            .iter()
+            .filter(|wait| wait.request.principal == request.principal)
+            .count();
         let (seconds, until) = read_wait(manifest, args, open)?;
         let mut wait = Wait {
             request,
@@ -99,9 +109,16 @@ impl<G: Game> Match<G> {
     }
 
     fn wake(&mut self, request: Request) -> Option<Wake> {
-        let state = request.principal.is_agent().then_some(&self.seats[request.place])?;
+        let state = request
+            .principal
+            .is_agent()
+            .then_some(&self.seats[request.place])?;
         let signal = self.guarded.signal_version(state.seat) > state.occupant.signals_seen;
-        state.occupant.desk.wake().or(signal.then_some(Wake::Signal))
+        state
+            .occupant
+            .desk
+            .wake()
+            .or(signal.then_some(Wake::Signal))
     }
 
     fn try_end(&mut self, wait: &mut Wait) -> Option<Result<Tape, Error>> {
@@ -116,28 +133,45 @@ impl<G: Game> Match<G> {
             && request.principal.is_agent()
             && occupant.seated.is_some()
         {
-            told =
-                std::mem::replace(&mut occupant.told, if is_held { Told::Seating } else { Told::Everything });
+            told = std::mem::replace(
+                &mut occupant.told,
+                if is_held {
+                    Told::Seating
+                } else {
+                    Told::Everything
+                },
+            );
         }
         if is_held {
             let added = (ends_anyway || told == Told::Nothing)
                 .then(|| object! { "messages" => self.take_messages(request), "wake" => wake })?;
-            return Some(Ok(Tape::overlay(self.lobby_state(request.place).root(), added.root())));
+            return Some(Ok(Tape::overlay(
+                self.lobby_state(request.place).root(),
+                added.root(),
+            )));
         }
-        let has_started = (wait.began_in_lobby || told != Told::Everything) && self.is_running() && !is_out;
+        let has_started =
+            (wait.began_in_lobby || told != Told::Everything) && self.is_running() && !is_out;
         if !(ends_anyway || has_started || self.tick >= wait.ends_at_tick) {
             let since = std::mem::replace(&mut wait.checked_tick, self.tick);
             (since < self.tick && self.guarded.saw_event(seat, since, &wait.until)).then_some(())?;
         }
 
-        let observation = match has_started.then(|| self.guarded.observe_by_default(seat)).transpose() {
+        let observation = match has_started
+            .then(|| self.guarded.observe_by_default(seat))
+            .transpose()
+        {
             Ok(observation) => observation,
             Err(error) => return Some(Err(error)),
         };
-        let mut events =
-            if is_out || has_started { Vec::new() } else { self.guarded.events(seat, wait.began_at_tick) };
+        let mut events = if is_out || has_started {
+            Vec::new()
+        } else {
+            self.guarded.events(seat, wait.began_at_tick)
+        };
         events.drain(..events.len().saturating_sub(MAX_EVENTS));
-        let (signals_changed, messages) = (self.note_signals_seen(request), self.take_messages(request));
+        let (signals_changed, messages) =
+            (self.note_signals_seen(request), self.take_messages(request));
         Some(Ok(object! {
             "phase" => "match",
             "tick" => self.tick,

@@ -70,7 +70,8 @@ impl State {
 
     /// It does not once it has been cut off for a whole lease, since another host may have rotated any of them.
     pub fn trusts_tokens(&self) -> bool {
-        self.tokens_trusted_until.is_none_or(|until| Instant::now() < until)
+        self.tokens_trusted_until
+            .is_none_or(|until| Instant::now() < until)
     }
 
     pub fn owner(&self, owner: &str) -> Result<&Owner, Error> {
@@ -86,11 +87,17 @@ impl State {
             .ok_or_else(unknown_commander)
     }
 
-    pub fn token(&self, game: &str, owner: &str, Commander { id, generation, .. }: &Commander) -> String {
+    pub fn token(
+        &self,
+        game: &str,
+        owner: &str,
+        Commander { id, generation, .. }: &Commander,
+    ) -> String {
         let candidate = |attempt: u32| {
             let mut mac = Hmac::<Sha256>::new_from_slice(&self.key).expect("HMAC takes any key");
             mac.update(
-                format!("playerthree/commander\0{game}\0{owner}\0{id}\0{generation}\0{attempt}").as_bytes(),
+                format!("playerthree/commander\0{game}\0{owner}\0{id}\0{generation}\0{attempt}")
+                    .as_bytes(),
             );
             spell_token(&mac.finalize().into_bytes())
         };
@@ -100,7 +107,13 @@ impl State {
     /// The callers of everything that waits for a poll of the lobby.
     pub fn take_unserved(&mut self) -> Vec<Responder> {
         let letters = self.lobby.drain(..).map(|(_, letter)| letter.responder);
-        letters.chain(self.revalidations.drain(..).map(|request| request.responder)).collect()
+        letters
+            .chain(
+                self.revalidations
+                    .drain(..)
+                    .map(|request| request.responder),
+            )
+            .collect()
     }
 
     pub fn keys_of(&self, kind: Kind) -> HashSet<String> {
@@ -118,7 +131,9 @@ impl Core {
     pub fn adopt_key(&self, key: [u8; 32]) {
         if self.state.lock().key != key {
             let known = self.state.lock().keys_of(Kind::Owner);
-            known.iter().for_each(|owner| Owner::absorb(self, owner, None));
+            known
+                .iter()
+                .for_each(|owner| Owner::absorb(self, owner, None));
             self.state.lock().key = key;
         }
     }
@@ -128,10 +143,17 @@ impl Core {
         let mut state = self.state.lock();
         state.opened = Some(Err(closed()));
         let unserved = state.take_unserved();
-        let open: Vec<_> = state.live.values_mut().flat_map(|live| std::mem::take(&mut live.calls)).collect();
+        let open: Vec<_> = state
+            .live
+            .values_mut()
+            .flat_map(|live| std::mem::take(&mut live.calls))
+            .collect();
         drop(state);
-        open.into_iter().for_each(|responder| responder.respond(Err(bad_token())));
-        unserved.into_iter().for_each(|responder| responder.respond(Err(closed())));
+        open.into_iter()
+            .for_each(|responder| responder.respond(Err(bad_token())));
+        unserved
+            .into_iter()
+            .for_each(|responder| responder.respond(Err(closed())));
     }
 }
 
@@ -149,7 +171,10 @@ pub(super) trait Cached: Clone + PartialEq {
 }
 
 pub(super) fn is_plain(name: &str) -> bool {
-    !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-'))
+    !name.is_empty()
+        && name
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-'))
 }
 
 impl Cached for Owner {
@@ -158,36 +183,60 @@ impl Cached for Owner {
     fn is_sound(&self, key: &str) -> bool {
         let is_sound = |commander: &Commander| {
             is_plain(&commander.id)
-                && commander.versions.iter().all(|kept| kept.version < commander.next_version)
+                && commander
+                    .versions
+                    .iter()
+                    .all(|kept| kept.version < commander.next_version)
         };
         self.owner == key && is_owner_id(key) && self.commanders.iter().all(is_sound)
     }
 
     fn absorb(core: &Core, owner: &str, record: Option<Self>) {
         let mut state = core.state.lock();
-        let before = state.owners.remove(owner).map(|known| known.commanders).unwrap_or_default();
+        let before = state
+            .owners
+            .remove(owner)
+            .map(|known| known.commanders)
+            .unwrap_or_default();
         let after = record.as_ref().map_or(&[][..], |record| &record.commanders);
         let added = after
             .iter()
             .filter(|new| before.iter().all(|old| old.id != new.id))
             .map(|new| (&new.id, None, Some(new)));
-        let known = before.iter().map(|old| (&old.id, Some(old), after.iter().find(|new| new.id == old.id)));
+        let known = before.iter().map(|old| {
+            (
+                &old.id,
+                Some(old),
+                after.iter().find(|new| new.id == old.id),
+            )
+        });
         let mut revoked = Vec::new();
         for (id, old, new) in known.chain(added).filter(|(_, old, new)| old != new) {
             let is_rotated = old.map(|old| old.generation) != new.map(|new| new.generation);
             let [lost, gained] = [old, new].map(|held| {
-                held.filter(|_| is_rotated).map(|held| hash(&state.token(&core.manifest.id, owner, held)))
+                held.filter(|_| is_rotated)
+                    .map(|held| hash(&state.token(&core.manifest.id, owner, held)))
             });
             lost.iter().for_each(|token| _ = state.tokens.remove(token));
-            state.tokens.extend(gained.map(|token| (token, (owner.into(), id.clone()))));
+            state
+                .tokens
+                .extend(gained.map(|token| (token, (owner.into(), id.clone()))));
             if let Some(live) = state.live.get_mut(id) {
                 if is_rotated {
                     revoked.append(&mut live.calls);
                     live.seen_at = None;
                     live.lanes.iter().for_each(|lane| lane.desk.withdraw());
-                    live.notify(|| if new.is_some() { Notice::Revoked } else { Notice::Unseated });
+                    live.notify(|| {
+                        if new.is_some() {
+                            Notice::Revoked
+                        } else {
+                            Notice::Unseated
+                        }
+                    });
                 }
-                old.zip(new).into_iter().for_each(|(old, new)| live.follow(core, old, new));
+                old.zip(new)
+                    .into_iter()
+                    .for_each(|(old, new)| live.follow(core, old, new));
             }
             if new.is_none() {
                 state.live.remove(id);
@@ -201,7 +250,9 @@ impl Cached for Owner {
             None => _ = state.chats.remove(owner),
         }
         drop(state);
-        revoked.into_iter().for_each(|responder| responder.respond(Err(bad_token())));
+        revoked
+            .into_iter()
+            .for_each(|responder| responder.respond(Err(bad_token())));
     }
 }
 
@@ -211,7 +262,11 @@ impl Cached for Heartbeat {
     fn absorb(core: &Core, host: &str, record: Option<Self>) {
         let mut state = core.state.lock();
         match record {
-            Some(record) if state.hosts.get(host).is_some_and(|(known, _)| *known == record) => {}
+            Some(record)
+                if state
+                    .hosts
+                    .get(host)
+                    .is_some_and(|(known, _)| *known == record) => {}
             Some(record) => _ = state.hosts.insert(host.into(), (record, Instant::now())),
             None => {
                 state.hosts.remove(host);
@@ -225,18 +280,27 @@ impl Cached for Publications {
     const KIND: Kind = Kind::Publisher;
 
     fn is_sound(&self, key: &str) -> bool {
-        key == super::pool::publisher_key(&self.owner) && self.entries.iter().all(|entry| is_plain(&entry.id))
+        key == super::pool::publisher_key(&self.owner)
+            && self.entries.iter().all(|entry| is_plain(&entry.id))
     }
 
     fn absorb(core: &Core, key: &str, record: Option<Self>) {
-        let State { publishers, entries, .. } = &mut *core.state.lock();
+        let State {
+            publishers,
+            entries,
+            ..
+        } = &mut *core.state.lock();
         publishers
             .remove(key)
             .iter()
             .flat_map(|old| &old.entries)
             .for_each(|entry| _ = entries.remove(&entry.id));
-        entries
-            .extend(record.iter().flat_map(|new| &new.entries).map(|entry| (entry.id.clone(), key.into())));
+        entries.extend(
+            record
+                .iter()
+                .flat_map(|new| &new.entries)
+                .map(|entry| (entry.id.clone(), key.into())),
+        );
         publishers.extend(record.map(|record| (key.into(), record)));
     }
 }

@@ -21,34 +21,44 @@ pub(super) struct Chat {
 
 impl Chat {
     fn of<'a>(state: &'a mut State, owner: &str) -> &'a mut Self {
-        state
-            .chats
-            .entry(owner.into())
-            .or_insert_with(|| Self { bucket: tell_bucket(), entries: VecDeque::new() })
+        state.chats.entry(owner.into()).or_insert_with(|| Self {
+            bucket: tell_bucket(),
+            entries: VecDeque::new(),
+        })
     }
 
     fn add(&mut self, entry: Tape) {
         self.entries.push_back(entry);
-        self.entries.drain(..self.entries.len().saturating_sub(KEPT_ENTRIES));
+        self.entries
+            .drain(..self.entries.len().saturating_sub(KEPT_ENTRIES));
     }
 }
 
 impl Core {
     /// By `{owner, ids, text, ping?}`, where `ids` may be `"all"`.
     pub fn tell(&self, args: &Arg<'_>) -> Result<Tape, Error> {
-        let (mut state, owner, ids) = (self.state.lock(), args.get("owner").str()?, args.get("ids"));
-        let (roster, told) = (&state.owner(owner)?.commanders, Telling::read(&self.manifest, args)?);
+        let (mut state, owner, ids) =
+            (self.state.lock(), args.get("owner").str()?, args.get("ids"));
+        let (roster, told) = (
+            &state.owner(owner)?.commanders,
+            Telling::read(&self.manifest, args)?,
+        );
         let named = match ids.str() {
             Ok("all") => roster.iter().collect(),
             _ => ids.list(roster.len(), |id| state.commander(owner, id.str()?))?,
         };
-        let chosen = roster.iter().filter(|commander| named.iter().any(|named| named.id == commander.id));
-        let chosen: Vec<_> =
-            chosen.map(|commander| (commander.id.clone(), self.roles_of(commander))).collect();
-        if chosen
+        let chosen = roster
             .iter()
-            .any(|(id, _)| self.live(&mut state, id).lanes.iter().any(|lane| lane.desk.is_muted()))
-        {
+            .filter(|commander| named.iter().any(|named| named.id == commander.id));
+        let chosen: Vec<_> = chosen
+            .map(|commander| (commander.id.clone(), self.roles_of(commander)))
+            .collect();
+        if chosen.iter().any(|(id, _)| {
+            self.live(&mut state, id)
+                .lanes
+                .iter()
+                .any(|lane| lane.desk.is_muted())
+        }) {
             return Err(muted());
         }
         let chat = Chat::of(&mut state, owner);
@@ -58,8 +68,11 @@ impl Core {
         for (id, roles) in &chosen {
             let lanes = &self.live(&mut state, id).lanes;
             for lane in roles.iter().map(|role| &lanes[*role]) {
-                lane.desk.deliver(told.message(lane.whereabouts().map_or(0, |seated| seated.tick)));
-                lane.seating.iter().for_each(|seating| seating.mailbox.ring());
+                lane.desk
+                    .deliver(told.message(lane.whereabouts().map_or(0, |seated| seated.tick)));
+                lane.seating
+                    .iter()
+                    .for_each(|seating| seating.mailbox.ring());
             }
         }
         self.bell.ring(None);
@@ -67,7 +80,12 @@ impl Core {
     }
 
     /// `said` is `{role, tick, text}`.
-    pub fn note_said(&self, state: &mut State, Address { owner, id, .. }: &Address, said: Value<'_>) {
+    pub fn note_said(
+        &self,
+        state: &mut State,
+        Address { owner, id, .. }: &Address,
+        said: Value<'_>,
+    ) {
         let said = Tape::overlay(
             object! { "from" => "agent", "commander" => &**id, "at" => self.now() }.root(),
             said,
@@ -81,6 +99,12 @@ impl Core {
     pub fn chat(&self, owner: &str) -> Result<Tape, Error> {
         let state = self.state.lock();
         state.owner(owner)?;
-        Ok(state.chats.get(owner).into_iter().flat_map(|chat| &chat.entries).collect::<Vec<_>>().to_tape())
+        Ok(state
+            .chats
+            .get(owner)
+            .into_iter()
+            .flat_map(|chat| &chat.entries)
+            .collect::<Vec<_>>()
+            .to_tape())
     }
 }

@@ -17,7 +17,10 @@ const MAX_COMMANDERS: usize = 64;
 
 fn delete_artifacts(owner: &str, commander: &Commander, attachments: &mut Attachments) {
     for kept in &commander.versions {
-        attachments.delete(Kind::Artifact, artifact_key(owner, &commander.id, kept.version));
+        attachments.delete(
+            Kind::Artifact,
+            artifact_key(owner, &commander.id, kept.version),
+        );
     }
 }
 
@@ -29,10 +32,16 @@ impl Ledger {
         mut edit: impl FnMut(&mut Self, &mut Commander, &mut Attachments) -> Result<T, Error>,
     ) -> Result<T, Error> {
         self.update(owner, |ledger, record: &mut Option<Owner>, attachments| {
-            let mut commanders = record.as_mut().ok_or_else(unknown_owner)?.commanders.iter_mut();
+            let mut commanders = record
+                .as_mut()
+                .ok_or_else(unknown_owner)?
+                .commanders
+                .iter_mut();
             edit(
                 ledger,
-                commanders.find(|commander| commander.id == id).ok_or_else(unknown_commander)?,
+                commanders
+                    .find(|commander| commander.id == id)
+                    .ok_or_else(unknown_commander)?,
                 attachments,
             )
         })
@@ -54,7 +63,9 @@ impl Ledger {
 
     pub fn create(&mut self, owner: &str, identity: Identity) -> Result<Tape, Error> {
         let commander = Commander {
-            id: uuid::Builder::from_random_bytes(random_bytes()?).into_uuid().to_string(),
+            id: uuid::Builder::from_random_bytes(random_bytes()?)
+                .into_uuid()
+                .to_string(),
             identity,
             settings: Json::of(&self.core.describe_settings(&self.core.defaults)),
             generation: 1,
@@ -70,8 +81,9 @@ impl Ledger {
         self.update(owner, |_, record: &mut Option<Owner>, _| {
             let commanders = &mut record.as_mut().ok_or_else(unknown_owner)?.commanders;
             if commanders.len() >= MAX_COMMANDERS {
-                return Err(ErrorCode::Busy
-                    .because(format_args!("the owner has its limit of {MAX_COMMANDERS} commanders")));
+                return Err(ErrorCode::Busy.because(format_args!(
+                    "the owner has its limit of {MAX_COMMANDERS} commanders"
+                )));
             }
             commanders.push(commander.clone());
             Ok(())
@@ -104,7 +116,10 @@ impl Ledger {
 
     pub fn patch(&mut self, owner: &str, id: &str, patch: &Tape) -> Result<Tape, Error> {
         self.update_commander(owner, id, |ledger, commander, _| {
-            ledger.core.patch_settings(commander, patch.root()).map(|settings| commander.settings = settings)
+            ledger
+                .core
+                .patch_settings(commander, patch.root())
+                .map(|settings| commander.settings = settings)
         })?;
         self.core.status(owner, id)
     }
@@ -120,8 +135,10 @@ impl Ledger {
     pub fn delete(&mut self, owner: &str, id: &str) -> Result<Tape, Error> {
         self.update(owner, |ledger, record: &mut Option<Owner>, attachments| {
             let commanders = &mut record.as_mut().ok_or_else(unknown_owner)?.commanders;
-            let index =
-                commanders.iter().position(|commander| commander.id == id).ok_or_else(unknown_commander)?;
+            let index = commanders
+                .iter()
+                .position(|commander| commander.id == id)
+                .ok_or_else(unknown_commander)?;
             ledger.require_unseated(&mut commanders[index])?;
             delete_artifacts(owner, &commanders.remove(index), attachments);
             Ok(().to_tape())
@@ -132,7 +149,9 @@ impl Ledger {
     pub fn remove(&mut self, owner: &str) -> Result<Tape, Error> {
         self.update(owner, |_, record: &mut Option<Owner>, attachments| {
             let Owner { commanders, .. } = record.take().ok_or_else(unknown_owner)?;
-            commanders.iter().for_each(|commander| delete_artifacts(owner, commander, attachments));
+            commanders
+                .iter()
+                .for_each(|commander| delete_artifacts(owner, commander, attachments));
             Ok(().to_tape())
         })
     }
@@ -141,7 +160,9 @@ impl Ledger {
 impl Core {
     pub fn token(&self, owner: &str, id: &str) -> Result<Tape, Error> {
         let state = self.state.lock();
-        Ok(state.token(&self.manifest.id, owner, state.commander(owner, id)?).to_tape())
+        Ok(state
+            .token(&self.manifest.id, owner, state.commander(owner, id)?)
+            .to_tape())
     }
 
     pub fn roster(&self, owner: &str) -> Result<Tape, Error> {
@@ -162,20 +183,30 @@ impl Core {
 
     fn describe(&self, state: &State, commander: &Commander) -> Tape {
         let (live, teams) = (state.live.get(&commander.id), &self.manifest.teams);
-        let lanes = || live.into_iter().flat_map(|live| self.manifest.roles.iter().zip(&live.lanes));
-        let approvals = lanes()
-            .filter_map(|(role, lane)| Some(object! { "role" => role, "approval" => lane.desk.approval()? }));
+        let lanes = || {
+            live.into_iter()
+                .flat_map(|live| self.manifest.roles.iter().zip(&live.lanes))
+        };
+        let approvals = lanes().filter_map(|(role, lane)| {
+            Some(object! { "role" => role, "approval" => lane.desk.approval()? })
+        });
         let reservations = lanes().filter_map(|(role, lane)| {
             let reserved = lane.reservation.as_ref()?;
             Some(object! { "team" => teams[reserved.team], "role" => role, "ready" => reserved.is_ready })
         });
-        let here = live.into_iter().flat_map(|live| live.seatings().map(|seating| &seating.lease));
-        let leases: Vec<_> = here.chain(self.leases_elsewhere(state, commander)).collect();
+        let here = live
+            .into_iter()
+            .flat_map(|live| live.seatings().map(|seating| &seating.lease));
+        let leases: Vec<_> = here
+            .chain(self.leases_elsewhere(state, commander))
+            .collect();
         let seated = leases.first().map(|first| {
             object! { "match" => first.match_id, "team" => first.team, "roles" => leases.iter().map(|lease| &lease.role).collect::<Vec<_>>() }
         });
-        let last_seen_at =
-            live.and_then(|live| live.seen_at).map(|seen| seen as u64).max(commander.last_seen_at);
+        let last_seen_at = live
+            .and_then(|live| live.seen_at)
+            .map(|seen| seen as u64)
+            .max(commander.last_seen_at);
         let standing = object! {
             "id" => commander.id,
             "policy" => object! { "activeByRole" => Serde(&commander.active_by_role), "versions" => Serde(&commander.versions) },

@@ -36,7 +36,10 @@ const COMMANDS: [(&str, &[&str]); 38] = [
     ("commanders.delete", &["owner", "id"]),
     ("commanders.token", &["owner", "id"]),
     ("commanders.rotate", &["owner", "id"]),
-    ("commanders.reserve", &["owner", "id", "role", "reservation"]),
+    (
+        "commanders.reserve",
+        &["owner", "id", "role", "reservation"],
+    ),
     ("commanders.deploy", &["owner", "id", "role", "artifact"]),
     ("commanders.rollback", &["owner", "id", "role", "version"]),
     ("commanders.source", &["owner", "id", "version"]),
@@ -44,7 +47,10 @@ const COMMANDS: [(&str, &[&str]); 38] = [
     ("commanders.publish", &["owner", "id", "role"]),
     ("commanders.policyStatus", &["owner", "id", "role"]),
     ("commanders.practice", &["owner", "id", "role", "request"]),
-    ("commanders.resolveApproval", &["owner", "id", "approvalId", "approve"]),
+    (
+        "commanders.resolveApproval",
+        &["owner", "id", "approvalId", "approve"],
+    ),
     ("commanders.tell", &["owner", "ids", "text", "ping"]),
     ("commanders.chat", &["owner"]),
     ("pool.list", &["role"]),
@@ -76,7 +82,9 @@ impl Library {
     /// [`Self::take_events`]. The manual lists them all.
     pub fn command(&self, name: &str, args: Option<Value<'_>>) -> Result<Reply, Error> {
         let (ticket, responder) = self.core.later();
-        Ok(self.start(name, args, responder)?.map_or(Reply::Later(ticket), Reply::Now))
+        Ok(self
+            .start(name, args, responder)?
+            .map_or(Reply::Later(ticket), Reply::Now))
     }
 
     /// As [`Self::command`], but waits for the result, and meanwhile has `poll` poll the lobby. After
@@ -88,7 +96,8 @@ impl Library {
         timeout: Duration,
         mut poll: impl FnMut(),
     ) -> Result<Tape, Error> {
-        let ((sender, result), bell, began) = (channel(), Arc::clone(&self.core.bell), Instant::now());
+        let ((sender, result), bell, began) =
+            (channel(), Arc::clone(&self.core.bell), Instant::now());
         let responder = Responder::new(move |result| {
             _ = sender.send(result);
             bell.ring(None);
@@ -99,7 +108,9 @@ impl Library {
         loop {
             poll();
             if began.elapsed() >= timeout {
-                responder.respond(Err(ErrorCode::Busy.because(format_args!("{name} had no answer in time"))));
+                responder.respond(Err(
+                    ErrorCode::Busy.because(format_args!("{name} had no answer in time"))
+                ));
             }
             if let Ok(result) = result.try_recv() {
                 // A ring that this has heard may have been for a match.
@@ -118,8 +129,9 @@ impl Library {
         responder: Responder,
     ) -> Result<Option<Tape>, Error> {
         let known = COMMANDS.iter().find(|(known, _)| *known == name);
-        let (_, members) =
-            known.ok_or_else(|| ErrorCode::Invalid.because(format_args!("there is no command {name:?}")))?;
+        let (_, members) = known.ok_or_else(|| {
+            ErrorCode::Invalid.because(format_args!("there is no command {name:?}"))
+        })?;
         let args = Arg::from_game("Arguments", args);
         args.closed(members)?;
         if let Some(result) = self.at_once(name, &args)? {
@@ -130,7 +142,8 @@ impl Library {
             (None, "flush" | "close") => self.core.flush(responder, name == "close"),
             (None, "commanders.revalidate") => self.core.revalidate(&args, responder)?,
             (None, "history.replay") => self.read_replay(args.get("id").str()?, move |reader| {
-                let replay = reader.and_then(|reader| reader.map(ReplayReader::into_tape).transpose());
+                let replay =
+                    reader.and_then(|reader| reader.map(ReplayReader::into_tape).transpose());
                 responder.respond(replay.map(|replay| replay.unwrap_or_else(|| ().to_tape())));
             }),
             (None, "call") => self.call_for_game(&args, responder)?,
@@ -161,9 +174,10 @@ impl Library {
             "commanders.reserve" => core.reserve(args)?,
             "commanders.tell" => core.tell(args)?,
             "commanders.chat" => core.chat(text("owner")?)?,
-            "pool.list" => {
-                core.list_pool(args.get("role").optional(|role| role.name_in(&core.manifest.roles))?)?
-            }
+            "pool.list" => core.list_pool(
+                args.get("role")
+                    .optional(|role| role.name_in(&core.manifest.roles))?,
+            )?,
             "pool.entries" => core.pool_entries()?,
             "history.list" => core.recent_matches()?.to_tape(),
             "history.get" => core.recent_match(text("id")?)?.to_tape(),
@@ -172,18 +186,19 @@ impl Library {
     }
 
     fn on_store(&self, name: &str, args: &Arg<'_>) -> Result<Option<Write>, Error> {
-        let (owner, id) = (read_owner(&args.get("owner")), args.get("id").str().map(String::from));
+        let (owner, id) = (
+            read_owner(&args.get("owner")),
+            args.get("id").str().map(String::from),
+        );
         let identity = || Identity::read(&self.core.manifest, args.get("identity").value()?);
         match name {
             "ready" => write(|_| Ok(().to_tape())),
             "commanders.ensure" => write(move |ledger| ledger.ensure(&owner?)),
             "commanders.remove" => write(move |ledger| ledger.remove(&owner?)),
-            "commanders.create" => {
-                identity().and_then(|identity| write(move |ledger| ledger.create(&owner?, identity)))
-            }
-            "commanders.rename" => {
-                identity().and_then(|identity| write(move |ledger| ledger.rename(&owner?, &id?, &identity)))
-            }
+            "commanders.create" => identity()
+                .and_then(|identity| write(move |ledger| ledger.create(&owner?, identity))),
+            "commanders.rename" => identity()
+                .and_then(|identity| write(move |ledger| ledger.rename(&owner?, &id?, &identity))),
             "commanders.update" => {
                 let patch = args.get("patch").value()?.to_tape();
                 write(move |ledger| ledger.patch(&owner?, &id?, &patch))
@@ -220,9 +235,10 @@ impl Library {
         let member = |key| args.get(key).value().map(|value| Some(value.to_tape()));
         let (method, own_args) = match name {
             "commanders.deploy" => (Some(Method::PolicyDeploy), member("artifact")?),
-            "commanders.rollback" => {
-                (Some(Method::PolicyRollback), Some(object! { "version" => member("version")? }))
-            }
+            "commanders.rollback" => (
+                Some(Method::PolicyRollback),
+                Some(object! { "version" => member("version")? }),
+            ),
             "commanders.publish" => (Some(Method::Publish), None),
             "commanders.policyStatus" => (Some(Method::PolicyStatus), None),
             "commanders.practice" => (Some(Method::Practice), member("request")?),
@@ -233,20 +249,32 @@ impl Library {
                 ),
             ),
         };
-        let letter = Letter { method, args: own_args.map(Arc::new), from_agent: false, responder };
+        let letter = Letter {
+            method,
+            args: own_args.map(Arc::new),
+            from_agent: false,
+            responder,
+        };
         let (core, mut state) = (&self.core, self.core.state.lock());
         let address = match method {
             Some(_) => core.address(&state, args)?,
             None => {
-                let (owner, id, approval) =
-                    (args.get("owner").str()?, args.get("id").str()?, args.get("approvalId").str()?);
+                let (owner, id, approval) = (
+                    args.get("owner").str()?,
+                    args.get("id").str()?,
+                    args.get("approvalId").str()?,
+                );
                 state.commander(owner, id)?;
                 let role = core
                     .live(&mut state, id)
                     .lanes
                     .iter()
                     .position(|lane| lane.desk.holds_approval(approval));
-                Address { owner: owner.into(), id: id.into(), role: role.ok_or_else(no_such_approval)? }
+                Address {
+                    owner: owner.into(),
+                    id: id.into(),
+                    role: role.ok_or_else(no_such_approval)?,
+                }
             }
         };
         // An owner's practice is not that of any match.
@@ -259,9 +287,20 @@ impl Library {
     }
 
     fn call_for_game(&self, args: &Arg<'_>, responder: Responder) -> Result<(), Error> {
-        let role = args.get("role").optional(|role| role.name_in(&self.core.manifest.roles))?;
-        let (token, method) = (args.get("token").str()?, Method::read(args.get("method").str()?)?);
-        self.call(token, role, method, args.get("args").raw().map(|args| args.to_tape()), responder)
+        let role = args
+            .get("role")
+            .optional(|role| role.name_in(&self.core.manifest.roles))?;
+        let (token, method) = (
+            args.get("token").str()?,
+            Method::read(args.get("method").str()?)?,
+        );
+        self.call(
+            token,
+            role,
+            method,
+            args.get("args").raw().map(|args| args.to_tape()),
+            responder,
+        )
     }
 
     /// Asks `method` for the agent that holds a commander's `token`, of the seat that its `role` has, or
@@ -274,7 +313,12 @@ impl Library {
         args: Option<Tape>,
         responder: Responder,
     ) -> Result<(), Error> {
-        let letter = Letter { method: Some(method), args: args.map(Arc::new), from_agent: true, responder };
+        let letter = Letter {
+            method: Some(method),
+            args: args.map(Arc::new),
+            from_agent: true,
+            responder,
+        };
         self.send(&hash(token), role, letter)
     }
 }

@@ -22,7 +22,8 @@ use crate::host::mandate::Settings;
 use crate::host::shelf::Fetch;
 use crate::host::tokens::random_bytes;
 use crate::host::{
-    Assignment, Bell, Error, ErrorCode, Event, Host, Outcome, PolicySource, Responder, Ticket, Trace,
+    Assignment, Bell, Error, ErrorCode, Event, Host, Outcome, PolicySource, Responder, Ticket,
+    Trace,
 };
 use crate::manifest::Manifest;
 use crate::process::platform::ThreadOrigin;
@@ -81,13 +82,21 @@ impl Core {
     }
 
     pub fn trace_failure(&self, error: &Error) {
-        self.emit(Event::Trace(Trace::StoreFailed { cause: error.message.clone() }));
+        self.emit(Event::Trace(Trace::StoreFailed {
+            cause: error.message.clone(),
+        }));
     }
 
     /// A ticket, and the way to its [`Event::Reply`].
     pub fn later(self: &Arc<Self>) -> (Ticket, Responder) {
-        let (ticket, core) = (Ticket(self.tickets.fetch_add(1, Relaxed) + 1), Arc::clone(self));
-        (ticket, Responder::new(move |result| core.emit(Event::Reply(ticket, result))))
+        let (ticket, core) = (
+            Ticket(self.tickets.fetch_add(1, Relaxed) + 1),
+            Arc::clone(self),
+        );
+        (
+            ticket,
+            Responder::new(move |result| core.emit(Event::Reply(ticket, result))),
+        )
     }
 }
 
@@ -95,9 +104,14 @@ impl Library {
     /// Gives `host` its library, and starts to open the stores. The command `ready` says when that is done.
     pub fn open(host: &Host, storage: Storage) -> Result<Self, Error> {
         let (jobs, queue) = channel();
-        let is_in_memory = [&storage.store, &storage.commanders, &storage.pool, &storage.history]
-            .iter()
-            .all(|store| store.is_none());
+        let is_in_memory = [
+            &storage.store,
+            &storage.commanders,
+            &storage.pool,
+            &storage.history,
+        ]
+        .iter()
+        .all(|store| store.is_none());
         let core = Arc::new(Core {
             manifest: Arc::clone(host.manifest()),
             defaults: host.0.defaults.clone(),
@@ -118,19 +132,25 @@ impl Library {
             tickets: AtomicU64::new(0),
         });
         let ledger = Ledger::new(Arc::clone(&core), storage);
-        let thread =
-            std::thread::Builder::new().name("playerthree-store".into()).spawn(|| Worker::run(ledger, queue));
+        let thread = std::thread::Builder::new()
+            .name("playerthree-store".into())
+            .spawn(|| Worker::run(ledger, queue));
         let thread = thread.map_err(|error| {
             ErrorCode::StoreFailed.because(format_args!("no thread for the store: {error}"))
         })?;
         // An event loop may be what the store is waiting for.
-        let custodian =
-            Custodian { core: Arc::clone(&core), thread: Some(thread).filter(|_| !host.0.config.event_loop) };
+        let custodian = Custodian {
+            core: Arc::clone(&core),
+            thread: Some(thread).filter(|_| !host.0.config.event_loop),
+        };
         host.0
             .library
             .set(Box::new(custodian))
             .map_err(|_| ErrorCode::Invalid.because("the host has a library already"))?;
-        let library = Self { core, host: host.clone() };
+        let library = Self {
+            core,
+            host: host.clone(),
+        };
         if is_in_memory {
             library.wait_until_ready()?;
         }
@@ -169,11 +189,20 @@ impl Drop for Custodian {
 }
 
 impl Keeper for Custodian {
-    fn vet(&self, match_id: &str, assignments: &[Assignment]) -> Result<Vec<Option<Settings>>, Error> {
-        self.core.vet(&self.core.state.lock(), match_id, assignments)
+    fn vet(
+        &self,
+        match_id: &str,
+        assignments: &[Assignment],
+    ) -> Result<Vec<Option<Settings>>, Error> {
+        self.core
+            .vet(&self.core.state.lock(), match_id, assignments)
     }
 
-    fn seat(&self, mailbox: &Arc<Mailbox>, assignments: &[Assignment]) -> Result<Vec<Seated>, Error> {
+    fn seat(
+        &self,
+        mailbox: &Arc<Mailbox>,
+        assignments: &[Assignment],
+    ) -> Result<Vec<Seated>, Error> {
         self.core.seat(mailbox, assignments)
     }
 
@@ -186,7 +215,8 @@ impl Keeper for Custodian {
     }
 
     fn count_outcome(&self, policy_id: &str, outcome: Outcome) {
-        self.core.count(policy_id, move |entry| entry.record.count(outcome));
+        self.core
+            .count(policy_id, move |entry| entry.record.count(outcome));
     }
 
     fn publish(

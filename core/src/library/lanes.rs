@@ -73,7 +73,9 @@ pub(super) struct Lane {
 
 impl Lane {
     pub fn whereabouts(&self) -> Option<Whereabouts> {
-        self.seating.as_ref().map(|seating| seating.mailbox.whereabouts(seating.team))
+        self.seating
+            .as_ref()
+            .map(|seating| seating.mailbox.whereabouts(seating.team))
     }
 
     pub fn note_probe(&mut self, stats: &PolicyStats) {
@@ -102,11 +104,17 @@ impl Live {
     /// Passes on a change of the commander's record.
     pub fn follow(&mut self, core: &Core, old: &Commander, new: &Commander) {
         if old.settings != new.settings {
-            self.notify(|| Notice::Settings(Box::new([old, new].map(|commander| core.settings(commander)))));
+            self.notify(|| {
+                Notice::Settings(Box::new(
+                    [old, new].map(|commander| core.settings(commander)),
+                ))
+            });
         }
         for (role, lane) in core.manifest.roles.iter().zip(&mut self.lanes) {
             if old.active_version(role) != new.active_version(role) {
-                lane.seating.iter().for_each(|seating| seating.notify(Notice::Redeployed));
+                lane.seating
+                    .iter()
+                    .for_each(|seating| seating.notify(Notice::Redeployed));
             }
             if !new.identity.roles.contains(role) {
                 lane.reservation = None;
@@ -116,7 +124,8 @@ impl Live {
     }
 
     pub fn is_connected(&self, now: Millis) -> bool {
-        self.seen_at.is_some_and(|seen| now - seen < PRESENCE_MS) || self.calls.iter().any(Responder::is_open)
+        self.seen_at.is_some_and(|seen| now - seen < PRESENCE_MS)
+            || self.calls.iter().any(Responder::is_open)
     }
 }
 
@@ -151,29 +160,52 @@ impl Core {
 
     /// Its roles that the manifest still has, in its own order.
     pub fn roles_of(&self, commander: &Commander) -> Vec<usize> {
-        commander.identity.roles.iter().filter_map(|role| self.manifest.roles.get_index_of(role)).collect()
+        commander
+            .identity
+            .roles
+            .iter()
+            .filter_map(|role| self.manifest.roles.get_index_of(role))
+            .collect()
     }
 
     /// The lane that an owner's `{owner, id, role}` names.
     pub fn address(&self, state: &State, args: &Arg<'_>) -> Result<Address, Error> {
         let (owner, id) = (args.get("owner").str()?, args.get("id").str()?);
-        let (commander, role) =
-            (state.commander(owner, id)?, args.get("role").name_in(&self.manifest.roles)?);
+        let (commander, role) = (
+            state.commander(owner, id)?,
+            args.get("role").name_in(&self.manifest.roles)?,
+        );
         if !self.roles_of(commander).contains(&role) {
-            return Err(args.get("role").fault(SchemaCode::Enum, "one of the commander's roles"));
+            return Err(args
+                .get("role")
+                .fault(SchemaCode::Enum, "one of the commander's roles"));
         }
-        Ok(Address { owner: owner.into(), id: id.into(), role })
+        Ok(Address {
+            owner: owner.into(),
+            id: id.into(),
+            role,
+        })
     }
 
     pub fn emit_status(&self, Address { owner, id, role }: &Address) {
         self.news.add(id);
-        self.emit(Event::CommanderStatus(owner.to_string(), id.to_string(), Some(*role)));
+        self.emit(Event::CommanderStatus(
+            owner.to_string(),
+            id.to_string(),
+            Some(*role),
+        ));
     }
 
     /// Posting under the lock means that no letter reaches a seat after its commander has left.
     pub fn route(&self, state: &mut State, address: Address, letter: Letter) {
-        match state.live.get(&*address.id).and_then(|live| live.lanes[address.role].seating.as_ref()) {
-            Some(seating) => seating.mailbox.post(Mail::Call(Sender::Commander(seating.clone()), letter)),
+        match state
+            .live
+            .get(&*address.id)
+            .and_then(|live| live.lanes[address.role].seating.as_ref())
+        {
+            Some(seating) => seating
+                .mailbox
+                .post(Mail::Call(Sender::Commander(seating.clone()), letter)),
             None => self.leave_in_lobby(state, address, letter),
         }
     }
@@ -198,9 +230,8 @@ impl Core {
         state.require_ready().map_err(Error::for_agent)?;
         let (owner, id) = state.tokens.get(token).cloned().ok_or_else(bad_token)?;
         if !state.trusts_tokens() {
-            return Err(
-                ErrorCode::Internal.because("the host cannot check tokens until it reaches its store again")
-            );
+            return Err(ErrorCode::Internal
+                .because("the host cannot check tokens until it reaches its store again"));
         }
         let role = match (role, &self.roles_of(state.commander(&owner, &id)?)[..]) {
             (Some(role), held) if held.contains(&role) => role,
@@ -216,17 +247,23 @@ impl Core {
         let was_connected = live.is_connected(now);
         live.calls.retain(Responder::is_open);
         if live.calls.len() >= MAX_OPEN_CALLS {
-            return Err(
-                ErrorCode::Busy.because(format_args!("the commander has {MAX_OPEN_CALLS} calls open"))
-            );
+            return Err(ErrorCode::Busy.because(format_args!(
+                "the commander has {MAX_OPEN_CALLS} calls open"
+            )));
         }
         live.calls.push(letter.responder.clone());
         live.seen_at = Some(now);
-        let must_save = live.seen_saved_at.is_none_or(|saved| now - saved >= SEEN_SAVE_MS);
+        let must_save = live
+            .seen_saved_at
+            .is_none_or(|saved| now - saved >= SEEN_SAVE_MS);
         if must_save {
             live.seen_saved_at = Some(now);
         }
-        let address = Address { owner: owner.as_str().into(), id: id.as_str().into(), role };
+        let address = Address {
+            owner: owner.as_str().into(),
+            id: id.as_str().into(),
+            role,
+        };
         if !was_connected {
             self.emit_status(&address);
         }
@@ -247,17 +284,37 @@ impl Core {
         let live = self.live(&mut state, &address.id);
         let mut reservation = None;
         if !given.is_null() {
-            let team =
-                given.closed(&["team", "match", "start"])?.get("team").name_in(&self.manifest.teams)?;
-            let preview = given.get("match").fitting_declared(self.manifest.lobby.as_ref())?;
+            let team = given
+                .closed(&["team", "match", "start"])?
+                .get("team")
+                .name_in(&self.manifest.teams)?;
+            let preview = given
+                .get("match")
+                .fitting_declared(self.manifest.lobby.as_ref())?;
             let start = StartsWhen::read(given.get("start").closed(&["kind", "at"])?)?;
-            let others = live.lanes.iter().enumerate().filter(|(role, _)| *role != address.role);
-            if others.filter_map(|(_, lane)| lane.reservation.as_ref()).any(|other| other.team != team) {
+            let others = live
+                .lanes
+                .iter()
+                .enumerate()
+                .filter(|(role, _)| *role != address.role);
+            if others
+                .filter_map(|(_, lane)| lane.reservation.as_ref())
+                .any(|other| other.team != team)
+            {
                 return Err(ErrorCode::Busy.because("the commander is reserved for another team"));
             }
-            let same = live.lanes[address.role].reservation.as_ref().filter(|old| old.team == team);
+            let same = live.lanes[address.role]
+                .reservation
+                .as_ref()
+                .filter(|old| old.team == team);
             let (is_ready, is_news) = same.map_or((false, true), |old| (old.is_ready, old.is_news));
-            reservation = Some(Reservation { team, preview, start, is_ready, is_news });
+            reservation = Some(Reservation {
+                team,
+                preview,
+                start,
+                is_ready,
+                is_news,
+            });
         }
         live.lanes[address.role].reservation = reservation;
         self.emit_status(&address);
@@ -271,16 +328,27 @@ impl Core {
             .ok()?
             .results
             .get(&self.manifest.roles[address.role]);
-        let own = state.live.get(&*address.id).and_then(|live| live.lanes[address.role].receipt.as_ref());
-        let newest = stored.into_iter().chain(own).max_by_key(|receipt| receipt.at)?;
+        let own = state
+            .live
+            .get(&*address.id)
+            .and_then(|live| live.lanes[address.role].receipt.as_ref());
+        let newest = stored
+            .into_iter()
+            .chain(own)
+            .max_by_key(|receipt| receipt.at)?;
         (self.now().saturating_sub(newest.at) < self.receipt_ms).then(|| Tape::of(newest))
     }
 
     pub fn lobby_state(&self, state: &State, address: &Address) -> Tape {
-        let reserved =
-            state.live.get(&*address.id).and_then(|live| live.lanes[address.role].reservation.as_ref());
+        let reserved = state
+            .live
+            .get(&*address.id)
+            .and_then(|live| live.lanes[address.role].reservation.as_ref());
         let lobby = LobbyState {
-            seat: reserved.map(|reserved| Seat { team: reserved.team, role: address.role }),
+            seat: reserved.map(|reserved| Seat {
+                team: reserved.team,
+                role: address.role,
+            }),
             preview: reserved.and_then(|reserved| reserved.preview.as_ref()),
             is_ready: reserved.is_some_and(|reserved| reserved.is_ready),
             start: reserved.map(|reserved| reserved.start),

@@ -21,8 +21,17 @@ use crate::host::{Error, ErrorCode, Outcome, Word};
 
 impl Lease {
     pub fn receipt(&self, tick: Option<u64>, outcome: Option<Outcome>, at: u64) -> Receipt {
-        let Self { match_id, team, role, .. } = self.clone();
-        let disposition = if outcome.is_some() { Disposition::Final } else { Disposition::Interrupted };
+        let Self {
+            match_id,
+            team,
+            role,
+            ..
+        } = self.clone();
+        let disposition = if outcome.is_some() {
+            Disposition::Final
+        } else {
+            Disposition::Interrupted
+        };
         Receipt {
             match_id,
             team,
@@ -56,11 +65,15 @@ impl Core {
                 if ledger.is_seated_elsewhere(commander)? {
                     return Err(seated_elsewhere());
                 } else if !seating.is_released() {
-                    commander.pending_matches.insert(seating.lease.role.clone(), seating.lease.clone());
+                    commander
+                        .pending_matches
+                        .insert(seating.lease.role.clone(), seating.lease.clone());
                 }
                 Ok(())
             });
-            if claimed.as_ref().is_err_and(|error| error.code != ErrorCode::StoreFailed)
+            if claimed
+                .as_ref()
+                .is_err_and(|error| error.code != ErrorCode::StoreFailed)
                 && !seating.is_released()
             {
                 seating.is_void.store(true, Relaxed);
@@ -69,7 +82,9 @@ impl Core {
                     "commander {id} has lost its seat in {}: another host has seated or deleted it",
                     seating.lease.match_id
                 );
-                ledger.core.trace_failure(&ErrorCode::StoreFailed.because(cause));
+                ledger
+                    .core
+                    .trace_failure(&ErrorCode::StoreFailed.because(cause));
             }
             claimed
         });
@@ -87,7 +102,9 @@ impl Ledger {
                 is_seated = true;
             } else {
                 commander.pending_matches.remove(&role);
-                commander.results.insert(role, lease.receipt(None, None, self.core.now()));
+                commander
+                    .results
+                    .insert(role, lease.receipt(None, None, self.core.now()));
             }
         }
         Ok(is_seated)
@@ -97,7 +114,9 @@ impl Ledger {
         self.renew()?;
         self.core.state.lock().has_orphans = true;
         // A store that cannot be written now can still be read, and this is tried again.
-        _ = self.interrupt_orphans().inspect_err(|error| self.report(error));
+        _ = self
+            .interrupt_orphans()
+            .inspect_err(|error| self.report(error));
         Ok(())
     }
 
@@ -106,7 +125,11 @@ impl Ledger {
         let gap = std::mem::replace(&mut self.last_listened, Instant::now()).elapsed();
         if !is_up_to_date || gap > 2 * BEAT {
             let forgiven = |since: Instant| {
-                if is_up_to_date { (since + gap).min(Instant::now()) } else { Instant::now() }
+                if is_up_to_date {
+                    (since + gap).min(Instant::now())
+                } else {
+                    Instant::now()
+                }
             };
             let others = &mut self.core.state.lock().hosts;
             others
@@ -118,15 +141,15 @@ impl Ledger {
             return Ok(());
         }
         self.renew()?;
-        let is_silent =
-            |(beat, since): &(Heartbeat, Instant)| since.elapsed() > Duration::from_millis(beat.lease_ms);
+        let is_silent = |(beat, since): &(Heartbeat, Instant)| {
+            since.elapsed() > Duration::from_millis(beat.lease_ms)
+        };
         let mut hosts = self.core.state.lock().hosts.clone();
         hosts.remove(&self.core.host_id);
         for (host, (last, _)) in hosts.into_iter().filter(|(_, heard)| is_silent(heard)) {
-            self.update(
-                &host,
-                |_, record: &mut Option<Heartbeat>, _| Ok(record.take_if(|now| *now == last)),
-            )?;
+            self.update(&host, |_, record: &mut Option<Heartbeat>, _| {
+                Ok(record.take_if(|now| *now == last))
+            })?;
         }
         self.interrupt_orphans()
     }
@@ -145,12 +168,21 @@ impl Ledger {
         let had_lapsed = self.update(&core.host_id, |_, record: &mut Option<Heartbeat>, _| {
             let beat = record.as_ref().map_or(0, |last| last.beat) + 1;
             Ok(record
-                .replace(Heartbeat { format: Format, beat, lease_ms: core.lease.as_millis() as u64 })
+                .replace(Heartbeat {
+                    format: Format,
+                    beat,
+                    lease_ms: core.lease.as_millis() as u64,
+                })
                 .is_none())
         })?;
         if had_lapsed {
-            let seatings: Vec<_> =
-                core.state.lock().live.values().flat_map(|live| live.seatings().cloned()).collect();
+            let seatings: Vec<_> = core
+                .state
+                .lock()
+                .live
+                .values()
+                .flat_map(|live| live.seatings().cloned())
+                .collect();
             seatings.into_iter().for_each(|seating| core.claim(seating));
         }
         Ok(())
@@ -162,11 +194,14 @@ impl Ledger {
         if !std::mem::take(&mut state.has_orphans) {
             return Ok(());
         }
-        let is_orphan = |lease: &Lease| lease.host != core.host_id && !state.hosts.contains_key(&lease.host);
-        let commanders = state
-            .owners
-            .values()
-            .flat_map(|owner| owner.commanders.iter().map(move |commander| (owner, commander)));
+        let is_orphan =
+            |lease: &Lease| lease.host != core.host_id && !state.hosts.contains_key(&lease.host);
+        let commanders = state.owners.values().flat_map(|owner| {
+            owner
+                .commanders
+                .iter()
+                .map(move |commander| (owner, commander))
+        });
         let orphans: Vec<_> = commanders
             .filter(|(_, commander)| commander.pending_matches.values().any(is_orphan))
             .map(|(owner, commander)| (owner.owner.clone(), commander.id.clone()))
@@ -189,7 +224,10 @@ impl Ledger {
         if !self.is_shared(Kind::Host) {
             return Ok(());
         }
-        self.update(&self.core.host_id.clone(), |_, record: &mut Option<Heartbeat>, _| Ok(record.take()))
-            .map(drop)
+        self.update(
+            &self.core.host_id.clone(),
+            |_, record: &mut Option<Heartbeat>, _| Ok(record.take()),
+        )
+        .map(drop)
     }
 }

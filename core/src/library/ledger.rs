@@ -12,7 +12,9 @@ use serde::de::DeserializeOwned;
 use super::cache::Cached;
 use super::handle::Core;
 use super::history::HistoryUpkeep;
-use super::records::{self, Artifact, Format, Heartbeat, KeyRecord, Owner, PastMatch, Publications};
+use super::records::{
+    self, Artifact, Format, Heartbeat, KeyRecord, Owner, PastMatch, Publications,
+};
 use super::sweep::Swept;
 use super::{Expected, Kind, MemoryStore, Record, Storage, Store, StoreError, StoreResult, Write};
 use crate::host::seeds::random_number;
@@ -34,7 +36,12 @@ struct Section {
 
 impl Section {
     fn new(store: Box<dyn Store>, kinds: &[Kind]) -> Self {
-        Self { store, kinds: kinds.into(), cursor: None, needs_everything: true }
+        Self {
+            store,
+            kinds: kinds.into(),
+            cursor: None,
+            needs_everything: true,
+        }
     }
 }
 
@@ -61,11 +68,21 @@ pub(super) struct Attachments {
 
 impl Attachments {
     pub fn put(&mut self, kind: Kind, key: String, text: String, expected: Expected) {
-        self.before.push(Write { kind, key, value: Some(text), expected });
+        self.before.push(Write {
+            kind,
+            key,
+            value: Some(text),
+            expected,
+        });
     }
 
     pub fn delete(&mut self, kind: Kind, key: String) {
-        self.after.push(Write { kind, key, value: None, expected: Expected::Anything });
+        self.after.push(Write {
+            kind,
+            key,
+            value: None,
+            expected: Expected::Anything,
+        });
     }
 
     pub fn write_before(&mut self, writes: Vec<Write>) {
@@ -82,13 +99,37 @@ impl Attachments {
 }
 
 impl Ledger {
-    pub fn new(core: Arc<Core>, Storage { store, commanders, pool, history, .. }: Storage) -> Self {
+    pub fn new(
+        core: Arc<Core>,
+        Storage {
+            store,
+            commanders,
+            pool,
+            history,
+            ..
+        }: Storage,
+    ) -> Self {
         let own = [
-            (commanders, &[Kind::Key, Kind::Host, Kind::Owner, Kind::Artifact, Kind::Surface][..]),
-            (pool, &[Kind::Publisher, Kind::PoolArtifact, Kind::PoolSurface]),
+            (
+                commanders,
+                &[
+                    Kind::Key,
+                    Kind::Host,
+                    Kind::Owner,
+                    Kind::Artifact,
+                    Kind::Surface,
+                ][..],
+            ),
+            (
+                pool,
+                &[Kind::Publisher, Kind::PoolArtifact, Kind::PoolSurface],
+            ),
             (history, &[Kind::Match, Kind::Replay, Kind::Index]),
         ];
-        let mut sections = vec![Section::new(store.unwrap_or_else(|| Box::new(MemoryStore::default())), &[])];
+        let mut sections = vec![Section::new(
+            store.unwrap_or_else(|| Box::new(MemoryStore::default())),
+            &[],
+        )];
         for (store, kinds) in own {
             match store {
                 Some(store) => sections.push(Section::new(store, kinds)),
@@ -162,7 +203,9 @@ impl Ledger {
 
     /// For records of one store that the cache does not hold. It is `false` if an expectation was not met.
     pub fn commit(&mut self, writes: &[Write]) -> Result<bool, Error> {
-        let Some(first) = writes.first() else { return Ok(true) };
+        let Some(first) = writes.first() else {
+            return Ok(true);
+        };
         Ok(self.section(first.kind).store.commit(writes)?)
     }
 
@@ -181,7 +224,12 @@ impl Ledger {
         Ok(all)
     }
 
-    pub fn parse<R: DeserializeOwned>(&mut self, kind: Kind, key: &str, text: &str) -> StoreResult<R> {
+    pub fn parse<R: DeserializeOwned>(
+        &mut self,
+        kind: Kind,
+        key: &str,
+        text: &str,
+    ) -> StoreResult<R> {
         records::parse(text).map_err(|problem| self.fault(kind, key, &problem))
     }
 
@@ -190,10 +238,15 @@ impl Ledger {
         key: &str,
         text: Option<&str>,
     ) -> StoreResult<Option<R>> {
-        match text.map(|text| self.parse::<R>(R::KIND, key, text)).transpose()? {
-            Some(record) if !record.is_sound(key) => {
-                Err(self.fault(R::KIND, key, "is damaged: it contradicts itself or its name"))
-            }
+        match text
+            .map(|text| self.parse::<R>(R::KIND, key, text))
+            .transpose()?
+        {
+            Some(record) if !record.is_sound(key) => Err(self.fault(
+                R::KIND,
+                key,
+                "is damaged: it contradicts itself or its name",
+            )),
             record => Ok(record),
         }
     }
@@ -214,11 +267,22 @@ impl Ledger {
                 R::absorb(&ledger.core, key, before);
                 return result.map(Some);
             }
-            let Attachments { before: mut writes, after } = attachments;
+            let Attachments {
+                before: mut writes,
+                after,
+            } = attachments;
             let value = record.as_ref().map(records::print);
-            writes.push(Write { kind: R::KIND, key: key.into(), value, expected: Expected::Exactly(text) });
+            writes.push(Write {
+                kind: R::KIND,
+                key: key.into(),
+                value,
+                expected: Expected::Exactly(text),
+            });
             writes.extend(after);
-            if !ledger.commit(&writes).inspect_err(|_| _ = ledger.doubted.insert((R::KIND, key.into())))? {
+            if !ledger
+                .commit(&writes)
+                .inspect_err(|_| _ = ledger.doubted.insert((R::KIND, key.into())))?
+            {
                 return Ok(None);
             }
             ledger.last_failure = None;
@@ -240,7 +304,13 @@ impl Ledger {
             }
             std::thread::sleep(Duration::from_micros(random_number() % (500 * number)));
         }
-        Err(self.fault(kind, key, "changed before each of many attempts to write it").into())
+        Err(self
+            .fault(
+                kind,
+                key,
+                "changed before each of many attempts to write it",
+            )
+            .into())
     }
 
     /// The code that a record names by its hashes; `None` if it is for another surface than this game's.
@@ -257,7 +327,12 @@ impl Ledger {
     }
 
     /// The code that a record names by its `hash`, whichever surface it is for.
-    pub fn read_source(&mut self, kind: Kind, key: &str, hash: &str) -> Result<PolicySource, Error> {
+    pub fn read_source(
+        &mut self,
+        kind: Kind,
+        key: &str,
+        hash: &str,
+    ) -> Result<PolicySource, Error> {
         let (artifact, code) = self.read_code(kind, key, hash)?.map_err(|fault| {
             self.report(&fault.into());
             not_kept()
@@ -273,11 +348,15 @@ impl Ledger {
         hash: &str,
     ) -> StoreResult<StoreResult<(Artifact, Vec<u8>)>> {
         let text = self.text(kind, key)?.ok_or_else(|| "is missing".to_owned());
-        let read = text.and_then(|text| records::parse::<Artifact>(&text)).and_then(|artifact| {
-            let code =
-                artifact.bytes().filter(|code| artifact.artifact_hash == hash && artifact_hash(code) == hash);
-            code.map(|code| (artifact, code)).ok_or_else(|| "does not match its hash, and is not run".into())
-        });
+        let read = text
+            .and_then(|text| records::parse::<Artifact>(&text))
+            .and_then(|artifact| {
+                let code = artifact
+                    .bytes()
+                    .filter(|code| artifact.artifact_hash == hash && artifact_hash(code) == hash);
+                code.map(|code| (artifact, code))
+                    .ok_or_else(|| "does not match its hash, and is not run".into())
+            });
         Ok(read.map_err(|problem| self.fault(kind, key, &problem)))
     }
 
@@ -295,19 +374,32 @@ impl Ledger {
         for (kind, key) in self.doubted.clone() {
             let value = self.text(kind, &key)?;
             self.doubted.remove(&(kind, key.clone()));
-            _ = self.take_in(Record { kind, key, value }).map_err(|fault| self.report(&fault.into()));
+            _ = self
+                .take_in(Record { kind, key, value })
+                .map_err(|fault| self.report(&fault.into()));
         }
-        let shared: Vec<_> =
-            (0..self.sections.len()).filter(|index| self.sections[*index].cursor.is_some()).collect();
-        shared.into_iter().map(|index| self.follow(index, false)).fold(Ok(()), Result::and)
+        let shared: Vec<_> = (0..self.sections.len())
+            .filter(|index| self.sections[*index].cursor.is_some())
+            .collect();
+        shared
+            .into_iter()
+            .map(|index| self.follow(index, false))
+            .fold(Ok(()), Result::and)
     }
 
     /// A damaged owner or publisher keeps a store from opening. Later it is reported, and the others are followed.
     fn follow(&mut self, index: usize, is_opening: bool) -> Result<(), Error> {
         let asked_at = Instant::now();
-        let Section { store, cursor, needs_everything, .. } = &mut self.sections[index];
-        let (next, changed) =
-            store.changes(cursor.as_deref())?.map(|changes| (changes.cursor, changes.records)).unzip();
+        let Section {
+            store,
+            cursor,
+            needs_everything,
+            ..
+        } = &mut self.sections[index];
+        let (next, changed) = store
+            .changes(cursor.as_deref())?
+            .map(|changes| (changes.cursor, changes.records))
+            .unzip();
         let mut changed = match changed.flatten().filter(|_| !*needs_everything) {
             Some(changed) => changed,
             None => self.read_everything(index)?,
@@ -324,7 +416,10 @@ impl Ledger {
         let Section { cursor, kinds, .. } = &mut self.sections[index];
         *cursor = next.or(cursor.take());
         if cursor.is_some() && kinds.contains(&Kind::Owner) {
-            self.core.state.lock().trust_tokens_until(asked_at + self.core.lease);
+            self.core
+                .state
+                .lock()
+                .trust_tokens_until(asked_at + self.core.lease);
         }
         Ok(())
     }
@@ -339,8 +434,13 @@ impl Ledger {
         }
     }
 
-    fn absorb<R: Cached + DeserializeOwned>(&mut self, key: &str, text: Option<String>) -> StoreResult {
-        self.parse_cached::<R>(key, text.as_deref()).map(|record| R::absorb(&self.core, key, record))
+    fn absorb<R: Cached + DeserializeOwned>(
+        &mut self,
+        key: &str,
+        text: Option<String>,
+    ) -> StoreResult {
+        self.parse_cached::<R>(key, text.as_deref())
+            .map(|record| R::absorb(&self.core, key, record))
     }
 
     /// Every listed record but the matches, and as deleted those that only the cache has.
@@ -348,20 +448,35 @@ impl Ledger {
         // Until this has succeeded, the changes since any cursor are not enough.
         self.sections[index].needs_everything = true;
         let mut all = Vec::new();
-        for kind in self.sections[index].kinds.clone().into_iter().filter(|kind| kind.is_listed()) {
+        for kind in self.sections[index]
+            .kinds
+            .clone()
+            .into_iter()
+            .filter(|kind| kind.is_listed())
+        {
             // There may be millions, so only the newest are read, through the index.
             if kind == Kind::Match {
                 self.core.state.lock().history.mark_outdated();
                 continue;
             }
-            let (listed, mut gone) =
-                (self.sections[index].store.list(kind)?, self.core.state.lock().keys_of(kind));
+            let (listed, mut gone) = (
+                self.sections[index].store.list(kind)?,
+                self.core.state.lock().keys_of(kind),
+            );
             if kind == Kind::Owner {
                 self.read_key(listed.is_empty())?;
             }
             listed.iter().for_each(|(key, _)| _ = gone.remove(key));
-            all.extend(gone.into_iter().map(|key| Record { kind, key, value: None }));
-            all.extend(listed.into_iter().map(|(key, text)| Record { kind, key, value: Some(text) }));
+            all.extend(gone.into_iter().map(|key| Record {
+                kind,
+                key,
+                value: None,
+            }));
+            all.extend(listed.into_iter().map(|(key, text)| Record {
+                kind,
+                key,
+                value: Some(text),
+            }));
         }
         self.sections[index].needs_everything = false;
         Ok(all)
@@ -371,21 +486,38 @@ impl Ledger {
     fn read_key(&mut self, may_create: bool) -> Result<(), Error> {
         let mut text = self.text(Kind::Key, KEY_NAME)?;
         if text.is_none() && may_create {
-            let record =
-                KeyRecord { format: Format, key: BASE64_URL_SAFE_NO_PAD.encode(random_bytes::<32>()?) };
+            let record = KeyRecord {
+                format: Format,
+                key: BASE64_URL_SAFE_NO_PAD.encode(random_bytes::<32>()?),
+            };
             let value = Some(records::print(&record));
-            let write =
-                Write { kind: Kind::Key, key: KEY_NAME.into(), value, expected: Expected::Exactly(None) };
+            let write = Write {
+                kind: Kind::Key,
+                key: KEY_NAME.into(),
+                value,
+                expected: Expected::Exactly(None),
+            };
             self.section(Kind::Key).store.commit(&[write])?;
             text = self.text(Kind::Key, KEY_NAME)?;
         }
         let text = text.ok_or_else(|| {
-            self.fault(Kind::Key, KEY_NAME, "is missing, and a new key would change every commander's token")
+            self.fault(
+                Kind::Key,
+                KEY_NAME,
+                "is missing, and a new key would change every commander's token",
+            )
         })?;
         let KeyRecord { key, .. } = self.parse(Kind::Key, KEY_NAME, &text)?;
-        let key = BASE64_URL_SAFE_NO_PAD.decode(key).ok().and_then(|key| key.try_into().ok());
+        let key = BASE64_URL_SAFE_NO_PAD
+            .decode(key)
+            .ok()
+            .and_then(|key| key.try_into().ok());
         let key = key.ok_or_else(|| {
-            self.fault(Kind::Key, KEY_NAME, "is damaged: its key is not 32 bytes in base64url")
+            self.fault(
+                Kind::Key,
+                KEY_NAME,
+                "is damaged: its key is not 32 bytes in base64url",
+            )
         })?;
         self.core.adopt_key(key);
         Ok(())

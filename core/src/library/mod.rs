@@ -33,7 +33,7 @@ pub use handle::Library;
 pub use lobby::Lobby;
 pub use storage::{HistoryLimits, Storage};
 pub use store::{
-    CallbackStore, Changes, Expected, JsonStore, Kind, MemoryStore, Record, Store, StoreError, StoreMethod,
-    StoreResult, Write, postgres_store, reset_postgres,
+    CallbackStore, Changes, Expected, JsonStore, Kind, MemoryStore, Record, Store, StoreError,
+    StoreMethod, StoreResult, Write, postgres_store, reset_postgres,
 };
 pub use surface::policy_surface_hash;

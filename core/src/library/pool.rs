@@ -29,47 +29,78 @@ impl Entry {
     /// Saves that its code, which is `artifact`, plays the game as it is now.
     pub fn confirm(&mut self, artifact: &Artifact, attachments: &mut Attachments) {
         self.surface_hash = artifact.surface_hash.clone();
-        attachments.put(Kind::PoolArtifact, self.id.clone(), records::print(artifact), Expected::Anything);
+        attachments.put(
+            Kind::PoolArtifact,
+            self.id.clone(),
+            records::print(artifact),
+            Expected::Anything,
+        );
     }
 }
 
 impl State {
     fn entry(&self, id: &str) -> Result<&Entry, Error> {
         self.require_ready()?;
-        let published = self.entries.get(id).and_then(|key| self.publishers.get(key));
+        let published = self
+            .entries
+            .get(id)
+            .and_then(|key| self.publishers.get(key));
         published
             .and_then(|published| published.entries.iter().find(|entry| entry.id == id))
             .ok_or_else(unknown_entry)
     }
 
     pub fn all_entries(&self) -> impl Iterator<Item = (&Publications, &Entry)> {
-        self.publishers
-            .values()
-            .flat_map(|published| published.entries.iter().map(move |entry| (published, entry)))
+        self.publishers.values().flat_map(|published| {
+            published
+                .entries
+                .iter()
+                .map(move |entry| (published, entry))
+        })
     }
 }
 
 impl Core {
     /// An entry that was saved for another surface could not play, so chance never picks it.
-    pub fn pick(&self, state: &State, role: usize, named: Option<&str>) -> Result<Option<String>, Error> {
+    pub fn pick(
+        &self,
+        state: &State,
+        role: usize,
+        named: Option<&str>,
+    ) -> Result<Option<String>, Error> {
         state.require_ready()?;
         let fits = |entry: &Entry| !entry.disabled && entry.role == self.manifest.roles[role];
         if let Some(id) = named {
-            let unfit = || ErrorCode::Invalid.because("the pool policy is disabled, or for another role");
-            return fits(state.entry(id)?).then(|| Some(id.into())).ok_or_else(unfit);
+            let unfit =
+                || ErrorCode::Invalid.because("the pool policy is disabled, or for another role");
+            return fits(state.entry(id)?)
+                .then(|| Some(id.into()))
+                .ok_or_else(unfit);
         }
         let entries = state.all_entries().map(|(_, entry)| entry);
-        let able: Vec<_> =
-            entries.filter(|entry| fits(entry) && self.surfaces.fits(&entry.surface_hash)).collect();
-        Ok(able.get(random_number() as usize % able.len().max(1)).map(|entry| entry.id.clone()))
+        let able: Vec<_> = entries
+            .filter(|entry| fits(entry) && self.surfaces.fits(&entry.surface_hash))
+            .collect();
+        Ok(able
+            .get(random_number() as usize % able.len().max(1))
+            .map(|entry| entry.id.clone()))
     }
 
     pub fn draft(&self, id: &str) -> Fetch {
         let id = id.to_owned();
         self.task(move |ledger| {
-            let entry = ledger.core.state.lock().entry(&id).cloned().map_err(|_| not_kept())?;
-            let source =
-                ledger.read_artifact(Kind::PoolArtifact, &id, [&entry.surface_hash, &entry.artifact_hash])?;
+            let entry = ledger
+                .core
+                .state
+                .lock()
+                .entry(&id)
+                .cloned()
+                .map_err(|_| not_kept())?;
+            let source = ledger.read_artifact(
+                Kind::PoolArtifact,
+                &id,
+                [&entry.surface_hash, &entry.artifact_hash],
+            )?;
             ledger.core.count(&id, |entry| entry.drafts += 1);
             Ok(source)
         })
@@ -83,7 +114,9 @@ impl Core {
                 if !published.counted.contains(&count) {
                     add(&mut published.entries[index]);
                     published.counted.push_back(count);
-                    published.counted.drain(..published.counted.len().saturating_sub(KEPT_COUNTS));
+                    published
+                        .counted
+                        .drain(..published.counted.len().saturating_sub(KEPT_COUNTS));
                 }
             })
         });
@@ -99,52 +132,62 @@ impl Core {
             Publisher::Owner(owner) => format!("{OWNER_PREFIX}{owner}"),
             Publisher::Team { match_id, team } => format!("{match_id}/{team}"),
         };
-        let limit = self.manifest.control.pool.map_or(0, |pool| pool.max_published_per_principal) as usize;
+        let limit = self
+            .manifest
+            .control
+            .pool
+            .map_or(0, |pool| pool.max_published_per_principal) as usize;
         self.task(move |ledger| {
-            ledger.update(&publisher_key(&quota), |Ledger { core, .. }, record, attachments| {
-                let empty = || Publications {
-                    format: Format,
-                    owner: quota.clone(),
-                    entries: Vec::new(),
-                    counted: Default::default(),
-                };
-                let entries = &mut record.get_or_insert_with(empty).entries;
-                let (role, artifact) =
-                    (&core.manifest.roles[role], Artifact::of(&source, core.surfaces.current()));
-                let is_same =
-                    |entry: &&mut Entry| entry.role == *role && entry.artifact_hash == artifact.artifact_hash;
-                if let Some(same) = entries.iter_mut().find(is_same) {
-                    // The code has passed a probe of the game as it is now, so its entry is good again.
-                    if !core.surfaces.fits(&same.surface_hash) {
-                        same.confirm(&artifact, attachments);
+            ledger.update(
+                &publisher_key(&quota),
+                |Ledger { core, .. }, record, attachments| {
+                    let empty = || Publications {
+                        format: Format,
+                        owner: quota.clone(),
+                        entries: Vec::new(),
+                        counted: Default::default(),
+                    };
+                    let entries = &mut record.get_or_insert_with(empty).entries;
+                    let (role, artifact) = (
+                        &core.manifest.roles[role],
+                        Artifact::of(&source, core.surfaces.current()),
+                    );
+                    let is_same = |entry: &&mut Entry| {
+                        entry.role == *role && entry.artifact_hash == artifact.artifact_hash
+                    };
+                    if let Some(same) = entries.iter_mut().find(is_same) {
+                        // The code has passed a probe of the game as it is now, so its entry is good again.
+                        if !core.surfaces.fits(&same.surface_hash) {
+                            same.confirm(&artifact, attachments);
+                        }
+                        return Ok(same.id.clone());
+                    } else if entries.len() >= limit {
+                        return Err(ErrorCode::Forbidden.because(format_args!(
+                            "the publisher has its limit of {limit} policies in the pool"
+                        )));
                     }
-                    return Ok(same.id.clone());
-                } else if entries.len() >= limit {
-                    return Err(ErrorCode::Forbidden.because(format_args!(
-                        "the publisher has its limit of {limit} policies in the pool"
-                    )));
-                }
-                // If the id is taken, the commit fails and this runs again.
-                let id = format!("pol_{}", 100_000_000 + random_number() % 900_000_000);
-                attachments.put(
-                    Kind::PoolArtifact,
-                    id.clone(),
-                    records::print(&artifact),
-                    Expected::Exactly(None),
-                );
-                entries.push(Entry {
-                    id: id.clone(),
-                    role: role.clone(),
-                    runtime: artifact.runtime,
-                    surface_hash: artifact.surface_hash,
-                    artifact_hash: artifact.artifact_hash,
-                    record: Default::default(),
-                    created_at: core.now(),
-                    drafts: 0,
-                    disabled: false,
-                });
-                Ok(id)
-            })
+                    // If the id is taken, the commit fails and this runs again.
+                    let id = format!("pol_{}", 100_000_000 + random_number() % 900_000_000);
+                    attachments.put(
+                        Kind::PoolArtifact,
+                        id.clone(),
+                        records::print(&artifact),
+                        Expected::Exactly(None),
+                    );
+                    entries.push(Entry {
+                        id: id.clone(),
+                        role: role.clone(),
+                        runtime: artifact.runtime,
+                        surface_hash: artifact.surface_hash,
+                        artifact_hash: artifact.artifact_hash,
+                        record: Default::default(),
+                        created_at: core.now(),
+                        drafts: 0,
+                        disabled: false,
+                    });
+                    Ok(id)
+                },
+            )
         })
     }
 
@@ -163,7 +206,10 @@ impl Core {
         }
     }
 
-    fn listed(&self, describe: impl Fn(&Publications, &Entry) -> Option<Tape>) -> Result<Tape, Error> {
+    fn listed(
+        &self,
+        describe: impl Fn(&Publications, &Entry) -> Option<Tape>,
+    ) -> Result<Tape, Error> {
         let state = self.state.lock();
         state.require_ready()?;
         let mut entries: Vec<_> = state.all_entries().collect();
@@ -194,7 +240,10 @@ impl Core {
                 (owner, _) => object! { "kind" => "commander", "owner" => owner },
             };
             let added = object! { "publisher" => publisher, "disabled" => entry.disabled };
-            Some(Tape::overlay(self.describe_entry(entry).root(), added.root()))
+            Some(Tape::overlay(
+                self.describe_entry(entry).root(),
+                added.root(),
+            ))
         })
     }
 }
@@ -210,11 +259,21 @@ impl Ledger {
             // Another host may have published it a moment ago.
             self.refresh()?;
         }
-        let key = self.core.state.lock().entries.get(id).cloned().ok_or_else(unknown_entry)?;
+        let key = self
+            .core
+            .state
+            .lock()
+            .entries
+            .get(id)
+            .cloned()
+            .ok_or_else(unknown_entry)?;
         self.update(&key, |_, record: &mut Option<Publications>, attachments| {
             let published = record.as_mut().ok_or_else(unknown_entry)?;
-            let index =
-                published.entries.iter().position(|entry| entry.id == id).ok_or_else(unknown_entry)?;
+            let index = published
+                .entries
+                .iter()
+                .position(|entry| entry.id == id)
+                .ok_or_else(unknown_entry)?;
             edit(published, index, attachments);
             record.take_if(|published| published.entries.is_empty());
             Ok(())
@@ -223,14 +282,20 @@ impl Ledger {
 
     /// Picks an entry as a seat would, and counts the draft. `null` if the role has none.
     pub fn draft_entry(&mut self, role: usize) -> Result<Tape, Error> {
-        let Some(id) = self.core.pick(&self.core.state.lock(), role, None)? else { return Ok(().to_tape()) };
-        self.update_entry(&id, |published, index, _| published.entries[index].drafts += 1)?;
+        let Some(id) = self.core.pick(&self.core.state.lock(), role, None)? else {
+            return Ok(().to_tape());
+        };
+        self.update_entry(&id, |published, index, _| {
+            published.entries[index].drafts += 1
+        })?;
         Ok(self.core.describe_entry(self.core.state.lock().entry(&id)?))
     }
 
     pub fn set_disabled(&mut self, id: &str, disabled: bool) -> Result<Tape, Error> {
-        self.update_entry(id, |published, index, _| published.entries[index].disabled = disabled)
-            .map(|()| ().to_tape())
+        self.update_entry(id, |published, index, _| {
+            published.entries[index].disabled = disabled
+        })
+        .map(|()| ().to_tape())
     }
 
     pub fn unpublish(&mut self, id: &str) -> Result<Tape, Error> {

@@ -34,7 +34,11 @@ impl TryFrom<u32> for Format {
     type Error = &'static str;
 
     fn try_from(number: u32) -> Result<Self, Self::Error> {
-        if number == FORMAT { Ok(Self) } else { Err("unknown format") }
+        if number == FORMAT {
+            Ok(Self)
+        } else {
+            Err("unknown format")
+        }
     }
 }
 
@@ -138,7 +142,9 @@ pub(super) struct Commander {
 
 impl Commander {
     pub fn version(&self, role: &str, version: u32) -> Option<&Version> {
-        self.versions.iter().find(|kept| kept.version == version && kept.role.as_deref() == Some(role))
+        self.versions
+            .iter()
+            .find(|kept| kept.version == version && kept.role.as_deref() == Some(role))
     }
 
     pub fn active_version(&self, role: &str) -> Option<&Version> {

@@ -31,14 +31,22 @@ pub(super) struct StalePolicy {
 
 #[derive(Clone)]
 enum Place {
-    Version { owner: String, id: String, version: u32, is_active: bool },
+    Version {
+        owner: String,
+        id: String,
+        version: u32,
+        is_active: bool,
+    },
     Pool(String),
 }
 
 impl Core {
     /// By `{owner?, id?}`. With neither, it covers every commander and the pool.
     pub fn revalidate(&self, args: &Arg<'_>, responder: Responder) -> Result<(), Error> {
-        let (owner, id) = (args.get("owner").optional(Arg::str)?, args.get("id").optional(Arg::str)?);
+        let (owner, id) = (
+            args.get("owner").optional(Arg::str)?,
+            args.get("id").optional(Arg::str)?,
+        );
         let mut state = self.state.lock();
         state.require_ready()?;
         if state.is_lobby_gone {
@@ -52,9 +60,9 @@ impl Core {
         let mut stale = Vec::new();
         for record in owners {
             match id {
-                Some(id) => {
-                    stale.extend(self.stale_versions(&record.owner, state.commander(&record.owner, id)?))
-                }
+                Some(id) => stale.extend(
+                    self.stale_versions(&record.owner, state.commander(&record.owner, id)?),
+                ),
                 None => stale.extend(
                     record
                         .commanders
@@ -65,12 +73,26 @@ impl Core {
         }
         for (_, entry) in state.all_entries().filter(|_| owner.is_none()) {
             if let Some(role) = self.stale_role(Some(&entry.role), &entry.surface_hash) {
-                let (place, mandate) = (Place::Pool(entry.id.clone()), self.defaults.mandate.clone());
-                stale.push(StalePolicy { place, artifact_hash: entry.artifact_hash.clone(), role, mandate });
+                let (place, mandate) =
+                    (Place::Pool(entry.id.clone()), self.defaults.mandate.clone());
+                stale.push(StalePolicy {
+                    place,
+                    artifact_hash: entry.artifact_hash.clone(),
+                    role,
+                    mandate,
+                });
             }
         }
         // What matches need comes first, and what only a rollback needs last.
-        stale.sort_by_key(|policy| matches!(policy.place, Place::Version { is_active: false, .. }));
+        stale.sort_by_key(|policy| {
+            matches!(
+                policy.place,
+                Place::Version {
+                    is_active: false,
+                    ..
+                }
+            )
+        });
         state.revalidations.push(Revalidation { stale, responder });
         self.bell.ring(None);
         Ok(())
@@ -78,13 +100,18 @@ impl Core {
 
     /// The role of a policy that is stale. One for a role that the game no longer has cannot be probed.
     fn stale_role(&self, role: Option<&String>, surface_hash: &str) -> Option<usize> {
-        self.manifest.roles.get_index_of(role?).filter(|_| !self.surfaces.fits(surface_hash))
+        self.manifest
+            .roles
+            .get_index_of(role?)
+            .filter(|_| !self.surfaces.fits(surface_hash))
     }
 
     fn stale_versions(&self, owner: &str, commander: &Commander) -> Vec<StalePolicy> {
         let mut stale = Vec::new();
         for kept in &commander.versions {
-            let Some(role) = self.stale_role(kept.role.as_ref(), &kept.surface_hash) else { continue };
+            let Some(role) = self.stale_role(kept.role.as_ref(), &kept.surface_hash) else {
+                continue;
+            };
             let is_active = commander.active_version(&self.manifest.roles[role]) == Some(kept);
             stale.push(StalePolicy {
                 place: Place::Version {
@@ -105,7 +132,9 @@ impl Core {
 impl StalePolicy {
     pub fn fetch(&self, core: &Core) -> Task<Result<PolicySource, Error>> {
         let (kind, key) = match &self.place {
-            Place::Version { owner, id, version, .. } => (Kind::Artifact, artifact_key(owner, id, *version)),
+            Place::Version {
+                owner, id, version, ..
+            } => (Kind::Artifact, artifact_key(owner, id, *version)),
             Place::Pool(id) => (Kind::PoolArtifact, id.clone()),
         };
         let hash = self.artifact_hash.clone();
@@ -114,24 +143,30 @@ impl StalePolicy {
 
     /// Saves that it plays the game as it is now.
     pub fn confirm(&self, core: &Core, source: &PolicySource) -> Task<Result<(), Error>> {
-        let (place, artifact) = (self.place.clone(), Artifact::of(source, core.surfaces.current()));
+        let (place, artifact) = (
+            self.place.clone(),
+            Artifact::of(source, core.surfaces.current()),
+        );
         core.task(move |ledger| {
             let saved = match &place {
                 Place::Pool(id) => ledger.update_entry(id, |published, index, attachments| {
                     published.entries[index].confirm(&artifact, attachments);
                 }),
-                Place::Version { owner, id, version, .. } => {
-                    ledger.update_commander(owner, id, |_, commander, attachments| {
-                        if let Some(kept) =
-                            commander.versions.iter_mut().find(|kept| kept.version == *version)
-                        {
-                            kept.surface_hash = artifact.surface_hash.clone();
-                            let (key, text) = (artifact_key(owner, id, *version), records::print(&artifact));
-                            attachments.put(Kind::Artifact, key, text, Expected::Anything);
-                        }
-                        Ok(())
-                    })
-                }
+                Place::Version {
+                    owner, id, version, ..
+                } => ledger.update_commander(owner, id, |_, commander, attachments| {
+                    if let Some(kept) = commander
+                        .versions
+                        .iter_mut()
+                        .find(|kept| kept.version == *version)
+                    {
+                        kept.surface_hash = artifact.surface_hash.clone();
+                        let (key, text) =
+                            (artifact_key(owner, id, *version), records::print(&artifact));
+                        attachments.put(Kind::Artifact, key, text, Expected::Anything);
+                    }
+                    Ok(())
+                }),
             };
             match saved {
                 // It has been deleted during its probe, so there is nothing to save.
@@ -144,7 +179,9 @@ impl StalePolicy {
     /// `{owner, id, version}` or `{policyId}`, with `role`, `ok` and any `error`.
     pub fn describe(&self, core: &Core, mut failure: Option<PolicyError>) -> Tape {
         let named = match &self.place {
-            Place::Version { owner, id, version, .. } => {
+            Place::Version {
+                owner, id, version, ..
+            } => {
                 object! { "owner" => owner, "id" => id, "version" => version }
             }
             Place::Pool(id) => {
@@ -154,8 +191,7 @@ impl StalePolicy {
             }
         };
         let error = failure.map(|error| Serde(error).to_tape());
-        let result =
-            object! { "role" => core.manifest.roles[self.role], "ok" => error.is_none(), "error" => error };
+        let result = object! { "role" => core.manifest.roles[self.role], "ok" => error.is_none(), "error" => error };
         Tape::overlay(named.root(), result.root())
     }
 }

@@ -32,7 +32,8 @@ pub(super) struct Seating {
 
 impl Seating {
     pub fn notify(self: &Arc<Self>, notice: Notice) {
-        self.mailbox.post(Mail::Notice(Sender::Commander(self.clone()), notice));
+        self.mailbox
+            .post(Mail::Notice(Sender::Commander(self.clone()), notice));
     }
 }
 
@@ -52,10 +53,15 @@ impl Core {
         assignments: &[Assignment],
     ) -> Result<Vec<Option<Settings>>, Error> {
         let vet = |assignment: &Assignment| {
-            let commander =
-                assignment.commander.as_ref().map(|id| state.commander(&assignment.owner, id)).transpose()?;
+            let commander = assignment
+                .commander
+                .as_ref()
+                .map(|id| state.commander(&assignment.owner, id))
+                .transpose()?;
             self.vet_policy(state, assignment, commander)?;
-            let Some(commander) = commander else { return Ok(None) };
+            let Some(commander) = commander else {
+                return Ok(None);
+            };
             if !self.roles_of(commander).contains(&assignment.seat.role)
                 || commander.identity.kind != assignment.kind.as_str()
             {
@@ -79,9 +85,9 @@ impl Core {
             Some(PolicyChoice::Pool(id)) if assignment.kind == Controller::Policy => {
                 self.pick(state, role, Some(id)).map(drop)
             }
-            Some(PolicyChoice::Pool(_)) => {
-                Err(invalid("only a seat of the kind policy can play a pool policy"))
-            }
+            Some(PolicyChoice::Pool(_)) => Err(invalid(
+                "only a seat of the kind policy can play a pool policy",
+            )),
             Some(PolicyChoice::Version(version)) => commander
                 .and_then(|commander| commander.version(&self.manifest.roles[role], *version))
                 .map(drop)
@@ -105,15 +111,25 @@ impl Core {
         }
         for other in &state.owner(owner)?.commanders {
             let is_itself = other.id == commander.id;
-            let mut is_opposed = assignments
-                .iter()
-                .any(|given| given.commander.as_ref() == Some(&other.id) && given.seat.team != seat.team);
+            let mut is_opposed = assignments.iter().any(|given| {
+                given.commander.as_ref() == Some(&other.id) && given.seat.team != seat.team
+            });
             if is_itself && is_opposed {
                 return Err(invalid("a commander can play for only one team"));
             }
-            for held in state.live.get(&other.id).into_iter().flat_map(|live| live.seatings()) {
-                let (is_here, held) =
-                    (held.lease.match_id == match_id, Seat { team: held.team, role: held.address.role });
+            for held in state
+                .live
+                .get(&other.id)
+                .into_iter()
+                .flat_map(|live| live.seatings())
+            {
+                let (is_here, held) = (
+                    held.lease.match_id == match_id,
+                    Seat {
+                        team: held.team,
+                        role: held.address.role,
+                    },
+                );
                 let is_leaving = is_here && assignments.iter().any(|given| given.seat == held);
                 if is_itself && !is_leaving && (!is_here || held.team != seat.team) {
                     return Err(seated_elsewhere());
@@ -122,11 +138,16 @@ impl Core {
             }
             let both = [&commander.identity, &other.identity];
             if is_opposed
-                && both.iter().all(|identity| identity.kind == Controller::Agent.as_str())
-                && !both.iter().all(|identity| identity.isolation.independent_sessions)
+                && both
+                    .iter()
+                    .all(|identity| identity.kind == Controller::Agent.as_str())
+                && !both
+                    .iter()
+                    .all(|identity| identity.isolation.independent_sessions)
             {
-                return Err(ErrorCode::Forbidden
-                    .because("one owner's agents on different teams each need independentSessions"));
+                return Err(ErrorCode::Forbidden.because(
+                    "one owner's agents on different teams each need independentSessions",
+                ));
             }
         }
         Ok(())
@@ -140,14 +161,33 @@ impl Core {
         let (mut state, mut seated, mut claims) = (self.state.lock(), Vec::new(), Vec::new());
         // Another thread may have seated one of them since they were first checked.
         let vetted = self.vet(&state, &mailbox.match_id, assignments)?;
-        for (Assignment { seat, owner, commander, .. }, settings) in assignments.iter().zip(vetted) {
-            let (Some(id), Some(settings)) = (commander, settings) else { continue };
+        for (
+            Assignment {
+                seat,
+                owner,
+                commander,
+                ..
+            },
+            settings,
+        ) in assignments.iter().zip(vetted)
+        {
+            let (Some(id), Some(settings)) = (commander, settings) else {
+                continue;
+            };
             let live = self.live(&mut state, id);
-            let seen_at = if live.is_connected(self.clock.now()) { Some(self.clock.now()) } else { None };
+            let seen_at = if live.is_connected(self.clock.now()) {
+                Some(self.clock.now())
+            } else {
+                None
+            };
             let lane = &mut live.lanes[seat.role];
             let seating = Arc::new(Seating {
                 core: Arc::clone(self),
-                address: Address { owner: owner.as_str().into(), id: id.as_str().into(), role: seat.role },
+                address: Address {
+                    owner: owner.as_str().into(),
+                    id: id.as_str().into(),
+                    role: seat.role,
+                },
                 team: seat.team,
                 lease: Lease {
                     match_id: mailbox.match_id.to_string(),
@@ -168,7 +208,13 @@ impl Core {
                 .is_some_and(|reserved| reserved.team == seat.team && reserved.is_ready);
             lane.seating = Some(Arc::clone(&seating));
             self.emit_status(&seating.address);
-            seated.push(Seated { seat: *seat, tie: seating.clone(), is_ready, seen_at, settings });
+            seated.push(Seated {
+                seat: *seat,
+                tie: seating.clone(),
+                is_ready,
+                seen_at,
+                settings,
+            });
             claims.push(seating);
         }
         drop(state);
@@ -179,7 +225,10 @@ impl Core {
 
 impl Tie for Seating {
     fn shelf(&self) -> Arc<dyn Shelf> {
-        Arc::new(LaneShelf { core: Arc::clone(&self.core), address: self.address.clone() })
+        Arc::new(LaneShelf {
+            core: Arc::clone(&self.core),
+            address: self.address.clone(),
+        })
     }
 
     fn desk(&self) -> &Desk {
@@ -187,7 +236,8 @@ impl Tie for Seating {
     }
 
     fn forward(&self, letter: Letter) {
-        self.core.route(&mut self.core.state.lock(), self.address.clone(), letter);
+        self.core
+            .route(&mut self.core.state.lock(), self.address.clone(), letter);
     }
 
     fn is_released(&self) -> bool {
@@ -199,10 +249,18 @@ impl Tie for Seating {
     }
 
     fn note_said(&self, said: Value<'_>) {
-        self.core.note_said(&mut self.core.state.lock(), &self.address, said);
+        self.core
+            .note_said(&mut self.core.state.lock(), &self.address, said);
     }
 
-    fn release(&self, Parting { tick, outcome, counts }: Parting) {
+    fn release(
+        &self,
+        Parting {
+            tick,
+            outcome,
+            counts,
+        }: Parting,
+    ) {
         if self.is_released.swap(true, Relaxed) {
             return;
         }
@@ -212,17 +270,23 @@ impl Tie for Seating {
         let mut state = core.state.lock();
         if let Some(lane) = state.live.get_mut(&**id).map(|live| &mut live.lanes[*role]) {
             lane.seating = None;
-            lane.debrief = self.mailbox.debrief(Seat { team: self.team, role: *role });
-            lane.receipt = if is_void { lane.receipt.take() } else { Some(receipt.clone()) };
+            lane.debrief = self.mailbox.debrief(Seat {
+                team: self.team,
+                role: *role,
+            });
+            lane.receipt = if is_void {
+                lane.receipt.take()
+            } else {
+                Some(receipt.clone())
+            };
         }
         self.desk.set_muted(false);
         self.desk.leave_ending(outcome.map(|outcome| {
             object! { "phase" => "match", "tick" => tick, "outcome" => outcome, "events" => Vec::<()>::new() }
         }));
-        for letter in self
-            .mailbox
-            .take_back(|sender| matches!(sender, Sender::Commander(tie) if std::ptr::addr_eq(&**tie, self)))
-        {
+        for letter in self.mailbox.take_back(
+            |sender| matches!(sender, Sender::Commander(tie) if std::ptr::addr_eq(&**tie, self)),
+        ) {
             core.route(&mut state, self.address.clone(), letter);
         }
         drop(state);
@@ -241,8 +305,12 @@ impl Tie for Seating {
                 .filter(|_| counts && !is_counted)
                 .into_iter()
                 .for_each(|outcome| commander.record.count(outcome));
-            commander.pending_matches.retain(|_, pending| *pending != lease);
-            commander.results.insert(lease.role.clone(), receipt.clone());
+            commander
+                .pending_matches
+                .retain(|_, pending| *pending != lease);
+            commander
+                .results
+                .insert(lease.role.clone(), receipt.clone());
         });
     }
 }

@@ -63,8 +63,9 @@ fn choose(
     match given.optional(Arg::str)? {
         None => Ok(()),
         Some("") => Err(given.fault(SchemaCode::Range, "string (not empty)")),
-        Some(_) if place.is_some() => Err(ErrorCode::Invalid
-            .because(format_args!("{name} conflicts with another store for the same records"))),
+        Some(_) if place.is_some() => Err(ErrorCode::Invalid.because(format_args!(
+            "{name} conflicts with another store for the same records"
+        ))),
         Some(text) => make(text).map(|store| *place = Some(store)),
     }
 }
@@ -73,7 +74,12 @@ impl Storage {
     /// The limits that apply, which for a history in memory are never missing.
     pub(super) fn limits_of_history(&self) -> Option<HistoryLimits> {
         let given = self.history_limits?;
-        if self.history.as_ref().or(self.store.as_ref()).is_some_and(|store| store.is_durable()) {
+        if self
+            .history
+            .as_ref()
+            .or(self.store.as_ref())
+            .is_some_and(|store| store.is_durable())
+        {
             return Some(given);
         }
         Some(HistoryLimits {
@@ -87,20 +93,37 @@ impl Storage {
     /// `false` or `{dir?, maxMatches?, maxAgeMs?, maxBytes?}`.
     pub fn with_options(mut self, given: Option<Value<'_>>) -> Result<Self, Error> {
         let given = Arg::from_game("Storage", given);
-        given.closed(&["dataDir", "poolDir", "databaseUrl", "history", "receiptMs", "leaseSeconds"])?;
-        choose(&mut self.store, &given.get("databaseUrl"), "databaseUrl", postgres_store)?;
+        given.closed(&[
+            "dataDir",
+            "poolDir",
+            "databaseUrl",
+            "history",
+            "receiptMs",
+            "leaseSeconds",
+        ])?;
+        choose(
+            &mut self.store,
+            &given.get("databaseUrl"),
+            "databaseUrl",
+            postgres_store,
+        )?;
         choose(&mut self.store, &given.get("dataDir"), "dataDir", |dir| {
             Ok(Box::new(JsonStore::in_data_dir(dir)))
         })?;
-        choose(&mut self.pool, &given.get("poolDir"), "poolDir", |dir| Ok(Box::new(JsonStore::at(dir))))?;
+        choose(&mut self.pool, &given.get("poolDir"), "poolDir", |dir| {
+            Ok(Box::new(JsonStore::at(dir)))
+        })?;
         let history = given.get("history");
         if history.bool() == Ok(false) {
             self.history_limits = None;
         } else if history.raw().is_some() && history.bool().is_err() {
             history.closed(&["dir", "maxMatches", "maxAgeMs", "maxBytes"])?;
-            choose(&mut self.history, &history.get("dir"), "history.dir", |dir| {
-                Ok(Box::new(JsonStore::at(dir)))
-            })?;
+            choose(
+                &mut self.history,
+                &history.get("dir"),
+                "history.dir",
+                |dir| Ok(Box::new(JsonStore::at(dir))),
+            )?;
             let limit = |key| history.get(key).optional(Arg::count);
             self.history_limits = Some(HistoryLimits {
                 max_matches: limit("maxMatches")?,
@@ -108,8 +131,13 @@ impl Storage {
                 max_bytes: limit("maxBytes")?,
             });
         }
-        self.receipt_ms = given.get("receiptMs").optional(Arg::count)?.unwrap_or(self.receipt_ms);
-        let lease = given.get("leaseSeconds").optional(|seconds| seconds.number(1.0..=3600.0))?;
+        self.receipt_ms = given
+            .get("receiptMs")
+            .optional(Arg::count)?
+            .unwrap_or(self.receipt_ms);
+        let lease = given
+            .get("leaseSeconds")
+            .optional(|seconds| seconds.number(1.0..=3600.0))?;
         self.lease = lease.map_or(self.lease, Duration::from_secs_f64);
         Ok(self)
     }

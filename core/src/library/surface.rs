@@ -16,7 +16,13 @@ use crate::manifest::{Manifest, SIGNALS_FIELD};
 const POLICY_ABI_VERSION: u32 = 1;
 
 /// What a policy's code can depend on. Limits are not here, since each activation probes it under them.
-const SURFACE: [&str; 5] = ["roles", "observationScope", "observation", "matchData", "intents"];
+const SURFACE: [&str; 5] = [
+    "roles",
+    "observationScope",
+    "observation",
+    "matchData",
+    "intents",
+];
 /// The first kind of hash covered every member but these.
 const PROSE: [&str; 6] = ["version", "title", "doc", "roleDocs", "topics", "skills"];
 
@@ -35,8 +41,15 @@ fn strip_prose(value: &mut Value) {
 }
 
 fn members_where(manifest: &Manifest, is_wanted: impl Fn(&str) -> bool) -> Value {
-    let members = manifest.json.as_object().into_iter().flatten().filter(|(key, _)| is_wanted(key));
-    members.map(|(key, value)| (key.clone(), value.clone())).collect()
+    let members = manifest
+        .json
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(key, _)| is_wanted(key));
+    members
+        .map(|(key, value)| (key.clone(), value.clone()))
+        .collect()
 }
 
 fn hash_without_prose(mut members: Value) -> String {
@@ -93,11 +106,15 @@ impl Ledger {
         let of_versions = commanders
             .flat_map(|commander| &commander.versions)
             .map(|kept| (Kind::Surface, &kept.surface_hash));
-        let of_entries = state.all_entries().map(|(_, entry)| (Kind::PoolSurface, &entry.surface_hash));
+        let of_entries = state
+            .all_entries()
+            .map(|(_, entry)| (Kind::PoolSurface, &entry.surface_hash));
         let others: HashSet<(Kind, String)> = of_versions
             .chain(of_entries)
             // A hash becomes a key, and so a path.
-            .filter(|(_, hash)| **hash != self.core.surfaces.current && super::cache::is_plain(hash))
+            .filter(|(_, hash)| {
+                **hash != self.core.surfaces.current && super::cache::is_plain(hash)
+            })
             .map(|(kind, hash)| (kind, hash.clone()))
             .collect();
         drop(state);
@@ -119,8 +136,16 @@ impl Ledger {
 
     /// In the background, since a store that cannot be written now can still be read.
     fn save_alias(&self, kind: Kind, key: String) {
-        let alias = SurfaceAlias { format: Format, surface_hash: self.core.surfaces.current.clone() };
-        let write = Write { kind, key, value: Some(records::print(&alias)), expected: Expected::Anything };
+        let alias = SurfaceAlias {
+            format: Format,
+            surface_hash: self.core.surfaces.current.clone(),
+        };
+        let write = Write {
+            kind,
+            key,
+            value: Some(records::print(&alias)),
+            expected: Expected::Anything,
+        };
         self.core.chore(&write.key.clone(), 0, move |ledger| {
             ledger.commit(std::slice::from_ref(&write)).map(drop)
         });

@@ -28,30 +28,49 @@ impl Ledger {
         if self.has_doubts() {
             return Ok(false);
         }
-        let Some(keys) = self.scan()? else { return self.finish_sweep().map(|()| false) };
+        let Some(keys) = self.scan()? else {
+            return self.finish_sweep().map(|()| false);
+        };
         for (kind, key) in keys {
             self.swept.summaries += u64::from(kind == Kind::Match);
             match self.standing_of(kind, &key)? {
                 Standing::Named => {}
                 Standing::Disowned => {
-                    _ = self.commit(&[Write { kind, key, value: None, expected: Expected::Anything }])?
+                    _ = self.commit(&[Write {
+                        kind,
+                        key,
+                        value: None,
+                        expected: Expected::Anything,
+                    }])?
                 }
-                Standing::Orphaned => self.swept.set_aside += u64::from(self.set_aside(kind, &key)?),
+                Standing::Orphaned => {
+                    self.swept.set_aside += u64::from(self.set_aside(kind, &key)?)
+                }
             }
         }
         Ok(true)
     }
 
     fn finish_sweep(&mut self) -> Result<(), Error> {
-        let Swept { summaries, set_aside } = std::mem::take(&mut self.swept);
+        let Swept {
+            summaries,
+            set_aside,
+        } = std::mem::take(&mut self.swept);
         if set_aside > 0 {
             let text = format!(
                 "no record names {set_aside} files of code or replays, so they now end in .orphan; \
                  they are deleted after 30 days unless their records come back"
             );
-            self.core.emit(Event::Trace(Trace::Warning { code: Warning::OrphansSetAside, text }));
+            self.core.emit(Event::Trace(Trace::Warning {
+                code: Warning::OrphansSetAside,
+                text,
+            }));
         }
-        if summaries > 0 { self.index_added_summaries(summaries) } else { Ok(()) }
+        if summaries > 0 {
+            self.index_added_summaries(summaries)
+        } else {
+            Ok(())
+        }
     }
 
     fn standing_of(&mut self, kind: Kind, key: &str) -> Result<Standing, Error> {
@@ -61,19 +80,35 @@ impl Ledger {
             Kind::Replay => self.text(Kind::Match, key)?.is_some(),
             _ => true,
         };
-        Ok(if is_named { Standing::Named } else { Standing::Orphaned })
+        Ok(if is_named {
+            Standing::Named
+        } else {
+            Standing::Orphaned
+        })
     }
 
     fn standing_of_version(&self, key: &str) -> Standing {
-        let [owner, id, version] = key.split('/').collect::<Vec<_>>()[..] else { return Standing::Named };
+        let [owner, id, version] = key.split('/').collect::<Vec<_>>()[..] else {
+            return Standing::Named;
+        };
         let state = self.core.state.lock();
         // Where file names ignore case, owners who differ only in that share a folder.
         let commander = state.commander(owner, id).ok().or_else(|| {
-            let namesakes = state.owners.values().filter(|other| other.owner.eq_ignore_ascii_case(owner));
-            namesakes.flat_map(|other| &other.commanders).find(|commander| commander.id == id)
+            let namesakes = state
+                .owners
+                .values()
+                .filter(|other| other.owner.eq_ignore_ascii_case(owner));
+            namesakes
+                .flat_map(|other| &other.commanders)
+                .find(|commander| commander.id == id)
         });
         match commander {
-            Some(commander) if commander.versions.iter().any(|kept| kept.version.to_string() == version) => {
+            Some(commander)
+                if commander
+                    .versions
+                    .iter()
+                    .any(|kept| kept.version.to_string() == version) =>
+            {
                 Standing::Named
             }
             Some(_) => Standing::Disowned,

@@ -22,14 +22,20 @@ impl Library {
         let state = self.core.state.lock();
         let (owner, id) = state.tokens.get(token).filter(|_| state.trusts_tokens())?;
         let roles = self.core.roles_of(state.commander(owner, id).ok()?);
-        let roles: Vec<_> = roles.into_iter().map(|role| &self.core.manifest.roles[role]).collect();
+        let roles: Vec<_> = roles
+            .into_iter()
+            .map(|role| &self.core.manifest.roles[role])
+            .collect();
         Some(object! { "kind" => "commander", "owner" => owner, "id" => id, "roles" => roles })
     }
 
     /// Each of its roles, with its seat on this host if it has one.
     pub(crate) fn lanes_of(&self, token: &Hash) -> Vec<(usize, Option<Whereabouts>)> {
         let state = self.core.state.lock();
-        let Some(commander) = state.tokens.get(token).and_then(|(owner, id)| state.commander(owner, id).ok())
+        let Some(commander) = state
+            .tokens
+            .get(token)
+            .and_then(|(owner, id)| state.commander(owner, id).ok())
         else {
             return Vec::new();
         };
@@ -43,10 +49,17 @@ impl Library {
 
     pub(crate) fn debrief(&self, token: &Hash, role: usize) -> Option<Tape> {
         let state = self.core.state.lock();
-        state.live.get(&state.tokens.get(token)?.1)?.lanes[role].debrief.clone()
+        state.live.get(&state.tokens.get(token)?.1)?.lanes[role]
+            .debrief
+            .clone()
     }
 
-    pub(crate) fn send(&self, token: &Hash, role: Option<usize>, letter: Letter) -> Result<(), Error> {
+    pub(crate) fn send(
+        &self,
+        token: &Hash,
+        role: Option<usize>,
+        letter: Letter,
+    ) -> Result<(), Error> {
         self.core.send_as_agent(token, role, letter)
     }
 

@@ -31,18 +31,27 @@ impl LaneShelf {
     }
 
     fn read<T>(&self, read: impl FnOnce(&Commander) -> Option<T>) -> Option<T> {
-        read(self.core.state.lock().commander(&self.address.owner, &self.address.id).ok()?)
+        read(
+            self.core
+                .state
+                .lock()
+                .commander(&self.address.owner, &self.address.id)
+                .ok()?,
+        )
     }
 
     fn write(
         &self,
-        mut edit: impl FnMut(&Self, &mut Commander, &mut Attachments) -> Result<u32, Error> + Send + 'static,
+        mut edit: impl FnMut(&Self, &mut Commander, &mut Attachments) -> Result<u32, Error>
+        + Send
+        + 'static,
     ) -> Task<Result<u32, Error>> {
         let shelf = self.clone();
         self.core.task(move |ledger| {
             let Address { owner, id, .. } = &shelf.address;
-            ledger
-                .update_commander(owner, id, |_, commander, attachments| edit(&shelf, commander, attachments))
+            ledger.update_commander(owner, id, |_, commander, attachments| {
+                edit(&shelf, commander, attachments)
+            })
         })
     }
 
@@ -55,11 +64,20 @@ impl Ledger {
     /// `{version, role, runtime, code, surfaceHash, artifactHash}` of a version that is kept, stale or not.
     pub fn source(&mut self, owner: &str, id: &str, version: u32) -> Result<Tape, Error> {
         let state = self.core.state.lock();
-        let kept = state.commander(owner, id)?.versions.iter().find(|kept| kept.version == version).cloned();
+        let kept = state
+            .commander(owner, id)?
+            .versions
+            .iter()
+            .find(|kept| kept.version == version)
+            .cloned();
         drop(state);
-        let kept = kept.ok_or_else(|| ErrorCode::Invalid.because("the commander keeps no such version"))?;
-        let (artifact, _) =
-            self.read_code(Kind::Artifact, &artifact_key(owner, id, version), &kept.artifact_hash)??;
+        let kept =
+            kept.ok_or_else(|| ErrorCode::Invalid.because("the commander keeps no such version"))?;
+        let (artifact, _) = self.read_code(
+            Kind::Artifact,
+            &artifact_key(owner, id, version),
+            &kept.artifact_hash,
+        )??;
         Ok(object! {
             "version" => version,
             "role" => kept.role.to_tape(),
@@ -78,7 +96,8 @@ fn take_number(commander: &mut Commander) -> u32 {
 
 impl Shelf for LaneShelf {
     fn next_version(&self) -> u32 {
-        self.read(|commander| Some(commander.next_version)).unwrap_or(1)
+        self.read(|commander| Some(commander.next_version))
+            .unwrap_or(1)
     }
 
     fn active(&self) -> Option<u32> {
@@ -90,7 +109,14 @@ impl Shelf for LaneShelf {
     }
 
     fn has_roleless(&self) -> bool {
-        self.read(|commander| commander.versions.iter().find(|kept| kept.role.is_none()).map(drop)).is_some()
+        self.read(|commander| {
+            commander
+                .versions
+                .iter()
+                .find(|kept| kept.role.is_none())
+                .map(drop)
+        })
+        .is_some()
     }
 
     fn fetch(&self, version: u32) -> Fetch {
@@ -121,7 +147,12 @@ impl Shelf for LaneShelf {
                 records::print(&artifact),
                 Expected::Anything,
             );
-            let Artifact { runtime, surface_hash, artifact_hash, .. } = artifact;
+            let Artifact {
+                runtime,
+                surface_hash,
+                artifact_hash,
+                ..
+            } = artifact;
             let (bytes, created_at) = (source.bytes().len(), shelf.core.now());
             commander.versions.push(Version {
                 version,
@@ -135,9 +166,17 @@ impl Shelf for LaneShelf {
             commander.active_by_role.insert(role.clone(), version);
 
             let is_own = |kept: &Version| kept.role.as_ref() == Some(role);
-            let surplus =
-                commander.versions.iter().filter(|kept| is_own(kept)).count().saturating_sub(KEPT_VERSIONS);
-            for old in commander.versions.extract_if(.., |kept| is_own(kept)).take(surplus) {
+            let surplus = commander
+                .versions
+                .iter()
+                .filter(|kept| is_own(kept))
+                .count()
+                .saturating_sub(KEPT_VERSIONS);
+            for old in commander
+                .versions
+                .extract_if(.., |kept| is_own(kept))
+                .take(surplus)
+            {
                 attachments.delete(Kind::Artifact, shelf.key(old.version));
             }
             Ok(version)
@@ -146,8 +185,12 @@ impl Shelf for LaneShelf {
 
     fn activate(&self, version: u32) -> Task<Result<u32, Error>> {
         self.write(move |shelf, commander, _| {
-            commander.version(shelf.role(), version).ok_or_else(not_kept)?;
-            commander.active_by_role.insert(shelf.role().clone(), version);
+            commander
+                .version(shelf.role(), version)
+                .ok_or_else(not_kept)?;
+            commander
+                .active_by_role
+                .insert(shelf.role().clone(), version);
             Ok(version)
         })
     }

@@ -27,7 +27,10 @@ pub(super) struct Job(Option<Work>);
 
 impl Drop for Job {
     fn drop(&mut self) {
-        self.0.take().into_iter().for_each(|work| work(Err(closed())));
+        self.0
+            .take()
+            .into_iter()
+            .for_each(|work| work(Err(closed())));
     }
 }
 
@@ -50,7 +53,10 @@ pub(super) struct Worker {
     is_closing: bool,
 }
 
-fn guarded<T>(ledger: &mut Ledger, work: impl FnOnce(&mut Ledger) -> Result<T, Error>) -> Result<T, Error> {
+fn guarded<T>(
+    ledger: &mut Ledger,
+    work: impl FnOnce(&mut Ledger) -> Result<T, Error>,
+) -> Result<T, Error> {
     catch_unwind(AssertUnwindSafe(|| work(ledger)))
         .unwrap_or_else(|panic| Err(ErrorCode::StoreFailed.because(crate::panic_message(&*panic))))
         .inspect_err(|error| ledger.report(error))
@@ -59,7 +65,9 @@ fn guarded<T>(ledger: &mut Ledger, work: impl FnOnce(&mut Ledger) -> Result<T, E
 impl Core {
     fn submit(&self, work: impl FnOnce(Result<&mut Worker, Error>) + Send + 'static) {
         if self.store_thread.is_lost() {
-            return work(Err(ErrorCode::StoreFailed.because("the store cannot be used after a fork")));
+            return work(Err(
+                ErrorCode::StoreFailed.because("the store cannot be used after a fork")
+            ));
         }
         _ = self.jobs.send(Job(Some(Box::new(work))));
     }
@@ -109,7 +117,10 @@ impl Core {
             _counted: Arc::clone(&self.chores),
         };
         self.submit(|worker| {
-            worker.into_iter().zip([chore]).for_each(|(worker, chore)| worker.take_on(chore))
+            worker
+                .into_iter()
+                .zip([chore])
+                .for_each(|(worker, chore)| worker.take_on(chore))
         });
     }
 
@@ -122,13 +133,18 @@ impl Core {
                 Err(error) => return responder.respond(Err(error)),
             };
             let mut flushed = worker.retry();
-            while worker.is_open() && guarded(&mut worker.ledger, Ledger::trim_history) == Ok(true) {}
+            while worker.is_open() && guarded(&mut worker.ledger, Ledger::trim_history) == Ok(true)
+            {
+            }
             if and_close {
                 let lost = worker.backlog.len();
                 flushed = flushed.map_err(|error| {
-                    ErrorCode::StoreFailed.because(format_args!("{lost} writes are lost: {}", error.message))
+                    ErrorCode::StoreFailed
+                        .because(format_args!("{lost} writes are lost: {}", error.message))
                 });
-                _ = flushed.as_ref().inspect_err(|error| worker.ledger.report(error));
+                _ = flushed
+                    .as_ref()
+                    .inspect_err(|error| worker.ledger.report(error));
                 worker.close();
             }
             responder.respond(flushed.map(|()| ().to_tape()));
@@ -150,19 +166,32 @@ impl Worker {
             ledger.let_go();
         }
         ledger.core.state.lock().opened = Some(opened);
-        let mut worker = Self { ledger, backlog: VecDeque::new(), has_upkeep: false, is_closing: false };
-        let mut last_beat = Instant::now().checked_sub(IDLE_BEAT).unwrap_or_else(Instant::now);
+        let mut worker = Self {
+            ledger,
+            backlog: VecDeque::new(),
+            has_upkeep: false,
+            is_closing: false,
+        };
+        let mut last_beat = Instant::now()
+            .checked_sub(IDLE_BEAT)
+            .unwrap_or_else(Instant::now);
         while !worker.is_closing {
-            let period =
-                if worker.ledger.needs_refreshing() || !worker.backlog.is_empty() { BEAT } else { IDLE_BEAT };
+            let period = if worker.ledger.needs_refreshing() || !worker.backlog.is_empty() {
+                BEAT
+            } else {
+                IDLE_BEAT
+            };
             // However long the queue is, it cannot keep a revocation from being seen.
             if last_beat.elapsed() >= period {
                 worker.beat();
                 last_beat = Instant::now();
             }
 
-            let patience =
-                if worker.has_upkeep { Duration::ZERO } else { period.saturating_sub(last_beat.elapsed()) };
+            let patience = if worker.has_upkeep {
+                Duration::ZERO
+            } else {
+                period.saturating_sub(last_beat.elapsed())
+            };
             drop(busy);
             let next = jobs.recv_timeout(patience);
             busy = DelaysFork::enter();
@@ -187,7 +216,9 @@ impl Worker {
     fn beat(&mut self) {
         if self.is_open() {
             let refreshed = guarded(&mut self.ledger, Ledger::refresh);
-            _ = guarded(&mut self.ledger, |ledger| ledger.tend_leases(refreshed.is_ok()));
+            _ = guarded(&mut self.ledger, |ledger| {
+                ledger.tend_leases(refreshed.is_ok())
+            });
             _ = self.retry();
             // However long the queue is, the history is kept within its limits.
             self.do_upkeep();
@@ -206,20 +237,29 @@ impl Worker {
 
     /// A refusal is final. Only a failure of the store is worth another try.
     fn attempt(&mut self, chore: &mut Chore) -> Result<(), Error> {
-        guarded(&mut self.ledger, &mut chore.work)
-            .or_else(|error| if error.code == ErrorCode::StoreFailed { Err(error) } else { Ok(()) })
+        guarded(&mut self.ledger, &mut chore.work).or_else(|error| {
+            if error.code == ErrorCode::StoreFailed {
+                Err(error)
+            } else {
+                Ok(())
+            }
+        })
     }
 
     fn take_on(&mut self, mut chore: Chore) {
-        let must_queue = self.backlog.iter().any(|earlier| earlier.subject == chore.subject);
+        let must_queue = self
+            .backlog
+            .iter()
+            .any(|earlier| earlier.subject == chore.subject);
         if !self.is_open() || (!must_queue && self.attempt(&mut chore).is_ok()) {
             return;
         }
         self.backlog.push_back(chore);
         while self.backlog.iter().map(|chore| chore.bytes).sum::<usize>() > MAX_BACKLOG_BYTES {
-            let heaviest =
-                (0..self.backlog.len()).min_by_key(|index| std::cmp::Reverse(self.backlog[*index].bytes));
-            self.backlog.remove(heaviest.expect("the backlog is not empty"));
+            let heaviest = (0..self.backlog.len())
+                .min_by_key(|index| std::cmp::Reverse(self.backlog[*index].bytes));
+            self.backlog
+                .remove(heaviest.expect("the backlog is not empty"));
             // Each loss is traced, while a report would pass over a repeated one.
             self.ledger.core.trace_failure(
                 &ErrorCode::StoreFailed
@@ -232,7 +272,9 @@ impl Worker {
         let (mut result, mut stuck) = (Ok(()), HashSet::new());
         for mut chore in std::mem::take(&mut self.backlog) {
             if !stuck.contains(&chore.subject) {
-                let Err(error) = self.attempt(&mut chore) else { continue };
+                let Err(error) = self.attempt(&mut chore) else {
+                    continue;
+                };
                 result = Err(error);
                 stuck.insert(chore.subject.clone());
             }
@@ -243,7 +285,9 @@ impl Worker {
 
     fn close(&mut self) {
         // If this fails, the lease runs out instead.
-        _ = self.is_open().then(|| guarded(&mut self.ledger, Ledger::resign));
+        _ = self
+            .is_open()
+            .then(|| guarded(&mut self.ledger, Ledger::resign));
         self.is_closing = true;
         self.backlog.clear();
         self.ledger.let_go();

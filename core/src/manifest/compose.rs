@@ -45,10 +45,16 @@ pub enum ComposeError {
 impl Display for ComposeError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::TooMany => write!(f, "include: must have at most {MAX_POLICY_INCLUDES} entries"),
+            Self::TooMany => write!(
+                f,
+                "include: must have at most {MAX_POLICY_INCLUDES} entries"
+            ),
             Self::Repeated(index) => write!(f, "include[{index}]: repeats an earlier entry"),
             Self::NotJs(index) => write!(f, "include[{index}]: must be a .js file"),
-            Self::Unknown(index) => write!(f, "include[{index}]: is not the <skill>/<path> of a served file"),
+            Self::Unknown(index) => write!(
+                f,
+                "include[{index}]: is not the <skill>/<path> of a served file"
+            ),
         }
     }
 }
@@ -56,9 +62,16 @@ impl Display for ComposeError {
 impl std::error::Error for ComposeError {}
 
 /// Puts the files that `include` names, each as `<skill>/<path>`, in front of `code`.
-pub fn compose_policy(skills: &[Skill], code: &str, include: &[String]) -> Result<Composed, ComposeError> {
+pub fn compose_policy(
+    skills: &[Skill],
+    code: &str,
+    include: &[String],
+) -> Result<Composed, ComposeError> {
     if include.is_empty() {
-        return Ok(Composed { source: code.to_owned(), parts: Vec::new() });
+        return Ok(Composed {
+            source: code.to_owned(),
+            parts: Vec::new(),
+        });
     }
     if include.len() > MAX_POLICY_INCLUDES {
         return Err(ComposeError::TooMany);
@@ -71,16 +84,31 @@ pub fn compose_policy(skills: &[Skill], code: &str, include: &[String]) -> Resul
         if !entry.ends_with(".js") {
             return Err(ComposeError::NotJs(index));
         }
-        files.push((entry.as_str(), find_file(skills, entry).ok_or(ComposeError::Unknown(index))?));
+        files.push((
+            entry.as_str(),
+            find_file(skills, entry).ok_or(ComposeError::Unknown(index))?,
+        ));
     }
     files.push(("code", code));
     Ok(Composed {
-        source: files.iter().map(|(_, text)| *text).collect::<Vec<_>>().join("\n"),
-        parts: files.iter().map(|(name, text)| ((*name).to_owned(), text.split('\n').count())).collect(),
+        source: files
+            .iter()
+            .map(|(_, text)| *text)
+            .collect::<Vec<_>>()
+            .join("\n"),
+        parts: files
+            .iter()
+            .map(|(name, text)| ((*name).to_owned(), text.split('\n').count()))
+            .collect(),
     })
 }
 
 fn find_file<'a>(skills: &'a [Skill], entry: &str) -> Option<&'a str> {
     let (name, path) = entry.split_once('/')?;
-    skills.iter().find(|skill| skill.name == name)?.files.get(path).map(String::as_str)
+    skills
+        .iter()
+        .find(|skill| skill.name == name)?
+        .files
+        .get(path)
+        .map(String::as_str)
 }

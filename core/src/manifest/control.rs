@@ -12,8 +12,9 @@ use crate::schema::read::Reader;
 
 pub(super) const TICK_RATES: RangeInclusive<f64> = 1.0..=1000.0;
 
-const MODES: &[&str] =
-    &["intents", "sequence", "policy", "stream", "practice", "pool", "chat", "pausable", "signals"];
+const MODES: &[&str] = &[
+    "intents", "sequence", "policy", "stream", "practice", "pool", "chat", "pausable", "signals",
+];
 
 /// `manifest.control`. A mode that is `None` is not offered.
 #[derive(Clone, Debug, PartialEq)]
@@ -118,16 +119,24 @@ pub(super) fn read_control(
         let rates = *limits::HZ.start()..=tick_rate.unwrap_or(*TICK_RATES.end());
         let intents = read_intent_mode(&modes.get("intents"));
         let sequence = modes.get("sequence").optional(read_sequence);
-        let policy = modes.get("policy").optional(|at| read_policy(at, rates.clone()));
+        let policy = modes
+            .get("policy")
+            .optional(|at| read_policy(at, rates.clone()));
         let stream = modes.get("stream").optional(|at| read_stream(at, rates));
         let practice = read_with_policy(&modes, "practice", read_practice);
         let pool = read_with_policy(&modes, "pool", read_pool);
         let chat = modes.get("chat").optional(read_chat);
         let pausable = modes.get("pausable").optional(read_pause);
         let at = modes.get("signals");
-        at.require(at.is_written() || !has_vocabulary, "is required, since the manifest has signals");
+        at.require(
+            at.is_written() || !has_vocabulary,
+            "is required, since the manifest has signals",
+        );
         let signals = at.optional(read_signal_limits);
-        signal_mode = SignalMode { written: at.is_written(), limits: signals.flatten() };
+        signal_mode = SignalMode {
+            written: at.is_written(),
+            limits: signals.flatten(),
+        };
         Some(Control {
             intents: intents?,
             sequence: sequence?,
@@ -158,7 +167,10 @@ fn read_intent_mode(at: &Cursor<'_>) -> Option<IntentMode> {
     let members = at.members(&["perSecond", "burst"])?;
     let per_second = members.get("perSecond").number(0.01..=1000.0);
     let burst = members.get("burst").integer(1..=10_000);
-    Some(IntentMode { per_second: per_second?, burst: burst? })
+    Some(IntentMode {
+        per_second: per_second?,
+        burst: burst?,
+    })
 }
 
 fn read_sequence(at: &Cursor<'_>) -> Option<SequenceMode> {
@@ -166,7 +178,11 @@ fn read_sequence(at: &Cursor<'_>) -> Option<SequenceMode> {
     let steps = members.get("maxSteps").integer(1..=10_000);
     let ahead = members.get("maxTicksAhead").integer(0..=TICK_MAX);
     let spacing = members.get("minSpacingTicks").integer(1..=TICK_MAX);
-    Some(SequenceMode { max_steps: steps?, max_ticks_ahead: ahead?, min_spacing_ticks: spacing? })
+    Some(SequenceMode {
+        max_steps: steps?,
+        max_ticks_ahead: ahead?,
+        min_spacing_ticks: spacing?,
+    })
 }
 
 fn read_policy(at: &Cursor<'_>, rates: RangeInclusive<f64>) -> Option<PolicyLimits> {
@@ -184,10 +200,16 @@ fn read_policy(at: &Cursor<'_>, rates: RangeInclusive<f64>) -> Option<PolicyLimi
     let hz = members.get("hz").number(rates);
     let ms_per_call = members.get("msPerCall").integer(limits::MS_PER_CALL);
     let memory_bytes = members.get("memoryBytes").integer(limits::MEMORY_BYTES);
-    let max_artifact_bytes = members.get("maxArtifactBytes").integer(limits::MAX_ARTIFACT_BYTES);
-    let max_intents_per_call = members.get("maxIntentsPerCall").integer(limits::MAX_INTENTS_PER_CALL);
+    let max_artifact_bytes = members
+        .get("maxArtifactBytes")
+        .integer(limits::MAX_ARTIFACT_BYTES);
+    let max_intents_per_call = members
+        .get("maxIntentsPerCall")
+        .integer(limits::MAX_INTENTS_PER_CALL);
     let max_log_lines = members.get("maxLogLines").integer(limits::MAX_LOG_LINES);
-    let max_log_line_bytes = members.get("maxLogLineBytes").integer(limits::MAX_LOG_LINE_BYTES);
+    let max_log_line_bytes = members
+        .get("maxLogLineBytes")
+        .integer(limits::MAX_LOG_LINE_BYTES);
     Some(PolicyLimits {
         runtimes: runtimes?,
         hz: hz?,
@@ -203,27 +225,40 @@ fn read_policy(at: &Cursor<'_>, rates: RangeInclusive<f64>) -> Option<PolicyLimi
 
 fn read_runtimes(at: &Cursor<'_>) -> Option<Vec<Runtime>> {
     let names = POLICY_RUNTIMES.map(Runtime::as_str);
-    let chosen = at.non_empty()?.selection(Some(names.as_slice()), "a runtime")?;
-    chosen.into_iter().map(|index| POLICY_RUNTIMES.get(index).copied()).collect()
+    let chosen = at
+        .non_empty()?
+        .selection(Some(names.as_slice()), "a runtime")?;
+    chosen
+        .into_iter()
+        .map(|index| POLICY_RUNTIMES.get(index).copied())
+        .collect()
 }
 
 fn read_stream(at: &Cursor<'_>, rates: RangeInclusive<f64>) -> Option<StreamMode> {
     let members = at.members(&["maxHz", "intentsPerTick"])?;
     let max_hz = members.get("maxHz").number(rates);
     let intents_per_tick = members.get("intentsPerTick").integer(1..=1000);
-    Some(StreamMode { max_hz: max_hz?, intents_per_tick: intents_per_tick? })
+    Some(StreamMode {
+        max_hz: max_hz?,
+        intents_per_tick: intents_per_tick?,
+    })
 }
 
 fn read_practice(at: &Cursor<'_>) -> Option<PracticeLimits> {
     let members = at.members(&["maxTicks", "concurrent"])?;
     let max_ticks = members.get("maxTicks").integer(1..=10_000_000);
     let concurrent = members.get("concurrent").integer(1..=64);
-    Some(PracticeLimits { max_ticks: max_ticks?, concurrent: concurrent? })
+    Some(PracticeLimits {
+        max_ticks: max_ticks?,
+        concurrent: concurrent?,
+    })
 }
 
 fn read_pool(at: &Cursor<'_>) -> Option<PoolMode> {
     let members = at.members(&["maxPublishedPerPrincipal"])?;
-    Some(PoolMode { max_published_per_principal: members.get("maxPublishedPerPrincipal").integer(1..=1000)? })
+    Some(PoolMode {
+        max_published_per_principal: members.get("maxPublishedPerPrincipal").integer(1..=1000)?,
+    })
 }
 
 fn read_chat(at: &Cursor<'_>) -> Option<ChatMode> {
@@ -231,12 +266,18 @@ fn read_chat(at: &Cursor<'_>) -> Option<ChatMode> {
     let tell = members.get("maxTellChars").integer(1..=MAX_TELL_CHARS);
     let say = members.get("maxSayChars").integer(1..=MAX_SAY_CHARS);
     let ping = members.get("ping").optional(|at| Reader::ROOT.node(at));
-    Some(ChatMode { max_tell_chars: tell?, max_say_chars: say?, ping: ping? })
+    Some(ChatMode {
+        max_tell_chars: tell?,
+        max_say_chars: say?,
+        ping: ping?,
+    })
 }
 
 fn read_pause(at: &Cursor<'_>) -> Option<PauseMode> {
     let members = at.members(&["maxPauseSeconds"])?;
     Some(PauseMode {
-        max_pause_seconds: members.get("maxPauseSeconds").optional(|at| at.integer(1..=604_800))?,
+        max_pause_seconds: members
+            .get("maxPauseSeconds")
+            .optional(|at| at.integer(1..=604_800))?,
     })
 }

@@ -74,7 +74,9 @@ impl Manifest {
     /// The kinds of event.
     pub fn event_kinds(&self) -> &Names {
         match &self.event.kind {
-            Kind::Obj { fields, .. } if let Kind::Enum { values } = &fields["kind"].schema.kind => values,
+            Kind::Obj { fields, .. } if let Kind::Enum { values } = &fields["kind"].schema.kind => {
+                values
+            }
             _ => unreachable!("a checked manifest's event has an enum kind"),
         }
     }
@@ -99,7 +101,10 @@ impl Manifest {
 
     /// The ticks from one decision round to the next, for policies and built-in bots alike.
     pub fn policy_period(&self) -> u64 {
-        self.control.policy.as_ref().map_or(1, |policy| self.period_of(policy.hz))
+        self.control
+            .policy
+            .as_ref()
+            .map_or(1, |policy| self.period_of(policy.hz))
     }
 
     /// The whole ticks between things that happen about `hz` times a second.

@@ -15,20 +15,27 @@ impl<'a> Frontmatter<'a> {
         let mut rest = without_bom(file).lines();
         rest.next().filter(|line| is_fence(line))?;
         let length = rest.clone().position(is_fence)?;
-        Some(Self { lines: rest.take(length).collect() })
+        Some(Self {
+            lines: rest.take(length).collect(),
+        })
     }
 
     /// The text under `key`, with its lines joined by spaces. `None` if it is absent or blank.
     pub fn get(&self, key: &str) -> Option<String> {
         let mut lines = self.lines.iter();
-        let first = lines.find_map(|line| line.strip_prefix(key)?.trim_start().strip_prefix(':'))?.trim();
+        let first = lines
+            .find_map(|line| line.strip_prefix(key)?.trim_start().strip_prefix(':'))?
+            .trim();
         let indented = lines.take_while(|line| line.is_empty() || line.starts_with([' ', '\t']));
         let more = indented.map(|line| line.trim());
         let text = if first.starts_with(['|', '>']) {
             more.collect::<Vec<_>>().join(" ")
         } else {
-            let lines: Vec<_> =
-                [first].into_iter().chain(more).filter(|line| !line.starts_with('#')).collect();
+            let lines: Vec<_> = [first]
+                .into_iter()
+                .chain(more)
+                .filter(|line| !line.starts_with('#'))
+                .collect();
             inline_text(lines.join(" ").trim()).to_owned()
         };
         Some(text.trim().to_owned()).filter(|text| !text.is_empty())

@@ -55,8 +55,13 @@ impl Manifest {
             ([Segment::Field(name)], _) if name == TAG => {
                 expected_one_of("IntentKind", self.intents.keys().map(quoted))
             }
-            ([_, ..], Some((intent, params))) => expected_in_variant(TAG, params, &intent.type_name, path),
-            _ => expected_one_of("Intent", self.intents.values().map(|intent| intent.type_name.clone())),
+            ([_, ..], Some((intent, params))) => {
+                expected_in_variant(TAG, params, &intent.type_name, path)
+            }
+            _ => expected_one_of(
+                "Intent",
+                self.intents.values().map(|intent| intent.type_name.clone()),
+            ),
         }
     }
 }
@@ -73,10 +78,29 @@ pub(super) fn read_intents(
         .into_iter()
         .map(|(kind, Sendable { roles, params, doc })| {
             let type_name = type_name(&kind, &mut uses);
-            ((kind.clone(), IntentDef { roles, doc, type_name }), (kind, params))
+            (
+                (
+                    kind.clone(),
+                    IntentDef {
+                        roles,
+                        doc,
+                        type_name,
+                    },
+                ),
+                (kind, params),
+            )
         })
         .unzip();
-    Some((intents, Schema { kind: Kind::Union { tag: TAG.to_owned(), variants }, doc: None }))
+    Some((
+        intents,
+        Schema {
+            kind: Kind::Union {
+                tag: TAG.to_owned(),
+                variants,
+            },
+            doc: None,
+        },
+    ))
 }
 
 pub(super) fn read_intent(at: &Cursor<'_>, roles: Option<&IndexSet<String>>) -> Option<Sendable> {
@@ -89,19 +113,38 @@ pub(super) fn read_sendable(
     read_params: impl FnOnce(&Cursor<'_>) -> Option<Fields>,
 ) -> Option<Sendable> {
     let members = at.members(&["roles", "doc", "params"])?;
-    let senders = members.get("roles").non_empty().and_then(|at| at.selection(roles, A_ROLE));
+    let senders = members
+        .get("roles")
+        .non_empty()
+        .and_then(|at| at.selection(roles, A_ROLE));
     let doc = members.get("doc").text(1..=INTENT_DOC_MAX);
     let params = read_params(&members.get("params"));
-    Some(Sendable { roles: senders?, params: params?, doc: doc? })
+    Some(Sendable {
+        roles: senders?,
+        params: params?,
+        doc: doc?,
+    })
 }
 
 /// `hold_fire` gives `HoldFireIntent`; a later `hold.fire` gives `HoldFireIntent_2`.
 fn type_name(kind: &str, uses: &mut HashMap<String, usize>) -> String {
-    let capitalised = kind.split(|c: char| !c.is_ascii_alphanumeric()).flat_map(|word| {
-        word.char_indices().map(|(offset, c)| if offset == 0 { c.to_ascii_uppercase() } else { c })
-    });
+    let capitalised = kind
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .flat_map(|word| {
+            word.char_indices().map(|(offset, c)| {
+                if offset == 0 {
+                    c.to_ascii_uppercase()
+                } else {
+                    c
+                }
+            })
+        });
     let name: String = capitalised.chain("Intent".chars()).collect();
-    match *uses.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1) {
+    match *uses
+        .entry(name.clone())
+        .and_modify(|count| *count += 1)
+        .or_insert(1)
+    {
         1 => name,
         count => format!("{name}_{count}"),
     }

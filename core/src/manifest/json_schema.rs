@@ -14,8 +14,11 @@ fn object(members: &[(&str, Value, &str)]) -> Value {
         schema["description"] = json!(help);
         (name.trim_end_matches('?').to_owned(), schema)
     });
-    let required: Vec<_> =
-        members.iter().map(|(name, ..)| name).filter(|name| !name.ends_with('?')).collect();
+    let required: Vec<_> = members
+        .iter()
+        .map(|(name, ..)| name)
+        .filter(|name| !name.ends_with('?'))
+        .collect();
     json!({
         "type": "object",
         "properties": described.collect::<Map<_, _>>(),
@@ -42,10 +45,25 @@ fn node() -> Value {
 }
 
 fn node_definition() -> Value {
-    let bounds = |kind| [("min", of(kind), "The least value."), ("max", of(kind), "The greatest value.")];
+    let bounds = |kind| {
+        [
+            ("min", of(kind), "The least value."),
+            ("max", of(kind), "The greatest value."),
+        ]
+    };
     let kinds: [(&str, Vec<_>); 11] = [
-        ("enum", vec![("values", list(of("string")), "The strings that it accepts.")]),
-        ("id", vec![("prefix", of("string"), "An id is this, an underscore and 1 to 9 digits.")]),
+        (
+            "enum",
+            vec![("values", list(of("string")), "The strings that it accepts.")],
+        ),
+        (
+            "id",
+            vec![(
+                "prefix",
+                of("string"),
+                "An id is this, an underscore and 1 to 9 digits.",
+            )],
+        ),
         (
             "str",
             vec![
@@ -56,19 +74,35 @@ fn node_definition() -> Value {
         ("int", bounds("integer").into()),
         ("num", bounds("number").into()),
         ("bool", vec![]),
-        ("list", vec![("item", node(), "Each item."), ("max", of("integer"), "The most items.")]),
+        (
+            "list",
+            vec![
+                ("item", node(), "Each item."),
+                ("max", of("integer"), "The most items."),
+            ],
+        ),
         (
             "ints",
-            [("maxItems", of("integer"), "The most items.")].into_iter().chain(bounds("integer")).collect(),
+            [("maxItems", of("integer"), "The most items.")]
+                .into_iter()
+                .chain(bounds("integer"))
+                .collect(),
         ),
         (
             "obj",
             vec![
                 ("fields", map(node()), "Its members."),
-                ("merge?", json!({ "const": "replace" }), "A later layer of options replaces it whole."),
+                (
+                    "merge?",
+                    json!({ "const": "replace" }),
+                    "A later layer of options replaces it whole.",
+                ),
             ],
         ),
-        ("opt", vec![("item", node(), "The field's value, when it is present.")]),
+        (
+            "opt",
+            vec![("item", node(), "The field's value, when it is present.")],
+        ),
         (
             "union",
             vec![
@@ -87,13 +121,23 @@ fn node_definition() -> Value {
 }
 
 fn control() -> Value {
-    let (int, rate) = (|name, help| (name, of("integer"), help), |name, help| (name, of("number"), help));
+    let (int, rate) = (
+        |name, help| (name, of("integer"), help),
+        |name, help| (name, of("number"), help),
+    );
     let policy = [
-        ("runtimes", list(json!({ "enum": POLICY_RUNTIMES })), "The formats that the game takes."),
+        (
+            "runtimes",
+            list(json!({ "enum": POLICY_RUNTIMES })),
+            "The formats that the game takes.",
+        ),
         rate("hz", "Calls a second of game time."),
         int("msPerCall", "CPU time for one call."),
         int("memoryBytes", "The JS heap, or a module's memories."),
-        int("maxArtifactBytes", "The source with its includes, or the module."),
+        int(
+            "maxArtifactBytes",
+            "The source with its includes, or the module.",
+        ),
         int("maxIntentsPerCall", "Further intents are dropped."),
         int("maxLogLines", "Lines kept from one call."),
         int("maxLogLineBytes", "UTF-8 bytes kept of a line."),
@@ -120,17 +164,31 @@ fn control() -> Value {
         ("ping?", node(), "What an owner can attach."),
     ];
     object(&[
-        ("intents", object(&bucket()), "Intents sent one call at a time."),
-        ("sequence?", object(&sequence), "Intents planned for later ticks."),
+        (
+            "intents",
+            object(&bucket()),
+            "Intents sent one call at a time.",
+        ),
+        (
+            "sequence?",
+            object(&sequence),
+            "Intents planned for later ticks.",
+        ),
         ("policy?", object(&policy), "Code that plays the seat."),
         (
             "stream?",
-            object(&[rate("maxHz", "Pushes a second."), int("intentsPerTick", "For one seat.")]),
+            object(&[
+                rate("maxHz", "Pushes a second."),
+                int("intentsPerTick", "For one seat."),
+            ]),
             "Direct control at tick rate.",
         ),
         (
             "practice?",
-            object(&[int("maxTicks", "Of one run."), int("concurrent", "Runs for one caller.")]),
+            object(&[
+                int("maxTicks", "Of one run."),
+                int("concurrent", "Runs for one caller."),
+            ]),
             "Matches against built-in bots. Needs policy.",
         ),
         (
@@ -138,7 +196,11 @@ fn control() -> Value {
             object(&[int("maxPublishedPerPrincipal", "The quota.")]),
             "Published policies. Needs policy.",
         ),
-        ("chat?", object(&chat), "Messages between an owner and their agent."),
+        (
+            "chat?",
+            object(&chat),
+            "Messages between an owner and their agent.",
+        ),
         (
             "pausable?",
             object(&[int("maxPauseSeconds?", "Without it, a pause has no end.")]),
@@ -154,13 +216,19 @@ fn control() -> Value {
 
 /// The schema, in draft 2020-12.
 pub fn manifest_json_schema() -> Value {
-    let (text, names) = (|name, help| (name, of("string"), help), || list(of("string")));
+    let (text, names) = (
+        |name, help| (name, of("string"), help),
+        || list(of("string")),
+    );
     let sendable = object(&[
         ("roles", names(), "Who may send it."),
         text("doc", "Text for agents."),
         ("params", map(node()), "Its fields."),
     ]);
-    let topic = object(&[text("summary", "Its line in the index."), text("text", "The page.")]);
+    let topic = object(&[
+        text("summary", "Its line in the index."),
+        text("text", "The page."),
+    ]);
     let skill = object(&[
         text("name", "Its directory."),
         text("description", "When to read it."),
@@ -179,31 +247,78 @@ pub fn manifest_json_schema() -> Value {
         ("cards", map(list(answer)), "What each role answers."),
     ]);
     let mut schema = object(&[
-        text("id", "The game's name in URIs: lower case, digits and hyphens."),
+        text(
+            "id",
+            "The game's name in URIs: lower case, digits and hyphens.",
+        ),
         text("version", "The game's own version."),
         text("title", "The game's name for people."),
         text("doc", "The rules that every seat reads first."),
         ("tickRate", of("number"), "Ticks a second."),
         ("teams", node(), "An enum node."),
         ("roles", node(), "An enum node: the seats of each team."),
-        ("errors", node(), "An enum node: why the game may refuse an intent."),
-        ("opponents", node(), "An enum node: the built-in bots, weakest first."),
+        (
+            "errors",
+            node(),
+            "An enum node: why the game may refuse an intent.",
+        ),
+        (
+            "opponents",
+            node(),
+            "An enum node: the built-in bots, weakest first.",
+        ),
         ("roleDocs", map(of("string")), "The briefing of each role."),
         ("topics", map(topic), "Pages that agents fetch on demand."),
-        ("intents", map(sendable), "What a seat can ask the game to do, by kind."),
+        (
+            "intents",
+            map(sendable),
+            "What a seat can ask the game to do, by kind.",
+        ),
         ("observation", node(), "What a seat sees."),
-        ("observationScope?", scope, "Sections that are shown in full or summarised."),
+        (
+            "observationScope?",
+            scope,
+            "Sections that are shown in full or summarised.",
+        ),
         ("view", node(), "What a team's human client sees."),
         ("observer?", node(), "What an omniscient observer sees."),
         ("report", node(), "What a team is told after the match."),
-        ("matchData?", node(), "An obj node: what a seat is told at the start."),
-        ("lobby?", node(), "An obj node: what a seat is told before the match."),
-        ("directive", node(), "An obj node: an owner's guidance to an agent."),
-        ("limits?", node(), "An obj node of opt fields: an owner's house rules."),
-        ("event", node(), "An obj node with an int tick and an enum kind."),
-        ("matchOptions?", node(), "An obj node of opt fields: choices for a new match."),
+        (
+            "matchData?",
+            node(),
+            "An obj node: what a seat is told at the start.",
+        ),
+        (
+            "lobby?",
+            node(),
+            "An obj node: what a seat is told before the match.",
+        ),
+        (
+            "directive",
+            node(),
+            "An obj node: an owner's guidance to an agent.",
+        ),
+        (
+            "limits?",
+            node(),
+            "An obj node of opt fields: an owner's house rules.",
+        ),
+        (
+            "event",
+            node(),
+            "An obj node with an int tick and an enum kind.",
+        ),
+        (
+            "matchOptions?",
+            node(),
+            "An obj node of opt fields: choices for a new match.",
+        ),
         ("skills", list(skill), "The game's own Agent Skills."),
-        ("control", control(), "The ways in which a seat can be driven."),
+        (
+            "control",
+            control(),
+            "The ways in which a seat can be driven.",
+        ),
         ("signals?", signals, "Requests between teammates."),
     ]);
     schema["$schema"] = json!("https://json-schema.org/draft/2020-12/schema");

@@ -63,7 +63,10 @@ impl Manifest {
 }
 
 fn read_manifest(at: &Cursor<'_>) -> Option<Manifest> {
-    at.require(at.present()?.is_object(), "a manifest must be a JSON object")?;
+    at.require(
+        at.present()?.is_object(),
+        "a manifest must be a JSON object",
+    )?;
     let root = at.members(MEMBERS)?;
     let id = root.get("id").name(&GAME_ID);
     let version = root.get("version").text(1..=64);
@@ -72,11 +75,15 @@ fn read_manifest(at: &Cursor<'_>) -> Option<Manifest> {
     let tick_rate = root.get("tickRate").number(TICK_RATES);
     let [teams, roles, errors, opponents] =
         ["teams", "roles", "errors", "opponents"].map(|name| Reader::ROOT.values(&root.get(name)));
-    let role_docs = root.get("roleDocs").per_name(roles.as_ref(), A_ROLE, |doc| doc.text(1..=ROLE_DOC_MAX));
+    let role_docs = root
+        .get("roleDocs")
+        .per_name(roles.as_ref(), A_ROLE, |doc| doc.text(1..=ROLE_DOC_MAX));
     let topics = read_topics(&root.get("topics"));
     let intents = read_intents(&root.get("intents"), roles.as_ref());
     let observation = read_observation(&root.get("observation"));
-    let observation_scope = root.get("observationScope").optional(|at| read_scope(at, roles.as_ref()));
+    let observation_scope = root
+        .get("observationScope")
+        .optional(|at| read_scope(at, roles.as_ref()));
     let view = read_node(&root.get("view"));
     let observer = root.get("observer").optional(read_node);
     let report = read_node(&root.get("report"));
@@ -87,8 +94,11 @@ fn read_manifest(at: &Cursor<'_>) -> Option<Manifest> {
     let event = read_event(&root.get("event"));
     let match_options = root.get("matchOptions").optional(read_options);
     let skills = read_skills(&root.get("skills"), &root.get("id"), id.as_deref());
-    let (control, signal_limits) =
-        read_control(&root.get("control"), tick_rate, root.get("signals").is_written());
+    let (control, signal_limits) = read_control(
+        &root.get("control"),
+        tick_rate,
+        root.get("signals").is_written(),
+    );
     let signals = read_signals(&root, roles.as_ref(), signal_limits);
     let (intents, intent_schema) = intents?;
     Some(Manifest {
@@ -135,7 +145,10 @@ fn read_observation(at: &Cursor<'_>) -> Option<Schema> {
     let schema = read_node(at);
     if let Some(fields) = fields_of(at) {
         let phase = fields.member("phase");
-        phase.require(!phase.is_written(), "the name is reserved: it tells an agent that it is in the lobby");
+        phase.require(
+            !phase.is_written(),
+            "the name is reserved: it tells an agent that it is in the lobby",
+        );
     }
     schema
 }
@@ -144,7 +157,10 @@ fn read_observation(at: &Cursor<'_>) -> Option<Schema> {
 fn read_options(at: &Cursor<'_>) -> Option<Schema> {
     let schema = read_obj(at);
     for (_, field) in fields_of(at)?.entries()? {
-        field.require(matches!(type_of(&field), Some("opt") | None), "must be an opt node");
+        field.require(
+            matches!(type_of(&field), Some("opt") | None),
+            "must be an opt node",
+        );
     }
     schema
 }

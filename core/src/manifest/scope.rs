@@ -25,7 +25,9 @@ impl Manifest {
     /// Every section, in manifest order. Empty without an `observationScope`.
     pub fn observation_sections(&self) -> &IndexSet<String> {
         static NONE: LazyLock<IndexSet<String>> = LazyLock::new(IndexSet::new);
-        self.observation_scope.as_ref().map_or(&NONE, |scope| &scope.sections)
+        self.observation_scope
+            .as_ref()
+            .map_or(&NONE, |scope| &scope.sections)
     }
 
     /// The role's default sections together with those of `request`, as ascending indices into
@@ -51,8 +53,13 @@ impl Manifest {
     }
 
     /// As [`Self::resolve_detail`], for a request that has not been read yet.
-    pub(crate) fn resolve_detail_value(&self, role: usize, request: Option<Value<'_>>) -> Option<Vec<usize>> {
-        let request = request.map_or(Some(None), |request| Detail::from_value(request).map(Some))?;
+    pub(crate) fn resolve_detail_value(
+        &self,
+        role: usize,
+        request: Option<Value<'_>>,
+    ) -> Option<Vec<usize>> {
+        let request =
+            request.map_or(Some(None), |request| Detail::from_value(request).map(Some))?;
         self.resolve_detail(role, request.as_ref())
     }
 
@@ -68,12 +75,18 @@ impl Manifest {
     }
 }
 
-pub(super) fn read_scope(at: &Cursor<'_>, roles: Option<&IndexSet<String>>) -> Option<ObservationScope> {
+pub(super) fn read_scope(
+    at: &Cursor<'_>,
+    roles: Option<&IndexSet<String>>,
+) -> Option<ObservationScope> {
     let members = at.members(&["sections", "defaults"])?;
     let sections = Reader::ROOT.values(&members.get("sections"));
     let defaults = members.get("defaults").per_name(roles, A_ROLE, |at| {
         let chosen = at.selection(sections.as_ref(), "a declared section");
         at.distinct().and(chosen)
     });
-    Some(ObservationScope { sections: sections?, defaults: defaults? })
+    Some(ObservationScope {
+        sections: sections?,
+        defaults: defaults?,
+    })
 }

@@ -26,7 +26,13 @@ pub(super) fn read_topics(at: &Cursor<'_>) -> Option<IndexMap<String, Topic>> {
         let text = members.get("text").text(1..=TOPIC_TEXT_MAX);
         let (name, summary) = name.zip(summary)?;
         index_length += utf16_len(&format!("{name} — {summary}\n"));
-        Some((name, Topic { summary, text: text? }))
+        Some((
+            name,
+            Topic {
+                summary,
+                text: text?,
+            },
+        ))
     }));
     // The last line has no line break.
     let length = index_length.saturating_sub(1);
@@ -47,5 +53,6 @@ fn read_name(at: &Cursor<'_>, name: &str) -> Option<String> {
 
 fn read_summary(at: &Cursor<'_>) -> Option<String> {
     let summary = at.text(1..=TOPIC_SUMMARY_MAX)?;
-    at.require(!summary.contains(['\r', '\n']), "must be one line").map(|()| summary)
+    at.require(!summary.contains(['\r', '\n']), "must be one line")
+        .map(|()| summary)
 }

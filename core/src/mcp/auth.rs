@@ -9,7 +9,13 @@ use crate::agents::{Agent, Gateway};
 pub fn authenticate(gateway: &Gateway, headers: &HeaderMap) -> Result<Agent, Fault> {
     let token = bearer_token(headers).ok_or(Fault::Token)?;
     // A client that gets 401 gives up on its token, which may well be good.
-    let refusal = || if gateway.cannot_verify_commanders() { Fault::Unverified } else { Fault::Token };
+    let refusal = || {
+        if gateway.cannot_verify_commanders() {
+            Fault::Unverified
+        } else {
+            Fault::Token
+        }
+    };
     gateway.authenticate(token).ok_or_else(refusal)
 }
 

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use rmcp::model::{
-    CacheScope, ErrorData, GetSkillResult, Implementation, JsonObject, ListResourcesResult, ListSkillsResult,
-    ListToolsResult, MetaObject, ReadResourceResult, Resource, ResourceContents, SKILL_MD,
-    ServerCapabilities, ServerConfig, Skill, SkillFrontmatter, SkillResource, SkillResources, Tool,
-    validate_skills,
+    CacheScope, ErrorData, GetSkillResult, Implementation, JsonObject, ListResourcesResult,
+    ListSkillsResult, ListToolsResult, MetaObject, ReadResourceResult, Resource, ResourceContents,
+    SKILL_MD, ServerCapabilities, ServerConfig, Skill, SkillFrontmatter, SkillResource,
+    SkillResources, Tool, validate_skills,
 };
 use serde::de::DeserializeOwned;
 
@@ -34,27 +34,41 @@ pub struct Catalog {
 /// Marks a result as one that its client, and nobody else, may keep.
 macro_rules! cacheable {
     ($result:expr) => {
-        $result.with_ttl_ms(TTL_MS).with_cache_scope(CacheScope::Private)
+        $result
+            .with_ttl_ms(TTL_MS)
+            .with_cache_scope(CacheScope::Private)
     };
 }
 
 impl Catalog {
     pub fn new(gateway: &Gateway) -> Result<Self, String> {
         let guide = gateway.guide();
-        let meta =
-            MetaObject(JsonObject::from_iter([(SURFACE_HASH_KEY.into(), guide.surface_hash().into())]));
-        let capabilities = ServerCapabilities::builder().enable_tools().enable_resources().enable_skills();
+        let meta = MetaObject(JsonObject::from_iter([(
+            SURFACE_HASH_KEY.into(),
+            guide.surface_hash().into(),
+        )]));
+        let capabilities = ServerCapabilities::builder()
+            .enable_tools()
+            .enable_resources()
+            .enable_skills();
         let name = format!("playerthree-{}", gateway.game_id());
         let server = ServerConfig::new(capabilities.build())
             .with_server_info(Implementation::new(name, gateway.game_version()))
             .with_instructions(INSTRUCTIONS);
 
         let tools = guide.tools().iter().map(tool).collect::<Result<_, _>>()?;
-        let tools = ListToolsResult { meta: Some(meta.clone()), ..ListToolsResult::with_all_items(tools) };
+        let tools = ListToolsResult {
+            meta: Some(meta.clone()),
+            ..ListToolsResult::with_all_items(tools)
+        };
         let skills: Vec<_> = guide.skills().iter().map(skill).collect::<Result<_, _>>()?;
         validate_skills(&skills).map_err(|error| format!("a skill cannot be served: {error}"))?;
-        let files =
-            || guide.skills().iter().flat_map(|skill| skill.files.iter().map(move |file| (skill, file)));
+        let files = || {
+            guide
+                .skills()
+                .iter()
+                .flat_map(|skill| skill.files.iter().map(move |file| (skill, file)))
+        };
         let resources = files().map(|(skill, file)| resource(skill, file)).collect();
         Ok(Self {
             server,
@@ -62,7 +76,9 @@ impl Catalog {
             tools: cacheable!(tools),
             skills: cacheable!(ListSkillsResult::with_all_items(skills)),
             resources: cacheable!(ListResourcesResult::with_all_items(resources)),
-            files: files().map(|(_, file)| (file.uri.clone(), contents(file))).collect(),
+            files: files()
+                .map(|(_, file)| (file.uri.clone(), contents(file)))
+                .collect(),
         })
     }
 
@@ -73,7 +89,10 @@ impl Catalog {
     }
 
     pub fn file(&self, uri: &str) -> Result<ReadResourceResult, ErrorData> {
-        let file = self.files.get(uri).ok_or_else(|| ErrorData::resource_not_found(NOT_SERVED, None))?;
+        let file = self
+            .files
+            .get(uri)
+            .ok_or_else(|| ErrorData::resource_not_found(NOT_SERVED, None))?;
         Ok(cacheable!(ReadResourceResult::new(vec![file.clone()])))
     }
 }
@@ -94,8 +113,15 @@ fn skill(skill: &ServedSkill) -> Result<Skill, String> {
     let index = skill.files.iter().find(|file| file.path == SKILL_MD);
     let index = index.ok_or_else(|| format!("the skill {} has no {SKILL_MD}", skill.name))?;
     let frontmatter: SkillFrontmatter = convert(&skill.name, &skill.frontmatter)?;
-    let files = skill.files.iter().map(|file| SkillResource::new(&file.uri, &file.digest, size(file)));
-    Ok(Skill::new(&index.uri, frontmatter, SkillResources::Files(files.collect())))
+    let files = skill
+        .files
+        .iter()
+        .map(|file| SkillResource::new(&file.uri, &file.digest, size(file)));
+    Ok(Skill::new(
+        &index.uri,
+        frontmatter,
+        SkillResources::Files(files.collect()),
+    ))
 }
 
 fn resource(skill: &ServedSkill, file: &SkillFile) -> Resource {
@@ -104,7 +130,9 @@ fn resource(skill: &ServedSkill, file: &SkillFile) -> Resource {
     } else {
         Resource::new(&file.uri, format!("{}/{}", skill.name, file.path))
     };
-    resource.with_mime_type(mime_type(file)).with_size(size(file))
+    resource
+        .with_mime_type(mime_type(file))
+        .with_size(size(file))
 }
 
 fn contents(file: &SkillFile) -> ResourceContents {

@@ -50,7 +50,12 @@ pub struct Place {
 impl Connections {
     pub fn new(options: &Options) -> Arc<Self> {
         let (idle_time, request_time) = (options.idle_time(), options.request_time());
-        Arc::new(Self { max: options.max_connections, idle_time, request_time, open: Mutex::default() })
+        Arc::new(Self {
+            max: options.max_connections,
+            idle_time,
+            request_time,
+            open: Mutex::default(),
+        })
     }
 
     /// A place for a new connection, unless every other is at work for an agent.
@@ -61,9 +66,15 @@ impl Connections {
             open.swap_remove(least_needed).evicted.notify_one();
         }
         let state = Mutex::new((Phase::Stranger, Instant::now()));
-        let connection = Arc::new(Connection { state, evicted: Notify::new() });
+        let connection = Arc::new(Connection {
+            state,
+            evicted: Notify::new(),
+        });
         open.push(connection.clone());
-        Some(Place { table: self.clone(), connection })
+        Some(Place {
+            table: self.clone(),
+            connection,
+        })
     }
 }
 
@@ -71,10 +82,15 @@ impl Connections {
 /// them, so a flood spares agents. Below that it need not be, as every agent begins as a stranger.
 fn least_needed(open: &[Arc<Connection>]) -> Option<usize> {
     let states = || open.iter().map(|connection| *connection.state.lock());
-    let is_flooded = 4 * states().filter(|(phase, _)| *phase == Phase::Stranger).count() > open.len();
+    let is_flooded = 4 * states()
+        .filter(|(phase, _)| *phase == Phase::Stranger)
+        .count()
+        > open.len();
     states()
         .enumerate()
-        .filter(|(_, (phase, _))| *phase == Phase::Stranger || (*phase == Phase::Idle && !is_flooded))
+        .filter(|(_, (phase, _))| {
+            *phase == Phase::Stranger || (*phase == Phase::Idle && !is_flooded)
+        })
         .min_by_key(|(_, (_, since))| *since)
         .map(|(index, _)| index)
 }
@@ -82,7 +98,11 @@ fn least_needed(open: &[Arc<Connection>]) -> Option<usize> {
 impl Place {
     /// Resolves when the connection has overstayed its phase or must make way.
     pub async fn forfeited(&self) {
-        let Connections { idle_time, request_time, .. } = *self.table;
+        let Connections {
+            idle_time,
+            request_time,
+            ..
+        } = *self.table;
         loop {
             let now = Instant::now();
             let deadline = match *self.connection.state.lock() {
@@ -93,7 +113,11 @@ impl Place {
             };
             // No phase that begins later ends before `now + idle_time`, so changes need not wake us.
             let next_look = deadline.min(now + idle_time);
-            if deadline <= now || timeout_at(next_look, self.connection.evicted.notified()).await.is_ok() {
+            if deadline <= now
+                || timeout_at(next_look, self.connection.evicted.notified())
+                    .await
+                    .is_ok()
+            {
                 return;
             }
         }
@@ -102,6 +126,9 @@ impl Place {
 
 impl Drop for Place {
     fn drop(&mut self) {
-        self.table.open.lock().retain(|other| !Arc::ptr_eq(other, &self.connection));
+        self.table
+            .open
+            .lock()
+            .retain(|other| !Arc::ptr_eq(other, &self.connection));
     }
 }

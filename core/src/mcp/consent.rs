@@ -40,7 +40,10 @@ fn question(game_id: &str) -> Value {
 }
 
 fn allows(answer: data::Value<'_>) -> bool {
-    let allow = answer.get("content").and_then(|content| content.get("allow")).map(data::Value::unpack);
+    let allow = answer
+        .get("content")
+        .and_then(|content| content.get("allow"))
+        .map(data::Value::unpack);
     answer.get("action").and_then(data::Value::as_str) == Some("accept")
         && matches!(allow, Some(data::Unpacked::Bool(true)))
 }
@@ -60,7 +63,10 @@ pub fn answer_in(responses: &InputResponses) -> Option<bool> {
 /// Hands a 2025-era client's answer to the call that waits for it. An error is a refusal.
 pub fn deliver(slot: &Slot, session: Session, response: &Message) {
     if let Some(id) = response.id.clone() {
-        slot.send(&Signal::Answer(session, id), response.at(&["result"]).is_some_and(allows));
+        slot.send(
+            &Signal::Answer(session, id),
+            response.at(&["result"]).is_some_and(allows),
+        );
     }
 }
 
@@ -76,23 +82,37 @@ impl OpenQuestion {
     pub fn new(game_id: &str, slot: &Slot, session: Session, agent: Agent, tool: &str) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
         let id = format!("{QUESTION_KEY}-{}", NEXT_ID.fetch_add(1, Relaxed));
-        let answer = slot.listen(Signal::Answer(session, RequestId::String(id.as_str().into())));
+        let answer = slot.listen(Signal::Answer(
+            session,
+            RequestId::String(id.as_str().into()),
+        ));
         let mut request = question(game_id);
         request["jsonrpc"] = "2.0".into();
         request["id"] = id.into();
-        Self { event: reply::event(request.to_string().as_bytes()), answer, agent, tool: tool.into() }
+        Self {
+            event: reply::event(request.to_string().as_bytes()),
+            answer,
+            agent,
+            tool: tool.into(),
+        }
     }
 
     /// The events of the question, and then of the reply that `call` makes given the answer.
-    pub fn ask_then<F>(self, call: impl FnOnce(bool) -> F + Send) -> impl Stream<Item = Bytes> + Send
+    pub fn ask_then<F>(
+        self,
+        call: impl FnOnce(bool) -> F + Send,
+    ) -> impl Stream<Item = Bytes> + Send
     where
         F: Future<Output = Reply> + Send,
     {
         let question = stream::once(future::ready(self.event.clone()));
-        let outcome = self.answer().then(call).map(|reply| match reply.into_body() {
-            Content::Whole(json) => stream::once(future::ready(reply::event(&json))).boxed(),
-            Content::Events(events) => events,
-        });
+        let outcome = self
+            .answer()
+            .then(call)
+            .map(|reply| match reply.into_body() {
+                Content::Whole(json) => stream::once(future::ready(reply::event(&json))).boxed(),
+                Content::Events(events) => events,
+            });
         question.chain(outcome.flatten_stream())
     }
 

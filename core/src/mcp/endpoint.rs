@@ -26,8 +26,11 @@ pub struct Endpoint {
 impl Endpoint {
     /// As [`Self::new`], with a gateway of its own and the options as JSON.
     pub fn open(library: &Library, options: Option<Value<'_>>) -> Result<Self, Error> {
-        let invalid = |fault: String| ErrorCode::Invalid.because(format_args!("the MCP options: {fault}"));
-        let options = options.map_or(Ok(Options::default()), Options::read).map_err(invalid)?;
+        let invalid =
+            |fault: String| ErrorCode::Invalid.because(format_args!("the MCP options: {fault}"));
+        let options = options
+            .map_or(Ok(Options::default()), Options::read)
+            .map_err(invalid)?;
         Self::new(Gateway::new(library)?, options).map_err(invalid)
     }
 
@@ -44,8 +47,13 @@ impl Endpoint {
     /// Starts an endpoint that does not listen yet. The error names the option that is wrong.
     pub fn new(gateway: Gateway, options: Options) -> Result<Self, String> {
         let service = Service::new(gateway, options)?;
-        let worker = Worker::start().map_err(|error| format!("cannot start the MCP thread: {error}"))?;
-        Ok(Self { worker, connections: Connections::new(&service.options), service })
+        let worker =
+            Worker::start().map_err(|error| format!("cannot start the MCP thread: {error}"))?;
+        Ok(Self {
+            worker,
+            connections: Connections::new(&service.options),
+            service,
+        })
     }
 
     /// Listens on an IP address (by default 127.0.0.1) and a port (0 for any), and returns the URL.
@@ -56,15 +64,25 @@ impl Endpoint {
         }
         let address = match address {
             None | Some("localhost") => Ipv4Addr::LOCALHOST.into(),
-            Some(text) => text.parse().map_err(|_| format!("address: {text:?} is not an IP address"))?,
+            Some(text) => text
+                .parse()
+                .map_err(|_| format!("address: {text:?} is not an IP address"))?,
         };
         let address = SocketAddr::new(address, port);
         let cannot_listen = |error| format!("cannot listen on {address}: {error}");
         let _within_runtime = self.worker.runtime.enter();
         let socket = listener::bind(address).map_err(cannot_listen)?;
         let port = socket.local_addr().map_err(cannot_listen)?.port();
-        tokio::spawn(listener::accept(socket, self.service.clone(), self.connections.clone()));
-        Ok(format!("http://{}{}", SocketAddr::new(reachable(address.ip()), port), self.service.options.path))
+        tokio::spawn(listener::accept(
+            socket,
+            self.service.clone(),
+            self.connections.clone(),
+        ));
+        Ok(format!(
+            "http://{}{}",
+            SocketAddr::new(reachable(address.ip()), port),
+            self.service.options.path
+        ))
     }
 
     /// Checks a request's `Host`, `Origin`, token and length, so that a game's own server need not read
@@ -90,7 +108,10 @@ impl Endpoint {
     /// Exchanges that have sent nothing yet, and later ones, get 503.
     pub fn close(&self) {
         let began = Instant::now();
-        while self.worker.is_running() && !self.service.in_flight.is_empty() && began.elapsed() < GRACE {
+        while self.worker.is_running()
+            && !self.service.in_flight.is_empty()
+            && began.elapsed() < GRACE
+        {
             std::thread::sleep(Duration::from_millis(1));
         }
         self.worker.stop();

@@ -17,7 +17,8 @@ pub enum Verdict {
 }
 
 pub fn screen(gateway: &Gateway, sites: &Sites, head: &Parts) -> Verdict {
-    let verdict = check(gateway, sites, head).unwrap_or_else(|fault| Verdict::Answered(fault.reply()));
+    let verdict =
+        check(gateway, sites, head).unwrap_or_else(|fault| Verdict::Answered(fault.reply()));
     match verdict {
         Verdict::Answered(reply) => {
             Verdict::Answered(sites::share_with(sites.listed_origin(&head.headers), reply))
@@ -28,7 +29,10 @@ pub fn screen(gateway: &Gateway, sites: &Sites, head: &Parts) -> Verdict {
 
 fn check(gateway: &Gateway, sites: &Sites, head: &Parts) -> Result<Verdict, Fault> {
     // A proxy might have judged the other copy.
-    if [HOST, ORIGIN, AUTHORIZATION].iter().any(|name| head.headers.get_all(name).iter().count() > 1) {
+    if [HOST, ORIGIN, AUTHORIZATION]
+        .iter()
+        .any(|name| head.headers.get_all(name).iter().count() > 1)
+    {
         return Err(Fault::BadHead);
     }
     sites.check(head)?;
@@ -41,7 +45,11 @@ fn check(gateway: &Gateway, sites: &Sites, head: &Parts) -> Result<Verdict, Faul
         return Err(Fault::Method);
     }
     if let Some(length) = head.headers.get(CONTENT_LENGTH) {
-        let length: u64 = length.to_str().ok().and_then(|text| text.parse().ok()).ok_or(Fault::BadHead)?;
+        let length: u64 = length
+            .to_str()
+            .ok()
+            .and_then(|text| text.parse().ok())
+            .ok_or(Fault::BadHead)?;
         if length > BODY_MAX_BYTES as u64 {
             return Err(Fault::BodyTooLarge);
         }

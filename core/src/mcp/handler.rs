@@ -3,8 +3,9 @@
 use rmcp::handler::server::common::reject_cursor;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, DiscoverResult, ErrorData, GetSkillRequestParams,
-    GetSkillResult, ListResourceTemplatesResult, ListResourcesResult, ListSkillsResult, ListToolsResult,
-    PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse, ServerConfig,
+    GetSkillResult, ListResourceTemplatesResult, ListResourcesResult, ListSkillsResult,
+    ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse,
+    ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::{RoleServer, ServerHandler};
@@ -40,7 +41,11 @@ impl ServerHandler for Handler {
         only_page(&page, &self.catalog.tools)
     }
 
-    async fn call_tool(&self, request: CallToolRequestParams, context: Context) -> Answer<CallToolResponse> {
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: Context,
+    ) -> Answer<CallToolResponse> {
         tool_call::run(&self.gateway, &self.catalog, request, context).await
     }
 
@@ -48,7 +53,11 @@ impl ServerHandler for Handler {
         only_page(&page, &self.catalog.skills)
     }
 
-    async fn get_skill(&self, request: GetSkillRequestParams, _: Context) -> Answer<GetSkillResult> {
+    async fn get_skill(
+        &self,
+        request: GetSkillRequestParams,
+        _: Context,
+    ) -> Answer<GetSkillResult> {
         self.catalog.skill(&request.uri)
     }
 
@@ -56,8 +65,15 @@ impl ServerHandler for Handler {
         only_page(&page, &self.catalog.resources)
     }
 
-    async fn list_resource_templates(&self, page: Page, _: Context) -> Answer<ListResourceTemplatesResult> {
-        only_page(&page, &ListResourceTemplatesResult::default().with_ttl_ms(TTL_MS))
+    async fn list_resource_templates(
+        &self,
+        page: Page,
+        _: Context,
+    ) -> Answer<ListResourceTemplatesResult> {
+        only_page(
+            &page,
+            &ListResourceTemplatesResult::default().with_ttl_ms(TTL_MS),
+        )
     }
 
     async fn read_resource(

@@ -46,7 +46,10 @@ pub struct Slot {
 
 impl InFlight {
     pub fn new(requests_max: usize) -> Arc<Self> {
-        Arc::new(Self { requests_max, credentials: Mutex::default() })
+        Arc::new(Self {
+            requests_max,
+            credentials: Mutex::default(),
+        })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -55,18 +58,30 @@ impl InFlight {
 
     pub fn admit(self: &Arc<Self>, agent: &Agent) -> Result<Slot, Fault> {
         let mut credentials = self.credentials.lock();
-        let open = credentials.entry(agent.session_id().to_owned()).or_default();
+        let open = credentials
+            .entry(agent.session_id().to_owned())
+            .or_default();
         if open.requests >= self.requests_max {
             return Err(Fault::TooManyRequests);
         }
         open.requests += 1;
-        Ok(Slot { table: self.clone(), credential: agent.session_id().to_owned(), bytes: 0 })
+        Ok(Slot {
+            table: self.clone(),
+            credential: agent.session_id().to_owned(),
+            bytes: 0,
+        })
     }
 }
 
 impl Slot {
     fn with_credential<T>(&self, work: impl FnOnce(&mut Credential) -> T) -> T {
-        work(self.table.credentials.lock().get_mut(&self.credential).expect("a slot keeps its entry"))
+        work(
+            self.table
+                .credentials
+                .lock()
+                .get_mut(&self.credential)
+                .expect("a slot keeps its entry"),
+        )
     }
 
     /// Counts `bytes` more of this request's body.
@@ -97,7 +112,10 @@ impl Slot {
 
     pub fn send(&self, signal: &Signal, value: bool) {
         self.with_credential(|open| {
-            for (_, sender) in open.listeners.extract_if(.., |(awaited, _)| awaited == signal) {
+            for (_, sender) in open
+                .listeners
+                .extract_if(.., |(awaited, _)| awaited == signal)
+            {
                 _ = sender.send(value);
             }
         });
@@ -107,7 +125,9 @@ impl Slot {
 impl Drop for Slot {
     fn drop(&mut self) {
         let mut credentials = self.table.credentials.lock();
-        let Some(open) = credentials.get_mut(&self.credential) else { return };
+        let Some(open) = credentials.get_mut(&self.credential) else {
+            return;
+        };
         open.requests -= 1;
         open.bytes -= self.bytes;
         if open.requests == 0 {

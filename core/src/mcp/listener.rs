@@ -30,7 +30,11 @@ const LINGER_TIME: Duration = Duration::from_secs(2);
 
 /// Call it within the runtime.
 pub fn bind(address: SocketAddr) -> io::Result<TcpListener> {
-    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    let socket = if address.is_ipv4() {
+        TcpSocket::new_v4()
+    } else {
+        TcpSocket::new_v6()
+    }?;
     // A restarted game gets its port back at once. On Windows the option would let others share it.
     socket.set_reuseaddr(cfg!(unix))?;
     socket.bind(address)?;
@@ -72,7 +76,11 @@ async fn converse(mut stream: TcpStream, service: &Arc<Service>, connection: &Ar
         .await;
     // Closing with a refused body unread would reset the connection before the client saw the refusal.
     _ = stream.shutdown().await;
-    _ = tokio::time::timeout(LINGER_TIME, tokio::io::copy(&mut stream, &mut tokio::io::sink())).await;
+    _ = tokio::time::timeout(
+        LINGER_TIME,
+        tokio::io::copy(&mut stream, &mut tokio::io::sink()),
+    )
+    .await;
 }
 
 async fn respond(
@@ -90,7 +98,10 @@ async fn respond(
         Verdict::Answered(reply) => return Ok(reply),
     };
     connection.enter(Phase::Working);
-    Ok(service.serve(agent, head, body).await.map(|content| tracked(content, connection)))
+    Ok(service
+        .serve(agent, head, body)
+        .await
+        .map(|content| tracked(content, connection)))
 }
 
 /// `content`, telling `connection` how the sending goes.
@@ -102,7 +113,11 @@ fn tracked(content: Content, connection: Arc<Connection>) -> Content {
     connection.enter(Phase::Streaming);
     let next = move |context: &mut Context<'_>| {
         let event = ready!(events.poll_next_unpin(context));
-        connection.enter(if event.is_some() { Phase::Streaming } else { Phase::Idle });
+        connection.enter(if event.is_some() {
+            Phase::Streaming
+        } else {
+            Phase::Idle
+        });
         Poll::Ready(event)
     };
     Content::Events(stream::poll_fn(next).boxed())

@@ -35,22 +35,36 @@ impl Message {
             return Err(Fault::Batch);
         }
         let is_message = root.get("jsonrpc").and_then(Value::as_str) == Some("2.0")
-            && ["method", "result", "error"].into_iter().any(|member| root.get(member).is_some());
+            && ["method", "result", "error"]
+                .into_iter()
+                .any(|member| root.get(member).is_some());
         if !is_message {
             return Err(Fault::NotMessage);
         }
-        let id = root.get("id").map(|id| request_id(id).ok_or(Fault::NotMessage)).transpose()?;
+        let id = root
+            .get("id")
+            .map(|id| request_id(id).ok_or(Fault::NotMessage))
+            .transpose()?;
         let (envelope, arguments) = match split_arguments(root) {
             Some((envelope, arguments)) => (envelope, Some(arguments)),
             None => (whole, None),
         };
-        let json = envelope.root().to_json_within(ENVELOPE_MAX_BYTES).ok_or(Fault::EnvelopeTooLarge)?;
-        Ok(Self { id, envelope, json: json.into(), arguments })
+        let json = envelope
+            .root()
+            .to_json_within(ENVELOPE_MAX_BYTES)
+            .ok_or(Fault::EnvelopeTooLarge)?;
+        Ok(Self {
+            id,
+            envelope,
+            json: json.into(),
+            arguments,
+        })
     }
 
     /// The value under these nested keys.
     pub fn at(&self, path: &[&str]) -> Option<Value<'_>> {
-        path.iter().try_fold(self.envelope.root(), |value, key| value.get(key))
+        path.iter()
+            .try_fold(self.envelope.root(), |value, key| value.get(key))
     }
 
     pub fn method(&self) -> Option<&str> {
@@ -70,22 +84,29 @@ impl Message {
     /// The request that this notification cancels.
     pub fn cancelled_request(&self) -> Option<RequestId> {
         let is_cancellation = self.method() == Some("notifications/cancelled");
-        request_id(self.at(&["params", "requestId"]).filter(|_| is_cancellation)?)
+        request_id(
+            self.at(&["params", "requestId"])
+                .filter(|_| is_cancellation)?,
+        )
     }
 }
 
 fn split_arguments(root: Value<'_>) -> Option<(Tape, Tape)> {
     let params = root.get("params")?;
-    let arguments = params.get("arguments").filter(|arguments| arguments.as_object().is_some())?;
+    let arguments = params
+        .get("arguments")
+        .filter(|arguments| arguments.as_object().is_some())?;
     let params = Tape::overlay(params, object! { "arguments" => object! {} }.root());
-    Some((Tape::overlay(root, object! { "params" => params }.root()), arguments.to_tape()))
+    Some((
+        Tape::overlay(root, object! { "params" => params }.root()),
+        arguments.to_tape(),
+    ))
 }
 
 fn request_id(id: Value<'_>) -> Option<RequestId> {
     match id.as_f64() {
-        Some(number) => {
-            (number.fract() == 0.0 && number.abs() <= ID_MAX).then_some(RequestId::Number(number as i64))
-        }
+        Some(number) => (number.fract() == 0.0 && number.abs() <= ID_MAX)
+            .then_some(RequestId::Number(number as i64)),
         None => id.as_str().map(|text| RequestId::String(text.into())),
     }
 }

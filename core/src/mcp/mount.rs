@@ -69,12 +69,19 @@ impl Drop for Exchange {
 impl RequestHead {
     /// Applies the limits that the listener's parser has.
     fn parse(&self) -> Result<Parts, Fault> {
-        let header_bytes: usize = self.headers.iter().map(|(name, value)| name.len() + value.len()).sum();
+        let header_bytes: usize = self
+            .headers
+            .iter()
+            .map(|(name, value)| name.len() + value.len())
+            .sum();
         if self.headers.len() > HEADERS_MAX || self.uri.len() + header_bytes > HEAD_MAX_BYTES {
             return Err(Fault::HeadTooLarge);
         }
         let mut request = Request::builder().method(&*self.method).uri(&self.uri);
-        let has_host = self.headers.iter().any(|(name, _)| name.eq_ignore_ascii_case("host"));
+        let has_host = self
+            .headers
+            .iter()
+            .any(|(name, _)| name.eq_ignore_ascii_case("host"));
         for (name, value) in &self.headers {
             // Node lists HTTP/2's pseudo-headers among the others.
             match name.strip_prefix(':') {
@@ -93,7 +100,11 @@ impl From<Reply> for Refusal {
             Content::Whole(body) => body.to_vec(),
             Content::Events(_) => Vec::new(),
         };
-        Self { status: reply.status().as_u16(), headers: headers_of(&reply), body }
+        Self {
+            status: reply.status().as_u16(),
+            headers: headers_of(&reply),
+            body,
+        }
     }
 }
 
@@ -106,7 +117,9 @@ pub struct Upload {
 impl Upload {
     /// Counts `bytes` more. After a refusal, stop reading.
     pub fn charge(&mut self, bytes: usize) -> Result<(), Refusal> {
-        self.slot.charge(bytes).map_err(|fault| share_with(self.origin.clone(), fault.reply()).into())
+        self.slot
+            .charge(bytes)
+            .map_err(|fault| share_with(self.origin.clone(), fault.reply()).into())
     }
 
     /// The response to a body that broke off, or came too slowly.
@@ -134,10 +147,15 @@ pub(super) fn handle(
     body: Vec<u8>,
     sink: Box<dyn FnMut(ResponsePart) + Send>,
 ) -> Exchange {
-    let mut response = Responder { sink, has_begun: false };
+    let mut response = Responder {
+        sink,
+        has_begun: false,
+    };
     let task = runtime.spawn(async move {
         let reply = match head.parse().map(|head| (service.screen(&head), head)) {
-            Ok((Verdict::Admitted(agent), head)) => service.serve(agent, head, Full::from(body)).await,
+            Ok((Verdict::Admitted(agent), head)) => {
+                service.serve(agent, head, Full::from(body)).await
+            }
             Ok((Verdict::Answered(reply), _)) => reply,
             Err(fault) => fault.reply(),
         };
@@ -153,11 +171,14 @@ pub(super) fn handle(
 
 fn headers_of(reply: &Reply) -> Vec<(String, String)> {
     let length = match reply.body() {
-        Content::Whole(body) if !body.is_empty() => Some(("content-length".into(), body.len().to_string())),
+        Content::Whole(body) if !body.is_empty() => {
+            Some(("content-length".into(), body.len().to_string()))
+        }
         _ => None,
     };
     let headers = reply.headers().iter();
-    let headers = headers.filter_map(|(name, value)| Some((name.to_string(), value.to_str().ok()?.into())));
+    let headers =
+        headers.filter_map(|(name, value)| Some((name.to_string(), value.to_str().ok()?.into())));
     headers.chain(length).collect()
 }
 
@@ -171,7 +192,10 @@ impl Responder {
     /// Sends all of `reply` but its events.
     fn begin(&mut self, reply: &Reply) {
         self.has_begun = true;
-        self.send(ResponsePart::Head { status: reply.status().as_u16(), headers: headers_of(reply) });
+        self.send(ResponsePart::Head {
+            status: reply.status().as_u16(),
+            headers: headers_of(reply),
+        });
         if let Content::Whole(body) = reply.body()
             && !body.is_empty()
         {

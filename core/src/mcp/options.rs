@@ -59,18 +59,32 @@ impl Options {
 
     /// Checks all but the lists, which `Sites` checks as it reads them.
     pub(super) fn check(&self) -> Result<(), String> {
-        let is_path = self.path.parse::<PathAndQuery>().is_ok_and(|parsed| parsed.path() == self.path);
+        let is_path = self
+            .path
+            .parse::<PathAndQuery>()
+            .is_ok_and(|parsed| parsed.path() == self.path);
         if !is_path || !self.path.starts_with('/') {
-            return Err(format!("path: {:?} is not a URL path such as \"/mcp\"", self.path));
+            return Err(format!(
+                "path: {:?} is not a URL path such as \"/mcp\"",
+                self.path
+            ));
         }
         for (name, value, range) in [
             ("maxConnections", self.max_connections as f64, 1.0..=65536.0),
-            ("maxRequestsPerToken", self.max_requests_per_token as f64, 2.0..=1024.0),
+            (
+                "maxRequestsPerToken",
+                self.max_requests_per_token as f64,
+                2.0..=1024.0,
+            ),
             ("idleSeconds", self.idle_seconds, 0.1..=3600.0),
             ("requestSeconds", self.request_seconds, 0.1..=3600.0),
         ] {
             if !range.contains(&value) {
-                return Err(format!("{name}: {value} is not between {} and {}", range.start(), range.end()));
+                return Err(format!(
+                    "{name}: {value} is not between {} and {}",
+                    range.start(),
+                    range.end()
+                ));
             }
         }
         Ok(())

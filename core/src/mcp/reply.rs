@@ -28,7 +28,9 @@ pub enum Content {
 fn reply(status: StatusCode, headers: &[(HeaderName, &'static str)], content: Content) -> Reply {
     let mut reply = Response::new(content);
     *reply.status_mut() = status;
-    let headers = headers.iter().map(|(name, value)| (name.clone(), HeaderValue::from_static(value)));
+    let headers = headers
+        .iter()
+        .map(|(name, value)| (name.clone(), HeaderValue::from_static(value)));
     reply.headers_mut().extend(headers);
     reply
 }
@@ -38,11 +40,20 @@ pub fn empty(status: StatusCode, headers: &[(HeaderName, &'static str)]) -> Repl
 }
 
 pub fn json(status: StatusCode, body: Bytes) -> Reply {
-    reply(status, &[(header::CONTENT_TYPE, "application/json")], Content::Whole(body))
+    reply(
+        status,
+        &[(header::CONTENT_TYPE, "application/json")],
+        Content::Whole(body),
+    )
 }
 
 pub fn error(status: StatusCode, id: Option<&RequestId>, error: &ErrorData) -> Reply {
-    json(status, json!({ "jsonrpc": "2.0", "id": id, "error": error }).to_string().into())
+    json(
+        status,
+        json!({ "jsonrpc": "2.0", "id": id, "error": error })
+            .to_string()
+            .into(),
+    )
 }
 
 pub fn events(events: impl Stream<Item = Bytes> + Send + 'static) -> Reply {
@@ -93,13 +104,23 @@ impl Fault {
         match self {
             Self::BadHead => (400, "The request line or a header is malformed"),
             Self::HeadTooLarge => (431, "The headers are over 16 KiB, or more than 100"),
-            Self::Host => (403, "This Host is not allowed. The game can list it in the option allowedHosts"),
-            Self::Origin => {
-                (403, "This Origin is not allowed. The game can list it in the option allowedOrigins")
-            }
+            Self::Host => (
+                403,
+                "This Host is not allowed. The game can list it in the option allowedHosts",
+            ),
+            Self::Origin => (
+                403,
+                "This Origin is not allowed. The game can list it in the option allowedOrigins",
+            ),
             Self::Path => (404, "There is no MCP endpoint at this path"),
-            Self::Token => (401, "Send a valid agent token as Authorization: Bearer <token>"),
-            Self::Unverified => (503, "The game cannot check this token at the moment. Try again"),
+            Self::Token => (
+                401,
+                "Send a valid agent token as Authorization: Bearer <token>",
+            ),
+            Self::Unverified => (
+                503,
+                "The game cannot check this token at the moment. Try again",
+            ),
             Self::Method => (405, "Send MCP messages with POST"),
             Self::TooManyRequests => (429, "This token has too many requests open"),
             Self::BodyTooLarge => (413, "The body is over 1 MiB"),
@@ -108,11 +129,20 @@ impl Fault {
             Self::TooDeep => (400, "The JSON is nested too deeply"),
             Self::Batch => (400, "Send one JSON-RPC message to a request, not a batch"),
             Self::NotMessage => (400, "The body is not a JSON-RPC 2.0 message"),
-            Self::EnvelopeTooLarge => (413, "Apart from a tool's arguments, the message is over 64 KiB"),
-            Self::Accept => (406, "Accept must list both application/json and text/event-stream"),
+            Self::EnvelopeTooLarge => (
+                413,
+                "Apart from a tool's arguments, the message is over 64 KiB",
+            ),
+            Self::Accept => (
+                406,
+                "Accept must list both application/json and text/event-stream",
+            ),
             Self::ContentType => (415, "Content-Type must be application/json"),
             Self::Version => (400, "The MCP-Protocol-Version is not supported"),
-            Self::NoSession => (400, "Send initialize, then its Mcp-Session-Id with every request"),
+            Self::NoSession => (
+                400,
+                "Send initialize, then its Mcp-Session-Id with every request",
+            ),
             Self::UnknownSession => (404, "This session is unknown. Send initialize again"),
             Self::Closed => (503, "The endpoint is closed"),
             Self::Internal => (500, "Internal error"),
@@ -137,7 +167,9 @@ impl Fault {
         let (status, text) = self.status_and_text();
         let status = StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
         let mut reply = error(status, id, &ErrorData::new(code, text, None));
-        reply.headers_mut().extend(header.map(|(name, value)| (name, HeaderValue::from_static(value))));
+        reply
+            .headers_mut()
+            .extend(header.map(|(name, value)| (name, HeaderValue::from_static(value))));
         reply
     }
 

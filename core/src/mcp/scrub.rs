@@ -31,11 +31,20 @@ pub fn scrub(status: StatusCode, body: Bytes, id: Option<&RequestId>) -> Reply {
     }
 }
 
-fn reworded(ErrorData { code, message, data, .. }: ErrorData) -> ErrorData {
+fn reworded(
+    ErrorData {
+        code,
+        message,
+        data,
+        ..
+    }: ErrorData,
+) -> ErrorData {
     let text = match code {
         _ if message == NOT_SERVED => NOT_SERVED,
         ErrorCode::PARSE_ERROR => "The message has a lone surrogate or is nested too deeply",
-        ErrorCode::INVALID_REQUEST => "The message is not a valid MCP request, or contradicts its headers",
+        ErrorCode::INVALID_REQUEST => {
+            "The message is not a valid MCP request, or contradicts its headers"
+        }
         ErrorCode::METHOD_NOT_FOUND => "The server has no such method, or its params are malformed",
         ErrorCode::INVALID_PARAMS => {
             "The params are invalid. From revision 2026-07-28 on, their _meta must hold \

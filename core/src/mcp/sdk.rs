@@ -25,14 +25,21 @@ pub struct Sdk(StreamableHttpService<Arc<Handler>, NeverSessionManager>);
 
 impl Sdk {
     pub fn new(gateway: Gateway) -> Result<Self, String> {
-        let handler = Arc::new(Handler { catalog: Catalog::new(&gateway)?, gateway });
+        let handler = Arc::new(Handler {
+            catalog: Catalog::new(&gateway)?,
+            gateway,
+        });
         let config = StreamableHttpServerConfig::default()
             .with_legacy_session_mode(false)
             .with_json_response(true)
             .with_sse_keep_alive(None)
             // The gate has checked Host and Origin, before the body was read.
             .disable_allowed_hosts();
-        Ok(Self(StreamableHttpService::new(move || Ok(handler.clone()), Arc::default(), config)))
+        Ok(Self(StreamableHttpService::new(
+            move || Ok(handler.clone()),
+            Arc::default(),
+            config,
+        )))
     }
 
     /// The reply to `message`. Dropping the future, or the reply's events, cancels the work.
@@ -48,15 +55,22 @@ impl Sdk {
         let bypass = Bypass::new(agent.clone(), message.arguments, allowed);
         head.extensions.insert(bypass.clone());
         head.headers.remove(SESSION_HEADER);
-        let response = self.0.handle(Request::from_parts(head, Full::new(message.json))).await;
+        let response = self
+            .0
+            .handle(Request::from_parts(head, Full::new(message.json)))
+            .await;
         let (status, body) = (response.status(), response.into_body());
         if claims && status.is_success() {
             agent.claim();
         }
         if body.size_hint().exact().is_none() {
             // Only a tool call that got as far as reporting progress streams, so no error here quotes input.
-            let events = body.into_data_stream().filter_map(|event| future::ready(event.ok()));
-            return reply::events(events.map(move |event| bypass.complete(&event).unwrap_or(event)));
+            let events = body
+                .into_data_stream()
+                .filter_map(|event| future::ready(event.ok()));
+            return reply::events(
+                events.map(move |event| bypass.complete(&event).unwrap_or(event)),
+            );
         }
         let Ok(body) = body.collect().await.map(|body| body.to_bytes());
         match bypass.complete(&body) {

@@ -36,19 +36,39 @@ impl Service {
         options.check()?;
         let sites = Sites::new(&options)?;
         let in_flight = InFlight::new(options.max_requests_per_token);
-        Ok(Arc::new(Self { sdk: Sdk::new(gateway.clone())?, options, gateway, sites, in_flight }))
+        Ok(Arc::new(Self {
+            sdk: Sdk::new(gateway.clone())?,
+            options,
+            gateway,
+            sites,
+            in_flight,
+        }))
     }
 
     pub fn screen(&self, head: &Parts) -> Verdict {
-        std::panic::catch_unwind(AssertUnwindSafe(|| gate::screen(&self.gateway, &self.sites, head)))
-            .unwrap_or_else(|_| Verdict::Answered(Fault::Internal.reply()))
+        std::panic::catch_unwind(AssertUnwindSafe(|| {
+            gate::screen(&self.gateway, &self.sites, head)
+        }))
+        .unwrap_or_else(|_| Verdict::Answered(Fault::Internal.reply()))
     }
 
     /// The reply to a request that [`Self::screen`] admitted. Dropping it cancels the work.
-    pub async fn serve(self: Arc<Self>, agent: Agent, head: Parts, body: impl Body<Data = Bytes>) -> Reply {
+    pub async fn serve(
+        self: Arc<Self>,
+        agent: Agent,
+        head: Parts,
+        body: impl Body<Data = Bytes>,
+    ) -> Reply {
         let origin = self.sites.listed_origin(&head.headers);
-        let outcome = AssertUnwindSafe(self.receive(agent, head, body)).catch_unwind().await;
-        sites::share_with(origin, outcome.unwrap_or(Err(Fault::Internal)).unwrap_or_else(Fault::reply))
+        let outcome = AssertUnwindSafe(self.receive(agent, head, body))
+            .catch_unwind()
+            .await;
+        sites::share_with(
+            origin,
+            outcome
+                .unwrap_or(Err(Fault::Internal))
+                .unwrap_or_else(Fault::reply),
+        )
     }
 
     async fn receive(
@@ -66,7 +86,10 @@ impl Service {
         let body = timeout(self.options.request_time(), read(body, &mut slot)).await;
         let message = Message::parse(&body.unwrap_or(Err(Fault::BodyIncomplete))?)?;
         let id = message.id.clone();
-        Ok(self.route(agent, head, message, slot).await.unwrap_or_else(|fault| fault.reply_to(id.as_ref())))
+        Ok(self
+            .route(agent, head, message, slot)
+            .await
+            .unwrap_or_else(|fault| fault.reply_to(id.as_ref())))
     }
 
     async fn route(
@@ -93,7 +116,9 @@ impl Service {
             let reply = self.sdk.answer(head, message, agent, None).await;
             return Ok(hold_open(reply, slot, future::pending::<()>()));
         };
-        Ok(self.answer_in_session(session, agent, head, message, slot).await)
+        Ok(self
+            .answer_in_session(session, agent, head, message, slot)
+            .await)
     }
 
     /// A 2025-era client cancels calls and answers questions in requests of their own.
@@ -117,8 +142,10 @@ impl Service {
         };
         let mut cancelled = slot.listen(Signal::Cancel(session, id));
         let reply = if session.shows_forms && agent.needs_consent(tool) {
-            let question = OpenQuestion::new(self.gateway.game_id(), &slot, session, agent.clone(), tool);
-            let call = async move |allowed| self.sdk.answer(head, message, agent, Some(allowed)).await;
+            let question =
+                OpenQuestion::new(self.gateway.game_id(), &slot, session, agent.clone(), tool);
+            let call =
+                async move |allowed| self.sdk.answer(head, message, agent, Some(allowed)).await;
             reply::events(question.ask_then(call))
         } else {
             tokio::select! {
@@ -145,16 +172,24 @@ async fn read(body: impl Body<Data = Bytes>, slot: &mut Slot) -> Result<Vec<u8>,
 }
 
 /// Keeps a request's slot for as long as its events flow, which is at most until `cancelled`.
-fn hold_open(reply: Reply, slot: Slot, cancelled: impl Future<Output: Send> + Send + 'static) -> Reply {
+fn hold_open(
+    reply: Reply,
+    slot: Slot,
+    cancelled: impl Future<Output: Send> + Send + 'static,
+) -> Reply {
     reply.map(|content| match content {
-        Content::Events(events) => Content::Events(keep_alive(events, slot).take_until(cancelled).boxed()),
+        Content::Events(events) => {
+            Content::Events(keep_alive(events, slot).take_until(cancelled).boxed())
+        }
         whole => whole,
     })
 }
 
 fn keep_alive(events: BoxStream<'static, Bytes>, slot: Slot) -> impl Stream<Item = Bytes> {
     stream::unfold((events, slot), |(mut events, slot)| async move {
-        let event = timeout(KEEP_ALIVE, events.next()).await.unwrap_or(Some(Bytes::from_static(b":\n\n")))?;
+        let event = timeout(KEEP_ALIVE, events.next())
+            .await
+            .unwrap_or(Some(Bytes::from_static(b":\n\n")))?;
         Some((event, (events, slot)))
     })
 }

@@ -29,18 +29,30 @@ impl Session {
         static NEXT_SERIAL: AtomicU64 = AtomicU64::new(1);
         let shows_forms = initialize
             .at(&["params", "capabilities", "elicitation"])
-            .and_then(|declared| serde_json::from_str::<ElicitationCapability>(&declared.to_json()).ok())
+            .and_then(|declared| {
+                serde_json::from_str::<ElicitationCapability>(&declared.to_json()).ok()
+            })
             .is_some_and(|elicitation| elicitation.supports_form());
-        Self { serial: NEXT_SERIAL.fetch_add(1, Relaxed), shows_forms }
+        Self {
+            serial: NEXT_SERIAL.fetch_add(1, Relaxed),
+            shows_forms,
+        }
     }
 
     /// The session that these headers name, if any.
     pub fn named(agent: &Agent, headers: &HeaderMap) -> Result<Option<Self>, Fault> {
-        headers.get(SESSION_HEADER).map(|id| Self::parse(agent, id).ok_or(Fault::UnknownSession)).transpose()
+        headers
+            .get(SESSION_HEADER)
+            .map(|id| Self::parse(agent, id).ok_or(Fault::UnknownSession))
+            .transpose()
     }
 
     /// The session that `message` continues. Only a 2025-era client has one, and only a seat's must.
-    pub fn continued(agent: &Agent, headers: &HeaderMap, message: &Message) -> Result<Option<Self>, Fault> {
+    pub fn continued(
+        agent: &Agent,
+        headers: &HeaderMap,
+        message: &Message,
+    ) -> Result<Option<Self>, Fault> {
         let is_sessionless = matches!(message.method(), Some("initialize" | "server/discover"))
             || message.at(&["params", "_meta", VERSION_KEY]).is_some()
             || headers
@@ -56,13 +68,25 @@ impl Session {
     }
 
     pub fn id(self, agent: &Agent) -> Result<HeaderValue, Fault> {
-        let id = format!("{}.{}.{}", agent.session_id(), self.serial, u8::from(self.shows_forms));
+        let id = format!(
+            "{}.{}.{}",
+            agent.session_id(),
+            self.serial,
+            u8::from(self.shows_forms)
+        );
         id.try_into().map_err(|_| Fault::Internal)
     }
 
     fn parse(agent: &Agent, id: &HeaderValue) -> Option<Self> {
-        let own_part = id.to_str().ok()?.strip_prefix(agent.session_id())?.strip_prefix('.')?;
+        let own_part = id
+            .to_str()
+            .ok()?
+            .strip_prefix(agent.session_id())?
+            .strip_prefix('.')?;
         let (serial, shows_forms) = own_part.split_once('.')?;
-        Some(Self { serial: serial.parse().ok()?, shows_forms: shows_forms == "1" })
+        Some(Self {
+            serial: serial.parse().ok()?,
+            shows_forms: shows_forms == "1",
+        })
     }
 }

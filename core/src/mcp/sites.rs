@@ -10,8 +10,7 @@ use hyper::{StatusCode, Uri};
 use super::Options;
 use super::reply::{self, Fault, METHODS, Reply};
 
-const REQUEST_HEADERS: &str =
-    "authorization, content-type, last-event-id, mcp-method, mcp-name, mcp-protocol-version, mcp-session-id";
+const REQUEST_HEADERS: &str = "authorization, content-type, last-event-id, mcp-method, mcp-name, mcp-protocol-version, mcp-session-id";
 const RESPONSE_HEADERS: &str = "mcp-session-id, retry-after, www-authenticate";
 
 /// The hosts that the endpoint answers as, and the origins that it answers to.
@@ -29,10 +28,15 @@ impl Sites {
         });
         let origins = options.allowed_origins.iter().map(|origin| {
             as_browsers_send(origin).ok_or_else(|| {
-                format!("allowedOrigins: {origin:?} is not an origin such as \"https://play.example\"")
+                format!(
+                    "allowedOrigins: {origin:?} is not an origin such as \"https://play.example\""
+                )
             })
         });
-        Ok(Self { hosts: hosts.collect::<Result<_, _>>()?, origins: origins.collect::<Result<_, _>>()? })
+        Ok(Self {
+            hosts: hosts.collect::<Result<_, _>>()?,
+            origins: origins.collect::<Result<_, _>>()?,
+        })
     }
 
     pub fn check(&self, head: &Parts) -> Result<(), Fault> {
@@ -40,10 +44,14 @@ impl Sites {
             Some(host) => host.to_str().ok(),
             None => head.uri.authority().map(Authority::as_str),
         };
-        if !host.and_then(parse_host).is_some_and(|host| self.answers_as(&host)) {
+        if !host
+            .and_then(parse_host)
+            .is_some_and(|host| self.answers_as(&host))
+        {
             return Err(Fault::Host);
         }
-        if head.headers.contains_key(header::ORIGIN) && self.listed_origin(&head.headers).is_none() {
+        if head.headers.contains_key(header::ORIGIN) && self.listed_origin(&head.headers).is_none()
+        {
             return Err(Fault::Origin);
         }
         Ok(())
@@ -52,17 +60,25 @@ impl Sites {
     fn answers_as(&self, host: &Authority) -> bool {
         let name = host.host();
         name.eq_ignore_ascii_case("localhost")
-            || name.trim_matches(['[', ']']).parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
+            || name
+                .trim_matches(['[', ']'])
+                .parse::<IpAddr>()
+                .is_ok_and(|address| address.is_loopback())
             || self.hosts.iter().any(|listed| {
                 listed.host().eq_ignore_ascii_case(name)
-                    && listed.port_u16().is_none_or(|port| host.port_u16() == Some(port))
+                    && listed
+                        .port_u16()
+                        .is_none_or(|port| host.port_u16() == Some(port))
             })
     }
 
     /// The request's `Origin`, if it is listed.
     pub fn listed_origin(&self, headers: &HeaderMap) -> Option<HeaderValue> {
         let origin = headers.get(header::ORIGIN)?;
-        self.origins.iter().any(|listed| origin == listed).then(|| origin.clone())
+        self.origins
+            .iter()
+            .any(|listed| origin == listed)
+            .then(|| origin.clone())
     }
 }
 
@@ -71,7 +87,10 @@ pub fn share_with(origin: Option<HeaderValue>, mut reply: Reply) -> Reply {
     if let Some(origin) = origin {
         reply.headers_mut().extend([
             (header::ACCESS_CONTROL_ALLOW_ORIGIN, origin),
-            (header::ACCESS_CONTROL_EXPOSE_HEADERS, HeaderValue::from_static(RESPONSE_HEADERS)),
+            (
+                header::ACCESS_CONTROL_EXPOSE_HEADERS,
+                HeaderValue::from_static(RESPONSE_HEADERS),
+            ),
             (header::VARY, HeaderValue::from_static("origin")),
         ]);
     }

@@ -42,15 +42,30 @@ pub struct Bypass {
 
 impl Bypass {
     pub fn new(agent: Agent, arguments: Option<Tape>, allowed: Option<bool>) -> Arc<Self> {
-        Arc::new(Self { agent, arguments: Mutex::new(arguments), allowed, structured: OnceLock::new() })
+        Arc::new(Self {
+            agent,
+            arguments: Mutex::new(arguments),
+            allowed,
+            structured: OnceLock::new(),
+        })
     }
 
     /// `message` with the tool's structured content filled in, if it is the result that lacks it.
     pub fn complete(&self, message: &[u8]) -> Option<Bytes> {
         let structured = self.structured.get()?;
-        let at = message.windows(EMPTY_STRUCTURE.len()).rposition(|bytes| bytes == EMPTY_STRUCTURE)?;
+        let at = message
+            .windows(EMPTY_STRUCTURE.len())
+            .rposition(|bytes| bytes == EMPTY_STRUCTURE)?;
         let end = at + EMPTY_STRUCTURE.len();
-        Some([&message[..end - "{}".len()], structured.as_bytes(), &message[end..]].concat().into())
+        Some(
+            [
+                &message[..end - "{}".len()],
+                structured.as_bytes(),
+                &message[end..],
+            ]
+            .concat()
+            .into(),
+        )
     }
 
     fn result(&self, catalog: &Catalog, result: ToolResult) -> CallToolResponse {
@@ -71,13 +86,18 @@ pub async fn run(
     context: Context,
 ) -> Result<CallToolResponse, ErrorData> {
     let unanswered = || ErrorData::internal_error("the call ended without a result", None);
-    let bypass = context.extensions.get::<Parts>().and_then(|head| head.extensions.get::<Arc<Bypass>>());
+    let bypass = context
+        .extensions
+        .get::<Parts>()
+        .and_then(|head| head.extensions.get::<Arc<Bypass>>());
     let bypass = bypass.ok_or_else(unanswered)?;
     let (agent, tool) = (&bypass.agent, &*request.name);
 
     agent.claim();
     if agent.needs_consent(tool) {
-        let answer = bypass.allowed.or_else(|| consent::answer_in(request.input_responses.as_ref()?));
+        let answer = bypass
+            .allowed
+            .or_else(|| consent::answer_in(request.input_responses.as_ref()?));
         if answer.is_none() && takes_form_as_result(&context) {
             return consent::question_as_result(gateway.game_id()).map(Into::into);
         } else if !agent.consent(answer) {
@@ -115,14 +135,21 @@ async fn warn_if_unread(gateway: &Gateway, call: &Call) {
 }
 
 fn takes_form_as_result(context: &Context) -> bool {
-    let elicitation = context.meta.client_capabilities().and_then(|capabilities| capabilities.elicitation);
-    context.protocol_version().is_some_and(|version| !version.has_initialize())
+    let elicitation = context
+        .meta
+        .client_capabilities()
+        .and_then(|capabilities| capabilities.elicitation);
+    context
+        .protocol_version()
+        .is_some_and(|version| !version.has_initialize())
         && elicitation.is_some_and(|elicitation| elicitation.supports_form())
 }
 
 /// Counts the seconds for a client that asked. It returns only if the client is gone.
 async fn report_progress(context: &Context) {
-    let Some(token) = context.meta.get_progress_token() else { return std::future::pending().await };
+    let Some(token) = context.meta.get_progress_token() else {
+        return std::future::pending().await;
+    };
     let mut ticks = interval_at(Instant::now() + PROGRESS_PERIOD, PROGRESS_PERIOD);
     ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
     for seconds in 1u32.. {

@@ -30,7 +30,9 @@ impl Worker {
         let (stop, stopped) = oneshot::channel();
         let (started, runtime) = std::sync::mpsc::channel();
         let mut builder = Builder::new_current_thread();
-        builder.on_thread_unpark(|| BUSY.set(Some(DelaysFork::enter()))).on_thread_park(|| BUSY.set(None));
+        builder
+            .on_thread_unpark(|| BUSY.set(Some(DelaysFork::enter())))
+            .on_thread_park(|| BUSY.set(None));
         // The runtime is made and dropped over there: tokio forbids dropping one in a caller's async code.
         let run = move || match builder.enable_all().build() {
             Ok(runtime) => {
@@ -39,9 +41,16 @@ impl Worker {
             }
             Err(error) => _ = started.send(Err(error)),
         };
-        let thread = thread::Builder::new().name("p3-mcp".into()).stack_size(STACK_BYTES).spawn(run)?;
+        let thread = thread::Builder::new()
+            .name("p3-mcp".into())
+            .stack_size(STACK_BYTES)
+            .spawn(run)?;
         let runtime = runtime.recv().map_err(io::Error::other)??;
-        Ok(Self { runtime, running: Mutex::new(Some((stop, thread))), process: std::process::id() })
+        Ok(Self {
+            runtime,
+            running: Mutex::new(Some((stop, thread))),
+            process: std::process::id(),
+        })
     }
 
     /// A forked child has the worker's memory but not its thread.
@@ -55,7 +64,9 @@ impl Worker {
 
     /// Drops every task, and waits for that unless one of them is the caller.
     pub fn stop(&self) {
-        let Some((stop, thread)) = self.running.lock().take() else { return };
+        let Some((stop, thread)) = self.running.lock().take() else {
+            return;
+        };
         if self.is_inherited() {
             return std::mem::forget((stop, thread));
         }

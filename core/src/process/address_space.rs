@@ -35,7 +35,9 @@ impl AddressSpace {
     /// Call it before mapping. The error names the limit that is near.
     pub fn claim(mappings: u64, bytes: u64) -> Result<Self, String> {
         MAPPINGS.claim(mappings)?;
-        BYTES.claim(bytes).inspect_err(|_| MAPPINGS.release(mappings))?;
+        BYTES
+            .claim(bytes)
+            .inspect_err(|_| MAPPINGS.release(mappings))?;
         Ok(Self { mappings, bytes })
     }
 
@@ -43,7 +45,10 @@ impl AddressSpace {
     pub fn for_replacement(&self) -> Self {
         MAPPINGS.add(self.mappings);
         BYTES.add(self.bytes);
-        Self { mappings: self.mappings, bytes: self.bytes }
+        Self {
+            mappings: self.mappings,
+            bytes: self.bytes,
+        }
     }
 }
 
@@ -81,7 +86,13 @@ impl Measurement {
 
 impl Gauge {
     const fn new(unit: &'static str, measure: fn() -> io::Result<Usage>) -> Self {
-        Self { unit, measure, ours: AtomicU64::new(0), lowest: AtomicU64::new(0), last: Mutex::new(None) }
+        Self {
+            unit,
+            measure,
+            ours: AtomicU64::new(0),
+            lowest: AtomicU64::new(0),
+            last: Mutex::new(None),
+        }
     }
 
     fn claim(&self, amount: u64) -> Result<(), String> {
@@ -119,7 +130,8 @@ impl Gauge {
     /// A refusal is a reason to measure too, since the game may have given something back.
     fn is_outdated(&self, known: Measurement, wanted: u64) -> bool {
         let growth = wanted.saturating_sub(self.lowest.load(Relaxed));
-        let is_in_doubt = growth > known.limit / MEASUREMENTS_PER_LIMIT || !known.has_room_for(wanted);
+        let is_in_doubt =
+            growth > known.limit / MEASUREMENTS_PER_LIMIT || !known.has_room_for(wanted);
         is_in_doubt && Instant::now() >= known.paused_until
     }
 
@@ -130,6 +142,10 @@ impl Gauge {
         let excess = thread_cpu_time(now).saturating_sub(began + QUICK_MEASUREMENT);
         self.lowest.store(ours, Relaxed);
         let others = used.map_or(0, |used| used.saturating_sub(ours));
-        Ok(Measurement { limit, others, paused_until: now + excess * PAUSE_FACTOR })
+        Ok(Measurement {
+            limit,
+            others,
+            paused_until: now + excess * PAUSE_FACTOR,
+        })
     }
 }

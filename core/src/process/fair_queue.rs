@@ -35,7 +35,12 @@ pub(super) struct FairQueue<Job> {
 
 impl<Job> Default for FairQueue<Job> {
     fn default() -> Self {
-        Self { accounts: HashMap::default(), turns: VecDeque::new(), waiting: 0, running: 0 }
+        Self {
+            accounts: HashMap::default(),
+            turns: VecDeque::new(),
+            waiting: 0,
+            running: 0,
+        }
     }
 }
 
@@ -51,7 +56,10 @@ impl<Job> FairQueue<Job> {
     }
 
     pub fn push(&mut self, owner: OwnerId, job: Job) {
-        let account = self.accounts.entry(owner).or_insert(Account { waiting: VecDeque::new(), running: 0 });
+        let account = self.accounts.entry(owner).or_insert(Account {
+            waiting: VecDeque::new(),
+            running: 0,
+        });
         if account.waiting.is_empty() {
             self.turns.push_back(owner);
         }
@@ -65,7 +73,9 @@ impl<Job> FairQueue<Job> {
         if self.running > limit {
             return None;
         }
-        self.turns.iter().position(|owner| self.running < limit || self.accounts[owner].running == 0)
+        self.turns
+            .iter()
+            .position(|owner| self.running < limit || self.accounts[owner].running == 0)
     }
 
     /// Whether [`Self::start`] would give a job.
@@ -88,7 +98,10 @@ impl<Job> FairQueue<Job> {
     }
 
     pub fn finish(&mut self, owner: OwnerId) {
-        let account = self.accounts.get_mut(&owner).expect("the owner has a job running");
+        let account = self
+            .accounts
+            .get_mut(&owner)
+            .expect("the owner has a job running");
         account.running -= 1;
         self.running -= 1;
         if account.running == 0 && account.waiting.is_empty() {

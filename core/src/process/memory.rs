@@ -22,9 +22,9 @@ pub(crate) struct Reservation(u64);
 impl Reservation {
     pub fn new(bytes: u64) -> Result<Self, String> {
         let cap = CAP.load(Relaxed);
-        match RESERVED
-            .fetch_update(Relaxed, Relaxed, |used| used.checked_add(bytes).filter(|sum| *sum <= cap))
-        {
+        match RESERVED.fetch_update(Relaxed, Relaxed, |used| {
+            used.checked_add(bytes).filter(|sum| *sum <= cap)
+        }) {
             Ok(_) => Ok(Self(bytes)),
             Err(used) => Err(format!(
                 "the total memory cap of {cap} bytes is reached: {used} are reserved, and this policy needs {bytes}"

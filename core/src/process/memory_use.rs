@@ -51,7 +51,11 @@ pub(crate) struct MemoryUse {
 impl MemoryUse {
     /// For a load. It is refused if the cap is near.
     pub fn admit(fixed: u64) -> Result<Self, String> {
-        let cap = if has_own_cap() { None } else { Some(default_cap()?) };
+        let cap = if has_own_cap() {
+            None
+        } else {
+            Some(default_cap()?)
+        };
         let used = USED.load(Relaxed);
         match cap {
             Some(cap) if used + fixed > cap / 100 * LOADS_PERCENT => Err(format!(
@@ -69,7 +73,13 @@ impl MemoryUse {
 
     fn new(cap: Option<u64>, fixed: u64) -> Self {
         USED.fetch_add(fixed, Relaxed);
-        Self { cap, fixed, counted: 0, size: 0, unmeasured: Duration::MAX }
+        Self {
+            cap,
+            fixed,
+            counted: 0,
+            size: 0,
+            unmeasured: Duration::MAX,
+        }
     }
 
     pub fn bytes(&self) -> u64 {
@@ -78,7 +88,12 @@ impl MemoryUse {
 
     /// Counts linear memories of `size` bytes, after their code has run for `ran`. `touched` measures
     /// them. After an error the instance must be freed.
-    pub fn update(&mut self, size: u64, ran: Duration, touched: impl FnOnce() -> u64) -> Result<(), String> {
+    pub fn update(
+        &mut self,
+        size: u64,
+        ran: Duration,
+        touched: impl FnOnce() -> u64,
+    ) -> Result<(), String> {
         let Some(cap) = self.cap else { return Ok(()) };
         let others = USED.load(Relaxed) - self.counted;
         let room = cap.saturating_sub(others);
@@ -124,14 +139,16 @@ impl Drop for MemoryUse {
 }
 
 fn cap_is_near(cap: u64) -> String {
-    format!("the default memory cap of {cap} bytes, half of the machine's or container's memory, is near")
+    format!(
+        "the default memory cap of {cap} bytes, half of the machine's or container's memory, is near"
+    )
 }
 
 fn default_cap() -> Result<u64, String> {
     if let Some(cap) = DEFAULT_CAP.get() {
         return Ok(*cap);
     }
-    let limit =
-        capacity::memory_limit().map_err(|error| format!("cannot find the size of memory: {error}"))?;
+    let limit = capacity::memory_limit()
+        .map_err(|error| format!("cannot find the size of memory: {error}"))?;
     Ok(*DEFAULT_CAP.get_or_init(|| limit * CAP_PERCENT / 100))
 }

@@ -40,7 +40,10 @@ pub const MAX_WORKERS: usize = 256;
 
 /// Applies `settings`, or names the one that is out of range.
 pub fn configure(settings: Settings) -> Result<(), String> {
-    if settings.workers.is_some_and(|workers| workers > MAX_WORKERS) {
+    if settings
+        .workers
+        .is_some_and(|workers| workers > MAX_WORKERS)
+    {
         return Err(format!("workers must be at most {MAX_WORKERS}"));
     }
     traps::choose(!settings.no_signal_handlers)?;

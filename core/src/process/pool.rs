@@ -49,19 +49,29 @@ impl State {
 
     /// The queue lets one more job run when that keeps an owner from waiting for another.
     fn max_threads_with_spare(&self) -> usize {
-        if self.max_threads == 0 { 0 } else { self.max_threads + 1 }
+        if self.max_threads == 0 {
+            0
+        } else {
+            self.max_threads + 1
+        }
     }
 }
 
 static POOLS: LazyLock<[Pool; 3]> = LazyLock::new(|| {
     let [calls, loads, practice] = thread_limits(None);
-    [("playerthree-call", calls), ("playerthree-load", loads), ("playerthree-spar", practice)].map(
-        |(name, max_threads)| Pool {
-            name,
-            state: Mutex::new(State { max_threads, ..State::default() }),
-            work_arrived: Condvar::new(),
-        },
-    )
+    [
+        ("playerthree-call", calls),
+        ("playerthree-load", loads),
+        ("playerthree-spar", practice),
+    ]
+    .map(|(name, max_threads)| Pool {
+        name,
+        state: Mutex::new(State {
+            max_threads,
+            ..State::default()
+        }),
+        work_arrived: Condvar::new(),
+    })
 });
 
 /// Stays awake for a moment in case `is_done` comes true. Waking costs more than a small policy's call.
@@ -73,7 +83,8 @@ pub(super) fn linger(is_done: impl Fn() -> bool) {
 }
 
 fn thread_limits(workers: Option<usize>) -> [usize; 3] {
-    let workers = workers.unwrap_or_else(|| thread::available_parallelism().map_or(1, NonZero::get));
+    let workers =
+        workers.unwrap_or_else(|| thread::available_parallelism().map_or(1, NonZero::get));
     [workers, workers.div_ceil(2), workers.div_ceil(2)]
 }
 
@@ -114,7 +125,11 @@ impl Lane {
         let mut state = pool.state.lock();
         if state.jobs.waiting() >= state.idle {
             let is_shared = state.jobs.has_other_than(owner);
-            let most = if is_shared { state.max_threads_with_spare() } else { state.max_threads };
+            let most = if is_shared {
+                state.max_threads_with_spare()
+            } else {
+                state.max_threads
+            };
             pool.add_thread(&mut state, most);
         }
         if state.threads == 0 || state.max_threads == 0 {
@@ -145,7 +160,10 @@ impl Pool {
         if state.threads >= most || state.joining > 0 {
             return false;
         }
-        let Ok(handle) = thread::Builder::new().name(self.name.into()).spawn(|| self.work()) else {
+        let Ok(handle) = thread::Builder::new()
+            .name(self.name.into())
+            .spawn(|| self.work())
+        else {
             return false;
         };
         state.handles.retain(|handle| !handle.is_finished());
@@ -173,7 +191,9 @@ impl Pool {
                 state.jobs.finish(owner);
                 // Jobs come back to back: the calls of a round, the loads of a match, the ticks of a practice run.
                 state.idle += 1;
-                MutexGuard::unlocked(&mut state, || linger(|| self.state.lock().jobs.can_start(limit)));
+                MutexGuard::unlocked(&mut state, || {
+                    linger(|| self.state.lock().jobs.can_start(limit))
+                });
                 state.idle -= 1;
             } else if state.threads > state.max_threads_with_spare() || state.joining > 0 {
                 state.threads -= 1;

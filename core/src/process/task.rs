@@ -34,7 +34,11 @@ impl<T: Send + 'static> Task<T> {
     }
 
     /// As [`Self::spawn`], in turn with the work of other owners.
-    pub(crate) fn spawn_for(lane: Lane, owner: OwnerId, work: impl FnOnce() -> T + Send + 'static) -> Self {
+    pub(crate) fn spawn_for(
+        lane: Lane,
+        owner: OwnerId,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Self {
         let task = Self::deferred(work);
         task.offer(lane, owner);
         task
@@ -42,15 +46,33 @@ impl<T: Send + 'static> Task<T> {
 
     /// Work that starts only once it is offered, run or waited for.
     pub(crate) fn deferred(work: impl FnOnce() -> T + Send + 'static) -> Self {
-        let state = State { work: Some(Box::new(work)), result: None, wakers: Vec::new(), offered: false };
-        Self(Arc::new(Shared { state: Mutex::new(state), finished: Condvar::new() }))
+        let state = State {
+            work: Some(Box::new(work)),
+            result: None,
+            wakers: Vec::new(),
+            offered: false,
+        };
+        Self(Arc::new(Shared {
+            state: Mutex::new(state),
+            finished: Condvar::new(),
+        }))
     }
 
     /// A task that another part of the library ends, by calling the function once.
     pub(crate) fn promised() -> (Self, impl FnOnce(T) + Send) {
-        let state = State { work: None, result: None, wakers: Vec::new(), offered: true };
-        let shared = Arc::new(Shared { state: Mutex::new(state), finished: Condvar::new() });
-        (Self(Arc::clone(&shared)), move |result| shared.finish(Ok(result)))
+        let state = State {
+            work: None,
+            result: None,
+            wakers: Vec::new(),
+            offered: true,
+        };
+        let shared = Arc::new(Shared {
+            state: Mutex::new(state),
+            finished: Condvar::new(),
+        });
+        (Self(Arc::clone(&shared)), move |result| {
+            shared.finish(Ok(result))
+        })
     }
 
     pub(crate) fn ready(result: T) -> Self {
@@ -130,12 +152,15 @@ impl<T: Send + 'static> Work for Shared<T> {
     fn wait_until(&self, deadline: Instant) -> bool {
         linger(|| self.is_ready());
         let mut state = self.state.lock();
-        self.finished.wait_while_until(&mut state, |state| state.result.is_none(), deadline);
+        self.finished
+            .wait_while_until(&mut state, |state| state.result.is_none(), deadline);
         state.result.is_some()
     }
 
     fn run(&self) {
-        let Some(work) = self.state.lock().work.take() else { return };
+        let Some(work) = self.state.lock().work.take() else {
+            return;
+        };
         self.finish(catch_unwind(AssertUnwindSafe(work)));
     }
 }

@@ -9,7 +9,10 @@ struct Choice {
     is_settled: bool,
 }
 
-static CHOICE: Mutex<Choice> = Mutex::new(Choice { uses_signals: true, is_settled: false });
+static CHOICE: Mutex<Choice> = Mutex::new(Choice {
+    uses_signals: true,
+    is_settled: false,
+});
 
 pub(super) fn choose(uses_signals: bool) -> Result<(), String> {
     let mut choice = CHOICE.lock();

@@ -66,18 +66,25 @@ impl Artifact {
     pub fn admit(runtime: Runtime, bytes: usize, limits: &PolicyLimits) -> Result<(), PolicyError> {
         let limit = limits.max_artifact_bytes;
         if !limits.runtimes.contains(&runtime) {
-            Err(PolicyCode::RuntimeNotAllowed
-                .because(format_args!("this game takes no {} policies", runtime.as_str())))
+            Err(PolicyCode::RuntimeNotAllowed.because(format_args!(
+                "this game takes no {} policies",
+                runtime.as_str()
+            )))
         } else if bytes > limit as usize {
-            Err(PolicyCode::TooLarge
-                .because(format_args!("the artifact has {bytes} bytes, and the limit is {limit}")))
+            Err(PolicyCode::TooLarge.because(format_args!(
+                "the artifact has {bytes} bytes, and the limit is {limit}"
+            )))
         } else {
             Ok(())
         }
     }
 
     /// Checks and compiles `code` on this thread. JS syntax is checked when it loads.
-    pub fn compile(runtime: Runtime, code: &[u8], limits: &PolicyLimits) -> Result<Self, PolicyError> {
+    pub fn compile(
+        runtime: Runtime,
+        code: &[u8],
+        limits: &PolicyLimits,
+    ) -> Result<Self, PolicyError> {
         limits.check().map_err(PolicyError::host)?;
         Self::admit(runtime, code.len(), limits)?;
         let hash = Sha256::digest(code).into();
@@ -85,13 +92,20 @@ impl Artifact {
             if let Some(known) = COMPILED.find(runtime, hash, limits) {
                 return Ok(known);
             }
-            let mappings = (runtime == Runtime::Wasm).then(CodeFootprint::claim_mappings).transpose()?;
+            let mappings = (runtime == Runtime::Wasm)
+                .then(CodeFootprint::claim_mappings)
+                .transpose()?;
             let program = match runtime {
                 Runtime::Js => Program::Js(js::Program::new(code, limits)?),
                 Runtime::Wasm => Program::Wasm(wasm::Program::compile(code, limits)?),
             };
             let _footprint = CodeFootprint::new(mappings, program.code_bytes())?;
-            let artifact = Self(Arc::new(Compiled { limits: limits.clone(), hash, program, _footprint }));
+            let artifact = Self(Arc::new(Compiled {
+                limits: limits.clone(),
+                hash,
+                program,
+                _footprint,
+            }));
             COMPILED.keep(&artifact);
             Ok(artifact)
         })?

@@ -39,7 +39,11 @@ impl Allowance {
 
     /// The fuel to start with. Wasmtime stops at an empty tank, and a call may use all of its budget.
     pub fn tank(self) -> u64 {
-        if let Self::Fuel(fuel) = self { fuel + 1 } else { u64::MAX }
+        if let Self::Fuel(fuel) = self {
+            fuel + 1
+        } else {
+            u64::MAX
+        }
     }
 }
 
@@ -73,14 +77,23 @@ impl Budget {
     pub fn spent(&self, fuel_left: Option<u64>) -> Spent {
         let now = Instant::now();
         let wall = now - self.wall_start;
-        let cpu = thread_cpu_time(now).saturating_sub(self.cpu_start).min(wall);
-        Spent { cpu, wall, fuel: fuel_left.map(|left| self.allowance.tank() - left) }
+        let cpu = thread_cpu_time(now)
+            .saturating_sub(self.cpu_start)
+            .min(wall);
+        Spent {
+            cpu,
+            wall,
+            fuel: fuel_left.map(|left| self.allowance.tank() - left),
+        }
     }
 
     pub fn check(&self, spent: Spent) -> Result<(), PolicyError> {
-        let over = |budget| Err(PolicyCode::Timeout.because(format_args!("over the budget of {budget}")));
+        let over =
+            |budget| Err(PolicyCode::Timeout.because(format_args!("over the budget of {budget}")));
         match self.allowance {
-            Allowance::Cpu(cpu) if spent.cpu > cpu => over(format!("{} ms of CPU time", cpu.as_millis())),
+            Allowance::Cpu(cpu) if spent.cpu > cpu => {
+                over(format!("{} ms of CPU time", cpu.as_millis()))
+            }
             Allowance::Fuel(fuel) if spent.fuel > Some(fuel) => over(format!("{fuel} fuel")),
             _ => Ok(()),
         }
@@ -95,15 +108,19 @@ impl Budget {
         let (guard, code) = match self.allowance {
             Allowance::Cpu(cpu) => (4 * cpu + Duration::from_millis(100), PolicyCode::Timeout),
             // Another machine would not have stopped here, so it is not the policy's result.
-            Allowance::Fuel(fuel) => {
-                (FUEL_GUARD_FLOOR + Duration::from_nanos(fuel * GUARD_NANOS_PER_FUEL), PolicyCode::HostError)
-            }
+            Allowance::Fuel(fuel) => (
+                FUEL_GUARD_FLOOR + Duration::from_nanos(fuel * GUARD_NANOS_PER_FUEL),
+                PolicyCode::HostError,
+            ),
             Allowance::Unlimited => return Ok(()),
         };
         if waited <= guard {
             return Ok(());
         }
-        Err(code.because(format_args!("over the hang guard of {} ms of wall time", guard.as_millis())))
+        Err(code.because(format_args!(
+            "over the hang guard of {} ms of wall time",
+            guard.as_millis()
+        )))
     }
 }
 

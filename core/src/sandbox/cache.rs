@@ -21,10 +21,16 @@ impl Cache {
         Self(Mutex::new(VecDeque::new()))
     }
 
-    pub fn find(&self, runtime: Runtime, hash: [u8; 32], limits: &PolicyLimits) -> Option<Artifact> {
+    pub fn find(
+        &self,
+        runtime: Runtime,
+        hash: [u8; 32],
+        limits: &PolicyLimits,
+    ) -> Option<Artifact> {
         let mut kept = self.0.lock();
-        let is_wanted =
-            |known: &Artifact| (known.runtime(), known.hash(), known.limits()) == (runtime, hash, limits);
+        let is_wanted = |known: &Artifact| {
+            (known.runtime(), known.hash(), known.limits()) == (runtime, hash, limits)
+        };
         let position = kept.iter().position(is_wanted)?;
         let found = kept.remove(position)?;
         kept.push_front(found.clone());
@@ -32,7 +38,9 @@ impl Cache {
     }
 
     pub fn keep(&self, artifact: &Artifact) {
-        if !artifact.0.program.is_slow_to_compile() || artifact.0.program.code_bytes() > MAX_CODE_BYTES {
+        if !artifact.0.program.is_slow_to_compile()
+            || artifact.0.program.code_bytes() > MAX_CODE_BYTES
+        {
             return;
         }
         let mut kept = self.0.lock();
@@ -74,24 +82,56 @@ mod tests {
         let (cache, limits) = (Cache::new(), PolicyLimits::default());
         let artifact = compiled(0, 0, &limits);
         cache.keep(&artifact);
-        assert!(Arc::ptr_eq(&cache.find(Runtime::Wasm, artifact.hash(), &limits).unwrap().0, &artifact.0));
+        assert!(Arc::ptr_eq(
+            &cache
+                .find(Runtime::Wasm, artifact.hash(), &limits)
+                .unwrap()
+                .0,
+            &artifact.0
+        ));
         assert!(
-            cache.find(Runtime::Wasm, artifact.hash(), &PolicyLimits { fuel: Some(1), ..limits }).is_none()
+            cache
+                .find(
+                    Runtime::Wasm,
+                    artifact.hash(),
+                    &PolicyLimits {
+                        fuel: Some(1),
+                        ..limits
+                    }
+                )
+                .is_none()
         );
     }
 
     #[test]
     fn the_longest_unused_goes_first_by_count_and_by_size() {
-        let limits = PolicyLimits { max_artifact_bytes: 700_000, ..PolicyLimits::default() };
+        let limits = PolicyLimits {
+            max_artifact_bytes: 700_000,
+            ..PolicyLimits::default()
+        };
         for (data_bytes, most) in [(0, MAX_ARTIFACTS), (690_000, MAX_CODE_BYTES / 690_000)] {
             let cache = Cache::new();
-            let artifacts: Vec<_> = (0..=most).map(|number| compiled(number, data_bytes, &limits)).collect();
+            let artifacts: Vec<_> = (0..=most)
+                .map(|number| compiled(number, data_bytes, &limits))
+                .collect();
             for artifact in &artifacts {
                 cache.keep(artifact);
-                assert!(cache.find(Runtime::Wasm, artifacts[0].hash(), &limits).is_some());
+                assert!(
+                    cache
+                        .find(Runtime::Wasm, artifacts[0].hash(), &limits)
+                        .is_some()
+                );
             }
-            assert!(cache.find(Runtime::Wasm, artifacts[1].hash(), &limits).is_none());
-            assert!(cache.find(Runtime::Wasm, artifacts[most].hash(), &limits).is_some());
+            assert!(
+                cache
+                    .find(Runtime::Wasm, artifacts[1].hash(), &limits)
+                    .is_none()
+            );
+            assert!(
+                cache
+                    .find(Runtime::Wasm, artifacts[most].hash(), &limits)
+                    .is_some()
+            );
         }
     }
 }

@@ -29,7 +29,10 @@ pub(super) struct Lazy<T> {
 
 impl<T> Lazy<T> {
     pub const fn new() -> Self {
-        Self { value: OnceLock::new(), building: Mutex::new(()) }
+        Self {
+            value: OnceLock::new(),
+            building: Mutex::new(()),
+        }
     }
 
     pub fn get(&self, build: impl FnOnce() -> wasmtime::Result<T>) -> Result<&T, PolicyError> {
@@ -67,15 +70,24 @@ pub(super) fn engine(runtime: Runtime, counts_fuel: bool) -> Result<&'static Eng
 }
 
 pub(super) fn increment_epochs() {
-    ENGINES.as_flattened().iter().filter_map(|engine| engine.value.get()).for_each(Engine::increment_epoch);
+    ENGINES
+        .as_flattened()
+        .iter()
+        .filter_map(|engine| engine.value.get())
+        .for_each(Engine::increment_epoch);
 }
 
 fn config(runtime: Runtime, counts_fuel: bool, uses_signals: bool) -> Config {
     // QuickJS counts its own depth, and with fuel the rewriter counts a module's. Both stop first.
-    let stack_bytes =
-        if runtime == Runtime::Js || counts_fuel { GUEST_STACK_BYTES } else { WASM_STACK_BYTES };
+    let stack_bytes = if runtime == Runtime::Js || counts_fuel {
+        GUEST_STACK_BYTES
+    } else {
+        WASM_STACK_BYTES
+    };
     let mut config = compiler::config(runtime == Runtime::Js, counts_fuel);
-    config.max_wasm_stack(stack_bytes).async_stack_size(stack_bytes);
+    config
+        .max_wasm_stack(stack_bytes)
+        .async_stack_size(stack_bytes);
     if !uses_signals {
         // Every access is checked, so a memory needs no more address space than it can fill.
         config

@@ -66,7 +66,10 @@ impl Envelope {
         bytes: &'a [u8],
     ) -> Result<(Head, &'a [u8]), SnapshotError> {
         if !bytes.starts_with(self.mark) {
-            return Err(SnapshotError::Refused(format!("the bytes are not a snapshot of {}", self.holds)));
+            return Err(SnapshotError::Refused(format!(
+                "the bytes are not a snapshot of {}",
+                self.holds
+            )));
         }
         let sealed = bytes
             .split_last_chunk()
@@ -96,16 +99,25 @@ mod tests {
     #[test]
     fn the_format_has_the_engine_and_rewriter_that_it_began_with() {
         let engine = format!("{:x}", Sha256::digest(js::ENGINE));
-        assert_eq!(engine, "90db14d43b53bdaf249cb810653e9166dc1f8c03b5ce9cf5e34e4e3931874bc2");
+        assert_eq!(
+            engine,
+            "90db14d43b53bdaf249cb810653e9166dc1f8c03b5ce9cf5e34e4e3931874bc2"
+        );
         assert_eq!(rewrite::REVISION, 1);
     }
 
     #[test]
     fn an_unknown_format_is_named() {
-        let envelope = Envelope { mark: b"EXAMPLES", holds: "an example" };
+        let envelope = Envelope {
+            mark: b"EXAMPLES",
+            holds: "an example",
+        };
         let mut bytes = postcard::to_extend(&("9.0.0", ()), envelope.mark.to_vec()).unwrap();
         bytes.extend(XxHash3_64::oneshot(&bytes).to_le_bytes());
         let reason = format!("the snapshot has the format 9.0.0, and this release reads {FORMAT}");
-        assert_eq!(envelope.open::<()>(&bytes), Err(SnapshotError::Refused(reason)));
+        assert_eq!(
+            envelope.open::<()>(&bytes),
+            Err(SnapshotError::Refused(reason))
+        );
     }
 }

@@ -56,7 +56,10 @@ impl PolicyCode {
     pub fn because(self, message: impl fmt::Display) -> PolicyError {
         let mut message = message.to_string();
         message.truncate(message.floor_char_boundary(MESSAGE_MAX_BYTES));
-        PolicyError { code: self, message }
+        PolicyError {
+            code: self,
+            message,
+        }
     }
 }
 
@@ -78,7 +81,11 @@ pub struct PolicyError {
 impl PolicyError {
     /// The error for a value, called `name`, that could not be read.
     pub fn unreadable(name: &str, fault: &DataError) -> Self {
-        let code = if *fault == DataError::TooLarge { PolicyCode::TooLarge } else { PolicyCode::BadOutput };
+        let code = if *fault == DataError::TooLarge {
+            PolicyCode::TooLarge
+        } else {
+            PolicyCode::BadOutput
+        };
         code.because(format_args!("{name}: {fault}"))
     }
 

@@ -42,7 +42,9 @@ impl Footprint {
         let reserved = engine.get_memory_reservation() + 2 * engine.get_memory_guard_size();
         let fixed_bytes = BYTES_PER_INSTANCE + needs.max_table_entries * size_of::<usize>() as u64;
         Ok(Self {
-            worst_case: Arc::new(Reservation::new(needs.max_memory_bytes).map_err(PolicyError::host)?),
+            worst_case: Arc::new(
+                Reservation::new(needs.max_memory_bytes).map_err(PolicyError::host)?,
+            ),
             memory: RefCell::new(MemoryUse::admit(fixed_bytes).map_err(PolicyError::host)?),
             address_space: AddressSpace::claim(
                 needs.memories * MAPPINGS_PER_MEMORY,
@@ -75,8 +77,15 @@ impl Footprint {
     ) -> Result<(), PolicyError> {
         let size = memories.clone().map(|bytes| bytes.len() as u64).sum();
         // Where the system does not tell, the whole size is the safe answer.
-        let touched = || memories.map(|bytes| touched_bytes(bytes).unwrap_or(bytes.len() as u64)).sum();
-        self.memory.borrow_mut().update(size, ran, touched).map_err(PolicyError::host)
+        let touched = || {
+            memories
+                .map(|bytes| touched_bytes(bytes).unwrap_or(bytes.len() as u64))
+                .sum()
+        };
+        self.memory
+            .borrow_mut()
+            .update(size, ran, touched)
+            .map_err(PolicyError::host)
     }
 }
 
@@ -92,8 +101,14 @@ impl CodeFootprint {
         AddressSpace::claim(MAPPINGS_PER_MODULE, 0).map_err(PolicyError::host)
     }
 
-    pub fn new(address_space: Option<AddressSpace>, code_bytes: usize) -> Result<Self, PolicyError> {
+    pub fn new(
+        address_space: Option<AddressSpace>,
+        code_bytes: usize,
+    ) -> Result<Self, PolicyError> {
         let memory = MemoryUse::admit(code_bytes as u64).map_err(PolicyError::host)?;
-        Ok(Self { _address_space: address_space, _memory: memory })
+        Ok(Self {
+            _address_space: address_space,
+            _memory: memory,
+        })
     }
 }

@@ -75,7 +75,11 @@ pub(super) fn new_store(
 
 /// Code can touch pages without growing its memory, so they are counted at each tick and after each call.
 fn count_memory(store: StoreContext<'_, GuestState>, ran: Duration) -> Result<(), PolicyError> {
-    let GuestState { footprint, memories, .. } = store.data();
+    let GuestState {
+        footprint,
+        memories,
+        ..
+    } = store.data();
     if memories.is_empty() {
         return Ok(());
     }
@@ -83,8 +87,16 @@ fn count_memory(store: StoreContext<'_, GuestState>, ran: Duration) -> Result<()
 }
 
 impl ResourceLimiter for GuestState {
-    fn memory_growing(&mut self, _: usize, desired: usize, maximum: Option<usize>) -> wasmtime::Result<bool> {
-        Ok(desired <= maximum.unwrap_or(usize::MAX).min(self.max_memory_bytes as usize))
+    fn memory_growing(
+        &mut self,
+        _: usize,
+        desired: usize,
+        maximum: Option<usize>,
+    ) -> wasmtime::Result<bool> {
+        Ok(desired
+            <= maximum
+                .unwrap_or(usize::MAX)
+                .min(self.max_memory_bytes as usize))
     }
 
     /// Growth that was allowed can only fail for the host's reasons.
@@ -118,7 +130,12 @@ pub(super) fn metered<T>(
 ) -> (Result<T, Failure>, Spent) {
     let _ticking = match keep_ticking() {
         Ok(ticking) => ticking,
-        Err(error) => return (Err(Failure::Fatal(PolicyError::host(error))), Spent::default()),
+        Err(error) => {
+            return (
+                Err(Failure::Fatal(PolicyError::host(error))),
+                Spent::default(),
+            );
+        }
     };
     let (_traps, counts_fuel) = (TrapsGoToWasmtime::enter(), store.data().counts_fuel);
     if counts_fuel {
@@ -132,7 +149,10 @@ pub(super) fn metered<T>(
     if matches!(result, Err(Failure::Fatal(_))) {
         return (result, spent);
     }
-    match budget.check(spent).and_then(|()| count_memory(store.as_context(), spent.cpu)) {
+    match budget
+        .check(spent)
+        .and_then(|()| count_memory(store.as_context(), spent.cpu))
+    {
         Ok(()) => (result, spent),
         Err(error) => (Err(Failure::Fatal(error)), spent),
     }
@@ -145,23 +165,37 @@ pub(super) fn region(memory: &[u8], address: u32, len: usize) -> Option<Range<us
 }
 
 /// The `log` import of both runtimes.
-pub(super) fn log(mut caller: Caller<'_, GuestState>, address: u32, len: u32) -> wasmtime::Result<()> {
+pub(super) fn log(
+    mut caller: Caller<'_, GuestState>,
+    address: u32,
+    len: u32,
+) -> wasmtime::Result<()> {
     let memory: Option<Memory> = caller.get_export("memory").and_then(Extern::into_memory);
-    let (memory, state) = memory.ok_or(wasmtime::Trap::MemoryOutOfBounds)?.data_and_store_mut(&mut caller);
-    let text = &memory[region(memory, address, len as usize).ok_or(wasmtime::Trap::MemoryOutOfBounds)?];
+    let (memory, state) = memory
+        .ok_or(wasmtime::Trap::MemoryOutOfBounds)?
+        .data_and_store_mut(&mut caller);
+    let text =
+        &memory[region(memory, address, len as usize).ok_or(wasmtime::Trap::MemoryOutOfBounds)?];
     if state.logs.len() < state.max_log_lines {
         // Three more bytes complete any character that starts inside the limit.
         let line = String::from_utf8_lossy(&text[..text.len().min(state.max_log_line_bytes + 3)]);
-        state.logs.push(line[..line.floor_char_boundary(state.max_log_line_bytes)].into());
+        state
+            .logs
+            .push(line[..line.floor_char_boundary(state.max_log_line_bytes)].into());
     }
     Ok(())
 }
 
 /// Sorts what stopped guest code: one of our limits, a trap, or the host.
-pub(super) fn stopped(error: wasmtime::Error, on_trap: impl FnOnce(wasmtime::Trap) -> Failure) -> Failure {
+pub(super) fn stopped(
+    error: wasmtime::Error,
+    on_trap: impl FnOnce(wasmtime::Trap) -> Failure,
+) -> Failure {
     match error.downcast_ref() {
         // `metered` words it.
-        Some(wasmtime::Trap::OutOfFuel) => Failure::Usable(PolicyCode::Timeout.because("out of fuel")),
+        Some(wasmtime::Trap::OutOfFuel) => {
+            Failure::Usable(PolicyCode::Timeout.because("out of fuel"))
+        }
         Some(trap) => on_trap(*trap),
         None => Failure::Fatal(error.downcast().unwrap_or_else(PolicyError::host)),
     }

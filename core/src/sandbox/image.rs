@@ -16,19 +16,32 @@ pub(super) struct Image {
 
 impl Image {
     /// `module` must be valid.
-    pub fn compile(linker: &Linker<GuestState>, module: &[u8], counts_depth: bool) -> wasmtime::Result<Self> {
+    pub fn compile(
+        linker: &Linker<GuestState>,
+        module: &[u8],
+        counts_depth: bool,
+    ) -> wasmtime::Result<Self> {
         // The compiler aborts when an allocation fails. An instance needs more address space than this anyway.
         std::hint::black_box(&mut Vec::<u8>::new())
             .try_reserve_exact(COMPILER_ROOM_BYTES)
-            .map_err(|_| wasmtime::format_err!("too little address space is left to compile a policy"))?;
-        Self::link(linker, &Module::from_binary(linker.engine(), &rewrite(module, counts_depth)?)?)
+            .map_err(|_| {
+                wasmtime::format_err!("too little address space is left to compile a policy")
+            })?;
+        Self::link(
+            linker,
+            &Module::from_binary(linker.engine(), &rewrite(module, counts_depth)?)?,
+        )
     }
 
     /// `module` must have been rewritten.
     pub fn link(linker: &Linker<GuestState>, module: &Module) -> wasmtime::Result<Self> {
         module.initialize_copy_on_write_image()?;
         let names = StateNames::among(module.exports().map(|export| export.name()));
-        Ok(Self { linked: linker.instantiate_pre(module)?, names, scratch_bytes: 0 })
+        Ok(Self {
+            linked: linker.instantiate_pre(module)?,
+            names,
+            scratch_bytes: 0,
+        })
     }
 
     /// The size of the compiled code and its data.

@@ -48,7 +48,13 @@ pub struct Decision {
 impl Call {
     /// A call that failed before it reached the policy.
     pub fn refused(error: PolicyError) -> Self {
-        Self { result: Err(error), logs: Vec::new(), ms: 0.0, cpu_ms: 0.0, fuel: None }
+        Self {
+            result: Err(error),
+            logs: Vec::new(),
+            ms: 0.0,
+            cpu_ms: 0.0,
+            fuel: None,
+        }
     }
 }
 
@@ -98,22 +104,38 @@ impl Artifact {
         let (running, detail) = isolated(|| {
             self.make_bytecode().map_err(LoadFailure::Refused)?;
             let mut running = Running::blank(self, None).map_err(LoadFailure::Refused)?;
-            let detail = running.start(self, options.seed, match_data).map_err(LoadFailure::Died)?;
+            let detail = running
+                .start(self, options.seed, match_data)
+                .map_err(LoadFailure::Died)?;
             Ok((running, detail))
         })
         .map_err(LoadFailure::Refused)??;
         let life = Life::new(running);
         make_room();
-        Ok(Instance { artifact: self.clone(), detail, life })
+        Ok(Instance {
+            artifact: self.clone(),
+            detail,
+            life,
+        })
     }
 
     /// Compiles a large JS source once, in an instance of its own and with a load's allowance.
     fn make_bytecode(&self) -> Result<(), PolicyError> {
-        let Program::Js(program) = &self.0.program else { return Ok(()) };
-        let Some(bytecode) = program.bytecode.as_ref().filter(|bytecode| bytecode.get().is_none()) else {
+        let Program::Js(program) = &self.0.program else {
             return Ok(());
         };
-        let Running { mut store, instance, exports: Exports::Js(exports) } = Running::blank(self, None)?
+        let Some(bytecode) = program
+            .bytecode
+            .as_ref()
+            .filter(|bytecode| bytecode.get().is_none())
+        else {
+            return Ok(());
+        };
+        let Running {
+            mut store,
+            instance,
+            exports: Exports::Js(exports),
+        } = Running::blank(self, None)?
         else {
             unreachable!("the exports were made from the program")
         };
@@ -135,7 +157,9 @@ impl Artifact {
 impl Instance {
     /// Runs `think` on this thread, within the budget.
     pub fn call(&mut self, observation: &Tape) -> Call {
-        let call = self.life.with_state(|state| call(state, &self.artifact, observation));
+        let call = self
+            .life
+            .with_state(|state| call(state, &self.artifact, observation));
         make_room();
         call
     }
@@ -145,7 +169,9 @@ impl Instance {
         match observation {
             Ok(observation) => self.call(observation),
             Err(fault) => Call::refused(
-                self.life.death().unwrap_or_else(|| PolicyError::unreadable("the observation", fault)),
+                self.life
+                    .death()
+                    .unwrap_or_else(|| PolicyError::unreadable("the observation", fault)),
             ),
         }
     }
@@ -189,7 +215,13 @@ fn call(state: &mut Result<Running, PolicyError>, artifact: &Artifact, observati
         logs.clear();
     }
     let [ms, cpu_ms] = [spent.wall, spent.cpu].map(|time| time.as_nanos() as f64 / 1e6);
-    Call { result: result.map_err(Failure::into_error), logs, ms, cpu_ms, fuel: spent.fuel }
+    Call {
+        result: result.map_err(Failure::into_error),
+        logs,
+        ms,
+        cpu_ms,
+        fuel: spent.fuel,
+    }
 }
 
 impl Running {
@@ -204,14 +236,19 @@ impl Running {
         };
         let mut store = new_store(engine, limits, needs.max_memory_bytes, footprint)?;
         let (made, _) = metered(&mut store, Allowance::Unlimited, |store| match program {
-            Program::Js(js) => js::Exports::instantiate(js, store).map(|(made, js)| (made, Exports::Js(js))),
-            Program::Wasm(wasm) => {
-                wasm::Exports::instantiate(wasm, store).map(|(made, wasm)| (made, Exports::Wasm(wasm)))
+            Program::Js(js) => {
+                js::Exports::instantiate(js, store).map(|(made, js)| (made, Exports::Js(js)))
             }
+            Program::Wasm(wasm) => wasm::Exports::instantiate(wasm, store)
+                .map(|(made, wasm)| (made, Exports::Wasm(wasm))),
         });
         let (instance, exports) = made.map_err(Failure::into_error)?;
         store.data_mut().memories = artifact.holder(instance).memories(&mut store);
-        Ok(Self { store, instance, exports })
+        Ok(Self {
+            store,
+            instance,
+            exports,
+        })
     }
 
     pub fn memory_bytes(&self) -> u64 {
@@ -224,28 +261,43 @@ impl Running {
         seed: u64,
         match_data: &Tape,
     ) -> Result<Option<Detail>, PolicyError> {
-        let (Self { store, instance, exports }, limits) = (self, artifact.limits());
-        let (detail, _) =
-            metered(store, Allowance::for_load(limits), |store| match (&artifact.0.program, &*exports) {
+        let (
+            Self {
+                store,
+                instance,
+                exports,
+            },
+            limits,
+        ) = (self, artifact.limits());
+        let (detail, _) = metered(store, Allowance::for_load(limits), |store| {
+            match (&artifact.0.program, &*exports) {
                 (Program::Js(program), Exports::Js(js)) => {
                     program.start(store, (*instance, js), limits, seed, match_data)
                 }
-                (Program::Wasm(program), Exports::Wasm(wasm)) => {
-                    wasm.start(program, store, *instance, match_data).map(|()| program.detail.clone())
-                }
+                (Program::Wasm(program), Exports::Wasm(wasm)) => wasm
+                    .start(program, store, *instance, match_data)
+                    .map(|()| program.detail.clone()),
                 _ => unreachable!("the exports were made from the program"),
-            });
+            }
+        });
         detail.map_err(Failure::into_error)
     }
 
-    fn think(&mut self, artifact: &Artifact, observation: &Tape) -> (Result<Decision, Failure>, Spent) {
-        let (Self { store, exports, .. }, allowance) = (self, Allowance::for_call(artifact.limits()));
+    fn think(
+        &mut self,
+        artifact: &Artifact,
+        observation: &Tape,
+    ) -> (Result<Decision, Failure>, Spent) {
+        let (Self { store, exports, .. }, allowance) =
+            (self, Allowance::for_call(artifact.limits()));
         store.data_mut().max_log_lines = artifact.limits().max_log_lines as usize;
         let keep = artifact.0.limits.max_intents_per_call as usize;
         // The policy chooses how costly its output is to read, so that counts against its budget.
         let read = |output: &[u8]| read_decision(output, keep).map_err(Failure::Usable);
         match exports {
-            Exports::Js(js) => metered(store, allowance, |store| read(js.think(store, observation)?)),
+            Exports::Js(js) => metered(store, allowance, |store| {
+                read(js.think(store, observation)?)
+            }),
             // Printing is the host's own work, so it does not.
             Exports::Wasm(wasm) => match wasm::json_of(observation) {
                 Ok(json) => metered(store, allowance, |store| read(wasm.think(store, &json)?)),

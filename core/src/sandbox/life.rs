@@ -32,8 +32,14 @@ struct Holding {
 
 impl Life {
     pub fn new(running: Running) -> Self {
-        let holding = Mutex::new(Holding { owner: OwnerId::default(), bytes: running.memory_bytes() });
-        let shared = Arc::new(Shared { state: Mutex::new(Ok(running)), holding });
+        let holding = Mutex::new(Holding {
+            owner: OwnerId::default(),
+            bytes: running.memory_bytes(),
+        });
+        let shared = Arc::new(Shared {
+            state: Mutex::new(Ok(running)),
+            holding,
+        });
         let mut all = ALL.lock();
         if all.len() == all.capacity() {
             all.retain(|entry| entry.strong_count() > 0);
@@ -67,9 +73,13 @@ impl Life {
 /// freeing a large memory takes time.
 pub(super) fn make_room() {
     while default_cap_is_nearly_full() {
-        let Some((largest, bytes)) = largest_of_largest_owner() else { return };
+        let Some((largest, bytes)) = largest_of_largest_owner() else {
+            return;
+        };
         // One that is in a call comes here itself afterwards.
-        let Some(mut state) = largest.state.try_lock() else { return };
+        let Some(mut state) = largest.state.try_lock() else {
+            return;
+        };
         if state.is_ok() {
             *state = Err(PolicyError::host(format_args!(
                 "the default memory cap is nearly full, and with {bytes} bytes this was the largest policy of the owner who holds the most"

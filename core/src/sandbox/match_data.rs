@@ -5,7 +5,10 @@ use crate::data::{Tape, Unpacked, Value};
 use crate::limits::MATCH_DATA_MAX_BYTES;
 
 pub(crate) fn fits_as_match_data(match_data: &Tape) -> bool {
-    match_data.root().to_json_within(MATCH_DATA_MAX_BYTES).is_some()
+    match_data
+        .root()
+        .to_json_within(MATCH_DATA_MAX_BYTES)
+        .is_some()
 }
 
 pub(super) fn check_match_data(match_data: &Tape) -> Result<(), PolicyError> {
@@ -13,7 +16,8 @@ pub(super) fn check_match_data(match_data: &Tape) -> Result<(), PolicyError> {
         let limit = MATCH_DATA_MAX_BYTES >> 10;
         Err(PolicyCode::TooLarge.because(format_args!("the match data is over {limit} KiB")))
     } else if match_data.has_lost_number() || holds_infinity(match_data.root()) {
-        Err(PolicyCode::BadOutput.because("the match data: JSON cannot hold a number that is not finite"))
+        Err(PolicyCode::BadOutput
+            .because("the match data: JSON cannot hold a number that is not finite"))
     } else {
         Ok(())
     }

@@ -53,11 +53,19 @@ pub fn load_policy(
 /// Does the start-up work that the first load and call would otherwise do: loads the JS engine,
 /// starts the threads and prepares this thread for calls.
 pub fn warm_up() -> Result<(), PolicyError> {
-    let limits = PolicyLimits { ms_per_call: 1000, memory_bytes: 1 << 20, ..PolicyLimits::default() };
+    let limits = PolicyLimits {
+        ms_per_call: 1000,
+        memory_bytes: 1 << 20,
+        ..PolicyLimits::default()
+    };
     Lane::Calls.start_all_threads();
     Lane::Loads.start_all_threads();
-    let mut instance =
-        load_policy(Runtime::Js, b"const think = (obs) => obs", &limits, &LoadOptions::default())?;
+    let mut instance = load_policy(
+        Runtime::Js,
+        b"const think = (obs) => obs",
+        &limits,
+        &LoadOptions::default(),
+    )?;
     instance.call(&Tape::of(&[0])).result.map(drop)
 }
 

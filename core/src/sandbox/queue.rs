@@ -35,7 +35,10 @@ struct Queue {
 impl QueuedInstance {
     /// Takes over `instance`.
     pub fn new(instance: Instance) -> Self {
-        Self(Arc::new(Shared { instance: Mutex::new(Some(instance)), queue: Mutex::default() }))
+        Self(Arc::new(Shared {
+            instance: Mutex::new(Some(instance)),
+            queue: Mutex::default(),
+        }))
     }
 
     /// Queues a call. `reply` runs on a worker and must not panic.
@@ -110,14 +113,18 @@ impl Shared {
     }
 
     fn run_next(&self, instance: &mut Option<Instance>) -> bool {
-        let Some((observation, reply)) = self.queue.lock().calls.pop_front() else { return false };
+        let Some((observation, reply)) = self.queue.lock().calls.pop_front() else {
+            return false;
+        };
         reply(self.run(instance, &observation));
         true
     }
 
     fn run(&self, instance: &mut Option<Instance>, observation: &Observation) -> Call {
-        self.unless_disposed(instance, |instance| instance.call_with(observation.as_ref()))
-            .unwrap_or_else(|| Call::refused(PolicyCode::Threw.because(DISPOSED)))
+        self.unless_disposed(instance, |instance| {
+            instance.call_with(observation.as_ref())
+        })
+        .unwrap_or_else(|| Call::refused(PolicyCode::Threw.because(DISPOSED)))
     }
 
     /// Runs `work`, and notes whether it left the instance dead.

@@ -11,7 +11,10 @@ use super::state::{Holder, State};
 use super::{Artifact, Instance, SnapshotError};
 use crate::limits::Runtime;
 
-const ENVELOPE: Envelope = Envelope { mark: b"P3POLICY", holds: "one policy" };
+const ENVELOPE: Envelope = Envelope {
+    mark: b"P3POLICY",
+    holds: "one policy",
+};
 
 /// What a state means only together with.
 #[derive(Serialize, Deserialize, PartialEq)]
@@ -28,13 +31,21 @@ impl Artifact {
         Origin {
             artifact: (self.runtime(), self.0.hash),
             counts_fuel: limits.fuel.is_some(),
-            limits: [limits.memory_bytes, limits.max_log_lines.into(), limits.max_log_line_bytes.into()],
+            limits: [
+                limits.memory_bytes,
+                limits.max_log_lines.into(),
+                limits.max_log_line_bytes.into(),
+            ],
         }
     }
 
     pub(super) fn holder(&self, instance: wasmtime::Instance) -> Holder<'_> {
         let image = self.0.program.image();
-        Holder { instance, names: &image.names, scratch_bytes: image.scratch_bytes }
+        Holder {
+            instance,
+            names: &image.names,
+            scratch_bytes: image.scratch_bytes,
+        }
     }
 
     /// An instance in the saved state, with no code run. It takes the share of the memory cap that
@@ -48,16 +59,29 @@ impl Artifact {
         let ours = self.origin();
         let differences = [
             (theirs.artifact != ours.artifact, "of another artifact"),
-            (theirs.counts_fuel && !ours.counts_fuel, "of a policy with fuel, and this one has none"),
-            (ours.counts_fuel && !theirs.counts_fuel, "of a policy without fuel, and this one has it"),
-            (theirs.limits != ours.limits, "of a policy with other limits on memory or logs"),
+            (
+                theirs.counts_fuel && !ours.counts_fuel,
+                "of a policy with fuel, and this one has none",
+            ),
+            (
+                ours.counts_fuel && !theirs.counts_fuel,
+                "of a policy without fuel, and this one has it",
+            ),
+            (
+                theirs.limits != ours.limits,
+                "of a policy with other limits on memory or logs",
+            ),
         ];
         if let Some((_, difference)) = differences.iter().find(|(differs, _)| *differs) {
-            return Err(SnapshotError::Refused(format!("the snapshot is {difference}")));
+            return Err(SnapshotError::Refused(format!(
+                "the snapshot is {difference}"
+            )));
         }
         let running = isolated(|| {
             let mut running = match replaces {
-                Some(old) => old.life.with_state(|state| Running::blank(self, state.as_ref().ok()))?,
+                Some(old) => old
+                    .life
+                    .with_state(|state| Running::blank(self, state.as_ref().ok()))?,
                 None => Running::blank(self, None)?,
             };
             let holder = self.holder(running.instance);
@@ -66,7 +90,11 @@ impl Artifact {
             });
             written.map_err(Failure::into_error)?.map(|()| running)
         })??;
-        Ok(Instance { artifact: self.clone(), detail: None, life: Life::new(running) })
+        Ok(Instance {
+            artifact: self.clone(),
+            detail: None,
+            life: Life::new(running),
+        })
     }
 }
 
@@ -79,7 +107,10 @@ impl Instance {
         self.life.with_state(|life| {
             let running = life.as_mut().map_err(dead)?;
             isolated(|| {
-                let (state, data) = self.artifact.holder(running.instance).read(&mut running.store);
+                let (state, data) = self
+                    .artifact
+                    .holder(running.instance)
+                    .read(&mut running.store);
                 ENVELOPE.seal(&(self.artifact.origin(), state), &data)
             })?
         })

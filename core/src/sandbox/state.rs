@@ -44,13 +44,21 @@ impl Holder<'_> {
     /// The state, and the blocks that it lists.
     pub fn read<'s>(&self, store: &'s mut GuestStore) -> (State, Vec<&'s [u8]>) {
         let functions = self.functions(store);
-        let numbers: HashMap<_, u32> =
-            functions.iter().map(|function| function.to_raw(&mut *store)).zip(1..).collect();
+        let numbers: HashMap<_, u32> = functions
+            .iter()
+            .map(|function| function.to_raw(&mut *store))
+            .zip(1..)
+            .collect();
         let number = |store: &mut GuestStore, function: Option<Func>| {
             function.map_or(0, |function| numbers[&function.to_raw(store)])
         };
         let globals = self.names.globals.iter().map(|name| {
-            match self.instance.get_global(&mut *store, name).expect(EXPORTED).get(&mut *store) {
+            match self
+                .instance
+                .get_global(&mut *store, name)
+                .expect(EXPORTED)
+                .get(&mut *store)
+            {
                 Val::I32(value) => value.cast_unsigned().into(),
                 Val::I64(value) => value.cast_unsigned().into(),
                 Val::F32(bits) => bits.into(),
@@ -63,7 +71,9 @@ impl Holder<'_> {
         let tables = self.tables(store).into_iter().map(|table| {
             let size = table.size(&*store);
             let entry = |index| {
-                let function = table.get(&mut *store, index).and_then(|entry| entry.unwrap_func().copied());
+                let function = table
+                    .get(&mut *store, index)
+                    .and_then(|entry| entry.unwrap_func().copied());
                 number(store, function)
             };
             (0..size).map(entry).collect()
@@ -72,31 +82,65 @@ impl Holder<'_> {
 
         let (memories, store, mut data) = (self.memories(store), &*store, Vec::new());
         let memories = memories.into_iter().map(|memory| {
-            let blocks =
-                (0..).zip(memory.data(store).chunks(BLOCK_BYTES)).skip(self.scratch_bytes / BLOCK_BYTES);
-            let blocks = blocks.filter(|(_, block)| *block != ZEROS).inspect(|(_, block)| data.push(*block));
+            let blocks = (0..)
+                .zip(memory.data(store).chunks(BLOCK_BYTES))
+                .skip(self.scratch_bytes / BLOCK_BYTES);
+            let blocks = blocks
+                .filter(|(_, block)| *block != ZEROS)
+                .inspect(|(_, block)| data.push(*block));
             SavedMemory {
                 pages: memory.size(store) as u32,
                 blocks: blocks.map(|(number, _)| number).collect(),
             }
         });
-        (State { memories: memories.collect(), globals, tables }, data)
+        (
+            State {
+                memories: memories.collect(),
+                globals,
+                tables,
+            },
+            data,
+        )
     }
 
     /// The instance must be fresh, since memories and tables cannot shrink.
-    pub fn write(&self, store: &mut GuestStore, state: &State, data: &[u8]) -> Result<(), SnapshotError> {
-        let StateNames { memories, globals, tables, .. } = self.names;
-        let blocks: usize = state.memories.iter().map(|memory| memory.blocks.len()).sum();
-        let found = [state.memories.len(), state.globals.len(), state.tables.len(), blocks * BLOCK_BYTES];
+    pub fn write(
+        &self,
+        store: &mut GuestStore,
+        state: &State,
+        data: &[u8],
+    ) -> Result<(), SnapshotError> {
+        let StateNames {
+            memories,
+            globals,
+            tables,
+            ..
+        } = self.names;
+        let blocks: usize = state
+            .memories
+            .iter()
+            .map(|memory| memory.blocks.len())
+            .sum();
+        let found = [
+            state.memories.len(),
+            state.globals.len(),
+            state.tables.len(),
+            blocks * BLOCK_BYTES,
+        ];
         require(found == [memories.len(), globals.len(), tables.len(), data.len()])?;
         let mut data = data.chunks(BLOCK_BYTES);
         for (memory, saved) in self.memories(store).into_iter().zip(&state.memories) {
             self.write_memory(store, memory, saved, &mut data)?;
         }
-        let functions: Vec<_> =
-            std::iter::once(None).chain(self.functions(store).into_iter().map(Some)).collect();
-        let function =
-            |number: u32| functions.get(number as usize).copied().ok_or_else(SnapshotError::damaged);
+        let functions: Vec<_> = std::iter::once(None)
+            .chain(self.functions(store).into_iter().map(Some))
+            .collect();
+        let function = |number: u32| {
+            functions
+                .get(number as usize)
+                .copied()
+                .ok_or_else(SnapshotError::damaged)
+        };
         for (name, bits) in globals.iter().zip(state.globals.iter().copied()) {
             let global = self.instance.get_global(&mut *store, name).expect(EXPORTED);
             let value = match global.get(&mut *store) {
@@ -110,11 +154,16 @@ impl Holder<'_> {
             global.set(&mut *store, value).map_err(refusal)?;
         }
         for (table, entries) in self.tables(store).into_iter().zip(&state.tables) {
-            let growth =
-                (entries.len() as u64).checked_sub(table.size(&*store)).ok_or_else(SnapshotError::damaged)?;
-            table.grow(&mut *store, growth, Ref::Func(None)).map_err(refusal)?;
+            let growth = (entries.len() as u64)
+                .checked_sub(table.size(&*store))
+                .ok_or_else(SnapshotError::damaged)?;
+            table
+                .grow(&mut *store, growth, Ref::Func(None))
+                .map_err(refusal)?;
             for (index, number) in (0..).zip(entries) {
-                table.set(&mut *store, index, Ref::Func(function(*number)?)).map_err(refusal)?;
+                table
+                    .set(&mut *store, index, Ref::Func(function(*number)?))
+                    .map_err(refusal)?;
             }
         }
         match self.instance.get_func(&mut *store, DROP_AGAIN) {
@@ -131,11 +180,18 @@ impl Holder<'_> {
         data: &mut impl Iterator<Item = &'d [u8]>,
     ) -> Result<(), SnapshotError> {
         let initial_blocks = memory.data_size(&*store) / BLOCK_BYTES;
-        let growth =
-            u64::from(saved.pages).checked_sub(memory.size(&*store)).ok_or_else(SnapshotError::damaged)?;
-        require(u64::from(saved.pages) * memory.page_size(&*store) <= store.data().max_memory_bytes)?;
+        let growth = u64::from(saved.pages)
+            .checked_sub(memory.size(&*store))
+            .ok_or_else(SnapshotError::damaged)?;
+        require(
+            u64::from(saved.pages) * memory.page_size(&*store) <= store.data().max_memory_bytes,
+        )?;
         memory.grow(&mut *store, growth).map_err(refusal)?;
-        let mut listed = saved.blocks.iter().map(|number| *number as usize).peekable();
+        let mut listed = saved
+            .blocks
+            .iter()
+            .map(|number| *number as usize)
+            .peekable();
         let blocks = memory.data_mut(store).chunks_mut(BLOCK_BYTES).enumerate();
         for (number, block) in blocks.skip(self.scratch_bytes / BLOCK_BYTES) {
             let wanted = listed.next_if_eq(&number).and_then(|_| data.next());
@@ -175,10 +231,16 @@ impl Holder<'_> {
 }
 
 fn require(is_sound: bool) -> Result<(), SnapshotError> {
-    if is_sound { Ok(()) } else { Err(SnapshotError::damaged()) }
+    if is_sound {
+        Ok(())
+    } else {
+        Err(SnapshotError::damaged())
+    }
 }
 
 /// Our limiter names the host's own failures. Any other is a size that the module does not allow.
 fn refusal(error: wasmtime::Error) -> SnapshotError {
-    error.downcast::<PolicyError>().map_or_else(|_| SnapshotError::damaged(), SnapshotError::Host)
+    error
+        .downcast::<PolicyError>()
+        .map_or_else(|_| SnapshotError::damaged(), SnapshotError::Host)
 }

@@ -19,7 +19,11 @@ const IDLE_TICKS_BEFORE_SLEEP: u32 = 8;
 static RUNNING_CALLS: AtomicUsize = AtomicUsize::new(0);
 static IS_AWAKE: AtomicBool = AtomicBool::new(false);
 static TICKED_NANOS: AtomicU64 = AtomicU64::new(0);
-static LIFE: Mutex<Life> = Mutex::new(Life { thread: None, is_alive: false, is_stopping: false });
+static LIFE: Mutex<Life> = Mutex::new(Life {
+    thread: None,
+    is_alive: false,
+    is_stopping: false,
+});
 static WAKE: Condvar = Condvar::new();
 
 struct Life {
@@ -42,8 +46,14 @@ pub(super) fn keep_ticking() -> io::Result<Ticking> {
     if !IS_AWAKE.load(SeqCst) {
         let mut life = LIFE.lock();
         if !life.is_alive {
-            let thread = thread::Builder::new().name("playerthree-tick".into()).spawn(tick)?;
-            *life = Life { thread: Some(thread), is_alive: true, is_stopping: false };
+            let thread = thread::Builder::new()
+                .name("playerthree-tick".into())
+                .spawn(tick)?;
+            *life = Life {
+                thread: Some(thread),
+                is_alive: true,
+                is_stopping: false,
+            };
         }
         WAKE.notify_one();
     }

@@ -11,10 +11,12 @@ use crate::data::{Array, Object, Text, Unpacked, Value, same_bytes};
 impl Schema {
     /// Finds the first place at which `value` does not fit.
     pub fn check(&self, value: Value<'_>) -> Result<(), Violation> {
-        Checker::default().value(self, value).map_err(|mut violation| {
-            violation.path.reverse();
-            *violation
-        })
+        Checker::default()
+            .value(self, value)
+            .map_err(|mut violation| {
+                violation.path.reverse();
+                *violation
+            })
     }
 }
 
@@ -23,7 +25,10 @@ type Checked = Result<(), Box<Violation>>;
 
 #[cold]
 fn fail(code: SchemaCode) -> Checked {
-    Err(Box::new(Violation { code, path: Vec::new() }))
+    Err(Box::new(Violation {
+        code,
+        path: Vec::new(),
+    }))
 }
 
 #[inline]
@@ -67,20 +72,37 @@ impl<'s> Checker<'s> {
             (Kind::Bool, Unpacked::Bool(_)) => Ok(()),
             (Kind::Int { min, max }, _) => check_int(value, *min, *max),
             (Kind::Num { min, max }, Unpacked::Number(number)) => check_num(number, *min, *max),
-            (Kind::Enum { values }, Unpacked::String(text)) => require(lists(values, text), SchemaCode::Enum),
+            (Kind::Enum { values }, Unpacked::String(text)) => {
+                require(lists(values, text), SchemaCode::Enum)
+            }
             (Kind::Id { prefix }, Unpacked::String(text)) => {
                 require(is_id(prefix, text), SchemaCode::Pattern)
             }
-            (Kind::Str { max_length, pattern }, Unpacked::String(text)) => {
-                check_str(text, *max_length, pattern.as_ref())
-            }
+            (
+                Kind::Str {
+                    max_length,
+                    pattern,
+                },
+                Unpacked::String(text),
+            ) => check_str(text, *max_length, pattern.as_ref()),
             (Kind::List { item, max }, Unpacked::Array(array)) => self.list(item, *max, array),
-            (Kind::Ints { max_items, min, max }, Unpacked::Array(array)) => {
-                check_items(array, *max_items, |item| check_int(item, *min, *max))
+            (
+                Kind::Ints {
+                    max_items,
+                    min,
+                    max,
+                },
+                Unpacked::Array(array),
+            ) => check_items(array, *max_items, |item| check_int(item, *min, *max)),
+            (Kind::Obj { fields, .. }, Unpacked::Object(object)) => {
+                self.object(fields, None, object)
             }
-            (Kind::Obj { fields, .. }, Unpacked::Object(object)) => self.object(fields, None, object),
             (Kind::Union { tag, variants }, Unpacked::Object(object)) => {
-                match object.get(tag).and_then(Value::as_str).and_then(|name| variants.get(name)) {
+                match object
+                    .get(tag)
+                    .and_then(Value::as_str)
+                    .and_then(|name| variants.get(name))
+                {
                     Some(fields) => self.object(fields, Some(tag), object),
                     None => in_field(fail(SchemaCode::Tag), tag),
                 }
@@ -109,7 +131,12 @@ impl<'s> Checker<'s> {
 
     /// `None` when the object has an undeclared key.
     #[inline]
-    fn plan(&mut self, fields: &'s Fields, tag: Option<&str>, object: Object<'_>) -> Option<Range<usize>> {
+    fn plan(
+        &mut self,
+        fields: &'s Fields,
+        tag: Option<&str>,
+        object: Object<'_>,
+    ) -> Option<Range<usize>> {
         if self.plans.len() <= object.shape {
             self.plans.resize_with(object.shape + 1, SmallVec::new);
         }
@@ -120,15 +147,26 @@ impl<'s> Checker<'s> {
         let positions = self.positions.len()..self.positions.len() + fields.len();
         self.positions.resize(positions.end, ABSENT);
         let mut likely = 0;
-        for (position, (key, _)) in
-            object.iter().enumerate().filter(|(_, (key, _))| Some(key.as_str()) != tag)
+        for (position, (key, _)) in object
+            .iter()
+            .enumerate()
+            .filter(|(_, (key, _))| Some(key.as_str()) != tag)
         {
-            let in_order = fields.get_index(likely).is_some_and(|(name, _)| name == key.as_str());
-            let index = if in_order { likely } else { fields.get_index_of(key.as_str())? };
+            let in_order = fields
+                .get_index(likely)
+                .is_some_and(|(name, _)| name == key.as_str());
+            let index = if in_order {
+                likely
+            } else {
+                fields.get_index_of(key.as_str())?
+            };
             self.positions[positions.start + index] = position;
             likely = index + 1;
         }
-        plans.push(Plan { fields, positions: positions.clone() });
+        plans.push(Plan {
+            fields,
+            positions: positions.clone(),
+        });
         Some(positions)
     }
 }
@@ -136,7 +174,10 @@ impl<'s> Checker<'s> {
 #[inline]
 fn check_items(array: Array<'_>, max: u64, mut check: impl FnMut(Value<'_>) -> Checked) -> Checked {
     require(array.len() as u64 <= max, SchemaCode::TooLong)?;
-    array.iter().enumerate().try_for_each(|(index, item)| inside(check(item), || Segment::Index(index)))
+    array
+        .iter()
+        .enumerate()
+        .try_for_each(|(index, item)| inside(check(item), || Segment::Index(index)))
 }
 
 #[inline]
@@ -150,11 +191,13 @@ fn check_int(value: Value<'_>, min: i64, max: i64) -> Checked {
     if let Some(int) = value.as_int() {
         return require((min..=max).contains(&int.into()), SchemaCode::Range);
     }
-    let Some(number) = value.as_f64() else { return fail(SchemaCode::Type) };
+    let Some(number) = value.as_f64() else {
+        return fail(SchemaCode::Type);
+    };
     // Every float from 2^53 up is whole, also those that the cast saturates.
     let magnitude = number.abs();
-    let whole =
-        magnitude >= (1u64 << 53) as f64 || (magnitude as i64 as f64).to_bits() == magnitude.to_bits();
+    let whole = magnitude >= (1u64 << 53) as f64
+        || (magnitude as i64 as f64).to_bits() == magnitude.to_bits();
     require(whole, SchemaCode::NotInteger)?;
     check_num(number, min as f64, max as f64)
 }
@@ -163,7 +206,9 @@ fn check_int(value: Value<'_>, min: i64, max: i64) -> Checked {
 fn lists(values: &IndexSet<String>, text: Text<'_>) -> bool {
     // Comparing a few short names is quicker than hashing one.
     if values.len() <= 16 {
-        values.iter().any(|value| same_bytes(value.as_bytes(), text.as_bytes()))
+        values
+            .iter()
+            .any(|value| same_bytes(value.as_bytes(), text.as_bytes()))
     } else {
         values.contains(text.as_str())
     }
@@ -172,7 +217,9 @@ fn lists(values: &IndexSet<String>, text: Text<'_>) -> bool {
 #[inline]
 fn is_id(prefix: &str, text: Text<'_>) -> bool {
     match text.as_bytes().split_at_checked(prefix.len()) {
-        Some((start, [b'_', digits @ ..])) => same_bytes(start, prefix.as_bytes()) && are_id_digits(digits),
+        Some((start, [b'_', digits @ ..])) => {
+            same_bytes(start, prefix.as_bytes()) && are_id_digits(digits)
+        }
         _ => false,
     }
 }
@@ -184,12 +231,19 @@ fn are_id_digits(digits: &[u8]) -> bool {
 
 /// The number in an id, such as 12 for `e_12`.
 pub fn id_number(id: &str) -> Option<u32> {
-    id.split_once('_').filter(|(_, digits)| are_id_digits(digits.as_bytes()))?.1.parse().ok()
+    id.split_once('_')
+        .filter(|(_, digits)| are_id_digits(digits.as_bytes()))?
+        .1
+        .parse()
+        .ok()
 }
 
 fn check_str(text: Text<'_>, max_length: usize, pattern: Option<&Pattern>) -> Checked {
     let short = text.as_bytes().len() <= max_length || text.as_str().chars().count() <= max_length;
     require(short, SchemaCode::TooLong)?;
     // Patterns are ASCII, so they cannot tell a lone surrogate from the U+FFFD in its place.
-    require(pattern.is_none_or(|pattern| pattern.matches(text.as_str())), SchemaCode::Pattern)
+    require(
+        pattern.is_none_or(|pattern| pattern.matches(text.as_str())),
+        SchemaCode::Pattern,
+    )
 }

@@ -43,9 +43,17 @@ pub(crate) struct Cursor<'a> {
 }
 
 /// Runs `reader` on a whole document. Any fault fails it.
-pub(crate) fn read<T>(json: &Value, reader: impl FnOnce(&Cursor<'_>) -> Option<T>) -> Result<T, Faults> {
+pub(crate) fn read<T>(
+    json: &Value,
+    reader: impl FnOnce(&Cursor<'_>) -> Option<T>,
+) -> Result<T, Faults> {
     let faults = RefCell::default();
-    let value = reader(&Cursor { faults: &faults, origin: None, value: Some(json), misspelt: false });
+    let value = reader(&Cursor {
+        faults: &faults,
+        origin: None,
+        value: Some(json),
+        misspelt: false,
+    });
     let faults = faults.into_inner();
     value.filter(|_| faults.is_empty()).ok_or(Faults(faults))
 }
@@ -53,7 +61,10 @@ pub(crate) fn read<T>(json: &Value, reader: impl FnOnce(&Cursor<'_>) -> Option<T
 /// Like `collect`, but goes on after a `None`, so that later items report their faults too.
 pub(crate) fn all<T, C: FromIterator<T>>(items: impl Iterator<Item = Option<T>>) -> Option<C> {
     let mut complete = true;
-    let collected = items.inspect(|item| complete &= item.is_some()).flatten().collect();
+    let collected = items
+        .inspect(|item| complete &= item.is_some())
+        .flatten()
+        .collect();
     complete.then_some(collected)
 }
 
@@ -69,7 +80,11 @@ impl Display for Echo<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut rest = self.0.chars();
         for c in rest.by_ref().take(ECHO_MAX) {
-            if c.is_control() { write!(f, "{}", c.escape_default()) } else { f.write_char(c) }?;
+            if c.is_control() {
+                write!(f, "{}", c.escape_default())
+            } else {
+                f.write_char(c)
+            }?;
         }
         rest.next().map_or(Ok(()), |_| f.write_char('…'))
     }
@@ -77,12 +92,20 @@ impl Display for Echo<'_> {
 
 impl<'a> Cursor<'a> {
     pub fn child<'b>(&'b self, step: Step<'b>, value: Option<&'b Value>) -> Cursor<'b> {
-        Cursor { faults: self.faults, origin: Some((self, step)), value, misspelt: false }
+        Cursor {
+            faults: self.faults,
+            origin: Some((self, step)),
+            value,
+            misspelt: false,
+        }
     }
 
     /// The member `name`, whether or not this is an object.
     pub fn member<'b>(&'b self, name: &'b str) -> Cursor<'b> {
-        self.child(Step::Member(name), self.value.and_then(|value| value.get(name)))
+        self.child(
+            Step::Member(name),
+            self.value.and_then(|value| value.get(name)),
+        )
     }
 
     /// Whether further faults would be dropped.
@@ -96,12 +119,20 @@ impl<'a> Cursor<'a> {
             ..FAULTS_MAX => {
                 let mut path = String::new();
                 let argument = self.write_path(&mut path);
-                let subject = argument.map(|name| format!("{} ", Echo(name))).unwrap_or_default();
-                Fault { route: Some(self.route()), ..Fault::new(path, format!("{subject}{problem}")) }
+                let subject = argument
+                    .map(|name| format!("{} ", Echo(name)))
+                    .unwrap_or_default();
+                Fault {
+                    route: Some(self.route()),
+                    ..Fault::new(path, format!("{subject}{problem}"))
+                }
             }
             FAULTS_MAX => Fault {
                 route: Some(Vec::new()),
-                ..Fault::new("", format!("more faults were left out after the first {FAULTS_MAX}"))
+                ..Fault::new(
+                    "",
+                    format!("more faults were left out after the first {FAULTS_MAX}"),
+                )
             },
             _ => return,
         };
@@ -115,14 +146,22 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn require(&self, holds: bool, problem: impl Display) -> Option<()> {
-        if holds { Some(()) } else { self.refuse(problem) }
+        if holds {
+            Some(())
+        } else {
+            self.refuse(problem)
+        }
     }
 
     fn route(&self) -> Vec<Segment> {
-        let Some((parent, step)) = self.origin else { return Vec::new() };
+        let Some((parent, step)) = self.origin else {
+            return Vec::new();
+        };
         let mut route = parent.route();
         route.push(match step {
-            Step::Member(name) | Step::Variant(name) | Step::Argument(name) => Segment::Field(name.into()),
+            Step::Member(name) | Step::Variant(name) | Step::Argument(name) => {
+                Segment::Field(name.into())
+            }
             Step::Index(index) => Segment::Index(index),
             Step::Item => Segment::Field("item".into()),
         });
@@ -152,7 +191,11 @@ impl<'a> Cursor<'a> {
 
     /// Reads a member that may be absent. `null` is not absent.
     pub fn optional<T>(&self, reader: impl FnOnce(&Self) -> Option<T>) -> Option<Option<T>> {
-        if self.is_written() { reader(self).map(Some) } else { Some(None) }
+        if self.is_written() {
+            reader(self).map(Some)
+        } else {
+            Some(None)
+        }
     }
 
     pub fn present(&self) -> Option<&'a Value> {
@@ -163,15 +206,22 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn object(&self) -> Option<&'a Map<String, Value>> {
-        self.present()?.as_object().or_else(|| self.refuse("must be an object"))
+        self.present()?
+            .as_object()
+            .or_else(|| self.refuse("must be an object"))
     }
 
     pub fn array(&self) -> Option<&'a [Value]> {
-        self.present()?.as_array().map(Vec::as_slice).or_else(|| self.refuse("must be an array"))
+        self.present()?
+            .as_array()
+            .map(Vec::as_slice)
+            .or_else(|| self.refuse("must be an array"))
     }
 
     pub fn string(&self) -> Option<&'a str> {
-        self.present()?.as_str().or_else(|| self.refuse("must be a string"))
+        self.present()?
+            .as_str()
+            .or_else(|| self.refuse("must be a string"))
     }
 
     /// Refuses an empty array or object. Any other value is left to the reader that follows.
@@ -187,7 +237,10 @@ impl<'a> Cursor<'a> {
     /// The members of an object whose names are the author's to choose.
     pub fn entries(&self) -> Option<impl Iterator<Item = (&str, Cursor<'_>)>> {
         let members = self.object()?.iter();
-        Some(members.map(|(name, value)| (name.as_str(), self.child(Step::Member(name), Some(value)))))
+        Some(
+            members
+                .map(|(name, value)| (name.as_str(), self.child(Step::Member(name), Some(value)))),
+        )
     }
 
     pub fn items(&self) -> Option<impl Iterator<Item = Cursor<'_>>> {
@@ -198,7 +251,9 @@ impl<'a> Cursor<'a> {
     /// The items of a list of strings; `None` stands for an item of another type.
     pub fn strings(&self) -> Option<impl Iterator<Item = Option<&'a str>>> {
         Some(self.array()?.iter().enumerate().map(|(index, value)| {
-            value.as_str().or_else(|| self.refuse(format_args!("entry {index} must be a string")))
+            value
+                .as_str()
+                .or_else(|| self.refuse(format_args!("entry {index} must be a string")))
         }))
     }
 
@@ -206,27 +261,46 @@ impl<'a> Cursor<'a> {
         let text = self.string()?;
         let (length, min, max) = (utf16_len(text), lengths.start(), lengths.end());
         let problem = format_args!("must be {min} to {max} characters long, not {length}");
-        self.require(lengths.contains(&length), problem).map(|()| text.to_owned())
+        self.require(lengths.contains(&length), problem)
+            .map(|()| text.to_owned())
     }
 
     /// JSON numbers are always finite.
     pub fn finite(&self) -> Option<f64> {
-        self.present()?.as_f64().or_else(|| self.refuse("must be a number"))
+        self.present()?
+            .as_f64()
+            .or_else(|| self.refuse("must be a number"))
     }
 
     pub fn number(&self, range: RangeInclusive<f64>) -> Option<f64> {
-        let number = self.present()?.as_f64().filter(|number| range.contains(number));
+        let number = self
+            .present()?
+            .as_f64()
+            .filter(|number| range.contains(number));
         number.or_else(|| {
-            self.refuse(format_args!("must be a number from {} to {}", range.start(), range.end()))
+            self.refuse(format_args!(
+                "must be a number from {} to {}",
+                range.start(),
+                range.end()
+            ))
         })
     }
 
     /// `1.0` counts, as it does in JS.
-    pub fn integer<T: TryFrom<i64> + PartialOrd + Display>(&self, range: RangeInclusive<T>) -> Option<T> {
+    pub fn integer<T: TryFrom<i64> + PartialOrd + Display>(
+        &self,
+        range: RangeInclusive<T>,
+    ) -> Option<T> {
         let whole = self.present()?.as_f64().and_then(safe_integer);
-        let integer = whole.and_then(|whole| T::try_from(whole).ok()).filter(|whole| range.contains(whole));
+        let integer = whole
+            .and_then(|whole| T::try_from(whole).ok())
+            .filter(|whole| range.contains(whole));
         integer.or_else(|| {
-            self.refuse(format_args!("must be an integer from {} to {}", range.start(), range.end()))
+            self.refuse(format_args!(
+                "must be an integer from {} to {}",
+                range.start(),
+                range.end()
+            ))
         })
     }
 }

@@ -23,16 +23,31 @@ pub(crate) fn example(object: Map<String, Value>, fields: &Fields) -> Option<Val
 fn default_of(schema: &Schema, path: &str, id: Option<u32>) -> Result<Value, Fault> {
     let none = |reason: &str| Fault::new(path, format!("has no default value: {reason}"));
     Ok(match &schema.kind {
-        Kind::Enum { values } => values.first().ok_or_else(|| none("the enum is empty"))?.as_str().into(),
-        Kind::Id { prefix } => {
-            format!("{prefix}_{}", id.ok_or_else(|| none("an id must be optional"))?).into()
-        }
-        Kind::Str { pattern: Some(pattern), .. } if !pattern.matches("") => {
-            return Err(none("a str must be optional if its pattern refuses the empty string"));
+        Kind::Enum { values } => values
+            .first()
+            .ok_or_else(|| none("the enum is empty"))?
+            .as_str()
+            .into(),
+        Kind::Id { prefix } => format!(
+            "{prefix}_{}",
+            id.ok_or_else(|| none("an id must be optional"))?
+        )
+        .into(),
+        Kind::Str {
+            pattern: Some(pattern),
+            ..
+        } if !pattern.matches("") => {
+            return Err(none(
+                "a str must be optional if its pattern refuses the empty string",
+            ));
         }
         Kind::Str { .. } => "".into(),
         Kind::Int { min, max } => Value::from(if (*min..=*max).contains(&0) { 0 } else { *min }),
-        Kind::Num { min, max } => number(if (*min..=*max).contains(&0.0) { 0.0 } else { *min }),
+        Kind::Num { min, max } => number(if (*min..=*max).contains(&0.0) {
+            0.0
+        } else {
+            *min
+        }),
         Kind::Bool => false.into(),
         Kind::List { .. } | Kind::Ints { .. } => Value::Array(Vec::new()),
         Kind::Obj { fields, .. } => with_required(Map::new(), fields, path, id)?,
@@ -52,7 +67,10 @@ fn with_required(
 ) -> Result<Value, Fault> {
     let dot = if path.is_empty() { "" } else { "." };
     for (name, field) in fields.iter().filter(|(_, field)| !field.optional) {
-        object.insert(name.clone(), default_of(&field.schema, &format!("{path}{dot}{name}"), id)?);
+        object.insert(
+            name.clone(),
+            default_of(&field.schema, &format!("{path}{dot}{name}"), id)?,
+        );
     }
     Ok(object.into())
 }

@@ -23,7 +23,12 @@ impl Schema {
 }
 
 /// Like [`Schema::expected`], for one variant of a union tagged `tag`.
-pub(crate) fn expected_in_variant(tag: &str, fields: &Fields, root: &str, path: &[Segment]) -> String {
+pub(crate) fn expected_in_variant(
+    tag: &str,
+    fields: &Fields,
+    root: &str,
+    path: &[Segment],
+) -> String {
     expected(Target::Variant { tag, fields }, root, path)
 }
 
@@ -61,7 +66,10 @@ fn expected(start: Target<'_>, root: &str, path: &[Segment]) -> String {
     let mut reference = root.to_owned();
     let mut targets = vec![start];
     for segment in path {
-        let next: Vec<_> = targets.iter().flat_map(|target| target.follow(segment)).collect();
+        let next: Vec<_> = targets
+            .iter()
+            .flat_map(|target| target.follow(segment))
+            .collect();
         // No field is named `?`, so this also stops at the object that had an unknown one.
         if next.is_empty() {
             break;
@@ -72,29 +80,41 @@ fn expected(start: Target<'_>, root: &str, path: &[Segment]) -> String {
     let mut types: IndexSet<Type> = targets.into_iter().map(Target::describe).collect();
     let described = match types.len() {
         1 => types.pop().unwrap_or_default(),
-        _ => Type::one_of(types.into_iter().flat_map(Type::into_choices).collect::<IndexSet<_>>()),
+        _ => Type::one_of(
+            types
+                .into_iter()
+                .flat_map(Type::into_choices)
+                .collect::<IndexSet<_>>(),
+        ),
     };
     described.render(&format!("{reference}: "))
 }
 
 impl<'s> Target<'s> {
     fn follow(self, segment: &Segment) -> Vec<Self> {
-        let field =
-            |fields: &'s Fields, name| fields.get::<str>(name).map(|field| Self::Node(&field.schema.kind));
+        let field = |fields: &'s Fields, name| {
+            fields
+                .get::<str>(name)
+                .map(|field| Self::Node(&field.schema.kind))
+        };
         match (self, segment) {
-            (Self::Node(Kind::List { item, .. }), Segment::Index(_)) => vec![Self::Node(&item.kind)],
+            (Self::Node(Kind::List { item, .. }), Segment::Index(_)) => {
+                vec![Self::Node(&item.kind)]
+            }
             (Self::Node(&Kind::Ints { min, max, .. }), Segment::Index(_)) => {
                 vec![Self::IntsItem { min, max }]
             }
-            (Self::Node(Kind::Obj { fields, .. }) | Self::Variant { fields, .. }, Segment::Field(name)) => {
-                Vec::from_iter(field(fields, name))
-            }
+            (
+                Self::Node(Kind::Obj { fields, .. }) | Self::Variant { fields, .. },
+                Segment::Field(name),
+            ) => Vec::from_iter(field(fields, name)),
             (Self::Node(Kind::Union { tag, variants }), Segment::Field(name)) if name == tag => {
                 vec![Self::Tag(variants)]
             }
-            (Self::Node(Kind::Union { variants, .. }), Segment::Field(name)) => {
-                variants.values().filter_map(|fields| field(fields, name)).collect()
-            }
+            (Self::Node(Kind::Union { variants, .. }), Segment::Field(name)) => variants
+                .values()
+                .filter_map(|fields| field(fields, name))
+                .collect(),
             _ => Vec::new(),
         }
     }
@@ -114,36 +134,61 @@ pub(crate) fn describe(kind: &Kind) -> Type {
     match kind {
         Kind::Enum { values } => Type::one_of(values.iter().map(quoted)),
         Kind::Id { prefix } => Type::one_of([format!("`{prefix}_${{number}}`")]),
-        Kind::Str { max_length, pattern } => {
-            let pattern = pattern.as_ref().map(|pattern| format!(", pattern {}", pattern.source()));
+        Kind::Str {
+            max_length,
+            pattern,
+        } => {
+            let pattern = pattern
+                .as_ref()
+                .map(|pattern| format!(", pattern {}", pattern.source()));
             Type::bounded(
                 "string",
-                format!("at most {max_length} code points{}", pattern.unwrap_or_default()),
+                format!(
+                    "at most {max_length} code points{}",
+                    pattern.unwrap_or_default()
+                ),
             )
         }
         Kind::Int { min, max } => Type::bounded("number", format!("integer {min}..{max}")),
-        Kind::Num { min, max } => {
-            Type::bounded("number", format!("{}..{}", js_number(*min), js_number(*max)))
-        }
+        Kind::Num { min, max } => Type::bounded(
+            "number",
+            format!("{}..{}", js_number(*min), js_number(*max)),
+        ),
         Kind::Bool => Type::one_of(["boolean".to_owned()]),
         Kind::List { item, max } => {
             let item = describe(&item.kind);
-            let each = item.bounds.map(|bounds| format!(", each {bounds}")).unwrap_or_default();
+            let each = item
+                .bounds
+                .map(|bounds| format!(", each {bounds}"))
+                .unwrap_or_default();
             let bounds = Some(format!("at most {max} items{each}"));
-            Type { choices: item.choices, dimensions: item.dimensions + 1, bounds }
+            Type {
+                choices: item.choices,
+                dimensions: item.dimensions + 1,
+                bounds,
+            }
         }
-        Kind::Ints { max_items, min, max } => {
-            Type::bounded("number[]", format!("at most {max_items} integers, each {min}..{max}"))
-        }
+        Kind::Ints {
+            max_items,
+            min,
+            max,
+        } => Type::bounded(
+            "number[]",
+            format!("at most {max_items} integers, each {min}..{max}"),
+        ),
         Kind::Obj { fields, .. } => Type::one_of([object(None, fields)]),
         Kind::Union { tag, variants } => Type::one_of(
-            variants.iter().map(|(name, fields)| object(Some(format!("{tag}: {}", quoted(name))), fields)),
+            variants
+                .iter()
+                .map(|(name, fields)| object(Some(format!("{tag}: {}", quoted(name))), fields)),
         ),
     }
 }
 
 fn object(tag: Option<String>, fields: &Fields) -> String {
-    let names = fields.iter().map(|(name, field)| format!("{name}{}", if field.optional { "?" } else { "" }));
+    let names = fields
+        .iter()
+        .map(|(name, field)| format!("{name}{}", if field.optional { "?" } else { "" }));
     let members: Vec<_> = tag.into_iter().chain(names).collect();
     if members.is_empty() {
         "Record<string, never>".to_owned()
@@ -163,21 +208,35 @@ pub(crate) struct Type {
 
 impl Type {
     fn one_of(choices: impl IntoIterator<Item = String>) -> Self {
-        Self { choices: choices.into_iter().collect(), ..Self::default() }
+        Self {
+            choices: choices.into_iter().collect(),
+            ..Self::default()
+        }
     }
 
     fn bounded(name: &str, bounds: String) -> Self {
-        Self { bounds: Some(bounds), ..Self::one_of([name.to_owned()]) }
+        Self {
+            bounds: Some(bounds),
+            ..Self::one_of([name.to_owned()])
+        }
     }
 
     /// This type as choices of a wider one.
     fn into_choices(self) -> Vec<String> {
-        if self.bounds.is_none() { self.choices } else { vec![self.render("")] }
+        if self.bounds.is_none() {
+            self.choices
+        } else {
+            vec![self.render("")]
+        }
     }
 
     /// What goes before and after the choices.
     fn brackets(&self) -> (&'static str, String) {
-        let (open, close) = if self.dimensions > 0 && self.choices.len() > 1 { ("(", ")") } else { ("", "") };
+        let (open, close) = if self.dimensions > 0 && self.choices.len() > 1 {
+            ("(", ")")
+        } else {
+            ("", "")
+        };
         (open, format!("{close}{}", "[]".repeat(self.dimensions)))
     }
 
@@ -189,7 +248,11 @@ impl Type {
 
     fn render(&self, lead: &str) -> String {
         let (open, close) = self.brackets();
-        let bounds = self.bounds.as_ref().map(|bounds| format!(" ({bounds})")).unwrap_or_default();
+        let bounds = self
+            .bounds
+            .as_ref()
+            .map(|bounds| format!(" ({bounds})"))
+            .unwrap_or_default();
         let head = format!("{lead}{open}");
         let tail = format!("{close}{bounds}");
         let room = EXPECTED_MAX.saturating_sub(head.chars().count() + tail.chars().count());
@@ -214,6 +277,11 @@ fn join_within(choices: &[String], room: usize) -> String {
     if fitting(room) >= choices.len() {
         return choices.join(OR);
     }
-    let kept = choices.iter().take(fitting(room.saturating_sub(OR.len() + 1)));
-    kept.map(String::as_str).chain(["…"]).collect::<Vec<_>>().join(OR)
+    let kept = choices
+        .iter()
+        .take(fitting(room.saturating_sub(OR.len() + 1)));
+    kept.map(String::as_str)
+        .chain(["…"])
+        .collect::<Vec<_>>()
+        .join(OR)
 }

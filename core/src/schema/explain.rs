@@ -38,19 +38,26 @@ impl Schema {
             match segment {
                 Segment::Index(index) => {
                     found = parent.as_array().and_then(|items| items.get(*index));
-                    node = if let Some(Kind::List { item, .. }) = node { Some(&item.kind) } else { None };
+                    node = if let Some(Kind::List { item, .. }) = node {
+                        Some(&item.kind)
+                    } else {
+                        None
+                    };
                 }
                 Segment::Field(name) => {
                     let is_last = position + 1 == violation.path.len();
                     if is_last && violation.code == SchemaCode::UnknownField {
-                        let Some((key, member)) = node.and_then(|node| stray_member(node, parent)) else {
+                        let Some((key, member)) = node.and_then(|node| stray_member(node, parent))
+                        else {
                             break;
                         };
                         (*name, found) = (shown_key(key), Some(member));
                     } else {
                         found = parent.get(name);
                         let fields = node.and_then(|node| fields_of(node, parent));
-                        node = fields.and_then(|fields| fields.get(name)).map(|field| &field.schema.kind);
+                        node = fields
+                            .and_then(|fields| fields.get(name))
+                            .map(|field| &field.schema.kind);
                     }
                 }
             }
@@ -71,7 +78,10 @@ fn fields_of<'s>(node: &'s Kind, object: Value<'_>) -> Option<&'s Fields> {
 fn stray_member<'v>(node: &Kind, object: Value<'v>) -> Option<(&'v str, Value<'v>)> {
     let fields = fields_of(node, object)?;
     let is_tag = |key: &str| matches!(node, Kind::Union { tag, .. } if tag == key);
-    let mut members = object.as_object()?.iter().map(|(key, member)| (key.as_str(), member));
+    let mut members = object
+        .as_object()?
+        .iter()
+        .map(|(key, member)| (key.as_str(), member));
     members.find(|(key, _)| !fields.contains_key(*key) && !is_tag(key))
 }
 
@@ -84,8 +94,14 @@ fn shown_text(text: &str) -> String {
 }
 
 fn shown_key(key: &str) -> String {
-    let is_plain = key.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-    if is_plain && (1..=SHOWN_CHARS).contains(&key.len()) { key.into() } else { shown_text(key) }
+    let is_plain = key
+        .bytes()
+        .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    if is_plain && (1..=SHOWN_CHARS).contains(&key.len()) {
+        key.into()
+    } else {
+        shown_text(key)
+    }
 }
 
 /// A few words for any value.

@@ -11,17 +11,30 @@ impl Schema {
         let node = match &self.kind {
             Kind::Enum { values } => json!({"t": "enum", "values": Vec::from_iter(values)}),
             Kind::Id { prefix } => json!({"t": "id", "prefix": prefix}),
-            Kind::Str { max_length, pattern } => {
+            Kind::Str {
+                max_length,
+                pattern,
+            } => {
                 let node = json!({"t": "str", "maxLength": max_length});
-                with(node, "pattern", pattern.as_ref().map(|pattern| pattern.source()))
+                with(
+                    node,
+                    "pattern",
+                    pattern.as_ref().map(|pattern| pattern.source()),
+                )
             }
             Kind::Int { min, max } => json!({"t": "int", "min": min, "max": max}),
             Kind::Num { min, max } => json!({"t": "num", "min": number(*min), "max": number(*max)}),
             Kind::Bool => json!({"t": "bool"}),
-            Kind::List { item, max } => {
-                object([("t", "list".into()), ("item", item.to_json()), ("max", json!(max))])
-            }
-            Kind::Ints { max_items, min, max } => {
+            Kind::List { item, max } => object([
+                ("t", "list".into()),
+                ("item", item.to_json()),
+                ("max", json!(max)),
+            ]),
+            Kind::Ints {
+                max_items,
+                min,
+                max,
+            } => {
                 json!({"t": "ints", "maxItems": max_items, "min": min, "max": max})
             }
             Kind::Obj { fields, replace } => {
@@ -29,8 +42,14 @@ impl Schema {
                 with(node, "merge", replace.then_some("replace"))
             }
             Kind::Union { tag, variants } => {
-                let variants = variants.iter().map(|(name, fields)| (name, fields_to_json(fields)));
-                object([("t", "union".into()), ("tag", json!(tag)), ("variants", variants.collect())])
+                let variants = variants
+                    .iter()
+                    .map(|(name, fields)| (name, fields_to_json(fields)));
+                object([
+                    ("t", "union".into()),
+                    ("tag", json!(tag)),
+                    ("variants", variants.collect()),
+                ])
             }
         };
         with(node, "doc", self.doc.as_deref())
@@ -41,32 +60,57 @@ impl Schema {
         let integer = |min, max| json!({"type": "integer", "minimum": min, "maximum": max});
         let schema = match &self.kind {
             Kind::Enum { values } => json!({"type": "string", "enum": Vec::from_iter(values)}),
-            Kind::Id { prefix } => json!({"type": "string", "pattern": format!("^{prefix}_[0-9]{{1,9}}$")}),
-            Kind::Str { max_length, pattern } => {
+            Kind::Id { prefix } => {
+                json!({"type": "string", "pattern": format!("^{prefix}_[0-9]{{1,9}}$")})
+            }
+            Kind::Str {
+                max_length,
+                pattern,
+            } => {
                 // In some validators `$` also matches before a final line break.
-                let pattern = pattern.as_ref().map(|pattern| format!(r"{}(?![\s\S])", pattern.source()));
-                with(json!({"type": "string", "maxLength": max_length}), "pattern", pattern)
+                let pattern = pattern
+                    .as_ref()
+                    .map(|pattern| format!(r"{}(?![\s\S])", pattern.source()));
+                with(
+                    json!({"type": "string", "maxLength": max_length}),
+                    "pattern",
+                    pattern,
+                )
             }
             Kind::Int { min, max } => integer(min, max),
             Kind::Num { min, max } => {
                 json!({"type": "number", "minimum": number(*min), "maximum": number(*max)})
             }
             Kind::Bool => json!({"type": "boolean"}),
-            Kind::List { item, max } => {
-                object([("type", "array".into()), ("items", item.to_json_schema()), ("maxItems", json!(max))])
-            }
-            Kind::Ints { max_items, min, max } => {
+            Kind::List { item, max } => object([
+                ("type", "array".into()),
+                ("items", item.to_json_schema()),
+                ("maxItems", json!(max)),
+            ]),
+            Kind::Ints {
+                max_items,
+                min,
+                max,
+            } => {
                 json!({"type": "array", "maxItems": max_items, "items": integer(min, max)})
             }
-            Kind::Obj { fields, replace } => {
-                with(closed_object(None, fields), "x-playerthree-merge", replace.then_some("replace"))
-            }
+            Kind::Obj { fields, replace } => with(
+                closed_object(None, fields),
+                "x-playerthree-merge",
+                replace.then_some("replace"),
+            ),
             Kind::Union { tag, variants } => {
-                let variants = variants.iter().map(|(name, fields)| closed_object(Some((tag, name)), fields));
+                let variants = variants
+                    .iter()
+                    .map(|(name, fields)| closed_object(Some((tag, name)), fields));
                 object([("oneOf", variants.collect())])
             }
         };
-        with(schema, "description", self.doc.as_deref().filter(|doc| !doc.is_empty()))
+        with(
+            schema,
+            "description",
+            self.doc.as_deref().filter(|doc| !doc.is_empty()),
+        )
     }
 }
 
@@ -75,7 +119,10 @@ pub(crate) fn fields_to_json(fields: &Fields) -> Value {
         true => object([("t", "opt".into()), ("item", field.schema.to_json())]),
         false => field.schema.to_json(),
     };
-    fields.iter().map(|(name, field)| (name, node(field))).collect()
+    fields
+        .iter()
+        .map(|(name, field)| (name, node(field)))
+        .collect()
 }
 
 /// A whole number is written without a fraction, as JS writes it.

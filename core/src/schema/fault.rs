@@ -51,10 +51,16 @@ impl fmt::Display for Violation {
     /// As in `range at units[2].hp`.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.code.serialize(&mut *f)?;
-        f.write_str(if self.path.is_empty() { " at the root" } else { " at " })?;
+        f.write_str(if self.path.is_empty() {
+            " at the root"
+        } else {
+            " at "
+        })?;
         for (position, segment) in self.path.iter().enumerate() {
             match segment {
-                Segment::Field(name) => write!(f, "{}{name}", if position == 0 { "" } else { "." })?,
+                Segment::Field(name) => {
+                    write!(f, "{}{name}", if position == 0 { "" } else { "." })?
+                }
                 Segment::Index(index) => write!(f, "[{index}]")?,
             }
         }

@@ -23,18 +23,29 @@ pub(crate) struct Grammar {
 
 impl Grammar {
     pub const fn new(pattern: &'static str, max_length: usize) -> Self {
-        Self { pattern, max_length, compiled: OnceLock::new() }
+        Self {
+            pattern,
+            max_length,
+            compiled: OnceLock::new(),
+        }
     }
 
     pub fn accepts(&self, name: &str) -> bool {
         let compiled = self.compiled.get_or_init(|| Regex::new(self.pattern).ok());
-        name.len() <= self.max_length && compiled.as_ref().is_some_and(|regex| regex.find(name).is_some())
+        name.len() <= self.max_length
+            && compiled
+                .as_ref()
+                .is_some_and(|regex| regex.find(name).is_some())
     }
 }
 
 impl Display for Grammar {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "must match {} in at most {} characters", self.pattern, self.max_length)
+        write!(
+            f,
+            "must match {} in at most {} characters",
+            self.pattern, self.max_length
+        )
     }
 }
 
@@ -42,11 +53,13 @@ impl Cursor<'_> {
     /// Reads a string that follows `grammar`.
     pub fn name(&self, grammar: &Grammar) -> Option<String> {
         let name = self.string()?;
-        self.require(grammar.accepts(name), grammar).map(|()| name.to_owned())
+        self.require(grammar.accepts(name), grammar)
+            .map(|()| name.to_owned())
     }
 
     /// Checks the key that this value is stored under.
     pub fn key(&self, key: &str, grammar: &Grammar) -> Option<String> {
-        self.require(grammar.accepts(key), format_args!("the name {grammar}")).map(|()| key.to_owned())
+        self.require(grammar.accepts(key), format_args!("the name {grammar}"))
+            .map(|()| key.to_owned())
     }
 }

@@ -13,8 +13,15 @@ impl Schema {
 }
 
 fn merge(schema: Option<&Schema>, earlier: Value<'_>, later: Value<'_>, out: &mut Writer) {
-    let replaces = matches!(schema, Some(Schema { kind: Kind::Obj { replace: true, .. }, .. }));
-    let (Some(earlier), Some(later), false) = (earlier.as_object(), later.as_object(), replaces) else {
+    let replaces = matches!(
+        schema,
+        Some(Schema {
+            kind: Kind::Obj { replace: true, .. },
+            ..
+        })
+    );
+    let (Some(earlier), Some(later), false) = (earlier.as_object(), later.as_object(), replaces)
+    else {
         return out.value(later);
     };
     let fields = schema.and_then(|schema| fields_of(schema, earlier, later));
@@ -28,7 +35,12 @@ fn merge(schema: Option<&Schema>, earlier: Value<'_>, later: Value<'_>, out: &mu
         let key = key.as_str();
         out.key(key);
         match earlier.get(key) {
-            Some(old) => merge(fields.and_then(|fields| Some(&fields.get(key)?.schema)), old, value, out),
+            Some(old) => merge(
+                fields.and_then(|fields| Some(&fields.get(key)?.schema)),
+                old,
+                value,
+                out,
+            ),
             None => out.value(value),
         }
     }
@@ -38,7 +50,9 @@ fn merge(schema: Option<&Schema>, earlier: Value<'_>, later: Value<'_>, out: &mu
 fn fields_of<'s>(schema: &'s Schema, earlier: Object<'_>, later: Object<'_>) -> Option<&'s Fields> {
     match &schema.kind {
         Kind::Obj { fields, .. } => Some(fields),
-        Kind::Union { tag, variants } => variants.get(later.get(tag).or(earlier.get(tag))?.as_str()?),
+        Kind::Union { tag, variants } => {
+            variants.get(later.get(tag).or(earlier.get(tag))?.as_str()?)
+        }
         _ => None,
     }
 }

@@ -56,13 +56,25 @@ enum Hint<'a> {
 
 impl<'a> Hint<'a> {
     /// A name that is `taken` already is the less likely one to have been misspelt.
-    fn new(wrong: &str, known: impl Iterator<Item = &'a str>, taken: impl Fn(&str) -> bool) -> Self {
-        let wrong = wrong.chars().take(COMPARED_CHARS_MAX).collect::<String>().to_ascii_lowercase();
+    fn new(
+        wrong: &str,
+        known: impl Iterator<Item = &'a str>,
+        taken: impl Fn(&str) -> bool,
+    ) -> Self {
+        let wrong = wrong
+            .chars()
+            .take(COMPARED_CHARS_MAX)
+            .collect::<String>()
+            .to_ascii_lowercase();
         let ranked = known.take(CANDIDATES_MAX).map(|name| {
-            let lower = name.chars().take(COMPARED_CHARS_MAX).collect::<String>().to_ascii_lowercase();
+            let lower = name
+                .chars()
+                .take(COMPARED_CHARS_MAX)
+                .collect::<String>()
+                .to_ascii_lowercase();
             let distance = strsim::osa_distance(&wrong, &lower);
-            let same_stem =
-                wrong.len().min(lower.len()) >= 3 && (wrong.starts_with(&lower) || lower.starts_with(&wrong));
+            let same_stem = wrong.len().min(lower.len()) >= 3
+                && (wrong.starts_with(&lower) || lower.starts_with(&wrong));
             let typo = same_stem || distance <= (lower.len() / 3).max(1);
             ((!typo, typo && taken(name), distance), name)
         });
@@ -93,7 +105,10 @@ pub(crate) struct Members<'a> {
 
 impl<'a> Members<'a> {
     pub fn get(&self, name: &'a str) -> Cursor<'a> {
-        let mut member = self.at.child((self.step)(name), self.at.value.and_then(|value| value.get(name)));
+        let mut member = self.at.child(
+            (self.step)(name),
+            self.at.value.and_then(|value| value.get(name)),
+        );
         member.misspelt = member.value.is_none() && self.misspelt.contains(&name);
         member
     }
@@ -116,7 +131,11 @@ impl Cursor<'_> {
     }
 
     /// Opens an object whose keys are `known` names. `noun` says what they are: "a declared role".
-    pub fn keyed_by<'b>(&'b self, known: &'b (impl Names + ?Sized), noun: &str) -> Option<Members<'b>> {
+    pub fn keyed_by<'b>(
+        &'b self,
+        known: &'b (impl Names + ?Sized),
+        noun: &str,
+    ) -> Option<Members<'b>> {
         self.close(known, noun, |name| Step::Member(name))
     }
 
@@ -128,15 +147,22 @@ impl Cursor<'_> {
     ) -> Option<Members<'b>> {
         let object = self.object()?;
         let mut misspelt = Vec::new();
-        let unknown = object.keys().filter(|name| known.index_of(name).is_none() && !is_annotation(name));
+        let unknown = object
+            .keys()
+            .filter(|name| known.index_of(name).is_none() && !is_annotation(name));
         for name in unknown.take_while(|_| !self.is_full()) {
             let hint = Hint::new(name, known.names(), |name| object.contains_key(name));
-            self.child(step(name), None).fault(format_args!("is not {noun}{hint}"));
+            self.child(step(name), None)
+                .fault(format_args!("is not {noun}{hint}"));
             if let Hint::Typo(meant) = hint {
                 misspelt.push(meant);
             }
         }
-        Some(Members { at: self, step, misspelt })
+        Some(Members {
+            at: self,
+            step,
+            misspelt,
+        })
     }
 
     /// Reads an object keyed by `known` names, giving `reader` each of them in turn, written or not.
@@ -164,7 +190,11 @@ impl Cursor<'_> {
         noun: &str,
     ) -> Option<Vec<(usize, Cursor<'b>)>> {
         self.keyed_by(known, noun)?;
-        Some(self.entries()?.filter_map(|(name, entry)| Some((known.index_of(name)?, entry))).collect())
+        Some(
+            self.entries()?
+                .filter_map(|(name, entry)| Some((known.index_of(name)?, entry)))
+                .collect(),
+        )
     }
 
     /// Finds `name`, which was written here, among the `known` ones.
@@ -178,17 +208,30 @@ impl Cursor<'_> {
     }
 
     /// Reads a list of `known` names as their indices, in written order and without repeats.
-    pub fn selection(&self, known: Option<&(impl Names + ?Sized)>, noun: &str) -> Option<Vec<usize>> {
-        let indices: IndexSet<usize> = all(self.strings()?.map(|name| self.look_up(name?, known?, noun)))?;
+    pub fn selection(
+        &self,
+        known: Option<&(impl Names + ?Sized)>,
+        noun: &str,
+    ) -> Option<Vec<usize>> {
+        let indices: IndexSet<usize> = all(self
+            .strings()?
+            .map(|name| self.look_up(name?, known?, noun)))?;
         Some(indices.into_iter().collect())
     }
 
     /// Refuses a list in which a string comes twice.
     pub fn distinct(&self) -> Option<()> {
         let mut seen = IndexSet::new();
-        let items = self.value.and_then(|value| value.as_array()).into_iter().flatten();
-        all(items
-            .filter_map(|item| item.as_str())
-            .map(|name| self.require(seen.insert(name), format_args!("must not repeat \"{}\"", Echo(name)))))
+        let items = self
+            .value
+            .and_then(|value| value.as_array())
+            .into_iter()
+            .flatten();
+        all(items.filter_map(|item| item.as_str()).map(|name| {
+            self.require(
+                seen.insert(name),
+                format_args!("must not repeat \"{}\"", Echo(name)),
+            )
+        }))
     }
 }

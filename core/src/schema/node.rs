@@ -22,7 +22,10 @@ pub enum Kind {
     /// `<prefix>_` and one to nine digits.
     Id { prefix: String },
     /// Text of at most `max_length` code points.
-    Str { max_length: usize, pattern: Option<Pattern> },
+    Str {
+        max_length: usize,
+        pattern: Option<Pattern>,
+    },
     /// A whole number in range.
     Int { min: i64, max: i64 },
     /// A finite number in range.
@@ -36,7 +39,10 @@ pub enum Kind {
     /// A closed object. With `replace`, a later option layer replaces it whole.
     Obj { fields: Fields, replace: bool },
     /// A closed object whose `tag` member names its variant.
-    Union { tag: String, variants: IndexMap<String, Fields> },
+    Union {
+        tag: String,
+        variants: IndexMap<String, Fields>,
+    },
 }
 
 /// The members of an object, by name.

@@ -25,7 +25,10 @@ fn parse_json(text: &str) -> Result<serde_json::Value, Fault> {
     if text.len() > MANIFEST_MAX_BYTES {
         return Err(Fault::new(
             "",
-            format!("a manifest must be at most {MANIFEST_MAX_BYTES} bytes, not {}", text.len()),
+            format!(
+                "a manifest must be at most {MANIFEST_MAX_BYTES} bytes, not {}",
+                text.len()
+            ),
         ));
     }
     let text = without_bom(text);
@@ -38,7 +41,9 @@ pub(crate) fn without_bom(text: &str) -> &str {
 
 fn syntax_fault(text: &str, error: &serde_json::Error) -> Fault {
     let described = error.to_string();
-    let message = match described.rsplit_once(" at line ").map_or(described.as_str(), |(problem, _)| problem)
+    let message = match described
+        .rsplit_once(" at line ")
+        .map_or(described.as_str(), |(problem, _)| problem)
     {
         "recursion limit exceeded" => {
             format!("the JSON is nested too deeply: a schema may be {SCHEMA_DEPTH_MAX} nodes deep")
@@ -46,7 +51,17 @@ fn syntax_fault(text: &str, error: &serde_json::Error) -> Fault {
         problem => format!("not valid JSON: {problem}"),
     };
     // The parser counts bytes; an editor counts characters.
-    let line = text.split('\n').nth(error.line().saturating_sub(1)).unwrap_or_default();
-    let column = line.char_indices().take_while(|(offset, _)| *offset < error.column()).count();
-    Fault { line: Some(error.line()), column: Some(column.max(1)), ..Fault::new("", message) }
+    let line = text
+        .split('\n')
+        .nth(error.line().saturating_sub(1))
+        .unwrap_or_default();
+    let column = line
+        .char_indices()
+        .take_while(|(offset, _)| *offset < error.column())
+        .count();
+    Fault {
+        line: Some(error.line()),
+        column: Some(column.max(1)),
+        ..Fault::new("", message)
+    }
 }

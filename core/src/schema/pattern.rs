@@ -27,9 +27,14 @@ impl Pattern {
     pub fn new(source: &str) -> Result<Self, PatternError> {
         check_safe(source.as_bytes()).map_err(|rule| PatternError(rule.to_owned()))?;
         let regex = Regex::with_flags(source, "u").map_err(|error| {
-            PatternError(format!("must be a regular expression under the flag u: {error}"))
+            PatternError(format!(
+                "must be a regular expression under the flag u: {error}"
+            ))
         })?;
-        Ok(Self { source: source.to_owned(), regex: Box::new(regex) })
+        Ok(Self {
+            source: source.to_owned(),
+            regex: Box::new(regex),
+        })
     }
 
     /// The pattern as it was written.
@@ -126,13 +131,28 @@ fn skip_quantifier(pattern: &[u8]) -> Rest<'_> {
         },
         _ => return Ok(pattern),
     };
-    if rest.is_empty() { Ok(rest) } else { Err("may use ?, *, +, {m,n} or {m,} only once, on the last atom") }
+    if rest.is_empty() {
+        Ok(rest)
+    } else {
+        Err("may use ?, *, +, {m,n} or {m,} only once, on the last atom")
+    }
 }
 
-const BAD_COUNT: &str = "must write counts as {n}, {m,n} or {m,}, with m at most n and both at most 100000";
+const BAD_COUNT: &str =
+    "must write counts as {n}, {m,n} or {m,}, with m at most n and both at most 100000";
 
 fn count(pattern: &[u8]) -> Result<(u32, &[u8]), &'static str> {
-    let (digits, rest) = pattern.split_at(pattern.iter().take_while(|byte| byte.is_ascii_digit()).count());
-    let count = str::from_utf8(digits).ok().and_then(|digits| digits.parse().ok());
-    count.filter(|count| *count <= COUNT_MAX).map(|count| (count, rest)).ok_or(BAD_COUNT)
+    let (digits, rest) = pattern.split_at(
+        pattern
+            .iter()
+            .take_while(|byte| byte.is_ascii_digit())
+            .count(),
+    );
+    let count = str::from_utf8(digits)
+        .ok()
+        .and_then(|digits| digits.parse().ok());
+    count
+        .filter(|count| *count <= COUNT_MAX)
+        .map(|count| (count, rest))
+        .ok_or(BAD_COUNT)
 }

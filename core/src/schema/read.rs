@@ -31,17 +31,61 @@ struct NodeType {
 }
 
 const NODE_TYPES: [NodeType; 11] = [
-    NodeType { name: "enum", members: &["t", "values", "doc"], read: read_enum },
-    NodeType { name: "id", members: &["t", "prefix", "doc"], read: read_id },
-    NodeType { name: "str", members: &["t", "maxLength", "pattern", "doc"], read: read_str },
-    NodeType { name: "int", members: &["t", "min", "max", "doc"], read: read_int },
-    NodeType { name: "num", members: &["t", "min", "max", "doc"], read: read_num },
-    NodeType { name: "bool", members: &["t", "doc"], read: |_, _, _| Some(Kind::Bool) },
-    NodeType { name: "list", members: &["t", "item", "max", "doc"], read: read_list },
-    NodeType { name: "ints", members: &["t", "maxItems", "min", "max", "doc"], read: read_ints },
-    NodeType { name: "obj", members: &["t", "fields", "merge", "doc"], read: read_obj },
-    NodeType { name: "opt", members: &["t", "item"], read: read_opt },
-    NodeType { name: "union", members: &["t", "tag", "variants", "doc"], read: read_union },
+    NodeType {
+        name: "enum",
+        members: &["t", "values", "doc"],
+        read: read_enum,
+    },
+    NodeType {
+        name: "id",
+        members: &["t", "prefix", "doc"],
+        read: read_id,
+    },
+    NodeType {
+        name: "str",
+        members: &["t", "maxLength", "pattern", "doc"],
+        read: read_str,
+    },
+    NodeType {
+        name: "int",
+        members: &["t", "min", "max", "doc"],
+        read: read_int,
+    },
+    NodeType {
+        name: "num",
+        members: &["t", "min", "max", "doc"],
+        read: read_num,
+    },
+    NodeType {
+        name: "bool",
+        members: &["t", "doc"],
+        read: |_, _, _| Some(Kind::Bool),
+    },
+    NodeType {
+        name: "list",
+        members: &["t", "item", "max", "doc"],
+        read: read_list,
+    },
+    NodeType {
+        name: "ints",
+        members: &["t", "maxItems", "min", "max", "doc"],
+        read: read_ints,
+    },
+    NodeType {
+        name: "obj",
+        members: &["t", "fields", "merge", "doc"],
+        read: read_obj,
+    },
+    NodeType {
+        name: "opt",
+        members: &["t", "item"],
+        read: read_opt,
+    },
+    NodeType {
+        name: "union",
+        members: &["t", "tag", "variants", "doc"],
+        read: read_union,
+    },
 ];
 
 impl Names for [NodeType] {
@@ -65,19 +109,30 @@ impl Schema {
 ///
 /// Child nodes are not read. An `opt`, an empty enum and an empty union pass.
 pub fn builder_faults(node: &Value) -> Vec<Fault> {
-    let builder = Reader { builder: true, ..Reader::ROOT };
-    read(node, |at| builder.node(at)).err().map_or_else(Vec::new, |faults| faults.0)
+    let builder = Reader {
+        builder: true,
+        ..Reader::ROOT
+    };
+    read(node, |at| builder.node(at))
+        .err()
+        .map_or_else(Vec::new, |faults| faults.0)
 }
 
 /// The `t` of the node here, if it is a valid one.
 pub(crate) fn type_of<'a>(at: &Cursor<'a>) -> Option<&'a str> {
-    at.value?.get("t")?.as_str().filter(|name| NODE_TYPES.index_of(name).is_some())
+    at.value?
+        .get("t")?
+        .as_str()
+        .filter(|name| NODE_TYPES.index_of(name).is_some())
 }
 
 /// The field map of the `obj` node here. Rules about its fields use this rather than the finished
 /// [`Schema`], so that a fault in one field does not hide a fault in another.
 pub(crate) fn fields_of<'a>(at: &'a Cursor<'a>) -> Option<Cursor<'a>> {
-    let fields = at.value?.get("fields").filter(|fields| fields.is_object() && type_of(at) == Some("obj"))?;
+    let fields = at
+        .value?
+        .get("fields")
+        .filter(|fields| fields.is_object() && type_of(at) == Some("obj"))?;
     Some(at.child(Step::Argument("fields"), Some(fields)))
 }
 
@@ -90,13 +145,23 @@ pub(crate) struct Reader {
 }
 
 impl Reader {
-    pub const ROOT: Self = Self { level: 1, builder: false, text_free: false };
+    pub const ROOT: Self = Self {
+        level: 1,
+        builder: false,
+        text_free: false,
+    };
     /// Parameters become the fields of a union.
     pub const PARAMS: Self = Self::ROOT.deeper();
-    pub const SIGNAL_PARAMS: Self = Self { text_free: true, ..Self::PARAMS };
+    pub const SIGNAL_PARAMS: Self = Self {
+        text_free: true,
+        ..Self::PARAMS
+    };
 
     const fn deeper(self) -> Self {
-        Self { level: self.level + 1, ..self }
+        Self {
+            level: self.level + 1,
+            ..self
+        }
     }
 
     pub fn node(self, at: &Cursor<'_>) -> Option<Schema> {
@@ -139,10 +204,16 @@ impl Reader {
 
     fn field(self, at: &Cursor<'_>) -> Option<Field> {
         if type_of(at) != Some("opt") {
-            return Some(Field { schema: self.node(at)?, optional: false });
+            return Some(Field {
+                schema: self.node(at)?,
+                optional: false,
+            });
         }
         let (_, members) = self.open(at)?;
-        Some(Field { schema: self.deeper().node(&members.get("item"))?, optional: true })
+        Some(Field {
+            schema: self.deeper().node(&members.get("item"))?,
+            optional: true,
+        })
     }
 
     fn open<'a>(self, at: &'a Cursor<'a>) -> Option<(&'static NodeType, Members<'a>)> {
@@ -151,12 +222,16 @@ impl Reader {
             self.level <= SCHEMA_DEPTH_MAX,
             format_args!("is nested more than {SCHEMA_DEPTH_MAX} nodes deep"),
         )?;
-        at.require(node.is_object(), r#"must be a schema node, such as {"t": "bool"}"#)?;
+        at.require(
+            node.is_object(),
+            r#"must be a schema node, such as {"t": "bool"}"#,
+        )?;
         if self.builder && self.level > 1 {
             return None;
         }
         let t = at.child(Step::Argument("t"), node.get("t"));
-        let node_type = NODE_TYPES.get(t.look_up(t.string()?, NODE_TYPES.as_slice(), "a node type")?)?;
+        let node_type =
+            NODE_TYPES.get(t.look_up(t.string()?, NODE_TYPES.as_slice(), "a node type")?)?;
         Some((node_type, at.arguments(node_type.members)?))
     }
 
@@ -171,7 +246,10 @@ fn read_enum(reader: Reader, _: &Cursor<'_>, members: &Members<'_>) -> Option<Ki
     reader.filled(&at)?;
     let values = all(at.strings()?.map(|value| {
         let value = value?;
-        at.require(LITERAL.accepts(value), format_args!("entry \"{}\" {LITERAL}", Echo(value)))?;
+        at.require(
+            LITERAL.accepts(value),
+            format_args!("entry \"{}\" {LITERAL}", Echo(value)),
+        )?;
         Some(value.to_owned())
     }));
     at.distinct()?;
@@ -179,15 +257,26 @@ fn read_enum(reader: Reader, _: &Cursor<'_>, members: &Members<'_>) -> Option<Ki
 }
 
 fn read_id(_: Reader, _: &Cursor<'_>, members: &Members<'_>) -> Option<Kind> {
-    Some(Kind::Id { prefix: members.get("prefix").name(&PREFIX)? })
+    Some(Kind::Id {
+        prefix: members.get("prefix").name(&PREFIX)?,
+    })
 }
 
 fn read_str(reader: Reader, at: &Cursor<'_>, members: &Members<'_>) -> Option<Kind> {
-    at.require(!reader.text_free, "must not be a str node: signals carry no text")?;
+    at.require(
+        !reader.text_free,
+        "must not be a str node: signals carry no text",
+    )?;
     let max_length = members.get("maxLength").integer(STR_LENGTHS);
-    let pattern =
-        members.get("pattern").optional(|at| Pattern::new(at.string()?).map_err(|rule| at.fault(rule)).ok());
-    Some(Kind::Str { max_length: max_length?, pattern: pattern? })
+    let pattern = members.get("pattern").optional(|at| {
+        Pattern::new(at.string()?)
+            .map_err(|rule| at.fault(rule))
+            .ok()
+    });
+    Some(Kind::Str {
+        max_length: max_length?,
+        pattern: pattern?,
+    })
 }
 
 fn read_int(_: Reader, at: &Cursor<'_>, members: &Members<'_>) -> Option<Kind> {
@@ -195,19 +284,28 @@ fn read_int(_: Reader, at: &Cursor<'_>, members: &Members<'_>) -> Option<Kind> {
 }
 
 fn read_num(_: Reader, at: &Cursor<'_>, members: &Members<'_>) -> Option<Kind> {
-    let (min, max) = members.get("min").finite().zip(members.get("max").finite())?;
+    let (min, max) = members
+        .get("min")
+        .finite()
+        .zip(members.get("max").finite())?;
     ordered(at, min, max).map(|()| Kind::Num { min, max })
 }
 
 fn read_ints(_: Reader, at: &Cursor<'_>, members: &Members<'_>) -> Option<Kind> {
     let max_items = members.get("maxItems").integer(SAFE_COUNTS);
     let (min, max) = integer_bounds(at, members)?;
-    Some(Kind::Ints { max_items: max_items?, min, max })
+    Some(Kind::Ints {
+        max_items: max_items?,
+        min,
+        max,
+    })
 }
 
 fn integer_bounds(at: &Cursor<'_>, members: &Members<'_>) -> Option<(i64, i64)> {
-    let (min, max) =
-        members.get("min").integer(SAFE_INTEGERS).zip(members.get("max").integer(SAFE_INTEGERS))?;
+    let (min, max) = members
+        .get("min")
+        .integer(SAFE_INTEGERS)
+        .zip(members.get("max").integer(SAFE_INTEGERS))?;
     ordered(at, min as f64, max as f64).map(|()| (min, max))
 }
 
@@ -215,21 +313,32 @@ fn ordered(at: &Cursor<'_>, min: f64, max: f64) -> Option<()> {
     if min <= max {
         return Some(());
     }
-    at.refuse(format_args!("min {} is above max {}", js_number(min), js_number(max)))
+    at.refuse(format_args!(
+        "min {} is above max {}",
+        js_number(min),
+        js_number(max)
+    ))
 }
 
 fn read_list(reader: Reader, at: &Cursor<'_>, members: &Members<'_>) -> Option<Kind> {
     let max = members.get("max").integer(SAFE_COUNTS);
     let item = members.get("item").present()?;
     let item = reader.deeper().node(&at.child(Step::Item, Some(item)))?;
-    Some(Kind::List { item: Box::new(item), max: max? })
+    Some(Kind::List {
+        item: Box::new(item),
+        max: max?,
+    })
 }
 
 fn read_obj(reader: Reader, _: &Cursor<'_>, members: &Members<'_>) -> Option<Kind> {
-    let merge =
-        members.get("merge").optional(|at| at.require(at.present()? == "replace", r#"must be "replace""#));
+    let merge = members
+        .get("merge")
+        .optional(|at| at.require(at.present()? == "replace", r#"must be "replace""#));
     let fields = reader.deeper().fields(&members.get("fields"), &[]);
-    Some(Kind::Obj { fields: fields?, replace: merge?.is_some() })
+    Some(Kind::Obj {
+        fields: fields?,
+        replace: merge?.is_some(),
+    })
 }
 
 /// An `opt` in its proper place never gets here: [`Reader::field`] unwraps it.
@@ -248,7 +357,11 @@ fn read_union(reader: Reader, _: &Cursor<'_>, members: &Members<'_>) -> Option<K
     reader.filled(&at)?;
     let variants: Option<IndexMap<_, _>> = all(at.object()?.iter().map(|(name, fields)| {
         let at = at.child(Step::Variant(name), Some(fields));
-        at.key(name, &LITERAL).zip(reader.deeper().fields(&at, tag.as_deref().as_slice()))
+        at.key(name, &LITERAL)
+            .zip(reader.deeper().fields(&at, tag.as_deref().as_slice()))
     }));
-    Some(Kind::Union { tag: tag?, variants: variants? })
+    Some(Kind::Union {
+        tag: tag?,
+        variants: variants?,
+    })
 }

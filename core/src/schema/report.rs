@@ -31,7 +31,13 @@ pub struct Fault {
 impl Fault {
     /// A fault with no position in the text.
     pub fn new(path: impl Into<String>, message: impl Into<String>) -> Self {
-        Self { path: path.into(), message: message.into(), line: None, column: None, route: None }
+        Self {
+            path: path.into(),
+            message: message.into(),
+            line: None,
+            column: None,
+            route: None,
+        }
     }
 }
 

@@ -10,8 +10,9 @@ use serde_json::{Value, json};
 
 /// Every mode, once the pool is added.
 pub fn arena() -> Value {
-    let mut game =
-        Manifest::parse_adding_signals(include_str!("../../../tests/cases/arena.json")).unwrap().json;
+    let mut game = Manifest::parse_adding_signals(include_str!("../../../tests/cases/arena.json"))
+        .unwrap()
+        .json;
     game["control"]["pool"] = json!({"maxPublishedPerPrincipal": 3});
     game
 }
@@ -42,31 +43,55 @@ pub fn minimal() -> Value {
 pub fn at_the_limits(filler: &str, count: usize) -> Value {
     let text = |units: usize| filler.repeat(units / units_of(filler));
     let names = |stem: &str| Vec::from_iter((0..count).map(|index| format!("{stem}{index:0>47}")));
-    let each =
-        |stem, value: Value| names(stem).into_iter().map(|name| (name, value.clone())).collect::<Value>();
+    let each = |stem, value: Value| {
+        names(stem)
+            .into_iter()
+            .map(|name| (name, value.clone()))
+            .collect::<Value>()
+    };
     let mut game = drill();
     game["control"] = arena()["control"].take();
     game["control"].as_object_mut().unwrap().remove("signals");
     game["id"] = "g".repeat(48).into();
-    (game["doc"], game["title"], game["version"]) = (text(6000).into(), text(200).into(), text(64).into());
-    for (member, stem) in [("teams", "t"), ("roles", "r"), ("errors", "e"), ("opponents", "o")] {
+    (game["doc"], game["title"], game["version"]) =
+        (text(6000).into(), text(200).into(), text(64).into());
+    for (member, stem) in [
+        ("teams", "t"),
+        ("roles", "r"),
+        ("errors", "e"),
+        ("opponents", "o"),
+    ] {
         game[member] = one_of(names(stem));
     }
     game["roleDocs"] = each("r", "Plays.".into());
     game["roleDocs"][&names("r")[0]] = text(3500).into();
     let topic = json!({"summary": text(160), "text": text(8000)});
-    game["topics"] = (0..29).map(|index| (format!("topic-{index:02}"), topic.clone())).collect();
+    game["topics"] = (0..29)
+        .map(|index| (format!("topic-{index:02}"), topic.clone()))
+        .collect();
     let params = json!({"description": {"t": "bool", "doc": text(40)}});
-    game["intents"] = each("i", json!({"roles": [names("r")[0]], "doc": text(400), "params": params}));
+    game["intents"] = each(
+        "i",
+        json!({"roles": [names("r")[0]], "doc": text(400), "params": params}),
+    );
     game["observation"] = obj(each("f", flag()));
-    game["observationScope"] = json!({"sections": one_of(names("s")), "defaults": each("r", json!([]))});
+    game["observationScope"] =
+        json!({"sections": one_of(names("s")), "defaults": each("r", json!([]))});
     game["event"]["fields"]["kind"] = one_of(names("k"));
-    game["skills"] = (0..count.min(30)).map(|index| skill(&format!("s{index}"), &text(1024), "")).collect();
+    game["skills"] = (0..count.min(30))
+        .map(|index| skill(&format!("s{index}"), &text(1024), ""))
+        .collect();
     game
 }
 
 pub fn all() -> Vec<Value> {
-    vec![arena(), drill(), example(), minimal(), at_the_limits("😀", 300)]
+    vec![
+        arena(),
+        drill(),
+        example(),
+        minimal(),
+        at_the_limits("😀", 300),
+    ]
 }
 
 pub fn flag() -> Value {
@@ -103,17 +128,31 @@ pub fn units_of(text: &str) -> usize {
 }
 
 /// The briefing of the first seat in a running match, after `change`.
-pub fn briefing(guide: &Guide, mandate: &Value, scopes: &[&str], change: impl Fn(&mut Briefed<'_>)) -> Value {
+pub fn briefing(
+    guide: &Guide,
+    mandate: &Value,
+    scopes: &[&str],
+    change: impl Fn(&mut Briefed<'_>),
+) -> Value {
     let (scopes, mandate) = (Tape::of(&scopes), Tape::of(mandate));
     let (scopes, mandate) = (scopes.root(), mandate.root());
-    let mut seat =
-        Briefed { in_match: true, team: Some(0), role: 0, teams: None, alliances: None, scopes, mandate };
+    let mut seat = Briefed {
+        in_match: true,
+        team: Some(0),
+        role: 0,
+        teams: None,
+        alliances: None,
+        scopes,
+        mandate,
+    };
     change(&mut seat);
     json_of(&guide.briefing(&seat))
 }
 
 pub fn pages(guide: &Guide, topic: &str, match_data: Option<&Tape>) -> Vec<String> {
-    (1..).map_while(|page| Some(guide.topic(topic, page, match_data.map(Tape::root))?.text)).collect()
+    (1..)
+        .map_while(|page| Some(guide.topic(topic, page, match_data.map(Tape::root))?.text))
+        .collect()
 }
 
 pub fn topic(guide: &Guide, topic: &str) -> String {
@@ -122,5 +161,10 @@ pub fn topic(guide: &Guide, topic: &str) -> String {
 
 /// The same few cases on every run.
 pub fn seeded(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Config::default() }
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(3),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }

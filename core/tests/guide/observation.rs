@@ -18,7 +18,11 @@ fn paged(observation: &Value, accompanying: usize) -> Option<Vec<ObservationPage
 }
 
 fn units(page: &ObservationPage) -> usize {
-    [&page.observation].into_iter().chain(&page.items).map(|tape| units_of(&tape.root().to_json())).sum()
+    [&page.observation]
+        .into_iter()
+        .chain(&page.items)
+        .map(|tape| units_of(&tape.root().to_json()))
+        .sum()
 }
 
 /// Puts the pages together as an agent would, from their `items` alone.
@@ -28,7 +32,11 @@ fn rejoin(pages: &[ObservationPage]) -> Value {
         let items = json_of(&page.items);
         merge(&mut whole, json_of(&page.observation), "", &items);
         lengths.extend(
-            items.as_object().into_iter().flatten().map(|(path, range)| (path.clone(), range.clone())),
+            items
+                .as_object()
+                .into_iter()
+                .flatten()
+                .map(|(path, range)| (path.clone(), range.clone())),
         );
     }
     assert!(lengths.values().all(|range| range["to"] == range["of"]));
@@ -36,7 +44,13 @@ fn rejoin(pages: &[ObservationPage]) -> Value {
 }
 
 fn merge(whole: &mut Value, part: Value, path: &str, items: &Value) {
-    let within = |step: &str| if path.is_empty() { step.to_owned() } else { format!("{path}.{step}") };
+    let within = |step: &str| {
+        if path.is_empty() {
+            step.to_owned()
+        } else {
+            format!("{path}.{step}")
+        }
+    };
     match part {
         Value::Object(members) if !members.is_empty() => {
             members
@@ -44,7 +58,8 @@ fn merge(whole: &mut Value, part: Value, path: &str, items: &Value) {
                 .for_each(|(key, member)| merge(&mut whole[&key], member, &within(&key), items));
         }
         Value::Array(list) if let Some(range) = items.get(path) => {
-            let [from, to, of] = ["from", "to", "of"].map(|end| range[end].as_u64().unwrap() as usize);
+            let [from, to, of] =
+                ["from", "to", "of"].map(|end| range[end].as_u64().unwrap() as usize);
             assert_eq!(list.len(), to - from);
             if whole.is_null() {
                 *whole = vec![Value::Null; of].into();
@@ -53,14 +68,26 @@ fn merge(whole: &mut Value, part: Value, path: &str, items: &Value) {
                 merge(&mut whole[index], item, &within(&index.to_string()), items);
             }
         }
-        leaf => assert_eq!(std::mem::replace(whole, leaf), Value::Null, "{path} came twice"),
+        leaf => assert_eq!(
+            std::mem::replace(whole, leaf),
+            Value::Null,
+            "{path} came twice"
+        ),
     }
 }
 
 #[test]
 fn fields_keep_only_what_is_named() {
-    let selected = |value: Value| json_of(&select_fields(Tape::of(&value).root(), &["c", "a", "absent"]));
-    assert_eq!(selected(json!({"a": 1, "b": 2, "c": {"b": 3}})), json!({"a": 1, "c": {"b": 3}}));
+    let selected = |value: Value| {
+        json_of(&select_fields(
+            Tape::of(&value).root(),
+            &["c", "a", "absent"],
+        ))
+    };
+    assert_eq!(
+        selected(json!({"a": 1, "b": 2, "c": {"b": 3}})),
+        json!({"a": 1, "c": {"b": 3}})
+    );
     assert_eq!(selected(json!([1])), json!([1]));
 }
 
@@ -77,11 +104,26 @@ fn members_follow_the_schema_and_lists_split_between_items() {
     let observation = json!({"events": [1], "units": vec![unit; 30], "tick": 7});
     let pages = paged(&observation, 0).unwrap();
     let keys = |page: &ObservationPage| {
-        Vec::from_iter(json_of(&page.observation).as_object().unwrap().keys().cloned())
+        Vec::from_iter(
+            json_of(&page.observation)
+                .as_object()
+                .unwrap()
+                .keys()
+                .cloned(),
+        )
     };
-    assert_eq!(Vec::from_iter(pages.iter().map(keys)), [["tick", "units"], ["units", "events"]]);
-    assert_eq!(json_of(&pages[0].items), json!({"units": {"from": 0, "to": 21, "of": 30}}));
-    assert_eq!(json_of(&pages[1].items), json!({"units": {"from": 21, "to": 30, "of": 30}}));
+    assert_eq!(
+        Vec::from_iter(pages.iter().map(keys)),
+        [["tick", "units"], ["units", "events"]]
+    );
+    assert_eq!(
+        json_of(&pages[0].items),
+        json!({"units": {"from": 0, "to": 21, "of": 30}})
+    );
+    assert_eq!(
+        json_of(&pages[1].items),
+        json!({"units": {"from": 21, "to": 30, "of": 30}})
+    );
 }
 
 #[test]
@@ -96,7 +138,10 @@ fn a_leaf_that_is_too_long_has_a_page_to_itself() {
 fn a_long_accompaniment_empties_only_the_first_page() {
     let observation = json!(vec![12_345; 2000]);
     let pages = paged(&observation, 50_000).unwrap();
-    assert_eq!((json_of(&pages[0].observation), pages.len()), (json!([]), 5));
+    assert_eq!(
+        (json_of(&pages[0].observation), pages.len()),
+        (json!([]), 5)
+    );
     assert_eq!(rejoin(&pages), observation);
 }
 

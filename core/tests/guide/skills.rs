@@ -17,10 +17,19 @@ fn with_code(code: &str) -> Value {
 
 #[test]
 fn the_games_own_come_first() {
-    let names =
-        |game| guide(&game).skills().iter().map(|skill| skill.name.clone()).collect::<Vec<_>>().join(" ");
+    let names = |game| {
+        guide(&game)
+            .skills()
+            .iter()
+            .map(|skill| skill.name.clone())
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
     let ours = "playerthree-commander playerthree-inputs playerthree-owner";
-    assert_eq!(names(drill()), format!("kit drill-reference {ours} playerthree-policy-author"));
+    assert_eq!(
+        names(drill()),
+        format!("kit drill-reference {ours} playerthree-policy-author")
+    );
     assert_eq!(names(minimal()), format!("tiny-reference {ours}"));
 }
 
@@ -29,16 +38,28 @@ fn a_file_has_its_uri_and_digest() {
     let guide = guide(&with_code("abc"));
     let file = &guide.skills()[0].files[1];
     assert_eq!(file.uri, "skill://tiny/kit/lib.js");
-    assert_eq!(file.digest, "sha256:ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
+    assert_eq!(
+        file.digest,
+        "sha256:ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"
+    );
 }
 
 #[test]
 fn generated_skills_would_pass_as_a_games_own() {
     for game in all() {
-        for served in guide(&game).skills().iter().skip(game["skills"].as_array().unwrap().len()) {
-            assert_eq!(served.frontmatter, json!({"name": served.name, "description": served.description}));
-            let files =
-                served.files.iter().map(|file| (&file.path, file.text.replacen(&served.name, "kit", 1)));
+        for served in guide(&game)
+            .skills()
+            .iter()
+            .skip(game["skills"].as_array().unwrap().len())
+        {
+            assert_eq!(
+                served.frontmatter,
+                json!({"name": served.name, "description": served.description})
+            );
+            let files = served
+                .files
+                .iter()
+                .map(|file| (&file.path, file.text.replacen(&served.name, "kit", 1)));
             let mut other = minimal();
             other["skills"] = json!([{"name": "kit", "description": served.description, "files": files.collect::<Value>()}]);
             assert_eq!(parse(&other).skills[0].files.len(), served.files.len());
@@ -50,11 +71,23 @@ fn generated_skills_would_pass_as_a_games_own() {
 fn the_reference_has_a_file_for_each_page() {
     let mut game = at_the_limits("a", 100);
     for kind in ["a.b", "a_b", "a<b"] {
-        game["intents"][kind] = json!({"roles": [game["roles"]["values"][0]], "doc": kind, "params": {}});
+        game["intents"][kind] =
+            json!({"roles": [game["roles"]["values"][0]], "doc": kind, "params": {}});
     }
     let guide = guide(&game);
-    let reference = guide.skills().iter().find(|skill| skill.name.ends_with("-reference")).unwrap();
-    let text = |path: &str| &reference.files.iter().find(|file| file.path == path).expect(path).text;
+    let reference = guide
+        .skills()
+        .iter()
+        .find(|skill| skill.name.ends_with("-reference"))
+        .unwrap();
+    let text = |path: &str| {
+        &reference
+            .files
+            .iter()
+            .find(|file| file.path == path)
+            .expect(path)
+            .text
+    };
     assert_eq!(*text("RULES.md"), game["doc"]);
     assert_eq!(
         [text("intents.md"), text("intents.2.md")],
@@ -62,7 +95,11 @@ fn the_reference_has_a_file_for_each_page() {
     );
     assert!(text("intent/a_b.md").starts_with("a.b") && text("intent/a_b-3.md").starts_with("a<b"));
     let listed: HashSet<_> = text("SKILL.md").split([' ', ',', '\n']).collect();
-    assert!(reference.files[1..].iter().all(|file| listed.contains(file.path.as_str())));
+    assert!(
+        reference.files[1..]
+            .iter()
+            .all(|file| listed.contains(file.path.as_str()))
+    );
 }
 
 #[test]
@@ -87,15 +124,19 @@ fn frontmatter_is_read_as_yaml() {
 fn a_part_ends_with_the_next_call() {
     let guide = guide(&with_code(&format!("one\n{}", "😀".repeat(10_000))));
     let page = |offset| guide.skill_page("kit", "lib.js", offset);
-    let first =
-        json!({"name": "kit", "path": "lib.js", "offset": 0, "total": 20_004, "text": "one\n", "next": 4});
+    let first = json!({"name": "kit", "path": "lib.js", "offset": 0, "total": 20_004, "text": "one\n", "next": 4});
     assert_eq!(json_of(&page(0)), first);
-    let continued = "one\n[… continues: game_skill {\"name\":\"kit\",\"path\":\"lib.js\",\"offset\":4}]";
+    let continued =
+        "one\n[… continues: game_skill {\"name\":\"kit\",\"path\":\"lib.js\",\"offset\":4}]";
     assert_eq!(skill_text(page(0).to_tape().root()), continued);
     assert_eq!(skill_text(page(20_003).to_tape().root()), "😀");
     assert_eq!(page(20_003).unwrap().offset, 20_002);
     assert_eq!(
-        [page(20_005), guide.skill_page("kit", "no.js", 0), guide.skill_page("no", "lib.js", 0)],
+        [
+            page(20_005),
+            guide.skill_page("kit", "no.js", 0),
+            guide.skill_page("no", "lib.js", 0)
+        ],
         [None, None, None]
     );
 }

@@ -29,23 +29,47 @@ fn fits(schema: &Value, value: &Value) -> bool {
         "null" => value.is_null(),
         other => panic!("{other} is not a type"),
     };
-    schema.as_object().unwrap().iter().all(|(keyword, rule)| match keyword.as_str() {
-        "type" => rule.as_array().map_or_else(|| has_type(rule), |names| names.iter().any(has_type)),
-        "items" => value.as_array().into_iter().flatten().all(|item| fits(rule, item)),
-        "properties" => {
-            let mut members = value.as_object().into_iter().flatten();
-            members.all(|(key, member)| rule.get(key).is_some_and(|schema| fits(schema, member)))
-        }
-        other => panic!("{other} is not checked"),
-    })
+    schema
+        .as_object()
+        .unwrap()
+        .iter()
+        .all(|(keyword, rule)| match keyword.as_str() {
+            "type" => rule
+                .as_array()
+                .map_or_else(|| has_type(rule), |names| names.iter().any(has_type)),
+            "items" => value
+                .as_array()
+                .into_iter()
+                .flatten()
+                .all(|item| fits(rule, item)),
+            "properties" => {
+                let mut members = value.as_object().into_iter().flatten();
+                members
+                    .all(|(key, member)| rule.get(key).is_some_and(|schema| fits(schema, member)))
+            }
+            other => panic!("{other} is not checked"),
+        })
 }
 
 #[test]
 fn only_the_modes_that_exist_have_tools() {
-    let always = ["game_briefing", "game_observe", "game_act", "game_wait", "game_ready", "game_skill"];
+    let always = [
+        "game_briefing",
+        "game_observe",
+        "game_act",
+        "game_wait",
+        "game_ready",
+        "game_skill",
+    ];
     assert_eq!(names(&arena()), TOOL_NAMES);
     assert_eq!(names(&minimal()), always);
-    let with_policies = ["policy_deploy", "policy_status", "policy_rollback", "practice_run", "pool_publish"];
+    let with_policies = [
+        "policy_deploy",
+        "policy_status",
+        "policy_rollback",
+        "practice_run",
+        "pool_publish",
+    ];
     assert_eq!(names(&example())[6..], with_policies);
 }
 
@@ -53,11 +77,22 @@ fn only_the_modes_that_exist_have_tools() {
 fn nothing_that_is_served_names_a_missing_tool() {
     for game in [minimal(), drill(), example()] {
         let guide = guide(&game);
-        let files = guide.skills().iter().flat_map(|skill| &skill.files).map(|file| file.text.clone());
+        let files = guide
+            .skills()
+            .iter()
+            .flat_map(|skill| &skill.files)
+            .map(|file| file.text.clone());
         let told = briefing(&guide, &json!({}), &["act", "policy", "practice"], |_| {});
-        let served: String = files.chain([json!(guide.tools()).to_string(), told.to_string()]).collect();
+        let served: String = files
+            .chain([json!(guide.tools()).to_string(), told.to_string()])
+            .collect();
         for name in TOOL_NAMES {
-            assert_eq!(served.contains(name), names(&game).contains(&name), "{name} in {}", game["id"]);
+            assert_eq!(
+                served.contains(name),
+                names(&game).contains(&name),
+                "{name} in {}",
+                game["id"]
+            );
         }
         assert!(!served.contains("{{"));
     }
@@ -65,19 +100,41 @@ fn nothing_that_is_served_names_a_missing_tool() {
 
 #[test]
 fn every_game_has_plain_roots_within_the_budget() {
-    for game in all().into_iter().chain([20, 24, 80, 130, 1000].map(|count| at_the_limits("a", count))) {
+    for game in all()
+        .into_iter()
+        .chain([20, 24, 80, 130, 1000].map(|count| at_the_limits("a", count)))
+    {
         let guide = guide(&game);
         assert_eq!(guide.check_tool_budget(), Ok(()));
-        for Tool { name, input_schema, output_schema, annotations, .. } in guide.tools() {
+        for Tool {
+            name,
+            input_schema,
+            output_schema,
+            annotations,
+            ..
+        } in guide.tools()
+        {
             assert!(input_schema.as_object().unwrap().keys().eq([
                 "type",
                 "properties",
                 "required",
                 "additionalProperties"
             ]));
-            assert_eq!([&input_schema["type"], &output_schema["type"]], ["object", "object"]);
-            assert_eq!(input_schema["properties"].get("role").is_some(), *name != "game_skill");
-            let reads = ["game_briefing", "game_observe", "game_wait", "game_skill", "policy_status"];
+            assert_eq!(
+                [&input_schema["type"], &output_schema["type"]],
+                ["object", "object"]
+            );
+            assert_eq!(
+                input_schema["properties"].get("role").is_some(),
+                *name != "game_skill"
+            );
+            let reads = [
+                "game_briefing",
+                "game_observe",
+                "game_wait",
+                "game_skill",
+                "policy_status",
+            ];
             assert_eq!(annotations["readOnlyHint"], reads.contains(name));
             assert_eq!(annotations["openWorldHint"], false);
         }
@@ -89,34 +146,75 @@ fn inputs_state_the_games_own_names_and_bounds() {
     let (arena, drill, minimal) = (guide(&arena()), guide(&drill()), guide(&minimal()));
     let intents = &arguments(&arena, "game_act")["intents"];
     assert_eq!(intents["maxItems"], 4);
-    assert_eq!(intents["items"]["oneOf"][1]["description"], "Moves. Roles: captain.");
-    assert_eq!(intents["items"]["oneOf"][1]["properties"]["x"]["maximum"], 9);
+    assert_eq!(
+        intents["items"]["oneOf"][1]["description"],
+        "Moves. Roles: captain."
+    );
+    assert_eq!(
+        intents["items"]["oneOf"][1]["properties"]["x"]["maximum"],
+        9
+    );
     assert_eq!(arguments(&minimal, "game_act")["intents"]["maxItems"], 64);
-    assert_eq!(arguments(&arena, "game_wait")["until"]["items"]["enum"], json!(["hit", "found"]));
-    assert_eq!(arguments(&arena, "practice_run")["opponent"]["enum"], json!(["easy", "fair", "hard"]));
-    assert_eq!(arguments(&drill, "game_observe")["fields"]["items"]["enum"], json!(["tick", "team"]));
-    assert_eq!(arguments(&drill, "policy_deploy")["include"]["items"]["enum"], json!(["kit/move.js"]));
-    assert!(arguments(&minimal, "game_observe").as_object().unwrap().keys().eq(["since", "page", "role"]));
-    assert_eq!(json!(tool(&arena, "policy_deploy"))["method"], "policyDeploy");
+    assert_eq!(
+        arguments(&arena, "game_wait")["until"]["items"]["enum"],
+        json!(["hit", "found"])
+    );
+    assert_eq!(
+        arguments(&arena, "practice_run")["opponent"]["enum"],
+        json!(["easy", "fair", "hard"])
+    );
+    assert_eq!(
+        arguments(&drill, "game_observe")["fields"]["items"]["enum"],
+        json!(["tick", "team"])
+    );
+    assert_eq!(
+        arguments(&drill, "policy_deploy")["include"]["items"]["enum"],
+        json!(["kit/move.js"])
+    );
+    assert!(
+        arguments(&minimal, "game_observe")
+            .as_object()
+            .unwrap()
+            .keys()
+            .eq(["since", "page", "role"])
+    );
+    assert_eq!(
+        json!(tool(&arena, "policy_deploy"))["method"],
+        "policyDeploy"
+    );
 }
 
 #[test]
 fn many_intents_lose_their_docs_then_their_parameters_then_their_names() {
-    let intent =
-        |count| arguments(&guide(&at_the_limits("a", count)), "game_act")["intents"]["items"].clone();
+    let intent = |count| {
+        arguments(&guide(&at_the_limits("a", count)), "game_act")["intents"]["items"].clone()
+    };
     assert!(intent(20)["oneOf"][0]["description"].is_string());
     let bare = &intent(100)["oneOf"][0];
     assert!(bare.get("description").is_none());
-    assert_eq!(bare["properties"]["description"], json!({"type": "boolean"}));
-    assert_eq!(intent(300)["properties"]["kind"]["enum"].as_array().unwrap().len(), 300);
-    assert_eq!(intent(1000)["properties"]["kind"], json!({"type": "string"}));
+    assert_eq!(
+        bare["properties"]["description"],
+        json!({"type": "boolean"})
+    );
+    assert_eq!(
+        intent(300)["properties"]["kind"]["enum"]
+            .as_array()
+            .unwrap()
+            .len(),
+        300
+    );
+    assert_eq!(
+        intent(1000)["properties"]["kind"],
+        json!({"type": "string"})
+    );
 }
 
 #[test]
 fn the_deepest_intents_leave_the_tools_readable() {
     for depth in [15, 38] {
         let mut game = arena();
-        let nest = |inner, _| json!({"t": "union", "tag": "is", "variants": {"more": {"inner": inner}}});
+        let nest =
+            |inner, _| json!({"t": "union", "tag": "is", "variants": {"more": {"inner": inner}}});
         game["intents"]["move"]["params"]["x"] = (0..depth).fold(flag(), nest);
         assert!(serde_json::from_str::<Value>(&json!(guide(&game).tools()).to_string()).is_ok());
     }
@@ -142,8 +240,10 @@ fn outputs_accept_every_kind_of_result() {
     });
     let approval = json!({"id": "ap_1", "kind": "publish", "version": 1, "status": "pending"});
     let mut told = briefing(&guide, &json!({}), &[], |_| {});
-    (told["commands"], told["alliances"]) =
-        (json!([{"role": "scout", "phase": "lobby"}]), json!({"a": ["red"]}));
+    (told["commands"], told["alliances"]) = (
+        json!([{"role": "scout", "phase": "lobby"}]),
+        json!({"a": ["red"]}),
+    );
     let results = json!({
         "game_briefing": [told, json_of(&guide.topic("modes", 1, None))],
         "game_observe": [lobby, page, {"observation": true}],

@@ -22,13 +22,29 @@ fn every_family_is_served() {
         ("report", "type Report = number; // integer 0..9"),
         ("mandate", "maxX?: number;"),
         ("modes", "The host calls it every 2 ticks"),
-        ("signals", "Answered by: captain, scout, medic (if layer is absent or in [land])"),
-        ("types", r#"type Detail = "all" | ("land" | "sea" | "air")[];"#),
+        (
+            "signals",
+            "Answered by: captain, scout, medic (if layer is absent or in [land])",
+        ),
+        (
+            "types",
+            r#"type Detail = "all" | ("land" | "sea" | "air")[];"#,
+        ),
     ];
     for (name, part) in contents {
-        assert!(topic(&guide, name).contains(part), "{name}: {}", topic(&guide, name));
+        assert!(
+            topic(&guide, name).contains(part),
+            "{name}: {}",
+            topic(&guide, name)
+        );
     }
-    for (name, page) in [("intents", 0), ("intents", 2), ("intent/fly", 1), ("role", 1), ("", 1)] {
+    for (name, page) in [
+        ("intents", 0),
+        ("intents", 2),
+        ("intent/fly", 1),
+        ("role", 1),
+        ("", 1),
+    ] {
         assert_eq!(guide.topic(name, page, None), None);
     }
 }
@@ -37,9 +53,15 @@ fn every_family_is_served() {
 fn the_index_names_only_topics_that_exist() {
     for game in [arena(), drill(), example(), minimal()] {
         let guide = guide(&game);
-        for line in briefing(&guide, &json!({}), &[], |_| {})["topics"].as_array().unwrap() {
+        for line in briefing(&guide, &json!({}), &[], |_| {})["topics"]
+            .as_array()
+            .unwrap()
+        {
             let (name, _) = line.as_str().unwrap().split_once(" — ").unwrap();
-            assert!(name.contains('<') || guide.topic(name, 1, None).is_some(), "{name}");
+            assert!(
+                name.contains('<') || guide.topic(name, 1, None).is_some(),
+                "{name}"
+            );
         }
     }
     assert_eq!(guide(&minimal()).topic("signals", 1, None), None);
@@ -48,20 +70,34 @@ fn the_index_names_only_topics_that_exist() {
 #[test]
 fn schemas_are_sorted_json_after_one_line() {
     let (game, guide) = (parse(&arena()), guide(&arena()));
-    for name in ["observation", "event", "directive", "limits", "match-data", "match-options", "intent/move"]
-    {
+    for name in [
+        "observation",
+        "event",
+        "directive",
+        "limits",
+        "match-data",
+        "match-options",
+        "intent/move",
+    ] {
         let text = topic(&guide, &format!("schema/{name}"));
         let (_, json) = text.split_once('\n').unwrap();
-        assert!(json.starts_with("{\n \"additionalProperties\": false,\n \"properties\""), "{text}");
+        assert!(
+            json.starts_with("{\n \"additionalProperties\": false,\n \"properties\""),
+            "{text}"
+        );
         let schema: Value = serde_json::from_str(json).unwrap();
-        assert_eq!(schema == game.observation.to_json_schema(), name == "observation");
+        assert_eq!(
+            schema == game.observation.to_json_schema(),
+            name == "observation"
+        );
     }
 }
 
 #[test]
 fn modes_ends_with_the_surface_as_json() {
     let text = topic(&guide(&minimal()), "modes");
-    let surface: Value = serde_json::from_str(text.split_once("\nSurface JSON: ").unwrap().1).unwrap();
+    let surface: Value =
+        serde_json::from_str(text.split_once("\nSurface JSON: ").unwrap().1).unwrap();
     let expected = json!({
         "control": minimal()["control"], "opponents": ["idle"], "errors": ["no", "internal"],
         "eventKinds": ["pressed"], "intentRoles": {"press": ["solo"]},
@@ -83,10 +119,13 @@ fn a_page_ends_with_the_next_call() {
     let guide = guide(&at_the_limits("a", 200));
     let text = |name, page, role| topic_text(guide.topic(name, page, None).to_tape().root(), role);
     let count = pages(&guide, "intents", None).len();
-    let next = format!("\n[page 1/{count} — next: game_briefing {{\"topic\":\"intents\",\"page\":2");
+    let next =
+        format!("\n[page 1/{count} — next: game_briefing {{\"topic\":\"intents\",\"page\":2");
     assert!(text("intents", 1, None).ends_with(&format!("{next}}}]")));
     assert!(text("intents", 1, Some("scout")).ends_with(&format!("{next},\"role\":\"scout\"}}]")));
-    assert!(text("intents", count, None).ends_with(&format!("\n[page {count}/{count} — end of topic]")));
+    assert!(
+        text("intents", count, None).ends_with(&format!("\n[page {count}/{count} — end of topic]"))
+    );
     assert_eq!(text("report", 1, None), topic(&guide, "report"));
 }
 
@@ -94,14 +133,18 @@ fn a_page_ends_with_the_next_call() {
 fn a_seat_gets_its_match_data_in_lines_that_lose_nothing() {
     let guide = guide(&drill());
     let short = Tape::of(&json!({"map": "a\nb", "home": {"x": 1}}));
-    assert_eq!(pages(&guide, "match-data", Some(&short)), ["map: \"a\\nb\"\nhome: {\"x\":1}"]);
+    assert_eq!(
+        pages(&guide, "match-data", Some(&short)),
+        ["map: \"a\\nb\"\nhome: {\"x\":1}"]
+    );
     assert!(pages(&guide, "match-data/fields", Some(&short))[0].contains("type MatchData"));
 
     let (cells, text) = (Vec::from_iter(0..9000), "😀\u{1}".repeat(4000));
     let long = Tape::of(&json!({"world": {"size": 2, "rows": [[], cells]}, "text": text}));
     let pages = pages(&guide, "match-data", Some(&long));
     assert!(pages.iter().all(|page| units_of(page) <= 8000));
-    let (mut read_cells, mut read_text, mut others) = (Vec::<i32>::new(), String::new(), Vec::new());
+    let (mut read_cells, mut read_text, mut others) =
+        (Vec::<i32>::new(), String::new(), Vec::new());
     for line in pages.iter().flat_map(|page| page.lines()).skip(1) {
         let (path, json) = line.split_once(": ").unwrap();
         if path.starts_with(&format!("world.rows[1][{}..", read_cells.len())) {

@@ -25,7 +25,10 @@ fn roles_list_what_they_may_send() {
     let mut game = drill();
     game["intents"]["hold"]["roles"] = json!(["captain"]);
     let types = policy_types(&parse(&game));
-    assert!(types.contains("  \"captain\": HoldIntent | MoveIntent;\n  \"scout\": never;\n"), "{types}");
+    assert!(
+        types.contains("  \"captain\": HoldIntent | MoveIntent;\n  \"scout\": never;\n"),
+        "{types}"
+    );
     assert!(policy_types(&parse(&minimal())).contains("type MatchData = null;"));
 }
 
@@ -35,7 +38,9 @@ fn a_doc_cannot_leave_its_comment() {
     game["observation"]["doc"] = "a */ b\n/ c **/\n@ts-expect-error".into();
     let types = policy_types(&parse(&game));
     assert!(
-        types.contains("/** a *\\/ b\n * / c **\\/\n * \\@ts-expect-error */\ntype Observation = boolean;"),
+        types.contains(
+            "/** a *\\/ b\n * / c **\\/\n * \\@ts-expect-error */\ntype Observation = boolean;"
+        ),
         "{types}"
     );
 }

@@ -34,10 +34,22 @@ pub fn duel(controllers: &[(Seat, Controller)]) -> Match<Recorder> {
 }
 
 pub fn duel_on(host: &Host, controllers: &[(Seat, Controller)]) -> Match<Recorder> {
-    let idle = (0..4).map(|place| (Seat { team: place / 2, role: place % 2 }, Controller::None));
+    let idle = (0..4).map(|place| {
+        (
+            Seat {
+                team: place / 2,
+                role: place % 2,
+            },
+            Controller::None,
+        )
+    });
     let controllers = idle.chain(controllers.iter().copied()).collect();
-    let config =
-        MatchConfig { seed: Some(7), teams: Some(vec![0, 1]), controllers, ..MatchConfig::default() };
+    let config = MatchConfig {
+        seed: Some(7),
+        teams: Some(vec![0, 1]),
+        controllers,
+        ..MatchConfig::default()
+    };
     let mut created = host.create_match(&config, Recorder::create).unwrap();
     calls(&mut created);
     created
@@ -70,12 +82,25 @@ pub fn calls(played: &mut Match<Recorder>) -> Vec<String> {
 
 /// As `calls`, for one callback and without its name.
 pub fn calls_of(played: &mut Match<Recorder>, callback: &str) -> Vec<String> {
-    calls(played).iter().filter_map(|call| Some(call.strip_prefix(callback)?.trim().to_owned())).collect()
+    calls(played)
+        .iter()
+        .filter_map(|call| Some(call.strip_prefix(callback)?.trim().to_owned()))
+        .collect()
 }
 
 /// Asks something that is answered at once, as the seat's owner.
-pub fn ask(played: &mut Match<Recorder>, seat: Seat, method: Method, args: Json) -> Result<Json, Error> {
-    match played.call(Principal::owner(seat.team), seat, method, Some(tape(args).root()))? {
+pub fn ask(
+    played: &mut Match<Recorder>,
+    seat: Seat,
+    method: Method,
+    args: Json,
+) -> Result<Json, Error> {
+    match played.call(
+        Principal::owner(seat.team),
+        seat,
+        method,
+        Some(tape(args).root()),
+    )? {
         Reply::Now(result) => Ok(untape(&result)),
         Reply::Later(ticket) => Ok(json!({"ticket": ticket.0})),
     }
@@ -95,9 +120,17 @@ pub fn replies(played: &mut Match<Recorder>) -> Vec<Result<Json, ErrorCode>> {
         std::thread::yield_now();
         played.poll();
     }
-    let reply = |event| if let Event::Reply(_, result) = event { Some(result) } else { None };
+    let reply = |event| {
+        if let Event::Reply(_, result) = event {
+            Some(result)
+        } else {
+            None
+        }
+    };
     let results = played.take_events().into_iter().filter_map(reply);
-    results.map(|result| result.as_ref().map(untape).map_err(|error| error.code)).collect()
+    results
+        .map(|result| result.as_ref().map(untape).map_err(|error| error.code))
+        .collect()
 }
 
 pub fn untape(tape: &Tape) -> Json {
@@ -107,7 +140,9 @@ pub fn untape(tape: &Tape) -> Json {
 pub fn traces(played: &mut Match<Recorder>) -> Vec<String> {
     let manifest = Arc::clone(played.manifest());
     let text = |event| match event {
-        Event::Trace(trace) if !matches!(trace, Trace::Rejected { .. }) => Some(trace.message(&manifest)),
+        Event::Trace(trace) if !matches!(trace, Trace::Rejected { .. }) => {
+            Some(trace.message(&manifest))
+        }
         _ => None,
     };
     played.take_events().into_iter().filter_map(text).collect()
@@ -129,24 +164,47 @@ pub struct Recorder {
 }
 
 fn name(seat: Seat) -> String {
-    format!("{}.{}", ["red", "blue", "green"][seat.team], ["captain", "scout"][seat.role])
+    format!(
+        "{}.{}",
+        ["red", "blue", "green"][seat.team],
+        ["captain", "scout"][seat.role]
+    )
 }
 
 impl Recorder {
     pub fn create(setup: Setup<'_>) -> GameResult<Self> {
         Ok(Self {
-            calls: vec![format!("create {} {:?} {:?}", setup.seed, setup.teams, setup.options)],
+            calls: vec![format!(
+                "create {} {:?} {:?}",
+                setup.seed, setup.teams, setup.options
+            )],
             ..Self::default()
         })
     }
 
     fn record(&mut self, callback: &str, arguments: String) -> GameResult {
-        self.calls.push(format!("{callback} {arguments}").trim().into());
-        if self.failing == Some(callback) { Err(GameError(format!("{callback} broke"))) } else { Ok(()) }
+        self.calls
+            .push(format!("{callback} {arguments}").trim().into());
+        if self.failing == Some(callback) {
+            Err(GameError(format!("{callback} broke")))
+        } else {
+            Ok(())
+        }
     }
 
-    fn write(&mut self, callback: &str, arguments: String, own: Json, out: &mut Writer) -> GameResult {
-        out.json(self.written.get(callback).cloned().unwrap_or(own.to_string()));
+    fn write(
+        &mut self,
+        callback: &str,
+        arguments: String,
+        own: Json,
+        out: &mut Writer,
+    ) -> GameResult {
+        out.json(
+            self.written
+                .get(callback)
+                .cloned()
+                .unwrap_or(own.to_string()),
+        );
         self.record(callback, arguments)
     }
 }
@@ -163,24 +221,47 @@ impl Game for Recorder {
     }
 
     fn outcome(&mut self, team: usize) -> GameResult<Outcome> {
-        Ok(self.outcomes.get(&team).copied().unwrap_or(Outcome::Running))
+        Ok(self
+            .outcomes
+            .get(&team)
+            .copied()
+            .unwrap_or(Outcome::Running))
     }
 
     fn rank(&mut self, team: usize) -> GameResult<Option<u32>> {
         Ok(self.ranks.get(&team).copied())
     }
 
-    fn observe(&mut self, seat: Seat, since_tick: u64, detail: &[usize], out: &mut Writer) -> GameResult {
+    fn observe(
+        &mut self,
+        seat: Seat,
+        since_tick: u64,
+        detail: &[usize],
+        out: &mut Writer,
+    ) -> GameResult {
         let own = json!({"tick": self.tick, "team": seat.team});
-        self.write("observe", format!("{} since {since_tick} {detail:?}", name(seat)), own, out)
+        self.write(
+            "observe",
+            format!("{} since {since_tick} {detail:?}", name(seat)),
+            own,
+            out,
+        )
     }
 
     fn match_data(&mut self, seat: Seat, out: &mut Writer) -> GameResult {
         self.write("match_data", name(seat), json!({"map": name(seat)}), out)
     }
 
-    fn apply(&mut self, seat: Seat, intent: Value<'_>, context: IntentContext<'_>) -> GameResult<Applied> {
-        self.record("apply", format!("{} {} {intent:?}", name(seat), context.source.as_str()))?;
+    fn apply(
+        &mut self,
+        seat: Seat,
+        intent: Value<'_>,
+        context: IntentContext<'_>,
+    ) -> GameResult<Applied> {
+        self.record(
+            "apply",
+            format!("{} {} {intent:?}", name(seat), context.source.as_str()),
+        )?;
         Ok(match intent.get("x").and_then(Value::as_f64) {
             Some(8.0) => Applied::Refused("blocked".into()),
             Some(9.0) => Applied::Refused("secret".into()),
@@ -193,7 +274,12 @@ impl Game for Recorder {
     }
 
     fn view(&mut self, team: usize, _: bool, out: &mut Writer) -> GameResult {
-        self.write("view", team.to_string(), json!({"tick": self.tick, "team": team}), out)
+        self.write(
+            "view",
+            team.to_string(),
+            json!({"tick": self.tick, "team": team}),
+            out,
+        )
     }
 
     fn report(&mut self, team: usize, out: &mut Writer) -> GameResult {
@@ -201,7 +287,10 @@ impl Game for Recorder {
     }
 
     fn set_seat_info(&mut self, seat: Seat, info: SeatInfo<'_>) -> GameResult {
-        self.record("seat", format!("{} {:?} {:?}", name(seat), info.controller, info.mandate))
+        self.record(
+            "seat",
+            format!("{} {:?} {:?}", name(seat), info.controller, info.mandate),
+        )
     }
 
     fn create_bot(&mut self, seat: Seat, level: usize, _: Option<Value<'_>>) -> GameResult {

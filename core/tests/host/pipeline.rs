@@ -34,7 +34,10 @@ fn each_check_has_its_ack_and_none_echoes_the_input() {
 
     played.game().outcomes.insert(0, Outcome::Loss);
     played.step().unwrap();
-    assert_eq!(act(&mut played, RED, json!([0])).unwrap(), json!([{"ok": false, "code": "game_over"}]));
+    assert_eq!(
+        act(&mut played, RED, json!([0])).unwrap(),
+        json!([{"ok": false, "code": "game_over"}])
+    );
 }
 
 #[test]
@@ -45,9 +48,16 @@ fn the_owners_bucket_starts_full_and_refills_with_time() {
         host.set_time(millis).unwrap();
         let acks = act(&mut played, seat, json!(vec![json!({"kind": "hold"}); 6])).unwrap();
         assert!(
-            acks.as_array().unwrap().iter().all(|ack| ack["ok"] == true || ack["code"] == "rate_limited")
+            acks.as_array()
+                .unwrap()
+                .iter()
+                .all(|ack| ack["ok"] == true || ack["code"] == "rate_limited")
         );
-        acks.as_array().unwrap().iter().filter(|ack| ack["ok"] == true).count()
+        acks.as_array()
+            .unwrap()
+            .iter()
+            .filter(|ack| ack["ok"] == true)
+            .count()
     };
     let counts = [
         accepted(RED, 0.0),
@@ -62,9 +72,19 @@ fn the_owners_bucket_starts_full_and_refills_with_time() {
 #[test]
 fn act_takes_an_array_of_at_most_64() {
     let mut played = duel(&[]);
-    assert_eq!(act(&mut played, RED, json!(vec![0; 64])).unwrap().as_array().unwrap().len(), 64);
+    assert_eq!(
+        act(&mut played, RED, json!(vec![0; 64]))
+            .unwrap()
+            .as_array()
+            .unwrap()
+            .len(),
+        64
+    );
     for intents in [json!(vec![0; 65]), json!({})] {
-        assert_eq!(act(&mut played, RED, intents).unwrap_err().code, ErrorCode::Invalid);
+        assert_eq!(
+            act(&mut played, RED, intents).unwrap_err().code,
+            ErrorCode::Invalid
+        );
     }
 }
 
@@ -72,7 +92,10 @@ fn act_takes_an_array_of_at_most_64() {
 fn the_game_never_sees_a_negative_zero() {
     let mut played = duel(&[]);
     act(&mut played, RED, json!([{"kind": "move", "x": -0.0}])).unwrap();
-    assert_eq!(calls(&mut played), [r#"apply red.captain owner {"kind":"move","x":0}"#]);
+    assert_eq!(
+        calls(&mut played),
+        [r#"apply red.captain owner {"kind":"move","x":0}"#]
+    );
 }
 
 #[test]
@@ -88,8 +111,15 @@ fn a_policys_stats_count_what_became_of_its_calls() {
     assert_eq!(status(&mut played, RED)["consecutiveFailures"], 1);
     rounds(&mut played, 1);
     let mut stats = status(&mut played, RED);
-    let [mean, max, mean_cpu, max_cpu] = ["meanMs", "maxMs", "meanCpuMs", "maxCpuMs"]
-        .map(|key| stats.as_object_mut().unwrap().remove(key).unwrap().as_f64().unwrap());
+    let [mean, max, mean_cpu, max_cpu] = ["meanMs", "maxMs", "meanCpuMs", "maxCpuMs"].map(|key| {
+        stats
+            .as_object_mut()
+            .unwrap()
+            .remove(key)
+            .unwrap()
+            .as_f64()
+            .unwrap()
+    });
     assert!(0.0 < mean && mean <= max);
     assert!(0.0 < mean_cpu && mean_cpu <= max_cpu && max_cpu <= max);
     let expected = json!({

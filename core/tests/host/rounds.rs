@@ -7,8 +7,11 @@ const HOLD: &str = "const think = () => [{ kind: 'hold' }];";
 
 #[test]
 fn everyone_observes_then_bots_act_then_policies_in_seat_order() {
-    let mut played =
-        duel(&[(RED, Controller::Agent), (RED_SCOUT, Controller::Bot), (BLUE, Controller::Policy)]);
+    let mut played = duel(&[
+        (RED, Controller::Agent),
+        (RED_SCOUT, Controller::Bot),
+        (BLUE, Controller::Policy),
+    ]);
     // The first seat's policy is the last to finish.
     deploy(
         &mut played,
@@ -16,7 +19,12 @@ fn everyone_observes_then_bots_act_then_policies_in_seat_order() {
         "function think() { for (let i = 0; i < 1e5; i++); return [{ kind: 'move', x: 1 }]; }",
     )
     .unwrap();
-    deploy(&mut played, BLUE, &format!("const detail = ['land']; {HOLD}")).unwrap();
+    deploy(
+        &mut played,
+        BLUE,
+        &format!("const detail = ['land']; {HOLD}"),
+    )
+    .unwrap();
     rounds(&mut played, 1);
     calls(&mut played);
     rounds(&mut played, 1);
@@ -33,7 +41,11 @@ fn everyone_observes_then_bots_act_then_policies_in_seat_order() {
     ];
     assert_eq!(calls(&mut played), expected);
     rounds(&mut played, 1);
-    assert!(calls_of(&mut played, "observe").iter().all(|call| call.contains("since 2")));
+    assert!(
+        calls_of(&mut played, "observe")
+            .iter()
+            .all(|call| call.contains("since 2"))
+    );
 }
 
 #[test]
@@ -62,16 +74,25 @@ fn the_controller_decides_who_plays() {
         let mut player = |code: Option<&str>| {
             code.map(|code| deploy(&mut played, RED, code).unwrap());
             rounds(&mut played, 1);
-            calls_of(&mut played, "apply red.captain").concat().replace(r#" {"kind":"hold"}"#, "")
+            calls_of(&mut played, "apply red.captain")
+                .concat()
+                .replace(r#" {"kind":"hold"}"#, "")
         };
-        assert_eq!([player(None), player(Some(HOLD))], [without_policy, with_policy], "{controller:?}");
+        assert_eq!(
+            [player(None), player(Some(HOLD))],
+            [without_policy, with_policy],
+            "{controller:?}"
+        );
     }
 }
 
 #[test]
 fn between_the_halves_of_a_step_reads_work_and_changes_are_busy() {
     let mut played = with_policy(HOLD);
-    assert_eq!(played.finish_step(false).unwrap_err().code, ErrorCode::Invalid);
+    assert_eq!(
+        played.finish_step(false).unwrap_err().code,
+        ErrorCode::Invalid
+    );
     played.begin_step().unwrap();
     let refused = [
         played.step().err(),
@@ -79,27 +100,46 @@ fn between_the_halves_of_a_step_reads_work_and_changes_are_busy() {
         played.forfeit(0).err(),
         deploy(&mut played, RED, HOLD).err(),
     ];
-    assert_eq!(refused.map(|error| error.unwrap().code), [ErrorCode::Busy; 4]);
-    assert_eq!(played.view(0).unwrap().root().to_json(), r#"{"tick":0,"team":0}"#);
+    assert_eq!(
+        refused.map(|error| error.unwrap().code),
+        [ErrorCode::Busy; 4]
+    );
+    assert_eq!(
+        played.view(0).unwrap().root().to_json(),
+        r#"{"tick":0,"team":0}"#
+    );
 
     let (wake, woken) = std::sync::mpsc::channel();
     played.on_step_progress(Box::new(move || wake.send(()).unwrap()));
     woken.recv().unwrap();
     assert!(played.step_is_ready() && calls_of(&mut played, "apply").is_empty());
     played.finish_step(false).unwrap();
-    assert_eq!((played.tick(), calls_of(&mut played, "apply").len()), (1, 1));
+    assert_eq!(
+        (played.tick(), calls_of(&mut played, "apply").len()),
+        (1, 1)
+    );
 }
 
 #[test]
 fn a_policy_that_loses_its_seat_while_thinking_is_not_obeyed() {
-    let host = host_with(|_| (), HostConfig { event_loop: true, ..HostConfig::default() }).unwrap();
+    let host = host_with(
+        |_| (),
+        HostConfig {
+            event_loop: true,
+            ..HostConfig::default()
+        },
+    )
+    .unwrap();
     let mut played = duel_on(&host, &[(RED, Controller::Policy)]);
     deploy(&mut played, RED, HOLD).unwrap();
     played.begin_step().unwrap();
     played.set_controller(RED, Controller::Human, None).unwrap();
     played.finish_step(false).unwrap();
     assert!(calls_of(&mut played, "apply").is_empty());
-    assert_eq!(status(&mut played, RED)["intentsRejected"], json!([{"code": "not_controller", "count": 1}]));
+    assert_eq!(
+        status(&mut played, RED)["intentsRejected"],
+        json!([{"code": "not_controller", "count": 1}])
+    );
 }
 
 #[test]
@@ -109,7 +149,18 @@ fn the_policy_seed_is_a_hash_of_the_match_seed_and_the_seat() {
     let mut played = with_policy(code);
     rounds(&mut played, 1);
     // The first six bytes of SHA-256 of "playerthree/policy:7:red:captain:0".
-    let options = LoadOptions { seed: 0xe461_dcd5_64c7, match_data: None };
-    let alone = load_policy("js".parse().unwrap(), code.as_bytes(), &Default::default(), &options);
-    assert_eq!(status(&mut played, RED)["logs"], json!(alone.unwrap().call(&tape(json!(0))).logs));
+    let options = LoadOptions {
+        seed: 0xe461_dcd5_64c7,
+        match_data: None,
+    };
+    let alone = load_policy(
+        "js".parse().unwrap(),
+        code.as_bytes(),
+        &Default::default(),
+        &options,
+    );
+    assert_eq!(
+        status(&mut played, RED)["logs"],
+        json!(alone.unwrap().call(&tape(json!(0))).logs)
+    );
 }

@@ -28,7 +28,13 @@ fn every_fault_comes_at_once_in_checking_order() {
     ] {
         game = with(game, pointer, value);
     }
-    let reversed = game.as_object().unwrap().clone().into_iter().rev().collect();
+    let reversed = game
+        .as_object()
+        .unwrap()
+        .clone()
+        .into_iter()
+        .rev()
+        .collect();
     let paths = "title observation.units observation.phase event.tick event.kind control.policy.hz
         control.policy.msPerCall signals.kinds.turn.doc";
     assert_faults(&reversed, &Vec::from_iter(paths.split_whitespace()));
@@ -50,29 +56,46 @@ fn a_misspelt_name_is_one_fault_with_a_hint() {
         let value = game.pointer(right).unwrap().clone();
         let game = with(without(game, right), wrong, value);
         assert_faults(&game, &[&dotted(wrong)]);
-        assert!(report(&game).ends_with(&format!("did you mean \"{}\"?", right.rsplit('/').next().unwrap())));
+        assert!(report(&game).ends_with(&format!(
+            "did you mean \"{}\"?",
+            right.rsplit('/').next().unwrap()
+        )));
     }
 }
 
 #[test]
 fn faults_display_one_per_line_and_serialise() {
-    let game =
-        with(with(game(), "/intents/move/params/x", int(9, 3)), "/intents/move/roles/0", json!("pi\nlot"));
+    let game = with(
+        with(game(), "/intents/move/params/x", int(9, 3)),
+        "/intents/move/roles/0",
+        json!("pi\nlot"),
+    );
     let lines = [
         r#"intents.move.roles: "pi\nlot" is not a declared role; did you mean "pilot"?"#,
         "intents.move.params.x: min 9 is above max 3",
     ];
     assert_eq!(report(&game), lines.join("\n"));
     let faults = json!(Manifest::from_json(game).unwrap_err());
-    assert_eq!(faults[1], json!({"path": "intents.move.params.x", "message": "min 9 is above max 3"}));
+    assert_eq!(
+        faults[1],
+        json!({"path": "intents.move.params.x", "message": "min 9 is above max 3"})
+    );
 }
 
 #[test]
 fn bad_json_has_a_line_and_a_column() {
     let faults = Manifest::parse("\u{feff}{\r\n  \"é\": 1,}").unwrap_err();
     assert_eq!((faults[0].line, faults[0].column), (Some(2), Some(10)));
-    assert_eq!(faults.to_string(), "line 2, column 10: not valid JSON: trailing comma");
-    assert!(Manifest::parse("").unwrap_err().to_string().starts_with("line 1, column 1: "));
+    assert_eq!(
+        faults.to_string(),
+        "line 2, column 10: not valid JSON: trailing comma"
+    );
+    assert!(
+        Manifest::parse("")
+            .unwrap_err()
+            .to_string()
+            .starts_with("line 1, column 1: ")
+    );
     assert_eq!(report(&json!([])), "a manifest must be a JSON object");
 }
 
@@ -81,7 +104,12 @@ fn text_may_have_a_bom_and_is_limited_in_size() {
     let mut text = format!("\u{feff}{}", game());
     text += &" ".repeat(MANIFEST_MAX_BYTES - text.len());
     assert_eq!(Manifest::parse(&text).unwrap().json, game());
-    assert!(Manifest::parse(&(text + " ")).unwrap_err().to_string().contains("at most 16777216 bytes"));
+    assert!(
+        Manifest::parse(&(text + " "))
+            .unwrap_err()
+            .to_string()
+            .contains("at most 16777216 bytes")
+    );
 }
 
 #[test]
@@ -89,35 +117,51 @@ fn the_deepest_schema_is_within_what_the_json_parser_reads() {
     // Unions take the most JSON per node, and an intent's parameters start deepest for their level.
     let union = |fields: Value| json!({"t": "union", "tag": "is", "variants": {"a": fields}});
     let nested = |levels| (1..levels).fold(union(json!({})), |inner, _| union(json!({"f": inner})));
-    for (pointer, room) in
-        [("/intents/move/params/x", SCHEMA_DEPTH_MAX - 1), ("/control/chat/ping", SCHEMA_DEPTH_MAX)]
-    {
+    for (pointer, room) in [
+        ("/intents/move/params/x", SCHEMA_DEPTH_MAX - 1),
+        ("/control/chat/ping", SCHEMA_DEPTH_MAX),
+    ] {
         assert_faults(&with(game(), pointer, nested(room)), &[]);
         assert!(
-            report(&with(game(), pointer, nested(room + 1))).ends_with("is nested more than 40 nodes deep")
+            report(&with(game(), pointer, nested(room + 1)))
+                .ends_with("is nested more than 40 nodes deep")
         );
     }
-    assert!(Manifest::parse(&"[".repeat(100_000)).unwrap_err().to_string().contains("40 nodes deep"));
+    assert!(
+        Manifest::parse(&"[".repeat(100_000))
+            .unwrap_err()
+            .to_string()
+            .contains("40 nodes deep")
+    );
 }
 
 #[test]
 fn faults_are_capped() {
     let broken = |count: usize| {
-        let fields = (0..count).map(|index| (format!("f{index}"), int(1, 0))).collect();
+        let fields = (0..count)
+            .map(|index| (format!("f{index}"), int(1, 0)))
+            .collect();
         Manifest::from_json(with(game(), "/view", obj(fields))).unwrap_err()
     };
     assert_eq!(broken(FAULTS_MAX).last().unwrap().path, "view.f199");
     for count in [FAULTS_MAX + 1, 5000] {
         let faults = broken(count);
         assert_eq!(faults.len(), FAULTS_MAX + 1);
-        assert_eq!(faults[FAULTS_MAX].to_string(), "more faults were left out after the first 200");
+        assert_eq!(
+            faults[FAULTS_MAX].to_string(),
+            "more faults were left out after the first 200"
+        );
     }
 }
 
 #[test]
 fn large_manifests_are_read_quickly() {
     let names = |prefix: &'static str| (0..50_000).map(move |index| format!("{prefix}{index}"));
-    let docs = |prefix| names(prefix).map(|name| (name, json!("d"))).collect::<Value>();
+    let docs = |prefix| {
+        names(prefix)
+            .map(|name| (name, json!("d")))
+            .collect::<Value>()
+    };
     let intent = |role: String| json!({"roles": [role], "doc": "d", "params": {}});
     let mut game = without(game(), "/observationScope");
     game["roles"]["values"] = names("r").collect();
@@ -130,15 +174,24 @@ fn large_manifests_are_read_quickly() {
     let under_a_long_name = json!({"k".repeat(1 << 20): {"roles": Vec::from_iter(names("s"))}});
     assert!(report(&with(game, "/intents", under_a_long_name)).len() < 100_000);
     // Quadratic time would be billions of steps.
-    assert!(start.elapsed() < Duration::from_secs(10), "{:?}", start.elapsed());
+    assert!(
+        start.elapsed() < Duration::from_secs(10),
+        "{:?}",
+        start.elapsed()
+    );
 }
 
 fn pointers(value: &Value, pointer: &str, found: &mut Vec<String>) {
     let children: Vec<_> = match value {
-        Value::Object(members) => members.iter().map(|(name, child)| (name.clone(), child)).collect(),
-        Value::Array(items) => {
-            items.iter().enumerate().map(|(index, child)| (index.to_string(), child)).collect()
-        }
+        Value::Object(members) => members
+            .iter()
+            .map(|(name, child)| (name.clone(), child))
+            .collect(),
+        Value::Array(items) => items
+            .iter()
+            .enumerate()
+            .map(|(index, child)| (index.to_string(), child))
+            .collect(),
         _ => Vec::new(),
     };
     for (name, child) in children {

@@ -101,7 +101,12 @@ pub fn game_with_signals() -> Value {
 }
 
 pub fn generated(game: &Value) -> Value {
-    signal_schemas(&game["roles"]["values"], &game["signals"], &game["control"]["signals"]).unwrap()
+    signal_schemas(
+        &game["roles"]["values"],
+        &game["signals"],
+        &game["control"]["signals"],
+    )
+    .unwrap()
 }
 
 /// Sets or adds the member at a JSON pointer.
@@ -116,7 +121,12 @@ pub fn with(mut game: Value, pointer: &str, value: Value) -> Value {
 
 pub fn without(mut game: Value, pointer: &str) -> Value {
     let (parent, name) = pointer.rsplit_once('/').unwrap();
-    game.pointer_mut(parent).unwrap().as_object_mut().unwrap().shift_remove(name).unwrap();
+    game.pointer_mut(parent)
+        .unwrap()
+        .as_object_mut()
+        .unwrap()
+        .shift_remove(name)
+        .unwrap();
     game
 }
 
@@ -128,9 +138,18 @@ pub fn parse(game: &Value) -> Manifest {
 #[track_caller]
 pub fn assert_faults(game: &Value, paths: &[&str]) {
     let result = Manifest::parse(&game.to_string());
-    assert_eq!(result.is_ok(), paths.is_empty(), "wanted {paths:?}, found {:?}", result.err());
+    assert_eq!(
+        result.is_ok(),
+        paths.is_empty(),
+        "wanted {paths:?}, found {:?}",
+        result.err()
+    );
     if let Err(faults) = result {
-        assert_eq!(Vec::from_iter(faults.iter().map(|fault| fault.path.as_str())), paths, "{faults}");
+        assert_eq!(
+            Vec::from_iter(faults.iter().map(|fault| fault.path.as_str())),
+            paths,
+            "{faults}"
+        );
     }
 }
 

@@ -22,7 +22,10 @@ fn assert_range(pointer: &str, inside: &[Value], outside: &[Value]) {
         assert_faults(&with(game_with_signals(), pointer, value.clone()), &[]);
     }
     for value in outside {
-        assert_faults(&with(game_with_signals(), pointer, value.clone()), &[&dotted(pointer)]);
+        assert_faults(
+            &with(game_with_signals(), pointer, value.clone()),
+            &[&dotted(pointer)],
+        );
     }
 }
 
@@ -45,11 +48,22 @@ fn integers_are_bounded_on_both_sides() {
         ("signals/ttlTicks", 1, TICK_MAX),
         ("signals/keepTicks", 0, TICK_MAX),
     ];
-    for (name, min, max) in
-        others.map(|(name, min, max)| (name.to_owned(), min, max)).into_iter().chain(policy)
+    for (name, min, max) in others
+        .map(|(name, min, max)| (name.to_owned(), min, max))
+        .into_iter()
+        .chain(policy)
     {
-        let outside = [json!(min - 1), json!(max + 1), json!(min as f64 + 0.5), json!(min.to_string())];
-        assert_range(&format!("/control/{name}"), &[json!(min), json!(max as f64)], &outside);
+        let outside = [
+            json!(min - 1),
+            json!(max + 1),
+            json!(min as f64 + 0.5),
+            json!(min.to_string()),
+        ];
+        assert_range(
+            &format!("/control/{name}"),
+            &[json!(min), json!(max as f64)],
+            &outside,
+        );
     }
 }
 
@@ -80,11 +94,20 @@ fn max_open_sizes_the_generated_lists() {
 #[test]
 fn limits_without_a_manifest_have_the_same_ranges() {
     let check = |name: &str, value: Value| {
-        let limits = with(game()["control"]["policy"].take(), &format!("/{name}"), value);
-        serde_json::from_value::<PolicyLimits>(limits).unwrap().check()
+        let limits = with(
+            game()["control"]["policy"].take(),
+            &format!("/{name}"),
+            value,
+        );
+        serde_json::from_value::<PolicyLimits>(limits)
+            .unwrap()
+            .check()
     };
     for (name, min, max) in POLICY_INTEGERS {
-        assert_eq!((check(name, json!(min)), check(name, json!(max))), (Ok(()), Ok(())));
+        assert_eq!(
+            (check(name, json!(min)), check(name, json!(max))),
+            (Ok(()), Ok(()))
+        );
         for value in [min - 1, max + 1].into_iter().filter(|value| *value >= 0) {
             assert_eq!(
                 check(name, json!(value)),
@@ -92,11 +115,23 @@ fn limits_without_a_manifest_have_the_same_ranges() {
             );
         }
     }
-    for (hz, valid) in [(0.009, false), (0.01, true), (1000.0, true), (1000.5, false)] {
+    for (hz, valid) in [
+        (0.009, false),
+        (0.01, true),
+        (1000.0, true),
+        (1000.5, false),
+    ] {
         assert_eq!(check("hz", json!(hz)).is_ok(), valid);
     }
     assert!(check("runtimes", json!([])).is_err());
-    assert!(PolicyLimits { hz: f64::NAN, ..parse(&game()).control.policy.unwrap() }.check().is_err());
+    assert!(
+        PolicyLimits {
+            hz: f64::NAN,
+            ..parse(&game()).control.policy.unwrap()
+        }
+        .check()
+        .is_err()
+    );
 }
 
 #[test]
@@ -105,11 +140,15 @@ fn runtimes_and_details_have_their_json_forms() {
         assert_eq!((name.parse(), json!(runtime)), (Ok(runtime), json!(name)));
     }
     assert!("JS".parse::<Runtime>().is_err());
-    for (detail, written) in
-        [(Detail::All, json!("all")), (Detail::Sections(vec!["all".into()]), json!(["all"]))]
-    {
+    for (detail, written) in [
+        (Detail::All, json!("all")),
+        (Detail::Sections(vec!["all".into()]), json!(["all"])),
+    ] {
         assert_eq!(json!(detail), written);
-        assert_eq!(Detail::from_value(Tape::of(&written).root()).unwrap(), detail);
+        assert_eq!(
+            Detail::from_value(Tape::of(&written).root()).unwrap(),
+            detail
+        );
     }
     for written in [json!("sea"), json!([1]), json!(null)] {
         assert!(Detail::from_value(Tape::of(&written).root()).is_none());

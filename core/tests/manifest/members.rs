@@ -25,7 +25,10 @@ fn only_optional_members_may_be_left_out() {
         assert_faults(&without(game(), &pointer), &[]);
         assert_faults(&with(game(), &pointer, json!(null)), &[&dotted(&pointer)]);
     }
-    assert_faults(&without(game(), "/control/policy"), &["control.practice", "control.pool"]);
+    assert_faults(
+        &without(game(), "/control/policy"),
+        &["control.practice", "control.pool"],
+    );
 }
 
 #[test]
@@ -46,7 +49,10 @@ fn text_is_measured_in_utf16_units() {
             assert_faults(&with(game_with_signals(), pointer, text), &[]);
         }
         for text in [json!(""), json!(longest + "a"), json!(1)] {
-            assert_faults(&with(game_with_signals(), pointer, text), &[&dotted(pointer)]);
+            assert_faults(
+                &with(game_with_signals(), pointer, text),
+                &[&dotted(pointer)],
+            );
         }
     }
 }
@@ -67,20 +73,56 @@ fn each_broken_rule_is_one_fault() {
         ("/roleDocs/cook", json!("Stir."), "roleDocs.cook"),
         ("/topics/Tides", topic(), "topics.Tides"),
         ("/topics/a~1", topic(), "topics.a/"),
-        ("/topics/tides/summary", json!("a\nb"), "topics.tides.summary"),
-        ("/topics/tides/summary", json!("a\rb"), "topics.tides.summary"),
+        (
+            "/topics/tides/summary",
+            json!("a\nb"),
+            "topics.tides.summary",
+        ),
+        (
+            "/topics/tides/summary",
+            json!("a\rb"),
+            "topics.tides.summary",
+        ),
         ("/intents", json!({}), "intents"),
         ("/intents/_go", intent, "intents._go"),
         ("/intents/move/roles", json!([]), "intents.move.roles"),
         ("/intents/move/roles", json!(["cook"]), "intents.move.roles"),
-        ("/intents/move/params/kind", flag(), "intents.move.params.kind"),
+        (
+            "/intents/move/params/kind",
+            flag(),
+            "intents.move.params.kind",
+        ),
         ("/intents/move/params/x", int(9, 3), "intents.move.params.x"),
-        ("/observation/fields/phase", opt(flag()), "observation.phase"),
-        ("/observation/fields/units/item/fields/hp", int(1, 0), "observation.units[].hp"),
-        ("/observationScope/sections", flag(), "observationScope.sections"),
-        ("/observationScope/defaults/cook", json!([]), "observationScope.defaults.cook"),
-        ("/observationScope/defaults/pilot", json!(["land"]), "observationScope.defaults.pilot"),
-        ("/observationScope/defaults/pilot", json!(["sea", "sea"]), "observationScope.defaults.pilot"),
+        (
+            "/observation/fields/phase",
+            opt(flag()),
+            "observation.phase",
+        ),
+        (
+            "/observation/fields/units/item/fields/hp",
+            int(1, 0),
+            "observation.units[].hp",
+        ),
+        (
+            "/observationScope/sections",
+            flag(),
+            "observationScope.sections",
+        ),
+        (
+            "/observationScope/defaults/cook",
+            json!([]),
+            "observationScope.defaults.cook",
+        ),
+        (
+            "/observationScope/defaults/pilot",
+            json!(["land"]),
+            "observationScope.defaults.pilot",
+        ),
+        (
+            "/observationScope/defaults/pilot",
+            json!(["sea", "sea"]),
+            "observationScope.defaults.pilot",
+        ),
         ("/view", opt(flag()), "view"),
         ("/observer", int(1, 0), "observer"),
         ("/report", json!("bool"), "report"),
@@ -96,8 +138,16 @@ fn each_broken_rule_is_one_fault() {
         ("/event/fields/tick", opt(int(0, 1)), "event.tick"),
         ("/event/fields/tick", int(1, 0), "event.tick"),
         ("/event/fields/kind", flag(), "event.kind"),
-        ("/control/policy/runtimes", json!([]), "control.policy.runtimes"),
-        ("/control/policy/runtimes", json!(["js", "lua"]), "control.policy.runtimes"),
+        (
+            "/control/policy/runtimes",
+            json!([]),
+            "control.policy.runtimes",
+        ),
+        (
+            "/control/policy/runtimes",
+            json!(["js", "lua"]),
+            "control.policy.runtimes",
+        ),
         ("/control/chat/ping", opt(flag()), "control.chat.ping"),
     ] {
         assert_faults(&with(game(), pointer, value), &[path]);
@@ -123,11 +173,19 @@ fn members_at_their_limits_pass() {
 #[test]
 fn topic_names_avoid_generated_roots_and_stay_short() {
     let roots = "role intents intent observation match-data events report mandate modes schema signals types";
-    let refused = roots.split(' ').flat_map(|root| [root.to_owned(), format!("{root}/more")]);
+    let refused = roots
+        .split(' ')
+        .flat_map(|root| [root.to_owned(), format!("{root}/more")]);
     for name in refused.chain(["t".repeat(65)]) {
-        assert_faults(&with(game(), "/topics", json!({&name: topic()})), &[&format!("topics.{name}")]);
+        assert_faults(
+            &with(game(), "/topics", json!({&name: topic()})),
+            &[&format!("topics.{name}")],
+        );
     }
-    assert_faults(&with(game(), "/topics", json!({"t".repeat(64): topic()})), &[]);
+    assert_faults(
+        &with(game(), "/topics", json!({"t".repeat(64): topic()})),
+        &[],
+    );
 }
 
 #[test]
@@ -136,7 +194,12 @@ fn the_topic_index_is_capped() {
     let topics = |extra: usize| -> Value {
         let summary = |index| "s".repeat(93 + if index == 0 { extra } else { 0 });
         (0..50)
-            .map(|index| (format!("t{index:02}"), json!({"summary": summary(index), "text": "t"})))
+            .map(|index| {
+                (
+                    format!("t{index:02}"),
+                    json!({"summary": summary(index), "text": "t"}),
+                )
+            })
             .collect()
     };
     assert_faults(&with(game(), "/topics", topics(1)), &[]);
@@ -152,9 +215,15 @@ fn unknown_members_are_refused_and_annotations_pass() {
         /signals/cards /signals/cards/gunner/0 /signals/cards/gunner/0/where";
     for object in objects.split_whitespace().chain([""]) {
         let unknown = format!("{object}/starters");
-        assert_faults(&with(game_with_signals(), &unknown, json!([])), &[&dotted(&unknown)]);
+        assert_faults(
+            &with(game_with_signals(), &unknown, json!([])),
+            &[&dotted(&unknown)],
+        );
         for name in ["$schema", "x-note"] {
-            assert_faults(&with(game_with_signals(), &format!("{object}/{name}"), json!(1)), &[]);
+            assert_faults(
+                &with(game_with_signals(), &format!("{object}/{name}"), json!(1)),
+                &[],
+            );
         }
     }
 }

@@ -11,21 +11,43 @@ fn names_are_distinct_and_not_reserved() {
     for name in ["9", "playerthree", "other-reference", &"s".repeat(64)] {
         assert_faults(&with(game(), "/skills/0", skill(name)), &[]);
     }
-    for name in ["Sail", "a--b", "a-", "reef-reference", "playerthree-x", &"s".repeat(65)] {
+    for name in [
+        "Sail",
+        "a--b",
+        "a-",
+        "reef-reference",
+        "playerthree-x",
+        &"s".repeat(65),
+    ] {
         assert_faults(&with(game(), "/skills/0", skill(name)), &["skills[0].name"]);
     }
-    assert_faults(&with(game(), "/skills", json!([skill("a"), skill("b"), skill("a")])), &["skills[2].name"]);
+    assert_faults(
+        &with(
+            game(),
+            "/skills",
+            json!([skill("a"), skill("b"), skill("a")]),
+        ),
+        &["skills[2].name"],
+    );
 }
 
 #[test]
 fn files_have_plain_relative_paths() {
-    let with_file =
-        |path: &str, text| with(game(), &format!("/skills/0/files/{}", path.replace('/', "~1")), text);
+    let with_file = |path: &str, text| {
+        with(
+            game(),
+            &format!("/skills/0/files/{}", path.replace('/', "~1")),
+            text,
+        )
+    };
     for path in ["lib/a-b_c.min.js", &"p".repeat(200)] {
         assert_faults(&with_file(path, json!("")), &[]);
     }
     for path in ["../a", "/a", "a/", ".a", "a..b", "a b", r"a\b"] {
-        assert_faults(&with_file(path, json!("")), &[&format!("skills[0].files.{path}")]);
+        assert_faults(
+            &with_file(path, json!("")),
+            &[&format!("skills[0].files.{path}")],
+        );
     }
     assert_faults(
         &with_file(&"p".repeat(201), json!("")),
@@ -67,6 +89,9 @@ fn skill_md_needs_its_name_and_a_description() {
         "---\nname: sailing\ndescription: \"\"\n---\n",
         "---\nname: sailing\ndescription: # later\n---\n",
     ] {
-        assert_faults(&with(game(), ENTRY, json!(text)), &["skills[0].files.SKILL.md"]);
+        assert_faults(
+            &with(game(), ENTRY, json!(text)),
+            &["skills[0].files.SKILL.md"],
+        );
     }
 }

@@ -93,7 +93,14 @@ fn replay(mut input: Input<'_>, out: &mut Writer) -> Option<()> {
             NULL => out.null(),
             FALSE | TRUE => out.bool(operation == TRUE),
             INT => out.int(i32::from_le_bytes(input.take()?)),
-            INTS => out.ints(input.bytes()?.as_chunks().0.iter().map(|int| i32::from_le_bytes(*int))),
+            INTS => out.ints(
+                input
+                    .bytes()?
+                    .as_chunks()
+                    .0
+                    .iter()
+                    .map(|int| i32::from_le_bytes(*int)),
+            ),
             FLOAT => out.number(f64::from_le_bytes(input.take()?)),
             UTF8 | UTF16 => match input.text(operation)? {
                 Text::Utf8(text) => out.string(text),

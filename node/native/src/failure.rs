@@ -44,18 +44,32 @@ pub fn optional_value(name: &str, encoded: Option<&[u8]>) -> Result<Option<Tape>
 /// Reads an argument into a type of the core.
 pub fn typed<T: DeserializeOwned>(name: &str, encoded: &[u8]) -> Result<T, Failure> {
     let json = value(name, encoded)?.root().to_json();
-    serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(&json)).map_err(|error| {
-        // The position is one in text that the caller never saw, and the type names are Rust's.
-        let described = error.inner().to_string();
-        let problem = described.rsplit_once(" at line ").map_or(described.as_str(), |(problem, _)| problem);
-        let problem = match problem.rsplit_once(", expected ") {
-            Some((found, "u32" | "u64" | "usize")) => format!("{found}, expected a whole number from 0"),
-            Some((found, "a nonzero usize")) => format!("{found}, expected a whole number from 1"),
-            Some((found, "f64")) => format!("{found}, expected a number"),
-            Some((found, wanted)) if wanted.starts_with("struct") => format!("{found}, expected an object"),
-            _ => problem.into(),
-        };
-        let path = error.path().iter().map(|segment| format!(".{segment}")).collect::<String>();
-        Failure::invalid(format_args!("{name}{path}: {problem}"))
-    })
+    serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(&json)).map_err(
+        |error| {
+            // The position is one in text that the caller never saw, and the type names are Rust's.
+            let described = error.inner().to_string();
+            let problem = described
+                .rsplit_once(" at line ")
+                .map_or(described.as_str(), |(problem, _)| problem);
+            let problem = match problem.rsplit_once(", expected ") {
+                Some((found, "u32" | "u64" | "usize")) => {
+                    format!("{found}, expected a whole number from 0")
+                }
+                Some((found, "a nonzero usize")) => {
+                    format!("{found}, expected a whole number from 1")
+                }
+                Some((found, "f64")) => format!("{found}, expected a number"),
+                Some((found, wanted)) if wanted.starts_with("struct") => {
+                    format!("{found}, expected an object")
+                }
+                _ => problem.into(),
+            };
+            let path = error
+                .path()
+                .iter()
+                .map(|segment| format!(".{segment}"))
+                .collect::<String>();
+            Failure::invalid(format_args!("{name}{path}: {problem}"))
+        },
+    )
 }

@@ -7,8 +7,8 @@ use napi::Env;
 use napi::bindgen_prelude::{FnArgs, FromNapiValue, Function, FunctionRef, Uint8Array, Unknown};
 use playerthree::data::{Emit, Value, Writer};
 use playerthree::host::{
-    Applied, Game, GameError, GameResult, IntentContext, IntentRow, Outcome, Seat, SeatInfo, Setup, Standing,
-    Word,
+    Applied, Game, GameError, GameResult, IntentContext, IntentRow, Outcome, Seat, SeatInfo, Setup,
+    Standing, Word,
 };
 use playerthree::manifest::Manifest;
 use playerthree::object;
@@ -41,10 +41,17 @@ fn team_seat(team: usize) -> Seat {
 impl JsGame {
     /// The bridge of a definition, which can only [`Game::spawn`].
     pub fn definition(env: Env, bridge: Bridge, manifest: &Arc<Manifest>) -> Self {
-        Self { env, bridge, manifest: Arc::clone(manifest) }
+        Self {
+            env,
+            bridge,
+            manifest: Arc::clone(manifest),
+        }
     }
 
-    pub fn bridge<'env>(&self, env: &'env Env) -> napi::Result<Function<'env, Arguments, Unknown<'static>>> {
+    pub fn bridge<'env>(
+        &self,
+        env: &'env Env,
+    ) -> napi::Result<Function<'env, Arguments, Unknown<'static>>> {
         self.bridge.borrow_back(env)
     }
 
@@ -56,17 +63,31 @@ impl JsGame {
         json: Option<String>,
     ) -> GameResult<R> {
         let arguments = (hook, seat.team as u32, seat.role as u32, number, json).into();
-        let result =
-            self.bridge.borrow_back(&self.env).and_then(|bridge| R::from_unknown(bridge.call(arguments)?));
-        result
-            .map_err(|error| GameError(error.reason.strip_prefix("Error: ").unwrap_or(&error.reason).into()))
+        let result = self
+            .bridge
+            .borrow_back(&self.env)
+            .and_then(|bridge| R::from_unknown(bridge.call(arguments)?));
+        result.map_err(|error| {
+            GameError(
+                error
+                    .reason
+                    .strip_prefix("Error: ")
+                    .unwrap_or(&error.reason)
+                    .into(),
+            )
+        })
     }
 
     fn plain<R: FromNapiValue>(&self, hook: &'static str) -> GameResult<R> {
         self.call(hook, NO_SEAT, 0.0, None)
     }
 
-    fn tell<R: FromNapiValue>(&self, hook: &'static str, seat: Seat, value: &impl Emit) -> GameResult<R> {
+    fn tell<R: FromNapiValue>(
+        &self,
+        hook: &'static str,
+        seat: Seat,
+        value: &impl Emit,
+    ) -> GameResult<R> {
         self.call(hook, seat, 0.0, Some(to_json(value)))
     }
 
@@ -89,7 +110,8 @@ impl JsGame {
 
 impl Game for JsGame {
     fn tick(&mut self) -> GameResult<u64> {
-        whole(self.plain("tick")?).ok_or_else(|| GameError("tick must be a whole number from 0".into()))
+        whole(self.plain("tick")?)
+            .ok_or_else(|| GameError("tick must be a whole number from 0".into()))
     }
 
     fn step(&mut self) -> GameResult {
@@ -98,11 +120,20 @@ impl Game for JsGame {
 
     fn outcome(&mut self, team: usize) -> GameResult<Outcome> {
         let name: String = self.call("outcome", team_seat(team), 0.0, None)?;
-        Outcome::named(&name)
-            .ok_or_else(|| GameError(format!("outcome gave {name:?}, not running, win, draw or loss")))
+        Outcome::named(&name).ok_or_else(|| {
+            GameError(format!(
+                "outcome gave {name:?}, not running, win, draw or loss"
+            ))
+        })
     }
 
-    fn observe(&mut self, seat: Seat, since_tick: u64, detail: &[usize], out: &mut Writer) -> GameResult {
+    fn observe(
+        &mut self,
+        seat: Seat,
+        since_tick: u64,
+        detail: &[usize],
+        out: &mut Writer,
+    ) -> GameResult {
         self.write(
             "observe",
             seat,
@@ -120,7 +151,10 @@ impl Game for JsGame {
         &mut self,
         seat: Seat,
         intent: Value<'_>,
-        IntentContext { source, owner_roles }: IntentContext<'_>,
+        IntentContext {
+            source,
+            owner_roles,
+        }: IntentContext<'_>,
     ) -> GameResult<Applied> {
         let mut json = String::from("[");
         intent.write_json(&mut json);
@@ -131,7 +165,13 @@ impl Game for JsGame {
     }
 
     fn view(&mut self, team: usize, snapshot: bool, out: &mut Writer) -> GameResult {
-        self.write("view", team_seat(team), u8::from(snapshot).into(), None, out)
+        self.write(
+            "view",
+            team_seat(team),
+            u8::from(snapshot).into(),
+            None,
+            out,
+        )
     }
 
     fn report(&mut self, team: usize, out: &mut Writer) -> GameResult {
@@ -146,7 +186,12 @@ impl Game for JsGame {
         self.tell("initBot", seat, &match_data)
     }
 
-    fn think_bot(&mut self, seat: Seat, observation: Value<'_>, intents: &mut Writer) -> GameResult {
+    fn think_bot(
+        &mut self,
+        seat: Seat,
+        observation: Value<'_>,
+        intents: &mut Writer,
+    ) -> GameResult {
         self.write("thinkBot", seat, 0.0, Some(observation.to_json()), intents)
     }
 
@@ -169,7 +214,11 @@ impl Game for JsGame {
     }
 
     fn end(&mut self, standings: &[Standing]) -> GameResult {
-        self.tell("end", NO_SEAT, &Standing::describe(standings, &self.manifest))
+        self.tell(
+            "end",
+            NO_SEAT,
+            &Standing::describe(standings, &self.manifest),
+        )
     }
 
     fn can_forfeit(&mut self) -> bool {
@@ -196,15 +245,29 @@ impl Game for JsGame {
         Ok(self.sibling(self.plain("clone")?))
     }
 
-    fn spawn(&mut self, Setup { seed, teams, alliances, options }: Setup<'_>) -> GameResult<Self> {
-        let teams: Vec<&String> = teams.iter().map(|team| &self.manifest.teams[*team]).collect();
-        let setup =
-            object! { "seed" => seed, "teams" => teams, "alliances" => alliances, "options" => options };
+    fn spawn(
+        &mut self,
+        Setup {
+            seed,
+            teams,
+            alliances,
+            options,
+        }: Setup<'_>,
+    ) -> GameResult<Self> {
+        let teams: Vec<&String> = teams
+            .iter()
+            .map(|team| &self.manifest.teams[*team])
+            .collect();
+        let setup = object! { "seed" => seed, "teams" => teams, "alliances" => alliances, "options" => options };
         Ok(self.sibling(self.tell("spawn", NO_SEAT, &setup)?))
     }
 
     fn start_metrics(&mut self, sample_every_ticks: Option<u64>) -> GameResult<bool> {
-        self.tell("startMetrics", NO_SEAT, &object! { "sampleEveryTicks" => sample_every_ticks })
+        self.tell(
+            "startMetrics",
+            NO_SEAT,
+            &object! { "sampleEveryTicks" => sample_every_ticks },
+        )
     }
 
     fn collect_metrics(&mut self) -> GameResult {

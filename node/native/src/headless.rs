@@ -17,7 +17,8 @@ use crate::signals::SignalBoard;
 /// A tick that JavaScript may have left out.
 pub fn optional_tick(tick: Option<f64>) -> Result<Option<u64>> {
     let not_whole = || Failure::invalid("the tick must be a whole number from 0").into();
-    tick.map(|tick| whole(tick).ok_or_else(not_whole)).transpose()
+    tick.map(|tick| whole(tick).ok_or_else(not_whole))
+        .transpose()
 }
 
 #[napi]
@@ -74,7 +75,10 @@ pub struct Practice {
 
 impl Practice {
     pub fn new(run: host::Practice<JsGame>, manifest: &Arc<Manifest>) -> Self {
-        Self { run: Exclusive::new(run), manifest: Arc::clone(manifest) }
+        Self {
+            run: Exclusive::new(run),
+            manifest: Arc::clone(manifest),
+        }
     }
 }
 
@@ -83,7 +87,11 @@ impl Practice {
     /// The result, once there is one.
     #[napi(catch_unwind)]
     pub fn advance(&self) -> Result<Option<String>> {
-        Ok(throw(throw(self.run.enter())?.advance(Pace::Slice).transpose())?.as_ref().map(to_json))
+        Ok(
+            throw(throw(self.run.enter())?.advance(Pace::Slice).transpose())?
+                .as_ref()
+                .map(to_json),
+        )
     }
 
     #[napi(catch_unwind)]
@@ -96,6 +104,9 @@ impl Practice {
     #[napi(catch_unwind)]
     pub fn close(&self) -> Result<Option<String>> {
         let faults = throw(self.run.close(|mut run| run.take_faults()))?.unwrap_or_default();
-        Ok(events_json(faults.into_iter().map(Event::Trace).collect(), &self.manifest))
+        Ok(events_json(
+            faults.into_iter().map(Event::Trace).collect(),
+            &self.manifest,
+        ))
     }
 }

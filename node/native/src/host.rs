@@ -25,7 +25,10 @@ impl Host {
 impl Host {
     #[napi(constructor, catch_unwind)]
     pub fn new(manifest: &Manifest, options: &[u8], bot_options: Option<&Schema>) -> Result<Self> {
-        let config = throw(HostConfig::read(&manifest.0, value("the options", options)?.root()))?;
+        let config = throw(HostConfig::read(
+            &manifest.0,
+            value("the options", options)?.root(),
+        ))?;
         let config = HostConfig {
             bot_options: bot_options.map(|schema| schema.0.clone()),
             event_loop: true,
@@ -46,8 +49,15 @@ impl Host {
 
     #[napi(catch_unwind)]
     pub fn create_match(&self, env: Env, bridge: Bridge, options: &[u8]) -> Result<Match> {
-        let config = throw(self.0.read_match_config(value("the options", options)?.root()))?;
-        throw(self.0.create_match(&config, |setup| self.definition(env, bridge).spawn(setup)).map(Match::new))
+        let config = throw(
+            self.0
+                .read_match_config(value("the options", options)?.root()),
+        )?;
+        throw(
+            self.0
+                .create_match(&config, |setup| self.definition(env, bridge).spawn(setup))
+                .map(Match::new),
+        )
     }
 
     #[napi(catch_unwind)]
@@ -58,8 +68,10 @@ impl Host {
         replay: &[u8],
         position: Option<&Checkpoint>,
     ) -> Result<Playback> {
-        let (replay, mut position) =
-            (value("the replay", replay)?, throw(position.map(|position| position.0.enter()).transpose())?);
+        let (replay, mut position) = (
+            value("the replay", replay)?,
+            throw(position.map(|position| position.0.enter()).transpose())?,
+        );
         throw(
             self.0
                 .play_back(replay.root(), position.as_deref_mut(), |setup| {
@@ -77,10 +89,17 @@ impl Host {
         request: &[u8],
         seat: Option<&[u8]>,
     ) -> Result<Practice> {
-        let (request, seat) = (value("the request", request)?, optional_value("the seat", seat)?);
-        let seat = throw(seat.map(|seat| host::Seat::read(self.0.manifest(), seat.root())).transpose())?;
-        let practice =
-            throw(self.0.practice(request.root(), seat, |setup| self.definition(env, bridge).spawn(setup)))?;
+        let (request, seat) = (
+            value("the request", request)?,
+            optional_value("the seat", seat)?,
+        );
+        let seat = throw(
+            seat.map(|seat| host::Seat::read(self.0.manifest(), seat.root()))
+                .transpose(),
+        )?;
+        let practice = throw(self.0.practice(request.root(), seat, |setup| {
+            self.definition(env, bridge).spawn(setup)
+        }))?;
         Ok(Practice::new(practice, self.0.manifest()))
     }
 
@@ -93,12 +112,18 @@ impl Host {
         subject: &[u8],
         ticks: Option<u32>,
     ) -> Result<String> {
-        let (subject, mut definition) = (value("the argument", subject)?, self.definition(env, bridge));
+        let (subject, mut definition) = (
+            value("the argument", subject)?,
+            self.definition(env, bridge),
+        );
         let found = match ticks {
             Some(ticks) => self.0.read_match_config(subject.root()).and_then(|config| {
-                self.0.check_determinism(&config, ticks.into(), |setup| definition.spawn(setup))
+                self.0
+                    .check_determinism(&config, ticks.into(), |setup| definition.spawn(setup))
             }),
-            None => self.0.check_replay_determinism(subject.root(), |setup| definition.spawn(setup)),
+            None => self
+                .0
+                .check_replay_determinism(subject.root(), |setup| definition.spawn(setup)),
         };
         Ok(to_json(&throw(found)?.map(|found| found.to_tape())))
     }

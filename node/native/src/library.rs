@@ -9,7 +9,9 @@ use napi::{Either, Env, Result};
 use napi_derive::napi;
 use playerthree::data::Tape;
 use playerthree::host::{self, Exclusive, Word};
-use playerthree::library::{self, CallbackStore, JsonStore, Lobby, MemoryStore, Storage, StoreMethod};
+use playerthree::library::{
+    self, CallbackStore, JsonStore, Lobby, MemoryStore, Storage, StoreMethod,
+};
 
 use crate::failure::{throw, value};
 use crate::game::{Bridge, JsGame};
@@ -38,7 +40,11 @@ impl Store {
     #[napi(factory, catch_unwind)]
     pub fn json(dir: String, is_data_dir: bool) -> Self {
         Self(Box::new(move || {
-            Ok(Box::new(if is_data_dir { JsonStore::in_data_dir(&dir) } else { JsonStore::at(&dir) }))
+            Ok(Box::new(if is_data_dir {
+                JsonStore::in_data_dir(&dir)
+            } else {
+                JsonStore::at(&dir)
+            }))
         }))
     }
 
@@ -56,7 +62,9 @@ pub struct StoreAnswer(SyncSender<std::result::Result<Tape, String>>);
 impl StoreAnswer {
     #[napi(catch_unwind)]
     pub fn give(&self, answer: &[u8]) {
-        _ = self.0.try_send(crate::decode::tape(answer).map_err(|fault| fault.to_string()));
+        _ = self
+            .0
+            .try_send(crate::decode::tape(answer).map_err(|fault| fault.to_string()));
     }
 
     #[napi(catch_unwind)]
@@ -72,18 +80,28 @@ fn store(given: GivenStore<'_>) -> Result<Option<BoxedStore>> {
     let callback = match given {
         None => return Ok(None),
         Some(Either::A(store)) => return throw(store.0().map(Some)),
-        Some(Either::B(callback)) => {
-            callback.build_threadsafe_function::<Request>().weak::<true>().build()?
-        }
+        Some(Either::B(callback)) => callback
+            .build_threadsafe_function::<Request>()
+            .weak::<true>()
+            .build()?,
     };
-    Ok(Some(Box::new(CallbackStore(move |method: StoreMethod, args: Tape| {
-        let (sender, answer) = sync_channel(1);
-        callback
-            .call((method.as_str().into(), args.root().to_json(), StoreAnswer(sender)).into(), NonBlocking);
-        answer
-            .recv_timeout(CALLBACK_LIMIT)
-            .map_err(|_| format!("no answer within {} s", CALLBACK_LIMIT.as_secs()))?
-    }))))
+    Ok(Some(Box::new(CallbackStore(
+        move |method: StoreMethod, args: Tape| {
+            let (sender, answer) = sync_channel(1);
+            callback.call(
+                (
+                    method.as_str().into(),
+                    args.root().to_json(),
+                    StoreAnswer(sender),
+                )
+                    .into(),
+                NonBlocking,
+            );
+            answer
+                .recv_timeout(CALLBACK_LIMIT)
+                .map_err(|_| format!("no answer within {} s", CALLBACK_LIMIT.as_secs()))?
+        },
+    ))))
 }
 
 #[napi]
@@ -119,14 +137,27 @@ impl Library {
                 .with_options(Some(options.root()))
                 .and_then(|storage| library::Library::open(&host.0, storage)),
         )?;
-        let alarm = alarm.build_threadsafe_function::<()>().weak::<true>().build()?;
-        host.0.bell().set_alarm(Box::new(move || _ = alarm.call((), NonBlocking)));
-        Ok(Self { lobby: Exclusive::new(Lobby::new(&library)), library, host: host.0.clone() })
+        let alarm = alarm
+            .build_threadsafe_function::<()>()
+            .weak::<true>()
+            .build()?;
+        host.0
+            .bell()
+            .set_alarm(Box::new(move || _ = alarm.call((), NonBlocking)));
+        Ok(Self {
+            lobby: Exclusive::new(Lobby::new(&library)),
+            library,
+            host: host.0.clone(),
+        })
     }
 
     #[napi(catch_unwind)]
     pub fn command(&self, name: String, args: &[u8]) -> Result<Either<String, f64>> {
-        throw(self.library.command(&name, Some(value("the arguments", args)?.root())).map(reply))
+        throw(
+            self.library
+                .command(&name, Some(value("the arguments", args)?.root()))
+                .map(reply),
+        )
     }
 
     /// Resolves with a reader of a past match's replay, or with `null`.
@@ -142,7 +173,12 @@ impl Library {
     /// The ids of the matches that need a poll.
     #[napi(catch_unwind)]
     pub fn take_due(&self) -> Vec<String> {
-        self.host.bell().take_due().iter().map(ToString::to_string).collect()
+        self.host
+            .bell()
+            .take_due()
+            .iter()
+            .map(ToString::to_string)
+            .collect()
     }
 
     #[napi(catch_unwind)]

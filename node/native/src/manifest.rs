@@ -14,15 +14,22 @@ use crate::failure::{Failure, optional_value, throw, to_json, typed, value};
 
 /// The contract's plain errors: `playerthree/<module>: <path>: <reason>`, one line for each fault.
 pub fn faults(module: &str, faults: impl IntoIterator<Item = impl Display>) -> Error {
-    let lines: Vec<String> =
-        faults.into_iter().map(|fault| format!("playerthree/{module}: {fault}")).collect();
+    let lines: Vec<String> = faults
+        .into_iter()
+        .map(|fault| format!("playerthree/{module}: {fault}"))
+        .collect();
     Error::from_reason(lines.join("\n"))
 }
 
 #[napi(catch_unwind)]
 pub fn check_node(json: String) -> Result<()> {
-    let found = builder_faults(&serde_json::from_str(&json).map_err(|error| faults("schema", [error]))?);
-    if found.is_empty() { Ok(()) } else { Err(faults("schema", found)) }
+    let found =
+        builder_faults(&serde_json::from_str(&json).map_err(|error| faults("schema", [error]))?);
+    if found.is_empty() {
+        Ok(())
+    } else {
+        Err(faults("schema", found))
+    }
 }
 
 #[napi]
@@ -32,7 +39,9 @@ pub struct Schema(pub(crate) schema::Schema);
 impl Schema {
     #[napi(constructor, catch_unwind)]
     pub fn new(json: String) -> Result<Self> {
-        schema::Schema::parse(&json).map(Self).map_err(|Faults(found)| faults("schema", found))
+        schema::Schema::parse(&json)
+            .map(Self)
+            .map_err(|Faults(found)| faults("schema", found))
     }
 
     #[napi(catch_unwind)]
@@ -64,7 +73,8 @@ pub struct Manifest(pub(crate) Arc<manifest::Manifest>);
 impl Manifest {
     #[napi(constructor, catch_unwind)]
     pub fn new(json: String) -> Result<Self> {
-        let parsed = manifest::Manifest::parse(&json).map_err(|Faults(found)| faults("manifest", found))?;
+        let parsed =
+            manifest::Manifest::parse(&json).map_err(|Faults(found)| faults("manifest", found))?;
         Ok(Self(Arc::new(parsed)))
     }
 
@@ -75,13 +85,20 @@ impl Manifest {
 
     #[napi(catch_unwind)]
     pub fn observation_sections(&self) -> Vec<&str> {
-        self.0.observation_sections().iter().map(String::as_str).collect()
+        self.0
+            .observation_sections()
+            .iter()
+            .map(String::as_str)
+            .collect()
     }
 
     #[napi(catch_unwind)]
     pub fn resolve_detail(&self, role: String, request: Option<&[u8]>) -> Option<Vec<&str>> {
         let request = request.map(decode::tape).transpose().ok()?;
-        self.0.detail_names(self.0.roles.get_index_of(&role)?, request.as_ref().map(|request| request.root()))
+        self.0.detail_names(
+            self.0.roles.get_index_of(&role)?,
+            request.as_ref().map(|request| request.root()),
+        )
     }
 }
 
@@ -96,8 +113,10 @@ pub fn merge_match_options(
     defaults: Option<&[u8]>,
     overrides: Option<&[u8]>,
 ) -> Result<Option<String>> {
-    let (defaults, overrides) =
-        (optional_value("defaults", defaults)?, optional_value("overrides", overrides)?);
+    let (defaults, overrides) = (
+        optional_value("defaults", defaults)?,
+        optional_value("overrides", overrides)?,
+    );
     let merged = playerthree::host::merge_match_options(
         schema.map(|schema| &schema.0),
         defaults.as_ref(),
@@ -108,6 +127,9 @@ pub fn merge_match_options(
 
 #[napi(catch_unwind)]
 pub fn compose_policy(skills: &[u8], code: String, include: &[u8]) -> Result<String> {
-    let (skills, include): (Vec<Skill>, Vec<String>) = (typed("skills", skills)?, typed("include", include)?);
-    Ok(manifest::compose_policy(&skills, &code, &include).map_err(Failure::invalid)?.source)
+    let (skills, include): (Vec<Skill>, Vec<String>) =
+        (typed("skills", skills)?, typed("include", include)?);
+    Ok(manifest::compose_policy(&skills, &code, &include)
+        .map_err(Failure::invalid)?
+        .source)
 }

@@ -21,8 +21,10 @@ pub struct Match(Exclusive<Inner>);
 
 /// `None` when there are none.
 pub fn events_json(events: Vec<Event>, manifest: &Manifest) -> Option<String> {
-    let described: Vec<String> =
-        events.iter().map(|event| event.to_tape(manifest).root().to_json()).collect();
+    let described: Vec<String> = events
+        .iter()
+        .map(|event| event.to_tape(manifest).root().to_json())
+        .collect();
     (!events.is_empty()).then(|| format!("[{}]", described.join(",")))
 }
 
@@ -73,7 +75,11 @@ impl Match {
     /// The new tick.
     #[napi(catch_unwind)]
     pub fn finish_step(&self, another_follows: bool) -> Result<f64> {
-        self.with(|inner| inner.finish_step(another_follows).map(|()| inner.tick() as f64))
+        self.with(|inner| {
+            inner
+                .finish_step(another_follows)
+                .map(|()| inner.tick() as f64)
+        })
     }
 
     #[napi(catch_unwind)]
@@ -93,7 +99,9 @@ impl Match {
 
     #[napi(catch_unwind)]
     pub fn has_background_work(&self) -> bool {
-        self.0.enter().is_ok_and(|inner| inner.has_background_work())
+        self.0
+            .enter()
+            .is_ok_and(|inner| inner.has_background_work())
     }
 
     #[napi(catch_unwind)]
@@ -109,7 +117,12 @@ impl Match {
 
     /// `caller` is `{team, role, principal?}`. Without a principal, the game calls as the seat's owner.
     #[napi(catch_unwind)]
-    pub fn call(&self, caller: &[u8], method: String, args: Option<&[u8]>) -> Result<Either<String, f64>> {
+    pub fn call(
+        &self,
+        caller: &[u8],
+        method: String,
+        args: Option<&[u8]>,
+    ) -> Result<Either<String, f64>> {
         let caller = value("the caller", caller)?;
         // The cause could repeat what an agent sent.
         let args = optional_value("", args)
@@ -120,13 +133,23 @@ impl Match {
                 Some(principal) => inner.read_principal(principal)?,
                 None => Principal::owner(seat.team),
             };
-            inner.call(principal, seat, Method::read(&method)?, args.as_ref().map(Tape::root)).map(reply)
+            inner
+                .call(
+                    principal,
+                    seat,
+                    Method::read(&method)?,
+                    args.as_ref().map(Tape::root),
+                )
+                .map(reply)
         })
     }
 
     #[napi(catch_unwind)]
     pub fn handle_message(&self, principal: &[u8], message: &[u8]) -> Result<Either<String, f64>> {
-        let (principal, message) = (value("the principal", principal)?, decode::tape(message).ok());
+        let (principal, message) = (
+            value("the principal", principal)?,
+            decode::tape(message).ok(),
+        );
         let message = message
             .as_ref()
             .map(Tape::root)
@@ -135,7 +158,9 @@ impl Match {
             Ok(mut inner) => inner
                 .read_principal(principal.root())
                 .map(|caller| reply(inner.handle_message(caller, message))),
-            Err(error) if self.0.is_closed() => Ok(reply(Reply::Now(host::refuse_message(message, error)))),
+            Err(error) if self.0.is_closed() => {
+                Ok(reply(Reply::Now(host::refuse_message(message, error))))
+            }
             Err(error) => Err(error),
         })
     }
@@ -143,7 +168,9 @@ impl Match {
     #[napi(catch_unwind)]
     pub fn authenticate(&self, token: String) -> Result<Option<String>> {
         self.with(|inner| {
-            Ok(inner.authenticate(&token).map(|principal| to_json(&inner.describe_principal(principal))))
+            Ok(inner
+                .authenticate(&token)
+                .map(|principal| to_json(&inner.describe_principal(principal))))
         })
     }
 

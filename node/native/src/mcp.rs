@@ -41,12 +41,18 @@ pub struct Upload(Option<mcp::Upload>);
 impl Upload {
     #[napi(catch_unwind)]
     pub fn charge(&mut self, bytes: u32) -> Option<String> {
-        self.0.as_mut()?.charge(bytes as usize).err().map(refusal_json)
+        self.0
+            .as_mut()?
+            .charge(bytes as usize)
+            .err()
+            .map(refusal_json)
     }
 
     #[napi(catch_unwind)]
     pub fn incomplete(&self) -> Option<String> {
-        self.0.as_ref().map(|upload| refusal_json(upload.incomplete()))
+        self.0
+            .as_ref()
+            .map(|upload| refusal_json(upload.incomplete()))
     }
 
     #[napi(catch_unwind)]
@@ -57,7 +63,12 @@ impl Upload {
 
 /// `[status, headers, body]`.
 fn refusal_json(refusal: Refusal) -> String {
-    json!([refusal.status, refusal.headers, String::from_utf8_lossy(&refusal.body)]).to_string()
+    json!([
+        refusal.status,
+        refusal.headers,
+        String::from_utf8_lossy(&refusal.body)
+    ])
+    .to_string()
 }
 
 /// `headers` has names and values in turn, as Node's `rawHeaders` does.
@@ -65,7 +76,13 @@ fn head(method: String, uri: String, headers: Vec<String>) -> RequestHead {
     RequestHead {
         method,
         uri,
-        headers: headers.as_chunks().0.iter().cloned().map(|[name, value]| (name, value)).collect(),
+        headers: headers
+            .as_chunks()
+            .0
+            .iter()
+            .cloned()
+            .map(|[name, value]| (name, value))
+            .collect(),
     }
 }
 
@@ -73,28 +90,46 @@ fn head(method: String, uri: String, headers: Vec<String>) -> RequestHead {
 impl Endpoint {
     #[napi(constructor, catch_unwind)]
     pub fn new(library: &Library, options: &[u8], on_part: Function<'_, Part, ()>) -> Result<Self> {
-        let endpoint =
-            throw(mcp::Endpoint::open(&library.library, Some(value("the options", options)?.root())))?;
-        let on_part = on_part.build_threadsafe_function::<Part>().weak::<true>().build()?;
+        let endpoint = throw(mcp::Endpoint::open(
+            &library.library,
+            Some(value("the options", options)?.root()),
+        ))?;
+        let on_part = on_part
+            .build_threadsafe_function::<Part>()
+            .weak::<true>()
+            .build()?;
         let send = move |exchange, part| {
             let (head, chunk) = match part {
-                ResponsePart::Head { status, headers } => (Some(json!([status, headers]).to_string()), None),
+                ResponsePart::Head { status, headers } => {
+                    (Some(json!([status, headers]).to_string()), None)
+                }
                 ResponsePart::Chunk(bytes) => (None, Some(bytes.into())),
                 ResponsePart::End => (None, None),
             };
             on_part.call((exchange, head, chunk).into(), NonBlocking);
         };
-        Ok(Self { endpoint, send: Arc::new(send) })
+        Ok(Self {
+            endpoint,
+            send: Arc::new(send),
+        })
     }
 
     #[napi(catch_unwind)]
     pub fn listen(&self, address: Option<String>, port: u16) -> Result<String> {
-        Ok(self.endpoint.listen(address.as_deref(), port).map_err(Failure::invalid)?)
+        Ok(self
+            .endpoint
+            .listen(address.as_deref(), port)
+            .map_err(Failure::invalid)?)
     }
 
     /// An upload, or the refusal of a request whose body need not be read.
     #[napi(catch_unwind)]
-    pub fn admit(&self, method: String, uri: String, headers: Vec<String>) -> Either<Upload, String> {
+    pub fn admit(
+        &self,
+        method: String,
+        uri: String,
+        headers: Vec<String>,
+    ) -> Either<Upload, String> {
         match self.endpoint.admit(&head(method, uri, headers)) {
             Ok(upload) => Either::A(Upload(Some(upload))),
             Err(refusal) => Either::B(refusal_json(refusal)),
@@ -141,8 +176,11 @@ impl Endpoint {
 pub fn describe_guide(manifest: &Manifest) -> String {
     let guide = Guide::new(&manifest.0);
     let skills = guide.skills().iter().map(|skill| {
-        let files: serde_json::Map<_, _> =
-            skill.files.iter().map(|file| (file.path.clone(), json!(file.text))).collect();
+        let files: serde_json::Map<_, _> = skill
+            .files
+            .iter()
+            .map(|file| (file.path.clone(), json!(file.text)))
+            .collect();
         json!({ "name": skill.name, "description": skill.description, "files": files })
     });
     json!({ "surfaceHash": guide.surface_hash(), "tools": guide.tools(), "skills": skills.collect::<Vec<_>>() }).to_string()
@@ -151,6 +189,9 @@ pub fn describe_guide(manifest: &Manifest) -> String {
 /// What a commander with the default settings is told in the lobby, by `{role?, topic?, page?}`.
 #[napi(catch_unwind)]
 pub fn preview_briefing(manifest: &Manifest, request: &[u8]) -> Result<String> {
-    throw(playerthree::host::preview_briefing(&manifest.0, value("the request", request)?.root()))
-        .map(|briefing| briefing.root().to_json())
+    throw(playerthree::host::preview_briefing(
+        &manifest.0,
+        value("the request", request)?.root(),
+    ))
+    .map(|briefing| briefing.root().to_json())
 }

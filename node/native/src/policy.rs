@@ -8,7 +8,9 @@ use napi_derive::napi;
 use playerthree::data::Serde;
 use playerthree::limits::{PolicyLimits, Runtime, check_fuel};
 use playerthree::process::{self, Lane, Settings};
-use playerthree::sandbox::{self, Artifact, Call, LoadOptions, PolicyCode, PolicyError, QueuedInstance};
+use playerthree::sandbox::{
+    self, Artifact, Call, LoadOptions, PolicyCode, PolicyError, QueuedInstance,
+};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -36,7 +38,11 @@ pub fn configure(settings: &[u8]) -> Result<()> {
         memory_cap_bytes: Option<u64>,
         signal_handlers: Option<bool>,
     }
-    let Given { workers, memory_cap_bytes, signal_handlers } = typed("settings", settings)?;
+    let Given {
+        workers,
+        memory_cap_bytes,
+        signal_handlers,
+    } = typed("settings", settings)?;
     let settings = Settings {
         workers: workers.map(usize::from),
         memory_cap: memory_cap_bytes,
@@ -70,24 +76,30 @@ pub fn load_policy<'env>(
     match_data: Option<&[u8]>,
 ) -> Result<Object<'env>> {
     let limits: PolicyLimits = typed("limits", limits)?;
-    limits.check().map_err(|reason| Failure::invalid(format_args!("limits.{reason}")))?;
+    limits
+        .check()
+        .map_err(|reason| Failure::invalid(format_args!("limits.{reason}")))?;
     let (seed, fuel) = (typed("seed", seed)?, typed("fuel", fuel)?);
     check_fuel(fuel).map_err(Failure::invalid)?;
     let limits = PolicyLimits { fuel, ..limits };
     let admitted = admit(&runtime, code, &limits).and_then(|(runtime, code)| {
         let match_data = match_data.map(decode::tape).transpose();
-        let match_data = match_data.map_err(|fault| PolicyError::unreadable("the match data", &fault))?;
+        let match_data =
+            match_data.map_err(|fault| PolicyError::unreadable("the match data", &fault))?;
         Ok((runtime, code, LoadOptions { seed, match_data }))
     });
     let (resolve, promise) = promise(env)?;
     Lane::Loads.submit(move || {
         resolve(
-            match admitted
-                .and_then(|(runtime, code, options)| sandbox::load_policy(runtime, &code, &limits, &options))
-            {
+            match admitted.and_then(|(runtime, code, options)| {
+                sandbox::load_policy(runtime, &code, &limits, &options)
+            }) {
                 Ok(instance) => {
                     let detail = instance.detail().map(|detail| to_json(&Serde(detail)));
-                    Ok(Either::A(Instance { detail, queue: QueuedInstance::new(instance) }))
+                    Ok(Either::A(Instance {
+                        detail,
+                        queue: QueuedInstance::new(instance),
+                    }))
                 }
                 Err(error) => Ok(Either::B(to_json(&Serde(error)))),
             },
@@ -101,7 +113,9 @@ fn admit(
     code: Either<String, &[u8]>,
     limits: &PolicyLimits,
 ) -> std::result::Result<(Runtime, Vec<u8>), PolicyError> {
-    let runtime = runtime.parse().map_err(|unknown| PolicyCode::RuntimeNotAllowed.because(unknown))?;
+    let runtime = runtime
+        .parse()
+        .map_err(|unknown| PolicyCode::RuntimeNotAllowed.because(unknown))?;
     let bytes = match &code {
         Either::A(text) => text.as_bytes(),
         Either::B(bytes) => bytes,
@@ -113,7 +127,15 @@ fn admit(
     Ok((runtime, bytes.into()))
 }
 
-fn call_json(Call { result, logs, ms, cpu_ms, fuel }: Call) -> String {
+fn call_json(
+    Call {
+        result,
+        logs,
+        ms,
+        cpu_ms,
+        fuel,
+    }: Call,
+) -> String {
     match result {
         Ok(decision) => {
             // The intents go in as text, because serde cannot hold a lone surrogate.
@@ -126,11 +148,13 @@ fn call_json(Call { result, logs, ms, cpu_ms, fuel }: Call) -> String {
                 json!(ms),
                 json!(cpu_ms)
             );
-            fuel.into_iter().for_each(|fuel| _ = write!(json, r#","fuel":{fuel}"#));
+            fuel.into_iter()
+                .for_each(|fuel| _ = write!(json, r#","fuel":{fuel}"#));
             json + "}}"
         }
         Err(error) => {
-            json!({ "ok": false, "error": error, "ms": ms, "cpuMs": cpu_ms, "logs": logs }).to_string()
+            json!({ "ok": false, "error": error, "ms": ms, "cpuMs": cpu_ms, "logs": logs })
+                .to_string()
         }
     }
 }
@@ -150,7 +174,9 @@ impl Instance {
     #[napi(catch_unwind)]
     pub fn call<'env>(&self, env: &'env Env, observation: &[u8]) -> Result<Object<'env>> {
         let (resolve, promise) = promise(env)?;
-        self.queue.call(decode::tape(observation), move |call| resolve(Ok(call_json(call))));
+        self.queue.call(decode::tape(observation), move |call| {
+            resolve(Ok(call_json(call)))
+        });
         Ok(promise)
     }
 

@@ -7,8 +7,12 @@ use playerthree::process::Waker;
 pub fn promise<T: ToNapiValue + Send + 'static>(
     env: &Env,
 ) -> Result<(impl FnOnce(Result<T>) + Send + use<T>, Object<'_>)> {
-    let (deferred, promise) = env.create_deferred::<T, Box<dyn FnOnce(Env) -> Result<T> + Send>>()?;
-    Ok((move |result| deferred.resolve(Box::new(move |_| result)), promise))
+    let (deferred, promise) =
+        env.create_deferred::<T, Box<dyn FnOnce(Env) -> Result<T> + Send>>()?;
+    Ok((
+        move |result| deferred.resolve(Box::new(move |_| result)),
+        promise,
+    ))
 }
 
 /// Resolves when the waker that `register` gets is called.

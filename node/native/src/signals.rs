@@ -13,13 +13,15 @@ use crate::manifest::{Manifest, faults};
 #[napi(catch_unwind)]
 pub fn signal_schemas(parts: &[u8]) -> Result<String> {
     let [roles, vocabulary, limits] = typed("the arguments", parts)?;
-    Ok(generate(&roles, &vocabulary, &limits).map_err(|found| faults("signals", found.0))?.to_string())
+    Ok(generate(&roles, &vocabulary, &limits)
+        .map_err(|found| faults("signals", found.0))?
+        .to_string())
 }
 
 #[napi(catch_unwind)]
 pub fn diff(old: &[u8], new: &[u8]) -> Result<Option<String>> {
-    let delta =
-        delta::diff(value("prev", old)?.root(), value("next", new)?.root()).map_err(Failure::invalid)?;
+    let delta = delta::diff(value("prev", old)?.root(), value("next", new)?.root())
+        .map_err(Failure::invalid)?;
     Ok(delta.as_ref().map(to_json))
 }
 
@@ -28,7 +30,10 @@ pub struct SignalBoard(pub(crate) host::SignalBoard);
 
 impl SignalBoard {
     fn read_seat(&self, seat: &[u8]) -> Result<Seat> {
-        throw(Seat::read(self.0.manifest(), value("the seat", seat)?.root()))
+        throw(Seat::read(
+            self.0.manifest(),
+            value("the seat", seat)?.root(),
+        ))
     }
 }
 
@@ -43,8 +48,14 @@ fn team(manifest: &playerthree::manifest::Manifest, name: &str) -> Result<usize>
 impl SignalBoard {
     #[napi(constructor, catch_unwind)]
     pub fn new(manifest: &Manifest, teams: Vec<String>, limits: &[u8]) -> Result<Self> {
-        let teams: Vec<usize> = teams.iter().map(|name| team(&manifest.0, name)).collect::<Result<_>>()?;
-        throw(host::SignalBoard::new(&manifest.0, &teams, value("the limits", limits)?.root()).map(Self))
+        let teams: Vec<usize> = teams
+            .iter()
+            .map(|name| team(&manifest.0, name))
+            .collect::<Result<_>>()?;
+        throw(
+            host::SignalBoard::new(&manifest.0, &teams, value("the limits", limits)?.root())
+                .map(Self),
+        )
     }
 
     #[napi(catch_unwind)]
@@ -54,13 +65,21 @@ impl SignalBoard {
 
     #[napi(catch_unwind)]
     pub fn apply(&mut self, seat: &[u8], intent: &[u8], tick: f64) -> Result<String> {
-        let (seat, tick) = (self.read_seat(seat)?, optional_tick(Some(tick))?.unwrap_or_default());
-        Ok(to_json(&Serde(Ack::from(self.0.apply(seat, value("the intent", intent)?.root(), tick)))))
+        let (seat, tick) = (
+            self.read_seat(seat)?,
+            optional_tick(Some(tick))?.unwrap_or_default(),
+        );
+        Ok(to_json(&Serde(Ack::from(self.0.apply(
+            seat,
+            value("the intent", intent)?.root(),
+            tick,
+        )))))
     }
 
     #[napi(catch_unwind)]
     pub fn advance(&mut self, tick: f64) -> Result<()> {
-        self.0.advance(optional_tick(Some(tick))?.unwrap_or_default());
+        self.0
+            .advance(optional_tick(Some(tick))?.unwrap_or_default());
         Ok(())
     }
 

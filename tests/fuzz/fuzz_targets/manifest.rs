@@ -16,14 +16,27 @@ fn check_faults(faults: &Faults) {
 }
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
-    let Ok(text) = str::from_utf8(data) else { return };
+    let Ok(text) = str::from_utf8(data) else {
+        return;
+    };
     let manifest = match Manifest::parse_adding_signals(text) {
         Ok(manifest) => Arc::new(manifest),
         Err(faults) => return check_faults(&faults),
     };
-    assert_eq!(Manifest::from_json(manifest.json.clone()).unwrap().json, manifest.json);
-    for schema in [&manifest.observation, &manifest.view, &manifest.directive, &manifest.event] {
-        assert_eq!(Schema::from_json(&schema.to_json()).unwrap().to_json(), schema.to_json());
+    assert_eq!(
+        Manifest::from_json(manifest.json.clone()).unwrap().json,
+        manifest.json
+    );
+    for schema in [
+        &manifest.observation,
+        &manifest.view,
+        &manifest.directive,
+        &manifest.event,
+    ] {
+        assert_eq!(
+            Schema::from_json(&schema.to_json()).unwrap().to_json(),
+            schema.to_json()
+        );
         if let Ok(plainest) = schema.default_value() {
             schema.check(Tape::of(&plainest).root()).unwrap();
         }

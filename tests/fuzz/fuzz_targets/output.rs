@@ -67,16 +67,22 @@ fn depth(json: &[u8]) -> usize {
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let output = &data[..data.len().min(OUTPUT_MAX_BYTES)];
     // Padding is slow to read, so few lengths get it.
-    let padding = [(61, 1), (62, 2)].iter().find(|(len, _)| *len == output.len()).map_or(0, |(_, way)| *way);
-    let letters = [padding].into_iter().chain(output.iter().copied()).flat_map(|byte| [byte >> 4, byte & 15]);
+    let padding = [(61, 1), (62, 2)]
+        .iter()
+        .find(|(len, _)| *len == output.len())
+        .map_or(0, |(_, way)| *way);
+    let letters = [padding]
+        .into_iter()
+        .chain(output.iter().copied())
+        .flat_map(|byte| [byte >> 4, byte & 15]);
     let observation: String = letters.map(|nibble| char::from(b'a' + nibble)).collect();
     let call = POLICY.lock().unwrap().call(&Tape::of(&observation));
 
     let line = String::from_utf8_lossy(output);
     assert_eq!(call.logs, [&line[..line.floor_char_boundary(LINE_BYTES)]]);
-    let wanted = Tape::parse(output)
-        .ok()
-        .filter(|tape| padding < 2 && tape.root().as_array().is_some() && depth(output) <= OUTPUT_MAX_DEPTH);
+    let wanted = Tape::parse(output).ok().filter(|tape| {
+        padding < 2 && tape.root().as_array().is_some() && depth(output) <= OUTPUT_MAX_DEPTH
+    });
     match (call.result, wanted) {
         (Ok(decision), Some(wanted)) => {
             let [kept, all] = [&decision.intents, &wanted]

@@ -31,7 +31,12 @@ struct Witness {
 
 impl Witness {
     fn create(setup: Setup<'_>) -> GameResult<Self> {
-        Ok(Self { teams: setup.teams.into(), tick: 0, forfeited: Vec::new(), applied: DefaultHasher::new() })
+        Ok(Self {
+            teams: setup.teams.into(),
+            tick: 0,
+            forfeited: Vec::new(),
+            applied: DefaultHasher::new(),
+        })
     }
 }
 
@@ -46,10 +51,19 @@ impl Game for Witness {
     }
 
     fn outcome(&mut self, team: usize) -> GameResult<Outcome> {
-        Ok(if self.forfeited.contains(&team) { Outcome::Loss } else { Outcome::Running })
+        Ok(if self.forfeited.contains(&team) {
+            Outcome::Loss
+        } else {
+            Outcome::Running
+        })
     }
 
-    fn apply(&mut self, seat: Seat, intent: Value<'_>, _: IntentContext<'_>) -> GameResult<Applied> {
+    fn apply(
+        &mut self,
+        seat: Seat,
+        intent: Value<'_>,
+        _: IntentContext<'_>,
+    ) -> GameResult<Applied> {
         assert!(self.teams.contains(&seat.team) && seat.role < ARENA.roles.len());
         ARENA.intent_schema.check(intent).unwrap();
         (self.tick, seat.team, seat.role, intent.to_json()).hash(&mut self.applied);
@@ -96,7 +110,10 @@ fn play(replay: Value<'_>) -> Result<(), Error> {
     let end = (replay.get("ticks").and_then(Value::as_f64).unwrap() as u64).min(MAX_TICKS);
     let mut state_at = |tick| {
         playback.seek(Some(tick))?;
-        Ok::<_, Error>((playback.describe().root().to_json(), playback.game().applied.finish()))
+        Ok::<_, Error>((
+            playback.describe().root().to_json(),
+            playback.game().applied.finish(),
+        ))
     };
     let first = state_at(end)?;
     state_at(end / 2).unwrap();

@@ -66,7 +66,11 @@ static ARTIFACTS: LazyLock<[Artifact; 3]> = LazyLock::new(|| {
         (Runtime::Js, JS.as_bytes(), Some(FUEL)),
     ];
     policies.map(|(runtime, code, fuel)| {
-        let limits = PolicyLimits { fuel, memory_bytes: 1 << 20, ..PolicyLimits::default() };
+        let limits = PolicyLimits {
+            fuel,
+            memory_bytes: 1 << 20,
+            ..PolicyLimits::default()
+        };
         Artifact::compile(runtime, code, &limits).unwrap()
     })
 });
@@ -80,15 +84,27 @@ fn seal(bytes: &mut [u8]) {
 fn forge(snapshot: &[u8], edits: &[u8]) -> Vec<u8> {
     let mut bytes = snapshot[..snapshot.len() - CHECKSUM_BYTES].to_vec();
     for &[how, low, middle, high, value] in edits.as_chunks().0.iter().take(MAX_EDITS) {
-        let span = if how & 8 == 0 { HEAD_BYTES.min(bytes.len()) } else { bytes.len() };
-        let Some(at) = (u32::from_le_bytes([low, middle, high, 0]) as usize).checked_rem(span) else { break };
+        let span = if how & 8 == 0 {
+            HEAD_BYTES.min(bytes.len())
+        } else {
+            bytes.len()
+        };
+        let Some(at) = (u32::from_le_bytes([low, middle, high, 0]) as usize).checked_rem(span)
+        else {
+            break;
+        };
         match how & 7 {
             0 => bytes.insert(at, value),
             1 => _ = bytes.remove(at),
             2 => bytes.truncate(at),
             // A one-byte number becomes one of up to ten bytes.
             3 => {
-                _ = bytes.splice(at..=at, vec![0xff; usize::from(value % 10)].into_iter().chain([value / 16]))
+                _ = bytes.splice(
+                    at..=at,
+                    vec![0xff; usize::from(value % 10)]
+                        .into_iter()
+                        .chain([value / 16]),
+                )
             }
             4 => bytes[at] ^= 1 << (value % 8),
             _ => bytes[at] = value,
@@ -109,17 +125,28 @@ fn forge(snapshot: &[u8], edits: &[u8]) -> Vec<u8> {
 
 fn restore_instance(artifact: &Artifact, edits: &[u8]) {
     let observation = Tape::parse(r#"{"tick": 1, "units": [{"id": "u_1"}]}"#).unwrap();
-    let Ok(mut instance) = artifact.load(&LoadOptions::default()).inspect_err(sandbox::check_error) else {
+    let Ok(mut instance) = artifact
+        .load(&LoadOptions::default())
+        .inspect_err(sandbox::check_error)
+    else {
         return;
     };
-    if instance.call(&observation).result.inspect_err(sandbox::check_error).is_err() {
+    if instance
+        .call(&observation)
+        .result
+        .inspect_err(sandbox::check_error)
+        .is_err()
+    {
         return;
     }
     let snapshot = instance.snapshot().unwrap();
     match instance.restore(&forge(&snapshot, edits)) {
         Ok(()) => {
             for _ in 0..2 {
-                _ = instance.call(&observation).result.inspect_err(sandbox::check_error);
+                _ = instance
+                    .call(&observation)
+                    .result
+                    .inspect_err(sandbox::check_error);
             }
             assert_eq!(instance.snapshot().is_err(), instance.is_dead());
         }
@@ -129,9 +156,21 @@ fn restore_instance(artifact: &Artifact, edits: &[u8]) {
 }
 
 fn restore_match(edits: &[u8]) {
-    let host = game::host_with(|_| (), HostConfig { fuel: Some(FUEL), ..HostConfig::default() }).unwrap();
-    let mut played =
-        game::duel_on(&host, &[(game::RED, Controller::Policy), (game::BLUE, Controller::Policy)]);
+    let host = game::host_with(
+        |_| (),
+        HostConfig {
+            fuel: Some(FUEL),
+            ..HostConfig::default()
+        },
+    )
+    .unwrap();
+    let mut played = game::duel_on(
+        &host,
+        &[
+            (game::RED, Controller::Policy),
+            (game::BLUE, Controller::Policy),
+        ],
+    );
     for seat in [game::RED, game::BLUE] {
         let source = PolicySource::new(played.manifest(), Runtime::Wasm, &WASM, &[]).unwrap();
         played.deploy(seat, source).unwrap();
@@ -154,9 +193,17 @@ fn restore_match(edits: &[u8]) {
     }
     played.snapshot_policies().unwrap();
     // A forged place in the replay leaves the match without one.
-    assert!(played.replay().err().is_none_or(|error| error.message.contains("no replay")));
+    assert!(
+        played
+            .replay()
+            .err()
+            .is_none_or(|error| error.message.contains("no replay"))
+    );
     let traces = game::traces(&mut played);
-    assert!(!traces.iter().any(|trace| trace.contains("host_error")), "{traces:?}");
+    assert!(
+        !traces.iter().any(|trace| trace.contains("host_error")),
+        "{traces:?}"
+    );
 }
 
 libfuzzer_sys::fuzz_target!(init: { LazyLock::force(&ARTIFACTS); }, |data: &[u8]| {

@@ -13,8 +13,9 @@ use playerthree::manifest::Manifest;
 use playerthree::schema::Schema;
 use serde_json::Value as Json;
 
-static ARENA: LazyLock<Manifest> =
-    LazyLock::new(|| Manifest::parse_adding_signals(include_str!("../../cases/arena.json")).unwrap());
+static ARENA: LazyLock<Manifest> = LazyLock::new(|| {
+    Manifest::parse_adding_signals(include_str!("../../cases/arena.json")).unwrap()
+});
 
 fn agrees(ours: Value<'_>, theirs: &Json) -> bool {
     match (ours.unpack(), theirs) {
@@ -23,11 +24,17 @@ fn agrees(ours: Value<'_>, theirs: &Json) -> bool {
         (Unpacked::Number(ours), _) => theirs.as_f64().map(f64::to_bits) == Some(ours.to_bits()),
         (Unpacked::String(ours), Json::String(theirs)) => ours.as_bytes() == theirs.as_bytes(),
         (Unpacked::Array(ours), Json::Array(theirs)) => {
-            ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(ours, theirs)| agrees(ours, theirs))
+            ours.len() == theirs.len()
+                && ours
+                    .iter()
+                    .zip(theirs)
+                    .all(|(ours, theirs)| agrees(ours, theirs))
         }
         (Unpacked::Object(ours), Json::Object(theirs)) => {
             ours.iter().count() == theirs.len()
-                && theirs.iter().all(|(key, theirs)| ours.get(key).is_some_and(|ours| agrees(ours, theirs)))
+                && theirs
+                    .iter()
+                    .all(|(key, theirs)| ours.get(key).is_some_and(|ours| agrees(ours, theirs)))
         }
         _ => false,
     }
@@ -40,7 +47,8 @@ fn check_against_serde(data: &[u8], parsed: &Result<Tape, DataError>) {
         (Err(fault), Ok(_)) => panic!("only serde_json takes it: {fault}"),
         // Lone surrogates, huge numbers and our last level of depth pass only when it skips the value.
         (Ok(_), Err(_)) => {
-            _ = serde_json::from_str::<serde::de::IgnoredAny>(str::from_utf8(data).unwrap()).unwrap()
+            _ = serde_json::from_str::<serde::de::IgnoredAny>(str::from_utf8(data).unwrap())
+                .unwrap()
         }
         (Err(fault), Err(_)) => _ = fault.to_string(),
     }
@@ -55,7 +63,10 @@ fn check_round_trips(value: Value<'_>) {
     assert_eq!(value.to_json_within(text.len() - 1), None);
 
     let canonical = value.to_canonical_json();
-    assert_eq!(Tape::parse(&canonical).unwrap().root().to_canonical_json(), canonical);
+    assert_eq!(
+        Tape::parse(&canonical).unwrap().root().to_canonical_json(),
+        canonical
+    );
 
     let mut copy = Writer::new();
     copy.value(value);
@@ -73,8 +84,15 @@ fn check_delta(old: Value<'_>, new: Value<'_>) {
 
 fn check_schema(schema: &Schema, value: Value<'_>) {
     match schema.check(value) {
-        Ok(()) => schema.check(schema.merge(value, value).unwrap().root()).unwrap(),
-        Err(violation) => _ = (violation.to_string(), schema.expected("value", &violation.path)),
+        Ok(()) => schema
+            .check(schema.merge(value, value).unwrap().root())
+            .unwrap(),
+        Err(violation) => {
+            _ = (
+                violation.to_string(),
+                schema.expected("value", &violation.path),
+            )
+        }
     }
 }
 
@@ -87,9 +105,13 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     check_schema(&ARENA.observation, tape.root());
 
     let items: Vec<_> = tape.root().items().take(8).collect();
-    items.windows(2).for_each(|pair| check_delta(pair[0], pair[1]));
+    items
+        .windows(2)
+        .for_each(|pair| check_delta(pair[0], pair[1]));
     if let Some(Ok(schema)) = items.first().map(|first| Schema::parse(&first.to_json())) {
-        items[1..].iter().for_each(|value| check_schema(&schema, *value));
+        items[1..]
+            .iter()
+            .for_each(|value| check_schema(&schema, *value));
         _ = (schema.to_json_schema(), schema.reach());
         if let Ok(plainest) = schema.default_value() {
             schema.check(Tape::of(&plainest).root()).unwrap();

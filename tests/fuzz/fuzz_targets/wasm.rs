@@ -25,19 +25,34 @@ struct Outcome {
 /// `None` if the call cannot be compared with another.
 fn call(instance: &mut Instance, digit: usize) -> Option<Outcome> {
     let call = instance.call(&Tape::of(&digit));
-    let result =
-        call.result.map(|decision| decision.intents.root().to_json()).inspect_err(sandbox::check_error);
+    let result = call
+        .result
+        .map(|decision| decision.intents.root().to_json())
+        .inspect_err(sandbox::check_error);
     let is_valid = !result.as_ref().is_err_and(sandbox::was_starved);
-    is_valid.then_some(Outcome { result, logs: call.logs, fuel: call.fuel })
+    is_valid.then_some(Outcome {
+        result,
+        logs: call.logs,
+        fuel: call.fuel,
+    })
 }
 
 fn load(artifact: &Artifact) -> Option<Instance> {
-    artifact.load(&LoadOptions::default()).inspect_err(sandbox::check_error).ok()
+    artifact
+        .load(&LoadOptions::default())
+        .inspect_err(sandbox::check_error)
+        .ok()
 }
 
 fn run(code: &[u8], fuel: Option<u64>) -> Option<()> {
-    let limits = PolicyLimits { fuel, ms_per_call: 2, ..PolicyLimits::default() };
-    let artifact = Artifact::compile(Runtime::Wasm, code, &limits).inspect_err(sandbox::check_error).ok()?;
+    let limits = PolicyLimits {
+        fuel,
+        ms_per_call: 2,
+        ..PolicyLimits::default()
+    };
+    let artifact = Artifact::compile(Runtime::Wasm, code, &limits)
+        .inspect_err(sandbox::check_error)
+        .ok()?;
     let (mut steady, mut restored) = (load(&artifact)?, load(&artifact)?);
     for digit in 0..CALLS {
         let Ok(snapshot) = steady.snapshot() else {
@@ -45,13 +60,19 @@ fn run(code: &[u8], fuel: Option<u64>) -> Option<()> {
             break;
         };
         if fuel.is_some() {
-            assert!(restored.snapshot().unwrap() == snapshot, "the states differ before call {digit}");
+            assert!(
+                restored.snapshot().unwrap() == snapshot,
+                "the states differ before call {digit}"
+            );
         }
         // Only every third, so that state which a restore loses has calls in which to show.
         if digit % 3 == 1 {
             call(&mut restored, CALLS - digit);
             restored.restore(&snapshot).unwrap();
-            assert!(restored.snapshot().unwrap() == snapshot, "the restore changed the state");
+            assert!(
+                restored.snapshot().unwrap() == snapshot,
+                "the restore changed the state"
+            );
         }
         let outcomes = (call(&mut steady, digit)?, call(&mut restored, digit)?);
         if fuel.is_some() {

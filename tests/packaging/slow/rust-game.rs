@@ -58,12 +58,14 @@ impl Game for Race {
     }
 
     fn outcome(&mut self, team: usize) -> GameResult<Outcome> {
-        Ok(match (self.squares[team] >= GOAL, self.squares[1 - team] >= GOAL) {
-            (true, true) => Outcome::Draw,
-            (true, false) => Outcome::Win,
-            (false, true) => Outcome::Loss,
-            (false, false) => Outcome::Running,
-        })
+        Ok(
+            match (self.squares[team] >= GOAL, self.squares[1 - team] >= GOAL) {
+                (true, true) => Outcome::Draw,
+                (true, false) => Outcome::Win,
+                (false, true) => Outcome::Loss,
+                (false, false) => Outcome::Running,
+            },
+        )
     }
 
     fn observe(&mut self, seat: Seat, _: u64, _: &[usize], out: &mut Writer) -> GameResult {
@@ -75,8 +77,14 @@ impl Game for Race {
         Ok(())
     }
 
-    fn apply(&mut self, seat: Seat, intent: Value<'_>, _: IntentContext<'_>) -> GameResult<Applied> {
-        self.squares[seat.team] += intent.get("squares").and_then(Value::as_f64).unwrap_or(0.0) as i32;
+    fn apply(
+        &mut self,
+        seat: Seat,
+        intent: Value<'_>,
+        _: IntentContext<'_>,
+    ) -> GameResult<Applied> {
+        self.squares[seat.team] +=
+            intent.get("squares").and_then(Value::as_f64).unwrap_or(0.0) as i32;
         Ok(Applied::Accepted)
     }
 
@@ -107,14 +115,24 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let [red, blue] = [0, 1].map(|team| Seat { team, role: 0 });
     let host = Host::new(Arc::new(Manifest::parse(MANIFEST)?), HostConfig::default())?;
     let controllers = vec![(red, Controller::Policy), (blue, Controller::Bot)];
-    let config = MatchConfig { controllers, ..MatchConfig::default() };
+    let config = MatchConfig {
+        controllers,
+        ..MatchConfig::default()
+    };
     let mut race = host.create_match(&config, |_| Ok(Race::default()))?;
-    race.deploy(red, PolicySource::new(race.manifest(), Runtime::Js, POLICY.as_bytes(), &[])?)?;
+    race.deploy(
+        red,
+        PolicySource::new(race.manifest(), Runtime::Js, POLICY.as_bytes(), &[])?,
+    )?;
     while race.is_running() {
         race.step()?;
     }
     for (team, name) in ["red", "blue"].into_iter().enumerate() {
-        println!("{name}: {:?} on square {}", race.outcome(team)?, race.game().squares[team]);
+        println!(
+            "{name}: {:?} on square {}",
+            race.outcome(team)?,
+            race.game().squares[team]
+        );
     }
     Ok(())
 }

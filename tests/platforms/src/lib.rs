@@ -8,6 +8,8 @@ mod platform;
 // What the rest of the core uses, which every platform must have.
 #[expect(unused_imports)]
 use platform::{
-    DefaultFloatMode, DelaysFork, ThreadOrigin, TrapsGoToWasmtime, capacity::{address_space, mappings, memory_limit, touched_bytes}, create_private_dir, create_private_file, note_game_handlers,
-    note_wasmtime_handlers, sync_dir, note_shared_threads, thread_cpu_time, threads_are_lost,
+    DefaultFloatMode, DelaysFork, ThreadOrigin, TrapsGoToWasmtime,
+    capacity::{address_space, mappings, memory_limit, touched_bytes},
+    create_private_dir, create_private_file, note_game_handlers, note_shared_threads,
+    note_wasmtime_handlers, sync_dir, thread_cpu_time, threads_are_lost,
 };

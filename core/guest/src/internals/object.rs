@@ -86,7 +86,8 @@ impl Property {
     #[inline(always)]
     pub fn writable(self) -> Option<*mut Value> {
         let deciding = qjs::JS_PROP_TMASK | qjs::JS_PROP_WRITABLE | qjs::JS_PROP_LENGTH;
-        (self.flags & deciding << FLAGS_SHIFT == qjs::JS_PROP_WRITABLE << FLAGS_SHIFT).then_some(self.slot)
+        (self.flags & deciding << FLAGS_SHIFT == qjs::JS_PROP_WRITABLE << FLAGS_SHIFT)
+            .then_some(self.slot)
     }
 }
 
@@ -96,7 +97,10 @@ impl Object {
     pub fn own<const TRIES: usize>(&self, atom: JSAtom) -> Option<Option<Property>> {
         // SAFETY: an object keeps its shape alive.
         let found = unsafe { Shape::find::<TRIES>(self.shape, atom)? };
-        Some(found.map(|(index, flags)| Property { flags, slot: self.values.wrapping_add(index) }))
+        Some(found.map(|(index, flags)| Property {
+            flags,
+            slot: self.values.wrapping_add(index),
+        }))
     }
 
     pub fn prototype(&self) -> *mut Self {
@@ -108,14 +112,19 @@ impl Object {
     #[inline(always)]
     pub fn shared_shape(&self) -> Option<SharedShape> {
         // SAFETY: an object keeps its shape alive.
-        if self.class == class::OBJECT { unsafe { SharedShape::of(self.shape) } } else { None }
+        if self.class == class::OBJECT {
+            unsafe { SharedShape::of(self.shape) }
+        } else {
+            None
+        }
     }
 
     /// The value of the shape's key at `index`, if this object still has that shape and the slot is plain data.
     #[inline(always)]
     pub fn value_at(&self, shape: &SharedShape, index: usize) -> Option<Value> {
         // SAFETY: each key of the object's shape has a slot.
-        (shape.is(self.shape) && shape.holds_data_at(index)).then(|| unsafe { *self.values.add(index) })
+        (shape.is(self.shape) && shape.holds_data_at(index))
+            .then(|| unsafe { *self.values.add(index) })
     }
 
     /// The value of a key of this object or of its prototype, unless reading it runs code or takes a
@@ -134,8 +143,9 @@ impl Object {
                 match prototype.own::<3>(atom)? {
                     Some(property) => property,
                     None => {
-                        return (prototype.flags & IS_EXOTIC == 0 && prototype.prototype().is_null())
-                            .then_some(Value::UNDEFINED);
+                        return (prototype.flags & IS_EXOTIC == 0
+                            && prototype.prototype().is_null())
+                        .then_some(Value::UNDEFINED);
                     }
                 }
             }
@@ -165,7 +175,11 @@ impl Object {
     #[inline(always)]
     pub fn array_slot(&self, index: u32) -> Option<*mut Value> {
         // SAFETY: the class is checked.
-        if self.class == class::ARRAY { unsafe { self.slot(index) } } else { None }
+        if self.class == class::ARRAY {
+            unsafe { self.slot(index) }
+        } else {
+            None
+        }
     }
 
     #[inline(always)]
@@ -174,7 +188,9 @@ impl Object {
         unsafe {
             Some(match self.class {
                 class::INT8_ARRAY => Value::int((*self.slot::<i8>(index)?).into()),
-                class::UINT8_ARRAY | class::UINT8C_ARRAY => Value::int((*self.slot::<u8>(index)?).into()),
+                class::UINT8_ARRAY | class::UINT8C_ARRAY => {
+                    Value::int((*self.slot::<u8>(index)?).into())
+                }
                 class::INT16_ARRAY => Value::int((*self.slot::<i16>(index)?).into()),
                 class::UINT16_ARRAY => Value::int((*self.slot::<u16>(index)?).into()),
                 class::INT32_ARRAY => Value::int(*self.slot(index)?),
@@ -197,8 +213,12 @@ impl Object {
                 return None;
             }
             match self.class {
-                class::INT8_ARRAY | class::UINT8_ARRAY => *self.slot(index)? = value.as_int()? as u8,
-                class::INT16_ARRAY | class::UINT16_ARRAY => *self.slot(index)? = value.as_int()? as u16,
+                class::INT8_ARRAY | class::UINT8_ARRAY => {
+                    *self.slot(index)? = value.as_int()? as u8
+                }
+                class::INT16_ARRAY | class::UINT16_ARRAY => {
+                    *self.slot(index)? = value.as_int()? as u16
+                }
                 class::INT32_ARRAY | class::UINT32_ARRAY => *self.slot(index)? = value.as_int()?,
                 class::FLOAT32_ARRAY => *self.slot(index)? = value.as_number()? as f32,
                 class::FLOAT64_ARRAY => *self.slot(index)? = value.as_number()?,

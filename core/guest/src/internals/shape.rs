@@ -41,7 +41,12 @@ impl Shape {
     #[inline(always)]
     unsafe fn keys(this: *const Self) -> *const Key {
         // SAFETY: the keys are in the shape's own block.
-        unsafe { this.add(1).cast::<u32>().add((*this).bucket_mask as usize + 1).cast() }
+        unsafe {
+            this.add(1)
+                .cast::<u32>()
+                .add((*this).bucket_mask as usize + 1)
+                .cast()
+        }
     }
 
     /// The key's index and flags. Gives up after `TRIES` keys of one bucket, and on an index that it misses,
@@ -50,11 +55,17 @@ impl Shape {
     /// # Safety
     /// The shape is alive.
     #[inline(always)]
-    pub unsafe fn find<const TRIES: usize>(this: *const Self, atom: JSAtom) -> Option<Option<(usize, u32)>> {
+    pub unsafe fn find<const TRIES: usize>(
+        this: *const Self,
+        atom: JSAtom,
+    ) -> Option<Option<(usize, u32)>> {
         // SAFETY: the buckets and their chains name only the shape's own keys.
         unsafe {
             let keys = Self::keys(this);
-            let mut number = *keys.cast::<u32>().sub(1 + (atom & (*this).bucket_mask) as usize) as usize;
+            let mut number = *keys
+                .cast::<u32>()
+                .sub(1 + (atom & (*this).bucket_mask) as usize)
+                as usize;
             for _ in 0..TRIES {
                 if number == 0 {
                     break;
@@ -107,14 +118,19 @@ impl SharedShape {
     }
 
     pub(super) fn holds_data_at(&self, index: usize) -> bool {
-        self.keys().get(index).is_some_and(|key| key.next_and_flags >> FLAGS_SHIFT & qjs::JS_PROP_TMASK == 0)
+        self.keys()
+            .get(index)
+            .is_some_and(|key| key.next_and_flags >> FLAGS_SHIFT & qjs::JS_PROP_TMASK == 0)
     }
 
     /// The atoms, each with whether it is enumerable.
     pub fn atoms(&self) -> impl Iterator<Item = (JSAtom, bool)> {
-        self.keys()
-            .iter()
-            .map(|key| (key.atom, key.next_and_flags >> FLAGS_SHIFT & qjs::JS_PROP_ENUMERABLE != 0))
+        self.keys().iter().map(|key| {
+            (
+                key.atom,
+                key.next_and_flags >> FLAGS_SHIFT & qjs::JS_PROP_ENUMERABLE != 0,
+            )
+        })
     }
 }
 

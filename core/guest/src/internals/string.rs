@@ -65,8 +65,11 @@ impl FlatString {
     pub unsafe fn units<'a>(this: *const Self) -> Units<'a> {
         // SAFETY: a string has as many units as its length says.
         unsafe {
-            let units =
-                if (*this).hash_and_kinds & KIND == 0 { this.add(1).cast() } else { JS_GetStringUnits(this) };
+            let units = if (*this).hash_and_kinds & KIND == 0 {
+                this.add(1).cast()
+            } else {
+                JS_GetStringUnits(this)
+            };
             let len = (*this).len() as usize;
             if (*this).length_and_width & WIDE == 0 {
                 Units::Latin1(slice::from_raw_parts(units.cast(), len))
@@ -92,13 +95,20 @@ impl FlatString {
             let len = (*this).len();
             if len != (*other).len() {
                 return Some(false);
-            } else if !(1..=16).contains(&len) || !(*this).is_inline_latin1() || !(*other).is_inline_latin1()
+            } else if !(1..=16).contains(&len)
+                || !(*this).is_inline_latin1()
+                || !(*other).is_inline_latin1()
             {
                 return None;
             }
             let differences = |at: u32| {
-                let word =
-                    |string: *const Self| string.add(1).byte_add(at as usize).cast::<u64>().read_unaligned();
+                let word = |string: *const Self| {
+                    string
+                        .add(1)
+                        .byte_add(at as usize)
+                        .cast::<u64>()
+                        .read_unaligned()
+                };
                 word(this) ^ word(other)
             };
             Some(

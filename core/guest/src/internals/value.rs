@@ -38,7 +38,11 @@ impl Value {
     #[inline(always)]
     pub fn number(value: f64) -> Self {
         let is_int = f64::from(value as i32).to_bits() == value.to_bits();
-        if is_int { Self::int(value as i32) } else { Self::float(value) }
+        if is_int {
+            Self::int(value as i32)
+        } else {
+            Self::float(value)
+        }
     }
 
     #[inline(always)]
@@ -47,7 +51,11 @@ impl Value {
     }
 
     pub fn object_or_null(object: *mut Object) -> Self {
-        if object.is_null() { Self::NULL } else { Self(qjs::JS_MKVAL(qjs::JS_TAG_OBJECT, object as i32)) }
+        if object.is_null() {
+            Self::NULL
+        } else {
+            Self(qjs::JS_MKVAL(qjs::JS_TAG_OBJECT, object as i32))
+        }
     }
 
     #[inline(always)]
@@ -117,7 +125,9 @@ impl Value {
     /// The caller has a reference, and gives it up if this succeeds.
     #[inline(always)]
     pub unsafe fn release_shared(self) -> Option<()> {
-        let Some(count) = self.count() else { return Some(()) };
+        let Some(count) = self.count() else {
+            return Some(());
+        };
         // SAFETY: the reference keeps the value alive.
         unsafe { (*count > 1).then(|| *count -= 1) }
     }

@@ -44,9 +44,10 @@ impl Machine {
     fn take_item(&mut self, array: &Object) -> Option<Value> {
         let (item, size) = match self.opcode() {
             op::GET_LENGTH => (array.array_length()?, 1),
-            op::GET_LOC_CHECK if self.code::<u8>(3) == op::GET_ARRAY_EL => {
-                (read(array.array_slot(read(self.local(self.index16())).as_int()? as u32)?), 4)
-            }
+            op::GET_LOC_CHECK if self.code::<u8>(3) == op::GET_ARRAY_EL => (
+                read(array.array_slot(read(self.local(self.index16())).as_int()? as u32)?),
+                4,
+            ),
             _ => return None,
         };
         self.advance(size);
@@ -115,8 +116,12 @@ impl Machine {
 
     #[inline(always)]
     pub fn put_field(&mut self) -> Ran {
-        let field =
-            usual(self.object_at(1)?.own::<3>(self.operand()).flatten().and_then(Property::writable))?;
+        let field = usual(
+            self.object_at(1)?
+                .own::<3>(self.operand())
+                .flatten()
+                .and_then(Property::writable),
+        )?;
         self.release_early(1)?;
         let value = self.peek(0);
         self.pop(2);
@@ -156,7 +161,13 @@ impl Machine {
     #[inline(always)]
     pub fn next_array_value(&mut self) -> Ran {
         let depth = self.index8();
-        self.duplicate(usual(self.object_at(depth + 2)?.next_array_value(self.object_at(depth + 1)?))?, 2)?;
+        self.duplicate(
+            usual(
+                self.object_at(depth + 2)?
+                    .next_array_value(self.object_at(depth + 1)?),
+            )?,
+            2,
+        )?;
         self.decide(false)
     }
 }

@@ -6,14 +6,20 @@ use crate::internals::{Value, op};
 /// `None` for a product that is too large, or that may be -0.
 #[inline(always)]
 pub fn multiply(a: i32, b: i32) -> Option<i32> {
-    i32::try_from(i64::from(a) * i64::from(b)).ok().filter(|product| *product != 0 || (a | b) >= 0)
+    i32::try_from(i64::from(a) * i64::from(b))
+        .ok()
+        .filter(|product| *product != 0 || (a | b) >= 0)
 }
 
 /// JavaScript's ToInt32, for a number that fits in 64 bits.
 #[inline(always)]
 fn bits(value: Value) -> Result<i32, Stop> {
-    let of_float =
-        || value.as_number().filter(|number| number.abs() < 9e18).map(|number| number as i64 as i32);
+    let of_float = || {
+        value
+            .as_number()
+            .filter(|number| number.abs() < 9e18)
+            .map(|number| number as i64 as i32)
+    };
     usual(value.as_int().or_else(of_float))
 }
 
@@ -26,7 +32,10 @@ impl Machine {
 
     #[inline(always)]
     pub fn numbers(&self) -> Result<(f64, f64), Stop> {
-        Ok((usual(self.peek(1).as_number())?, usual(self.peek(0).as_number())?))
+        Ok((
+            usual(self.peek(1).as_number())?,
+            usual(self.peek(0).as_number())?,
+        ))
     }
 
     #[inline(always)]
@@ -47,7 +56,10 @@ impl Machine {
         on_ints: impl Fn(i32, i32) -> Option<i32>,
         on_floats: impl Fn(f64, f64) -> Value,
     ) -> Ran {
-        self.on_ints(on_ints).or_else(|_| self.numbers().and_then(|(a, b)| self.replace(2, on_floats(a, b))))
+        self.on_ints(on_ints).or_else(|_| {
+            self.numbers()
+                .and_then(|(a, b)| self.replace(2, on_floats(a, b)))
+        })
     }
 
     #[inline(always)]
@@ -68,13 +80,20 @@ impl Machine {
 
     #[inline(always)]
     pub fn on_bits(&mut self, compute: impl Fn(i32, i32) -> Option<i32>) -> Ran {
-        self.replace(2, Value::int(usual(compute(bits(self.peek(1))?, bits(self.peek(0))?))?))
+        self.replace(
+            2,
+            Value::int(usual(compute(bits(self.peek(1))?, bits(self.peek(0))?))?),
+        )
     }
 
     /// `x ** 2`, which distances are full of.
     #[inline(always)]
     pub fn square(&mut self) -> Ran {
-        let base = usual(self.peek(1).as_number().filter(|_| self.peek(0) == Value::int(2)))?;
+        let base = usual(
+            self.peek(1)
+                .as_number()
+                .filter(|_| self.peek(0) == Value::int(2)),
+        )?;
         self.replace(2, Value::number(base * base))
     }
 
@@ -93,7 +112,11 @@ impl Machine {
                 // SAFETY: an int holds no reference.
                 unsafe { *variable = stepped };
                 self.advance(4);
-                return if self.opcode() == op::DROP { self.drop_top() } else { Ok(()) };
+                return if self.opcode() == op::DROP {
+                    self.drop_top()
+                } else {
+                    Ok(())
+                };
             }
         }
         self.replace(0, stepped)

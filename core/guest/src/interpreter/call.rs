@@ -27,8 +27,11 @@ impl Machine {
     #[inline(always)]
     pub(super) fn call(mut self) -> Step {
         let opcode = self.opcode();
-        let (count, size) =
-            if opcode >= op::CALL0 { (usize::from(opcode - op::CALL0), 1) } else { (self.index16(), 3) };
+        let (count, size) = if opcode >= op::CALL0 {
+            (usize::from(opcode - op::CALL0), 1)
+        } else {
+            (self.index16(), 3)
+        };
         let is_method = matches!(opcode, op::CALL_METHOD | op::TAIL_CALL_METHOD);
         self.advance(size);
         self.pause();
@@ -42,9 +45,21 @@ impl Machine {
                 Value::number(math(number))
             } else {
                 (*(*self.activation).frame).pc = self.pc;
-                let this = if is_method { self.peek(count + 1) } else { Value::UNDEFINED };
+                let this = if is_method {
+                    self.peek(count + 1)
+                } else {
+                    Value::UNDEFINED
+                };
                 let arguments = self.sp.sub(count);
-                JS_CallInternal(context(), function, this, Value::UNDEFINED, count as c_int, arguments, 0)
+                JS_CallInternal(
+                    context(),
+                    function,
+                    this,
+                    Value::UNDEFINED,
+                    count as c_int,
+                    arguments,
+                    0,
+                )
             };
             if result == Value::EXCEPTION {
                 return Step::Exception;

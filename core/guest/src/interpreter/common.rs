@@ -57,7 +57,9 @@ fn run_one(m: &mut Machine) -> Ran {
 
         op::DROP => m.drop_top(),
         op::DUP => m.duplicate(m.peek(0), 1),
-        op::DUP2 => m.duplicate(m.peek(1), 0).and_then(|()| m.duplicate(m.peek(1), 1)),
+        op::DUP2 => m
+            .duplicate(m.peek(1), 0)
+            .and_then(|()| m.duplicate(m.peek(1), 1)),
         op::SWAP => m.swap(),
         op::INSERT2 => m.insert::<2>(),
         op::INSERT3 => m.insert::<3>(),

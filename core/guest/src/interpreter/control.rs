@@ -7,16 +7,25 @@ use crate::internals::{FlatString, Value, op};
 
 #[inline(always)]
 pub fn truth(value: Value) -> Option<bool> {
-    if value.is_simple() { Some(value.0 as u32 != 0) } else { value.as_object().map(|_| true) }
+    if value.is_simple() {
+        Some(value.0 as u32 != 0)
+    } else {
+        value.as_object().map(|_| true)
+    }
 }
 
 #[inline(always)]
 fn strictly_equal(a: Value, b: Value) -> Option<bool> {
-    let is_unique =
-        |value: Value| value.is_simple() && value.as_int().is_none() || value.tag() == qjs::JS_TAG_OBJECT;
+    let is_unique = |value: Value| {
+        value.is_simple() && value.as_int().is_none() || value.tag() == qjs::JS_TAG_OBJECT
+    };
     if let (Some(first), Some(second)) = (a.as_flat_string(), b.as_flat_string()) {
         // SAFETY: see `mod.rs`.
-        if a == b { Some(true) } else { unsafe { FlatString::equals(first, second) } }
+        if a == b {
+            Some(true)
+        } else {
+            unsafe { FlatString::equals(first, second) }
+        }
     } else if is_unique(a) || is_unique(b) {
         Some(a == b)
     } else {
@@ -29,7 +38,9 @@ impl Machine {
     #[inline(always)]
     pub fn branch<T: Into<i32>>(&mut self, is_taken: bool) -> Ran {
         if is_taken {
-            self.pc = self.pc.wrapping_offset(1 + self.operand::<T>().into() as isize);
+            self.pc = self
+                .pc
+                .wrapping_offset(1 + self.operand::<T>().into() as isize);
         } else {
             self.advance(1 + size_of::<T>());
         }
@@ -62,10 +73,16 @@ impl Machine {
     }
 
     #[inline(always)]
-    pub fn compare(&mut self, ints: impl Fn(i32, i32) -> bool, floats: impl Fn(f64, f64) -> bool) -> Ran {
+    pub fn compare(
+        &mut self,
+        ints: impl Fn(i32, i32) -> bool,
+        floats: impl Fn(f64, f64) -> bool,
+    ) -> Ran {
         match self.ints() {
             Some((a, b)) => self.decide_on(2, ints(a, b)),
-            None => self.numbers().and_then(|(a, b)| self.decide_on(2, floats(a, b))),
+            None => self
+                .numbers()
+                .and_then(|(a, b)| self.decide_on(2, floats(a, b))),
         }
     }
 

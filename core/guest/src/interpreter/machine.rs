@@ -80,7 +80,12 @@ impl Machine {
     pub unsafe fn resume(activation: *mut Activation) -> Self {
         // SAFETY: the caller vouches for it.
         let Activation { pc, sp, locals, .. } = unsafe { &*activation };
-        Self { pc: *pc, sp: *sp, locals: *locals, activation }
+        Self {
+            pc: *pc,
+            sp: *sp,
+            locals: *locals,
+            activation,
+        }
     }
 
     #[inline(always)]

@@ -22,15 +22,40 @@ pub(super) fn units(schema: &Value) -> usize {
 
 pub(in crate::guide) fn check_budget(tools: &[Tool]) -> Result<(), String> {
     let within = |what: String, size: usize, max: usize| {
-        if size <= max { Ok(()) } else { Err(format!("{what} must be at most {max} characters, not {size}")) }
+        if size <= max {
+            Ok(())
+        } else {
+            Err(format!(
+                "{what} must be at most {max} characters, not {size}"
+            ))
+        }
     };
     let mut total = 0;
-    for Tool { name, description, input_schema, output_schema, .. } in tools {
+    for Tool {
+        name,
+        description,
+        input_schema,
+        output_schema,
+        ..
+    } in tools
+    {
         let (description, input) = (utf16_len(description), units(input_schema));
-        within(format!("{name}: the description"), description, DESCRIPTION_MAX)?;
+        within(
+            format!("{name}: the description"),
+            description,
+            DESCRIPTION_MAX,
+        )?;
         within(format!("{name}: the input schema"), input, INPUT_SCHEMA_MAX)?;
-        within(format!("{name}: the output schema"), units(output_schema), OUTPUT_SCHEMA_MAX)?;
+        within(
+            format!("{name}: the output schema"),
+            units(output_schema),
+            OUTPUT_SCHEMA_MAX,
+        )?;
         total += name.len() + description + input;
     }
-    within("the names, descriptions and input schemas of all tools".to_owned(), total, TOTAL_MAX)
+    within(
+        "the names, descriptions and input schemas of all tools".to_owned(),
+        total,
+        TOTAL_MAX,
+    )
 }

@@ -24,11 +24,16 @@ pub fn briefing(manifest: &Manifest) -> Value {
 
 pub fn observe(manifest: &Manifest) -> Value {
     let detail = manifest.observation_scope.as_ref().map(|scope| {
-        let choices = json!({"anyOf": [{"const": "all"}, set_of(&scope.sections, scope.sections.len())]});
+        let choices =
+            json!({"anyOf": [{"const": "all"}, set_of(&scope.sections, scope.sections.len())]});
         about("Sections to get in full, besides your role's own.", choices)
     });
-    let fields = fields_of(&manifest.observation)
-        .map(|fields| about("Only these top-level fields.", non_empty(set_of(fields.keys(), fields.len()))));
+    let fields = fields_of(&manifest.observation).map(|fields| {
+        about(
+            "Only these top-level fields.",
+            non_empty(set_of(fields.keys(), fields.len())),
+        )
+    });
     let properties = json!({
         "since": about("Include only events after this tick. Default 0.", integer(0, TICK_MAX)),
         "detail": detail,
@@ -39,13 +44,23 @@ pub fn observe(manifest: &Manifest) -> Value {
 }
 
 pub fn act(manifest: &Manifest) -> Value {
-    seated(manifest, &["intents"], json!({"intents": intents(manifest)}))
+    seated(
+        manifest,
+        &["intents"],
+        json!({"intents": intents(manifest)}),
+    )
 }
 
 pub fn sequence(manifest: &Manifest) -> Value {
-    let mode = manifest.control.sequence.expect("the tool is offered only with its mode");
+    let mode = manifest
+        .control
+        .sequence
+        .expect("the tool is offered only with its mode");
     let delay = about("Ticks from now.", integer(0, mode.max_ticks_ahead));
-    let step = closed(&["in", "intents"], json!({"in": delay, "intents": intents(manifest)}));
+    let step = closed(
+        &["in", "intents"],
+        json!({"in": delay, "intents": intents(manifest)}),
+    );
     let properties = json!({
         "steps": {"type": "array", "items": step, "maxItems": mode.max_steps},
         "cancelOn": about("Drop the rest of the plan on an event of one of these kinds.", event_kinds(manifest)),
@@ -78,7 +93,11 @@ pub fn skill(_: &Manifest) -> Value {
 }
 
 pub fn deploy(manifest: &Manifest) -> Value {
-    seated(manifest, &["runtime", "code"], artifact_properties(manifest))
+    seated(
+        manifest,
+        &["runtime", "code"],
+        artifact_properties(manifest),
+    )
 }
 
 pub fn rollback(manifest: &Manifest) -> Value {
@@ -87,7 +106,10 @@ pub fn rollback(manifest: &Manifest) -> Value {
 }
 
 pub fn practice(manifest: &Manifest) -> Value {
-    let limits = manifest.control.practice.expect("the tool is offered only with its mode");
+    let limits = manifest
+        .control
+        .practice
+        .expect("the tool is offered only with its mode");
     let artifact = closed(&["runtime", "code"], artifact_properties(manifest));
     let options = manifest.match_options.as_ref().map(|_| {
         about(
@@ -107,12 +129,24 @@ pub fn practice(manifest: &Manifest) -> Value {
 }
 
 pub fn say(manifest: &Manifest) -> Value {
-    let mode = manifest.control.chat.as_ref().expect("the tool is offered only with its mode");
-    seated(manifest, &["text"], json!({"text": text(mode.max_say_chars)}))
+    let mode = manifest
+        .control
+        .chat
+        .as_ref()
+        .expect("the tool is offered only with its mode");
+    seated(
+        manifest,
+        &["text"],
+        json!({"text": text(mode.max_say_chars)}),
+    )
 }
 
 fn artifact_properties(manifest: &Manifest) -> Value {
-    let runtimes = manifest.control.policy.iter().flat_map(|limits| &limits.runtimes);
+    let runtimes = manifest
+        .control
+        .policy
+        .iter()
+        .flat_map(|limits| &limits.runtimes);
     let files = includable(manifest);
     let include = (!files.is_empty()).then(|| {
         about(
@@ -134,12 +168,15 @@ fn intents(manifest: &Manifest) -> Value {
 
 /// The first of these that fits: every kind with its docs, every kind without, the kinds' names alone.
 fn intent(manifest: &Manifest) -> Value {
-    const POINTER: &str = "game_briefing's topic intent/<kind> explains each kind and its parameters.";
+    const POINTER: &str =
+        "game_briefing's topic intent/<kind> explains each kind and its parameters.";
     let variants = || {
-        declared(manifest).map(|(kind, intent, params)| (intent, closed_object(Some((TAG, kind)), params)))
+        declared(manifest)
+            .map(|(kind, intent, params)| (intent, closed_object(Some((TAG, kind)), params)))
     };
     let documented = || {
-        let variants = variants().map(|(intent, variant)| about(&doc_with_roles(manifest, intent), variant));
+        let variants =
+            variants().map(|(intent, variant)| about(&doc_with_roles(manifest, intent), variant));
         json!({"oneOf": variants.collect::<Value>()})
     };
     let bare = || {
@@ -148,13 +185,22 @@ fn intent(manifest: &Manifest) -> Value {
             json!({"oneOf": variants().map(|(_, variant)| without_docs(variant)).collect::<Value>()}),
         )
     };
-    let open =
-        |kind: Value| about(POINTER, json!({"type": "object", "properties": {TAG: kind}, "required": [TAG]}));
+    let open = |kind: Value| {
+        about(
+            POINTER,
+            json!({"type": "object", "properties": {TAG: kind}, "required": [TAG]}),
+        )
+    };
     let named = || open(json!({"type": "string", "enum": Vec::from_iter(manifest.intents.keys())}));
     let candidates: [&dyn Fn() -> Value; 3] = [&documented, &bare, &named];
     let too_deep = manifest.intent_schema.reach().depth > INTENT_DEPTH_MAX;
-    let mut schemas = candidates.into_iter().skip(if too_deep { 2 } else { 0 }).map(|candidate| candidate());
-    schemas.find(|schema| units(schema) <= INTENTS_MAX).unwrap_or_else(|| open(json!({"type": "string"})))
+    let mut schemas = candidates
+        .into_iter()
+        .skip(if too_deep { 2 } else { 0 })
+        .map(|candidate| candidate());
+    schemas
+        .find(|schema| units(schema) <= INTENTS_MAX)
+        .unwrap_or_else(|| open(json!({"type": "string"})))
 }
 
 fn without_docs(schema: Value) -> Value {
@@ -162,8 +208,11 @@ fn without_docs(schema: Value) -> Value {
         Value::Array(items) => items.into_iter().map(without_docs).collect(),
         Value::Object(members) => {
             // A field that is named `description` has a schema there, not a text.
-            let kept = members.into_iter().filter(|(key, value)| key != "description" || !value.is_string());
-            kept.map(|(key, value)| (key, without_docs(value))).collect()
+            let kept = members
+                .into_iter()
+                .filter(|(key, value)| key != "description" || !value.is_string());
+            kept.map(|(key, value)| (key, without_docs(value)))
+                .collect()
         }
         leaf => leaf,
     }
@@ -175,19 +224,28 @@ fn event_kinds(manifest: &Manifest) -> Value {
 
 /// The arguments of a tool that is asked of a seat.
 fn seated(manifest: &Manifest, required: &[&str], mut properties: Value) -> Value {
-    properties["role"] = about("Needed only if you command several roles.", one_of(&manifest.roles));
+    properties["role"] = about(
+        "Needed only if you command several roles.",
+        one_of(&manifest.roles),
+    );
     closed(required, properties)
 }
 
 /// A property that is `null` is one that this game does not have.
 fn closed(required: &[&str], mut properties: Value) -> Value {
-    properties.as_object_mut().into_iter().for_each(|members| members.retain(|_, schema| !schema.is_null()));
+    properties
+        .as_object_mut()
+        .into_iter()
+        .for_each(|members| members.retain(|_, schema| !schema.is_null()));
     json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
 }
 
 /// Any string, if the names are too many to list.
 fn one_of(names: impl IntoIterator<Item = impl AsRef<str>>) -> Value {
-    let names: Value = names.into_iter().map(|name| Value::from(name.as_ref())).collect();
+    let names: Value = names
+        .into_iter()
+        .map(|name| Value::from(name.as_ref()))
+        .collect();
     if units(&names) <= NAMES_MAX {
         json!({"type": "string", "enum": names})
     } else {

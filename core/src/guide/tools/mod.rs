@@ -99,11 +99,18 @@ pub(super) fn offered(manifest: &Manifest, facts: &Facts) -> Vec<Tool> {
             "openWorldHint": false,
         }),
     };
-    DEFINITIONS.iter().filter(|definition| (definition.is_offered)(&manifest.control)).map(tool).collect()
+    DEFINITIONS
+        .iter()
+        .filter(|definition| (definition.is_offered)(&manifest.control))
+        .map(tool)
+        .collect()
 }
 
 /// The text under the tool's heading.
 fn description_of(tool: &str) -> &'static str {
     let mut sections = include_str!("../prose/tools.md").split("# ");
-    sections.find_map(|section| section.strip_prefix(tool)).expect("every tool has a section").trim()
+    sections
+        .find_map(|section| section.strip_prefix(tool))
+        .expect("every tool has a section")
+        .trim()
 }

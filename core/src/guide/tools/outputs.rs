@@ -59,7 +59,8 @@ pub fn deploy() -> Value {
 pub use deploy as rollback;
 
 pub fn status() -> Value {
-    let status = json!({"version": "integer|null", "approval": approval(), "activationError": "string"});
+    let status =
+        json!({"version": "integer|null", "approval": approval(), "activationError": "string"});
     let mut schema = any_members_of([json!({"policy": merged([stats(), status])})]);
     schema["properties"]["policy"]["type"] = json!(["object", "null"]);
     schema
@@ -143,12 +144,17 @@ fn any_members_of<const N: usize>(sketches: [Value; N]) -> Value {
 fn schema_of(sketch: &Value) -> Value {
     match sketch {
         Value::Object(members) => {
-            let properties: Value = members.iter().map(|(key, member)| (key, schema_of(member))).collect();
+            let properties: Value = members
+                .iter()
+                .map(|(key, member)| (key, schema_of(member)))
+                .collect();
             json!({"type": "object", "properties": properties})
         }
         Value::Array(item) => json!({"type": "array", "items": schema_of(&item[0])}),
         Value::String(name) if name == "any" => json!({}),
-        Value::String(names) if names.contains('|') => json!({"type": Vec::from_iter(names.split('|'))}),
+        Value::String(names) if names.contains('|') => {
+            json!({"type": Vec::from_iter(names.split('|'))})
+        }
         name => json!({"type": name}),
     }
 }

@@ -14,8 +14,8 @@ use super::pipeline::check_intent;
 use super::{Error, ErrorCode, Refusal, Seat, Word};
 use crate::data::{Emit, Members, Tape, Unpacked, Value, Writer};
 use crate::manifest::{
-    Manifest, SIGNAL_ID_PREFIX, SIGNAL_INTENT, SIGNAL_LIMIT_BOUNDS, SIGNAL_UPDATE_INTENT, SignalLimits,
-    Signals, TICK_MAX,
+    Manifest, SIGNAL_ID_PREFIX, SIGNAL_INTENT, SIGNAL_LIMIT_BOUNDS, SIGNAL_UPDATE_INTENT,
+    SignalLimits, Signals, TICK_MAX,
 };
 use crate::object;
 
@@ -76,12 +76,21 @@ fn refused(signal_code: &'static str) -> Refusal {
 /// Whether `intent` is for the board rather than the game.
 pub fn is_signal_intent(manifest: &Manifest, intent: Value<'_>) -> bool {
     manifest.signals.is_some()
-        && matches!(intent.get("kind").and_then(Value::as_str), Some(SIGNAL_INTENT | SIGNAL_UPDATE_INTENT))
+        && matches!(
+            intent.get("kind").and_then(Value::as_str),
+            Some(SIGNAL_INTENT | SIGNAL_UPDATE_INTENT)
+        )
 }
 
 impl Emit for SignalLimits {
     fn emit(&self, out: &mut Writer) {
-        let Self { per_second, burst, max_open, ttl_ticks, keep_ticks } = self;
+        let Self {
+            per_second,
+            burst,
+            max_open,
+            ttl_ticks,
+            keep_ticks,
+        } = self;
         object! { "perSecond" => per_second, "burst" => burst, "maxOpen" => max_open, "ttlTicks" => ttl_ticks, "keepTicks" => keep_ticks }
             .emit(out);
     }
@@ -91,10 +100,15 @@ impl Emit for SignalLimits {
 fn narrowed(declared: SignalLimits, given: &Arg<'_>) -> Result<SignalLimits, Error> {
     let least = SIGNAL_LIMIT_BOUNDS;
     let int = |key, least: &u32, most: u32| {
-        given.get(key).int((*least).into()..=most.into()).map(|value| value as u32)
+        given
+            .get(key)
+            .int((*least).into()..=most.into())
+            .map(|value| value as u32)
     };
     Ok(SignalLimits {
-        per_second: given.get("perSecond").number(*least.per_second.start()..=declared.per_second)?,
+        per_second: given
+            .get("perSecond")
+            .number(*least.per_second.start()..=declared.per_second)?,
         burst: int("burst", least.burst.start(), declared.burst)?,
         max_open: int("maxOpen", least.max_open.start(), declared.max_open)?,
         ttl_ticks: int("ttlTicks", least.ttl_ticks.start(), declared.ttl_ticks)?,
@@ -104,25 +118,39 @@ fn narrowed(declared: SignalLimits, given: &Arg<'_>) -> Result<SignalLimits, Err
 
 impl SignalBoard {
     /// Empty boards for `teams`. `limits` are the manifest's or narrower, or `null` for off.
-    pub fn new(manifest: &Arc<Manifest>, teams: &[usize], limits: Value<'_>) -> Result<Self, Error> {
+    pub fn new(
+        manifest: &Arc<Manifest>,
+        teams: &[usize],
+        limits: Value<'_>,
+    ) -> Result<Self, Error> {
         let declared = manifest
             .control
             .signals
             .ok_or_else(|| ErrorCode::ModeUnavailable.because("the manifest has no signals"))?;
         let is_on = !matches!(limits.unpack(), Unpacked::Null);
-        let limits =
-            is_on.then(|| narrowed(declared, &Arg::from_game("SignalLimits", Some(limits)))).transpose()?;
-        let (roles, SignalLimits { per_second, burst, .. }) =
-            (manifest.roles.len(), limits.unwrap_or(declared));
+        let limits = is_on
+            .then(|| narrowed(declared, &Arg::from_game("SignalLimits", Some(limits))))
+            .transpose()?;
+        let (
+            roles,
+            SignalLimits {
+                per_second, burst, ..
+            },
+        ) = (manifest.roles.len(), limits.unwrap_or(declared));
         let board = Board {
             entries: Vec::new(),
             last_id: 0,
             buckets: vec![Bucket::full(per_second, burst); roles],
             versions: vec![0; roles],
         };
-        let boards =
-            (0..manifest.teams.len()).map(|team| teams.contains(&team).then(|| board.clone())).collect();
-        Ok(Self { manifest: Arc::clone(manifest), limits, boards })
+        let boards = (0..manifest.teams.len())
+            .map(|team| teams.contains(&team).then(|| board.clone()))
+            .collect();
+        Ok(Self {
+            manifest: Arc::clone(manifest),
+            limits,
+            boards,
+        })
     }
 
     /// The manifest that the board serves.
@@ -142,17 +170,31 @@ impl SignalBoard {
     }
 
     /// For an intent that has passed `check_intent`.
-    pub(super) fn carry_out(&mut self, seat: Seat, intent: Value<'_>, tick: u64) -> Result<(), Refusal> {
-        let (Some(limits), Some(signals), Some(Some(board))) =
-            (self.limits, &self.manifest.signals, self.boards.get_mut(seat.team))
-        else {
+    pub(super) fn carry_out(
+        &mut self,
+        seat: Seat,
+        intent: Value<'_>,
+        tick: u64,
+    ) -> Result<(), Refusal> {
+        let (Some(limits), Some(signals), Some(Some(board))) = (
+            self.limits,
+            &self.manifest.signals,
+            self.boards.get_mut(seat.team),
+        ) else {
             return Err(refused("disabled"));
         };
         let text = |key| intent.get(key).and_then(Value::as_str).unwrap_or_default();
         match (text("kind"), intent.get("signal")) {
             (SIGNAL_INTENT, Some(request)) => {
                 let recipients = recipients(&self.manifest, signals, seat.role, request)?;
-                board.send(seat.role, request, recipients, tick, limits, self.manifest.tick_rate)
+                board.send(
+                    seat.role,
+                    request,
+                    recipients,
+                    tick,
+                    limits,
+                    self.manifest.tick_rate,
+                )
             }
             (SIGNAL_UPDATE_INTENT, _) => board.update(seat.role, text("id"), text("update"), tick),
             _ => Err(refused("unsupported")),
@@ -162,12 +204,21 @@ impl SignalBoard {
     /// Expires and removes entries. It runs right after each step of the game.
     pub fn advance(&mut self, tick: u64) {
         let keep_ticks = self.limits.map_or(0, |limits| limits.keep_ticks.into());
-        for Board { entries, versions, .. } in self.boards.iter_mut().flatten() {
-            for entry in entries.iter_mut().filter(|entry| entry.closed_at.is_none() && tick >= entry.expires)
+        for Board {
+            entries, versions, ..
+        } in self.boards.iter_mut().flatten()
+        {
+            for entry in entries
+                .iter_mut()
+                .filter(|entry| entry.closed_at.is_none() && tick >= entry.expires)
             {
                 entry.change(State::Expired, None, tick, versions);
             }
-            entries.retain(|entry| entry.closed_at.is_none_or(|closed| tick < closed + keep_ticks));
+            entries.retain(|entry| {
+                entry
+                    .closed_at
+                    .is_none_or(|closed| tick < closed + keep_ticks)
+            });
         }
     }
 
@@ -176,8 +227,14 @@ impl SignalBoard {
     }
 
     fn listed(&self, team: usize, keep: impl Fn(&Entry) -> bool) -> Vec<Listed<'_>> {
-        let entries = self.board(team).into_iter().flat_map(|board| &board.entries);
-        entries.filter(|entry| keep(entry)).map(|entry| Listed(entry, &self.manifest)).collect()
+        let entries = self
+            .board(team)
+            .into_iter()
+            .flat_map(|board| &board.entries);
+        entries
+            .filter(|entry| keep(entry))
+            .map(|entry| Listed(entry, &self.manifest))
+            .collect()
     }
 
     /// `{inbox, sent}` of `seat`.
@@ -196,7 +253,9 @@ impl SignalBoard {
 
     /// Counts the changes that concern `seat`.
     pub fn version(&self, seat: Seat) -> u64 {
-        self.board(seat.team).and_then(|board| board.versions.get(seat.role).copied()).unwrap_or(0)
+        self.board(seat.team)
+            .and_then(|board| board.versions.get(seat.role).copied())
+            .unwrap_or(0)
     }
 }
 
@@ -208,7 +267,11 @@ fn recipients(
 ) -> Result<Vec<usize>, Refusal> {
     let text = |key: &str| request.get(key).and_then(Value::as_str);
     let kind = text("kind").unwrap_or_default();
-    if !signals.kinds.get(kind).is_some_and(|sendable| sendable.roles.contains(&from)) {
+    if !signals
+        .kinds
+        .get(kind)
+        .is_some_and(|sendable| sendable.roles.contains(&from))
+    {
         return Err(Refusal::ForbiddenRole);
     }
     // No role is named "team", so that address finds none.
@@ -216,7 +279,9 @@ fn recipients(
     let answers = |role: &usize| {
         let filter = signals.cards[*role].get(kind);
         filter.is_some_and(|filter| {
-            filter.iter().all(|(param, values)| text(param).is_none_or(|value| values.contains(value)))
+            filter
+                .iter()
+                .all(|(param, values)| text(param).is_none_or(|value| values.contains(value)))
         })
     };
     let roles = (0..manifest.roles.len())
@@ -236,12 +301,20 @@ impl Board {
         limits: SignalLimits,
         tick_rate: f64,
     ) -> Result<(), Refusal> {
-        let own = || self.entries.iter().enumerate().filter(|(_, entry)| entry.from == from);
-        if own().filter(|(_, entry)| entry.closed_at.is_none()).count() >= limits.max_open as usize {
+        let own = || {
+            self.entries
+                .iter()
+                .enumerate()
+                .filter(|(_, entry)| entry.from == from)
+        };
+        if own().filter(|(_, entry)| entry.closed_at.is_none()).count() >= limits.max_open as usize
+        {
             return Err(refused("too_many_open"));
         }
         let is_full = own().count() >= limits.max_open as usize;
-        let evicted = own().find(|(_, entry)| is_full && entry.closed_at.is_some()).map(|(index, _)| index);
+        let evicted = own()
+            .find(|(_, entry)| is_full && entry.closed_at.is_some())
+            .map(|(index, _)| index);
         if !self.buckets[from].take_at(tick as f64, tick_rate) {
             return Err(Refusal::RateLimited);
         }
@@ -264,13 +337,19 @@ impl Board {
     }
 
     fn update(&mut self, role: usize, id: &str, update: &str, tick: u64) -> Result<(), Refusal> {
-        let entry = self.entries.iter_mut().find(|entry| entry.id == id).ok_or(refused("unknown_signal"))?;
+        let entry = self
+            .entries
+            .iter_mut()
+            .find(|entry| entry.id == id)
+            .ok_or(refused("unknown_signal"))?;
         let is_sender = entry.from == role;
         if !is_sender && !entry.recipients.contains(&role) {
             return Err(refused("not_recipient"));
         } else if entry.closed_at.is_some() {
             return Err(refused("closed"));
-        } else if is_sender != (update == "cancel") || (!is_sender && entry.by.is_some_and(|by| by != role)) {
+        } else if is_sender != (update == "cancel")
+            || (!is_sender && entry.by.is_some_and(|by| by != role))
+        {
             return Err(refused("not_recipient"));
         }
         if update == "decline" && entry.state == State::Submitted && entry.is_broadcast {
@@ -298,7 +377,12 @@ impl Entry {
         self.state = state;
         self.by = caller.filter(|_| state != State::Canceled).or(self.by);
         self.closed_at = (state != State::Working).then_some(tick);
-        for role in self.recipients.iter().chain([&self.from]).filter(|role| Some(**role) != caller) {
+        for role in self
+            .recipients
+            .iter()
+            .chain([&self.from])
+            .filter(|role| Some(**role) != caller)
+        {
             versions[*role] += 1;
         }
     }
@@ -340,13 +424,25 @@ mod tests {
     #[test]
     fn ids_wrap_to_one() {
         let manifest =
-            Manifest::parse_adding_signals(include_str!("../../../../tests/cases/arena.json")).unwrap();
+            Manifest::parse_adding_signals(include_str!("../../../../tests/cases/arena.json"))
+                .unwrap();
         let limits = manifest.control.signals.to_tape();
         let mut signals = SignalBoard::new(&Arc::new(manifest), &[0], limits.root()).unwrap();
         signals.boards[0].as_mut().unwrap().last_id = 999_999_998;
-        let heal = Tape::parse(r#"{"kind":"signal","signal":{"kind":"heal","to":"medic"}}"#).unwrap();
-        (0..2).for_each(|_| signals.apply(Seat { team: 0, role: 0 }, heal.root(), 0).unwrap());
-        let ids: Vec<_> = signals.board(0).unwrap().entries.iter().map(|entry| &entry.id).collect();
+        let heal =
+            Tape::parse(r#"{"kind":"signal","signal":{"kind":"heal","to":"medic"}}"#).unwrap();
+        (0..2).for_each(|_| {
+            signals
+                .apply(Seat { team: 0, role: 0 }, heal.root(), 0)
+                .unwrap()
+        });
+        let ids: Vec<_> = signals
+            .board(0)
+            .unwrap()
+            .entries
+            .iter()
+            .map(|entry| &entry.id)
+            .collect();
         assert_eq!(ids, ["sg_999999999", "sg_1"]);
     }
 }

@@ -41,7 +41,12 @@ impl SignalBoard {
             last_id: board.last_id,
             levels: board.buckets.iter().map(|bucket| bucket.level()).collect(),
         };
-        SavedBoards(self.boards.iter().map(|board| board.as_ref().map(save)).collect())
+        SavedBoards(
+            self.boards
+                .iter()
+                .map(|board| board.as_ref().map(save))
+                .collect(),
+        )
     }
 
     /// A copy with the saved entries. `None` if they do not fit these teams and this manifest.
@@ -51,13 +56,23 @@ impl SignalBoard {
             self.limits.map_or(0, |limits| limits.max_open as usize) * self.manifest.roles.len();
         for (board, saved) in restored.boards.iter_mut().zip(saved) {
             (board.is_some() == saved.is_some()).then_some(())?;
-            let (Some(board), Some(saved)) = (board, saved) else { continue };
-            let fits = saved.levels.len() == board.buckets.len() && saved.entries.len() <= most_entries;
+            let (Some(board), Some(saved)) = (board, saved) else {
+                continue;
+            };
+            let fits =
+                saved.levels.len() == board.buckets.len() && saved.entries.len() <= most_entries;
             fits.then_some(())?;
-            board.entries =
-                saved.entries.iter().map(|entry| entry.read(&self.manifest)).collect::<Option<_>>()?;
+            board.entries = saved
+                .entries
+                .iter()
+                .map(|entry| entry.read(&self.manifest))
+                .collect::<Option<_>>()?;
             board.last_id = saved.last_id.min(LAST_ID);
-            board.buckets.iter_mut().zip(&saved.levels).for_each(|(bucket, level)| bucket.set_level(*level));
+            board
+                .buckets
+                .iter_mut()
+                .zip(&saved.levels)
+                .for_each(|(bucket, level)| bucket.set_level(*level));
             // Versions only rise, so that a waiting agent hears of this change too.
             board.versions.iter_mut().for_each(|version| *version += 1);
         }
@@ -67,23 +82,80 @@ impl SignalBoard {
 
 impl Entry {
     fn save(&self) -> SavedEntry {
-        let Self { from, is_broadcast, tick, expires, by, closed_at, .. } = *self;
+        let Self {
+            from,
+            is_broadcast,
+            tick,
+            expires,
+            by,
+            closed_at,
+            ..
+        } = *self;
         let (id, recipients) = (self.id.clone(), self.recipients.clone());
         let (request, state) = (self.request.root().to_json(), self.state.as_str().into());
-        SavedEntry { id, request, from, recipients, is_broadcast, tick, expires, state, by, closed_at }
+        SavedEntry {
+            id,
+            request,
+            from,
+            recipients,
+            is_broadcast,
+            tick,
+            expires,
+            state,
+            by,
+            closed_at,
+        }
     }
 }
 
 impl SavedEntry {
     fn read(&self, manifest: &Manifest) -> Option<Entry> {
-        let Self { from, is_broadcast, tick, expires, by, closed_at, .. } = *self;
-        let number: u32 = self.id.strip_prefix(SIGNAL_ID_PREFIX)?.strip_prefix('_')?.parse().ok()?;
-        let request = Tape::parse_to_depth(self.request.as_bytes(), crate::sandbox::OUTPUT_MAX_DEPTH).ok()?;
-        check_intent(manifest, from, object! { "kind" => SIGNAL_INTENT, "signal" => request }.root()).ok()?;
-        let roles_exist = self.recipients.iter().chain(&by).all(|role| *role < manifest.roles.len());
-        (roles_exist && tick.max(expires).max(closed_at.unwrap_or(0)) <= TICK_MAX.into()).then_some(())?;
-        let (id, recipients) = (format!("{SIGNAL_ID_PREFIX}_{number}"), self.recipients.clone());
+        let Self {
+            from,
+            is_broadcast,
+            tick,
+            expires,
+            by,
+            closed_at,
+            ..
+        } = *self;
+        let number: u32 = self
+            .id
+            .strip_prefix(SIGNAL_ID_PREFIX)?
+            .strip_prefix('_')?
+            .parse()
+            .ok()?;
+        let request =
+            Tape::parse_to_depth(self.request.as_bytes(), crate::sandbox::OUTPUT_MAX_DEPTH).ok()?;
+        check_intent(
+            manifest,
+            from,
+            object! { "kind" => SIGNAL_INTENT, "signal" => request }.root(),
+        )
+        .ok()?;
+        let roles_exist = self
+            .recipients
+            .iter()
+            .chain(&by)
+            .all(|role| *role < manifest.roles.len());
+        (roles_exist && tick.max(expires).max(closed_at.unwrap_or(0)) <= TICK_MAX.into())
+            .then_some(())?;
+        let (id, recipients) = (
+            format!("{SIGNAL_ID_PREFIX}_{number}"),
+            self.recipients.clone(),
+        );
         let state = State::named(&self.state)?;
-        Some(Entry { id, request, from, recipients, is_broadcast, tick, expires, state, by, closed_at })
+        Some(Entry {
+            id,
+            request,
+            from,
+            recipients,
+            is_broadcast,
+            tick,
+            expires,
+            state,
+            by,
+            closed_at,
+        })
     }
 }

@@ -20,11 +20,20 @@ struct Arrival {
 }
 
 impl Core {
-    pub fn archive(&self, Finished { id, summary, replay }: Finished) {
+    pub fn archive(
+        &self,
+        Finished {
+            id,
+            summary,
+            replay,
+        }: Finished,
+    ) {
         if self.history_limits.is_none() {
             return;
         }
-        let mut replay = replay.inspect_err(|error| self.trace_dropped_replay(&id, &error.message)).ok();
+        let mut replay = replay
+            .inspect_err(|error| self.trace_dropped_replay(&id, &error.message))
+            .ok();
         let held_bytes = replay.as_ref().map_or(0, |replay| replay.bytes());
         let (disposed_at, mut arrival) = (self.now(), None);
         self.chore("", held_bytes, move |ledger| {
@@ -41,7 +50,11 @@ impl Core {
                     replay_bytes: replay.as_ref().map_or(0, StoredReplay::bytes),
                     summary: Json::of(&summary),
                 };
-                Arrival { id: Arc::clone(&id), past, replay }
+                Arrival {
+                    id: Arc::clone(&id),
+                    past,
+                    replay,
+                }
             });
             ledger.add_match(arrival)
         });
@@ -50,10 +63,15 @@ impl Core {
     /// Traces a replay that would not fit even if it were the only one.
     fn has_room_for(&self, id: &str, replay: &StoredReplay) -> bool {
         let max_bytes = self.history_limits.and_then(|limits| limits.max_bytes);
-        let Some(max_bytes) = max_bytes.filter(|max_bytes| replay.bytes() > *max_bytes) else { return true };
+        let Some(max_bytes) = max_bytes.filter(|max_bytes| replay.bytes() > *max_bytes) else {
+            return true;
+        };
         self.trace_dropped_replay(
             id,
-            &format!("it takes {} bytes, and history.maxBytes is {max_bytes}", replay.bytes()),
+            &format!(
+                "it takes {} bytes, and history.maxBytes is {max_bytes}",
+                replay.bytes()
+            ),
         );
         false
     }
@@ -106,7 +124,9 @@ impl Ledger {
         }
         self.with_indexes(|ledger| {
             ledger.update(id, |ledger, record: &mut Option<PastMatch>, attachments| {
-                let Some(past) = record.take() else { return Ok(false) };
+                let Some(past) = record.take() else {
+                    return Ok(false);
+                };
                 for scope in Scope::all_of(&past) {
                     let mut index = Index::read(ledger, &scope)?;
                     index.remove(ledger, &Position::of(id, &past))?;

@@ -31,11 +31,26 @@ impl Scope {
     /// Every index that lists this match.
     pub fn all_of(past: &PastMatch) -> BTreeSet<Self> {
         let (summary, mut scopes) = (past.summary.to_tape(), BTreeSet::from([Self::All]));
-        for seat in summary.root().get("seats").into_iter().flat_map(|seats| seats.items()) {
-            let (owner, commander) =
-                (seat.get("owner"), seat.get("commander").and_then(|named| named.get("id")));
-            scopes.extend(owner.and_then(|owner| owner.as_str()).map(|owner| Self::Owner(owner.into())));
-            scopes.extend(commander.and_then(|id| id.as_str()).map(|id| Self::Commander(id.into())));
+        for seat in summary
+            .root()
+            .get("seats")
+            .into_iter()
+            .flat_map(|seats| seats.items())
+        {
+            let (owner, commander) = (
+                seat.get("owner"),
+                seat.get("commander").and_then(|named| named.get("id")),
+            );
+            scopes.extend(
+                owner
+                    .and_then(|owner| owner.as_str())
+                    .map(|owner| Self::Owner(owner.into())),
+            );
+            scopes.extend(
+                commander
+                    .and_then(|id| id.as_str())
+                    .map(|id| Self::Commander(id.into())),
+            );
         }
         scopes
     }
@@ -76,7 +91,11 @@ impl Position {
 
     pub fn from_cursor(text: &str) -> Option<Self> {
         let mut parts = text.splitn(3, '-');
-        Some(Self(parts.next()?.parse().ok()?, parts.next()?.parse().ok()?, parts.next()?.into()))
+        Some(Self(
+            parts.next()?.parse().ok()?,
+            parts.next()?.parse().ok()?,
+            parts.next()?.into(),
+        ))
     }
 }
 
@@ -162,7 +181,9 @@ impl Index {
     ) -> Result<R, Error> {
         match ledger.parse(Kind::Index, key, text) {
             Err(_) if self.is_repairing => Ok(R::default()),
-            parsed => Ok(parsed.inspect_err(|_| ledger.history.damaged = Some(self.scope.clone()))?),
+            parsed => {
+                Ok(parsed.inspect_err(|_| ledger.history.damaged = Some(self.scope.clone()))?)
+            }
         }
     }
 
@@ -172,7 +193,9 @@ impl Index {
 
     /// The items of the page at `place`. The root's own come after the last.
     fn items_at(&self, ledger: &mut Ledger, place: usize) -> Result<Vec<Item>, Error> {
-        let Some(page) = self.root.pages.get(place) else { return Ok(self.root.newest.clone()) };
+        let Some(page) = self.root.pages.get(place) else {
+            return Ok(self.root.newest.clone());
+        };
         if let Some(items) = self.changed_pages.get(&page.number) {
             return Ok(items.clone());
         }
@@ -224,8 +247,8 @@ impl Index {
     pub fn insert(&mut self, ledger: &mut Ledger, mut items: &[Item]) -> Result<(), Error> {
         while let Some((first, _)) = items.first() {
             let place = self.place_of(first);
-            let (here, later) =
-                items.split_at(items.partition_point(|(position, _)| self.place_of(position) == place));
+            let (here, later) = items
+                .split_at(items.partition_point(|(position, _)| self.place_of(position) == place));
             self.edit(ledger, place, |sorted| sorted.extend(here.iter().cloned()))?;
             items = later;
         }
@@ -238,7 +261,9 @@ impl Index {
     }
 
     pub fn remove(&mut self, ledger: &mut Ledger, position: &Position) -> Result<(), Error> {
-        self.edit(ledger, self.place_of(position), |sorted| _ = sorted.remove(position))
+        self.edit(ledger, self.place_of(position), |sorted| {
+            _ = sorted.remove(position)
+        })
     }
 
     /// New pages are written before the root that names them, and empty ones are deleted after it.
@@ -252,8 +277,11 @@ impl Index {
             value: (!items.is_empty()).then(|| records::print(items)),
             expected: Expected::Anything,
         };
-        let (mut writes, deletions): (Vec<_>, Vec<_>) =
-            self.changed_pages.iter().map(write_of).partition(|write| write.value.is_some());
+        let (mut writes, deletions): (Vec<_>, Vec<_>) = self
+            .changed_pages
+            .iter()
+            .map(write_of)
+            .partition(|write| write.value.is_some());
         let value = is_needed.then(|| records::print(&self.root));
         writes.push(Write {
             kind: Kind::Index,
@@ -291,7 +319,9 @@ impl Index {
     /// The match with the largest replay.
     pub fn largest(&self, ledger: &mut Ledger) -> Result<Option<Item>, Error> {
         let mut candidates = self.root.newest.clone();
-        if let Some(place) = (0..self.root.pages.len()).max_by_key(|place| self.root.pages[*place].largest) {
+        if let Some(place) =
+            (0..self.root.pages.len()).max_by_key(|place| self.root.pages[*place].largest)
+        {
             candidates.extend(self.items_at(ledger, place)?);
         }
         Ok(candidates.into_iter().max_by_key(|(_, bytes)| *bytes))
@@ -309,7 +339,11 @@ impl Index {
             if found.len() >= limit {
                 break;
             }
-            let positions = self.items_at(ledger, place)?.into_iter().rev().map(|(position, _)| position);
+            let positions = self
+                .items_at(ledger, place)?
+                .into_iter()
+                .rev()
+                .map(|(position, _)| position);
             found.extend(positions.filter(|position| end.is_none_or(|end| position < end)));
         }
         found.truncate(limit);

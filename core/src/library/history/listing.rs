@@ -24,7 +24,10 @@ pub(in crate::library) struct PageRequest {
 impl PageRequest {
     /// From `{owner?, commander?, before?, limit?}`.
     pub fn read(args: &Arg<'_>) -> Result<Self, Error> {
-        let text = |key| args.get(key).optional(|given| given.exact_str().map(String::from));
+        let text = |key| {
+            args.get(key)
+                .optional(|given| given.exact_str().map(String::from))
+        };
         let read_cursor = |given: &Arg<'_>| {
             Position::from_cursor(given.str()?)
                 .ok_or_else(|| given.fault(SchemaCode::Pattern, "the `next` of an earlier page"))
@@ -33,8 +36,10 @@ impl PageRequest {
             owner: text("owner")?,
             commander: text("commander")?,
             before: args.get("before").optional(read_cursor)?,
-            limit: args.get("limit").optional(|limit| limit.int(1..=MAX_LIMIT))?.unwrap_or(DEFAULT_LIMIT)
-                as usize,
+            limit: args
+                .get("limit")
+                .optional(|limit| limit.int(1..=MAX_LIMIT))?
+                .unwrap_or(DEFAULT_LIMIT) as usize,
         })
     }
 
@@ -61,15 +66,18 @@ impl Ledger {
         };
         // A commander has one owner, and older matches have expired too, so the list ends at the first miss.
         let is_wanted = |past: &PastMatch| {
-            let is_owners = |owner: &String| Scope::all_of(past).contains(&Scope::Owner(owner.clone()));
+            let is_owners =
+                |owner: &String| Scope::all_of(past).contains(&Scope::Owner(owner.clone()));
             !self.core.has_expired(past.disposed_at) && request.owner.as_ref().is_none_or(is_owners)
         };
         if let Some(miss) = found.iter().position(|(_, past)| !is_wanted(past)) {
             found.truncate(miss);
             next = None;
         }
-        let matches: Vec<_> =
-            found.iter().map(|(position, past)| self.core.describe_match(position.id(), past)).collect();
+        let matches: Vec<_> = found
+            .iter()
+            .map(|(position, past)| self.core.describe_match(position.id(), past))
+            .collect();
         Ok(object! { "matches" => matches, "next" => next.as_ref().map(Position::to_cursor) })
     }
 
@@ -87,13 +95,17 @@ impl Ledger {
         // Only a plain id may become a path.
         positions.retain(|position| is_plain(position.id()));
 
-        let texts = self.texts(Kind::Match, &positions.iter().map(Position::id).collect::<Vec<_>>())?;
+        let texts = self.texts(
+            Kind::Match,
+            &positions.iter().map(Position::id).collect::<Vec<_>>(),
+        )?;
         let (mut found, mut gone) = (Vec::new(), Vec::new());
         for (position, text) in positions.into_iter().zip(texts) {
             match text {
-                Some(text) => {
-                    found.extend(self.parse_summary(position.id(), &text).map(|past| (position, past)))
-                }
+                Some(text) => found.extend(
+                    self.parse_summary(position.id(), &text)
+                        .map(|past| (position, past)),
+                ),
                 None => gone.push(position),
             }
         }
@@ -118,7 +130,10 @@ impl Ledger {
 
     /// The summary of any match, or `null`.
     pub fn find_match(&mut self, id: &str) -> Result<Tape, Error> {
-        Ok(self.read_summary(id)?.map(|past| self.core.describe_match(id, &past)).to_tape())
+        Ok(self
+            .read_summary(id)?
+            .map(|past| self.core.describe_match(id, &past))
+            .to_tape())
     }
 }
 

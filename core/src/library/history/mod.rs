@@ -46,6 +46,9 @@ impl Core {
 
     fn trace_dropped_replay(&self, id: &str, cause: &str) {
         let text = format!("the history has {id} without its replay: {cause}");
-        self.emit(Event::Trace(Trace::Warning { code: Warning::ReplayDropped, text }));
+        self.emit(Event::Trace(Trace::Warning {
+            code: Warning::ReplayDropped,
+            text,
+        }));
     }
 }

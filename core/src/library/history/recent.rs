@@ -45,12 +45,18 @@ impl RecentMatches {
 
     /// Matches that are disposed within one millisecond keep their order by this.
     pub(super) fn next_sequence(&self) -> u64 {
-        self.matches.values().map(|past| past.sequence).max().unwrap_or(0) + 1
+        self.matches
+            .values()
+            .map(|past| past.sequence)
+            .max()
+            .unwrap_or(0)
+            + 1
     }
 
     fn keep_only(&mut self, wanted: &HashSet<&Position>) {
         self.matches.retain(|position, _| wanted.contains(position));
-        self.positions.retain(|_, position| wanted.contains(position));
+        self.positions
+            .retain(|_, position| wanted.contains(position));
     }
 }
 
@@ -59,19 +65,32 @@ impl Core {
     pub fn recent_matches(&self) -> Result<Vec<Tape>, Error> {
         let state = self.state.lock();
         state.require_ready()?;
-        let Some(limits) = self.history_limits else { return Ok(Vec::new()) };
-        let newest =
-            state.history.matches.iter().rev().take(limits.max_matches.map_or(KEPT, |most| most as usize));
+        let Some(limits) = self.history_limits else {
+            return Ok(Vec::new());
+        };
+        let newest = state
+            .history
+            .matches
+            .iter()
+            .rev()
+            .take(limits.max_matches.map_or(KEPT, |most| most as usize));
         let shown = newest.take_while(|(_, past)| !self.has_expired(past.disposed_at));
-        Ok(shown.map(|(position, past)| self.describe_match(position.id(), past)).collect())
+        Ok(shown
+            .map(|(position, past)| self.describe_match(position.id(), past))
+            .collect())
     }
 
     /// The match `id`, if it is among the newest.
     pub fn recent_match(&self, id: &str) -> Result<Option<Tape>, Error> {
         let state = self.state.lock();
         state.require_ready()?;
-        let past = state.history.positions.get(id).map(|position| &state.history.matches[position]);
-        let shown = past.filter(|past| self.history_limits.is_some() && !self.has_expired(past.disposed_at));
+        let past = state
+            .history
+            .positions
+            .get(id)
+            .map(|position| &state.history.matches[position]);
+        let shown = past
+            .filter(|past| self.history_limits.is_some() && !self.has_expired(past.disposed_at));
         Ok(shown.map(|past| self.describe_match(id, past)))
     }
 }
@@ -109,8 +128,10 @@ impl Ledger {
             self.report(&error);
         }
         let has_older = summaries.len() > KEPT;
-        let sorted: BTreeMap<_, _> =
-            summaries.into_iter().map(|(id, past)| (Position::of(&id, &past), past)).collect();
+        let sorted: BTreeMap<_, _> = summaries
+            .into_iter()
+            .map(|(id, past)| (Position::of(&id, &past), past))
+            .collect();
         Ok((sorted.into_iter().rev().take(KEPT).collect(), has_older))
     }
 }

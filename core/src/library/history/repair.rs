@@ -21,18 +21,25 @@ impl Ledger {
             work(ledger)
         };
         let result = attempt(self);
-        let (Err(error), Some(damaged)) = (&result, self.history.damaged.take()) else { return result };
+        let (Err(error), Some(damaged)) = (&result, self.history.damaged.take()) else {
+            return result;
+        };
         self.report(error);
         self.index_all_summaries()?;
         // What is still damaged lists no match that exists.
-        self.change_index(&damaged, Index::read_to_repair, |ledger, index| index.rewrite_pages(ledger))?;
+        self.change_index(&damaged, Index::read_to_repair, |ledger, index| {
+            index.rewrite_pages(ledger)
+        })?;
         attempt(self)
     }
 
     /// Lists what an operator has copied in, if the store has more summaries than are listed.
     pub fn index_added_summaries(&mut self, stored: u64) -> Result<(), Error> {
         if self.core.history_limits.is_none()
-            || self.with_indexes(|ledger| Index::read(ledger, &Scope::All))?.count() >= stored
+            || self
+                .with_indexes(|ledger| Index::read(ledger, &Scope::All))?
+                .count()
+                >= stored
         {
             return Ok(());
         }
@@ -49,7 +56,9 @@ impl Ledger {
     /// A damaged one is reported and skipped.
     pub(super) fn read_all_summaries(&mut self) -> Result<Vec<(String, PastMatch)>, Error> {
         let listed = self.list(Kind::Match)?.into_iter();
-        Ok(listed.filter_map(|(id, text)| self.parse_summary(&id, &text).map(|past| (id, past))).collect())
+        Ok(listed
+            .filter_map(|(id, text)| self.parse_summary(&id, &text).map(|past| (id, past)))
+            .collect())
     }
 
     /// `None` for a damaged one, which is reported.
@@ -65,12 +74,17 @@ impl Ledger {
         let mut by_scope = BTreeMap::<Scope, Vec<Item>>::new();
         for (id, past) in summaries {
             for scope in Scope::all_of(past) {
-                by_scope.entry(scope).or_default().push((Position::of(id, past), past.replay_bytes));
+                by_scope
+                    .entry(scope)
+                    .or_default()
+                    .push((Position::of(id, past), past.replay_bytes));
             }
         }
         for (scope, mut items) in by_scope {
             items.sort_unstable();
-            self.change_index(&scope, Index::read_to_repair, |ledger, index| index.insert(ledger, &items))?;
+            self.change_index(&scope, Index::read_to_repair, |ledger, index| {
+                index.insert(ledger, &items)
+            })?;
         }
         Ok(())
     }
@@ -78,7 +92,8 @@ impl Ledger {
     /// Takes matches out of one index. For those whose summaries a crash or an operator has removed.
     pub(super) fn unlist(&mut self, scope: &Scope, gone: &[Position]) -> Result<(), Error> {
         self.change_index(scope, Index::read, |ledger, index| {
-            gone.iter().try_for_each(|position| index.remove(ledger, position))
+            gone.iter()
+                .try_for_each(|position| index.remove(ledger, position))
         })
     }
 

@@ -29,18 +29,31 @@ pub(super) struct StoredReplay {
 impl StoredReplay {
     pub fn of(mut replay: RecordedReplay) -> Self {
         if replay.chunks.is_empty() {
-            let json: String =
-                ReplayReader::new(replay).map(|piece| piece.expect("only a chunk can be damaged")).collect();
-            return Self { version: 1, members: format!(r#""replay":{json}"#) };
+            let json: String = ReplayReader::new(replay)
+                .map(|piece| piece.expect("only a chunk can be damaged"))
+                .collect();
+            return Self {
+                version: 1,
+                members: format!(r#""replay":{json}"#),
+            };
         }
         if !replay.lines.is_empty() {
             replay.chunks.push_back(Chunk::pack(&replay.lines));
         }
-        let chunks: Vec<_> =
-            replay.chunks.iter().map(|chunk| BASE64_STANDARD.encode(chunk.as_bytes())).collect();
-        let members =
-            format!(r#""head":{},"chunks":["{}"]"#, replay.head.root().to_json(), chunks.join(r#"",""#));
-        Self { version: 2, members }
+        let chunks: Vec<_> = replay
+            .chunks
+            .iter()
+            .map(|chunk| BASE64_STANDARD.encode(chunk.as_bytes()))
+            .collect();
+        let members = format!(
+            r#""head":{},"chunks":["{}"]"#,
+            replay.head.root().to_json(),
+            chunks.join(r#"",""#)
+        );
+        Self {
+            version: 2,
+            members,
+        }
     }
 
     pub fn bytes(&self) -> u64 {
@@ -71,13 +84,33 @@ struct Session<'a> {
 
 /// On failure, what is wrong with the text.
 fn parse(text: &str) -> Result<RecordedReplay, String> {
-    let session: Session<'_> = serde_json::from_str(text.trim_start_matches('\u{feff}'))
-        .map_err(|error| format!("is damaged at line {}, column {}", error.line(), error.column()))?;
+    let session: Session<'_> =
+        serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| {
+            format!(
+                "is damaged at line {}, column {}",
+                error.line(),
+                error.column()
+            )
+        })?;
     let replay = match session {
-        Session { version: 1, replay: Some(replay), .. } => read_plain(replay),
-        Session { version: 2, head: Some(head), chunks: Some(chunks), .. } => read_chunked(head, &chunks),
-        Session { version: version @ 3.., .. } => {
-            return Err(format!("has version {version}, which is newer than this library's 2"));
+        Session {
+            version: 1,
+            replay: Some(replay),
+            ..
+        } => read_plain(replay),
+        Session {
+            version: 2,
+            head: Some(head),
+            chunks: Some(chunks),
+            ..
+        } => read_chunked(head, &chunks),
+        Session {
+            version: version @ 3..,
+            ..
+        } => {
+            return Err(format!(
+                "has version {version}, which is newer than this library's 2"
+            ));
         }
         _ => None,
     };
@@ -93,12 +126,23 @@ fn read_plain(replay: &RawValue) -> Option<RecordedReplay> {
     let members = replay.iter().map(|(key, value)| (key.as_str(), value));
     let head = Map(members.filter(|(key, _)| *key != "entries").collect()).to_tape();
     let (chunks, lines) = entries.to_parts();
-    Some(RecordedReplay { head, chunks, lines })
+    Some(RecordedReplay {
+        head,
+        chunks,
+        lines,
+    })
 }
 
 fn read_chunked(head: &RawValue, chunks: &[Cow<'_, str>]) -> Option<RecordedReplay> {
-    let head = Tape::parse(head.get()).ok().filter(|head| head.root().as_object().is_some())?;
-    let decode = |chunk: &Cow<'_, str>| BASE64_STANDARD.decode(chunk.as_bytes()).ok().map(Chunk::from_bytes);
+    let head = Tape::parse(head.get())
+        .ok()
+        .filter(|head| head.root().as_object().is_some())?;
+    let decode = |chunk: &Cow<'_, str>| {
+        BASE64_STANDARD
+            .decode(chunk.as_bytes())
+            .ok()
+            .map(Chunk::from_bytes)
+    };
     Some(RecordedReplay {
         head,
         chunks: chunks.iter().map(decode).collect::<Option<_>>()?,
@@ -109,10 +153,15 @@ fn read_chunked(head: &RawValue, chunks: &[Cow<'_, str>]) -> Option<RecordedRepl
 impl Ledger {
     /// The text of a match's session, and where an operator finds it. `None` if no replay is kept.
     fn read_session(&mut self, id: &str) -> Result<Option<(String, String)>, Error> {
-        if self.read_summary(id)?.is_none_or(|past| past.replay_bytes == 0) {
+        if self
+            .read_summary(id)?
+            .is_none_or(|past| past.replay_bytes == 0)
+        {
             return Ok(None);
         }
-        let text = self.text(Kind::Replay, id)?.ok_or_else(|| self.fault(Kind::Replay, id, "is missing"))?;
+        let text = self
+            .text(Kind::Replay, id)?
+            .ok_or_else(|| self.fault(Kind::Replay, id, "is missing"))?;
         Ok(Some((text, self.locate(Kind::Replay, id))))
     }
 }
@@ -130,7 +179,8 @@ impl Library {
             move |ledger| ledger.read_session(&id),
             // Parsing a large one would hold up everyone else who needs the store.
             |session| {
-                Lane::Practice.submit(move || then(session.and_then(|session| session.map(open).transpose())))
+                Lane::Practice
+                    .submit(move || then(session.and_then(|session| session.map(open).transpose())))
             },
         );
     }

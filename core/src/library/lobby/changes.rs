@@ -31,7 +31,12 @@ pub(super) struct LobbyDeploy<G> {
 
 impl<G> LobbyDeploy<G> {
     pub fn new(deploy: Deploy, role: usize, mandate: Mandate) -> Self {
-        Self { deploy, role, mandate, ground: None }
+        Self {
+            deploy,
+            role,
+            mandate,
+            ground: None,
+        }
     }
 
     pub fn is_ready(&self) -> bool {
@@ -41,10 +46,17 @@ impl<G> LobbyDeploy<G> {
 
 impl<G: Game> Lobby<G> {
     fn queued(&self, caller: &Caller) -> usize {
-        self.errands.get(&caller.address.id).map_or(0, VecDeque::len)
+        self.errands
+            .get(&caller.address.id)
+            .map_or(0, VecDeque::len)
     }
 
-    pub(super) fn request_change(&mut self, caller: &Arc<Caller>, method: Method, args: &Arg<'_>) -> Answer {
+    pub(super) fn request_change(
+        &mut self,
+        caller: &Arc<Caller>,
+        method: Method,
+        args: &Arg<'_>,
+    ) -> Answer {
         let (core, shelf) = (&self.library.core, &caller.shelf);
         let change = match Change::read(&core.manifest, method, args, shelf, shelf.active()) {
             Ok(change) => change,
@@ -53,20 +65,32 @@ impl<G: Game> Lobby<G> {
         if !caller.letter.from_agent || caller.settings.mandate.autonomy != Autonomy::Supervised {
             return self.queue(caller, change, None);
         }
-        let proposed = caller.desk.propose(random_approval_id(), change, shelf, self.queued(caller) > 0)?;
+        let proposed =
+            caller
+                .desk
+                .propose(random_approval_id(), change, shelf, self.queued(caller) > 0)?;
         core.emit_status(&caller.address);
         Ok(Some(proposed))
     }
 
     pub(super) fn resolve_approval(&mut self, caller: &Arc<Caller>) -> Answer {
         let args = Arg::from_game("Arguments", caller.letter.args());
-        let decided = caller.desk.decide(&args, &caller.shelf, self.queued(caller) > 0);
+        let decided = caller
+            .desk
+            .decide(&args, &caller.shelf, self.queued(caller) > 0);
         self.library.core.emit_status(&caller.address);
-        let Some((change, resolution)) = decided? else { return Ok(Some(().to_tape())) };
+        let Some((change, resolution)) = decided? else {
+            return Ok(Some(().to_tape()));
+        };
         self.queue(caller, change, Some(resolution))
     }
 
-    fn queue(&mut self, caller: &Arc<Caller>, change: Change, resolution: Option<Resolution>) -> Answer {
+    fn queue(
+        &mut self,
+        caller: &Arc<Caller>,
+        change: Change,
+        resolution: Option<Resolution>,
+    ) -> Answer {
         let author = Author {
             host: self.library.host.clone(),
             role: caller.address.role,
@@ -77,8 +101,14 @@ impl<G: Game> Lobby<G> {
         };
         let deploy = Deploy::new(author, change, resolution, self.queued(caller))?;
         let change = LobbyDeploy::new(deploy, caller.address.role, caller.settings.mandate.clone());
-        let errand = Errand { caller: Arc::clone(caller), change };
-        self.errands.entry(Arc::clone(&caller.address.id)).or_default().push_back(errand);
+        let errand = Errand {
+            caller: Arc::clone(caller),
+            change,
+        };
+        self.errands
+            .entry(Arc::clone(&caller.address.id))
+            .or_default()
+            .push_back(errand);
         Ok(None)
     }
 
@@ -102,19 +132,32 @@ impl<G: Game> Lobby<G> {
     /// Takes it to its next stage, and gives its end if it has come to that.
     pub(super) fn advance_deploy(
         &self,
-        LobbyDeploy { deploy, role, mandate, ground }: &mut LobbyDeploy<G>,
+        LobbyDeploy {
+            deploy,
+            role,
+            mandate,
+            ground,
+        }: &mut LobbyDeploy<G>,
         create: Create<'_, G>,
     ) -> Option<Result<Done, Error>> {
         let slot = &mut *ground;
         let lend_ground = || {
-            let made = slot
-                .take()
-                .map_or_else(|| self.library.host.proving_ground(*role, mandate.clone(), create), Ok)?;
+            let made = slot.take().map_or_else(
+                || {
+                    self.library
+                        .host
+                        .proving_ground(*role, mandate.clone(), create)
+                },
+                Ok,
+            )?;
             let (played, place) = Option::insert(std::convert::identity(slot), made);
             Ok((played, *place))
         };
         let ended = deploy.advance(lend_ground, self.waker())?;
-        let events = ground.take().into_iter().flat_map(|(mut played, _)| played.take_events());
+        let events = ground
+            .take()
+            .into_iter()
+            .flat_map(|(mut played, _)| played.take_events());
         events
             .filter(|event| matches!(event, Event::Trace(_)))
             .for_each(|trace| self.library.core.emit(trace));
@@ -131,7 +174,9 @@ impl<G: Game> Lobby<G> {
         let result = change.deploy.conclude(&ended);
         // The lane may have been seated since, with a wait open for this approval.
         if let Ok(lane) = core.lane(&mut core.state.lock(), &caller.address) {
-            lane.seating.iter().for_each(|seating| seating.mailbox.ring());
+            lane.seating
+                .iter()
+                .for_each(|seating| seating.mailbox.ring());
         }
         core.emit_status(&caller.address);
         caller.answer(result);

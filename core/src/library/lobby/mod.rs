@@ -82,7 +82,11 @@ impl Caller {
                     first: true,
                 }));
             }
-            if self.letter.from_agent { error.for_agent() } else { error }
+            if self.letter.from_agent {
+                error.for_agent()
+            } else {
+                error
+            }
         }));
     }
 }
@@ -94,15 +98,23 @@ impl<G> Drop for Lobby<G> {
         let unserved = state.take_unserved();
         drop(state);
         let revalidating = self.revalidations.iter().map(|request| &request.responder);
-        unserved.iter().chain(revalidating).for_each(|responder| responder.respond(Err(closed())));
-        let waiting = self.waits.callers().chain(self.warming.iter().map(|warming| &warming.caller));
+        unserved
+            .iter()
+            .chain(revalidating)
+            .for_each(|responder| responder.respond(Err(closed())));
+        let waiting = self
+            .waits
+            .callers()
+            .chain(self.warming.iter().map(|warming| &warming.caller));
         let working = self
             .errands
             .values()
             .flatten()
             .map(|errand| &errand.caller)
             .chain(self.runs.iter().map(|run| &run.caller.0));
-        waiting.chain(working).for_each(|caller| caller.letter.responder.respond(Err(closed())));
+        waiting
+            .chain(working)
+            .for_each(|caller| caller.letter.responder.respond(Err(closed())));
     }
 }
 
@@ -124,9 +136,13 @@ impl<G: Game> Lobby<G> {
     pub fn poll(&mut self, mut create: impl FnMut(Setup<'_>) -> GameResult<G>) {
         let mut state = self.library.core.state.lock();
         let letters = std::mem::take(&mut state.lobby);
-        self.revalidations.extend(state.revalidations.drain(..).map(Revalidating::from));
+        self.revalidations
+            .extend(state.revalidations.drain(..).map(Revalidating::from));
         drop(state);
-        for (address, letter) in letters.into_iter().filter(|(_, letter)| letter.responder.is_open()) {
+        for (address, letter) in letters
+            .into_iter()
+            .filter(|(_, letter)| letter.responder.is_open())
+        {
             let responder = letter.responder.clone();
             match self.admit(address, letter) {
                 Ok(Some(caller)) => {
@@ -149,7 +165,9 @@ impl<G: Game> Lobby<G> {
 
     /// In how many milliseconds a wait needs a [`Self::poll`], if one does.
     pub fn next_deadline(&self) -> Option<Millis> {
-        self.waits.earliest_end().map(|ends_at| (ends_at - self.library.core.clock.now()).max(0.0))
+        self.waits
+            .earliest_end()
+            .map(|ends_at| (ends_at - self.library.core.clock.now()).max(0.0))
     }
 
     fn waker(&self) -> Waker {
@@ -163,29 +181,57 @@ impl<G: Game> Lobby<G> {
         let mut state = core.state.lock();
         let settings = core.settings(state.commander(&address.owner, &address.id)?);
         let lane = core.lane(&mut state, &address)?;
-        if lane.seating.is_some() && (letter.from_agent || letter.method != Some(Method::Practice)) {
+        if lane.seating.is_some() && (letter.from_agent || letter.method != Some(Method::Practice))
+        {
             core.route(&mut state, address, letter);
             return Ok(None);
         }
-        let shelf = LaneShelf { core: Arc::clone(core), address: address.clone() };
-        Ok(Some(Caller { address, letter, settings, desk: lane.desk.clone(), shelf }))
+        let shelf = LaneShelf {
+            core: Arc::clone(core),
+            address: address.clone(),
+        };
+        Ok(Some(Caller {
+            address,
+            letter,
+            settings,
+            desk: lane.desk.clone(),
+            shelf,
+        }))
     }
 
     fn dispatch(&mut self, caller: &Arc<Caller>, create: Create<'_, G>) -> Answer {
-        let (core, Caller { address, letter, .. }) = (Arc::clone(&self.library.core), &**caller);
-        let Some(method) = letter.method else { return self.resolve_approval(caller) };
-        method.require_allowed(&core.manifest, letter.from_agent.then_some(&caller.settings.scopes))?;
+        let (
+            core,
+            Caller {
+                address, letter, ..
+            },
+        ) = (Arc::clone(&self.library.core), &**caller);
+        let Some(method) = letter.method else {
+            return self.resolve_approval(caller);
+        };
+        method.require_allowed(
+            &core.manifest,
+            letter.from_agent.then_some(&caller.settings.scopes),
+        )?;
         let args = method.args(letter.args());
         match method {
-            Method::Act | Method::Sequence => Err(ErrorCode::NotInMatch.because("no match seats this role")),
+            Method::Act | Method::Sequence => {
+                Err(ErrorCode::NotInMatch.because("no match seats this role"))
+            }
             Method::Briefing => {
                 let team = core
                     .lane(&mut core.state.lock(), address)?
                     .reservation
                     .as_ref()
                     .map(|reserved| reserved.team);
-                brief_unseated(self.library.host.0.guide()?, &args, team, address.role, &caller.settings)
-                    .map(Some)
+                brief_unseated(
+                    self.library.host.0.guide()?,
+                    &args,
+                    team,
+                    address.role,
+                    &caller.settings,
+                )
+                .map(Some)
             }
             Method::Skill => read_skill(self.library.host.0.guide()?, &args).map(Some),
             Method::Observe => {
@@ -203,15 +249,22 @@ impl<G: Game> Lobby<G> {
                 Ok(Some(core.lobby_state(&state, address)))
             }
             Method::Say => {
-                let (text, mut state) =
-                    (read_said(&core.manifest, &args, letter.from_agent)?, core.state.lock());
-                spend(&mut core.lane(&mut state, address)?.say_bucket, core.clock.now())?;
-                let said =
-                    object! { "role" => core.manifest.roles[address.role], "tick" => 0u32, "text" => text };
+                let (text, mut state) = (
+                    read_said(&core.manifest, &args, letter.from_agent)?,
+                    core.state.lock(),
+                );
+                spend(
+                    &mut core.lane(&mut state, address)?.say_bucket,
+                    core.clock.now(),
+                )?;
+                let said = object! { "role" => core.manifest.roles[address.role], "tick" => 0u32, "text" => text };
                 core.note_said(&mut state, address, said.root());
                 Ok(Some(object! { "ok" => true, "tick" => 0u32 }))
             }
-            Method::PolicyStatus => args.closed(&[]).and_then(|_| self.policy_status(caller)).map(Some),
+            Method::PolicyStatus => args
+                .closed(&[])
+                .and_then(|_| self.policy_status(caller))
+                .map(Some),
             Method::Wait => self.wait(caller, &args),
             Method::PolicyDeploy | Method::PolicyRollback | Method::Publish => {
                 self.request_change(caller, method, &args)
@@ -220,12 +273,23 @@ impl<G: Game> Lobby<G> {
         }
     }
 
-    fn policy_status(&self, Caller { address, shelf, desk, .. }: &Caller) -> Result<Tape, Error> {
+    fn policy_status(
+        &self,
+        Caller {
+            address,
+            shelf,
+            desk,
+            ..
+        }: &Caller,
+    ) -> Result<Tape, Error> {
         let core = &self.library.core;
         let last = core.lane(&mut core.state.lock(), address)?.stats.clone();
         let stats = shelf.active().and_then(|active| match last {
             Some((version, stats)) if version == active => Some(stats),
-            _ => Some(Tape::of(&PolicyStats::new(active, shelf.runtime_of(active)?))),
+            _ => Some(Tape::of(&PolicyStats::new(
+                active,
+                shelf.runtime_of(active)?,
+            ))),
         });
         Ok(policy_status(stats, desk.approval(), None, shelf))
     }

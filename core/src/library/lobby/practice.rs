@@ -33,19 +33,28 @@ impl<G: Game> Lobby<G> {
             .map(|warming| &warming.caller)
             .chain(self.runs.iter().map(|run| &run.caller.0));
         let own = callers.filter(|other| {
-            other.address.id == caller.address.id && other.letter.from_agent == caller.letter.from_agent
+            other.address.id == caller.address.id
+                && other.letter.from_agent == caller.letter.from_agent
         });
         Run::<G>::admit(
             &self.library.core.manifest,
             own.filter(|other| other.letter.responder.is_open()).count(),
         )?;
-        let is_inline = caller.letter.args().and_then(|args| args.get("artifact")).is_some();
+        let is_inline = caller
+            .letter
+            .args()
+            .and_then(|args| args.get("artifact"))
+            .is_some();
         match caller.shelf.active().filter(|_| !is_inline) {
             None => self.start_run(caller, None, create)?,
             Some(version) => {
                 let fetch = caller.shelf.fetch(version);
                 fetch.on_ready(self.waker());
-                self.warming.push(Warming { caller: Arc::clone(caller), version, fetch });
+                self.warming.push(Warming {
+                    caller: Arc::clone(caller),
+                    version,
+                    fetch,
+                });
             }
         }
         Ok(None)
@@ -60,22 +69,49 @@ impl<G: Game> Lobby<G> {
         let (host, teams) = (&self.library.host, self.library.host.default_teams());
         let origin = Origin {
             owner: caller.owner_id(),
-            seat: Seat { team: teams[0], role: caller.address.role },
+            seat: Seat {
+                team: teams[0],
+                role: caller.address.role,
+            },
             mandate: caller.settings.mandate.clone(),
-            config: MatchConfig { teams: Some(teams.into()), ..MatchConfig::default() },
+            config: MatchConfig {
+                teams: Some(teams.into()),
+                ..MatchConfig::default()
+            },
             active,
         };
-        let practice = Practice::new(host, origin, &Method::Practice.args(caller.letter.args()), create)?;
-        self.runs.push_back(Sparring::start((Arc::clone(caller), practice.seed()), practice, self.waker()));
+        let practice = Practice::new(
+            host,
+            origin,
+            &Method::Practice.args(caller.letter.args()),
+            create,
+        )?;
+        self.runs.push_back(Sparring::start(
+            (Arc::clone(caller), practice.seed()),
+            practice,
+            self.waker(),
+        ));
         Ok(())
     }
 
     pub(super) fn advance_practice(&mut self, create: Create<'_, G>) {
-        let warmed: Vec<_> = self.warming.extract_if(.., |warming| warming.fetch.is_ready()).collect();
-        for Warming { caller, version, fetch } in warmed {
+        let warmed: Vec<_> = self
+            .warming
+            .extract_if(.., |warming| warming.fetch.is_ready())
+            .collect();
+        for Warming {
+            caller,
+            version,
+            fetch,
+        } in warmed
+        {
             let source = fetch.wait().and_then(|source| source.ok_or_else(stale));
             let source = source.map_err(|error| {
-                if error.is_policy_fault() { ErrorCode::Invalid.because(error.message) } else { error }
+                if error.is_policy_fault() {
+                    ErrorCode::Invalid.because(error.message)
+                } else {
+                    error
+                }
             });
             if let Err(error) =
                 source.and_then(|source| self.start_run(&caller, Some((version, source)), create))
@@ -86,7 +122,9 @@ impl<G: Game> Lobby<G> {
         let mut runs = std::mem::take(&mut self.runs);
         runs.retain(|run| run.caller.0.letter.responder.is_open());
         for (run, result) in Sparring::advance_all(&mut runs, || self.waker()) {
-            run.take_faults().into_iter().for_each(|fault| self.library.core.emit(Event::Trace(fault)));
+            run.take_faults()
+                .into_iter()
+                .for_each(|fault| self.library.core.emit(Event::Trace(fault)));
             match result {
                 Ok(result) if result.root().get("outcome").is_some() => {
                     self.record_run(&run.caller.0, run.caller.1, result)
@@ -102,11 +140,14 @@ impl<G: Game> Lobby<G> {
         let (core, address, ran) = (&self.library.core, &caller.address, result.root());
         let asked = |key| caller.letter.args().and_then(|args| args.get(key));
         let stats = ran.get("policy");
-        let version =
-            stats.and_then(|stats| stats.get("version")).and_then(Value::as_f64).unwrap_or(0.0) as u32;
-        if let (Some(stats), Ok(lane)) =
-            (stats.filter(|_| version > 0), core.lane(&mut core.state.lock(), address))
-        {
+        let version = stats
+            .and_then(|stats| stats.get("version"))
+            .and_then(Value::as_f64)
+            .unwrap_or(0.0) as u32;
+        if let (Some(stats), Ok(lane)) = (
+            stats.filter(|_| version > 0),
+            core.lane(&mut core.state.lock(), address),
+        ) {
             lane.stats = Some((version, stats.to_tape()));
         }
         let last = Json::of(&object! {
@@ -120,8 +161,12 @@ impl<G: Game> Lobby<G> {
             "outcome" => ran.get("outcome"),
             "report" => ran.get("report"),
         });
-        core.note(&address.owner, &address.id, move |commander| commander.last_practice = Some(last.clone()));
+        core.note(&address.owner, &address.id, move |commander| {
+            commander.last_practice = Some(last.clone())
+        });
         let caller = Arc::clone(caller);
-        core.answer(Responder::new(move |_| caller.answer(Ok(result))), |_| Ok(object! {}));
+        core.answer(Responder::new(move |_| caller.answer(Ok(result))), |_| {
+            Ok(object! {})
+        });
     }
 }

@@ -36,7 +36,12 @@ enum Stage<G> {
 impl<G> From<Revalidation> for Revalidating<G> {
     fn from(Revalidation { stale, responder }: Revalidation) -> Self {
         let rows = vec![None; stale.len()];
-        Self { responder, waiting: stale.into_iter().enumerate().collect(), running: Vec::new(), rows }
+        Self {
+            responder,
+            waiting: stale.into_iter().enumerate().collect(),
+            running: Vec::new(),
+            rows,
+        }
     }
 }
 
@@ -45,7 +50,9 @@ impl<G: Game> Lobby<G> {
     pub(super) fn advance_revalidations(&mut self, create: Create<'_, G>) {
         while let Some(mut request) = self.revalidations.pop_front() {
             match self.advance_request(&mut request, create) {
-                Ok(()) if request.running.is_empty() => request.responder.respond(Ok(request.rows.to_tape())),
+                Ok(()) if request.running.is_empty() => {
+                    request.responder.respond(Ok(request.rows.to_tape()))
+                }
                 Ok(()) => return self.revalidations.push_front(request),
                 Err(error) => request.responder.respond(Err(error)),
             }
@@ -53,7 +60,11 @@ impl<G: Game> Lobby<G> {
     }
 
     /// An error is the host's, the store's or the game's, and ends the request.
-    fn advance_request(&self, request: &mut Revalidating<G>, create: Create<'_, G>) -> Result<(), Error> {
+    fn advance_request(
+        &self,
+        request: &mut Revalidating<G>,
+        create: Create<'_, G>,
+    ) -> Result<(), Error> {
         let core = &self.library.core;
         for (row, policy, stage) in std::mem::take(&mut request.running) {
             match self.advance_stage(&policy, stage, create) {
@@ -61,8 +72,13 @@ impl<G: Game> Lobby<G> {
                 Ok(stage) => request.running.push((row, policy, stage)),
                 Err(error) => match error.code {
                     ErrorCode::Policy(code) if error.is_policy_fault() => {
-                        request.rows[row] =
-                            Some(policy.describe(core, Some(PolicyError { code, message: error.message })));
+                        request.rows[row] = Some(policy.describe(
+                            core,
+                            Some(PolicyError {
+                                code,
+                                message: error.message,
+                            }),
+                        ));
                     }
                     _ => return Err(error),
                 },
@@ -102,14 +118,20 @@ impl<G: Game> Lobby<G> {
                         }
                     }
                 }
-                Stage::Saving(saving) if saving.is_ready() => saving.wait().map(|()| Stage::Passed)?,
+                Stage::Saving(saving) if saving.is_ready() => {
+                    saving.wait().map(|()| Stage::Passed)?
+                }
                 waiting => return Ok(waiting),
             };
         }
     }
 
     /// A deploy to a shelf that is thrown away.
-    fn trial_of(&self, policy: &StalePolicy, source: PolicySource) -> Result<LobbyDeploy<G>, Error> {
+    fn trial_of(
+        &self,
+        policy: &StalePolicy,
+        source: PolicySource,
+    ) -> Result<LobbyDeploy<G>, Error> {
         let author = Author {
             host: self.library.host.clone(),
             role: policy.role,
@@ -119,6 +141,10 @@ impl<G: Game> Lobby<G> {
             is_seated: false,
         };
         let deploy = Deploy::new(author, Change::New(source, None), None, 0)?;
-        Ok(LobbyDeploy::new(deploy, policy.role, policy.mandate.clone()))
+        Ok(LobbyDeploy::new(
+            deploy,
+            policy.role,
+            policy.mandate.clone(),
+        ))
     }
 }

@@ -25,7 +25,9 @@ impl Eq for Deadline {}
 
 impl Ord for Deadline {
     fn cmp(&self, other: &Self) -> Ordering {
-        self.at.total_cmp(&other.at).then(self.number.cmp(&other.number))
+        self.at
+            .total_cmp(&other.at)
+            .then(self.number.cmp(&other.number))
     }
 }
 
@@ -51,26 +53,46 @@ pub(super) struct Waits {
 
 impl Waits {
     pub fn callers(&self) -> impl Iterator<Item = &Arc<Caller>> {
-        self.by_commander.values().flatten().map(|wait| &wait.caller)
+        self.by_commander
+            .values()
+            .flatten()
+            .map(|wait| &wait.caller)
     }
 
     pub fn earliest_end(&self) -> Option<Millis> {
-        self.deadlines.first_key_value().map(|(deadline, _)| deadline.at)
+        self.deadlines
+            .first_key_value()
+            .map(|(deadline, _)| deadline.at)
     }
 
     fn open_for(&self, caller: &Caller) -> usize {
-        let waits = self.by_commander.get(&caller.address.id).into_iter().flatten();
-        waits.filter(|wait| wait.caller.is_same_as(caller) && wait.caller.letter.responder.is_open()).count()
+        let waits = self
+            .by_commander
+            .get(&caller.address.id)
+            .into_iter()
+            .flatten();
+        waits
+            .filter(|wait| wait.caller.is_same_as(caller) && wait.caller.letter.responder.is_open())
+            .count()
     }
 
     fn add(&mut self, caller: &Arc<Caller>, ends_at: Millis) {
         self.added += 1;
-        let (id, deadline) = (&caller.address.id, Deadline { at: ends_at, number: self.added });
+        let (id, deadline) = (
+            &caller.address.id,
+            Deadline {
+                at: ends_at,
+                number: self.added,
+            },
+        );
         self.deadlines.insert(deadline, Arc::clone(id));
         self.by_commander
             .entry(Arc::clone(id))
             .or_default()
-            .push(Wait { caller: Arc::clone(caller), deadline });
+            .push(Wait {
+                caller: Arc::clone(caller),
+                deadline,
+            });
     }
 
     fn commanders_due(&self, now: Millis) -> impl Iterator<Item = Arc<str>> {
@@ -82,7 +104,9 @@ impl Waits {
 
     /// Removes the commander's waits for which `has_ended` is true.
     fn remove_ended(&mut self, id: &str, mut has_ended: impl FnMut(&Wait) -> bool) {
-        let Some(waits) = self.by_commander.get_mut(id) else { return };
+        let Some(waits) = self.by_commander.get_mut(id) else {
+            return;
+        };
         for wait in waits.extract_if(.., |wait| has_ended(wait)) {
             self.deadlines.remove(&wait.deadline);
         }
@@ -115,26 +139,43 @@ impl<G: Game> Lobby<G> {
 impl Wait {
     /// Answers it or passes it on to a seat, if the time has come. Says whether the lobby is done with it.
     fn try_end(&self, now: Millis) -> bool {
-        let Caller { address, letter, desk, shelf, .. } = &*self.caller;
+        let Caller {
+            address,
+            letter,
+            desk,
+            shelf,
+            ..
+        } = &*self.caller;
         let mut state = shelf.core.state.lock();
-        let Some(live) = state.live.get_mut(&*address.id).filter(|_| letter.responder.is_open()) else {
+        let Some(live) = state
+            .live
+            .get_mut(&*address.id)
+            .filter(|_| letter.responder.is_open())
+        else {
             return true;
         };
         let lane = &mut live.lanes[address.role];
         if lane.seating.is_some() {
-            shelf.core.route(&mut state, address.clone(), letter.clone());
+            shelf
+                .core
+                .route(&mut state, address.clone(), letter.clone());
             return true;
         }
         let (ending, wake) = (desk.take_ending(), desk.wake());
-        let is_reserved_anew =
-            lane.reservation.as_mut().is_some_and(|reserved| std::mem::take(&mut reserved.is_news));
+        let is_reserved_anew = lane
+            .reservation
+            .as_mut()
+            .is_some_and(|reserved| std::mem::take(&mut reserved.is_news));
         if ending.is_none() && wake.is_none() && !is_reserved_anew && now < self.deadline.at {
             return false;
         }
-        let result = ending.flatten().unwrap_or_else(|| shelf.core.lobby_state(&state, address));
+        let result = ending
+            .flatten()
+            .unwrap_or_else(|| shelf.core.lobby_state(&state, address));
         drop(state);
         let added = object! { "messages" => desk.take_messages(), "wake" => wake };
-        self.caller.answer(Ok(Tape::overlay(result.root(), added.root())));
+        self.caller
+            .answer(Ok(Tape::overlay(result.root(), added.root())));
         true
     }
 }

@@ -59,14 +59,23 @@ impl<F: FnMut(StoreMethod, Tape) -> Result<Tape, String> + Send> Store for Callb
 
     fn list(&mut self, kind: Kind) -> StoreResult<Vec<(String, String)>> {
         let listed: Vec<Listed> = self.ask(StoreMethod::List, object! { "kind" => kind })?;
-        Ok(listed.into_iter().map(|Listed { key, value }| (key, value)).collect())
+        Ok(listed
+            .into_iter()
+            .map(|Listed { key, value }| (key, value))
+            .collect())
     }
 
     fn commit(&mut self, writes: &[Write]) -> StoreResult<bool> {
-        self.ask(StoreMethod::Commit, object! { "writes" => writes.iter().collect::<Vec<_>>() })
+        self.ask(
+            StoreMethod::Commit,
+            object! { "writes" => writes.iter().collect::<Vec<_>>() },
+        )
     }
 
     fn changes(&mut self, cursor: Option<&str>) -> StoreResult<Option<Changes>> {
-        self.ask(StoreMethod::Changes, object! { "cursor" => cursor.to_tape() })
+        self.ask(
+            StoreMethod::Changes,
+            object! { "cursor" => cursor.to_tape() },
+        )
     }
 }

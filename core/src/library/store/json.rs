@@ -28,7 +28,10 @@ pub(super) fn failed(doing: &str, path: &Path, error: io::Error) -> StoreError {
 fn file_stem(key: &str) -> String {
     key.chars()
         .flat_map(|char| {
-            char.is_ascii_uppercase().then_some('!').into_iter().chain([char.to_ascii_lowercase()])
+            char.is_ascii_uppercase()
+                .then_some('!')
+                .into_iter()
+                .chain([char.to_ascii_lowercase()])
         })
         .collect()
 }
@@ -37,13 +40,20 @@ fn key_of(stem: &str) -> String {
     let mut parts = stem.split('!');
     let mut key = parts.next().unwrap_or_default().to_owned();
     for mut part in parts.map(str::chars) {
-        key.extend(part.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(part));
+        key.extend(
+            part.next()
+                .map(|first| first.to_ascii_uppercase())
+                .into_iter()
+                .chain(part),
+        );
     }
     key
 }
 
 fn create_dirs(dir: &Path) -> io::Result<()> {
-    let Some(parent) = dir.parent().filter(|_| !dir.is_dir()) else { return Ok(()) };
+    let Some(parent) = dir.parent().filter(|_| !dir.is_dir()) else {
+        return Ok(());
+    };
     create_dirs(parent)?;
     match create_private_dir(dir) {
         Err(_) if dir.is_dir() => Ok(()),
@@ -58,7 +68,9 @@ fn replace(path: &Path, text: &str) -> io::Result<()> {
         file.write_all(text.as_bytes())?;
         file.sync_all()
     });
-    written.and_then(|()| fs::rename(&temporary, path)).inspect_err(|_| _ = fs::remove_file(&temporary))?;
+    written
+        .and_then(|()| fs::rename(&temporary, path))
+        .inspect_err(|_| _ = fs::remove_file(&temporary))?;
     sync_dir(dir)
 }
 
@@ -73,7 +85,10 @@ fn read(kind: Kind, path: &Path) -> StoreResult<Option<String>> {
     match fs::read_to_string(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         // What is not text is passed on as damaged, so that the rest of the history can still be read.
-        Err(error) if error.kind() == ErrorKind::InvalidData && matches!(kind, Kind::Match | Kind::Index) => {
+        Err(error)
+            if error.kind() == ErrorKind::InvalidData
+                && matches!(kind, Kind::Match | Kind::Index) =>
+        {
             Ok(Some(String::new()))
         }
         read => read.map(Some).map_err(|error| failed("read", path, error)),
@@ -105,7 +120,10 @@ fn lock(dir: &Path) -> StoreResult<File> {
 impl JsonStore {
     /// For everything, under `<dir>/commanders`, `<dir>/pool` and `<dir>/history`.
     pub fn in_data_dir(dir: impl Into<PathBuf>) -> Self {
-        Self { is_data_dir: true, ..Self::at(dir) }
+        Self {
+            is_data_dir: true,
+            ..Self::at(dir)
+        }
     }
 
     /// For one of commanders, pool and history, in `dir` itself.
@@ -122,10 +140,21 @@ impl JsonStore {
     }
 
     fn dir(&self, kind: Kind) -> PathBuf {
-        let section =
-            |name| if self.is_data_dir { self.root.join(name).join(&self.game) } else { self.root.clone() };
+        let section = |name| {
+            if self.is_data_dir {
+                self.root.join(name).join(&self.game)
+            } else {
+                self.root.clone()
+            }
+        };
         // Several games may share a pool's or a history's directory.
-        let own = |dir: PathBuf| if self.is_data_dir { dir } else { dir.join(&self.game) };
+        let own = |dir: PathBuf| {
+            if self.is_data_dir {
+                dir
+            } else {
+                dir.join(&self.game)
+            }
+        };
         match kind {
             Kind::Key => section("commanders"),
             Kind::Owner => section("commanders").join("owners"),
@@ -142,14 +171,23 @@ impl JsonStore {
     }
 
     fn path(&self, kind: Kind, key: &str) -> PathBuf {
-        self.dir(kind).join(if kind.is_listed() { file_stem(key) } else { key.into() } + ".json")
+        self.dir(kind).join(
+            if kind.is_listed() {
+                file_stem(key)
+            } else {
+                key.into()
+            } + ".json",
+        )
     }
 }
 
 impl Store for JsonStore {
     fn open(&mut self, game: &str, kinds: &[Kind]) -> StoreResult {
         self.game = game.into();
-        for kind in kinds.iter().filter(|kind| matches!(kind, Kind::Key | Kind::Publisher | Kind::Match)) {
+        for kind in kinds
+            .iter()
+            .filter(|kind| matches!(kind, Kind::Key | Kind::Publisher | Kind::Match))
+        {
             self.locks.push(lock(&self.dir(*kind))?);
         }
         self.scan = Scan::new(kinds.iter().map(|kind| (*kind, self.dir(*kind))), game);
@@ -191,11 +229,18 @@ impl Store for JsonStore {
                 return Ok(false);
             }
         }
-        for Write { kind, key, value, .. } in writes {
+        for Write {
+            kind, key, value, ..
+        } in writes
+        {
             let path = self.path(*kind, key);
             match value {
-                Some(text) => replace(&path, text).map_err(|error| failed("write", &path, error))?,
-                None if kind.is_listed() => remove(&path).map_err(|error| failed("delete", &path, error))?,
+                Some(text) => {
+                    replace(&path, text).map_err(|error| failed("write", &path, error))?
+                }
+                None if kind.is_listed() => {
+                    remove(&path).map_err(|error| failed("delete", &path, error))?
+                }
                 // Nothing refers to it any more, so the commit stands whether or not it goes.
                 None => {
                     _ = fs::remove_file(&path);

@@ -27,10 +27,19 @@ pub(super) fn can_be_orphan(kind: Kind) -> bool {
 pub(super) fn set_aside(path: &Path) -> io::Result<bool> {
     let aside = path.with_extension(ORPHAN);
     if path.try_exists()? {
-        File::options().write(true).open(path)?.set_modified(SystemTime::now())?;
+        File::options()
+            .write(true)
+            .open(path)?
+            .set_modified(SystemTime::now())?;
         return fs::rename(path, aside).map(|()| true);
     }
-    if aside.try_exists()? && aside.metadata()?.modified()?.elapsed().is_ok_and(|age| age > ORPHANS_KEPT) {
+    if aside.try_exists()?
+        && aside
+            .metadata()?
+            .modified()?
+            .elapsed()
+            .is_ok_and(|age| age > ORPHANS_KEPT)
+    {
         fs::remove_file(aside)?;
     }
     Ok(false)
@@ -88,8 +97,16 @@ fn is_shared_with_another_game(kind: Kind, path: &Path, game: &str) -> io::Resul
 
 impl Scan {
     pub fn new(dirs: impl Iterator<Item = (Kind, PathBuf)>, game: &str) -> Self {
-        let folder = |(kind, path)| Folder { kind, path, prefix: String::new(), entries: None };
-        Self { game: game.into(), folders: dirs.map(folder).collect() }
+        let folder = |(kind, path)| Folder {
+            kind,
+            path,
+            prefix: String::new(),
+            entries: None,
+        };
+        Self {
+            game: game.into(),
+            folders: dirs.map(folder).collect(),
+        }
     }
 
     /// Deletes some temporary files, and gives some keys of artifacts, replays and matches. `None` at the end.
@@ -118,7 +135,10 @@ impl Scan {
         left: &mut usize,
         keys: &mut Vec<(Kind, String)>,
     ) -> io::Result<()> {
-        let mut entries = folder.entries.take().map_or_else(|| fs::read_dir(&folder.path), Ok)?;
+        let mut entries = folder
+            .entries
+            .take()
+            .map_or_else(|| fs::read_dir(&folder.path), Ok)?;
         let found: Vec<DirEntry> = entries.by_ref().take(*left).collect::<Result<_, _>>()?;
         *left -= found.len();
         // Asked after the reading, since a game makes its folder before it writes any file.
@@ -127,9 +147,14 @@ impl Scan {
         }
         for entry in found {
             let key = format!("{}{}", folder.prefix, entry.file_name().to_string_lossy());
-            match key.rsplit_once('.').filter(|(key, _)| is_own_key(folder.kind, key)) {
+            match key
+                .rsplit_once('.')
+                .filter(|(key, _)| is_own_key(folder.kind, key))
+            {
                 Some((_, "tmp")) => fs::remove_file(entry.path())?,
-                Some((key, "json" | ORPHAN)) if can_be_orphan(folder.kind) || folder.kind == Kind::Match => {
+                Some((key, "json" | ORPHAN))
+                    if can_be_orphan(folder.kind) || folder.kind == Kind::Match =>
+                {
                     keys.push((folder.kind, key.into()));
                 }
                 _ if folder.kind == Kind::Artifact
@@ -147,7 +172,10 @@ impl Scan {
             }
         }
         if *left == 0 {
-            self.folders.push(Folder { entries: Some(entries), ..folder });
+            self.folders.push(Folder {
+                entries: Some(entries),
+                ..folder
+            });
         }
         Ok(())
     }

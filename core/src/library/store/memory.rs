@@ -23,7 +23,10 @@ pub struct MemoryStore {
 
 impl Clone for MemoryStore {
     fn clone(&self) -> Self {
-        Self { tables: Arc::clone(&self.tables), held: HashMap::new() }
+        Self {
+            tables: Arc::clone(&self.tables),
+            held: HashMap::new(),
+        }
     }
 }
 
@@ -41,7 +44,8 @@ impl Store for MemoryStore {
         for kind in kinds {
             let table = Arc::clone(self.tables.lock().entry((game.into(), *kind)).or_default());
             let in_use = || StoreError("another host is using this memory store".into());
-            self.held.insert(*kind, table.try_lock_arc_for(HANDOVER).ok_or_else(in_use)?);
+            self.held
+                .insert(*kind, table.try_lock_arc_for(HANDOVER).ok_or_else(in_use)?);
         }
         Ok(())
     }
@@ -60,7 +64,10 @@ impl Store for MemoryStore {
                 return Ok(false);
             }
         }
-        for Write { kind, key, value, .. } in writes {
+        for Write {
+            kind, key, value, ..
+        } in writes
+        {
             match value {
                 Some(value) => self.table(*kind)?.insert(key.clone(), value.clone()),
                 None => self.table(*kind)?.remove(key),

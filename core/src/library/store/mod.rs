@@ -49,7 +49,10 @@ words! {
 impl Kind {
     /// Whether hosts cache these records, and so list them and need to hear of their changes.
     pub fn is_listed(self) -> bool {
-        matches!(self, Self::Owner | Self::Host | Self::Publisher | Self::Match)
+        matches!(
+            self,
+            Self::Owner | Self::Host | Self::Publisher | Self::Match
+        )
     }
 }
 
@@ -84,7 +87,10 @@ pub enum Expected {
 
 impl Expected {
     /// Whether the record that `current` reads is as expected.
-    pub fn is_met(&self, current: impl FnOnce() -> StoreResult<Option<String>>) -> StoreResult<bool> {
+    pub fn is_met(
+        &self,
+        current: impl FnOnce() -> StoreResult<Option<String>>,
+    ) -> StoreResult<bool> {
         match self {
             Self::Anything => Ok(true),
             Self::Exactly(expected) => Ok(*expected == current()?),
@@ -107,7 +113,11 @@ pub struct Write {
 
 impl Emit for Write {
     fn emit(&self, out: &mut Writer) {
-        let expected = if let Expected::Exactly(text) = &self.expected { Some(text.to_tape()) } else { None };
+        let expected = if let Expected::Exactly(text) = &self.expected {
+            Some(text.to_tape())
+        } else {
+            None
+        };
         object! { "kind" => self.kind, "key" => self.key, "value" => self.value.to_tape(), "expected" => expected }.emit(out);
     }
 }

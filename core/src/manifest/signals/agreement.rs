@@ -23,14 +23,20 @@ pub(in crate::manifest) fn read_signals(
     mode: SignalMode,
 ) -> Option<Option<Signals>> {
     let at = root.get("signals");
-    at.require(at.is_written() || !mode.written, "is required, since the manifest has control.signals")?;
+    at.require(
+        at.is_written() || !mode.written,
+        "is required, since the manifest has control.signals",
+    )?;
     at.optional(|at| {
         at.present()?;
         let signals = read_vocabulary(at, &root.get("roles"), roles);
         let (observation, view) = (root.get("observation"), root.get("view"));
         for holder in [&observation, &view] {
             let is_obj = matches!(type_of(holder), Some("obj") | None);
-            holder.require(is_obj, "must be an obj node, since the manifest has signals");
+            holder.require(
+                is_obj,
+                "must be an obj node, since the manifest has signals",
+            );
         }
         let (roles, signals) = roles.zip(signals)?;
         let generated = Generated::new(roles, &signals, mode.limits?);
@@ -68,12 +74,16 @@ fn check_field(holder: &Cursor<'_>, wanted: &Schema) {
 /// `find_difference` reads the member a second time. Faults in it are dropped: they were reported the first.
 fn check_member(at: &Cursor<'_>, find_difference: impl FnOnce(&Cursor<'_>) -> Option<String>) {
     let Some(member) = at.value else {
-        return at.fault(format_args!("is required, since the manifest has signals; {REMEDY}"));
+        return at.fault(format_args!(
+            "is required, since the manifest has signals; {REMEDY}"
+        ));
     };
     if let Ok(place) = read(member, find_difference) {
         let lead = if place.is_empty() { "" } else { " at " };
         let place = place.trim_start_matches('.');
-        at.fault(format_args!("differs from the generated member{lead}{place}; {REMEDY}"));
+        at.fault(format_args!(
+            "differs from the generated member{lead}{place}; {REMEDY}"
+        ));
     }
 }
 
@@ -82,30 +92,51 @@ fn difference(found: &Schema, wanted: &Schema) -> Option<String> {
     let here_unless = |same: bool| (!same).then(String::new);
     match (&found.kind, &wanted.kind) {
         // Sets compare equal in any order.
-        (Kind::Enum { values: found }, Kind::Enum { values: wanted }) => here_unless(found.iter().eq(wanted)),
-        (Kind::List { item: found, max }, Kind::List { item: wanted, max: wanted_max }) => {
-            here_unless(max == wanted_max)
-                .or_else(|| difference(found, wanted).map(|place| format!("[]{place}")))
+        (Kind::Enum { values: found }, Kind::Enum { values: wanted }) => {
+            here_unless(found.iter().eq(wanted))
         }
-        (Kind::Obj { fields: found, replace }, Kind::Obj { fields: wanted, replace: wanted_replace }) => {
-            here_unless(replace == wanted_replace).or_else(|| fields_difference(found, wanted))
-        }
-        (Kind::Union { tag, variants: found }, Kind::Union { tag: wanted_tag, variants: wanted }) => {
-            here_unless(tag == wanted_tag).or_else(|| {
-                entries_difference(found, wanted, fields_difference)
-                    .map(|(name, place)| format!("<{name}>{place}"))
-            })
-        }
+        (
+            Kind::List { item: found, max },
+            Kind::List {
+                item: wanted,
+                max: wanted_max,
+            },
+        ) => here_unless(max == wanted_max)
+            .or_else(|| difference(found, wanted).map(|place| format!("[]{place}"))),
+        (
+            Kind::Obj {
+                fields: found,
+                replace,
+            },
+            Kind::Obj {
+                fields: wanted,
+                replace: wanted_replace,
+            },
+        ) => here_unless(replace == wanted_replace).or_else(|| fields_difference(found, wanted)),
+        (
+            Kind::Union {
+                tag,
+                variants: found,
+            },
+            Kind::Union {
+                tag: wanted_tag,
+                variants: wanted,
+            },
+        ) => here_unless(tag == wanted_tag).or_else(|| {
+            entries_difference(found, wanted, fields_difference)
+                .map(|(name, place)| format!("<{name}>{place}"))
+        }),
         (found, wanted) => here_unless(found == wanted),
     }
 }
 
 fn fields_difference(found: &Fields, wanted: &Fields) -> Option<String> {
-    let (name, place) =
-        entries_difference(found, wanted, |found, wanted| match found.optional == wanted.optional {
+    let (name, place) = entries_difference(found, wanted, |found, wanted| {
+        match found.optional == wanted.optional {
             true => difference(&found.schema, &wanted.schema),
             false => Some(String::new()),
-        })?;
+        }
+    })?;
     Some(format!(".{name}{place}"))
 }
 
@@ -116,8 +147,11 @@ fn entries_difference<'a, T>(
     compare: impl Fn(&T, &T) -> Option<String>,
 ) -> Option<(&'a String, String)> {
     let extra = found.keys().filter(|name| !wanted.contains_key(*name));
-    wanted.keys().chain(extra).find_map(|name| match found.get(name).zip(wanted.get(name)) {
-        Some((found, wanted)) => Some((name, compare(found, wanted)?)),
-        None => Some((name, String::new())),
-    })
+    wanted
+        .keys()
+        .chain(extra)
+        .find_map(|name| match found.get(name).zip(wanted.get(name)) {
+            Some((found, wanted)) => Some((name, compare(found, wanted)?)),
+            None => Some((name, String::new())),
+        })
 }

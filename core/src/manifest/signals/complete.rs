@@ -25,7 +25,11 @@ impl Manifest {
                 .flatten()
                 .map(|(kind, intent)| ("/intents", kind.as_str(), intent));
             let fields = [
-                ("/observation/fields", SIGNALS_FIELD, &generated["observation"]),
+                (
+                    "/observation/fields",
+                    SIGNALS_FIELD,
+                    &generated["observation"],
+                ),
                 ("/view/fields", SIGNALS_FIELD, &generated["view"]),
             ];
             for (place, key, member) in intents.chain(fields) {

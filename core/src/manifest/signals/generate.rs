@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 use super::limits::read_signal_limits;
 use super::vocabulary::read_vocabulary;
 use super::{
-    SIGNAL_ID_PREFIX, SIGNAL_INTENT, SIGNAL_STATES, SIGNAL_TEAM, SIGNAL_UPDATE_INTENT, SIGNAL_UPDATES,
-    SignalLimits, Signals,
+    SIGNAL_ID_PREFIX, SIGNAL_INTENT, SIGNAL_STATES, SIGNAL_TEAM, SIGNAL_UPDATE_INTENT,
+    SIGNAL_UPDATES, SignalLimits, Signals,
 };
 use crate::manifest::intents::TAG;
 use crate::manifest::{Sendable, TICK_MAX};
@@ -51,7 +51,12 @@ pub(super) struct Generated {
 
 impl Generated {
     pub fn new(roles: &IndexSet<String>, signals: &Signals, limits: SignalLimits) -> Self {
-        let senders: BTreeSet<usize> = signals.kinds.values().flat_map(|kind| &kind.roles).copied().collect();
+        let senders: BTreeSet<usize> = signals
+            .kinds
+            .values()
+            .flat_map(|kind| &kind.roles)
+            .copied()
+            .collect();
         let request = per_kind(roles, signals, |to| fields([("to", to)]));
         let send = Sendable {
             roles: senders.into_iter().collect(),
@@ -73,13 +78,28 @@ impl Generated {
             doc: Some(doc.to_owned()),
         };
         let lists = fields([
-            ("inbox", entries_from(roles.len().saturating_sub(1), "Signals from teammates, oldest first.")),
-            ("sent", entries_from(1, "Signals from this seat, oldest first.")),
+            (
+                "inbox",
+                entries_from(
+                    roles.len().saturating_sub(1),
+                    "Signals from teammates, oldest first.",
+                ),
+            ),
+            (
+                "sent",
+                entries_from(1, "Signals from this seat, oldest first."),
+            ),
         ]);
         Self {
             intents: [(SIGNAL_INTENT, send), (SIGNAL_UPDATE_INTENT, update)],
-            observation: node(Kind::Obj { fields: lists, replace: false }),
-            view: entries_from(roles.len(), "Every signal on the team's board, oldest first."),
+            observation: node(Kind::Obj {
+                fields: lists,
+                replace: false,
+            }),
+            view: entries_from(
+                roles.len(),
+                "Every signal on the team's board, oldest first.",
+            ),
         }
     }
 
@@ -97,18 +117,44 @@ impl Generated {
 }
 
 /// A union of the kinds. Each has its parameters, then what `extra` makes of its possible addresses.
-fn per_kind(roles: &IndexSet<String>, signals: &Signals, extra: impl Fn(Schema) -> Fields) -> Schema {
+fn per_kind(
+    roles: &IndexSet<String>,
+    signals: &Signals,
+    extra: impl Fn(Schema) -> Fields,
+) -> Schema {
     let variants = signals.kinds.iter().map(|(name, kind)| {
-        let answering = roles.iter().zip(&signals.cards).filter(|(_, card)| card.contains_key(name));
-        let to = one_of(answering.map(|(role, _)| role.as_str()).chain([SIGNAL_TEAM]));
-        (name.clone(), kind.params.clone().into_iter().chain(extra(to)).collect())
+        let answering = roles
+            .iter()
+            .zip(&signals.cards)
+            .filter(|(_, card)| card.contains_key(name));
+        let to = one_of(
+            answering
+                .map(|(role, _)| role.as_str())
+                .chain([SIGNAL_TEAM]),
+        );
+        (
+            name.clone(),
+            kind.params.clone().into_iter().chain(extra(to)).collect(),
+        )
     });
-    node(Kind::Union { tag: TAG.to_owned(), variants: variants.collect() })
+    node(Kind::Union {
+        tag: TAG.to_owned(),
+        variants: variants.collect(),
+    })
 }
 
 fn entry_fields(roles: &IndexSet<String>, to: Schema) -> Fields {
-    let role = || node(Kind::Enum { values: roles.clone() });
-    let tick = || node(Kind::Int { min: 0, max: TICK_MAX.into() });
+    let role = || {
+        node(Kind::Enum {
+            values: roles.clone(),
+        })
+    };
+    let tick = || {
+        node(Kind::Int {
+            min: 0,
+            max: TICK_MAX.into(),
+        })
+    };
     let mut fields = fields([
         ("id", signal_id()),
         ("from", role()),
@@ -117,20 +163,41 @@ fn entry_fields(roles: &IndexSet<String>, to: Schema) -> Fields {
         ("expires", tick()),
         ("state", one_of(SIGNAL_STATES)),
     ]);
-    fields.insert("by".to_owned(), Field { schema: role(), optional: true });
+    fields.insert(
+        "by".to_owned(),
+        Field {
+            schema: role(),
+            optional: true,
+        },
+    );
     fields
 }
 
 fn signal_id() -> Schema {
-    node(Kind::Id { prefix: SIGNAL_ID_PREFIX.to_owned() })
+    node(Kind::Id {
+        prefix: SIGNAL_ID_PREFIX.to_owned(),
+    })
 }
 
 fn one_of<'a>(values: impl IntoIterator<Item = &'a str>) -> Schema {
-    node(Kind::Enum { values: values.into_iter().map(str::to_owned).collect() })
+    node(Kind::Enum {
+        values: values.into_iter().map(str::to_owned).collect(),
+    })
 }
 
 fn fields<const N: usize>(required: [(&str, Schema); N]) -> Fields {
-    required.into_iter().map(|(name, schema)| (name.to_owned(), Field { schema, optional: false })).collect()
+    required
+        .into_iter()
+        .map(|(name, schema)| {
+            (
+                name.to_owned(),
+                Field {
+                    schema,
+                    optional: false,
+                },
+            )
+        })
+        .collect()
 }
 
 fn node(kind: Kind) -> Schema {

@@ -42,11 +42,17 @@ pub const SIGNAL_LIMIT_BOUNDS: SignalLimitBounds = SignalLimitBounds {
 
 pub(in crate::manifest) fn read_signal_limits(at: &Cursor<'_>) -> Option<SignalLimits> {
     let members = at.members(&["perSecond", "burst", "maxOpen", "ttlTicks", "keepTicks"])?;
-    let per_second = members.get("perSecond").number(SIGNAL_LIMIT_BOUNDS.per_second);
+    let per_second = members
+        .get("perSecond")
+        .number(SIGNAL_LIMIT_BOUNDS.per_second);
     let burst = members.get("burst").integer(SIGNAL_LIMIT_BOUNDS.burst);
     let max_open = members.get("maxOpen").integer(SIGNAL_LIMIT_BOUNDS.max_open);
-    let ttl_ticks = members.get("ttlTicks").integer(SIGNAL_LIMIT_BOUNDS.ttl_ticks);
-    let keep_ticks = members.get("keepTicks").integer(SIGNAL_LIMIT_BOUNDS.keep_ticks);
+    let ttl_ticks = members
+        .get("ttlTicks")
+        .integer(SIGNAL_LIMIT_BOUNDS.ttl_ticks);
+    let keep_ticks = members
+        .get("keepTicks")
+        .integer(SIGNAL_LIMIT_BOUNDS.keep_ticks);
     Some(SignalLimits {
         per_second: per_second?,
         burst: burst?,

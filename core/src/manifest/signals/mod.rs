@@ -31,12 +31,26 @@ pub const SIGNAL_ID_PREFIX: &str = "sg";
 pub const SIGNAL_UPDATES: [&str; 5] = ["ack", "decline", "done", "fail", "cancel"];
 
 /// The states of a signal. The first two are open.
-pub const SIGNAL_STATES: [&str; 7] =
-    ["submitted", "working", "completed", "rejected", "failed", "canceled", "expired"];
+pub const SIGNAL_STATES: [&str; 7] = [
+    "submitted",
+    "working",
+    "completed",
+    "rejected",
+    "failed",
+    "canceled",
+    "expired",
+];
 
 /// The reasons for which a board refuses a signal or an update.
-pub const SIGNAL_CODES: [&str; 6] =
-    ["disabled", "unsupported", "unknown_signal", "not_recipient", "closed", "too_many_open"];
+pub const SIGNAL_CODES: [&str; 6] = [
+    "disabled",
+    "unsupported",
+    "unknown_signal",
+    "not_recipient",
+    "closed",
+    "too_many_open",
+];
 
 /// The fields that the host gives each entry of a board, so that no parameter can have these names.
-pub const SIGNAL_ENTRY_FIELDS: [&str; 8] = ["kind", "id", "from", "to", "tick", "expires", "state", "by"];
+pub const SIGNAL_ENTRY_FIELDS: [&str; 8] =
+    ["kind", "id", "from", "to", "tick", "expires", "state", "by"];

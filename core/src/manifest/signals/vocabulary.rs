@@ -45,27 +45,38 @@ pub(super) fn read_vocabulary(
 ) -> Option<Signals> {
     let addressable = roles_at.require(
         roles.is_none_or(|roles| !roles.contains(SIGNAL_TEAM)),
-        format_args!("must not have a role named \"{SIGNAL_TEAM}\": signals use that to address everyone"),
+        format_args!(
+            "must not have a role named \"{SIGNAL_TEAM}\": signals use that to address everyone"
+        ),
     );
     let members = at.members(&["kinds", "cards"])?;
     let (kinds_at, cards_at) = (members.get("kinds"), members.get("cards"));
     let kinds = read_kinds(&kinds_at, roles);
     let cards = cards_at.per_name(roles, A_ROLE, |at| {
-        at.optional(|at| read_card(at, kinds.as_ref())).map(Option::unwrap_or_default)
+        at.optional(|at| read_card(at, kinds.as_ref()))
+            .map(Option::unwrap_or_default)
     });
     let (kinds, roles) = kinds.zip(roles)?;
     let answered = check_answered(&kinds_at, &kinds, &cards_at, roles);
     let routes = kinds.len().saturating_mul(roles.len());
-    let problem = format_args!("kinds times roles must be at most {SIGNAL_ROUTES_MAX}, not {routes}");
-    kinds_at.require(routes <= SIGNAL_ROUTES_MAX, problem).and(addressable).and(answered)?;
-    Some(Signals { kinds: all(kinds.into_iter().map(|(name, kind)| Some((name, kind?))))?, cards: cards? })
+    let problem =
+        format_args!("kinds times roles must be at most {SIGNAL_ROUTES_MAX}, not {routes}");
+    kinds_at
+        .require(routes <= SIGNAL_ROUTES_MAX, problem)
+        .and(addressable)
+        .and(answered)?;
+    Some(Signals {
+        kinds: all(kinds.into_iter().map(|(name, kind)| Some((name, kind?))))?,
+        cards: cards?,
+    })
 }
 
 fn read_kinds(at: &Cursor<'_>, roles: Option<&IndexSet<String>>) -> Option<Kinds> {
     let kinds = at.non_empty()?.entries()?.map(|(name, at)| {
         let named = at.key(name, &LITERAL);
-        let kind =
-            read_sendable(&at, roles, |params| Reader::SIGNAL_PARAMS.fields(params, &SIGNAL_ENTRY_FIELDS));
+        let kind = read_sendable(&at, roles, |params| {
+            Reader::SIGNAL_PARAMS.fields(params, &SIGNAL_ENTRY_FIELDS)
+        });
         (name.to_owned(), named.and(kind))
     });
     Some(kinds.collect())
@@ -77,26 +88,39 @@ fn read_card(at: &Cursor<'_>, kinds: Option<&Kinds>) -> Option<SignalCard> {
         let members = at.members(&["kind", "where"])?;
         let kind_at = members.get("kind");
         let written = kind_at.string()?;
-        let (name, kind) = kinds?.get_index(kind_at.look_up(written, kinds?, "a declared kind")?)?;
-        let once =
-            kind_at.require(listed.insert(name), format_args!("\"{}\" is already on this card", Echo(name)));
-        let filter = members.get("where").optional(|at| read_filter(at.non_empty()?, &kind.as_ref()?.params));
+        let (name, kind) =
+            kinds?.get_index(kind_at.look_up(written, kinds?, "a declared kind")?)?;
+        let once = kind_at.require(
+            listed.insert(name),
+            format_args!("\"{}\" is already on this card", Echo(name)),
+        );
+        let filter = members
+            .get("where")
+            .optional(|at| read_filter(at.non_empty()?, &kind.as_ref()?.params));
         once.and(Some((name.clone(), filter?.unwrap_or_default())))
     }))
 }
 
 fn read_filter(at: &Cursor<'_>, params: &Fields) -> Option<SignalFilter> {
-    all(at.known_entries(params, "a parameter of this kind")?.into_iter().map(|(index, at)| {
-        let (name, param) = params.get_index(index)?;
-        let Kind::Enum { values } = &param.schema.kind else {
-            return at.refuse("must name an enum parameter");
-        };
-        let chosen = at.non_empty()?.selection(Some(values), "a value of this parameter")?;
-        Some((
-            name.clone(),
-            chosen.into_iter().filter_map(|index| values.get_index(index).cloned()).collect(),
-        ))
-    }))
+    all(at
+        .known_entries(params, "a parameter of this kind")?
+        .into_iter()
+        .map(|(index, at)| {
+            let (name, param) = params.get_index(index)?;
+            let Kind::Enum { values } = &param.schema.kind else {
+                return at.refuse("must name an enum parameter");
+            };
+            let chosen = at
+                .non_empty()?
+                .selection(Some(values), "a value of this parameter")?;
+            Some((
+                name.clone(),
+                chosen
+                    .into_iter()
+                    .filter_map(|index| values.get_index(index).cloned())
+                    .collect(),
+            ))
+        }))
 }
 
 /// Refuses a kind that nobody could ever receive.
@@ -109,13 +133,20 @@ fn check_answered(
     roles: &IndexSet<String>,
 ) -> Option<()> {
     let mut answered = HashSet::new();
-    for (role, card) in cards_at.value?.as_object()?.iter().filter(|(role, _)| !is_annotation(role)) {
+    for (role, card) in cards_at
+        .value?
+        .as_object()?
+        .iter()
+        .filter(|(role, _)| !is_annotation(role))
+    {
         roles.get(role)?;
         for entry in card.as_array()? {
             answered.insert(kinds.get_index_of(entry.get("kind")?.as_str()?)?);
         }
     }
     all(kinds.keys().enumerate().map(|(index, name)| {
-        kinds_at.member(name).require(answered.contains(&index), "must be on some role's card")
+        kinds_at
+            .member(name)
+            .require(answered.contains(&index), "must be on some role's card")
     }))
 }

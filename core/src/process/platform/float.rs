@@ -9,7 +9,9 @@ pub(crate) struct DefaultFloatMode {
 
 impl DefaultFloatMode {
     pub fn enter() -> Self {
-        Self { previous: swap_mode(DEFAULT_MODE) }
+        Self {
+            previous: swap_mode(DEFAULT_MODE),
+        }
     }
 }
 
@@ -44,6 +46,8 @@ const DEFAULT_MODE: Mode = 0;
 fn swap_mode(mode: Mode) -> Mode {
     let previous;
     // SAFETY: `mode` is the default or one read from the register.
-    unsafe { asm!("mrs {}, fpcr", "msr fpcr, {}", out(reg) previous, in(reg) mode, options(nostack)) };
+    unsafe {
+        asm!("mrs {}, fpcr", "msr fpcr, {}", out(reg) previous, in(reg) mode, options(nostack))
+    };
     previous
 }

@@ -41,7 +41,9 @@ impl ThreadOrigin {
     /// Call it before starting the thread.
     pub fn this_process() -> Self {
         watch_forks();
-        Self { generation: GENERATION.load(SeqCst) }
+        Self {
+            generation: GENERATION.load(SeqCst),
+        }
     }
 
     /// Whether this process is a later fork, which lacks the thread.

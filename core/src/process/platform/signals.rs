@@ -105,7 +105,16 @@ fn take_front(index: usize, wasmtime: &sigaction) {
         chain.relay_to(&front)
     };
     // SAFETY: the handler takes the three arguments that wasmtime's flags ask for, and our code is pinned.
-    unsafe { sigaction(SIGNALS[index], &sigaction { sa_sigaction: handler, ..*wasmtime }, null_mut()) };
+    unsafe {
+        sigaction(
+            SIGNALS[index],
+            &sigaction {
+                sa_sigaction: handler,
+                ..*wasmtime
+            },
+            null_mut(),
+        )
+    };
 }
 
 /// While it lives, a fault of this thread goes to wasmtime first.
@@ -116,10 +125,14 @@ pub(crate) struct TrapsGoToWasmtime {
 
 impl TrapsGoToWasmtime {
     pub fn enter() -> Self {
-        let Some(wasmtime) = WASMTIME.get() else { return Self { mask: None } };
+        let Some(wasmtime) = WASMTIME.get() else {
+            return Self { mask: None };
+        };
         keep_relays_in_front(wasmtime);
         RUNS_POLICY.set(true);
-        Self { mask: unblock_signals() }
+        Self {
+            mask: unblock_signals(),
+        }
     }
 }
 
@@ -138,9 +151,14 @@ fn unblock_signals() -> Option<sigset_t> {
     // SAFETY: the sets are plain data, and the pointers are to locals.
     unsafe {
         let (mut needed, mut before) = (zeroed(), zeroed());
-        SIGNALS.iter().for_each(|signal| _ = libc::sigaddset(&mut needed, *signal));
+        SIGNALS
+            .iter()
+            .for_each(|signal| _ = libc::sigaddset(&mut needed, *signal));
         libc::pthread_sigmask(libc::SIG_UNBLOCK, &needed, &mut before);
-        SIGNALS.iter().any(|signal| libc::sigismember(&before, *signal) == 1).then_some(before)
+        SIGNALS
+            .iter()
+            .any(|signal| libc::sigismember(&before, *signal) == 1)
+            .then_some(before)
     }
 }
 
@@ -163,12 +181,18 @@ impl Chain {
                 below: AtomicUsize::new(libc::SIG_DFL),
             }
         }; _];
-        Self { front: AtomicUsize::new(NO_RELAY), levels }
+        Self {
+            front: AtomicUsize::new(NO_RELAY),
+            levels,
+        }
     }
 
     /// Whether `front` is a relay, which is then remembered.
     fn is_relay(&self, front: &sigaction) -> bool {
-        let Some(relay) = RELAYS.iter().position(|relay| *relay as usize == front.sa_sigaction) else {
+        let Some(relay) = RELAYS
+            .iter()
+            .position(|relay| *relay as usize == front.sa_sigaction)
+        else {
             return false;
         };
         if self.front.load(SeqCst) != relay {
@@ -189,7 +213,11 @@ impl Chain {
         if index == depth && front != NO_RELAY {
             level.below.store(RELAYS[front] as usize, SeqCst);
         }
-        let saved = if front / 2 == index { front } else { level.relay.load(SeqCst) };
+        let saved = if front / 2 == index {
+            front
+        } else {
+            level.relay.load(SeqCst)
+        };
         let relay = 2 * index + (saved + 1) % 2;
         level.handler.store(displaced.sa_sigaction, SeqCst);
         level.flags.store(displaced.sa_flags, SeqCst);
@@ -211,7 +239,9 @@ impl Chain {
 
 /// Whether wasmtime took the fault for a policy's trap. A fault in host code during a call is not one.
 fn wasmtime_takes(signal: c_int, info: *mut siginfo_t, context: *mut c_void) -> bool {
-    let Some(wasmtime) = WASMTIME.get().filter(|_| RUNS_POLICY.get()) else { return false };
+    let Some(wasmtime) = WASMTIME.get().filter(|_| RUNS_POLICY.get()) else {
+        return false;
+    };
     OFFERED.set(info);
     // SAFETY: wasmtime installs its handler with SA_SIGINFO, so it takes these arguments.
     let handler = unsafe { transmute::<usize, Handler>(wasmtime.sa_sigaction) };
@@ -225,7 +255,9 @@ extern "C" fn relay<const INDEX: usize>(signal: c_int, info: *mut siginfo_t, con
         OFFERED.set(null_mut());
         return;
     }
-    let Some(chain) = SIGNALS.iter().position(|known| *known == signal) else { return };
+    let Some(chain) = SIGNALS.iter().position(|known| *known == signal) else {
+        return;
+    };
     // SAFETY: the kernel gave `info`, and each handler is called in the form that its flags name.
     unsafe {
         let was_sent = !info.is_null() && (*info).si_code <= 0;

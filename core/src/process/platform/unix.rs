@@ -10,7 +10,10 @@ use std::time::Duration;
 
 /// Asks the C library. Code that looks up the kernel's vDSO by itself crashes under Valgrind, which unmaps it.
 pub(super) fn thread_cpu_time() -> Duration {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    let mut time = libc::timespec {
+        tv_sec: 0,
+        tv_nsec: 0,
+    };
     // SAFETY: the pointer is to a local.
     let status = unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) };
     assert_eq!(status, 0, "the system has no CPU clock for threads");
@@ -21,7 +24,11 @@ pub(super) fn thread_cpu_time() -> Duration {
 pub(super) fn machine_memory() -> io::Result<u64> {
     // SAFETY: it only reads a setting.
     let pages = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) };
-    if pages < 0 { Err(io::Error::last_os_error()) } else { Ok(pages as u64 * page_bytes() as u64) }
+    if pages < 0 {
+        Err(io::Error::last_os_error())
+    } else {
+        Ok(pages as u64 * page_bytes() as u64)
+    }
 }
 
 pub(super) fn page_bytes() -> usize {
@@ -29,7 +36,11 @@ pub(super) fn page_bytes() -> usize {
     unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
 }
 
-pub(super) fn around_fork(before: extern "C" fn(), in_parent: extern "C" fn(), in_child: extern "C" fn()) {
+pub(super) fn around_fork(
+    before: extern "C" fn(),
+    in_parent: extern "C" fn(),
+    in_child: extern "C" fn(),
+) {
     // SAFETY: the handlers are safe functions in pinned code.
     unsafe { libc::pthread_atfork(Some(before), Some(in_parent), Some(in_child)) };
 }
@@ -48,7 +59,12 @@ pub(super) fn pin_module_of(code: *const c_void) {
 
 /// Opens a file for writing that, if it is new, only its owner may read.
 pub(crate) fn create_private_file(path: &Path) -> io::Result<File> {
-    File::options().write(true).create(true).truncate(true).mode(0o600).open(path)
+    File::options()
+        .write(true)
+        .create(true)
+        .truncate(true)
+        .mode(0o600)
+        .open(path)
 }
 
 pub(crate) fn create_private_dir(path: &Path) -> io::Result<()> {

@@ -19,17 +19,34 @@ use windows_sys::Win32::System::Threading::{GetCurrentThread, GetThreadTimes};
 pub(super) fn thread_cpu_time() -> Duration {
     let [mut created, mut exited, mut kernel, mut user] = [FILETIME::default(); 4];
     // SAFETY: the handle stands for this thread, and the pointers are to locals.
-    unsafe { GetThreadTimes(GetCurrentThread(), &mut created, &mut exited, &mut kernel, &mut user) };
-    let nanos = |time: FILETIME| 100 * (u64::from(time.dwHighDateTime) << 32 | u64::from(time.dwLowDateTime));
+    unsafe {
+        GetThreadTimes(
+            GetCurrentThread(),
+            &mut created,
+            &mut exited,
+            &mut kernel,
+            &mut user,
+        )
+    };
+    let nanos = |time: FILETIME| {
+        100 * (u64::from(time.dwHighDateTime) << 32 | u64::from(time.dwLowDateTime))
+    };
     Duration::from_nanos(nanos(kernel) + nanos(user))
 }
 
 /// In bytes.
 pub(super) fn machine_memory() -> io::Result<u64> {
-    let mut status = MEMORYSTATUSEX { dwLength: size_of::<MEMORYSTATUSEX>() as u32, ..Default::default() };
+    let mut status = MEMORYSTATUSEX {
+        dwLength: size_of::<MEMORYSTATUSEX>() as u32,
+        ..Default::default()
+    };
     // SAFETY: the pointer is to a local that states its own size.
     let succeeded = unsafe { GlobalMemoryStatusEx(&mut status) } != 0;
-    if succeeded { Ok(status.ullTotalPhys) } else { Err(io::Error::last_os_error()) }
+    if succeeded {
+        Ok(status.ullTotalPhys)
+    } else {
+        Err(io::Error::last_os_error())
+    }
 }
 
 /// Windows has no fork.
@@ -54,5 +71,9 @@ pub(crate) fn create_private_dir(path: &Path) -> io::Result<()> {
 
 /// Makes the names in a directory durable.
 pub(crate) fn sync_dir(path: &Path) -> io::Result<()> {
-    File::options().write(true).custom_flags(FILE_FLAG_BACKUP_SEMANTICS).open(path)?.sync_all()
+    File::options()
+        .write(true)
+        .custom_flags(FILE_FLAG_BACKUP_SEMANTICS)
+        .open(path)?
+        .sync_all()
 }

@@ -46,7 +46,12 @@ pub(super) struct Exports {
 /// What the build script compiled. Wasmtime refuses it for other settings, or for an older processor.
 fn precompiled(engine: &Engine) -> wasmtime::Result<Module> {
     // SAFETY: the bytes are wasmtime's own output for our engine, and lie in this library's read-only data.
-    unsafe { Module::deserialize(engine, include_bytes!(concat!(env!("OUT_DIR"), "/engine.cwasm"))) }
+    unsafe {
+        Module::deserialize(
+            engine,
+            include_bytes!(concat!(env!("OUT_DIR"), "/engine.cwasm")),
+        )
+    }
 }
 
 fn compiled_engine(counts_fuel: bool) -> Result<&'static Image, PolicyError> {
@@ -57,14 +62,19 @@ fn compiled_engine(counts_fuel: bool) -> Result<&'static Image, PolicyError> {
         linker.func_wrap("env", "__rquickjs_host_now_us", || 0.0f64)?;
         linker.func_wrap("env", "log_line", guest::log)?;
         linker.func_wrap("env", "out_of_memory", || -> wasmtime::Result<()> {
-            Err(PolicyCode::MemoryLimit.because("the heap is exhausted").into())
+            Err(PolicyCode::MemoryLimit
+                .because("the heap is exhausted")
+                .into())
         })?;
         let image = match precompiled(engine) {
             Ok(module) => Image::link(&linker, &module),
             // QuickJS counts its depth by its stack in linear memory, which is the same on every machine.
             Err(_) => Image::compile(&linker, ENGINE, false),
         };
-        Ok(Image { scratch_bytes: STACK_BYTES, ..image? })
+        Ok(Image {
+            scratch_bytes: STACK_BYTES,
+            ..image?
+        })
     })
 }
 
@@ -79,8 +89,10 @@ fn stopped(error: wasmtime::Error) -> Failure {
 impl Program {
     pub fn new(code: &[u8], limits: &PolicyLimits) -> Result<Self, PolicyError> {
         let source = std::str::from_utf8(code).map_err(|error| {
-            PolicyCode::Compile
-                .because(format_args!("the source is not UTF-8 at byte {}", error.valid_up_to()))
+            PolicyCode::Compile.because(format_args!(
+                "the source is not UTF-8 at byte {}",
+                error.valid_up_to()
+            ))
         })?;
         Ok(Self {
             engine: compiled_engine(limits.fuel.is_some())?,
@@ -101,10 +113,17 @@ impl Program {
         (instance, exports): (Instance, &Exports),
         limits: &PolicyLimits,
     ) -> Result<Box<[u8]>, Failure> {
-        let compile = instance.get_typed_func(&mut *store, "compile").map_err(stopped)?;
-        exports.input(store, self.source.len())?.copy_from_slice(self.source.as_bytes());
+        let compile = instance
+            .get_typed_func(&mut *store, "compile")
+            .map_err(stopped)?;
+        exports
+            .input(store, self.source.len())?
+            .copy_from_slice(self.source.as_bytes());
         let reply = compile
-            .call(&mut *store, (self.source.len() as u32, limits.memory_bytes as u32))
+            .call(
+                &mut *store,
+                (self.source.len() as u32, limits.memory_bytes as u32),
+            )
             .map_err(stopped)?;
         let bytecode = &exports.memory.data(&*store)[exports.reply(store, reply)?];
         Ok(if self.source.len() + bytecode.len() <= self.code_bytes() {
@@ -122,10 +141,18 @@ impl Program {
         seed: u64,
         match_data: &Tape,
     ) -> Result<Option<Detail>, Failure> {
-        let start = instance.get_typed_func(&mut *store, "start").map_err(stopped)?;
-        let init = instance.get_typed_func(&mut *store, "init").map_err(stopped)?;
+        let start = instance
+            .get_typed_func(&mut *store, "start")
+            .map_err(stopped)?;
+        let init = instance
+            .get_typed_func(&mut *store, "init")
+            .map_err(stopped)?;
 
-        let bytecode = self.bytecode.as_ref().and_then(OnceLock::get).filter(|bytecode| !bytecode.is_empty());
+        let bytecode = self
+            .bytecode
+            .as_ref()
+            .and_then(OnceLock::get)
+            .filter(|bytecode| !bytecode.is_empty());
         let code = bytecode.map_or(self.source.as_bytes(), |bytecode| bytecode);
         exports.input(store, code.len())?.copy_from_slice(code);
         let heap_bytes = limits.memory_bytes as u32;
@@ -139,25 +166,44 @@ impl Program {
         );
         let reply = start.call(&mut *store, arguments).map_err(stopped)?;
         let declared = &exports.memory.data(&*store)[exports.reply(store, reply)?];
-        let detail =
-            (!declared.is_empty()).then(|| read_detail(declared)).transpose().map_err(Failure::Usable)?;
+        let detail = (!declared.is_empty())
+            .then(|| read_detail(declared))
+            .transpose()
+            .map_err(Failure::Usable)?;
         exports.pass(store, &init, match_data)?;
         Ok(detail)
     }
 }
 
 impl Exports {
-    pub fn instantiate(program: &Program, store: &mut GuestStore) -> Result<(Instance, Self), Failure> {
-        let instance = program.engine.linked.instantiate(&mut *store).map_err(stopped)?;
+    pub fn instantiate(
+        program: &Program,
+        store: &mut GuestStore,
+    ) -> Result<(Instance, Self), Failure> {
+        let instance = program
+            .engine
+            .linked
+            .instantiate(&mut *store)
+            .map_err(stopped)?;
         let exports = Self {
-            memory: instance.get_memory(&mut *store, "memory").ok_or_else(|| crashed("it has no memory"))?,
-            reserve: instance.get_typed_func(&mut *store, "reserve").map_err(stopped)?,
-            think: instance.get_typed_func(&mut *store, "think").map_err(stopped)?,
+            memory: instance
+                .get_memory(&mut *store, "memory")
+                .ok_or_else(|| crashed("it has no memory"))?,
+            reserve: instance
+                .get_typed_func(&mut *store, "reserve")
+                .map_err(stopped)?,
+            think: instance
+                .get_typed_func(&mut *store, "think")
+                .map_err(stopped)?,
         };
         Ok((instance, exports))
     }
 
-    pub fn think<'a>(&self, store: &'a mut GuestStore, observation: &Tape) -> Result<&'a [u8], Failure> {
+    pub fn think<'a>(
+        &self,
+        store: &'a mut GuestStore,
+        observation: &Tape,
+    ) -> Result<&'a [u8], Failure> {
         let output = self.pass(store, &self.think, observation)?;
         Ok(&self.memory.data(&*store)[output])
     }
@@ -169,12 +215,18 @@ impl Exports {
         tape: &Tape,
     ) -> Result<Range<usize>, Failure> {
         // Equal values can lie differently on their tapes, by the route that they came, and so cost differently.
-        let canonical = store.data().counts_fuel.then(|| tape.canonical()).transpose();
-        let canonical =
-            canonical.map_err(|fault| Failure::Usable(PolicyError::unreadable("the input", &fault)))?;
+        let canonical = store
+            .data()
+            .counts_fuel
+            .then(|| tape.canonical())
+            .transpose();
+        let canonical = canonical
+            .map_err(|fault| Failure::Usable(PolicyError::unreadable("the input", &fault)))?;
         let tape = canonical.as_ref().unwrap_or(tape);
         tape.copy_to(self.input(store, tape.byte_len())?);
-        let reply = function.call(&mut *store, tape.byte_len() as u32).map_err(stopped)?;
+        let reply = function
+            .call(&mut *store, tape.byte_len() as u32)
+            .map_err(stopped)?;
         self.reply(store, reply)
     }
 
@@ -183,8 +235,8 @@ impl Exports {
         let asked = len.min(i32::MAX as usize - 16) as u32;
         let address = self.reserve.call(&mut *store, asked).map_err(stopped)?;
         let memory = self.memory.data_mut(store);
-        let region =
-            guest::region(memory, address, len).ok_or_else(|| crashed("its buffer is out of bounds"))?;
+        let region = guest::region(memory, address, len)
+            .ok_or_else(|| crashed("its buffer is out of bounds"))?;
         Ok(&mut memory[region])
     }
 
@@ -202,7 +254,9 @@ impl Exports {
             _ => return Err(crashed("its reply has no known status")),
         };
         let message = &memory[text][..(len as usize).min(MESSAGE_MAX_BYTES + 3)];
-        Err(Failure::Usable(code.because(String::from_utf8_lossy(message))))
+        Err(Failure::Usable(
+            code.because(String::from_utf8_lossy(message)),
+        ))
     }
 }
 

@@ -26,7 +26,11 @@ impl Rewriter {
         checks: FuncToValidate<ValidatorResources>,
     ) -> Result<()> {
         let (bytes, base) = (function.as_bytes(), function.range().start);
-        let frame = if self.counts_depth { frame_of(function, checks)? } else { None };
+        let frame = if self.counts_depth {
+            frame_of(function, checks)?
+        } else {
+            None
+        };
         let mut operators = function.get_operators_reader()?;
         let mut locals = function.get_binary_reader();
         let mut out = Vec::with_capacity(bytes.len());
@@ -52,17 +56,31 @@ impl Rewriter {
                     self.copy(&operator, original, frame, &mut out);
                 }
             }
-            length_is_small = matches!(operator, Operator::I32Const { value: 0..=PIECE_BYTES });
+            length_is_small = matches!(
+                operator,
+                Operator::I32Const {
+                    value: 0..=PIECE_BYTES
+                }
+            );
         }
         self.code.raw(&out);
         Ok(())
     }
 
-    fn copy(&mut self, operator: &Operator<'_>, original: &[u8], frame: Option<Frame>, out: &mut Vec<u8>) {
+    fn copy(
+        &mut self,
+        operator: &Operator<'_>,
+        original: &[u8],
+        frame: Option<Frame>,
+        out: &mut Vec<u8>,
+    ) {
         use Operator::*;
         if let (ReturnCall { .. } | ReturnCallIndirect { .. }, Some(frame)) = (operator, frame) {
             let mut code = InstructionSink::new(out);
-            code.local_get(frame.depth_here).i32_const(frame.bytes).i32_sub().global_set(self.globals);
+            code.local_get(frame.depth_here)
+                .i32_const(frame.bytes)
+                .i32_sub()
+                .global_set(self.globals);
         }
         out.extend_from_slice(original);
         let code = &mut InstructionSink::new(out);
@@ -75,7 +93,11 @@ impl Rewriter {
             (ElemDrop { elem_index }, _) => self.flag(Segment::Elements(*elem_index), code),
             (RefFunc { function_index }, _) => _ = self.referenced.insert(*function_index),
             (
-                TableSet { .. } | TableGrow { .. } | TableFill { .. } | TableCopy { .. } | TableInit { .. },
+                TableSet { .. }
+                | TableGrow { .. }
+                | TableFill { .. }
+                | TableCopy { .. }
+                | TableInit { .. },
                 _,
             ) => self.changes_tables = true,
             _ => {}
@@ -88,8 +110,14 @@ impl Rewriter {
     }
 
     fn enter(&self, frame: Frame, code: &mut InstructionSink<'_>) {
-        code.global_get(self.globals).i32_const(frame.bytes).i32_add().local_tee(frame.depth_here);
-        code.global_set(self.globals).local_get(frame.depth_here).i32_const(COUNTED_STACK_BYTES).i32_gt_u();
+        code.global_get(self.globals)
+            .i32_const(frame.bytes)
+            .i32_add()
+            .local_tee(frame.depth_here);
+        code.global_set(self.globals)
+            .local_get(frame.depth_here)
+            .i32_const(COUNTED_STACK_BYTES)
+            .i32_gt_u();
         code.if_(BlockType::Empty).unreachable().end();
     }
 }
@@ -106,8 +134,13 @@ fn frame_of(
     let (mut results, mut operands, mut calls) = (0, 0, false);
     for operator in function.get_operators_reader()?.into_iter_with_offsets() {
         let (operator, offset) = operator?;
-        if !matches!(operator, LocalGet { .. } | LocalTee { .. } | I32Const { .. } | BrIf { .. }) {
-            results += operator.operator_arity(&validator.visitor(offset)).map_or(0, |(_, given)| given);
+        if !matches!(
+            operator,
+            LocalGet { .. } | LocalTee { .. } | I32Const { .. } | BrIf { .. }
+        ) {
+            results += operator
+                .operator_arity(&validator.visitor(offset))
+                .map_or(0, |(_, given)| given);
         }
         calls |= matches!(
             operator,

@@ -22,10 +22,14 @@ pub(super) struct Bulk {
 impl Bulk {
     pub fn of(operator: &Operator<'_>) -> Option<Self> {
         match *operator {
-            Operator::MemoryFill { mem } => Some(Self { target: mem, source: None }),
-            Operator::MemoryCopy { dst_mem, src_mem } => {
-                Some(Self { target: dst_mem, source: Some(src_mem) })
-            }
+            Operator::MemoryFill { mem } => Some(Self {
+                target: mem,
+                source: None,
+            }),
+            Operator::MemoryCopy { dst_mem, src_mem } => Some(Self {
+                target: dst_mem,
+                source: Some(src_mem),
+            }),
             _ => None,
         }
     }
@@ -36,13 +40,23 @@ impl Bulk {
         is_long(code).if_(BlockType::Empty);
         // One that is out of bounds must trap before it writes anything.
         touch_last_byte(code, TARGET, self.target);
-        self.source.into_iter().for_each(|memory| touch_last_byte(code, SOURCE, memory));
+        self.source
+            .into_iter()
+            .for_each(|memory| touch_last_byte(code, SOURCE, memory));
         code.loop_(BlockType::Empty);
         advance(code, LENGTH, -PIECE_BYTES);
         if self.source.is_some() {
             // Overlapping regions are copied from the end that is not overwritten.
-            code.local_get(TARGET).local_get(SOURCE).i32_gt_u().if_(BlockType::Empty);
-            code.local_get(TARGET).local_get(LENGTH).i32_add().local_get(SOURCE).local_get(LENGTH).i32_add();
+            code.local_get(TARGET)
+                .local_get(SOURCE)
+                .i32_gt_u()
+                .if_(BlockType::Empty);
+            code.local_get(TARGET)
+                .local_get(LENGTH)
+                .i32_add()
+                .local_get(SOURCE)
+                .local_get(LENGTH)
+                .i32_add();
             self.run(code.i32_const(PIECE_BYTES)).else_();
             self.first_piece(code);
             advance(code, SOURCE, PIECE_BYTES);
@@ -51,12 +65,17 @@ impl Bulk {
             self.first_piece(code);
         }
         is_long(code).br_if(0).end().end();
-        self.run(code.local_get(TARGET).local_get(SOURCE).local_get(LENGTH)).end();
+        self.run(code.local_get(TARGET).local_get(SOURCE).local_get(LENGTH))
+            .end();
         function
     }
 
     fn first_piece(self, code: &mut InstructionSink<'_>) {
-        self.run(code.local_get(TARGET).local_get(SOURCE).i32_const(PIECE_BYTES));
+        self.run(
+            code.local_get(TARGET)
+                .local_get(SOURCE)
+                .i32_const(PIECE_BYTES),
+        );
         advance(code, TARGET, PIECE_BYTES);
     }
 
@@ -73,12 +92,30 @@ fn is_long<'a, 'b>(code: &'a mut InstructionSink<'b>) -> &'a mut InstructionSink
 }
 
 fn advance(code: &mut InstructionSink<'_>, local: u32, by: i32) {
-    code.local_get(local).i32_const(by).i32_add().local_set(local);
+    code.local_get(local)
+        .i32_const(by)
+        .i32_add()
+        .local_set(local);
 }
 
 /// Loads the region's last byte; if its end wraps around, the last address, which no memory has.
 fn touch_last_byte(code: &mut InstructionSink<'_>, start: u32, memory_index: u32) {
-    code.local_get(start).local_get(LENGTH).i32_add().i32_const(1).i32_sub().i32_const(-1);
-    code.local_get(start).local_get(LENGTH).i32_add().local_get(start).i32_gt_u().select();
-    code.i32_load8_u(MemArg { offset: 0, align: 0, memory_index }).drop();
+    code.local_get(start)
+        .local_get(LENGTH)
+        .i32_add()
+        .i32_const(1)
+        .i32_sub()
+        .i32_const(-1);
+    code.local_get(start)
+        .local_get(LENGTH)
+        .i32_add()
+        .local_get(start)
+        .i32_gt_u()
+        .select();
+    code.i32_load8_u(MemArg {
+        offset: 0,
+        align: 0,
+        memory_index,
+    })
+    .drop();
 }

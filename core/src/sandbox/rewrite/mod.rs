@@ -11,11 +11,13 @@ use std::collections::BTreeSet;
 
 use indexmap::IndexSet;
 use wasm_encoder::{
-    BlockType, CodeSection, ConstExpr, Encode, ExportKind, ExportSection, Function, FunctionSection,
-    GlobalSection, GlobalType, RawSection, Section, SectionId, TypeSection, ValType,
+    BlockType, CodeSection, ConstExpr, Encode, ExportKind, ExportSection, Function,
+    FunctionSection, GlobalSection, GlobalType, RawSection, Section, SectionId, TypeSection,
+    ValType,
 };
 use wasmparser::{
-    BinaryReader, ElementItems, ExternalKind, Operator, Parser, Payload, Result, ValidPayload, Validator,
+    BinaryReader, ElementItems, ExternalKind, Operator, Parser, Payload, Result, ValidPayload,
+    Validator,
 };
 
 pub(super) use body::COUNTED_STACK_BYTES;
@@ -50,7 +52,11 @@ impl StateNames {
         let exports: Vec<_> = exports.collect();
         let of = |kind| {
             let prefix = state_prefix(kind);
-            exports.iter().filter(|name| name.starts_with(&prefix)).map(|name| name.to_string()).collect()
+            exports
+                .iter()
+                .filter(|name| name.starts_with(&prefix))
+                .map(|name| name.to_string())
+                .collect()
         };
         Self {
             memories: of(ExportKind::Memory),
@@ -94,11 +100,17 @@ struct Rewriter {
 
 /// With `counts_depth`, recursion traps at the same depth on every machine.
 pub(super) fn rewrite(module: &[u8], counts_depth: bool) -> Result<Vec<u8>> {
-    let mut rewriter = Rewriter { counts_depth, ..Rewriter::default() };
+    let mut rewriter = Rewriter {
+        counts_depth,
+        ..Rewriter::default()
+    };
     let (mut sections, mut validator) = (Vec::new(), Validator::new_with_features(FEATURES));
     for payload in Parser::new(0).parse_all(module) {
         let payload = payload?;
-        sections.extend(payload.as_section().map(|(id, range)| RawSection { id, data: &module[range] }));
+        sections.extend(payload.as_section().map(|(id, range)| RawSection {
+            id,
+            data: &module[range],
+        }));
         match validator.payload(&payload)? {
             ValidPayload::Func(checks, function) => rewriter.add_body(&function, checks)?,
             _ => rewriter.read(payload)?,
@@ -108,11 +120,20 @@ pub(super) fn rewrite(module: &[u8], counts_depth: bool) -> Result<Vec<u8>> {
     let globals = rewriter.add_globals();
     rewriter.export_state();
 
-    let no_globals = RawSection { id: SectionId::Global as u8, data: &[0] };
-    let own_globals = sections.iter().find(|section| section.id == no_globals.id).unwrap_or(&no_globals);
+    let no_globals = RawSection {
+        id: SectionId::Global as u8,
+        data: &[0],
+    };
+    let own_globals = sections
+        .iter()
+        .find(|section| section.id == no_globals.id)
+        .unwrap_or(&no_globals);
     let left_out = [SectionId::Custom, SectionId::Global, SectionId::Start].map(u8::from);
     let mut rewritten = wasm_encoder::Module::new();
-    for section in sections.iter().filter(|section| !left_out.contains(&section.id)) {
+    for section in sections
+        .iter()
+        .filter(|section| !left_out.contains(&section.id))
+    {
         match section.id {
             id if id == types.id() => append_joined(&mut rewritten, section, &types)?,
             id if id == functions.id() => append_joined(&mut rewritten, section, &functions)?,
@@ -135,12 +156,18 @@ fn append_joined(
 ) -> Result<()> {
     let (mut encoded, mut joined) = (Vec::new(), Vec::new());
     added.encode(&mut encoded);
-    let (mut first, mut second) = (BinaryReader::new(own.data, 0), BinaryReader::new(&encoded, 0));
+    let (mut first, mut second) = (
+        BinaryReader::new(own.data, 0),
+        BinaryReader::new(&encoded, 0),
+    );
     let _size = second.read_var_u32()?;
     (first.read_var_u32()? + second.read_var_u32()?).encode(&mut joined);
     joined.extend_from_slice(&own.data[first.current_position()..]);
     joined.extend_from_slice(&encoded[second.current_position()..]);
-    module.section(&RawSection { id: own.id, data: &joined });
+    module.section(&RawSection {
+        id: own.id,
+        data: &joined,
+    });
     Ok(())
 }
 
@@ -149,7 +176,9 @@ impl Rewriter {
         match payload {
             Payload::TypeSection(types) => self.types = types.count(),
             // Only functions may be imported.
-            Payload::ImportSection(imports) => self.functions += imports.into_imports().count() as u32,
+            Payload::ImportSection(imports) => {
+                self.functions += imports.into_imports().count() as u32
+            }
             Payload::FunctionSection(functions) => self.functions += functions.count(),
             Payload::TableSection(tables) => self.tables = tables.count(),
             Payload::MemorySection(memories) => self.memories = memories.count(),
@@ -173,20 +202,29 @@ impl Rewriter {
                         ExternalKind::Memory => ExportKind::Memory,
                         _ => continue,
                     };
-                    let renamed = export.name.starts_with(PREFIX).then(|| format!("{PREFIX}own-{position}"));
-                    self.exports.export(renamed.as_deref().unwrap_or(export.name), kind, export.index);
+                    let renamed = export
+                        .name
+                        .starts_with(PREFIX)
+                        .then(|| format!("{PREFIX}own-{position}"));
+                    self.exports.export(
+                        renamed.as_deref().unwrap_or(export.name),
+                        kind,
+                        export.index,
+                    );
                 }
             }
-            Payload::StartSection { func, .. } => _ = self.exports.export(START, ExportKind::Func, func),
+            Payload::StartSection { func, .. } => {
+                _ = self.exports.export(START, ExportKind::Func, func)
+            }
             Payload::ElementSection(segments) => {
                 for segment in segments {
                     match segment?.items {
-                        ElementItems::Functions(items) => {
-                            self.referenced.extend(items.into_iter().collect::<Result<Vec<_>>>()?)
-                        }
-                        ElementItems::Expressions(_, items) => {
-                            items.into_iter().try_for_each(|item| self.note_references(&item?))?
-                        }
+                        ElementItems::Functions(items) => self
+                            .referenced
+                            .extend(items.into_iter().collect::<Result<Vec<_>>>()?),
+                        ElementItems::Expressions(_, items) => items
+                            .into_iter()
+                            .try_for_each(|item| self.note_references(&item?))?,
                     }
                 }
             }
@@ -218,7 +256,11 @@ impl Rewriter {
             self.code.function(&bulk.in_pieces());
         }
         if !self.dropped.is_empty() {
-            self.exports.export(DROP_AGAIN, ExportKind::Func, self.functions + functions.len());
+            self.exports.export(
+                DROP_AGAIN,
+                ExportKind::Func,
+                self.functions + functions.len(),
+            );
             functions.function(takes_none);
             let drop_again = self.drop_again();
             self.code.function(&drop_again);
@@ -230,7 +272,8 @@ impl Rewriter {
         let mut function = Function::new([]);
         let mut code = function.instructions();
         for (position, segment) in self.dropped.iter().enumerate() {
-            code.global_get(self.flag_of(position)).if_(BlockType::Empty);
+            code.global_get(self.flag_of(position))
+                .if_(BlockType::Empty);
             match *segment {
                 Segment::Data(index) => code.data_drop(index).end(),
                 Segment::Elements(index) => code.elem_drop(index).end(),
@@ -243,10 +286,15 @@ impl Rewriter {
     fn add_globals(&mut self) -> GlobalSection {
         let mut globals = GlobalSection::new();
         for _ in 0..=self.dropped.len() {
-            let counter = GlobalType { val_type: ValType::I32, mutable: true, shared: false };
+            let counter = GlobalType {
+                val_type: ValType::I32,
+                mutable: true,
+                shared: false,
+            };
             globals.global(counter, &ConstExpr::i32_const(0));
         }
-        self.mutable_globals.extend(self.flag_of(0)..self.flag_of(self.dropped.len()));
+        self.mutable_globals
+            .extend(self.flag_of(0)..self.flag_of(self.dropped.len()));
         if self.counts_depth {
             self.exports.export(DEPTH, ExportKind::Global, self.globals);
         }
@@ -256,13 +304,24 @@ impl Rewriter {
     fn export_state(&mut self) {
         let mut export = |kind: ExportKind, indices: Vec<u32>| {
             for index in indices {
-                self.exports.export(&format!("{}{index}", state_prefix(kind)), kind, index);
+                self.exports
+                    .export(&format!("{}{index}", state_prefix(kind)), kind, index);
             }
         };
         let holds_references = self.changes_tables || self.has_reference_global;
         export(ExportKind::Memory, (0..self.memories).collect());
         export(ExportKind::Global, self.mutable_globals.clone());
-        export(ExportKind::Table, (0..self.tables).filter(|_| self.changes_tables).collect());
-        export(ExportKind::Func, self.referenced.iter().copied().filter(|_| holds_references).collect());
+        export(
+            ExportKind::Table,
+            (0..self.tables).filter(|_| self.changes_tables).collect(),
+        );
+        export(
+            ExportKind::Func,
+            self.referenced
+                .iter()
+                .copied()
+                .filter(|_| holds_references)
+                .collect(),
+        );
     }
 }

@@ -4,8 +4,8 @@
 //! do, and some of its work grows faster than the code does.
 
 use wasmparser::{
-    ElementItems, FrameKind, FuncValidator, FunctionBody, Operator, Parser, Payload, ValType, ValidPayload,
-    Validator, ValidatorResources,
+    ElementItems, FrameKind, FuncValidator, FunctionBody, Operator, Parser, Payload, ValType,
+    ValidPayload, Validator, ValidatorResources,
 };
 
 use crate::sandbox::compiler::FEATURES;
@@ -54,12 +54,19 @@ fn cost(operator: &Operator<'_>, context: &Context) -> (u64, u64) {
         TableGet { .. } => (45, 1),
         Loop { .. } => (70 + 4 * context.nesting, 4),
         If { .. } | Else => (20 + context.nesting / 2, 1),
-        BrTable { targets } => (40 + 3 * u64::from(targets.len()), 1 + u64::from(targets.len())),
+        BrTable { targets } => (
+            40 + 3 * u64::from(targets.len()),
+            1 + u64::from(targets.len()),
+        ),
         Br { .. } | BrIf { .. } | Return => (15, 1),
         ReturnCall { .. } => (45, 1),
-        Call { .. } | RefFunc { .. } | TableSet { .. } | DataDrop { .. } | ElemDrop { .. } => (20, 0),
+        Call { .. } | RefFunc { .. } | TableSet { .. } | DataDrop { .. } | ElemDrop { .. } => {
+            (20, 0)
+        }
         I32DivS | I32DivU | I32RemS | I32RemU | I64DivS | I64DivU | I64RemS | I64RemU => (25, 0),
-        LocalGet { .. } | LocalSet { .. } | LocalTee { .. } | I32Const { .. } | Drop | End => (0, 0),
+        LocalGet { .. } | LocalSet { .. } | LocalTee { .. } | I32Const { .. } | Drop | End => {
+            (0, 0)
+        }
         Block { .. } => (4, 0),
         I64Const { .. } | F32Const { .. } | F64Const { .. } => (3, 0),
         GlobalGet { .. } | GlobalSet { .. } => (6, 0),
@@ -80,19 +87,26 @@ fn carrying(values: u64, operator: &Operator<'_>, branches: u64) -> u64 {
 }
 
 fn has_float_on_top(validator: &FuncValidator<ValidatorResources>) -> bool {
-    matches!(validator.get_operand_type(0).flatten(), Some(ValType::F32 | ValType::F64 | ValType::V128))
+    matches!(
+        validator.get_operand_type(0).flatten(),
+        Some(ValType::F32 | ValType::F64 | ValType::V128)
+    )
 }
 
 /// Whether the innermost open block is a loop or an `if`.
 fn is_in_fork(validator: &FuncValidator<ValidatorResources>) -> bool {
-    validator.get_control_frame(0).is_some_and(|frame| frame.kind != FrameKind::Block)
+    validator
+        .get_control_frame(0)
+        .is_some_and(|frame| frame.kind != FrameKind::Block)
 }
 
 fn at_most(count: u64, limit: u64, what: &str) -> Result<(), PolicyError> {
     if count <= limit {
         return Ok(());
     }
-    Err(PolicyCode::BadModule.because(format_args!("too costly to compile: more than {limit} {what}")))
+    Err(PolicyCode::BadModule.because(format_args!(
+        "too costly to compile: more than {limit} {what}"
+    )))
 }
 
 #[derive(Default)]
@@ -127,11 +141,16 @@ impl Meter {
                 at_most(count, MAX_TYPES, "types")?;
                 for function in types.into_iter_err_on_gc_types() {
                     let function = function?;
-                    self.widest_type =
-                        self.widest_type.max(function.params().len().max(function.results().len()) as u64);
+                    self.widest_type = self
+                        .widest_type
+                        .max(function.params().len().max(function.results().len()) as u64);
                 }
                 self.work += count * self.trampoline_work();
-                at_most(self.widest_type, MAX_PARAMETERS, "parameters or results in one type")
+                at_most(
+                    self.widest_type,
+                    MAX_PARAMETERS,
+                    "parameters or results in one type",
+                )
             }
             // Segments and globals become one function that sets up the instance.
             Payload::DataSection(segments) => {
@@ -181,12 +200,18 @@ impl Meter {
             self.references -= 1;
             work += self.trampoline_work();
         }
-        let mut context = Context { nesting: 0, is_float: false, follows_constant: false };
+        let mut context = Context {
+            nesting: 0,
+            is_float: false,
+            follows_constant: false,
+        };
         let mut all_branches = 0;
         for operator in body.get_operators_reader()?.into_iter_with_offsets() {
             let (operator, offset) = operator?;
             let values = locals + u64::from(validator.operand_stack_height());
-            let (taken, given) = operator.operator_arity(&validator.visitor(offset)).unwrap_or_default();
+            let (taken, given) = operator
+                .operator_arity(&validator.visitor(offset))
+                .unwrap_or_default();
             let takes_float = taken > 0 && has_float_on_top(&validator);
             match operator {
                 Operator::Loop { .. } | Operator::If { .. } => context.nesting += 1,

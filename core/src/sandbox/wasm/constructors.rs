@@ -15,13 +15,21 @@ const POLICY_EXPORTS: [&str; 3] = ["alloc", "init", "think"];
 /// since constructors must not run twice. `module` must be valid, and import only functions.
 pub(super) fn export_to_call(module: &[u8]) -> Result<Option<&'static str>> {
     let functions = Functions::read(module)?;
-    let Some(name) = CONSTRUCTOR_EXPORTS.into_iter().find(|name| functions.exports.contains_key(name)) else {
+    let Some(name) = CONSTRUCTOR_EXPORTS
+        .into_iter()
+        .find(|name| functions.exports.contains_key(name))
+    else {
         return Ok(None);
     };
-    let reached =
-        functions.reached_from(functions.exported_as(&POLICY_EXPORTS).chain(functions.start).collect())?;
-    let runs_them_itself =
-        functions.exported_as(&CONSTRUCTOR_EXPORTS).any(|function| reached.contains(&function));
+    let reached = functions.reached_from(
+        functions
+            .exported_as(&POLICY_EXPORTS)
+            .chain(functions.start)
+            .collect(),
+    )?;
+    let runs_them_itself = functions
+        .exported_as(&CONSTRUCTOR_EXPORTS)
+        .any(|function| reached.contains(&function));
     Ok((!runs_them_itself).then_some(name))
 }
 
@@ -59,7 +67,9 @@ impl<'a> Functions<'a> {
     }
 
     fn exported_as(&self, names: &[&str]) -> impl Iterator<Item = u32> {
-        names.iter().filter_map(|name| self.exports.get(name).copied())
+        names
+            .iter()
+            .filter_map(|name| self.exports.get(name).copied())
     }
 
     /// The functions in `pending`, and all that they lead to by direct calls.
@@ -69,8 +79,11 @@ impl<'a> Functions<'a> {
             if !reached.insert(function) || function < self.imported {
                 continue;
             }
-            for operator in self.bodies[(function - self.imported) as usize].get_operators_reader()? {
-                if let Operator::Call { function_index } | Operator::ReturnCall { function_index } = operator?
+            for operator in
+                self.bodies[(function - self.imported) as usize].get_operators_reader()?
+            {
+                if let Operator::Call { function_index } | Operator::ReturnCall { function_index } =
+                    operator?
                 {
                     pending.push(function_index);
                 }

@@ -32,7 +32,9 @@ pub(super) struct Exports {
 }
 
 fn threw(trap: Trap) -> Failure {
-    Failure::Usable(PolicyCode::Threw.because(format_args!("RuntimeError: {}", guest::trap_text(trap))))
+    Failure::Usable(
+        PolicyCode::Threw.because(format_args!("RuntimeError: {}", guest::trap_text(trap))),
+    )
 }
 
 fn stopped(error: wasmtime::Error) -> Failure {
@@ -40,7 +42,12 @@ fn stopped(error: wasmtime::Error) -> Failure {
 }
 
 pub(super) fn json_of(tape: &Tape) -> Result<String, Failure> {
-    let too_large = || Failure::Usable(PolicyError::unreadable("the observation", &DataError::TooLarge));
+    let too_large = || {
+        Failure::Usable(PolicyError::unreadable(
+            "the observation",
+            &DataError::TooLarge,
+        ))
+    };
     tape.root().to_json_within(MAX_BYTES).ok_or_else(too_large)
 }
 
@@ -49,10 +56,18 @@ impl Program {
         let rules::Checked { needs, detail } = rules::check(code, limits)?;
         let constructors = constructors::export_to_call(code)?;
         let mut linker = Linker::new(engine(Runtime::Wasm, limits.fuel.is_some())?);
-        linker.func_wrap("env", "log", guest::log).map_err(PolicyError::host)?;
+        linker
+            .func_wrap("env", "log", guest::log)
+            .map_err(PolicyError::host)?;
         // The module is valid and within our limits, so a failure is the host's.
-        let image = Image::compile(&linker, code, limits.fuel.is_some()).map_err(PolicyError::host)?;
-        Ok(Self { image, needs, detail, constructors })
+        let image =
+            Image::compile(&linker, code, limits.fuel.is_some()).map_err(PolicyError::host)?;
+        Ok(Self {
+            image,
+            needs,
+            detail,
+            constructors,
+        })
     }
 }
 
@@ -63,13 +78,26 @@ fn out_of_bounds(function: &str) -> Failure {
 }
 
 impl Exports {
-    pub fn instantiate(program: &Program, store: &mut GuestStore) -> Result<(Instance, Self), Failure> {
-        let instance = program.image.linked.instantiate(&mut *store).map_err(stopped)?;
+    pub fn instantiate(
+        program: &Program,
+        store: &mut GuestStore,
+    ) -> Result<(Instance, Self), Failure> {
+        let instance = program
+            .image
+            .linked
+            .instantiate(&mut *store)
+            .map_err(stopped)?;
         let no_memory = || Failure::Fatal(PolicyError::host("a checked module has no memory"));
         let exports = Self {
-            memory: instance.get_memory(&mut *store, "memory").ok_or_else(no_memory)?,
-            alloc: instance.get_typed_func(&mut *store, "alloc").map_err(stopped)?,
-            think: instance.get_typed_func(&mut *store, "think").map_err(stopped)?,
+            memory: instance
+                .get_memory(&mut *store, "memory")
+                .ok_or_else(no_memory)?,
+            alloc: instance
+                .get_typed_func(&mut *store, "alloc")
+                .map_err(stopped)?,
+            think: instance
+                .get_typed_func(&mut *store, "think")
+                .map_err(stopped)?,
             depth: instance.get_global(&mut *store, DEPTH),
         };
         Ok((instance, exports))
@@ -87,10 +115,14 @@ impl Exports {
             self.run::<_, ()>(store, &start.typed(&*store).map_err(stopped)?, ())?;
         }
         if let Some(name) = program.constructors {
-            let constructors = instance.get_typed_func(&mut *store, name).map_err(stopped)?;
+            let constructors = instance
+                .get_typed_func(&mut *store, name)
+                .map_err(stopped)?;
             self.run::<_, ()>(store, &constructors, ())?;
         }
-        let Some(init) = instance.get_func(&mut *store, "init") else { return Ok(()) };
+        let Some(init) = instance.get_func(&mut *store, "init") else {
+            return Ok(());
+        };
         let input = self.input(store, &json_of(match_data)?)?;
         self.run(store, &init.typed(&*store).map_err(stopped)?, input)
     }
@@ -101,32 +133,43 @@ impl Exports {
         function: &TypedFunc<In, Out>,
         input: In,
     ) -> Result<Out, Failure> {
-        let Some(depth) = self.depth else { return function.call(store, input).map_err(stopped) };
+        let Some(depth) = self.depth else {
+            return function.call(store, input).map_err(stopped);
+        };
         depth.set(&mut *store, 0.into()).map_err(stopped)?;
         function.call(&mut *store, input).map_err(|error| {
             guest::stopped(error, |trap| match trap {
                 // Another machine may have had room, so it is not the policy's result.
-                Trap::StackOverflow => {
-                    Failure::Fatal(PolicyError::host("the stack ran out before the counted depth did"))
+                Trap::StackOverflow => Failure::Fatal(PolicyError::host(
+                    "the stack ran out before the counted depth did",
+                )),
+                _ if depth.get(store).unwrap_i32() > COUNTED_STACK_BYTES => {
+                    threw(Trap::StackOverflow)
                 }
-                _ if depth.get(store).unwrap_i32() > COUNTED_STACK_BYTES => threw(Trap::StackOverflow),
                 _ => threw(trap),
             })
         })
     }
 
-    pub fn think<'a>(&self, store: &'a mut GuestStore, observation: &str) -> Result<&'a [u8], Failure> {
+    pub fn think<'a>(
+        &self,
+        store: &'a mut GuestStore,
+        observation: &str,
+    ) -> Result<&'a [u8], Failure> {
         let input = self.input(store, observation)?;
         let output = self.run(store, &self.think, input)?;
         let memory = self.memory.data(&*store);
-        Ok(&memory[guest::region(memory, (output >> 32) as u32, output as u32 as usize)
-            .ok_or_else(|| out_of_bounds("think"))?])
+        Ok(
+            &memory[guest::region(memory, (output >> 32) as u32, output as u32 as usize)
+                .ok_or_else(|| out_of_bounds("think"))?],
+        )
     }
 
     fn input(&self, store: &mut GuestStore, json: &str) -> Result<(u32, u32), Failure> {
         let address = self.run(store, &self.alloc, json.len() as u32)?;
         let memory = self.memory.data_mut(store);
-        let region = guest::region(memory, address, json.len()).ok_or_else(|| out_of_bounds("alloc"))?;
+        let region =
+            guest::region(memory, address, json.len()).ok_or_else(|| out_of_bounds("alloc"))?;
         memory[region].copy_from_slice(json.as_bytes());
         Ok((address, json.len() as u32))
     }

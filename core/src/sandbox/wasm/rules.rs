@@ -20,9 +20,15 @@ const DETAIL_SECTION: &str = "playerthree.detail";
 
 /// Refused proposals, by the name that a policy's author would know. Earlier ones imply later ones.
 const REFUSED: [(WasmFeatures, &str); 7] = [
-    (WasmFeatures::EXCEPTIONS.union(WasmFeatures::LEGACY_EXCEPTIONS), "exceptions"),
+    (
+        WasmFeatures::EXCEPTIONS.union(WasmFeatures::LEGACY_EXCEPTIONS),
+        "exceptions",
+    ),
     (WasmFeatures::GC, "GC types"),
-    (WasmFeatures::FUNCTION_REFERENCES, "typed function references"),
+    (
+        WasmFeatures::FUNCTION_REFERENCES,
+        "typed function references",
+    ),
     (WasmFeatures::GC_TYPES, "externref"),
     (WasmFeatures::THREADS, "shared memory or atomics (threads)"),
     (WasmFeatures::MEMORY64, "64-bit memory or tables (memory64)"),
@@ -75,7 +81,8 @@ pub(super) fn check(code: &[u8], limits: &PolicyLimits) -> Result<Checked, Polic
         [] => None,
         [declared] => Some(read_detail(declared)?),
         _ => {
-            return Err(PolicyCode::BadOutput.because(format_args!("more than one {DETAIL_SECTION} section")));
+            return Err(PolicyCode::BadOutput
+                .because(format_args!("more than one {DETAIL_SECTION} section")));
         }
     };
     Ok(Checked { needs, detail })
@@ -88,8 +95,14 @@ fn import_refused(module: &str, name: &str) -> PolicyError {
 }
 
 fn name_feature(code: &[u8], error: BinaryReaderError) -> PolicyError {
-    let is_valid = |features| Validator::new_with_features(features).validate_all(code).is_ok();
-    let mut features = REFUSED.iter().fold(FEATURES, |features, (refused, _)| features | *refused);
+    let is_valid = |features| {
+        Validator::new_with_features(features)
+            .validate_all(code)
+            .is_ok()
+    };
+    let mut features = REFUSED
+        .iter()
+        .fold(FEATURES, |features, (refused, _)| features | *refused);
     if is_valid(features) {
         for (refused, name) in REFUSED {
             features -= refused;
@@ -104,7 +117,8 @@ fn name_feature(code: &[u8], error: BinaryReaderError) -> PolicyError {
 fn check_functions(types: TypesRef<'_>) -> Result<(), PolicyError> {
     let has_type = |entity: EntityType, params: &[ValType], results: &[ValType]| match entity {
         EntityType::Func(id) => {
-            types[id].unwrap_func().params() == params && types[id].unwrap_func().results() == results
+            types[id].unwrap_func().params() == params
+                && types[id].unwrap_func().results() == results
         }
         _ => false,
     };
@@ -113,23 +127,39 @@ fn check_functions(types: TypesRef<'_>) -> Result<(), PolicyError> {
             return Err(import_refused(module, &format!("{name} of another type")));
         }
     }
-    let export = |name| types.core_exports()?.find_map(|(found, entity)| (found == name).then_some(entity));
+    let export = |name| {
+        types
+            .core_exports()?
+            .find_map(|(found, entity)| (found == name).then_some(entity))
+    };
     let required = [
-        (matches!(export("memory"), Some(EntityType::Memory(_))), "its memory as \"memory\""),
-        (export("alloc").is_some_and(|alloc| has_type(alloc, &[I32], &[I32])), "alloc(i32) -> i32"),
-        (export("think").is_some_and(|think| has_type(think, &[I32, I32], &[I64])), "think(i32, i32) -> i64"),
+        (
+            matches!(export("memory"), Some(EntityType::Memory(_))),
+            "its memory as \"memory\"",
+        ),
+        (
+            export("alloc").is_some_and(|alloc| has_type(alloc, &[I32], &[I32])),
+            "alloc(i32) -> i32",
+        ),
+        (
+            export("think").is_some_and(|think| has_type(think, &[I32, I32], &[I64])),
+            "think(i32, i32) -> i64",
+        ),
         (
             export("init").is_none_or(|init| has_type(init, &[I32, I32], &[])),
             "init as init(i32, i32), or not at all",
         ),
     ];
     if let Some((_, what)) = required.into_iter().find(|(present, _)| !present) {
-        return Err(PolicyCode::MissingExport.because(format_args!("the module must export {what}")));
+        return Err(
+            PolicyCode::MissingExport.because(format_args!("the module must export {what}"))
+        );
     }
     for name in CONSTRUCTOR_EXPORTS {
         if export(name).is_some_and(|constructors| !has_type(constructors, &[], &[])) {
-            return Err(PolicyCode::MissingExport
-                .because(format_args!("the module must export {name} as {name}(), or not at all")));
+            return Err(PolicyCode::MissingExport.because(format_args!(
+                "the module must export {name} as {name}(), or not at all"
+            )));
         }
     }
     Ok(())
@@ -137,10 +167,17 @@ fn check_functions(types: TypesRef<'_>) -> Result<(), PolicyError> {
 
 fn check_sizes(types: TypesRef<'_>, limits: &PolicyLimits) -> Result<Needs, PolicyError> {
     if types.memory_count() > MAX_MEMORIES {
-        return Err(PolicyCode::BadModule.because(format_args!("more than {MAX_MEMORIES} memories")));
+        return Err(
+            PolicyCode::BadModule.because(format_args!("more than {MAX_MEMORIES} memories"))
+        );
     }
     let memories = (0..types.memory_count()).map(|index| types.memory_at(index).maximum);
-    let pages = total(memories, limits.memory_bytes / PAGE_BYTES, "memory", "pages")?;
+    let pages = total(
+        memories,
+        limits.memory_bytes / PAGE_BYTES,
+        "memory",
+        "pages",
+    )?;
     let max_table_entries = total(
         (0..types.table_count()).map(|index| types.table_at(index).maximum),
         MAX_TABLE_ENTRIES,
@@ -162,7 +199,9 @@ fn total(
 ) -> Result<u64, PolicyError> {
     match maxima.sum() {
         Some(total) if total <= limit => Ok(total),
-        Some(total) => Err(format!("the {what} maxima add up to {total} {unit}, and the limit is {limit}")),
+        Some(total) => Err(format!(
+            "the {what} maxima add up to {total} {unit}, and the limit is {limit}"
+        )),
         None => Err(format!("every {what} must declare a maximum")),
     }
     .map_err(|reason| PolicyCode::MemoryLimit.because(reason))

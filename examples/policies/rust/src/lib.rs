@@ -24,7 +24,11 @@ struct State {
     raider: Raider,
 }
 
-static mut STATE: State = State { input: [0; 8192], output: Intents::new(), raider: Raider::new() };
+static mut STATE: State = State {
+    input: [0; 8192],
+    output: Intents::new(),
+    raider: Raider::new(),
+};
 
 fn with_state<T>(action: impl FnOnce(&mut State) -> T) -> T {
     let state = &raw mut STATE;

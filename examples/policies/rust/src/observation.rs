@@ -28,7 +28,10 @@ pub struct MatchData {
 }
 
 impl MatchData {
-    pub const EMPTY: Self = Self { home: Point { x: 0, y: 0 }, enemy_home: Point { x: 0, y: 0 } };
+    pub const EMPTY: Self = Self {
+        home: Point { x: 0, y: 0 },
+        enemy_home: Point { x: 0, y: 0 },
+    };
 
     pub fn read(json: &[u8]) -> Self {
         let point_at = |key: &[u8]| Reader(json).skip_past(key)?.point();
@@ -75,18 +78,28 @@ struct Reader<'a>(&'a [u8]);
 
 impl Reader<'_> {
     fn skip_past(&mut self, text: &[u8]) -> Option<&mut Self> {
-        let start = self.0.windows(text.len()).position(|window| window == text)?;
+        let start = self
+            .0
+            .windows(text.len())
+            .position(|window| window == text)?;
         self.0 = &self.0[start + text.len()..];
         Some(self)
     }
 
     fn number(&mut self, key: &[u8]) -> Option<u32> {
-        let digits = self.skip_past(key)?.0.iter().take_while(|byte| byte.is_ascii_digit());
+        let digits = self
+            .skip_past(key)?
+            .0
+            .iter()
+            .take_while(|byte| byte.is_ascii_digit());
         Some(digits.fold(0, |value, digit| value * 10 + u32::from(digit - b'0')))
     }
 
     fn point(&mut self) -> Option<Point> {
-        Some(Point { x: self.number(b"\"x\":")?, y: self.number(b"\"y\":")? })
+        Some(Point {
+            x: self.number(b"\"x\":")?,
+            y: self.number(b"\"y\":")?,
+        })
     }
 
     fn unit(&mut self) -> Option<Unit> {
@@ -100,7 +113,9 @@ impl Reader<'_> {
 
     // No list in this game holds another, so the first bracket closes it.
     fn list(&mut self, key: &[u8]) -> Self {
-        let items = self.skip_past(key).and_then(|json| json.0.split(|&byte| byte == b']').next());
+        let items = self
+            .skip_past(key)
+            .and_then(|json| json.0.split(|&byte| byte == b']').next());
         Self(items.unwrap_or_default())
     }
 

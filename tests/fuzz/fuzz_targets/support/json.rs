@@ -18,8 +18,13 @@ impl Dice {
 
     /// Goes down from `json`, most often to a leaf.
     fn node<'a>(&mut self, json: &'a mut Json) -> &'a mut Json {
-        let len = json.as_array().map(Vec::len).or(json.as_object().map(|object| object.len()));
-        let Some(len @ 1..) = len.filter(|_| self.below(6) > 0) else { return json };
+        let len = json
+            .as_array()
+            .map(Vec::len)
+            .or(json.as_object().map(|object| object.len()));
+        let Some(len @ 1..) = len.filter(|_| self.below(6) > 0) else {
+            return json;
+        };
         let index = self.below(len);
         match json {
             Json::Array(items) => self.node(&mut items[index]),
@@ -41,10 +46,17 @@ fn mutate(json: &mut Json, dice: &mut Dice) {
         (Json::String(text), 0..=2) => *text = mutate_text(text),
         (Json::Array(items), 0) if !items.is_empty() => _ = items.remove(dice.below(items.len())),
         (Json::Array(items), 1 | 2) if !items.is_empty() => {
-            items.insert(dice.below(items.len() + 1), items[dice.below(items.len())].clone());
+            items.insert(
+                dice.below(items.len() + 1),
+                items[dice.below(items.len())].clone(),
+            );
         }
         (Json::Object(members), choice @ 0..=2) if !members.is_empty() => {
-            let key = members.keys().nth(dice.below(members.len())).unwrap().clone();
+            let key = members
+                .keys()
+                .nth(dice.below(members.len()))
+                .unwrap()
+                .clone();
             match choice {
                 0 => members.remove(&key),
                 1 => members.insert(mutate_text(&key), members[&key].clone()),

@@ -10,6 +10,9 @@ pub fn was_starved(error: &PolicyError) -> bool {
 /// No input may be the host's failure, which is also how a caught panic shows.
 #[track_caller]
 pub fn check_error(error: &PolicyError) {
-    assert!(error.code != PolicyCode::HostError || was_starved(error), "{error}");
+    assert!(
+        error.code != PolicyCode::HostError || was_starved(error),
+        "{error}"
+    );
     assert!(error.message.len() <= MESSAGE_MAX_BYTES);
 }

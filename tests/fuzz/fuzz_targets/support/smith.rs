@@ -6,8 +6,8 @@ use libfuzzer_sys::arbitrary::{Result, Unstructured};
 use wasm_encoder::ValType::{I32, I64};
 use wasm_encoder::reencode::{Error, Reencode, utils};
 use wasm_encoder::{
-    AbstractHeapType, BlockType, CodeSection, ExportKind, ExportSection, Function, FunctionSection, HeapType,
-    InstructionSink, MemArg, MemorySection, MemoryType, Module, TypeSection,
+    AbstractHeapType, BlockType, CodeSection, ExportKind, ExportSection, Function, FunctionSection,
+    HeapType, InstructionSink, MemArg, MemorySection, MemoryType, Module, TypeSection,
 };
 use wasmparser::{FuncType, Parser, ValType};
 
@@ -46,8 +46,13 @@ pub fn policy(input: &mut Unstructured<'_>) -> Result<Vec<u8>> {
         table_max_size_required: true,
         ..wasm_smith::Config::default()
     };
-    let (bare, mut policy) = (wasm_smith::Module::new(config, input)?.to_bytes(), Module::new());
-    Abi::default().parse_core_module(&mut policy, Parser::new(0), &bare).unwrap();
+    let (bare, mut policy) = (
+        wasm_smith::Module::new(config, input)?.to_bytes(),
+        Module::new(),
+    );
+    Abi::default()
+        .parse_core_module(&mut policy, Parser::new(0), &bare)
+        .unwrap();
     Ok(policy.finish())
 }
 
@@ -64,24 +69,51 @@ impl Abi {
     fn think(&self) -> Function {
         let mut think = Function::new([(1, I32), (1, I64)]);
         let code = &mut think.instructions();
-        let at = |offset| MemArg { offset, align: 0, memory_index: self.memory };
-        code.local_get(0).i32_load8_u(at(0)).i32_const(b'0'.into()).i32_sub().local_set(SELECTOR);
+        let at = |offset| MemArg {
+            offset,
+            align: 0,
+            memory_index: self.memory,
+        };
+        code.local_get(0)
+            .i32_load8_u(at(0))
+            .i32_const(b'0'.into())
+            .i32_sub()
+            .local_set(SELECTOR);
         for (index, function) in (0..).zip(&self.functions) {
-            code.local_get(SELECTOR).i32_const(self.functions.len() as i32).i32_rem_u();
+            code.local_get(SELECTOR)
+                .i32_const(self.functions.len() as i32)
+                .i32_rem_u();
             code.i32_const(index).i32_eq().if_(BlockType::Empty);
-            function.params().iter().for_each(|parameter| push_argument(code, *parameter));
+            function
+                .params()
+                .iter()
+                .for_each(|parameter| push_argument(code, *parameter));
             code.call(index as u32);
-            function.results().iter().rev().for_each(|result| digest_result(code, *result));
+            function
+                .results()
+                .iter()
+                .rev()
+                .for_each(|result| digest_result(code, *result));
             code.end();
         }
         // The two halves of the digest's bytes become letters.
-        code.i32_const(0).i32_const(i32::from_le_bytes(*b"  [\"")).i32_store(at(0));
+        code.i32_const(0)
+            .i32_const(i32::from_le_bytes(*b"  [\""))
+            .i32_store(at(0));
         for (offset, shift) in [(4, 0), (12, 4)] {
-            code.i32_const(0).local_get(DIGEST).i64_const(shift).i64_shr_u();
-            code.i64_const(0x0f0f_0f0f_0f0f_0f0f).i64_and().i64_const(0x6161_6161_6161_6161).i64_add();
+            code.i32_const(0)
+                .local_get(DIGEST)
+                .i64_const(shift)
+                .i64_shr_u();
+            code.i64_const(0x0f0f_0f0f_0f0f_0f0f)
+                .i64_and()
+                .i64_const(0x6161_6161_6161_6161)
+                .i64_add();
             code.i64_store(at(offset));
         }
-        code.i32_const(0).i32_const(i32::from_le_bytes(*b"\"]  ")).i32_store(at(20));
+        code.i32_const(0)
+            .i32_const(i32::from_le_bytes(*b"\"]  "))
+            .i32_store(at(20));
         code.i64_const(24).end();
         think
     }
@@ -107,14 +139,21 @@ fn digest_result(code: &mut InstructionSink<'_>, result: ValType) {
         ValType::V128 => code.i64x2_extract_lane(0),
         ValType::Ref(_) => code.ref_is_null().i64_extend_i32_u(),
     };
-    code.local_get(DIGEST).i64_const(31).i64_mul().i64_add().local_set(DIGEST);
+    code.local_get(DIGEST)
+        .i64_const(31)
+        .i64_mul()
+        .i64_add()
+        .local_set(DIGEST);
 }
 
 impl Reencode for Abi {
     type Error = Infallible;
 
     /// wasm-smith has no table instructions without `externref`, which a policy may not use.
-    fn abstract_heap_type(&mut self, _: wasmparser::AbstractHeapType) -> Reencoded<AbstractHeapType> {
+    fn abstract_heap_type(
+        &mut self,
+        _: wasmparser::AbstractHeapType,
+    ) -> Reencoded<AbstractHeapType> {
         Ok(AbstractHeapType::Func)
     }
 
@@ -123,7 +162,11 @@ impl Reencode for Abi {
         out: &mut TypeSection,
         own: wasmparser::TypeSectionReader<'_>,
     ) -> Reencoded {
-        self.types = own.clone().into_iter_err_on_gc_types().map(|function| function.unwrap()).collect();
+        self.types = own
+            .clone()
+            .into_iter_err_on_gc_types()
+            .map(|function| function.unwrap())
+            .collect();
         utils::parse_type_section(self, out, own)?;
         out.ty().function([I32], [I32]);
         out.ty().function([I32, I32], [I64]);
@@ -135,10 +178,14 @@ impl Reencode for Abi {
         out: &mut FunctionSection,
         own: wasmparser::FunctionSectionReader<'_>,
     ) -> Reencoded {
-        self.functions =
-            own.clone().into_iter().map(|index| self.types[index.unwrap() as usize].clone()).collect();
+        self.functions = own
+            .clone()
+            .into_iter()
+            .map(|index| self.types[index.unwrap() as usize].clone())
+            .collect();
         utils::parse_function_section(self, out, own)?;
-        out.function(self.types.len() as u32).function(self.types.len() as u32 + 1);
+        out.function(self.types.len() as u32)
+            .function(self.types.len() as u32 + 1);
         Ok(())
     }
 
@@ -166,7 +213,8 @@ impl Reencode for Abi {
     ) -> Reencoded {
         let alloc = self.functions.len() as u32;
         out.export("memory", ExportKind::Memory, self.memory);
-        out.export("alloc", ExportKind::Func, alloc).export("think", ExportKind::Func, alloc + 1);
+        out.export("alloc", ExportKind::Func, alloc)
+            .export("think", ExportKind::Func, alloc + 1);
         utils::parse_export_section(self, out, own)
     }
 
@@ -188,7 +236,10 @@ impl Reencode for Abi {
         out: &mut Module,
         own: wasmparser::CustomSectionReader<'_>,
     ) -> Reencoded {
-        out.section(&wasm_encoder::CustomSection { name: own.name().into(), data: own.data().into() });
+        out.section(&wasm_encoder::CustomSection {
+            name: own.name().into(),
+            data: own.data().into(),
+        });
         Ok(())
     }
 }

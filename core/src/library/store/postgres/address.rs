@@ -26,7 +26,8 @@ fn invalid(reason: impl std::fmt::Display) -> Error {
 
 fn is_local(config: &Config) -> bool {
     let is_this_machine = |host: &Host| !matches!(host, Host::Tcp(name) if name != "localhost" && !name.parse().is_ok_and(|ip: std::net::IpAddr| ip.is_loopback()));
-    config.get_hosts().iter().all(is_this_machine) && config.get_hostaddrs().iter().all(|ip| ip.is_loopback())
+    config.get_hosts().iter().all(is_this_machine)
+        && config.get_hostaddrs().iter().all(|ip| ip.is_loopback())
 }
 
 impl Address {
@@ -41,7 +42,8 @@ impl Address {
             match parameter.split_once('=') {
                 Some(("sslmode", value)) => mode = Some(value),
                 Some(("sslrootcert", path)) => {
-                    root_certificate = Some(percent_decode_str(path).decode_utf8_lossy().into_owned())
+                    root_certificate =
+                        Some(percent_decode_str(path).decode_utf8_lossy().into_owned())
                 }
                 _ => others.push(parameter),
             }
@@ -57,11 +59,18 @@ impl Address {
             None | Some("allow" | "prefer") => root_certificate.is_some() || !is_local(&config),
             Some(_) => return Err(invalid("has an unknown sslmode")),
         };
-        config.ssl_mode(if needs_tls { SslMode::Require } else { SslMode::Disable });
+        config.ssl_mode(if needs_tls {
+            SslMode::Require
+        } else {
+            SslMode::Disable
+        });
         if config.get_application_name().is_none() {
             config.application_name("playerthree");
         }
-        Ok(Self { config, root_certificate: root_certificate.filter(|path| path != "system") })
+        Ok(Self {
+            config,
+            root_certificate: root_certificate.filter(|path| path != "system"),
+        })
     }
 
     /// The server's certificate and name are always verified.
@@ -75,10 +84,18 @@ impl Address {
             None => rustls_native_certs::load_native_certs().certs,
         };
         roots.add_parsable_certificates(trusted);
-        #[allow(deprecated, reason = "the provider with post-quantum key exchange is several times the size")]
-        let builder = ClientConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()));
-        let builder = builder.with_safe_default_protocol_versions().map_err(|error| describe(&error))?;
-        Ok(MakeRustlsConnect::new(builder.with_root_certificates(roots).with_no_client_auth()))
+        #[allow(
+            deprecated,
+            reason = "the provider with post-quantum key exchange is several times the size"
+        )]
+        let builder =
+            ClientConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()));
+        let builder = builder
+            .with_safe_default_protocol_versions()
+            .map_err(|error| describe(&error))?;
+        Ok(MakeRustlsConnect::new(
+            builder.with_root_certificates(roots).with_no_client_auth(),
+        ))
     }
 }
 
@@ -105,6 +122,9 @@ mod tests {
         ] {
             assert_eq!(mode(secured), SslMode::Require, "{secured}");
         }
-        assert_eq!(mode("postgres://u@db.example/d?sslmode=disable"), SslMode::Disable);
+        assert_eq!(
+            mode("postgres://u@db.example/d?sslmode=disable"),
+            SslMode::Disable
+        );
     }
 }

@@ -32,19 +32,26 @@ struct OwnRuntime(Option<Runtime>);
 
 impl Drop for OwnRuntime {
     fn drop(&mut self) {
-        self.0.take().into_iter().for_each(Runtime::shutdown_background);
+        self.0
+            .take()
+            .into_iter()
+            .for_each(Runtime::shutdown_background);
     }
 }
 
 impl OwnRuntime {
     fn run<T>(&self, limit: Duration, work: impl Future<Output = T>) -> Option<T> {
-        self.0.as_ref()?.block_on(async { timeout(limit, work).await.ok() })
+        self.0
+            .as_ref()?
+            .block_on(async { timeout(limit, work).await.ok() })
     }
 }
 
 /// With its causes. A server's detail is left out, since it can quote a row.
 pub(super) fn describe(error: &(dyn Error + 'static)) -> String {
-    if let Some(refusal) = error.downcast_ref::<tokio_postgres::Error>().and_then(|error| error.as_db_error())
+    if let Some(refusal) = error
+        .downcast_ref::<tokio_postgres::Error>()
+        .and_then(|error| error.as_db_error())
     {
         return refusal.message().into();
     }
@@ -60,12 +67,22 @@ fn failed(cause: impl std::fmt::Display) -> StoreError {
 
 impl Connection {
     pub fn new(address: Address) -> Self {
-        Self { address, link: None, refused: None, generation: 0 }
+        Self {
+            address,
+            link: None,
+            refused: None,
+            generation: 0,
+        }
     }
 
     fn connect(&self) -> StoreResult<Link> {
         let tls = self.address.tls().map_err(failed)?;
-        let runtime = OwnRuntime(Some(Builder::new_current_thread().enable_all().build().map_err(failed)?));
+        let runtime = OwnRuntime(Some(
+            Builder::new_current_thread()
+                .enable_all()
+                .build()
+                .map_err(failed)?,
+        ));
         let connected = runtime.run(CONNECT_LIMIT, async {
             let (client, connection) = self.address.config.connect(tls).await?;
             tokio::spawn(connection);
@@ -80,10 +97,13 @@ impl Connection {
     fn link(&mut self) -> StoreResult<&mut Link> {
         let link = match (self.link.take(), &self.refused) {
             (Some(link), _) => link,
-            (None, Some((at, error))) if at.elapsed() < RECONNECT_PAUSE => return Err(error.clone()),
+            (None, Some((at, error))) if at.elapsed() < RECONNECT_PAUSE => {
+                return Err(error.clone());
+            }
             (None, _) => {
                 self.generation += 1;
-                self.connect().inspect_err(|error| self.refused = Some((Instant::now(), error.clone())))?
+                self.connect()
+                    .inspect_err(|error| self.refused = Some((Instant::now(), error.clone())))?
             }
         };
         Ok(self.link.insert(link))
@@ -114,7 +134,12 @@ impl Connection {
         work: impl AsyncFn(&mut Client) -> Result<T, tokio_postgres::Error>,
     ) -> StoreResult<T> {
         let was_connected = self.link.is_some();
-        self.write(limit, &work)
-            .or_else(|error| if was_connected { self.write(limit, &work) } else { Err(error) })
+        self.write(limit, &work).or_else(|error| {
+            if was_connected {
+                self.write(limit, &work)
+            } else {
+                Err(error)
+            }
+        })
     }
 }

@@ -57,14 +57,22 @@ impl PostgresStore {
 
     fn migrate(&mut self, reset: bool) -> StoreResult {
         self.connection
-            .write(BULK_LIMIT, async |client| schema::migrate(client, reset).await)?
+            .write(BULK_LIMIT, async |client| {
+                schema::migrate(client, reset).await
+            })?
             .map_err(StoreError)
     }
 }
 
 fn changed_record(row: &Row) -> Result<Option<Record>, tokio_postgres::Error> {
-    let Some(kind) = row.try_get::<_, Option<&str>>(2)?.and_then(Kind::named) else { return Ok(None) };
-    Ok(Some(Record { kind, key: row.try_get(3)?, value: row.try_get(4)? }))
+    let Some(kind) = row.try_get::<_, Option<&str>>(2)?.and_then(Kind::named) else {
+        return Ok(None);
+    };
+    Ok(Some(Record {
+        kind,
+        key: row.try_get(3)?,
+        value: row.try_get(4)?,
+    }))
 }
 
 impl Store for PostgresStore {
@@ -75,11 +83,16 @@ impl Store for PostgresStore {
 
     fn get(&mut self, kind: Kind, key: &str) -> StoreResult<Option<String>> {
         self.connection.read(LIMIT, async |client| {
-            let query = "SELECT value FROM playerthree_records WHERE game = $1 AND kind = $2 AND key = $3";
+            let query =
+                "SELECT value FROM playerthree_records WHERE game = $1 AND kind = $2 AND key = $3";
             let rows = client
                 .query_typed(
                     query,
-                    &[(&self.game, Type::TEXT), (&kind.as_str(), Type::TEXT), (&key, Type::TEXT)],
+                    &[
+                        (&self.game, Type::TEXT),
+                        (&kind.as_str(), Type::TEXT),
+                        (&key, Type::TEXT),
+                    ],
                 )
                 .await?;
             rows.first().map_or(Ok(None), |row| row.try_get(0))
@@ -114,7 +127,11 @@ impl Store for PostgresStore {
             writes.iter().map(of).collect()
         }
         let expected = column(writes, |write| {
-            if let Expected::Exactly(text) = &write.expected { text.as_deref() } else { None }
+            if let Expected::Exactly(text) = &write.expected {
+                text.as_deref()
+            } else {
+                None
+            }
         });
         self.connection.write(LIMIT, async |client| {
             let committed = client
@@ -123,36 +140,62 @@ impl Store for PostgresStore {
                     &[
                         (&schema::VERSION, Type::INT4),
                         (&self.game, Type::TEXT),
-                        (&column(writes, |write| write.kind.as_str()), Type::TEXT_ARRAY),
+                        (
+                            &column(writes, |write| write.kind.as_str()),
+                            Type::TEXT_ARRAY,
+                        ),
                         (&column(writes, |write| &write.key), Type::TEXT_ARRAY),
                         (&column(writes, |write| &write.value), Type::TEXT_ARRAY),
-                        (&column(writes, |write| write.kind.is_listed()), Type::BOOL_ARRAY),
-                        (&column(writes, |write| write.expected != Expected::Anything), Type::BOOL_ARRAY),
+                        (
+                            &column(writes, |write| write.kind.is_listed()),
+                            Type::BOOL_ARRAY,
+                        ),
+                        (
+                            &column(writes, |write| write.expected != Expected::Anything),
+                            Type::BOOL_ARRAY,
+                        ),
                         (&expected, Type::TEXT_ARRAY),
                     ],
                 )
                 .await;
-            match committed.as_ref().err().and_then(tokio_postgres::Error::code) {
-                Some(&SqlState::T_R_SERIALIZATION_FAILURE | &SqlState::T_R_DEADLOCK_DETECTED) => Ok(false),
+            match committed
+                .as_ref()
+                .err()
+                .and_then(tokio_postgres::Error::code)
+            {
+                Some(&SqlState::T_R_SERIALIZATION_FAILURE | &SqlState::T_R_DEADLOCK_DETECTED) => {
+                    Ok(false)
+                }
                 _ => committed.map(|_| true),
             }
         })
     }
 
     fn changes(&mut self, cursor: Option<&str>) -> StoreResult<Option<Changes>> {
-        if self.last_swept.is_none_or(|swept| swept.elapsed() > LONGEST_GAP) {
+        if self
+            .last_swept
+            .is_none_or(|swept| swept.elapsed() > LONGEST_GAP)
+        {
             self.last_swept = Some(Instant::now());
             // Another host may be sweeping too, and one that fails loses nothing.
-            _ = self.connection.write(LIMIT, async |client| client.batch_execute(FORGET_DELETIONS).await);
+            _ = self.connection.write(LIMIT, async |client| {
+                client.batch_execute(FORGET_DELETIONS).await
+            });
         }
         let (epoch, snapshot, records) = self.connection.read(LIMIT, async |client| {
-            let rows =
-                client.query_typed(CHANGES, &[(&self.game, Type::TEXT), (&cursor, Type::TEXT)]).await?;
-            let text = |column| rows.first().map_or(Ok(String::new()), |row| row.try_get(column));
+            let rows = client
+                .query_typed(CHANGES, &[(&self.game, Type::TEXT), (&cursor, Type::TEXT)])
+                .await?;
+            let text = |column| {
+                rows.first()
+                    .map_or(Ok(String::new()), |row| row.try_get(column))
+            };
             Ok((
                 text(0)?,
                 text(1)?,
-                rows.iter().filter_map(|row| changed_record(row).transpose()).collect::<Result<_, _>>()?,
+                rows.iter()
+                    .filter_map(|row| changed_record(row).transpose())
+                    .collect::<Result<_, _>>()?,
             ))
         })?;
         // Another connection may lead to a replica or a backup that lacks what this host has seen.
@@ -160,8 +203,13 @@ impl Store for PostgresStore {
         let is_unbroken = self
             .last_asked
             .replace((Instant::now(), generation, epoch.clone()))
-            .is_some_and(|last| last.0.elapsed() < LONGEST_GAP && (last.1, last.2) == (generation, epoch));
-        Ok(Some(Changes { cursor: snapshot, records: (is_unbroken && cursor.is_some()).then_some(records) }))
+            .is_some_and(|last| {
+                last.0.elapsed() < LONGEST_GAP && (last.1, last.2) == (generation, epoch)
+            });
+        Ok(Some(Changes {
+            cursor: snapshot,
+            records: (is_unbroken && cursor.is_some()).then_some(records),
+        }))
     }
 
     fn locate(&self, kind: Kind, key: &str) -> String {

@@ -37,9 +37,12 @@ async fn version(client: &impl GenericClient) -> Result<Option<i32>, Error> {
     if !found.try_get::<_, bool>(1)? {
         return Ok((!found.try_get::<_, bool>(0)?).then_some(0));
     }
-    let rows = client.query_typed("SELECT version FROM playerthree_schema", &[]).await?;
+    let rows = client
+        .query_typed("SELECT version FROM playerthree_schema", &[])
+        .await?;
     Ok(if let [row] = &rows[..] {
-        row.try_get::<_, Option<i32>>(0)?.filter(|version| *version > 0)
+        row.try_get::<_, Option<i32>>(0)?
+            .filter(|version| *version > 0)
     } else {
         None
     })
@@ -48,7 +51,9 @@ async fn version(client: &impl GenericClient) -> Result<Option<i32>, Error> {
 /// With `reset`, first drops what is there. The inner error is a refusal.
 pub(super) async fn migrate(client: &mut Client, reset: bool) -> Result<Result<(), String>, Error> {
     let transaction = client.transaction().await?;
-    transaction.batch_execute("SET TRANSACTION ISOLATION LEVEL READ COMMITTED").await?;
+    transaction
+        .batch_execute("SET TRANSACTION ISOLATION LEVEL READ COMMITTED")
+        .await?;
     transaction.batch_execute(TAKE_TURNS).await?;
     if reset {
         transaction.batch_execute(DROP_ALL).await?;
@@ -67,7 +72,9 @@ pub(super) async fn migrate(client: &mut Client, reset: bool) -> Result<Result<(
     };
     for migration in missing {
         transaction.batch_execute(migration).await?;
-        transaction.batch_execute("UPDATE playerthree_schema SET version = version + 1").await?;
+        transaction
+            .batch_execute("UPDATE playerthree_schema SET version = version + 1")
+            .await?;
     }
     transaction.commit().await.map(Ok)
 }

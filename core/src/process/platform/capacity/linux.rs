@@ -29,7 +29,9 @@ fn cgroup_limit() -> Option<u64> {
     let (mut system, pid) = (System::new().ok()?, Pid::from_u32(std::process::id()));
     let nothing_else = ProcessRefreshKind::nothing().without_tasks();
     system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, nothing_else);
-    let own = system.process(pid).and_then(|process| process.cgroup_limits());
+    let own = system
+        .process(pid)
+        .and_then(|process| process.cgroup_limits());
     // Inside a container, the root of the mounted cgroups is the container's.
     Some(own.or_else(|| system.cgroup_limits())?.total_memory)
 }
@@ -38,12 +40,18 @@ fn cgroup_limit() -> Option<u64> {
 pub(crate) fn mappings() -> io::Result<Usage> {
     let limit = unless_hidden(first_number_in("/proc/sys/vm/max_map_count"))?;
     let used = unless_hidden(count_lines("/proc/self/maps"))?;
-    Ok(Usage { limit: limit.unwrap_or(USUAL_MAX_MAP_COUNT), used })
+    Ok(Usage {
+        limit: limit.unwrap_or(USUAL_MAX_MAP_COUNT),
+        used,
+    })
 }
 
 /// In bytes.
 pub(crate) fn address_space() -> io::Result<Usage> {
-    let mut limits = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    let mut limits = libc::rlimit {
+        rlim_cur: 0,
+        rlim_max: 0,
+    };
     // SAFETY: the pointer is to a local.
     if unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limits) } != 0 {
         return Err(io::Error::last_os_error());
@@ -54,15 +62,22 @@ pub(crate) fn address_space() -> io::Result<Usage> {
     let whole = address_in_first_stack.next_power_of_two();
     if limits.rlim_cur >= whole {
         // The process's own share would mislead here, because sanitizers reserve most of the whole.
-        return Ok(Usage { limit: whole, used: None });
+        return Ok(Usage {
+            limit: whole,
+            used: None,
+        });
     }
     let pages = unless_hidden(first_number_in("/proc/self/statm"))?;
-    Ok(Usage { limit: limits.rlim_cur, used: pages.map(|pages| pages * page_bytes() as u64) })
+    Ok(Usage {
+        limit: limits.rlim_cur,
+        used: pages.map(|pages| pages * page_bytes() as u64),
+    })
 }
 
 /// The bytes of `memory` that have been touched and belong to it alone, or `None` if the system does not tell.
 pub(crate) fn touched_bytes(memory: &[u8]) -> Option<u64> {
-    static PAGE_MAP: LazyLock<io::Result<File>> = LazyLock::new(|| File::open("/proc/self/pagemap"));
+    static PAGE_MAP: LazyLock<io::Result<File>> =
+        LazyLock::new(|| File::open("/proc/self/pagemap"));
     let (page_map, page_bytes) = (PAGE_MAP.as_ref().ok()?, page_bytes());
     let first = memory.as_ptr().addr() / page_bytes;
     let end = first + memory.len() / page_bytes;
@@ -70,10 +85,18 @@ pub(crate) fn touched_bytes(memory: &[u8]) -> Option<u64> {
     let mut touched = 0;
     for page in (first..end).step_by(entries.len()) {
         let count = entries.len().min(end - page);
-        page_map.read_exact_at(entries[..count].as_flattened_mut(), (page * size_of::<u64>()) as u64).ok()?;
-        let flags = entries[..count].iter().map(|entry| u64::from_ne_bytes(*entry));
-        touched +=
-            flags.filter(|flags| flags & (PRESENT | SWAPPED) != 0 && flags & SHARED_WITH_FILE == 0).count();
+        page_map
+            .read_exact_at(
+                entries[..count].as_flattened_mut(),
+                (page * size_of::<u64>()) as u64,
+            )
+            .ok()?;
+        let flags = entries[..count]
+            .iter()
+            .map(|entry| u64::from_ne_bytes(*entry));
+        touched += flags
+            .filter(|flags| flags & (PRESENT | SWAPPED) != 0 && flags & SHARED_WITH_FILE == 0)
+            .count();
     }
     Some((touched * page_bytes) as u64)
 }
@@ -81,14 +104,24 @@ pub(crate) fn touched_bytes(memory: &[u8]) -> Option<u64> {
 /// A game may be locked away from `/proc`, and must still be able to run policies.
 fn unless_hidden(read: io::Result<u64>) -> io::Result<Option<u64>> {
     match read {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::PermissionDenied) => Ok(None),
+        Err(error)
+            if matches!(
+                error.kind(),
+                ErrorKind::NotFound | ErrorKind::PermissionDenied
+            ) =>
+        {
+            Ok(None)
+        }
         read => read.map(Some),
     }
 }
 
 fn first_number_in(path: &str) -> io::Result<u64> {
     let text = fs::read_to_string(path)?;
-    let number = text.split_whitespace().next().and_then(|word| word.parse().ok());
+    let number = text
+        .split_whitespace()
+        .next()
+        .and_then(|word| word.parse().ok());
     number.ok_or_else(|| io::Error::other(format!("{path} does not start with a number")))
 }
 

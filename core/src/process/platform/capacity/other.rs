@@ -11,12 +11,18 @@ pub(crate) fn memory_limit() -> io::Result<u64> {
 
 /// These systems set no limit.
 pub(crate) fn mappings() -> io::Result<Usage> {
-    Ok(Usage { limit: u64::MAX, used: None })
+    Ok(Usage {
+        limit: u64::MAX,
+        used: None,
+    })
 }
 
 /// In bytes.
 pub(crate) fn address_space() -> io::Result<Usage> {
-    Ok(Usage { limit: 1 << 47, used: None })
+    Ok(Usage {
+        limit: 1 << 47,
+        used: None,
+    })
 }
 
 /// Not measured here, so a memory counts with its whole size.
