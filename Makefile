@@ -30,6 +30,7 @@ CFLAGS ?= -O2 -g
 STRICT := -Wall -Wextra -Wpedantic -Werror -Iinclude
 LINK_SHARED := -L$(OUT) -lplayerthree -Wl,-rpath,'$$ORIGIN/../release'
 LINK_STATIC := $(OUT)/libplayerthree.a -lpthread -ldl -lm
+SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
 COMPILE_C = mkdir -p $(@D) && $(CC) -std=c11 $(CFLAGS) $(STRICT) -o $@ $(filter %.c,$^)
 
 .PHONY: build demo demo-node test lint bench header engine check-engine rust node programs postgres clean
@@ -89,7 +90,7 @@ skirmish: cmake sdl2
 $(C_OUT)/rush: $(wildcard examples/c/*.[ch]) include/playerthree.h | rust
 	$(COMPILE_C) -DEXAMPLES='"$(CURDIR)/examples"' $(LINK_SHARED)
 
-$(C_OUT)/api_test: $(wildcard tests/c/api/*.[ch] tests/c/support.[ch] tests/c/arena.[ch]) tests/c/thread_count.h include/playerthree.h rust
+$(C_OUT)/api_test: $(wildcard tests/c/api/*.[ch] tests/c/support.[ch] tests/c/arena.[ch] tests/c/list_store.[ch]) tests/c/thread_count.h include/playerthree.h rust
 	$(COMPILE_C) $(LINK_STATIC)
 
 $(C_OUT)/%: tests/c/%.c $(wildcard tests/c/support.[ch]) include/playerthree.h | rust
@@ -109,6 +110,7 @@ $(C_OUT)/server: $(wildcard tests/c/arena.[ch] tests/c/list_store.[ch])
 $(C_OUT)/bench_host: tests/c/arena.c tests/c/arena.h $(filter-out %/main.c %/agent.c,$(wildcard examples/c/*.[ch]))
 
 include tests/c/embedding/rules.mk
+include tests/c/released/rules.mk
 
 programs: build $(addprefix $(C_OUT)/,rush api_test driver scenario server) embedding
 
@@ -130,6 +132,7 @@ test: node_modules/.package-lock.json postgres cmake sdl2
 	scripts/build-policies.sh target/policies
 	$(CXX) -std=c++17 $(STRICT) -fsyntax-only -x c++ include/playerthree.h
 	$(C_OUT)/api_test
+	$(MAKE) --no-print-directory test-released
 	npx tsc -p node/test/types
 	node --test node/test/*.test.mjs tests/*.test.mjs tests/packaging/*.test.mjs
 

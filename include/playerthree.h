@@ -38,6 +38,12 @@
 //
 // Structs that start with struct_size
 //   Zero the struct and set struct_size to its sizeof. A member left zero takes its default.
+//   Later versions add members only at the end, so a compiled program runs on every later library.
+//   An older library accepts the longer struct if the members that it lacks are zero, and otherwise
+//   answers P3_INVALID.
+//
+// Other structs
+//   p3_setup, p3_observe and p3_intent may gain members at the end. The rest never change.
 
 
 #ifndef PLAYERTHREE_H

@@ -2,6 +2,7 @@
 
 use std::ffi::{CStr, c_char};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ptr::NonNull;
 use std::sync::Arc;
 
 use crate::error::{P3_OK, P3_PANIC, p3_error, p3_status};
@@ -64,11 +65,18 @@ pub(crate) fn required<T>(pointer: Option<T>, name: &str) -> Result<T> {
     pointer.ok_or_else(|| p3_error::invalid(format_args!("{name} is NULL")))
 }
 
+/// As `required`, for a raw pointer.
+#[inline(always)]
+pub(crate) fn non_null<T>(pointer: *const T, name: &str) -> Result {
+    required(NonNull::new(pointer.cast_mut()), name)?;
+    Ok(())
+}
+
 pub(crate) unsafe fn items<'a, T>(first: *const T, count: usize, name: &str) -> Result<&'a [T]> {
     if count == 0 {
         return Ok(&[]);
     }
-    required((!first.is_null()).then_some(()), name)?;
+    non_null(first, name)?;
     if count > isize::MAX as usize / size_of::<T>() {
         return Err(p3_error::invalid(format_args!(
             "the length of {name} is impossible"
@@ -80,7 +88,7 @@ pub(crate) unsafe fn items<'a, T>(first: *const T, count: usize, name: &str) -> 
 
 #[inline(always)]
 pub(crate) unsafe fn c_text<'a>(text: *const c_char, name: &str) -> Result<&'a str> {
-    required((!text.is_null()).then_some(()), name)?;
+    non_null(text, name)?;
     // SAFETY: the header's rules.
     utf8(unsafe { CStr::from_ptr(text) }.to_bytes(), name)
 }
@@ -99,23 +107,9 @@ pub(crate) unsafe fn c_texts(
     }
 }
 
-/// A struct whose first member is `struct_size`.
-pub(crate) unsafe fn sized<'a, T>(desc: *const T, name: &str) -> Result<&'a T> {
-    // SAFETY: the header's rules; only the first member is read until the size is known.
-    let size = *required(unsafe { desc.cast::<u32>().as_ref() }, name)?;
-    if size as usize != size_of::<T>() {
-        let expected = size_of::<T>();
-        return Err(p3_error::invalid(format_args!(
-            "{name}->struct_size is {size}, but this library's is {expected}"
-        )));
-    }
-    // SAFETY: the caller's struct has our size.
-    Ok(unsafe { &*desc })
-}
-
 /// Runs `make` only if there is somewhere to put its result.
 pub(crate) unsafe fn output<T>(out: *mut T, make: impl FnOnce() -> Result<T>) -> Result {
-    required((!out.is_null()).then_some(()), "out")?;
+    non_null(out, "out")?;
     let value = make()?;
     // SAFETY: the header's rules. The place may be uninitialised, so it is not read.
     unsafe { out.write(value) };
@@ -170,7 +164,7 @@ pub(crate) unsafe fn create_counted<T>(
 
 /// Keeps a counted handle alive for a call, in which a callback or listener may free it.
 pub(crate) unsafe fn retain<T>(handle: *const T, name: &str) -> Result<Arc<T>> {
-    required((!handle.is_null()).then_some(()), name)?;
+    non_null(handle, name)?;
     // SAFETY: the header's rules: the handle came from `Arc::into_raw`, and its count is still there.
     unsafe {
         Arc::increment_strong_count(handle);

@@ -6,6 +6,7 @@ use p3::host::{Controller, Outcome, Seat, Source};
 
 use crate::boundary::{Result, p3_str, required};
 use crate::error::{p3_error, p3_status};
+use crate::sized::SizedStruct;
 use crate::value::p3_value;
 use crate::writer::p3_writer;
 
@@ -337,6 +338,9 @@ pub struct p3_game {
     /// Optional.
     pub metrics: p3_metrics,
 }
+
+// SAFETY: it starts with `struct_size`, and zero is a valid number, flag, pointer or optional callback.
+unsafe impl SizedStruct for p3_game {}
 
 impl p3_game {
     pub(crate) fn check(&self, needs_match_data: bool) -> Result {

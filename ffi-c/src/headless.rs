@@ -7,13 +7,14 @@ use p3::host::{Checkpoint, Event, Exclusive, Pace, Playback};
 
 use crate::adapter::CGame;
 use crate::boundary::{
-    Result, create, create_counted, free_counted, plain, required, retain, sized, status,
+    Result, create, create_counted, free_counted, plain, required, retain, status,
 };
 use crate::error::{P3_PANIC, p3_error, p3_status};
 use crate::game::p3_seat;
 use crate::host::{match_config, p3_host, p3_match_desc};
 use crate::matches::{p3_match, with};
 use crate::process::log;
+use crate::sized::read_sized;
 use crate::value::{optional_doc, p3_doc};
 
 /// A copy of a persistent match at some tick, from which its replay can be played on.
@@ -189,7 +190,7 @@ pub unsafe extern "C" fn p3_host_check_determinism(
     unsafe {
         optional_doc(out, err, || {
             let p3_host { host, game, .. } = &*retain(host, "host")?;
-            let config = match_config(host, sized(desc, "desc")?)?;
+            let config = match_config(host, &read_sized(desc, "desc")?)?;
             Ok(host
                 .check_determinism(&config, ticks, |setup| CGame::create_another(*game, setup))?
                 .map(|found| found.to_tape()))

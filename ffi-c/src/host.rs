@@ -9,7 +9,7 @@ use p3::host::{ErrorCode, Host, HostConfig, MatchConfig};
 use p3::library::{Library, Storage};
 
 use crate::adapter::CGame;
-use crate::boundary::{Result, c_text, create_counted, items, required, retain, sized, status};
+use crate::boundary::{Result, c_text, create_counted, items, required, retain, status};
 use crate::error::{p3_error, p3_status};
 use crate::game::{CONTROLLERS, p3_controller, p3_game, p3_seat};
 use crate::library::{own_store, p3_store};
@@ -18,6 +18,7 @@ use crate::lobby::SharedLobby;
 use crate::manifest::p3_manifest;
 use crate::matches::p3_match;
 use crate::schema::p3_schema;
+use crate::sized::{SizedStruct, read_sized};
 use crate::value::{optional_doc, p3_doc};
 
 /// One game's matches, commanders, pool and history.
@@ -87,6 +88,9 @@ pub struct p3_host_desc {
     pub fuel: u64,
 }
 
+// SAFETY: it starts with `struct_size`, and zero is a valid number, flag, pointer or optional callback.
+unsafe impl SizedStruct for p3_host_desc {}
+
 /// A seat and who drives it.
 #[repr(C)]
 pub struct p3_seating {
@@ -137,6 +141,9 @@ pub struct p3_match_desc {
     pub listeners: p3_listeners,
 }
 
+// SAFETY: it starts with `struct_size`, and zero is a valid number, flag, pointer or optional callback.
+unsafe impl SizedStruct for p3_match_desc {}
+
 pub(crate) unsafe fn teams(first: *const u32, count: usize) -> Result<Option<Vec<usize>>> {
     // SAFETY: the header's rules.
     let teams = unsafe { items(first, count, "teams") }?;
@@ -153,10 +160,10 @@ pub unsafe extern "C" fn p3_host_new(
     // SAFETY: the header's rules.
     unsafe {
         create_counted(out, err, || {
-            let desc = sized(desc, "desc")?;
+            let desc = read_sized(desc, "desc")?;
             let (manifest, game) = (
                 &required(desc.manifest.as_ref(), "manifest")?.0,
-                *sized(desc.game, "game")?,
+                read_sized(desc.game, "game")?,
             );
             game.check(manifest.match_data.is_some())?;
             let config = HostConfig {
@@ -298,8 +305,8 @@ pub unsafe extern "C" fn p3_match_new(
     unsafe {
         create_counted(out, err, || {
             let p3_host { host, game, .. } = &*retain(host, "host")?;
-            let desc = sized(desc, "desc")?;
-            let (config, listeners) = (match_config(host, desc)?, desc.listeners);
+            let desc = read_sized(desc, "desc")?;
+            let (config, listeners) = (match_config(host, &desc)?, desc.listeners);
             let created = host.create_match(&config, |setup| CGame::create(*game, setup))?;
             Ok(p3_match::new(created, listeners))
         })

@@ -2,6 +2,8 @@
 //!
 //! Every exported function relies on the pointer rules at the top of `playerthree.h`. The
 //! `SAFETY` comments call them "the header's rules".
+//!
+//! Before changing an exported struct, function or constant, read the rules in `sized.rs`.
 
 #![allow(
     non_camel_case_types,
@@ -14,6 +16,7 @@
 
 // The header lists functions in this order.
 mod boundary;
+mod sized;
 
 mod error;
 

@@ -6,10 +6,11 @@ use std::time::Duration;
 use p3::data::{Emit, Tape, Writer};
 use p3::library::{CallbackStore, Store, StoreMethod};
 
-use crate::boundary::{Result, c_text, create, output, plain, required, retain, sized, status};
+use crate::boundary::{Result, c_text, create, output, plain, required, retain, status};
 use crate::error::{P3_OK, p3_error, p3_status};
 use crate::host::p3_host;
 use crate::matches::p3_reply;
+use crate::sized::{SizedStruct, read_sized};
 use crate::value::{p3_doc, p3_value};
 use crate::writer::{lend, p3_writer};
 
@@ -41,6 +42,9 @@ pub struct p3_store {
     pub changes: p3_store_call,
 }
 
+// SAFETY: it starts with `struct_size`, and zero is a valid number, flag, pointer or optional callback.
+unsafe impl SizedStruct for p3_store {}
+
 // SAFETY: the header says that the callbacks run on a thread of the library's.
 unsafe impl Send for p3_store {}
 
@@ -70,7 +74,7 @@ pub(crate) unsafe fn own_store(store: *const p3_store) -> Result<Option<Box<dyn 
         return Ok(None);
     }
     // SAFETY: the header's rules.
-    let store = *unsafe { sized(store, "store") }?;
+    let store = unsafe { read_sized(store, "store") }?;
     required(store.get, "store->get")?;
     required(store.list, "store->list")?;
     required(store.commit, "store->commit")?;

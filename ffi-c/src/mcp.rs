@@ -2,9 +2,10 @@
 
 use std::ffi::{CString, c_char};
 
-use crate::boundary::{Result, c_text, create, free, required, sized};
+use crate::boundary::{Result, c_text, create, free, required};
 use crate::error::{p3_error, p3_status};
 use crate::host::p3_host;
+use crate::sized::{SizedStruct, read_sized};
 use crate::value::p3_doc;
 
 /// An MCP server for one host, with a thread of its own.
@@ -25,6 +26,9 @@ pub struct p3_mcp_desc {
     /// NULL, or {path, allowedHosts, allowedOrigins, maxConnections, ...} as the manual describes them.
     pub options: *const p3_doc,
 }
+
+// SAFETY: it starts with `struct_size`, and zero is a valid number, flag, pointer or optional callback.
+unsafe impl SizedStruct for p3_mcp_desc {}
 
 #[cfg(feature = "mcp")]
 fn listen(
@@ -61,7 +65,10 @@ pub unsafe extern "C" fn p3_mcp_listen(
     // SAFETY: the header's rules.
     unsafe {
         create(out, err, || {
-            let desc = (!desc.is_null()).then(|| sized(desc, "desc")).transpose()?;
+            let desc = (!desc.is_null())
+                .then(|| read_sized(desc, "desc"))
+                .transpose()?;
+            let desc = desc.as_ref();
             let address = desc
                 .filter(|desc| !desc.address.is_null())
                 .map(|desc| c_text(desc.address, "address"))

@@ -5,8 +5,9 @@ use p3::host::Exclusive;
 use p3::limits::{PolicyLimits, Runtime};
 use p3::sandbox::{Call, Instance, LoadOptions, SnapshotError, load_policy};
 
-use crate::boundary::{Result, create, free, output, p3_str, plain, required, sized, status};
+use crate::boundary::{Result, create, free, output, p3_str, plain, required, status};
 use crate::error::{p3_error, p3_status};
+use crate::sized::{SizedStruct, read_sized};
 use crate::value::{p3_doc, p3_value};
 
 /// P3_JS or P3_WASM.
@@ -100,6 +101,9 @@ pub struct p3_policy_desc {
     pub fuel: u64,
 }
 
+// SAFETY: it starts with `struct_size`, and zero is a valid number, flag, pointer or optional callback.
+unsafe impl SizedStruct for p3_policy_desc {}
+
 /// What a call gave. Its views live until the policy's next call, or until it is freed.
 #[repr(C)]
 pub struct p3_call {
@@ -156,7 +160,7 @@ pub unsafe extern "C" fn p3_policy_load(
     // SAFETY: the header's rules.
     unsafe {
         create(out, err, || {
-            let desc = sized(desc, "desc")?;
+            let desc = read_sized(desc, "desc")?;
             let limits = desc
                 .limits
                 .as_ref()

@@ -8,8 +8,9 @@ use p3::host::Trace;
 use p3::manifest::Manifest;
 use p3::process::Settings;
 
-use crate::boundary::{plain, sized, status};
+use crate::boundary::{plain, status};
 use crate::error::{c_string, p3_error, p3_status};
+use crate::sized::{SizedStruct, read_sized};
 
 /// P3_LOG_ERROR or P3_LOG_WARNING.
 pub type p3_log_level = i32;
@@ -45,6 +46,9 @@ pub struct p3_config {
     /// turns off wasmtime's Spectre mitigations. It cannot change after the first load or warm-up.
     pub no_signal_handlers: bool,
 }
+
+// SAFETY: it starts with `struct_size`, and zero is a valid number, flag, pointer or optional callback.
+unsafe impl SizedStruct for p3_config {}
 
 #[derive(Clone, Copy)]
 struct Logger {
@@ -105,7 +109,7 @@ pub unsafe extern "C" fn p3_configure(
     // SAFETY: the header's rules.
     unsafe {
         status(err, || {
-            let config = sized(config, "config")?;
+            let config = read_sized(config, "config")?;
             let workers =
                 (config.workers != P3_WORKERS_PER_CORE).then_some(config.workers as usize);
             let memory_cap = (config.memory_cap != 0).then_some(config.memory_cap);

@@ -6,11 +6,12 @@ use p3::data::{Tape, Unpacked};
 use p3::host::{Match, Method, PolicySource, Principal};
 
 use crate::adapter::CGame;
-use crate::boundary::{Result, c_text, c_texts, create, output, p3_str, required, sized, status};
+use crate::boundary::{Result, c_text, c_texts, create, output, p3_str, required, status};
 use crate::error::{p3_error, p3_status};
 use crate::game::{CONTROLLERS, p3_controller, p3_seat};
 use crate::matches::{p3_match, p3_reply, reply, with};
 use crate::policy::{p3_runtime, runtime};
+use crate::sized::{SizedStruct, read_sized};
 use crate::value::{optional_doc, p3_doc};
 
 /// A policy to deploy.
@@ -28,10 +29,13 @@ pub struct p3_artifact {
     pub include_count: usize,
 }
 
+// SAFETY: it starts with `struct_size`, and zero is a valid number, flag, pointer or optional callback.
+unsafe impl SizedStruct for p3_artifact {}
+
 unsafe fn source(inner: &Match<CGame>, artifact: *const p3_artifact) -> Result<PolicySource> {
     // SAFETY: the header's rules.
     unsafe {
-        let artifact = sized(artifact, "artifact")?;
+        let artifact = read_sized(artifact, "artifact")?;
         let include = c_texts(artifact.include, artifact.include_count, "include")?;
         Ok(PolicySource::new(
             inner.manifest(),

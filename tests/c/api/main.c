@@ -59,10 +59,11 @@ int main(void) {
         for (size_t i = 0; i < count; i++) tests[i]();
         CHECK(thread_count() == threads[pass]);
     }
+    test_struct_sizes();
     test_fork();
     test_log();
     test_memory_cap();
     test_cancelled_practice();
-    printf("C: %zu passed, 0 failed\n", 2 * count + 4);
+    printf("C: %zu passed, 0 failed\n", 2 * count + 5);
     return 0;
 }

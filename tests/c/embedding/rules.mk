@@ -30,8 +30,8 @@ $(C_OUT)/embedding_static.so: $(EMBEDDING)/plugin.c $(EMBEDDING_SHARED) rust
 	$(COMPILE_C) $(PLUGIN) -s $(LINK_STATIC)
 
 # The library is not instrumented, but it uses ASan's allocator and memcpy, so its leaks and bad frees show too.
-$(C_OUT)/api_test_asan: $(wildcard tests/c/api/*.[ch] tests/c/support.[ch] tests/c/arena.[ch]) include/playerthree.h | rust
-	$(COMPILE_C) -fsanitize=address,undefined -fno-sanitize-recover=all $(LINK_SHARED) -lm
+$(C_OUT)/api_test_asan: $(wildcard tests/c/api/*.[ch] tests/c/support.[ch] tests/c/arena.[ch] tests/c/list_store.[ch]) include/playerthree.h | rust
+	$(COMPILE_C) $(SANITIZE) $(LINK_SHARED) -lm
 
-memcheck: $(C_OUT)/api_test_asan
+memcheck: $(C_OUT)/api_test_asan memcheck-released
 	ASAN_OPTIONS=detect_leaks=1 $<

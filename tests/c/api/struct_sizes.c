@@ -1,0 +1,171 @@
+/* Structs as older and newer headers would have them. Each is on the heap with exactly its size, so that
+ * AddressSanitizer sees any access past its end. */
+#include "../arena.h"
+#include "../list_store.h"
+#include "tests.h"
+
+static const p3_seat RED = {0, 0};
+static const char THINK[] = "const think = () => [];";
+
+static p3_manifest *manifest;
+static p3_host *host;
+static p3_match *match;
+
+/* A copy of a struct, cut or filled with zeros to `size`, with that as its struct_size. Free it. */
+static void *resized(const void *original, uint32_t size) {
+    uint32_t original_size = *(const uint32_t *)original;
+    uint32_t *copy = calloc(1, size);
+    CHECK(copy);
+    memcpy(copy, original, size < original_size ? size : original_size);
+    *copy = size;
+    return copy;
+}
+
+static p3_host_desc host_desc(void) {
+    return (p3_host_desc){.struct_size = sizeof(p3_host_desc), .manifest = manifest, .game = &arena_game};
+}
+
+/* Each of these passes one kind of struct to the library, and frees what that makes. */
+
+static p3_status use_config(const void *config) { return p3_configure(config, &error); }
+
+static p3_status use_policy_desc(const void *desc) {
+    p3_policy *policy = NULL;
+    p3_status status = p3_policy_load(desc, &policy, &error);
+    p3_policy_free(policy);
+    return status;
+}
+
+static p3_status use_host_desc(const void *desc) {
+    p3_host *made = NULL;
+    p3_status status = p3_host_new(desc, &made, &error);
+    OK(p3_host_free(made));
+    return status;
+}
+
+static p3_status use_game(const void *game) {
+    p3_host_desc desc = host_desc();
+    desc.game = game;
+    return use_host_desc(&desc);
+}
+
+static p3_status use_store(const void *store) {
+    p3_host_desc desc = host_desc();
+    desc.store = store;
+    return use_host_desc(&desc);
+}
+
+static p3_status use_match_desc(const void *desc) {
+    p3_match *made = NULL;
+    p3_status status = p3_match_new(host, desc, &made, &error);
+    OK(p3_match_free(made));
+    return status;
+}
+
+static p3_status use_artifact(const void *artifact) { return p3_match_deploy(match, RED, artifact, NULL, &error); }
+
+static p3_status use_mcp_desc(const void *desc) {
+    p3_mcp *mcp = NULL;
+    p3_status status = p3_mcp_listen(host, desc, &mcp, &error);
+    p3_mcp_free(mcp);
+    return status;
+}
+
+/* `valid` is a whole struct, whose required members end at `required_size`. */
+static void check_sizes(p3_status (*use)(const void *), const void *valid, uint32_t required_size) {
+    const uint32_t full_size = *(const uint32_t *)valid;
+    for (uint32_t size = sizeof(void *); size <= full_size + 16; size += sizeof(void *)) {
+        void *given = resized(valid, size);
+        CHECK((use(given) == P3_OK) == (size >= required_size));
+        p3_error_free(error);
+        error = NULL;
+        free(given);
+    }
+
+    for (uint32_t offset = full_size; offset < full_size + 16; offset++) {
+        char *newer = resized(valid, full_size + 16);
+        newer[offset] = 1;
+        FAILS(use(newer), P3_INVALID, "needs a newer library");
+        free(newer);
+    }
+
+    /* For a size that no struct has, the library must read nothing but struct_size. */
+    const uint32_t impossible[] = {0, 1, full_size - 1, full_size + 1, 1 << 20, UINT32_MAX};
+    for (size_t i = 0; i < sizeof impossible / sizeof *impossible; i++) {
+        uint32_t *given = resized(valid, sizeof(uint32_t));
+        *given = impossible[i];
+        FAILS(use(given), P3_INVALID, "must be the struct's sizeof");
+        free(given);
+    }
+}
+
+static void test_every_size(void) {
+    p3_config config = {.struct_size = sizeof config, .workers = 2};
+    p3_policy_desc policy = {.struct_size = sizeof policy, .runtime = P3_JS, .code = str(THINK)};
+    p3_artifact artifact = {.struct_size = sizeof artifact, .runtime = P3_JS, .code = str(THINK)};
+    p3_host_desc whole_host = host_desc();
+    p3_match_desc match_desc = {.struct_size = sizeof match_desc};
+    p3_mcp_desc mcp = {.struct_size = sizeof mcp};
+    check_sizes(use_config, &config, 0);
+    check_sizes(use_policy_desc, &policy, offsetof(p3_policy_desc, limits));
+    check_sizes(use_artifact, &artifact, offsetof(p3_artifact, include));
+    check_sizes(use_host_desc, &whole_host, offsetof(p3_host_desc, match_options));
+    check_sizes(use_game, &arena_game, offsetof(p3_game, view));
+    check_sizes(use_store, &list_store, offsetof(p3_store, changes));
+    check_sizes(use_match_desc, &match_desc, 0);
+    check_sizes(use_mcp_desc, &mcp, 0);
+}
+
+static uint64_t fuel_of_a_call(const p3_policy_desc *desc) {
+    p3_policy *policy;
+    p3_call call;
+    OK(p3_policy_load(desc, &policy, &error));
+    OK(p3_policy_call_json(policy, P3_STR("0"), &call, &error));
+    p3_policy_free(policy);
+    return call.fuel;
+}
+
+static void test_a_member_past_the_size_is_ignored(void) {
+    p3_policy_desc desc = {.struct_size = sizeof desc, .runtime = P3_JS, .code = str(THINK), .fuel = 1000000};
+    CHECK(fuel_of_a_call(&desc) > 0);
+    desc.struct_size = offsetof(p3_policy_desc, fuel);
+    CHECK(fuel_of_a_call(&desc) == 0);
+}
+
+static void test_a_match_plays_on_short_structs(void) {
+    p3_game *game = resized(&arena_game, offsetof(p3_game, debug_view));
+    p3_host_desc whole_host = host_desc();
+    whole_host.game = game;
+    p3_host_desc *short_host = resized(&whole_host, offsetof(p3_host_desc, listeners));
+    p3_match_desc whole_match = {.struct_size = sizeof whole_match, .seed = 7};
+    p3_match_desc *short_match = resized(&whole_match, offsetof(p3_match_desc, options));
+    p3_host *old_host;
+    p3_match *old_match;
+    OK(p3_host_new(short_host, &old_host, &error));
+    OK(p3_match_new(old_host, short_match, &old_match, &error));
+    free(game);
+    free(short_host);
+    free(short_match);
+
+    for (int i = 0; i < 3; i++) OK(p3_match_step(old_match, &error));
+    p3_match_info info;
+    OK(p3_match_get_info(old_match, &info, &error));
+    CHECK(info.seed == 7 && info.tick == 3);
+    OK(p3_match_free(old_match));
+    OK(p3_host_free(old_host));
+}
+
+void test_struct_sizes(void) {
+    OK(p3_manifest_parse_adding_signals(read_file("tests/cases/arena.json"), &manifest, &error));
+    p3_host_desc desc = host_desc();
+    OK(p3_host_new(&desc, &host, &error));
+    OK(p3_match_new(host, &(p3_match_desc){.struct_size = sizeof(p3_match_desc)}, &match, &error));
+
+    test_every_size();
+    test_a_member_past_the_size_is_ignored();
+    test_a_match_plays_on_short_structs();
+
+    OK(p3_match_free(match));
+    OK(p3_host_free(host));
+    p3_manifest_free(manifest);
+}

@@ -1,0 +1,79 @@
+#define _POSIX_C_SOURCE 200809L
+
+#include <fenv.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "tests.h"
+
+static p3_policy_desc js(const char *source) {
+    return (p3_policy_desc){.struct_size = sizeof(p3_policy_desc), .runtime = P3_JS, .code = str(source)};
+}
+
+void test_policies(void) {
+    p3_policy *policy;
+    p3_call call;
+    p3_limits no_time = p3_default_limits();
+    no_time.ms_per_call = 0;
+    p3_policy_desc desc = js("function think(obs) { if (obs) throw '\\0x'; return []; }"), wrong = desc;
+    FAILS(p3_policy_load(NULL, &policy, &error), P3_INVALID, "desc is NULL");
+    wrong.limits = &no_time;
+    FAILS(p3_policy_load(&wrong, &policy, &error), P3_INVALID, "msPerCall");
+    wrong = desc, wrong.runtime = 0;
+    FAILS(p3_policy_load(&wrong, &policy, &error), P3_INVALID, "runtime");
+    wrong.struct_size = 0;
+    FAILS(p3_policy_load(&wrong, &policy, &error), P3_INVALID, "struct_size");
+
+    OK(p3_policy_load(&desc, &policy, &error));
+    FAILS(p3_policy_call(policy, NULL, &call, &error), P3_INVALID, "observation is NULL");
+    FAILS(p3_policy_call_json(NULL, P3_STR("0"), &call, &error), P3_INVALID, "policy is NULL");
+    FAILS(p3_policy_call_json(policy, P3_STR("0"), NULL, &error), P3_INVALID, "out is NULL");
+    FAILS(p3_policy_call_json(policy, P3_STR("\"\xff\""), &call, &error), P3_INVALID, "UTF-8");
+    FAILS(p3_policy_call_json(policy, P3_STR("1"), &call, &error), P3_THREW, "\xef\xbf\xbd" "x");
+    OK(p3_policy_call_json(policy, P3_STR("0"), &call, &error));
+    SAME(json(call.intents), "[]");
+    p3_policy_free(policy);
+}
+
+void test_float_mode(void) {
+    p3_policy *policy;
+    p3_call call;
+    p3_policy_desc desc = js("const think = ([a, b, tiny, parsed]) => [a / b, tiny * 2, parsed];");
+    OK(p3_policy_load(&desc, &policy, &error));
+    fenv_t usual;
+    fegetenv(&usual);
+    fesetround(FE_UPWARD);
+#ifdef __x86_64__
+    __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | 0x8040); /* Flush denormals to zero. */
+#endif
+    OK(p3_policy_call_json(policy, P3_STR("[1, 3, 5e-324, 0.3]"), &call, &error));
+    volatile double one = 1, third = one / 3;
+    fesetenv(&usual);
+    CHECK(third > one / 3);
+    SAME(json(call.intents), "[0.3333333333333333,1e-323,0.3]");
+    p3_policy_free(policy);
+}
+
+void test_fork(void) {
+    p3_policy *policy;
+    p3_call call;
+    p3_policy_desc desc = js("function think() { for (;;); }");
+    OK(p3_policy_load(&desc, &policy, &error));
+    pid_t child = fork();
+    if (child == 0) _exit(p3_policy_call_json(policy, P3_STR("0"), &call, NULL));
+    int status;
+    CHECK(waitpid(child, &status, 0) == child && WIFEXITED(status) && WEXITSTATUS(status) == P3_HOST_ERROR);
+    p3_policy_free(policy);
+}
+
+void test_memory_cap(void) {
+    p3_config config = {.struct_size = sizeof config, .memory_cap = 32 << 20};
+    OK(p3_configure(&config, &error));
+    p3_policy *first, *second;
+    p3_policy_desc desc = js("const think = () => [];");
+    OK(p3_policy_load(&desc, &first, &error));
+    FAILS(p3_policy_load(&desc, &second, &error), P3_HOST_ERROR, "memory cap");
+    p3_policy_free(first);
+    OK(p3_policy_load(&desc, &second, &error));
+    p3_policy_free(second);
+}

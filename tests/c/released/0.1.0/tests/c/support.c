@@ -1,0 +1,67 @@
+#define _POSIX_C_SOURCE 200809L
+
+#include "support.h"
+
+#include <time.h>
+
+p3_error *error;
+
+void failed(const char *file, int line, const char *what) {
+    fprintf(stderr, "%s:%d: failed: %s\nlast error: %s\n", file, line, what, p3_error_message(error));
+    exit(1);
+}
+
+p3_str str(const char *text) { return (p3_str){text, strlen(text)}; }
+
+char *c_string(p3_value string) { return strndup(p3_value_string(string).ptr, p3_value_string(string).len); }
+
+const char *json(p3_value value) {
+    static char *text;
+    size_t size = p3_value_json(value, NULL, 0) + 1;
+    CHECK(text = realloc(text, size));
+    p3_value_json(value, text, size);
+    return text;
+}
+
+p3_str unhex(p3_value hex) {
+    static char *bytes;
+    p3_str digits = p3_value_string(hex);
+    CHECK(bytes = realloc(bytes, digits.len / 2 + 1));
+    for (size_t i = 0; i < digits.len / 2; i++) {
+        bytes[i] = (char)strtol((char[]){digits.ptr[2 * i], digits.ptr[2 * i + 1], 0}, NULL, 16);
+    }
+    return (p3_str){bytes, digits.len / 2};
+}
+
+p3_doc *copy(p3_value value) {
+    p3_doc *doc;
+    OK(p3_doc_parse(str(json(value)), &doc, &error));
+    return doc;
+}
+
+double now_micros(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return 1e6 * (double)now.tv_sec + 1e-3 * (double)now.tv_nsec;
+}
+
+int serve(void (*answer)(p3_value request, p3_writer *reply)) {
+    p3_writer *writer;
+    OK(p3_writer_new(&writer, &error));
+    char *line = NULL;
+    for (size_t capacity = 0; getline(&line, &capacity, stdin) > 0;) {
+        p3_doc *request, *reply;
+        OK(p3_doc_parse(str(line), &request, &error));
+        p3_write_object(writer, NULL);
+        answer(p3_doc_root(request), writer);
+        p3_write_end(writer);
+        OK(p3_writer_finish(writer, &reply, &error));
+        puts(json(p3_doc_root(reply)));
+        fflush(stdout);
+        p3_doc_free(request);
+        p3_doc_free(reply);
+    }
+    free(line);
+    p3_writer_free(writer);
+    return 0;
+}
