@@ -8,24 +8,44 @@ use p3::host::{
     SeatInfo, Setup, Standing,
 };
 
-use crate::boundary::c_text;
+use crate::boundary::{Result, c_text};
 use crate::error::{P3_OK, p3_status};
 use crate::game::{
     CONTROLLERS, OUTCOMES, SOURCES, p3_game, p3_intent, p3_observe, p3_setup, p3_standing,
 };
+use crate::sized::read_sized;
 use crate::writer::lend;
 
-/// One match's state.
+/// A game's callbacks. Only `read` makes one, so holding one shows that they are safe to call.
+#[derive(Clone, Copy)]
+pub(crate) struct GameCallbacks(p3_game);
+
+impl GameCallbacks {
+    /// Copies the game's struct, and checks that it has the required callbacks.
+    ///
+    /// # Safety
+    /// `game` is NULL or has as many bytes as its `struct_size` says. Its callbacks do what the header
+    /// asks of them, and they and `user` stay valid while the result or a game made from it exists.
+    pub unsafe fn read(game: *const p3_game, needs_match_data: bool) -> Result<Self> {
+        // SAFETY: `game` is NULL or has as many bytes as its `struct_size` says.
+        let game = unsafe { read_sized(game, "game") }?;
+        game.check(needs_match_data)?;
+        Ok(Self(game))
+    }
+}
+
+/// One running game: its callbacks, and the state that they receive.
 pub(crate) struct CGame {
     calls: p3_game,
-    pub state: *mut c_void,
+    /// From the game's `create` or `clone`, or else its `user`. It is valid until `destroy`.
+    state: *mut c_void,
 }
 
 // SAFETY: the header lets any thread use a match, and the core moves a state to a worker only if
 // the game has declared itself independent.
 unsafe impl Send for CGame {}
 
-fn returned(name: &str, status: p3_status) -> GameResult {
+fn check_status(name: &str, status: p3_status) -> GameResult {
     if status == P3_OK {
         Ok(())
     } else {
@@ -33,23 +53,25 @@ fn returned(name: &str, status: p3_status) -> GameResult {
     }
 }
 
-fn is_null<T>(name: &str) -> GameResult<T> {
+/// The error for a callback that is needed but NULL.
+fn missing<T>(name: &str) -> GameResult<T> {
     Err(GameError(format!("the {name} callback is NULL")))
 }
 
-/// Calls a callback with the state, if the game has it.
+/// Calls a callback with the state, and gives `None` if the callback is NULL.
 macro_rules! call {
     ($game:ident.$($name:ident).+($($argument:expr),*)) => {
-        // SAFETY: the header's rules.
+        // SAFETY: the callback is from a `GameCallbacks`, and the state has not been destroyed.
+        // Each pointer among the arguments is to a value that outlives the call.
         $game.calls.$($name).+.map(|callback| unsafe { callback($game.state, $($argument),*) })
     };
 }
 
-/// As `call!`, for one that returns a status. Without the callback, the result is `$otherwise`.
+/// As `call!`, for a callback that returns a status. If it is NULL, the result is `$otherwise`.
 macro_rules! call_or {
     ($otherwise:expr, $game:ident.$($name:ident).+($($argument:expr),*)) => {
         match call!($game.$($name).+($($argument),*)) {
-            Some(status) => returned(stringify!($($name).+), status),
+            Some(status) => check_status(stringify!($($name).+), status),
             None => $otherwise,
         }
     };
@@ -62,7 +84,9 @@ fn positions(positions: &[usize]) -> Vec<u32> {
 /// Lets `write` add items to an array.
 fn array(out: &mut Writer, write: impl FnOnce(&mut Writer) -> GameResult) -> GameResult {
     out.begin_array();
-    write(out).map(|()| out.end())
+    write(out)?;
+    out.end();
+    Ok(())
 }
 
 fn default_json(out: &mut Writer, json: &str) -> GameResult {
@@ -71,29 +95,38 @@ fn default_json(out: &mut Writer, json: &str) -> GameResult {
 }
 
 impl CGame {
-    pub fn create(calls: p3_game, setup: Setup<'_>) -> GameResult<Self> {
-        let (teams, mut state) = (positions(setup.teams), calls.user);
-        let (alliances, options) = (setup.alliances.into(), setup.options.into());
+    /// Makes a game. Without a `create` callback, its state is the game's `user`.
+    pub fn create(callbacks: GameCallbacks, setup: Setup<'_>) -> GameResult<Self> {
+        let GameCallbacks(calls) = callbacks;
+        let teams = positions(setup.teams);
         let setup = p3_setup {
             seed: setup.seed,
             teams: teams.as_ptr(),
             team_count: teams.len(),
-            alliances,
-            options,
+            alliances: setup.alliances.into(),
+            options: setup.options.into(),
         };
-        // SAFETY: the header's rules.
-        let status = calls.create.map_or(P3_OK, |create| unsafe {
-            create(calls.user, &setup, &mut state)
-        });
-        returned("create", status)?;
+        let mut state = calls.user;
+        if let Some(create) = calls.create {
+            // SAFETY: the callback and `user` are from a `GameCallbacks`, and `teams` outlives the
+            // call.
+            let status = unsafe { create(calls.user, &setup, &mut state) };
+            check_status("create", status)?;
+        }
         Ok(Self { calls, state })
     }
 
-    /// A game beside any other, which needs a state of its own.
-    pub fn create_another(calls: p3_game, setup: Setup<'_>) -> GameResult<Self> {
-        calls
-            .create
-            .map_or_else(|| is_null("create"), |_| Self::create(calls, setup))
+    /// Makes a game that runs beside others, as for practice or playback. It cannot share `user` as
+    /// its state, so the `create` callback is required.
+    pub fn create_another(callbacks: GameCallbacks, setup: Setup<'_>) -> GameResult<Self> {
+        if callbacks.0.create.is_none() {
+            return missing("create");
+        }
+        Self::create(callbacks, setup)
+    }
+
+    pub fn state(&self) -> *mut c_void {
+        self.state
     }
 }
 
@@ -105,11 +138,14 @@ impl Drop for CGame {
 
 impl Game for CGame {
     fn tick(&mut self) -> GameResult<u64> {
-        call!(self.tick()).map_or_else(|| is_null("tick"), Ok)
+        match call!(self.tick()) {
+            Some(tick) => Ok(tick),
+            None => missing("tick"),
+        }
     }
 
     fn step(&mut self) -> GameResult {
-        call_or!(is_null("step"), self.step())
+        call_or!(missing("step"), self.step())
     }
 
     fn outcome(&mut self, team: usize) -> GameResult<Outcome> {
@@ -132,7 +168,7 @@ impl Game for CGame {
             detail: detail.as_ptr(),
             detail_count: detail.len(),
         };
-        call_or!(is_null("observe"), self.observe(&request, lend(out)))
+        call_or!(missing("observe"), self.observe(&request, lend(out)))
     }
 
     fn events(&mut self, seat: Seat, since_tick: u64, out: &mut Writer) -> GameResult {
@@ -147,10 +183,10 @@ impl Game for CGame {
         intent: Value<'_>,
         context: IntentContext<'_>,
     ) -> GameResult<Applied> {
-        let (roles, source) = (positions(context.owner_roles), SOURCES.to_c(context.source));
+        let roles = positions(context.owner_roles);
         let intent = p3_intent {
             seat: seat.into(),
-            source,
+            source: SOURCES.to_c(context.source),
             value: intent.into(),
             owner_roles: roles.as_ptr(),
             owner_role_count: roles.len(),
@@ -158,18 +194,19 @@ impl Game for CGame {
         let Some(refusal) = call!(self.apply(&intent)).filter(|refusal| !refusal.is_null()) else {
             return Ok(Applied::Accepted);
         };
-        // SAFETY: the header's rules.
+        // SAFETY: the header asks `apply` for a string that ends in a NUL and outlives the
+        // callback.
         let code = unsafe { c_text(refusal, "the refusal") }
             .map_err(|error| GameError(error.into_message()))?;
         Ok(Applied::Refused(code.into()))
     }
 
     fn view(&mut self, team: usize, snapshot: bool, out: &mut Writer) -> GameResult {
-        call_or!(is_null("view"), self.view(team as u32, snapshot, lend(out)))
+        call_or!(missing("view"), self.view(team as u32, snapshot, lend(out)))
     }
 
     fn report(&mut self, team: usize, out: &mut Writer) -> GameResult {
-        call_or!(is_null("report"), self.report(team as u32, lend(out)))
+        call_or!(missing("report"), self.report(team as u32, lend(out)))
     }
 
     fn create_bot(&mut self, seat: Seat, level: usize, options: Option<Value<'_>>) -> GameResult {
@@ -199,7 +236,7 @@ impl Game for CGame {
 
     fn match_data(&mut self, seat: Seat, out: &mut Writer) -> GameResult {
         call_or!(
-            is_null("match_data"),
+            missing("match_data"),
             self.match_data(seat.into(), lend(out))
         )
     }
@@ -234,11 +271,11 @@ impl Game for CGame {
     }
 
     fn forfeit(&mut self, team: usize) -> GameResult {
-        call_or!(is_null("forfeit"), self.forfeit(team as u32))
+        call_or!(missing("forfeit"), self.forfeit(team as u32))
     }
 
     fn observer_view(&mut self, out: &mut Writer) -> GameResult {
-        call_or!(is_null("observer_view"), self.observer_view(lend(out)))
+        call_or!(missing("observer_view"), self.observer_view(lend(out)))
     }
 
     fn debug_view(&mut self, out: &mut Writer) -> GameResult {
@@ -254,7 +291,7 @@ impl Game for CGame {
 
     fn duplicate(&mut self) -> GameResult<Self> {
         let mut state = std::ptr::null_mut();
-        call_or!(is_null("clone"), self.clone(&mut state))?;
+        call_or!(missing("clone"), self.clone(&mut state))?;
         Ok(Self {
             calls: self.calls,
             state,
@@ -262,7 +299,7 @@ impl Game for CGame {
     }
 
     fn spawn(&mut self, setup: Setup<'_>) -> GameResult<Self> {
-        Self::create_another(self.calls, setup)
+        Self::create_another(GameCallbacks(self.calls), setup)
     }
 
     fn independent(&self) -> Option<Independent<Self>> {
@@ -290,7 +327,7 @@ impl Game for CGame {
     }
 
     fn finish_metrics(&mut self, out: &mut Writer) -> GameResult {
-        call_or!(is_null("metrics.finish"), self.metrics.finish(lend(out)))
+        call_or!(missing("metrics.finish"), self.metrics.finish(lend(out)))
     }
 
     fn metric_rows(&mut self, match_id: &str, out: &mut Writer) -> GameResult {

@@ -1,7 +1,8 @@
 //! Status codes, and the error object that explains one.
 
-use std::ffi::{CStr, CString, c_char};
+use std::ffi::{CString, c_char};
 use std::fmt::Display;
+use std::sync::LazyLock;
 
 use p3::data::{DataError, Tape};
 use p3::host::{Error, ErrorCode};
@@ -122,7 +123,7 @@ pub struct p3_error {
     detail: Option<Tape>,
 }
 
-/// A policy's message may hold a NUL, which would cut it short.
+/// Replaces each NUL with U+FFFD. A policy's message may hold one, and C would stop reading there.
 pub(crate) fn c_string(text: impl Display) -> CString {
     CString::new(text.to_string().replace('\0', "\u{fffd}")).unwrap_or_default()
 }
@@ -187,7 +188,7 @@ impl From<Faults> for p3_error {
 /// The code's name as the manual and Node spell it, such as "timeout". It is never freed.
 #[unsafe(no_mangle)]
 pub extern "C" fn p3_status_name(status: p3_status) -> *const c_char {
-    static NAMES: std::sync::LazyLock<Vec<(p3_status, CString)>> = std::sync::LazyLock::new(|| {
+    static NAMES: LazyLock<Vec<(p3_status, CString)>> = LazyLock::new(|| {
         let named = CODES.iter().map(|(status, code)| (*status, code.as_str()));
         named
             .chain([(P3_OK, "ok"), (P3_PANIC, "panic")])
@@ -211,7 +212,10 @@ pub extern "C" fn p3_error_code(err: Option<&p3_error>) -> p3_status {
 /// With a Policy ABI code it may hold the policy's own text, control characters included.
 #[unsafe(no_mangle)]
 pub extern "C" fn p3_error_message(err: Option<&p3_error>) -> *const c_char {
-    err.map_or(c"", |err| -> &CStr { &err.message }).as_ptr()
+    match err {
+        Some(err) => err.message.as_ptr(),
+        None => c"".as_ptr(),
+    }
 }
 
 /// For a faulty manifest or schema, [{path, message, line?, column?}]. For a value that does not
@@ -226,6 +230,6 @@ pub extern "C" fn p3_error_detail(err: Option<&p3_error>) -> p3_value {
 /// Frees an error.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_error_free(err: *mut p3_error) {
-    // SAFETY: the header's rules.
+    // SAFETY: `err` is NULL or a live handle, which the caller gives up.
     unsafe { free(err) }
 }

@@ -76,56 +76,61 @@ pub const P3_SOURCE_FALLBACK: p3_source = 3;
 /// The seat's agent.
 pub const P3_SOURCE_AGENT: p3_source = 4;
 
-/// A core enum and its C constants.
-pub(crate) struct Constants<T: 'static>(&'static str, &'static [(i32, T)]);
+/// Converts between a core enum and its C constants.
+pub(crate) struct Constants<T: 'static> {
+    /// The name of the C type, for error messages.
+    type_name: &'static str,
+    pairs: &'static [(i32, T)],
+}
 
 impl<T: Copy + PartialEq> Constants<T> {
     pub fn to_c(&self, value: T) -> i32 {
-        self.1
-            .iter()
-            .find(|(_, known)| *known == value)
-            .map_or(-1, |(constant, _)| *constant)
+        let pair = self.pairs.iter().find(|(_, known)| *known == value);
+        pair.map_or(-1, |(constant, _)| *constant)
     }
 
     pub fn read(&self, constant: i32) -> Result<T> {
-        let known = self.1.iter().find(|(known, _)| *known == constant);
-        Ok(known
-            .ok_or_else(|| p3_error::invalid(format_args!("{constant} is not a {}", self.0)))?
-            .1)
+        match self.pairs.iter().find(|(known, _)| *known == constant) {
+            Some((_, value)) => Ok(*value),
+            None => Err(p3_error::invalid(format_args!(
+                "{constant} is not a {}",
+                self.type_name
+            ))),
+        }
     }
 }
 
-pub(crate) static OUTCOMES: Constants<Outcome> = Constants(
-    "p3_outcome",
-    &[
+pub(crate) static OUTCOMES: Constants<Outcome> = Constants {
+    type_name: "p3_outcome",
+    pairs: &[
         (P3_RUNNING, Outcome::Running),
         (P3_WIN, Outcome::Win),
         (P3_DRAW, Outcome::Draw),
         (P3_LOSS, Outcome::Loss),
     ],
-);
+};
 
-pub(crate) static CONTROLLERS: Constants<Controller> = Constants(
-    "p3_controller",
-    &[
+pub(crate) static CONTROLLERS: Constants<Controller> = Constants {
+    type_name: "p3_controller",
+    pairs: &[
         (P3_CONTROLLER_BOT, Controller::Bot),
         (P3_CONTROLLER_HUMAN, Controller::Human),
         (P3_CONTROLLER_AGENT, Controller::Agent),
         (P3_CONTROLLER_POLICY, Controller::Policy),
         (P3_CONTROLLER_NONE, Controller::None),
     ],
-);
+};
 
-pub(crate) static SOURCES: Constants<Source> = Constants(
-    "p3_source",
-    &[
+pub(crate) static SOURCES: Constants<Source> = Constants {
+    type_name: "p3_source",
+    pairs: &[
         (P3_SOURCE_OWNER, Source::Owner),
         (P3_SOURCE_POLICY, Source::Policy),
         (P3_SOURCE_AGENT, Source::Agent),
         (P3_SOURCE_BOT, Source::Bot),
         (P3_SOURCE_FALLBACK, Source::Fallback),
     ],
-);
+};
 
 /// What a new game is made from.
 #[repr(C)]
@@ -339,7 +344,8 @@ pub struct p3_game {
     pub metrics: p3_metrics,
 }
 
-// SAFETY: it starts with `struct_size`, and zero is a valid number, flag, pointer or optional callback.
+// SAFETY: it starts with `struct_size`, and zero is a valid number, flag, pointer or optional
+// callback.
 unsafe impl SizedStruct for p3_game {}
 
 impl p3_game {
@@ -349,9 +355,9 @@ impl p3_game {
         required(self.outcome, "game->outcome")?;
         required(self.observe, "game->observe")?;
         required(self.apply, "game->apply")?;
-        required(
-            (!needs_match_data || self.match_data.is_some()).then_some(()),
-            "game->match_data",
-        )
+        if needs_match_data {
+            required(self.match_data, "game->match_data")?;
+        }
+        Ok(())
     }
 }

@@ -7,12 +7,13 @@ use p3::host::{Checkpoint, Event, Exclusive, Pace, Playback};
 
 use crate::adapter::CGame;
 use crate::boundary::{
-    Result, create, create_counted, free_counted, plain, required, retain, status,
+    Result, create, create_counted, create_if_wanted, free_counted, required, retain,
+    value_or_default,
 };
 use crate::error::{P3_PANIC, p3_error, p3_status};
 use crate::game::p3_seat;
 use crate::host::{match_config, p3_host, p3_match_desc};
-use crate::matches::{p3_match, with};
+use crate::matches::{p3_match, with_match};
 use crate::process::log;
 use crate::sized::read_sized;
 use crate::value::{optional_doc, p3_doc};
@@ -27,16 +28,23 @@ pub struct p3_playback(Exclusive<Playback<CGame>>);
 pub const P3_LAST_TICK: i64 = -1;
 
 fn tick_or_last(tick: i64) -> Result<Option<u64>> {
-    let negative = |_| p3_error::invalid("a tick must be P3_LAST_TICK or from 0");
-    (tick != P3_LAST_TICK)
-        .then(|| u64::try_from(tick).map_err(negative))
-        .transpose()
+    if tick == P3_LAST_TICK {
+        return Ok(None);
+    }
+    match u64::try_from(tick) {
+        Ok(tick) => Ok(Some(tick)),
+        Err(_) => Err(p3_error::invalid("a tick must be P3_LAST_TICK or from 0")),
+    }
 }
 
-/// A copy, for a call in which a callback may free the document.
+/// Copies a document, so that a callback may free it during the call.
+///
+/// # Safety
+/// `doc` is NULL or a document that has not been freed.
 unsafe fn copy_of(doc: *const p3_doc, name: &str) -> Result<Tape> {
-    // SAFETY: the header's rules.
-    Ok(required(unsafe { doc.as_ref() }, name)?.0.clone())
+    // SAFETY: `doc` is NULL or a document that the caller has not freed.
+    let doc = unsafe { doc.as_ref() };
+    Ok(required(doc, name)?.0.clone())
 }
 
 /// Gives a copy of the newest checkpoint at or before `tick`.
@@ -47,20 +55,20 @@ pub unsafe extern "C" fn p3_match_checkpoint(
     out: *mut *mut p3_checkpoint,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        create_counted(out, err, || {
-            let tick = tick_or_last(tick)?;
-            with(handle, |inner| inner.checkpoint(tick))
-                .map(|checkpoint| p3_checkpoint(Exclusive::new(checkpoint)))
-        })
-    }
+    let copy = || {
+        let tick = tick_or_last(tick)?;
+        // SAFETY: `handle` is NULL or a match that the caller has not freed.
+        let checkpoint = unsafe { with_match(handle, |inner| inner.checkpoint(tick)) }?;
+        Ok(p3_checkpoint(Exclusive::new(checkpoint)))
+    };
+    // SAFETY: the caller passes `out` and `err` as NULL or writable.
+    unsafe { create_counted(out, err, copy) }
 }
 
 /// Frees a checkpoint.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_checkpoint_free(checkpoint: *mut p3_checkpoint) {
-    // SAFETY: the header's rules.
+    // SAFETY: `checkpoint` is NULL or a live handle, which the caller gives up.
     unsafe { free_counted(checkpoint) }
 }
 
@@ -74,24 +82,29 @@ pub unsafe extern "C" fn p3_playback_new(
     out: *mut *mut p3_playback,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        create_counted(out, err, || {
-            let p3_host { host, game, .. } = &*retain(host, "host")?;
-            let replay = copy_of(replay, "replay")?;
-            let position = (!position.is_null())
-                .then(|| retain(position, "position"))
-                .transpose()?;
-            let mut checkpoint = position
-                .as_ref()
-                .map(|position| position.0.enter())
-                .transpose()?;
-            let playback = host.play_back(replay.root(), checkpoint.as_deref_mut(), |setup| {
-                CGame::create_another(*game, setup)
-            })?;
-            Ok(p3_playback(Exclusive::new(playback)))
-        })
-    }
+    let make = || {
+        // SAFETY: `host` is NULL or a host that the caller has not freed.
+        let handle = unsafe { retain(host, "host") }?;
+        let p3_host { host, game, .. } = &*handle;
+        // SAFETY: `replay` is NULL or a document that the caller has not freed.
+        let replay = unsafe { copy_of(replay, "replay") }?;
+        let position = if position.is_null() {
+            None
+        } else {
+            // SAFETY: `position` is a checkpoint that the caller has not freed.
+            Some(unsafe { retain(position, "position") }?)
+        };
+        let mut checkpoint = match &position {
+            Some(position) => Some(position.0.enter()?),
+            None => None,
+        };
+        let playback = host.play_back(replay.root(), checkpoint.as_deref_mut(), |setup| {
+            CGame::create_another(*game, setup)
+        })?;
+        Ok(p3_playback(Exclusive::new(playback)))
+    };
+    // SAFETY: the caller passes `out` and `err` as NULL or writable.
+    unsafe { create_counted(out, err, make) }
 }
 
 /// Goes to `tick`, with that tick's entries applied. Going back starts again with a new state.
@@ -103,42 +116,40 @@ pub unsafe extern "C" fn p3_playback_seek(
     out: *mut *mut p3_doc,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        let seek = || -> Result<_> {
-            let handle = retain(playback, "playback")?;
-            let mut playback = handle.0.enter()?;
-            let sought = playback
-                .seek(tick_or_last(tick)?)
-                .map(|()| p3_doc(playback.describe()));
-            let (events, manifest) = (playback.take_events(), playback.manifest().clone());
-            drop(playback);
-            events.iter().for_each(|event| {
-                if let Event::Trace(trace) = event {
-                    log(trace, &manifest)
-                }
-            });
-            Ok(sought?)
-        };
-        if out.is_null() {
-            status(err, || seek().map(drop))
-        } else {
-            create(out, err, seek)
+    let seek = || {
+        // SAFETY: `playback` is NULL or a playback that the caller has not freed.
+        let handle = unsafe { retain(playback, "playback") }?;
+        let mut playback = handle.0.enter()?;
+        let result = playback
+            .seek(tick_or_last(tick)?)
+            .map(|()| p3_doc(playback.describe()));
+        let events = playback.take_events();
+        let manifest = playback.manifest().clone();
+        // The log callback may use the playback, so it is unlocked first.
+        drop(playback);
+        for event in &events {
+            if let Event::Trace(trace) = event {
+                log(trace, &manifest);
+            }
         }
-    }
+        Ok(result?)
+    };
+    // SAFETY: the caller passes `out` and `err` as NULL or writable.
+    unsafe { create_if_wanted(out, err, seek) }
 }
 
 /// The game's state, until the next seek.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_playback_state(playback: *mut p3_playback) -> *mut c_void {
-    // SAFETY: the header's rules.
-    plain(|| Some(unsafe { playback.as_ref() }?.0.enter().ok()?.game().state))
+    // SAFETY: `playback` is NULL or a playback that the caller has not freed.
+    let playback = unsafe { playback.as_ref() };
+    value_or_default(|| Some(playback?.0.enter().ok()?.game().state()))
 }
 
 /// Frees a playback.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_playback_free(playback: *mut p3_playback) {
-    // SAFETY: the header's rules.
+    // SAFETY: `playback` is NULL or a live handle, which the caller gives up.
     unsafe { free_counted(playback) }
 }
 
@@ -153,27 +164,28 @@ pub unsafe extern "C" fn p3_host_practice(
     out: *mut *mut p3_doc,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        create(out, err, || {
-            let p3_host { host, game, .. } = &*retain(host, "host")?;
-            let (request, seat) = (
-                copy_of(request, "request")?,
-                seat.as_ref().map(|seat| (*seat).into()),
-            );
-            let mut practice = host.practice(request.root(), seat, |setup| {
-                CGame::create_another(*game, setup)
-            })?;
-            let result = practice.advance(Pace::ToTheEnd);
-            practice
-                .take_faults()
-                .iter()
-                .for_each(|fault| log(fault, host.manifest()));
-            Ok(p3_doc(result.ok_or_else(|| {
-                p3_error::new(P3_PANIC, "the run stopped early")
-            })??))
-        })
-    }
+    let run = || {
+        // SAFETY: `host` is NULL or a host that the caller has not freed.
+        let handle = unsafe { retain(host, "host") }?;
+        let p3_host { host, game, .. } = &*handle;
+        // SAFETY: `request` is NULL or a document that the caller has not freed.
+        let request = unsafe { copy_of(request, "request") }?;
+        // SAFETY: `seat` is NULL or points to a `p3_seat`.
+        let seat = unsafe { seat.as_ref() }.map(|seat| (*seat).into());
+        let mut practice = host.practice(request.root(), seat, |setup| {
+            CGame::create_another(*game, setup)
+        })?;
+        let result = practice.advance(Pace::ToTheEnd);
+        for fault in &practice.take_faults() {
+            log(fault, host.manifest());
+        }
+        match result {
+            Some(result) => Ok(p3_doc(result?)),
+            None => Err(p3_error::new(P3_PANIC, "the run stopped early")),
+        }
+    };
+    // SAFETY: the caller passes `out` and `err` as NULL or writable.
+    unsafe { create(out, err, run) }
 }
 
 /// Lets the built-in bots play the match of `desc` twice, for at most `ticks`. It gives the first
@@ -186,16 +198,20 @@ pub unsafe extern "C" fn p3_host_check_determinism(
     out: *mut *mut p3_doc,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        optional_doc(out, err, || {
-            let p3_host { host, game, .. } = &*retain(host, "host")?;
-            let config = match_config(host, &read_sized(desc, "desc")?)?;
-            Ok(host
-                .check_determinism(&config, ticks, |setup| CGame::create_another(*game, setup))?
-                .map(|found| found.to_tape()))
-        })
-    }
+    let check = || {
+        // SAFETY: `host` is NULL or a host that the caller has not freed.
+        let handle = unsafe { retain(host, "host") }?;
+        let p3_host { host, game, .. } = &*handle;
+        // SAFETY: `desc` is NULL or has as many bytes as its `struct_size` says.
+        let desc = unsafe { read_sized(desc, "desc") }?;
+        // SAFETY: the caller lends what `desc` points to for this call.
+        let config = unsafe { match_config(host, &desc) }?;
+        let difference =
+            host.check_determinism(&config, ticks, |setup| CGame::create_another(*game, setup))?;
+        Ok(difference.map(|found| found.to_tape()))
+    };
+    // SAFETY: the caller passes `out` and `err` as NULL or writable.
+    unsafe { optional_doc(out, err, check) }
 }
 
 /// As p3_host_check_determinism, by playing a replay back twice.
@@ -206,16 +222,16 @@ pub unsafe extern "C" fn p3_host_check_replay(
     out: *mut *mut p3_doc,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        optional_doc(out, err, || {
-            let p3_host { host, game, .. } = &*retain(host, "host")?;
-            let replay = copy_of(replay, "replay")?;
-            Ok(host
-                .check_replay_determinism(replay.root(), |setup| {
-                    CGame::create_another(*game, setup)
-                })?
-                .map(|found| found.to_tape()))
-        })
-    }
+    let check = || {
+        // SAFETY: `host` is NULL or a host that the caller has not freed.
+        let handle = unsafe { retain(host, "host") }?;
+        let p3_host { host, game, .. } = &*handle;
+        // SAFETY: `replay` is NULL or a document that the caller has not freed.
+        let replay = unsafe { copy_of(replay, "replay") }?;
+        let difference = host
+            .check_replay_determinism(replay.root(), |setup| CGame::create_another(*game, setup))?;
+        Ok(difference.map(|found| found.to_tape()))
+    };
+    // SAFETY: the caller passes `out` and `err` as NULL or writable.
+    unsafe { optional_doc(out, err, check) }
 }

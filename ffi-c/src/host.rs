@@ -8,12 +8,12 @@ use p3::data::Emit;
 use p3::host::{ErrorCode, Host, HostConfig, MatchConfig};
 use p3::library::{Library, Storage};
 
-use crate::adapter::CGame;
+use crate::adapter::{CGame, GameCallbacks};
 use crate::boundary::{Result, c_text, create_counted, items, required, retain, status};
-use crate::error::{p3_error, p3_status};
+use crate::error::{P3_OK, p3_error, p3_status};
 use crate::game::{CONTROLLERS, p3_controller, p3_game, p3_seat};
-use crate::library::{own_store, p3_store};
-use crate::listeners::{Herald, p3_listeners};
+use crate::library::{p3_store, read_store};
+use crate::listeners::{EventQueue, p3_listeners};
 use crate::lobby::SharedLobby;
 use crate::manifest::p3_manifest;
 use crate::matches::p3_match;
@@ -24,18 +24,20 @@ use crate::value::{optional_doc, p3_doc};
 /// One game's matches, commanders, pool and history.
 pub struct p3_host {
     pub(crate) host: Host,
-    pub(crate) game: p3_game,
+    pub(crate) game: GameCallbacks,
     pub(crate) library: Library,
     lobby: SharedLobby,
-    herald: Herald,
+    events: EventQueue,
 }
 
-// SAFETY: the lobby is behind its lock, and the header lets any thread use a host and so run its callbacks.
+// SAFETY: the lobby is behind its lock, and the header lets any thread use a host and so run its
+// callbacks.
 unsafe impl Send for p3_host {}
-// SAFETY: as above.
+// SAFETY: all that a shared host changes is behind locks, and its callbacks may run on any thread.
 unsafe impl Sync for p3_host {}
 
 impl p3_host {
+    /// Sleeps until a poll is needed or `timeout` has passed, and says whether one is needed.
     pub(crate) fn wait(self: Arc<Self>, timeout: Duration) -> bool {
         let due_in = self.lobby.due_in().filter(|due_in| *due_in <= timeout);
         let bell = Arc::clone(self.host.bell());
@@ -44,17 +46,23 @@ impl p3_host {
         bell.wait(due_in.unwrap_or(timeout)) || due_in.is_some()
     }
 
+    /// Serves the lobby, and then runs the listeners.
+    ///
+    /// # Safety
+    /// The host's listeners and their `user` are still valid.
     pub(crate) unsafe fn poll(&self) -> Result {
         self.lobby.poll(self.game)?;
-        // SAFETY: the header's rules.
-        unsafe { self.announce() };
+        // SAFETY: the caller promises that the listeners are valid.
+        unsafe { self.deliver_events() };
         Ok(())
     }
 
-    unsafe fn announce(&self) {
-        self.herald.add(self.library.take_events());
-        // SAFETY: the header's rules.
-        unsafe { self.herald.announce() };
+    /// # Safety
+    /// The host's listeners and their `user` are still valid.
+    unsafe fn deliver_events(&self) {
+        self.events.push(self.library.take_events());
+        // SAFETY: the caller promises that the listeners are valid.
+        unsafe { self.events.deliver() };
     }
 }
 
@@ -88,7 +96,8 @@ pub struct p3_host_desc {
     pub fuel: u64,
 }
 
-// SAFETY: it starts with `struct_size`, and zero is a valid number, flag, pointer or optional callback.
+// SAFETY: it starts with `struct_size`, and zero is a valid number, flag, pointer or optional
+// callback.
 unsafe impl SizedStruct for p3_host_desc {}
 
 /// A seat and who drives it.
@@ -141,11 +150,16 @@ pub struct p3_match_desc {
     pub listeners: p3_listeners,
 }
 
-// SAFETY: it starts with `struct_size`, and zero is a valid number, flag, pointer or optional callback.
+// SAFETY: it starts with `struct_size`, and zero is a valid number, flag, pointer or optional
+// callback.
 unsafe impl SizedStruct for p3_match_desc {}
 
+/// Reads a list of teams. An empty one gives `None`, which stands for the default teams.
+///
+/// # Safety
+/// `first` is NULL or points to `count` numbers.
 pub(crate) unsafe fn teams(first: *const u32, count: usize) -> Result<Option<Vec<usize>>> {
-    // SAFETY: the header's rules.
+    // SAFETY: the caller promises `count` numbers at `first`.
     let teams = unsafe { items(first, count, "teams") }?;
     Ok((count > 0).then(|| teams.iter().map(|team| *team as usize).collect()))
 }
@@ -157,42 +171,52 @@ pub unsafe extern "C" fn p3_host_new(
     out: *mut *mut p3_host,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        create_counted(out, err, || {
-            let desc = read_sized(desc, "desc")?;
-            let (manifest, game) = (
-                &required(desc.manifest.as_ref(), "manifest")?.0,
-                read_sized(desc.game, "game")?,
-            );
-            game.check(manifest.match_data.is_some())?;
-            let config = HostConfig {
-                fuel: (desc.fuel > 0).then_some(desc.fuel),
-                max_matches: (desc.max_matches > 0).then_some(desc.max_matches as usize),
-                match_options: desc.match_options.as_ref().map(|doc| doc.0.clone()),
-                teams: teams(desc.teams, desc.team_count)?,
-                bot_options: desc.bot_options.as_ref().map(|schema| schema.0.clone()),
-                event_loop: false,
-            };
-            let storage = Storage {
-                store: own_store(desc.store)?,
-                ..Storage::default()
-            };
-            let storage = storage.with_options(desc.storage.as_ref().map(|doc| doc.0.root()))?;
-            let host = Host::new(Arc::clone(manifest), config)?;
-            let herald = Herald::new(desc.listeners, manifest);
-            let library = Library::open(&host, storage)?;
-            library.wait_until_ready()?;
-            let lobby = SharedLobby::new(&library);
-            Ok(p3_host {
-                host,
-                game,
-                library,
-                lobby,
-                herald,
-            })
+    let make = || {
+        // SAFETY: `desc` is NULL or has as many bytes as its `struct_size` says.
+        let desc = unsafe { read_sized(desc, "desc") }?;
+        // SAFETY: each of these members is NULL or a handle that the caller has not freed.
+        let (manifest, match_options, bot_options, storage_options) = unsafe {
+            (
+                desc.manifest.as_ref(),
+                desc.match_options.as_ref(),
+                desc.bot_options.as_ref(),
+                desc.storage.as_ref(),
+            )
+        };
+        let manifest = &required(manifest, "manifest")?.0;
+        // SAFETY: the header asks for a whole `p3_game`, valid as long as the host and its matches.
+        let game = unsafe { GameCallbacks::read(desc.game, manifest.match_data.is_some()) }?;
+        let config = HostConfig {
+            fuel: (desc.fuel > 0).then_some(desc.fuel),
+            max_matches: (desc.max_matches > 0).then_some(desc.max_matches as usize),
+            match_options: match_options.map(|doc| doc.0.clone()),
+            // SAFETY: `teams` is NULL or has `team_count` items.
+            teams: unsafe { teams(desc.teams, desc.team_count) }?,
+            bot_options: bot_options.map(|schema| schema.0.clone()),
+            event_loop: false,
+        };
+        let storage = Storage {
+            // SAFETY: the header asks for a whole `p3_store`, valid as long as the host and its
+            // matches.
+            store: unsafe { read_store(desc.store) }?,
+            ..Storage::default()
+        };
+        let storage = storage.with_options(storage_options.map(|doc| doc.0.root()))?;
+        let host = Host::new(Arc::clone(manifest), config)?;
+        let events = EventQueue::new(desc.listeners, manifest);
+        let library = Library::open(&host, storage)?;
+        library.wait_until_ready()?;
+        let lobby = SharedLobby::new(&library);
+        Ok(p3_host {
+            host,
+            game,
+            library,
+            lobby,
+            events,
         })
-    }
+    };
+    // SAFETY: the caller passes `out` and `err` as NULL or writable.
+    unsafe { create_counted(out, err, make) }
 }
 
 /// Frees a host, once its writes so far are durable; if the store refuses them, it frees the host all the
@@ -202,25 +226,28 @@ pub unsafe extern "C" fn p3_host_new(
 /// returns P3_REENTRY.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_host_free(host: *mut p3_host) -> p3_status {
-    // SAFETY: the header's rules. Only the call that closes the lobby gives up the handle's count.
-    unsafe {
-        status(std::ptr::null_mut(), || {
-            if !host.is_null() && retain(host, "host")?.lobby.close()? {
-                let host = Arc::from_raw(host);
-                let flushed = host.library.run("flush", None, Duration::MAX, || {});
-                host.announce();
-                // The game may have closed the library already.
-                flushed.map(drop).or_else(|error| {
-                    if error.code == ErrorCode::StoreFailed {
-                        Err(error)
-                    } else {
-                        Ok(())
-                    }
-                })?;
-            }
-            Ok(())
-        })
+    if host.is_null() {
+        return P3_OK;
     }
+    let close = || {
+        // SAFETY: `host` is a host that the caller has not freed.
+        let closed_now = unsafe { retain(host, "host") }?.lobby.close()?;
+        if !closed_now {
+            return Ok(());
+        }
+        // SAFETY: only one call closes the lobby, so the caller's count is taken over only once.
+        let host = unsafe { Arc::from_raw(host) };
+        let flushed = host.library.run("flush", None, Duration::MAX, || {});
+        // SAFETY: the game keeps the host's listeners valid until this call returns.
+        unsafe { host.deliver_events() };
+        match flushed {
+            Err(error) if error.code == ErrorCode::StoreFailed => Err(error.into()),
+            // Another error is no failure to save: the game may have closed the library already.
+            _ => Ok(()),
+        }
+    };
+    // SAFETY: a NULL `err` is never written.
+    unsafe { status(std::ptr::null_mut(), close) }
 }
 
 /// Takes over the wall clock of the host's matches, in milliseconds, as tests and lockstep games may
@@ -237,7 +264,7 @@ pub unsafe extern "C" fn p3_host_set_time(
         host.lobby.note_time_was_set();
         Ok(())
     };
-    // SAFETY: the header's rules.
+    // SAFETY: the caller passes `err` as NULL or writable.
     unsafe { status(err, set) }
 }
 
@@ -249,48 +276,49 @@ pub unsafe extern "C" fn p3_host_match_of(
     out: *mut *mut p3_doc,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        optional_doc(out, err, || {
-            Ok(required(host, "host")?
-                .host
-                .match_of(c_text(token, "token")?)
-                .map(|id| id.to_tape()))
-        })
-    }
+    let find = || {
+        let host = required(host, "host")?;
+        // SAFETY: `token` is NULL or ends in a NUL, and is lent for this call.
+        let token = unsafe { c_text(token, "token") }?;
+        Ok(host.host.match_of(token).map(|id| id.to_tape()))
+    };
+    // SAFETY: the caller passes `out` and `err` as NULL or writable.
+    unsafe { optional_doc(out, err, find) }
 }
 
+/// Reads `desc.settings`, and lays the other members of `desc` over it.
+///
+/// # Safety
+/// Each pointer in `desc` is NULL, a live document, or an array with as many items as its count.
 pub(crate) unsafe fn match_config(host: &Host, desc: &p3_match_desc) -> Result<MatchConfig> {
-    // SAFETY: the header's rules.
-    unsafe {
-        let mut config = desc
-            .settings
-            .as_ref()
-            .map(|doc| host.read_match_config(doc.0.root()))
-            .transpose()?
-            .unwrap_or_default();
-        config.seed = (desc.has_seed || desc.seed != 0)
-            .then_some(desc.seed)
-            .or(config.seed);
-        config.options = desc
-            .options
-            .as_ref()
-            .map(|doc| doc.0.clone())
-            .or(config.options);
-        config.teams = teams(desc.teams, desc.team_count)?.or(config.teams);
-        for given in items(desc.seatings, desc.seating_count, "seatings")? {
-            config
-                .controllers
-                .push((given.seat.into(), CONTROLLERS.read(given.controller)?));
-        }
-        let levels = items(desc.bot_levels, desc.bot_level_count, "bot_levels")?;
-        config.bot_levels.extend(
-            levels
-                .iter()
-                .map(|given| (given.team as usize, given.level as usize)),
-        );
-        Ok(config)
+    // SAFETY: the caller promises that `settings` is NULL or a live document.
+    let mut config = match unsafe { desc.settings.as_ref() } {
+        Some(doc) => host.read_match_config(doc.0.root())?,
+        None => MatchConfig::default(),
+    };
+    if desc.has_seed || desc.seed != 0 {
+        config.seed = Some(desc.seed);
     }
+    // SAFETY: the caller promises that `options` is NULL or a live document.
+    if let Some(doc) = unsafe { desc.options.as_ref() } {
+        config.options = Some(doc.0.clone());
+    }
+    // SAFETY: the caller promises `team_count` items at `teams`.
+    if let Some(teams) = unsafe { teams(desc.teams, desc.team_count) }? {
+        config.teams = Some(teams);
+    }
+    // SAFETY: the caller promises `seating_count` items at `seatings`.
+    for given in unsafe { items(desc.seatings, desc.seating_count, "seatings") }? {
+        let controller = CONTROLLERS.read(given.controller)?;
+        config.controllers.push((given.seat.into(), controller));
+    }
+    // SAFETY: the caller promises `bot_level_count` items at `bot_levels`.
+    for given in unsafe { items(desc.bot_levels, desc.bot_level_count, "bot_levels") }? {
+        config
+            .bot_levels
+            .push((given.team as usize, given.level as usize));
+    }
+    Ok(config)
 }
 
 /// Makes a match: creates the game, then tells it of each seat and creates the bots.
@@ -301,14 +329,17 @@ pub unsafe extern "C" fn p3_match_new(
     out: *mut *mut p3_match,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        create_counted(out, err, || {
-            let p3_host { host, game, .. } = &*retain(host, "host")?;
-            let desc = read_sized(desc, "desc")?;
-            let (config, listeners) = (match_config(host, &desc)?, desc.listeners);
-            let created = host.create_match(&config, |setup| CGame::create(*game, setup))?;
-            Ok(p3_match::new(created, listeners))
-        })
-    }
+    let make = || {
+        // SAFETY: `host` is NULL or a host that the caller has not freed.
+        let handle = unsafe { retain(host, "host") }?;
+        let p3_host { host, game, .. } = &*handle;
+        // SAFETY: `desc` is NULL or has as many bytes as its `struct_size` says.
+        let desc = unsafe { read_sized(desc, "desc") }?;
+        // SAFETY: the caller lends what `desc` points to for this call.
+        let config = unsafe { match_config(host, &desc) }?;
+        let created = host.create_match(&config, |setup| CGame::create(*game, setup))?;
+        Ok(p3_match::new(created, desc.listeners))
+    };
+    // SAFETY: the caller passes `out` and `err` as NULL or writable.
+    unsafe { create_counted(out, err, make) }
 }

@@ -1,7 +1,7 @@
 //! `libplayerthree`: the C interface. It only translates; all behaviour is in the core crate.
 //!
-//! Every exported function relies on the pointer rules at the top of `playerthree.h`. The
-//! `SAFETY` comments call them "the header's rules".
+//! The rules at the top of `playerthree.h` are the safety contract of every exported function.
+//! A function that takes `Option<&T>` and no raw pointer relies on C to pass NULL or a live handle.
 //!
 //! Before changing an exported struct, function or constant, read the rules in `sized.rs`.
 
@@ -14,7 +14,7 @@
     reason = "the header states the rules once"
 )]
 
-// The header lists functions in this order.
+// The header lists functions in this order. The blank lines keep rustfmt from sorting it.
 mod boundary;
 mod sized;
 

@@ -6,7 +6,9 @@ use std::time::Duration;
 use p3::data::{Emit, Tape, Writer};
 use p3::library::{CallbackStore, Store, StoreMethod};
 
-use crate::boundary::{Result, c_text, create, output, plain, required, retain, status};
+use crate::boundary::{
+    Result, c_text, create_if_wanted, output_if_wanted, required, retain, status, value_or_default,
+};
 use crate::error::{P3_OK, p3_error, p3_status};
 use crate::host::p3_host;
 use crate::matches::p3_reply;
@@ -42,14 +44,23 @@ pub struct p3_store {
     pub changes: p3_store_call,
 }
 
-// SAFETY: it starts with `struct_size`, and zero is a valid number, flag, pointer or optional callback.
+// SAFETY: it starts with `struct_size`, and zero is a valid number, flag, pointer or optional
+// callback.
 unsafe impl SizedStruct for p3_store {}
 
 // SAFETY: the header says that the callbacks run on a thread of the library's.
 unsafe impl Send for p3_store {}
 
 impl p3_store {
-    fn ask(&self, method: StoreMethod, args: &Tape) -> std::result::Result<Tape, String> {
+    /// Runs the callback for `method`. One that is NULL answers null.
+    ///
+    /// # Safety
+    /// The store's callbacks and its `user` are still valid.
+    unsafe fn request(
+        &self,
+        method: StoreMethod,
+        args: &Tape,
+    ) -> std::result::Result<Tape, String> {
         let callback = match method {
             StoreMethod::Open => self.open,
             StoreMethod::Get => self.get,
@@ -57,10 +68,11 @@ impl p3_store {
             StoreMethod::Commit => self.commit,
             StoreMethod::Changes => self.changes,
         };
-        let (Some(callback), mut out) = (callback, Writer::new()) else {
+        let Some(callback) = callback else {
             return Ok(().to_tape());
         };
-        // SAFETY: the header's rules.
+        let mut out = Writer::new();
+        // SAFETY: the caller promises that the callback is valid, and `args` and `out` outlive it.
         match unsafe { callback(self.user, args.root().into(), lend(&mut out)) } {
             P3_OK if method == StoreMethod::Open => Ok(().to_tape()),
             P3_OK => out.finish().map_err(|fault| fault.to_string()),
@@ -69,17 +81,23 @@ impl p3_store {
     }
 }
 
-pub(crate) unsafe fn own_store(store: *const p3_store) -> Result<Option<Box<dyn Store>>> {
+/// Copies the game's own store, if it has one.
+///
+/// # Safety
+/// `store` is NULL or has as many bytes as its `struct_size` says. Its callbacks and `user` stay
+/// valid as long as the result.
+pub(crate) unsafe fn read_store(store: *const p3_store) -> Result<Option<Box<dyn Store>>> {
     if store.is_null() {
         return Ok(None);
     }
-    // SAFETY: the header's rules.
+    // SAFETY: `store` is NULL or has as many bytes as its `struct_size` says.
     let store = unsafe { read_sized(store, "store") }?;
     required(store.get, "store->get")?;
     required(store.list, "store->list")?;
     required(store.commit, "store->commit")?;
     Ok(Some(Box::new(CallbackStore(move |method, args| {
-        store.ask(method, &args)
+        // SAFETY: the caller promises that the callbacks stay valid as long as this closure.
+        unsafe { store.request(method, &args) }
     }))))
 }
 
@@ -94,21 +112,14 @@ pub unsafe extern "C" fn p3_host_command(
     out: *mut p3_reply,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        let command = || {
-            Ok(required(host, "host")?
-                .library
-                .command(c_text(name, "name")?, args.map(|doc| doc.0.root()))?)
-        };
-        status(err, || {
-            if out.is_null() {
-                command().map(drop)
-            } else {
-                output(out, || Ok(command()?.into()))
-            }
-        })
-    }
+    let command = || {
+        let host = required(host, "host")?;
+        // SAFETY: `name` is NULL or ends in a NUL, and is lent for this call.
+        let name = unsafe { c_text(name, "name") }?;
+        Ok(host.library.command(name, args.map(|doc| doc.0.root()))?)
+    };
+    // SAFETY: the caller passes `out` and `err` as NULL or writable.
+    unsafe { status(err, || output_if_wanted(out, command)) }
 }
 
 /// As p3_host_command, but polls the host until the result is there: for start-up, tools and threads that
@@ -123,32 +134,28 @@ pub unsafe extern "C" fn p3_host_run(
     out: *mut *mut p3_doc,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        let run = || {
-            let (host, timeout) = (
-                retain(host, "host")?,
-                Duration::from_millis(timeout_ms.into()),
-            );
-            // A listener may free what these came from.
-            let (name, args) = (
-                c_text(name, "name")?.to_owned(),
-                args.as_ref().map(|doc| doc.0.clone()),
-            );
-            // If another thread is polling, that one serves the command.
-            Ok(p3_doc(host.library.run(
-                &name,
-                args.as_ref().map(Tape::root),
-                timeout,
-                || _ = host.poll(),
-            )?))
+    let run = || {
+        // SAFETY: `host` is NULL or a host that the caller has not freed.
+        let host = unsafe { retain(host, "host") }?;
+        // The name and the arguments are copied, because a listener may free them during a poll.
+        // SAFETY: `name` is NULL or ends in a NUL, and is lent for this call.
+        let name = unsafe { c_text(name, "name") }?.to_owned();
+        // SAFETY: `args` is NULL or a document that the caller has not freed.
+        let args = unsafe { args.as_ref() }.map(|doc| doc.0.clone());
+        let timeout = Duration::from_millis(timeout_ms.into());
+        // A poll fails only if the lobby is in use or closed, and the command may still finish
+        // then.
+        let poll = || {
+            // SAFETY: the game keeps a host's listeners valid while a call uses the host.
+            _ = unsafe { host.poll() };
         };
-        if out.is_null() {
-            status(err, || run().map(drop))
-        } else {
-            create(out, err, run)
-        }
-    }
+        let result = host
+            .library
+            .run(&name, args.as_ref().map(Tape::root), timeout, poll)?;
+        Ok(p3_doc(result))
+    };
+    // SAFETY: the caller passes `out` and `err` as NULL or writable.
+    unsafe { create_if_wanted(out, err, run) }
 }
 
 /// Serves the commanders that have no seat, with games from `create` for their probes and at most 2 ms of
@@ -156,8 +163,14 @@ pub unsafe extern "C" fn p3_host_run(
 /// is polling, it leaves the commanders to that one.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_host_poll(host: *const p3_host, err: *mut *mut p3_error) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe { status(err, || retain(host, "host")?.poll()) }
+    let poll = || {
+        // SAFETY: `host` is NULL or a host that the caller has not freed.
+        let host = unsafe { retain(host, "host") }?;
+        // SAFETY: the game keeps a host's listeners valid while a call uses the host.
+        unsafe { host.poll() }
+    };
+    // SAFETY: the caller passes `err` as NULL or writable.
+    unsafe { status(err, poll) }
 }
 
 /// Sleeps until the host or one of its matches needs a poll, or for `timeout_ms`, and says whether one
@@ -166,13 +179,10 @@ pub unsafe extern "C" fn p3_host_poll(host: *const p3_host, err: *mut *mut p3_er
 /// meanwhile.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_host_wait(host: *const p3_host, timeout_ms: u32) -> bool {
-    // SAFETY: the header's rules.
-    plain(|| {
-        Some(
-            unsafe { retain(host, "host") }
-                .ok()?
-                .wait(Duration::from_millis(timeout_ms.into())),
-        )
+    value_or_default(|| {
+        // SAFETY: `host` is NULL or a host that the caller has not freed.
+        let host = unsafe { retain(host, "host") }.ok()?;
+        Some(host.wait(Duration::from_millis(timeout_ms.into())))
     })
 }
 
@@ -183,10 +193,11 @@ pub unsafe extern "C" fn p3_postgres_reset(
     url: *const c_char,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        status(err, || {
-            Ok(p3::library::reset_postgres(c_text(url, "url")?)?)
-        })
-    }
+    let reset = || {
+        // SAFETY: `url` is NULL or ends in a NUL, and is lent for this call.
+        let url = unsafe { c_text(url, "url") }?;
+        Ok(p3::library::reset_postgres(url)?)
+    };
+    // SAFETY: the caller passes `err` as NULL or writable.
+    unsafe { status(err, reset) }
 }

@@ -34,33 +34,46 @@ pub struct p3_listeners {
     pub on_event: Option<unsafe extern "C" fn(user: *mut c_void, event: p3_value)>,
 }
 
-pub(crate) struct Herald {
+/// The events that have not reached the listeners yet.
+pub(crate) struct EventQueue {
     listeners: p3_listeners,
     manifest: Arc<Manifest>,
-    /// Shared by nested calls, so that what a listener causes comes after what is already due.
-    due: Mutex<VecDeque<Event>>,
+    /// A listener may call the library and cause more events. Those join this queue, so that they
+    /// come after the events that were already waiting.
+    pending: Mutex<VecDeque<Event>>,
 }
 
-impl Herald {
+impl EventQueue {
     pub fn new(listeners: p3_listeners, manifest: &Arc<Manifest>) -> Self {
         Self {
             listeners,
             manifest: Arc::clone(manifest),
-            due: Mutex::default(),
+            pending: Mutex::default(),
         }
     }
 
-    pub fn add(&self, events: Vec<Event>) {
-        self.due.lock().extend(events);
+    pub fn push(&self, events: Vec<Event>) {
+        self.pending.lock().extend(events);
     }
 
-    pub unsafe fn announce(&self) {
-        for event in std::iter::from_fn(|| self.due.lock().pop_front()) {
-            // SAFETY: the header's rules.
+    /// Runs the listeners until no event is left.
+    ///
+    /// # Safety
+    /// The listeners and their `user` are still valid.
+    pub unsafe fn deliver(&self) {
+        while let Some(event) = self.pop() {
+            // SAFETY: the caller promises that the listeners are valid.
             unsafe { self.notify(event) };
         }
     }
 
+    /// Releases the lock before it returns, since a listener may push more events.
+    fn pop(&self) -> Option<Event> {
+        self.pending.lock().pop_front()
+    }
+
+    /// # Safety
+    /// The listeners and their `user` are still valid.
     unsafe fn notify(&self, event: Event) {
         let p3_listeners {
             user,
@@ -70,20 +83,22 @@ impl Herald {
         if let Event::Trace(trace) = &event {
             crate::process::log(trace, &self.manifest);
         }
-        // SAFETY: the header's rules.
-        unsafe {
-            match (event, on_reply, on_event) {
-                (Event::Reply(ticket, Ok(result)), Some(listener), _) => {
-                    listener(user, ticket.0, result.root().into(), null())
-                }
-                (Event::Reply(ticket, Err(error)), Some(listener), _) => {
-                    listener(user, ticket.0, p3_value::default(), &error.into())
-                }
-                (Event::Reply(..), ..) | (_, _, None) => {}
-                (event, _, Some(listener)) => {
-                    listener(user, event.to_tape(&self.manifest).root().into())
+        if let Event::Reply(ticket, reply) = event {
+            let Some(on_reply) = on_reply else { return };
+            match reply {
+                // SAFETY: the caller promises that the listener is valid, and `result` outlives it.
+                Ok(result) => unsafe { on_reply(user, ticket.0, result.root().into(), null()) },
+                Err(error) => {
+                    let error = p3_error::from(error);
+                    // SAFETY: the caller promises that the listener is valid, and `error` outlives
+                    // it.
+                    unsafe { on_reply(user, ticket.0, p3_value::default(), &error) }
                 }
             }
+        } else if let Some(on_event) = on_event {
+            let event = event.to_tape(&self.manifest);
+            // SAFETY: the caller promises that the listener is valid, and `event` outlives it.
+            unsafe { on_event(user, event.root().into()) }
         }
     }
 }

@@ -6,14 +6,15 @@ use p3::host::{Exclusive, Millis};
 use p3::library::{Library, Lobby};
 use parking_lot::{Mutex, ReentrantMutex};
 
-use crate::adapter::CGame;
+use crate::adapter::{CGame, GameCallbacks};
 use crate::boundary::Result;
-use crate::game::p3_game;
 
-/// Only a callback that the lobby itself is running gets `P3_REENTRY`. Other threads never do.
+/// A lobby that any thread may poll. A game callback that calls back into the lobby gets
+/// `P3_REENTRY`, but a call from another thread never does.
 pub(crate) struct SharedLobby {
-    /// Held by the thread that is inside `lobby`, which tells its callbacks from other threads.
-    turn: ReentrantMutex<()>,
+    /// Held while a thread uses `lobby`. That thread's callbacks can take it again, and other threads
+    /// cannot, which is how the two are told apart.
+    thread_lock: ReentrantMutex<()>,
     lobby: Exclusive<Lobby<CGame>>,
     schedule: Mutex<Schedule>,
 }
@@ -21,11 +22,12 @@ pub(crate) struct SharedLobby {
 /// When the lobby needs its next poll. It is kept apart, so that asking does not enter the lobby.
 #[derive(Default)]
 struct Schedule {
-    /// What the lobby last said, and when it said so.
+    /// The time until the lobby's next deadline, and when that was measured.
     deadline: Option<(Millis, Instant)>,
     /// Whether the game has taken over the clock, which then stands still between its calls.
     clock_is_set: bool,
-    /// Whether something came up while another thread was in the lobby, which that one may not have seen.
+    /// Whether a poll or a change of the clock found the lobby in use. The thread that was using it
+    /// may have missed the new work, so the next poll is due at once.
     is_stale: bool,
 }
 
@@ -47,7 +49,7 @@ impl Schedule {
 impl SharedLobby {
     pub fn new(library: &Library) -> Self {
         Self {
-            turn: ReentrantMutex::new(()),
+            thread_lock: ReentrantMutex::new(()),
             lobby: Exclusive::new(Lobby::new(library)),
             schedule: Mutex::default(),
         }
@@ -55,8 +57,8 @@ impl SharedLobby {
 
     /// If another thread is polling, this leaves the work to that one, and the next poll is due at once.
     /// Waiting for it could deadlock, since its callbacks may need a lock that the caller holds.
-    pub fn poll(&self, game: p3_game) -> Result {
-        let Some(_turn) = self.turn.try_lock() else {
+    pub fn poll(&self, game: GameCallbacks) -> Result {
+        let Some(_guard) = self.thread_lock.try_lock() else {
             self.schedule.lock().is_stale = true;
             return Ok(());
         };
@@ -70,8 +72,8 @@ impl SharedLobby {
     /// Call it after the game has set the host's clock.
     pub fn note_time_was_set(&self) {
         self.schedule.lock().clock_is_set = true;
-        let turn = self.turn.try_lock();
-        match turn.as_ref().map(|_| self.lobby.enter()) {
+        let guard = self.thread_lock.try_lock();
+        match guard.as_ref().map(|_| self.lobby.enter()) {
             Some(Ok(lobby)) => self.note_deadline(&lobby),
             _ => self.schedule.lock().is_stale = true,
         }
@@ -88,7 +90,7 @@ impl SharedLobby {
 
     /// Fails the open calls, after any poll on another thread. Says whether this call closed the lobby.
     pub fn close(&self) -> Result<bool> {
-        let _turn = self.turn.lock();
+        let _guard = self.thread_lock.lock();
         Ok(self.lobby.close(drop)?.is_some())
     }
 }

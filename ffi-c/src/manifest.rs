@@ -6,7 +6,9 @@ use std::sync::Arc;
 use p3::data::Tape;
 use p3::manifest::{Manifest, compose_policy};
 
-use crate::boundary::{c_text, c_texts, create, free, output, p3_str, plain, required, status};
+use crate::boundary::{
+    c_text, c_texts, create, free, output, p3_str, required, status, value_or_default,
+};
 use crate::error::{p3_error, p3_status};
 use crate::policy::p3_limits;
 use crate::schema::p3_schema;
@@ -44,14 +46,13 @@ pub unsafe extern "C" fn p3_manifest_parse(
     out: *mut *mut p3_manifest,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        create(out, err, || {
-            Ok(p3_manifest(Arc::new(Manifest::parse(
-                json.text("the manifest")?,
-            )?)))
-        })
-    }
+    let parse = || {
+        // SAFETY: the caller lends the bytes of `json` for this call.
+        let json = unsafe { json.text("the manifest") }?;
+        Ok(p3_manifest(Arc::new(Manifest::parse(json)?)))
+    };
+    // SAFETY: the caller passes `out` and `err` as NULL or writable.
+    unsafe { create(out, err, parse) }
 }
 
 /// As p3_manifest_parse, for a manifest that declares `signals` and leaves out what is generated from
@@ -62,20 +63,19 @@ pub unsafe extern "C" fn p3_manifest_parse_adding_signals(
     out: *mut *mut p3_manifest,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        create(out, err, || {
-            Ok(p3_manifest(Arc::new(Manifest::parse_adding_signals(
-                json.text("the manifest")?,
-            )?)))
-        })
-    }
+    let parse = || {
+        // SAFETY: the caller lends the bytes of `json` for this call.
+        let json = unsafe { json.text("the manifest") }?;
+        Ok(p3_manifest(Arc::new(Manifest::parse_adding_signals(json)?)))
+    };
+    // SAFETY: the caller passes `out` and `err` as NULL or writable.
+    unsafe { create(out, err, parse) }
 }
 
 /// The number of names in a list.
 #[unsafe(no_mangle)]
 pub extern "C" fn p3_manifest_count(manifest: Option<&p3_manifest>, list: p3_names) -> u32 {
-    plain(|| Some(names(manifest, list)?.len() as u32))
+    value_or_default(|| Some(names(manifest, list)?.len() as u32))
 }
 
 /// The name at `index` of a list; empty if there is none.
@@ -85,13 +85,9 @@ pub extern "C" fn p3_manifest_name(
     list: p3_names,
     index: u32,
 ) -> p3_str {
-    plain(|| {
-        Some(
-            names(manifest, list)?
-                .get_index(index as usize)?
-                .as_str()
-                .into(),
-        )
+    value_or_default(|| {
+        let name = names(manifest, list)?.get_index(index as usize)?;
+        Some(name.as_str().into())
     })
 }
 
@@ -102,16 +98,18 @@ pub unsafe extern "C" fn p3_manifest_index(
     list: p3_names,
     name: *const c_char,
 ) -> i32 {
-    // SAFETY: the header's rules.
-    let index =
-        plain(|| Some(names(manifest, list)?.get_index_of(unsafe { c_text(name, "name") }.ok()?)));
+    let index: Option<usize> = value_or_default(|| {
+        // SAFETY: `name` is NULL or ends in a NUL, and is lent for this call.
+        let name = unsafe { c_text(name, "name") }.ok()?;
+        Some(names(manifest, list)?.get_index_of(name))
+    });
     index.map_or(-1, |index| index as i32)
 }
 
 /// Ticks per second of game time.
 #[unsafe(no_mangle)]
 pub extern "C" fn p3_manifest_tick_rate(manifest: Option<&p3_manifest>) -> f64 {
-    plain(|| Some(manifest?.0.tick_rate))
+    value_or_default(|| Some(manifest?.0.tick_rate))
 }
 
 /// Gives control.policy, for p3_policy_load.
@@ -121,14 +119,12 @@ pub unsafe extern "C" fn p3_manifest_limits(
     out: *mut p3_limits,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        status(err, || {
-            output(out, || {
-                Ok(p3::host::policy_limits(&required(manifest, "manifest")?.0)?.into())
-            })
-        })
-    }
+    let limits = || {
+        let manifest = &required(manifest, "manifest")?.0;
+        Ok(p3::host::policy_limits(manifest)?.into())
+    };
+    // SAFETY: the caller passes `out` and `err` as NULL or writable.
+    unsafe { status(err, || output(out, limits)) }
 }
 
 /// Gives the schema of a member, such as "observation" or "matchOptions". For "intents" it is the
@@ -140,23 +136,19 @@ pub unsafe extern "C" fn p3_manifest_schema(
     out: *mut *mut p3_schema,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        create(out, err, || {
-            let (manifest, member) = (
-                &required(manifest, "manifest")?.0,
-                c_text(member, "member")?,
-            );
-            let schema = manifest.schema_of(member);
-            Ok(p3_schema(
-                schema
-                    .ok_or_else(|| {
-                        p3_error::invalid(format_args!("the manifest has no schema {member:?}"))
-                    })?
-                    .clone(),
-            ))
-        })
-    }
+    let find = || {
+        let manifest = &required(manifest, "manifest")?.0;
+        // SAFETY: `member` is NULL or ends in a NUL, and is lent for this call.
+        let member = unsafe { c_text(member, "member") }?;
+        match manifest.schema_of(member) {
+            Some(schema) => Ok(p3_schema(schema.clone())),
+            None => Err(p3_error::invalid(format_args!(
+                "the manifest has no schema {member:?}"
+            ))),
+        }
+    };
+    // SAFETY: the caller passes `out` and `err` as NULL or writable.
+    unsafe { create(out, err, find) }
 }
 
 /// Gives the names of the sections that `role` sees in full: its defaults and `request`, which is
@@ -169,20 +161,19 @@ pub unsafe extern "C" fn p3_manifest_resolve_detail(
     out: *mut *mut p3_doc,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        create(out, err, || {
-            let sections = required(manifest, "manifest")?
-                .0
-                .detail_names(role as usize, request.view());
-            let refusal = || {
-                p3_error::invalid(
-                    "detail needs a declared role, and \"all\" or distinct declared sections",
-                )
-            };
-            Ok(p3_doc(Tape::of(&sections.ok_or_else(refusal)?)))
-        })
-    }
+    let resolve = || {
+        let manifest = &required(manifest, "manifest")?.0;
+        // SAFETY: `request` is absent or a view of a document that the caller keeps alive.
+        let request = unsafe { request.view() };
+        match manifest.detail_names(role as usize, request) {
+            Some(sections) => Ok(p3_doc(Tape::of(&sections))),
+            None => Err(p3_error::invalid(
+                "detail needs a declared role, and \"all\" or distinct declared sections",
+            )),
+        }
+    };
+    // SAFETY: the caller passes `out` and `err` as NULL or writable.
+    unsafe { create(out, err, resolve) }
 }
 
 /// Gives, as a string, the source that a deploy of `code` with these "<skill>/<path>" files runs.
@@ -195,23 +186,23 @@ pub unsafe extern "C" fn p3_compose_policy(
     out: *mut *mut p3_doc,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        create(out, err, || {
-            let (skills, include) = (
-                &required(manifest, "manifest")?.0.skills,
-                c_texts(include, include_count, "include")?,
-            );
-            let composed =
-                compose_policy(skills, code.text("code")?, &include).map_err(p3_error::invalid)?;
-            Ok(p3_doc(Tape::try_of(&composed.source)?))
-        })
-    }
+    let compose = || {
+        let manifest = &required(manifest, "manifest")?.0;
+        // SAFETY: the caller lends `include_count` strings for this call.
+        let include = unsafe { c_texts(include, include_count, "include") }?;
+        // SAFETY: the caller lends the bytes of `code` for this call.
+        let code = unsafe { code.text("code") }?;
+        let composed =
+            compose_policy(&manifest.skills, code, &include).map_err(p3_error::invalid)?;
+        Ok(p3_doc(Tape::try_of(&composed.source)?))
+    };
+    // SAFETY: the caller passes `out` and `err` as NULL or writable.
+    unsafe { create(out, err, compose) }
 }
 
 /// Frees a manifest.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_manifest_free(manifest: *mut p3_manifest) {
-    // SAFETY: the header's rules.
+    // SAFETY: `manifest` is NULL or a live handle, which the caller gives up.
     unsafe { free(manifest) }
 }

@@ -4,25 +4,25 @@ use std::ffi::{c_char, c_void};
 use std::ptr::null_mut;
 use std::sync::Arc;
 
-use p3::data::Tape;
 use p3::host::{Exclusive, Match, Reply};
 
 use crate::adapter::CGame;
-use crate::boundary::{Result, c_text, create, output, retain, status};
+use crate::boundary::{Result, c_text, create, output, output_if_wanted, retain, status};
 use crate::error::{p3_error, p3_status};
 use crate::game::{OUTCOMES, p3_outcome};
-use crate::listeners::{Herald, p3_listeners};
+use crate::listeners::{EventQueue, p3_listeners};
 use crate::value::{optional_doc, p3_doc};
 
 /// One running match.
 pub struct p3_match {
     inner: Exclusive<Match<CGame>>,
-    herald: Herald,
+    events: EventQueue,
 }
 
-// SAFETY: the match is behind its lock, and the header lets any thread use it and so run its listeners.
+// SAFETY: the match is behind its lock, and the header lets any thread use it and so run its
+// listeners.
 unsafe impl Send for p3_match {}
-// SAFETY: as above.
+// SAFETY: the match and its events are behind locks, and its listeners may run on any thread.
 unsafe impl Sync for p3_match {}
 
 /// How a match stands.
@@ -70,52 +70,54 @@ impl From<Reply> for p3_reply {
 
 impl p3_match {
     pub(crate) fn new(inner: Match<CGame>, listeners: p3_listeners) -> Self {
-        let herald = Herald::new(listeners, inner.manifest());
+        let events = EventQueue::new(listeners, inner.manifest());
         Self {
             inner: Exclusive::new(inner),
-            herald,
+            events,
         }
     }
 }
 
-/// Runs `call` on the match, and then its listeners.
-pub(crate) unsafe fn with<T, E>(
+/// Locks the match for `call`, and then runs its listeners with the match unlocked.
+///
+/// # Safety
+/// `handle` is NULL, or a match that has not been freed and whose listeners are still valid.
+pub(crate) unsafe fn with_match<T, E>(
     handle: *mut p3_match,
     call: impl FnOnce(&mut Match<CGame>) -> std::result::Result<T, E>,
 ) -> Result<T>
 where
     p3_error: From<E>,
 {
-    // SAFETY: the header's rules.
+    // SAFETY: `handle` is NULL or a match that the caller has not freed.
     let handle = unsafe { retain(handle, "match") }?;
     let mut inner = handle.inner.enter()?;
     let result = call(&mut inner);
-    handle.herald.add(inner.take_events());
+    handle.events.push(inner.take_events());
     drop(inner);
-    // SAFETY: the header's rules.
-    unsafe { handle.herald.announce() };
+    // SAFETY: the caller promises that the listeners are valid.
+    unsafe { handle.events.deliver() };
     Ok(result?)
 }
 
-/// As `with`, for a call that gives a reply. That is written before the listeners run.
+/// As `with_match`, for a call that gives a reply. The reply is written before the listeners run,
+/// so that the game knows a ticket by the time `on_reply` brings it.
+///
+/// # Safety
+/// `handle` is NULL, or a match that has not been freed and whose listeners are still valid.
+/// `out` and `err` are each NULL or writable.
 pub(crate) unsafe fn reply(
     handle: *mut p3_match,
     out: *mut p3_reply,
     err: *mut *mut p3_error,
     call: impl FnOnce(&mut Match<CGame>) -> Result<Reply>,
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        status(err, || {
-            with(handle, |inner| {
-                if out.is_null() {
-                    call(inner).map(drop)
-                } else {
-                    output(out, || Ok(call(inner)?.into()))
-                }
-            })
-        })
-    }
+    let call_and_write = |inner: &mut Match<CGame>| {
+        // SAFETY: the caller passes `out` as NULL or writable.
+        unsafe { output_if_wanted(out, || call(inner)) }
+    };
+    // SAFETY: `handle` is NULL or a live match, and `err` is NULL or writable.
+    unsafe { status(err, || with_match(handle, call_and_write)) }
 }
 
 /// Plays one tick, with this thread helping to run the policies. It is P3_PAUSED while the match is
@@ -125,8 +127,8 @@ pub unsafe extern "C" fn p3_match_step(
     handle: *mut p3_match,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe { status(err, || with(handle, Match::step)) }
+    // SAFETY: `handle` is NULL or a live match, and `err` is NULL or writable.
+    unsafe { status(err, || with_match(handle, Match::step)) }
 }
 
 /// Starts a tick and leaves the policies thinking on the workers, so that the engine can render.
@@ -136,8 +138,8 @@ pub unsafe extern "C" fn p3_match_begin_step(
     handle: *mut p3_match,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe { status(err, || with(handle, Match::begin_step)) }
+    // SAFETY: `handle` is NULL or a live match, and `err` is NULL or writable.
+    unsafe { status(err, || with_match(handle, Match::begin_step)) }
 }
 
 /// Ends the tick: waits for the policies, submits their intents and steps the game.
@@ -146,8 +148,8 @@ pub unsafe extern "C" fn p3_match_finish_step(
     handle: *mut p3_match,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe { status(err, || with(handle, |inner| inner.finish_step(false))) }
+    // SAFETY: `handle` is NULL or a live match, and `err` is NULL or writable.
+    unsafe { status(err, || with_match(handle, |inner| inner.finish_step(false))) }
 }
 
 /// Does what needs no tick: calls from other threads, deploys, deadlines on the wall clock, and at most 2 ms of practice.
@@ -161,8 +163,8 @@ pub unsafe extern "C" fn p3_match_poll(
         inner.poll();
         Ok(())
     };
-    // SAFETY: the header's rules.
-    unsafe { status(err, || with(handle, poll)) }
+    // SAFETY: `handle` is NULL or a live match, and `err` is NULL or writable.
+    unsafe { status(err, || with_match(handle, poll)) }
 }
 
 /// Gives the tick, whether the match is over, and whether a step that has begun is ready.
@@ -173,26 +175,18 @@ pub unsafe extern "C" fn p3_match_get_info(
     err: *mut *mut p3_error,
 ) -> p3_status {
     let info = |inner: &mut Match<CGame>| -> Result<_> {
-        let (seed, tick, over, can_tick, step_ready) = (
-            inner.seed(),
-            inner.tick(),
-            inner.is_over(),
-            inner.can_tick(),
-            inner.step_is_ready(),
-        );
-        let loading = inner.is_loading();
         Ok(p3_match_info {
-            state: inner.game().state,
-            seed,
-            tick,
-            over,
-            can_tick,
-            step_ready,
-            loading,
+            seed: inner.seed(),
+            tick: inner.tick(),
+            over: inner.is_over(),
+            can_tick: inner.can_tick(),
+            step_ready: inner.step_is_ready(),
+            loading: inner.is_loading(),
+            state: inner.game().state(),
         })
     };
-    // SAFETY: the header's rules.
-    unsafe { status(err, || output(out, || with(handle, info))) }
+    // SAFETY: `handle` is NULL or a live match, and `out` and `err` are NULL or writable.
+    unsafe { status(err, || output(out, || with_match(handle, info))) }
 }
 
 /// Gives how a team stands.
@@ -203,14 +197,13 @@ pub unsafe extern "C" fn p3_match_outcome(
     out: *mut p3_outcome,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        status(err, || {
-            output(out, || {
-                Ok(OUTCOMES.to_c(with(handle, |inner| inner.outcome(team as usize))?))
-            })
-        })
-    }
+    let read = || {
+        // SAFETY: `handle` is NULL or a match that the caller has not freed.
+        let outcome = unsafe { with_match(handle, |inner| inner.outcome(team as usize)) }?;
+        Ok(OUTCOMES.to_c(outcome))
+    };
+    // SAFETY: the caller passes `out` and `err` as NULL or writable.
+    unsafe { status(err, || output(out, read)) }
 }
 
 /// Gives a team's placement, from 1; 0 until the match is over.
@@ -221,14 +214,13 @@ pub unsafe extern "C" fn p3_match_rank(
     out: *mut u32,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        status(err, || {
-            output(out, || {
-                Ok(with(handle, |inner| inner.rank(team as usize))?.unwrap_or(0))
-            })
-        })
-    }
+    let read = || {
+        // SAFETY: `handle` is NULL or a match that the caller has not freed.
+        let rank = unsafe { with_match(handle, |inner| inner.rank(team as usize)) }?;
+        Ok(rank.unwrap_or(0))
+    };
+    // SAFETY: the caller passes `out` and `err` as NULL or writable.
+    unsafe { status(err, || output(out, read)) }
 }
 
 /// Gives what a team's human clients see. It is P3_INTERNAL if the guard drops it.
@@ -239,12 +231,12 @@ pub unsafe extern "C" fn p3_match_view(
     out: *mut *mut p3_doc,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        create(out, err, || {
-            with(handle, |inner| inner.view(team as usize)).map(p3_doc)
-        })
-    }
+    let read = || {
+        // SAFETY: `handle` is NULL or a match that the caller has not freed.
+        unsafe { with_match(handle, |inner| inner.view(team as usize)) }.map(p3_doc)
+    };
+    // SAFETY: the caller passes `out` and `err` as NULL or writable.
+    unsafe { create(out, err, read) }
 }
 
 /// Gives a team's after-action report. *out becomes NULL if the guard drops it.
@@ -255,12 +247,12 @@ pub unsafe extern "C" fn p3_match_report(
     out: *mut *mut p3_doc,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        optional_doc(out, err, || {
-            with(handle, |inner| inner.report(team as usize))
-        })
-    }
+    let read = || {
+        // SAFETY: `handle` is NULL or a match that the caller has not freed.
+        unsafe { with_match(handle, |inner| inner.report(team as usize)) }
+    };
+    // SAFETY: the caller passes `out` and `err` as NULL or writable.
+    unsafe { optional_doc(out, err, read) }
 }
 
 /// Runs one of the game's commands, such as "assign", "setMandate", "end", "viewMessages" or
@@ -274,15 +266,13 @@ pub unsafe extern "C" fn p3_match_command(
     out: *mut p3_reply,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        reply(handle, out, err, |inner| {
-            Ok(inner.command(
-                c_text(name, "name")?,
-                args.map(|doc| &doc.0).map(Tape::root),
-            )?)
-        })
-    }
+    let command = |inner: &mut Match<CGame>| {
+        // SAFETY: `name` is NULL or ends in a NUL, and is lent for this call.
+        let name = unsafe { c_text(name, "name") }?;
+        Ok(inner.command(name, args.map(|doc| doc.0.root()))?)
+    };
+    // SAFETY: `handle` is NULL or a live match, and `out` and `err` are NULL or writable.
+    unsafe { reply(handle, out, err, command) }
 }
 
 /// Halts a match, hands it to the history, and frees it without waiting for its policies. Calls the game's `destroy`. Open
@@ -290,20 +280,21 @@ pub unsafe extern "C" fn p3_match_command(
 /// returns P3_REENTRY.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_match_free(handle: *mut p3_match) -> p3_status {
-    // SAFETY: the header's rules. Only the call that closes the match gives up the handle's count.
-    unsafe {
-        status(null_mut(), || {
-            if let Some(events) = handle
-                .as_ref()
-                .map(|handle| handle.inner.close(Match::dispose))
-                .transpose()?
-                .flatten()
-            {
-                let handle = Arc::from_raw(handle);
-                handle.herald.add(events);
-                handle.herald.announce();
-            }
-            Ok(())
-        })
-    }
+    let close = || {
+        // SAFETY: `handle` is NULL or a match that the caller has not freed.
+        let Some(open) = (unsafe { handle.as_ref() }) else {
+            return Ok(());
+        };
+        let Some(events) = open.inner.close(Match::dispose)? else {
+            return Ok(());
+        };
+        // SAFETY: only one call closes the match, so the caller's count is taken over only once.
+        let handle = unsafe { Arc::from_raw(handle) };
+        handle.events.push(events);
+        // SAFETY: the game keeps the match's listeners valid until this call returns.
+        unsafe { handle.events.deliver() };
+        Ok(())
+    };
+    // SAFETY: a NULL `err` is never written.
+    unsafe { status(null_mut(), close) }
 }

@@ -27,7 +27,8 @@ pub struct p3_mcp_desc {
     pub options: *const p3_doc,
 }
 
-// SAFETY: it starts with `struct_size`, and zero is a valid number, flag, pointer or optional callback.
+// SAFETY: it starts with `struct_size`, and zero is a valid number, flag, pointer or optional
+// callback.
 unsafe impl SizedStruct for p3_mcp_desc {}
 
 #[cfg(feature = "mcp")]
@@ -62,25 +63,24 @@ pub unsafe extern "C" fn p3_mcp_listen(
     out: *mut *mut p3_mcp,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        create(out, err, || {
-            let desc = (!desc.is_null())
-                .then(|| read_sized(desc, "desc"))
-                .transpose()?;
-            let desc = desc.as_ref();
-            let address = desc
-                .filter(|desc| !desc.address.is_null())
-                .map(|desc| c_text(desc.address, "address"))
-                .transpose()?;
-            listen(
-                required(host, "host")?,
-                address,
-                desc.map_or(0, |desc| desc.port),
-                desc.and_then(|desc| desc.options.as_ref()),
-            )
-        })
-    }
+    let open = || {
+        if desc.is_null() {
+            return listen(required(host, "host")?, None, 0, None);
+        }
+        // SAFETY: `desc` has as many bytes as its `struct_size` says.
+        let desc = unsafe { read_sized(desc, "desc") }?;
+        let address = if desc.address.is_null() {
+            None
+        } else {
+            // SAFETY: `address` ends in a NUL, and is lent for this call.
+            Some(unsafe { c_text(desc.address, "address") }?)
+        };
+        // SAFETY: `options` is NULL or a document that the caller has not freed.
+        let options = unsafe { desc.options.as_ref() };
+        listen(required(host, "host")?, address, desc.port, options)
+    };
+    // SAFETY: the caller passes `out` and `err` as NULL or writable.
+    unsafe { create(out, err, open) }
 }
 
 /// The URL that an agent connects to, such as "http://127.0.0.1:4000/mcp". It lives as long as `mcp`.
@@ -92,6 +92,6 @@ pub extern "C" fn p3_mcp_url(mcp: Option<&p3_mcp>) -> *const c_char {
 /// Closes the endpoint and frees its port. Answers that are on their way get 100 ms to go out.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_mcp_free(mcp: *mut p3_mcp) {
-    // SAFETY: the header's rules.
+    // SAFETY: `mcp` is NULL or a live handle, which the caller gives up.
     unsafe { free(mcp) }
 }

@@ -5,7 +5,7 @@ use p3::host::Exclusive;
 use p3::limits::{PolicyLimits, Runtime};
 use p3::sandbox::{Call, Instance, LoadOptions, SnapshotError, load_policy};
 
-use crate::boundary::{Result, create, free, output, p3_str, plain, required, status};
+use crate::boundary::{Result, create, free, non_null, p3_str, required, status, value_or_default};
 use crate::error::{p3_error, p3_status};
 use crate::sized::{SizedStruct, read_sized};
 use crate::value::{p3_doc, p3_value};
@@ -20,10 +20,10 @@ pub const P3_WASM: p3_runtime = 2;
 const RUNTIMES: [(p3_runtime, Runtime); 2] = [(P3_JS, Runtime::Js), (P3_WASM, Runtime::Wasm)];
 
 pub(crate) fn runtime(runtime: p3_runtime) -> Result<Runtime> {
-    let known = RUNTIMES.iter().find(|(bit, _)| *bit == runtime);
-    Ok(known
-        .ok_or_else(|| p3_error::invalid("runtime must be P3_JS or P3_WASM"))?
-        .1)
+    match RUNTIMES.iter().find(|(bit, _)| *bit == runtime) {
+        Some((_, known)) => Ok(*known),
+        None => Err(p3_error::invalid("runtime must be P3_JS or P3_WASM")),
+    }
 }
 
 /// What a policy may use. Start from p3_default_limits or p3_manifest_limits.
@@ -101,7 +101,8 @@ pub struct p3_policy_desc {
     pub fuel: u64,
 }
 
-// SAFETY: it starts with `struct_size`, and zero is a valid number, flag, pointer or optional callback.
+// SAFETY: it starts with `struct_size`, and zero is a valid number, flag, pointer or optional
+// callback.
 unsafe impl SizedStruct for p3_policy_desc {}
 
 /// What a call gave. Its views live until the policy's next call, or until it is freed.
@@ -157,71 +158,68 @@ pub unsafe extern "C" fn p3_policy_load(
     out: *mut *mut p3_policy,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        create(out, err, || {
-            let desc = read_sized(desc, "desc")?;
-            let limits = desc
-                .limits
-                .as_ref()
-                .map(PolicyLimits::from)
-                .unwrap_or_default();
-            let limits = PolicyLimits {
-                fuel: (desc.fuel > 0).then_some(desc.fuel),
-                ..limits
-            };
-            limits.check().map_err(p3_error::invalid)?;
-            let options = LoadOptions {
-                seed: desc.seed,
-                match_data: desc.match_data.as_ref().map(|doc| doc.0.clone()),
-            };
-            let instance = load_policy(
-                runtime(desc.runtime)?,
-                desc.code.bytes("code")?,
-                &limits,
-                &options,
-            )?;
-            let detail = instance.detail().map(Tape::of);
-            Ok(p3_policy {
-                detail,
-                state: Exclusive::new(State {
-                    instance,
-                    last: None,
-                }),
-            })
+    let load = || {
+        // SAFETY: `desc` is NULL or has as many bytes as its `struct_size` says.
+        let desc = unsafe { read_sized(desc, "desc") }?;
+        // SAFETY: `limits` is NULL or points to a `p3_limits`, whose size is the same in every
+        // version.
+        let limits = unsafe { desc.limits.as_ref() };
+        let limits = PolicyLimits {
+            fuel: (desc.fuel > 0).then_some(desc.fuel),
+            ..limits.map(PolicyLimits::from).unwrap_or_default()
+        };
+        limits.check().map_err(p3_error::invalid)?;
+        let options = LoadOptions {
+            seed: desc.seed,
+            // SAFETY: `match_data` is NULL or a document that the caller has not freed.
+            match_data: unsafe { desc.match_data.as_ref() }.map(|doc| doc.0.clone()),
+        };
+        let runtime = runtime(desc.runtime)?;
+        // SAFETY: the caller lends the bytes of `code` for this call.
+        let code = unsafe { desc.code.bytes("code") }?;
+        let instance = load_policy(runtime, code, &limits, &options)?;
+        Ok(p3_policy {
+            detail: instance.detail().map(Tape::of),
+            state: Exclusive::new(State {
+                instance,
+                last: None,
+            }),
         })
-    }
+    };
+    // SAFETY: the caller passes `out` and `err` as NULL or writable.
+    unsafe { create(out, err, load) }
 }
 
+/// Calls the policy, and fills `out` even if the policy fails.
+///
+/// # Safety
+/// `out` is NULL or writable.
 unsafe fn call(
     policy: Option<&p3_policy>,
     observation: std::result::Result<&Tape, &DataError>,
     out: *mut p3_call,
 ) -> Result {
     let state = &mut *required(policy, "policy")?.state.enter()?;
-    let mut result = Ok(());
-    let run = || {
-        let call = state.instance.call_with(observation);
-        let logs = call.logs.iter().map(|line| line.as_str().into()).collect();
-        let (call, logs) = state.last.insert((call, logs));
-        let decision = call
-            .result
-            .as_ref()
-            .inspect_err(|error| result = Err((*error).clone().into()))
-            .ok();
-        Ok(p3_call {
-            intents: decision.map(|decision| decision.intents.root()).into(),
-            dropped: decision.map_or(0, |decision| decision.dropped),
-            logs: logs.as_ptr(),
-            log_count: logs.len(),
-            ms: call.ms,
-            cpu_ms: call.cpu_ms,
-            fuel: call.fuel.unwrap_or(0),
-        })
+    non_null(out, "out")?;
+    let call = state.instance.call_with(observation);
+    let logs = call.logs.iter().map(|line| line.as_str().into()).collect();
+    let (call, logs) = state.last.insert((call, logs));
+    let decision = call.result.as_ref().ok();
+    let result = p3_call {
+        intents: decision.map(|decision| decision.intents.root()).into(),
+        dropped: decision.map_or(0, |decision| decision.dropped),
+        logs: logs.as_ptr(),
+        log_count: logs.len(),
+        ms: call.ms,
+        cpu_ms: call.cpu_ms,
+        fuel: call.fuel.unwrap_or(0),
     };
-    // SAFETY: the header's rules.
-    unsafe { output(out, run) }?;
-    result
+    // SAFETY: `out` is not NULL, so it is writable.
+    unsafe { out.write(result) };
+    match &call.result {
+        Ok(_) => Ok(()),
+        Err(error) => Err(error.clone().into()),
+    }
 }
 
 /// Runs `think` on this thread, within the budget. With a Policy ABI code, `out` is filled too.
@@ -232,16 +230,13 @@ pub unsafe extern "C" fn p3_policy_call(
     out: *mut p3_call,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        status(err, || {
-            call(
-                policy.as_ref(),
-                Ok(&required(observation, "observation")?.0),
-                out,
-            )
-        })
-    }
+    let run = || {
+        let observation = required(observation, "observation")?;
+        // SAFETY: `policy` is NULL or a live policy, and `out` is NULL or writable.
+        unsafe { call(policy.as_ref(), Ok(&observation.0), out) }
+    };
+    // SAFETY: the caller passes `err` as NULL or writable.
+    unsafe { status(err, run) }
 }
 
 /// As p3_policy_call, for an observation in JSON text.
@@ -252,33 +247,26 @@ pub unsafe extern "C" fn p3_policy_call_json(
     out: *mut p3_call,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        status(err, || {
-            match Tape::parse(observation.bytes("observation")?) {
-                Err(fault @ DataError::NotUtf8(_)) => {
-                    Err(p3_error::invalid(format_args!("observation is {fault}")))
-                }
-                parsed => call(policy.as_ref(), parsed.as_ref(), out),
-            }
-        })
-    }
+    let run = || {
+        // SAFETY: the caller lends the bytes of `observation` for this call.
+        let parsed = Tape::parse(unsafe { observation.bytes("observation") }?);
+        // Text that is not UTF-8 is a misuse of the C API. The sandbox reports any other fault.
+        if let Err(fault @ DataError::NotUtf8(_)) = &parsed {
+            return Err(p3_error::invalid(format_args!("observation is {fault}")));
+        }
+        // SAFETY: `policy` is NULL or a live policy, and `out` is NULL or writable.
+        unsafe { call(policy.as_ref(), parsed.as_ref(), out) }
+    };
+    // SAFETY: the caller passes `err` as NULL or writable.
+    unsafe { status(err, run) }
 }
 
 /// Whether every further call fails with the error that killed the policy.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_policy_is_dead(policy: *mut p3_policy) -> bool {
-    // SAFETY: the header's rules.
-    plain(|| {
-        Some(
-            unsafe { policy.as_ref() }?
-                .state
-                .enter()
-                .ok()?
-                .instance
-                .is_dead(),
-        )
-    })
+    // SAFETY: `policy` is NULL or a policy that the caller has not freed.
+    let policy = unsafe { policy.as_ref() };
+    value_or_default(|| Some(policy?.state.enter().ok()?.instance.is_dead()))
 }
 
 /// The sections that the artifact asks for: "all", an array of names, or absent.
@@ -293,6 +281,6 @@ pub extern "C" fn p3_policy_detail(policy: Option<&p3_policy>) -> p3_value {
 /// Frees a policy.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_policy_free(policy: *mut p3_policy) {
-    // SAFETY: the header's rules.
+    // SAFETY: `policy` is NULL or a live handle, which the caller gives up.
     unsafe { free(policy) }
 }

@@ -8,7 +8,7 @@ use p3::host::Trace;
 use p3::manifest::Manifest;
 use p3::process::Settings;
 
-use crate::boundary::{plain, status};
+use crate::boundary::{ignore_panic, status};
 use crate::error::{c_string, p3_error, p3_status};
 use crate::sized::{SizedStruct, read_sized};
 
@@ -47,7 +47,8 @@ pub struct p3_config {
     pub no_signal_handlers: bool,
 }
 
-// SAFETY: it starts with `struct_size`, and zero is a valid number, flag, pointer or optional callback.
+// SAFETY: it starts with `struct_size`, and zero is a valid number, flag, pointer or optional
+// callback.
 unsafe impl SizedStruct for p3_config {}
 
 #[derive(Clone, Copy)]
@@ -58,11 +59,12 @@ struct Logger {
 
 // SAFETY: the header says that the callback runs on whichever thread calls the library.
 unsafe impl Send for Logger {}
-// SAFETY: as above.
+// SAFETY: sharing a logger only copies its pointers, and the game's callback may run on any thread.
 unsafe impl Sync for Logger {}
 
 static LOGGER: RwLock<Option<Logger>> = RwLock::new(None);
 
+/// Gives a trace to the game's log callback. Without one, a new fault of the game goes to stderr.
 pub(crate) fn log(trace: &Trace, manifest: &Manifest) {
     let logger = *LOGGER.read().unwrap_or_else(PoisonError::into_inner);
     let level = match trace {
@@ -70,19 +72,18 @@ pub(crate) fn log(trace: &Trace, manifest: &Manifest) {
         Trace::PolicyError { .. } | Trace::Warning { .. } => P3_LOG_WARNING,
         _ => P3_LOG_ERROR,
     };
-    match logger {
-        // SAFETY: the header's rules.
-        Some(Logger { log, user }) => unsafe {
-            log(user, level, c_string(trace.message(manifest)).as_ptr())
-        },
-        None if trace.is_new_game_fault() => {
-            _ = writeln!(
-                std::io::stderr(),
-                "playerthree: {}",
-                trace.message(manifest)
-            )
-        }
-        None => {}
+    if let Some(Logger { log, user }) = logger {
+        let line = c_string(trace.message(manifest));
+        // SAFETY: the game gave this callback and its `user` to `p3_configure`, and keeps them
+        // valid until it replaces them. `line` outlives the call.
+        unsafe { log(user, level, line.as_ptr()) };
+    } else if trace.is_new_game_fault() {
+        // `eprintln!` would panic if the game has closed stderr.
+        _ = writeln!(
+            std::io::stderr(),
+            "playerthree: {}",
+            trace.message(manifest)
+        );
     }
 }
 
@@ -106,34 +107,31 @@ pub unsafe extern "C" fn p3_configure(
     config: *const p3_config,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        status(err, || {
-            let config = read_sized(config, "config")?;
-            let workers =
-                (config.workers != P3_WORKERS_PER_CORE).then_some(config.workers as usize);
-            let memory_cap = (config.memory_cap != 0).then_some(config.memory_cap);
-            p3::process::configure(Settings {
-                workers,
-                memory_cap,
-                no_signal_handlers: config.no_signal_handlers,
-            })
-            .map_err(p3_error::invalid)?;
-            *LOGGER.write().unwrap_or_else(PoisonError::into_inner) =
-                config.log.map(|log| Logger {
-                    log,
-                    user: config.log_user,
-                });
-            Ok(())
-        })
-    }
+    let configure = || {
+        // SAFETY: `config` is NULL or has as many bytes as its `struct_size` says.
+        let config = unsafe { read_sized(config, "config") }?;
+        let settings = Settings {
+            workers: (config.workers != P3_WORKERS_PER_CORE).then_some(config.workers as usize),
+            memory_cap: (config.memory_cap != 0).then_some(config.memory_cap),
+            no_signal_handlers: config.no_signal_handlers,
+        };
+        p3::process::configure(settings).map_err(p3_error::invalid)?;
+        let logger = config.log.map(|log| Logger {
+            log,
+            user: config.log_user,
+        });
+        *LOGGER.write().unwrap_or_else(PoisonError::into_inner) = logger;
+        Ok(())
+    };
+    // SAFETY: the caller passes `err` as NULL or writable.
+    unsafe { status(err, configure) }
 }
 
 /// Does the start-up work that the first load would otherwise do: it loads the JS engine and starts
 /// the threads. Call it after p3_configure.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_warm_up(err: *mut *mut p3_error) -> p3_status {
-    // SAFETY: the header's rules.
+    // SAFETY: the caller passes `err` as NULL or writable.
     unsafe { status(err, || Ok(p3::sandbox::warm_up()?)) }
 }
 
@@ -141,8 +139,5 @@ pub unsafe extern "C" fn p3_warm_up(err: *mut *mut p3_error) -> p3_status {
 /// A host's and an endpoint's own threads end when they are freed.
 #[unsafe(no_mangle)]
 pub extern "C" fn p3_shutdown() {
-    plain(|| {
-        p3::sandbox::shut_down();
-        Some(())
-    });
+    ignore_panic(p3::sandbox::shut_down);
 }

@@ -4,12 +4,12 @@ use p3::host::ReplayReader;
 
 use crate::boundary::{create, free, output, p3_str, required, status};
 use crate::error::{p3_error, p3_status};
-use crate::matches::{p3_match, with};
+use crate::matches::{p3_match, with_match};
 
 /// A replay as it stood at one moment. It does not depend on its match, so another thread may read it.
 pub struct p3_replay_reader {
     reader: ReplayReader,
-    /// What the caller has borrowed.
+    /// The latest piece of text, which the caller's `p3_str` points into.
     piece: String,
 }
 
@@ -21,16 +21,16 @@ pub unsafe extern "C" fn p3_match_replay_reader(
     out: *mut *mut p3_replay_reader,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        create(out, err, || {
-            let reader = with(handle, |inner| inner.replay_reader())?;
-            Ok(p3_replay_reader {
-                reader,
-                piece: String::new(),
-            })
+    let make = || {
+        // SAFETY: `handle` is NULL or a match that the caller has not freed.
+        let reader = unsafe { with_match(handle, |inner| inner.replay_reader()) }?;
+        Ok(p3_replay_reader {
+            reader,
+            piece: String::new(),
         })
-    }
+    };
+    // SAFETY: the caller passes `out` and `err` as NULL or writable.
+    unsafe { create(out, err, make) }
 }
 
 /// Gives the next piece of the replay's JSON text, of about 64 KiB, or an empty one at the end. It is valid
@@ -49,13 +49,13 @@ pub unsafe extern "C" fn p3_replay_reader_next(
         }
         Ok(p3_str::from(piece.as_str()))
     };
-    // SAFETY: the header's rules.
+    // SAFETY: the caller passes `out` and `err` as NULL or writable.
     unsafe { status(err, || output(out, next)) }
 }
 
 /// Frees a reader.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_replay_reader_free(reader: *mut p3_replay_reader) {
-    // SAFETY: the header's rules.
+    // SAFETY: `reader` is NULL or a live handle, which the caller gives up.
     unsafe { free(reader) }
 }

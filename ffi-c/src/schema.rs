@@ -5,7 +5,7 @@ use p3::schema::Schema;
 
 use crate::boundary::{create, free, p3_str, required, status};
 use crate::error::{p3_error, p3_status};
-use crate::value::{p3_doc, p3_value};
+use crate::value::{optional_doc, p3_doc, p3_value};
 
 /// A checked schema node.
 pub struct p3_schema(pub(crate) Schema);
@@ -17,12 +17,13 @@ pub unsafe extern "C" fn p3_schema_parse(
     out: *mut *mut p3_schema,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        create(out, err, || {
-            Ok(p3_schema(Schema::parse(json.text("json")?)?))
-        })
-    }
+    let parse = || {
+        // SAFETY: the caller lends the bytes of `json` for this call.
+        let json = unsafe { json.text("json") }?;
+        Ok(p3_schema(Schema::parse(json)?))
+    };
+    // SAFETY: the caller passes `out` and `err` as NULL or writable.
+    unsafe { create(out, err, parse) }
 }
 
 /// Checks `value` as the guard does. A misfit is P3_INVALID, with its code and path in the detail.
@@ -32,17 +33,16 @@ pub unsafe extern "C" fn p3_schema_check(
     value: p3_value,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        status(err, || {
-            let checked = required(schema, "schema")?
-                .0
-                .check(required(value.view(), "value")?);
-            checked.map_err(|violation| {
-                p3_error::invalid(&violation).with_detail(Tape::of(&violation))
-            })
-        })
-    }
+    let check = || {
+        let schema = &required(schema, "schema")?.0;
+        // SAFETY: `value` is absent or a view of a document that the caller keeps alive.
+        let value = required(unsafe { value.view() }, "value")?;
+        schema
+            .check(value)
+            .map_err(|violation| p3_error::invalid(&violation).with_detail(Tape::of(&violation)))
+    };
+    // SAFETY: the caller passes `err` as NULL or writable.
+    unsafe { status(err, check) }
 }
 
 /// Gives the node as a manifest would spell it.
@@ -52,14 +52,12 @@ pub unsafe extern "C" fn p3_schema_node(
     out: *mut *mut p3_doc,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        create(out, err, || {
-            Ok(p3_doc(Tape::try_of(
-                &required(schema, "schema")?.0.to_json(),
-            )?))
-        })
-    }
+    let describe = || {
+        let schema = &required(schema, "schema")?.0;
+        Ok(p3_doc(Tape::try_of(&schema.to_json())?))
+    };
+    // SAFETY: the caller passes `out` and `err` as NULL or writable.
+    unsafe { create(out, err, describe) }
 }
 
 /// Gives the equivalent JSON Schema, draft 2020-12.
@@ -69,14 +67,12 @@ pub unsafe extern "C" fn p3_schema_export(
     out: *mut *mut p3_doc,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        create(out, err, || {
-            Ok(p3_doc(Tape::try_of(
-                &required(schema, "schema")?.0.to_json_schema(),
-            )?))
-        })
-    }
+    let export = || {
+        let schema = &required(schema, "schema")?.0;
+        Ok(p3_doc(Tape::try_of(&schema.to_json_schema())?))
+    };
+    // SAFETY: the caller passes `out` and `err` as NULL or writable.
+    unsafe { create(out, err, export) }
 }
 
 /// Lays `overrides` over `defaults`, as a new match does with its options. Any of the three inputs
@@ -90,20 +86,19 @@ pub unsafe extern "C" fn p3_merge_match_options(
     err: *mut *mut p3_error,
 ) -> p3_status {
     let merge = || {
-        let [defaults, overrides] = [defaults, overrides].map(|layer| layer.map(|doc| &doc.0));
         Ok(p3::host::merge_match_options(
             schema.map(|schema| &schema.0),
-            defaults,
-            overrides,
+            defaults.map(|doc| &doc.0),
+            overrides.map(|doc| &doc.0),
         )?)
     };
-    // SAFETY: the header's rules.
-    unsafe { crate::value::optional_doc(out, err, merge) }
+    // SAFETY: the caller passes `out` and `err` as NULL or writable.
+    unsafe { optional_doc(out, err, merge) }
 }
 
 /// Frees a schema.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_schema_free(schema: *mut p3_schema) {
-    // SAFETY: the header's rules.
+    // SAFETY: `schema` is NULL or a live handle, which the caller gives up.
     unsafe { free(schema) }
 }

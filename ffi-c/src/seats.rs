@@ -6,10 +6,12 @@ use p3::data::{Tape, Unpacked};
 use p3::host::{Match, Method, PolicySource, Principal};
 
 use crate::adapter::CGame;
-use crate::boundary::{Result, c_text, c_texts, create, output, p3_str, required, status};
+use crate::boundary::{
+    Result, c_text, c_texts, create_if_wanted, output, p3_str, required, status,
+};
 use crate::error::{p3_error, p3_status};
 use crate::game::{CONTROLLERS, p3_controller, p3_seat};
-use crate::matches::{p3_match, p3_reply, reply, with};
+use crate::matches::{p3_match, p3_reply, reply, with_match};
 use crate::policy::{p3_runtime, runtime};
 use crate::sized::{SizedStruct, read_sized};
 use crate::value::{optional_doc, p3_doc};
@@ -29,21 +31,31 @@ pub struct p3_artifact {
     pub include_count: usize,
 }
 
-// SAFETY: it starts with `struct_size`, and zero is a valid number, flag, pointer or optional callback.
+// SAFETY: it starts with `struct_size`, and zero is a valid number, flag, pointer or optional
+// callback.
 unsafe impl SizedStruct for p3_artifact {}
 
-unsafe fn source(inner: &Match<CGame>, artifact: *const p3_artifact) -> Result<PolicySource> {
-    // SAFETY: the header's rules.
-    unsafe {
-        let artifact = read_sized(artifact, "artifact")?;
-        let include = c_texts(artifact.include, artifact.include_count, "include")?;
-        Ok(PolicySource::new(
-            inner.manifest(),
-            runtime(artifact.runtime)?,
-            artifact.code.bytes("code")?,
-            &include,
-        )?)
-    }
+/// Copies an artifact's code, with the files that it includes.
+///
+/// # Safety
+/// `artifact` is NULL or has as many bytes as its `struct_size` says, and what it points to is valid.
+unsafe fn read_artifact(
+    inner: &Match<CGame>,
+    artifact: *const p3_artifact,
+) -> Result<PolicySource> {
+    // SAFETY: `artifact` is NULL or has as many bytes as its `struct_size` says.
+    let artifact = unsafe { read_sized(artifact, "artifact") }?;
+    // SAFETY: the caller promises `include_count` strings at `include`.
+    let include = unsafe { c_texts(artifact.include, artifact.include_count, "include") }?;
+    let runtime = runtime(artifact.runtime)?;
+    // SAFETY: the caller lends the bytes of `code` for this call.
+    let code = unsafe { artifact.code.bytes("code") }?;
+    Ok(PolicySource::new(
+        inner.manifest(),
+        runtime,
+        code,
+        &include,
+    )?)
 }
 
 /// Loads a policy, probes it on the seat's current observation, and installs a fresh instance. It
@@ -58,19 +70,13 @@ pub unsafe extern "C" fn p3_match_deploy(
     out: *mut *mut p3_doc,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        let deploy = || {
-            with(handle, |inner| -> Result<_> {
-                Ok(inner.deploy(seat.into(), source(inner, artifact)?)?)
-            })
-        };
-        if out.is_null() {
-            status(err, || deploy().map(drop))
-        } else {
-            create(out, err, || Ok(p3_doc(deploy()?.to_tape())))
-        }
-    }
+    let deploy = |inner: &mut Match<CGame>| -> Result<_> {
+        // SAFETY: the caller lends `artifact` and what it points to for this call.
+        let source = unsafe { read_artifact(inner, artifact) }?;
+        Ok(p3_doc(inner.deploy(seat.into(), source)?.to_tape()))
+    };
+    // SAFETY: `handle` is NULL or a live match, and `out` and `err` are NULL or writable.
+    unsafe { create_if_wanted(out, err, || with_match(handle, deploy)) }
 }
 
 /// As p3_match_deploy, on the workers. It moves on with each step or poll, and ends in the on_reply
@@ -83,14 +89,16 @@ pub unsafe extern "C" fn p3_match_start_deploy(
     out: *mut u64,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    // SAFETY: the header's rules. The ticket is written before the listeners run.
+    let start = |inner: &mut Match<CGame>| {
+        // SAFETY: the caller lends `artifact` and what it points to for this call.
+        let source = unsafe { read_artifact(inner, artifact) }?;
+        Ok(inner.start_deploy(seat.into(), source)?.0)
+    };
+    // The ticket is written inside `with_match`, so that the game has it before the listeners run.
+    // SAFETY: `handle` is NULL or a live match, and `out` and `err` are NULL or writable.
     unsafe {
         status(err, || {
-            with(handle, |inner| {
-                output(out, || {
-                    Ok(inner.start_deploy(seat.into(), source(inner, artifact)?)?.0)
-                })
-            })
+            with_match(handle, |inner| output(out, || start(inner)))
         })
     }
 }
@@ -104,12 +112,14 @@ pub unsafe extern "C" fn p3_match_policy_status(
     out: *mut *mut p3_doc,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    let read = |inner: &mut Match<CGame>| inner.status_of_policy(seat.into());
-    let known = |status: Tape| {
-        Some(status).filter(|status| !matches!(status.root().unpack(), Unpacked::Null))
+    let read = || {
+        // SAFETY: `handle` is NULL or a match that the caller has not freed.
+        let stats = unsafe { with_match(handle, |inner| inner.status_of_policy(seat.into())) }?;
+        let is_null = matches!(stats.root().unpack(), Unpacked::Null);
+        Ok(if is_null { None } else { Some(stats) })
     };
-    // SAFETY: the header's rules.
-    unsafe { optional_doc(out, err, || with(handle, read).map(known)) }
+    // SAFETY: the caller passes `out` and `err` as NULL or writable.
+    unsafe { optional_doc(out, err, read) }
 }
 
 /// Hands a seat to another controller. Its policy stays installed, and unfinished deploys fail.
@@ -121,15 +131,17 @@ pub unsafe extern "C" fn p3_match_set_controller(
     controller: p3_controller,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        status(err, || {
-            let controller = CONTROLLERS.read(controller)?;
-            with(handle, |inner| {
+    let set = || {
+        let controller = CONTROLLERS.read(controller)?;
+        // SAFETY: `handle` is NULL or a match that the caller has not freed.
+        unsafe {
+            with_match(handle, |inner| {
                 inner.set_controller(seat.into(), controller, None)
             })
-        })
-    }
+        }
+    };
+    // SAFETY: the caller passes `err` as NULL or writable.
+    unsafe { status(err, set) }
 }
 
 /// Gives the principal that `token` stands for, {kind, match, team?, role?, ...}, or NULL if it is
@@ -141,15 +153,14 @@ pub unsafe extern "C" fn p3_match_authenticate(
     out: *mut *mut p3_doc,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        let find = |inner: &mut Match<CGame>| -> Result<_> {
-            Ok(inner
-                .authenticate(c_text(token, "token")?)
-                .map(|principal| inner.describe_principal(principal)))
-        };
-        optional_doc(out, err, || with(handle, find))
-    }
+    let find = |inner: &mut Match<CGame>| -> Result<_> {
+        // SAFETY: `token` is NULL or ends in a NUL, and is lent for this call.
+        let token = unsafe { c_text(token, "token") }?;
+        let principal = inner.authenticate(token);
+        Ok(principal.map(|principal| inner.describe_principal(principal)))
+    };
+    // SAFETY: `handle` is NULL or a live match, and `out` and `err` are NULL or writable.
+    unsafe { optional_doc(out, err, || with_match(handle, find)) }
 }
 
 /// Asks a seat for "briefing", "skill", "observe", "act", "sequence", "wait", "ready", "policyDeploy", "policyStatus",
@@ -165,18 +176,16 @@ pub unsafe extern "C" fn p3_match_call(
     out: *mut p3_reply,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        reply(handle, out, err, |inner| {
-            let principal = principal
-                .ok_or_else(|| p3::host::ErrorCode::BadToken.because("principal is NULL"))?;
-            let (principal, method) = (
-                inner.read_principal(principal.0.root())?,
-                Method::read(c_text(method, "method")?)?,
-            );
-            Ok(inner.call(principal, seat.into(), method, args.map(|doc| doc.0.root()))?)
-        })
-    }
+    let call = |inner: &mut Match<CGame>| {
+        let principal =
+            principal.ok_or_else(|| p3::host::ErrorCode::BadToken.because("principal is NULL"))?;
+        let principal = inner.read_principal(principal.0.root())?;
+        // SAFETY: `method` is NULL or ends in a NUL, and is lent for this call.
+        let method = Method::read(unsafe { c_text(method, "method") }?)?;
+        Ok(inner.call(principal, seat.into(), method, args.map(|doc| doc.0.root()))?)
+    };
+    // SAFETY: `handle` is NULL or a live match, and `out` and `err` are NULL or writable.
+    unsafe { reply(handle, out, err, call) }
 }
 
 /// As p3_match_call, with the rights of the seat's owner.
@@ -189,16 +198,14 @@ pub unsafe extern "C" fn p3_match_call_as_owner(
     out: *mut p3_reply,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        reply(handle, out, err, |inner| {
-            let (owner, method) = (
-                Principal::owner(seat.team as usize),
-                Method::read(c_text(method, "method")?)?,
-            );
-            Ok(inner.call(owner, seat.into(), method, args.map(|doc| doc.0.root()))?)
-        })
-    }
+    let call = |inner: &mut Match<CGame>| {
+        let owner = Principal::owner(seat.team as usize);
+        // SAFETY: `method` is NULL or ends in a NUL, and is lent for this call.
+        let method = Method::read(unsafe { c_text(method, "method") }?)?;
+        Ok(inner.call(owner, seat.into(), method, args.map(|doc| doc.0.root()))?)
+    };
+    // SAFETY: `handle` is NULL or a live match, and `out` and `err` are NULL or writable.
+    unsafe { reply(handle, out, err, call) }
 }
 
 /// Answers a message in JSON text from the game's own transport. `principal` is from p3_match_authenticate.
@@ -211,14 +218,19 @@ pub unsafe extern "C" fn p3_match_handle_message(
     out: *mut p3_reply,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        reply(handle, out, err, |inner| {
-            let principal = inner.read_principal(required(principal, "principal")?.0.root())?;
-            let message = Some(message.bytes("message")?)
-                .filter(|text| text.len() <= p3::host::MESSAGE_MAX_BYTES)
-                .and_then(|text| Tape::parse(text).ok());
-            Ok(inner.handle_message(principal, message.as_ref().map(Tape::root)))
-        })
-    }
+    let call = |inner: &mut Match<CGame>| {
+        let principal = inner.read_principal(required(principal, "principal")?.0.root())?;
+        // SAFETY: the caller lends the bytes of `message` for this call.
+        let text = unsafe { message.bytes("message") }?;
+        // Text that is too long or is not JSON becomes `None`, which the match answers with a
+        // refusal.
+        let message = if text.len() <= p3::host::MESSAGE_MAX_BYTES {
+            Tape::parse(text).ok()
+        } else {
+            None
+        };
+        Ok(inner.handle_message(principal, message.as_ref().map(Tape::root)))
+    };
+    // SAFETY: `handle` is NULL or a live match, and `out` and `err` are NULL or writable.
+    unsafe { reply(handle, out, err, call) }
 }

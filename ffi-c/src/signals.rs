@@ -3,7 +3,7 @@
 use p3::data::{Emit, Serde};
 use p3::host::{Ack, SignalBoard};
 
-use crate::boundary::{create, free, plain, required};
+use crate::boundary::{create, free, ignore_panic, required, value_or_default};
 use crate::error::{p3_error, p3_status};
 use crate::game::p3_seat;
 use crate::manifest::p3_manifest;
@@ -22,17 +22,16 @@ pub unsafe extern "C" fn p3_board_new(
     out: *mut *mut p3_board,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        create(out, err, || {
-            let teams = crate::host::teams(teams, team_count)?.unwrap_or_default();
-            let (manifest, limits) = (
-                required(manifest, "manifest")?,
-                required(limits.view(), "limits")?,
-            );
-            Ok(p3_board(SignalBoard::new(&manifest.0, &teams, limits)?))
-        })
-    }
+    let make = || {
+        // SAFETY: `teams` is NULL or has `team_count` items.
+        let teams = unsafe { crate::host::teams(teams, team_count) }?.unwrap_or_default();
+        let manifest = required(manifest, "manifest")?;
+        // SAFETY: `limits` is absent or a view of a document that the caller keeps alive.
+        let limits = required(unsafe { limits.view() }, "limits")?;
+        Ok(p3_board(SignalBoard::new(&manifest.0, &teams, limits)?))
+    };
+    // SAFETY: the caller passes `out` and `err` as NULL or writable.
+    unsafe { create(out, err, make) }
 }
 
 /// Makes a copy that shares nothing with the board.
@@ -42,12 +41,12 @@ pub unsafe extern "C" fn p3_board_clone(
     out: *mut *mut p3_board,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        create(out, err, || {
-            Ok(p3_board(required(board, "board")?.0.clone()))
-        })
-    }
+    let copy = || {
+        let board = required(board, "board")?;
+        Ok(p3_board(board.0.clone()))
+    };
+    // SAFETY: the caller passes `out` and `err` as NULL or writable.
+    unsafe { create(out, err, copy) }
 }
 
 /// Checks a `signal` or `signal_update` intent, carries it out, and gives its ack.
@@ -60,23 +59,23 @@ pub unsafe extern "C" fn p3_board_apply(
     out: *mut *mut p3_doc,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        create(out, err, || {
-            let applied = required(board, "board")?.0.apply(
-                seat.into(),
-                required(intent.view(), "intent")?,
-                tick,
-            );
-            Ok(p3_doc(Serde(Ack::from(applied)).to_tape()))
-        })
-    }
+    let apply = || {
+        let board = required(board, "board")?;
+        // SAFETY: `intent` is absent or a view of a document that the caller keeps alive.
+        let intent = required(unsafe { intent.view() }, "intent")?;
+        let applied = board.0.apply(seat.into(), intent, tick);
+        Ok(p3_doc(Serde(Ack::from(applied)).to_tape()))
+    };
+    // SAFETY: the caller passes `out` and `err` as NULL or writable.
+    unsafe { create(out, err, apply) }
 }
 
 /// Expires and removes entries. Call it right after each step of the game, with the new tick.
 #[unsafe(no_mangle)]
 pub extern "C" fn p3_board_advance(board: Option<&mut p3_board>, tick: u64) {
-    plain(|| board.map(|board| board.0.advance(tick)));
+    if let Some(board) = board {
+        ignore_panic(|| board.0.advance(tick));
+    }
 }
 
 /// Gives a seat's {inbox, sent}.
@@ -87,14 +86,12 @@ pub unsafe extern "C" fn p3_board_seat(
     out: *mut *mut p3_doc,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        create(out, err, || {
-            Ok(p3_doc(
-                required(board, "board")?.0.seat(seat.into()).to_tape(),
-            ))
-        })
-    }
+    let read = || {
+        let board = required(board, "board")?;
+        Ok(p3_doc(board.0.seat(seat.into()).to_tape()))
+    };
+    // SAFETY: the caller passes `out` and `err` as NULL or writable.
+    unsafe { create(out, err, read) }
 }
 
 /// Gives all entries of a team.
@@ -105,25 +102,23 @@ pub unsafe extern "C" fn p3_board_team(
     out: *mut *mut p3_doc,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        create(out, err, || {
-            Ok(p3_doc(
-                required(board, "board")?.0.team(team as usize).to_tape(),
-            ))
-        })
-    }
+    let read = || {
+        let board = required(board, "board")?;
+        Ok(p3_doc(board.0.team(team as usize).to_tape()))
+    };
+    // SAFETY: the caller passes `out` and `err` as NULL or writable.
+    unsafe { create(out, err, read) }
 }
 
 /// Counts the changes that concern a seat.
 #[unsafe(no_mangle)]
 pub extern "C" fn p3_board_version(board: Option<&p3_board>, seat: p3_seat) -> u64 {
-    plain(|| board.map(|board| board.0.version(seat.into())))
+    value_or_default(|| board.map(|board| board.0.version(seat.into())))
 }
 
 /// Frees a board.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_board_free(board: *mut p3_board) {
-    // SAFETY: the header's rules.
+    // SAFETY: `board` is NULL or a live handle, which the caller gives up.
     unsafe { free(board) }
 }

@@ -6,8 +6,8 @@
 //!
 //! - A struct that starts with `struct_size` grows at its end, and zero must mean what the library
 //!   did before the member existed. Each new member is 8 bytes wide or made of such members, so a
-//!   flag is a `u64`. A narrower one would sit in padding or leave some, and C does not zero padding.
-//! - `p3_setup`, `p3_observe` and `p3_intent` grow at their end too, since only the library makes them.
+//!   flag is a `u64`. A narrower one would use or leave padding, which C does not zero.
+//! - `p3_setup`, `p3_observe` and `p3_intent` also grow at their end, as only the library makes them.
 //! - Every other struct is fixed, because callers nest it, index arrays of it or make room for it
 //!   as a result. A new listener, metrics callback or limit goes at the end of the struct that
 //!   holds the fixed one, as `fuel` does beside `limits`. A new result gets a new function.

@@ -2,7 +2,7 @@
 
 use crate::boundary::{create, free, p3_str, required, status};
 use crate::error::{p3_error, p3_status};
-use crate::matches::{p3_match, with};
+use crate::matches::{p3_match, with_match};
 use crate::policy::p3_policy;
 
 /// The bytes of a snapshot.
@@ -15,14 +15,15 @@ pub unsafe extern "C" fn p3_policy_snapshot(
     out: *mut *mut p3_snapshot,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        create(out, err, || {
-            required(policy.as_ref(), "policy")?
-                .with_instance(|instance| instance.snapshot())
-                .map(p3_snapshot)
-        })
-    }
+    let save = || {
+        // SAFETY: `policy` is NULL or a policy that the caller has not freed.
+        let policy = required(unsafe { policy.as_ref() }, "policy")?;
+        policy
+            .with_instance(|instance| instance.snapshot())
+            .map(p3_snapshot)
+    };
+    // SAFETY: the caller passes `out` and `err` as NULL or writable.
+    unsafe { create(out, err, save) }
 }
 
 /// Goes back to the bytes of a snapshot, which revives a dead policy. Those of earlier releases work too.
@@ -33,14 +34,15 @@ pub unsafe extern "C" fn p3_policy_restore(
     snapshot: p3_str,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        status(err, || {
-            let snapshot = snapshot.bytes("snapshot")?;
-            required(policy.as_ref(), "policy")?
-                .with_instance(|instance| instance.restore(snapshot))
-        })
-    }
+    let restore = || {
+        // SAFETY: the caller lends the bytes of `snapshot` for this call.
+        let snapshot = unsafe { snapshot.bytes("snapshot") }?;
+        // SAFETY: `policy` is NULL or a policy that the caller has not freed.
+        let policy = required(unsafe { policy.as_ref() }, "policy")?;
+        policy.with_instance(|instance| instance.restore(snapshot))
+    };
+    // SAFETY: the caller passes `err` as NULL or writable.
+    unsafe { status(err, restore) }
 }
 
 /// Saves the policies of all seats. It is P3_BUSY during a step.
@@ -50,12 +52,12 @@ pub unsafe extern "C" fn p3_match_snapshot_policies(
     out: *mut *mut p3_snapshot,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        create(out, err, || {
-            with(handle, |inner| inner.snapshot_policies()).map(p3_snapshot)
-        })
-    }
+    let save = || {
+        // SAFETY: `handle` is NULL or a match that the caller has not freed.
+        unsafe { with_match(handle, |inner| inner.snapshot_policies()) }.map(p3_snapshot)
+    };
+    // SAFETY: the caller passes `out` and `err` as NULL or writable.
+    unsafe { create(out, err, save) }
 }
 
 /// Puts back every policy, or none. The same seats must run the same artifacts as in the snapshot.
@@ -66,13 +68,14 @@ pub unsafe extern "C" fn p3_match_restore_policies(
     snapshot: p3_str,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    // SAFETY: the header's rules.
-    unsafe {
-        status(err, || {
-            let snapshot = snapshot.bytes("snapshot")?;
-            with(handle, |inner| inner.restore_policies(snapshot))
-        })
-    }
+    let restore = || {
+        // SAFETY: the caller lends the bytes of `snapshot` for this call.
+        let snapshot = unsafe { snapshot.bytes("snapshot") }?;
+        // SAFETY: `handle` is NULL or a match that the caller has not freed.
+        unsafe { with_match(handle, |inner| inner.restore_policies(snapshot)) }
+    };
+    // SAFETY: the caller passes `err` as NULL or writable.
+    unsafe { status(err, restore) }
 }
 
 /// The bytes to store or send. They live until the snapshot is freed.
@@ -87,6 +90,6 @@ pub extern "C" fn p3_snapshot_bytes(snapshot: Option<&p3_snapshot>) -> p3_str {
 /// Frees a snapshot.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_snapshot_free(snapshot: *mut p3_snapshot) {
-    // SAFETY: the header's rules.
+    // SAFETY: `snapshot` is NULL or a live handle, which the caller gives up.
     unsafe { free(snapshot) }
 }
