@@ -1,5 +1,10 @@
-/* Structs as older and newer headers would have them. Each is on the heap with exactly its size, so that
- * AddressSanitizer sees any access past its end. */
+/* Structs as older and newer headers would have them. Each is on the heap with exactly its size, so that a
+ * memory checker can see an access past its end. */
+#define _POSIX_C_SOURCE 200809L
+
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include "../arena.h"
 #include "../list_store.h"
 #include "tests.h"
@@ -71,14 +76,33 @@ static p3_status use_mcp_desc(const void *desc) {
     return status;
 }
 
+/* Passes a copy that ends just before a protected page, so that any access past it crashes. AddressSanitizer
+ * alone would miss some, because the library is not instrumented. */
+static p3_status use_before_guard_page(p3_status (*use)(const void *), const void *given, uint32_t size) {
+    const size_t page_size = (size_t)sysconf(_SC_PAGESIZE);
+    char *pages = aligned_alloc(page_size, 2 * page_size);
+    CHECK(pages);
+    char *guard = pages + page_size;
+    CHECK(mprotect(guard, page_size, PROT_NONE) == 0);
+    p3_status status = use(memcpy(guard - size, given, size));
+    CHECK(mprotect(guard, page_size, PROT_READ | PROT_WRITE) == 0);
+    free(pages);
+    return status;
+}
+
+static void expect_accepted(p3_status status, bool accepted) {
+    CHECK((status == P3_OK) == accepted);
+    p3_error_free(error);
+    error = NULL;
+}
+
 /* `valid` is a whole struct, whose required members end at `required_size`. */
 static void check_sizes(p3_status (*use)(const void *), const void *valid, uint32_t required_size) {
     const uint32_t full_size = *(const uint32_t *)valid;
     for (uint32_t size = sizeof(void *); size <= full_size + 16; size += sizeof(void *)) {
         void *given = resized(valid, size);
-        CHECK((use(given) == P3_OK) == (size >= required_size));
-        p3_error_free(error);
-        error = NULL;
+        expect_accepted(use_before_guard_page(use, given, size), size >= required_size);
+        expect_accepted(use(given), size >= required_size);
         free(given);
     }
 
@@ -94,7 +118,7 @@ static void check_sizes(p3_status (*use)(const void *), const void *valid, uint3
     for (size_t i = 0; i < sizeof impossible / sizeof *impossible; i++) {
         uint32_t *given = resized(valid, sizeof(uint32_t));
         *given = impossible[i];
-        FAILS(use(given), P3_INVALID, "must be the struct's sizeof");
+        FAILS(use_before_guard_page(use, given, sizeof *given), P3_INVALID, "must be the struct's sizeof");
         free(given);
     }
 }
