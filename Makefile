@@ -131,7 +131,7 @@ test: node_modules/.package-lock.json postgres cmake sdl2
 	$(CXX) -std=c++17 $(STRICT) -fsyntax-only -x c++ include/playerthree.h
 	$(C_OUT)/api_test
 	npx tsc -p node/test/types
-	node --test node/test/*.test.mjs tests/*.test.mjs tests/packaging/*.test.mjs
+	node --test node/test/*/*.test.mjs tests/*/*.test.mjs
 
 # The routes that build from a git URL. They borrow this checkout's compiled dependencies.
 test-rebuilds: node_modules/.package-lock.json cmake
@@ -173,7 +173,7 @@ bench: bench-policies $(addprefix $(C_OUT)/,bench_host bench_limits bench_mcp dr
 
 # `make soak ARGS=C` or `ARGS=Node` runs one of the two.
 soak: node $(C_OUT)/soak
-	node tests/soak.mjs $(ARGS)
+	node tests/process/soak.mjs $(ARGS)
 
 header:
 	P3_WRITE_HEADER=1 cargo test $(CARGO_FLAGS) --test header

@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { createPlayerThreeHost } from 'playerthree/host';
 import { arenaDefinition } from '../support/arena.mjs';
-import { oldMatches, writeOldHistory } from '../support/old-history.mjs';
+import { oldMatches, writeOldHistory } from '../library/old-history.mjs';
 import { startPostgres } from '../support/postgres.mjs';
 import { BINDINGS, serverInNode, tempDir } from '../support/servers.mjs';
 import { isPicked, printHead, printRow, quantile, rounded, timed } from './table.mjs';

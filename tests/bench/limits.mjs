@@ -2,7 +2,7 @@
 
 import assert from 'node:assert/strict';
 import { loadPolicy } from 'playerthree/policy';
-import { build, isAdmitted, shapes } from '../support/costly.mjs';
+import { build, isAdmitted, shapes } from '../sandbox/costly-modules.mjs';
 import { ROOMY } from '../support/limits.mjs';
 import { inRepo, startC, startProgram } from '../support/programs.mjs';
 import { js, wasm } from '../support/sandbox.mjs';

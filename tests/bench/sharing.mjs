@@ -1,7 +1,7 @@
 // Times one player's calls beside another who asks for as much as the limits allow.
 
 import assert from 'node:assert/strict';
-import { build, isAdmitted, shapes } from '../support/costly.mjs';
+import { build, isAdmitted, shapes } from '../sandbox/costly-modules.mjs';
 import { BINDINGS, mover } from '../support/servers.mjs';
 import { isPicked, printHead, printRow, quantile, rounded, timed } from './table.mjs';
 
