@@ -24,4 +24,4 @@ for (const entry of Object.values(readPackageJson().exports).filter((conditions)
 
 writePackageJson(inPackage('dist/module'), { type: 'module' });
 // The bundle may be in either format.
-writeFileSync(inPackage('dist/module/location.js'), "export const runningFile = typeof __filename === 'string' ? __filename : import.meta.url;\n");
+writeFileSync(inPackage('dist/module/addon/location.js'), "export const runningFile = typeof __filename === 'string' ? __filename : import.meta.url;\n");

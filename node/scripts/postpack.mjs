@@ -2,7 +2,7 @@
 
 import { rmSync } from 'node:fs';
 import { basename } from 'node:path';
-import { currentPlatform } from '../dist/platform.js';
+import { currentPlatform } from '../dist/addon/platform.js';
 import { inPackage, NOTICES, readPackageJson, writePackageJson } from './package.mjs';
 import { addonName } from './platforms.mjs';
 

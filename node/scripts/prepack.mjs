@@ -12,7 +12,7 @@ let optionalDependencies;
 if (existsSync(inPackage('playerthree.node'))) {
   // A tarball from a built checkout carries its addon, and names no platform package. An unpublished one
   // would be left out of the user's lock file, and `npm ci` refuses such a lock file.
-  const { currentPlatform } = await import('../dist/platform.js');
+  const { currentPlatform } = await import('../dist/addon/platform.js');
   copyStripped(inPackage('playerthree.node'), currentPlatform(), inPackage('.'));
 } else {
   // A release's main package gets its addon from a platform package. The list is added only here,

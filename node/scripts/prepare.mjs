@@ -14,7 +14,7 @@ const project = process.env.npm_config_local_prefix;
 if (project !== undefined && realpathSync(project) === root) process.exit(0);
 
 await import('./build.mjs');
-const platform = (await import('../dist/platform.js')).currentPlatform();
+const platform = (await import('../dist/addon/platform.js')).currentPlatform();
 const env = { ...process.env, CARGO_TARGET_DIR: resolve(root, process.env.CARGO_TARGET_DIR ?? 'target') };
 // Rust links musl statically by default, and then makes no shared library.
 if (platform.endsWith('musl')) env.RUSTFLAGS = `${env.RUSTFLAGS ?? ''} -C target-feature=-crt-static`;

@@ -1,34 +1,6 @@
 // `playerthree/manifest`: how a game describes itself, and what it implements.
 
-import { compiled, recompile } from './compiled.js';
-import { encodeOptional } from './encode.js';
-import type { AnyManifest } from './manifest-types.js';
-import type { Fields, UnionS } from './schema-types.js';
-
-export * from './constants.js';
-export type * from './game-types.js';
-export type * from './manifest-types.js';
-
-/** Returns `manifest` with its types inferred, or throws an error that lists every fault and its path. */
-export function defineManifest<M extends AnyManifest>(manifest: M): M {
-  recompile(manifest);
-  return manifest;
-}
-
-/** The schema of any intent of this game: a union tagged by `kind`. */
-export function intentSchema<M extends AnyManifest>(manifest: M): UnionS<'kind', Record<string, Fields>> {
-  return JSON.parse(compiled(manifest).intentSchema()) as UnionS<'kind', Record<string, Fields>>;
-}
-
-/** Every observation section, in manifest order. Empty without `observationScope`. */
-export function observationSections(manifest: AnyManifest): readonly string[] {
-  return compiled(manifest).observationSections();
-}
-
-/**
- * The sections that `role` sees in full: its defaults and those in `request`, in manifest order.
- * Returns `null` unless `request` is `undefined`, `'all'` or a list of distinct declared sections.
- */
-export function resolveDetail(manifest: AnyManifest, role: string, request?: unknown): string[] | null {
-  return compiled(manifest).resolveDetail(role, encodeOptional(request));
-}
+export type * from './game/types.js';
+export * from './generated/constants.js';
+export * from './manifest/define.js';
+export type * from './manifest/types.js';

@@ -9,7 +9,7 @@ import { after } from 'node:test';
 import { buildSync } from 'esbuild';
 import { inRepo } from '../support/programs.mjs';
 
-export const { currentPlatform } = await import('../../node/dist/platform.js');
+export const { currentPlatform } = await import('../../node/dist/addon/platform.js');
 
 const scratch = mkdtempSync(join(tmpdir(), 'playerthree-npm-'));
 after(() => rmSync(scratch, { recursive: true }));

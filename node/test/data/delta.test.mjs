@@ -80,7 +80,7 @@ test('wide and deep values make the trip', () => {
 });
 
 test('patch.js imports nothing', async () => {
-  const source = readFileSync(new URL('module/patch.js', import.meta.resolve('playerthree/delta')), 'utf8');
+  const source = readFileSync(new URL('module/protocol/patch.js', import.meta.resolve('playerthree/delta')), 'utf8');
   assert.doesNotMatch(source.replaceAll(/\/\/.*/g, ''), /\b(import|require|process|Buffer)\b/);
   const alone = await import(`data:text/javascript,${encodeURIComponent(source)}`);
   assert.deepEqual(alone.patch({ a: 1 }, { v: { b: 2 } }), { a: 1, b: 2 });

@@ -1,0 +1,87 @@
+// The error that calls throw, rebuilt from the addon's JSON.
+
+export type ErrorCode =
+  | 'invalid'
+  | 'forbidden'
+  | 'busy'
+  | 'mode_unavailable'
+  | 'paused'
+  | 'out_of_scope'
+  | 'rate_limited'
+  | 'bad_token'
+  | 'bad_message'
+  | 'approval_pending'
+  | 'approval_not_found'
+  | 'approval_failed'
+  | 'not_in_match'
+  | 'store_failed'
+  | 'internal'
+  | 'game_failed'
+  | 'reentry'
+  | 'host_error';
+
+/** Why a value was refused. */
+export type SchemaErrorCode =
+  | 'type'
+  | 'enum'
+  | 'pattern'
+  | 'too_long'
+  | 'not_integer'
+  | 'range'
+  | 'unknown_field'
+  | 'missing_field'
+  | 'tag';
+
+/** Field names and indices from the root. An undeclared key appears as `"?"`, so no input is echoed. */
+export type SchemaPath = (string | number)[];
+
+/** Where a value left its schema, and what belongs there. */
+export interface InvalidDetail {
+  schemaCode: SchemaErrorCode;
+  path: SchemaPath;
+  expected: string;
+}
+
+/** Its message is its code, so that it is safe to show to anyone. `reason` is for the game's developer. */
+export class PlayerThreeError extends Error {
+  override readonly name: string = 'PlayerThreeError';
+
+  constructor(
+    readonly code: ErrorCode,
+    readonly detail?: InvalidDetail,
+    readonly reason?: string,
+  ) {
+    super(code);
+  }
+}
+
+/** An error of the core. */
+export interface Failure {
+  code: ErrorCode;
+  reason: string;
+  detail?: InvalidDetail;
+}
+
+export function toError({ code, detail, reason }: Failure): PlayerThreeError {
+  return new PlayerThreeError(code, detail, reason);
+}
+
+/** The core's error in what the addon threw, if that is what it is. */
+export function failureIn(thrown: unknown): Failure | undefined {
+  if (!(thrown instanceof Error) || !thrown.message.startsWith('{"code":')) return undefined;
+  return JSON.parse(thrown.message) as Failure;
+}
+
+export function rethrow(thrown: unknown): never {
+  const failure = failureIn(thrown);
+  throw failure === undefined ? thrown : toError(failure);
+}
+
+/** Calls the addon, and throws its errors as `PlayerThreeError`s. */
+export function translated<T>(call: () => T): T {
+  try {
+    return call();
+  } catch (thrown) {
+    return rethrow(thrown);
+  }
+}

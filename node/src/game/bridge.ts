@@ -1,0 +1,119 @@
+// Presents a definition, and each game made from it, as the one function that the addon calls.
+
+import { recompile } from '../manifest/compiled.js';
+import { compiledSchema } from '../schema/compiled.js';
+import { describe, encode } from '../addon/encode.js';
+import { failureIn, rethrow, translated } from '../addon/errors.js';
+import type { BotCommander, GameAdapter, GameDefinition, GameMetricRecorder, IntentSource, Seat } from './types.js';
+import { native, type Bridge, type NativeHost } from '../addon/native.js';
+
+/** Its arguments are those of a `Bridge`, with the seat by name and the JSON parsed. */
+type Hook = (seat: Seat, number: number, data: any) => unknown;
+
+const adapters = new WeakMap<Bridge, GameAdapter>();
+
+/** The game behind a bridge that the addon has handed back. */
+export const adapterOf = (bridge: Bridge): GameAdapter => adapters.get(bridge)!;
+
+function provided<Member>(member: Member | undefined, name: string): Member {
+  if (member === undefined) throw new TypeError(`the adapter has no ${name}`);
+  return member;
+}
+
+/** A definition with its native host. */
+export class Definition {
+  readonly host: NativeHost;
+  /** It can only create games. */
+  readonly bridge: Bridge;
+  readonly #definition: GameDefinition;
+  /** The manifest's names, by the positions that the addon uses. */
+  readonly #names: Record<'teams' | 'roles' | 'opponents' | 'sections', readonly string[]>;
+  #lastThrown: { thrown: unknown; text: string } | undefined;
+
+  constructor(definition: GameDefinition, hostOptions: object) {
+    const { manifest, botOptions } = definition;
+    const checked = recompile(manifest);
+    const botSchema = botOptions === undefined ? undefined : compiledSchema(botOptions).checker;
+    this.host = translated(() => new native.Host(checked, encode(hostOptions), botSchema));
+    this.#definition = definition;
+    this.#names = {
+      teams: [...manifest.teams.values],
+      roles: [...manifest.roles.values],
+      opponents: [...manifest.opponents.values],
+      sections: checked.observationSections(),
+    };
+    this.bridge = this.#bridgeTo({ spawn: this.#spawn });
+  }
+
+  /** Calls the addon. What the game threw comes out as it was, and other errors as `PlayerThreeError`s. */
+  call<T>(call: () => T): T {
+    try {
+      return call();
+    } catch (thrown) {
+      const [failure, last] = [failureIn(thrown), this.#lastThrown];
+      if (failure?.code === 'game_failed' && last !== undefined && failure.reason.endsWith(last.text)) throw last.thrown;
+      return rethrow(thrown);
+    }
+  }
+
+  readonly #spawn: Hook = (_seat, _number, setup) => this.#present(this.#definition.create(setup));
+
+  #bridgeTo(hooks: Record<string, Hook>): Bridge {
+    const { teams, roles } = this.#names;
+    return (hook, team, role, number, json) => {
+      try {
+        return hooks[hook]({ team: teams[team], role: roles[role] }, number, json === null ? undefined : JSON.parse(json));
+      } catch (thrown) {
+        // The addon gets a plain error, whatever the game threw.
+        this.#lastThrown = { thrown, text: describe(thrown).toWellFormed() };
+        throw new Error(this.#lastThrown.text);
+      }
+    };
+  }
+
+  #present(game: GameAdapter): Bridge {
+    const [definition, { roles, opponents, sections }] = [this.#definition, this.#names];
+    const bots = new Map<string, BotCommander>();
+    const botKey = ({ team, role }: Seat): string => `${team} ${role}`;
+    let recorder: GameMetricRecorder | undefined;
+
+    const bridge = this.#bridgeTo({
+      tick: () => Number(game.tick),
+      step: () => void game.step(),
+      outcome: ({ team }) => String(game.outcome(team)),
+      rank: ({ team }) => (game.rank === undefined ? undefined : Number(game.rank(team))),
+      observe: (seat, sinceTick, detail: number[] = []) => encode(game.observe(seat, sinceTick, detail.map((section) => sections[section]))),
+      events: (seat, sinceTick) => encode(game.events(seat, sinceTick)),
+      matchData: (seat) => encode(provided(game.matchData, 'matchData').call(game, seat)),
+      apply: (seat, _, [intent, source, ownerRoles]: [never, IntentSource, number[]]) => {
+        const context = source === 'owner' ? { source, ownerRoles: ownerRoles.map((role) => roles[role]) } : { source };
+        const result = game.apply(seat, intent, context);
+        if (typeof result?.ok !== 'boolean') throw new TypeError('apply must return {ok: true} or {ok: false, code}');
+        return result.ok ? undefined : String(result.code);
+      },
+      view: ({ team }, snapshot) => encode(game.view(team, { snapshot: snapshot === 1 })),
+      report: ({ team }) => encode(game.report(team)),
+      setSeatInfo: (seat, _, info) => void game.setSeatInfo(seat, info),
+      end: (_seat, _, { outcomes, ranks }) => void game.end?.(outcomes, ranks),
+      canForfeit: () => game.forfeit !== undefined,
+      forfeit: ({ team }) => void provided(game.forfeit, 'forfeit').call(game, team),
+      observerView: () => encode(provided(game.observerView, 'observerView').call(game)),
+      debugView: () => encode(game.debugView?.() ?? null),
+      signalLimits: (_seat, _, declared) => encode(game.signalLimits === undefined ? declared : game.signalLimits()),
+      clone: () => this.#present(provided(game.clone, 'clone').call(game)),
+      spawn: this.#spawn,
+
+      createBot: (seat, level, options) => void bots.set(botKey(seat), definition.createBot(seat, opponents[level], options)),
+      initBot: (seat, _, matchData) => void bots.get(botKey(seat))?.init?.(matchData),
+      thinkBot: (seat, _, observation) => encode(bots.get(botKey(seat))?.think(observation)),
+
+      startMetrics: (_seat, _, options) => (recorder = definition.metrics?.(game, options)) !== undefined,
+      collectMetrics: () => void recorder?.collect(),
+      recordIntent: (seat, _, row) => void recorder?.intent?.({ ...seat, ...row }),
+      finishMetrics: () => encode(recorder?.finish()),
+      metricRows: (_seat, _, matchId) => encode(recorder?.rows?.(matchId) ?? {}),
+    });
+    adapters.set(bridge, game);
+    return bridge;
+  }
+}

@@ -1,0 +1,108 @@
+// Games that run outside a live match: playback, practice and the determinism check.
+
+import { adapterOf, Definition } from '../game/bridge.js';
+import type { PracticeRequest, PracticeResult } from '../seat/types.js';
+import { encode, encodeOptional, encodeOwn } from '../addon/encode.js';
+import { PlayerThreeError } from '../addon/errors.js';
+import type { GameAdapter, GameDefinition, Outcome, Seat } from '../game/types.js';
+import type { CreateMatchOptions, ReplayPosition } from './types.js';
+import type { Trace } from '../events/trace.js';
+import { warnOfFault } from '../events/listeners.js';
+import type { AnyManifest, TeamOf } from '../manifest/types.js';
+import type { Replay } from '../protocol/types.js';
+import type { SchemaPath } from '../schema/types.js';
+import { withTextArtifact } from '../seat/calls.js';
+import { wrapBoard, type SignalBoard } from './signal-board.js';
+
+/** A game at some tick of a replay. */
+export interface Playback<M extends AnyManifest = AnyManifest> {
+  readonly adapter: GameAdapter<M>;
+  readonly outcomes: Partial<Record<TeamOf<M>, Outcome>>;
+  /** The seats that pause the match at this tick. */
+  readonly paused: Seat<M>[];
+  readonly signals?: SignalBoard;
+  /** Goes to another tick. Forwards it keeps the adapter; backwards it starts again with a new one. */
+  seek(tick?: number): Playback<M>;
+}
+
+/** Into `{intents, debugView, [team]: {observations: {[role]}, view, report, outcome}}`. */
+export interface Divergence {
+  tick: number;
+  path: SchemaPath;
+}
+
+const present = <M extends AnyManifest>(definition: GameDefinition<M>, hostOptions: object = {}): Definition =>
+  new Definition(definition as unknown as GameDefinition, hostOptions);
+
+function warnOfFaults(events: string | null): void {
+  for (const { trace } of JSON.parse(events ?? '[]') as { trace: Trace }[]) warnOfFault(trace);
+}
+
+/** The contract's plain error for a replay that cannot be played. */
+function callWithReplay<T>(game: Definition, call: () => T): T {
+  try {
+    return game.call(call);
+  } catch (error) {
+    throw error instanceof PlayerThreeError && error.reason?.startsWith('playerthree/replay') ? new Error(error.reason) : error;
+  }
+}
+
+/**
+ * Plays `replay` up to `tick`, or to its end, with that tick's entries applied. The replay of a
+ * persistent match needs a `position` from `match.checkpoint()` once its window has moved.
+ */
+export function replayMatch<M extends AnyManifest>(
+  definition: GameDefinition<M>,
+  replay: Replay,
+  tick?: number,
+  position?: ReplayPosition,
+): Playback<M> {
+  const game = present(definition);
+  const playback = callWithReplay(game, () => game.host.playBack(game.bridge, encode(replay), position));
+  const seek = (target?: number): Playback<M> => {
+    const { outcomes, paused } = JSON.parse(callWithReplay(game, () => playback.seek(target))) as Playback<M>;
+    warnOfFaults(playback.takeEvents());
+    const [adapter, board] = [adapterOf(playback.bridge()) as unknown as GameAdapter<M>, playback.signals()];
+    return { adapter, outcomes, paused, ...(board !== null && { signals: wrapBoard(board) }), seek };
+  };
+  return seek(tick);
+}
+
+/** Plays a policy against the built-in bots, outside any match. The seed defaults to 1, and the seat to the first. */
+export async function practiceLocal<M extends AnyManifest>(
+  definition: GameDefinition<M>,
+  request: PracticeRequest<M>,
+  { seat, teams }: { seat?: Seat<M>; teams?: readonly TeamOf<M>[] } = {},
+): Promise<PracticeResult<M>> {
+  const game = present(definition, { teams });
+  const run = game.call(() => game.host.practice(game.bridge, encodeOwn(withTextArtifact(request)), encodeOptional(seat)));
+  try {
+    for (;;) {
+      const result = game.call(() => run.advance());
+      if (result !== null) return JSON.parse(result) as PracticeResult<M>;
+      await run.progress();
+    }
+  } finally {
+    warnOfFaults(run.close());
+  }
+}
+
+/**
+ * Plays a match twice and gives the first difference, or `null`. It takes a replay, or the options of a
+ * match that the built-in bots then play for at most `ticks`.
+ */
+export function checkDeterminism<M extends AnyManifest>(
+  definition: GameDefinition<M>,
+  subject: Replay | (Omit<CreateMatchOptions<M>, 'realtime'> & { ticks?: number }) = {},
+): Divergence | null {
+  const game = present(definition);
+  const { ticks = 1000, ...options } = subject;
+  if (!Number.isSafeInteger(ticks) || ticks < 0 || ticks >= 2 ** 32) {
+    throw new PlayerThreeError('invalid', undefined, 'ticks must be a whole number from 0');
+  }
+  const check = (): string =>
+    'format' in subject
+      ? game.host.checkDeterminism(game.bridge, encode(subject), undefined)
+      : game.host.checkDeterminism(game.bridge, encode(options), ticks);
+  return JSON.parse(callWithReplay(game, check)) as Divergence | null;
+}

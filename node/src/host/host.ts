@@ -1,0 +1,120 @@
+// A host: it creates a game's matches, finds them by token, and owns the library.
+
+import { Buffer } from 'node:buffer';
+import { Definition } from '../game/bridge.js';
+import type { PolicyArtifact, SeatControl } from '../seat/types.js';
+import { encode } from '../addon/encode.js';
+import { PlayerThreeError, translated } from '../addon/errors.js';
+import type { GameDefinition } from '../game/types.js';
+import type { AgentSession, CreateMatchOptions, HostOptions, PlayerThreeHost } from './types.js';
+import type { Trace } from '../events/trace.js';
+import { Library } from '../library/library.js';
+import type { Commanders, History, Pool } from '../library/types.js';
+import { Listeners, warnOfFault } from '../events/listeners.js';
+import type { AnyManifest } from '../manifest/types.js';
+import { Match, type Owner } from './match.js';
+import { native } from '../addon/native.js';
+import type { Principal } from '../protocol/types.js';
+
+class Host implements PlayerThreeHost {
+  readonly definition: GameDefinition;
+  readonly matchOptions: Record<string, unknown> | undefined;
+  readonly ready: Promise<void>;
+  readonly commanders: Commanders;
+  readonly pool: Pool;
+  readonly history: History;
+  readonly #library: Library;
+  readonly #owner: Owner;
+  readonly #matches = new Map<string, Match>();
+  readonly #traceListeners = new Listeners<[Trace]>();
+  #closed: Promise<void> | undefined;
+
+  constructor({ definition, maxMatches, fuel, matchOptions, teams, ...storage }: HostOptions) {
+    this.definition = definition;
+    this.matchOptions = matchOptions;
+    this.#owner = {
+      definition: new Definition(definition, { maxMatches, fuel, matchOptions, teams }),
+      tickRate: definition.manifest.tickRate,
+      trace: (trace) => (this.#traceListeners.isEmpty ? warnOfFault(trace) : this.#traceListeners.emit(trace)),
+      forget: (id) => void this.#matches.delete(id),
+    };
+    this.#library = new Library({ ...this.#owner, host: this, pollMatch: (id) => this.#matches.get(id)?.poll() }, storage);
+    ({ ready: this.ready, commanders: this.commanders, pool: this.pool, history: this.history } = this.#library);
+  }
+
+  createMatch({ realtime = true, ...options }: CreateMatchOptions = {}): Match {
+    if (this.#closed !== undefined) throw new PlayerThreeError('forbidden', undefined, 'the host was disposed');
+    const { definition } = this.#owner;
+    const created = definition.call(() => definition.host.createMatch(definition.bridge, encode(options)));
+    const match = new Match(created, this.#owner, realtime);
+    this.#matches.set(match.id, match);
+    return match;
+  }
+
+  getMatch(id: string): Match | undefined {
+    return this.#matches.get(id);
+  }
+
+  matches(): Match[] {
+    return [...this.#matches.values()];
+  }
+
+  authenticate(token: string): { match: Match; principal: Principal } | undefined {
+    const id = typeof token === 'string' ? this.#owner.definition.host.matchOf(token) : null;
+    const match = this.#matches.get(id ?? '');
+    const principal = match?.authenticate(token);
+    return match && principal && { match, principal };
+  }
+
+  seatControl(token: string, role?: string): SeatControl | undefined {
+    const { match, principal } = this.authenticate(token) ?? {};
+    if (principal === undefined || !('team' in principal)) return undefined;
+    const held = role ?? ('role' in principal ? principal.role : this.definition.manifest.roles.values[0]);
+    return match?.controlFor(principal, principal.team, held);
+  }
+
+  agentSession(token: string, role?: string): AgentSession | undefined {
+    const commander = typeof token === 'string' ? this.#library.authenticate(token) : undefined;
+    if (commander !== undefined) {
+      const held = commander.roles.find((own) => own === (role ?? own));
+      return held === undefined ? undefined : { ...commander, role: held, control: this.#library.controlFor(token, held) };
+    }
+    const { match, principal } = this.authenticate(token) ?? {};
+    if (match === undefined || principal?.kind !== 'seat' || (role !== undefined && role !== principal.role)) return undefined;
+    return { kind: 'seat', role: principal.role, control: match.controlFor(principal, principal.team, principal.role), match, principal };
+  }
+
+  setTime(nowMs: number): void {
+    translated(() => this.#owner.definition.host.setTime(nowMs));
+    for (const match of this.matches()) match.poll();
+    this.#library.poll();
+  }
+
+  onTrace(listener: (trace: Trace) => void): () => void {
+    return this.#traceListeners.add(listener);
+  }
+
+  dispose(): Promise<void> {
+    // No listener can make another match meanwhile.
+    this.#closed ??= Promise.resolve().then(() => this.#library.close());
+    // A failure is traced too, so nobody has to wait for it.
+    this.#closed.catch(() => {});
+    for (const match of this.matches()) match.dispose();
+    return this.#closed;
+  }
+
+  [Symbol.dispose](): void {
+    void this.dispose();
+  }
+}
+
+/** The SHA-256 of a policy's composed source, or of its wasm module, in lowercase hex. */
+export function policyArtifactHash({ runtime, code }: Pick<PolicyArtifact, 'runtime' | 'code'>): string {
+  return native.artifactHash(typeof code === 'string' ? Buffer.from(code, runtime === 'wasm' ? 'base64' : 'utf8') : code);
+}
+
+/** Checks the definition's manifest and makes a host for it. */
+export function createPlayerThreeHost<M extends AnyManifest>(options: HostOptions<M>): PlayerThreeHost<M> {
+  // The core checks every value against the manifest, which is what the types describe.
+  return new Host(options as unknown as HostOptions) as unknown as PlayerThreeHost<M>;
+}

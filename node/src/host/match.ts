@@ -1,0 +1,352 @@
+// A running match: its clock and listeners, and a method for each of the core's commands.
+
+import { setImmediate } from 'node:timers/promises';
+import type { Definition } from '../game/bridge.js';
+import type { DeployResult, LobbyStart, PublishResult, Scope, SeatControl } from '../seat/types.js';
+import { encode, encodeOptional, encodeOwn, snapshotBytes } from '../addon/encode.js';
+import { PlayerThreeError } from '../addon/errors.js';
+import type { Controller, FinalOutcome, GameMetrics, Mandate, Outcome, ResultRows } from '../game/types.js';
+import type * as host from './types.js';
+import { Link } from '../events/link.js';
+import { Listeners, warn } from '../events/listeners.js';
+import type { DetailRequest } from '../manifest/types.js';
+import type { NativeMatch } from '../addon/native.js';
+import type * as protocol from '../protocol/types.js';
+import { parseInPieces, textOf } from '../protocol/replay-reader.js';
+import { controlOver } from '../seat/calls.js';
+import type { Trace } from '../events/trace.js';
+import type { Uncounted } from '../library/types.js';
+import { Timer } from './timer.js';
+
+/** A step of many ticks lets the event loop turn this often. */
+const LONGEST_RUN_MS = 4;
+
+type Info = Pick<host.PlayerThreeMatch, 'id' | 'seed' | 'tick' | 'teams' | 'alliances' | 'options' | 'persistent' | 'tokens'>;
+type EndArguments = [outcomes: Record<string, FinalOutcome>, ranks: Record<string, number>];
+
+type MatchEvent =
+  | { event: 'view'; team: string; version: number }
+  | { event: 'said'; team: string; said: host.Said }
+  | { event: 'status'; team: string; role: string }
+  | { event: 'end'; outcomes: Record<string, FinalOutcome>; ranks: Record<string, number> }
+  | { event: 'trace'; trace: Trace };
+
+/** What a match needs of its host. */
+export interface Owner {
+  readonly definition: Definition;
+  readonly tickRate: number;
+  trace(trace: Trace): void;
+  forget(id: string): void;
+}
+
+export class Match implements host.PlayerThreeMatch {
+  readonly id: string;
+  readonly seed: number;
+  readonly teams: readonly string[];
+  readonly alliances: Info['alliances'];
+  readonly options: Info['options'];
+  readonly persistent: boolean;
+  readonly tokens: Info['tokens'];
+  readonly #link: Link<NativeMatch, MatchEvent>;
+  readonly #owner: Owner;
+  readonly #timer: Timer;
+  readonly #tickListeners = new Listeners<[number]>();
+  readonly #endListeners = new Listeners<EndArguments>();
+  readonly #saidListeners = new Listeners<[string, host.Said]>();
+  readonly #statusListeners = new Listeners<[string, string]>();
+  readonly #viewListeners = new Listeners<[string, number]>();
+  #steps: Promise<unknown> = Promise.resolve();
+  /** Wakes a first step that waits for saved policies. */
+  #onPoll: (() => void) | undefined;
+  #hasStepped = false;
+  #hasWarned = false;
+  #tick: number;
+  #over = false;
+  #halted = false;
+
+  constructor(match: NativeMatch, owner: Owner, realtime: boolean) {
+    this.#owner = owner;
+    this.#link = new Link(match, owner.definition, (event) => this.#hear(event), () => this.poll());
+    // While the match is held or paused, the timer only keeps asking.
+    this.#timer = new Timer(1000 / owner.tickRate, () => this.#stepOnClock());
+    const info = JSON.parse(match.command('info', encode({})) as string) as Info;
+    ({ id: this.id, seed: this.seed, tick: this.#tick, teams: this.teams, alliances: this.alliances } = info);
+    ({ options: this.options, persistent: this.persistent, tokens: this.tokens } = info);
+    this.#link.watchDeadline();
+    if (realtime) this.#timer.start();
+  }
+
+  get tick(): number {
+    return this.#tick;
+  }
+
+  get over(): boolean {
+    return this.#over;
+  }
+
+  get sameOwnerOpposed(): boolean {
+    return this.#command<{ sameOwnerOpposed: boolean }>('info').sameOwnerOpposed;
+  }
+
+  get uncounted(): Uncounted[] {
+    return this.#command<{ uncounted: Uncounted[] }>('info').uncounted;
+  }
+
+  async step(ticks: number = 1): Promise<void> {
+    if (!(ticks >= 0 && (Number.isInteger(ticks) || ticks === Infinity))) {
+      throw new PlayerThreeError('invalid', undefined, 'step takes a whole number of ticks');
+    }
+    await this.#queueSteps(ticks, false);
+  }
+
+  /** The core traces a step that fails, and halts the match if they keep failing. */
+  async #stepOnClock(): Promise<void> {
+    try {
+      await this.#queueSteps(1, true);
+    } catch (error) {
+      if (error instanceof PlayerThreeError && error.code === 'paused') return;
+      // The trace has only its text, and this has its stack.
+      if (!this.#hasWarned) warn(error);
+      this.#hasWarned = true;
+      this.#halted = this.#link.disposed || this.#command<{ halted: boolean }>('info').halted;
+      if (this.#halted) this.stop();
+    }
+  }
+
+  async #queueSteps(ticks: number, isOnClock: boolean): Promise<void> {
+    // Throws now if a callback of the game is calling, or the match is disposed.
+    this.#owner.definition.call(() => this.#link.native.tick());
+    const played = this.#steps.then(() => this.#play(ticks, isOnClock));
+    this.#steps = played.catch(() => this.#link.watchDeadline());
+    await played;
+  }
+
+  async #play(ticks: number, isOnClock: boolean): Promise<void> {
+    const link = this.#link;
+    while (!this.#hasStepped && !link.disposed && link.native.isLoading()) await new Promise<void>((resolve) => (this.#onPoll = resolve));
+    let yieldAt = performance.now() + LONGEST_RUN_MS;
+    for (let left = ticks; left > 0 && !this.#over && !this.#halted; left--) {
+      let ready = link.call((match) => match.beginStep(isOnClock));
+      this.#hasStepped = true;
+      while (!ready && !link.disposed) {
+        await link.native.stepProgress();
+        ready = !link.disposed && link.native.stepIsReady();
+      }
+      if (link.disposed) return;
+      this.#finishStep(left > 1);
+      if (left > 1 && performance.now() > yieldAt) {
+        await setImmediate();
+        yieldAt = performance.now() + LONGEST_RUN_MS;
+      }
+    }
+  }
+
+  #finishStep(anotherFollows: boolean): void {
+    const before = this.#tick;
+    try {
+      this.#link.call((match) => (this.#tick = match.finishStep(anotherFollows)));
+    } catch (error) {
+      // The game may have stepped before one of its hooks threw.
+      if (!this.#link.disposed) this.#tick = this.#link.native.tick();
+      throw error;
+    } finally {
+      if (this.#tick !== before) this.#tickListeners.emit(this.#tick);
+      if (!this.#link.disposed) this.#link.call((match) => match.resolveWaits());
+    }
+  }
+
+  start(): void {
+    this.skipReadyCheck();
+    if (!this.#over && !this.#halted) this.#timer.start();
+  }
+
+  stop(): void {
+    this.#timer.stop();
+  }
+
+  async halt(): Promise<void> {
+    this.#command('halt');
+    this.#halted = true;
+    this.stop();
+    await this.#steps;
+  }
+
+  dispose(): void {
+    const events = this.#owner.definition.call(() => this.#link.native.dispose());
+    this.#link.disposed = this.#halted = true;
+    this.#link.watchDeadline();
+    this.stop();
+    this.#onPoll?.();
+    this.#link.dispatch(events);
+    this.#owner.forget(this.id);
+  }
+
+  [Symbol.dispose](): void {
+    this.dispose();
+  }
+
+  /** For the host, when the clock has moved or another thread has left something. */
+  poll(): void {
+    if (this.#link.disposed) return;
+    this.#link.call((match) => match.poll());
+    this.#link.watchDeadline();
+    this.#onPoll?.();
+  }
+
+  /** For the host, which has found that this match minted `token`. */
+  authenticate(token: string): protocol.Principal | undefined {
+    return this.#link.read<protocol.Principal | null>((match) => match.authenticate(token)) ?? undefined;
+  }
+
+  /** Without a principal, the game calls as the seat's owner. */
+  controlFor(principal: protocol.Principal | undefined, team: string, role: string): SeatControl {
+    const caller = encodeOwn({ team, role, principal });
+    return controlOver((method, args) => this.#link.ask((match) => match.call(caller, method, encodeOptional(args))));
+  }
+
+  seat(team: string, role: string): SeatControl {
+    // A seat that does not exist is refused here, not at its first use.
+    this.status(team, role);
+    return this.controlFor(undefined, team, role);
+  }
+
+  handleMessage(
+    principal: protocol.Principal,
+    message: unknown,
+    push: (message: protocol.ObservationMessage) => void = () => {},
+  ): Promise<protocol.ResultMessage> {
+    return this.#link.ask(
+      (match) => match.handleMessage(encodeOwn(principal), encode(message)),
+      (result) => {
+        const opened = result.ok && (message as protocol.ClientMessage).op === 'stream' ? (result.data as { stream?: number }).stream : undefined;
+        if (opened !== undefined) this.#link.listenToStream(opened, push);
+      },
+    );
+  }
+
+  stream(team: string, role: string, everyTicks: number, listener: (observation: unknown) => void, detail?: DetailRequest): () => void {
+    const { stream } = this.#command<{ stream: number }>('stream', { team, role, everyTicks, detail });
+    this.#link.listenToStream(stream, listener);
+    return this.#once(() => this.#command('endStream', { stream }));
+  }
+
+  onView(team: string, listener: (version: number) => void): () => void {
+    this.#command('subscribeView', { team });
+    const remove = this.#viewListeners.add((changed, version) => changed === team && listener(version));
+    return this.#once(() => {
+      remove();
+      this.#command('unsubscribeView', { team });
+    });
+  }
+
+  onTick(listener: (tick: number) => void): () => void {
+    return this.#tickListeners.add(listener);
+  }
+
+  onEnd(listener: (...args: EndArguments) => void): () => void {
+    return this.#endListeners.add(listener);
+  }
+
+  onSaid(listener: (team: string, said: host.Said) => void): () => void {
+    return this.#saidListeners.add(listener);
+  }
+
+  onStatus(listener: (team: string, role: string) => void): () => void {
+    return this.#statusListeners.add(listener);
+  }
+
+  replayText(): AsyncIterable<string> {
+    return textOf(this.#link.call((match) => match.replayReader()));
+  }
+
+  async replayAsync(): Promise<protocol.Replay> {
+    return parseInPieces(this.#link.call((match) => match.replayReader()));
+  }
+
+  snapshotPolicies(): Uint8Array {
+    return this.#link.call((match) => match.snapshotPolicies());
+  }
+
+  restorePolicies(snapshot: Uint8Array): void {
+    this.#link.call((match) => {
+      match.restorePolicies(snapshotBytes(snapshot));
+      this.#tick = match.tick();
+    });
+  }
+
+  checkpoint(tick?: number): host.ReplayPosition {
+    return this.#link.call((match) => match.checkpoint(tick));
+  }
+
+  resolveApproval(team: string, role: string, id: string, approve: boolean): Promise<DeployResult | PublishResult | null> {
+    return this.#link.ask((match) => match.command('resolveApproval', encode({ team, role, id, approve })));
+  }
+
+  readonly outcome = (team: string): Outcome => this.#command('outcome', { team });
+  readonly rank = (team: string): number | null => this.#command('rank', { team });
+  readonly view = (team: string): unknown => this.#command('view', { team });
+  readonly report = (team: string): unknown => this.#command('report', { team });
+  readonly debugView = (): unknown => this.#command('debugView');
+  readonly seats = (): host.SeatRow[] => this.#command('seats');
+  readonly status = (team: string, role: string): host.SeatStatus => this.#command('status', { team, role });
+  readonly paused = (): host.Paused | null => this.#command('paused');
+  readonly readiness = (): host.Readiness[] => this.#command('readiness');
+  readonly replay = (): protocol.Replay => this.#command('replay');
+  readonly metrics = (): GameMetrics => this.#command('metrics');
+  readonly metricRows = (): Partial<ResultRows> => this.#command('metricRows');
+  readonly holdStart = (): void => void this.#command('holdStart');
+  readonly readyCheck = (seconds?: number): host.ReadyCheck | null => this.#command('readyCheck', { seconds });
+  readonly skipReadyCheck = (): void => void this.#command('start');
+  readonly setLobbyStart = (start: LobbyStart): void => void this.#command('setLobbyStart', start);
+  readonly end = (result: host.EndSpec): void => void this.#command('end', { result });
+  readonly forfeit = (team: string): void => void this.#command('forfeit', { team });
+  readonly assign = (assignment: host.Assignment): void => void this.#command('assign', assignment);
+  readonly setController = (team: string, role: string, controller: Controller, options?: { poolPolicy?: string }): void =>
+    void this.#command('setController', { team, role, controller, ...options });
+  readonly setMandate = (team: string, role: string, mandate: Mandate): void => void this.#command('setMandate', { team, role, mandate });
+  readonly setScopes = (team: string, role: string, scopes: readonly Scope[]): void => void this.#command('setScopes', { team, role, scopes });
+  readonly setHumanReady = (team: string, role: string, flag: boolean): void => void this.#command('setHumanReady', { team, role, flag });
+  readonly humanJoined = (team: string, role: string, flag: boolean): void => void this.#command('humanJoined', { team, role, flag });
+  readonly tell = (team: string, roles: readonly string[] | 'all', text: string, ping?: unknown): void =>
+    void this.#command('tell', { team, roles, text, ping });
+  readonly viewMessages = (team: string, after?: number): protocol.ViewMessage[] => this.#command('viewMessages', { team, after });
+  readonly observerFrames = (grant: protocol.ObserverGrant, after?: number): protocol.ObserverFrame[] =>
+    this.#command('observerFrames', { grant, after });
+  readonly mintSeatToken = (team: string, role: string): string => this.#command('mintSeatToken', { team, role });
+  readonly mintHumanToken = (team: string, role: string, options?: { ttlSeconds?: number }): string =>
+    this.#command('mintHumanToken', { team, role, ...options });
+  readonly mintObserverToken = (grant: protocol.ObserverGrant, options: { owner: string; ttlSeconds?: number }): string =>
+    this.#command('mintObserverToken', { grant, ...options });
+  readonly revokeSeat = (team: string, role: string): void => void this.#command('revokeSeat', { team, role });
+  readonly revokeToken = (token: string): boolean => this.#command('revokeToken', { token });
+
+  #command<T>(name: string, args: object = {}): T {
+    return this.#link.read((match) => match.command(name, encode(args)));
+  }
+
+  /** An unsubscribe function, which does nothing the second time or once the match is disposed. */
+  #once(undo: () => void): () => void {
+    let done = false;
+    return () => {
+      if (!done && !this.#link.disposed) undo();
+      done = true;
+    };
+  }
+
+  #hear(event: MatchEvent): void {
+    switch (event.event) {
+      case 'trace':
+        return this.#owner.trace({ ...event.trace, match: this.id });
+      case 'view':
+        return this.#viewListeners.emit(event.team, event.version);
+      case 'said':
+        return this.#saidListeners.emit(event.team, event.said);
+      case 'status':
+        return this.#statusListeners.emit(event.team, event.role);
+      case 'end':
+        this.#over = true;
+        this.stop();
+        return this.#endListeners.emit(event.outcomes, event.ranks);
+    }
+  }
+}

@@ -1,0 +1,20 @@
+// Keeps the native form of each manifest object, so that it is parsed and checked once.
+
+import type { AnyManifest } from './types.js';
+import { json, native, type NativeManifest } from '../addon/native.js';
+
+const cache = new WeakMap<AnyManifest, NativeManifest>();
+
+/** The native form of `manifest`. Throws if it has faults. */
+export function compiled(manifest: AnyManifest): NativeManifest {
+  return cache.get(manifest) ?? recompile(manifest);
+}
+
+/** Like `compiled`, but sees edits made to `manifest` since its last use. */
+export function recompile(manifest: AnyManifest): NativeManifest {
+  // A manifest edited into a faulty one must not keep its old native form.
+  cache.delete(manifest);
+  const fresh = new native.Manifest(json(manifest));
+  cache.set(manifest, fresh);
+  return fresh;
+}

@@ -1,0 +1,95 @@
+// The part of a manifest that describes signals: typed requests between the seats of a team.
+
+import { encode } from '../addon/encode.js';
+import { translated } from '../addon/errors.js';
+import type { AnyManifest, IntentDef, SignalLimits, SignalVocabulary } from './types.js';
+import { native } from '../addon/native.js';
+import type { EnumS, Fields, IdS, IntS, ListS, ObjS, OptS, UnionS } from '../schema/types.js';
+
+export const SIGNAL_INTENT = 'signal';
+export const SIGNAL_UPDATE_INTENT = 'signal_update';
+/** The address that means every role. */
+export const SIGNAL_TEAM = 'team';
+/** The member that the host adds to observations and views. */
+export const SIGNALS_FIELD = 'signals';
+export const SIGNAL_ID_PREFIX = 'sg';
+export const SIGNAL_UPDATES = ['ack', 'decline', 'done', 'fail', 'cancel'] as const;
+/** The first two are open. */
+export const SIGNAL_STATES = ['submitted', 'working', 'completed', 'rejected', 'failed', 'canceled', 'expired'] as const;
+export const SIGNAL_CODES = ['disabled', 'unsupported', 'unknown_signal', 'not_recipient', 'closed', 'too_many_open'] as const;
+/** The members that the host gives each entry, so no param may have these names. */
+export const SIGNAL_ENTRY_FIELDS = ['kind', 'id', 'from', 'to', 'tick', 'expires', 'state', 'by'] as const;
+/** The least and the most of each limit. */
+export const SIGNAL_LIMIT_BOUNDS = {
+  perSecond: [0.01, 100],
+  burst: [1, 100],
+  maxOpen: [1, 32],
+  ttlTicks: [1, 2 ** 31 - 1],
+  keepTicks: [0, 2 ** 31 - 1],
+} as const;
+
+export type SignalUpdate = (typeof SIGNAL_UPDATES)[number];
+export type SignalState = (typeof SIGNAL_STATES)[number];
+export type SignalCode = (typeof SIGNAL_CODES)[number];
+
+/** The params of its kind stand beside these. */
+export interface SignalEntry {
+  [param: string]: unknown;
+  kind: string;
+  id: `sg_${number}`;
+  from: string;
+  to: string;
+  tick: number;
+  expires: number;
+  state: SignalState;
+  by?: string;
+}
+
+export interface SeatSignals {
+  inbox: SignalEntry[];
+  sent: SignalEntry[];
+}
+
+type ByKind<V extends SignalVocabulary, Added extends Fields> = UnionS<
+  'kind',
+  { [Kind in keyof V['kinds'] & string]: V['kinds'][Kind]['params'] & Added }
+>;
+type Address<Role extends string> = { to: EnumS<Role | typeof SIGNAL_TEAM> };
+type Entries<Role extends string, V extends SignalVocabulary> = ListS<
+  ByKind<
+    V,
+    Address<Role> & { id: IdS<'sg'>; from: EnumS<Role>; tick: IntS; expires: IntS; state: EnumS<SignalState>; by: OptS<EnumS<Role>> }
+  >
+>;
+
+export interface SignalSchemas<Role extends string, V extends SignalVocabulary> {
+  intents: {
+    signal: IntentDef<{ signal: ByKind<V, Address<Role>> }>;
+    signal_update: IntentDef<{ id: IdS<'sg'>; update: EnumS<SignalUpdate> }>;
+  };
+  observation: ObjS<{ inbox: Entries<Role, V>; sent: Entries<Role, V> }>;
+  view: Entries<Role, V>;
+}
+
+/** What a manifest with signals spreads into its `intents`, and uses as `signals` in its observation and view. */
+export function signalSchemas<const Role extends string, V extends SignalVocabulary>(
+  roles: readonly Role[],
+  vocabulary: V,
+  limits: SignalLimits,
+): SignalSchemas<Role, V> {
+  return JSON.parse(translated(() => native.signalSchemas(encode([roles, vocabulary, limits])))) as SignalSchemas<Role, V>;
+}
+
+/** Whether `intent` is for the board rather than the game. */
+export function isSignalIntent(manifest: AnyManifest, intent: { readonly kind: string }): boolean {
+  return manifest.signals !== undefined && (intent.kind === SIGNAL_INTENT || intent.kind === SIGNAL_UPDATE_INTENT);
+}
+
+/** An observation or view with its `signals`, as the host delivers it. */
+export function withSignals<Raw extends object, Signals>(raw: Raw, signals: Signals): Raw & { signals: Signals } {
+  return { ...raw, signals };
+}
+
+export function emptySeatSignals(): SeatSignals {
+  return { inbox: [], sent: [] };
+}
