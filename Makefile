@@ -34,6 +34,7 @@ COMPILE_C = mkdir -p $(@D) && $(CC) -std=c11 $(CFLAGS) $(STRICT) -o $@ $(filter 
 
 .PHONY: build demo demo-node test lint bench header engine check-engine rust node programs postgres clean
 .PHONY: install uninstall archive test-rebuilds cmake sdl2 skirmish soak lint-workflows bench-policies bench-guests extism
+.PHONY: node-types check-node-types
 .NOTPARALLEL:
 
 build: node
@@ -141,7 +142,7 @@ test-rebuilds: node_modules/.package-lock.json cmake
 lint-workflows:
 	bash -c 'root=$$PWD && . scripts/tools.sh && need_actionlint && actionlint .github/workflows/*.yml'
 
-lint: lint-workflows node bench-guests $(addprefix $(C_OUT)/,bench bench_extism bench_first bench_host bench_limits bench_mcp soak)
+lint: lint-workflows check-node-types node bench-guests $(addprefix $(C_OUT)/,bench bench_extism bench_first bench_host bench_limits bench_mcp soak)
 	cargo fmt --all --check
 	rustfmt --edition 2024 --check core/guest/src/lib.rs examples/policies/rust/src/lib.rs tests/packaging/slow/rust-game.rs
 	cargo clippy $(CARGO_FLAGS) --all-targets -- -D warnings
@@ -177,6 +178,13 @@ soak: node $(C_OUT)/soak
 
 header:
 	P3_WRITE_HEADER=1 cargo test $(CARGO_FLAGS) --test header
+
+node-types: node_modules/.package-lock.json
+	node node/scripts/generate.mjs
+	$(MAKE) --no-print-directory node
+
+check-node-types: node_modules/.package-lock.json
+	node node/scripts/generate.mjs --check
 
 engine: rust
 	core/guest/build.sh $(ENGINE)

@@ -2,7 +2,7 @@
 
 use napi_derive::napi;
 
-/// Gives the exit code.
+/// Runs the command, and returns its exit code.
 #[napi(catch_unwind)]
 pub fn run_command(args: Vec<String>) -> u8 {
     playerthree::cli::run(args.into_iter().map(Into::into))

@@ -2,23 +2,32 @@
 
 use playerthree::data::{DataError, MAX_DEPTH, Tape, Writer};
 
-// Keep in step with `encode.ts`.
-const NULL: u8 = 0;
-const FALSE: u8 = 1;
-const TRUE: u8 = 2;
-const INT: u8 = 3;
-const FLOAT: u8 = 4;
-const UTF8: u8 = 5;
-const UTF16: u8 = 6;
-const ARRAY: u8 = 7;
-const OBJECT: u8 = 8;
-const END: u8 = 9;
-const NEW_KEY: u8 = 10;
-const KEY: u8 = 11;
-const TOO_DEEP: u8 = 12;
-const TOO_LARGE: u8 = 13;
-const FAILED: u8 = 14;
-const INTS: u8 = 15;
+/// Defines a constant for each operation, and a list of them from which `encode.ts` gets its own.
+macro_rules! operations {
+    ($($name:ident = $code:literal,)*) => {
+        $(const $name: u8 = $code;)*
+        pub const OPERATIONS: &[(&str, u8)] = &[$((stringify!($name), $code)),*];
+    };
+}
+
+operations! {
+    NULL = 0,
+    FALSE = 1,
+    TRUE = 2,
+    INT = 3,
+    FLOAT = 4,
+    UTF8 = 5,
+    UTF16 = 6,
+    ARRAY = 7,
+    OBJECT = 8,
+    END = 9,
+    NEW_KEY = 10,
+    KEY = 11,
+    TOO_DEEP = 12,
+    TOO_LARGE = 13,
+    FAILED = 14,
+    INTS = 15,
+}
 
 pub fn tape(encoded: &[u8]) -> Result<Tape, DataError> {
     let mut writer = Writer::new();
@@ -82,25 +91,24 @@ fn write_key(key: Text<'_>, out: &mut Writer) {
     }
 }
 
+/// Returns `None` if `input` is damaged.
 fn replay(mut input: Input<'_>, out: &mut Writer) -> Option<()> {
     let mut keys = Vec::new();
     while let Some([mut operation]) = input.take() {
+        // A value always follows a known key, so both are read in one pass of the loop.
         if operation == KEY {
-            write_key(*keys.get(u32::from_le_bytes(input.take()?) as usize)?, out);
+            let index = u32::from_le_bytes(input.take()?) as usize;
+            write_key(*keys.get(index)?, out);
             [operation] = input.take()?;
         }
         match operation {
             NULL => out.null(),
             FALSE | TRUE => out.bool(operation == TRUE),
             INT => out.int(i32::from_le_bytes(input.take()?)),
-            INTS => out.ints(
-                input
-                    .bytes()?
-                    .as_chunks()
-                    .0
-                    .iter()
-                    .map(|int| i32::from_le_bytes(*int)),
-            ),
+            INTS => {
+                let (ints, _) = input.bytes()?.as_chunks();
+                out.ints(ints.iter().map(|int| i32::from_le_bytes(*int)));
+            }
             FLOAT => out.number(f64::from_le_bytes(input.take()?)),
             UTF8 | UTF16 => match input.text(operation)? {
                 Text::Utf8(text) => out.string(text),
@@ -110,8 +118,9 @@ fn replay(mut input: Input<'_>, out: &mut Writer) -> Option<()> {
             OBJECT => out.begin_object(),
             END => out.end(),
             NEW_KEY => {
-                keys.push(input.tagged_text()?);
-                write_key(*keys.last()?, out);
+                let key = input.tagged_text()?;
+                keys.push(key);
+                write_key(key, out);
             }
             TOO_DEEP => out.fail(DataError::TooDeep(MAX_DEPTH)),
             TOO_LARGE => out.fail(DataError::TooLarge),

@@ -1,75 +1,99 @@
-//! Errors, arguments and results in the forms that the TypeScript layer uses.
+//! How a failed call reaches JavaScript: as an `Error` whose `code` is one of the core's.
 
 use std::fmt::Display;
 
-use playerthree::data::{Emit, Tape};
-use playerthree::host::{Error, ErrorCode};
-use serde::de::DeserializeOwned;
+use napi::JsError;
+use playerthree::data::Serde;
+use playerthree::host::{self, ErrorCode};
+use playerthree::sandbox::{PolicyError, SnapshotError};
 
-use crate::decode;
+use crate::json::to_json;
 
-/// An error of the core. It is thrown with its JSON as the message, for `errors.ts` to rebuild.
-pub struct Failure(Error);
+/// The namespace of a [`Failure::Core`]'s code, as in `playerthree:invalid`. It tells these errors
+/// from Node's and the game's own.
+pub const CODE_NAMESPACE: &str = "playerthree";
 
-impl From<Failure> for napi::Error {
-    fn from(Failure(error): Failure) -> Self {
-        Self::from_reason(to_json(&error))
-    }
+pub type Result<T> = std::result::Result<T, Failure>;
+
+pub enum Failure {
+    /// The typed layer throws it as a `PlayerThreeError`.
+    Core(host::Error),
+    /// A schema, manifest or replay is wrong. The game gets a plain `Error` with this message.
+    InvalidDocument(String),
+    /// Node-API itself failed.
+    Napi(napi::Error),
 }
 
 impl Failure {
+    /// An argument is wrong.
     pub fn invalid(reason: impl Display) -> Self {
-        Self(ErrorCode::Invalid.because(reason))
+        Self::Core(ErrorCode::Invalid.because(reason))
+    }
+
+    /// Gives each fault a line, as `playerthree/<module>: <fault>`.
+    pub fn faults(module: &str, faults: impl IntoIterator<Item = impl Display>) -> Self {
+        let lines: Vec<String> = faults
+            .into_iter()
+            .map(|fault| format!("playerthree/{module}: {fault}"))
+            .collect();
+        Self::InvalidDocument(lines.join("\n"))
+    }
+
+    /// Sorts an error from playing a replay. An `invalid` with a detail is about the game's
+    /// signal limits; every other `invalid` is about the replay.
+    pub fn from_playback(error: host::Error) -> Self {
+        if error.code == ErrorCode::Invalid && error.invalid.is_none() {
+            Self::InvalidDocument(error.message)
+        } else {
+            Self::Core(error)
+        }
     }
 }
 
-/// Lets `?` throw an error of the core.
-pub fn throw<T>(result: Result<T, impl Into<Error>>) -> napi::Result<T> {
-    result.map_err(|error| Failure(error.into()).into())
+impl From<host::Error> for Failure {
+    fn from(error: host::Error) -> Self {
+        Self::Core(error)
+    }
 }
 
-pub fn to_json(value: &impl Emit) -> String {
-    value.to_tape().root().to_json()
+impl From<PolicyError> for Failure {
+    fn from(error: PolicyError) -> Self {
+        Self::Core(error.into())
+    }
 }
 
-/// Reads an argument that `encode.ts` wrote.
-pub fn value(name: &str, encoded: &[u8]) -> Result<Tape, Failure> {
-    decode::tape(encoded).map_err(|fault| Failure::invalid(format_args!("{name}: {fault}")))
+impl From<SnapshotError> for Failure {
+    fn from(error: SnapshotError) -> Self {
+        Self::Core(error.into())
+    }
 }
 
-pub fn optional_value(name: &str, encoded: Option<&[u8]>) -> Result<Option<Tape>, Failure> {
-    encoded.map(|encoded| value(name, encoded)).transpose()
+impl From<napi::Error> for Failure {
+    fn from(error: napi::Error) -> Self {
+        Self::Napi(error)
+    }
 }
 
-/// Reads an argument into a type of the core.
-pub fn typed<T: DeserializeOwned>(name: &str, encoded: &[u8]) -> Result<T, Failure> {
-    let json = value(name, encoded)?.root().to_json();
-    serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(&json)).map_err(
-        |error| {
-            // The position is one in text that the caller never saw, and the type names are Rust's.
-            let described = error.inner().to_string();
-            let problem = described
-                .rsplit_once(" at line ")
-                .map_or(described.as_str(), |(problem, _)| problem);
-            let problem = match problem.rsplit_once(", expected ") {
-                Some((found, "u32" | "u64" | "usize")) => {
-                    format!("{found}, expected a whole number from 0")
+/// `#[napi]` calls this on the error that a function returns, and throws the result.
+impl From<Failure> for JsError<String> {
+    fn from(failure: Failure) -> Self {
+        let error = match failure {
+            Failure::Core(error) => {
+                let code = format!("{CODE_NAMESPACE}:{}", error.code.as_str());
+                let mut thrown = coded(&code, error.message);
+                // napi's errors have no room for other members, so the detail is the cause.
+                if let Some(detail) = error.invalid {
+                    thrown.set_cause(napi::Error::from_reason(to_json(&Serde(detail))));
                 }
-                Some((found, "a nonzero usize")) => {
-                    format!("{found}, expected a whole number from 1")
-                }
-                Some((found, "f64")) => format!("{found}, expected a number"),
-                Some((found, wanted)) if wanted.starts_with("struct") => {
-                    format!("{found}, expected an object")
-                }
-                _ => problem.into(),
-            };
-            let path = error
-                .path()
-                .iter()
-                .map(|segment| format!(".{segment}"))
-                .collect::<String>();
-            Failure::invalid(format_args!("{name}{path}: {problem}"))
-        },
-    )
+                thrown
+            }
+            Failure::InvalidDocument(message) => coded(ErrorCode::Invalid.as_str(), message),
+            Failure::Napi(error) => coded(error.status.as_ref(), error.reason.clone()),
+        };
+        error.into()
+    }
+}
+
+fn coded(code: &str, message: String) -> napi::Error<String> {
+    napi::Error::new(code.to_owned(), message)
 }

@@ -1,10 +1,11 @@
-//! The one function through which `bridge.ts` presents a game, as the core's `Game`.
+//! Implements the core's `Game` by calling the game's JavaScript, through `game/bindings.ts`.
 
 use std::fmt::Write;
 use std::sync::Arc;
 
 use napi::Env;
-use napi::bindgen_prelude::{FnArgs, FromNapiValue, Function, FunctionRef, Uint8Array, Unknown};
+use napi::bindgen_prelude::{FnArgs, FromNapiValue, FunctionRef, ToNapiValue, Uint8Array, Unknown};
+use napi_derive::napi;
 use playerthree::data::{Emit, Value, Writer};
 use playerthree::host::{
     Applied, Game, GameError, GameResult, IntentContext, IntentRow, Outcome, Seat, SeatInfo, Setup,
@@ -12,47 +13,45 @@ use playerthree::host::{
 };
 use playerthree::manifest::Manifest;
 use playerthree::object;
+use serde_json::json;
 
+use crate::arguments::whole_number;
 use crate::decode;
-use crate::failure::to_json;
+use crate::json::to_json;
 
-/// The hook's name, a team and a role by position, a number, and JSON text.
-type Arguments = FnArgs<(&'static str, u32, u32, f64, Option<String>)>;
+/// Runs one hook of a game. It takes the hook's name, a team and a role by their positions in the
+/// manifest, and a number and JSON text whose meanings depend on the hook.
+#[napi]
+pub type GameCallback =
+    FunctionRef<FnArgs<(&'static str, u32, u32, f64, Option<String>)>, Unknown<'static>>;
 
-pub type Bridge = FunctionRef<Arguments, Unknown<'static>>;
-
+/// Passed to the hooks that take no seat.
 const NO_SEAT: Seat = Seat { team: 0, role: 0 };
 
 /// Used only inside calls from JavaScript, on the thread of `env`.
 pub struct JsGame {
     env: Env,
-    bridge: Bridge,
+    callback: GameCallback,
     manifest: Arc<Manifest>,
 }
 
-pub fn whole(number: f64) -> Option<u64> {
-    Some(number as u64).filter(|whole| *whole as f64 == number)
-}
-
+/// Passed to the hooks that take only a team.
 fn team_seat(team: usize) -> Seat {
     Seat { team, role: 0 }
 }
 
 impl JsGame {
-    /// The bridge of a definition, which can only [`Game::spawn`].
-    pub fn definition(env: Env, bridge: Bridge, manifest: &Arc<Manifest>) -> Self {
+    /// Given a definition's callback, the result can only [`Game::spawn`] games.
+    pub fn new(env: Env, callback: GameCallback, manifest: &Arc<Manifest>) -> Self {
         Self {
             env,
-            bridge,
+            callback,
             manifest: Arc::clone(manifest),
         }
     }
 
-    pub fn bridge<'env>(
-        &self,
-        env: &'env Env,
-    ) -> napi::Result<Function<'env, Arguments, Unknown<'static>>> {
-        self.bridge.borrow_back(env)
+    pub fn callback<'env>(&self, env: &'env Env) -> napi::Result<Unknown<'env>> {
+        self.callback.borrow_back(env)?.into_unknown(env)
     }
 
     fn call<R: FromNapiValue>(
@@ -64,25 +63,24 @@ impl JsGame {
     ) -> GameResult<R> {
         let arguments = (hook, seat.team as u32, seat.role as u32, number, json).into();
         let result = self
-            .bridge
+            .callback
             .borrow_back(&self.env)
-            .and_then(|bridge| R::from_unknown(bridge.call(arguments)?));
+            .and_then(|callback| R::from_unknown(callback.call(arguments)?));
         result.map_err(|error| {
-            GameError(
-                error
-                    .reason
-                    .strip_prefix("Error: ")
-                    .unwrap_or(&error.reason)
-                    .into(),
-            )
+            // napi has turned the thrown error into a string, which begins with its class's name.
+            let message = error
+                .reason
+                .strip_prefix("Error: ")
+                .unwrap_or(&error.reason);
+            GameError(message.into())
         })
     }
 
-    fn plain<R: FromNapiValue>(&self, hook: &'static str) -> GameResult<R> {
+    fn call_without_arguments<R: FromNapiValue>(&self, hook: &'static str) -> GameResult<R> {
         self.call(hook, NO_SEAT, 0.0, None)
     }
 
-    fn tell<R: FromNapiValue>(
+    fn call_with_json<R: FromNapiValue>(
         &self,
         hook: &'static str,
         seat: Seat,
@@ -91,7 +89,8 @@ impl JsGame {
         self.call(hook, seat, 0.0, Some(to_json(value)))
     }
 
-    fn write(
+    /// Calls a hook that returns an encoded value, and writes that to `out`.
+    fn call_into(
         &self,
         hook: &'static str,
         seat: Seat,
@@ -103,19 +102,20 @@ impl JsGame {
         Ok(())
     }
 
-    fn sibling(&self, bridge: Bridge) -> Self {
-        Self::definition(self.env, bridge, &self.manifest)
+    /// Another game of the same manifest.
+    fn with_callback(&self, callback: GameCallback) -> Self {
+        Self::new(self.env, callback, &self.manifest)
     }
 }
 
 impl Game for JsGame {
     fn tick(&mut self) -> GameResult<u64> {
-        whole(self.plain("tick")?)
+        whole_number(self.call_without_arguments("tick")?)
             .ok_or_else(|| GameError("tick must be a whole number from 0".into()))
     }
 
     fn step(&mut self) -> GameResult {
-        self.plain("step")
+        self.call_without_arguments("step")
     }
 
     fn outcome(&mut self, team: usize) -> GameResult<Outcome> {
@@ -134,38 +134,35 @@ impl Game for JsGame {
         detail: &[usize],
         out: &mut Writer,
     ) -> GameResult {
-        self.write(
+        self.call_into(
             "observe",
             seat,
             since_tick as f64,
-            (!detail.is_empty()).then(|| format!("{detail:?}")),
+            (!detail.is_empty()).then(|| json!(detail).to_string()),
             out,
         )
     }
 
     fn events(&mut self, seat: Seat, since_tick: u64, out: &mut Writer) -> GameResult {
-        self.write("events", seat, since_tick as f64, None, out)
+        self.call_into("events", seat, since_tick as f64, None, out)
     }
 
     fn apply(
         &mut self,
         seat: Seat,
         intent: Value<'_>,
-        IntentContext {
-            source,
-            owner_roles,
-        }: IntentContext<'_>,
+        context: IntentContext<'_>,
     ) -> GameResult<Applied> {
         let mut json = String::from("[");
         intent.write_json(&mut json);
-        _ = write!(json, r#","{}",{owner_roles:?}]"#, source.as_str());
-        Ok(self
-            .call::<Option<String>>("apply", seat, 0.0, Some(json))?
-            .map_or(Applied::Accepted, Applied::Refused))
+        let source = context.source.as_str();
+        _ = write!(json, r#","{source}",{}]"#, json!(context.owner_roles));
+        let refusal: Option<String> = self.call("apply", seat, 0.0, Some(json))?;
+        Ok(refusal.map_or(Applied::Accepted, Applied::Refused))
     }
 
     fn view(&mut self, team: usize, snapshot: bool, out: &mut Writer) -> GameResult {
-        self.write(
+        self.call_into(
             "view",
             team_seat(team),
             u8::from(snapshot).into(),
@@ -175,7 +172,7 @@ impl Game for JsGame {
     }
 
     fn report(&mut self, team: usize, out: &mut Writer) -> GameResult {
-        self.write("report", team_seat(team), 0.0, None, out)
+        self.call_into("report", team_seat(team), 0.0, None, out)
     }
 
     fn create_bot(&mut self, seat: Seat, level: usize, options: Option<Value<'_>>) -> GameResult {
@@ -183,7 +180,7 @@ impl Game for JsGame {
     }
 
     fn init_bot(&mut self, seat: Seat, match_data: Value<'_>) -> GameResult {
-        self.tell("initBot", seat, &match_data)
+        self.call_with_json("initBot", seat, &match_data)
     }
 
     fn think_bot(
@@ -192,15 +189,15 @@ impl Game for JsGame {
         observation: Value<'_>,
         intents: &mut Writer,
     ) -> GameResult {
-        self.write("thinkBot", seat, 0.0, Some(observation.to_json()), intents)
+        self.call_into("thinkBot", seat, 0.0, Some(observation.to_json()), intents)
     }
 
     fn match_data(&mut self, seat: Seat, out: &mut Writer) -> GameResult {
-        self.write("matchData", seat, 0.0, None, out)
+        self.call_into("matchData", seat, 0.0, None, out)
     }
 
     fn set_seat_info(&mut self, seat: Seat, info: SeatInfo<'_>) -> GameResult {
-        self.tell(
+        self.call_with_json(
             "setSeatInfo",
             seat,
             &object! { "controller" => info.controller, "mandate" => info.mandate },
@@ -208,13 +205,14 @@ impl Game for JsGame {
     }
 
     fn rank(&mut self, team: usize) -> GameResult<Option<u32>> {
-        Ok(self
-            .call::<Option<f64>>("rank", team_seat(team), 0.0, None)?
-            .and_then(|rank| whole(rank)?.try_into().ok()))
+        let rank: Option<f64> = self.call("rank", team_seat(team), 0.0, None)?;
+        Ok(rank
+            .and_then(whole_number)
+            .and_then(|rank| rank.try_into().ok()))
     }
 
     fn end(&mut self, standings: &[Standing]) -> GameResult {
-        self.tell(
+        self.call_with_json(
             "end",
             NO_SEAT,
             &Standing::describe(standings, &self.manifest),
@@ -222,7 +220,7 @@ impl Game for JsGame {
     }
 
     fn can_forfeit(&mut self) -> bool {
-        self.plain("canForfeit").unwrap_or(false)
+        self.call_without_arguments("canForfeit").unwrap_or(false)
     }
 
     fn forfeit(&mut self, team: usize) -> GameResult {
@@ -230,40 +228,43 @@ impl Game for JsGame {
     }
 
     fn observer_view(&mut self, out: &mut Writer) -> GameResult {
-        self.write("observerView", NO_SEAT, 0.0, None, out)
+        self.call_into("observerView", NO_SEAT, 0.0, None, out)
     }
 
     fn debug_view(&mut self, out: &mut Writer) -> GameResult {
-        self.write("debugView", NO_SEAT, 0.0, None, out)
+        self.call_into("debugView", NO_SEAT, 0.0, None, out)
     }
 
     fn signal_limits(&mut self, declared: Value<'_>, out: &mut Writer) -> GameResult {
-        self.write("signalLimits", NO_SEAT, 0.0, Some(declared.to_json()), out)
+        self.call_into("signalLimits", NO_SEAT, 0.0, Some(declared.to_json()), out)
     }
 
     fn duplicate(&mut self) -> GameResult<Self> {
-        Ok(self.sibling(self.plain("clone")?))
+        Ok(self.with_callback(self.call_without_arguments("clone")?))
     }
 
-    fn spawn(
-        &mut self,
-        Setup {
+    fn spawn(&mut self, setup: Setup<'_>) -> GameResult<Self> {
+        let Setup {
             seed,
             teams,
             alliances,
             options,
-        }: Setup<'_>,
-    ) -> GameResult<Self> {
+        } = setup;
         let teams: Vec<&String> = teams
             .iter()
             .map(|team| &self.manifest.teams[*team])
             .collect();
-        let setup = object! { "seed" => seed, "teams" => teams, "alliances" => alliances, "options" => options };
-        Ok(self.sibling(self.tell("spawn", NO_SEAT, &setup)?))
+        let setup = object! {
+            "seed" => seed,
+            "teams" => teams,
+            "alliances" => alliances,
+            "options" => options
+        };
+        Ok(self.with_callback(self.call_with_json("spawn", NO_SEAT, &setup)?))
     }
 
     fn start_metrics(&mut self, sample_every_ticks: Option<u64>) -> GameResult<bool> {
-        self.tell(
+        self.call_with_json(
             "startMetrics",
             NO_SEAT,
             &object! { "sampleEveryTicks" => sample_every_ticks },
@@ -271,11 +272,12 @@ impl Game for JsGame {
     }
 
     fn collect_metrics(&mut self) -> GameResult {
-        self.plain("collectMetrics")
+        self.call_without_arguments("collectMetrics")
     }
 
-    fn record_intent(&mut self, IntentRow { seat, source, code }: IntentRow<'_>) -> GameResult {
-        self.tell(
+    fn record_intent(&mut self, row: IntentRow<'_>) -> GameResult {
+        let IntentRow { seat, source, code } = row;
+        self.call_with_json(
             "recordIntent",
             seat,
             &object! { "source" => source, "accepted" => code == "ok", "code" => code },
@@ -283,10 +285,10 @@ impl Game for JsGame {
     }
 
     fn finish_metrics(&mut self, out: &mut Writer) -> GameResult {
-        self.write("finishMetrics", NO_SEAT, 0.0, None, out)
+        self.call_into("finishMetrics", NO_SEAT, 0.0, None, out)
     }
 
     fn metric_rows(&mut self, match_id: &str, out: &mut Writer) -> GameResult {
-        self.write("metricRows", NO_SEAT, 0.0, Some(to_json(&match_id)), out)
+        self.call_into("metricRows", NO_SEAT, 0.0, Some(to_json(&match_id)), out)
     }
 }

@@ -2,24 +2,18 @@
 
 use std::sync::Arc;
 
-use napi::bindgen_prelude::{Object, ToNapiValue, Unknown};
-use napi::{Env, Result};
+use napi::Env;
+use napi::bindgen_prelude::{PromiseRaw, Unknown};
 use napi_derive::napi;
 use playerthree::host::{self, Event, Exclusive, Pace};
 use playerthree::manifest::Manifest;
 
-use crate::failure::{Failure, throw, to_json};
-use crate::game::{JsGame, whole};
-use crate::matches::events_json;
-use crate::promise::when;
+use crate::arguments::read_tick;
+use crate::failure::{Failure, Result};
+use crate::game::JsGame;
+use crate::json::{events_json, to_json};
+use crate::promise::promise_of_wake;
 use crate::signals::SignalBoard;
-
-/// A tick that JavaScript may have left out.
-pub fn optional_tick(tick: Option<f64>) -> Result<Option<u64>> {
-    let not_whole = || Failure::invalid("the tick must be a whole number from 0").into();
-    tick.map(|tick| whole(tick).ok_or_else(not_whole))
-        .transpose()
-}
 
 #[napi]
 pub struct Checkpoint(pub(crate) Exclusive<host::Checkpoint<JsGame>>);
@@ -28,7 +22,7 @@ pub struct Checkpoint(pub(crate) Exclusive<host::Checkpoint<JsGame>>);
 impl Checkpoint {
     #[napi(getter, catch_unwind)]
     pub fn tick(&self) -> Result<f64> {
-        Ok(throw(self.0.enter())?.tick as f64)
+        Ok(self.0.enter()?.tick as f64)
     }
 }
 
@@ -45,19 +39,21 @@ impl Playback {
 impl Playback {
     #[napi(catch_unwind)]
     pub fn seek(&self, tick: Option<f64>) -> Result<String> {
-        let mut playback = throw(self.0.enter())?;
-        throw(playback.seek(optional_tick(tick)?))?;
+        let mut playback = self.0.enter()?;
+        let tick = tick.map(read_tick).transpose()?;
+        playback.seek(tick).map_err(Failure::from_playback)?;
         Ok(to_json(&playback.describe()))
     }
 
-    #[napi(catch_unwind)]
-    pub fn bridge<'env>(&self, env: &'env Env) -> Result<Unknown<'env>> {
-        throw(self.0.enter())?.game().bridge(env)?.into_unknown(env)
+    /// The callback of the game that is being played back.
+    #[napi(catch_unwind, ts_return_type = "GameCallback")]
+    pub fn game_callback<'env>(&self, env: &'env Env) -> Result<Unknown<'env>> {
+        Ok(self.0.enter()?.game().callback(env)?)
     }
 
     #[napi(catch_unwind)]
     pub fn signals(&self) -> Result<Option<SignalBoard>> {
-        Ok(throw(self.0.enter())?.signals().cloned().map(SignalBoard))
+        Ok(self.0.enter()?.signals().cloned().map(SignalBoard))
     }
 
     #[napi(catch_unwind)]
@@ -84,26 +80,27 @@ impl Practice {
 
 #[napi]
 impl Practice {
-    /// The result, once there is one.
+    /// Plays for one time slice. Returns the result as JSON once the run has ended.
     #[napi(catch_unwind)]
     pub fn advance(&self) -> Result<Option<String>> {
-        Ok(
-            throw(throw(self.run.enter())?.advance(Pace::Slice).transpose())?
-                .as_ref()
-                .map(to_json),
-        )
+        let result = self.run.enter()?.advance(Pace::Slice).transpose()?;
+        Ok(result.as_ref().map(to_json))
     }
 
+    /// Resolves when `advance` can go on.
     #[napi(catch_unwind)]
-    pub fn progress<'env>(&self, env: &'env Env) -> Result<Object<'env>> {
-        let run = throw(self.run.enter())?;
-        when(env, |waker| run.on_progress(waker))
+    pub fn progress<'env>(&self, env: &'env Env) -> Result<PromiseRaw<'env, ()>> {
+        let run = self.run.enter()?;
+        promise_of_wake(env, |waker| run.on_progress(waker))
     }
 
-    /// Frees the game and the policy, and gives the game's faults.
+    /// Frees the game and the policy, and returns the game's faults as trace events.
     #[napi(catch_unwind)]
     pub fn close(&self) -> Result<Option<String>> {
-        let faults = throw(self.run.close(|mut run| run.take_faults()))?.unwrap_or_default();
+        let faults = self
+            .run
+            .close(|mut run| run.take_faults())?
+            .unwrap_or_default();
         Ok(events_json(
             faults.into_iter().map(Event::Trace).collect(),
             &self.manifest,

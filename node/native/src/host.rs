@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
-use napi::{Env, Result};
+use napi::Env;
 use napi_derive::napi;
 use playerthree::host::{self, Game, HostConfig};
 
-use crate::failure::{optional_value, throw, to_json, value};
-use crate::game::{Bridge, JsGame};
+use crate::arguments::{read_optional_value, read_value};
+use crate::failure::{Failure, Result};
+use crate::game::{GameCallback, JsGame};
 use crate::headless::{Checkpoint, Playback, Practice};
+use crate::json::to_json;
 use crate::manifest::{Manifest, Schema};
 use crate::matches::Match;
 
@@ -16,8 +18,9 @@ use crate::matches::Match;
 pub struct Host(pub(crate) host::Host);
 
 impl Host {
-    fn definition(&self, env: Env, bridge: Bridge) -> JsGame {
-        JsGame::definition(env, bridge, self.0.manifest())
+    /// The game's definition, from which each call here spawns its games.
+    fn definition(&self, env: Env, callback: GameCallback) -> JsGame {
+        JsGame::new(env, callback, self.0.manifest())
     }
 }
 
@@ -25,21 +28,19 @@ impl Host {
 impl Host {
     #[napi(constructor, catch_unwind)]
     pub fn new(manifest: &Manifest, options: &[u8], bot_options: Option<&Schema>) -> Result<Self> {
-        let config = throw(HostConfig::read(
-            &manifest.0,
-            value("the options", options)?.root(),
-        ))?;
+        let options = read_value("the options", options)?;
+        let config = HostConfig::read(&manifest.0, options.root())?;
         let config = HostConfig {
             bot_options: bot_options.map(|schema| schema.0.clone()),
             event_loop: true,
             ..config
         };
-        throw(host::Host::new(Arc::clone(&manifest.0), config).map(Self))
+        Ok(Self(host::Host::new(Arc::clone(&manifest.0), config)?))
     }
 
     #[napi(catch_unwind)]
     pub fn set_time(&self, now: f64) -> Result<()> {
-        throw(self.0.set_time(now))
+        Ok(self.0.set_time(now)?)
     }
 
     #[napi(catch_unwind)]
@@ -48,83 +49,92 @@ impl Host {
     }
 
     #[napi(catch_unwind)]
-    pub fn create_match(&self, env: Env, bridge: Bridge, options: &[u8]) -> Result<Match> {
-        let config = throw(
-            self.0
-                .read_match_config(value("the options", options)?.root()),
-        )?;
-        throw(
-            self.0
-                .create_match(&config, |setup| self.definition(env, bridge).spawn(setup))
-                .map(Match::new),
-        )
+    pub fn create_match(
+        &self,
+        env: Env,
+        definition: GameCallback,
+        options: &[u8],
+    ) -> Result<Match> {
+        let options = read_value("the options", options)?;
+        let config = self.0.read_match_config(options.root())?;
+        let mut definition = self.definition(env, definition);
+        let created = self
+            .0
+            .create_match(&config, |setup| definition.spawn(setup))?;
+        Ok(Match::new(created))
     }
 
     #[napi(catch_unwind)]
     pub fn play_back(
         &self,
         env: Env,
-        bridge: Bridge,
+        definition: GameCallback,
         replay: &[u8],
         position: Option<&Checkpoint>,
     ) -> Result<Playback> {
-        let (replay, mut position) = (
-            value("the replay", replay)?,
-            throw(position.map(|position| position.0.enter()).transpose())?,
-        );
-        throw(
-            self.0
-                .play_back(replay.root(), position.as_deref_mut(), |setup| {
-                    self.definition(env, bridge).spawn(setup)
-                })
-                .map(Playback::new),
-        )
+        let replay = read_value("the replay", replay)?;
+        let mut position = position.map(|position| position.0.enter()).transpose()?;
+        let mut definition = self.definition(env, definition);
+        self.0
+            .play_back(replay.root(), position.as_deref_mut(), |setup| {
+                definition.spawn(setup)
+            })
+            .map(Playback::new)
+            .map_err(Failure::from_playback)
     }
 
     #[napi(catch_unwind)]
     pub fn practice(
         &self,
         env: Env,
-        bridge: Bridge,
+        definition: GameCallback,
         request: &[u8],
         seat: Option<&[u8]>,
     ) -> Result<Practice> {
-        let (request, seat) = (
-            value("the request", request)?,
-            optional_value("the seat", seat)?,
-        );
-        let seat = throw(
-            seat.map(|seat| host::Seat::read(self.0.manifest(), seat.root()))
-                .transpose(),
-        )?;
-        let practice = throw(self.0.practice(request.root(), seat, |setup| {
-            self.definition(env, bridge).spawn(setup)
-        }))?;
+        let request = read_value("the request", request)?;
+        let seat = match read_optional_value("the seat", seat)? {
+            Some(seat) => Some(host::Seat::read(self.0.manifest(), seat.root())?),
+            None => None,
+        };
+        let mut definition = self.definition(env, definition);
+        let practice = self
+            .0
+            .practice(request.root(), seat, |setup| definition.spawn(setup))?;
         Ok(Practice::new(practice, self.0.manifest()))
     }
 
-    /// With `ticks`, `subject` is a match's options. Otherwise it is a replay.
+    /// Lets the bots play a match twice, and returns the first difference or `null`, as JSON.
     #[napi(catch_unwind)]
     pub fn check_determinism(
         &self,
         env: Env,
-        bridge: Bridge,
-        subject: &[u8],
-        ticks: Option<u32>,
+        definition: GameCallback,
+        options: &[u8],
+        ticks: u32,
     ) -> Result<String> {
-        let (subject, mut definition) = (
-            value("the argument", subject)?,
-            self.definition(env, bridge),
-        );
-        let found = match ticks {
-            Some(ticks) => self.0.read_match_config(subject.root()).and_then(|config| {
-                self.0
-                    .check_determinism(&config, ticks.into(), |setup| definition.spawn(setup))
-            }),
-            None => self
-                .0
-                .check_replay_determinism(subject.root(), |setup| definition.spawn(setup)),
-        };
-        Ok(to_json(&throw(found)?.map(|found| found.to_tape())))
+        let options = read_value("the argument", options)?;
+        let config = self.0.read_match_config(options.root())?;
+        let mut definition = self.definition(env, definition);
+        let divergence = self
+            .0
+            .check_determinism(&config, ticks.into(), |setup| definition.spawn(setup))?;
+        Ok(to_json(&divergence.map(|found| found.to_tape())))
+    }
+
+    /// Plays a replay twice, and returns the first difference or `null`, as JSON.
+    #[napi(catch_unwind)]
+    pub fn check_replay_determinism(
+        &self,
+        env: Env,
+        definition: GameCallback,
+        replay: &[u8],
+    ) -> Result<String> {
+        let replay = read_value("the argument", replay)?;
+        let mut definition = self.definition(env, definition);
+        let divergence = self
+            .0
+            .check_replay_determinism(replay.root(), |setup| definition.spawn(setup))
+            .map_err(Failure::from_playback)?;
+        Ok(to_json(&divergence.map(|found| found.to_tape())))
     }
 }

@@ -3,9 +3,9 @@
 use std::sync::mpsc::{SyncSender, sync_channel};
 use std::time::Duration;
 
-use napi::bindgen_prelude::{FnArgs, Function, Object};
+use napi::bindgen_prelude::{FnArgs, Function, PromiseRaw};
 use napi::threadsafe_function::ThreadsafeFunctionCallMode::NonBlocking;
-use napi::{Either, Env, Result};
+use napi::{Either, Env};
 use napi_derive::napi;
 use playerthree::data::Tape;
 use playerthree::host::{self, Exclusive, Word};
@@ -13,11 +13,13 @@ use playerthree::library::{
     self, CallbackStore, JsonStore, Lobby, MemoryStore, Storage, StoreMethod,
 };
 
-use crate::failure::{throw, value};
-use crate::game::{Bridge, JsGame};
+use crate::arguments::read_value;
+use crate::decode;
+use crate::failure::Result;
+use crate::game::{GameCallback, JsGame};
 use crate::host::Host;
-use crate::matches::{events_json, reply};
-use crate::promise::promise;
+use crate::json::{events_json, json_or_ticket};
+use crate::promise::new_promise;
 use crate::replays::ReplayReader;
 
 /// A callback that never settles must not hold up the store's thread for ever.
@@ -54,7 +56,7 @@ impl Store {
     }
 }
 
-/// The way back to the store's thread, which waits for it.
+/// Sends the result of one call of a game's store to the thread that waits for it.
 #[napi]
 pub struct StoreAnswer(SyncSender<std::result::Result<Tape, String>>);
 
@@ -64,7 +66,7 @@ impl StoreAnswer {
     pub fn give(&self, answer: &[u8]) {
         _ = self
             .0
-            .try_send(crate::decode::tape(answer).map_err(|fault| fault.to_string()));
+            .try_send(decode::tape(answer).map_err(|fault| fault.to_string()));
     }
 
     #[napi(catch_unwind)]
@@ -73,35 +75,38 @@ impl StoreAnswer {
     }
 }
 
-type Request = FnArgs<(String, String, StoreAnswer)>;
-type GivenStore<'a> = Option<Either<&'a Store, Function<'a, Request, ()>>>;
+/// Calls a game's own store. It takes a method's name, its arguments as JSON, and where to answer.
+#[napi]
+pub type StoreCallback<'a> = Function<'a, FnArgs<(String, String, StoreAnswer)>, ()>;
 
-fn store(given: GivenStore<'_>) -> Result<Option<BoxedStore>> {
-    let callback = match given {
-        None => return Ok(None),
-        Some(Either::A(store)) => return throw(store.0().map(Some)),
-        Some(Either::B(callback)) => callback
-            .build_threadsafe_function::<Request>()
-            .weak::<true>()
-            .build()?,
+fn open_store(given: Option<Either<&Store, StoreCallback<'_>>>) -> Result<Option<BoxedStore>> {
+    match given {
+        None => Ok(None),
+        Some(Either::A(Store(open))) => Ok(Some(open()?)),
+        Some(Either::B(callback)) => Ok(Some(callback_store(callback)?)),
+    }
+}
+
+/// A store that runs `callback` on the event loop, and blocks its own thread until the answer.
+fn callback_store(callback: StoreCallback<'_>) -> Result<BoxedStore> {
+    let callback = callback
+        .build_threadsafe_function::<FnArgs<(String, String, StoreAnswer)>>()
+        .weak::<true>()
+        .build()?;
+    let call = move |method: StoreMethod, args: Tape| {
+        let (sender, receiver) = sync_channel(1);
+        let request = (
+            method.as_str().into(),
+            args.root().to_json(),
+            StoreAnswer(sender),
+        );
+        callback.call(request.into(), NonBlocking);
+        match receiver.recv_timeout(CALLBACK_LIMIT) {
+            Ok(answer) => answer,
+            Err(_) => Err(format!("no answer within {} s", CALLBACK_LIMIT.as_secs())),
+        }
     };
-    Ok(Some(Box::new(CallbackStore(
-        move |method: StoreMethod, args: Tape| {
-            let (sender, answer) = sync_channel(1);
-            callback.call(
-                (
-                    method.as_str().into(),
-                    args.root().to_json(),
-                    StoreAnswer(sender),
-                )
-                    .into(),
-                NonBlocking,
-            );
-            answer
-                .recv_timeout(CALLBACK_LIMIT)
-                .map_err(|_| format!("no answer within {} s", CALLBACK_LIMIT.as_secs()))?
-        },
-    ))))
+    Ok(Box::new(CallbackStore(call)))
 }
 
 #[napi]
@@ -113,37 +118,35 @@ pub struct Library {
 
 #[napi]
 impl Library {
-    /// `alarm` runs on the event loop when [`Self::take_due`] has something, and keeps no process alive.
+    /// `on_due` runs on the event loop when a match or the lobby needs a poll. It does not keep
+    /// the process alive.
     #[napi(constructor, catch_unwind)]
     pub fn new(
         host: &Host,
         options: &[u8],
-        alarm: Function<'_, (), ()>,
-        all: GivenStore<'_>,
-        commanders: GivenStore<'_>,
-        pool: GivenStore<'_>,
-        history: GivenStore<'_>,
+        on_due: Function<'_, (), ()>,
+        all: Option<Either<&Store, StoreCallback<'_>>>,
+        commanders: Option<Either<&Store, StoreCallback<'_>>>,
+        pool: Option<Either<&Store, StoreCallback<'_>>>,
+        history: Option<Either<&Store, StoreCallback<'_>>>,
     ) -> Result<Self> {
-        let options = value("the options", options)?;
+        let options = read_value("the options", options)?;
         let storage = Storage {
-            store: store(all)?,
-            commanders: store(commanders)?,
-            pool: store(pool)?,
-            history: store(history)?,
+            store: open_store(all)?,
+            commanders: open_store(commanders)?,
+            pool: open_store(pool)?,
+            history: open_store(history)?,
             ..Storage::default()
         };
-        let library = throw(
-            storage
-                .with_options(Some(options.root()))
-                .and_then(|storage| library::Library::open(&host.0, storage)),
-        )?;
-        let alarm = alarm
+        let storage = storage.with_options(Some(options.root()))?;
+        let library = library::Library::open(&host.0, storage)?;
+        let on_due = on_due
             .build_threadsafe_function::<()>()
             .weak::<true>()
             .build()?;
         host.0
             .bell()
-            .set_alarm(Box::new(move || _ = alarm.call((), NonBlocking)));
+            .set_alarm(Box::new(move || _ = on_due.call((), NonBlocking)));
         Ok(Self {
             lobby: Exclusive::new(Lobby::new(&library)),
             library,
@@ -153,19 +156,24 @@ impl Library {
 
     #[napi(catch_unwind)]
     pub fn command(&self, name: String, args: &[u8]) -> Result<Either<String, f64>> {
-        throw(
-            self.library
-                .command(&name, Some(value("the arguments", args)?.root()))
-                .map(reply),
-        )
+        let args = read_value("the arguments", args)?;
+        let reply = self.library.command(&name, Some(args.root()))?;
+        Ok(json_or_ticket(reply))
     }
 
     /// Resolves with a reader of a past match's replay, or with `null`.
     #[napi(catch_unwind)]
-    pub fn read_replay<'env>(&self, env: &'env Env, id: String) -> Result<Object<'env>> {
-        let (settle, promise) = promise(env)?;
-        self.library.read_replay(&id, move |reader| {
-            settle(throw(reader.map(|reader| reader.map(ReplayReader::from))))
+    pub fn read_replay<'env>(
+        &self,
+        env: &'env Env,
+        id: String,
+    ) -> Result<PromiseRaw<'env, Option<ReplayReader>>> {
+        let (deferred, promise) = new_promise(env)?;
+        self.library.read_replay(&id, move |result| {
+            deferred.settle(match result {
+                Ok(reader) => Ok(reader.map(ReplayReader::from)),
+                Err(error) => Err(error.into()),
+            });
         });
         Ok(promise)
     }
@@ -182,8 +190,8 @@ impl Library {
     }
 
     #[napi(catch_unwind)]
-    pub fn poll(&self, env: Env, bridge: Bridge) {
-        let mut definition = JsGame::definition(env, bridge, self.host.manifest());
+    pub fn poll(&self, env: Env, definition: GameCallback) {
+        let mut definition = JsGame::new(env, definition, self.host.manifest());
         if let Ok(mut lobby) = self.lobby.enter() {
             lobby.poll(|setup| host::Game::spawn(&mut definition, setup));
         }
@@ -206,14 +214,17 @@ impl Library {
 
     #[napi(catch_unwind)]
     pub fn close_lobby(&self) -> Result<()> {
-        throw(self.lobby.close(drop).map(drop))
+        self.lobby.close(drop)?;
+        Ok(())
     }
 }
 
 #[napi(catch_unwind)]
-pub fn reset_postgres<'env>(env: &'env Env, url: String) -> Result<Object<'env>> {
-    let (settle, promise) = promise(env)?;
-    std::thread::Builder::new().spawn(move || settle(throw(library::reset_postgres(&url))))?;
+pub fn reset_postgres(env: &Env, url: String) -> Result<PromiseRaw<'_, ()>> {
+    let (deferred, promise) = new_promise(env)?;
+    std::thread::Builder::new()
+        .spawn(move || deferred.settle(library::reset_postgres(&url).map_err(Into::into)))
+        .map_err(napi::Error::from)?;
     Ok(promise)
 }
 

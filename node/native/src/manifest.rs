@@ -1,35 +1,34 @@
 //! Schemas and manifests.
 
-use std::fmt::Display;
 use std::sync::Arc;
 
-use napi::{Error, Result};
 use napi_derive::napi;
 use playerthree::data::Serde;
 use playerthree::manifest::{self, Skill};
 use playerthree::schema::{self, Faults, builder_faults};
 
+use crate::arguments::{read_optional_value, read_typed, read_value};
 use crate::decode;
-use crate::failure::{Failure, optional_value, throw, to_json, typed, value};
+use crate::failure::{Failure, Result};
+use crate::json::to_json;
 
-/// The contract's plain errors: `playerthree/<module>: <path>: <reason>`, one line for each fault.
-pub fn faults(module: &str, faults: impl IntoIterator<Item = impl Display>) -> Error {
-    let lines: Vec<String> = faults
-        .into_iter()
-        .map(|fault| format!("playerthree/{module}: {fault}"))
-        .collect();
-    Error::from_reason(lines.join("\n"))
-}
-
+/// Checks one node of a schema, without its children.
 #[napi(catch_unwind)]
 pub fn check_node(json: String) -> Result<()> {
-    let found =
-        builder_faults(&serde_json::from_str(&json).map_err(|error| faults("schema", [error]))?);
+    let node = serde_json::from_str(&json).map_err(|error| Failure::faults("schema", [error]))?;
+    let found = builder_faults(&node);
     if found.is_empty() {
         Ok(())
     } else {
-        Err(faults("schema", found))
+        Err(Failure::faults("schema", found))
     }
+}
+
+/// How deep, and how far into an array, a schema's check can look.
+#[napi(object)]
+pub struct Reach {
+    pub depth: f64,
+    pub items: f64,
 }
 
 #[napi]
@@ -41,23 +40,24 @@ impl Schema {
     pub fn new(json: String) -> Result<Self> {
         schema::Schema::parse(&json)
             .map(Self)
-            .map_err(|Faults(found)| faults("schema", found))
+            .map_err(|Faults(found)| Failure::faults("schema", found))
     }
 
+    /// The first violation as JSON, or `null` if the value fits.
     #[napi(catch_unwind)]
     pub fn check(&self, encoded: &[u8]) -> Result<Option<String>> {
-        Ok(self
-            .0
-            .check(value("the value", encoded)?.root())
-            .err()
-            .map(|violation| to_json(&Serde(violation))))
+        let value = read_value("the value", encoded)?;
+        let violation = self.0.check(value.root()).err();
+        Ok(violation.map(|violation| to_json(&Serde(violation))))
     }
 
-    /// How deep, and how far into an array, a check can look.
     #[napi(catch_unwind)]
-    pub fn reach(&self) -> Vec<f64> {
+    pub fn reach(&self) -> Reach {
         let reach = self.0.reach();
-        vec![reach.depth as f64, reach.items as f64]
+        Reach {
+            depth: reach.depth as f64,
+            items: reach.items as f64,
+        }
     }
 
     #[napi(catch_unwind)]
@@ -73,8 +73,8 @@ pub struct Manifest(pub(crate) Arc<manifest::Manifest>);
 impl Manifest {
     #[napi(constructor, catch_unwind)]
     pub fn new(json: String) -> Result<Self> {
-        let parsed =
-            manifest::Manifest::parse(&json).map_err(|Faults(found)| faults("manifest", found))?;
+        let parsed = manifest::Manifest::parse(&json)
+            .map_err(|Faults(found)| Failure::faults("manifest", found))?;
         Ok(Self(Arc::new(parsed)))
     }
 
@@ -104,7 +104,7 @@ impl Manifest {
 
 #[napi(catch_unwind)]
 pub fn canonical_json(encoded: &[u8]) -> Result<String> {
-    Ok(value("the value", encoded)?.root().to_canonical_json())
+    Ok(read_value("the value", encoded)?.root().to_canonical_json())
 }
 
 #[napi(catch_unwind)]
@@ -113,23 +113,20 @@ pub fn merge_match_options(
     defaults: Option<&[u8]>,
     overrides: Option<&[u8]>,
 ) -> Result<Option<String>> {
-    let (defaults, overrides) = (
-        optional_value("defaults", defaults)?,
-        optional_value("overrides", overrides)?,
-    );
+    let defaults = read_optional_value("defaults", defaults)?;
+    let overrides = read_optional_value("overrides", overrides)?;
     let merged = playerthree::host::merge_match_options(
         schema.map(|schema| &schema.0),
         defaults.as_ref(),
         overrides.as_ref(),
-    );
-    Ok(throw(merged)?.map(|merged| merged.root().to_json()))
+    )?;
+    Ok(merged.map(|merged| merged.root().to_json()))
 }
 
 #[napi(catch_unwind)]
 pub fn compose_policy(skills: &[u8], code: String, include: &[u8]) -> Result<String> {
-    let (skills, include): (Vec<Skill>, Vec<String>) =
-        (typed("skills", skills)?, typed("include", include)?);
-    Ok(manifest::compose_policy(&skills, &code, &include)
-        .map_err(Failure::invalid)?
-        .source)
+    let skills: Vec<Skill> = read_typed("skills", skills)?;
+    let include: Vec<String> = read_typed("include", include)?;
+    let composed = manifest::compose_policy(&skills, &code, &include).map_err(Failure::invalid)?;
+    Ok(composed.source)
 }

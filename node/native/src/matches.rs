@@ -1,47 +1,29 @@
-//! A running match. A reply is its result as JSON, or the ticket of one that comes as an event.
+//! A running match.
 
-use napi::bindgen_prelude::{BufferSlice, Object, Uint8Array};
-use napi::{Either, Env, Result};
+use std::sync::Arc;
+
+use napi::bindgen_prelude::{BufferSlice, PromiseRaw, Uint8Array};
+use napi::{Either, Env};
 use napi_derive::napi;
 use playerthree::data::Tape;
-use playerthree::host::{self, Error, Event, Exclusive, Method, Principal, Reply, Seat};
-use playerthree::manifest::Manifest;
+use playerthree::host::{self, Exclusive, Method, Principal, Reply, Seat};
 
+use crate::arguments::{read_optional_value, read_tick, read_value};
 use crate::decode;
-use crate::failure::{Failure, optional_value, throw, to_json, value};
+use crate::failure::{Failure, Result};
 use crate::game::JsGame;
-use crate::headless::{Checkpoint, optional_tick};
-use crate::promise::when;
+use crate::headless::Checkpoint;
+use crate::json::{events_json, json_or_ticket, to_json};
+use crate::promise::promise_of_wake;
 use crate::replays::ReplayReader;
 
-type Inner = host::Match<JsGame>;
-
+/// Calls return their result as JSON, or the ticket of a result that will come as an event.
 #[napi]
-pub struct Match(Exclusive<Inner>);
-
-/// `None` when there are none.
-pub fn events_json(events: Vec<Event>, manifest: &Manifest) -> Option<String> {
-    let described: Vec<String> = events
-        .iter()
-        .map(|event| event.to_tape(manifest).root().to_json())
-        .collect();
-    (!events.is_empty()).then(|| format!("[{}]", described.join(",")))
-}
-
-pub fn reply(reply: Reply) -> Either<String, f64> {
-    match reply {
-        Reply::Now(result) => Either::A(result.root().to_json()),
-        Reply::Later(ticket) => Either::B(ticket.0 as f64),
-    }
-}
+pub struct Match(Exclusive<host::Match<JsGame>>);
 
 impl Match {
-    pub fn new(inner: Inner) -> Self {
+    pub fn new(inner: host::Match<JsGame>) -> Self {
         Self(Exclusive::new(inner))
-    }
-
-    fn with<T>(&self, call: impl FnOnce(&mut Inner) -> std::result::Result<T, Error>) -> Result<T> {
-        throw(self.0.enter().and_then(|mut inner| call(&mut inner)))
     }
 }
 
@@ -49,47 +31,47 @@ impl Match {
 impl Match {
     #[napi(catch_unwind)]
     pub fn tick(&self) -> Result<f64> {
-        self.with(|inner| Ok(inner.tick() as f64))
+        Ok(self.0.enter()?.tick() as f64)
     }
 
-    /// Whether the step is ready to finish.
+    /// Returns whether the step is ready to finish.
     #[napi(catch_unwind)]
     pub fn begin_step(&self, is_on_clock: bool) -> Result<bool> {
-        self.with(|inner| {
-            inner.set_realtime(is_on_clock);
-            inner.begin_step().map(|()| inner.step_is_ready())
-        })
+        let mut inner = self.0.enter()?;
+        inner.set_realtime(is_on_clock);
+        inner.begin_step()?;
+        Ok(inner.step_is_ready())
     }
 
     #[napi(catch_unwind)]
     pub fn step_is_ready(&self) -> Result<bool> {
-        self.with(|inner| Ok(inner.step_is_ready()))
+        Ok(self.0.enter()?.step_is_ready())
     }
 
     #[napi(catch_unwind)]
-    pub fn step_progress<'env>(&self, env: &'env Env) -> Result<Object<'env>> {
-        let inner = throw(self.0.enter())?;
-        when(env, |waker| inner.on_step_progress(waker))
+    pub fn step_progress<'env>(&self, env: &'env Env) -> Result<PromiseRaw<'env, ()>> {
+        let inner = self.0.enter()?;
+        promise_of_wake(env, |waker| inner.on_step_progress(waker))
     }
 
-    /// The new tick.
+    /// Returns the new tick.
     #[napi(catch_unwind)]
     pub fn finish_step(&self, another_follows: bool) -> Result<f64> {
-        self.with(|inner| {
-            inner
-                .finish_step(another_follows)
-                .map(|()| inner.tick() as f64)
-        })
+        let mut inner = self.0.enter()?;
+        inner.finish_step(another_follows)?;
+        Ok(inner.tick() as f64)
     }
 
     #[napi(catch_unwind)]
     pub fn resolve_waits(&self) -> Result<()> {
-        throw(self.0.enter().map(|mut inner| inner.resolve_waits()))
+        self.0.enter()?.resolve_waits();
+        Ok(())
     }
 
     #[napi(catch_unwind)]
     pub fn poll(&self) -> Result<()> {
-        throw(self.0.enter().map(|mut inner| inner.poll()))
+        self.0.enter()?.poll();
+        Ok(())
     }
 
     #[napi(catch_unwind)]
@@ -106,16 +88,18 @@ impl Match {
 
     #[napi(catch_unwind)]
     pub fn is_loading(&self) -> Result<bool> {
-        self.with(|inner| Ok(inner.is_loading()))
+        Ok(self.0.enter()?.is_loading())
     }
 
     #[napi(catch_unwind)]
     pub fn command(&self, name: String, args: &[u8]) -> Result<Either<String, f64>> {
-        let args = value("the arguments", args)?;
-        self.with(|inner| inner.command(&name, Some(args.root())).map(reply))
+        let args = read_value("the arguments", args)?;
+        let reply = self.0.enter()?.command(&name, Some(args.root()))?;
+        Ok(json_or_ticket(reply))
     }
 
-    /// `caller` is `{team, role, principal?}`. Without a principal, the game calls as the seat's owner.
+    /// `caller` is `{team, role, principal?}`. Without a principal, the game calls as
+    /// the seat's owner.
     #[napi(catch_unwind)]
     pub fn call(
         &self,
@@ -123,94 +107,88 @@ impl Match {
         method: String,
         args: Option<&[u8]>,
     ) -> Result<Either<String, f64>> {
-        let caller = value("the caller", caller)?;
-        // The cause could repeat what an agent sent.
-        let args = optional_value("", args)
+        let caller = read_value("the caller", caller)?;
+        // The real cause is left out, because it could repeat what an agent sent.
+        let args = read_optional_value("", args)
             .map_err(|_| Failure::invalid("the arguments are not JSON data within the limits"))?;
-        self.with(|inner| {
-            let seat = Seat::read(inner.manifest(), caller.root())?;
-            let principal = match caller.root().get("principal") {
-                Some(principal) => inner.read_principal(principal)?,
-                None => Principal::owner(seat.team),
-            };
-            inner
-                .call(
-                    principal,
-                    seat,
-                    Method::read(&method)?,
-                    args.as_ref().map(Tape::root),
-                )
-                .map(reply)
-        })
+        let mut inner = self.0.enter()?;
+        let seat = Seat::read(inner.manifest(), caller.root())?;
+        let principal = match caller.root().get("principal") {
+            Some(principal) => inner.read_principal(principal)?,
+            None => Principal::owner(seat.team),
+        };
+        let method = Method::read(&method)?;
+        let reply = inner.call(principal, seat, method, args.as_ref().map(Tape::root))?;
+        Ok(json_or_ticket(reply))
     }
 
     #[napi(catch_unwind)]
     pub fn handle_message(&self, principal: &[u8], message: &[u8]) -> Result<Either<String, f64>> {
-        let (principal, message) = (
-            value("the principal", principal)?,
-            decode::tape(message).ok(),
-        );
+        let principal = read_value("the principal", principal)?;
+        // A message that is unreadable or too long becomes `None`, which the core refuses.
+        let message = decode::tape(message).ok();
         let message = message
             .as_ref()
             .map(Tape::root)
             .filter(|message| message.to_json_within(host::MESSAGE_MAX_BYTES).is_some());
-        throw(match self.0.enter() {
-            Ok(mut inner) => inner
-                .read_principal(principal.root())
-                .map(|caller| reply(inner.handle_message(caller, message))),
-            Err(error) if self.0.is_closed() => {
-                Ok(reply(Reply::Now(host::refuse_message(message, error))))
+        let reply = match self.0.enter() {
+            Ok(mut inner) => {
+                let caller = inner.read_principal(principal.root())?;
+                inner.handle_message(caller, message)
             }
-            Err(error) => Err(error),
-        })
+            // A client's message may arrive after the match is disposed, and still gets an answer.
+            Err(error) if self.0.is_closed() => Reply::Now(host::refuse_message(message, error)),
+            Err(error) => return Err(error.into()),
+        };
+        Ok(json_or_ticket(reply))
     }
 
     #[napi(catch_unwind)]
     pub fn authenticate(&self, token: String) -> Result<Option<String>> {
-        self.with(|inner| {
-            Ok(inner
-                .authenticate(&token)
-                .map(|principal| to_json(&inner.describe_principal(principal))))
-        })
+        let mut inner = self.0.enter()?;
+        let principal = inner.authenticate(&token);
+        Ok(principal.map(|principal| to_json(&inner.describe_principal(principal))))
     }
 
     #[napi(catch_unwind)]
     pub fn checkpoint(&self, tick: Option<f64>) -> Result<Checkpoint> {
-        let tick = optional_tick(tick)?;
-        self.with(|inner| inner.checkpoint(tick).map(Exclusive::new).map(Checkpoint))
+        let tick = tick.map(read_tick).transpose()?;
+        let checkpoint = self.0.enter()?.checkpoint(tick)?;
+        Ok(Checkpoint(Exclusive::new(checkpoint)))
     }
 
     #[napi(catch_unwind)]
     pub fn replay_reader(&self) -> Result<ReplayReader> {
-        self.with(|inner| inner.replay_reader().map(ReplayReader::from))
+        Ok(self.0.enter()?.replay_reader()?.into())
     }
 
     #[napi(catch_unwind)]
     pub fn snapshot_policies(&self, env: &Env) -> Result<BufferSlice<'_>> {
-        BufferSlice::copy_from(env, self.with(Inner::snapshot_policies)?)
+        let snapshot = self.0.enter()?.snapshot_policies()?;
+        Ok(BufferSlice::copy_from(env, snapshot)?)
     }
 
     #[napi(catch_unwind)]
     pub fn restore_policies(&self, snapshot: Uint8Array) -> Result<()> {
-        // The game's `tick` runs in between, and could change the bytes.
+        // Restoring calls the game's `tick`, which could change the caller's bytes.
         let snapshot = snapshot.to_vec();
-        self.with(|inner| inner.restore_policies(&snapshot))
+        Ok(self.0.enter()?.restore_policies(&snapshot)?)
     }
 
-    /// `null` when there are none, and while the match is in use or disposed.
+    /// The events as JSON. It is `null` if there are none, or if the match is in use or disposed.
     #[napi(catch_unwind)]
     pub fn take_events(&self) -> Option<String> {
         let mut inner = self.0.enter().ok()?;
         events_json(inner.take_events(), inner.manifest())
     }
 
-    /// Gives the last events.
+    /// Frees the match, and returns its last events.
     #[napi(catch_unwind)]
     pub fn dispose(&self) -> Result<Option<String>> {
-        let halt = |inner: Inner| {
-            let manifest = std::sync::Arc::clone(inner.manifest());
+        let events = self.0.close(|inner| {
+            let manifest = Arc::clone(inner.manifest());
             events_json(inner.dispose(), &manifest)
-        };
-        Ok(throw(self.0.close(halt))?.flatten())
+        })?;
+        Ok(events.flatten())
     }
 }

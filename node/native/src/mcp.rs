@@ -2,20 +2,23 @@
 
 use std::sync::Arc;
 
+use napi::Either;
 use napi::bindgen_prelude::{Buffer, FnArgs, Function};
 use napi::threadsafe_function::ThreadsafeFunctionCallMode::NonBlocking;
-use napi::{Either, Result};
 use napi_derive::napi;
 use playerthree::guide::Guide;
 use playerthree::mcp::{self, Refusal, RequestHead, ResponsePart};
 use serde_json::json;
 
-use crate::failure::{Failure, throw, value};
+use crate::arguments::read_value;
+use crate::failure::{Failure, Result};
 use crate::library::Library;
 use crate::manifest::Manifest;
 
-/// The exchange's number, and then `[status, headers]` as JSON, or a chunk, or at the end neither.
-type Part = FnArgs<(f64, Option<String>, Option<Buffer>)>;
+/// Receives one part of a response. It takes the exchange's number, `[status, headers]` as JSON,
+/// and a chunk of the body. At most one of the last two is given; with neither, the response ends.
+#[napi]
+pub type ResponseCallback<'a> = Function<'a, FnArgs<(f64, Option<String>, Option<Buffer>)>, ()>;
 
 #[napi]
 pub struct Endpoint {
@@ -23,6 +26,7 @@ pub struct Endpoint {
     send: Arc<dyn Fn(f64, ResponsePart) + Send + Sync>,
 }
 
+/// A request that is being answered. Dropping it cancels the request.
 #[napi]
 pub struct Exchange(Option<mcp::Exchange>);
 
@@ -34,20 +38,20 @@ impl Exchange {
     }
 }
 
+/// Counts the body of a request against the limits while it arrives.
 #[napi]
 pub struct Upload(Option<mcp::Upload>);
 
 #[napi]
 impl Upload {
+    /// Counts a chunk. Returns a refusal if that exceeds a limit.
     #[napi(catch_unwind)]
     pub fn charge(&mut self, bytes: u32) -> Option<String> {
-        self.0
-            .as_mut()?
-            .charge(bytes as usize)
-            .err()
-            .map(refusal_json)
+        let upload = self.0.as_mut()?;
+        upload.charge(bytes as usize).err().map(refusal_json)
     }
 
+    /// The refusal for a body that did not arrive in full. It is `null` after `end`.
     #[napi(catch_unwind)]
     pub fn incomplete(&self) -> Option<String> {
         self.0
@@ -61,7 +65,7 @@ impl Upload {
     }
 }
 
-/// `[status, headers, body]`.
+/// A refusal reaches JavaScript as `[status, headers, body]`.
 fn refusal_json(refusal: Refusal) -> String {
     json!([
         refusal.status,
@@ -72,7 +76,7 @@ fn refusal_json(refusal: Refusal) -> String {
 }
 
 /// `headers` has names and values in turn, as Node's `rawHeaders` does.
-fn head(method: String, uri: String, headers: Vec<String>) -> RequestHead {
+fn request_head(method: String, uri: String, headers: Vec<String>) -> RequestHead {
     RequestHead {
         method,
         uri,
@@ -89,13 +93,11 @@ fn head(method: String, uri: String, headers: Vec<String>) -> RequestHead {
 #[napi]
 impl Endpoint {
     #[napi(constructor, catch_unwind)]
-    pub fn new(library: &Library, options: &[u8], on_part: Function<'_, Part, ()>) -> Result<Self> {
-        let endpoint = throw(mcp::Endpoint::open(
-            &library.library,
-            Some(value("the options", options)?.root()),
-        ))?;
+    pub fn new(library: &Library, options: &[u8], on_part: ResponseCallback<'_>) -> Result<Self> {
+        let options = read_value("the options", options)?;
+        let endpoint = mcp::Endpoint::open(&library.library, Some(options.root()))?;
         let on_part = on_part
-            .build_threadsafe_function::<Part>()
+            .build_threadsafe_function::<FnArgs<(f64, Option<String>, Option<Buffer>)>>()
             .weak::<true>()
             .build()?;
         let send = move |exchange, part| {
@@ -116,10 +118,9 @@ impl Endpoint {
 
     #[napi(catch_unwind)]
     pub fn listen(&self, address: Option<String>, port: u16) -> Result<String> {
-        Ok(self
-            .endpoint
+        self.endpoint
             .listen(address.as_deref(), port)
-            .map_err(Failure::invalid)?)
+            .map_err(Failure::invalid)
     }
 
     /// An upload, or the refusal of a request whose body need not be read.
@@ -130,7 +131,7 @@ impl Endpoint {
         uri: String,
         headers: Vec<String>,
     ) -> Either<Upload, String> {
-        match self.endpoint.admit(&head(method, uri, headers)) {
+        match self.endpoint.admit(&request_head(method, uri, headers)) {
             Ok(upload) => Either::A(Upload(Some(upload))),
             Err(refusal) => Either::B(refusal_json(refusal)),
         }
@@ -147,7 +148,7 @@ impl Endpoint {
     ) -> Exchange {
         let send = Arc::clone(&self.send);
         Exchange(Some(self.endpoint.handle(
-            head(method, uri, headers),
+            request_head(method, uri, headers),
             body.into(),
             Box::new(move |part| send(exchange, part)),
         )))
@@ -157,12 +158,12 @@ impl Endpoint {
     #[napi(catch_unwind)]
     pub fn describe(&self) -> String {
         let options = self.endpoint.options();
-        let limits = json!({
+        let description = json!({
             "surfaceHash": self.endpoint.surface_hash(),
             "path": options.path,
             "requestSeconds": options.request_seconds,
         });
-        limits.to_string()
+        description.to_string()
     }
 
     #[napi(catch_unwind)]
@@ -183,15 +184,19 @@ pub fn describe_guide(manifest: &Manifest) -> String {
             .collect();
         json!({ "name": skill.name, "description": skill.description, "files": files })
     });
-    json!({ "surfaceHash": guide.surface_hash(), "tools": guide.tools(), "skills": skills.collect::<Vec<_>>() }).to_string()
+    let description = json!({
+        "surfaceHash": guide.surface_hash(),
+        "tools": guide.tools(),
+        "skills": skills.collect::<Vec<_>>(),
+    });
+    description.to_string()
 }
 
-/// What a commander with the default settings is told in the lobby, by `{role?, topic?, page?}`.
+/// What a commander with the default settings is told in the lobby.
+/// `request` is `{role?, topic?, page?}`.
 #[napi(catch_unwind)]
 pub fn preview_briefing(manifest: &Manifest, request: &[u8]) -> Result<String> {
-    throw(playerthree::host::preview_briefing(
-        &manifest.0,
-        value("the request", request)?.root(),
-    ))
-    .map(|briefing| briefing.root().to_json())
+    let request = read_value("the request", request)?;
+    let briefing = playerthree::host::preview_briefing(&manifest.0, request.root())?;
+    Ok(briefing.root().to_json())
 }

@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-use napi::bindgen_prelude::{BufferSlice, Object};
-use napi::{Either, Env, Result};
+use napi::bindgen_prelude::{BufferSlice, PromiseRaw};
+use napi::{Either, Env};
 use napi_derive::napi;
 use playerthree::data::Serde;
 use playerthree::limits::{PolicyLimits, Runtime, check_fuel};
@@ -14,9 +14,11 @@ use playerthree::sandbox::{
 use serde::Deserialize;
 use serde_json::json;
 
+use crate::arguments::read_typed;
 use crate::decode;
-use crate::failure::{Failure, throw, to_json, typed};
-use crate::promise::promise;
+use crate::failure::{Failure, Result};
+use crate::json::to_json;
+use crate::promise::new_promise;
 
 #[napi]
 pub fn version() -> &'static str {
@@ -42,19 +44,19 @@ pub fn configure(settings: &[u8]) -> Result<()> {
         workers,
         memory_cap_bytes,
         signal_handlers,
-    } = typed("settings", settings)?;
+    } = read_typed("settings", settings)?;
     let settings = Settings {
         workers: workers.map(usize::from),
         memory_cap: memory_cap_bytes,
         no_signal_handlers: signal_handlers == Some(false),
     };
-    Ok(process::configure(settings).map_err(Failure::invalid)?)
+    process::configure(settings).map_err(Failure::invalid)
 }
 
 #[napi(catch_unwind)]
-pub fn warm_up(env: &Env) -> Result<Object<'_>> {
-    let (resolve, promise) = promise(env)?;
-    Lane::Loads.submit(move || resolve(throw(sandbox::warm_up())));
+pub fn warm_up(env: &Env) -> Result<PromiseRaw<'_, ()>> {
+    let (deferred, promise) = new_promise(env)?;
+    Lane::Loads.submit(move || deferred.settle(sandbox::warm_up().map_err(Into::into)));
     Ok(promise)
 }
 
@@ -62,6 +64,15 @@ pub fn warm_up(env: &Env) -> Result<Object<'_>> {
 pub struct Instance {
     queue: QueuedInstance,
     detail: Option<String>,
+}
+
+impl From<sandbox::Instance> for Instance {
+    fn from(instance: sandbox::Instance) -> Self {
+        Self {
+            detail: instance.detail().map(|detail| to_json(&Serde(detail))),
+            queue: QueuedInstance::new(instance),
+        }
+    }
 }
 
 /// Resolves with an instance, or with a policy error as JSON.
@@ -74,12 +85,13 @@ pub fn load_policy<'env>(
     seed: &[u8],
     fuel: &[u8],
     match_data: Option<&[u8]>,
-) -> Result<Object<'env>> {
-    let limits: PolicyLimits = typed("limits", limits)?;
+) -> Result<PromiseRaw<'env, Either<Instance, String>>> {
+    let limits: PolicyLimits = read_typed("limits", limits)?;
     limits
         .check()
         .map_err(|reason| Failure::invalid(format_args!("limits.{reason}")))?;
-    let (seed, fuel) = (typed("seed", seed)?, typed("fuel", fuel)?);
+    let seed = read_typed("seed", seed)?;
+    let fuel = read_typed("fuel", fuel)?;
     check_fuel(fuel).map_err(Failure::invalid)?;
     let limits = PolicyLimits { fuel, ..limits };
     let admitted = admit(&runtime, code, &limits).and_then(|(runtime, code)| {
@@ -88,26 +100,20 @@ pub fn load_policy<'env>(
             match_data.map_err(|fault| PolicyError::unreadable("the match data", &fault))?;
         Ok((runtime, code, LoadOptions { seed, match_data }))
     });
-    let (resolve, promise) = promise(env)?;
+    let (deferred, promise) = new_promise(env)?;
     Lane::Loads.submit(move || {
-        resolve(
-            match admitted.and_then(|(runtime, code, options)| {
-                sandbox::load_policy(runtime, &code, &limits, &options)
-            }) {
-                Ok(instance) => {
-                    let detail = instance.detail().map(|detail| to_json(&Serde(detail)));
-                    Ok(Either::A(Instance {
-                        detail,
-                        queue: QueuedInstance::new(instance),
-                    }))
-                }
-                Err(error) => Ok(Either::B(to_json(&Serde(error)))),
-            },
-        );
+        let loaded = admitted.and_then(|(runtime, code, options)| {
+            sandbox::load_policy(runtime, &code, &limits, &options)
+        });
+        deferred.settle(Ok(match loaded {
+            Ok(instance) => Either::A(instance.into()),
+            Err(error) => Either::B(to_json(&Serde(error))),
+        }));
     });
     Ok(promise)
 }
 
+/// Checks the artifact before it is copied, so that one that is too large costs nothing.
 fn admit(
     runtime: &str,
     code: Either<String, &[u8]>,
@@ -127,30 +133,33 @@ fn admit(
     Ok((runtime, bytes.into()))
 }
 
-fn call_json(
-    Call {
+/// A `PolicyCallOutcome` as JSON.
+fn call_json(call: Call) -> String {
+    let Call {
         result,
         logs,
         ms,
         cpu_ms,
         fuel,
-    }: Call,
-) -> String {
+    } = call;
     match result {
         Ok(decision) => {
             // The intents go in as text, because serde cannot hold a lone surrogate.
-            let mut json = String::with_capacity(1024) + r#"{"ok":true,"value":{"intents":"#;
+            let mut json = String::with_capacity(1024);
+            json.push_str(r#"{"ok":true,"value":{"intents":"#);
             decision.intents.root().write_json(&mut json);
-            let (dropped, logs) = (decision.dropped, json!(logs));
             _ = write!(
                 json,
-                r#","dropped":{dropped},"logs":{logs},"ms":{},"cpuMs":{}"#,
-                json!(ms),
-                json!(cpu_ms)
+                r#","dropped":{},"logs":{}"#,
+                decision.dropped,
+                json!(logs)
             );
-            fuel.into_iter()
-                .for_each(|fuel| _ = write!(json, r#","fuel":{fuel}"#));
-            json + "}}"
+            _ = write!(json, r#","ms":{},"cpuMs":{}"#, json!(ms), json!(cpu_ms));
+            if let Some(fuel) = fuel {
+                _ = write!(json, r#","fuel":{fuel}"#);
+            }
+            json.push_str("}}");
+            json
         }
         Err(error) => {
             json!({ "ok": false, "error": error, "ms": ms, "cpuMs": cpu_ms, "logs": logs })
@@ -172,10 +181,14 @@ impl Instance {
     }
 
     #[napi(catch_unwind)]
-    pub fn call<'env>(&self, env: &'env Env, observation: &[u8]) -> Result<Object<'env>> {
-        let (resolve, promise) = promise(env)?;
+    pub fn call<'env>(
+        &self,
+        env: &'env Env,
+        observation: &[u8],
+    ) -> Result<PromiseRaw<'env, String>> {
+        let (deferred, promise) = new_promise(env)?;
         self.queue.call(decode::tape(observation), move |call| {
-            resolve(Ok(call_json(call)))
+            deferred.settle(Ok(call_json(call)))
         });
         Ok(promise)
     }
@@ -187,12 +200,12 @@ impl Instance {
 
     #[napi(catch_unwind)]
     pub fn snapshot(&self, env: &Env) -> Result<BufferSlice<'_>> {
-        BufferSlice::copy_from(env, throw(self.queue.snapshot())?)
+        Ok(BufferSlice::copy_from(env, self.queue.snapshot()?)?)
     }
 
     #[napi(catch_unwind)]
     pub fn restore(&self, snapshot: &[u8]) -> Result<()> {
-        throw(self.queue.restore(snapshot))
+        Ok(self.queue.restore(snapshot)?)
     }
 
     #[napi(catch_unwind)]

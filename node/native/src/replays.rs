@@ -1,10 +1,9 @@
 //! A replay's JSON text, piece by piece.
 
-use napi::Result;
 use napi_derive::napi;
 use playerthree::host;
 
-use crate::failure::throw;
+use crate::failure::Result;
 
 #[napi]
 pub struct ReplayReader(host::ReplayReader);
@@ -17,9 +16,9 @@ impl From<host::ReplayReader> for ReplayReader {
 
 #[napi]
 impl ReplayReader {
-    /// `null` after the last piece.
+    /// The next piece, or `null` after the last.
     #[napi(catch_unwind)]
     pub fn next_piece(&mut self) -> Result<Option<String>> {
-        throw(self.0.next().transpose())
+        Ok(self.0.next().transpose()?)
     }
 }

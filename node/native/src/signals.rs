@@ -1,27 +1,29 @@
 //! Team signals outside a match, and deltas.
 
-use napi::Result;
 use napi_derive::napi;
 use playerthree::data::{Serde, delta};
 use playerthree::host::{self, Ack, Seat};
-use playerthree::manifest::signal_schemas as generate;
+use playerthree::manifest;
 
-use crate::failure::{Failure, throw, to_json, typed, value};
-use crate::headless::optional_tick;
-use crate::manifest::{Manifest, faults};
+use crate::arguments::{read_tick, read_typed, read_value};
+use crate::failure::{Failure, Result};
+use crate::json::to_json;
+use crate::manifest::Manifest;
 
+/// `parts` is `[roles, vocabulary, limits]`.
 #[napi(catch_unwind)]
 pub fn signal_schemas(parts: &[u8]) -> Result<String> {
-    let [roles, vocabulary, limits] = typed("the arguments", parts)?;
-    Ok(generate(&roles, &vocabulary, &limits)
-        .map_err(|found| faults("signals", found.0))?
-        .to_string())
+    let [roles, vocabulary, limits] = read_typed("the arguments", parts)?;
+    let schemas = manifest::signal_schemas(&roles, &vocabulary, &limits)
+        .map_err(|found| Failure::faults("signals", found.0))?;
+    Ok(schemas.to_string())
 }
 
 #[napi(catch_unwind)]
-pub fn diff(old: &[u8], new: &[u8]) -> Result<Option<String>> {
-    let delta = delta::diff(value("prev", old)?.root(), value("next", new)?.root())
-        .map_err(Failure::invalid)?;
+pub fn diff(prev: &[u8], next: &[u8]) -> Result<Option<String>> {
+    let prev = read_value("prev", prev)?;
+    let next = read_value("next", next)?;
+    let delta = delta::diff(prev.root(), next.root()).map_err(Failure::invalid)?;
     Ok(delta.as_ref().map(to_json))
 }
 
@@ -30,18 +32,16 @@ pub struct SignalBoard(pub(crate) host::SignalBoard);
 
 impl SignalBoard {
     fn read_seat(&self, seat: &[u8]) -> Result<Seat> {
-        throw(Seat::read(
-            self.0.manifest(),
-            value("the seat", seat)?.root(),
-        ))
+        let seat = read_value("the seat", seat)?;
+        Ok(Seat::read(self.0.manifest(), seat.root())?)
     }
 }
 
-fn team(manifest: &playerthree::manifest::Manifest, name: &str) -> Result<usize> {
-    Ok(manifest
+fn team_index(manifest: &manifest::Manifest, name: &str) -> Result<usize> {
+    manifest
         .teams
         .get_index_of(name)
-        .ok_or_else(|| Failure::invalid(format_args!("the manifest has no team {name:?}")))?)
+        .ok_or_else(|| Failure::invalid(format_args!("the manifest has no team {name:?}")))
 }
 
 #[napi]
@@ -50,12 +50,11 @@ impl SignalBoard {
     pub fn new(manifest: &Manifest, teams: Vec<String>, limits: &[u8]) -> Result<Self> {
         let teams: Vec<usize> = teams
             .iter()
-            .map(|name| team(&manifest.0, name))
+            .map(|name| team_index(&manifest.0, name))
             .collect::<Result<_>>()?;
-        throw(
-            host::SignalBoard::new(&manifest.0, &teams, value("the limits", limits)?.root())
-                .map(Self),
-        )
+        let limits = read_value("the limits", limits)?;
+        let board = host::SignalBoard::new(&manifest.0, &teams, limits.root())?;
+        Ok(Self(board))
     }
 
     #[napi(catch_unwind)]
@@ -65,21 +64,16 @@ impl SignalBoard {
 
     #[napi(catch_unwind)]
     pub fn apply(&mut self, seat: &[u8], intent: &[u8], tick: f64) -> Result<String> {
-        let (seat, tick) = (
-            self.read_seat(seat)?,
-            optional_tick(Some(tick))?.unwrap_or_default(),
-        );
-        Ok(to_json(&Serde(Ack::from(self.0.apply(
-            seat,
-            value("the intent", intent)?.root(),
-            tick,
-        )))))
+        let seat = self.read_seat(seat)?;
+        let tick = read_tick(tick)?;
+        let intent = read_value("the intent", intent)?;
+        let ack = Ack::from(self.0.apply(seat, intent.root(), tick));
+        Ok(to_json(&Serde(ack)))
     }
 
     #[napi(catch_unwind)]
     pub fn advance(&mut self, tick: f64) -> Result<()> {
-        self.0
-            .advance(optional_tick(Some(tick))?.unwrap_or_default());
+        self.0.advance(read_tick(tick)?);
         Ok(())
     }
 
@@ -90,7 +84,8 @@ impl SignalBoard {
 
     #[napi(catch_unwind)]
     pub fn team(&self, name: String) -> Result<String> {
-        Ok(to_json(&self.0.team(team(self.0.manifest(), &name)?)))
+        let team = team_index(self.0.manifest(), &name)?;
+        Ok(to_json(&self.0.team(team)))
     }
 
     #[napi(catch_unwind)]

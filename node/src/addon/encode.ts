@@ -5,32 +5,18 @@
 
 import { Buffer } from 'node:buffer';
 import { types } from 'node:util';
+import * as constants from '../generated/addon-constants.js';
 import { PlayerThreeError } from './errors.js';
+import type { Reach } from './native.js';
 
 /** Bytes that only the addon reads. */
 export type Encoded = Uint8Array;
 
-// Keep in step with `decode.rs`.
-const NULL = 0;
-const FALSE = 1;
-const TRUE = 2;
-const INT = 3;
-const FLOAT = 4;
-const UTF8 = 5;
-const UTF16 = 6;
-const ARRAY = 7;
-const OBJECT = 8;
-const END = 9;
-const NEW_KEY = 10;
-const KEY = 11;
-const TOO_DEEP = 12;
-const TOO_LARGE = 13;
-const FAILED = 14;
-const INTS = 15;
-
-// The core's limits. They are repeated here so that a cycle or a huge value ends the walk.
-const MAX_DEPTH = 128;
-const MAX_BYTES = 256 * 2 ** 20;
+// These are copied into local constants, which V8 reads faster than the members of another module.
+const { NULL, FALSE, TRUE, INT, INTS, FLOAT, UTF8, UTF16, ARRAY, OBJECT } = constants.OPERATIONS;
+const { END, NEW_KEY, KEY, TOO_DEEP, TOO_LARGE, FAILED } = constants.OPERATIONS;
+// The core's limits apply here too, so that a cycle or a huge value ends the walk.
+const { MAX_DEPTH, MAX_BYTES } = constants;
 
 const FIRST_BUFFER_BYTES = 2 ** 16;
 const KEPT_BUFFER_BYTES = 2 ** 22;
@@ -42,12 +28,6 @@ const RUN_ITEMS = 1024;
 const OPERATION_BYTES = 16;
 
 const { hasOwnProperty } = Object.prototype;
-
-/** How deep, and how far into an array, a schema's check can look. */
-export interface Reach {
-  depth: number;
-  items: number;
-}
 
 class Stop {
   constructor(readonly operation: typeof TOO_DEEP | typeof TOO_LARGE) {}

@@ -1,4 +1,6 @@
-// The error that calls throw, rebuilt from the addon's JSON.
+// The error that calls throw, and how it is made from the addon's.
+
+import { CODE_NAMESPACE } from '../generated/addon-constants.js';
 
 export type ErrorCode =
   | 'invalid'
@@ -66,12 +68,19 @@ export function toError({ code, detail, reason }: Failure): PlayerThreeError {
   return new PlayerThreeError(code, detail, reason);
 }
 
-/** The core's error in what the addon threw, if that is what it is. */
+/**
+ * The core's error in what the addon threw, if that is what it is. Such an error has a code like
+ * `playerthree:invalid`, the reason as its message, and any detail as the JSON text of its cause.
+ */
 export function failureIn(thrown: unknown): Failure | undefined {
-  if (!(thrown instanceof Error) || !thrown.message.startsWith('{"code":')) return undefined;
-  return JSON.parse(thrown.message) as Failure;
+  if (!(thrown instanceof Error) || !('code' in thrown) || typeof thrown.code !== 'string') return undefined;
+  const [namespace, code] = thrown.code.split(':');
+  if (namespace !== CODE_NAMESPACE) return undefined;
+  const detail = thrown.cause instanceof Error ? (JSON.parse(thrown.cause.message) as InvalidDetail) : undefined;
+  return { code: code as ErrorCode, reason: thrown.message, detail };
 }
 
+/** Throws an error of the core as a `PlayerThreeError`, and anything else as it is. */
 export function rethrow(thrown: unknown): never {
   const failure = failureIn(thrown);
   throw failure === undefined ? thrown : toError(failure);

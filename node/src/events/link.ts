@@ -5,7 +5,17 @@ import type { Definition } from '../game/bridge.js';
 import { toError, type Failure } from '../addon/errors.js';
 import { keepAlive } from './keep-alive.js';
 import { Listeners } from './listeners.js';
-import type { NativeReply, NativeSource } from '../addon/native.js';
+
+/** A result as JSON, or the ticket of a result that will come as an event. */
+type NativeReply = string | number;
+
+/** What the addon's match and library have in common. */
+interface NativeSource {
+  nextDeadline(): number | null;
+  /** Without this method, there is background work while any call awaits its reply. */
+  hasBackgroundWork?(): boolean;
+  takeEvents(): string | null;
+}
 
 type OwnEvent =
   | { event: 'reply'; ticket: number; result?: unknown; error?: Failure }

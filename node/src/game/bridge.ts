@@ -5,15 +5,15 @@ import { compiledSchema } from '../schema/compiled.js';
 import { describe, encode } from '../addon/encode.js';
 import { failureIn, rethrow, translated } from '../addon/errors.js';
 import type { BotCommander, GameAdapter, GameDefinition, GameMetricRecorder, IntentSource, Seat } from './types.js';
-import { native, type Bridge, type NativeHost } from '../addon/native.js';
+import { native, type GameCallback, type NativeHost } from '../addon/native.js';
 
-/** Its arguments are those of a `Bridge`, with the seat by name and the JSON parsed. */
+/** Its arguments are those of a `GameCallback`, with the seat by name and the JSON parsed. */
 type Hook = (seat: Seat, number: number, data: any) => unknown;
 
-const adapters = new WeakMap<Bridge, GameAdapter>();
+const adapters = new WeakMap<GameCallback, GameAdapter>();
 
 /** The game behind a bridge that the addon has handed back. */
-export const adapterOf = (bridge: Bridge): GameAdapter => adapters.get(bridge)!;
+export const adapterOf = (bridge: GameCallback): GameAdapter => adapters.get(bridge)!;
 
 function provided<Member>(member: Member | undefined, name: string): Member {
   if (member === undefined) throw new TypeError(`the adapter has no ${name}`);
@@ -24,7 +24,7 @@ function provided<Member>(member: Member | undefined, name: string): Member {
 export class Definition {
   readonly host: NativeHost;
   /** It can only create games. */
-  readonly bridge: Bridge;
+  readonly bridge: GameCallback;
   readonly #definition: GameDefinition;
   /** The manifest's names, by the positions that the addon uses. */
   readonly #names: Record<'teams' | 'roles' | 'opponents' | 'sections', readonly string[]>;
@@ -58,11 +58,11 @@ export class Definition {
 
   readonly #spawn: Hook = (_seat, _number, setup) => this.#present(this.#definition.create(setup));
 
-  #bridgeTo(hooks: Record<string, Hook>): Bridge {
+  #bridgeTo(hooks: Record<string, Hook>): GameCallback {
     const { teams, roles } = this.#names;
     return (hook, team, role, number, json) => {
       try {
-        return hooks[hook]({ team: teams[team], role: roles[role] }, number, json === null ? undefined : JSON.parse(json));
+        return hooks[hook]({ team: teams[team], role: roles[role] }, number, typeof json === 'string' ? JSON.parse(json) : undefined);
       } catch (thrown) {
         // The addon gets a plain error, whatever the game threw.
         this.#lastThrown = { thrown, text: describe(thrown).toWellFormed() };
@@ -71,7 +71,7 @@ export class Definition {
     };
   }
 
-  #present(game: GameAdapter): Bridge {
+  #present(game: GameAdapter): GameCallback {
     const [definition, { roles, opponents, sections }] = [this.#definition, this.#names];
     const bots = new Map<string, BotCommander>();
     const botKey = ({ team, role }: Seat): string => `${team} ${role}`;

@@ -1,9 +1,9 @@
-// Names and caps that no manifest can change. Text lengths are in UTF-16 code units.
+// Generated from node/native by `make node-types`. Do not edit.
 
 /** The version of the protocol that agents speak. */
 export const CONTROL_PLANE_VERSION = 1;
 
-/** Who can drive a seat: its owner, a live agent, a published policy, a built-in bot, or nobody. */
+/** Who can drive a seat: its owner, a live agent, a published policy, a bot, or nobody. */
 export const CONTROLLERS = ['human', 'agent', 'policy', 'bot', 'none'] as const;
 
 /** Where an intent can come from. The host decides this, never the intent. */
@@ -33,34 +33,34 @@ export const SKILL_PATH_PATTERN =
   '^[A-Za-z0-9_-]+(\\.[A-Za-z0-9_-]+)*(/[A-Za-z0-9_-]+(\\.[A-Za-z0-9_-]+)*)*$';
 
 /** The largest match data, in bytes of UTF-8 JSON. */
-export const MATCH_DATA_MAX_BYTES: number = 128 * 1024;
+export const MATCH_DATA_MAX_BYTES = 131072;
 
 /** The most skill files that one policy can include. */
 export const MAX_POLICY_INCLUDES = 16;
 
-/** The longest message from an agent to its owner. */
+/** The longest message from an agent to its owner, in UTF-16 code units. */
 export const MAX_SAY_CHARS = 280;
 
-/** The longest message from an owner to their agent. */
+/** The longest message from an owner to their agent, in UTF-16 code units. */
 export const MAX_TELL_CHARS = 500;
 
-/** The longest `doc` of a manifest. */
-export const DOC_MAX = 6_000;
+/** The longest `doc` of a manifest, in UTF-16 code units. */
+export const DOC_MAX = 6000;
 
-/** The longest entry of `roleDocs`. */
-export const ROLE_DOC_MAX = 3_500;
+/** The longest entry of `roleDocs`, in UTF-16 code units. */
+export const ROLE_DOC_MAX = 3500;
 
-/** The longest summary of a topic. */
+/** The longest summary of a topic, in UTF-16 code units. */
 export const TOPIC_SUMMARY_MAX = 160;
 
-/** The longest text of a topic. */
-export const TOPIC_TEXT_MAX = 8_000;
+/** The longest text of a topic, in UTF-16 code units. */
+export const TOPIC_TEXT_MAX = 8000;
 
-/** The longest index of a game's topics, with one line of name and summary for each. */
-export const TOPIC_INDEX_MAX = 5_000;
+/** The longest index of a game's topics (a line of name and summary each), in UTF-16 units. */
+export const TOPIC_INDEX_MAX = 5000;
 
-/** The longest page of a skill file. */
-export const SKILL_PAGE_MAX = 20_000;
+/** The longest page of a skill file, in UTF-16 code units. */
+export const SKILL_PAGE_MAX = 20000;
 
-/** The longest text of a tool result, by default. */
-export const RESULT_TEXT_MAX = 24_000;
+/** The longest text of a tool result by default, in UTF-16 code units. */
+export const RESULT_TEXT_MAX = 24000;

@@ -38,15 +38,6 @@ function warnOfFaults(events: string | null): void {
   for (const { trace } of JSON.parse(events ?? '[]') as { trace: Trace }[]) warnOfFault(trace);
 }
 
-/** The contract's plain error for a replay that cannot be played. */
-function callWithReplay<T>(game: Definition, call: () => T): T {
-  try {
-    return game.call(call);
-  } catch (error) {
-    throw error instanceof PlayerThreeError && error.reason?.startsWith('playerthree/replay') ? new Error(error.reason) : error;
-  }
-}
-
 /**
  * Plays `replay` up to `tick`, or to its end, with that tick's entries applied. The replay of a
  * persistent match needs a `position` from `match.checkpoint()` once its window has moved.
@@ -58,11 +49,11 @@ export function replayMatch<M extends AnyManifest>(
   position?: ReplayPosition,
 ): Playback<M> {
   const game = present(definition);
-  const playback = callWithReplay(game, () => game.host.playBack(game.bridge, encode(replay), position));
+  const playback = game.call(() => game.host.playBack(game.bridge, encode(replay), position));
   const seek = (target?: number): Playback<M> => {
-    const { outcomes, paused } = JSON.parse(callWithReplay(game, () => playback.seek(target))) as Playback<M>;
+    const { outcomes, paused } = JSON.parse(game.call(() => playback.seek(target))) as Playback<M>;
     warnOfFaults(playback.takeEvents());
-    const [adapter, board] = [adapterOf(playback.bridge()) as unknown as GameAdapter<M>, playback.signals()];
+    const [adapter, board] = [adapterOf(playback.gameCallback()) as unknown as GameAdapter<M>, playback.signals()];
     return { adapter, outcomes, paused, ...(board !== null && { signals: wrapBoard(board) }), seek };
   };
   return seek(tick);
@@ -100,9 +91,10 @@ export function checkDeterminism<M extends AnyManifest>(
   if (!Number.isSafeInteger(ticks) || ticks < 0 || ticks >= 2 ** 32) {
     throw new PlayerThreeError('invalid', undefined, 'ticks must be a whole number from 0');
   }
-  const check = (): string =>
+  const divergence = game.call(() =>
     'format' in subject
-      ? game.host.checkDeterminism(game.bridge, encode(subject), undefined)
-      : game.host.checkDeterminism(game.bridge, encode(options), ticks);
-  return JSON.parse(callWithReplay(game, check)) as Divergence | null;
+      ? game.host.checkReplayDeterminism(game.bridge, encode(subject))
+      : game.host.checkDeterminism(game.bridge, encode(options), ticks),
+  );
+  return JSON.parse(divergence) as Divergence | null;
 }

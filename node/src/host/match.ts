@@ -275,7 +275,7 @@ export class Match implements host.PlayerThreeMatch {
   }
 
   checkpoint(tick?: number): host.ReplayPosition {
-    return this.#link.call((match) => match.checkpoint(tick));
+    return this.#link.call((match) => match.checkpoint(tick)) as host.ReplayPosition;
   }
 
   resolveApproval(team: string, role: string, id: string, approve: boolean): Promise<DeployResult | PublishResult | null> {

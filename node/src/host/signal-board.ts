@@ -15,7 +15,7 @@ const boards = new WeakMap<SignalBoard, NativeSignalBoard>();
 export class SignalBoard {
   /** `limits` are the manifest's or narrower, or `null` to turn signals off. */
   constructor(manifest: AnyManifest, teams: readonly string[], limits: SignalLimits | null) {
-    boards.set(this, translated(() => new native.SignalBoard(compiled(manifest), teams, encode(limits))));
+    boards.set(this, translated(() => new native.SignalBoard(compiled(manifest), teams as string[], encode(limits))));
   }
 
   /** The limits that `adapter` asks for. Throws if they are wider than the manifest's. */

@@ -163,7 +163,7 @@ export class Library {
   async #replay(id: string): Promise<Replay | null> {
     if (typeof id !== 'string') throw new PlayerThreeError('invalid', undefined, 'the id must be a string');
     const reader = await this.native.readReplay(id).catch(rethrow);
-    return reader === null ? null : parseInPieces(reader);
+    return reader ? parseInPieces(reader) : null;
   }
 
   #read<T>(name: string, args: object = {}): T {

@@ -12,17 +12,17 @@ function text(value: string, name: string): string {
 
 /** Lasts as long as the process. One host uses it at a time, and a later one finds what that left. */
 export function memoryStore(): BuiltInStore {
-  return native.Store.memory();
+  return native.Store.memory() as BuiltInStore;
 }
 
 /** JSON files under `dir`, as the option `dataDir` lays them out. */
 export function jsonStore(dir: string): BuiltInStore {
-  return native.Store.json(text(dir, 'dir'), true);
+  return native.Store.json(text(dir, 'dir'), true) as BuiltInStore;
 }
 
 /** A PostgreSQL database, which any number of hosts may share. */
 export function postgresStore(url: string): BuiltInStore {
-  return native.Store.postgres(text(url, 'url'));
+  return native.Store.postgres(text(url, 'url')) as BuiltInStore;
 }
 
 /** Drops everything that any game has stored in the database at `url`, and creates the schema anew. */
@@ -32,7 +32,7 @@ export async function resetPostgres(url: string): Promise<void> {
 
 /** JSON files in `dir` itself, for one of `commanderStore`, `poolStore` and `history.store`. */
 function jsonSectionStore(dir: string): BuiltInStore {
-  return native.Store.json(text(dir, 'dir'), false);
+  return native.Store.json(text(dir, 'dir'), false) as BuiltInStore;
 }
 
 export {

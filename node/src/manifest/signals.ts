@@ -4,29 +4,8 @@ import { encode } from '../addon/encode.js';
 import { translated } from '../addon/errors.js';
 import type { AnyManifest, IntentDef, SignalLimits, SignalVocabulary } from './types.js';
 import { native } from '../addon/native.js';
+import { SIGNAL_INTENT, SIGNAL_UPDATE_INTENT, type SIGNAL_CODES, type SIGNAL_STATES, type SIGNAL_TEAM, type SIGNAL_UPDATES } from '../generated/signal-constants.js';
 import type { EnumS, Fields, IdS, IntS, ListS, ObjS, OptS, UnionS } from '../schema/types.js';
-
-export const SIGNAL_INTENT = 'signal';
-export const SIGNAL_UPDATE_INTENT = 'signal_update';
-/** The address that means every role. */
-export const SIGNAL_TEAM = 'team';
-/** The member that the host adds to observations and views. */
-export const SIGNALS_FIELD = 'signals';
-export const SIGNAL_ID_PREFIX = 'sg';
-export const SIGNAL_UPDATES = ['ack', 'decline', 'done', 'fail', 'cancel'] as const;
-/** The first two are open. */
-export const SIGNAL_STATES = ['submitted', 'working', 'completed', 'rejected', 'failed', 'canceled', 'expired'] as const;
-export const SIGNAL_CODES = ['disabled', 'unsupported', 'unknown_signal', 'not_recipient', 'closed', 'too_many_open'] as const;
-/** The members that the host gives each entry, so no param may have these names. */
-export const SIGNAL_ENTRY_FIELDS = ['kind', 'id', 'from', 'to', 'tick', 'expires', 'state', 'by'] as const;
-/** The least and the most of each limit. */
-export const SIGNAL_LIMIT_BOUNDS = {
-  perSecond: [0.01, 100],
-  burst: [1, 100],
-  maxOpen: [1, 32],
-  ttlTicks: [1, 2 ** 31 - 1],
-  keepTicks: [0, 2 ** 31 - 1],
-} as const;
 
 export type SignalUpdate = (typeof SIGNAL_UPDATES)[number];
 export type SignalState = (typeof SIGNAL_STATES)[number];

@@ -7,7 +7,7 @@ import { keepAlive } from '../events/keep-alive.js';
 import { libraryOf } from '../library/library.js';
 import { warn } from '../events/listeners.js';
 import type { McpOptions } from './types.js';
-import { native, type NativeEndpoint, type NativeUpload } from '../addon/native.js';
+import { native, type NativeEndpoint, type NativeUpload, type ResponseCallback } from '../addon/native.js';
 
 type Headers = [name: string, value: string][];
 
@@ -31,8 +31,8 @@ interface Description {
   requestSeconds: number;
 }
 
-function deliverTo(sinks: Map<number, Sink>): (exchange: number, head: string | null, chunk: Uint8Array | null) => void {
-  return (exchange, head, chunk) => {
+function deliverTo(sinks: Map<number, Sink>): ResponseCallback {
+  return (exchange, head = null, chunk = null) => {
     const sink = sinks.get(exchange);
     if (head === null && chunk === null) sinks.delete(exchange);
     keepAlive(sinks, sinks.size > 0);
@@ -110,7 +110,7 @@ export class Endpoint {
       return Buffer.concat(chunks);
     }
     try {
-      return (await Promise.race([collect().catch(() => undefined), late])) ?? upload.incomplete();
+      return (await Promise.race([collect().catch(() => undefined), late])) ?? upload.incomplete()!;
     } finally {
       isOver = true;
       clearTimeout(timer);

@@ -1,18 +1,22 @@
 // Keeps the native form of each schema object, so that it is parsed and checked once.
 
-import type { Reach } from '../addon/encode.js';
-import { json, native, type NativeSchema } from '../addon/native.js';
+import { json, native, type NativeSchema, type Reach } from '../addon/native.js';
 import type { Schema } from './types.js';
 
-const schemas = new WeakMap<Schema, { checker: NativeSchema; reach: Reach }>();
+export interface CompiledSchema {
+  checker: NativeSchema;
+  reach: Reach;
+}
+
+const cache = new WeakMap<Schema, CompiledSchema>();
 
 /** The native form of `schema`. Throws if it has faults. */
-export function compiledSchema(schema: Schema): { checker: NativeSchema; reach: Reach } {
-  let known = schemas.get(schema);
-  if (known === undefined) {
+export function compiledSchema(schema: Schema): CompiledSchema {
+  let compiled = cache.get(schema);
+  if (compiled === undefined) {
     const checker = new native.Schema(json(schema));
-    const [depth, items] = checker.reach();
-    schemas.set(schema, (known = { checker, reach: { depth, items } }));
+    compiled = { checker, reach: checker.reach() };
+    cache.set(schema, compiled);
   }
-  return known;
+  return compiled;
 }

@@ -9,7 +9,7 @@ test('builders return plain nodes and check their own arguments', () => {
   assert.deepEqual(t.list(t.int(0, 9, 'digit'), 3), { t: 'list', item: { t: 'int', min: 0, max: 9, doc: 'digit' }, max: 3 });
   assert.deepEqual(t.obj({ a: t.opt(t.enum([])) }), { t: 'obj', fields: { a: { t: 'opt', item: { t: 'enum', values: [] } } } });
   for (const build of [() => t.int(9, 3), () => t.num(0, NaN), () => t.id('E'), () => t.list(undefined, 1), () => t.obj({ a: undefined }), () => t.str(9, '^(a+)+$'), () => t.obj({ 'a b': t.bool() })]) {
-    assert.throws(build, { message: /^playerthree\/schema: / });
+    assert.throws(build, { code: 'invalid', message: /^playerthree\/schema: / });
   }
 });
 
@@ -41,7 +41,8 @@ test('defineManifest reports every fault at once', () => {
   assert.equal(defineManifest(manifest), manifest);
   manifest.control.policy.hz = 11;
   manifest.tickrate = manifest.observation.fields.tick.min = 2e6;
-  assert.throws(() => defineManifest(manifest), ({ message }) => {
+  assert.throws(() => defineManifest(manifest), ({ code, message }) => {
+    assert.equal(code, 'invalid');
     const paths = message.split('\n').map((line) => /^playerthree\/manifest: ([^:]+): /.exec(line)[1]);
     return assert.deepEqual(paths, ['tickrate', 'observation.tick', 'control.policy.hz']) ?? true;
   });

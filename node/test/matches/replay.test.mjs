@@ -5,7 +5,7 @@ import { Arena, arenaDefinition, arenaHost, ROLES, TEAMS } from '../../../tests/
 
 const MANDATE = { autonomy: 'autonomous', directive: { stance: 'calm' }, whenAbsent: 'policy' };
 const HEAL = { kind: 'signal', signal: { kind: 'heal', to: 'medic' } };
-const REFUSED = { name: 'Error', message: /^playerthree\/replay: / };
+const REFUSED = { name: 'Error', code: 'invalid', message: /^playerthree\/replay: / };
 const move = (x) => ({ kind: 'move', x });
 const noBots = () => ({ ...arenaDefinition(), createBot: assert.fail, metrics: assert.fail });
 

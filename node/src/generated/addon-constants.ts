@@ -1,0 +1,30 @@
+// Generated from node/native by `make node-types`. Do not edit.
+
+/** The byte that stands for each operation in an encoded value. */
+export const OPERATIONS = {
+  NULL: 0,
+  FALSE: 1,
+  TRUE: 2,
+  INT: 3,
+  FLOAT: 4,
+  UTF8: 5,
+  UTF16: 6,
+  ARRAY: 7,
+  OBJECT: 8,
+  END: 9,
+  NEW_KEY: 10,
+  KEY: 11,
+  TOO_DEEP: 12,
+  TOO_LARGE: 13,
+  FAILED: 14,
+  INTS: 15,
+} as const;
+
+/** The most arrays and objects that may enclose a value. */
+export const MAX_DEPTH = 128;
+
+/** The largest value, in bytes. */
+export const MAX_BYTES = 268435456;
+
+/** The namespace of the codes of the core's errors, as in `playerthree:invalid`. */
+export const CODE_NAMESPACE = 'playerthree';
