@@ -1,6 +1,6 @@
 // Games that run outside a live match: playback, practice and the determinism check.
 
-import { adapterOf, Definition } from '../game/bridge.js';
+import { adapterOf, Definition } from '../game/bindings.js';
 import type { PracticeRequest, PracticeResult } from '../seat/types.js';
 import { encode, encodeOptional, encodeOwn } from '../addon/encode.js';
 import { PlayerThreeError } from '../addon/errors.js';

@@ -1,7 +1,7 @@
 // A host: it creates a game's matches, finds them by token, and owns the library.
 
 import { Buffer } from 'node:buffer';
-import { Definition } from '../game/bridge.js';
+import { Definition } from '../game/bindings.js';
 import type { PolicyArtifact, SeatControl } from '../seat/types.js';
 import { encode } from '../addon/encode.js';
 import { PlayerThreeError, translated } from '../addon/errors.js';

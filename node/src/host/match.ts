@@ -1,13 +1,13 @@
 // A running match: its clock and listeners, and a method for each of the core's commands.
 
 import { setImmediate } from 'node:timers/promises';
-import type { Definition } from '../game/bridge.js';
+import type { Definition } from '../game/bindings.js';
 import type { DeployResult, LobbyStart, PublishResult, Scope, SeatControl } from '../seat/types.js';
 import { encode, encodeOptional, encodeOwn, snapshotBytes } from '../addon/encode.js';
 import { PlayerThreeError } from '../addon/errors.js';
 import type { Controller, FinalOutcome, GameMetrics, Mandate, Outcome, ResultRows } from '../game/types.js';
 import type * as host from './types.js';
-import { Link } from '../events/link.js';
+import { Link } from '../events/dispatcher.js';
 import { Listeners, warn } from '../events/listeners.js';
 import type { DetailRequest } from '../manifest/types.js';
 import type { NativeMatch } from '../addon/native.js';

@@ -1,12 +1,12 @@
 // A host's commanders, pool and history: each method is one command of the core's library.
 
-import type { Definition } from '../game/bridge.js';
+import type { Definition } from '../game/bindings.js';
 import type { SeatControl } from '../seat/types.js';
 import { encode } from '../addon/encode.js';
 import { PlayerThreeError, rethrow, translated } from '../addon/errors.js';
 import type { Trace } from '../events/trace.js';
 import type * as types from './types.js';
-import { Link } from '../events/link.js';
+import { Link } from '../events/dispatcher.js';
 import { Listeners } from '../events/listeners.js';
 import type { Consent } from './consent.js';
 import { native, type NativeLibrary } from '../addon/native.js';

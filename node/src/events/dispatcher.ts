@@ -1,7 +1,7 @@
 // The way to a native match or library. It turns tickets into promises, polls when a deadline has come,
 // and hands on events with the native side unlocked.
 
-import type { Definition } from '../game/bridge.js';
+import type { Definition } from '../game/bindings.js';
 import { toError, type Failure } from '../addon/errors.js';
 import { keepAlive } from './keep-alive.js';
 import { Listeners } from './listeners.js';
