@@ -19,26 +19,35 @@ const { END, NEW_KEY, KEY, TOO_DEEP, TOO_LARGE, FAILED } = constants.OPERATIONS;
 const { MAX_DEPTH, MAX_BYTES } = constants;
 
 const FIRST_BUFFER_BYTES = 2 ** 16;
+/** A larger buffer, or more keys, are dropped after a value, so that one huge value costs no lasting memory. */
 const KEPT_BUFFER_BYTES = 2 ** 22;
 const KEPT_KEYS = 4096;
 /** Longer strings are copied faster by Node than by a loop. */
 const SHORT_STRING = 48;
+/** The most whole numbers in one `INTS` operation. */
 const RUN_ITEMS = 1024;
 /** Room for any operation but a string's text. */
 const OPERATION_BYTES = 16;
 
 const { hasOwnProperty } = Object.prototype;
 
-class Stop {
+/** Thrown to end the walk when a value exceeds one of the core's limits. */
+class LimitExceeded {
   constructor(readonly operation: typeof TOO_DEEP | typeof TOO_LARGE) {}
 }
 
+/**
+ * An object key that the encoder has seen. Objects tend to repeat their keys in the same order,
+ * so `next` and `inner` predict the coming key and save a lookup.
+ */
 class Key {
-  /** The key that last followed this one, and the first key of the last object inside its value. */
+  /** The key that followed this one last time. */
   next: Key = this;
+  /** The first key of the last object inside this key's value. */
   inner: Key = this;
-  /** The value that last defined this key, and its number there. */
-  value = 0;
+  /** The `valueCount` of the last value in which this key's text was written. */
+  writtenIn = 0;
+  /** The number by which that value refers to this key. */
   number = 0;
 
   constructor(readonly name: string | undefined) {}
@@ -52,13 +61,15 @@ class Encoder {
   private root = new Key(undefined);
   private valueCount = 0;
   private keyCount = 0;
+  /** If set, the value is for a schema's check: see `encodeStrict`. */
   private strict: Reach | undefined;
   /** Whether it fails where `JSON.stringify` would leave a value out or put another in its place. */
   private lossless = false;
 
   encode(value: unknown, strict: Reach | undefined, lossless: boolean): Encoded {
     this.valueCount++;
-    this.at = this.keyCount = 0;
+    this.at = 0;
+this.keyCount = 0;
     this.strict = strict;
     this.lossless = lossless;
     try {
@@ -66,12 +77,19 @@ class Encoder {
       if (prepared !== undefined || strict !== undefined) this.write(prepared, this.root, 0);
     } catch (error) {
       this.at = 0;
-      this.bytes[this.at++] = error instanceof Stop ? error.operation : FAILED;
-      if (!(error instanceof Stop)) this.string(describe(error).slice(0, 1024));
+if (error instanceof LimitExceeded) {
+this.operation(error.operation);
+} else {
+this.operation(FAILED);
+this.string(describe(error).slice(0, 1024));
+}
     }
     const encoded = new Uint8Array(this.bytes.buffer, 0, this.at);
     if (this.bytes.length > KEPT_BUFFER_BYTES) this.replaceBuffer(FIRST_BUFFER_BYTES, 0);
-    if (this.keys.size > KEPT_KEYS) [this.keys, this.root] = [new Map(), new Key(undefined)];
+    if (this.keys.size > KEPT_KEYS) {
+this.keys = new Map();
+this.root = new Key(undefined);
+}
     return encoded;
   }
 
@@ -84,7 +102,7 @@ class Encoder {
     return typeof data === 'function' || typeof data === 'symbol' ? this.lose(`a ${typeof data}`) : data;
   }
 
-  /** Marks a place at which JSON does not keep what the game gave. */
+  /** Called where JSON cannot keep what the game gave. That is a failure only in lossless mode. */
   private lose(what: string): undefined {
     if (this.lossless) throw new TypeError(`JSON cannot hold ${what}`);
     return undefined;
@@ -104,7 +122,7 @@ class Encoder {
 
   private container(value: object, outer: Key, depth: number): void {
     if (depth === this.strict?.depth) return this.write(null, outer, depth);
-    if (depth === MAX_DEPTH) throw new Stop(TOO_DEEP);
+    if (depth === MAX_DEPTH) throw new LimitExceeded(TOO_DEEP);
     const isArray = Array.isArray(value);
     if (!isArray && value.constructor !== Object) {
       if (types.isBoxedPrimitive(value) && !types.isSymbolObject(value)) return this.write(value.valueOf(), outer, depth);
@@ -125,7 +143,7 @@ class Encoder {
     // Nothing in an array that is too long for the schema is looked at.
     const items = this.strict !== undefined && array.length > this.strict.items ? Array.from({ length: this.strict.items + 1 }) : array;
     const { length } = items;
-    if (length > MAX_BYTES) throw new Stop(TOO_LARGE);
+    if (length > MAX_BYTES) throw new LimitExceeded(TOO_LARGE);
     for (let index = 0; index < length; ) {
       const item = items[index];
       if (isInt(item)) index = this.ints(item, items, index, Math.min(length, index + RUN_ITEMS));
@@ -173,18 +191,21 @@ class Encoder {
 
   private keyNamed(name: string): Key {
     let key = this.keys.get(name);
-    if (key === undefined) this.keys.set(name, (key = new Key(name)));
+    if (key === undefined) {
+key = new Key(name);
+this.keys.set(name, key);
+}
     return key;
   }
 
   private key(key: Key, name: string): void {
     this.reserve(OPERATION_BYTES);
-    if (key.value === this.valueCount) {
+    if (key.writtenIn === this.valueCount) {
       this.bytes[this.at] = KEY;
       this.view.setUint32(this.at + 1, key.number, true);
       this.at += 5;
     } else {
-      key.value = this.valueCount;
+      key.writtenIn = this.valueCount;
       key.number = this.keyCount++;
       this.bytes[this.at++] = NEW_KEY;
       this.string(name);
@@ -211,23 +232,25 @@ class Encoder {
     if (length > SHORT_STRING) return this.anyString(text);
     this.reserve(OPERATION_BYTES + SHORT_STRING);
     const { bytes, at } = this;
-    let seen = 0;
+    let allBits = 0;
     for (let index = 0; index < length; index++) {
       const unit = text.charCodeAt(index);
-      seen |= unit;
+      allBits |= unit;
       bytes[at + 5 + index] = unit;
     }
-    if (seen < 0x80) this.endBytes(UTF8, length);
+    // The bytes above are right only if the text is ASCII.
+if (allBits < 0x80) this.endBytes(UTF8, length);
     else this.anyString(text);
   }
 
   private anyString(text: string): void {
-    if (text.length > MAX_BYTES) throw new Stop(TOO_LARGE);
+    if (text.length > MAX_BYTES) throw new LimitExceeded(TOO_LARGE);
     const encoding = text.isWellFormed() ? 'utf8' : 'utf16le';
     this.reserve(OPERATION_BYTES + Buffer.byteLength(text, encoding));
     this.endBytes(encoding === 'utf8' ? UTF8 : UTF16, this.bytes.write(text, this.at + 5, encoding));
   }
 
+  /** Writes the operation and length in front of `length` bytes that are already at `at + 5`. */
   private endBytes(operation: number, length: number): void {
     this.bytes[this.at] = operation;
     this.view.setUint32(this.at + 1, length, true);
@@ -239,7 +262,7 @@ class Encoder {
   }
 
   private grow(needed: number): void {
-    if (needed > MAX_BYTES) throw new Stop(TOO_LARGE);
+    if (needed > MAX_BYTES) throw new LimitExceeded(TOO_LARGE);
     this.replaceBuffer(Math.min(MAX_BYTES, Math.max(needed, 2 * this.bytes.length)), this.at);
   }
 
@@ -270,7 +293,7 @@ export function describe(thrown: unknown): string {
   }
 }
 
-// A getter or `toJSON` may encode another value while this one is under way.
+// The encoder is reused. It is taken while in use, because a getter or `toJSON` may encode too.
 let idle: Encoder | undefined;
 
 function run(value: unknown, strict?: Reach, lossless = false): Encoded {
@@ -305,7 +328,7 @@ export function encodeLossless(value: unknown): Encoded | undefined {
   return value === undefined ? undefined : run(value, undefined, true).slice();
 }
 
-/** A snapshot crosses as it is. */
+/** A snapshot is passed to the addon without encoding, so only its type is checked. */
 export function snapshotBytes(snapshot: unknown): Uint8Array {
   if (types.isUint8Array(snapshot)) return snapshot;
   throw new PlayerThreeError('invalid', undefined, 'a snapshot must be a Uint8Array');

@@ -1,7 +1,7 @@
-// The way to a native match or library. It turns tickets into promises, polls when a deadline has come,
-// and hands on events with the native side unlocked.
+// Makes the calls on a native match or library, and delivers the replies and events that follow.
+// Listeners run only after the native call has returned, so they may call anything.
 
-import type { Definition } from '../game/bindings.js';
+import type { BoundDefinition } from '../game/bindings.js';
 import { toError, type Failure } from '../addon/errors.js';
 import { keepAlive } from './keep-alive.js';
 import { Listeners } from './listeners.js';
@@ -17,28 +17,34 @@ interface NativeSource {
   takeEvents(): string | null;
 }
 
-type OwnEvent =
+/** The events that a dispatcher handles itself. It passes all others to its `onEvent`. */
+type TransportEvent =
   | { event: 'reply'; ticket: number; result?: unknown; error?: Failure }
   | { event: 'push'; stream: number; data: unknown }
   | { event: 'streamEnded'; stream: number };
 
-export class Link<Native extends NativeSource, Event> {
+interface PendingReply {
+resolve(result: unknown): void;
+reject(error: Error): void;
+}
+
+export class Dispatcher<Native extends NativeSource, Event> {
   disposed = false;
-  readonly #replies = new Map<number, { resolve(result: unknown): void; reject(error: Error): void }>();
+  readonly #replies = new Map<number, PendingReply>();
   readonly #streams = new Map<number, Listeners<[any]>>();
   #deadline: NodeJS.Timeout | undefined;
-  /** A listener may call back in; what that causes comes after what is already due. */
-  readonly #due: (Event | OwnEvent)[] = [];
+  /** Events wait here, so that those which a listener's own calls cause come after earlier ones. */
+  readonly #queue: (Event | TransportEvent)[] = [];
   #dispatching = false;
 
   constructor(
     readonly native: Native,
-    private readonly definition: Definition,
+    private readonly definition: BoundDefinition,
     private readonly onEvent: (event: Event) => void,
     private readonly onDeadline: () => void,
   ) {}
 
-  /** Calls the addon, and then the listeners. */
+  /** Calls the addon, and then delivers the events that are waiting. */
   call<T>(call: (native: Native) => T): T {
     try {
       return this.definition.call(() => call(this.native));
@@ -47,15 +53,18 @@ export class Link<Native extends NativeSource, Event> {
     }
   }
 
-  /** As `call`, for one that answers at once in JSON. */
-  read<T>(call: (native: Native) => NativeReply | null): T {
+  /** Makes a call that answers at once, and parses its JSON. */
+  callJson<T>(call: (native: Native) => NativeReply | null): T {
     const json = this.call(call);
     this.watchDeadline();
     return JSON.parse(String(json)) as T;
   }
 
-  /** As `read`, for one that may answer later. `onResult` runs before any event that follows the result. */
-  async ask<T>(call: (native: Native) => NativeReply, onResult?: (result: T) => void): Promise<T> {
+  /**
+ * Makes a call that may answer later. If it answers at once, `onResult` runs before any event
+ * that follows the result.
+ */
+  async callAsync<T>(call: (native: Native) => NativeReply, onResult?: (result: T) => void): Promise<T> {
     const result = this.call((native): T | Promise<T> => {
       const reply = call(native);
       if (typeof reply === 'number') return new Promise((resolve, reject) => this.#replies.set(reply, { resolve, reject }));
@@ -73,7 +82,7 @@ export class Link<Native extends NativeSource, Event> {
     this.#streams.set(stream, listeners);
   }
 
-  /** Also keeps the process alive while another thread works on something. */
+  /** Sets the timer for the next deadline, and keeps the process alive during background work. */
   watchDeadline(): void {
     clearTimeout(this.#deadline);
     const delay = this.disposed ? null : this.native.nextDeadline();
@@ -83,15 +92,15 @@ export class Link<Native extends NativeSource, Event> {
 
   dispatch(events: string | null): void {
     if (events === null) return;
-    for (const event of JSON.parse(events) as (Event | OwnEvent)[]) this.#due.push(event);
+    for (const event of JSON.parse(events) as (Event | TransportEvent)[]) this.#queue.push(event);
     if (this.#dispatching) return;
     this.#dispatching = true;
-    for (const event of this.#due) this.#deliver(event as OwnEvent);
-    this.#due.length = 0;
+    for (const event of this.#queue) this.#deliver(event as TransportEvent);
+    this.#queue.length = 0;
     this.#dispatching = false;
   }
 
-  #deliver(event: OwnEvent): void {
+  #deliver(event: TransportEvent): void {
     if (event.event === 'reply') {
       const waiting = this.#replies.get(event.ticket);
       this.#replies.delete(event.ticket);

@@ -3,9 +3,10 @@
 import { MessageChannel, type MessagePort } from 'node:worker_threads';
 
 const holders = new Set<object>();
-/** A timer would do as well, until a game's tests replace the timers. */
+/** A referenced port keeps the process alive. Unlike a timer, a game's tests do not mock it. */
 let port: MessagePort | undefined;
 
+/** The process stays alive while any holder needs it. */
 export function keepAlive(holder: object, isNeeded: boolean): void {
   if (isNeeded === holders.has(holder)) return;
   if (isNeeded) holders.add(holder);

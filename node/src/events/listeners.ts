@@ -7,7 +7,7 @@ export function warn(thrown: unknown): void {
   process.emitWarning(thrown instanceof Error ? thrown : describe(thrown), 'PlayerThreeWarning');
 }
 
-/** For when nobody listens to traces: a bug of the game should still be seen, once. */
+/** Shows a trace as a process warning, so that a game's bug is seen even if nobody listens. */
 export function warnOfFault(trace: Trace): void {
   if (trace.kind === 'store_failed' || trace.kind === 'warning' || ('first' in trace && trace.first)) warn(trace.message);
 }

@@ -1,4 +1,4 @@
-// Presents a definition, and each game made from it, as the one function that the addon calls.
+// Wraps a game's definition, and each game made from it, in the one callback that the addon calls.
 
 import { recompile } from '../manifest/compiled.js';
 import { compiledSchema } from '../schema/compiled.js';
@@ -7,27 +7,28 @@ import { failureIn, rethrow, translated } from '../addon/errors.js';
 import type { BotCommander, GameAdapter, GameDefinition, GameMetricRecorder, IntentSource, Seat } from './types.js';
 import { native, type GameCallback, type NativeHost } from '../addon/native.js';
 
-/** Its arguments are those of a `GameCallback`, with the seat by name and the JSON parsed. */
+/** One hook of a game. What `number` and `data` mean depends on the hook: see `native/src/game.rs`. */
 type Hook = (seat: Seat, number: number, data: any) => unknown;
 
 const adapters = new WeakMap<GameCallback, GameAdapter>();
 
-/** The game behind a bridge that the addon has handed back. */
-export const adapterOf = (bridge: GameCallback): GameAdapter => adapters.get(bridge)!;
+/** The game behind a callback that the addon has handed back. */
+export const adapterOf = (callback: GameCallback): GameAdapter => adapters.get(callback)!;
 
-function provided<Member>(member: Member | undefined, name: string): Member {
+function required<Member>(member: Member | undefined, name: string): Member {
   if (member === undefined) throw new TypeError(`the adapter has no ${name}`);
   return member;
 }
 
-/** A definition with its native host. */
-export class Definition {
+/** A game's definition, together with the addon's host for it. */
+export class BoundDefinition {
   readonly host: NativeHost;
-  /** It can only create games. */
-  readonly bridge: GameCallback;
+  /** The definition's callback, whose only hook is `spawn`. */
+  readonly callback: GameCallback;
   readonly #definition: GameDefinition;
   /** The manifest's names, by the positions that the addon uses. */
   readonly #names: Record<'teams' | 'roles' | 'opponents' | 'sections', readonly string[]>;
+  /** The addon passes on only the text of an exception, so `call` takes the original from here. */
   #lastThrown: { thrown: unknown; text: string } | undefined;
 
   constructor(definition: GameDefinition, hostOptions: object) {
@@ -42,27 +43,29 @@ export class Definition {
       opponents: [...manifest.opponents.values],
       sections: checked.observationSections(),
     };
-    this.bridge = this.#bridgeTo({ spawn: this.#spawn });
+    this.callback = this.#callbackFor({ spawn: this.#spawn });
   }
 
-  /** Calls the addon. What the game threw comes out as it was, and other errors as `PlayerThreeError`s. */
+  /** Calls the addon. It rethrows the game's exceptions, and throws others as `PlayerThreeError`s. */
   call<T>(call: () => T): T {
     try {
       return call();
     } catch (thrown) {
-      const [failure, last] = [failureIn(thrown), this.#lastThrown];
+      const failure = failureIn(thrown);
+const last = this.#lastThrown;
       if (failure?.code === 'game_failed' && last !== undefined && failure.reason.endsWith(last.text)) throw last.thrown;
       return rethrow(thrown);
     }
   }
 
-  readonly #spawn: Hook = (_seat, _number, setup) => this.#present(this.#definition.create(setup));
+  readonly #spawn: Hook = (_seat, _number, setup) => this.#bindGame(this.#definition.create(setup));
 
-  #bridgeTo(hooks: Record<string, Hook>): GameCallback {
+  #callbackFor(hooks: Record<string, Hook>): GameCallback {
     const { teams, roles } = this.#names;
     return (hook, team, role, number, json) => {
       try {
-        return hooks[hook]({ team: teams[team], role: roles[role] }, number, typeof json === 'string' ? JSON.parse(json) : undefined);
+const data: unknown = typeof json === 'string' ? JSON.parse(json) : undefined;
+return hooks[hook]({ team: teams[team], role: roles[role] }, number, data);
       } catch (thrown) {
         // The addon gets a plain error, whatever the game threw.
         this.#lastThrown = { thrown, text: describe(thrown).toWellFormed() };
@@ -71,20 +74,24 @@ export class Definition {
     };
   }
 
-  #present(game: GameAdapter): GameCallback {
-    const [definition, { roles, opponents, sections }] = [this.#definition, this.#names];
+  #bindGame(game: GameAdapter): GameCallback {
+    const definition = this.#definition;
+const { roles, opponents, sections } = this.#names;
     const bots = new Map<string, BotCommander>();
     const botKey = ({ team, role }: Seat): string => `${team} ${role}`;
     let recorder: GameMetricRecorder | undefined;
 
-    const bridge = this.#bridgeTo({
+    const callback = this.#callbackFor({
       tick: () => Number(game.tick),
       step: () => void game.step(),
       outcome: ({ team }) => String(game.outcome(team)),
       rank: ({ team }) => (game.rank === undefined ? undefined : Number(game.rank(team))),
-      observe: (seat, sinceTick, detail: number[] = []) => encode(game.observe(seat, sinceTick, detail.map((section) => sections[section]))),
+      observe: (seat, sinceTick, detail: number[] = []) => {
+const names = detail.map((section) => sections[section]);
+return encode(game.observe(seat, sinceTick, names));
+},
       events: (seat, sinceTick) => encode(game.events(seat, sinceTick)),
-      matchData: (seat) => encode(provided(game.matchData, 'matchData').call(game, seat)),
+      matchData: (seat) => encode(required(game.matchData, 'matchData').call(game, seat)),
       apply: (seat, _, [intent, source, ownerRoles]: [never, IntentSource, number[]]) => {
         const context = source === 'owner' ? { source, ownerRoles: ownerRoles.map((role) => roles[role]) } : { source };
         const result = game.apply(seat, intent, context);
@@ -96,24 +103,27 @@ export class Definition {
       setSeatInfo: (seat, _, info) => void game.setSeatInfo(seat, info),
       end: (_seat, _, { outcomes, ranks }) => void game.end?.(outcomes, ranks),
       canForfeit: () => game.forfeit !== undefined,
-      forfeit: ({ team }) => void provided(game.forfeit, 'forfeit').call(game, team),
-      observerView: () => encode(provided(game.observerView, 'observerView').call(game)),
+      forfeit: ({ team }) => void required(game.forfeit, 'forfeit').call(game, team),
+      observerView: () => encode(required(game.observerView, 'observerView').call(game)),
       debugView: () => encode(game.debugView?.() ?? null),
       signalLimits: (_seat, _, declared) => encode(game.signalLimits === undefined ? declared : game.signalLimits()),
-      clone: () => this.#present(provided(game.clone, 'clone').call(game)),
+      clone: () => this.#bindGame(required(game.clone, 'clone').call(game)),
       spawn: this.#spawn,
 
       createBot: (seat, level, options) => void bots.set(botKey(seat), definition.createBot(seat, opponents[level], options)),
       initBot: (seat, _, matchData) => void bots.get(botKey(seat))?.init?.(matchData),
       thinkBot: (seat, _, observation) => encode(bots.get(botKey(seat))?.think(observation)),
 
-      startMetrics: (_seat, _, options) => (recorder = definition.metrics?.(game, options)) !== undefined,
+      startMetrics: (_seat, _, options) => {
+recorder = definition.metrics?.(game, options);
+return recorder !== undefined;
+},
       collectMetrics: () => void recorder?.collect(),
       recordIntent: (seat, _, row) => void recorder?.intent?.({ ...seat, ...row }),
       finishMetrics: () => encode(recorder?.finish()),
       metricRows: (_seat, _, matchId) => encode(recorder?.rows?.(matchId) ?? {}),
     });
-    adapters.set(bridge, game);
-    return bridge;
+    adapters.set(callback, game);
+    return callback;
   }
 }

@@ -1,6 +1,6 @@
 // Games that run outside a live match: playback, practice and the determinism check.
 
-import { adapterOf, Definition } from '../game/bindings.js';
+import { adapterOf, BoundDefinition } from '../game/bindings.js';
 import type { PracticeRequest, PracticeResult } from '../seat/types.js';
 import { encode, encodeOptional, encodeOwn } from '../addon/encode.js';
 import { PlayerThreeError } from '../addon/errors.js';
@@ -25,14 +25,16 @@ export interface Playback<M extends AnyManifest = AnyManifest> {
   seek(tick?: number): Playback<M>;
 }
 
-/** Into `{intents, debugView, [team]: {observations: {[role]}, view, report, outcome}}`. */
+/** The first place at which two runs of a match differ. */
 export interface Divergence {
   tick: number;
+  /** A path into `{intents, debugView, [team]: {observations: {[role]}, view, report, outcome}}`. */
   path: SchemaPath;
 }
 
-const present = <M extends AnyManifest>(definition: GameDefinition<M>, hostOptions: object = {}): Definition =>
-  new Definition(definition as unknown as GameDefinition, hostOptions);
+function bind<M extends AnyManifest>(definition: GameDefinition<M>, hostOptions: object = {}): BoundDefinition {
+return new BoundDefinition(definition as unknown as GameDefinition, hostOptions);
+}
 
 function warnOfFaults(events: string | null): void {
   for (const { trace } of JSON.parse(events ?? '[]') as { trace: Trace }[]) warnOfFault(trace);
@@ -48,13 +50,14 @@ export function replayMatch<M extends AnyManifest>(
   tick?: number,
   position?: ReplayPosition,
 ): Playback<M> {
-  const game = present(definition);
-  const playback = game.call(() => game.host.playBack(game.bridge, encode(replay), position));
+  const game = bind(definition);
+  const playback = game.call(() => game.host.playBack(game.callback, encode(replay), position));
   const seek = (target?: number): Playback<M> => {
     const { outcomes, paused } = JSON.parse(game.call(() => playback.seek(target))) as Playback<M>;
     warnOfFaults(playback.takeEvents());
-    const [adapter, board] = [adapterOf(playback.gameCallback()) as unknown as GameAdapter<M>, playback.signals()];
-    return { adapter, outcomes, paused, ...(board !== null && { signals: wrapBoard(board) }), seek };
+    const adapter = adapterOf(playback.gameCallback()) as unknown as GameAdapter<M>;
+const board = playback.signals();
+    return { adapter, outcomes, paused, ...(board === null ? {} : { signals: wrapBoard(board) }), seek };
   };
   return seek(tick);
 }
@@ -65,8 +68,8 @@ export async function practiceLocal<M extends AnyManifest>(
   request: PracticeRequest<M>,
   { seat, teams }: { seat?: Seat<M>; teams?: readonly TeamOf<M>[] } = {},
 ): Promise<PracticeResult<M>> {
-  const game = present(definition, { teams });
-  const run = game.call(() => game.host.practice(game.bridge, encodeOwn(withTextArtifact(request)), encodeOptional(seat)));
+  const game = bind(definition, { teams });
+  const run = game.call(() => game.host.practice(game.callback, encodeOwn(withTextArtifact(request)), encodeOptional(seat)));
   try {
     for (;;) {
       const result = game.call(() => run.advance());
@@ -86,15 +89,15 @@ export function checkDeterminism<M extends AnyManifest>(
   definition: GameDefinition<M>,
   subject: Replay | (Omit<CreateMatchOptions<M>, 'realtime'> & { ticks?: number }) = {},
 ): Divergence | null {
-  const game = present(definition);
+  const game = bind(definition);
   const { ticks = 1000, ...options } = subject;
   if (!Number.isSafeInteger(ticks) || ticks < 0 || ticks >= 2 ** 32) {
     throw new PlayerThreeError('invalid', undefined, 'ticks must be a whole number from 0');
   }
   const divergence = game.call(() =>
     'format' in subject
-      ? game.host.checkReplayDeterminism(game.bridge, encode(subject))
-      : game.host.checkDeterminism(game.bridge, encode(options), ticks),
+      ? game.host.checkReplayDeterminism(game.callback, encode(subject))
+      : game.host.checkDeterminism(game.callback, encode(options), ticks),
   );
   return JSON.parse(divergence) as Divergence | null;
 }

@@ -1,7 +1,7 @@
 // A host: it creates a game's matches, finds them by token, and owns the library.
 
 import { Buffer } from 'node:buffer';
-import { Definition } from '../game/bindings.js';
+import { BoundDefinition } from '../game/bindings.js';
 import type { PolicyArtifact, SeatControl } from '../seat/types.js';
 import { encode } from '../addon/encode.js';
 import { PlayerThreeError, translated } from '../addon/errors.js';
@@ -12,7 +12,7 @@ import { Library } from '../library/library.js';
 import type { Commanders, History, Pool } from '../library/types.js';
 import { Listeners, warnOfFault } from '../events/listeners.js';
 import type { AnyManifest } from '../manifest/types.js';
-import { Match, type Owner } from './match.js';
+import { Match, type MatchContext } from './match.js';
 import { native } from '../addon/native.js';
 import type { Principal } from '../protocol/types.js';
 
@@ -24,7 +24,7 @@ class Host implements PlayerThreeHost {
   readonly pool: Pool;
   readonly history: History;
   readonly #library: Library;
-  readonly #owner: Owner;
+  readonly #context: MatchContext;
   readonly #matches = new Map<string, Match>();
   readonly #traceListeners = new Listeners<[Trace]>();
   #closed: Promise<void> | undefined;
@@ -32,21 +32,24 @@ class Host implements PlayerThreeHost {
   constructor({ definition, maxMatches, fuel, matchOptions, teams, ...storage }: HostOptions) {
     this.definition = definition;
     this.matchOptions = matchOptions;
-    this.#owner = {
-      definition: new Definition(definition, { maxMatches, fuel, matchOptions, teams }),
+    this.#context = {
+      definition: new BoundDefinition(definition, { maxMatches, fuel, matchOptions, teams }),
       tickRate: definition.manifest.tickRate,
       trace: (trace) => (this.#traceListeners.isEmpty ? warnOfFault(trace) : this.#traceListeners.emit(trace)),
       forget: (id) => void this.#matches.delete(id),
     };
-    this.#library = new Library({ ...this.#owner, host: this, pollMatch: (id) => this.#matches.get(id)?.poll() }, storage);
-    ({ ready: this.ready, commanders: this.commanders, pool: this.pool, history: this.history } = this.#library);
+    this.#library = new Library({ ...this.#context, host: this, pollMatch: (id) => this.#matches.get(id)?.poll() }, storage);
+    this.ready = this.#library.ready;
+this.commanders = this.#library.commanders;
+this.pool = this.#library.pool;
+this.history = this.#library.history;
   }
 
   createMatch({ realtime = true, ...options }: CreateMatchOptions = {}): Match {
     if (this.#closed !== undefined) throw new PlayerThreeError('forbidden', undefined, 'the host was disposed');
-    const { definition } = this.#owner;
-    const created = definition.call(() => definition.host.createMatch(definition.bridge, encode(options)));
-    const match = new Match(created, this.#owner, realtime);
+    const { definition } = this.#context;
+    const created = definition.call(() => definition.host.createMatch(definition.callback, encode(options)));
+    const match = new Match(created, this.#context, realtime);
     this.#matches.set(match.id, match);
     return match;
   }
@@ -60,10 +63,11 @@ class Host implements PlayerThreeHost {
   }
 
   authenticate(token: string): { match: Match; principal: Principal } | undefined {
-    const id = typeof token === 'string' ? this.#owner.definition.host.matchOf(token) : null;
-    const match = this.#matches.get(id ?? '');
-    const principal = match?.authenticate(token);
-    return match && principal && { match, principal };
+    const id = typeof token === 'string' ? this.#context.definition.host.matchOf(token) : null;
+const match = id === null ? undefined : this.#matches.get(id);
+if (match === undefined) return undefined;
+const principal = match.authenticate(token);
+return principal === undefined ? undefined : { match, principal };
   }
 
   seatControl(token: string, role?: string): SeatControl | undefined {
@@ -76,16 +80,18 @@ class Host implements PlayerThreeHost {
   agentSession(token: string, role?: string): AgentSession | undefined {
     const commander = typeof token === 'string' ? this.#library.authenticate(token) : undefined;
     if (commander !== undefined) {
-      const held = commander.roles.find((own) => own === (role ?? own));
-      return held === undefined ? undefined : { ...commander, role: held, control: this.#library.controlFor(token, held) };
+const held = role ?? commander.roles[0];
+if (!commander.roles.includes(held)) return undefined;
+return { ...commander, role: held, control: this.#library.controlFor(token, held) };
     }
     const { match, principal } = this.authenticate(token) ?? {};
-    if (match === undefined || principal?.kind !== 'seat' || (role !== undefined && role !== principal.role)) return undefined;
+    if (match === undefined || principal?.kind !== 'seat') return undefined;
+if (role !== undefined && role !== principal.role) return undefined;
     return { kind: 'seat', role: principal.role, control: match.controlFor(principal, principal.team, principal.role), match, principal };
   }
 
   setTime(nowMs: number): void {
-    translated(() => this.#owner.definition.host.setTime(nowMs));
+    translated(() => this.#context.definition.host.setTime(nowMs));
     for (const match of this.matches()) match.poll();
     this.#library.poll();
   }
@@ -95,7 +101,7 @@ class Host implements PlayerThreeHost {
   }
 
   dispose(): Promise<void> {
-    // No listener can make another match meanwhile.
+    // This is set first, so that no listener can create a match while the others are disposed.
     this.#closed ??= Promise.resolve().then(() => this.#library.close());
     // A failure is traced too, so nobody has to wait for it.
     this.#closed.catch(() => {});

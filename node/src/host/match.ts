@@ -1,19 +1,19 @@
 // A running match: its clock and listeners, and a method for each of the core's commands.
 
 import { setImmediate } from 'node:timers/promises';
-import type { Definition } from '../game/bindings.js';
+import type { BoundDefinition } from '../game/bindings.js';
 import type { DeployResult, LobbyStart, PublishResult, Scope, SeatControl } from '../seat/types.js';
 import { encode, encodeOptional, encodeOwn, snapshotBytes } from '../addon/encode.js';
 import { PlayerThreeError } from '../addon/errors.js';
 import type { Controller, FinalOutcome, GameMetrics, Mandate, Outcome, ResultRows } from '../game/types.js';
 import type * as host from './types.js';
-import { Link } from '../events/dispatcher.js';
+import { Dispatcher } from '../events/dispatcher.js';
 import { Listeners, warn } from '../events/listeners.js';
 import type { DetailRequest } from '../manifest/types.js';
 import type { NativeMatch } from '../addon/native.js';
 import type * as protocol from '../protocol/types.js';
 import { parseInPieces, textOf } from '../protocol/replay-reader.js';
-import { controlOver } from '../seat/calls.js';
+import { createSeatControl } from '../seat/calls.js';
 import type { Trace } from '../events/trace.js';
 import type { Uncounted } from '../library/types.js';
 import { Timer } from './timer.js';
@@ -32,8 +32,8 @@ type MatchEvent =
   | { event: 'trace'; trace: Trace };
 
 /** What a match needs of its host. */
-export interface Owner {
-  readonly definition: Definition;
+export interface MatchContext {
+  readonly definition: BoundDefinition;
   readonly tickRate: number;
   trace(trace: Trace): void;
   forget(id: string): void;
@@ -47,14 +47,15 @@ export class Match implements host.PlayerThreeMatch {
   readonly options: Info['options'];
   readonly persistent: boolean;
   readonly tokens: Info['tokens'];
-  readonly #link: Link<NativeMatch, MatchEvent>;
-  readonly #owner: Owner;
+  readonly #dispatcher: Dispatcher<NativeMatch, MatchEvent>;
+  readonly #context: MatchContext;
   readonly #timer: Timer;
   readonly #tickListeners = new Listeners<[number]>();
   readonly #endListeners = new Listeners<EndArguments>();
   readonly #saidListeners = new Listeners<[string, host.Said]>();
   readonly #statusListeners = new Listeners<[string, string]>();
   readonly #viewListeners = new Listeners<[string, number]>();
+  /** Settles when the last queued step has ended. Steps run one after another. */
   #steps: Promise<unknown> = Promise.resolve();
   /** Wakes a first step that waits for saved policies. */
   #onPoll: (() => void) | undefined;
@@ -64,15 +65,21 @@ export class Match implements host.PlayerThreeMatch {
   #over = false;
   #halted = false;
 
-  constructor(match: NativeMatch, owner: Owner, realtime: boolean) {
-    this.#owner = owner;
-    this.#link = new Link(match, owner.definition, (event) => this.#hear(event), () => this.poll());
-    // While the match is held or paused, the timer only keeps asking.
-    this.#timer = new Timer(1000 / owner.tickRate, () => this.#stepOnClock());
+  constructor(match: NativeMatch, context: MatchContext, realtime: boolean) {
+    this.#context = context;
+    this.#dispatcher = new Dispatcher(match, context.definition, (event) => this.#handleEvent(event), () => this.poll());
+    // The timer also runs while the match is held or paused. Its steps then fail with `paused`.
+    this.#timer = new Timer(1000 / context.tickRate, () => this.#stepOnClock());
     const info = JSON.parse(match.command('info', encode({})) as string) as Info;
-    ({ id: this.id, seed: this.seed, tick: this.#tick, teams: this.teams, alliances: this.alliances } = info);
-    ({ options: this.options, persistent: this.persistent, tokens: this.tokens } = info);
-    this.#link.watchDeadline();
+this.id = info.id;
+this.seed = info.seed;
+this.#tick = info.tick;
+this.teams = info.teams;
+this.alliances = info.alliances;
+this.options = info.options;
+this.persistent = info.persistent;
+this.tokens = info.tokens;
+    this.#dispatcher.watchDeadline();
     if (realtime) this.#timer.start();
   }
 
@@ -105,34 +112,38 @@ export class Match implements host.PlayerThreeMatch {
       await this.#queueSteps(1, true);
     } catch (error) {
       if (error instanceof PlayerThreeError && error.code === 'paused') return;
-      // The trace has only its text, and this has its stack.
+      // The trace has only the error's text, so the first error is also shown with its stack.
       if (!this.#hasWarned) warn(error);
       this.#hasWarned = true;
-      this.#halted = this.#link.disposed || this.#command<{ halted: boolean }>('info').halted;
+      this.#halted = this.#dispatcher.disposed || this.#command<{ halted: boolean }>('info').halted;
       if (this.#halted) this.stop();
     }
   }
 
   async #queueSteps(ticks: number, isOnClock: boolean): Promise<void> {
     // Throws now if a callback of the game is calling, or the match is disposed.
-    this.#owner.definition.call(() => this.#link.native.tick());
+    this.#context.definition.call(() => this.#dispatcher.native.tick());
     const played = this.#steps.then(() => this.#play(ticks, isOnClock));
-    this.#steps = played.catch(() => this.#link.watchDeadline());
+    this.#steps = played.catch(() => this.#dispatcher.watchDeadline());
     await played;
   }
 
   async #play(ticks: number, isOnClock: boolean): Promise<void> {
-    const link = this.#link;
-    while (!this.#hasStepped && !link.disposed && link.native.isLoading()) await new Promise<void>((resolve) => (this.#onPoll = resolve));
+    const dispatcher = this.#dispatcher;
+    while (!this.#hasStepped && !dispatcher.disposed && dispatcher.native.isLoading()) {
+await new Promise<void>((resolve) => {
+this.#onPoll = resolve;
+});
+}
     let yieldAt = performance.now() + LONGEST_RUN_MS;
     for (let left = ticks; left > 0 && !this.#over && !this.#halted; left--) {
-      let ready = link.call((match) => match.beginStep(isOnClock));
+      let ready = dispatcher.call((match) => match.beginStep(isOnClock));
       this.#hasStepped = true;
-      while (!ready && !link.disposed) {
-        await link.native.stepProgress();
-        ready = !link.disposed && link.native.stepIsReady();
+      while (!ready && !dispatcher.disposed) {
+        await dispatcher.native.stepProgress();
+        ready = !dispatcher.disposed && dispatcher.native.stepIsReady();
       }
-      if (link.disposed) return;
+      if (dispatcher.disposed) return;
       this.#finishStep(left > 1);
       if (left > 1 && performance.now() > yieldAt) {
         await setImmediate();
@@ -144,14 +155,17 @@ export class Match implements host.PlayerThreeMatch {
   #finishStep(anotherFollows: boolean): void {
     const before = this.#tick;
     try {
-      this.#link.call((match) => (this.#tick = match.finishStep(anotherFollows)));
+      this.#dispatcher.call((match) => {
+// The tick is set in here so that the step's listeners see the new one.
+this.#tick = match.finishStep(anotherFollows);
+});
     } catch (error) {
       // The game may have stepped before one of its hooks threw.
-      if (!this.#link.disposed) this.#tick = this.#link.native.tick();
+      if (!this.#dispatcher.disposed) this.#tick = this.#dispatcher.native.tick();
       throw error;
     } finally {
       if (this.#tick !== before) this.#tickListeners.emit(this.#tick);
-      if (!this.#link.disposed) this.#link.call((match) => match.resolveWaits());
+      if (!this.#dispatcher.disposed) this.#dispatcher.call((match) => match.resolveWaits());
     }
   }
 
@@ -172,36 +186,37 @@ export class Match implements host.PlayerThreeMatch {
   }
 
   dispose(): void {
-    const events = this.#owner.definition.call(() => this.#link.native.dispose());
-    this.#link.disposed = this.#halted = true;
-    this.#link.watchDeadline();
+    const events = this.#context.definition.call(() => this.#dispatcher.native.dispose());
+    this.#dispatcher.disposed = true;
+this.#halted = true;
+    this.#dispatcher.watchDeadline();
     this.stop();
     this.#onPoll?.();
-    this.#link.dispatch(events);
-    this.#owner.forget(this.id);
+    this.#dispatcher.dispatch(events);
+    this.#context.forget(this.id);
   }
 
   [Symbol.dispose](): void {
     this.dispose();
   }
 
-  /** For the host, when the clock has moved or another thread has left something. */
+  /** The host calls this when the clock has moved, or another thread has queued work for the match. */
   poll(): void {
-    if (this.#link.disposed) return;
-    this.#link.call((match) => match.poll());
-    this.#link.watchDeadline();
+    if (this.#dispatcher.disposed) return;
+    this.#dispatcher.call((match) => match.poll());
+    this.#dispatcher.watchDeadline();
     this.#onPoll?.();
   }
 
-  /** For the host, which has found that this match minted `token`. */
+  /** The host calls this once it has found that this match minted `token`. */
   authenticate(token: string): protocol.Principal | undefined {
-    return this.#link.read<protocol.Principal | null>((match) => match.authenticate(token)) ?? undefined;
+    return this.#dispatcher.callJson<protocol.Principal | null>((match) => match.authenticate(token)) ?? undefined;
   }
 
   /** Without a principal, the game calls as the seat's owner. */
   controlFor(principal: protocol.Principal | undefined, team: string, role: string): SeatControl {
     const caller = encodeOwn({ team, role, principal });
-    return controlOver((method, args) => this.#link.ask((match) => match.call(caller, method, encodeOptional(args))));
+    return createSeatControl((method, args) => this.#dispatcher.callAsync((match) => match.call(caller, method, encodeOptional(args))));
   }
 
   seat(team: string, role: string): SeatControl {
@@ -215,25 +230,28 @@ export class Match implements host.PlayerThreeMatch {
     message: unknown,
     push: (message: protocol.ObservationMessage) => void = () => {},
   ): Promise<protocol.ResultMessage> {
-    return this.#link.ask(
+    return this.#dispatcher.callAsync(
       (match) => match.handleMessage(encodeOwn(principal), encode(message)),
       (result) => {
-        const opened = result.ok && (message as protocol.ClientMessage).op === 'stream' ? (result.data as { stream?: number }).stream : undefined;
-        if (opened !== undefined) this.#link.listenToStream(opened, push);
+if (!result.ok || (message as protocol.ClientMessage).op !== 'stream') return;
+const { stream } = result.data as { stream?: number };
+if (stream !== undefined) this.#dispatcher.listenToStream(stream, push);
       },
     );
   }
 
   stream(team: string, role: string, everyTicks: number, listener: (observation: unknown) => void, detail?: DetailRequest): () => void {
     const { stream } = this.#command<{ stream: number }>('stream', { team, role, everyTicks, detail });
-    this.#link.listenToStream(stream, listener);
-    return this.#once(() => this.#command('endStream', { stream }));
+    this.#dispatcher.listenToStream(stream, listener);
+    return this.#unsubscriber(() => this.#command('endStream', { stream }));
   }
 
   onView(team: string, listener: (version: number) => void): () => void {
     this.#command('subscribeView', { team });
-    const remove = this.#viewListeners.add((changed, version) => changed === team && listener(version));
-    return this.#once(() => {
+    const remove = this.#viewListeners.add((changed, version) => {
+if (changed === team) listener(version);
+});
+    return this.#unsubscriber(() => {
       remove();
       this.#command('unsubscribeView', { team });
     });
@@ -256,30 +274,30 @@ export class Match implements host.PlayerThreeMatch {
   }
 
   replayText(): AsyncIterable<string> {
-    return textOf(this.#link.call((match) => match.replayReader()));
+    return textOf(this.#dispatcher.call((match) => match.replayReader()));
   }
 
   async replayAsync(): Promise<protocol.Replay> {
-    return parseInPieces(this.#link.call((match) => match.replayReader()));
+    return parseInPieces(this.#dispatcher.call((match) => match.replayReader()));
   }
 
   snapshotPolicies(): Uint8Array {
-    return this.#link.call((match) => match.snapshotPolicies());
+    return this.#dispatcher.call((match) => match.snapshotPolicies());
   }
 
   restorePolicies(snapshot: Uint8Array): void {
-    this.#link.call((match) => {
+    this.#dispatcher.call((match) => {
       match.restorePolicies(snapshotBytes(snapshot));
       this.#tick = match.tick();
     });
   }
 
   checkpoint(tick?: number): host.ReplayPosition {
-    return this.#link.call((match) => match.checkpoint(tick)) as host.ReplayPosition;
+    return this.#dispatcher.call((match) => match.checkpoint(tick)) as host.ReplayPosition;
   }
 
   resolveApproval(team: string, role: string, id: string, approve: boolean): Promise<DeployResult | PublishResult | null> {
-    return this.#link.ask((match) => match.command('resolveApproval', encode({ team, role, id, approve })));
+    return this.#dispatcher.callAsync((match) => match.command('resolveApproval', encode({ team, role, id, approve })));
   }
 
   readonly outcome = (team: string): Outcome => this.#command('outcome', { team });
@@ -321,22 +339,22 @@ export class Match implements host.PlayerThreeMatch {
   readonly revokeToken = (token: string): boolean => this.#command('revokeToken', { token });
 
   #command<T>(name: string, args: object = {}): T {
-    return this.#link.read((match) => match.command(name, encode(args)));
+    return this.#dispatcher.callJson((match) => match.command(name, encode(args)));
   }
 
   /** An unsubscribe function, which does nothing the second time or once the match is disposed. */
-  #once(undo: () => void): () => void {
+  #unsubscriber(undo: () => void): () => void {
     let done = false;
     return () => {
-      if (!done && !this.#link.disposed) undo();
+      if (!done && !this.#dispatcher.disposed) undo();
       done = true;
     };
   }
 
-  #hear(event: MatchEvent): void {
+  #handleEvent(event: MatchEvent): void {
     switch (event.event) {
       case 'trace':
-        return this.#owner.trace({ ...event.trace, match: this.id });
+        return this.#context.trace({ ...event.trace, match: this.id });
       case 'view':
         return this.#viewListeners.emit(event.team, event.version);
       case 'said':

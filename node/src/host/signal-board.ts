@@ -9,6 +9,7 @@ import type { AnyManifest, SignalLimits } from '../manifest/types.js';
 import { native, type NativeSignalBoard } from '../addon/native.js';
 import type { SeatSignals, SignalEntry } from '../manifest/signals.js';
 
+/** Not a private field, because `wrapBoard` makes instances without the public constructor. */
 const boards = new WeakMap<SignalBoard, NativeSignalBoard>();
 
 /** The signals of one match. A host keeps its own; this is for games that drive their bots themselves. */
@@ -60,6 +61,7 @@ function read<T>(board: SignalBoard, call: (board: NativeSignalBoard) => string)
   return JSON.parse(translated(() => call(boards.get(board)!))) as T;
 }
 
+/** A `SignalBoard` around a native board that already exists. */
 export function wrapBoard(board: NativeSignalBoard): SignalBoard {
   const wrapper = Object.create(SignalBoard.prototype) as SignalBoard;
   boards.set(wrapper, board);

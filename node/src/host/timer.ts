@@ -1,4 +1,4 @@
-// Steps a match in real time. A slow tick delays the game, and none are made up.
+// Steps a match in real time. A slow tick delays the game, and lost time is not caught up.
 
 import { warn } from '../events/listeners.js';
 

@@ -1,19 +1,19 @@
 // A host's commanders, pool and history: each method is one command of the core's library.
 
-import type { Definition } from '../game/bindings.js';
+import type { BoundDefinition } from '../game/bindings.js';
 import type { SeatControl } from '../seat/types.js';
 import { encode } from '../addon/encode.js';
 import { PlayerThreeError, rethrow, translated } from '../addon/errors.js';
 import type { Trace } from '../events/trace.js';
 import type * as types from './types.js';
-import { Link } from '../events/dispatcher.js';
+import { Dispatcher } from '../events/dispatcher.js';
 import { Listeners } from '../events/listeners.js';
 import type { Consent } from './consent.js';
 import { native, type NativeLibrary } from '../addon/native.js';
 import type { Replay } from '../protocol/types.js';
 import { parseInPieces } from '../protocol/replay-reader.js';
-import { controlOver, withTextArtifact, withTextCode } from '../seat/calls.js';
-import { forAddon } from './stores.js';
+import { createSeatControl, withTextArtifact, withTextCode } from '../seat/calls.js';
+import { toNativeStore } from './stores.js';
 
 type LibraryEvent =
   | { event: 'said'; owner: string; said: types.CommanderSaid }
@@ -22,25 +22,27 @@ type LibraryEvent =
   | { event: 'trace'; trace: Trace };
 
 /** What a library needs of its host. */
-export interface Patron {
+export interface LibraryContext {
   readonly host: object;
-  readonly definition: Definition;
+  readonly definition: BoundDefinition;
   trace(trace: Trace): void;
   pollMatch(id: string): void;
 }
 
-/** Results are written with nobody waiting for them, and must not be lost when the process ends by itself. */
+// Match results are written with nobody waiting for them. They must not be lost when the process
+// runs out of other work and ends.
 const openLibraries = new Set<WeakRef<Library>>();
 process.on('beforeExit', () => {
-  for (const held of openLibraries) {
-    if (held.deref() === undefined) openLibraries.delete(held);
-    held.deref()?.finishWriting();
+  for (const reference of openLibraries) {
+    const library = reference.deref();
+    if (library === undefined) openLibraries.delete(reference);
+    else library.finishWriting();
   }
 });
 
-/** The addon holds this for good, so it must not hold the library. */
-function alarmFor(library: WeakRef<Library>): () => void {
-  // Node may run a thousand alarms before it turns to anything else.
+/** The addon never frees this callback, so a strong reference would leak the library. */
+function pollerFor(library: WeakRef<Library>): () => void {
+  // Node may run a thousand such callbacks in a row. `setImmediate` lets other work in between.
   return () => void setImmediate(() => library.deref()?.poll());
 }
 
@@ -57,107 +59,110 @@ export class Library {
   readonly closeListeners = new Listeners<[]>();
   readonly ready: Promise<void>;
   readonly #self = new WeakRef(this);
-  readonly #patron: Patron;
-  readonly #link: Link<NativeLibrary, LibraryEvent>;
+  readonly #context: LibraryContext;
+  readonly #dispatcher: Dispatcher<NativeLibrary, LibraryEvent>;
   readonly #saidListeners = new Listeners<[string, types.CommanderSaid]>();
   readonly #statusListeners = new Listeners<[string, string, string | null]>();
-  #hasGivenUp = false;
+  #exitFlushFailed = false;
   readonly commanders: types.Commanders;
 
-  constructor(patron: Patron, { store, commanderStore, poolStore, history, ...options }: types.StorageOptions) {
+  constructor(context: LibraryContext, { store, commanderStore, poolStore, history, ...options }: types.StorageOptions) {
     const { store: historyStore, ...historyOptions } = history || {};
-    const stores = [store, commanderStore, poolStore, historyStore].map(forAddon);
+    const stores = [store, commanderStore, poolStore, historyStore].map(toNativeStore);
     const settings = encode({ ...options, history: typeof history === 'object' ? historyOptions : history });
-    const opened = translated(() => new native.Library(patron.definition.host, settings, alarmFor(this.#self), ...stores));
-    this.#patron = patron;
-    this.#link = new Link(opened, patron.definition, (event) => this.#hear(event), () => this.poll());
-    this.ready = this.#ask<null>('ready').then(() => {});
-    // The failure is traced, and every call that needs the store repeats it.
+    const opened = translated(() => new native.Library(context.definition.host, settings, pollerFor(this.#self), ...stores));
+    this.#context = context;
+    this.#dispatcher = new Dispatcher(opened, context.definition, (event) => this.#handleEvent(event), () => this.poll());
+    this.ready = this.#commandAsync<null>('ready').then(() => {});
+    // Nobody has to await `ready`: a failure is traced, and every call that needs the store repeats it.
     this.ready.catch(() => {});
     this.commanders = this.#commanders();
     openLibraries.add(this.#self);
-    librariesByHost.set(patron.host, this);
+    librariesByHost.set(context.host, this);
   }
 
   get native(): NativeLibrary {
-    return this.#link.native;
+    return this.#dispatcher.native;
   }
 
   readonly pool: types.Pool = {
-    list: (role) => this.#read('pool.list', { role }),
-    entries: () => this.#read('pool.entries'),
-    draft: async (role) => (await this.#ask<types.PoolEntry | null>('pool.draft', { role })) ?? undefined,
-    setDisabled: (id, disabled) => this.#do('pool.setDisabled', { id, disabled }),
-    unpublish: (id) => this.#do('pool.unpublish', { id }),
+    list: (role) => this.#command('pool.list', { role }),
+    entries: () => this.#command('pool.entries'),
+    draft: async (role) => (await this.#commandAsync<types.PoolEntry | null>('pool.draft', { role })) ?? undefined,
+    setDisabled: (id, disabled) => this.#commandAsyncVoid('pool.setDisabled', { id, disabled }),
+    unpublish: (id) => this.#commandAsyncVoid('pool.unpublish', { id }),
   };
 
   readonly history: types.History = {
-    list: () => this.#read('history.list'),
-    get: (id) => this.#read<types.PastMatch | null>('history.get', { id }) ?? undefined,
-    page: (request) => this.#ask('history.page', request),
-    find: async (id) => (await this.#ask<types.PastMatch | null>('history.find', { id })) ?? undefined,
+    list: () => this.#command('history.list'),
+    get: (id) => this.#command<types.PastMatch | null>('history.get', { id }) ?? undefined,
+    page: (request) => this.#commandAsync('history.page', request),
+    find: async (id) => (await this.#commandAsync<types.PastMatch | null>('history.find', { id })) ?? undefined,
     replay: (id) => this.#replay(id),
-    delete: (id) => this.#ask('history.delete', { id }),
-    flush: () => this.#do('flush'),
+    delete: (id) => this.#commandAsync('history.delete', { id }),
+    flush: () => this.#commandAsyncVoid('flush'),
   };
 
   #commanders(): types.Commanders {
     return {
       ready: this.ready,
-      flush: () => this.#do('flush'),
-      owners: () => this.#read('commanders.owners'),
-      has: (owner) => this.#read('commanders.has', { owner }),
-      roster: (owner) => this.#read('commanders.roster', { owner }),
-      ensure: (owner) => this.#ask('commanders.ensure', { owner }),
-      remove: (owner) => this.#do('commanders.remove', { owner }),
-      create: (owner, identity) => this.#ask('commanders.create', { owner, identity }),
-      rename: (owner, id, identity) => this.#ask('commanders.rename', { owner, id, identity }),
-      update: (owner, id, patch) => this.#ask('commanders.update', { owner, id, patch }),
-      delete: (owner, id) => this.#do('commanders.delete', { owner, id }),
-      token: (owner, id) => this.#read('commanders.token', { owner, id }),
-      rotate: (owner, id) => this.#ask('commanders.rotate', { owner, id }),
-      reserve: (owner, id, role, reservation) => void this.#read('commanders.reserve', { owner, id, role, reservation }),
-      deploy: (owner, id, role, artifact) => this.#ask('commanders.deploy', { owner, id, role, artifact: withTextCode(artifact) }),
-      rollback: (owner, id, role, version) => this.#ask('commanders.rollback', { owner, id, role, version }),
-      source: (owner, id, version) => this.#ask('commanders.source', { owner, id, version }),
-      revalidate: (owner, id) => this.#ask('commanders.revalidate', { owner, id }),
-      publish: (owner, id, role) => this.#ask('commanders.publish', { owner, id, role }),
-      policyStatus: (owner, id, role) => this.#ask('commanders.policyStatus', { owner, id, role }),
+      flush: () => this.#commandAsyncVoid('flush'),
+      owners: () => this.#command('commanders.owners'),
+      has: (owner) => this.#command('commanders.has', { owner }),
+      roster: (owner) => this.#command('commanders.roster', { owner }),
+      ensure: (owner) => this.#commandAsync('commanders.ensure', { owner }),
+      remove: (owner) => this.#commandAsyncVoid('commanders.remove', { owner }),
+      create: (owner, identity) => this.#commandAsync('commanders.create', { owner, identity }),
+      rename: (owner, id, identity) => this.#commandAsync('commanders.rename', { owner, id, identity }),
+      update: (owner, id, patch) => this.#commandAsync('commanders.update', { owner, id, patch }),
+      delete: (owner, id) => this.#commandAsyncVoid('commanders.delete', { owner, id }),
+      token: (owner, id) => this.#command('commanders.token', { owner, id }),
+      rotate: (owner, id) => this.#commandAsync('commanders.rotate', { owner, id }),
+      reserve: (owner, id, role, reservation) => void this.#command('commanders.reserve', { owner, id, role, reservation }),
+      deploy: (owner, id, role, artifact) => this.#commandAsync('commanders.deploy', { owner, id, role, artifact: withTextCode(artifact) }),
+      rollback: (owner, id, role, version) => this.#commandAsync('commanders.rollback', { owner, id, role, version }),
+      source: (owner, id, version) => this.#commandAsync('commanders.source', { owner, id, version }),
+      revalidate: (owner, id) => this.#commandAsync('commanders.revalidate', { owner, id }),
+      publish: (owner, id, role) => this.#commandAsync('commanders.publish', { owner, id, role }),
+      policyStatus: (owner, id, role) => this.#commandAsync('commanders.policyStatus', { owner, id, role }),
       practice: (owner, id, request) =>
-        this.#ask('commanders.practice', { owner, id, role: request?.role, request: { ...withTextArtifact(request), role: undefined } }),
-      resolveApproval: (owner, id, approvalId, approve) => this.#ask('commanders.resolveApproval', { owner, id, approvalId, approve }),
-      tell: (owner, ids, text, ping) => void this.#read('commanders.tell', { owner, ids, text, ping }),
-      chat: (owner) => this.#read('commanders.chat', { owner }),
+        this.#commandAsync('commanders.practice', { owner, id, role: request?.role, request: { ...withTextArtifact(request), role: undefined } }),
+      resolveApproval: (owner, id, approvalId, approve) => this.#commandAsync('commanders.resolveApproval', { owner, id, approvalId, approve }),
+      tell: (owner, ids, text, ping) => void this.#command('commanders.tell', { owner, ids, text, ping }),
+      chat: (owner) => this.#command('commanders.chat', { owner }),
       onSaid: (listener) => this.#saidListeners.add(listener),
       onStatus: (listener) => this.#statusListeners.add(listener),
     };
   }
 
   authenticate(token: string): types.CommanderPrincipal | undefined {
-    return this.#read<types.CommanderPrincipal | null>('authenticate', { token }) ?? undefined;
+    return this.#command<types.CommanderPrincipal | null>('authenticate', { token }) ?? undefined;
   }
 
   controlFor(token: string, role: string): SeatControl {
-    return controlOver((method, args) => this.#ask('call', { token, role, method, args }));
+    return createSeatControl((method, args) => this.#commandAsync('call', { token, role, method, args }));
   }
 
   poll(): void {
-    for (const id of this.native.takeDue()) this.#patron.pollMatch(id);
-    this.#link.call((library) => library.poll(this.#patron.definition.bridge));
-    this.#link.watchDeadline();
+    for (const id of this.native.takeDue()) this.#context.pollMatch(id);
+    this.#dispatcher.call((library) => library.poll(this.#context.definition.callback));
+    this.#dispatcher.watchDeadline();
   }
 
+  /** Flushes before the process exits. It does not try again after a failure, which would never end. */
   finishWriting(): void {
-    // One more try, and no more if that fails, or the process would never end.
-    if (this.native.isWriting() && !this.#hasGivenUp) this.#do('flush').catch(() => (this.#hasGivenUp = true));
+if (!this.native.isWriting() || this.#exitFlushFailed) return;
+this.#commandAsyncVoid('flush').catch(() => {
+this.#exitFlushFailed = true;
+});
   }
 
-  /** Resolves once the last writes are durable and the stores are let go. Rejects if some were lost. */
+  /** Resolves once the last writes are durable and the stores are closed. Rejects if some were lost. */
   async close(): Promise<void> {
     openLibraries.delete(this.#self);
-    this.#link.call((library) => library.closeLobby());
+    this.#dispatcher.call((library) => library.closeLobby());
     this.closeListeners.emit();
-    await this.#do('close');
+    await this.#commandAsyncVoid('close');
   }
 
   async #replay(id: string): Promise<Replay | null> {
@@ -166,25 +171,31 @@ export class Library {
     return reader ? parseInPieces(reader) : null;
   }
 
-  #read<T>(name: string, args: object = {}): T {
-    return this.#link.read((library) => library.command(name, encode(args)));
+  #command<T>(name: string, args: object = {}): T {
+    return this.#dispatcher.callJson((library) => library.command(name, encode(args)));
   }
 
-  async #ask<T>(name: string, args: object = {}): Promise<T> {
-    const result = await this.#link.ask<T>((library) => library.command(name, encode(args)));
-    // What the write means for live seats has reached them by the time its caller goes on.
+  async #commandAsync<T>(name: string, args: object = {}): Promise<T> {
+    const result = await this.#dispatcher.callAsync<T>((library) => library.command(name, encode(args)));
+    // A write can affect live seats. Polling now lets the caller see that effect at once.
     this.poll();
     return result;
   }
 
-  async #do(name: string, args: object = {}): Promise<void> {
-    await this.#ask(name, args);
+  async #commandAsyncVoid(name: string, args: object = {}): Promise<void> {
+    await this.#commandAsync(name, args);
   }
 
-  #hear(event: LibraryEvent): void {
-    if (event.event === 'trace') this.#patron.trace(event.trace);
-    else if (event.event === 'consent') this.consentListeners.emit(event.consent);
-    else if (event.event === 'said') this.#saidListeners.emit(event.owner, event.said);
-    else this.#statusListeners.emit(event.owner, event.id, event.role);
+  #handleEvent(event: LibraryEvent): void {
+    switch (event.event) {
+      case 'trace':
+        return this.#context.trace(event.trace);
+      case 'consent':
+        return this.consentListeners.emit(event.consent);
+      case 'said':
+        return this.#saidListeners.emit(event.owner, event.said);
+      case 'status':
+        return this.#statusListeners.emit(event.owner, event.id, event.role);
+    }
   }
 }

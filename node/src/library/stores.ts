@@ -1,28 +1,28 @@
-// The library's own stores, and the way to a game's.
+// The built-in stores, and the adapter through which the addon calls a game's own.
 
 import { describe, encode } from '../addon/encode.js';
 import { PlayerThreeError, rethrow } from '../addon/errors.js';
 import type { BuiltInStore, CustomStore, Store } from './types.js';
 import { native, type NativeStore, type StoreCallback } from '../addon/native.js';
 
-function text(value: string, name: string): string {
+function nonEmpty(value: string, name: string): string {
   if (typeof value !== 'string' || value === '') throw new PlayerThreeError('invalid', undefined, `${name} must be a string that is not empty`);
   return value;
 }
 
-/** Lasts as long as the process. One host uses it at a time, and a later one finds what that left. */
+/** A store in memory. One host uses it at a time, and a later host finds the earlier one's data. */
 export function memoryStore(): BuiltInStore {
   return native.Store.memory() as BuiltInStore;
 }
 
 /** JSON files under `dir`, as the option `dataDir` lays them out. */
 export function jsonStore(dir: string): BuiltInStore {
-  return native.Store.json(text(dir, 'dir'), true) as BuiltInStore;
+  return native.Store.json(nonEmpty(dir, 'dir'), true) as BuiltInStore;
 }
 
 /** A PostgreSQL database, which any number of hosts may share. */
 export function postgresStore(url: string): BuiltInStore {
-  return native.Store.postgres(text(url, 'url')) as BuiltInStore;
+  return native.Store.postgres(nonEmpty(url, 'url')) as BuiltInStore;
 }
 
 /** Drops everything that any game has stored in the database at `url`, and creates the schema anew. */
@@ -32,7 +32,7 @@ export async function resetPostgres(url: string): Promise<void> {
 
 /** JSON files in `dir` itself, for one of `commanderStore`, `poolStore` and `history.store`. */
 function jsonSectionStore(dir: string): BuiltInStore {
-  return native.Store.json(text(dir, 'dir'), false) as BuiltInStore;
+  return native.Store.json(nonEmpty(dir, 'dir'), false) as BuiltInStore;
 }
 
 export {
@@ -43,7 +43,7 @@ export {
   jsonSectionStore as jsonHistoryStore,
 };
 
-function callbackTo(store: CustomStore): StoreCallback {
+function callbackFor(store: CustomStore): StoreCallback {
   for (const method of ['get', 'list', 'commit'] as const) {
     if (typeof store?.[method] !== 'function') throw new PlayerThreeError('invalid', undefined, `a store needs the method ${method}`);
   }
@@ -56,11 +56,13 @@ function callbackTo(store: CustomStore): StoreCallback {
   };
   let isBusy = false;
   return async (method, args, answer) => {
-    // The library has given up on a call that is still running, and which could overwrite whatever came next.
+    // Calls overlap only if the library timed out on an earlier one. That one could still
+    // overwrite what this one writes.
     if (isBusy) return answer.fail('an earlier call has not ended');
     isBusy = true;
     try {
-      answer.give(encode((await methods[method](JSON.parse(args))) ?? null));
+const result = await methods[method](JSON.parse(args));
+answer.give(encode(result ?? null));
     } catch (thrown) {
       answer.fail(describe(thrown).toWellFormed());
     } finally {
@@ -69,6 +71,7 @@ function callbackTo(store: CustomStore): StoreCallback {
   };
 }
 
-export function forAddon(store: Store | undefined): NativeStore | StoreCallback | undefined {
-  return store === undefined || store instanceof native.Store ? store : callbackTo(store as CustomStore);
+export function toNativeStore(store: Store | undefined): NativeStore | StoreCallback | undefined {
+if (store === undefined || store instanceof native.Store) return store;
+return callbackFor(store as CustomStore);
 }

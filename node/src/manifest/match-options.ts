@@ -13,6 +13,7 @@ export function mergeMatchOptions<S extends ObjS>(
   overrides: unknown,
 ): Infer<S> | undefined {
   const { checker, reach } = schema === undefined ? {} : compiledSchema(schema);
+  // Without a schema, the core looks at nothing inside a layer.
   const layer = (value: unknown): Encoded | undefined =>
     value === undefined ? undefined : encodeStrict(value, reach ?? { depth: 0, items: 0 }).slice();
   const merged = translated(() => native.mergeMatchOptions(checker, layer(defaults), layer(overrides)));

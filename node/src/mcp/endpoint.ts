@@ -18,8 +18,8 @@ export interface RequestHead {
   rawHeaders: string[];
 }
 
-/** Gets one `head`, any `chunk`s and one `end`. */
-export interface Sink {
+/** Writes one response. It gets one `head`, any number of `chunk`s and one `end`. */
+export interface ResponseWriter {
   head(status: number, headers: Headers): void;
   chunk(bytes: Uint8Array): void;
   end(): void;
@@ -31,42 +31,43 @@ interface Description {
   requestSeconds: number;
 }
 
-function deliverTo(sinks: Map<number, Sink>): ResponseCallback {
+/** Passes each part of a response to the writer of its exchange. */
+function deliverTo(writers: Map<number, ResponseWriter>): ResponseCallback {
   return (exchange, head = null, chunk = null) => {
-    const sink = sinks.get(exchange);
-    if (head === null && chunk === null) sinks.delete(exchange);
-    keepAlive(sinks, sinks.size > 0);
+    const writer = writers.get(exchange);
+    if (head === null && chunk === null) writers.delete(exchange);
+    keepAlive(writers, writers.size > 0);
     try {
-      if (head !== null) sink?.head(...(JSON.parse(head) as [number, Headers]));
-      else if (chunk !== null) sink?.chunk(chunk);
-      else sink?.end();
+      if (head !== null) writer?.head(...(JSON.parse(head) as [number, Headers]));
+      else if (chunk !== null) writer?.chunk(chunk);
+      else writer?.end();
     } catch (thrown) {
       warn(thrown);
     }
   };
 }
 
-/** The body was not read, or not all of it, so the connection cannot be used again. */
-function refuse(sink: Sink, status: number, headers: Headers = [], body: string = ''): void {
-  sink.head(status, status === 204 ? headers : [...headers, ['connection', 'close']]);
-  if (body !== '') sink.chunk(Buffer.from(body));
-  sink.end();
+/** Answers a request whose body was not read in full, which means closing its connection. */
+function refuse(writer: ResponseWriter, status: number, headers: Headers = [], body: string = ''): void {
+  writer.head(status, status === 204 ? headers : [...headers, ['connection', 'close']]);
+  if (body !== '') writer.chunk(Buffer.from(body));
+  writer.end();
 }
 
 export class Endpoint {
   readonly description: Description;
   readonly #native: NativeEndpoint;
-  readonly #sinks = new Map<number, Sink>();
-  readonly #detach: (() => void)[];
+  readonly #writers = new Map<number, ResponseWriter>();
+  readonly #removeListeners: (() => void)[];
   readonly #onError: (error: unknown) => void;
-  #exchanges = 0;
+  #lastExchange = 0;
 
   constructor(host: object, { onConsent, onError = warn, ...options }: McpOptions) {
     const library = libraryOf(host);
-    this.#native = translated(() => new native.Endpoint(library.native, encode(options), deliverTo(this.#sinks)));
+    this.#native = translated(() => new native.Endpoint(library.native, encode(options), deliverTo(this.#writers)));
     this.description = JSON.parse(this.#native.describe()) as Description;
     this.#onError = onError;
-    this.#detach = [library.closeListeners.add(() => this.close()), library.consentListeners.add((consent) => onConsent?.(consent))];
+    this.#removeListeners = [library.closeListeners.add(() => this.close()), library.consentListeners.add((consent) => onConsent?.(consent))];
   }
 
   listen(address: string | undefined, port: number): string {
@@ -75,42 +76,47 @@ export class Endpoint {
     return url;
   }
 
-  /** `signal` says that the client has gone. */
-  async serve({ method, url, rawHeaders }: RequestHead, body: AsyncIterable<Uint8Array> | Iterable<Uint8Array>, sink: Sink, signal: AbortSignal): Promise<void> {
+  /** Answers one request. `signal` is aborted when the client has gone. */
+  async serve({ method, url, rawHeaders }: RequestHead, body: AsyncIterable<Uint8Array> | Iterable<Uint8Array>, writer: ResponseWriter, signal: AbortSignal): Promise<void> {
     try {
       const upload = this.#native.admit(method, url, rawHeaders);
-      const bytes = typeof upload === 'string' ? upload : await this.#read(upload, body);
-      if (typeof bytes === 'string') return refuse(sink, ...(JSON.parse(bytes) as [number, Headers, string]));
-      const exchange = ++this.#exchanges;
-      this.#sinks.set(exchange, sink);
-      keepAlive(this.#sinks, true);
+      const bytes = typeof upload === 'string' ? upload : await this.#readBody(upload, body);
+      if (typeof bytes === 'string') return refuse(writer, ...(JSON.parse(bytes) as [number, Headers, string]));
+      const exchange = ++this.#lastExchange;
+      this.#writers.set(exchange, writer);
+      keepAlive(this.#writers, true);
       const running = this.#native.handle(exchange, method, url, rawHeaders, bytes);
-      // The sink holds the exchange, which would be cancelled if it were collected.
-      Object.assign(sink, { running });
+      // The writer holds the exchange, which would be cancelled if it were collected.
+      Object.assign(writer, { running });
       if (signal.aborted) running.cancel();
       else signal.addEventListener('abort', () => running.cancel(), { once: true });
     } catch (thrown) {
       this.#onError(thrown);
-      refuse(sink, 500);
+      refuse(writer, 500);
     }
   }
 
-  /** The body, or else its refusal. */
-  async #read(upload: NativeUpload, body: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): Promise<Uint8Array | string> {
+  /** The bytes of the body, or a refusal as JSON if it is too large, too slow or cut off. */
+  async #readBody(upload: NativeUpload, body: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): Promise<Uint8Array | string> {
     let timer: NodeJS.Timeout | undefined;
     let isOver = false;
-    const late = new Promise<undefined>((resolve) => (timer = setTimeout(resolve, 1000 * this.description.requestSeconds, undefined)));
-    async function collect(): Promise<Uint8Array | string> {
+    const timedOut = new Promise<undefined>((resolve) => {
+timer = setTimeout(resolve, 1000 * this.description.requestSeconds, undefined);
+});
+    async function collect(): Promise<Uint8Array | string | undefined> {
       const chunks: Uint8Array[] = [];
       for await (const chunk of body) {
-        const refusal = isOver ? '' : upload.charge(chunk.length);
+// After a timeout the request has been refused, so the rest is not read.
+if (isOver) return undefined;
+const refusal = upload.charge(chunk.length);
         if (refusal !== null) return refusal;
         chunks.push(chunk);
       }
       return Buffer.concat(chunks);
     }
     try {
-      return (await Promise.race([collect().catch(() => undefined), late])) ?? upload.incomplete()!;
+const collected = await Promise.race([collect().catch(() => undefined), timedOut]);
+return collected ?? upload.incomplete()!;
     } finally {
       isOver = true;
       clearTimeout(timer);
@@ -119,7 +125,7 @@ export class Endpoint {
   }
 
   close(): void {
-    for (const detach of this.#detach) detach();
+    for (const remove of this.#removeListeners) remove();
     this.#native.close();
     keepAlive(this, false);
   }

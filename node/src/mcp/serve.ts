@@ -3,7 +3,7 @@
 import { Buffer } from 'node:buffer';
 import type { EventEmitter } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { Endpoint, type Sink } from './endpoint.js';
+import { Endpoint, type ResponseWriter } from './endpoint.js';
 import { PlayerThreeError } from '../addon/errors.js';
 import type { PlayerThreeHost } from '../host/types.js';
 import type { AnyManifest } from '../manifest/types.js';
@@ -25,19 +25,23 @@ export function listenMcp<M extends AnyManifest>(host: PlayerThreeHost<M>, { add
 function bodyOf(request: IncomingMessage & { body?: unknown }): AsyncIterable<Uint8Array> | Uint8Array[] {
   // Leaving the loop early must not destroy the socket, on which the refusal goes out.
   if (!request.readableEnded) return request.iterator({ destroyOnReturn: false });
+  // A framework's body parser has read the stream, and left its result here.
   const { body = '' } = request;
-  return [body instanceof Uint8Array ? body : Buffer.from(typeof body === 'string' ? body : JSON.stringify(body))];
+if (body instanceof Uint8Array) return [body];
+  return [Buffer.from(typeof body === 'string' ? body : JSON.stringify(body))];
 }
 
 function serveNode(endpoint: Endpoint, request: IncomingMessage, response: ServerResponse): void {
   const gone = new AbortController();
-  response.once('close', () => response.writableEnded || gone.abort());
-  const sink: Sink = {
+  response.once('close', () => {
+if (!response.writableEnded) gone.abort();
+});
+  const writer: ResponseWriter = {
     head: (status, headers) => void response.writeHead(status, headers.flat()),
     chunk: (bytes) => void response.write(bytes),
     end: () => void response.end(),
   };
-  void endpoint.serve({ method: request.method ?? '', url: request.url ?? '', rawHeaders: request.rawHeaders }, bodyOf(request), sink, gone.signal);
+  void endpoint.serve({ method: request.method ?? '', url: request.url ?? '', rawHeaders: request.rawHeaders }, bodyOf(request), writer, gone.signal);
 }
 
 function serveFetch(endpoint: Endpoint, request: Request): Promise<Response> {
@@ -45,15 +49,22 @@ function serveFetch(endpoint: Endpoint, request: Request): Promise<Response> {
   if (request.signal.aborted) gone.abort();
   request.signal.addEventListener('abort', () => gone.abort(), { once: true });
   let out: ReadableStreamDefaultController<Uint8Array> | undefined;
-  const cancel = (): void => ((out = undefined), gone.abort());
-  const stream = new ReadableStream<Uint8Array>({ start: (controller) => void (out = controller), cancel });
+const stream = new ReadableStream<Uint8Array>({
+start(controller) {
+out = controller;
+},
+cancel() {
+out = undefined;
+gone.abort();
+},
+});
   return new Promise((resolve) => {
-    const sink: Sink = {
+    const writer: ResponseWriter = {
       head: (status, headers) => resolve(new Response(status === 204 ? null : stream, { status, headers })),
       chunk: (bytes) => out?.enqueue(bytes),
       end: () => out?.close(),
     };
-    void endpoint.serve({ method: request.method, url: request.url, rawHeaders: [...request.headers].flat() }, request.body ?? [], sink, gone.signal);
+    void endpoint.serve({ method: request.method, url: request.url, rawHeaders: [...request.headers].flat() }, request.body ?? [], writer, gone.signal);
   });
 }
 
@@ -77,14 +88,20 @@ export function mountMcp<M extends AnyManifest>(
   options: McpOptions = {},
 ): { handler: McpRequestHandler; close(): void } {
   const endpoint = new Endpoint(host, options);
-  const [handler, emit] = [handlerOf(endpoint), server.emit];
+  const handler = handlerOf(endpoint);
+const emit = server.emit;
   let isMounted = true;
-  // A listener could not keep the request from listeners that are added later.
+  // `emit` is replaced because a listener could not hide the request from the server's other listeners.
   server.emit = function (event, ...args) {
     const [request, response] = args as [IncomingMessage, ServerResponse];
-    if (!isMounted || event !== 'request' || request.url?.split('?')[0] !== endpoint.description.path) return emit.call(this, event, ...args);
+    const isOurs = isMounted && event === 'request' && request.url?.split('?')[0] === endpoint.description.path;
+if (!isOurs) return emit.call(this, event, ...args);
     handler(request, response);
     return true;
   };
-  return { handler, close: () => ((isMounted = false), handler.close()) };
+  const close = (): void => {
+isMounted = false;
+handler.close();
+};
+return { handler, close };
 }

@@ -19,7 +19,8 @@ export function patch<T>(prev: T, delta: Delta | undefined): T {
   if ('k' in delta) {
     const items = new Map((prev as { id: unknown }[]).map((item) => [String(item.id), item]));
     const deltas = new Map(Object.entries(delta.u ?? {}));
-    return (delta.i?.map(String) ?? [...items.keys()]).map((id) => patch(items.get(id), deltas.get(id))) as T;
+const ids = delta.i?.map(String) ?? [...items.keys()];
+return ids.map((id) => patch(items.get(id), deltas.get(id))) as T;
   }
   if ('n' in delta) {
     const { x: flat = [], p: deltas } = delta;

@@ -15,13 +15,16 @@ export async function* textOf(reader: NativeReplayReader): AsyncGenerator<string
   }
 }
 
-/** The first piece opens `entries` and the last closes it. Each of the others holds whole ones. */
+/**
+ * The first piece ends by opening `entries`, and the last begins by closing it, so together they
+ * are the replay without entries. Each piece between them holds whole entries.
+ */
 export async function parseInPieces(reader: NativeReplayReader): Promise<Replay> {
-  let frame = '';
+  let withoutEntries = '';
   const entries: Replay['entries'] = [];
   for await (const piece of textOf(reader)) {
-    if (frame === '' || piece.startsWith(']')) frame += piece;
+    if (withoutEntries === '' || piece.startsWith(']')) withoutEntries += piece;
     else entries.push(...(JSON.parse(`[${piece.replace(/^,/, '')}]`) as Replay['entries']));
   }
-  return { ...(JSON.parse(frame) as Replay), entries };
+  return { ...(JSON.parse(withoutEntries) as Replay), entries };
 }

@@ -71,7 +71,7 @@ export function createBuilders(checkNode: (node: object) => void) {
 
 export type Builders = ReturnType<typeof createBuilders>;
 
-// What is not a node at all stays wrong, for the native check to name.
+// Stands in for a child node. A child that is no object becomes `null`, which the check reports.
 function emptied(node: unknown): object | null {
   return typeof node === 'object' && node !== null ? {} : null;
 }
@@ -80,7 +80,7 @@ function namesOnly(fields: unknown): unknown {
   return mapValues(fields, emptied);
 }
 
-// Anything but a map is left alone, for the native check to name.
+// A `map` that is not an object is returned as it is, so that the check reports it.
 function mapValues(map: unknown, replace: (value: unknown) => unknown): unknown {
   if (typeof map !== 'object' || map === null || Array.isArray(map)) return map;
   return Object.fromEntries(Object.entries(map).map(([name, value]) => [name, replace(value)]));

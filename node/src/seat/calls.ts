@@ -1,21 +1,22 @@
-// A seat's controls: each is one call of the core's dispatcher.
+// Builds a `SeatControl`, each of whose methods is one seat call of the core.
 
 import { Buffer } from 'node:buffer';
 import type { PolicyArtifact, SeatControl } from './types.js';
 
-/** An artifact as JSON can hold it. */
+/** Turns code that is given as bytes into text, so that JSON can hold it. Wasm becomes base64. */
 export function withTextCode(artifact: PolicyArtifact): PolicyArtifact {
   if (!(artifact?.code instanceof Uint8Array)) return artifact;
   const bytes = Buffer.from(artifact.code.buffer, artifact.code.byteOffset, artifact.code.length);
   return { ...artifact, code: bytes.toString(artifact.runtime === 'wasm' ? 'base64' : 'utf8') };
 }
 
+/** Applies `withTextCode` to a request's artifact, if it has one. */
 export function withTextArtifact<Request extends { artifact?: PolicyArtifact }>(request: Request): Request {
   return request?.artifact === undefined ? request : { ...request, artifact: withTextCode(request.artifact) };
 }
 
-/** `send` makes one call of the dispatcher. */
-export function controlOver(send: (method: keyof SeatControl, args?: unknown) => Promise<unknown>): SeatControl {
+/** `send` makes one seat call, by its name. */
+export function createSeatControl(send: (method: keyof SeatControl, args?: unknown) => Promise<unknown>): SeatControl {
   const ask = send as <T>(method: keyof SeatControl, args?: unknown) => Promise<T>;
   return {
     briefing: ((topic?: string, page?: number) => ask('briefing', { topic, page })) as SeatControl['briefing'],
