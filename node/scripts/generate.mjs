@@ -10,7 +10,12 @@ const HEADER = '// Generated from node/native by `make node-types`. Do not edit.
 
 /** Builds as `make rust` does, so nothing is compiled twice. Returns where the results are. */
 function buildAddon() {
-  const flags = ['--release', '--workspace', '--locked', '--message-format=json-render-diagnostics'];
+  const flags = [
+    '--release',
+    '--workspace',
+    '--locked',
+    '--message-format=json-render-diagnostics',
+  ];
   const { status, stdout } = spawnSync('cargo', ['build', ...flags], {
     cwd: inPackage('..'),
     encoding: 'utf8',

@@ -9,7 +9,9 @@ import { addonName, copyStripped, PLATFORMS } from './platforms.mjs';
 const [target, library, dir] = process.argv.slice(2);
 const platform = PLATFORMS.get(target);
 if (platform === undefined || dir === undefined) {
-  console.error(`usage: platform-package.mjs TARGET ADDON_LIBRARY OUT_DIR\nTARGET is one of:\n  ${[...PLATFORMS.keys()].join('\n  ')}`);
+  console.error(
+    `usage: platform-package.mjs TARGET ADDON_LIBRARY OUT_DIR\nTARGET is one of:\n  ${[...PLATFORMS.keys()].join('\n  ')}`,
+  );
   process.exit(2);
 }
 
@@ -18,7 +20,10 @@ const { name, version, license, engines, repository } = readPackageJson();
 mkdirSync(dir, { recursive: true });
 copyStripped(library, platform, dir);
 copyNotices(dir);
-writeFileSync(join(dir, 'crates.NOTICE'), execFileSync('bash', [inPackage('../scripts/crate-notices.sh'), 'playerthree-node']));
+writeFileSync(
+  join(dir, 'crates.NOTICE'),
+  execFileSync('bash', [inPackage('../scripts/crate-notices.sh'), 'playerthree-node']),
+);
 writePackageJson(dir, {
   name: `${name}-${platform}`,
   version,

@@ -28,6 +28,9 @@ export function copyStripped(library, platform, dir) {
   copyFileSync(library, addon);
   // MSVC keeps symbols in a file of their own.
   if (platform.startsWith('win32')) return;
-  const { status } = spawnSync('strip', [platform.startsWith('darwin') ? '-x' : '--strip-unneeded', addon]);
+  const { status } = spawnSync('strip', [
+    platform.startsWith('darwin') ? '-x' : '--strip-unneeded',
+    addon,
+  ]);
   if (status !== 0) console.warn(`${addon} keeps its symbols: no strip on PATH could read it`);
 }

@@ -7,4 +7,5 @@ import { inPackage, NOTICES, readPackageJson, writePackageJson } from './package
 import { addonName } from './platforms.mjs';
 
 writePackageJson(inPackage('.'), { ...readPackageJson(), optionalDependencies: undefined });
-for (const added of [...NOTICES, addonName(currentPlatform())]) rmSync(inPackage(basename(added)), { force: true });
+for (const added of [...NOTICES, addonName(currentPlatform())])
+  rmSync(inPackage(basename(added)), { force: true });

@@ -17,6 +17,8 @@ if (existsSync(inPackage('playerthree.node'))) {
 } else {
   // A release's main package gets its addon from a platform package. The list is added only here,
   // or `npm ci` would fail in a checkout too.
-  optionalDependencies = Object.fromEntries([...PLATFORMS.values()].map((platform) => [`${fields.name}-${platform}`, fields.version]));
+  optionalDependencies = Object.fromEntries(
+    [...PLATFORMS.values()].map((platform) => [`${fields.name}-${platform}`, fields.version]),
+  );
 }
 writePackageJson(inPackage('.'), { ...fields, optionalDependencies });

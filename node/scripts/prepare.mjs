@@ -15,11 +15,26 @@ if (project !== undefined && realpathSync(project) === root) process.exit(0);
 
 await import('./build.mjs');
 const platform = (await import('../dist/addon/platform.js')).currentPlatform();
-const env = { ...process.env, CARGO_TARGET_DIR: resolve(root, process.env.CARGO_TARGET_DIR ?? 'target') };
+const env = {
+  ...process.env,
+  CARGO_TARGET_DIR: resolve(root, process.env.CARGO_TARGET_DIR ?? 'target'),
+};
 // Rust links musl statically by default, and then makes no shared library.
-if (platform.endsWith('musl')) env.RUSTFLAGS = `${env.RUSTFLAGS ?? ''} -C target-feature=-crt-static`;
+if (platform.endsWith('musl'))
+  env.RUSTFLAGS = `${env.RUSTFLAGS ?? ''} -C target-feature=-crt-static`;
 
-const { error, status } = spawnSync('cargo', ['build', '--release', '--workspace', '--locked'], { cwd: root, env, stdio: 'inherit' });
-if (error) console.error(`Installing playerthree from git builds its addon, which needs Rust's cargo on PATH: ${error.message}`);
+const { error, status } = spawnSync('cargo', ['build', '--release', '--workspace', '--locked'], {
+  cwd: root,
+  env,
+  stdio: 'inherit',
+});
+if (error)
+  console.error(
+    `Installing playerthree from git builds its addon, which needs Rust's cargo on PATH: ${error.message}`,
+  );
 if (status !== 0) process.exit(1);
-copyStripped(join(env.CARGO_TARGET_DIR, 'release', LIBRARIES[process.platform] ?? 'libplayerthree_node.so'), platform, inPackage('.'));
+copyStripped(
+  join(env.CARGO_TARGET_DIR, 'release', LIBRARIES[process.platform] ?? 'libplayerthree_node.so'),
+  platform,
+  inPackage('.'),
+);

@@ -15,7 +15,11 @@ async function start(workload) {
   const settings = matchFor(workload);
   const [c, instance] = await Promise.all([inC(workload), load(code)]);
   await c.ask({ match: settings });
-  const [match, quickjs, isolate] = [await startMatch(settings, code, objects), peerFor(code), isolateFor(code)];
+  const [match, quickjs, isolate] = [
+    await startMatch(settings, code, objects),
+    peerFor(code),
+    isolateFor(code),
+  ];
   return {
     name,
     label: isObservationHeavy ? `${name} †` : name,
@@ -44,7 +48,8 @@ async function measure(picked) {
   const rows = [];
   for (const code of new Set(picked.map((workload) => workload.code))) {
     const started = [];
-    for (const workload of picked.filter((each) => each.code === code)) started.push(await start(withInputs(workload)));
+    for (const workload of picked.filter((each) => each.code === code))
+      started.push(await start(withInputs(workload)));
     for (const { name, label, times, stop } of await inTurns(started)) {
       rows.push({ name, label, times });
       await stop();
@@ -74,17 +79,25 @@ function printCalls(rows, prefix = '') {
 function printGrowth(rows) {
   const timesOf = (name) => rows.find((row) => row.name === name)?.times;
   const pairs = ['scan', 'idle', 'path']
-    .map((policy) => ({ policy, small: timesOf(`${policy}, 560 units`), large: timesOf(`${policy}, 5,600 units`) }))
+    .map((policy) => ({
+      policy,
+      small: timesOf(`${policy}, 560 units`),
+      large: timesOf(`${policy}, 5,600 units`),
+    }))
     .filter(({ small, large }) => small && large);
   const routes = Object.keys(pairs[0]?.small ?? {}).sort((a, b) => a.localeCompare(b, 'en'));
   printTable(
     'Ten times the observation: the time at 5,600 units over the time at 560. Less is better.',
     ['Route', ...pairs.map(({ policy }) => policy)],
-    routes.map((route) => [route, ...pairs.map(({ small, large }) => (large[route].median / small[route].median).toFixed(1))]),
+    routes.map((route) => [
+      route,
+      ...pairs.map(({ small, large }) => (large[route].median / small[route].median).toFixed(1)),
+    ]),
   );
 }
 
 const rows = await measure(workloads.filter(isPicked));
 printCalls(rows);
 printGrowth(rows);
-if (['', 'held'].includes(process.argv[2] ?? '')) printCalls(await measure((await import('./held-out.mjs')).heldOut), 'Held out of tuning: ');
+if (['', 'held'].includes(process.argv[2] ?? ''))
+  printCalls(await measure((await import('./held-out.mjs')).heldOut), 'Held out of tuning: ');

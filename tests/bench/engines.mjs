@@ -21,7 +21,10 @@ export const ENGINES = {
     const { intentsOf, load } = await import('./ours.mjs');
     return async (code) => {
       const instance = await load(code);
-      return { call: (object) => intentsOf(instance.callSync(object)), dispose: () => instance.dispose() };
+      return {
+        call: (object) => intentsOf(instance.callSync(object)),
+        dispose: () => instance.dispose(),
+      };
     };
   },
 };

@@ -11,7 +11,10 @@ const PROCESSES = 7;
 const name = 'first result';
 
 function measure({ code, observe }) {
-  const [child, given] = [inRepo('tests/bench/children/first-result.mjs'), [code, JSON.stringify(observe(0))]];
+  const [child, given] = [
+    inRepo('tests/bench/children/first-result.mjs'),
+    [code, JSON.stringify(observe(0))],
+  ];
   const commands = [
     [process.execPath, [child, ...given]],
     [inRepo('target/c/bench_first'), [inRepo('target/release/libplayerthree.so'), ...given]],
@@ -27,8 +30,16 @@ function measure({ code, observe }) {
       if (round > 0) samples[index].push(micros / 1000);
     }
   }
-  const cell = (each, peers) => against(quantile(each, 0.5), peers, `${rounded(quantile(each, 0.5))} (${rounded(Math.max(...each))})`);
-  return [name, ...samples.map((each, index) => cell(each, index === 0 ? [] : [quantile(samples[0], 0.5)]))];
+  const cell = (each, peers) =>
+    against(
+      quantile(each, 0.5),
+      peers,
+      `${rounded(quantile(each, 0.5))} (${rounded(Math.max(...each))})`,
+    );
+  return [
+    name,
+    ...samples.map((each, index) => cell(each, index === 0 ? [] : [quantile(samples[0], 0.5)])),
+  ];
 }
 
 if (isPicked({ name })) {

@@ -23,7 +23,12 @@ export function matchFor({ schema, intents }, seats = 1) {
     opponents: t.enum(['idle']),
     roleDocs: { [ROLE]: 'Plays.' },
     topics: {},
-    intents: Object.fromEntries(Object.entries(intents).map(([kind, params]) => [kind, { roles: [ROLE], doc: 'Does nothing.', params }])),
+    intents: Object.fromEntries(
+      Object.entries(intents).map(([kind, params]) => [
+        kind,
+        { roles: [ROLE], doc: 'Does nothing.', params },
+      ]),
+    ),
     observation: schema,
     view: t.obj({}),
     report: t.obj({}),
@@ -32,7 +37,14 @@ export function matchFor({ schema, intents }, seats = 1) {
     skills: [],
     control: { intents: { perSecond: 1, burst: 1 }, policy: LIMITS },
   };
-  return { manifest, seats, settings: { seed: 1, controllers: Object.fromEntries(teams.map((team) => [team, { [ROLE]: 'policy' }])) } };
+  return {
+    manifest,
+    seats,
+    settings: {
+      seed: 1,
+      controllers: Object.fromEntries(teams.map((team) => [team, { [ROLE]: 'policy' }])),
+    },
+  };
 }
 
 /** The `route` plays one tick for each call, and its outputs are the intents that reached the game. */
@@ -49,7 +61,9 @@ export async function startMatch({ manifest, settings }, code, objects) {
     report: () => ({}),
     setSeatInfo() {},
   };
-  const host = createPlayerThreeHost({ definition: { manifest, create: () => game, createBot: () => ({ think: () => [] }) } });
+  const host = createPlayerThreeHost({
+    definition: { manifest, create: () => game, createBot: () => ({ think: () => [] }) },
+  });
   const match = host.createMatch({ ...settings, realtime: false });
   for (const team of match.teams) {
     const deployed = await match.seat(team, ROLE).policyDeploy({ runtime: 'js', code });

@@ -2,8 +2,8 @@
 
 import assert from 'node:assert/strict';
 import { createPlayerThreeHost } from 'playerthree/host';
-import { arenaDefinition } from '../support/arena.mjs';
 import { oldMatches, writeOldHistory } from '../library/old-history.mjs';
+import { arenaDefinition } from '../support/arena.mjs';
 import { startPostgres } from '../support/postgres.mjs';
 import { BINDINGS, serverInNode, tempDir } from '../support/servers.mjs';
 import { isPicked, printHead, printRow, quantile, rounded, timed } from './table.mjs';
@@ -44,22 +44,54 @@ async function filledDatabase(postgres, size) {
 async function measure(start, storage) {
   const server = start(context);
   const opening = await median(() => server.open(storage), server.close);
-  const page = await median(async () => assert.equal((await server.run('history.page', { owner: 'owner-1' })).matches.length, 50));
-  const saving = await median(async () => (await (await server.createMatch({ assignments: [{ team: 'red', role: 'captain', owner: 'owner-1', kind: 'human' }] })).dispose(), server.run('flush')));
+  const page = await median(async () =>
+    assert.equal((await server.run('history.page', { owner: 'owner-1' })).matches.length, 50),
+  );
+  const saving = await median(
+    async () => (
+      await (
+        await server.createMatch({
+          assignments: [{ team: 'red', role: 'captain', owner: 'owner-1', kind: 'human' }],
+        })
+      ).dispose(),
+      server.run('flush')
+    ),
+  );
   await server.close();
   return [opening, page, saving];
 }
 
-const stores = ['files', 'PostgreSQL'].map((store) => ({ store, name: `history, ${store}` })).filter(isPicked);
-if (stores.length > 0) printHead('The history: milliseconds, the median.', ['Store', 'Matches', 'Start, C', 'Node', 'Page, C', 'Node', 'Save, C', 'Node', 'First start']);
+const stores = ['files', 'PostgreSQL']
+  .map((store) => ({ store, name: `history, ${store}` }))
+  .filter(isPicked);
+if (stores.length > 0)
+  printHead('The history: milliseconds, the median.', [
+    'Store',
+    'Matches',
+    'Start, C',
+    'Node',
+    'Page, C',
+    'Node',
+    'Save, C',
+    'Node',
+    'First start',
+  ]);
 for (const { store } of stores) {
   const postgres = store === 'PostgreSQL' ? await startPostgres() : undefined;
   for (const size of SIZES) {
-    const [storage, first] = [postgres ? await filledDatabase(postgres, size) : filledFiles(size), serverInNode(context)];
+    const [storage, first] = [
+      postgres ? await filledDatabase(postgres, size) : filledFiles(size),
+      serverInNode(context),
+    ];
     const indexing = await timed(() => first.open(storage));
     await first.close();
     const [c, node] = [await measure(BINDINGS.C, storage), await measure(BINDINGS.Node, storage)];
-    printRow([store, size.toLocaleString('en'), ...c.flatMap((cell, index) => [cell, node[index]]), rounded(indexing)]);
+    printRow([
+      store,
+      size.toLocaleString('en'),
+      ...c.flatMap((cell, index) => [cell, node[index]]),
+      rounded(indexing),
+    ]);
   }
   await postgres?.stop();
 }
@@ -67,7 +99,8 @@ for (const { store } of stores) {
 /** The longest that the event loop went without a turn during `work`. */
 async function longestStall(work) {
   let [longest, last] = [0, performance.now()];
-  const note = () => ([longest, last] = [Math.max(longest, performance.now() - last), performance.now()]);
+  const note = () =>
+    ([longest, last] = [Math.max(longest, performance.now() - last), performance.now()]);
   const timer = setInterval(note, 1);
   await work();
   note();
@@ -79,10 +112,18 @@ async function flood(coordinate) {
   const definition = arenaDefinition();
   const { intents, control } = definition.manifest;
   const number = { t: 'num', min: 0, max: 1000 };
-  intents.order = { roles: ['captain'], doc: 'Sends a unit somewhere.', params: { unit: { t: 'id', prefix: 'u' }, toX: number, toY: number } };
+  intents.order = {
+    roles: ['captain'],
+    doc: 'Sends a unit somewhere.',
+    params: { unit: { t: 'id', prefix: 'u' }, toX: number, toY: number },
+  };
   Object.assign(control.policy, { hz: 10, maxIntentsPerCall: 64 });
   const host = createPlayerThreeHost({ definition, dataDir: tempDir() });
-  const match = host.createMatch({ realtime: false, teams: ['red', 'blue'], controllers: { red: { captain: 'policy' } } });
+  const match = host.createMatch({
+    realtime: false,
+    teams: ['red', 'blue'],
+    controllers: { red: { captain: 'policy' } },
+  });
   const code = `const think = () => Array.from({ length: 64 }, (_, i) => ({ kind: 'order', unit: 'u_' + i, toX: ${coordinate}, toY: ${coordinate} }));`;
   await match.seat('red', 'captain').policyDeploy({ runtime: 'js', code });
   await match.step(FLOOD_TICKS);
@@ -106,7 +147,10 @@ const floods = [
   { name: 'replay, random fractions of 16 digits', coordinate: 'Math.random() * 1000' },
 ].filter(isPicked);
 if (floods.length > 0) {
-  printHead('A replay of 1.9 million intents: MiB, and the longest stall of the event loop in ms.', ['Intents', 'As JSON', 'Stored', '`replayText`', '`replayAsync`', '`replay`']);
+  printHead(
+    'A replay of 1.9 million intents: MiB, and the longest stall of the event loop in ms.',
+    ['Intents', 'As JSON', 'Stored', '`replayText`', '`replayAsync`', '`replay`'],
+  );
 }
 for (const { name, coordinate } of floods) printRow([name, ...(await flood(coordinate))]);
 for (const cleanup of cleanups) await cleanup();

@@ -37,14 +37,23 @@ async function medians(routes) {
 }
 
 async function timeTicks({ name, count = 1, controllers, policy }) {
-  const [settings, ticks] = [{ seed: 1, controllers }, Math.max(LEAST_TICKS_PER_ROUND, TICKS_PER_ROUND / count)];
+  const [settings, ticks] = [
+    { seed: 1, controllers },
+    Math.max(LEAST_TICKS_PER_ROUND, TICKS_PER_ROUND / count),
+  ];
   await c.ask({ game: 'arena', manifest: arena.manifest });
   await c.ask({ matches: count, settings, policy });
   const host = createPlayerThreeHost({ definition: arena, teams });
-  const matches = Array.from({ length: count }, () => host.createMatch({ ...settings, realtime: false }));
-  for (const match of policy ? matches : []) assert.ok((await match.seat('red', 'captain').policyDeploy({ runtime: 'js', code: policy })).ok);
+  const matches = Array.from({ length: count }, () =>
+    host.createMatch({ ...settings, realtime: false }),
+  );
+  for (const match of policy ? matches : [])
+    assert.ok(
+      (await match.seat('red', 'captain').policyDeploy({ runtime: 'js', code: policy })).ok,
+    );
   async function stepAll() {
-    for (let tick = 0; tick < ticks; tick++) await Promise.all(matches.map((match) => match.step()));
+    for (let tick = 0; tick < ticks; tick++)
+      await Promise.all(matches.map((match) => match.step()));
   }
   const times = await medians([() => c.ask({ ticks }), () => timed(stepAll)]);
   printRow([name, ...times.map((micros) => rounded(micros / ticks / count))]);
@@ -61,17 +70,32 @@ async function record(definition, request) {
     seen.matchData = game.matchData({ team: 'red', role: 'captain' });
     game.observe = (seat, ...rest) => {
       const observation = observe(seat, ...rest);
-      if (seat.team === 'red' && seat.role === 'captain') seen.observations.push(JSON.stringify({ ...observation, signals }));
+      if (seat.team === 'red' && seat.role === 'captain')
+        seen.observations.push(JSON.stringify({ ...observation, signals }));
       return observation;
     };
     return game;
   };
-  return { ...seen, ...(await practiceLocal({ ...definition, create }, request, { teams })), matchData: seen.matchData };
+  return {
+    ...seen,
+    ...(await practiceLocal({ ...definition, create }, request, { teams })),
+    matchData: seen.matchData,
+  };
 }
 
 async function timePractice({ name, game, definition, code, ticks }) {
-  const request = { opponent: definition.manifest.opponents.values[1], ticks, artifact: { runtime: 'js', code } };
-  const { observations, matchData, report, policy, ticks: played } = await record(definition, request);
+  const request = {
+    opponent: definition.manifest.opponents.values[1],
+    ticks,
+    artifact: { runtime: 'js', code },
+  };
+  const {
+    observations,
+    matchData,
+    report,
+    policy,
+    ticks: played,
+  } = await record(definition, request);
   assert.deepEqual([observations.length, policy.successfulCalls], [played, played]);
   await c.ask({ game, manifest: definition.manifest });
   const checked = (route) => async () => {
@@ -83,28 +107,70 @@ async function timePractice({ name, game, definition, code, ticks }) {
     const call = peerFor(code, matchData);
     return timed(() => observations.forEach((text) => call(text)));
   }
-  const routes = [() => c.ask({ practice: request }), () => timed(() => practiceLocal(definition, request, { teams }))];
+  const routes = [
+    () => c.ask({ practice: request }),
+    () => timed(() => practiceLocal(definition, request, { teams })),
+  ];
   const [peer, ...ours] = await medians([bareLoop, ...routes.map(checked)]);
   const rate = (micros) => rounded((1e6 * played) / micros);
-  printRow([name, rate(peer), ...ours.map((micros) => `${rate(micros)} **${(peer / micros).toFixed(1)}x**`)]);
+  printRow([
+    name,
+    rate(peer),
+    ...ours.map((micros) => `${rate(micros)} **${(peer / micros).toFixed(1)}x**`),
+  ]);
 }
 
 const nobody = Object.fromEntries(ROLES.map((role) => [role, 'none']));
-const atEachScale = (players, row) => [1, 10, 100, 1000].map((count) => ({ name: `${players}, ${rounded(count)} at once`, count, ...row }));
-printHead('µs for one tick of one match of the arena, with 6 seats', ['Players and matches', 'C', 'Node']);
+const atEachScale = (players, row) =>
+  [1, 10, 100, 1000].map((count) => ({
+    name: `${players}, ${rounded(count)} at once`,
+    count,
+    ...row,
+  }));
+printHead('µs for one tick of one match of the arena, with 6 seats', [
+  'Players and matches',
+  'C',
+  'Node',
+]);
 for (const row of [
   { name: 'nobody', controllers: { red: nobody, blue: nobody } },
   ...atEachScale('6 bots', {}),
-  ...atEachScale('a policy and 5 bots', { controllers: { red: { captain: 'policy' } }, policy: captain }),
+  ...atEachScale('a policy and 5 bots', {
+    controllers: { red: { captain: 'policy' } },
+    policy: captain,
+  }),
 ].filter(isPicked)) {
   await timeTicks(row);
 }
 
-printHead('Ticks of practice per second, and speed against a loop that only calls the peer', ['Game', 'peer', 'C', 'Node']);
+printHead('Ticks of practice per second, and speed against a loop that only calls the peer', [
+  'Game',
+  'peer',
+  'C',
+  'Node',
+]);
 for (const row of [
-  { name: 'practice, arena', game: 'arena', definition: arena, code: captain, ticks: TICKS_PER_ROUND },
-  { name: 'practice, Crystal Rush, greedy', game: 'rush', definition: rush, code: source('tests/bench/workloads/greedy.js'), ticks: 300 },
-  { name: 'practice, Crystal Rush, gatherer', game: 'rush', definition: rush, code: source('examples/policies/gatherer.js'), ticks: 300 },
+  {
+    name: 'practice, arena',
+    game: 'arena',
+    definition: arena,
+    code: captain,
+    ticks: TICKS_PER_ROUND,
+  },
+  {
+    name: 'practice, Crystal Rush, greedy',
+    game: 'rush',
+    definition: rush,
+    code: source('tests/bench/workloads/greedy.js'),
+    ticks: 300,
+  },
+  {
+    name: 'practice, Crystal Rush, gatherer',
+    game: 'rush',
+    definition: rush,
+    code: source('examples/policies/gatherer.js'),
+    ticks: 300,
+  },
 ].filter(isPicked)) {
   await timePractice(row);
 }

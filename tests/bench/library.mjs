@@ -17,8 +17,13 @@ const context = { after: (cleanup) => cleanups.push(cleanup) };
 
 /** Each commander gets one version. */
 async function fill(server, commanders) {
-  const enlist = async (index) => (await server.enlist(ownerName(Math.floor(index / COMMANDERS_PER_OWNER)))).agent('policyDeploy', policy(index));
-  for (let first = 0; first < commanders; first += 50) await Promise.all(Array.from({ length: 50 }, (_, index) => enlist(first + index)));
+  const enlist = async (index) =>
+    (await server.enlist(ownerName(Math.floor(index / COMMANDERS_PER_OWNER)))).agent(
+      'policyDeploy',
+      policy(index),
+    );
+  for (let first = 0; first < commanders; first += 50)
+    await Promise.all(Array.from({ length: 50 }, (_, index) => enlist(first + index)));
 }
 
 /** A store of each size, open in a server of its own, so that the sizes can take turns. */
@@ -37,10 +42,22 @@ async function measure(start, storages, sizes) {
     for (const { server, owners, deploys, activations } of runs) {
       const owner = ownerName((sample * 37) % owners);
       const { id } = (await server.run('commanders.roster', { owner }))[0];
-      const deploy = () => (server.runBlocking ?? server.run)('commanders.deploy', { owner, id, role: 'captain', artifact: policy(sample) });
+      const deploy = () =>
+        (server.runBlocking ?? server.run)('commanders.deploy', {
+          owner,
+          id,
+          role: 'captain',
+          artifact: policy(sample),
+        });
       deploys.push(await timed(async () => assert.equal((await deploy()).ok, true)));
       let match;
-      activations.push(await timed(async () => (match = await server.createMatch({ assignments: [server.commander(owner, id).seat('red')] })).step()));
+      activations.push(
+        await timed(async () =>
+          (match = await server.createMatch({
+            assignments: [server.commander(owner, id).seat('red')],
+          })).step(),
+        ),
+      );
       assert.equal(await match.command('report', { team: 'red' }), 5);
       await match.dispose();
       await server.run('flush');
@@ -51,11 +68,28 @@ async function measure(start, storages, sizes) {
 }
 
 const SIZES = [100, 10_000];
-const stores = ['memory', 'files', 'PostgreSQL'].map((store) => ({ store, name: `library, ${store}` })).filter(isPicked);
-if (stores.length > 0) printHead('The library: milliseconds, the median.', ['Store', 'Commanders', 'Deploy, C', 'Node', 'Activation, C', 'Node', 'Start, C', 'Node']);
+const stores = ['memory', 'files', 'PostgreSQL']
+  .map((store) => ({ store, name: `library, ${store}` }))
+  .filter(isPicked);
+if (stores.length > 0)
+  printHead('The library: milliseconds, the median.', [
+    'Store',
+    'Commanders',
+    'Deploy, C',
+    'Node',
+    'Activation, C',
+    'Node',
+    'Start, C',
+    'Node',
+  ]);
 for (const { store } of stores) {
   const postgres = store === 'PostgreSQL' ? await startPostgres() : undefined;
-  const storages = SIZES.map(() => ({ files: () => ({ dataDir: tempDir() }), PostgreSQL: () => ({ databaseUrl: postgres.createDatabase().url }) })[store]?.());
+  const storages = SIZES.map(() =>
+    ({
+      files: () => ({ dataDir: tempDir() }),
+      PostgreSQL: () => ({ databaseUrl: postgres.createDatabase().url }),
+    })[store]?.(),
+  );
   for (const [index, storage] of storages.entries()) {
     if (storage === undefined) continue;
     const server = await serverInNode(context).open(storage);
@@ -63,10 +97,13 @@ for (const { store } of stores) {
     await server.close();
   }
   const byBinding = [];
-  for (const start of Object.values(BINDINGS)) byBinding.push(await measure(start, storages, SIZES));
+  for (const start of Object.values(BINDINGS))
+    byBinding.push(await measure(start, storages, SIZES));
   for (const [index, size] of SIZES.entries()) {
     const cells = ['deploys', 'activations', 'starts'].flatMap((part) =>
-      byBinding.map((runs) => (part === 'starts' && store === 'memory' ? '' : quantile(runs[index][part], 0.5).toFixed(1))),
+      byBinding.map((runs) =>
+        part === 'starts' && store === 'memory' ? '' : quantile(runs[index][part], 0.5).toFixed(1),
+      ),
     );
     printRow([store, size.toLocaleString('en'), ...cells]);
   }

@@ -13,7 +13,12 @@ async function prepare({ code, fuel, observations }) {
   return {};
 }
 
-const time = ({ calls }) => Array.from({ length: calls }, (_, index) => policy.instance.callSync(policy.observations[index % policy.observations.length]).value);
+const time = ({ calls }) =>
+  Array.from(
+    { length: calls },
+    (_, index) =>
+      policy.instance.callSync(policy.observations[index % policy.observations.length]).value,
+  );
 
 for await (const line of createInterface({ input: process.stdin })) {
   const request = JSON.parse(line);

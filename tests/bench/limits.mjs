@@ -27,20 +27,39 @@ async function table(title, columns, rows, measure) {
 }
 
 const spinsInJs = (setUp, step) => js(`${setUp}; function think() { for (;;) ${step}; }`);
-const spinsInWasm = (step, bytes = 16 * MIB) => wasm('', `(loop ${step} (br 0)) unreachable`, `${bytes / PAGE_BYTES} ${bytes / PAGE_BYTES}`);
+const spinsInWasm = (step, bytes = 16 * MIB) =>
+  wasm('', `(loop ${step} (br 0)) unreachable`, `${bytes / PAGE_BYTES} ${bytes / PAGE_BYTES}`);
 const bulk = (memoryBytes) =>
   Object.entries({
-    'JS typed-array fill': spinsInJs('let all', `(all ??= new Uint8Array(${0.75 * memoryBytes})).fill(1)`),
+    'JS typed-array fill': spinsInJs(
+      'let all',
+      `(all ??= new Uint8Array(${0.75 * memoryBytes})).fill(1)`,
+    ),
     'JS repeat': spinsInJs('', `'x'.repeat(${0.75 * memoryBytes})`),
-    'wasm memory.fill': spinsInWasm(`(memory.fill (i32.const 0) (i32.const 1) (i32.const ${memoryBytes}))`, memoryBytes),
-    'wasm memory.copy': spinsInWasm(`(memory.copy (i32.const 1) (i32.const 0) (i32.const ${memoryBytes - 1}))`, memoryBytes),
+    'wasm memory.fill': spinsInWasm(
+      `(memory.fill (i32.const 0) (i32.const 1) (i32.const ${memoryBytes}))`,
+      memoryBytes,
+    ),
+    'wasm memory.copy': spinsInWasm(
+      `(memory.copy (i32.const 1) (i32.const 0) (i32.const ${memoryBytes - 1}))`,
+      memoryBytes,
+    ),
   });
-const spinners = (memoryBytes, entries) => entries.map(([name, policy]) => ({ name: `overshoot, ${name}, ${size(memoryBytes)}`, memoryBytes, ...policy }));
+const spinners = (memoryBytes, entries) =>
+  entries.map(([name, policy]) => ({
+    name: `overshoot, ${name}, ${size(memoryBytes)}`,
+    memoryBytes,
+    ...policy,
+  }));
 
 async function overshoot({ runtime, code, memoryBytes }) {
   const [cpu, wall] = [[], []];
   while (cpu.length < SPINS) {
-    const { instance, error: refusal } = await loadPolicy(runtime, code, { ...ROOMY, msPerCall: MS_PER_CALL, memoryBytes });
+    const { instance, error: refusal } = await loadPolicy(runtime, code, {
+      ...ROOMY,
+      msPerCall: MS_PER_CALL,
+      memoryBytes,
+    });
     assert.equal(refusal, undefined);
     const start = performance.now();
     const { error, cpuMs } = instance.callSync(0);
@@ -59,12 +78,21 @@ await table(
     ...spinners(16 * MIB, [
       ...Object.entries({
         'JS loop': spinsInJs('', ''),
-        'JS sort': spinsInJs('const all = Array(200_000).fill(1234.5, 0, 100_000).fill(7, 100_000)', 'all.sort()'),
-        'JS typed-array sort': spinsInJs('const all = new Float64Array(1_000_000)', 'all.fill(1, 500_000).reverse().sort()'),
+        'JS sort': spinsInJs(
+          'const all = Array(200_000).fill(1234.5, 0, 100_000).fill(7, 100_000)',
+          'all.sort()',
+        ),
+        'JS typed-array sort': spinsInJs(
+          'const all = new Float64Array(1_000_000)',
+          'all.fill(1, 500_000).reverse().sort()',
+        ),
         'JS join': spinsInJs('const all = Array(400_000).fill(1.5)', 'all.join()'),
         'JS regex': spinsInJs('', `/(a+)+b/.test('${'a'.repeat(40)}')`),
         'JS BigInt': spinsInJs('', '(7n ** 300_000n).toString()'),
-        'JS JSON': spinsInJs('const all = Array(200_000).fill(1.5)', 'JSON.parse(JSON.stringify(all))'),
+        'JS JSON': spinsInJs(
+          'const all = Array(200_000).fill(1.5)',
+          'JSON.parse(JSON.stringify(all))',
+        ),
         'wasm loop': spinsInWasm(''),
       }),
       ...bulk(16 * MIB),
@@ -94,26 +122,44 @@ async function inTurns(routes) {
 }
 
 async function snapshots({ memoryBytes, units }) {
-  const [{ code, observe }, large] = [workloadNamed(`scan, ${units} units`), workloadNamed('scan, 560 units')];
-  const texts = Array.from({ length: CALLS_PER_ROUND }, (_, tick) => JSON.stringify(large.observe(tick)));
+  const [{ code, observe }, large] = [
+    workloadNamed(`scan, ${units} units`),
+    workloadNamed('scan, 560 units'),
+  ];
+  const texts = Array.from({ length: CALLS_PER_ROUND }, (_, tick) =>
+    JSON.stringify(large.observe(tick)),
+  );
   const [peer, c, observation] = [peerFor(large.code), startC('bench_limits'), observe(0)];
   const { instance } = await loadPolicy('js', code, { ...ROOMY, memoryBytes });
   await c.ask({ source: code, memoryBytes, observation: JSON.stringify(observation) });
   const samples = await inTurns([
     timed((index) => peer(texts[index])),
     async () => (await c.ask({ rounds: CALLS_PER_ROUND })).micros,
-    timed(() => instance.restore(instance.snapshot()), () => assert.ok(instance.callSync(observation).ok)),
+    timed(
+      () => instance.restore(instance.snapshot()),
+      () => assert.ok(instance.callSync(observation).ok),
+    ),
   ]);
   const [[theirs, ...ours], { length }] = [samples.map(median), instance.snapshot()];
   instance.dispose();
   c.stop();
-  return [rounded(length / 1000), rounded(theirs), ...ours.map((micros) => `${rounded(micros)} **${(theirs / micros).toFixed(1)}x**`)];
+  return [
+    rounded(length / 1000),
+    rounded(theirs),
+    ...ours.map((micros) => `${rounded(micros)} **${(theirs / micros).toFixed(1)}x**`),
+  ];
 }
 
 await table(
   'CPU µs for a snapshot and its restore, of `scan` after a call, and speed against one call of the peer at 560 units',
   ['Observation and memoryBytes', 'Snapshot KB', 'peer', 'C', 'Node'],
-  [8, 560].flatMap((units) => [MIB, 16 * MIB, GIB].map((memoryBytes) => ({ name: `snapshot, ${units} units, ${size(memoryBytes)}`, memoryBytes, units }))),
+  [8, 560].flatMap((units) =>
+    [MIB, 16 * MIB, GIB].map((memoryBytes) => ({
+      name: `snapshot, ${units} units, ${size(memoryBytes)}`,
+      memoryBytes,
+      units,
+    })),
+  ),
   snapshots,
 );
 
@@ -123,13 +169,26 @@ const modeProcesses = [];
 async function modes({ code, observe }) {
   const observations = Array.from({ length: 16 }, (_, tick) => observe(tick));
   for (const [index, [signals, fuel]] of MODES.entries()) {
-    modeProcesses[index] ??= startProgram(process.execPath, [inRepo('tests/bench/limits-modes.mjs'), signals]);
+    modeProcesses[index] ??= startProgram(process.execPath, [
+      inRepo('tests/bench/limits-modes.mjs'),
+      signals,
+    ]);
     await modeProcesses[index].ask({ code, fuel, observations });
   }
-  const results = await inTurns(modeProcesses.map((each) => () => each.ask({ calls: CALLS_PER_ROUND })));
+  const results = await inTurns(
+    modeProcesses.map((each) => () => each.ask({ calls: CALLS_PER_ROUND })),
+  );
   const [usual, ...others] = results.map((calls) => median(calls.map(({ cpuMs }) => 1000 * cpuMs)));
-  for (const calls of results) assert.deepEqual(calls.map(({ intents }) => intents), results[0].map(({ intents }) => intents));
-  return [rounded(usual), ...others.map((micros) => `${rounded(micros)} (${(micros / usual).toFixed(2)}x)`), rounded(median(results[1].map(({ fuel }) => fuel)))];
+  for (const calls of results)
+    assert.deepEqual(
+      calls.map(({ intents }) => intents),
+      results[0].map(({ intents }) => intents),
+    );
+  return [
+    rounded(usual),
+    ...others.map((micros) => `${rounded(micros)} (${(micros / usual).toFixed(2)}x)`),
+    rounded(median(results[1].map(({ fuel }) => fuel))),
+  ];
 }
 
 await table(
@@ -137,7 +196,11 @@ await table(
   ['Workload', 'Default', 'Fuel', 'No signal handlers', 'Both', 'Fuel per call'],
   [
     ...['scan, 8 units', 'scan, 560 units', 'path, 8 units'].map(workloadNamed),
-    { name: '10,000 turns of an adding loop', code: 'function think(n) { let sum = 0; for (let i = 0; i < n; i++) sum += i; return [sum]; }', observe: () => 10_000 },
+    {
+      name: '10,000 turns of an adding loop',
+      code: 'function think(n) { let sum = 0; for (let i = 0; i < n; i++) sum += i; return [sum]; }',
+      observe: () => 10_000,
+    },
   ].map((row) => ({ ...row, name: `modes, ${row.name}` })),
   modes,
 );
@@ -149,7 +212,9 @@ async function compile({ grown }) {
   const cells = [rounded(code.length / 1000)];
   for (const fuel of [undefined, FUEL]) {
     const driver = startC('driver');
-    const { error } = await driver.ask({ load: { runtime: 'wasm', hex: code.toString('hex'), limits: ROOMY, fuel } });
+    const { error } = await driver.ask({
+      load: { runtime: 'wasm', hex: code.toString('hex'), limits: ROOMY, fuel },
+    });
     const { cpuMs, peakMegabytes } = usageOf(driver.process.pid);
     driver.stop();
     assert.equal(error, undefined);

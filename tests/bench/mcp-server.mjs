@@ -9,10 +9,19 @@ import { arenaDefinition } from '../support/arena.mjs';
 let [host, clockMs] = [undefined, 0];
 
 function open({ manifest, settings, matches, seats }) {
-  host = createPlayerThreeHost({ definition: { ...arenaDefinition(), manifest: JSON.parse(manifest) } });
+  host = createPlayerThreeHost({
+    definition: { ...arenaDefinition(), manifest: JSON.parse(manifest) },
+  });
   host.setTime(clockMs);
-  const created = Array.from({ length: matches }, () => host.createMatch({ ...settings, realtime: false }));
-  return { url: listenMcp(host).url, tokens: created.flatMap((match) => seats.map(({ team, role }) => match.mintSeatToken(team, role))) };
+  const created = Array.from({ length: matches }, () =>
+    host.createMatch({ ...settings, realtime: false }),
+  );
+  return {
+    url: listenMcp(host).url,
+    tokens: created.flatMap((match) =>
+      seats.map(({ team, role }) => match.mintSeatToken(team, role)),
+    ),
+  };
 }
 
 async function play({ frames, frameMs, clockSpeed }) {
@@ -31,5 +40,6 @@ async function play({ frames, frameMs, clockSpeed }) {
   return { frames: times };
 }
 
-for await (const line of createInterface({ input: process.stdin })) console.log(JSON.stringify(await (host ? play : open)(JSON.parse(line))));
+for await (const line of createInterface({ input: process.stdin }))
+  console.log(JSON.stringify(await (host ? play : open)(JSON.parse(line))));
 await host.dispose();

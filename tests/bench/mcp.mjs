@@ -12,10 +12,17 @@ const [FRAMES, FRAME_MS] = [60, 50];
 /** Just within a token's allowance. */
 const CALL_PERIOD_MS = 102;
 const TEAMS = ['red', 'blue'];
-const SERVERS = { C: () => startC('bench_mcp'), Node: () => startProgram(process.execPath, [inRepo('tests/bench/mcp-server.mjs')]) };
+const SERVERS = {
+  C: () => startC('bench_mcp'),
+  Node: () => startProgram(process.execPath, [inRepo('tests/bench/mcp-server.mjs')]),
+};
 const CALLS = {
   observe: { name: 'game_observe', arguments: {}, success: '"observation":{' },
-  act: { name: 'game_act', arguments: { intents: [{ kind: 'hold' }] }, success: '"acks":[{"ok":true}]' },
+  act: {
+    name: 'game_act',
+    arguments: { intents: [{ kind: 'hold' }] },
+    success: '"acks":[{"ok":true}]',
+  },
 };
 
 /** A connection with one call at a time. An official client would cost more than the server, on the same cores. */
@@ -25,15 +32,29 @@ async function clientFor(url, token, { success, ...params }) {
   await once(socket, 'connect');
   const { headers, body } = rpc('tools/call', params);
   const json = JSON.stringify(body);
-  const all = { ...headers, host, authorization: `Bearer ${token}`, accept: 'application/json, text/event-stream', 'content-type': 'application/json', 'content-length': json.length };
-  const request = `POST ${pathname} HTTP/1.1\r\n${Object.entries(all).map(([name, value]) => `${name}: ${value}\r\n`).join('')}\r\n${json}`;
+  const all = {
+    ...headers,
+    host,
+    authorization: `Bearer ${token}`,
+    accept: 'application/json, text/event-stream',
+    'content-type': 'application/json',
+    'content-length': json.length,
+  };
+  const request = `POST ${pathname} HTTP/1.1\r\n${Object.entries(all)
+    .map(([name, value]) => `${name}: ${value}\r\n`)
+    .join('')}\r\n${json}`;
   let [received, answer] = ['', undefined];
   socket.on('data', (text) => {
     received += text;
     const bodyAt = received.indexOf('\r\n\r\n') + 4;
-    if (bodyAt > 4 && received.length >= bodyAt + Number(/content-length: (\d+)/.exec(received)[1])) answer(received.includes(success));
+    if (bodyAt > 4 && received.length >= bodyAt + Number(/content-length: (\d+)/.exec(received)[1]))
+      answer(received.includes(success));
   });
-  return { close: () => socket.destroy(), call: () => new Promise((resolve) => ([received, answer] = ['', resolve], socket.write(request))) };
+  return {
+    close: () => socket.destroy(),
+    call: () =>
+      new Promise((resolve) => (([received, answer] = ['', resolve]), socket.write(request))),
+  };
 }
 
 async function load(server, url, tokens, call, isPaced) {
@@ -43,7 +64,11 @@ async function load(server, url, tokens, call, isPaced) {
   const end = began + FRAMES * FRAME_MS - 200;
   const played = server.ask(settings);
   async function drive(client, index) {
-    for (let due = began + (isPaced ? (index * CALL_PERIOD_MS) / clients.length : 0); Math.max(due, performance.now()) < end; due += isPaced ? CALL_PERIOD_MS : 0) {
+    for (
+      let due = began + (isPaced ? (index * CALL_PERIOD_MS) / clients.length : 0);
+      Math.max(due, performance.now()) < end;
+      due += isPaced ? CALL_PERIOD_MS : 0
+    ) {
       if (due > performance.now()) await setTimeout(due - performance.now());
       const sent = performance.now();
       if (await client.call()) latencies.push(performance.now() - sent);
@@ -51,22 +76,45 @@ async function load(server, url, tokens, call, isPaced) {
     client.close();
   }
   await Promise.all(clients.map(drive));
-  return { perSecond: (1000 * latencies.length) / (end - began), latencies, frames: (await played).frames };
+  return {
+    perSecond: (1000 * latencies.length) / (end - began),
+    latencies,
+    frames: (await played).frames,
+  };
 }
 
 const manifest = arenaManifest();
 manifest.control.intents = { perSecond: 1000, burst: 20 };
 const seats = TEAMS.flatMap((team) => ROLES.map((role) => ({ team, role })));
-const settings = { teams: TEAMS, controllers: Object.fromEntries(TEAMS.map((team) => [team, Object.fromEntries(ROLES.map((role) => [role, 'agent']))])) };
-const runs = Object.keys(SERVERS).flatMap((game) => [1, 200].map((agents) => ({ game, agents, name: `mcp, ${game}, ${agents}` }))).filter(isPicked);
+const settings = {
+  teams: TEAMS,
+  controllers: Object.fromEntries(
+    TEAMS.map((team) => [team, Object.fromEntries(ROLES.map((role) => [role, 'agent']))]),
+  ),
+};
+const runs = Object.keys(SERVERS)
+  .flatMap((game) => [1, 200].map((agents) => ({ game, agents, name: `mcp, ${game}, ${agents}` })))
+  .filter(isPicked);
 if (runs.length > 0) {
-  printHead('MCP: successful calls, and microseconds for a tick of one match.', ['Game', 'Agents', 'Call', 'Calls/s', 'Median ms', 'p99 ms', 'Tick', 'Idle tick', 'Calls/s, no rate limit']);
+  printHead('MCP: successful calls, and microseconds for a tick of one match.', [
+    'Game',
+    'Agents',
+    'Call',
+    'Calls/s',
+    'Median ms',
+    'p99 ms',
+    'Tick',
+    'Idle tick',
+    'Calls/s, no rate limit',
+  ]);
 }
 for (const { game, agents } of runs) {
   const [server, matches] = [SERVERS[game](), Math.ceil(agents / seats.length)];
   const opened = await server.ask({ manifest: JSON.stringify(manifest), settings, matches, seats });
-  const run = (call, isPaced) => load(server, opened.url, opened.tokens.slice(0, agents), call, isPaced);
-  const tick = ({ frames }) => `${rounded(quantile(frames, 0.5) / matches)} (${rounded(quantile(frames, 0.99) / matches)})`;
+  const run = (call, isPaced) =>
+    load(server, opened.url, opened.tokens.slice(0, agents), call, isPaced);
+  const tick = ({ frames }) =>
+    `${rounded(quantile(frames, 0.5) / matches)} (${rounded(quantile(frames, 0.99) / matches)})`;
   // It claims the tokens and warms up. The agents then count as present, so the idle tick does the same work.
   await run(CALLS.observe, true);
   const idle = await server.ask({ frames: FRAMES, frameMs: FRAME_MS, clockSpeed: 1 });
@@ -75,7 +123,17 @@ for (const { game, agents } of runs) {
   for (const [index, [name, call]] of Object.entries(CALLS).entries()) {
     const [{ perSecond, latencies }, most] = [paced[index], await run(call, false)];
     const [median, p99] = [0.5, 0.99].map((share) => quantile(latencies, share).toFixed(2));
-    printRow([game, agents, name, rounded(perSecond), median, p99, tick(paced[index]), tick(idle), rounded(most.perSecond)]);
+    printRow([
+      game,
+      agents,
+      name,
+      rounded(perSecond),
+      median,
+      p99,
+      tick(paced[index]),
+      tick(idle),
+      rounded(most.perSecond),
+    ]);
   }
   server.stop();
 }

@@ -15,7 +15,14 @@ async function measure({ name, size, instances, calls }) {
   const workload = withInputs(BY_SOURCE_SIZE[size]);
   const { code, objects } = workload;
   const inNode = (engine) =>
-    kilobytes(startProgram(process.execPath, ['--no-node-snapshot', '--expose-gc', inRepo('tests/bench/children/memory.mjs')]), { engine, code, objects, instances, calls });
+    kilobytes(
+      startProgram(process.execPath, [
+        '--no-node-snapshot',
+        '--expose-gc',
+        inRepo('tests/bench/children/memory.mjs'),
+      ]),
+      { engine, code, objects, instances, calls },
+    );
   const peers = [await inNode('isolated-vm'), await inNode('quickjs')];
   const ours = [await kilobytes(await inC(workload), { instances, calls }), await inNode('Node')];
   return [name, ...peers.map(rounded), ...ours.map((each) => against(each, peers))];
@@ -28,4 +35,8 @@ const cases = [
 ].map((each) => ({ ...each, name: `memory, ${each.size}, after ${each.calls} calls` }));
 const rows = [];
 for (const each of cases.filter(isPicked)) rows.push(await measure(each));
-printTable('KB (PSS) for each idle JS instance, against isolated-vm and then quickjs-emscripten', ['Workload', 'isolated-vm', 'quickjs', 'C', 'Node'], rows);
+printTable(
+  'KB (PSS) for each idle JS instance, against isolated-vm and then quickjs-emscripten',
+  ['Workload', 'isolated-vm', 'quickjs', 'C', 'Node'],
+  rows,
+);

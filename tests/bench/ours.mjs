@@ -23,6 +23,14 @@ export const intentsOf = ({ value, error }) => value?.intents ?? assert.fail(err
 
 /** Gives `tests/c/bench.c` its workload. `route` makes one of its routes, by name. */
 export async function inC({ runtime = 'js', code, schema, texts }, program = startC('bench')) {
-  await program.ask({ prepare: { runtime, hex: Buffer.from(code).toString('hex'), limits: LIMITS, schema, observations: texts } });
+  await program.ask({
+    prepare: {
+      runtime,
+      hex: Buffer.from(code).toString('hex'),
+      limits: LIMITS,
+      schema,
+      observations: texts,
+    },
+  });
   return { ...program, route: (route) => (turn) => program.ask({ route, ...turn }) };
 }

@@ -1,7 +1,9 @@
 // Prints results as Markdown tables.
 
-export const quantile = (samples, share) => samples.toSorted((a, b) => a - b)[Math.floor(share * (samples.length - 1))];
-export const rounded = (value) => value.toLocaleString('en', { maximumFractionDigits: value < 100 ? 1 : 0 });
+export const quantile = (samples, share) =>
+  samples.toSorted((a, b) => a - b)[Math.floor(share * (samples.length - 1))];
+export const rounded = (value) =>
+  value.toLocaleString('en', { maximumFractionDigits: value < 100 ? 1 : 0 });
 export const printRow = (cells) => console.log(`| ${cells.join(' | ')} |`);
 
 /** In milliseconds. */
@@ -29,12 +31,20 @@ export function printTable(title, columns, rows) {
 const ratio = (value) => `**${value.toFixed(value < 10 ? 2 : 1)}x**`;
 
 /** A figure of ours, and how many times greater each of the peers' is. */
-export const against = (ours, peers, text = rounded(ours)) => [text, ...peers.map((theirs) => ratio(theirs / ours))].join(' ');
+export const against = (ours, peers, text = rounded(ours)) =>
+  [text, ...peers.map((theirs) => ratio(theirs / ours))].join(' ');
 
 /** `columns` has, for each route to show, the routes that it is compared with. */
 export function printTimes(title, columns, rows) {
   const cell = (times, [name, peers]) =>
-    against(times[name].median, peers.map((peer) => times[peer].median), `${rounded(times[name].median)} (${rounded(times[name].p99)})`);
-  const cells = ({ name, label = name, times }) => [label, ...Object.entries(columns).map((column) => cell(times, column))];
+    against(
+      times[name].median,
+      peers.map((peer) => times[peer].median),
+      `${rounded(times[name].median)} (${rounded(times[name].p99)})`,
+    );
+  const cells = ({ name, label = name, times }) => [
+    label,
+    ...Object.entries(columns).map((column) => cell(times, column)),
+  ];
   printTable(title, ['Workload', ...Object.keys(columns)], rows.map(cells));
 }

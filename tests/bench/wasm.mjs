@@ -12,7 +12,12 @@ import { battle } from './workloads/battle.mjs';
 /** What `workloads/guest.c` must answer. */
 const ANSWERS = {
   hold: () => [{ kind: 'hold' }],
-  search: ({ units }) => [{ kind: 'attack', target: units.filter(({ team }) => team === 'red').sort((a, b) => a.hp - b.hp)[0].id }],
+  search: ({ units }) => [
+    {
+      kind: 'attack',
+      target: units.filter(({ team }) => team === 'red').sort((a, b) => a.hp - b.hp)[0].id,
+    },
+  ],
   path: new Function(`${workloadNamed('path, 8 units').code}\nreturn think;`)(),
 };
 const UNITS = { '0.7 KB': 8, '50 KB': 560 };
@@ -20,11 +25,19 @@ const UNITS = { '0.7 KB': 8, '50 KB': 560 };
 const built = (work, abi) => readFileSync(inRepo(`target/bench/${work}.${abi}.wasm`));
 
 async function measure({ name, work, units }) {
-  const workload = withInputs({ runtime: 'wasm', code: built(work, 'playerthree'), ...battle(units) });
+  const workload = withInputs({
+    runtime: 'wasm',
+    code: built(work, 'playerthree'),
+    ...battle(units),
+  });
   const { code, objects, texts } = workload;
   const extism = startProgram(inRepo('target/c/bench_extism'), [inRepo('.tools/libextism.so')]);
   await extism.ask({ hex: built(work, 'extism').toString('hex'), observations: texts });
-  const [c, instance, worker] = await Promise.all([inC(workload), load(code, 'wasm'), workerFor(code)]);
+  const [c, instance, worker] = await Promise.all([
+    inC(workload),
+    load(code, 'wasm'),
+    workerFor(code),
+  ]);
   const routes = {
     Extism: extism.ask,
     'call alone': c.route('doc'),
@@ -40,7 +53,9 @@ async function measure({ name, work, units }) {
   return row;
 }
 
-const workloads = Object.keys(ANSWERS).flatMap((work) => Object.entries(UNITS).map(([size, units]) => ({ name: `wasm ${work}, ${size}`, work, units })));
+const workloads = Object.keys(ANSWERS).flatMap((work) =>
+  Object.entries(UNITS).map(([size, units]) => ({ name: `wasm ${work}, ${size}`, work, units })),
+);
 const rows = [];
 for (const workload of workloads.filter(isPicked)) rows.push(await measure(workload));
 printTimes(

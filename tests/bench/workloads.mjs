@@ -15,7 +15,12 @@ const [unit, whole, position] = [t.id('e'), t.int(-1e6, 1e6), t.num(-1000, 1000)
 const point = t.obj({ x: position, y: position });
 
 const atEachSize = (policy, rest) =>
-  [8, 560, 5600].map((units) => ({ name: `${policy}, ${units.toLocaleString('en')} units`, code: source(policy), ...battle(units), ...rest }));
+  [8, 560, 5600].map((units) => ({
+    name: `${policy}, ${units.toLocaleString('en')} units`,
+    code: source(policy),
+    ...battle(units),
+    ...rest,
+  }));
 
 export const workloads = [
   ...atEachSize('scan', { intents: { attack: { unit, target: unit } }, isObservationHeavy: true }),
@@ -25,10 +30,23 @@ export const workloads = [
   { name: 'colony, 48 towns', code: source('colony'), ...colony(48), isObservationHeavy: true },
   { name: 'grid, 96 by 96', code: source('grid'), ...grid(96), isObservationHeavy: true },
   { name: 'letters, 40 long', code: source('letters'), ...letters(40), isObservationHeavy: true },
-  { name: 'orders, 1,000 out', code: source('orders'), ...battle(8), intents: { route: { unit, slot: whole, urgent: t.bool(), via: t.list(point, 2) } } },
-  { name: 'rulebook, 200 KB', code: rulebook(200_000), ...battle(8), intents: { order: { unit, rule: t.str(64), score: whole } } },
+  {
+    name: 'orders, 1,000 out',
+    code: source('orders'),
+    ...battle(8),
+    intents: { route: { unit, slot: whole, urgent: t.bool(), via: t.list(point, 2) } },
+  },
+  {
+    name: 'rulebook, 200 KB',
+    code: rulebook(200_000),
+    ...battle(8),
+    intents: { order: { unit, rule: t.str(64), score: whole } },
+  },
 ];
 
 export const workloadNamed = (name) => workloads.find((each) => each.name === name);
 
-export const BY_SOURCE_SIZE = { small: workloadNamed('scan, 8 units'), '200 KB': workloadNamed('rulebook, 200 KB') };
+export const BY_SOURCE_SIZE = {
+  small: workloadNamed('scan, 8 units'),
+  '200 KB': workloadNamed('rulebook, 200 KB'),
+};

@@ -19,18 +19,24 @@ function policyFile(name, content) {
 
 /** Runs both examples, checks that they print the same but for timings, and returns that. */
 function playBoth(...args) {
-  const [c, typescript] = [[inRepo('target/c/rush')], [process.execPath, inRepo('examples/typescript/dist/main.js')]].map(
-    ([program, ...first]) => {
-      const { status, stdout, stderr } = spawnSync(program, [...first, ...args], { encoding: 'utf8' });
-      return { status, stdout: stdout.replaceAll(/[\d.]+ us/g, 'T us'), stderr };
-    },
-  );
+  const [c, typescript] = [
+    [inRepo('target/c/rush')],
+    [process.execPath, inRepo('examples/typescript/dist/main.js')],
+  ].map(([program, ...first]) => {
+    const { status, stdout, stderr } = spawnSync(program, [...first, ...args], {
+      encoding: 'utf8',
+    });
+    return { status, stdout: stdout.replaceAll(/[\d.]+ us/g, 'T us'), stderr };
+  });
   assert.deepEqual(typescript, c);
   return c;
 }
 
 test('both examples declare the same manifest', () => {
-  assert.equal(JSON.stringify(manifest), JSON.stringify(JSON.parse(readFileSync(inRepo('examples/c/manifest.json'), 'utf8'))));
+  assert.equal(
+    JSON.stringify(manifest),
+    JSON.stringify(JSON.parse(readFileSync(inRepo('examples/c/manifest.json'), 'utf8'))),
+  );
 });
 
 test('the demo ends with the outcome and the cost of each policy', () => {
@@ -41,14 +47,23 @@ test('the demo ends with the outcome and the cost of each policy', () => {
 });
 
 test('policies freshly built from Rust and C play, alike in both examples', () => {
-  const { stdout } = playBoth('--seed', `${2 ** 53 - 1}`, inRepo('target/policies/raider.wasm'), inRepo('target/policies/sweeper.wasm'));
+  const { stdout } = playBoth(
+    '--seed',
+    `${2 ** 53 - 1}`,
+    inRepo('target/policies/raider.wasm'),
+    inRepo('target/policies/sweeper.wasm'),
+  );
   assert.match(stdout, /^red +\w+ +[1-9]\d* crystals +raider\.wasm/m);
   assert.match(stdout, /^blue +\w+ +[1-9]\d* crystals +sweeper\.wasm/m);
   assert.doesNotMatch(stdout, /lastError|intentsRejected/);
 });
 
 test('the committed raider.wasm is the build of its source', () => {
-  assert.ok(readFileSync(inRepo('examples/policies/raider.wasm')).equals(readFileSync(inRepo('target/policies/raider.wasm'))));
+  assert.ok(
+    readFileSync(inRepo('examples/policies/raider.wasm')).equals(
+      readFileSync(inRepo('target/policies/raider.wasm')),
+    ),
+  );
 });
 
 test("a user's policy that draws random numbers plays the bot alike in both examples", () => {
@@ -61,15 +76,29 @@ test("a user's policy that draws random numbers plays the bot alike in both exam
 });
 
 test('a faulty policy file is named, with its cause', () => {
-  const { status, stderr } = playBoth(policyFile('broken.js', 'function think(obs) {\n  return [{ kind: "fly" }];\n}'));
+  const { status, stderr } = playBoth(
+    policyFile('broken.js', 'function think(obs) {\n  return [{ kind: "fly" }];\n}'),
+  );
   assert.equal(status, 1);
-  assert.match(stderr, /broken\.js: bad_output: .*tag at kind; expected IntentKind: "move" \| "tag"/);
+  assert.match(
+    stderr,
+    /broken\.js: bad_output: .*tag at kind; expected IntentKind: "move" \| "tag"/,
+  );
 });
 
 test('the libraries export the functions of the header and nothing else', () => {
-  const declared = readFileSync(inRepo('include/playerthree.h'), 'utf8').match(/(?<=^\w[^(]*\b)p3_\w+(?=\()/gm);
-  for (const [flag, library] of [['--dynamic', 'libplayerthree.so'], ['--extern-only', 'libplayerthree.a']]) {
-    const symbols = execFileSync('nm', [flag, '--defined-only', inRepo(`target/release/${library}`)], { encoding: 'utf8' });
+  const declared = readFileSync(inRepo('include/playerthree.h'), 'utf8').match(
+    /(?<=^\w[^(]*\b)p3_\w+(?=\()/gm,
+  );
+  for (const [flag, library] of [
+    ['--dynamic', 'libplayerthree.so'],
+    ['--extern-only', 'libplayerthree.a'],
+  ]) {
+    const symbols = execFileSync(
+      'nm',
+      [flag, '--defined-only', inRepo(`target/release/${library}`)],
+      { encoding: 'utf8' },
+    );
     assert.deepEqual(symbols.match(/(?<=^[\da-f]+ \w ).*/gm).sort(), [...new Set(declared)].sort());
   }
 });

@@ -21,7 +21,9 @@ const TIMEOUT = { timeout: 120_000 };
 
 /** Gives the page's URL, and the lines printed before it. */
 async function serve(context, ...args) {
-  const game = spawn(process.execPath, [EXAMPLE, '--serve', ...args], { stdio: ['ignore', 'pipe', 'inherit'] });
+  const game = spawn(process.execPath, [EXAMPLE, '--serve', ...args], {
+    stdio: ['ignore', 'pipe', 'inherit'],
+  });
   context.after(() => game.kill());
   const printed = [];
   for await (const line of createInterface({ input: game.stdout })) {
@@ -35,7 +37,8 @@ async function serve(context, ...args) {
 async function* messagesFrom(url) {
   const [response] = await once(get(`${url}events`), 'response');
   try {
-    for await (const line of createInterface({ input: response })) if (line) yield JSON.parse(line.slice('data: '.length));
+    for await (const line of createInterface({ input: response }))
+      if (line) yield JSON.parse(line.slice('data: '.length));
   } finally {
     response.destroy();
   }
@@ -43,9 +46,13 @@ async function* messagesFrom(url) {
 
 /** Runs the served script where there is no `require`, `process` or addon. Its elements take text and nothing else. */
 async function openPage(url) {
-  const [html, script] = await Promise.all([url, `${url}main.js`].map(async (file) => (await fetch(file)).text()));
+  const [html, script] = await Promise.all(
+    [url, `${url}main.js`].map(async (file) => (await fetch(file)).text()),
+  );
   const pen = new Proxy({}, { get: () => () => {} });
-  const elements = Object.fromEntries([...html.matchAll(/ id="(.+?)"/g)].map(([, id]) => [id, Object.seal({ textContent: '' })]));
+  const elements = Object.fromEntries(
+    [...html.matchAll(/ id="(.+?)"/g)].map(([, id]) => [id, Object.seal({ textContent: '' })]),
+  );
   Object.assign(elements, { board: { getContext: () => pen }, eyes: { value: 'both' } });
   const stream = {};
   runInNewContext(script, {
@@ -56,13 +63,20 @@ async function openPage(url) {
     requestAnimationFrame: (draw) => draw(),
     cancelAnimationFrame() {},
   });
-  return { receive: (message) => stream.onmessage({ data: JSON.stringify(message) }), text: (id) => elements[id].textContent };
+  return {
+    receive: (message) => stream.onmessage({ data: JSON.stringify(message) }),
+    text: (id) => elements[id].textContent,
+  };
 }
 
 /** Both teams' views at each tick of a match between veterans. */
 async function playHere(seed) {
   const host = createPlayerThreeHost({ definition });
-  const match = host.createMatch({ seed, realtime: false, botLevel: { red: 'veteran', blue: 'veteran' } });
+  const match = host.createMatch({
+    seed,
+    realtime: false,
+    botLevel: { red: 'veteran', blue: 'veteran' },
+  });
   const views = [];
   for (; ; await match.step()) {
     views.push({ red: match.view('red'), blue: match.view('blue') });
@@ -84,14 +98,19 @@ test("the stream rebuilds the match's views, whenever a page opens", TIMEOUT, as
       page.receive(message);
       if (message.op === 'end') break;
       if (message.op !== 'view') continue;
-      const view = (rebuilt[message.team] = message.view ?? patch(rebuilt[message.team], message.delta));
+      const view = (rebuilt[message.team] =
+        message.view ?? patch(rebuilt[message.team], message.delta));
       assert.deepEqual(view, views[view.tick][message.team]);
       if (message.delta) deltas++;
       onTick(view.tick);
     }
     const last = views.at(-1);
     assert.deepEqual(rebuilt, last);
-    assert.deepEqual(['red-score', 'blue-score', 'status'].map(page.text), [`${last.red.score}`, `${last.blue.score}`, `Seed 3 · ${winner} wins`]);
+    assert.deepEqual(['red-score', 'blue-score', 'status'].map(page.text), [
+      `${last.red.score}`,
+      `${last.blue.score}`,
+      `Seed 3 · ${winner} wins`,
+    ]);
     return deltas;
   }
 
@@ -101,33 +120,50 @@ test("the stream rebuilds the match's views, whenever a page opens", TIMEOUT, as
   assert.equal(await watch(), 0, 'a page opened between matches gets the last state whole');
 });
 
-test("an agent plays through the page's port, and a player's name stays text", TIMEOUT, async (context) => {
-  const scratch = mkdtempSync(join(tmpdir(), 'playerthree-'));
-  context.after(() => rmSync(scratch, { recursive: true }));
-  const name = '<b>bold &amp; brave.js';
-  copyFileSync(inRepo('examples/policies/gatherer.js'), join(scratch, name));
-  const { url, printed } = await serve(context, '--agent', join(scratch, name));
-  const [, endpoint, token] = printed[0].match(/ (http:\S+) --header "Authorization: Bearer (\S+)"$/);
-  assert.equal(endpoint, `${url}mcp`);
-  const [page, agent] = [await openPage(url), await connect('2026', endpoint, token)];
-  context.after(agent.close);
+test(
+  "an agent plays through the page's port, and a player's name stays text",
+  TIMEOUT,
+  async (context) => {
+    const scratch = mkdtempSync(join(tmpdir(), 'playerthree-'));
+    context.after(() => rmSync(scratch, { recursive: true }));
+    const name = '<b>bold &amp; brave.js';
+    copyFileSync(inRepo('examples/policies/gatherer.js'), join(scratch, name));
+    const { url, printed } = await serve(context, '--agent', join(scratch, name));
+    const [, endpoint, token] = printed[0].match(
+      / (http:\S+) --header "Authorization: Bearer (\S+)"$/,
+    );
+    assert.equal(endpoint, `${url}mcp`);
+    const [page, agent] = [await openPage(url), await connect('2026', endpoint, token)];
+    context.after(agent.close);
 
-  await agent.call('game_ready');
-  for await (const message of messagesFrom(url)) {
-    page.receive(message);
-    if (message.delta) break;
-  }
-  assert.deepEqual(['red-player', 'blue-player'].map(page.text), ['agent', name]);
-});
+    await agent.call('game_ready');
+    for await (const message of messagesFrom(url)) {
+      page.receive(message);
+      if (message.delta) break;
+    }
+    assert.deepEqual(['red-player', 'blue-player'].map(page.text), ['agent', name]);
+  },
+);
 
 test('the server has only its own files, under its own name', TIMEOUT, async (context) => {
   const { url } = await serve(context, 'bot', 'bot');
-  const statusOf = async (path, headers) => (await once(get(url + path, { headers, agent: false }), 'response'))[0].resume().statusCode;
-  assert.deepEqual([await statusOf('style.css'), await statusOf('server.js'), await statusOf('events', { host: 'other.example' })], [200, 404, 403]);
+  const statusOf = async (path, headers) =>
+    (await once(get(url + path, { headers, agent: false }), 'response'))[0].resume().statusCode;
+  assert.deepEqual(
+    [
+      await statusOf('style.css'),
+      await statusOf('server.js'),
+      await statusOf('events', { host: 'other.example' }),
+    ],
+    [200, 404, 403],
+  );
 });
 
 test('a faulty player ends the program, although it was serving', () => {
-  const { status, stderr } = spawnSync(process.execPath, [EXAMPLE, '--serve', 'absent.js'], { encoding: 'utf8', ...TIMEOUT });
+  const { status, stderr } = spawnSync(process.execPath, [EXAMPLE, '--serve', 'absent.js'], {
+    encoding: 'utf8',
+    ...TIMEOUT,
+  });
   assert.equal(status, 1);
   assert.match(stderr, /absent\.js/);
 });

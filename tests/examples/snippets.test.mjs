@@ -8,8 +8,8 @@ import { join } from 'node:path';
 import { after, test } from 'node:test';
 import { loadPolicy } from 'playerthree/policy';
 import { ROOMY } from '../support/limits.mjs';
-import { blocks, blocksOf } from './manual.mjs';
 import { inRepo } from '../support/programs.mjs';
+import { blocks, blocksOf } from './manual.mjs';
 
 // The names that a snippet may use without declaring them. Its game is the TypeScript example.
 const PRELUDE = `
@@ -40,13 +40,29 @@ after(() => rmSync(scratch, { recursive: true }));
 symlinkSync(inRepo('node_modules'), join(scratch, 'node_modules'));
 
 /** It is padded to its place in the page, so that errors have the page's line numbers. */
-const asModule = ({ page, line, code }) => ({ file: `${page.replaceAll('/', '-')}-${line}.mts`, source: '\n'.repeat(line) + code });
+const asModule = ({ page, line, code }) => ({
+  file: `${page.replaceAll('/', '-')}-${line}.mts`,
+  source: '\n'.repeat(line) + code,
+});
 
 function typeErrors(snippets) {
   const files = [{ file: 'prelude.mts', source: PRELUDE }, ...snippets];
   for (const { file, source } of files) writeFileSync(join(scratch, file), source);
-  const flags = ['--strict', '--noEmit', '--target', 'es2022', '--module', 'nodenext', '--types', 'node'];
-  const { status, stdout, stderr } = spawnSync(inRepo('node_modules/.bin/tsc'), [...flags, ...files.map(({ file }) => file)], { cwd: scratch, encoding: 'utf8' });
+  const flags = [
+    '--strict',
+    '--noEmit',
+    '--target',
+    'es2022',
+    '--module',
+    'nodenext',
+    '--types',
+    'node',
+  ];
+  const { status, stdout, stderr } = spawnSync(
+    inRepo('node_modules/.bin/tsc'),
+    [...flags, ...files.map(({ file }) => file)],
+    { cwd: scratch, encoding: 'utf8' },
+  );
   return status === 0 ? '' : `exit ${status}\n${stdout}${stderr}`;
 }
 
@@ -57,7 +73,12 @@ test('every TypeScript snippet of the manual compiles', () => {
 });
 
 test('a wrong snippet is reported at its line', () => {
-  assert.match(typeErrors(blocksOf('wrong.md', "Text\n\n```ts\nmatch.view('green');\n```\n", 'ts').map(asModule)), /wrong\.md-3\.mts\(4,12\): error .*"green"/);
+  assert.match(
+    typeErrors(
+      blocksOf('wrong.md', "Text\n\n```ts\nmatch.view('green');\n```\n", 'ts').map(asModule),
+    ),
+    /wrong\.md-3\.mts\(4,12\): error .*"green"/,
+  );
 });
 
 const C_PRELUDE = `
@@ -80,15 +101,32 @@ const C_PRELUDE = `
   void remember(uint64_t ticket, int client);`;
 
 test('every C snippet of the manual compiles', () => {
-  const functions = blocks('c').map(({ page, line, code }, index) => `void snippet${index}(void) {\n#line ${line + 1} "${page}"\n${code}}`);
+  const functions = blocks('c').map(
+    ({ page, line, code }, index) =>
+      `void snippet${index}(void) {\n#line ${line + 1} "${page}"\n${code}}`,
+  );
   assert.ok(functions.length > 5);
-  const flags = ['-std=c11', '-Wall', '-Wextra', '-Wpedantic', '-Werror', '-fsyntax-only', `-I${inRepo('include')}`, '-xc', '-'];
-  const { status, stderr } = spawnSync('cc', flags, { input: [C_PRELUDE, ...functions, ''].join('\n'), encoding: 'utf8' });
+  const flags = [
+    '-std=c11',
+    '-Wall',
+    '-Wextra',
+    '-Wpedantic',
+    '-Werror',
+    '-fsyntax-only',
+    `-I${inRepo('include')}`,
+    '-xc',
+    '-',
+  ];
+  const { status, stderr } = spawnSync('cc', flags, {
+    input: [C_PRELUDE, ...functions, ''].join('\n'),
+    encoding: 'utf8',
+  });
   assert.deepEqual([stderr, status], ['', 0]);
 });
 
 test('every policy in the manual loads', async () => {
   const policies = blocks('js').filter(({ code }) => code.includes('function think'));
   assert.ok(policies.length > 0);
-  for (const { page, code } of policies) assert.equal((await loadPolicy('js', code, ROOMY, { matchData: {} })).error, undefined, page);
+  for (const { page, code } of policies)
+    assert.equal((await loadPolicy('js', code, ROOMY, { matchData: {} })).error, undefined, page);
 });

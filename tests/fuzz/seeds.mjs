@@ -6,14 +6,22 @@ const corpus = process.argv[2];
 const read = (path) => readFileSync(new URL(`../../${path}`, import.meta.url));
 const { cases } = JSON.parse(read('tests/cases/policies.json'));
 const calls = cases.flatMap((policy) => policy.calls ?? []);
-const manifests = ['tests/cases/manifest.json', 'tests/cases/arena.json', 'examples/c/manifest.json'].map(read);
+const manifests = [
+  'tests/cases/manifest.json',
+  'tests/cases/arena.json',
+  'examples/c/manifest.json',
+].map(read);
 const outputs = [
   ...calls.flatMap(({ intents }) => (intents ? [JSON.stringify(intents)] : [])),
   ...[32, 128].map((depth) => '['.repeat(depth) + ']'.repeat(depth)),
   String.raw`[{"b":"\ud800","1":1e999,"b":"\ud83d\ude00"},-0,1.5e-7,null,true]`,
 ];
 // The same on every run, and long enough for wasm-smith to fill a module.
-const noise = (seed) => Uint8Array.from({ length: 2000 }, () => (seed = (Math.imul(seed, 1664525) + 1013904223) | 0) >>> 24);
+const noise = (seed) =>
+  Uint8Array.from(
+    { length: 2000 },
+    () => (seed = (Math.imul(seed, 1664525) + 1013904223) | 0) >>> 24,
+  );
 
 const seeds = {
   manifest: manifests,

@@ -31,23 +31,40 @@ export async function interleave(player, seed, count) {
         { kind: 'move', x: below(9) },
         { kind: 'move', x: 7 },
         { kind: 'move', x: 'far' },
-        { kind: 'signal', signal: { kind: 'scan', x: TEAMS.indexOf(team), to: pick([...ROLES, 'team']) } },
+        {
+          kind: 'signal',
+          signal: { kind: 'scan', x: TEAMS.indexOf(team), to: pick([...ROLES, 'team']) },
+        },
         { kind: 'signal', signal: { kind: 'scan', x: TEAMS.indexOf(team), to: 'team' } },
-        { kind: 'signal_update', id: `sg_${1 + below(3)}`, update: pick(['ack', 'decline', 'done', 'fail', 'cancel']) },
+        {
+          kind: 'signal_update',
+          id: `sg_${1 + below(3)}`,
+          update: pick(['ack', 'decline', 'done', 'fail', 'cancel']),
+        },
       ]);
     const [method, args] = pick([
       ['observe', { since: below(3) }],
       ['observe', {}],
       ['act', { intents: several(3, intent) }],
       ['act', { intents: several(3, intent) }],
-      ['sequence', { steps: several(2, (_, step) => ({ in: 1 + 3 * step, intents: [intent()] })), cancelOn: ['hit'] }],
+      [
+        'sequence',
+        {
+          steps: several(2, (_, step) => ({ in: 1 + 3 * step, intents: [intent()] })),
+          cancelOn: ['hit'],
+        },
+      ],
       ['wait', { seconds: 1 }],
       ['policyDeploy', POLICY],
       ['policyStatus', {}],
       ['policyRollback', { version: 1 }],
       ['say', { text: `${team} says` }],
     ]);
-    const mandate = { autonomy: pick(['autonomous', 'autonomous', 'supervised']), directive: { stance: 'bold' }, whenAbsent: pick(['policy', 'bot', 'hold']) };
+    const mandate = {
+      autonomy: pick(['autonomous', 'autonomous', 'supervised']),
+      directive: { stance: 'bold' },
+      whenAbsent: pick(['policy', 'bot', 'hold']),
+    };
     const controller = pick(['agent', 'agent', 'agent', 'policy', 'human', 'bot', 'none']);
 
     async function connect() {
@@ -64,9 +81,14 @@ export async function interleave(player, seed, count) {
     }
     async function approve() {
       const { result } = await player.command('status', seat);
-      return player.command('resolveApproval', { ...seat, id: result.policy?.approval?.id ?? 'ap_0', approve: below(3) > 0 });
+      return player.command('resolveApproval', {
+        ...seat,
+        id: result.policy?.approval?.id ?? 'ap_0',
+        approve: below(3) > 0,
+      });
     }
-    const trespass = () => player.call(principals.get(key), TEAMS[(TEAMS.indexOf(team) + 1) % 3], role, 'observe', {});
+    const trespass = () =>
+      player.call(principals.get(key), TEAMS[(TEAMS.indexOf(team) + 1) % 3], role, 'observe', {});
 
     const actions = [
       [24, 'step', () => player.step()],
@@ -74,14 +96,39 @@ export async function interleave(player, seed, count) {
       [36, method, asAgent, team],
       [8, method, () => player.call(undefined, team, role, method, args), team],
       [2, 'trespass', principals.has(key) ? trespass : connect, team],
-      [3, 'message', () => player.message({ kind: 'team', team }, { op: 'call', seq: index, role, method: 'observe' }), team],
+      [
+        3,
+        'message',
+        () =>
+          player.message(
+            { kind: 'team', team },
+            { op: 'call', seq: index, role, method: 'observe' },
+          ),
+        team,
+      ],
       [6, 'setController', () => player.command('setController', { ...seat, controller })],
-      [2, 'assign', () => player.command('assign', { ...seat, owner: `${team}'s owner`, kind: controller })],
+      [
+        2,
+        'assign',
+        () => player.command('assign', { ...seat, owner: `${team}'s owner`, kind: controller }),
+      ],
       [3, 'setMandate', () => player.command('setMandate', { ...seat, mandate })],
-      [1, 'setScopes', () => player.command('setScopes', { ...seat, scopes: pick([['act'], ['act', 'policy', 'say']]) })],
+      [
+        1,
+        'setScopes',
+        () =>
+          player.command('setScopes', {
+            ...seat,
+            scopes: pick([['act'], ['act', 'policy', 'say']]),
+          }),
+      ],
       [1, 'revokeSeat', () => player.command('revokeSeat', seat)],
       [2, 'resolveApproval', approve, team],
-      [4, 'tell', () => player.command('tell', { team, roles: pick(['all', [role]]), text: `to ${team}` })],
+      [
+        4,
+        'tell',
+        () => player.command('tell', { team, roles: pick(['all', [role]]), text: `to ${team}` }),
+      ],
       [1, 'subscribeView', () => player.command('subscribeView', { team })],
       [3, 'viewMessages', () => player.command('viewMessages', { team, after: below(3) }), team],
       [Number(index > 0.8 * count), 'forfeit', () => player.command('forfeit', { team })],

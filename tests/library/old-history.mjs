@@ -9,11 +9,22 @@ const [NAME] = readdirSync(join(SAMPLE, 'records'));
 
 /** Oldest first. The first seats go to three owners in turn. */
 export function* oldMatches(count) {
-  const [summary, session] = [JSON.parse(readFileSync(join(SAMPLE, 'records', NAME), 'utf8')), readFileSync(join(SAMPLE, NAME), 'utf8')];
+  const [summary, session] = [
+    JSON.parse(readFileSync(join(SAMPLE, 'records', NAME), 'utf8')),
+    readFileSync(join(SAMPLE, NAME), 'utf8'),
+  ];
   for (let number = 0; number < count; number++) {
     summary.summary.seats[0].owner = `owner-${number % 3}`;
     const id = `m_${number.toString(16).padStart(16, '0')}`;
-    yield { id, summary: JSON.stringify({ ...summary, sequence: number + 1, disposedAt: summary.disposedAt + Math.floor(number / 5) }), session };
+    yield {
+      id,
+      summary: JSON.stringify({
+        ...summary,
+        sequence: number + 1,
+        disposedAt: summary.disposedAt + Math.floor(number / 5),
+      }),
+      session,
+    };
   }
 }
 

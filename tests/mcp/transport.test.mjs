@@ -7,8 +7,8 @@ import { createConnection } from 'node:net';
 import { describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ERAS, REVISION, begin, connect, errorOf, raw, responseTo, rpc } from '../support/mcp.mjs';
-import { servedArena } from './served.mjs';
 import { eventually, serverInC } from '../support/servers.mjs';
+import { servedArena } from './served.mjs';
 
 const SURFACE_HASH = 'dev.playerthree/surfaceHash';
 const MIB = 1 << 20;
@@ -16,7 +16,10 @@ const MARKER = 'zqxmarker';
 const PROMPTLY = { timeout: 30_000 };
 const LIST = rpc('tools/list');
 const callOf = (name, args, rest) => rpc('tools/call', { name, arguments: args, ...rest });
-const withHeaders = (request, headers) => ({ ...request, headers: { ...request.headers, ...headers } });
+const withHeaders = (request, headers) => ({
+  ...request,
+  headers: { ...request.headers, ...headers },
+});
 const legacy = (method, params) => ({ body: { jsonrpc: '2.0', id: 1, method, params } });
 const INITIALIZE = legacy('initialize', {
   protocolVersion: '2025-11-25',
@@ -41,7 +44,11 @@ async function joined(t, era, { url, token }, options) {
 /** Resolves once a wait has reported progress. The arena does not tick, so it never ends by itself. */
 function openWait(agent, options) {
   return new Promise((resolve, reject) => {
-    const result = agent.call('game_wait', { seconds: 60 }, { ...options, onprogress: () => resolve({ result }) });
+    const result = agent.call(
+      'game_wait',
+      { seconds: 60 },
+      { ...options, onprogress: () => resolve({ result }) },
+    );
     result.then((early) => reject(new Error(`the wait ended: ${JSON.stringify(early)}`)), reject);
   });
 }
@@ -105,7 +112,10 @@ function clientTests(era, mount) {
 
     const files = skills.flatMap(({ resources }) => resources);
     const { resources } = await agent.client.listResources();
-    assert.deepEqual(resources.map(({ uri }) => uri), files.map(({ uri }) => uri));
+    assert.deepEqual(
+      resources.map(({ uri }) => uri),
+      files.map(({ uri }) => uri),
+    );
     for (const { uri, digest, size } of files) {
       const [{ text }] = (await agent.client.readResource({ uri })).contents;
       assert.equal(`sha256:${createHash('sha256').update(text).digest('hex')}`, digest);
@@ -113,56 +123,70 @@ function clientTests(era, mount) {
     }
   });
 
-  test('a wait reports progress, and ends with bad_token when the seat is revoked', PROMPTLY, async (t) => {
-    const arena = await servedArena(t, { mount });
-    const { result } = await openWait(await joined(t, era, arena));
-    await arena.match.revokeSeat('red', 'captain');
-    assert.equal(errorOf(await result), 'bad_token');
-    assert.equal((await raw(arena.url, arena.token, LIST)).status, 401);
-  });
+  test(
+    'a wait reports progress, and ends with bad_token when the seat is revoked',
+    PROMPTLY,
+    async (t) => {
+      const arena = await servedArena(t, { mount });
+      const { result } = await openWait(await joined(t, era, arena));
+      await arena.match.revokeSeat('red', 'captain');
+      assert.equal(errorOf(await result), 'bad_token');
+      assert.equal((await raw(arena.url, arena.token, LIST)).status, 401);
+    },
+  );
 
-  test('a wait that is cancelled, or whose client leaves, makes room for another', PROMPTLY, async (t) => {
-    const arena = await servedArena(t, { mount });
-    const [agent, leaver] = [await joined(t, era, arena), await joined(t, era, arena)];
-    const probe = async () => errorOf(await agent.call('game_wait', { seconds: 0 })) ?? 'room';
-    const probeFinds = (outcome) => until(async () => (await probe()) === outcome);
-    const [streamed, silent] = [new AbortController(), new AbortController()];
-    await Promise.all([openWait(agent, { signal: streamed.signal }), openWait(leaver)]);
-    assert.equal(await probe(), 'busy');
-    await leaver.close();
-    await probeFinds('room');
+  test(
+    'a wait that is cancelled, or whose client leaves, makes room for another',
+    PROMPTLY,
+    async (t) => {
+      const arena = await servedArena(t, { mount });
+      const [agent, leaver] = [await joined(t, era, arena), await joined(t, era, arena)];
+      const probe = async () => errorOf(await agent.call('game_wait', { seconds: 0 })) ?? 'room';
+      const probeFinds = (outcome) => until(async () => (await probe()) === outcome);
+      const [streamed, silent] = [new AbortController(), new AbortController()];
+      await Promise.all([openWait(agent, { signal: streamed.signal }), openWait(leaver)]);
+      assert.equal(await probe(), 'busy');
+      await leaver.close();
+      await probeFinds('room');
 
-    const unanswered = assert.rejects(agent.call('game_wait', { seconds: 60 }, { signal: silent.signal }));
-    // The probe is a wait too, and must not take the place first.
-    await sleep(300);
-    await probeFinds('busy');
-    silent.abort();
-    await unanswered;
-    await probeFinds('room');
+      const unanswered = assert.rejects(
+        agent.call('game_wait', { seconds: 60 }, { signal: silent.signal }),
+      );
+      // The probe is a wait too, and must not take the place first.
+      await sleep(300);
+      await probeFinds('busy');
+      silent.abort();
+      await unanswered;
+      await probeFinds('room');
 
-    await openWait(agent);
-    streamed.abort();
-    await probeFinds('room');
-  });
+      await openWait(agent);
+      streamed.abort();
+      await probeFinds('room');
+    },
+  );
 
-  test('a client with forms is asked until the player allows, and then no more', PROMPTLY, async (t) => {
-    const answers = [
-      () => ({ action: 'decline' }),
-      () => ({ action: 'accept', content: { allow: false } }),
-      () => ({ action: 'accept', content: { allow: true } }),
-    ];
-    const asked = [];
-    const onElicit = (question) => answers[asked.push(question) - 1]();
-    const agent = await joined(t, era, await servedArena(t, { mount }), { onElicit });
-    assert.equal(errorOf(await agent.call('no_such_tool')), 'bad_message');
-    assert.equal(asked.length, 0);
-    assert.equal(errorOf(await agent.call('game_observe')), 'consent_declined');
-    assert.equal(errorOf(await agent.call('game_observe')), 'consent_declined');
-    assert.ok((await agent.call('game_observe')).structuredContent.observation);
-    assert.ok((await agent.call('game_observe')).structuredContent.observation);
-    assert.equal(asked.length, 3);
-    assert.equal(asked[0].requestedSchema.properties.allow.type, 'boolean');
-  });
+  test(
+    'a client with forms is asked until the player allows, and then no more',
+    PROMPTLY,
+    async (t) => {
+      const answers = [
+        () => ({ action: 'decline' }),
+        () => ({ action: 'accept', content: { allow: false } }),
+        () => ({ action: 'accept', content: { allow: true } }),
+      ];
+      const asked = [];
+      const onElicit = (question) => answers[asked.push(question) - 1]();
+      const agent = await joined(t, era, await servedArena(t, { mount }), { onElicit });
+      assert.equal(errorOf(await agent.call('no_such_tool')), 'bad_message');
+      assert.equal(asked.length, 0);
+      assert.equal(errorOf(await agent.call('game_observe')), 'consent_declined');
+      assert.equal(errorOf(await agent.call('game_observe')), 'consent_declined');
+      assert.ok((await agent.call('game_observe')).structuredContent.observation);
+      assert.ok((await agent.call('game_observe')).structuredContent.observation);
+      assert.equal(asked.length, 3);
+      assert.equal(asked[0].requestedSchema.properties.allow.type, 'boolean');
+    },
+  );
 }
 
 function sessionTests(mount) {
@@ -186,28 +210,45 @@ function sessionTests(mount) {
     assert.equal((await raw(url, token, INITIALIZE)).status, 401);
   });
 
-  test('a question to a 2025-era client ends when it fails or the seat is revoked', PROMPTLY, async (t) => {
-    const arena = await servedArena(t, { mount });
-    const failing = await joined(t, '2025', arena, { onElicit: () => Promise.reject(new Error('no screen')) });
-    assert.equal(errorOf(await failing.call('game_observe')), 'consent_declined');
-    const onElicit = async () => {
-      await arena.match.revokeSeat('red', 'captain');
-      return new Promise(() => {});
-    };
-    const silent = await joined(t, '2025', arena, { onElicit });
-    assert.equal(errorOf(await silent.call('game_observe')), 'bad_token');
-  });
+  test(
+    'a question to a 2025-era client ends when it fails or the seat is revoked',
+    PROMPTLY,
+    async (t) => {
+      const arena = await servedArena(t, { mount });
+      const failing = await joined(t, '2025', arena, {
+        onElicit: () => Promise.reject(new Error('no screen')),
+      });
+      assert.equal(errorOf(await failing.call('game_observe')), 'consent_declined');
+      const onElicit = async () => {
+        await arena.match.revokeSeat('red', 'captain');
+        return new Promise(() => {});
+      };
+      const silent = await joined(t, '2025', arena, { onElicit });
+      assert.equal(errorOf(await silent.call('game_observe')), 'bad_token');
+    },
+  );
 
-  test('quick calls get plain JSON, and static results say how long they keep', PROMPTLY, async (t) => {
-    const { url, token } = await servedArena(t, { mount });
-    const observed = await raw(url, token, callOf('game_observe', {}, { _meta: { progressToken: 1 } }));
-    assert.equal(observed.json.result.isError, false);
-    assert.equal(observed.headers['mcp-session-id'], undefined);
-    for (const method of ['server/discover', 'tools/list', 'skills/list', 'resources/list']) {
-      const { ttlMs, cacheScope } = (await raw(url, token, rpc(method))).json.result;
-      assert.deepEqual({ method, ttlMs, cacheScope }, { method, ttlMs: 3_600_000, cacheScope: 'private' });
-    }
-  });
+  test(
+    'quick calls get plain JSON, and static results say how long they keep',
+    PROMPTLY,
+    async (t) => {
+      const { url, token } = await servedArena(t, { mount });
+      const observed = await raw(
+        url,
+        token,
+        callOf('game_observe', {}, { _meta: { progressToken: 1 } }),
+      );
+      assert.equal(observed.json.result.isError, false);
+      assert.equal(observed.headers['mcp-session-id'], undefined);
+      for (const method of ['server/discover', 'tools/list', 'skills/list', 'resources/list']) {
+        const { ttlMs, cacheScope } = (await raw(url, token, rpc(method))).json.result;
+        assert.deepEqual(
+          { method, ttlMs, cacheScope },
+          { method, ttlMs: 3_600_000, cacheScope: 'private' },
+        );
+      }
+    },
+  );
 }
 
 function refusalTests(mount) {
@@ -218,22 +259,42 @@ function refusalTests(mount) {
       request.flushHeaders();
       return responseTo(request);
     };
-    for (const authorization of [undefined, 'Bearer', `Bearer ${'a'.repeat(32)}`, `Basic ${token}`, token]) {
+    for (const authorization of [
+      undefined,
+      'Bearer',
+      `Bearer ${'a'.repeat(32)}`,
+      `Basic ${token}`,
+      token,
+    ]) {
       const { status, headers, json } = await headOnly({ authorization });
       assert.deepEqual([status, json.error.code], [401, -32001]);
       assert.equal(headers['www-authenticate'], 'Bearer realm="playerthree"');
     }
-    assert.equal((await headOnly({ authorization: `bearer ${token}`, 'content-length': MIB + 1 })).status, 413);
+    assert.equal(
+      (await headOnly({ authorization: `bearer ${token}`, 'content-length': MIB + 1 })).status,
+      413,
+    );
   });
 
   test('only loopback and listed hosts are served', PROMPTLY, async (t) => {
     const allowedHosts = ['game.example', 'tls.example:8443'];
     const { url, token } = await servedArena(t, { mount, options: { allowedHosts } });
     const as = (host) => raw(url, token, withHeaders(LIST, { host }));
-    for (const host of ['localhost:1', '127.0.0.1', '[::1]:80', 'GAME.example:9', 'tls.example:8443']) {
+    for (const host of [
+      'localhost:1',
+      '127.0.0.1',
+      '[::1]:80',
+      'GAME.example:9',
+      'tls.example:8443',
+    ]) {
       assert.equal((await as(host)).status, 200, host);
     }
-    for (const host of ['other.example', 'localhost.other.example', 'other.example@localhost', 'tls.example']) {
+    for (const host of [
+      'other.example',
+      'localhost.other.example',
+      'other.example@localhost',
+      'tls.example',
+    ]) {
       const { status, text } = await as(host);
       assert.equal(status, 403, host);
       assert.match(text, /allowedHosts/);
@@ -243,9 +304,16 @@ function refusalTests(mount) {
   test('only listed origins are served, and they get CORS', PROMPTLY, async (t) => {
     const origin = 'https://play.example';
     const closed = await servedArena(t, { mount });
-    assert.equal((await raw(closed.url, closed.token, withHeaders(LIST, { origin: 'http://localhost' }))).status, 403);
+    assert.equal(
+      (await raw(closed.url, closed.token, withHeaders(LIST, { origin: 'http://localhost' })))
+        .status,
+      403,
+    );
 
-    const { url, token } = await servedArena(t, { mount, options: { allowedOrigins: ['https://Play.example:443/'] } });
+    const { url, token } = await servedArena(t, {
+      mount,
+      options: { allowedOrigins: ['https://Play.example:443/'] },
+    });
     for (const other of ['null', 'http://play.example', 'https://play.example:8443']) {
       const { status, headers } = await raw(url, token, withHeaders(LIST, { origin: other }));
       assert.deepEqual([status, headers['access-control-allow-origin']], [403, undefined]);
@@ -256,7 +324,10 @@ function refusalTests(mount) {
     assert.match(served.headers['access-control-expose-headers'], /mcp-session-id/);
     const refused = await raw(url, undefined, withHeaders(LIST, { origin }));
     assert.deepEqual(
-      [preflight, served, refused].map(({ status, headers }) => [status, headers['access-control-allow-origin']]),
+      [preflight, served, refused].map(({ status, headers }) => [
+        status,
+        headers['access-control-allow-origin'],
+      ]),
       [204, 200, 401].map((status) => [status, origin]),
     );
   });
@@ -268,7 +339,10 @@ function refusalTests(mount) {
     const cases = {
       'largest body': [200, padded(MIB)],
       'larger body': [413, padded(MIB + 1)],
-      'larger body in chunks': [413, withHeaders(padded(MIB + 1), { 'transfer-encoding': 'chunked' })],
+      'larger body in chunks': [
+        413,
+        withHeaders(padded(MIB + 1), { 'transfer-encoding': 'chunked' }),
+      ],
       'large arguments': [200, callOf('game_observe', { pad: 'x'.repeat(MIB / 2) })],
       'large envelope': [413, rpc('tools/list', { pad: 'x'.repeat(MIB / 2) })],
       'large headers': [431, withHeaders(LIST, { pad: 'x'.repeat(17_000) })],
@@ -280,7 +354,10 @@ function refusalTests(mount) {
       'not a message': [400, { ...LIST, body: { hello: 1 } }],
       batch: [400, { ...LIST, body: [LIST.body] }],
       'inexact id': [400, { ...LIST, body: { ...LIST.body, id: 2 ** 60 } }],
-      'two tokens': [400, withHeaders(LIST, { authorization: [`Bearer ${token}`, 'Bearer other'] })],
+      'two tokens': [
+        400,
+        withHeaders(LIST, { authorization: [`Bearer ${token}`, 'Bearer other'] }),
+      ],
       'unknown method': [404, rpc('games/list')],
       GET: [405, { method: 'GET' }],
       accept: [406, withHeaders(LIST, { accept: 'text/html' })],
@@ -293,7 +370,9 @@ function refusalTests(mount) {
 
   test('no error repeats what the client sent', PROMPTLY, async (t) => {
     const { url, token } = await servedArena(t, { mount });
-    const session = { 'mcp-session-id': (await raw(url, token, INITIALIZE)).headers['mcp-session-id'] };
+    const session = {
+      'mcp-session-id': (await raw(url, token, INITIALIZE)).headers['mcp-session-id'],
+    };
     const calls = [
       ['resources/read', { uri: `skill://${MARKER}` }],
       ['skills/get', { uri: MARKER }],
@@ -304,9 +383,20 @@ function refusalTests(mount) {
       ['tools/call', { name: 'game_observe', inputResponses: MARKER }],
       ['prompts/get', { name: MARKER }],
     ];
-    const headers = ['mcp-method', 'mcp-name', 'host', 'origin', 'accept', 'content-type', 'authorization'];
+    const headers = [
+      'mcp-method',
+      'mcp-name',
+      'host',
+      'origin',
+      'accept',
+      'content-type',
+      'authorization',
+    ];
     const requests = [
-      ...calls.flatMap(([method, params]) => [rpc(method, params), withHeaders(legacy(method, params), session)]),
+      ...calls.flatMap(([method, params]) => [
+        rpc(method, params),
+        withHeaders(legacy(method, params), session),
+      ]),
       ...headers.map((name) => withHeaders(callOf('game_observe', {}), { [name]: MARKER })),
       withHeaders(legacy('ping'), { 'mcp-session-id': MARKER }),
       rpc('tools/list', { _meta: { 'io.modelcontextprotocol/clientCapabilities': MARKER } }),
@@ -333,12 +423,17 @@ function refusalTests(mount) {
     await until(async () => (await status()) === 200);
   });
 
-  test('bodies that are still arriving count against the token, however it is spelt', PROMPTLY, async (t) => {
-    const { url, token } = await servedArena(t, { mount, options: { maxRequestsPerToken: 2 } });
-    for (const tabs of ['\t', '\t\t']) await socketTo(t, url, onTheWire(tabs + token, LIST).slice(0, -1));
-    await until(async () => (await raw(url, token, LIST)).status === 429);
-    assert.match((await raw(url, token, LIST)).json.error.message, /too many requests/);
-  });
+  test(
+    'bodies that are still arriving count against the token, however it is spelt',
+    PROMPTLY,
+    async (t) => {
+      const { url, token } = await servedArena(t, { mount, options: { maxRequestsPerToken: 2 } });
+      for (const tabs of ['\t', '\t\t'])
+        await socketTo(t, url, onTheWire(tabs + token, LIST).slice(0, -1));
+      await until(async () => (await raw(url, token, LIST)).status === 429);
+      assert.match((await raw(url, token, LIST)).json.error.message, /too many requests/);
+    },
+  );
 
   test('a bad option is refused by name', PROMPTLY, async (t) => {
     const bad = {
@@ -349,14 +444,18 @@ function refusalTests(mount) {
       path: 'mcp',
     };
     for (const [name, value] of Object.entries(bad)) {
-      await assert.rejects(servedArena(t, { mount, options: { [name]: value } }), { code: 'invalid', reason: new RegExp(name) });
+      await assert.rejects(servedArena(t, { mount, options: { [name]: value } }), {
+        code: 'invalid',
+        reason: new RegExp(name),
+      });
     }
   });
 }
 
 for (const mount of [false, true]) {
   describe(mount ? 'mounted' : 'listener', { concurrency: 4 }, () => {
-    for (const era of ERAS) describe(`${era} client`, { concurrency: 2 }, () => clientTests(era, mount));
+    for (const era of ERAS)
+      describe(`${era} client`, { concurrency: 2 }, () => clientTests(era, mount));
     describe('sessions', () => sessionTests(mount));
     describe('refusals', () => refusalTests(mount));
   });
@@ -370,18 +469,22 @@ describe('the listener’s connections', { concurrency: 4 }, () => {
     assert.equal((await raw(new URL('/mcp', url), token, LIST)).status, 404);
   });
 
-  test('one that shows no valid token in time is closed, however busy it looks', PROMPTLY, async (t) => {
-    const { url } = await servedArena(t, { options: { requestSeconds: 0.3 } });
-    const silent = await socketTo(t, url);
-    const slow = await socketTo(t, url, 'POST /mcp HTTP/1.1\r\n');
-    const refused = await socketTo(t, url);
-    const drip = setInterval(() => {
-      slow.socket.write('a');
-      refused.socket.write('GET /mcp HTTP/1.1\r\nhost: localhost\r\n\r\n');
-    }, 50);
-    t.after(() => clearInterval(drip));
-    await Promise.all([silent.closed, slow.closed, refused.closed]);
-  });
+  test(
+    'one that shows no valid token in time is closed, however busy it looks',
+    PROMPTLY,
+    async (t) => {
+      const { url } = await servedArena(t, { options: { requestSeconds: 0.3 } });
+      const silent = await socketTo(t, url);
+      const slow = await socketTo(t, url, 'POST /mcp HTTP/1.1\r\n');
+      const refused = await socketTo(t, url);
+      const drip = setInterval(() => {
+        slow.socket.write('a');
+        refused.socket.write('GET /mcp HTTP/1.1\r\nhost: localhost\r\n\r\n');
+      }, 50);
+      t.after(() => clearInterval(drip));
+      await Promise.all([silent.closed, slow.closed, refused.closed]);
+    },
+  );
 
   test('a slow body gets 408', PROMPTLY, async (t) => {
     const { url, token } = await servedArena(t, { options: { requestSeconds: 0.5 } });
@@ -413,7 +516,9 @@ describe('the listener’s connections', { concurrency: 4 }, () => {
   });
 
   test('strangers make way for agents, and displace none', PROMPTLY, async (t) => {
-    const { url, token } = await servedArena(t, { options: { maxConnections: 4, requestSeconds: 60 } });
+    const { url, token } = await servedArena(t, {
+      options: { maxConnections: 4, requestSeconds: 60 },
+    });
     const { socket } = await socketTo(t, url);
     const discover = onTheWire(token, rpc('server/discover'));
     assert.equal(await statusOn(socket, discover), 200);
@@ -428,9 +533,16 @@ describe('the listener’s connections', { concurrency: 4 }, () => {
 test('a C game that never polls is warned once that an agent is waiting', async (context) => {
   const server = await serverInC(context).open();
   const [ada, url] = [await server.enlist('owner-Ann'), await server.listen()];
-  const answers = Promise.all([1, 2].map(() => raw(url, ada.token, rpc('tools/call', { name: 'game_observe', arguments: {} }))));
+  const answers = Promise.all(
+    [1, 2].map(() =>
+      raw(url, ada.token, rpc('tools/call', { name: 'game_observe', arguments: {} })),
+    ),
+  );
   const warnings = () => server.heard.filter(({ trace }) => trace?.code === 'not_polled');
   await sleep(3400);
   await eventually(async () => (await server.poll(), warnings().length > 0), 2000);
-  assert.deepEqual([(await answers).map(({ status }) => status), warnings().length], [[200, 200], 1]);
+  assert.deepEqual(
+    [(await answers).map(({ status }) => status), warnings().length],
+    [[200, 200], 1],
+  );
 });

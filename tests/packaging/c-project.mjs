@@ -2,7 +2,15 @@
 
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
-import { cpSync, existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -14,12 +22,20 @@ process.on('exit', () => rmSync(scratch, { recursive: true }));
 export const newFolder = (name) => mkdtempSync(join(scratch, `${name}-`));
 
 // What `make test` or the user's shell has set must not steer an install, or help a game find a library.
-const HIDDEN = /^(MAKE\w+|MFLAGS|PREFIX|prefix|libdir|DESTDIR|LD_LIBRARY_PATH|PKG_CONFIG_\w+|CMAKE_PREFIX_PATH|GIT_(DIR|INDEX_FILE|WORK_TREE))$/;
-const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => !HIDDEN.test(name)));
+const HIDDEN =
+  /^(MAKE\w+|MFLAGS|PREFIX|prefix|libdir|DESTDIR|LD_LIBRARY_PATH|PKG_CONFIG_\w+|CMAKE_PREFIX_PATH|GIT_(DIR|INDEX_FILE|WORK_TREE))$/;
+const inherited = Object.fromEntries(
+  Object.entries(process.env).filter(([name]) => !HIDDEN.test(name)),
+);
 
 /** Runs a command that may fail. */
 export function attempt(cwd, [program, ...args], env = {}) {
-  const result = spawnSync(program, args, { cwd, env: { ...inherited, ...env }, encoding: 'utf8', maxBuffer: 1 << 28 });
+  const result = spawnSync(program, args, {
+    cwd,
+    env: { ...inherited, ...env },
+    encoding: 'utf8',
+    maxBuffer: 1 << 28,
+  });
   if (result.error) throw result.error;
   return result;
 }
@@ -59,7 +75,9 @@ export function buildWithCMake(game, options, env) {
 
 /** Checks that `program` has the library as `linkage` says, and plays a JS policy against a wasm one to the known end. */
 export function assertPlays(game, program, linkage, env) {
-  const needed = run(game, ['readelf', '--dynamic', program]).match(/(?<=\(NEEDED\).*\[)libplayerthree[^\]]*/g);
+  const needed = run(game, ['readelf', '--dynamic', program]).match(
+    /(?<=\(NEEDED\).*\[)libplayerthree[^\]]*/g,
+  );
   assert.deepEqual(needed, { shared: ['libplayerthree.so.0'], static: null }[linkage]);
   const output = run(game, [join(game, program)], env);
   assert.match(output, /^seed 1, checksum 36c85c91$/m);
@@ -71,9 +89,25 @@ export function assertPlays(game, program, linkage, env) {
 export function newRepository() {
   const repository = join(newFolder('git'), 'playerthree');
   mkdirSync(repository);
-  const files = run(inRepo('.'), ['git', 'ls-files', '-z', '--cached', '--others', '--exclude-standard']).split('\0');
-  for (const file of files.filter((name) => name && existsSync(inRepo(name)))) cpSync(inRepo(file), join(repository, file));
-  const git = (...args) => run(repository, ['git', '-c', 'user.name=test', '-c', 'user.email=test@example.invalid', ...args]);
+  const files = run(inRepo('.'), [
+    'git',
+    'ls-files',
+    '-z',
+    '--cached',
+    '--others',
+    '--exclude-standard',
+  ]).split('\0');
+  for (const file of files.filter((name) => name && existsSync(inRepo(name))))
+    cpSync(inRepo(file), join(repository, file));
+  const git = (...args) =>
+    run(repository, [
+      'git',
+      '-c',
+      'user.name=test',
+      '-c',
+      'user.email=test@example.invalid',
+      ...args,
+    ]);
   git('init', '--initial-branch=main');
   git('add', '--all', '--force');
   git('commit', '--no-gpg-sign', '--no-verify', '--message=Snapshot');

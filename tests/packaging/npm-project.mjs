@@ -18,7 +18,11 @@ export const newFolder = () => mkdtempSync(join(scratch, 'folder-'));
 
 /** Gives the program's output, or fails with it. */
 export function run(cwd, program, args, env = {}) {
-  const { status, stdout, stderr, error } = spawnSync(program, args, { cwd, encoding: 'utf8', env: { ...process.env, ...env } });
+  const { status, stdout, stderr, error } = spawnSync(program, args, {
+    cwd,
+    encoding: 'utf8',
+    env: { ...process.env, ...env },
+  });
   assert.equal(status, 0, `${program} ${args.join(' ')}\n${error ?? stdout + stderr}`);
   return stdout;
 }
@@ -60,6 +64,8 @@ export function writeServer(project, format) {
 
 /** The demo's match, a JS policy against a wasm one, must end as it does in the checkout. */
 export function assertPlays(server) {
-  const policies = ['gatherer.js', 'raider.wasm'].map((name) => inRepo(`examples/policies/${name}`));
+  const policies = ['gatherer.js', 'raider.wasm'].map((name) =>
+    inRepo(`examples/policies/${name}`),
+  );
   assert.equal(run(tmpdir(), process.execPath, [server, ...policies]), 'win 36c85c91\n');
 }

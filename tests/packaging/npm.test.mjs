@@ -2,14 +2,30 @@
 
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
-import { copyFileSync, cpSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import {
+  copyFileSync,
+  cpSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { runInNewContext } from 'node:vm';
 import { buildSync } from 'esbuild';
 import { PLATFORMS } from '../../node/scripts/platforms.mjs';
 import { inRepo } from '../support/programs.mjs';
-import { assertPlays, currentPlatform, EXTENSIONS, newFolder, newProject, run, writeServer } from './npm-project.mjs';
+import {
+  assertPlays,
+  currentPlatform,
+  EXTENSIONS,
+  newFolder,
+  newProject,
+  run,
+  writeServer,
+} from './npm-project.mjs';
 
 const readJson = (...path) => JSON.parse(readFileSync(join(...path), 'utf8'));
 const platform = currentPlatform();
@@ -17,7 +33,10 @@ const ADDON = `playerthree.${platform}.node`;
 
 function pack(cwd, ...args) {
   const destination = newFolder();
-  return join(destination, run(cwd, 'npm', ['pack', '--silent', '--pack-destination', destination, ...args]).trim());
+  return join(
+    destination,
+    run(cwd, 'npm', ['pack', '--silent', '--pack-destination', destination, ...args]).trim(),
+  );
 }
 
 // Offline and with an empty cache, so that nothing can come from a registry.
@@ -28,7 +47,14 @@ const npm = (cwd, ...args) => run(cwd, 'npm', [...args, ...offline(), '--no-audi
 /** Packs the main package as a release does, with no addon. It uses a copy, because other tests need the checkout's addon. */
 function packWithoutAddon() {
   const copy = newFolder();
-  const paths = ['LICENSE', 'core/src/sandbox/js/engine.NOTICE', 'node/package.json', 'node/bin', 'node/dist', 'node/scripts'];
+  const paths = [
+    'LICENSE',
+    'core/src/sandbox/js/engine.NOTICE',
+    'node/package.json',
+    'node/bin',
+    'node/dist',
+    'node/scripts',
+  ];
   for (const path of paths) cpSync(inRepo(path), join(copy, path), { recursive: true });
   return pack(join(copy, 'node'));
 }
@@ -43,12 +69,20 @@ function platformPackage(target, library) {
 function allPlatformPackages() {
   const standIn = join(newFolder(), 'library');
   writeFileSync(standIn, 'stands in for an addon');
-  return [...PLATFORMS].map(([target, name]) => platformPackage(target, name === platform ? inRepo('node/playerthree.node') : standIn));
+  return [...PLATFORMS].map(([target, name]) =>
+    platformPackage(target, name === platform ? inRepo('node/playerthree.node') : standIn),
+  );
 }
 
 function bundleServer(project, format, dir) {
   const outfile = join(dir, `bundle.${EXTENSIONS[format]}`);
-  const { warnings } = buildSync({ entryPoints: [writeServer(project, format)], outfile, format, bundle: true, platform: 'node' });
+  const { warnings } = buildSync({
+    entryPoints: [writeServer(project, format)],
+    outfile,
+    format,
+    bundle: true,
+    platform: 'node',
+  });
   assert.deepEqual(warnings, []);
   return outfile;
 }
@@ -60,15 +94,21 @@ const platformFolders = allPlatformPackages();
 const project = install(tarball);
 const installed = join(project, 'node_modules/playerthree');
 const { version, exports } = JSON.parse(committed);
-const SUBPATHS = Object.keys(exports).filter((key) => exports[key].import).map((key) => `playerthree${key.slice(1)}`);
+const SUBPATHS = Object.keys(exports)
+  .filter((key) => exports[key].import)
+  .map((key) => `playerthree${key.slice(1)}`);
 
 test('packing leaves the checkout as it was', () => {
   assert.equal(readFileSync(inRepo('node/package.json'), 'utf8'), committed);
-  assert.deepEqual(['LICENSE', 'engine.NOTICE', ADDON].filter((name) => existsSync(inRepo(`node/${name}`))), []);
+  assert.deepEqual(
+    ['LICENSE', 'engine.NOTICE', ADDON].filter((name) => existsSync(inRepo(`node/${name}`))),
+    [],
+  );
 });
 
 test('the tarball has its notices, its command and a stripped addon', () => {
-  for (const file of ['LICENSE', 'engine.NOTICE', 'README.md', '../.bin/playerthree']) assert.ok(existsSync(join(installed, file)), file);
+  for (const file of ['LICENSE', 'engine.NOTICE', 'README.md', '../.bin/playerthree'])
+    assert.ok(existsSync(join(installed, file)), file);
   assert.ok(statSync(join(installed, ADDON)).size < statSync(inRepo('node/playerthree.node')).size);
 });
 
@@ -83,7 +123,8 @@ test('the command runs from npx', () => {
 });
 
 for (const format of ['esm', 'cjs']) {
-  test(`the tarball alone plays a match, from ${format}`, () => assertPlays(writeServer(project, format)));
+  test(`the tarball alone plays a match, from ${format}`, () =>
+    assertPlays(writeServer(project, format)));
 
   test(`a server bundled as ${format} plays in its project, and anywhere with the addon beside it`, () => {
     assertPlays(bundleServer(project, format, join(project, 'out')));
@@ -114,35 +155,65 @@ const TYPED_SCHEMA = `
 
 function typeCheck(files, compilerOptions) {
   for (const [name, source] of Object.entries(files)) writeFileSync(join(project, name), source);
-  const config = { files: Object.keys(files), compilerOptions: { strict: true, noEmit: true, target: 'es2022', ...compilerOptions } };
+  const config = {
+    files: Object.keys(files),
+    compilerOptions: { strict: true, noEmit: true, target: 'es2022', ...compilerOptions },
+  };
   writeFileSync(join(project, 'tsconfig.json'), JSON.stringify(config));
   assert.equal(run(project, inRepo('node_modules/.bin/tsc'), []), '');
 }
 
-for (const [module, moduleResolution] of [['node16', 'node16'], ['preserve', 'bundler']]) {
+for (const [module, moduleResolution] of [
+  ['node16', 'node16'],
+  ['preserve', 'bundler'],
+]) {
   test(`every subpath has types under ${moduleResolution} resolution`, () => {
-    const source = SUBPATHS.map((subpath, index) => `export * as subpath${index} from '${subpath}';`).join('\n') + TYPED_SCHEMA;
-    typeCheck({ 'all.mts': source, 'all.cts': source }, { module, moduleResolution, types: ['node'], typeRoots: [inRepo('node_modules/@types')] });
+    const source =
+      SUBPATHS.map((subpath, index) => `export * as subpath${index} from '${subpath}';`).join(
+        '\n',
+      ) + TYPED_SCHEMA;
+    typeCheck(
+      { 'all.mts': source, 'all.cts': source },
+      { module, moduleResolution, types: ['node'], typeRoots: [inRepo('node_modules/@types')] },
+    );
   });
 }
 
 test("a page has the types without Node's", () => {
   const source = `export type { PlayerThreeMatch, ViewMessage, ViewOf } from 'playerthree'; export { patch } from 'playerthree/delta'; ${TYPED_SCHEMA}`;
-  typeCheck({ 'page.mts': source }, { module: 'preserve', moduleResolution: 'bundler', customConditions: ['browser'], types: [] });
+  typeCheck(
+    { 'page.mts': source },
+    { module: 'preserve', moduleResolution: 'bundler', customConditions: ['browser'], types: [] },
+  );
 });
 
 test("a browser bundle builds the server's manifest and applies deltas, with no addon", () => {
-  const example = buildSync({ entryPoints: [inRepo('examples/typescript/src/manifest.ts')], bundle: true, format: 'esm', packages: 'external', write: false });
+  const example = buildSync({
+    entryPoints: [inRepo('examples/typescript/src/manifest.ts')],
+    bundle: true,
+    format: 'esm',
+    packages: 'external',
+    write: false,
+  });
   writeFileSync(join(project, 'manifest.mjs'), example.outputFiles[0].text);
   const contents = `
     import { t } from 'playerthree';
     import { patch } from 'playerthree/delta';
     import { manifest } from './manifest.mjs';
     report(JSON.stringify([manifest, t.bool(), patch({ x: 1, y: 1 }, { v: { x: 2 } })]));`;
-  const { outputFiles } = buildSync({ stdin: { contents, resolveDir: project }, bundle: true, platform: 'browser', write: false });
+  const { outputFiles } = buildSync({
+    stdin: { contents, resolveDir: project },
+    bundle: true,
+    platform: 'browser',
+    write: false,
+  });
   let reported;
   runInNewContext(outputFiles[0].text, { report: (json) => (reported = JSON.parse(json)) });
-  assert.deepEqual(reported, [readJson(inRepo('examples/c/manifest.json')), { t: 'bool' }, { x: 2, y: 1 }]);
+  assert.deepEqual(reported, [
+    readJson(inRepo('examples/c/manifest.json')),
+    { t: 'bool' },
+    { x: 2, y: 1 },
+  ]);
 });
 
 test("a project that installed a release's tarballs passes npm ci, and plays", () => {
@@ -154,28 +225,55 @@ test("a project that installed a release's tarballs passes npm ci, and plays", (
 
   // The same lock file serves a teammate on another platform.
   npm(released, 'ci', '--os=win32', '--cpu=x64');
-  assert.deepEqual(readdirSync(join(released, 'node_modules')).filter((name) => name.startsWith('playerthree-')), ['playerthree-win32-x64-msvc']);
+  assert.deepEqual(
+    readdirSync(join(released, 'node_modules')).filter((name) => name.startsWith('playerthree-')),
+    ['playerthree-win32-x64-msvc'],
+  );
 });
 
 test("each optional dependency of a release's main package is the exact version of a package for one platform", () => {
   const packages = platformFolders.map((folder) => readJson(folder, 'package.json'));
-  const { optionalDependencies } = readJson(install(releaseTarball), 'node_modules/playerthree/package.json');
-  assert.deepEqual(optionalDependencies, Object.fromEntries(packages.map(({ name }) => [name, version])));
-  const systems = [...['linux glibc', 'linux musl', 'darwin'].flatMap((system) => [`${system} x64`, `${system} arm64`]), 'win32 x64'];
-  assert.deepEqual(packages.map(({ os, libc = [], cpu }) => [...os, ...libc, ...cpu].join(' ')), systems);
+  const { optionalDependencies } = readJson(
+    install(releaseTarball),
+    'node_modules/playerthree/package.json',
+  );
+  assert.deepEqual(
+    optionalDependencies,
+    Object.fromEntries(packages.map(({ name }) => [name, version])),
+  );
+  const systems = [
+    ...['linux glibc', 'linux musl', 'darwin'].flatMap((system) => [
+      `${system} x64`,
+      `${system} arm64`,
+    ]),
+    'win32 x64',
+  ];
+  assert.deepEqual(
+    packages.map(({ os, libc = [], cpu }) => [...os, ...libc, ...cpu].join(' ')),
+    systems,
+  );
 });
 
 test('a missing or damaged addon is an error that names the platform', () => {
   const broken = install(releaseTarball);
-  const failure = () => spawnSync(process.execPath, ['-e', "require('playerthree')"], { cwd: broken, encoding: 'utf8' }).stderr;
-  assert.match(failure(), new RegExp(`no native addon for ${platform}\\. .* playerthree-${platform}`));
+  const failure = () =>
+    spawnSync(process.execPath, ['-e', "require('playerthree')"], { cwd: broken, encoding: 'utf8' })
+      .stderr;
+  assert.match(
+    failure(),
+    new RegExp(`no native addon for ${platform}\\. .* playerthree-${platform}`),
+  );
   writeFileSync(join(broken, 'node_modules/playerthree', ADDON), 'damaged');
   assert.match(failure(), new RegExp(`could not load its native addon on ${platform}: .*${ADDON}`));
 });
 
 test('the root package.json, which a git URL installs, describes the same package', () => {
-  const describe = ({ name, version, license, engines, bin, main, types, exports }) => JSON.stringify({ name, version, license, engines, bin, main, types, exports });
-  assert.equal(describe(readJson(inRepo('package.json'))).replaceAll('node/', ''), describe(JSON.parse(committed)));
+  const describe = ({ name, version, license, engines, bin, main, types, exports }) =>
+    JSON.stringify({ name, version, license, engines, bin, main, types, exports });
+  assert.equal(
+    describe(readJson(inRepo('package.json'))).replaceAll('node/', ''),
+    describe(JSON.parse(committed)),
+  );
 });
 
 test('a git install, which builds its own addon, names no platform package', () => {

@@ -36,7 +36,10 @@ const CGROUPS = {
   }),
 };
 
-const PROGRAMS = { C: [inRepo('target/c/embedding_crowd')], Node: [process.execPath, inRepo('tests/process/crowd.mjs')] };
+const PROGRAMS = {
+  C: [inRepo('target/c/embedding_crowd')],
+  Node: [process.execPath, inRepo('tests/process/crowd.mjs')],
+};
 
 /** Starts a program that sees what `filesIn` gives in place of the files of /proc. */
 function start(context, program, filesIn) {
@@ -45,7 +48,11 @@ function start(context, program, filesIn) {
     mkdirSync(dirname(join(folder, name)), { recursive: true });
     writeFileSync(join(folder, name), text);
   }
-  const child = startProgram('env', [`FAKE_PROC=${folder}`, `LD_PRELOAD=${inRepo('target/c/embedding_fake_proc.so')}`, ...program]);
+  const child = startProgram('env', [
+    `FAKE_PROC=${folder}`,
+    `LD_PRELOAD=${inRepo('target/c/embedding_fake_proc.so')}`,
+    ...program,
+  ]);
   context.after(() => {
     child.stop();
     rmSync(folder, { recursive: true });
@@ -53,7 +60,8 @@ function start(context, program, filesIn) {
   const read = (name) => readFileSync(`/proc/${child.process.pid}/${name}`, 'utf8');
   return {
     ask: child.ask,
-    load: ({ runtime, code }, times = 1) => child.ask({ action: 'load', runtime, hex: Buffer.from(code).toString('hex'), times }),
+    load: ({ runtime, code }, times = 1) =>
+      child.ask({ action: 'load', runtime, hex: Buffer.from(code).toString('hex'), times }),
     call: (index, observation) => child.ask({ action: 'call', index, observation }),
     mappings: () => read('maps').split('\n').length,
     peakBytes: () => 1024 * /VmHWM:\s*(\d+)/.exec(read('status'))[1],
@@ -91,7 +99,10 @@ for (const [name, program] of Object.entries(PROGRAMS)) {
         await game.ask({ action: 'map', amount: 1500 });
         const full = await game.load(policy, MAX_MAPPINGS);
         expectRefusal(full, /vm\.max_map_count/);
-        assert.ok(full.count > 80 && game.mappings() < 0.9 * MAX_MAPPINGS, `${full.count} policies, ${game.mappings()} mappings`);
+        assert.ok(
+          full.count > 80 && game.mappings() < 0.9 * MAX_MAPPINGS,
+          `${full.count} policies, ${game.mappings()} mappings`,
+        );
         assert.deepEqual((await game.call(0, 0)).intents, [0]);
         assert.equal((await game.ask({ action: 'restore', index: 0 })).error, undefined);
         await game.ask({ action: 'keep', amount: 1 });
@@ -126,7 +137,8 @@ for (const [name, program] of Object.entries(PROGRAMS)) {
     test('many policies that each stop short of the cap leave a small one room to grow', async (context) => {
       const game = start(context, program, CGROUPS.v2);
       await game.load(HOARDER, 9);
-      for (const [index, mib] of [110, 60, 34, 16, 10, 6, 3, 2].entries()) assert.deepEqual((await game.call(index + 1, mib)).intents, [mib]);
+      for (const [index, mib] of [110, 60, 34, 16, 10, 6, 3, 2].entries())
+        assert.deepEqual((await game.call(index + 1, mib)).intents, [mib]);
       assert.deepEqual((await game.call(0, 15)).intents, [15]);
       // The largest was stopped while it was idle.
       expectRefusal(await game.call(1, 0), /largest policy/);
@@ -138,7 +150,10 @@ for (const [name, program] of Object.entries(PROGRAMS)) {
       const game = start(context, program, CGROUPS.v2);
       const full = await game.load(HOARDER, 4000);
       expectRefusal(full, /default memory cap/);
-      assert.ok(full.count > 1000 && game.ownBytes() < LIMIT_BYTES / 2, `${full.count} policies, ${game.ownBytes()} bytes`);
+      assert.ok(
+        full.count > 1000 && game.ownBytes() < LIMIT_BYTES / 2,
+        `${full.count} policies, ${game.ownBytes()} bytes`,
+      );
       assert.deepEqual((await game.call(0, 10)).intents, [10]);
       assert.equal((await game.ask({ action: 'restore', index: 0 })).error, undefined);
       await game.ask({ action: 'keep', amount: 0 });
@@ -158,15 +173,23 @@ for (const [name, program] of Object.entries(PROGRAMS)) {
 
 const TAKE = `const kept = []; function take(mib) { for (let i = 0; i < mib; i++) kept.push(new Uint8Array(${MIB}).fill(1)); }`;
 /** Runs `statement` from tick 1 on, so that it passes the probe. */
-const fromTickOne = (statement) => `${TAKE} function think({ tick }) { if (tick > 0) { ${statement} } log(kept.length); return []; }`;
+const fromTickOne = (statement) =>
+  `${TAKE} function think({ tick }) { if (tick > 0) { ${statement} } log(kept.length); return []; }`;
 
 for (const binding of Object.keys(PROGRAMS)) {
   describe(`matches in ${binding}`, () => {
     function serve(context) {
-      const { ask } = start(context, [process.execPath, inRepo('tests/process/crowded-server.mjs'), binding], CGROUPS.v2);
+      const { ask } = start(
+        context,
+        [process.execPath, inRepo('tests/process/crowded-server.mjs'), binding],
+        CGROUPS.v2,
+      );
       return async (owner, code) => {
         const match = await ask({ action: 'start', owner, code });
-        return { step: (ticks) => ask({ action: 'step', match, ticks }), lose: () => ask({ action: 'lose', match }) };
+        return {
+          step: (ticks) => ask({ action: 'step', match, ticks }),
+          lose: () => ask({ action: 'lose', match }),
+        };
       };
     }
 
@@ -174,7 +197,8 @@ for (const binding of Object.keys(PROGRAMS)) {
       const play = serve(context);
       const large = await play('owner-ann', fromTickOne('take(50 - kept.length);'));
       const crowd = [];
-      for (let count = 0; count < 12; count++) crowd.push(await play('owner-bob', fromTickOne('take(16 - kept.length);')));
+      for (let count = 0; count < 12; count++)
+        crowd.push(await play('owner-bob', fromTickOne('take(16 - kept.length);')));
       await large.step(2);
       for (const match of crowd) await match.step(2);
       assert.deepEqual((await large.step(1)).logs, ['0', '50', '50']);

@@ -28,7 +28,8 @@ const actions = {
   keep: ({ amount }) => policies.splice(amount).forEach((policy) => policy.dispose()),
   /** Makes about `amount` mappings of the game's own. */
   map({ amount }) {
-    while (2 * memories.length < amount) memories.push(new WebAssembly.Memory({ initial: 1, maximum: 2 }));
+    while (2 * memories.length < amount)
+      memories.push(new WebAssembly.Memory({ initial: 1, maximum: 2 }));
   },
   cap: ({ amount }) => configure({ memoryCapBytes: amount }),
 };

@@ -5,9 +5,16 @@ import { createInterface } from 'node:readline';
 import { BINDINGS, eventually } from '../support/servers.mjs';
 
 const RED = { team: 'red', role: 'captain' };
-const edit = (manifest) => Object.assign(manifest.control.policy, { memoryBytes: 1 << 30, msPerCall: 1000, hz: manifest.tickRate });
+const edit = (manifest) =>
+  Object.assign(manifest.control.policy, {
+    memoryBytes: 1 << 30,
+    msPerCall: 1000,
+    hz: manifest.tickRate,
+  });
 let close;
-const server = await BINDINGS[process.argv[2]]({ after: (callback) => (close = callback) }).open({ edit });
+const server = await BINDINGS[process.argv[2]]({ after: (callback) => (close = callback) }).open({
+  edit,
+});
 const matches = [];
 
 const actions = {
@@ -15,7 +22,10 @@ const actions = {
   async start({ owner, code }) {
     const commander = await server.enlist(owner, { kind: 'policy' });
     await commander.ask('deploy', { role: 'captain', artifact: { runtime: 'js', code } });
-    const match = await server.createMatch({ realtime: false, assignments: [commander.seat('red')] });
+    const match = await server.createMatch({
+      realtime: false,
+      assignments: [commander.seat('red')],
+    });
     await eventually(async () => {
       await server.poll();
       return (await match.command('status', RED)).policy?.calls === 0;

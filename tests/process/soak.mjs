@@ -18,7 +18,10 @@ const SLACK = { megabytes: 4, mappings: 16, threads: 0, descriptors: 0 };
 
 /** Each round writes its number over this. */
 const MARK = '########';
-const js = (think, top = '') => ({ runtime: 'js', code: Buffer.from(`const mark = '${MARK}'; ${top}\nfunction think(obs) { ${think} }`) });
+const js = (think, top = '') => ({
+  runtime: 'js',
+  code: Buffer.from(`const mark = '${MARK}'; ${top}\nfunction think(obs) { ${think} }`),
+});
 const wasm = (think, { first = '', last = '', pages = '1 16', name = 'think' } = {}) => ({
   runtime: 'wasm',
   code: assemble(`(module ${first} (memory (export "memory") ${pages}) (data (i32.const 0) "[]${MARK}") (global (mut i32) (i32.const 0))
@@ -29,7 +32,10 @@ const limited = (policy, limits) => ({ ...policy, limits });
 const hurried = (policy) => ({ ...limited(policy, { msPerCall: 2 }), fuelBudget: 1_000_000 });
 
 const KEPT = [
-  js('recent[obs.tick % 64] = { obs, text: `${mark}${obs.unit}` }; log(obs.unit); return [{ kind: "hold", unit: obs.unit }];', 'const recent = [];'),
+  js(
+    'recent[obs.tick % 64] = { obs, text: `${mark}${obs.unit}` }; log(obs.unit); return [{ kind: "hold", unit: obs.unit }];',
+    'const recent = [];',
+  ),
   wasm('(global.set 0 (i32.add (global.get 0) (i32.const 1)))'),
 ];
 const FAIL_TO_LOAD = [
@@ -48,14 +54,24 @@ const FAIL_TO_LOAD = [
 ];
 const END_IN_A_CALL = [
   ['ok', js('return [mark];')],
-  ['ok', wasm('(drop (memory.grow (i32.const 3))) (memory.fill (i32.const 64) (i32.const 1) (i32.const 200000))')],
+  [
+    'ok',
+    wasm(
+      '(drop (memory.grow (i32.const 3))) (memory.fill (i32.const 64) (i32.const 1) (i32.const 200000))',
+    ),
+  ],
   ['threw', js('throw new Error(mark);')],
   ['threw', js('return [think(obs)];')],
   ['threw', wasm('(drop (i32.load (i32.const -8)))')],
   ['threw', wasm('(drop (call $think (local.get 0) (local.get 1)))')],
   ['timeout', hurried(js('for (;;);'))],
   ['timeout', hurried(wasm('(loop (br 0))'))],
-  ['memory_limit', limited(js('for (const all = []; ; ) all.push(new ArrayBuffer(100_000));'), { memoryBytes: 1 << 20 })],
+  [
+    'memory_limit',
+    limited(js('for (const all = []; ; ) all.push(new ArrayBuffer(100_000));'), {
+      memoryBytes: 1 << 20,
+    }),
+  ],
   ['bad_output', js('return mark;')],
   ['bad_output', wasm('(return (i64.const -1))')],
 ];
@@ -67,7 +83,12 @@ const ENDINGS = [
 function variant({ runtime, code, limits, fuelBudget = FUEL }, number, hasFuel) {
   const marked = Buffer.from(code);
   marked.write(String(number).padStart(MARK.length, '0'), code.indexOf(MARK));
-  return { runtime, code: marked, limits: { ...ROOMY, ...limits }, fuel: hasFuel ? fuelBudget : undefined };
+  return {
+    runtime,
+    code: marked,
+    limits: { ...ROOMY, ...limits },
+    fuel: hasFuel ? fuelBudget : undefined,
+  };
 }
 
 /**
@@ -86,8 +107,12 @@ function inNode() {
     keep: async (policy) => kept.push((await load(policy)).instance),
     async call(calls) {
       // Five is coprime with the number of policies, so each is called both ways.
-      const call = (tick) => kept[tick % kept.length][tick % 5 === 0 ? 'call' : 'callSync']({ tick, unit: `e_${tick}` });
-      for (const result of await Promise.all(Array.from({ length: calls }, (_, tick) => call(tick)))) assert.equal(result.error, undefined);
+      const call = (tick) =>
+        kept[tick % kept.length][tick % 5 === 0 ? 'call' : 'callSync']({ tick, unit: `e_${tick}` });
+      for (const result of await Promise.all(
+        Array.from({ length: calls }, (_, tick) => call(tick)),
+      ))
+        assert.equal(result.error, undefined);
     },
     async round(policy) {
       const { instance, error } = await load(policy);
@@ -124,17 +149,35 @@ async function inC() {
 
 async function soak({ name, start }) {
   const [route, stages] = [await start(), []];
-  for (const policy of KEPT) for (const hasFuel of [false, true]) await route.keep(variant(policy, 0, hasFuel));
-  printHead(`Soak, ${name}`, ['Rounds', 'Calls', 'CPU s', 'Resident MB', 'Mappings', 'Threads', 'Descriptors']);
+  for (const policy of KEPT)
+    for (const hasFuel of [false, true]) await route.keep(variant(policy, 0, hasFuel));
+  printHead(`Soak, ${name}`, [
+    'Rounds',
+    'Calls',
+    'CPU s',
+    'Resident MB',
+    'Mappings',
+    'Threads',
+    'Descriptors',
+  ]);
   for (let round = 1; round <= ROUNDS; round++) {
     const { policy, codes } = ENDINGS[round % ENDINGS.length];
-    const found = await route.round(variant(policy, round, Math.floor(round / ENDINGS.length) % 2 === 1));
+    const found = await route.round(
+      variant(policy, round, Math.floor(round / ENDINGS.length) % 2 === 1),
+    );
     assert.deepEqual(found, codes, `round ${round}: ${found} in place of ${codes}`);
     if (round % 20 === 0) await route.call((20 * CALLS) / ROUNDS);
     if (round % (ROUNDS / STAGES) > 0) continue;
     const usage = await route.usage();
     stages.push(usage);
-    printRow([round, (round * CALLS) / ROUNDS, usage.cpuMs / 1000, ...Object.keys(SLACK).map((what) => usage[what])].map(rounded));
+    printRow(
+      [
+        round,
+        (round * CALLS) / ROUNDS,
+        usage.cpuMs / 1000,
+        ...Object.keys(SLACK).map((what) => usage[what]),
+      ].map(rounded),
+    );
   }
   route.stop();
   // The allocators' caches come and go, but a leak raises even the lowest of the last stages.
@@ -145,4 +188,8 @@ async function soak({ name, start }) {
   }
 }
 
-for (const route of [{ name: 'C', start: inC }, { name: 'Node', start: inNode }].filter(isPicked)) await soak(route);
+for (const route of [
+  { name: 'C', start: inC },
+  { name: 'Node', start: inNode },
+].filter(isPicked))
+  await soak(route);

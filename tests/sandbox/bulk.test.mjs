@@ -17,12 +17,16 @@ const SUM = `(local.set $at (i32.const 128))
 
 /** The same two calls in V8. */
 function unsplit({ code }) {
-  const { memory, think } = new WebAssembly.Instance(new WebAssembly.Module(code), { env: { log() {} } }).exports;
+  const { memory, think } = new WebAssembly.Instance(new WebAssembly.Module(code), {
+    env: { log() {} },
+  }).exports;
   return [0, 1].map((input) => {
     new Uint8Array(memory.buffer)[64] = 48 + input;
     try {
       const reply = think(64, 1);
-      return JSON.parse(Buffer.from(memory.buffer, Number(reply >> 32n), Number(reply & 0xffffffffn)).toString());
+      return JSON.parse(
+        Buffer.from(memory.buffer, Number(reply >> 32n), Number(reply & 0xffffffffn)).toString(),
+      );
     } catch {
       return 'threw';
     }
@@ -32,13 +36,31 @@ function unsplit({ code }) {
 for (const operation of ['fill', 'copy']) {
   test(`memory.${operation} gives what V8 does, and writes nothing when it is out of bounds`, async (context) => {
     for (const operands of [
-      [200, 203, 3 * PIECE + 5], [203, 200, 3 * PIECE + 5], [200, PIECE + 300, 2 * PIECE], [PIECE + 300, 200, 2 * PIECE],
-      [300, 200, PIECE], [300, 200, PIECE + 1], [200, 201, 0], [SIZE - 2 * PIECE, 200, 2 * PIECE],
-      [SIZE - 2 * PIECE + 1, 200, 2 * PIECE], [200, SIZE - 2 * PIECE + 1, 2 * PIECE], [PIECE, PIECE, -PIECE], [PIECE, 200, -5], [-PIECE, 200, 2 * PIECE],
+      [200, 203, 3 * PIECE + 5],
+      [203, 200, 3 * PIECE + 5],
+      [200, PIECE + 300, 2 * PIECE],
+      [PIECE + 300, 200, 2 * PIECE],
+      [300, 200, PIECE],
+      [300, 200, PIECE + 1],
+      [200, 201, 0],
+      [SIZE - 2 * PIECE, 200, 2 * PIECE],
+      [SIZE - 2 * PIECE + 1, 200, 2 * PIECE],
+      [200, SIZE - 2 * PIECE + 1, 2 * PIECE],
+      [PIECE, PIECE, -PIECE],
+      [PIECE, 200, -5],
+      [-PIECE, 200, 2 * PIECE],
     ]) {
-      const policy = wasm(SCRAMBLE, `(if (i32.eqz (local.get $input)) (then (memory.${operation} ${operands.map(number).join(' ')}))) ${SUM}`, '32 32');
+      const policy = wasm(
+        SCRAMBLE,
+        `(if (i32.eqz (local.get $input)) (then (memory.${operation} ${operands.map(number).join(' ')}))) ${SUM}`,
+        '32 32',
+      );
       const results = await play(await loaded(context, 'Node callSync', policy), [0, 1]);
-      assert.deepEqual(results.map(({ intents, error }) => intents ?? error.code), unsplit(policy), `${operands}`);
+      assert.deepEqual(
+        results.map(({ intents, error }) => intents ?? error.code),
+        unsplit(policy),
+        `${operands}`,
+      );
     }
   });
 }
@@ -46,7 +68,11 @@ for (const operation of ['fill', 'copy']) {
 test('one fill of a gigabyte is stopped long before its end', async (context) => {
   const limits = { ...ROOMY, msPerCall: 5, memoryBytes: 1 << 30 };
   for (const policy of [
-    wasm('', '(memory.fill (i32.const 0) (i32.const 1) (i32.const 0x40000000)) (i32.const 0)', '16384 16384'),
+    wasm(
+      '',
+      '(memory.fill (i32.const 0) (i32.const 1) (i32.const 0x40000000)) (i32.const 0)',
+      '16384 16384',
+    ),
     js('function think() { new Uint8Array(1e9).fill(1); return []; }'),
   ]) {
     const { error, cpuMs } = await (await loaded(context, 'C', { ...policy, limits })).call('0');

@@ -46,17 +46,24 @@ for (const [name, start] of Object.entries(routes)) {
 
 describe('a large JS source, which is loaded from bytecode', () => {
   const PADDING = ' '.repeat(16 << 10);
-  const hasRoom = ({ source, limits }) => Buffer.byteLength(source + PADDING) <= { ...table.limits, ...limits }.maxArtifactBytes;
+  const hasRoom = ({ source, limits }) =>
+    Buffer.byteLength(source + PADDING) <= { ...table.limits, ...limits }.maxArtifactBytes;
   let route;
   before(() => (route = routes.C()));
   after(() => route.stop());
-  for (const policy of table.cases.filter((each) => each.runtime === 'js' && each.source && hasRoom(each))) {
+  for (const policy of table.cases.filter(
+    (each) => each.runtime === 'js' && each.source && hasRoom(each),
+  )) {
     test(policy.name, () => run(route, { ...policy, source: policy.source + PADDING }));
   }
 
   test('has frozen templates', () => {
     const source = `function think() { const parts = ((given) => given)\`a\`; return [Object.isFrozen(parts), Object.isFrozen(parts.raw)]; }`;
-    return run(route, { runtime: 'js', source: source + PADDING, calls: [{ intents: [true, true] }] });
+    return run(route, {
+      runtime: 'js',
+      source: source + PADDING,
+      calls: [{ intents: [true, true] }],
+    });
   });
 
   test('whose bytecode would be many times its size still loads', () => {

@@ -3,8 +3,8 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { loadPolicy } from 'playerthree/policy';
-import { build, filled, isAdmitted, shapes } from './costly-modules.mjs';
 import { ROOMY } from '../support/limits.mjs';
+import { build, filled, isAdmitted, shapes } from './costly-modules.mjs';
 
 async function outcome(parts, fuel) {
   const { instance, error } = await loadPolicy('wasm', build(parts), ROOMY, { fuel });

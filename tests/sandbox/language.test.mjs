@@ -26,15 +26,61 @@ async function load(context, source, limits = {}) {
 async function agree(context, body, { globals = '', observation = null } = {}) {
   const source = `${PRELUDE}\n${globals}\nfunction think(obs) { ${body}\nreturn [seen]; }`;
   const [ours] = (await load(context, source))(observation);
-  const [theirs] = JSON.parse(runInNewContext(`${source}\nJSON.stringify(think(JSON.parse(text)))`, { text: JSON.stringify(observation) }));
+  const [theirs] = JSON.parse(
+    runInNewContext(`${source}\nJSON.stringify(think(JSON.parse(text)))`, {
+      text: JSON.stringify(observation),
+    }),
+  );
   assert.ok(theirs.length > 0);
   const differs = theirs.findIndex((expected, index) => ours[index] !== expected);
-  assert.equal(differs, -1, `note ${differs} is ${ours[differs]}, and should be ${theirs[differs]}`);
+  assert.equal(
+    differs,
+    -1,
+    `note ${differs} is ${ours[differs]}, and should be ${theirs[differs]}`,
+  );
   assert.equal(ours.length, theirs.length);
 }
 
-const NUMBERS = ['0', '-0', '1', '-1', '2', '7', '31', '32', '-33', '255', '46341', '65536', '2147483647', '-2147483648', '2147483648', '4294967295', '0.5', '-1.5', '1e10', '8.9e18', '1e19', '1e200', '981.1903091613203', 'NaN', 'Infinity', '0.5 + 0.5'];
-const OTHERS = ['true', 'false', 'null', 'undefined', '""', '"1"', '"a"', '1n', '[]', '({ valueOf: () => 3 })'];
+const NUMBERS = [
+  '0',
+  '-0',
+  '1',
+  '-1',
+  '2',
+  '7',
+  '31',
+  '32',
+  '-33',
+  '255',
+  '46341',
+  '65536',
+  '2147483647',
+  '-2147483648',
+  '2147483648',
+  '4294967295',
+  '0.5',
+  '-1.5',
+  '1e10',
+  '8.9e18',
+  '1e19',
+  '1e200',
+  '981.1903091613203',
+  'NaN',
+  'Infinity',
+  '0.5 + 0.5',
+];
+const OTHERS = [
+  'true',
+  'false',
+  'null',
+  'undefined',
+  '""',
+  '"1"',
+  '"a"',
+  '1n',
+  '[]',
+  '({ valueOf: () => 3 })',
+];
 const VALUES = `const values = [${[...NUMBERS, ...OTHERS]}];`;
 
 for (const operator of '+ - * / % & | ^ << >> >>> < <= > >= == != === !== && ??'.split(' ')) {
@@ -66,10 +112,18 @@ test('squares, steps and negations', (context) =>
       note(() => !x);
       note(() => (x ? 1 : 2));
       for (const name of ['abs', 'floor', 'ceil', 'round', 'sqrt', 'trunc', 'sign']) note(() => Math[name](x));
-      ${['a++', 'a--', '++a', '--a', 'a += 1'].map((step) => ['let', 'var', 'const'].map((kind) => `
+      ${['a++', 'a--', '++a', '--a', 'a += 1']
+        .map((step) =>
+          ['let', 'var', 'const']
+            .map(
+              (kind) => `
         note(() => { ${kind} a = x; return show(${step}) + show(a); });
         note(() => { ${kind} a = x; ${step}; return a; });
-        note(() => { ${kind} a = x; (() => ${step})(); return a; });`).join('')).join('')}
+        note(() => { ${kind} a = x; (() => ${step})(); return a; });`,
+            )
+            .join(''),
+        )
+        .join('')}
       note(() => { const box = { a: x }; return show(box.a++) + show(box.a); });
       note(() => { const box = [x]; return show(box[0]--) + show(box[0] += 2); });
     }`,
@@ -94,12 +148,15 @@ test('elements of every kind of array', (context) =>
   ));
 
 test('an immutable or detached buffer is not written', async (context) => {
-  const call = await load(context, `function think() {
+  const call = await load(
+    context,
+    `function think() {
     const fixed = new Int32Array(new ArrayBuffer(4).transferToImmutable()), gone = new Int32Array(1);
     gone.buffer.transfer();
     fixed[0] = gone[0] = 7;
     return [fixed[0], gone[0] ?? null];
-  }`);
+  }`,
+  );
   assert.deepEqual(call(), [0, null]);
 });
 
@@ -160,10 +217,21 @@ test('loops over arrays that change, and calls that throw or yield', (context) =
 
 test('strings of every length and width arrive whole, and compare and search as they should', (context) => {
   const { below, pick, several } = random(8);
-  const alphabets = ['ab', 'aaaaaaaaaaaaaaaé', 'aÿĀ', 'a\0Ā\u0101\u6100', [...'aaaaaaaaaaaaaaa北🏰', '\ud800']];
-  const text = (length, alphabet = pick(alphabets)) => Array.from({ length }, () => pick(alphabet)).join('');
+  const alphabets = [
+    'ab',
+    'aaaaaaaaaaaaaaaé',
+    'aÿĀ',
+    'a\0Ā\u0101\u6100',
+    [...'aaaaaaaaaaaaaaa北🏰', '\ud800'],
+  ];
+  const text = (length, alphabet = pick(alphabets)) =>
+    Array.from({ length }, () => pick(alphabet)).join('');
   const short = Array.from({ length: 200 }, (_, index) => text(index % 40));
-  const searches = Array.from({ length: 400 }, () => [text(100 + below(200)), several(6, () => text(1)).join(''), below(50)]);
+  const searches = Array.from({ length: 400 }, () => [
+    text(100 + below(200)),
+    several(6, () => text(1)).join(''),
+    below(50),
+  ]);
   return agree(
     context,
     `for (const text of [...obs.short, ...obs.searches.map(([whole]) => whole).slice(0, 50)]) {
@@ -180,31 +248,50 @@ test('strings of every length and width arrive whole, and compare and search as 
 });
 
 test('runs of small whole numbers arrive whole, however long and whatever ends them', (context) => {
-  const run = (length) => Array.from({ length }, (_, index) => (index % 2 ? -index : 2 ** 31 - 1 - index));
-  const observation = [0, 1, 1023, 1024, 1025, 40_000].flatMap((length) => [2 ** 31, 0.5, null, [1], 'a'].map((end) => [...run(length), end, ...run(2)]));
-  return agree(context, 'for (const array of obs) seen.push(array.reduce((sum, item, at) => (sum * 31 + at + String(item).length + (item | 0)) | 0, 0));', { observation });
+  const run = (length) =>
+    Array.from({ length }, (_, index) => (index % 2 ? -index : 2 ** 31 - 1 - index));
+  const observation = [0, 1, 1023, 1024, 1025, 40_000].flatMap((length) =>
+    [2 ** 31, 0.5, null, [1], 'a'].map((end) => [...run(length), end, ...run(2)]),
+  );
+  return agree(
+    context,
+    'for (const array of obs) seen.push(array.reduce((sum, item, at) => (sum * 31 + at + String(item).length + (item | 0)) | 0, 0));',
+    { observation },
+  );
 });
 
 test('an output that changes while it is read gives the keys that it had', async (context) => {
-  const call = await load(context, `function think() {
+  const call = await load(
+    context,
+    `function think() {
     const outer = { first: { get x() { delete outer.third; outer.third = 4; outer.second = 3; outer.more = 5; return 1; } }, second: 2, third: 3 };
     return [outer, Object.defineProperty({ 2: 1, 1: 2, [Symbol()]: 3 }, 'hidden', { value: 4 })];
-  }`);
-  assert.deepEqual(call(), [{ first: { x: 1 }, second: 3, third: 4 }, { 1: 2, 2: 1 }]);
+  }`,
+  );
+  assert.deepEqual(call(), [
+    { first: { x: 1 }, second: 3, third: 4 },
+    { 1: 2, 2: 1 },
+  ]);
 });
 
 test('getters of an output run in the order of its keys', async (context) => {
-  const call = await load(context, 'function think() { let runs = 0; return [{ get b() { return ++runs; }, get 3000000000() { return ++runs; } }]; }');
+  const call = await load(
+    context,
+    'function think() { let runs = 0; return [{ get b() { return ++runs; }, get 3000000000() { return ++runs; } }]; }',
+  );
   assert.deepEqual(call(), [{ 3000000000: 1, b: 2 }]);
 });
 
 test('a stack trace has the line of the instruction that ran other code', async (context) => {
-  const call = await load(context, `function think() {
+  const call = await load(
+    context,
+    `function think() {
     let stack;
     const base = new Proxy(function () {}, { get: () => ((stack = new Error().stack), null) });
     class Derived extends base {}
     return [stack];
-  }`);
+  }`,
+  );
   assert.match(call()[0], /at think \(policy\.js:4:/);
 });
 
@@ -219,10 +306,36 @@ test('packed coordinates as keys cost no more than others', async (context) => {
 });
 
 test('no instruction keeps what it has used up', async (context) => {
-  const uses = ['big().a', 'big().missing', '[big()][0]', '[big()].length', 'big().a = big()', '[0][0] = big()', 'kept.a = big()', 'list[0] = big()', 'new Int8Array(2000)[0] = 1',
-    'big() === big()', 'kept === big()', 'big() === kept', 'big() === null', '!big()', 'big() ? 1 : 2', 'big() ?? 1', 'text() === text()', 'text().length', 'local = big()', 'global = big()',
-    'Math.abs.call(big(), 1)', '({ abs: Math.abs, ...big() }).abs(1)', 'use(big(), big())', '(() => use(big()))()', 'Object.create(big())["k" + turn] = 1', '({ [text() + turn]: 1, a: 2 })',
-    'for (const each of [big()]) local = each', 'try { (() => { throw big(); })(big()); } catch {}'];
+  const uses = [
+    'big().a',
+    'big().missing',
+    '[big()][0]',
+    '[big()].length',
+    'big().a = big()',
+    '[0][0] = big()',
+    'kept.a = big()',
+    'list[0] = big()',
+    'new Int8Array(2000)[0] = 1',
+    'big() === big()',
+    'kept === big()',
+    'big() === kept',
+    'big() === null',
+    '!big()',
+    'big() ? 1 : 2',
+    'big() ?? 1',
+    'text() === text()',
+    'text().length',
+    'local = big()',
+    'global = big()',
+    'Math.abs.call(big(), 1)',
+    '({ abs: Math.abs, ...big() }).abs(1)',
+    'use(big(), big())',
+    '(() => use(big()))()',
+    'Object.create(big())["k" + turn] = 1',
+    '({ [text() + turn]: 1, a: 2 })',
+    'for (const each of [big()]) local = each',
+    'try { (() => { throw big(); })(big()); } catch {}',
+  ];
   const call = await load(
     context,
     `const big = () => ({ a: new Int8Array(20000) }), text = () => 'x'.repeat(20000), use = () => {}, kept = { a: 0 }, list = [0]; let global;

@@ -9,13 +9,21 @@ import { routes } from '../support/routes.mjs';
 
 /** Everything that code can learn about a value, as text. It runs here and inside the policy. */
 function portrait(value) {
-  if (typeof value === 'number') return `#${new BigUint64Array(new Float64Array([value]).buffer)[0]}`;
+  if (typeof value === 'number')
+    return `#${new BigUint64Array(new Float64Array([value]).buffer)[0]}`;
   if (typeof value === 'string') return `$${value.split('').map((unit) => unit.charCodeAt(0))}`;
   if (typeof value !== 'object' || value === null) return String(value);
   const isArray = Array.isArray(value);
-  const plain = Object.getPrototypeOf(value) === (isArray ? Array : Object).prototype && Object.isExtensible(value);
+  const plain =
+    Object.getPrototypeOf(value) === (isArray ? Array : Object).prototype &&
+    Object.isExtensible(value);
   const members = Reflect.ownKeys(value).map((key) => {
-    const { value: member, writable, enumerable, configurable } = Object.getOwnPropertyDescriptor(value, key);
+    const {
+      value: member,
+      writable,
+      enumerable,
+      configurable,
+    } = Object.getOwnPropertyDescriptor(value, key);
     return `${portrait(key)}:${+writable}${+enumerable}${+configurable}${portrait(member)}`;
   });
   return `${isArray ? 'array' : 'object'}${+plain}(${members.join(' ')})`;
@@ -24,7 +32,8 @@ function portrait(value) {
 const PORTRAITIST = `${portrait}\nconst think = (obs) => [portrait(obs)];`;
 
 /** Returns the bytes that it was given, in hex. */
-const HEX_ECHO = assemble(`(module (memory (export "memory") 64 64) (data (i32.const 0) "0123456789abcdef[\\"")
+const HEX_ECHO =
+  assemble(`(module (memory (export "memory") 64 64) (data (i32.const 0) "0123456789abcdef[\\"")
   (func (export "alloc") (param i32) (result i32) (i32.const 0x200000))
   (func (export "think") (param $at i32) (param $len i32) (result i64) (local $out i32)
     (local.set $out (i32.const 18))
@@ -39,10 +48,15 @@ const HEX_ECHO = assemble(`(module (memory (export "memory") 64 64) (data (i32.c
 
 /** `JSON.stringify`, but for the sign of zero. */
 const compact = (value) =>
-  JSON.stringify(value, (_, member) => (Object.is(member, -0) ? 'minus zero' : member)).replaceAll('"minus zero"', '-0');
+  JSON.stringify(value, (_, member) => (Object.is(member, -0) ? 'minus zero' : member)).replaceAll(
+    '"minus zero"',
+    '-0',
+  );
 
 const generate = generator(20270102);
-const samples = Array.from({ length: 600 }, (_, index) => (index % 100 === 50 ? generate.manyShapes(3000) : generate.value()));
+const samples = Array.from({ length: 600 }, (_, index) =>
+  index % 100 === 50 ? generate.manyShapes(3000) : generate.value(),
+);
 
 const intentOf = (result) => result.value?.intents[0] ?? assert.fail(result.error.message);
 
@@ -52,17 +66,28 @@ for (const [name, start] of Object.entries(routes)) {
     before(() => (route = start()));
     after(() => route.stop());
 
-    const inputs = { text: ({ text }) => route.call(text), ...(name === 'C' && { writer: ({ writes }) => route.write(writes) }) };
+    const inputs = {
+      text: ({ text }) => route.call(text),
+      ...(name === 'C' && { writer: ({ writes }) => route.write(writes) }),
+    };
     for (const [input, send] of Object.entries(inputs)) {
       test(`a JS policy gets the parsed value (${input})`, async () => {
         await route.load({ runtime: 'js', code: PORTRAITIST, limits: ROOMY });
-        for (const sample of samples) assert.equal(intentOf(await send(sample)), portrait(JSON.parse(sample.text)), sample.text);
+        for (const sample of samples)
+          assert.equal(
+            intentOf(await send(sample)),
+            portrait(JSON.parse(sample.text)),
+            sample.text,
+          );
       });
 
       test(`a wasm policy gets its compact JSON (${input})`, async () => {
         await route.load({ runtime: 'wasm', code: HEX_ECHO, limits: ROOMY });
         for (const sample of samples) {
-          assert.equal(Buffer.from(intentOf(await send(sample)), 'hex').toString(), compact(JSON.parse(sample.text)));
+          assert.equal(
+            Buffer.from(intentOf(await send(sample)), 'hex').toString(),
+            compact(JSON.parse(sample.text)),
+          );
         }
       });
     }
@@ -78,7 +103,11 @@ for (const [name, start] of Object.entries(routes)) {
     test('a returned value comes back as JSON.stringify would carry it', async () => {
       await route.load({ runtime: 'js', code: 'const think = (obs) => [[obs]];', limits: ROOMY });
       for (const { text } of samples) {
-        assert.equal(portrait(intentOf(await route.call(text))), portrait(JSON.parse(JSON.stringify([JSON.parse(text)]))), text);
+        assert.equal(
+          portrait(intentOf(await route.call(text))),
+          portrait(JSON.parse(JSON.stringify([JSON.parse(text)]))),
+          text,
+        );
       }
     });
   });
@@ -88,7 +117,22 @@ test('C accepts exactly the damaged texts that JSON.parse accepts', async (conte
   const route = routes.C();
   context.after(route.stop);
   await route.load({ runtime: 'js', code: PORTRAITIST, limits: ROOMY });
-  const texts = ['', '1e999', '-1e999', '1e-999', '01', '-', '1.', '.5', '+1', '"\t"', '"\\u12"', '[1}', 'nul', '1\0'];
+  const texts = [
+    '',
+    '1e999',
+    '-1e999',
+    '1e-999',
+    '01',
+    '-',
+    '1.',
+    '.5',
+    '+1',
+    '"\t"',
+    '"\\u12"',
+    '[1}',
+    'nul',
+    '1\0',
+  ];
   while (texts.length < 3000) texts.push(generate.damaged());
   let refused = 0;
   for (const text of texts) {

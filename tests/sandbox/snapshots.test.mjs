@@ -9,7 +9,8 @@ import { ROOMY } from '../support/limits.mjs';
 import { inRepo } from '../support/programs.mjs';
 import { js, loaded, play, wasm } from '../support/sandbox.mjs';
 
-const when = (input, code) => `(if (i32.eq (local.get $input) (i32.const ${input})) (then ${code}))`;
+const when = (input, code) =>
+  `(if (i32.eq (local.get $input) (i32.const ${input})) (then ${code}))`;
 const bump = (get) => `(i32.add ${get} (local.get $input))`;
 const NUMBERS = `(type $number (func (result i32)))
   (func $one (result i32) (i32.const 1)) (func $two (result i32) (i32.const 2)) (elem declare func $one $two $log)`;
@@ -71,7 +72,10 @@ const POLICIES = {
     '(call $start) (global.get $runs)',
   ),
 };
-const [BEFORE, AFTER] = [[1, 2, 3], [4, 5, 6]];
+const [BEFORE, AFTER] = [
+  [1, 2, 3],
+  [4, 5, 6],
+];
 
 for (const fuel of [undefined, 1e9]) {
   describe(fuel ? 'with fuel' : 'with CPU time', () => {
@@ -106,7 +110,10 @@ for (const name of ['C', 'Node call']) {
       const snapshot = await route.snapshot();
       const expected = await play(route, AFTER);
       assert.equal((await route.call('9')).dead, true);
-      await assert.rejects(route.snapshot(), { code: 'invalid', reason: /dead instance.*memory_limit/ });
+      await assert.rejects(route.snapshot(), {
+        code: 'invalid',
+        reason: /dead instance.*memory_limit/,
+      });
       await route.restore(snapshot);
       assert.deepEqual(await play(route, AFTER), expected);
       assert.equal((await route.call('1')).dead, false);
@@ -173,7 +180,10 @@ test('in Node it comes after the queued calls, and takes only bytes', async () =
   queued.push(instance.call(0));
   instance.restore(snapshot);
   queued.push(instance.call(0));
-  assert.deepEqual((await Promise.all(queued)).map(({ value }) => value.intents[0]), [1, 2, 3, 3]);
+  assert.deepEqual(
+    (await Promise.all(queued)).map(({ value }) => value.intents[0]),
+    [1, 2, 3, 3],
+  );
   assert.throws(() => instance.restore('text'), { code: 'invalid', reason: /Uint8Array/ });
   instance.dispose();
   assert.throws(() => instance.restore(snapshot), { code: 'invalid', reason: /disposed/ });

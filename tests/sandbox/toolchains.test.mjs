@@ -15,7 +15,17 @@ import { tempDir } from '../support/servers.mjs';
 function assemblyScript(...flags) {
   const out = join(tempDir(), 'hoarder.wasm');
   const source = inRepo('tests/cases/assemblyscript/hoarder.ts');
-  execFileSync(process.execPath, [inRepo('node_modules/assemblyscript/bin/asc.js'), source, '-o', out, '--use', 'abort=', '--maximumMemory', '16', ...flags]);
+  execFileSync(process.execPath, [
+    inRepo('node_modules/assemblyscript/bin/asc.js'),
+    source,
+    '-o',
+    out,
+    '--use',
+    'abort=',
+    '--maximumMemory',
+    '16',
+    ...flags,
+  ]);
   return readFileSync(out);
 }
 
@@ -42,8 +52,17 @@ async function practise(code) {
   }
   const manifest = structuredClone(definition.manifest);
   manifest.control.policy.msPerCall = 100;
-  const request = { opponent: manifest.opponents.values[0], ticks: 150, artifact: { runtime: 'wasm', code: code.toString('base64') } };
-  return { ...(await practiceLocal({ ...definition, manifest, create }, request, { teams: ['red', 'blue'] })), ...seen };
+  const request = {
+    opponent: manifest.opponents.values[0],
+    ticks: 150,
+    artifact: { runtime: 'wasm', code: code.toString('base64') },
+  };
+  return {
+    ...(await practiceLocal({ ...definition, manifest, create }, request, {
+      teams: ['red', 'blue'],
+    })),
+    ...seen,
+  };
 }
 
 for (const [language, compile] of Object.entries(POLICIES)) {
@@ -61,7 +80,10 @@ for (const [language, compile] of Object.entries(POLICIES)) {
       await play(first, early);
       const saved = await first.snapshot();
       const expected = await play(first, late);
-      assert.deepEqual(expected.filter(({ error }) => error), []);
+      assert.deepEqual(
+        expected.filter(({ error }) => error),
+        [],
+      );
       for (const route of [first, second]) {
         await route.restore(saved);
         assert.deepEqual(await play(route, late), expected);
@@ -76,7 +98,10 @@ for (const name of ['C', 'Node call']) {
   test(`${name}: the constructors of a C++ reactor have run, with fuel and without`, async (context) => {
     const code = readFileSync(inRepo('target/policies/constructor.wasm'));
     for (const fuel of [undefined, 10_000_000]) {
-      const [{ intents }] = await play(await loaded(context, name, { runtime: 'wasm', code, fuel }), [{}]);
+      const [{ intents }] = await play(
+        await loaded(context, name, { runtime: 'wasm', code, fuel }),
+        [{}],
+      );
       assert.deepEqual(intents, [{ kind: 'move', unit: 'u_1', x: 7, y: 1 }]);
     }
   });

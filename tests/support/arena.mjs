@@ -43,7 +43,13 @@ export class Arena {
 
   apply({ team, role }, { kind, x = 0 }, { source, ownerRoles = [] }) {
     const sources = ['owner', 'policy', 'bot', 'fallback', 'agent'];
-    this.mix(TEAMS.indexOf(team), ROLES.indexOf(role), x, sources.indexOf(source), ...ownerRoles.map((held) => ROLES.indexOf(held)));
+    this.mix(
+      TEAMS.indexOf(team),
+      ROLES.indexOf(role),
+      x,
+      sources.indexOf(source),
+      ...ownerRoles.map((held) => ROLES.indexOf(held)),
+    );
     if (x === 8) return { ok: false, code: 'blocked' };
     if (kind === 'move') this.xs[TEAMS.indexOf(team)] = x;
     if (x === 7) this.log.push({ tick: this.tick + 1, kind: 'hit', team });
@@ -53,11 +59,16 @@ export class Arena {
 
   outcome(team) {
     if (this.lost.includes(team)) return 'loss';
-    return this.teams.length > 1 && this.teams.every((other) => other === team || this.lost.includes(other)) ? 'win' : 'running';
+    return this.teams.length > 1 &&
+      this.teams.every((other) => other === team || this.lost.includes(other))
+      ? 'win'
+      : 'running';
   }
 
   events({ team }, sinceTick) {
-    return this.log.filter((event) => event.team === team && event.tick > sinceTick && event.tick <= this.tick);
+    return this.log.filter(
+      (event) => event.team === team && event.tick > sinceTick && event.tick <= this.tick,
+    );
   }
 
   observe(seat, sinceTick) {
@@ -101,11 +112,18 @@ export const arenaDefinition = (Game = Arena) => ({
   manifest: arenaManifest(),
   create: (setup) => new Game(setup),
   createBot: ({ role }, level) => ({
-    think: ({ tick }) => (role === 'captain' ? [{ kind: 'move', x: (tick + ['easy', 'fair', 'hard'].indexOf(level)) % 7 }] : []),
+    think: ({ tick }) =>
+      role === 'captain'
+        ? [{ kind: 'move', x: (tick + ['easy', 'fair', 'hard'].indexOf(level)) % 7 }]
+        : [],
   }),
   metrics(game) {
     const match = { ticks: 0, intents: 0 };
-    return { collect: () => match.ticks++, intent: () => match.intents++, finish: () => ({ match, sides: { red: { x: game.xs[0] } } }) };
+    return {
+      collect: () => match.ticks++,
+      intent: () => match.intents++,
+      finish: () => ({ match, sides: { red: { x: game.xs[0] } } }),
+    };
   },
 });
 

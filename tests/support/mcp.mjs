@@ -39,7 +39,9 @@ export async function connect(era, url, token, { onElicit } = {}) {
   const capabilities = onElicit ? { elicitation: { form: {} } } : {};
   const client = new sdk.Client(CLIENT_INFO, { capabilities, ...sdk.settings });
   if (onElicit) client.setRequestHandler(sdk.elicitation, ({ params }) => onElicit(params));
-  const transport = new sdk.Transport(new URL(url), { requestInit: { headers: { authorization: `Bearer ${token}` } } });
+  const transport = new sdk.Transport(new URL(url), {
+    requestInit: { headers: { authorization: `Bearer ${token}` } },
+  });
   await client.connect(transport);
   return {
     client,
@@ -51,7 +53,8 @@ export async function connect(era, url, token, { onElicit } = {}) {
 }
 
 /** The code of a tool's error result; undefined for a success. */
-export const errorOf = (result) => (result.isError ? JSON.parse(result.content[0].text).error : undefined);
+export const errorOf = (result) =>
+  result.isError ? JSON.parse(result.content[0].text).error : undefined;
 
 /** The `headers` and `body` of a well-formed request of the current revision, for `raw`. */
 export function rpc(method, params = {}) {
@@ -62,7 +65,11 @@ export function rpc(method, params = {}) {
     ...params._meta,
   };
   return {
-    headers: { 'mcp-protocol-version': REVISION, 'mcp-method': method, 'mcp-name': params.name ?? params.uri },
+    headers: {
+      'mcp-protocol-version': REVISION,
+      'mcp-method': method,
+      'mcp-name': params.name ?? params.uri,
+    },
     body: { jsonrpc: '2.0', id: 1, method, params: { ...params, _meta: meta } },
   };
 }
@@ -87,10 +94,17 @@ export async function responseTo(request) {
   const text = await readText(response);
   request.destroy();
   const isJson = response.headers['content-type'] === 'application/json';
-  return { status: response.statusCode, headers: response.headers, text, json: isJson ? JSON.parse(text) : undefined };
+  return {
+    status: response.statusCode,
+    headers: response.headers,
+    text,
+    json: isJson ? JSON.parse(text) : undefined,
+  };
 }
 
 /** Sends one request, exactly as given. A `body` that is not a string goes as JSON. */
 export function raw(url, token, { body, ...head } = {}) {
-  return responseTo(begin(url, token, head).end(typeof body === 'object' ? JSON.stringify(body) : body));
+  return responseTo(
+    begin(url, token, head).end(typeof body === 'object' ? JSON.stringify(body) : body),
+  );
 }

@@ -14,10 +14,12 @@ export async function playInC(context, settings, { independent = false } = {}) {
 
   async function send(request) {
     const { heard: since, ...answer } = await c.ask(request);
-    if (answer.ticket !== undefined) awaited.set(answer.ticket, request.method === 'wait' ? { wait: request } : {});
+    if (answer.ticket !== undefined)
+      awaited.set(answer.ticket, request.method === 'wait' ? { wait: request } : {});
     for (const { ticket, ...event } of since) {
       if (ticket === undefined) heard.push(event);
-      else if (awaited.get(ticket).wait) heard.push({ event: 'waited', team: awaited.get(ticket).wait.team, ...event });
+      else if (awaited.get(ticket).wait)
+        heard.push({ event: 'waited', team: awaited.get(ticket).wait.team, ...event });
       else awaited.get(ticket).answer = event;
     }
     return answer;
@@ -25,7 +27,8 @@ export async function playInC(context, settings, { independent = false } = {}) {
 
   async function ask(request) {
     const { ticket, error, result = null } = await send(request);
-    if (request.method === 'wait' && ticket === undefined) heard.push({ event: 'waited', team: request.team, ...(error ? { error } : { result }) });
+    if (request.method === 'wait' && ticket === undefined)
+      heard.push({ event: 'waited', team: request.team, ...(error ? { error } : { result }) });
     if (request.method === 'wait') return { result: null };
     if (ticket === undefined) return error ? { error } : { result };
     while (awaited.get(ticket).answer === undefined) await send({ do: 'poll', now });
@@ -40,13 +43,16 @@ export async function playInC(context, settings, { independent = false } = {}) {
     pass: (ms) => ask({ do: 'poll', now: (now += ms) }),
     command: (name, args) => ask({ do: 'command', name, args }),
     authenticate: (token) => ask({ do: 'authenticate', token }),
-    call: (principal, team, role, method, args) => ask({ do: 'call', principal, team, role, method, args }),
+    call: (principal, team, role, method, args) =>
+      ask({ do: 'call', principal, team, role, method, args }),
     message: (principal, message) => ask({ do: 'message', principal, message }),
-    playBack: (replay, ticks, fromCheckpoint) => ask({ do: 'playBack', replay, ticks, fromCheckpoint }),
+    playBack: (replay, ticks, fromCheckpoint) =>
+      ask({ do: 'playBack', replay, ticks, fromCheckpoint }),
     replayText: () => ask({ do: 'replayText' }),
     restore: (bytes) => ask({ do: 'restore', hex: bytes.toString('hex') }),
     practiceLocal: (request) => ask({ do: 'practiceLocal', request }),
-    checkDeterminism: (replay) => ask(replay ? { do: 'checkReplay', replay } : { do: 'checkDeterminism' }),
+    checkDeterminism: (replay) =>
+      ask(replay ? { do: 'checkReplay', replay } : { do: 'checkDeterminism' }),
   };
 }
 
@@ -70,15 +76,22 @@ export async function playInNode(context, settings) {
   match.onEnd((outcomes, ranks) => heard.push({ event: 'end', outcomes, ranks }));
   const commands = {
     start: () => match.skipReadyCheck(),
-    subscribeView: (team) => void match.onView(team, (version) => heard.push({ event: 'view', team, version })),
+    subscribeView: (team) =>
+      void match.onView(team, (version) => heard.push({ event: 'view', team, version })),
   };
   // An answer to a wait is heard before the next action.
   const ask = (call) => answerOf(call).finally(() => new Promise(setImmediate));
 
   function call(principal, team, role, method, args) {
-    const answer = answerOf(() => (principal ? match.controlFor(principal, team, role) : match.seat(team, role))[method](...spread(method, args)));
+    const answer = answerOf(() =>
+      (principal ? match.controlFor(principal, team, role) : match.seat(team, role))[method](
+        ...spread(method, args),
+      ),
+    );
     if (method !== 'wait') return answer.finally(() => new Promise(setImmediate));
-    return ask(() => void answer.then((waited) => heard.push({ event: 'waited', team, ...waited })));
+    return ask(
+      () => void answer.then((waited) => heard.push({ event: 'waited', team, ...waited })),
+    );
   }
 
   async function replayText() {
@@ -89,7 +102,12 @@ export async function playInNode(context, settings) {
   }
 
   function playBack(replay, ticks, fromCheckpoint) {
-    const playback = replayMatch(arenaDefinition(), replay, ticks[0], fromCheckpoint ? match.checkpoint() : undefined);
+    const playback = replayMatch(
+      arenaDefinition(),
+      replay,
+      ticks[0],
+      fromCheckpoint ? match.checkpoint() : undefined,
+    );
     return ticks.map((tick) => playback.seek(tick).adapter.hash);
   }
 
@@ -98,14 +116,16 @@ export async function playInNode(context, settings) {
     call,
     step: () => ask(() => match.step()),
     pass: (ms) => ask(() => pass(ms)),
-    command: (name, args) => ask(() => (commands[name] ?? match[name]).apply(match, spread(name, args))),
+    command: (name, args) =>
+      ask(() => (commands[name] ?? match[name]).apply(match, spread(name, args))),
     authenticate: (token) => ask(() => host.authenticate(token)?.principal),
     message: (principal, message) => ask(() => match.handleMessage(principal, message)),
     playBack: (...args) => ask(() => playBack(...args)),
     replayText: () => ask(replayText),
     restore: (bytes) => ask(() => match.restorePolicies(bytes)),
     practiceLocal: (request) => ask(() => practiceLocal(arenaDefinition(), request)),
-    checkDeterminism: (replay) => ask(() => checkDeterminism(arenaDefinition(), replay ?? { ticks: 20 })),
+    checkDeterminism: (replay) =>
+      ask(() => checkDeterminism(arenaDefinition(), replay ?? { ticks: 20 })),
   };
 }
 

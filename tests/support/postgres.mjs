@@ -12,7 +12,10 @@ export const PASSWORD = 'hunter2-secret';
 
 /** Debian keeps the server's programs out of PATH. */
 const DEBIAN = '/usr/lib/postgresql';
-const program = (name) => (existsSync(DEBIAN) ? join(DEBIAN, String(Math.max(...readdirSync(DEBIAN).map(Number))), 'bin', name) : name);
+const program = (name) =>
+  existsSync(DEBIAN)
+    ? join(DEBIAN, String(Math.max(...readdirSync(DEBIAN).map(Number))), 'bin', name)
+    : name;
 
 export async function freePort() {
   const server = createServer().listen(0, '127.0.0.1');
@@ -28,20 +31,85 @@ export async function startPostgres() {
   const id = (flag) => Number(execFileSync('id', [flag, 'postgres']));
   const user = process.getuid() === 0 ? { uid: id('-u'), gid: id('-g') } : {};
   if (user.uid !== undefined) chownSync(dir, user.uid, user.gid);
-  const run = (command, args) => execFileSync(command, args, { ...user, cwd: dir, stdio: 'pipe', encoding: 'utf8' });
-  run(program('initdb'), ['-D', 'data', '-U', 'game', '-E', 'UTF8', '--no-locale', '--no-sync', '--auth-local=trust', '--auth-host=reject']);
-  run('sh', ['-c', 'echo "local all all trust\nhost all all 127.0.0.1/32 scram-sha-256" > data/pg_hba.conf']);
+  const run = (command, args) =>
+    execFileSync(command, args, { ...user, cwd: dir, stdio: 'pipe', encoding: 'utf8' });
+  run(program('initdb'), [
+    '-D',
+    'data',
+    '-U',
+    'game',
+    '-E',
+    'UTF8',
+    '--no-locale',
+    '--no-sync',
+    '--auth-local=trust',
+    '--auth-host=reject',
+  ]);
+  run('sh', [
+    '-c',
+    'echo "local all all trust\nhost all all 127.0.0.1/32 scram-sha-256" > data/pg_hba.conf',
+  ]);
   const newKey = ['req', '-x509', '-newkey', 'ec', '-pkeyopt', 'ec_paramgen_curve:P-256', '-nodes'];
-  run('openssl', [...newKey, '-subj', '/CN=test authority', '-keyout', 'root.key', '-out', 'root.crt']);
-  const leaf = ['-addext', 'subjectAltName=DNS:localhost', '-addext', 'basicConstraints=CA:FALSE', '-CA', 'root.crt', '-CAkey', 'root.key'];
-  run('openssl', [...newKey, '-subj', '/CN=localhost', ...leaf, '-keyout', 'data/server.key', '-out', 'data/server.crt']);
+  run('openssl', [
+    ...newKey,
+    '-subj',
+    '/CN=test authority',
+    '-keyout',
+    'root.key',
+    '-out',
+    'root.crt',
+  ]);
+  const leaf = [
+    '-addext',
+    'subjectAltName=DNS:localhost',
+    '-addext',
+    'basicConstraints=CA:FALSE',
+    '-CA',
+    'root.crt',
+    '-CAkey',
+    'root.key',
+  ];
+  run('openssl', [
+    ...newKey,
+    '-subj',
+    '/CN=localhost',
+    ...leaf,
+    '-keyout',
+    'data/server.key',
+    '-out',
+    'data/server.crt',
+  ]);
 
-  const sql = (database, text) => run(program('psql'), ['-XAtq', '-v', 'ON_ERROR_STOP=1', '-h', dir, '-p', port, '-U', 'game', '-d', database, '-c', text]).trim();
+  const sql = (database, text) =>
+    run(program('psql'), [
+      '-XAtq',
+      '-v',
+      'ON_ERROR_STOP=1',
+      '-h',
+      dir,
+      '-p',
+      port,
+      '-U',
+      'game',
+      '-d',
+      database,
+      '-c',
+      text,
+    ]).trim();
   let [server, databases] = [undefined, 0];
 
   async function start() {
-    const settings = ['listen_addresses=127.0.0.1', `unix_socket_directories=${dir}`, 'ssl=on', 'shared_buffers=16MB'];
-    server = spawn(program('postgres'), ['-D', 'data', '-p', port, ...settings.flatMap((setting) => ['-c', setting])], { ...user, cwd: dir, stdio: 'ignore' });
+    const settings = [
+      'listen_addresses=127.0.0.1',
+      `unix_socket_directories=${dir}`,
+      'ssl=on',
+      'shared_buffers=16MB',
+    ];
+    server = spawn(
+      program('postgres'),
+      ['-D', 'data', '-p', port, ...settings.flatMap((setting) => ['-c', setting])],
+      { ...user, cwd: dir, stdio: 'ignore' },
+    );
     for (let tries = 0; ; tries++) {
       try {
         return void sql('postgres', 'SELECT 1');
@@ -67,7 +135,11 @@ export async function startPostgres() {
     createDatabase() {
       const name = `game_${++databases}`;
       sql('postgres', `CREATE DATABASE ${name}`);
-      return { name, url: `postgres://game:${PASSWORD}@127.0.0.1:${port}/${name}`, sql: (text) => sql(name, text) };
+      return {
+        name,
+        url: `postgres://game:${PASSWORD}@127.0.0.1:${port}/${name}`,
+        sql: (text) => sql(name, text),
+      };
     },
     async stop() {
       await crash();

@@ -3,7 +3,8 @@
 import { wasm } from './sandbox.mjs';
 
 const MOVE = '[{"kind":"move","x":3}]';
-const on = (character, code) => `(if (i32.eq (local.get $input) (i32.const ${character.charCodeAt(0) - 48})) (then ${code}))`;
+const on = (character, code) =>
+  `(if (i32.eq (local.get $input) (i32.const ${character.charCodeAt(0) - 48})) (then ${code}))`;
 
 export const INPUT = { next: 0, traps: [1, 2, 3, 4], spin: 6 };
 

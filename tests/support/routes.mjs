@@ -8,7 +8,11 @@ function node(method) {
   return {
     async load({ runtime, code, limits, seed, matchData, fuel }) {
       instance?.dispose();
-      const loaded = await loadPolicy(runtime, code, limits, { seed, fuel, matchData: matchData && JSON.parse(matchData) });
+      const loaded = await loadPolicy(runtime, code, limits, {
+        seed,
+        fuel,
+        matchData: matchData && JSON.parse(matchData),
+      });
       ({ instance } = loaded);
       return { ...loaded, detail: instance?.detail, engineId };
     },
@@ -26,12 +30,15 @@ function c() {
   const driver = startC('driver');
   async function orThrow(request) {
     const { error, hex } = await driver.ask(request);
-    if (error) throw Object.assign(new Error(error.message), { code: error.code, reason: error.message });
+    if (error)
+      throw Object.assign(new Error(error.message), { code: error.code, reason: error.message });
     return hex && Buffer.from(hex, 'hex');
   }
   return {
     load: ({ runtime, code, limits, seed, matchData, fuel }) =>
-      driver.ask({ load: { runtime, hex: Buffer.from(code).toString('hex'), limits, seed, matchData, fuel } }),
+      driver.ask({
+        load: { runtime, hex: Buffer.from(code).toString('hex'), limits, seed, matchData, fuel },
+      }),
     call: (json) => driver.ask({ json }),
     write: (writes) => driver.ask({ writes }),
     snapshot: () => orThrow({ snapshot: true }),
@@ -40,4 +47,8 @@ function c() {
   };
 }
 
-export const routes = { 'Node call': () => node('call'), 'Node callSync': () => node('callSync'), C: c };
+export const routes = {
+  'Node call': () => node('call'),
+  'Node callSync': () => node('callSync'),
+  C: c,
+};

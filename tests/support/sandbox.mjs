@@ -43,6 +43,7 @@ export const untimed = ({ value, error, logs, dead }) =>
 
 export async function play(route, observations) {
   const results = [];
-  for (const observation of observations) results.push(untimed(await route.call(JSON.stringify(observation))));
+  for (const observation of observations)
+    results.push(untimed(await route.call(JSON.stringify(observation))));
   return results;
 }

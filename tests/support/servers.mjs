@@ -10,15 +10,25 @@ import { arenaDefinition } from './arena.mjs';
 import { assemble, inRepo, startC } from './programs.mjs';
 
 export const QUOTA = 2;
-export const mover = (x, extra = '') => ({ runtime: 'js', code: `${extra}function think() { return [{ kind: 'move', x: ${x} }]; }` });
+export const mover = (x, extra = '') => ({
+  runtime: 'js',
+  code: `${extra}function think() { return [{ kind: 'move', x: ${x} }]; }`,
+});
 
-const MOVER = assemble(`(module (memory (export "memory") 1 1) (data (i32.const 0) "[{\\"kind\\":\\"move\\",\\"x\\":X}]########")
+const MOVER =
+  assemble(`(module (memory (export "memory") 1 1) (data (i32.const 0) "[{\\"kind\\":\\"move\\",\\"x\\":X}]########")
   (func (export "alloc") (param i32) (result i32) i32.const 1024)
   (func (export "think") (param i32 i32) (result i64) i64.const 23))`).toString('latin1');
 
 /** Modules with different `marks` have different hashes. */
 export function wasmMover(x, mark = 0) {
-  return { runtime: 'wasm', code: Buffer.from(MOVER.replace('X}]########', `${x}}]${String(mark).padStart(8)}`), 'latin1').toString('base64') };
+  return {
+    runtime: 'wasm',
+    code: Buffer.from(
+      MOVER.replace('X}]########', `${x}}]${String(mark).padStart(8)}`),
+      'latin1',
+    ).toString('base64'),
+  };
 }
 
 const scratch = mkdtempSync(join(tmpdir(), 'playerthree-'));
@@ -48,10 +58,17 @@ export function mapStore() {
   return {
     records,
     get: async (kind, key) => get(kind, key),
-    list: (kind) => [...records.values()].filter((record) => record.kind === kind && record.value !== null),
+    list: (kind) =>
+      [...records.values()].filter((record) => record.kind === kind && record.value !== null),
     commit(writes) {
-      if (writes.some(({ kind, key, expected }) => expected !== undefined && expected !== get(kind, key))) return false;
-      for (const { kind, key, value } of writes) records.set(`${kind} ${key}`, { kind, key, value });
+      if (
+        writes.some(
+          ({ kind, key, expected }) => expected !== undefined && expected !== get(kind, key),
+        )
+      )
+        return false;
+      for (const { kind, key, value } of writes)
+        records.set(`${kind} ${key}`, { kind, key, value });
       return true;
     },
   };
@@ -62,7 +79,13 @@ function withShorthands(server) {
   const { run } = server;
   server.enlist = async (owner, identity = {}) => {
     await run('commanders.ensure', { owner });
-    const whole = { name: 'Ada', kind: 'agent', roles: ['captain'], isolation: { independentSessions: false }, ...identity };
+    const whole = {
+      name: 'Ada',
+      kind: 'agent',
+      roles: ['captain'],
+      isolation: { independentSessions: false },
+      ...identity,
+    };
     const { id } = await run('commanders.create', { owner, identity: whole });
     return server.commander(owner, id, whole.kind, await run('commanders.token', { owner, id }));
   };
@@ -71,9 +94,17 @@ function withShorthands(server) {
     id,
     token,
     ask: (name, args) => run(`commanders.${name}`, { owner, id, ...args }),
-    status: async () => (await run('commanders.roster', { owner })).find((status) => status.id === id),
+    status: async () =>
+      (await run('commanders.roster', { owner })).find((status) => status.id === id),
     agent: (method, args, role = 'captain') => run('call', { token, role, method, args }),
-    seat: (team, role = 'captain', more = {}) => ({ team, role, owner, kind, commander: { id }, ...more }),
+    seat: (team, role = 'captain', more = {}) => ({
+      team,
+      role,
+      owner,
+      kind,
+      commander: { id },
+      ...more,
+    }),
   });
   return server;
 }
@@ -108,7 +139,10 @@ export function serverInC(context) {
     heard,
     process: c.process,
     async open({ ownStore, edit, independent, ...args } = {}) {
-      const manifest = withPool(JSON.parse(readFileSync(inRepo('tests/cases/arena.json'), 'utf8')), edit);
+      const manifest = withPool(
+        JSON.parse(readFileSync(inRepo('tests/cases/arena.json'), 'utf8')),
+        edit,
+      );
       await ask({ do: 'open', manifest: JSON.stringify(manifest), ownStore, independent, args });
       replies.clear();
       [matchCount, isOpen] = [0, true];
@@ -128,7 +162,11 @@ export function serverInC(context) {
     setTime: (now) => ask({ do: 'setTime', args: now }),
     async createMatch(settings) {
       const match = matchCount++;
-      await ask({ do: 'createMatch', match, args: { seed: 7, teams: ['red', 'blue'], ...settings } });
+      await ask({
+        do: 'createMatch',
+        match,
+        args: { seed: 7, teams: ['red', 'blue'], ...settings },
+      });
       const command = (name, args) => ask({ do: 'matchCommand', match, name, args });
       return {
         id: (await command('info')).id,
@@ -159,22 +197,38 @@ export function serverInNode(context) {
     if (name === 'call') {
       // A session outlives its token, as an agent's connection does.
       const key = `${args.token} ${args.role}`;
-      server.sessions.set(key, server.sessions.get(key) ?? host.agentSession(args.token, args.role));
+      server.sessions.set(
+        key,
+        server.sessions.get(key) ?? host.agentSession(args.token, args.role),
+      );
       const { control } = server.sessions.get(key) ?? {};
-      if (control === undefined) throw Object.assign(new Error('no session'), { code: host.agentSession(args.token) ? 'forbidden' : 'bad_token' });
-      return control[args.method](...(TAKE_ONE_OBJECT.includes(args.method) ? [args.args] : Object.values(args.args ?? {})));
+      if (control === undefined)
+        throw Object.assign(new Error('no session'), {
+          code: host.agentSession(args.token) ? 'forbidden' : 'bad_token',
+        });
+      return control[args.method](
+        ...(TAKE_ONE_OBJECT.includes(args.method) ? [args.args] : Object.values(args.args ?? {})),
+      );
     }
-    if (name === 'commanders.practice') return host.commanders.practice(args.owner, args.id, { role: args.role, ...args.request });
+    if (name === 'commanders.practice')
+      return host.commanders.practice(args.owner, args.id, { role: args.role, ...args.request });
     if (name === 'history.page') return host.history.page(args);
     const [part, method] = name.split('.');
     return host[part][method](...Object.values(args));
   }
 
   function command(match, name, args = {}) {
-    if (name === 'info') return { seed: match.seed, tick: match.tick, over: match.over, uncounted: match.uncounted };
-    if (name === 'mintObserverToken') return match.mintObserverToken(args.grant, { owner: args.owner });
-    if (name === 'setController') return match.setController(args.team, args.role, args.controller, { poolPolicy: args.poolPolicy });
-    return match[name === 'start' ? 'skipReadyCheck' : name](...(name === 'assign' ? [args] : Object.values(args)));
+    if (name === 'info')
+      return { seed: match.seed, tick: match.tick, over: match.over, uncounted: match.uncounted };
+    if (name === 'mintObserverToken')
+      return match.mintObserverToken(args.grant, { owner: args.owner });
+    if (name === 'setController')
+      return match.setController(args.team, args.role, args.controller, {
+        poolPolicy: args.poolPolicy,
+      });
+    return match[name === 'start' ? 'skipReadyCheck' : name](
+      ...(name === 'assign' ? [args] : Object.values(args)),
+    );
   }
 
   const server = withShorthands({
@@ -186,7 +240,9 @@ export function serverInNode(context) {
       Object.assign(server, { host, sessions: new Map() });
       host.onTrace((trace) => trace.match === undefined && heard.push({ event: 'trace', trace }));
       host.commanders.onSaid((owner, said) => heard.push({ event: 'said', owner, said }));
-      host.commanders.onStatus((owner, id, role) => heard.push({ event: 'status', owner, id, role }));
+      host.commanders.onStatus((owner, id, role) =>
+        heard.push({ event: 'status', owner, id, role }),
+      );
       await host.ready;
       return server;
     },
@@ -197,7 +253,12 @@ export function serverInNode(context) {
     listen: async () => listenMcp(server.host).url,
     setTime: async (now) => server.host.setTime(now),
     async createMatch(settings) {
-      const match = server.host.createMatch({ seed: 7, teams: ['red', 'blue'], realtime: false, ...settings });
+      const match = server.host.createMatch({
+        seed: 7,
+        teams: ['red', 'blue'],
+        realtime: false,
+        ...settings,
+      });
       return {
         id: match.id,
         command: async (name, args) => (await command(match, name, args)) ?? null,

@@ -33,13 +33,20 @@ function receive(message: PageMessage): void {
 }
 
 function render(): void {
-  drawBoard(board, match?.walls ?? [], [...views].filter(([team]) => eyes.value === 'both' || eyes.value === team));
+  drawBoard(
+    board,
+    match?.walls ?? [],
+    [...views].filter(([team]) => eyes.value === 'both' || eyes.value === team),
+  );
   if (match === undefined) return setText('status', 'Waiting for a match');
   for (const team of TEAMS) {
     setText(`${team}-player`, match.players[team]);
     setText(`${team}-score`, views.get(team)?.score ?? 0);
   }
-  setText('status', `Seed ${match.seed} · ${result ?? `tick ${views.get('red')?.tick ?? 0} of ${TICK_LIMIT}`}`);
+  setText(
+    'status',
+    `Seed ${match.seed} · ${result ?? `tick ${views.get('red')?.tick ?? 0} of ${TICK_LIMIT}`}`,
+  );
 }
 
 let frame = 0;

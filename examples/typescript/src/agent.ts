@@ -18,12 +18,22 @@ function openEndpoint(host: PlayerThreeHost<Manifest>, where: Site | number): st
  * Prints the line that attaches an MCP client. The function that it gives waits until the agent says that it
  * is ready, and gives its seat. The agent is a commander, which keeps its policies between matches.
  */
-export async function openToAgent(host: PlayerThreeHost<Manifest>, where: Site | number): Promise<() => Promise<Assignment<Manifest>>> {
+export async function openToAgent(
+  host: PlayerThreeHost<Manifest>,
+  where: Site | number,
+): Promise<() => Promise<Assignment<Manifest>>> {
   const { commanders } = host;
   await commanders.ensure(owner);
-  const { id } = await commanders.create(owner, { name: 'Red', kind: 'agent', roles: ['captain'], isolation: { independentSessions: false } });
+  const { id } = await commanders.create(owner, {
+    name: 'Red',
+    kind: 'agent',
+    roles: ['captain'],
+    isolation: { independentSessions: false },
+  });
   const url = openEndpoint(host, where);
-  console.log(`claude mcp add --transport http crystal-rush ${url} --header "Authorization: Bearer ${commanders.token(owner, id)}"`);
+  console.log(
+    `claude mcp add --transport http crystal-rush ${url} --header "Authorization: Bearer ${commanders.token(owner, id)}"`,
+  );
 
   return async () => {
     commanders.reserve(owner, id, 'captain', { team: 'red', start: { kind: 'ready' } });

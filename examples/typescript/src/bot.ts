@@ -1,7 +1,13 @@
 // The built-in bot. The rookie fetches one crystal at a time; the veteran fills its hands and steals.
 // examples/c/rules.c has the same bot.
 
-import type { BotCommander, IntentOf, MatchDataOf, ObservationOf, OpponentOf } from 'playerthree/manifest';
+import type {
+  BotCommander,
+  IntentOf,
+  MatchDataOf,
+  ObservationOf,
+  OpponentOf,
+} from 'playerthree/manifest';
 import type { Manifest } from './manifest.js';
 import {
   HEIGHT,
@@ -46,7 +52,8 @@ function decide(map: MatchData, obs: Observation, isVeteran: boolean): Intent[] 
     if (unit.load >= capacity) return moveTo(map.home);
 
     const prey = unit.load === 0 ? nearest(unit, carriers, CHASE_RADIUS) : undefined;
-    if (prey && distance(unit, prey) <= TAG_REACH) return [{ kind: 'tag', unit: unit.id, target: prey.id }];
+    if (prey && distance(unit, prey) <= TAG_REACH)
+      return [{ kind: 'tag', unit: unit.id, target: prey.id }];
     if (prey) return moveTo(prey);
 
     const crystal = nearest(unit, unclaimed, unit.load > 0 ? SIGHT_RADIUS : ANYWHERE);

@@ -20,7 +20,9 @@ export class Broadcast {
   #catchUp = (): PageMessage[] => [];
 
   add(page: ServerResponse): void {
-    page.writeHead(200, { 'content-type': 'text/event-stream', 'cache-control': 'no-store' }).flushHeaders();
+    page
+      .writeHead(200, { 'content-type': 'text/event-stream', 'cache-control': 'no-store' })
+      .flushHeaders();
     send(page, this.#catchUp());
     this.#pages.add(page);
     page.once('close', () => this.#pages.delete(page));
@@ -29,20 +31,30 @@ export class Broadcast {
   /** Dispose the result before the match. Pages that open later then get its last state. */
   show(match: PlayerThreeMatch<Manifest>, info: MatchInfo): Disposable {
     const sent: Partial<Record<Team, number>> = {};
-    const ending = (): PageMessage[] => (match.over ? [{ op: 'end', outcomes: { red: match.outcome('red'), blue: match.outcome('blue') } }] : []);
+    const ending = (): PageMessage[] =>
+      match.over
+        ? [{ op: 'end', outcomes: { red: match.outcome('red'), blue: match.outcome('blue') } }]
+        : [];
     const sendView = (team: Team): void => {
       const messages = match.viewMessages(team, sent[team]);
       sent[team] = messages.at(-1)?.version ?? sent[team];
       this.#sendToAll(messages);
     };
-    const stops = [...TEAMS.map((team) => match.onView(team, () => sendView(team))), match.onEnd(() => this.#sendToAll(ending()))];
+    const stops = [
+      ...TEAMS.map((team) => match.onView(team, () => sendView(team))),
+      match.onEnd(() => this.#sendToAll(ending())),
+    ];
 
     this.#sendToAll([{ op: 'match', ...info }]);
     TEAMS.forEach(sendView);
     this.#catchUp = () => {
       // The open pages go first, so that the next delta fits the new page's view as well as theirs.
       TEAMS.forEach(sendView);
-      return [{ op: 'match', ...info }, ...TEAMS.flatMap((team) => match.viewMessages(team)), ...ending()];
+      return [
+        { op: 'match', ...info },
+        ...TEAMS.flatMap((team) => match.viewMessages(team)),
+        ...ending(),
+      ];
     };
     return {
       [Symbol.dispose]: () => {

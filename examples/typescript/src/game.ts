@@ -63,7 +63,10 @@ export class CrystalRush implements p3.GameAdapter<Manifest> {
     return {
       tick: this.tick,
       ...this.scores(team),
-      units: units.map((unit) => ({ ...describeUnit(unit), ...(unit.goal && { goal: unit.goal }) })),
+      units: units.map((unit) => ({
+        ...describeUnit(unit),
+        ...(unit.goal && { goal: unit.goal }),
+      })),
       enemies: enemies.map(describeUnit),
       crystals,
     };

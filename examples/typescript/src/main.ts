@@ -5,7 +5,12 @@ import { basename } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
-import { createPlayerThreeHost, PlayerThreeError, type Assignment, type PlayerThreeMatch } from 'playerthree/host';
+import {
+  createPlayerThreeHost,
+  PlayerThreeError,
+  type Assignment,
+  type PlayerThreeMatch,
+} from 'playerthree/host';
 import { openToAgent } from './agent.js';
 import { definition } from './game.js';
 import type { Manifest } from './manifest.js';
@@ -24,19 +29,29 @@ const USAGE = `usage: main.js [--seed N] [--fast] [RED [BLUE]]
 
 const PAUSE_BETWEEN_MATCHES_MS = 3000;
 
-const bundled = (name: string): string => fileURLToPath(new URL(`../../policies/${name}`, import.meta.url));
+const bundled = (name: string): string =>
+  fileURLToPath(new URL(`../../policies/${name}`, import.meta.url));
 
 async function deploy(match: PlayerThreeMatch<Manifest>, team: Team, path: string): Promise<void> {
   const runtime = path.endsWith('.wasm') ? 'wasm' : 'js';
-  const result = await match.seat(team, 'captain').policyDeploy({ runtime, code: await readFile(path) });
+  const result = await match
+    .seat(team, 'captain')
+    .policyDeploy({ runtime, code: await readFile(path) });
   if (!result.ok) throw new Error(`${path}: ${result.error?.code}: ${result.error?.message}`);
 }
 
 function draw(game: Game, overLast: boolean): void {
-  process.stdout.write((overLast ? `\x1b[${HEIGHT + 1}A` : '') + render(game, process.stdout.isTTY === true));
+  process.stdout.write(
+    (overLast ? `\x1b[${HEIGHT + 1}A` : '') + render(game, process.stdout.isTTY === true),
+  );
 }
 
-async function play(match: PlayerThreeMatch<Manifest>, game: Game, live: boolean, realtime: boolean): Promise<void> {
+async function play(
+  match: PlayerThreeMatch<Manifest>,
+  game: Game,
+  live: boolean,
+  realtime: boolean,
+): Promise<void> {
   if (live) {
     draw(game, false);
     match.onTick(() => draw(game, true));
@@ -50,16 +65,23 @@ async function play(match: PlayerThreeMatch<Manifest>, game: Game, live: boolean
   if (!live) draw(game, false);
 }
 
-async function printResult(match: PlayerThreeMatch<Manifest>, team: Team, player: string): Promise<void> {
+async function printResult(
+  match: PlayerThreeMatch<Manifest>,
+  team: Team,
+  player: string,
+): Promise<void> {
   const score = String(match.report(team)?.score).padStart(2);
   const line = `${team.padEnd(4)} ${match.outcome(team).padEnd(4)} ${score} crystals  ${basename(player)}`;
   const stats = await match.seat(team, 'captain').policyStatus();
   if (stats === null || stats.version === null) return console.log(line);
   const micros = (ms: number): string => (1e3 * ms).toFixed(1);
-  console.log(`${line}: ${stats.calls} calls, ${micros(stats.meanMs)} us per call, ${micros(stats.maxMs)} us at most`);
+  console.log(
+    `${line}: ${stats.calls} calls, ${micros(stats.meanMs)} us per call, ${micros(stats.maxMs)} us at most`,
+  );
   // As JSON, so that a policy's text cannot steer the terminal.
   for (const name of ['lastError', 'lastInvalid', 'intentsRejected', 'logs'] as const) {
-    if (Object.keys(stats[name] ?? {}).length > 0) console.log(`     ${name}: ${JSON.stringify(stats[name])}`);
+    if (Object.keys(stats[name] ?? {}).length > 0)
+      console.log(`     ${name}: ${JSON.stringify(stats[name])}`);
   }
 }
 
@@ -78,10 +100,16 @@ async function main(): Promise<void> {
   if (values.help) return console.log(USAGE);
   if (values.agent) positionals.unshift('agent');
   if (positionals.length > TEAMS.length || !/^\d+$/.test(values.seed)) throw new Error(USAGE);
-  const players = { red: positionals[0] ?? bundled('gatherer.js'), blue: positionals[1] ?? bundled('raider.wasm') };
+  const players = {
+    red: positionals[0] ?? bundled('gatherer.js'),
+    blue: positionals[1] ?? bundled('raider.wasm'),
+  };
   const isBot = (team: Team): boolean => ['bot', 'rookie'].includes(players[team]);
-  const seating = (team: Team): { captain: 'bot' | 'agent' } => ({ captain: isBot(team) ? 'bot' : 'agent' });
-  const level = (team: Team): 'rookie' | 'veteran' => (players[team] === 'rookie' ? 'rookie' : 'veteran');
+  const seating = (team: Team): { captain: 'bot' | 'agent' } => ({
+    captain: isBot(team) ? 'bot' : 'agent',
+  });
+  const level = (team: Team): 'rookie' | 'veteran' =>
+    players[team] === 'rookie' ? 'rookie' : 'veteran';
 
   let newest!: Game;
   using host = createPlayerThreeHost<Manifest>({
@@ -99,17 +127,30 @@ async function main(): Promise<void> {
   async function playMatch(seed: number, assignments: Assignment<Manifest>[]): Promise<void> {
     const controllers = { red: seating('red'), blue: seating('blue') };
     // A demo wants the same match again. Between strangers, leave the seed out: it fixes their random numbers.
-    using match = host.createMatch({ seed, controllers, assignments, botLevel: { red: level('red'), blue: level('blue') }, realtime: false });
+    using match = host.createMatch({
+      seed,
+      controllers,
+      assignments,
+      botLevel: { red: level('red'), blue: level('blue') },
+      realtime: false,
+    });
     const [game, live] = [newest, !values.fast && process.stdout.isTTY === true];
-    for (const team of TEAMS.slice(assignments.length)) if (!isBot(team)) await deploy(match, team, players[team]);
-    using _shown = site?.broadcast.show(match, { seed, walls: game.walls, players: { red: basename(players.red), blue: basename(players.blue) } });
+    for (const team of TEAMS.slice(assignments.length))
+      if (!isBot(team)) await deploy(match, team, players[team]);
+    using _shown = site?.broadcast.show(match, {
+      seed,
+      walls: game.walls,
+      players: { red: basename(players.red), blue: basename(players.blue) },
+    });
     await play(match, game, live, live || assignments.length > 0 || site !== undefined);
     console.log(`seed ${match.seed}, checksum ${checksum(game).toString(16).padStart(8, '0')}`);
     for (const team of TEAMS) await printResult(match, team, players[team]);
   }
 
   if (!values.agent && site === undefined) return await playMatch(Number(values.seed), []);
-  const readyAgent = values.agent ? await openToAgent(host, site ?? Number(values.port)) : undefined;
+  const readyAgent = values.agent
+    ? await openToAgent(host, site ?? Number(values.port))
+    : undefined;
   if (site !== undefined) console.log(`watch at ${site.url}`);
   for (let seed = Number(values.seed); ; seed++) {
     await playMatch(seed, readyAgent ? [await readyAgent()] : []);
@@ -120,6 +161,8 @@ async function main(): Promise<void> {
 try {
   await main();
 } catch (error) {
-  console.error(error instanceof PlayerThreeError ? `${error.code}: ${error.reason}` : (error as Error).message);
+  console.error(
+    error instanceof PlayerThreeError ? `${error.code}: ${error.reason}` : (error as Error).message,
+  );
   process.exitCode = 1;
 }

@@ -21,7 +21,10 @@ const sight = {
   tick,
   score: tally,
   enemyScore: tally,
-  units: t.list(t.obj({ ...unit, goal: t.opt(t.obj(place, 'Where it is walking.')) }), rules.TEAM_SIZE),
+  units: t.list(
+    t.obj({ ...unit, goal: t.opt(t.obj(place, 'Where it is walking.')) }),
+    rules.TEAM_SIZE,
+  ),
   enemies: t.list(t.obj(unit), rules.TEAM_SIZE, 'The enemies in sight.'),
   crystals: t.list(t.obj(place), rules.CRYSTALS, 'The crystals in sight.'),
 };
@@ -79,7 +82,11 @@ export const manifest = defineManifest({
   directive: t.obj({}),
   errors: t.enum(rules.ERRORS),
   opponents: t.enum(['rookie', 'veteran']),
-  report: t.obj({ score: tally, enemyScore: tally, stolen: t.int(0, 999, 'Crystals that your team took by tagging.') }),
+  report: t.obj({
+    score: tally,
+    enemyScore: tally,
+    stolen: t.int(0, 999, 'Crystals that your team took by tagging.'),
+  }),
   event,
   skills: [],
   control: {

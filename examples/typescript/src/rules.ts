@@ -30,8 +30,15 @@ export const EVENT_KINDS = ['banked', 'stole'] as const;
 export type Team = (typeof TEAMS)[number];
 export type OrderError = (typeof ERRORS)[number];
 export type Point = { readonly x: number; readonly y: number };
-export type Order = { kind: 'move'; unit: number; to: Point } | { kind: 'tag'; unit: number; target: number };
-export type GameEvent = { tick: number; kind: (typeof EVENT_KINDS)[number]; team: Team; crystals: number };
+export type Order =
+  | { kind: 'move'; unit: number; to: Point }
+  | { kind: 'tag'; unit: number; target: number };
+export type GameEvent = {
+  tick: number;
+  kind: (typeof EVENT_KINDS)[number];
+  team: Team;
+  crystals: number;
+};
 
 export interface Unit {
   readonly id: number;
@@ -101,7 +108,8 @@ function buildWalls(game: Game): void {
     for (let band = 0; band < HEIGHT; band += 6) {
       const top = band + randomBelow(game, 3);
       const end = top + 2 + randomBelow(game, 3);
-      for (let y = top; y < end; y++) game.walls[cell({ x, y })] = game.walls[cell(mirror({ x, y }))] = 1;
+      for (let y = top; y < end; y++)
+        game.walls[cell({ x, y })] = game.walls[cell(mirror({ x, y }))] = 1;
     }
   }
 }
@@ -131,15 +139,21 @@ export function createGame(seed: number): Game {
 }
 
 /** What the fog leaves to `team`. */
-export function sight(game: Game, team: Team): { units: Unit[]; enemies: Unit[]; crystals: Point[] } {
+export function sight(
+  game: Game,
+  team: Team,
+): { units: Unit[]; enemies: Unit[]; crystals: Point[] } {
   const units = game.units.filter((unit) => unit.team === team);
-  const isVisible = (at: Point): boolean => units.some((unit) => distance(unit.at, at) <= SIGHT_RADIUS);
+  const isVisible = (at: Point): boolean =>
+    units.some((unit) => distance(unit.at, at) <= SIGHT_RADIUS);
   return {
     units,
     enemies: game.units
       .filter((unit) => unit.team !== team && isVisible(unit.at))
       .map((enemy) => ({ ...enemy, goal: undefined, target: undefined })),
-    crystals: game.crystals.filter(({ at, regrow }) => regrow === 0 && isVisible(at)).map(({ at }) => at),
+    crystals: game.crystals
+      .filter(({ at, regrow }) => regrow === 0 && isVisible(at))
+      .map(({ at }) => at),
   };
 }
 
@@ -156,7 +170,8 @@ export function applyOrder(game: Game, team: Team, order: Order): OrderError | u
   if (unit.load > 0) return 'hands_full';
   // Reach comes before loot, or the answer would tell of units in the fog.
   const target: Unit | undefined = game.units[order.target];
-  if (target?.team !== opponent(team) || distance(unit.at, target.at) > TAG_REACH) return 'out_of_reach';
+  if (target?.team !== opponent(team) || distance(unit.at, target.at) > TAG_REACH)
+    return 'out_of_reach';
   if (target.load === 0) return 'no_loot';
   unit.target = order.target;
   return undefined;
@@ -270,10 +285,12 @@ const ANSI = { red: '1;31', blue: '1;34', crystal: '1;36', wall: '37', floor: '9
 
 function tile(game: Game, at: Point): [text: string, style: keyof typeof ANSI] {
   const unit = game.units.find((candidate) => distance(candidate.at, at) === 0);
-  if (unit) return [(unit.team === 'red' ? 'R' : 'B') + (unit.stun > 0 ? 'z' : unit.load), unit.team];
+  if (unit)
+    return [(unit.team === 'red' ? 'R' : 'B') + (unit.stun > 0 ? 'z' : unit.load), unit.team];
   const owner = TEAMS.find((team) => distance(HOMES[team], at) === 0);
   if (owner) return ['[]', owner];
-  if (game.crystals.some((gem) => gem.regrow === 0 && distance(gem.at, at) === 0)) return ['<>', 'crystal'];
+  if (game.crystals.some((gem) => gem.regrow === 0 && distance(gem.at, at) === 0))
+    return ['<>', 'crystal'];
   return isFloor(game, at) ? [' .', 'floor'] : ['##', 'wall'];
 }
 

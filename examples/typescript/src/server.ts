@@ -27,12 +27,18 @@ export async function serve(port: number): Promise<Site> {
 
   const server = createServer((request, response) => {
     // Another site could point its own name at 127.0.0.1 and read the stream.
-    if (!/^(127\.0\.0\.1|localhost)(:\d+)?$/.test(request.headers.host ?? '')) return void response.writeHead(403).end();
+    if (!/^(127\.0\.0\.1|localhost)(:\d+)?$/.test(request.headers.host ?? ''))
+      return void response.writeHead(403).end();
     const [path] = (request.url ?? '').split('?');
     if (path === '/events') return broadcast.add(response);
     const file = files.get(path);
     if (file === undefined) return void response.writeHead(404).end();
-    response.writeHead(200, { 'content-type': file.type, 'content-security-policy': "default-src 'self'" }).end(file.body);
+    response
+      .writeHead(200, {
+        'content-type': file.type,
+        'content-security-policy': "default-src 'self'",
+      })
+      .end(file.body);
   });
   await once(server.listen(port, '127.0.0.1'), 'listening');
 

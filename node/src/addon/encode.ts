@@ -69,7 +69,7 @@ class Encoder {
   encode(value: unknown, strict: Reach | undefined, lossless: boolean): Encoded {
     this.valueCount++;
     this.at = 0;
-this.keyCount = 0;
+    this.keyCount = 0;
     this.strict = strict;
     this.lossless = lossless;
     try {
@@ -77,29 +77,37 @@ this.keyCount = 0;
       if (prepared !== undefined || strict !== undefined) this.write(prepared, this.root, 0);
     } catch (error) {
       this.at = 0;
-if (error instanceof LimitExceeded) {
-this.operation(error.operation);
-} else {
-this.operation(FAILED);
-this.string(describe(error).slice(0, 1024));
-}
+      if (error instanceof LimitExceeded) {
+        this.operation(error.operation);
+      } else {
+        this.operation(FAILED);
+        this.string(describe(error).slice(0, 1024));
+      }
     }
     const encoded = new Uint8Array(this.bytes.buffer, 0, this.at);
     if (this.bytes.length > KEPT_BUFFER_BYTES) this.replaceBuffer(FIRST_BUFFER_BYTES, 0);
     if (this.keys.size > KEPT_KEYS) {
-this.keys = new Map();
-this.root = new Key(undefined);
-}
+      this.keys = new Map();
+      this.root = new Key(undefined);
+    }
     return encoded;
   }
 
   /** What stands for `value` in JSON; `undefined` if it is left out. */
   private prepare(value: unknown, key: string | number): unknown {
-    if (typeof value === 'string' || typeof value === 'number' || value === null || value === undefined) return value;
+    if (
+      typeof value === 'string' ||
+      typeof value === 'number' ||
+      value === null ||
+      value === undefined
+    )
+      return value;
     if (this.strict !== undefined) return isPlain(value) ? value : null;
     const { toJSON } = value as { toJSON?: unknown };
     const data: unknown = typeof toJSON === 'function' ? toJSON.call(value, String(key)) : value;
-    return typeof data === 'function' || typeof data === 'symbol' ? this.lose(`a ${typeof data}`) : data;
+    return typeof data === 'function' || typeof data === 'symbol'
+      ? this.lose(`a ${typeof data}`)
+      : data;
   }
 
   /** Called where JSON cannot keep what the game gave. That is a failure only in lossless mode. */
@@ -125,7 +133,8 @@ this.root = new Key(undefined);
     if (depth === MAX_DEPTH) throw new LimitExceeded(TOO_DEEP);
     const isArray = Array.isArray(value);
     if (!isArray && value.constructor !== Object) {
-      if (types.isBoxedPrimitive(value) && !types.isSymbolObject(value)) return this.write(value.valueOf(), outer, depth);
+      if (types.isBoxedPrimitive(value) && !types.isSymbolObject(value))
+        return this.write(value.valueOf(), outer, depth);
       if (this.lossless && (types.isMap(value) || types.isSet(value))) this.lose('a Map or a Set');
     }
     if (isArray) this.items(value, outer, depth + 1);
@@ -141,10 +150,13 @@ this.root = new Key(undefined);
   private items(array: readonly unknown[], outer: Key, depth: number): void {
     this.operation(ARRAY);
     // Nothing in an array that is too long for the schema is looked at.
-    const items = this.strict !== undefined && array.length > this.strict.items ? Array.from({ length: this.strict.items + 1 }) : array;
+    const items =
+      this.strict !== undefined && array.length > this.strict.items
+        ? Array.from({ length: this.strict.items + 1 })
+        : array;
     const { length } = items;
     if (length > MAX_BYTES) throw new LimitExceeded(TOO_LARGE);
-    for (let index = 0; index < length; ) {
+    for (let index = 0; index < length;) {
       const item = items[index];
       if (isInt(item)) index = this.ints(item, items, index, Math.min(length, index + RUN_ITEMS));
       else this.write(this.prepare(item, index++), outer, depth);
@@ -192,9 +204,9 @@ this.root = new Key(undefined);
   private keyNamed(name: string): Key {
     let key = this.keys.get(name);
     if (key === undefined) {
-key = new Key(name);
-this.keys.set(name, key);
-}
+      key = new Key(name);
+      this.keys.set(name, key);
+    }
     return key;
   }
 
@@ -239,7 +251,7 @@ this.keys.set(name, key);
       bytes[at + 5 + index] = unit;
     }
     // The bytes above are right only if the text is ASCII.
-if (allBits < 0x80) this.endBytes(UTF8, length);
+    if (allBits < 0x80) this.endBytes(UTF8, length);
     else this.anyString(text);
   }
 
@@ -247,7 +259,10 @@ if (allBits < 0x80) this.endBytes(UTF8, length);
     if (text.length > MAX_BYTES) throw new LimitExceeded(TOO_LARGE);
     const encoding = text.isWellFormed() ? 'utf8' : 'utf16le';
     this.reserve(OPERATION_BYTES + Buffer.byteLength(text, encoding));
-    this.endBytes(encoding === 'utf8' ? UTF8 : UTF16, this.bytes.write(text, this.at + 5, encoding));
+    this.endBytes(
+      encoding === 'utf8' ? UTF8 : UTF16,
+      this.bytes.write(text, this.at + 5, encoding),
+    );
   }
 
   /** Writes the operation and length in front of `length` bytes that are already at `at + 5`. */

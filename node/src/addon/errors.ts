@@ -73,10 +73,12 @@ export function toError({ code, detail, reason }: Failure): PlayerThreeError {
  * `playerthree:invalid`, the reason as its message, and any detail as the JSON text of its cause.
  */
 export function failureIn(thrown: unknown): Failure | undefined {
-  if (!(thrown instanceof Error) || !('code' in thrown) || typeof thrown.code !== 'string') return undefined;
+  if (!(thrown instanceof Error) || !('code' in thrown) || typeof thrown.code !== 'string')
+    return undefined;
   const [namespace, code] = thrown.code.split(':');
   if (namespace !== CODE_NAMESPACE) return undefined;
-  const detail = thrown.cause instanceof Error ? (JSON.parse(thrown.cause.message) as InvalidDetail) : undefined;
+  const detail =
+    thrown.cause instanceof Error ? (JSON.parse(thrown.cause.message) as InvalidDetail) : undefined;
   return { code: code as ErrorCode, reason: thrown.message, detail };
 }
 

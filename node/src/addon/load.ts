@@ -42,6 +42,9 @@ export function loadAddon(): unknown {
   try {
     return createRequire(runningFile)(path);
   } catch (cause) {
-    throw new Error(`playerthree could not load its native addon on ${platform}: ${(cause as Error).message}`, { cause });
+    throw new Error(
+      `playerthree could not load its native addon on ${platform}: ${(cause as Error).message}`,
+      { cause },
+    );
   }
 }

@@ -1,8 +1,8 @@
 // Makes the calls on a native match or library, and delivers the replies and events that follow.
 // Listeners run only after the native call has returned, so they may call anything.
 
-import type { BoundDefinition } from '../game/bindings.js';
 import { toError, type Failure } from '../addon/errors.js';
+import type { BoundDefinition } from '../game/bindings.js';
 import { keepAlive } from './keep-alive.js';
 import { Listeners } from './listeners.js';
 
@@ -24,8 +24,8 @@ type TransportEvent =
   | { event: 'streamEnded'; stream: number };
 
 interface PendingReply {
-resolve(result: unknown): void;
-reject(error: Error): void;
+  resolve(result: unknown): void;
+  reject(error: Error): void;
 }
 
 export class Dispatcher<Native extends NativeSource, Event> {
@@ -61,13 +61,17 @@ export class Dispatcher<Native extends NativeSource, Event> {
   }
 
   /**
- * Makes a call that may answer later. If it answers at once, `onResult` runs before any event
- * that follows the result.
- */
-  async callAsync<T>(call: (native: Native) => NativeReply, onResult?: (result: T) => void): Promise<T> {
+   * Makes a call that may answer later. If it answers at once, `onResult` runs before any event
+   * that follows the result.
+   */
+  async callAsync<T>(
+    call: (native: Native) => NativeReply,
+    onResult?: (result: T) => void,
+  ): Promise<T> {
     const result = this.call((native): T | Promise<T> => {
       const reply = call(native);
-      if (typeof reply === 'number') return new Promise((resolve, reject) => this.#replies.set(reply, { resolve, reject }));
+      if (typeof reply === 'number')
+        return new Promise((resolve, reject) => this.#replies.set(reply, { resolve, reject }));
       const parsed = JSON.parse(reply) as T;
       onResult?.(parsed);
       return parsed;

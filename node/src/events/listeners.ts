@@ -9,7 +9,12 @@ export function warn(thrown: unknown): void {
 
 /** Shows a trace as a process warning, so that a game's bug is seen even if nobody listens. */
 export function warnOfFault(trace: Trace): void {
-  if (trace.kind === 'store_failed' || trace.kind === 'warning' || ('first' in trace && trace.first)) warn(trace.message);
+  if (
+    trace.kind === 'store_failed' ||
+    trace.kind === 'warning' ||
+    ('first' in trace && trace.first)
+  )
+    warn(trace.message);
 }
 
 export class Listeners<Arguments extends unknown[]> {

@@ -1,11 +1,18 @@
 // Wraps a game's definition, and each game made from it, in the one callback that the addon calls.
 
-import { recompile } from '../manifest/compiled.js';
-import { compiledSchema } from '../schema/compiled.js';
 import { describe, encode } from '../addon/encode.js';
 import { failureIn, rethrow, translated } from '../addon/errors.js';
-import type { BotCommander, GameAdapter, GameDefinition, GameMetricRecorder, IntentSource, Seat } from './types.js';
 import { native, type GameCallback, type NativeHost } from '../addon/native.js';
+import { recompile } from '../manifest/compiled.js';
+import { compiledSchema } from '../schema/compiled.js';
+import type {
+  BotCommander,
+  GameAdapter,
+  GameDefinition,
+  GameMetricRecorder,
+  IntentSource,
+  Seat,
+} from './types.js';
 
 /** One hook of a game. What `number` and `data` mean depends on the hook: see `native/src/game.rs`. */
 type Hook = (seat: Seat, number: number, data: any) => unknown;
@@ -52,8 +59,13 @@ export class BoundDefinition {
       return call();
     } catch (thrown) {
       const failure = failureIn(thrown);
-const last = this.#lastThrown;
-      if (failure?.code === 'game_failed' && last !== undefined && failure.reason.endsWith(last.text)) throw last.thrown;
+      const last = this.#lastThrown;
+      if (
+        failure?.code === 'game_failed' &&
+        last !== undefined &&
+        failure.reason.endsWith(last.text)
+      )
+        throw last.thrown;
       return rethrow(thrown);
     }
   }
@@ -64,8 +76,8 @@ const last = this.#lastThrown;
     const { teams, roles } = this.#names;
     return (hook, team, role, number, json) => {
       try {
-const data: unknown = typeof json === 'string' ? JSON.parse(json) : undefined;
-return hooks[hook]({ team: teams[team], role: roles[role] }, number, data);
+        const data: unknown = typeof json === 'string' ? JSON.parse(json) : undefined;
+        return hooks[hook]({ team: teams[team], role: roles[role] }, number, data);
       } catch (thrown) {
         // The addon gets a plain error, whatever the game threw.
         this.#lastThrown = { thrown, text: describe(thrown).toWellFormed() };
@@ -76,7 +88,7 @@ return hooks[hook]({ team: teams[team], role: roles[role] }, number, data);
 
   #bindGame(game: GameAdapter): GameCallback {
     const definition = this.#definition;
-const { roles, opponents, sections } = this.#names;
+    const { roles, opponents, sections } = this.#names;
     const bots = new Map<string, BotCommander>();
     const botKey = ({ team, role }: Seat): string => `${team} ${role}`;
     let recorder: GameMetricRecorder | undefined;
@@ -87,15 +99,19 @@ const { roles, opponents, sections } = this.#names;
       outcome: ({ team }) => String(game.outcome(team)),
       rank: ({ team }) => (game.rank === undefined ? undefined : Number(game.rank(team))),
       observe: (seat, sinceTick, detail: number[] = []) => {
-const names = detail.map((section) => sections[section]);
-return encode(game.observe(seat, sinceTick, names));
-},
+        const names = detail.map((section) => sections[section]);
+        return encode(game.observe(seat, sinceTick, names));
+      },
       events: (seat, sinceTick) => encode(game.events(seat, sinceTick)),
       matchData: (seat) => encode(required(game.matchData, 'matchData').call(game, seat)),
       apply: (seat, _, [intent, source, ownerRoles]: [never, IntentSource, number[]]) => {
-        const context = source === 'owner' ? { source, ownerRoles: ownerRoles.map((role) => roles[role]) } : { source };
+        const context =
+          source === 'owner'
+            ? { source, ownerRoles: ownerRoles.map((role) => roles[role]) }
+            : { source };
         const result = game.apply(seat, intent, context);
-        if (typeof result?.ok !== 'boolean') throw new TypeError('apply must return {ok: true} or {ok: false, code}');
+        if (typeof result?.ok !== 'boolean')
+          throw new TypeError('apply must return {ok: true} or {ok: false, code}');
         return result.ok ? undefined : String(result.code);
       },
       view: ({ team }, snapshot) => encode(game.view(team, { snapshot: snapshot === 1 })),
@@ -106,18 +122,20 @@ return encode(game.observe(seat, sinceTick, names));
       forfeit: ({ team }) => void required(game.forfeit, 'forfeit').call(game, team),
       observerView: () => encode(required(game.observerView, 'observerView').call(game)),
       debugView: () => encode(game.debugView?.() ?? null),
-      signalLimits: (_seat, _, declared) => encode(game.signalLimits === undefined ? declared : game.signalLimits()),
+      signalLimits: (_seat, _, declared) =>
+        encode(game.signalLimits === undefined ? declared : game.signalLimits()),
       clone: () => this.#bindGame(required(game.clone, 'clone').call(game)),
       spawn: this.#spawn,
 
-      createBot: (seat, level, options) => void bots.set(botKey(seat), definition.createBot(seat, opponents[level], options)),
+      createBot: (seat, level, options) =>
+        void bots.set(botKey(seat), definition.createBot(seat, opponents[level], options)),
       initBot: (seat, _, matchData) => void bots.get(botKey(seat))?.init?.(matchData),
       thinkBot: (seat, _, observation) => encode(bots.get(botKey(seat))?.think(observation)),
 
       startMetrics: (_seat, _, options) => {
-recorder = definition.metrics?.(game, options);
-return recorder !== undefined;
-},
+        recorder = definition.metrics?.(game, options);
+        return recorder !== undefined;
+      },
       collectMetrics: () => void recorder?.collect(),
       recordIntent: (seat, _, row) => void recorder?.intent?.({ ...seat, ...row }),
       finishMetrics: () => encode(recorder?.finish()),

@@ -29,7 +29,11 @@ export interface GameDefinition<M extends AnyManifest = AnyManifest> {
   readonly botOptions?: ObjS;
   /** Starts a match, live or practice. Throw if the game cannot be played by these sides. */
   create(opts: { seed: number; options?: MatchOptionsOf<M> } & MatchSides<M>): GameAdapter<M>;
-  createBot(seat: Seat<M>, opponent: OpponentOf<M>, options?: Record<string, unknown>): BotCommander<M>;
+  createBot(
+    seat: Seat<M>,
+    opponent: OpponentOf<M>,
+    options?: Record<string, unknown>,
+  ): BotCommander<M>;
   metrics?(game: GameAdapter<M>, options?: { sampleEveryTicks?: number }): GameMetricRecorder;
 }
 
@@ -60,7 +64,10 @@ export interface GameAdapter<M extends AnyManifest = AnyManifest> {
   /** Read once all outcomes are final. Alliances are ranked 1, 2, 2, 4; by outcome if this is left out. */
   rank?(team: TeamOf<M>): number;
   /** The host ended the match early. Adopt its result, so that views and reports agree with it. */
-  end?(outcomes: Partial<Record<TeamOf<M>, FinalOutcome>>, ranks: Partial<Record<TeamOf<M>, number>>): void;
+  end?(
+    outcomes: Partial<Record<TeamOf<M>, FinalOutcome>>,
+    ranks: Partial<Record<TeamOf<M>, number>>,
+  ): void;
   /** Takes a team that concedes out of play. Without it, no team can forfeit. */
   forfeit?(team: TeamOf<M>): void;
   /** A copy that shares no mutable state, for checkpoints. */
@@ -96,7 +103,8 @@ export type FinalOutcome = Exclude<Outcome, 'running'>;
 
 /** An intent is accepted, or refused with one of the manifest's `errors`. */
 export type ApplyResult<M extends AnyManifest = AnyManifest> =
-  { ok: true } | { ok: false; code: GameErrorOf<M> };
+  | { ok: true }
+  | { ok: false; code: GameErrorOf<M> };
 
 /** Where an intent came from, according to the host. */
 export interface IntentContext {
@@ -115,7 +123,10 @@ export interface Mandate {
 }
 
 /** A mandate with the game's own directive and limits. */
-export type MandateOf<M extends AnyManifest> = Omit<Mandate, 'directive' | 'limits' | 'whenAbsent'> & {
+export type MandateOf<M extends AnyManifest> = Omit<
+  Mandate,
+  'directive' | 'limits' | 'whenAbsent'
+> & {
   directive: DirectiveOf<M>;
   limits?: LimitsOf<M>;
   whenAbsent: WhenAbsentOf<M>;
@@ -134,7 +145,13 @@ export interface GameMetricRecorder {
   /** Runs once, when the match has ended. */
   finish(): GameMetrics;
   /** Runs for every submitted intent, refused or not. */
-  intent?(row: { team: string; role: string; source: string; accepted: boolean; code: string }): void;
+  intent?(row: {
+    team: string;
+    role: string;
+    source: string;
+    accepted: boolean;
+    code: string;
+  }): void;
   rows?(matchId: string): Partial<ResultRows>;
 }
 

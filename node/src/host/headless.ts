@@ -1,18 +1,18 @@
 // Games that run outside a live match: playback, practice and the determinism check.
 
-import { adapterOf, BoundDefinition } from '../game/bindings.js';
-import type { PracticeRequest, PracticeResult } from '../seat/types.js';
 import { encode, encodeOptional, encodeOwn } from '../addon/encode.js';
 import { PlayerThreeError } from '../addon/errors.js';
-import type { GameAdapter, GameDefinition, Outcome, Seat } from '../game/types.js';
-import type { CreateMatchOptions, ReplayPosition } from './types.js';
-import type { Trace } from '../events/trace.js';
 import { warnOfFault } from '../events/listeners.js';
+import type { Trace } from '../events/trace.js';
+import { adapterOf, BoundDefinition } from '../game/bindings.js';
+import type { GameAdapter, GameDefinition, Outcome, Seat } from '../game/types.js';
 import type { AnyManifest, TeamOf } from '../manifest/types.js';
 import type { Replay } from '../protocol/types.js';
 import type { SchemaPath } from '../schema/types.js';
 import { withTextArtifact } from '../seat/calls.js';
+import type { PracticeRequest, PracticeResult } from '../seat/types.js';
 import { wrapBoard, type SignalBoard } from './signal-board.js';
+import type { CreateMatchOptions, ReplayPosition } from './types.js';
 
 /** A game at some tick of a replay. */
 export interface Playback<M extends AnyManifest = AnyManifest> {
@@ -32,8 +32,11 @@ export interface Divergence {
   path: SchemaPath;
 }
 
-function bind<M extends AnyManifest>(definition: GameDefinition<M>, hostOptions: object = {}): BoundDefinition {
-return new BoundDefinition(definition as unknown as GameDefinition, hostOptions);
+function bind<M extends AnyManifest>(
+  definition: GameDefinition<M>,
+  hostOptions: object = {},
+): BoundDefinition {
+  return new BoundDefinition(definition as unknown as GameDefinition, hostOptions);
 }
 
 function warnOfFaults(events: string | null): void {
@@ -56,8 +59,14 @@ export function replayMatch<M extends AnyManifest>(
     const { outcomes, paused } = JSON.parse(game.call(() => playback.seek(target))) as Playback<M>;
     warnOfFaults(playback.takeEvents());
     const adapter = adapterOf(playback.gameCallback()) as unknown as GameAdapter<M>;
-const board = playback.signals();
-    return { adapter, outcomes, paused, ...(board === null ? {} : { signals: wrapBoard(board) }), seek };
+    const board = playback.signals();
+    return {
+      adapter,
+      outcomes,
+      paused,
+      ...(board === null ? {} : { signals: wrapBoard(board) }),
+      seek,
+    };
   };
   return seek(tick);
 }
@@ -69,7 +78,9 @@ export async function practiceLocal<M extends AnyManifest>(
   { seat, teams }: { seat?: Seat<M>; teams?: readonly TeamOf<M>[] } = {},
 ): Promise<PracticeResult<M>> {
   const game = bind(definition, { teams });
-  const run = game.call(() => game.host.practice(game.callback, encodeOwn(withTextArtifact(request)), encodeOptional(seat)));
+  const run = game.call(() =>
+    game.host.practice(game.callback, encodeOwn(withTextArtifact(request)), encodeOptional(seat)),
+  );
   try {
     for (;;) {
       const result = game.call(() => run.advance());

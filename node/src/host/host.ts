@@ -1,20 +1,20 @@
 // A host: it creates a game's matches, finds them by token, and owns the library.
 
 import { Buffer } from 'node:buffer';
-import { BoundDefinition } from '../game/bindings.js';
-import type { PolicyArtifact, SeatControl } from '../seat/types.js';
 import { encode } from '../addon/encode.js';
 import { PlayerThreeError, translated } from '../addon/errors.js';
-import type { GameDefinition } from '../game/types.js';
-import type { AgentSession, CreateMatchOptions, HostOptions, PlayerThreeHost } from './types.js';
+import { native } from '../addon/native.js';
+import { Listeners, warnOfFault } from '../events/listeners.js';
 import type { Trace } from '../events/trace.js';
+import { BoundDefinition } from '../game/bindings.js';
+import type { GameDefinition } from '../game/types.js';
 import { Library } from '../library/library.js';
 import type { Commanders, History, Pool } from '../library/types.js';
-import { Listeners, warnOfFault } from '../events/listeners.js';
 import type { AnyManifest } from '../manifest/types.js';
-import { Match, type MatchContext } from './match.js';
-import { native } from '../addon/native.js';
 import type { Principal } from '../protocol/types.js';
+import type { PolicyArtifact, SeatControl } from '../seat/types.js';
+import { Match, type MatchContext } from './match.js';
+import type { AgentSession, CreateMatchOptions, HostOptions, PlayerThreeHost } from './types.js';
 
 class Host implements PlayerThreeHost {
   readonly definition: GameDefinition;
@@ -35,20 +35,27 @@ class Host implements PlayerThreeHost {
     this.#context = {
       definition: new BoundDefinition(definition, { maxMatches, fuel, matchOptions, teams }),
       tickRate: definition.manifest.tickRate,
-      trace: (trace) => (this.#traceListeners.isEmpty ? warnOfFault(trace) : this.#traceListeners.emit(trace)),
+      trace: (trace) =>
+        this.#traceListeners.isEmpty ? warnOfFault(trace) : this.#traceListeners.emit(trace),
       forget: (id) => void this.#matches.delete(id),
     };
-    this.#library = new Library({ ...this.#context, host: this, pollMatch: (id) => this.#matches.get(id)?.poll() }, storage);
+    this.#library = new Library(
+      { ...this.#context, host: this, pollMatch: (id) => this.#matches.get(id)?.poll() },
+      storage,
+    );
     this.ready = this.#library.ready;
-this.commanders = this.#library.commanders;
-this.pool = this.#library.pool;
-this.history = this.#library.history;
+    this.commanders = this.#library.commanders;
+    this.pool = this.#library.pool;
+    this.history = this.#library.history;
   }
 
   createMatch({ realtime = true, ...options }: CreateMatchOptions = {}): Match {
-    if (this.#closed !== undefined) throw new PlayerThreeError('forbidden', undefined, 'the host was disposed');
+    if (this.#closed !== undefined)
+      throw new PlayerThreeError('forbidden', undefined, 'the host was disposed');
     const { definition } = this.#context;
-    const created = definition.call(() => definition.host.createMatch(definition.callback, encode(options)));
+    const created = definition.call(() =>
+      definition.host.createMatch(definition.callback, encode(options)),
+    );
     const match = new Match(created, this.#context, realtime);
     this.#matches.set(match.id, match);
     return match;
@@ -64,30 +71,37 @@ this.history = this.#library.history;
 
   authenticate(token: string): { match: Match; principal: Principal } | undefined {
     const id = typeof token === 'string' ? this.#context.definition.host.matchOf(token) : null;
-const match = id === null ? undefined : this.#matches.get(id);
-if (match === undefined) return undefined;
-const principal = match.authenticate(token);
-return principal === undefined ? undefined : { match, principal };
+    const match = id === null ? undefined : this.#matches.get(id);
+    if (match === undefined) return undefined;
+    const principal = match.authenticate(token);
+    return principal === undefined ? undefined : { match, principal };
   }
 
   seatControl(token: string, role?: string): SeatControl | undefined {
     const { match, principal } = this.authenticate(token) ?? {};
     if (principal === undefined || !('team' in principal)) return undefined;
-    const held = role ?? ('role' in principal ? principal.role : this.definition.manifest.roles.values[0]);
+    const held =
+      role ?? ('role' in principal ? principal.role : this.definition.manifest.roles.values[0]);
     return match?.controlFor(principal, principal.team, held);
   }
 
   agentSession(token: string, role?: string): AgentSession | undefined {
     const commander = typeof token === 'string' ? this.#library.authenticate(token) : undefined;
     if (commander !== undefined) {
-const held = role ?? commander.roles[0];
-if (!commander.roles.includes(held)) return undefined;
-return { ...commander, role: held, control: this.#library.controlFor(token, held) };
+      const held = role ?? commander.roles[0];
+      if (!commander.roles.includes(held)) return undefined;
+      return { ...commander, role: held, control: this.#library.controlFor(token, held) };
     }
     const { match, principal } = this.authenticate(token) ?? {};
     if (match === undefined || principal?.kind !== 'seat') return undefined;
-if (role !== undefined && role !== principal.role) return undefined;
-    return { kind: 'seat', role: principal.role, control: match.controlFor(principal, principal.team, principal.role), match, principal };
+    if (role !== undefined && role !== principal.role) return undefined;
+    return {
+      kind: 'seat',
+      role: principal.role,
+      control: match.controlFor(principal, principal.team, principal.role),
+      match,
+      principal,
+    };
   }
 
   setTime(nowMs: number): void {
@@ -115,12 +129,19 @@ if (role !== undefined && role !== principal.role) return undefined;
 }
 
 /** The SHA-256 of a policy's composed source, or of its wasm module, in lowercase hex. */
-export function policyArtifactHash({ runtime, code }: Pick<PolicyArtifact, 'runtime' | 'code'>): string {
-  return native.artifactHash(typeof code === 'string' ? Buffer.from(code, runtime === 'wasm' ? 'base64' : 'utf8') : code);
+export function policyArtifactHash({
+  runtime,
+  code,
+}: Pick<PolicyArtifact, 'runtime' | 'code'>): string {
+  return native.artifactHash(
+    typeof code === 'string' ? Buffer.from(code, runtime === 'wasm' ? 'base64' : 'utf8') : code,
+  );
 }
 
 /** Checks the definition's manifest and makes a host for it. */
-export function createPlayerThreeHost<M extends AnyManifest>(options: HostOptions<M>): PlayerThreeHost<M> {
+export function createPlayerThreeHost<M extends AnyManifest>(
+  options: HostOptions<M>,
+): PlayerThreeHost<M> {
   // The core checks every value against the manifest, which is what the types describe.
   return new Host(options as unknown as HostOptions) as unknown as PlayerThreeHost<M>;
 }

@@ -1,27 +1,37 @@
 // A running match: its clock and listeners, and a method for each of the core's commands.
 
 import { setImmediate } from 'node:timers/promises';
-import type { BoundDefinition } from '../game/bindings.js';
-import type { DeployResult, LobbyStart, PublishResult, Scope, SeatControl } from '../seat/types.js';
 import { encode, encodeOptional, encodeOwn, snapshotBytes } from '../addon/encode.js';
 import { PlayerThreeError } from '../addon/errors.js';
-import type { Controller, FinalOutcome, GameMetrics, Mandate, Outcome, ResultRows } from '../game/types.js';
-import type * as host from './types.js';
+import type { NativeMatch } from '../addon/native.js';
 import { Dispatcher } from '../events/dispatcher.js';
 import { Listeners, warn } from '../events/listeners.js';
-import type { DetailRequest } from '../manifest/types.js';
-import type { NativeMatch } from '../addon/native.js';
-import type * as protocol from '../protocol/types.js';
-import { parseInPieces, textOf } from '../protocol/replay-reader.js';
-import { createSeatControl } from '../seat/calls.js';
 import type { Trace } from '../events/trace.js';
+import type { BoundDefinition } from '../game/bindings.js';
+import type {
+  Controller,
+  FinalOutcome,
+  GameMetrics,
+  Mandate,
+  Outcome,
+  ResultRows,
+} from '../game/types.js';
 import type { Uncounted } from '../library/types.js';
+import type { DetailRequest } from '../manifest/types.js';
+import { parseInPieces, textOf } from '../protocol/replay-reader.js';
+import type * as protocol from '../protocol/types.js';
+import { createSeatControl } from '../seat/calls.js';
+import type { DeployResult, LobbyStart, PublishResult, Scope, SeatControl } from '../seat/types.js';
 import { Timer } from './timer.js';
+import type * as host from './types.js';
 
 /** A step of many ticks lets the event loop turn this often. */
 const LONGEST_RUN_MS = 4;
 
-type Info = Pick<host.PlayerThreeMatch, 'id' | 'seed' | 'tick' | 'teams' | 'alliances' | 'options' | 'persistent' | 'tokens'>;
+type Info = Pick<
+  host.PlayerThreeMatch,
+  'id' | 'seed' | 'tick' | 'teams' | 'alliances' | 'options' | 'persistent' | 'tokens'
+>;
 type EndArguments = [outcomes: Record<string, FinalOutcome>, ranks: Record<string, number>];
 
 type MatchEvent =
@@ -67,18 +77,23 @@ export class Match implements host.PlayerThreeMatch {
 
   constructor(match: NativeMatch, context: MatchContext, realtime: boolean) {
     this.#context = context;
-    this.#dispatcher = new Dispatcher(match, context.definition, (event) => this.#handleEvent(event), () => this.poll());
+    this.#dispatcher = new Dispatcher(
+      match,
+      context.definition,
+      (event) => this.#handleEvent(event),
+      () => this.poll(),
+    );
     // The timer also runs while the match is held or paused. Its steps then fail with `paused`.
     this.#timer = new Timer(1000 / context.tickRate, () => this.#stepOnClock());
     const info = JSON.parse(match.command('info', encode({})) as string) as Info;
-this.id = info.id;
-this.seed = info.seed;
-this.#tick = info.tick;
-this.teams = info.teams;
-this.alliances = info.alliances;
-this.options = info.options;
-this.persistent = info.persistent;
-this.tokens = info.tokens;
+    this.id = info.id;
+    this.seed = info.seed;
+    this.#tick = info.tick;
+    this.teams = info.teams;
+    this.alliances = info.alliances;
+    this.options = info.options;
+    this.persistent = info.persistent;
+    this.tokens = info.tokens;
     this.#dispatcher.watchDeadline();
     if (realtime) this.#timer.start();
   }
@@ -131,10 +146,10 @@ this.tokens = info.tokens;
   async #play(ticks: number, isOnClock: boolean): Promise<void> {
     const dispatcher = this.#dispatcher;
     while (!this.#hasStepped && !dispatcher.disposed && dispatcher.native.isLoading()) {
-await new Promise<void>((resolve) => {
-this.#onPoll = resolve;
-});
-}
+      await new Promise<void>((resolve) => {
+        this.#onPoll = resolve;
+      });
+    }
     let yieldAt = performance.now() + LONGEST_RUN_MS;
     for (let left = ticks; left > 0 && !this.#over && !this.#halted; left--) {
       let ready = dispatcher.call((match) => match.beginStep(isOnClock));
@@ -156,9 +171,9 @@ this.#onPoll = resolve;
     const before = this.#tick;
     try {
       this.#dispatcher.call((match) => {
-// The tick is set in here so that the step's listeners see the new one.
-this.#tick = match.finishStep(anotherFollows);
-});
+        // The tick is set in here so that the step's listeners see the new one.
+        this.#tick = match.finishStep(anotherFollows);
+      });
     } catch (error) {
       // The game may have stepped before one of its hooks threw.
       if (!this.#dispatcher.disposed) this.#tick = this.#dispatcher.native.tick();
@@ -188,7 +203,7 @@ this.#tick = match.finishStep(anotherFollows);
   dispose(): void {
     const events = this.#context.definition.call(() => this.#dispatcher.native.dispose());
     this.#dispatcher.disposed = true;
-this.#halted = true;
+    this.#halted = true;
     this.#dispatcher.watchDeadline();
     this.stop();
     this.#onPoll?.();
@@ -210,13 +225,18 @@ this.#halted = true;
 
   /** The host calls this once it has found that this match minted `token`. */
   authenticate(token: string): protocol.Principal | undefined {
-    return this.#dispatcher.callJson<protocol.Principal | null>((match) => match.authenticate(token)) ?? undefined;
+    return (
+      this.#dispatcher.callJson<protocol.Principal | null>((match) => match.authenticate(token)) ??
+      undefined
+    );
   }
 
   /** Without a principal, the game calls as the seat's owner. */
   controlFor(principal: protocol.Principal | undefined, team: string, role: string): SeatControl {
     const caller = encodeOwn({ team, role, principal });
-    return createSeatControl((method, args) => this.#dispatcher.callAsync((match) => match.call(caller, method, encodeOptional(args))));
+    return createSeatControl((method, args) =>
+      this.#dispatcher.callAsync((match) => match.call(caller, method, encodeOptional(args))),
+    );
   }
 
   seat(team: string, role: string): SeatControl {
@@ -233,15 +253,26 @@ this.#halted = true;
     return this.#dispatcher.callAsync(
       (match) => match.handleMessage(encodeOwn(principal), encode(message)),
       (result) => {
-if (!result.ok || (message as protocol.ClientMessage).op !== 'stream') return;
-const { stream } = result.data as { stream?: number };
-if (stream !== undefined) this.#dispatcher.listenToStream(stream, push);
+        if (!result.ok || (message as protocol.ClientMessage).op !== 'stream') return;
+        const { stream } = result.data as { stream?: number };
+        if (stream !== undefined) this.#dispatcher.listenToStream(stream, push);
       },
     );
   }
 
-  stream(team: string, role: string, everyTicks: number, listener: (observation: unknown) => void, detail?: DetailRequest): () => void {
-    const { stream } = this.#command<{ stream: number }>('stream', { team, role, everyTicks, detail });
+  stream(
+    team: string,
+    role: string,
+    everyTicks: number,
+    listener: (observation: unknown) => void,
+    detail?: DetailRequest,
+  ): () => void {
+    const { stream } = this.#command<{ stream: number }>('stream', {
+      team,
+      role,
+      everyTicks,
+      detail,
+    });
     this.#dispatcher.listenToStream(stream, listener);
     return this.#unsubscriber(() => this.#command('endStream', { stream }));
   }
@@ -249,8 +280,8 @@ if (stream !== undefined) this.#dispatcher.listenToStream(stream, push);
   onView(team: string, listener: (version: number) => void): () => void {
     this.#command('subscribeView', { team });
     const remove = this.#viewListeners.add((changed, version) => {
-if (changed === team) listener(version);
-});
+      if (changed === team) listener(version);
+    });
     return this.#unsubscriber(() => {
       remove();
       this.#command('unsubscribeView', { team });
@@ -296,8 +327,15 @@ if (changed === team) listener(version);
     return this.#dispatcher.call((match) => match.checkpoint(tick)) as host.ReplayPosition;
   }
 
-  resolveApproval(team: string, role: string, id: string, approve: boolean): Promise<DeployResult | PublishResult | null> {
-    return this.#dispatcher.callAsync((match) => match.command('resolveApproval', encode({ team, role, id, approve })));
+  resolveApproval(
+    team: string,
+    role: string,
+    id: string,
+    approve: boolean,
+  ): Promise<DeployResult | PublishResult | null> {
+    return this.#dispatcher.callAsync((match) =>
+      match.command('resolveApproval', encode({ team, role, id, approve })),
+    );
   }
 
   readonly outcome = (team: string): Outcome => this.#command('outcome', { team });
@@ -306,36 +344,60 @@ if (changed === team) listener(version);
   readonly report = (team: string): unknown => this.#command('report', { team });
   readonly debugView = (): unknown => this.#command('debugView');
   readonly seats = (): host.SeatRow[] => this.#command('seats');
-  readonly status = (team: string, role: string): host.SeatStatus => this.#command('status', { team, role });
+  readonly status = (team: string, role: string): host.SeatStatus =>
+    this.#command('status', { team, role });
   readonly paused = (): host.Paused | null => this.#command('paused');
   readonly readiness = (): host.Readiness[] => this.#command('readiness');
   readonly replay = (): protocol.Replay => this.#command('replay');
   readonly metrics = (): GameMetrics => this.#command('metrics');
   readonly metricRows = (): Partial<ResultRows> => this.#command('metricRows');
   readonly holdStart = (): void => void this.#command('holdStart');
-  readonly readyCheck = (seconds?: number): host.ReadyCheck | null => this.#command('readyCheck', { seconds });
+  readonly readyCheck = (seconds?: number): host.ReadyCheck | null =>
+    this.#command('readyCheck', { seconds });
   readonly skipReadyCheck = (): void => void this.#command('start');
   readonly setLobbyStart = (start: LobbyStart): void => void this.#command('setLobbyStart', start);
   readonly end = (result: host.EndSpec): void => void this.#command('end', { result });
   readonly forfeit = (team: string): void => void this.#command('forfeit', { team });
   readonly assign = (assignment: host.Assignment): void => void this.#command('assign', assignment);
-  readonly setController = (team: string, role: string, controller: Controller, options?: { poolPolicy?: string }): void =>
-    void this.#command('setController', { team, role, controller, ...options });
-  readonly setMandate = (team: string, role: string, mandate: Mandate): void => void this.#command('setMandate', { team, role, mandate });
-  readonly setScopes = (team: string, role: string, scopes: readonly Scope[]): void => void this.#command('setScopes', { team, role, scopes });
-  readonly setHumanReady = (team: string, role: string, flag: boolean): void => void this.#command('setHumanReady', { team, role, flag });
-  readonly humanJoined = (team: string, role: string, flag: boolean): void => void this.#command('humanJoined', { team, role, flag });
-  readonly tell = (team: string, roles: readonly string[] | 'all', text: string, ping?: unknown): void =>
-    void this.#command('tell', { team, roles, text, ping });
-  readonly viewMessages = (team: string, after?: number): protocol.ViewMessage[] => this.#command('viewMessages', { team, after });
-  readonly observerFrames = (grant: protocol.ObserverGrant, after?: number): protocol.ObserverFrame[] =>
-    this.#command('observerFrames', { grant, after });
-  readonly mintSeatToken = (team: string, role: string): string => this.#command('mintSeatToken', { team, role });
-  readonly mintHumanToken = (team: string, role: string, options?: { ttlSeconds?: number }): string =>
-    this.#command('mintHumanToken', { team, role, ...options });
-  readonly mintObserverToken = (grant: protocol.ObserverGrant, options: { owner: string; ttlSeconds?: number }): string =>
-    this.#command('mintObserverToken', { grant, ...options });
-  readonly revokeSeat = (team: string, role: string): void => void this.#command('revokeSeat', { team, role });
+  readonly setController = (
+    team: string,
+    role: string,
+    controller: Controller,
+    options?: { poolPolicy?: string },
+  ): void => void this.#command('setController', { team, role, controller, ...options });
+  readonly setMandate = (team: string, role: string, mandate: Mandate): void =>
+    void this.#command('setMandate', { team, role, mandate });
+  readonly setScopes = (team: string, role: string, scopes: readonly Scope[]): void =>
+    void this.#command('setScopes', { team, role, scopes });
+  readonly setHumanReady = (team: string, role: string, flag: boolean): void =>
+    void this.#command('setHumanReady', { team, role, flag });
+  readonly humanJoined = (team: string, role: string, flag: boolean): void =>
+    void this.#command('humanJoined', { team, role, flag });
+  readonly tell = (
+    team: string,
+    roles: readonly string[] | 'all',
+    text: string,
+    ping?: unknown,
+  ): void => void this.#command('tell', { team, roles, text, ping });
+  readonly viewMessages = (team: string, after?: number): protocol.ViewMessage[] =>
+    this.#command('viewMessages', { team, after });
+  readonly observerFrames = (
+    grant: protocol.ObserverGrant,
+    after?: number,
+  ): protocol.ObserverFrame[] => this.#command('observerFrames', { grant, after });
+  readonly mintSeatToken = (team: string, role: string): string =>
+    this.#command('mintSeatToken', { team, role });
+  readonly mintHumanToken = (
+    team: string,
+    role: string,
+    options?: { ttlSeconds?: number },
+  ): string => this.#command('mintHumanToken', { team, role, ...options });
+  readonly mintObserverToken = (
+    grant: protocol.ObserverGrant,
+    options: { owner: string; ttlSeconds?: number },
+  ): string => this.#command('mintObserverToken', { grant, ...options });
+  readonly revokeSeat = (team: string, role: string): void =>
+    void this.#command('revokeSeat', { team, role });
   readonly revokeToken = (token: string): boolean => this.#command('revokeToken', { token });
 
   #command<T>(name: string, args: object = {}): T {

@@ -1,13 +1,13 @@
 // A signal board outside a match.
 
-import { compiled } from '../manifest/compiled.js';
-import type { Ack } from '../seat/types.js';
 import { encode, encodeOwn } from '../addon/encode.js';
 import { translated } from '../addon/errors.js';
-import type { GameAdapter } from '../game/types.js';
-import type { AnyManifest, SignalLimits } from '../manifest/types.js';
 import { native, type NativeSignalBoard } from '../addon/native.js';
+import type { GameAdapter } from '../game/types.js';
+import { compiled } from '../manifest/compiled.js';
 import type { SeatSignals, SignalEntry } from '../manifest/signals.js';
+import type { AnyManifest, SignalLimits } from '../manifest/types.js';
+import type { Ack } from '../seat/types.js';
 
 /** Not a private field, because `wrapBoard` makes instances without the public constructor. */
 const boards = new WeakMap<SignalBoard, NativeSignalBoard>();
@@ -16,14 +16,26 @@ const boards = new WeakMap<SignalBoard, NativeSignalBoard>();
 export class SignalBoard {
   /** `limits` are the manifest's or narrower, or `null` to turn signals off. */
   constructor(manifest: AnyManifest, teams: readonly string[], limits: SignalLimits | null) {
-    boards.set(this, translated(() => new native.SignalBoard(compiled(manifest), teams as string[], encode(limits))));
+    boards.set(
+      this,
+      translated(
+        () => new native.SignalBoard(compiled(manifest), teams as string[], encode(limits)),
+      ),
+    );
   }
 
   /** The limits that `adapter` asks for. Throws if they are wider than the manifest's. */
-  static limitsFor(manifest: AnyManifest, adapter: Pick<GameAdapter, 'signalLimits'>): SignalLimits | null {
+  static limitsFor(
+    manifest: AnyManifest,
+    adapter: Pick<GameAdapter, 'signalLimits'>,
+  ): SignalLimits | null {
     const declared = manifest.control.signals;
     if (declared === undefined) return null;
-    return new SignalBoard(manifest, [], adapter.signalLimits === undefined ? declared : adapter.signalLimits()).limits;
+    return new SignalBoard(
+      manifest,
+      [],
+      adapter.signalLimits === undefined ? declared : adapter.signalLimits(),
+    ).limits;
   }
 
   get limits(): SignalLimits | null {

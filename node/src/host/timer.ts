@@ -24,7 +24,8 @@ export class Timer {
       try {
         await this.tick();
         // The tick may have stopped the timer, and even started it again.
-        if (this.#timeout === timeout) this.#schedule(Math.max(due + this.periodMs, performance.now()));
+        if (this.#timeout === timeout)
+          this.#schedule(Math.max(due + this.periodMs, performance.now()));
       } catch (thrown) {
         this.stop();
         warn(thrown);

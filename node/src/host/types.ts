@@ -1,6 +1,6 @@
 // What a host and its matches take and give.
 
-import type { DeployResult, LobbyStart, PolicyStatus, PublishResult, Scope, SeatControl } from '../seat/types.js';
+import type { Trace } from '../events/trace.js';
 import type {
   Controller,
   FinalOutcome,
@@ -11,7 +11,14 @@ import type {
   ResultRows,
   Seat,
 } from '../game/types.js';
-import type { CommanderPrincipal, Commanders, History, Pool, StorageOptions, Uncounted } from '../library/types.js';
+import type {
+  CommanderPrincipal,
+  Commanders,
+  History,
+  Pool,
+  StorageOptions,
+  Uncounted,
+} from '../library/types.js';
 import type {
   AnyManifest,
   DetailRequest,
@@ -24,7 +31,14 @@ import type {
   ViewOf,
 } from '../manifest/types.js';
 import type * as protocol from '../protocol/types.js';
-import type { Trace } from '../events/trace.js';
+import type {
+  DeployResult,
+  LobbyStart,
+  PolicyStatus,
+  PublishResult,
+  Scope,
+  SeatControl,
+} from '../seat/types.js';
 
 type Unsubscribe = () => void;
 type ByTeam<M extends AnyManifest, Value> = Partial<Record<TeamOf<M>, Value>>;
@@ -89,7 +103,10 @@ export interface CreateMatchOptions<M extends AnyManifest = AnyManifest> {
 }
 
 /** A commander's calls go to its role's seat if that has one, and otherwise to the lobby. */
-export type AgentSession<M extends AnyManifest = AnyManifest> = { control: SeatControl<M>; role: RoleOf<M> } & (
+export type AgentSession<M extends AnyManifest = AnyManifest> = {
+  control: SeatControl<M>;
+  role: RoleOf<M>;
+} & (
   | { kind: 'seat'; match: PlayerThreeMatch<M>; principal: protocol.Principal }
   | CommanderPrincipal<M>
 );
@@ -108,7 +125,9 @@ export interface PlayerThreeHost<M extends AnyManifest = AnyManifest> extends Di
   getMatch(id: string): PlayerThreeMatch<M> | undefined;
   matches(): PlayerThreeMatch<M>[];
   /** This claims a seat token, which then lasts for the match. */
-  authenticate(token: string): { match: PlayerThreeMatch<M>; principal: protocol.Principal } | undefined;
+  authenticate(
+    token: string,
+  ): { match: PlayerThreeMatch<M>; principal: protocol.Principal } | undefined;
   /** With the token's own rights. For a team's token, `role` defaults to the first. */
   seatControl(token: string, role?: RoleOf<M>): SeatControl<M> | undefined;
   /** For a seat's token or a commander's. `role` defaults to the first that it holds. */
@@ -195,11 +214,21 @@ export interface PlayerThreeMatch<M extends AnyManifest = AnyManifest> extends D
    * The seat's own policy stays installed, and its unfinished deploys fail with `forbidden`. The controller
    * `policy` plays `poolPolicy`, or else the seat's own, or else a random one of the pool; with none it is `invalid`.
    */
-  setController(team: TeamOf<M>, role: RoleOf<M>, controller: Controller, options?: { poolPolicy?: string }): void;
+  setController(
+    team: TeamOf<M>,
+    role: RoleOf<M>,
+    controller: Controller,
+    options?: { poolPolicy?: string },
+  ): void;
   setMandate(team: TeamOf<M>, role: RoleOf<M>, mandate: MandateOf<M>): void;
   setScopes(team: TeamOf<M>, role: RoleOf<M>, scopes: readonly Scope[]): void;
   /** `null` for a rejection. */
-  resolveApproval(team: TeamOf<M>, role: RoleOf<M>, id: string, approve: boolean): Promise<DeployResult | PublishResult | null>;
+  resolveApproval(
+    team: TeamOf<M>,
+    role: RoleOf<M>,
+    id: string,
+    approve: boolean,
+  ): Promise<DeployResult | PublishResult | null>;
   stream(
     team: TeamOf<M>,
     role: RoleOf<M>,
@@ -214,7 +243,10 @@ export interface PlayerThreeMatch<M extends AnyManifest = AnyManifest> extends D
   /** For the seat's agent, in place of any earlier one. It expires unless it is used within 120 s. */
   mintSeatToken(team: TeamOf<M>, role: RoleOf<M>): string;
   mintHumanToken(team: TeamOf<M>, role: RoleOf<M>, options?: { ttlSeconds?: number }): string;
-  mintObserverToken(grant: protocol.ObserverGrant, options: { owner: string; ttlSeconds?: number }): string;
+  mintObserverToken(
+    grant: protocol.ObserverGrant,
+    options: { owner: string; ttlSeconds?: number },
+  ): string;
   /** Revokes the seat's agent. */
   revokeSeat(team: TeamOf<M>, role: RoleOf<M>): void;
   /** Says whether the token was valid. */
@@ -227,7 +259,9 @@ export interface PlayerThreeMatch<M extends AnyManifest = AnyManifest> extends D
   ): Promise<protocol.ResultMessage>;
 
   onTick(listener: (tick: number) => void): Unsubscribe;
-  onEnd(listener: (outcomes: ByTeam<M, FinalOutcome>, ranks: ByTeam<M, number>) => void): Unsubscribe;
+  onEnd(
+    listener: (outcomes: ByTeam<M, FinalOutcome>, ranks: ByTeam<M, number>) => void,
+  ): Unsubscribe;
   onSaid(listener: (team: TeamOf<M>, said: Said) => void): Unsubscribe;
   onStatus(listener: (team: TeamOf<M>, role: RoleOf<M>) => void): Unsubscribe;
   /** A team's view stream runs only while it has a listener. */
@@ -239,7 +273,10 @@ export interface PlayerThreeMatch<M extends AnyManifest = AnyManifest> extends D
 }
 
 /** Draws the teams that still play; or gives every team or alliance an outcome, or else a placement. */
-export type EndSpec = 'draw' | Readonly<Record<string, FinalOutcome>> | Readonly<Record<string, number>>;
+export type EndSpec =
+  | 'draw'
+  | Readonly<Record<string, FinalOutcome>>
+  | Readonly<Record<string, number>>;
 
 /** A copy of a persistent match, from which its replay can be played on. */
 export declare class ReplayPosition {

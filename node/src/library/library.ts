@@ -1,19 +1,19 @@
 // A host's commanders, pool and history: each method is one command of the core's library.
 
-import type { BoundDefinition } from '../game/bindings.js';
-import type { SeatControl } from '../seat/types.js';
 import { encode } from '../addon/encode.js';
 import { PlayerThreeError, rethrow, translated } from '../addon/errors.js';
-import type { Trace } from '../events/trace.js';
-import type * as types from './types.js';
+import { native, type NativeLibrary } from '../addon/native.js';
 import { Dispatcher } from '../events/dispatcher.js';
 import { Listeners } from '../events/listeners.js';
-import type { Consent } from './consent.js';
-import { native, type NativeLibrary } from '../addon/native.js';
-import type { Replay } from '../protocol/types.js';
+import type { Trace } from '../events/trace.js';
+import type { BoundDefinition } from '../game/bindings.js';
 import { parseInPieces } from '../protocol/replay-reader.js';
+import type { Replay } from '../protocol/types.js';
 import { createSeatControl, withTextArtifact, withTextCode } from '../seat/calls.js';
+import type { SeatControl } from '../seat/types.js';
+import type { Consent } from './consent.js';
 import { toNativeStore } from './stores.js';
+import type * as types from './types.js';
 
 type LibraryEvent =
   | { event: 'said'; owner: string; said: types.CommanderSaid }
@@ -50,7 +50,12 @@ const librariesByHost = new WeakMap<object, Library>();
 
 export function libraryOf(host: object): Library {
   const library = librariesByHost.get(host);
-  if (library === undefined) throw new PlayerThreeError('invalid', undefined, 'the host must come from createPlayerThreeHost');
+  if (library === undefined)
+    throw new PlayerThreeError(
+      'invalid',
+      undefined,
+      'the host must come from createPlayerThreeHost',
+    );
   return library;
 }
 
@@ -66,13 +71,26 @@ export class Library {
   #exitFlushFailed = false;
   readonly commanders: types.Commanders;
 
-  constructor(context: LibraryContext, { store, commanderStore, poolStore, history, ...options }: types.StorageOptions) {
+  constructor(
+    context: LibraryContext,
+    { store, commanderStore, poolStore, history, ...options }: types.StorageOptions,
+  ) {
     const { store: historyStore, ...historyOptions } = history || {};
     const stores = [store, commanderStore, poolStore, historyStore].map(toNativeStore);
-    const settings = encode({ ...options, history: typeof history === 'object' ? historyOptions : history });
-    const opened = translated(() => new native.Library(context.definition.host, settings, pollerFor(this.#self), ...stores));
+    const settings = encode({
+      ...options,
+      history: typeof history === 'object' ? historyOptions : history,
+    });
+    const opened = translated(
+      () => new native.Library(context.definition.host, settings, pollerFor(this.#self), ...stores),
+    );
     this.#context = context;
-    this.#dispatcher = new Dispatcher(opened, context.definition, (event) => this.#handleEvent(event), () => this.poll());
+    this.#dispatcher = new Dispatcher(
+      opened,
+      context.definition,
+      (event) => this.#handleEvent(event),
+      () => this.poll(),
+    );
     this.ready = this.#commandAsync<null>('ready').then(() => {});
     // Nobody has to await `ready`: a failure is traced, and every call that needs the store repeats it.
     this.ready.catch(() => {});
@@ -88,7 +106,8 @@ export class Library {
   readonly pool: types.Pool = {
     list: (role) => this.#command('pool.list', { role }),
     entries: () => this.#command('pool.entries'),
-    draft: async (role) => (await this.#commandAsync<types.PoolEntry | null>('pool.draft', { role })) ?? undefined,
+    draft: async (role) =>
+      (await this.#commandAsync<types.PoolEntry | null>('pool.draft', { role })) ?? undefined,
     setDisabled: (id, disabled) => this.#commandAsyncVoid('pool.setDisabled', { id, disabled }),
     unpublish: (id) => this.#commandAsyncVoid('pool.unpublish', { id }),
   };
@@ -97,7 +116,8 @@ export class Library {
     list: () => this.#command('history.list'),
     get: (id) => this.#command<types.PastMatch | null>('history.get', { id }) ?? undefined,
     page: (request) => this.#commandAsync('history.page', request),
-    find: async (id) => (await this.#commandAsync<types.PastMatch | null>('history.find', { id })) ?? undefined,
+    find: async (id) =>
+      (await this.#commandAsync<types.PastMatch | null>('history.find', { id })) ?? undefined,
     replay: (id) => this.#replay(id),
     delete: (id) => this.#commandAsync('history.delete', { id }),
     flush: () => this.#commandAsyncVoid('flush'),
@@ -113,22 +133,40 @@ export class Library {
       ensure: (owner) => this.#commandAsync('commanders.ensure', { owner }),
       remove: (owner) => this.#commandAsyncVoid('commanders.remove', { owner }),
       create: (owner, identity) => this.#commandAsync('commanders.create', { owner, identity }),
-      rename: (owner, id, identity) => this.#commandAsync('commanders.rename', { owner, id, identity }),
+      rename: (owner, id, identity) =>
+        this.#commandAsync('commanders.rename', { owner, id, identity }),
       update: (owner, id, patch) => this.#commandAsync('commanders.update', { owner, id, patch }),
       delete: (owner, id) => this.#commandAsyncVoid('commanders.delete', { owner, id }),
       token: (owner, id) => this.#command('commanders.token', { owner, id }),
       rotate: (owner, id) => this.#commandAsync('commanders.rotate', { owner, id }),
-      reserve: (owner, id, role, reservation) => void this.#command('commanders.reserve', { owner, id, role, reservation }),
-      deploy: (owner, id, role, artifact) => this.#commandAsync('commanders.deploy', { owner, id, role, artifact: withTextCode(artifact) }),
-      rollback: (owner, id, role, version) => this.#commandAsync('commanders.rollback', { owner, id, role, version }),
-      source: (owner, id, version) => this.#commandAsync('commanders.source', { owner, id, version }),
+      reserve: (owner, id, role, reservation) =>
+        void this.#command('commanders.reserve', { owner, id, role, reservation }),
+      deploy: (owner, id, role, artifact) =>
+        this.#commandAsync('commanders.deploy', {
+          owner,
+          id,
+          role,
+          artifact: withTextCode(artifact),
+        }),
+      rollback: (owner, id, role, version) =>
+        this.#commandAsync('commanders.rollback', { owner, id, role, version }),
+      source: (owner, id, version) =>
+        this.#commandAsync('commanders.source', { owner, id, version }),
       revalidate: (owner, id) => this.#commandAsync('commanders.revalidate', { owner, id }),
       publish: (owner, id, role) => this.#commandAsync('commanders.publish', { owner, id, role }),
-      policyStatus: (owner, id, role) => this.#commandAsync('commanders.policyStatus', { owner, id, role }),
+      policyStatus: (owner, id, role) =>
+        this.#commandAsync('commanders.policyStatus', { owner, id, role }),
       practice: (owner, id, request) =>
-        this.#commandAsync('commanders.practice', { owner, id, role: request?.role, request: { ...withTextArtifact(request), role: undefined } }),
-      resolveApproval: (owner, id, approvalId, approve) => this.#commandAsync('commanders.resolveApproval', { owner, id, approvalId, approve }),
-      tell: (owner, ids, text, ping) => void this.#command('commanders.tell', { owner, ids, text, ping }),
+        this.#commandAsync('commanders.practice', {
+          owner,
+          id,
+          role: request?.role,
+          request: { ...withTextArtifact(request), role: undefined },
+        }),
+      resolveApproval: (owner, id, approvalId, approve) =>
+        this.#commandAsync('commanders.resolveApproval', { owner, id, approvalId, approve }),
+      tell: (owner, ids, text, ping) =>
+        void this.#command('commanders.tell', { owner, ids, text, ping }),
       chat: (owner) => this.#command('commanders.chat', { owner }),
       onSaid: (listener) => this.#saidListeners.add(listener),
       onStatus: (listener) => this.#statusListeners.add(listener),
@@ -140,7 +178,9 @@ export class Library {
   }
 
   controlFor(token: string, role: string): SeatControl {
-    return createSeatControl((method, args) => this.#commandAsync('call', { token, role, method, args }));
+    return createSeatControl((method, args) =>
+      this.#commandAsync('call', { token, role, method, args }),
+    );
   }
 
   poll(): void {
@@ -151,10 +191,10 @@ export class Library {
 
   /** Flushes before the process exits. It does not try again after a failure, which would never end. */
   finishWriting(): void {
-if (!this.native.isWriting() || this.#exitFlushFailed) return;
-this.#commandAsyncVoid('flush').catch(() => {
-this.#exitFlushFailed = true;
-});
+    if (!this.native.isWriting() || this.#exitFlushFailed) return;
+    this.#commandAsyncVoid('flush').catch(() => {
+      this.#exitFlushFailed = true;
+    });
   }
 
   /** Resolves once the last writes are durable and the stores are closed. Rejects if some were lost. */
@@ -166,7 +206,8 @@ this.#exitFlushFailed = true;
   }
 
   async #replay(id: string): Promise<Replay | null> {
-    if (typeof id !== 'string') throw new PlayerThreeError('invalid', undefined, 'the id must be a string');
+    if (typeof id !== 'string')
+      throw new PlayerThreeError('invalid', undefined, 'the id must be a string');
     const reader = await this.native.readReplay(id).catch(rethrow);
     return reader ? parseInPieces(reader) : null;
   }
@@ -176,7 +217,9 @@ this.#exitFlushFailed = true;
   }
 
   async #commandAsync<T>(name: string, args: object = {}): Promise<T> {
-    const result = await this.#dispatcher.callAsync<T>((library) => library.command(name, encode(args)));
+    const result = await this.#dispatcher.callAsync<T>((library) =>
+      library.command(name, encode(args)),
+    );
     // A write can affect live seats. Polling now lets the caller see that effect at once.
     this.poll();
     return result;

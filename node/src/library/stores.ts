@@ -2,11 +2,12 @@
 
 import { describe, encode } from '../addon/encode.js';
 import { PlayerThreeError, rethrow } from '../addon/errors.js';
-import type { BuiltInStore, CustomStore, Store } from './types.js';
 import { native, type NativeStore, type StoreCallback } from '../addon/native.js';
+import type { BuiltInStore, CustomStore, Store } from './types.js';
 
 function nonEmpty(value: string, name: string): string {
-  if (typeof value !== 'string' || value === '') throw new PlayerThreeError('invalid', undefined, `${name} must be a string that is not empty`);
+  if (typeof value !== 'string' || value === '')
+    throw new PlayerThreeError('invalid', undefined, `${name} must be a string that is not empty`);
   return value;
 }
 
@@ -45,7 +46,8 @@ export {
 
 function callbackFor(store: CustomStore): StoreCallback {
   for (const method of ['get', 'list', 'commit'] as const) {
-    if (typeof store?.[method] !== 'function') throw new PlayerThreeError('invalid', undefined, `a store needs the method ${method}`);
+    if (typeof store?.[method] !== 'function')
+      throw new PlayerThreeError('invalid', undefined, `a store needs the method ${method}`);
   }
   const methods: Record<string, (args: any) => unknown> = {
     open: async ({ game, kinds }) => void (await store.open?.(game, kinds)),
@@ -61,8 +63,8 @@ function callbackFor(store: CustomStore): StoreCallback {
     if (isBusy) return answer.fail('an earlier call has not ended');
     isBusy = true;
     try {
-const result = await methods[method](JSON.parse(args));
-answer.give(encode(result ?? null));
+      const result = await methods[method](JSON.parse(args));
+      answer.give(encode(result ?? null));
     } catch (thrown) {
       answer.fail(describe(thrown).toWellFormed());
     } finally {
@@ -72,6 +74,6 @@ answer.give(encode(result ?? null));
 }
 
 export function toNativeStore(store: Store | undefined): NativeStore | StoreCallback | undefined {
-if (store === undefined || store instanceof native.Store) return store;
-return callbackFor(store as CustomStore);
+  if (store === undefined || store instanceof native.Store) return store;
+  return callbackFor(store as CustomStore);
 }

@@ -1,5 +1,17 @@
 // What a host's commanders, pool, history and stores take and give.
 
+import type { Controller, MandateOf, Outcome, Seat } from '../game/types.js';
+import type {
+  AnyManifest,
+  MatchOptionsOf,
+  OpponentOf,
+  PolicyRuntime,
+  ReportOf,
+  RoleOf,
+  TeamOf,
+} from '../manifest/types.js';
+import type { Replay } from '../protocol/types.js';
+import type { PolicyError } from '../sandbox/types.js';
 import type {
   Approval,
   DeployResult,
@@ -11,10 +23,6 @@ import type {
   PublishResult,
   Scope,
 } from '../seat/types.js';
-import type { Controller, MandateOf, Outcome, Seat } from '../game/types.js';
-import type { AnyManifest, MatchOptionsOf, OpponentOf, PolicyRuntime, ReportOf, RoleOf, TeamOf } from '../manifest/types.js';
-import type { PolicyError } from '../sandbox/types.js';
-import type { Replay } from '../protocol/types.js';
 
 type Unsubscribe = () => void;
 type Awaitable<T> = T | PromiseLike<T>;
@@ -32,7 +40,9 @@ export interface StorageOptions {
   poolStore?: Store;
   poolDir?: string;
   /** A durable store has only the limits that you give. In memory, the defaults are 50 matches, 24 hours and 64 MiB of replays. */
-  history?: false | { dir?: string; store?: Store; maxMatches?: number; maxAgeMs?: number; maxBytes?: number };
+  history?:
+    | false
+    | { dir?: string; store?: Store; maxMatches?: number; maxAgeMs?: number; maxBytes?: number };
   /** How long a commander is told of its last match. The default is 24 hours. */
   receiptMs?: number;
   /** How long this host may be silent before others take its seatings as interrupted. The default is 30. */
@@ -46,7 +56,18 @@ export declare class BuiltInStore {
   protected readonly records: unknown;
 }
 
-export type RecordKind = 'key' | 'owner' | 'artifact' | 'host' | 'publisher' | 'poolArtifact' | 'match' | 'replay' | 'index' | 'surface' | 'poolSurface';
+export type RecordKind =
+  | 'key'
+  | 'owner'
+  | 'artifact'
+  | 'host'
+  | 'publisher'
+  | 'poolArtifact'
+  | 'match'
+  | 'replay'
+  | 'index'
+  | 'surface'
+  | 'poolSurface';
 
 /** `null` stands for no record. */
 export interface StoredRecord {
@@ -102,16 +123,20 @@ export interface PolicyVersion<M extends AnyManifest = AnyManifest> {
   createdAt: number;
 }
 
-export interface StoredSource<M extends AnyManifest = AnyManifest> extends Omit<PolicyVersion<M>, 'bytes' | 'createdAt'> {
+export interface StoredSource<M extends AnyManifest = AnyManifest> extends Omit<
+  PolicyVersion<M>,
+  'bytes' | 'createdAt'
+> {
   /** JS source with its includes in place, or a wasm module in base64. */
   code: string;
 }
 
 /** A stale policy that was probed again. The error of a pool entry has no message. */
-export type Revalidated<M extends AnyManifest = AnyManifest> = { role: RoleOf<M>; ok: boolean; error?: PolicyError } & (
-  | { owner: string; id: string; version: number }
-  | { policyId: string }
-);
+export type Revalidated<M extends AnyManifest = AnyManifest> = {
+  role: RoleOf<M>;
+  ok: boolean;
+  error?: PolicyError;
+} & ({ owner: string; id: string; version: number } | { policyId: string });
 
 export interface Score {
   wins: number;
@@ -119,7 +144,8 @@ export interface Score {
   draws: number;
 }
 
-export interface CommanderStatus<M extends AnyManifest = AnyManifest> extends CommanderIdentity<M>, CommanderSettings<M> {
+export interface CommanderStatus<M extends AnyManifest = AnyManifest>
+  extends CommanderIdentity<M>, CommanderSettings<M> {
   id: string;
   policy: { activeByRole: Partial<Record<RoleOf<M>, number>>; versions: PolicyVersion<M>[] };
   record: Score;
@@ -165,7 +191,9 @@ export interface CommanderSaid {
   text: string;
 }
 
-export type ChatEntry = CommanderSaid | { from: 'owner'; commanders: string[]; at: number; text: string; ping?: unknown };
+export type ChatEntry =
+  | CommanderSaid
+  | { from: 'owner'; commanders: string[]; at: number; text: string; ping?: unknown };
 
 /**
  * Players' lasting identities. What writes returns a promise, which resolves once the write is durable.
@@ -203,13 +231,27 @@ export interface Commanders<M extends AnyManifest = AnyManifest> {
   /** Probes stale versions again, and keeps those that pass: one commander's, one owner's, or everyone's and the pool's. */
   revalidate(owner?: string, id?: string): Promise<Revalidated<M>[]>;
   /** These four act as the owner, on the role's seat if it has one. */
-  deploy(owner: string, id: string, role: RoleOf<M>, artifact: PolicyArtifact): Promise<DeployResult>;
+  deploy(
+    owner: string,
+    id: string,
+    role: RoleOf<M>,
+    artifact: PolicyArtifact,
+  ): Promise<DeployResult>;
   rollback(owner: string, id: string, role: RoleOf<M>, version: number): Promise<DeployResult>;
   publish(owner: string, id: string, role: RoleOf<M>): Promise<{ policyId: string }>;
   policyStatus(owner: string, id: string, role: RoleOf<M>): Promise<PolicyStatus | null>;
-  practice(owner: string, id: string, request: PracticeRequest<M> & { role: RoleOf<M> }): Promise<PracticeResult<M>>;
+  practice(
+    owner: string,
+    id: string,
+    request: PracticeRequest<M> & { role: RoleOf<M> },
+  ): Promise<PracticeResult<M>>;
   /** `null` for a rejection. */
-  resolveApproval(owner: string, id: string, approvalId: string, approve: boolean): Promise<DeployResult | PublishResult | null>;
+  resolveApproval(
+    owner: string,
+    id: string,
+    approvalId: string,
+    approve: boolean,
+  ): Promise<DeployResult | PublishResult | null>;
   tell(owner: string, ids: readonly string[] | 'all', text: string, ping?: unknown): void;
   /** The last 100 entries on this host. */
   chat(owner: string): ChatEntry[];
@@ -227,7 +269,9 @@ export interface PoolEntry<M extends AnyManifest = AnyManifest> extends Score {
   drafts: number;
 }
 
-export type Publisher = { kind: 'commander'; owner: string } | { kind: 'session'; session: string; team: string };
+export type Publisher =
+  | { kind: 'commander'; owner: string }
+  | { kind: 'session'; session: string; team: string };
 
 /** Published policies, which play in other people's matches. */
 export interface Pool<M extends AnyManifest = AnyManifest> {
@@ -257,7 +301,13 @@ export interface PastMatch<M extends AnyManifest = AnyManifest> {
   sameOwnerOpposed: boolean;
   /** Present if something kept its results off the records. */
   uncounted?: Uncounted<M>[];
-  seats: (Seat<M> & { controller: Controller; owner?: string; commander?: { id: string }; policyVersion?: number; poolPolicy?: string })[];
+  seats: (Seat<M> & {
+    controller: Controller;
+    owner?: string;
+    commander?: { id: string };
+    policyVersion?: number;
+    poolPolicy?: string;
+  })[];
   createdAt: number;
   disposedAt: number;
   /** As it is stored; 0 if the replay was not kept. */
@@ -270,7 +320,12 @@ export interface History<M extends AnyManifest = AnyManifest> {
   list(): PastMatch<M>[];
   get(id: string): PastMatch<M> | undefined;
   /** These two know every match. Pass a page's `next` as `before` for the one after it. `limit` is 1 to 1,000, and 50 by default. */
-  page(request?: { owner?: string; commander?: string; before?: string; limit?: number }): Promise<{ matches: PastMatch<M>[]; next?: string }>;
+  page(request?: {
+    owner?: string;
+    commander?: string;
+    before?: string;
+    limit?: number;
+  }): Promise<{ matches: PastMatch<M>[]; next?: string }>;
   find(id: string): Promise<PastMatch<M> | undefined>;
   replay(id: string): Promise<Replay | null>;
   /** Says whether there was such a match. */

@@ -1,7 +1,7 @@
 // Keeps the native form of each manifest object, so that it is parsed and checked once.
 
-import type { AnyManifest } from './types.js';
 import { json, native, type NativeManifest } from '../addon/native.js';
+import type { AnyManifest } from './types.js';
 
 const cache = new WeakMap<AnyManifest, NativeManifest>();
 

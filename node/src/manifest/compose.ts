@@ -6,6 +6,10 @@ import { native } from '../addon/native.js';
 import type { SkillDef } from './types.js';
 
 /** The source that a deploy of `code` runs, after these `<skill>/<path>` files. Throws `invalid`. */
-export function composePolicy(skills: readonly SkillDef[], code: string, include: readonly string[] = []): string {
+export function composePolicy(
+  skills: readonly SkillDef[],
+  code: string,
+  include: readonly string[] = [],
+): string {
   return translated(() => native.composePolicy(encodeOwn(skills), code, encodeOwn(include)));
 }

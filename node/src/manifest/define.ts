@@ -1,9 +1,9 @@
 // Checks a manifest, and answers questions about it.
 
-import { compiled, recompile } from './compiled.js';
 import { encodeOptional } from '../addon/encode.js';
-import type { AnyManifest } from './types.js';
 import type { Fields, UnionS } from '../schema/types.js';
+import { compiled, recompile } from './compiled.js';
+import type { AnyManifest } from './types.js';
 
 /** Returns `manifest` with its types inferred, or throws an error that lists every fault and its path. */
 export function defineManifest<M extends AnyManifest>(manifest: M): M {
@@ -12,7 +12,9 @@ export function defineManifest<M extends AnyManifest>(manifest: M): M {
 }
 
 /** The schema of any intent of this game: a union tagged by `kind`. */
-export function intentSchema<M extends AnyManifest>(manifest: M): UnionS<'kind', Record<string, Fields>> {
+export function intentSchema<M extends AnyManifest>(
+  manifest: M,
+): UnionS<'kind', Record<string, Fields>> {
   return JSON.parse(compiled(manifest).intentSchema()) as UnionS<'kind', Record<string, Fields>>;
 }
 
@@ -25,6 +27,10 @@ export function observationSections(manifest: AnyManifest): readonly string[] {
  * The sections that `role` sees in full: its defaults and those in `request`, in manifest order.
  * Returns `null` unless `request` is `undefined`, `'all'` or a list of distinct declared sections.
  */
-export function resolveDetail(manifest: AnyManifest, role: string, request?: unknown): string[] | null {
+export function resolveDetail(
+  manifest: AnyManifest,
+  role: string,
+  request?: unknown,
+): string[] | null {
   return compiled(manifest).resolveDetail(role, encodeOptional(request));
 }

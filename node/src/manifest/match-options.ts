@@ -16,6 +16,8 @@ export function mergeMatchOptions<S extends ObjS>(
   // Without a schema, the core looks at nothing inside a layer.
   const layer = (value: unknown): Encoded | undefined =>
     value === undefined ? undefined : encodeStrict(value, reach ?? { depth: 0, items: 0 }).slice();
-  const merged = translated(() => native.mergeMatchOptions(checker, layer(defaults), layer(overrides)));
+  const merged = translated(() =>
+    native.mergeMatchOptions(checker, layer(defaults), layer(overrides)),
+  );
   return merged === null ? undefined : (JSON.parse(merged) as Infer<S>);
 }

@@ -2,10 +2,17 @@
 
 import { encode } from '../addon/encode.js';
 import { translated } from '../addon/errors.js';
-import type { AnyManifest, IntentDef, SignalLimits, SignalVocabulary } from './types.js';
 import { native } from '../addon/native.js';
-import { SIGNAL_INTENT, SIGNAL_UPDATE_INTENT, type SIGNAL_CODES, type SIGNAL_STATES, type SIGNAL_TEAM, type SIGNAL_UPDATES } from '../generated/signal-constants.js';
+import {
+  SIGNAL_INTENT,
+  SIGNAL_UPDATE_INTENT,
+  type SIGNAL_CODES,
+  type SIGNAL_STATES,
+  type SIGNAL_TEAM,
+  type SIGNAL_UPDATES,
+} from '../generated/signal-constants.js';
 import type { EnumS, Fields, IdS, IntS, ListS, ObjS, OptS, UnionS } from '../schema/types.js';
+import type { AnyManifest, IntentDef, SignalLimits, SignalVocabulary } from './types.js';
 
 export type SignalUpdate = (typeof SIGNAL_UPDATES)[number];
 export type SignalState = (typeof SIGNAL_STATES)[number];
@@ -37,7 +44,14 @@ type Address<Role extends string> = { to: EnumS<Role | typeof SIGNAL_TEAM> };
 type Entries<Role extends string, V extends SignalVocabulary> = ListS<
   ByKind<
     V,
-    Address<Role> & { id: IdS<'sg'>; from: EnumS<Role>; tick: IntS; expires: IntS; state: EnumS<SignalState>; by: OptS<EnumS<Role>> }
+    Address<Role> & {
+      id: IdS<'sg'>;
+      from: EnumS<Role>;
+      tick: IntS;
+      expires: IntS;
+      state: EnumS<SignalState>;
+      by: OptS<EnumS<Role>>;
+    }
   >
 >;
 
@@ -56,16 +70,24 @@ export function signalSchemas<const Role extends string, V extends SignalVocabul
   vocabulary: V,
   limits: SignalLimits,
 ): SignalSchemas<Role, V> {
-  return JSON.parse(translated(() => native.signalSchemas(encode([roles, vocabulary, limits])))) as SignalSchemas<Role, V>;
+  return JSON.parse(
+    translated(() => native.signalSchemas(encode([roles, vocabulary, limits]))),
+  ) as SignalSchemas<Role, V>;
 }
 
 /** Whether `intent` is for the board rather than the game. */
 export function isSignalIntent(manifest: AnyManifest, intent: { readonly kind: string }): boolean {
-  return manifest.signals !== undefined && (intent.kind === SIGNAL_INTENT || intent.kind === SIGNAL_UPDATE_INTENT);
+  return (
+    manifest.signals !== undefined &&
+    (intent.kind === SIGNAL_INTENT || intent.kind === SIGNAL_UPDATE_INTENT)
+  );
 }
 
 /** An observation or view with its `signals`, as the host delivers it. */
-export function withSignals<Raw extends object, Signals>(raw: Raw, signals: Signals): Raw & { signals: Signals } {
+export function withSignals<Raw extends object, Signals>(
+  raw: Raw,
+  signals: Signals,
+): Raw & { signals: Signals } {
   return { ...raw, signals };
 }
 

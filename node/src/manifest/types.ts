@@ -240,7 +240,9 @@ export type GameViewOf<M extends AnyManifest> = WithoutSignals<M, ViewOf<M>>;
 
 /** The names of the observation's sections, or `never` without `observationScope`. */
 export type SectionOf<M extends AnyManifest> =
-  NonNullable<M['observationScope']> extends { readonly sections: infer Sections } ? Infer<Sections> : never;
+  NonNullable<M['observationScope']> extends { readonly sections: infer Sections }
+    ? Infer<Sections>
+    : never;
 
 type InferIfDeclared<S> = [S] extends [ObjS] ? Infer<S> : Record<string, unknown>;
 

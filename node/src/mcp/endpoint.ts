@@ -3,11 +3,16 @@
 import { Buffer } from 'node:buffer';
 import { encode } from '../addon/encode.js';
 import { translated } from '../addon/errors.js';
+import {
+  native,
+  type NativeEndpoint,
+  type NativeUpload,
+  type ResponseCallback,
+} from '../addon/native.js';
 import { keepAlive } from '../events/keep-alive.js';
-import { libraryOf } from '../library/library.js';
 import { warn } from '../events/listeners.js';
+import { libraryOf } from '../library/library.js';
 import type { McpOptions } from './types.js';
-import { native, type NativeEndpoint, type NativeUpload, type ResponseCallback } from '../addon/native.js';
 
 type Headers = [name: string, value: string][];
 
@@ -48,7 +53,12 @@ function deliverTo(writers: Map<number, ResponseWriter>): ResponseCallback {
 }
 
 /** Answers a request whose body was not read in full, which means closing its connection. */
-function refuse(writer: ResponseWriter, status: number, headers: Headers = [], body: string = ''): void {
+function refuse(
+  writer: ResponseWriter,
+  status: number,
+  headers: Headers = [],
+  body: string = '',
+): void {
   writer.head(status, status === 204 ? headers : [...headers, ['connection', 'close']]);
   if (body !== '') writer.chunk(Buffer.from(body));
   writer.end();
@@ -64,10 +74,15 @@ export class Endpoint {
 
   constructor(host: object, { onConsent, onError = warn, ...options }: McpOptions) {
     const library = libraryOf(host);
-    this.#native = translated(() => new native.Endpoint(library.native, encode(options), deliverTo(this.#writers)));
+    this.#native = translated(
+      () => new native.Endpoint(library.native, encode(options), deliverTo(this.#writers)),
+    );
     this.description = JSON.parse(this.#native.describe()) as Description;
     this.#onError = onError;
-    this.#removeListeners = [library.closeListeners.add(() => this.close()), library.consentListeners.add((consent) => onConsent?.(consent))];
+    this.#removeListeners = [
+      library.closeListeners.add(() => this.close()),
+      library.consentListeners.add((consent) => onConsent?.(consent)),
+    ];
   }
 
   listen(address: string | undefined, port: number): string {
@@ -77,11 +92,17 @@ export class Endpoint {
   }
 
   /** Answers one request. `signal` is aborted when the client has gone. */
-  async serve({ method, url, rawHeaders }: RequestHead, body: AsyncIterable<Uint8Array> | Iterable<Uint8Array>, writer: ResponseWriter, signal: AbortSignal): Promise<void> {
+  async serve(
+    { method, url, rawHeaders }: RequestHead,
+    body: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
+    writer: ResponseWriter,
+    signal: AbortSignal,
+  ): Promise<void> {
     try {
       const upload = this.#native.admit(method, url, rawHeaders);
       const bytes = typeof upload === 'string' ? upload : await this.#readBody(upload, body);
-      if (typeof bytes === 'string') return refuse(writer, ...(JSON.parse(bytes) as [number, Headers, string]));
+      if (typeof bytes === 'string')
+        return refuse(writer, ...(JSON.parse(bytes) as [number, Headers, string]));
       const exchange = ++this.#lastExchange;
       this.#writers.set(exchange, writer);
       keepAlive(this.#writers, true);
@@ -97,26 +118,29 @@ export class Endpoint {
   }
 
   /** The bytes of the body, or a refusal as JSON if it is too large, too slow or cut off. */
-  async #readBody(upload: NativeUpload, body: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): Promise<Uint8Array | string> {
+  async #readBody(
+    upload: NativeUpload,
+    body: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
+  ): Promise<Uint8Array | string> {
     let timer: NodeJS.Timeout | undefined;
     let isOver = false;
     const timedOut = new Promise<undefined>((resolve) => {
-timer = setTimeout(resolve, 1000 * this.description.requestSeconds, undefined);
-});
+      timer = setTimeout(resolve, 1000 * this.description.requestSeconds, undefined);
+    });
     async function collect(): Promise<Uint8Array | string | undefined> {
       const chunks: Uint8Array[] = [];
       for await (const chunk of body) {
-// After a timeout the request has been refused, so the rest is not read.
-if (isOver) return undefined;
-const refusal = upload.charge(chunk.length);
+        // After a timeout the request has been refused, so the rest is not read.
+        if (isOver) return undefined;
+        const refusal = upload.charge(chunk.length);
         if (refusal !== null) return refusal;
         chunks.push(chunk);
       }
       return Buffer.concat(chunks);
     }
     try {
-const collected = await Promise.race([collect().catch(() => undefined), timedOut]);
-return collected ?? upload.incomplete()!;
+      const collected = await Promise.race([collect().catch(() => undefined), timedOut]);
+      return collected ?? upload.incomplete()!;
     } finally {
       isOver = true;
       clearTimeout(timer);

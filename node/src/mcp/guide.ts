@@ -1,11 +1,11 @@
 // What a manifest tells agents, without a host: for a game's own tests, documentation and transports.
 
-import { recompile } from '../manifest/compiled.js';
-import type { Briefing, TopicPage } from '../seat/types.js';
 import { encode } from '../addon/encode.js';
 import { translated } from '../addon/errors.js';
-import type { AnyManifest, RoleOf, SkillDef } from '../manifest/types.js';
 import { native } from '../addon/native.js';
+import { recompile } from '../manifest/compiled.js';
+import type { AnyManifest, RoleOf, SkillDef } from '../manifest/types.js';
+import type { Briefing, TopicPage } from '../seat/types.js';
 
 export interface ToolDefinition {
   name: string;
@@ -18,7 +18,9 @@ export interface ToolDefinition {
   annotations: Record<string, unknown>;
 }
 
-const guideOf = (manifest: AnyManifest): { surfaceHash: string; tools: ToolDefinition[]; skills: SkillDef[] } =>
+const guideOf = (
+  manifest: AnyManifest,
+): { surfaceHash: string; tools: ToolDefinition[]; skills: SkillDef[] } =>
   JSON.parse(native.describeGuide(recompile(manifest)));
 
 function preview<T>(manifest: AnyManifest, request: object): T {
@@ -36,7 +38,10 @@ export const toolSurface = (manifest: AnyManifest): ToolDefinition[] => guideOf(
 export const servedSkills = (manifest: AnyManifest): SkillDef[] => guideOf(manifest).skills;
 
 /** The briefing that a commander with the default settings gets in the lobby. `role` defaults to the first. */
-export function buildBriefing<M extends AnyManifest>(manifest: M, seat: { role?: RoleOf<M> } = {}): Briefing<M> {
+export function buildBriefing<M extends AnyManifest>(
+  manifest: M,
+  seat: { role?: RoleOf<M> } = {},
+): Briefing<M> {
   return preview(manifest, seat);
 }
 

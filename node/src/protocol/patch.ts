@@ -19,18 +19,21 @@ export function patch<T>(prev: T, delta: Delta | undefined): T {
   if ('k' in delta) {
     const items = new Map((prev as { id: unknown }[]).map((item) => [String(item.id), item]));
     const deltas = new Map(Object.entries(delta.u ?? {}));
-const ids = delta.i?.map(String) ?? [...items.keys()];
-return ids.map((id) => patch(items.get(id), deltas.get(id))) as T;
+    const ids = delta.i?.map(String) ?? [...items.keys()];
+    return ids.map((id) => patch(items.get(id), deltas.get(id))) as T;
   }
   if ('n' in delta) {
     const { x: flat = [], p: deltas } = delta;
-    const items = Array.from({ length: delta.n }, (_, index) => patch((prev as unknown[])[index], deltas?.[index]));
+    const items = Array.from({ length: delta.n }, (_, index) =>
+      patch((prev as unknown[])[index], deltas?.[index]),
+    );
     for (let at = 0; at < flat.length; at += 2) items[flat[at] as number] = flat[at + 1];
     return items as T;
   }
   // A map, so that a key such as `__proto__` stays a key.
   const members = new Map([...Object.entries(prev as object), ...Object.entries(delta.v ?? {})]);
   for (const key of delta.d ?? []) members.delete(key);
-  for (const [key, nested] of Object.entries(delta.o ?? {})) members.set(key, patch(members.get(key), nested));
+  for (const [key, nested] of Object.entries(delta.o ?? {}))
+    members.set(key, patch(members.get(key), nested));
   return Object.fromEntries(members) as T;
 }

@@ -1,8 +1,8 @@
 // The messages and records that cross a game's own transport.
 
-import type { Scope, SeatControl } from '../seat/types.js';
 import type { ErrorCode } from '../addon/errors.js';
 import type { Controller, FinalOutcome, IntentSource, Mandate, Outcome } from '../game/types.js';
+import type { Scope, SeatControl } from '../seat/types.js';
 import type { Delta } from './patch.js';
 
 /** Who is calling. Only one from `authenticate` is accepted, and only for as long as its token is. */
@@ -25,7 +25,10 @@ export type ClientMessage = { seq: number } & (
   | { op: 'tell'; roles: readonly string[] | 'all'; text: string; ping?: unknown }
 );
 
-export type ResultMessage = { op: 'result'; seq: number } & ({ ok: true; data: unknown } | { ok: false; code: ErrorCode });
+export type ResultMessage = { op: 'result'; seq: number } & (
+  | { ok: true; data: unknown }
+  | { ok: false; code: ErrorCode }
+);
 
 export interface ObservationMessage {
   op: 'obs';

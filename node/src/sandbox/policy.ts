@@ -3,11 +3,18 @@
 import { types } from 'node:util';
 import { encode, encodeLossless, encodeOwn, snapshotBytes } from '../addon/encode.js';
 import { PlayerThreeError, translated } from '../addon/errors.js';
-import type { DetailRequest, PolicyLimits, PolicyRuntime } from '../manifest/types.js';
 import { native, type NativeInstance } from '../addon/native.js';
-import type { LoadOptions, LoadResult, PolicyCallOutcome, PolicyError, PolicyInstance } from './types.js';
+import type { DetailRequest, PolicyLimits, PolicyRuntime } from '../manifest/types.js';
+import type {
+  LoadOptions,
+  LoadResult,
+  PolicyCallOutcome,
+  PolicyError,
+  PolicyInstance,
+} from './types.js';
 
-const parseOutcome = (outcome: string): PolicyCallOutcome => JSON.parse(outcome) as PolicyCallOutcome;
+const parseOutcome = (outcome: string): PolicyCallOutcome =>
+  JSON.parse(outcome) as PolicyCallOutcome;
 
 class Instance implements PolicyInstance {
   readonly detail: DetailRequest | undefined;
@@ -65,7 +72,14 @@ export async function loadPolicy(
     throw new PlayerThreeError('invalid', undefined, 'code must be a string or bytes');
   }
   const loaded = await translated(() =>
-    native.loadPolicy(String(runtime), source, encodeOwn(limits), encodeOwn(seed), encodeOwn(fuel ?? null), encodeLossless(matchData)),
+    native.loadPolicy(
+      String(runtime),
+      source,
+      encodeOwn(limits),
+      encodeOwn(seed),
+      encodeOwn(fuel ?? null),
+      encodeLossless(matchData),
+    ),
   );
   if (typeof loaded === 'string') return { ok: false, error: JSON.parse(loaded) as PolicyError };
   return { ok: true, instance: new Instance(runtime, loaded) };

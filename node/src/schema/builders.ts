@@ -1,12 +1,29 @@
 // The `t.*` builders. The check is passed in, so that a browser can have them without the addon.
 
-import type { BoolS, EnumS, Fields, IdS, IntS, IntsS, ListS, NumS, ObjS, OptS, Schema, StrS, UnionS, Variants } from './types.js';
+import type {
+  BoolS,
+  EnumS,
+  Fields,
+  IdS,
+  IntS,
+  IntsS,
+  ListS,
+  NumS,
+  ObjS,
+  OptS,
+  Schema,
+  StrS,
+  UnionS,
+  Variants,
+} from './types.js';
 
 /** `checkNode` gets each new node, with its children emptied, and throws if it is wrong. */
 export function createBuilders(checkNode: (node: object) => void) {
   // Children were checked when they were built. Sending them again would make deep schemas quadratic.
   function checked<S extends Schema>(members: S, emptiedChildren?: object): S {
-    const node = Object.fromEntries(Object.entries(members).filter(([, value]) => value !== undefined));
+    const node = Object.fromEntries(
+      Object.entries(members).filter(([, value]) => value !== undefined),
+    );
     checkNode({ ...node, ...emptiedChildren });
     return node as S;
   }
@@ -53,8 +70,15 @@ export function createBuilders(checkNode: (node: object) => void) {
     },
 
     /** An object with these members and no others. */
-    obj<F extends Fields>(fields: F, doc?: string, options?: { readonly merge?: 'replace' }): ObjS<F> {
-      return checked({ t: 'obj', fields, merge: options?.merge, doc }, { fields: namesOnly(fields) });
+    obj<F extends Fields>(
+      fields: F,
+      doc?: string,
+      options?: { readonly merge?: 'replace' },
+    ): ObjS<F> {
+      return checked(
+        { t: 'obj', fields, merge: options?.merge, doc },
+        { fields: namesOnly(fields) },
+      );
     },
 
     /** Lets a member of an object be absent. */
@@ -63,8 +87,15 @@ export function createBuilders(checkNode: (node: object) => void) {
     },
 
     /** An object whose `tag` member names one of `variants`. */
-    union<const Tag extends string, V extends Variants>(tag: Tag, variants: V, doc?: string): UnionS<Tag, V> {
-      return checked({ t: 'union', tag, variants, doc }, { variants: mapValues(variants, namesOnly) });
+    union<const Tag extends string, V extends Variants>(
+      tag: Tag,
+      variants: V,
+      doc?: string,
+    ): UnionS<Tag, V> {
+      return checked(
+        { t: 'union', tag, variants, doc },
+        { variants: mapValues(variants, namesOnly) },
+      );
     },
   };
 }

@@ -77,14 +77,28 @@ export interface OptS<Item extends Schema = Schema> {
 }
 
 /** An object whose `tag` member names the variant that declares its other members. */
-export interface UnionS<Tag extends string = string, V extends Variants = Variants> extends Documented {
+export interface UnionS<
+  Tag extends string = string,
+  V extends Variants = Variants,
+> extends Documented {
   readonly t: 'union';
   readonly tag: Tag;
   readonly variants: V;
 }
 
 /** Any node. */
-export type Schema = EnumS | IdS | StrS | IntS | NumS | BoolS | ListS | IntsS | ObjS | OptS | UnionS;
+export type Schema =
+  | EnumS
+  | IdS
+  | StrS
+  | IntS
+  | NumS
+  | BoolS
+  | ListS
+  | IntsS
+  | ObjS
+  | OptS
+  | UnionS;
 
 /** The members of an object, in the order they are checked. */
 export type Fields = { readonly [name: string]: Schema };
@@ -93,22 +107,31 @@ export type Fields = { readonly [name: string]: Schema };
 export type Variants = { readonly [name: string]: Fields };
 
 /** The type of the values that `S` accepts. */
-export type Infer<S> = S extends OptS<infer Item> ? InferPresent<Item> | undefined : InferPresent<S>;
+export type Infer<S> =
+  S extends OptS<infer Item> ? InferPresent<Item> | undefined : InferPresent<S>;
 
 // Only `any` takes the first branch. It keeps the types of `AnyManifest` open.
-type InferPresent<S> =
-  S extends never ? any
-  : S extends EnumS<infer Value> ? Value
-  : S extends IdS<infer Prefix> ? `${Prefix}_${number}`
-  : S extends StrS ? string
-  : S extends IntS | NumS ? number
-  : S extends BoolS ? boolean
-  : S extends IntsS ? number[]
-  : S extends ListS<infer Item> ? Infer<Item>[]
-  : S extends ObjS<infer F> ? Flatten<Members<F>>
-  : S extends UnionS<infer Tag, infer V>
-    ? { [Name in keyof V & string]: Variant<Tag, Name, V[Name]> }[keyof V & string]
-  : never;
+type InferPresent<S> = S extends never
+  ? any
+  : S extends EnumS<infer Value>
+    ? Value
+    : S extends IdS<infer Prefix>
+      ? `${Prefix}_${number}`
+      : S extends StrS
+        ? string
+        : S extends IntS | NumS
+          ? number
+          : S extends BoolS
+            ? boolean
+            : S extends IntsS
+              ? number[]
+              : S extends ListS<infer Item>
+                ? Infer<Item>[]
+                : S extends ObjS<infer F>
+                  ? Flatten<Members<F>>
+                  : S extends UnionS<infer Tag, infer V>
+                    ? { [Name in keyof V & string]: Variant<Tag, Name, V[Name]> }[keyof V & string]
+                    : never;
 
 /** The object type of one variant of a union. */
 export type Variant<Tag extends string, Name, F> = Flatten<{ [K in Tag]: Name } & Members<F>>;

@@ -1,11 +1,18 @@
 // Builds schemas and checks values against them, through the addon.
 
-import { createBuilders, type Builders } from './builders.js';
-import { compiledSchema } from './compiled.js';
 import { encodeStrict } from '../addon/encode.js';
 import { translated } from '../addon/errors.js';
 import { json, native } from '../addon/native.js';
-import type { Infer, JsonSchema, Schema, SchemaErrorCode, SchemaPath, ValidateResult } from './types.js';
+import { createBuilders, type Builders } from './builders.js';
+import { compiledSchema } from './compiled.js';
+import type {
+  Infer,
+  JsonSchema,
+  Schema,
+  SchemaErrorCode,
+  SchemaPath,
+  ValidateResult,
+} from './types.js';
 
 /** Schema builders. Each returns a plain JSON node, and throws if its own arguments are wrong. */
 export const t: Builders = createBuilders((node) => native.checkNode(json(node)));

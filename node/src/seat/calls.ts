@@ -11,15 +11,22 @@ export function withTextCode(artifact: PolicyArtifact): PolicyArtifact {
 }
 
 /** Applies `withTextCode` to a request's artifact, if it has one. */
-export function withTextArtifact<Request extends { artifact?: PolicyArtifact }>(request: Request): Request {
-  return request?.artifact === undefined ? request : { ...request, artifact: withTextCode(request.artifact) };
+export function withTextArtifact<Request extends { artifact?: PolicyArtifact }>(
+  request: Request,
+): Request {
+  return request?.artifact === undefined
+    ? request
+    : { ...request, artifact: withTextCode(request.artifact) };
 }
 
 /** `send` makes one seat call, by its name. */
-export function createSeatControl(send: (method: keyof SeatControl, args?: unknown) => Promise<unknown>): SeatControl {
+export function createSeatControl(
+  send: (method: keyof SeatControl, args?: unknown) => Promise<unknown>,
+): SeatControl {
   const ask = send as <T>(method: keyof SeatControl, args?: unknown) => Promise<T>;
   return {
-    briefing: ((topic?: string, page?: number) => ask('briefing', { topic, page })) as SeatControl['briefing'],
+    briefing: ((topic?: string, page?: number) =>
+      ask('briefing', { topic, page })) as SeatControl['briefing'],
     skill: (name, path, offset) => ask('skill', { name, path, offset }),
     observe: (since, detail) => ask('observe', { since, detail }),
     act: (intents) => ask('act', { intents }),

@@ -2,6 +2,7 @@
 
 import type { InvalidDetail } from '../addon/errors.js';
 import type { MandateOf, Outcome } from '../game/types.js';
+import type { SeatSignals, SignalCode } from '../manifest/signals.js';
 import type {
   AnyManifest,
   DetailRequest,
@@ -17,9 +18,13 @@ import type {
   TeamOf,
 } from '../manifest/types.js';
 import type { PolicyError } from '../sandbox/types.js';
-import type { SeatSignals, SignalCode } from '../manifest/signals.js';
 
-export type { PolicyCallResult, PolicyError, PolicyErrorCode, PolicyInstance } from '../sandbox/types.js';
+export type {
+  PolicyCallResult,
+  PolicyError,
+  PolicyErrorCode,
+  PolicyInstance,
+} from '../sandbox/types.js';
 
 /** What an owner can allow an agent. Reads need none. */
 export const SCOPES = ['act', 'policy', 'practice', 'publish', 'say'] as const;
@@ -40,7 +45,10 @@ export interface SeatControl<M extends AnyManifest = AnyManifest> {
   /** Plans intents for later ticks, in place of any earlier plan. */
   sequence(request: SequenceRequest<M>): Promise<SequenceResult<M>>;
   /** Lets at most 60 seconds of game time pass, or until something needs attention. */
-  wait(request: { seconds: number; until?: readonly EventOf<M>['kind'][] }): Promise<WaitResult<M> | LobbyState<M>>;
+  wait(request: {
+    seconds: number;
+    until?: readonly EventOf<M>['kind'][];
+  }): Promise<WaitResult<M> | LobbyState<M>>;
   /** Marks the agent ready for a held match to start. */
   ready(): Promise<LobbyState<M> | { phase: 'match'; you: { ready: true } }>;
   /**
@@ -101,7 +109,10 @@ export interface SkillPage {
 
 export type Ack<M extends AnyManifest = AnyManifest> =
   | { ok: true }
-  | { ok: false; code: 'game_over' | 'forbidden_role' | 'out_of_scope' | 'not_controller' | 'rate_limited' }
+  | {
+      ok: false;
+      code: 'game_over' | 'forbidden_role' | 'out_of_scope' | 'not_controller' | 'rate_limited';
+    }
   | ({ ok: false; code: 'invalid' } & InvalidDetail)
   | { ok: false; code: 'signal'; signalCode: SignalCode }
   | { ok: false; code: 'game'; gameCode: GameErrorOf<M> | 'internal' };
@@ -123,7 +134,13 @@ export type Wake = 'approval' | 'owner_message' | 'signal';
 export type LobbyStart = { kind: 'host' | 'ready' | 'countdown'; at?: number };
 
 /** How a commander's last match in a role ended. After a crash of the host, `tick` is `null`. */
-export type Receipt<M extends AnyManifest = AnyManifest> = { match: string; team: TeamOf<M>; role: RoleOf<M>; tick: number | null; at: number } & (
+export type Receipt<M extends AnyManifest = AnyManifest> = {
+  match: string;
+  team: TeamOf<M>;
+  role: RoleOf<M>;
+  tick: number | null;
+  at: number;
+} & (
   | { disposition: 'final'; outcome: Exclude<Outcome, 'running'> }
   | { disposition: 'interrupted'; outcome: 'unknown' }
 );
@@ -165,7 +182,10 @@ export interface SequenceRequest<M extends AnyManifest = AnyManifest> {
 
 export type SequenceResult<M extends AnyManifest = AnyManifest> = { acks: Ack<M>[][] } & (
   | { ok: true; id: number }
-  | ({ ok: false; code: 'invalid' | 'out_of_scope' | 'game_over' | 'not_controller' } & Partial<InvalidDetail>)
+  | ({
+      ok: false;
+      code: 'invalid' | 'out_of_scope' | 'game_over' | 'not_controller';
+    } & Partial<InvalidDetail>)
 );
 
 export interface PolicyArtifact {
@@ -182,7 +202,9 @@ export type DeployResult =
   | { ok: false; error: PolicyError; approval?: undefined }
   | { ok: false; approval: Omit<Approval, 'status'>; error?: undefined };
 
-export type PublishResult = { policyId: string; approval?: undefined } | { ok: false; approval: Omit<Approval, 'status'>; policyId?: undefined };
+export type PublishResult =
+  | { policyId: string; approval?: undefined }
+  | { ok: false; approval: Omit<Approval, 'status'>; policyId?: undefined };
 
 export interface PolicyStats {
   version: number;
@@ -221,7 +243,10 @@ export interface Approval {
   status: 'pending' | 'approved' | 'rejected' | 'failed';
 }
 
-export type PolicyStatus = (PolicyStats | { version: null }) & { approval?: Approval; activationError?: ActivationError };
+export type PolicyStatus = (PolicyStats | { version: null }) & {
+  approval?: Approval;
+  activationError?: ActivationError;
+};
 export type ActivationError = 'stale_policy' | 'policy_failed' | 'needs_role_deploy';
 
 export interface PracticeRequest<M extends AnyManifest = AnyManifest> {
@@ -236,7 +261,10 @@ export interface PracticeRequest<M extends AnyManifest = AnyManifest> {
   options?: MatchOptionsOf<M>;
 }
 
-export type PracticeResult<M extends AnyManifest = AnyManifest> = { policy: PolicyStats; wallMs: number } & (
+export type PracticeResult<M extends AnyManifest = AnyManifest> = {
+  policy: PolicyStats;
+  wallMs: number;
+} & (
   | { ok: true; outcome: Outcome; ticks: number; report: ReportOf<M> }
   | { ok: false; code: 'policy' | 'guard' }
 );

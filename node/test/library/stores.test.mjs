@@ -1,12 +1,22 @@
 import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
 import { test } from 'node:test';
-import { createPlayerThreeHost, jsonCommanderStore, memoryCommanderStore, policyArtifactHash } from 'playerthree/host';
+import {
+  createPlayerThreeHost,
+  jsonCommanderStore,
+  memoryCommanderStore,
+  policyArtifactHash,
+} from 'playerthree/host';
 import { arenaDefinition } from '../../../tests/support/arena.mjs';
 import { eventually, mapStore, mover, tempDir, withPool } from '../../../tests/support/servers.mjs';
 
 const OWNER = 'owner-ann';
-const ADA = { name: 'Ada', kind: 'agent', roles: ['captain'], isolation: { independentSessions: false } };
+const ADA = {
+  name: 'Ada',
+  kind: 'agent',
+  roles: ['captain'],
+  isolation: { independentSessions: false },
+};
 
 function open(context, options) {
   const host = createPlayerThreeHost({ definition: arenaDefinition(), ...options });
@@ -47,19 +57,27 @@ test('a store for one part holds only that', async (context) => {
   const id = await enlist(host);
   await host.commanders.deploy(OWNER, id, 'captain', mover(1));
   assert.deepEqual(readdirSync(dir).toSorted(), ['artifacts', 'commanders.json', 'lock', 'owners']);
-  assert.equal(host.commanders.roster(OWNER)[0].policy.versions[0].artifactHash, policyArtifactHash(mover(1)));
+  assert.equal(
+    host.commanders.roster(OWNER)[0].policy.versions[0].artifactHash,
+    policyArtifactHash(mover(1)),
+  );
 });
 
 test('a deploy is acknowledged only after its commit, and the match goes on meanwhile', async (context) => {
   const store = mapStore();
   const host = open(context, { store });
   const id = await enlist(host);
-  const match = host.createMatch({ realtime: false, assignments: [{ team: 'red', role: 'captain', owner: OWNER, kind: 'agent', commander: { id } }] });
+  const match = host.createMatch({
+    realtime: false,
+    assignments: [{ team: 'red', role: 'captain', owner: OWNER, kind: 'agent', commander: { id } }],
+  });
   await host.commanders.deploy(OWNER, id, 'captain', mover(5));
   const { commit } = store;
   let [release, result] = [undefined, undefined];
   store.commit = (writes) => new Promise((resolve) => (release = () => resolve(commit(writes))));
-  const deployed = host.commanders.deploy(OWNER, id, 'captain', mover(6)).then((answer) => (result = answer));
+  const deployed = host.commanders
+    .deploy(OWNER, id, 'captain', mover(6))
+    .then((answer) => (result = answer));
   await eventually(() => release);
   await match.step(10);
   assert.deepEqual([result, match.report('red')], [undefined, 5]);
@@ -71,7 +89,10 @@ test('a deploy is acknowledged only after its commit, and the match goes on mean
 });
 
 test('a store that throws or answers wrongly fails the call, and is named', async (context) => {
-  assert.throws(() => open(context, { store: { get() {} } }), { code: 'invalid', reason: 'a store needs the method list' });
+  assert.throws(() => open(context, { store: { get() {} } }), {
+    code: 'invalid',
+    reason: 'a store needs the method list',
+  });
   const store = mapStore();
   const host = open(context, { store });
   await host.ready;
@@ -92,7 +113,12 @@ test('hosts share a store that reports its changes', async (context) => {
   const store = {
     ...inner,
     commit: (writes) => inner.commit(writes) && log.push(...writes) > 0,
-    changes: (cursor) => ({ cursor: String(log.length), records: cursor && log.slice(Number(cursor)).map(({ kind, key }) => inner.records.get(`${kind} ${key}`)) }),
+    changes: (cursor) => ({
+      cursor: String(log.length),
+      records:
+        cursor &&
+        log.slice(Number(cursor)).map(({ kind, key }) => inner.records.get(`${kind} ${key}`)),
+    }),
   };
   const [one, two] = [open(context, { store }), open(context, { store })];
   const id = await enlist(one);
@@ -105,19 +131,34 @@ test('hosts share a store that reports its changes', async (context) => {
 test('disposing the host ends the calls in its lobby', async (context) => {
   const host = open(context, {});
   const { control } = host.agentSession(host.commanders.token(OWNER, await enlist(host)));
-  const calls = Promise.allSettled([control.wait({ seconds: 60 }), control.practice({ opponent: 'easy', ticks: 100_000, artifact: mover(1) })]);
+  const calls = Promise.allSettled([
+    control.wait({ seconds: 60 }),
+    control.practice({ opponent: 'easy', ticks: 100_000, artifact: mover(1) }),
+  ]);
   await control.observe();
   await host.dispose();
-  assert.deepEqual((await calls).map(({ reason }) => reason.code), ['forbidden', 'forbidden']);
+  assert.deepEqual(
+    (await calls).map(({ reason }) => reason.code),
+    ['forbidden', 'forbidden'],
+  );
 });
 
-const seatOf = (id) => ({ team: 'red', role: 'captain', owner: OWNER, kind: 'agent', commander: { id } });
+const seatOf = (id) => ({
+  team: 'red',
+  role: 'captain',
+  owner: OWNER,
+  kind: 'agent',
+  commander: { id },
+});
 
 /** Holds the store's next commit until the function that this gives is called. */
 async function holdCommit(store, start) {
   const { commit } = store;
   let release;
-  store.commit = (writes) => ((store.commit = commit), new Promise((resolve) => (release = () => resolve(commit(writes)))));
+  store.commit = (writes) => (
+    (store.commit = commit),
+    new Promise((resolve) => (release = () => resolve(commit(writes))))
+  );
   const started = start();
   await eventually(() => release);
   return () => (release(), started);
@@ -129,7 +170,9 @@ test('a deploy that is being saved gets its real result, whatever becomes of its
   const id = await enlist(host);
   const first = host.createMatch({ realtime: false, assignments: [seatOf(id)] });
   await host.commanders.flush();
-  const finish = await holdCommit(store, () => host.commanders.deploy(OWNER, id, 'captain', mover(5)));
+  const finish = await holdCommit(store, () =>
+    host.commanders.deploy(OWNER, id, 'captain', mover(5)),
+  );
   first.dispose();
   const second = host.createMatch({ realtime: false, assignments: [seatOf(id)] });
   assert.equal((await finish()).version, 1);
@@ -145,7 +188,9 @@ test('a policy drafted while the seat saves its own still gives way afterwards',
   const { policyId } = await host.commanders.publish(OWNER, id, 'captain');
   const match = host.createMatch({ realtime: false, assignments: [seatOf(id)] });
   await host.commanders.flush();
-  const finish = await holdCommit(store, () => host.commanders.deploy(OWNER, id, 'captain', mover(2)));
+  const finish = await holdCommit(store, () =>
+    host.commanders.deploy(OWNER, id, 'captain', mover(2)),
+  );
   match.setController('red', 'captain', 'policy', { poolPolicy: policyId });
   await finish();
   const version = async () => (await match.seat('red', 'captain').policyStatus()).version;
@@ -164,7 +209,11 @@ test('settings that change while the game is being created reach the seat', asyn
     while (host.commanders.roster(OWNER)[0].scopes.length > 0);
     return create(setup);
   };
-  assert.deepEqual(host.createMatch({ realtime: false, assignments: [seatOf(id)] }).status('red', 'captain').scopes, []);
+  assert.deepEqual(
+    host.createMatch({ realtime: false, assignments: [seatOf(id)] }).status('red', 'captain')
+      .scopes,
+    [],
+  );
 });
 
 test('after an outage, a seat gets its policy and the cache a write whose answer was lost', async (context) => {
@@ -193,5 +242,8 @@ test('dispose says when the last writes are lost', async () => {
   await host.ready;
   host.createMatch({ realtime: false });
   store.commit = () => Promise.reject(new Error('down'));
-  await assert.rejects(host.dispose(), { code: 'store_failed', reason: /^1 writes are lost: .*down/ });
+  await assert.rejects(host.dispose(), {
+    code: 'store_failed',
+    reason: /^1 writes are lost: .*down/,
+  });
 });

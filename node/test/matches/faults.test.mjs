@@ -21,7 +21,10 @@ for (const hook of ['step', 'outcome']) {
     const match = host.createMatch({ controllers: { red: { captain: 'agent' } } });
     const agent = host.seatControl(match.mintSeatToken('red', 'captain'));
     assert.equal((await agent.wait({ seconds: 60 })).outcome, 'running');
-    assert.deepEqual(traces.map(({ channel, code }) => channel ?? code), [...Array(10).fill('step'), 'match_halted']);
+    assert.deepEqual(
+      traces.map(({ channel, code }) => channel ?? code),
+      [...Array(10).fill('step'), 'match_halted'],
+    );
     assert.ok(traces.every(({ message }) => message.includes('broken')));
     await assert.rejects(agent.observe(), { code: 'forbidden' });
   });
@@ -39,24 +42,50 @@ test('a trace names the key, the value and the bounds, and an agent learns none 
   const event = { tick: 1, kind: 'hit', team: 'red' };
   const cases = [
     [{ x: 12.5 }, 'not_integer at x: found 12.5; expected observation["x"]: number (integer 0..9)'],
-    [{ x: NaN }, 'type at x: found null, as which NaN and the infinities are written; expected observation["x"]: number (integer 0..9)'],
-    [{ events: [event, { ...event, hp: 3 }] }, 'unknown_field at events[1].hp: found 3; expected observation["events"][number]: { tick; kind; team }'],
-    [{ 'a\nb': [] }, 'unknown_field at "a\\nb": found an array of length 0; expected observation: { tick; team; x; events; signals }'],
-    [{ team: 'p'.repeat(500) }, `enum at team: found "${'p'.repeat(80)}"… (500 code points); expected observation["team"]: "red" | "blue" | "green"`],
+    [
+      { x: NaN },
+      'type at x: found null, as which NaN and the infinities are written; expected observation["x"]: number (integer 0..9)',
+    ],
+    [
+      { events: [event, { ...event, hp: 3 }] },
+      'unknown_field at events[1].hp: found 3; expected observation["events"][number]: { tick; kind; team }',
+    ],
+    [
+      { 'a\nb': [] },
+      'unknown_field at "a\\nb": found an array of length 0; expected observation: { tick; team; x; events; signals }',
+    ],
+    [
+      { team: 'p'.repeat(500) },
+      `enum at team: found "${'p'.repeat(80)}"… (500 code points); expected observation["team"]: "red" | "blue" | "green"`,
+    ],
   ];
   for (const [members, explanation] of cases) {
     extra = members;
-    await assert.rejects(agent.observe(), { code: 'internal', reason: 'the game or its host failed' });
-    assert.equal(traces.pop().message, `the game's observation does not fit the manifest: ${explanation}`);
+    await assert.rejects(agent.observe(), {
+      code: 'internal',
+      reason: 'the game or its host failed',
+    });
+    assert.equal(
+      traces.pop().message,
+      `the game's observation does not fit the manifest: ${explanation}`,
+    );
   }
 });
 
 test("the game's own arguments and its bots' intents are explained too", async (context) => {
-  const { create, traces } = arenaHost(context, { ...arenaDefinition(), createBot: () => ({ think: () => [{ kind: 'hold', y: 2 }] }) });
-  assert.throws(() => create({ options: { size: 10 } }), { reason: /range at size: found 10; expected .*1\.\.9/ });
+  const { create, traces } = arenaHost(context, {
+    ...arenaDefinition(),
+    createBot: () => ({ think: () => [{ kind: 'hold', y: 2 }] }),
+  });
+  assert.throws(() => create({ options: { size: 10 } }), {
+    reason: /range at size: found 10; expected .*1\.\.9/,
+  });
   assert.throws(() => create({ viewHz: 0 }), { reason: /viewHz.*found 0$/ });
   await create().step();
-  assert.match(traces[0].message, /bot of red captain was rejected: invalid: unknown_field at y: found 2; expected HoldIntent/);
+  assert.match(
+    traces[0].message,
+    /bot of red captain was rejected: invalid: unknown_field at y: found 2; expected HoldIntent/,
+  );
 });
 
 test('a tick that does not advance is warned of once, and keeps no wait open', async (context) => {
@@ -69,5 +98,8 @@ test('a tick that does not advance is warned of once, and keeps no wait open', a
   await match.step(5);
   pass(1000);
   assert.equal((await waiting).tick, 0);
-  assert.deepEqual(traces.map(({ kind, code }) => [kind, code]), [['warning', 'tick_stuck']]);
+  assert.deepEqual(
+    traces.map(({ kind, code }) => [kind, code]),
+    [['warning', 'tick_stuck']],
+  );
 });

@@ -8,16 +8,25 @@ const IDLE = { runtime: 'js', code: 'for (let i = 0; i < 3e5; i++); const think 
 const PAUSE = { autonomy: 'autonomous', directive: { stance: 'calm' }, whenAbsent: 'pause' };
 const captain = (team, kind) => ({ team, role: 'captain', owner: `${team} owner`, kind });
 const states = (match) => match.readiness().map((row) => row.state);
-const pauses = (match) => match.replay().entries.filter((entry) => ['pause', 'resume'].includes(entry[3]));
+const pauses = (match) =>
+  match.replay().entries.filter((entry) => ['pause', 'resume'].includes(entry[3]));
 
 function start(context, options, definition) {
   const arena = arenaHost(context, definition);
   const match = arena.create(options);
-  return { ...arena, match, agentOf: (team) => arena.host.seatControl(match.mintSeatToken(team, 'captain')) };
+  return {
+    ...arena,
+    match,
+    agentOf: (team) => arena.host.seatControl(match.mintSeatToken(team, 'captain')),
+  };
 }
 
 function pausing(context, definition) {
-  const arena = start(context, { controllers: { red: { captain: 'agent' }, blue: { captain: 'agent' } } }, definition);
+  const arena = start(
+    context,
+    { controllers: { red: { captain: 'agent' }, blue: { captain: 'agent' } } },
+    definition,
+  );
   arena.match.setMandate('red', 'captain', PAUSE);
   return arena;
 }
@@ -32,11 +41,25 @@ test('creation makes the game, then each seat in order: bot, seat info, init', (
   const definition = {
     ...arenaDefinition(),
     create: (setup) => (calls.push('create'), new Told(setup)),
-    createBot: ({ role }) => (calls.push(`bot ${role}`), { init: ({ team }) => calls.push(`init ${role} ${team}`), think: () => [] }),
+    createBot: ({ role }) => (
+      calls.push(`bot ${role}`),
+      { init: ({ team }) => calls.push(`init ${role} ${team}`), think: () => [] }
+    ),
   };
-  start(context, { teams: ['red'], controllers: { red: { scout: 'human', medic: 'agent' } } }, definition);
+  start(
+    context,
+    { teams: ['red'], controllers: { red: { scout: 'human', medic: 'agent' } } },
+    definition,
+  );
   assert.deepEqual(calls, [
-    'create', 'bot captain', 'info captain bot', 'init captain red', 'info scout human', 'bot medic', 'info medic agent', 'init medic red',
+    'create',
+    'bot captain',
+    'info captain bot',
+    'init captain red',
+    'info scout human',
+    'bot medic',
+    'info medic agent',
+    'init medic red',
   ]);
 });
 
@@ -44,7 +67,12 @@ test('a held match refuses step, act and sequence, and takes deploys', async (co
   const { match, agentOf } = start(context, { controllers: { red: { captain: 'agent' } } });
   const agent = agentOf('red');
   match.holdStart();
-  for (const call of [() => match.step(), () => agent.act([]), () => match.seat('red', 'captain').act([]), () => agent.sequence({ steps: [] })]) {
+  for (const call of [
+    () => match.step(),
+    () => agent.act([]),
+    () => match.seat('red', 'captain').act([]),
+    () => agent.sequence({ steps: [] }),
+  ]) {
     await assert.rejects(call, { code: 'paused' });
   }
   assert.equal((await agent.policyDeploy(IDLE)).version, 1);
@@ -57,7 +85,8 @@ test('a held match refuses step, act and sequence, and takes deploys', async (co
 test('readySeconds is 0 to 600, and holds only with an assignment', (context) => {
   const { create } = arenaHost(context);
   const assignments = [captain('red', 'agent')];
-  for (const readySeconds of [-1, 601, '5']) assert.throws(() => create({ assignments, readySeconds }), { code: 'invalid' });
+  for (const readySeconds of [-1, 601, '5'])
+    assert.throws(() => create({ assignments, readySeconds }), { code: 'invalid' });
   assert.equal(create({ readySeconds: 5 }).readyCheck(), null);
   assert.equal(create({ assignments }).readyCheck(), null);
   assert.equal(create({ assignments, readySeconds: 0 }).readyCheck(), null);
@@ -68,7 +97,10 @@ test('readySeconds is 0 to 600, and holds only with an assignment', (context) =>
 });
 
 test('a ready check ends when every assigned seat is ready', async (context) => {
-  const { match, agentOf } = start(context, { assignments: [captain('red', 'agent'), captain('blue', 'agent')], readySeconds: 60 });
+  const { match, agentOf } = start(context, {
+    assignments: [captain('red', 'agent'), captain('blue', 'agent')],
+    readySeconds: 60,
+  });
   assert.deepEqual((await agentOf('red').ready()).you, { ready: true });
   await assert.rejects(match.step(), { code: 'paused' });
   assert.deepEqual(await agentOf('blue').ready(), { phase: 'match', you: { ready: true } });
@@ -76,16 +108,25 @@ test('a ready check ends when every assigned seat is ready', async (context) => 
 });
 
 test('a ready check ends at its deadline, and an unready policy seat goes to a bot', (context) => {
-  const { match, pass } = start(context, { assignments: [captain('red', 'agent'), captain('blue', 'policy')], readySeconds: 10 });
+  const { match, pass } = start(context, {
+    assignments: [captain('red', 'agent'), captain('blue', 'policy')],
+    readySeconds: 10,
+  });
   pass(9999);
   assert.equal(match.readyCheck().deadline, START_MS + 10_000);
   pass(1);
-  assert.deepEqual([match.status('red', 'captain').controller, match.status('blue', 'captain').controller], ['agent', 'bot']);
+  assert.deepEqual(
+    [match.status('red', 'captain').controller, match.status('blue', 'captain').controller],
+    ['agent', 'bot'],
+  );
   assert.equal(match.readyCheck(), null);
 });
 
 test('an unready human outlasts the deadline', async (context) => {
-  const { match, pass } = start(context, { assignments: [captain('red', 'human'), captain('blue', 'agent')], readySeconds: 1 });
+  const { match, pass } = start(context, {
+    assignments: [captain('red', 'human'), captain('blue', 'agent')],
+    readySeconds: 1,
+  });
   pass(3_600_000);
   match.setHumanReady('red', 'captain', true);
   await assert.rejects(match.step(), { code: 'paused' });
@@ -96,7 +137,10 @@ test('an unready human outlasts the deadline', async (context) => {
 test('start and skipReadyCheck end any hold', (context) => {
   const { create } = arenaHost(context);
   for (const method of ['start', 'skipReadyCheck']) {
-    const [checked, held] = [create({ assignments: [captain('red', 'human')], readySeconds: 60 }), create()];
+    const [checked, held] = [
+      create({ assignments: [captain('red', 'human')], readySeconds: 60 }),
+      create(),
+    ];
     held.holdStart();
     for (const match of [checked, held]) {
       match[method]();
@@ -106,7 +150,12 @@ test('start and skipReadyCheck end any hold', (context) => {
 });
 
 test('readiness has a state for each kind of seat', async (context) => {
-  const assignments = [captain('red', 'agent'), captain('blue', 'human'), captain('green', 'policy'), { ...captain('green', 'none'), role: 'scout' }];
+  const assignments = [
+    captain('red', 'agent'),
+    captain('blue', 'human'),
+    captain('green', 'policy'),
+    { ...captain('green', 'none'), role: 'scout' },
+  ];
   const { match, agentOf, pass } = start(context, { assignments });
   match.holdStart();
   const [agent, policy] = [agentOf('red'), match.seat('green', 'captain')];
@@ -126,20 +175,31 @@ test('readiness has a state for each kind of seat', async (context) => {
 });
 
 test('an owner cannot call ready for its agent', async (context) => {
-  const { match, agentOf } = start(context, { assignments: [captain('red', 'agent')], readySeconds: 60 });
+  const { match, agentOf } = start(context, {
+    assignments: [captain('red', 'agent')],
+    readySeconds: 60,
+  });
   await agentOf('red').observe();
   await match.seat('red', 'captain').ready();
   assert.deepEqual(states(match), ['online']);
 });
 
 test('a held match shows its lobby state in place of an observation', async (context) => {
-  const { match, create, agentOf, pass } = start(context, { assignments: [captain('red', 'agent')], readySeconds: 20, lobby: { map: 3 } });
+  const { match, create, agentOf, pass } = start(context, {
+    assignments: [captain('red', 'agent')],
+    readySeconds: 20,
+    lobby: { map: 3 },
+  });
   const agent = agentOf('red');
   pass(4500);
   const { instruction, ...lobby } = await agent.observe();
   assert.match(instruction, /ready/);
   assert.deepEqual(lobby, {
-    phase: 'lobby', seat: { team: 'red', role: 'captain' }, match: { map: 3 }, you: { ready: false }, startsWhen: { kind: 'ready', inSeconds: 16 },
+    phase: 'lobby',
+    seat: { team: 'red', role: 'captain' },
+    match: { map: 3 },
+    you: { ready: false },
+    startsWhen: { kind: 'ready', inSeconds: 16 },
   });
   match.holdStart();
   assert.deepEqual((await agent.ready()).startsWhen, { kind: 'host' });
@@ -149,7 +209,10 @@ test('a held match shows its lobby state in place of an observation', async (con
 });
 
 test('a team that forfeits while held no longer delays the start', async (context) => {
-  const { match, agentOf, pass } = start(context, { assignments: [captain('red', 'human'), captain('blue', 'agent')], readySeconds: 10 });
+  const { match, agentOf, pass } = start(context, {
+    assignments: [captain('red', 'human'), captain('blue', 'agent')],
+    readySeconds: 10,
+  });
   match.forfeit('red');
   await agentOf('blue').ready();
   pass(10_000);
@@ -157,11 +220,16 @@ test('a team that forfeits while held no longer delays the start', async (contex
 });
 
 test('a match that ends while held is no longer a lobby', async (context) => {
-  const { match, agentOf } = start(context, { assignments: [captain('red', 'agent')], readySeconds: 10 });
+  const { match, agentOf } = start(context, {
+    assignments: [captain('red', 'agent')],
+    readySeconds: 10,
+  });
   const agent = agentOf('red');
   match.end('draw');
   assert.deepEqual(Object.keys(await agent.observe()), ['observation']);
-  assert.deepEqual(await match.seat('red', 'captain').act([{ kind: 'hold' }]), [{ ok: false, code: 'game_over' }]);
+  assert.deepEqual(await match.seat('red', 'captain').act([{ kind: 'hold' }]), [
+    { ok: false, code: 'game_over' },
+  ]);
 });
 
 test('the timer makes up no ticks, and goes on after an exception in one', async (context) => {
@@ -181,7 +249,10 @@ test('the timer makes up no ticks, and goes on after an exception in one', async
     await turn();
     ticks.push(match.tick);
   }
-  assert.deepEqual([ticks, steps, warned.mock.calls.map((call) => call.arguments[0].message)], [[1, 2, 2, 3, 4], 5, ['broken']]);
+  assert.deepEqual(
+    [ticks, steps, warned.mock.calls.map((call) => call.arguments[0].message)],
+    [[1, 2, 2, 3, 4], 5, ['broken']],
+  );
 });
 
 for (const stop of ['halt', 'dispose']) {
@@ -189,12 +260,20 @@ for (const stop of ['halt', 'dispose']) {
     const { match, agentOf } = start(context, { controllers: { red: { captain: 'agent' } } });
     const [agent, owner, ended] = [agentOf('red'), match.seat('red', 'captain'), context.mock.fn()];
     match.onEnd(ended);
-    const [waiting, deploying] = [agent.wait({ seconds: 60 }), assert.rejects(agent.policyDeploy(IDLE), { code: 'forbidden' })];
+    const [waiting, deploying] = [
+      agent.wait({ seconds: 60 }),
+      assert.rejects(agent.policyDeploy(IDLE), { code: 'forbidden' }),
+    ];
     await match[stop]();
     assert.deepEqual(await waiting, { phase: 'match', tick: 0, outcome: 'running', events: [] });
     await deploying;
     for (const control of [agent, owner]) {
-      for (const call of [() => control.observe(), () => control.act([]), () => control.wait({ seconds: 0 })]) await assert.rejects(call, { code: 'forbidden' });
+      for (const call of [
+        () => control.observe(),
+        () => control.act([]),
+        () => control.wait({ seconds: 0 }),
+      ])
+        await assert.rejects(call, { code: 'forbidden' });
     }
     assert.deepEqual([match.over, match.tick, ended.mock.callCount()], [false, 0, 0]);
   });
@@ -211,7 +290,11 @@ test('an absent agent pauses the match until it returns', async (context) => {
   const { match, agentOf, pass } = pausing(context);
   const agent = agentOf('red');
   const pause = { reason: 'agent_absent', tick: 0, since: START_MS, until: START_MS + 60_000 };
-  assert.deepEqual(match.paused(), { tick: 0, since: START_MS, seats: [{ team: 'red', role: 'captain', ...pause }] });
+  assert.deepEqual(match.paused(), {
+    tick: 0,
+    since: START_MS,
+    seats: [{ team: 'red', role: 'captain', ...pause }],
+  });
   assert.deepEqual(match.seats()[0].pause, pause);
   await assert.rejects(match.step(), { code: 'paused' });
   await agent.observe();
@@ -219,9 +302,14 @@ test('an absent agent pauses the match until it returns', async (context) => {
   await match.step(3);
   pass(1);
   await assert.rejects(match.step(), { code: 'paused' });
-  assert.deepEqual(pauses(match).map((entry) => [entry[0], ...entry.slice(3)]), [
-    [0, 'pause', 'agent_absent'], [0, 'resume', 'present'], [3, 'pause', 'agent_absent'],
-  ]);
+  assert.deepEqual(
+    pauses(match).map((entry) => [entry[0], ...entry.slice(3)]),
+    [
+      [0, 'pause', 'agent_absent'],
+      [0, 'resume', 'present'],
+      [3, 'pause', 'agent_absent'],
+    ],
+  );
 });
 
 test('a pause times out, and there is no other until the agent has returned', async (context) => {
@@ -232,9 +320,13 @@ test('a pause times out, and there is no other until the agent has returned', as
   await match.step();
   pass(600_000);
   await match.step();
-  assert.deepEqual(match.replay().entries.filter((entry) => entry[1] === 'red' && entry[3] !== 'seat').map((entry) => entry.at(-1)), [
-    'agent_absent', 'timeout', 'fallback',
-  ]);
+  assert.deepEqual(
+    match
+      .replay()
+      .entries.filter((entry) => entry[1] === 'red' && entry[3] !== 'seat')
+      .map((entry) => entry.at(-1)),
+    ['agent_absent', 'timeout', 'fallback'],
+  );
   await agentOf('red').observe();
   pass(30_000);
   assert.equal(match.paused().tick, 2);
@@ -244,17 +336,26 @@ test('an owner releases its own seat, and the match goes on when all have', asyn
   const { match } = pausing(context);
   match.setMandate('blue', 'captain', PAUSE);
   match.setController('red', 'captain', 'bot');
-  assert.deepEqual(match.paused().seats.map((seat) => seat.team), ['blue']);
+  assert.deepEqual(
+    match.paused().seats.map((seat) => seat.team),
+    ['blue'],
+  );
   match.setMandate('blue', 'captain', { ...PAUSE, whenAbsent: 'hold' });
   assert.equal(match.paused(), null);
-  assert.deepEqual(pauses(match).slice(2), [[0, 'red', 'captain', 'resume', 'owner'], [0, 'blue', 'captain', 'resume', 'owner']]);
+  assert.deepEqual(pauses(match).slice(2), [
+    [0, 'red', 'captain', 'resume', 'owner'],
+    [0, 'blue', 'captain', 'resume', 'owner'],
+  ]);
 });
 
 test('a pausing team that forfeits releases the match, in the replay too', async (context) => {
   const { match } = pausing(context);
   match.forfeit('red');
   await match.step();
-  assert.deepEqual(pauses(match).map((entry) => entry[3]), ['pause', 'resume']);
+  assert.deepEqual(
+    pauses(match).map((entry) => entry[3]),
+    ['pause', 'resume'],
+  );
 });
 
 test('without maxPauseSeconds a pause has no end', (context) => {
@@ -262,5 +363,7 @@ test('without maxPauseSeconds a pause has no end', (context) => {
   definition.manifest.control.pausable = {};
   const { match, pass } = pausing(context, definition);
   pass(1e9);
-  assert.deepEqual(match.paused().seats, [{ team: 'red', role: 'captain', reason: 'agent_absent', tick: 0, since: START_MS }]);
+  assert.deepEqual(match.paused().seats, [
+    { team: 'red', role: 'captain', reason: 'agent_absent', tick: 0, since: START_MS },
+  ]);
 });

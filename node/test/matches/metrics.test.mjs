@@ -5,7 +5,11 @@ import { arenaDefinition, arenaHost } from '../../../tests/support/arena.mjs';
 const EMPTY = { match: {}, sides: {} };
 const move = (x) => ({ kind: 'move', x });
 const artifact = { runtime: 'js', code: "const think = () => [{ kind: 'hold' }];" };
-const recording = (context, members) => arenaHost(context, { ...arenaDefinition(), metrics: () => ({ collect() {}, finish: () => EMPTY, ...members }) });
+const recording = (context, members) =>
+  arenaHost(context, {
+    ...arenaDefinition(),
+    metrics: () => ({ collect() {}, finish: () => EMPTY, ...members }),
+  });
 const faults = (traces) => traces.map(({ kind, channel }) => `${kind} ${channel}`);
 
 test('metrics are known once the match has ended, the last tick included', async (context) => {
@@ -16,7 +20,10 @@ test('metrics are known once the match has ended, the last tick included', async
   assert.throws(match.metricRows, { code: 'invalid' });
   await match.seat('red', 'captain').act([move(9)]);
   await match.step(5);
-  assert.deepEqual([heard, match.metricRows()], [[{ match: { ticks: 4, intents: 5 }, sides: { red: { x: 9 } } }], {}]);
+  assert.deepEqual(
+    [heard, match.metricRows()],
+    [[{ match: { ticks: 4, intents: 5 }, sides: { red: { x: 9 } } }], {}],
+  );
 });
 
 test('without a recorder they are empty', (context) => {
@@ -32,7 +39,9 @@ test('the recorder is made once for a match, not for practice, and finishes once
     calls.push([game.tick, options]);
     return { collect: () => calls.push(game.tick), finish: () => (calls.push('finish'), EMPTY) };
   };
-  const match = arenaHost(context, { ...arenaDefinition(), metrics }).create({ metricSampleEveryTicks: 5 });
+  const match = arenaHost(context, { ...arenaDefinition(), metrics }).create({
+    metricSampleEveryTicks: 5,
+  });
   await match.seat('red', 'captain').practice({ opponent: 'easy', ticks: 3, artifact });
   await match.step(2);
   match.end('draw');
@@ -45,10 +54,19 @@ test('the recorder is made once for a match, not for practice, and finishes once
 test('every submitted intent is a row, with its source and code', async (context) => {
   const rows = [];
   const { host, create } = recording(context, { intent: (row) => rows.push(row) });
-  const match = create({ controllers: { red: { captain: 'agent', scout: 'policy' }, green: { captain: 'none' } } });
+  const match = create({
+    controllers: { red: { captain: 'agent', scout: 'policy' }, green: { captain: 'none' } },
+  });
   await match.seat('red', 'scout').policyDeploy(artifact);
   await match.step();
-  await match.seat('red', 'captain').act([move(8), move(10), { kind: 'signal', signal: { kind: 'heal', to: 'medic' } }, { kind: 'signal_update', id: 'sg_9', update: 'ack' }]);
+  await match
+    .seat('red', 'captain')
+    .act([
+      move(8),
+      move(10),
+      { kind: 'signal', signal: { kind: 'heal', to: 'medic' } },
+      { kind: 'signal_update', id: 'sg_9', update: 'ack' },
+    ]);
   const agent = host.agentSession(match.mintSeatToken('red', 'captain')).control;
   await agent.act([move(1)]);
   const stop = match.stream('red', 'captain', 3, () => {});
@@ -58,11 +76,24 @@ test('every submitted intent is a row, with its source and code', async (context
   await agent.act([move(1)]);
   match.forfeit('blue');
   await match.seat('blue', 'captain').act([move(1)]);
-  const row = (source, code, team = 'red', role = 'captain') => ({ team, role, source, accepted: code === 'ok', code });
+  const row = (source, code, team = 'red', role = 'captain') => ({
+    team,
+    role,
+    source,
+    accepted: code === 'ok',
+    code,
+  });
   assert.deepEqual(rows, [
-    row('bot', 'ok'), row('bot', 'ok', 'blue'), row('policy', 'ok', 'red', 'scout'),
+    row('bot', 'ok'),
+    row('bot', 'ok', 'blue'),
+    row('policy', 'ok', 'red', 'scout'),
     ...['game:blocked', 'invalid', 'ok', 'signal:unknown_signal'].map((code) => row('owner', code)),
-    row('agent', 'ok'), row('stream', 'ok'), row('stream', 'ok'), row('stream', 'rate_limited'), row('agent', 'out_of_scope'), row('owner', 'game_over', 'blue'),
+    row('agent', 'ok'),
+    row('stream', 'ok'),
+    row('stream', 'ok'),
+    row('stream', 'rate_limited'),
+    row('agent', 'out_of_scope'),
+    row('owner', 'game_over', 'blue'),
   ]);
 });
 
@@ -83,12 +114,22 @@ test('a recorder that throws is traced and does not stop the match', async (cont
   const match = create({ teams: ['red'] });
   await match.step();
   match.end('draw');
-  assert.deepEqual([match.over, match.report('red'), faults(traces)], [true, 1, Array(3).fill('callback_failed metrics')]);
+  assert.deepEqual(
+    [match.over, match.report('red'), faults(traces)],
+    [true, 1, Array(3).fill('callback_failed metrics')],
+  );
   assert.throws(match.metrics, { code: 'internal' });
 });
 
 test('metrics that are not finite numbers by name are dropped', (context) => {
-  for (const result of [null, { match: {} }, { match: { a: NaN }, sides: {} }, { match: { a: '1' }, sides: {} }, { match: {}, sides: { pink: {} } }, { match: {}, sides: { red: 1 } }]) {
+  for (const result of [
+    null,
+    { match: {} },
+    { match: { a: NaN }, sides: {} },
+    { match: { a: '1' }, sides: {} },
+    { match: {}, sides: { pink: {} } },
+    { match: {}, sides: { red: 1 } },
+  ]) {
     const { create, traces } = recording(context, { finish: () => result });
     const match = create();
     match.end('draw');

@@ -6,7 +6,8 @@ const ALLIED = { alliances: { west: ['red', 'blue'], east: ['green'] } };
 const PERSISTENT = { persistent: { checkpointTicks: 2, checkpoints: 2 } };
 const INVALID = { code: 'invalid' };
 const move = (x) => [{ kind: 'move', x }];
-const standings = (match) => match.teams.map((team) => `${match.outcome(team)} ${match.rank(team)}`);
+const standings = (match) =>
+  match.teams.map((team) => `${match.outcome(team)} ${match.rank(team)}`);
 const fail = () => {
   throw new Error('broken');
 };
@@ -23,58 +24,123 @@ test('teams are a subset in manifest order, and the game is told its sides', (co
   definition.create = (setup) => (setups.push(setup), new Arena(setup));
   const { create } = arenaHost(context, definition, { teams: ['blue', 'red'] });
   const match = create({ teams: ['green', 'red'], alliances: { red: ['green', 'red'] } });
-  assert.deepEqual([match.teams, match.alliances, create().teams], [['red', 'green'], { red: ['red', 'green'] }, ['red', 'blue']]);
-  assert.deepEqual(setups, [{ seed: 7, teams: ['red', 'green'], alliances: { red: ['red', 'green'] } }, { seed: 7, teams: ['red', 'blue'] }]);
-  for (const read of ['outcome', 'rank', 'view', 'report', 'forfeit', 'viewMessages']) assert.throws(() => match[read]('blue'), INVALID);
+  assert.deepEqual(
+    [match.teams, match.alliances, create().teams],
+    [['red', 'green'], { red: ['red', 'green'] }, ['red', 'blue']],
+  );
+  assert.deepEqual(setups, [
+    { seed: 7, teams: ['red', 'green'], alliances: { red: ['red', 'green'] } },
+    { seed: 7, teams: ['red', 'blue'] },
+  ]);
+  for (const read of ['outcome', 'rank', 'view', 'report', 'forfeit', 'viewMessages'])
+    assert.throws(() => match[read]('blue'), INVALID);
 });
 
 test('sides that are no subset or no partition are refused', (context) => {
   const { create } = arenaHost(context);
-  for (const teams of [[], ['pink'], ['red', 'red']]) assert.throws(() => create({ teams }), INVALID);
+  for (const teams of [[], ['pink'], ['red', 'red']])
+    assert.throws(() => create({ teams }), INVALID);
   for (const alliances of [
-    {}, { a: ['red', 'blue'] }, { a: TEAMS, b: ['red'] }, { a: TEAMS, b: [] }, { '': TEAMS }, { ['a'.repeat(257)]: TEAMS }, { red: ['blue', 'green'], b: ['red'] },
-  ]) assert.throws(() => create({ alliances }), INVALID);
+    {},
+    { a: ['red', 'blue'] },
+    { a: TEAMS, b: ['red'] },
+    { a: TEAMS, b: [] },
+    { '': TEAMS },
+    { ['a'.repeat(257)]: TEAMS },
+    { red: ['blue', 'green'], b: ['red'] },
+  ])
+    assert.throws(() => create({ alliances }), INVALID);
   assert.throws(() => create({ teams: ['red'], alliances: { a: ['red', 'blue'] } }), INVALID);
-  for (const id of ['a'.repeat(256), '__proto__']) assert.deepEqual(create({ alliances: { [id]: TEAMS } }).alliances, { [id]: TEAMS });
+  for (const id of ['a'.repeat(256), '__proto__'])
+    assert.deepEqual(create({ alliances: { [id]: TEAMS } }).alliances, { [id]: TEAMS });
 });
 
 test('the first final outcome sticks, and ranks wait for the end', async (context) => {
   const script = [{}, { red: 'draw' }, { red: 'win', blue: 'loss' }, { green: 'win' }];
-  const match = hostWith(context, { outcome(team) { return script[this.tick][team] ?? 'running'; } }).create();
+  const match = hostWith(context, {
+    outcome(team) {
+      return script[this.tick][team] ?? 'running';
+    },
+  }).create();
   const ends = [];
   match.onEnd((...ending) => ends.push(ending));
   await match.step(2);
-  assert.deepEqual([standings(match), match.over], [['draw null', 'loss null', 'running null'], false]);
+  assert.deepEqual(
+    [standings(match), match.over],
+    [['draw null', 'loss null', 'running null'], false],
+  );
   await match.step(5);
   await match.step();
-  assert.deepEqual([match.tick, match.over, ends], [3, true, [[{ red: 'draw', blue: 'loss', green: 'win' }, { red: 2, blue: 3, green: 1 }]]]);
+  assert.deepEqual(
+    [match.tick, match.over, ends],
+    [
+      3,
+      true,
+      [
+        [
+          { red: 'draw', blue: 'loss', green: 'win' },
+          { red: 2, blue: 3, green: 1 },
+        ],
+      ],
+    ],
+  );
 });
 
 test('a team that is out has a frozen observation, ended waits and only reads', async (context) => {
   const { host, create } = arenaHost(context);
   const match = create({ controllers: { red: { captain: 'agent' } } });
-  const [owner, agent] = [match.seat('red', 'captain'), host.agentSession(match.mintSeatToken('red', 'captain')).control];
+  const [owner, agent] = [
+    match.seat('red', 'captain'),
+    host.agentSession(match.mintSeatToken('red', 'captain')).control,
+  ];
   const waiting = agent.wait({ seconds: 60 });
   await owner.act(move(9));
   await match.step(6);
   assert.deepEqual(await waiting, { phase: 'match', tick: 1, outcome: 'loss', events: [] });
   const observation = { tick: 1, team: 'red', x: 9, events: [], signals: { inbox: [], sent: [] } };
-  assert.deepEqual([await owner.observe(), await agent.observe(3, 'all'), await agent.policyStatus()], [{ observation }, { observation }, null]);
+  assert.deepEqual(
+    [await owner.observe(), await agent.observe(3, 'all'), await agent.policyStatus()],
+    [{ observation }, { observation }, null],
+  );
   assert.deepEqual(await owner.act(move(1)), [{ ok: false, code: 'game_over' }]);
   const artifact = { runtime: 'js', code: 'const think = () => [];' };
-  for (const call of [() => agent.act(move(1)), () => agent.say('hi'), () => owner.policyDeploy(artifact), () => owner.practice({ opponent: 'easy', ticks: 1, artifact })]) {
+  for (const call of [
+    () => agent.act(move(1)),
+    () => agent.say('hi'),
+    () => owner.policyDeploy(artifact),
+    () => owner.practice({ opponent: 'easy', ticks: 1, artifact }),
+  ]) {
     await assert.rejects(call, { code: 'forbidden' });
   }
-  assert.deepEqual(match.replay().entries.filter(([tick, team]) => tick > 0 && team === 'red'), []);
+  assert.deepEqual(
+    match.replay().entries.filter(([tick, team]) => tick > 0 && team === 'red'),
+    [],
+  );
 });
 
 test('the ranks of the game count if they keep the rules', async (context) => {
   const byOutcome = [2, 1, 2];
   for (const [given, ranks, sides] of [
-    [[3, 1, 2], [3, 1, 2]], [[1, 1, 3], [1, 1, 3]], [[1, 1, 2], byOutcome], [[0, 1, 2], byOutcome], [[1.5, 2, 3], byOutcome], [[NaN, 1, 2], byOutcome],
-    [[2, 2, 1], [2, 2, 1], ALLIED], [[1, 1, 3], [1, 1, 2], ALLIED], [[2, 3, 1], [1, 1, 2], ALLIED],
+    [
+      [3, 1, 2],
+      [3, 1, 2],
+    ],
+    [
+      [1, 1, 3],
+      [1, 1, 3],
+    ],
+    [[1, 1, 2], byOutcome],
+    [[0, 1, 2], byOutcome],
+    [[1.5, 2, 3], byOutcome],
+    [[NaN, 1, 2], byOutcome],
+    [[2, 2, 1], [2, 2, 1], ALLIED],
+    [[1, 1, 3], [1, 1, 2], ALLIED],
+    [[2, 3, 1], [1, 1, 2], ALLIED],
   ]) {
-    const match = hostWith(context, { outcome: (team) => (team === 'blue' ? 'win' : 'loss'), rank: (team) => given[TEAMS.indexOf(team)] }).create(sides);
+    const match = hostWith(context, {
+      outcome: (team) => (team === 'blue' ? 'win' : 'loss'),
+      rank: (team) => given[TEAMS.indexOf(team)],
+    }).create(sides);
     await match.step();
     assert.deepEqual(TEAMS.map(match.rank), ranks, String(given));
   }
@@ -108,8 +174,13 @@ test('end takes a draw, outcomes or placements', (context) => {
     match.end(result);
     match.end('draw');
     match.end({});
-    const ending = [match.outcome, match.rank].map((read) => Object.fromEntries(TEAMS.map((team) => [team, read(team)])));
-    assert.deepEqual([match.over, standings(match), heard, told.splice(0)], [true, expected, [ending], [ending]]);
+    const ending = [match.outcome, match.rank].map((read) =>
+      Object.fromEntries(TEAMS.map((team) => [team, read(team)])),
+    );
+    assert.deepEqual(
+      [match.over, standings(match), heard, told.splice(0)],
+      [true, expected, [ending], [ending]],
+    );
   }
 });
 
@@ -118,10 +189,23 @@ test('end must cover every team, and agree between allies and with kept outcomes
   const match = create(ALLIED);
   match.forfeit('green');
   for (const result of [
-    'win', null, {}, { west: 'win' }, { red: 'win', east: 'loss' }, { west: 'win', east: 2 }, { west: 1, east: 'loss' }, { west: 'running', east: 'loss' },
-    { west: 0, east: 1 }, { west: 1.5, east: 2 }, { west: 'win', east: 'loss', pink: 'loss' }, { red: 'win', blue: 'draw', east: 'loss' },
-    { red: 1, blue: 2, east: 3 }, { west: 'loss', east: 'win' }, { west: 1, east: 1 },
-  ]) assert.throws(() => match.end(result), INVALID, JSON.stringify(result));
+    'win',
+    null,
+    {},
+    { west: 'win' },
+    { red: 'win', east: 'loss' },
+    { west: 'win', east: 2 },
+    { west: 1, east: 'loss' },
+    { west: 'running', east: 'loss' },
+    { west: 0, east: 1 },
+    { west: 1.5, east: 2 },
+    { west: 'win', east: 'loss', pink: 'loss' },
+    { red: 'win', blue: 'draw', east: 'loss' },
+    { red: 1, blue: 2, east: 3 },
+    { west: 'loss', east: 'win' },
+    { west: 1, east: 1 },
+  ])
+    assert.throws(() => match.end(result), INVALID, JSON.stringify(result));
   assert.deepEqual(standings(match), ['running null', 'running null', 'loss null']);
   match.end('draw');
   assert.deepEqual(standings(match), ['draw 1', 'draw 1', 'loss 2']);
@@ -131,7 +215,10 @@ test('an end hook that throws changes nothing', async (context) => {
   const match = hostWith(context, { end: fail }).create();
   assert.throws(() => match.end('draw'), /broken/);
   await match.step();
-  assert.deepEqual([match.over, match.tick, standings(match)], [false, 1, Array(3).fill('running null')]);
+  assert.deepEqual(
+    [match.over, match.tick, standings(match)],
+    [false, 1, Array(3).fill('running null')],
+  );
 });
 
 test('forfeit is logged once and takes effect at once', async (context) => {
@@ -139,7 +226,13 @@ test('forfeit is logged once and takes effect at once', async (context) => {
   await match.step();
   for (const team of ['blue', 'blue', 'red', 'green']) match.forfeit(team);
   assert.deepEqual([match.over, standings(match)], [true, ['loss 2', 'loss 2', 'win 1']]);
-  assert.deepEqual(match.replay().entries.filter((entry) => entry[3] === 'forfeit'), [[1, 'blue', 'captain', 'forfeit'], [1, 'red', 'captain', 'forfeit']]);
+  assert.deepEqual(
+    match.replay().entries.filter((entry) => entry[3] === 'forfeit'),
+    [
+      [1, 'blue', 'captain', 'forfeit'],
+      [1, 'red', 'captain', 'forfeit'],
+    ],
+  );
 });
 
 test('the game decides what a forfeit means, and needs the hook', (context) => {
@@ -155,11 +248,20 @@ test('a persistent match needs clone and has no outcome', async (context) => {
   const { create } = hostWith(context, { outcome: () => 'win' });
   const match = create(PERSISTENT);
   await match.step(3);
-  assert.deepEqual([match.persistent, match.over, match.tick, standings(match)], [true, false, 3, Array(3).fill('running null')]);
+  assert.deepEqual(
+    [match.persistent, match.over, match.tick, standings(match)],
+    [true, false, 3, Array(3).fill('running null')],
+  );
   assert.throws(() => match.end('draw'), INVALID);
   assert.throws(() => match.forfeit('red'), INVALID);
   assert.throws(() => hostWith(context, { clone: undefined }).create(PERSISTENT), INVALID);
-  for (const [checkpointTicks, checkpoints] of [[0, 2], [1.5, 2], [1, 1], [1, 101]]) assert.throws(() => create({ persistent: { checkpointTicks, checkpoints } }), INVALID);
+  for (const [checkpointTicks, checkpoints] of [
+    [0, 2],
+    [1.5, 2],
+    [1, 1],
+    [1, 101],
+  ])
+    assert.throws(() => create({ persistent: { checkpointTicks, checkpoints } }), INVALID);
   assert.equal(create({ persistent: { checkpointTicks: 1, checkpoints: 100 } }).persistent, true);
 });
 
@@ -177,13 +279,29 @@ test('a tick calls the game, and then the listeners, in the stated order', async
       return original.apply(this, args);
     };
   }
-  const definition = { ...arenaDefinition(Game), metrics: () => ({ collect: () => calls.push('collect'), finish: () => ({ match: {}, sides: {} }) }) };
+  const definition = {
+    ...arenaDefinition(Game),
+    metrics: () => ({
+      collect: () => calls.push('collect'),
+      finish: () => ({ match: {}, sides: {} }),
+    }),
+  };
   const { create } = arenaHost(context, definition);
   for (const [options, expected] of [
-    [{ persistent: { checkpointTicks: 6, checkpoints: 2 } }, ['apply', 'step', 'collect', 'clone', 'observe', 'view']],
-    [{ observerPolicy: { allowOmniscient: true, public: false, minDelayMs: 0 } }, ['apply', 'step', 'collect', 'observe', 'view', 'outcome', 'view', 'observerView']],
+    [
+      { persistent: { checkpointTicks: 6, checkpoints: 2 } },
+      ['apply', 'step', 'collect', 'clone', 'observe', 'view'],
+    ],
+    [
+      { observerPolicy: { allowOmniscient: true, public: false, minDelayMs: 0 } },
+      ['apply', 'step', 'collect', 'observe', 'view', 'outcome', 'view', 'observerView'],
+    ],
   ]) {
-    const match = create({ teams: ['red'], controllers: { red: { captain: 'agent' } }, ...options });
+    const match = create({
+      teams: ['red'],
+      controllers: { red: { captain: 'agent' } },
+      ...options,
+    });
     const seat = match.seat('red', 'captain');
     await match.step(5);
     await seat.sequence({ steps: [{ in: 0, intents: move(1) }] });
@@ -193,12 +311,22 @@ test('a tick calls the game, and then the listeners, in the stated order', async
     const waiting = seat.wait({ seconds: 0.1 }).then(() => heard.push('wait'));
     calls.length = heard.length = 0;
     await Promise.all([match.step(), waiting]);
-    assert.deepEqual([calls.filter((name) => name !== 'events'), heard], [expected, ['stream', 'view', 'tick', 'wait']]);
+    assert.deepEqual(
+      [calls.filter((name) => name !== 'events'), heard],
+      [expected, ['stream', 'view', 'tick', 'wait']],
+    );
   }
 });
 
 test('the last tick pushes, ends, and then tells onTick', async (context) => {
-  const [match, heard] = [hostWith(context, { outcome() { return this.tick < 3 ? 'running' : 'draw'; } }).create(), []];
+  const [match, heard] = [
+    hostWith(context, {
+      outcome() {
+        return this.tick < 3 ? 'running' : 'draw';
+      },
+    }).create(),
+    [],
+  ];
   await match.step(2);
   match.stream('red', 'captain', 3, () => heard.push('stream'));
   match.onView('red', () => heard.push('view'));
@@ -211,7 +339,9 @@ test('the last tick pushes, ends, and then tells onTick', async (context) => {
 test('waits are resolved after onTick, so they bring what it sent', async (context) => {
   const { host, create } = arenaHost(context);
   const match = create({ controllers: { red: { captain: 'agent' } } });
-  const waiting = host.agentSession(match.mintSeatToken('red', 'captain')).control.wait({ seconds: 0.1 });
+  const waiting = host
+    .agentSession(match.mintSeatToken('red', 'captain'))
+    .control.wait({ seconds: 0.1 });
   match.onTick(() => match.tell('red', 'all', 'go'));
   await match.step();
   assert.deepEqual((await waiting).messages, [{ from: 'owner', tick: 1, text: 'go' }]);

@@ -6,21 +6,39 @@ import { createPlayerThreeHost, replayMatch } from 'playerthree/host';
 import { Arena, arenaDefinition } from '../../../tests/support/arena.mjs';
 import { drill, js } from '../support/drill.mjs';
 
-const counter = (step) => js(`let n = 0; const think = () => [{ kind: 'move', x: ((n += ${step}) + Math.floor(Math.random() * 3)) % 8 }];`);
+const counter = (step) =>
+  js(
+    `let n = 0; const think = () => [{ kind: 'move', x: ((n += ${step}) + Math.floor(Math.random() * 3)) % 8 }];`,
+  );
 const controllers = { red: { captain: 'agent' }, blue: { captain: 'agent' } };
 
 /** A match whose game can be set to any tick. */
 async function rewindable(context, policies, hostOptions = { fuel: 1e6 }) {
   let game;
-  const { create, applied } = drill(context, { outcome: () => 'running', setSeatInfo() { game ??= this; } }, hostOptions);
+  const { create, applied } = drill(
+    context,
+    {
+      outcome: () => 'running',
+      setSeatInfo() {
+        game ??= this;
+      },
+    },
+    hostOptions,
+  );
   const match = create({ seed: 3, controllers });
-  for (const [team, policy] of Object.entries(policies)) assert.equal((await match.seat(team, 'captain').policyDeploy(policy)).ok, true);
+  for (const [team, policy] of Object.entries(policies))
+    assert.equal((await match.seat(team, 'captain').policyDeploy(policy)).ok, true);
   async function play(ticks) {
     applied.length = 0;
     await match.step(ticks);
     return applied.map(({ team, x }) => `${team} ${x}`);
   }
-  return { match, play, setTick: (tick) => (game.tick = tick), status: (team) => match.seat(team, 'captain').policyStatus() };
+  return {
+    match,
+    play,
+    setTick: (tick) => (game.tick = tick),
+    status: (team) => match.seat(team, 'captain').policyStatus(),
+  };
 }
 
 test('a rollback plays the same again, and the replay forgets what was undone', async (context) => {
@@ -52,13 +70,20 @@ test('the replay never silently misses what happened', async (context) => {
   match.restorePolicies(early);
   assert.deepEqual([match.tick, match.replay()], [4, replay], 'the policies alone');
   setTick(2);
-  assert.throws(() => match.restorePolicies(early), { code: 'invalid', reason: /game is at tick 2, and the snapshot at 0/ });
+  assert.throws(() => match.restorePolicies(early), {
+    code: 'invalid',
+    reason: /game is at tick 2, and the snapshot at 0/,
+  });
   setTick(0);
   match.restorePolicies(early);
   await play(6);
   setTick(4);
   match.restorePolicies(late);
-  assert.throws(() => match.replay(), { code: 'invalid', reason: /no replay/ }, 'a future that was undone');
+  assert.throws(
+    () => match.replay(),
+    { code: 'invalid', reason: /no replay/ },
+    'a future that was undone',
+  );
 });
 
 test('signals go back too, and nobody asks for events since a later tick', async (context) => {
@@ -68,14 +93,21 @@ test('signals go back too, and nobody asks for events since a later tick', async
   definition.create = (setup) => (game = create(setup));
   const host = createPlayerThreeHost({ definition });
   context.after(() => host.dispose());
-  const match = host.createMatch({ seed: 7, realtime: false, controllers: { red: { captain: 'agent', medic: 'agent' } } });
-  const signal = () => match.seat('red', 'captain').act([{ kind: 'signal', signal: { kind: 'heal', to: 'medic' } }]);
+  const match = host.createMatch({
+    seed: 7,
+    realtime: false,
+    controllers: { red: { captain: 'agent', medic: 'agent' } },
+  });
+  const signal = () =>
+    match.seat('red', 'captain').act([{ kind: 'signal', signal: { kind: 'heal', to: 'medic' } }]);
   const inbox = async () => (await match.seat('red', 'medic').observe()).observation.signals.inbox;
   await signal();
   await match.step(2);
   const [snapshot, saved, before] = [match.snapshotPolicies(), game.clone(), await inbox()];
   assert.equal(before.length, 1);
-  await match.seat('red', 'medic').act([{ kind: 'signal_update', id: before[0].id, update: 'done' }]);
+  await match
+    .seat('red', 'medic')
+    .act([{ kind: 'signal_update', id: before[0].id, update: 'done' }]);
   await match.step(6);
   Object.assign(game, saved, {
     observe(seat, sinceTick) {
@@ -87,16 +119,24 @@ test('signals go back too, and nobody asks for events since a later tick', async
   host.onTrace((trace) => traces.push(trace));
   match.restorePolicies(snapshot);
   assert.deepEqual(await inbox(), before);
-  await match.seat('red', 'medic').act([{ kind: 'signal_update', id: before[0].id, update: 'ack' }]);
+  await match
+    .seat('red', 'medic')
+    .act([{ kind: 'signal_update', id: before[0].id, update: 'ack' }]);
   await match.step(4);
-  assert.deepEqual(traces.filter(({ kind }) => kind === 'callback_failed'), []);
+  assert.deepEqual(
+    traces.filter(({ kind }) => kind === 'callback_failed'),
+    [],
+  );
   assert.equal(replayMatch(arenaDefinition(), match.replay()).adapter.hash, game.hash);
 });
 
 test('a rollback undoes deaths and the bot that took over, and keeps a death that came before', async (context) => {
   const fragile = js('const think = ({ tick }) => { while (tick >= 2); return []; };');
   const { match, play, setTick, status } = await rewindable(context, { red: fragile });
-  for (const [tick, laterTimeouts] of [[2, 4], [3, 3]]) {
+  for (const [tick, laterTimeouts] of [
+    [2, 4],
+    [3, 3],
+  ]) {
     await play(tick - match.tick);
     const snapshot = match.snapshotPolicies();
     for (let round = 0; round < 2; round++) {
@@ -113,12 +153,16 @@ test('a rollback undoes deaths and the bot that took over, and keeps a death tha
 
 test('all policies are restored, or none', async (context) => {
   const { match, play } = await rewindable(context, { red: counter(1), blue: counter(3) });
-  const from = async (policies, hostOptions) => (await rewindable(context, policies, hostOptions)).match.snapshotPolicies();
+  const from = async (policies, hostOptions) =>
+    (await rewindable(context, policies, hostOptions)).match.snapshotPolicies();
   await play(2);
   const before = match.snapshotPolicies();
   for (const [snapshot, reason] of [
     [await from({ red: counter(1), blue: counter(2) }), /blue\/captain is of another artifact/],
-    [await from({ red: counter(1) }), /\[red\/captain\], and the match for \[red\/captain, blue\/captain\]/],
+    [
+      await from({ red: counter(1) }),
+      /\[red\/captain\], and the match for \[red\/captain, blue\/captain\]/,
+    ],
     [await from({ red: counter(1), blue: counter(3) }, {}), /without fuel/],
     [before.subarray(1), /not a snapshot of a match's policies/],
     [before.subarray(0, 1000), /damaged/],

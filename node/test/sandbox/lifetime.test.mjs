@@ -20,9 +20,21 @@ const program = (body) => `${PRELUDE} (async () => { ${body} })();`;
 const worker = (body) => `new Worker(${JSON.stringify(program(body))}, { eval: true })`;
 
 function exitsCleanly(script) {
-  const options = { encoding: 'utf8', cwd: new URL('.', import.meta.url), timeout: 120_000, killSignal: 'SIGKILL' };
-  const { status, signal, stdout, stderr } = spawnSync(process.execPath, ['--expose-gc', '--eval', script], options);
-  assert.deepEqual({ status, signal, stdout, stderr }, { status: 0, signal: null, stdout: 'done\n', stderr: '' });
+  const options = {
+    encoding: 'utf8',
+    cwd: new URL('.', import.meta.url),
+    timeout: 120_000,
+    killSignal: 'SIGKILL',
+  };
+  const { status, signal, stdout, stderr } = spawnSync(
+    process.execPath,
+    ['--expose-gc', '--eval', script],
+    options,
+  );
+  assert.deepEqual(
+    { status, signal, stdout, stderr },
+    { status: 0, signal: null, stdout: 'done\n', stderr: '' },
+  );
 }
 
 /** Runs `body` to its end, after which the process must exit by itself. */
@@ -45,7 +57,8 @@ const SPINNING = 'const instance = await load({ msPerCall: 100 });';
 for (const [during, body] of Object.entries({
   'a call, with more queued': `${SPINNING} for (let i = 0; i < 3; i++) instance.call(INPUT.spin); parentPort.postMessage(0);`,
   callSync: `${SPINNING} parentPort.postMessage(0); instance.callSync(INPUT.spin);`,
-  'a stream of short calls': 'const instance = await load(); parentPort.postMessage(0); for (;;) await instance.call(INPUT.next);',
+  'a stream of short calls':
+    'const instance = await load(); parentPort.postMessage(0); for (;;) await instance.call(INPUT.next);',
   loads: 'parentPort.postMessage(0); for (;;) (await load())?.dispose();',
 })) {
   test(`a worker terminated during ${during} frees its policy and harms nothing`, () => {

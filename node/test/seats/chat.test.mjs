@@ -17,8 +17,14 @@ test('a message reaches the agents of its roles once, and nobody else', async (c
   match.tell('red', ['captain'], 'go', { x: 4 });
   match.tell('red', 'all', 'wait');
   assert.equal(await texts(match.seat('red', 'captain')), undefined);
-  assert.deepEqual((await agent.observe()).messages, [{ from: 'owner', tick: 3, text: 'go', ping: { x: 4 } }, { from: 'owner', tick: 3, text: 'wait' }]);
-  assert.deepEqual(await Promise.all([agent, agentOf('red', 'scout'), agentOf('blue', 'captain')].map(texts)), [undefined, ['wait'], undefined]);
+  assert.deepEqual((await agent.observe()).messages, [
+    { from: 'owner', tick: 3, text: 'go', ping: { x: 4 } },
+    { from: 'owner', tick: 3, text: 'wait' },
+  ]);
+  assert.deepEqual(
+    await Promise.all([agent, agentOf('red', 'scout'), agentOf('blue', 'captain')].map(texts)),
+    [undefined, ['wait'], undefined],
+  );
 });
 
 test('the newest 20 messages are kept', async (context) => {
@@ -42,12 +48,15 @@ test('text is normalised before it is measured', async (context) => {
 
 test('blank, long and disguised text is invalid, and costs nothing', async (context) => {
   const { match, agent } = start(context);
-  const hidden = [0, 8, 0xb, 0xd, 0x1f, 0x7f, 0x9f, 0x202a, 0x202e, 0x2066, 0x2069].map((code) => `a${String.fromCharCode(code)}`);
+  const hidden = [0, 8, 0xb, 0xd, 0x1f, 0x7f, 0x9f, 0x202a, 0x202e, 0x2066, 0x2069].map(
+    (code) => `a${String.fromCharCode(code)}`,
+  );
   for (const text of ['', ' \t\n', '\u00a0\u3000', 'a'.repeat(41), 7, null, undefined, ...hidden]) {
     assert.throws(() => match.tell('red', 'all', text), { code: 'invalid' });
     await assert.rejects(agent.say(text), { code: 'invalid' });
   }
-  for (const [roles, ping] of [['all', { x: 10 }], [['cook']], ['captain']]) assert.throws(() => match.tell('red', roles, 'go', ping), { code: 'invalid' });
+  for (const [roles, ping] of [['all', { x: 10 }], [['cook']], ['captain']])
+    assert.throws(() => match.tell('red', roles, 'go', ping), { code: 'invalid' });
   match.tell('red', 'all', 'go');
   assert.deepEqual([await texts(agent), (await agent.say('ok')).ok], [['go'], true]);
 });
@@ -64,9 +73,14 @@ test('a team may tell 5 at once and then 1 a second', (context) => {
 });
 
 test('an owner with seats on two teams may not tell', (context) => {
-  const assignments = [['red', 'ann'], ['blue', 'ann'], ['green', 'bob']].map(([team, owner]) => ({ team, role: 'captain', owner, kind: 'agent' }));
+  const assignments = [
+    ['red', 'ann'],
+    ['blue', 'ann'],
+    ['green', 'bob'],
+  ].map(([team, owner]) => ({ team, role: 'captain', owner, kind: 'agent' }));
   const { match } = start(context, { assignments });
-  for (const team of ['red', 'blue']) assert.throws(() => match.tell(team, 'all', 'go'), { code: 'forbidden' });
+  for (const team of ['red', 'blue'])
+    assert.throws(() => match.tell(team, 'all', 'go'), { code: 'forbidden' });
   match.tell('green', 'all', 'go');
 });
 
@@ -82,7 +96,13 @@ test('only an agent may say, 3 at once and then 1 in two seconds', async (contex
   await agentOf('red', 'scout').say('d');
   pass(1000);
   await agent.say('e');
-  assert.deepEqual(heard, [...'abcde'].map((text) => ['red', { role: text === 'd' ? 'scout' : 'captain', tick: 2, text }]));
+  assert.deepEqual(
+    heard,
+    [...'abcde'].map((text) => [
+      'red',
+      { role: text === 'd' ? 'scout' : 'captain', tick: 2, text },
+    ]),
+  );
 });
 
 test('chat stays out of the replay, and ends when the team is out', async (context) => {
@@ -99,11 +119,18 @@ test('chat stays out of the replay, and ends when the team is out', async (conte
 test('an owner who can see another team may not tell', (context) => {
   const seat = (team, owner) => ({ team, role: 'captain', owner, kind: 'agent' });
   const observerPolicy = { allowOmniscient: true, public: false, minDelayMs: 0 };
-  const { match } = start(context, { assignments: [seat('red', 'both'), seat('blue', 'both')], observerPolicy });
-  for (const roles of [['captain'], ['scout']]) assert.throws(() => match.tell('red', roles, 'go'), { code: 'forbidden' });
+  const { match } = start(context, {
+    assignments: [seat('red', 'both'), seat('blue', 'both')],
+    observerPolicy,
+  });
+  for (const roles of [['captain'], ['scout']])
+    assert.throws(() => match.tell('red', roles, 'go'), { code: 'forbidden' });
 
   // Taking a seat ends an omniscient grant, so nobody holds both.
-  const token = match.mintObserverToken({ kind: 'omniscient', teams: match.teams, delayMs: 0 }, { owner: 'watcher' });
+  const token = match.mintObserverToken(
+    { kind: 'omniscient', teams: match.teams, delayMs: 0 },
+    { owner: 'watcher' },
+  );
   match.assign(seat('green', 'watcher'));
   assert.equal(match.revokeToken(token), false);
 });

@@ -53,25 +53,59 @@ test('a run gives its outcome, report and stats, and leaves the live match alone
   const result = await agent.practice(SHORT);
   const { meanMs, maxMs, meanCpuMs, maxCpuMs, ...policy } = result.policy;
   assert.deepEqual(summary(result), { ok: true, outcome: 'running', ticks: 4, report: 5 });
-  assert.deepEqual(policy, { version: 0, runtime: 'js', calls: 2, successfulCalls: 2, consecutiveFailures: 0, timeouts: 0, errors: 0, intentsEmitted: 2, intentsRejected: [], logs: [] });
+  assert.deepEqual(policy, {
+    version: 0,
+    runtime: 'js',
+    calls: 2,
+    successfulCalls: 2,
+    consecutiveFailures: 0,
+    timeouts: 0,
+    errors: 0,
+    intentsEmitted: 2,
+    intentsRejected: [],
+    logs: [],
+  });
   assert.ok(0 < meanMs && meanMs <= maxMs && maxMs <= result.wallMs);
   assert.ok(0 < meanCpuMs && meanCpuMs <= maxCpuMs && maxCpuMs <= maxMs);
-  assert.deepEqual([match.replay(), match.debugView(), await agent.policyStatus()], [...before, null]);
+  assert.deepEqual(
+    [match.replay(), match.debugView(), await agent.policyStatus()],
+    [...before, null],
+  );
 });
 
 test('a run stops at the outcome of its team', async () => {
-  const result = await practiceLocal(arenaDefinition(), { ...LONG, artifact: mover('tick === 4 ? 9 : 1') });
+  const result = await practiceLocal(arenaDefinition(), {
+    ...LONG,
+    artifact: mover('tick === 4 ? 9 : 1'),
+  });
   assert.deepEqual(summary(result), { ok: true, outcome: 'loss', ticks: 5, report: 9 });
 });
 
 test('a bad request is invalid', async (context) => {
   const { agent } = live(context);
   for (const change of [
-    { ticks: 0 }, { ticks: 100_001 }, { ticks: 1.5 }, { seed: -1 }, { seed: 2 ** 31 }, { opponent: 'boss' }, { opponent: undefined }, { allies: 'boss' },
-    { options: { size: 0 } }, { artifact: undefined }, { artifact: 1 }, { artifact: { runtime: 'lua', code: '' } }, { extra: 1 },
+    { ticks: 0 },
+    { ticks: 100_001 },
+    { ticks: 1.5 },
+    { seed: -1 },
+    { seed: 2 ** 31 },
+    { opponent: 'boss' },
+    { opponent: undefined },
+    { allies: 'boss' },
+    { options: { size: 0 } },
+    { artifact: undefined },
+    { artifact: 1 },
+    { artifact: { runtime: 'lua', code: '' } },
+    { extra: 1 },
   ]) {
-    await assert.rejects(agent.practice({ ...SHORT, ...change }), { code: 'invalid' }, JSON.stringify(change));
-    await assert.rejects(practiceLocal(arenaDefinition(), { ...SHORT, ...change }), { code: 'invalid' });
+    await assert.rejects(
+      agent.practice({ ...SHORT, ...change }),
+      { code: 'invalid' },
+      JSON.stringify(change),
+    );
+    await assert.rejects(practiceLocal(arenaDefinition(), { ...SHORT, ...change }), {
+      code: 'invalid',
+    });
   }
   assert.equal((await agent.practice({ ...SHORT, ticks: 1, seed: 2 ** 31 - 1 })).ticks, 1);
 });
@@ -83,7 +117,9 @@ test('practice needs its mode, and an agent needs its scope', async (context) =>
   assert.equal((await owner.practice(SHORT)).ok, true);
   const definition = arenaDefinition();
   delete definition.manifest.control.practice;
-  await assert.rejects(live(context, definition).agent.practice(SHORT), { code: 'mode_unavailable' });
+  await assert.rejects(live(context, definition).agent.practice(SHORT), {
+    code: 'mode_unavailable',
+  });
   await assert.rejects(practiceLocal(definition, SHORT), { code: 'mode_unavailable' });
 });
 
@@ -92,65 +128,122 @@ test('the artifact defaults to a fresh instance of the active policy', async (co
   await agent.policyDeploy(js("let x = 0; const think = () => [{ kind: 'move', x: ++x }];"));
   await match.step(6);
   const { report, policy } = await agent.practice({ opponent: 'easy', ticks: 4 });
-  assert.deepEqual([report, policy.version, policy.calls, (await agent.policyStatus()).calls], [2, 1, 2, 3]);
+  assert.deepEqual(
+    [report, policy.version, policy.calls, (await agent.policyStatus()).calls],
+    [2, 1, 2, 3],
+  );
 });
 
 test('a run takes the sides, options and levels of the match and the request', async (context) => {
   const { games, definition } = spied();
   const alliances = { west: ['red', 'green'], east: ['blue'] };
-  const { agent } = live(context, definition, { alliances, options: { fog: true, size: 5 } }, { matchOptions: { size: 2 } });
+  const { agent } = live(
+    context,
+    definition,
+    { alliances, options: { fog: true, size: 5 } },
+    { matchOptions: { size: 2 } },
+  );
   await agent.practice({ ...SHORT, seed: 11 });
   await agent.practice({ ...SHORT, seed: 0, allies: 'hard', options: { fog: false } });
-  assert.deepEqual(games.slice(1).map(({ setup, bots }) => [setup, bots]), [
-    [{ seed: 11, teams: ['red', 'blue', 'green'], alliances, options: { size: 5, fog: true } }, { red: 'easy', blue: 'easy', green: 'easy' }],
-    [{ seed: 0, teams: ['red', 'blue', 'green'], alliances, options: { size: 2, fog: false } }, { red: 'hard', blue: 'easy', green: 'hard' }],
-  ]);
+  assert.deepEqual(
+    games.slice(1).map(({ setup, bots }) => [setup, bots]),
+    [
+      [
+        { seed: 11, teams: ['red', 'blue', 'green'], alliances, options: { size: 5, fog: true } },
+        { red: 'easy', blue: 'easy', green: 'easy' },
+      ],
+      [
+        { seed: 0, teams: ['red', 'blue', 'green'], alliances, options: { size: 2, fog: false } },
+        { red: 'hard', blue: 'easy', green: 'hard' },
+      ],
+    ],
+  );
   for (let run = 0; run < 3; run++) await agent.practice(SHORT);
   const seeds = games.slice(3).map(({ setup }) => setup.seed);
-  assert.ok(new Set(seeds).size > 1 && seeds.every((seed) => seed === (seed & 0x7fffffff)), String(seeds));
+  assert.ok(
+    new Set(seeds).size > 1 && seeds.every((seed) => seed === (seed & 0x7fffffff)),
+    String(seeds),
+  );
 });
 
 test('the seat plays as an agent under its mandate, whatever that says of absence', async (context) => {
   const { games, definition } = spied();
-  const { match, owner } = live(context, definition, { controllers: { red: { captain: 'human' } } });
+  const { match, owner } = live(context, definition, {
+    controllers: { red: { captain: 'human' } },
+  });
   for (const whenAbsent of ['policy', 'bot', 'hold', 'pause']) {
     match.setMandate('red', 'captain', { ...MANDATE, whenAbsent });
-    assert.deepEqual(summary(await owner.practice(SHORT)), { ok: true, outcome: 'running', ticks: 4, report: 5 });
+    assert.deepEqual(summary(await owner.practice(SHORT)), {
+      ok: true,
+      outcome: 'running',
+      ticks: 4,
+      report: 5,
+    });
     const { seats } = games.at(-1);
-    assert.deepEqual([seats['red captain'], seats['red scout'].controller], [{ controller: 'agent', mandate: { ...MANDATE, whenAbsent } }, 'bot']);
+    assert.deepEqual(
+      [seats['red captain'], seats['red scout'].controller],
+      [{ controller: 'agent', mandate: { ...MANDATE, whenAbsent } }, 'bot'],
+    );
   }
 });
 
 test('each bot observes and applies in turn, then the policy, with no probe', async () => {
   const { games, definition } = spied();
   await practiceLocal(definition, { ...SHORT, ticks: 1 });
-  assert.deepEqual(games.map(({ setup, calls }) => [setup.seed, calls]), [[1, ['blue observes', 'blue bot', 'green observes', 'green bot', 'red observes', 'red policy']]]);
+  assert.deepEqual(
+    games.map(({ setup, calls }) => [setup.seed, calls]),
+    [
+      [
+        1,
+        ['blue observes', 'blue bot', 'green observes', 'green bot', 'red observes', 'red policy'],
+      ],
+    ],
+  );
 });
 
 test('practiceLocal takes a seat and teams', async () => {
   const { games, definition } = spied();
   const seat = { team: 'green', role: 'scout' };
   const { policy } = await practiceLocal(definition, SHORT, { seat, teams: ['green', 'blue'] });
-  assert.deepEqual([games[0].setup.teams, games[0].seats['green scout'].controller, policy.intentsRejected], [['blue', 'green'], 'agent', [{ code: 'forbidden_role', count: 2 }]]);
-  await assert.rejects(practiceLocal(definition, SHORT, { seat, teams: ['red'] }), { code: 'invalid' });
+  assert.deepEqual(
+    [games[0].setup.teams, games[0].seats['green scout'].controller, policy.intentsRejected],
+    [['blue', 'green'], 'agent', [{ code: 'forbidden_role', count: 2 }]],
+  );
+  await assert.rejects(practiceLocal(definition, SHORT, { seat, teams: ['red'] }), {
+    code: 'invalid',
+  });
 });
 
 test('the policy has the seed of the run, its match data and no bucket', async () => {
-  const code = "let team; function init(data) { team = data.team; } function think() { log(team + Math.random()); return [{ kind: 'hold' }, { kind: 'hold' }]; }";
+  const code =
+    "let team; function init(data) { team = data.team; } function think() { log(team + Math.random()); return [{ kind: 'hold' }, { kind: 'hold' }]; }";
   const definition = arenaDefinition();
-  const { instance } = await loadPolicy('js', code, definition.manifest.control.policy, { seed: 9, matchData: { team: 'red' } });
+  const { instance } = await loadPolicy('js', code, definition.manifest.control.policy, {
+    seed: 9,
+    matchData: { team: 'red' },
+  });
   const { value } = await instance.call({});
   instance.dispose();
-  assert.deepEqual((await practiceLocal(definition, { ...SHORT, ticks: 1, seed: 9, artifact: js(code) })).policy.logs, value.logs);
+  assert.deepEqual(
+    (await practiceLocal(definition, { ...SHORT, ticks: 1, seed: 9, artifact: js(code) })).policy
+      .logs,
+    value.logs,
+  );
   const { policy } = await practiceLocal(definition, { ...SHORT, ticks: 40, artifact: js(code) });
   assert.deepEqual([policy.intentsEmitted, policy.intentsRejected], [40, []]);
 });
 
 test('a failed load is a result with the code policy', async (context) => {
   const { agent } = live(context);
-  for (const [artifact, code] of [[js('('), 'compile'], [{ runtime: 'wasm', code: new Uint8Array(4) }, 'bad_module']]) {
+  for (const [artifact, code] of [
+    [js('('), 'compile'],
+    [{ runtime: 'wasm', code: new Uint8Array(4) }, 'bad_module'],
+  ]) {
     const result = await agent.practice({ ...SHORT, artifact });
-    assert.deepEqual([summary(result), result.policy.version, result.policy.runtime, result.policy.lastError.code], [{ ok: false, code: 'policy' }, 0, artifact.runtime, code]);
+    assert.deepEqual(
+      [summary(result), result.policy.version, result.policy.runtime, result.policy.lastError.code],
+      [{ ok: false, code: 'policy' }, 0, artifact.runtime, code],
+    );
   }
 });
 
@@ -160,37 +253,68 @@ for (const [channel, hook, bad] of [
   ['matchData', 'matchData', {}],
 ]) {
   test(`a guard drop on ${channel} is a result with the code guard, and is traced`, async (context) => {
-    const { agent, traces, match } = live(context, arenaDefinition(class extends Arena {
-      constructor(setup) {
-        super(setup);
-        if (setup.seed === 1) this[hook] = () => bad;
-      }
-      view(team) {
-        return { tick: this.tick, team, x: 0 };
-      }
-    }));
-    assert.deepEqual(summary(await agent.practice({ ...SHORT, seed: 1 })), { ok: false, code: 'guard' });
-    assert.deepEqual(traces.map((trace) => [trace.kind, trace.channel, trace.match]), [['guard_drop', channel, match.id]]);
+    const { agent, traces, match } = live(
+      context,
+      arenaDefinition(
+        class extends Arena {
+          constructor(setup) {
+            super(setup);
+            if (setup.seed === 1) this[hook] = () => bad;
+          }
+          view(team) {
+            return { tick: this.tick, team, x: 0 };
+          }
+        },
+      ),
+    );
+    assert.deepEqual(summary(await agent.practice({ ...SHORT, seed: 1 })), {
+      ok: false,
+      code: 'guard',
+    });
+    assert.deepEqual(
+      traces.map((trace) => [trace.kind, trace.channel, trace.match]),
+      [['guard_drop', channel, match.id]],
+    );
   });
 }
 
 test('a game that throws in practice is internal to the agent, and traced with its cause', async (context) => {
-  const { agent, traces, match } = live(context, arenaDefinition(class extends Arena {
-    constructor(setup) {
-      super(setup);
-      if (setup.seed === 1) throw new Error('secret');
-      if (setup.seed === 2) this.step = () => assert.fail('secret');
-    }
-  }));
-  for (const seed of [1, 2]) await assert.rejects(agent.practice({ ...SHORT, seed }), { code: 'internal', message: 'internal' });
+  const { agent, traces, match } = live(
+    context,
+    arenaDefinition(
+      class extends Arena {
+        constructor(setup) {
+          super(setup);
+          if (setup.seed === 1) throw new Error('secret');
+          if (setup.seed === 2) this.step = () => assert.fail('secret');
+        }
+      },
+    ),
+  );
+  for (const seed of [1, 2])
+    await assert.rejects(agent.practice({ ...SHORT, seed }), {
+      code: 'internal',
+      message: 'internal',
+    });
   await match.step();
-  assert.deepEqual(traces.map(({ channel, cause }) => [channel, cause.includes('secret')]), [['practice', true], ['practice', true]]);
+  assert.deepEqual(
+    traces.map(({ channel, cause }) => [channel, cause.includes('secret')]),
+    [
+      ['practice', true],
+      ['practice', true],
+    ],
+  );
 });
 
 test('each principal has its own limit of runs', async (context) => {
   const { agent, owner } = live(context);
-  const runs = await Promise.allSettled([agent, agent, agent, owner, owner, owner].map((seat) => seat.practice(SHORT)));
-  assert.deepEqual(runs.map(({ value, reason }) => value?.ok ?? reason.code), [true, true, 'busy', true, true, 'busy']);
+  const runs = await Promise.allSettled(
+    [agent, agent, agent, owner, owner, owner].map((seat) => seat.practice(SHORT)),
+  );
+  assert.deepEqual(
+    runs.map(({ value, reason }) => value?.ok ?? reason.code),
+    [true, true, 'busy', true, true, 'busy'],
+  );
   assert.equal((await agent.practice(SHORT)).ok, true);
 });
 
@@ -219,7 +343,11 @@ for (const [name, stop, code] of [
   ['halt', (match) => match.halt(), 'forbidden'],
   ['dispose', (match) => match.dispose(), 'forbidden'],
   ['revokeSeat', (match) => match.revokeSeat('red', 'captain'), 'bad_token'],
-  ['assign', (match) => match.assign({ team: 'red', role: 'captain', owner: 'bob', kind: 'human' }), 'bad_token'],
+  [
+    'assign',
+    (match) => match.assign({ team: 'red', role: 'captain', owner: 'bob', kind: 'human' }),
+    'bad_token',
+  ],
 ]) {
   test(`${name} ends a run and stops its game`, async (context) => {
     const { games, definition } = spied();

@@ -7,12 +7,18 @@ const step = (delay, ...xs) => ({ in: delay, intents: xs.map((x) => ({ kind: 'mo
 
 function start(context) {
   const arena = arenaHost(context);
-  const match = arena.create({ controllers: { red: { captain: 'agent' }, blue: { captain: 'agent' } } });
-  const agentOf = (team, role = 'captain') => arena.host.seatControl(match.mintSeatToken(team, role));
+  const match = arena.create({
+    controllers: { red: { captain: 'agent' }, blue: { captain: 'agent' } },
+  });
+  const agentOf = (team, role = 'captain') =>
+    arena.host.seatControl(match.mintSeatToken(team, role));
   /** Steps, and gives the tick and x of each move that an agent has made. */
   const play = async (ticks) => {
     await match.step(ticks);
-    return match.replay().entries.filter((entry) => entry[5] === 'agent').map((entry) => [entry[0], entry[4].x]);
+    return match
+      .replay()
+      .entries.filter((entry) => entry[5] === 'agent')
+      .map((entry) => [entry[0], entry[4].x]);
   };
   return { ...arena, match, agentOf, play, agent: agentOf('red') };
 }
@@ -20,20 +26,43 @@ function start(context) {
 test('steps reach the game at their ticks, counted from now', async (context) => {
   const { agent, play } = start(context);
   await play(3);
-  const { id, ...result } = await agent.sequence({ steps: [step(0, 1), step(2, 2, 3), step(20, 4)] });
-  assert.deepEqual([typeof id, result], ['number', { ok: true, acks: [[{ ok: true }], [{ ok: true }, { ok: true }], [{ ok: true }]] }]);
+  const { id, ...result } = await agent.sequence({
+    steps: [step(0, 1), step(2, 2, 3), step(20, 4)],
+  });
+  assert.deepEqual(
+    [typeof id, result],
+    ['number', { ok: true, acks: [[{ ok: true }], [{ ok: true }, { ok: true }], [{ ok: true }]] }],
+  );
   assert.deepEqual(await play(0), []);
-  assert.deepEqual(await play(30), [[3, 1], [5, 2], [5, 3], [23, 4]]);
+  assert.deepEqual(await play(30), [
+    [3, 1],
+    [5, 2],
+    [5, 3],
+    [23, 4],
+  ]);
 });
 
 test('a malformed plan is invalid, and the earlier one stays', async (context) => {
   const { agent, play } = start(context);
   await agent.sequence({ steps: [step(1, 1)] });
   const faultySteps = [
-    [0, 2, 4, 6, 8].map((delay) => step(delay, 2)), [step(-1, 2)], [step(21, 2)], [step(0.5, 2)], [step(1, 2), step(2, 2)], [step(4, 2), step(0, 2)],
-    [step(20, 2), step(20, 2)], [step(0, ...Array(65).fill(2))], [{ in: 0 }], [{ ...step(0, 2), extra: 1 }], undefined,
+    [0, 2, 4, 6, 8].map((delay) => step(delay, 2)),
+    [step(-1, 2)],
+    [step(21, 2)],
+    [step(0.5, 2)],
+    [step(1, 2), step(2, 2)],
+    [step(4, 2), step(0, 2)],
+    [step(20, 2), step(20, 2)],
+    [step(0, ...Array(65).fill(2))],
+    [{ in: 0 }],
+    [{ ...step(0, 2), extra: 1 }],
+    undefined,
   ];
-  const faulty = [...faultySteps.map((steps) => ({ steps })), ...[['hit', 'hit'], ['miss'], 'hit'].map((cancelOn) => ({ steps: [], cancelOn })), undefined];
+  const faulty = [
+    ...faultySteps.map((steps) => ({ steps })),
+    ...[['hit', 'hit'], ['miss'], 'hit'].map((cancelOn) => ({ steps: [], cancelOn })),
+    undefined,
+  ];
   for (const plan of faulty) {
     const { ok, code, acks } = await agent.sequence(plan);
     assert.deepEqual([ok, code, acks], [false, 'invalid', []]);
@@ -43,8 +72,13 @@ test('a malformed plan is invalid, and the earlier one stays', async (context) =
 
 test('every intent is checked for schema and role first', async (context) => {
   const { agentOf } = start(context);
-  const { code, acks } = await agentOf('red', 'scout').sequence({ steps: [{ in: 0, intents: [{ kind: 'hold' }] }, step(2, 1, 10)] });
-  assert.deepEqual([code, acks.map((list) => list.map((ack) => ack.code ?? 'ok'))], ['invalid', [['ok'], ['forbidden_role', 'invalid']]]);
+  const { code, acks } = await agentOf('red', 'scout').sequence({
+    steps: [{ in: 0, intents: [{ kind: 'hold' }] }, step(2, 1, 10)],
+  });
+  assert.deepEqual(
+    [code, acks.map((list) => list.map((ack) => ack.code ?? 'ok'))],
+    ['invalid', [['ok'], ['forbidden_role', 'invalid']]],
+  );
 });
 
 test('refusals come in the order invalid, out_of_scope, game_over, not_controller', async (context) => {
@@ -53,7 +87,10 @@ test('refusals come in the order invalid, out_of_scope, game_over, not_controlle
   match.setController(...RED, 'bot');
   assert.equal(await refusal(agent, 1), 'not_controller');
   match.setScopes(...RED, []);
-  assert.deepEqual([await refusal(agent, 10), await refusal(agent, 1)], ['invalid', 'out_of_scope']);
+  assert.deepEqual(
+    [await refusal(agent, 10), await refusal(agent, 1)],
+    ['invalid', 'out_of_scope'],
+  );
   match.forfeit('green');
   assert.equal(await refusal(match.seat('green', 'captain'), 1), 'game_over');
 });
@@ -72,12 +109,28 @@ test("due steps spend the agent's bucket", async (context) => {
   await agent.sequence({ steps: [step(0, 1, 2, 3, 4, 5), step(2, 6, 6)] });
   await play(1);
   pass(500);
-  assert.deepEqual(await play(2), [[0, 1], [0, 2], [0, 3], [0, 4], [2, 6]]);
-  assert.deepEqual(traces.map((trace) => [trace.source, trace.code]), [['agent', 'rate_limited'], ['agent', 'rate_limited']]);
+  assert.deepEqual(await play(2), [
+    [0, 1],
+    [0, 2],
+    [0, 3],
+    [0, 4],
+    [2, 6],
+  ]);
+  assert.deepEqual(
+    traces.map((trace) => [trace.source, trace.code]),
+    [
+      ['agent', 'rate_limited'],
+      ['agent', 'rate_limited'],
+    ],
+  );
 });
 
 test('only a new and visible event of a cancelOn kind cancels', async (context) => {
-  for (const [team, cancelOn, expected] of [['red', ['hit'], []], ['red', ['found'], [[2, 1]]], ['blue', ['hit'], [[2, 1]]]]) {
+  for (const [team, cancelOn, expected] of [
+    ['red', ['hit'], []],
+    ['red', ['found'], [[2, 1]]],
+    ['blue', ['hit'], [[2, 1]]],
+  ]) {
     const { match, agent, play } = start(context);
     await match.seat(...RED).act(step(0, 7).intents);
     await play(1);
@@ -88,7 +141,8 @@ test('only a new and visible event of a cancelOn kind cancels', async (context) 
 });
 
 const LOSSES = {
-  controller: (match) => ['human', 'agent'].forEach((controller) => match.setController(...RED, controller)),
+  controller: (match) =>
+    ['human', 'agent'].forEach((controller) => match.setController(...RED, controller)),
   scope: (match) => [[], ['act']].forEach((scopes) => match.setScopes(...RED, scopes)),
   credential: (match) => match.mintSeatToken(...RED),
 };

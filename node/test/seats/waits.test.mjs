@@ -7,14 +7,27 @@ import { Arena, arenaDefinition, arenaHost } from '../../../tests/support/arena.
 const RED = ['red', 'captain'];
 const HIT = [{ kind: 'move', x: 7 }];
 const MANDATE = { autonomy: 'supervised', directive: { stance: 'calm' }, whenAbsent: 'pause' };
-const running = (tick, members) => ({ phase: 'match', tick, outcome: 'running', events: [], ...members });
+const running = (tick, members) => ({
+  phase: 'match',
+  tick,
+  outcome: 'running',
+  events: [],
+  ...members,
+});
 /** What the promise has resolved to by now, or `open`. */
 const peek = (promise) => Promise.race([promise, turn('open')]);
 
 function start(context, Game) {
   const arena = arenaHost(context, arenaDefinition(Game));
-  const match = arena.create({ controllers: { red: { captain: 'agent' }, blue: { captain: 'agent' } } });
-  return { ...arena, match, owner: match.seat(...RED), agent: arena.host.seatControl(match.mintSeatToken(...RED)) };
+  const match = arena.create({
+    controllers: { red: { captain: 'agent' }, blue: { captain: 'agent' } },
+  });
+  return {
+    ...arena,
+    match,
+    owner: match.seat(...RED),
+    agent: arena.host.seatControl(match.mintSeatToken(...RED)),
+  };
 }
 
 test('a wait lasts its seconds in ticks, rounded up, whatever the wall clock does', async (context) => {
@@ -22,13 +35,21 @@ test('a wait lasts its seconds in ticks, rounded up, whatever the wall clock doe
   const waits = Promise.all([0, 0.01, 0.25, 60].map((seconds) => agent.wait({ seconds })));
   pass(3_600_000);
   await match.step(700);
-  assert.deepEqual(await peek(waits), [0, 1, 3, 600].map((tick) => running(tick)));
+  assert.deepEqual(
+    await peek(waits),
+    [0, 1, 3, 600].map((tick) => running(tick)),
+  );
 });
 
 test('a malformed wait is invalid', async (context) => {
   const { agent } = start(context);
   const untils = [['miss'], 'hit', Array(17).fill('hit')].map((until) => ({ seconds: 0, until }));
-  for (const request of [...[-1, 60.5, NaN, '1', undefined].map((seconds) => ({ seconds })), ...untils, { seconds: 0, extra: 1 }, undefined]) {
+  for (const request of [
+    ...[-1, 60.5, NaN, '1', undefined].map((seconds) => ({ seconds })),
+    ...untils,
+    { seconds: 0, extra: 1 },
+    undefined,
+  ]) {
     await assert.rejects(agent.wait(request), { code: 'invalid' });
   }
 });
@@ -37,7 +58,9 @@ test("only the seat's own new event of an until kind ends a wait early", async (
   const { match, agent, owner } = start(context);
   await owner.act(HIT);
   await match.step();
-  const waits = Promise.all(['hit', 'found'].map((kind) => agent.wait({ seconds: 1, until: [kind] })));
+  const waits = Promise.all(
+    ['hit', 'found'].map((kind) => agent.wait({ seconds: 1, until: [kind] })),
+  );
   await match.seat('blue', 'captain').act(HIT);
   await match.step(3);
   await owner.act(HIT);
@@ -50,13 +73,20 @@ test('a wait gives the last 100 events that pass the guard', async (context) => 
   class Busy extends Arena {
     step() {
       super.step();
-      this.log.push({ tick: this.tick, kind: this.tick === 149 ? 'unknown' : 'found', team: 'red' });
+      this.log.push({
+        tick: this.tick,
+        kind: this.tick === 149 ? 'unknown' : 'found',
+        team: 'red',
+      });
     }
   }
   const { match, agent } = start(context, Busy);
   const waiting = agent.wait({ seconds: 15 });
   await match.step(150);
-  assert.deepEqual((await waiting).events.map((event) => event.tick), [...Array.from({ length: 99 }, (_, index) => 50 + index), 150]);
+  assert.deepEqual(
+    (await waiting).events.map((event) => event.tick),
+    [...Array.from({ length: 99 }, (_, index) => 50 + index), 150],
+  );
 });
 
 test('a wait returns with no events when its team is out, and at once from then on', async (context) => {
@@ -64,12 +94,17 @@ test('a wait returns with no events when its team is out, and at once from then 
   const waiting = agent.wait({ seconds: 60 });
   await owner.act([...HIT, { kind: 'move', x: 9 }]);
   await match.step();
-  assert.deepEqual(await peek(Promise.all([waiting, agent.wait({ seconds: 60 })])), Array(2).fill(running(1, { outcome: 'loss' })));
+  assert.deepEqual(
+    await peek(Promise.all([waiting, agent.wait({ seconds: 60 })])),
+    Array(2).fill(running(1, { outcome: 'loss' })),
+  );
 });
 
 test('forfeit and end return waits between ticks, even those whose token the end revokes', async (context) => {
   const { host, match, agent } = start(context);
-  const [red, blue] = [agent, host.seatControl(match.tokens.teams.blue)].map((control) => control.wait({ seconds: 60 }));
+  const [red, blue] = [agent, host.seatControl(match.tokens.teams.blue)].map((control) =>
+    control.wait({ seconds: 60 }),
+  );
   match.forfeit('red');
   assert.deepEqual([await peek(red), await peek(blue)], [running(0, { outcome: 'loss' }), 'open']);
   match.end('draw');
@@ -80,8 +115,14 @@ test('a message wakes the agent and not the owner, and is handed over once', asy
   const { match, agent, owner } = start(context);
   const [owners, agents] = [owner, agent].map((control) => control.wait({ seconds: 60 }));
   match.tell('red', 'all', 'go');
-  assert.deepEqual(await peek(agents), running(0, { wake: 'owner_message', messages: [{ from: 'owner', tick: 0, text: 'go' }] }));
-  assert.deepEqual([await peek(owners), await peek(agent.wait({ seconds: 1 })), (await agent.observe()).messages], ['open', 'open', undefined]);
+  assert.deepEqual(
+    await peek(agents),
+    running(0, { wake: 'owner_message', messages: [{ from: 'owner', tick: 0, text: 'go' }] }),
+  );
+  assert.deepEqual(
+    [await peek(owners), await peek(agent.wait({ seconds: 1 })), (await agent.observe()).messages],
+    ['open', 'open', undefined],
+  );
 });
 
 test('wakes rank approval, then owner_message, then signal', async (context) => {
@@ -91,7 +132,10 @@ test('wakes rank approval, then owner_message, then signal', async (context) => 
   const causes = [
     () => match.resolveApproval(...RED, approval.id, false),
     () => match.tell('red', 'all', 'go'),
-    () => match.seat('red', 'scout').act([{ kind: 'signal', signal: { kind: 'scan', x: 1, to: 'captain' } }]),
+    () =>
+      match
+        .seat('red', 'scout')
+        .act([{ kind: 'signal', signal: { kind: 'scan', x: 1, to: 'captain' } }]),
   ];
   const results = [];
   for (; causes.length > 0; causes.shift()) {
@@ -101,7 +145,11 @@ test('wakes rank approval, then owner_message, then signal', async (context) => 
     pass(1000);
     await match.step(20);
   }
-  assert.deepEqual(results, [['approval', 1, 1], ['owner_message', 1, 1], ['signal', undefined, 1]]);
+  assert.deepEqual(results, [
+    ['approval', 1, 1],
+    ['owner_message', 1, 1],
+    ['signal', undefined, 1],
+  ]);
 });
 
 test('a principal may have 4 waits open', async (context) => {
@@ -141,7 +189,11 @@ test('in a held match a wait runs on the wall clock and gives the lobby state', 
   assert.deepEqual(await peek(waiting), lobby);
   const told = agent.wait({ seconds: 5 });
   match.tell('red', 'all', 'soon');
-  assert.deepEqual(await peek(told), { ...lobby, wake: 'owner_message', messages: [{ from: 'owner', tick: 0, text: 'soon' }] });
+  assert.deepEqual(await peek(told), {
+    ...lobby,
+    wake: 'owner_message',
+    messages: [{ from: 'owner', tick: 0, text: 'soon' }],
+  });
 });
 
 test('the start returns a wait at once, with the first observation', async (context) => {

@@ -3,7 +3,8 @@
 import { readFileSync } from 'node:fs';
 import { createPlayerThreeHost } from 'playerthree/host';
 
-export const drillManifest = () => JSON.parse(readFileSync(new URL('../../../tests/cases/manifest.json', import.meta.url), 'utf8'));
+export const drillManifest = () =>
+  JSON.parse(readFileSync(new URL('../../../tests/cases/manifest.json', import.meta.url), 'utf8'));
 
 export function drill(context, overrides = {}, hostOptions = {}) {
   const manifest = drillManifest();
@@ -42,7 +43,8 @@ export function drill(context, overrides = {}, hostOptions = {}) {
   context.after(() => host.dispose());
   const traces = [];
   host.onTrace((trace) => traces.push(trace));
-  const create = (options) => host.createMatch({ realtime: false, controllers: { red: { captain: 'agent' } }, ...options });
+  const create = (options) =>
+    host.createMatch({ realtime: false, controllers: { red: { captain: 'agent' } }, ...options });
   return { host, create, applied, traces };
 }
 

@@ -17,7 +17,11 @@ const manifest = defineManifest({
   topics: {},
   intents: {
     hold: { roles: ['pilot'], params: {}, doc: 'Wait.' },
-    fire: { roles: ['gunner'], params: { target: t.id('e'), power: t.opt(t.int(1, 3)) }, doc: 'Shoot.' },
+    fire: {
+      roles: ['gunner'],
+      params: { target: t.id('e'), power: t.opt(t.int(1, 3)) },
+      doc: 'Shoot.',
+    },
   },
   observation: t.obj({ hp: t.int(0, 9), enemies: t.list(t.id('e'), 4) }),
   view: t.obj({ hp: t.int(0, 9) }),
@@ -32,7 +36,12 @@ const manifest = defineManifest({
 type Duel = typeof manifest;
 
 proves<Same<p3.TeamOf<Duel>, 'red' | 'blue'>>();
-proves<Same<p3.IntentOf<Duel>, { kind: 'hold' } | { kind: 'fire'; target: `e_${number}`; power?: number }>>();
+proves<
+  Same<
+    p3.IntentOf<Duel>,
+    { kind: 'hold' } | { kind: 'fire'; target: `e_${number}`; power?: number }
+  >
+>();
 proves<Same<p3.MandateOf<Duel>['directive'], { stance: 'bold' | 'shy' }>>();
 proves<Same<p3.WhenAbsentOf<Duel>, 'policy' | 'bot' | 'hold'>>();
 proves<Same<p3.MatchDataOf<Duel>, Record<string, unknown>>>();
@@ -92,7 +101,10 @@ definition.createBot({ team: 'red', role: 'pilot' }, 'expert');
 const extended = defineManifest({
   ...manifest,
   observation: t.obj({ hp: t.int(0, 9), signals: t.obj({}) }),
-  observationScope: { sections: t.enum(['air', 'ground']), defaults: { pilot: ['air'], gunner: [] } },
+  observationScope: {
+    sections: t.enum(['air', 'ground']),
+    defaults: { pilot: ['air'], gunner: [] },
+  },
   matchData: t.obj({ map: t.ints(64, 0, 1) }),
   matchOptions: t.obj({ size: t.opt(t.enum(['small', 'large'])) }),
   limits: t.obj({ maxPower: t.opt(t.int(1, 3)) }),
@@ -128,7 +140,9 @@ declare const extendedDefinition: p3.GameDefinition<Extended>;
 export const anyExtendedDefinition: p3.GameDefinition = extendedDefinition;
 
 // A manifest read from JSON has no inferred types, and its game can use any names.
-export const untypedBot: p3.BotCommander = { think: (obs) => [{ kind: 'fire', target: obs.enemies[0] }] };
+export const untypedBot: p3.BotCommander = {
+  think: (obs) => [{ kind: 'fire', target: obs.enemies[0] }],
+};
 
 // @ts-expect-error: `control.intents` is required
 defineManifest({ ...manifest, control: {} });

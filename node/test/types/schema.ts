@@ -38,7 +38,9 @@ export const foreignId: Unit['id'] = 'u_1';
 export const nullTarget: Unit['target'] = null;
 
 const shape = t.union('form', { dot: {}, circle: { radius: t.num(0, 9), label: t.opt(t.str(9)) } });
-proves<Same<Infer<typeof shape>, { form: 'dot' } | { form: 'circle'; radius: number; label?: string }>>();
+proves<
+  Same<Infer<typeof shape>, { form: 'dot' } | { form: 'circle'; radius: number; label?: string }>
+>();
 
 // @ts-expect-error: a member of the other variant
 export const wideDot: Infer<typeof shape> = { form: 'dot', radius: 1 };

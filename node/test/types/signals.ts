@@ -76,7 +76,10 @@ export const bot: p3.BotCommander<Crew> = {
     })),
 };
 
-export const withoutSignals: Partial<p3.GameAdapter<Crew>> = { observe: () => ({ hp: 1 }), view: () => ({ hp: 1 }) };
+export const withoutSignals: Partial<p3.GameAdapter<Crew>> = {
+  observe: () => ({ hp: 1 }),
+  view: () => ({ hp: 1 }),
+};
 
 declare const adapter: p3.GameAdapter<Crew>;
 // @ts-expect-error: the host adds it

@@ -13,7 +13,8 @@ function start(context, Game) {
   const { control, principal } = arena.host.agentSession(match.mintSeatToken(...RED));
   const pushes = [];
   const push = (pushed) => pushes.push(pushed);
-  const ask = (everyTicks, caller = principal) => match.handleMessage(caller, { op: 'stream', seq: 1, role: 'captain', everyTicks }, push);
+  const ask = (everyTicks, caller = principal) =>
+    match.handleMessage(caller, { op: 'stream', seq: 1, role: 'captain', everyTicks }, push);
   return { ...arena, match, agent: control, pushes, push, ask };
 }
 
@@ -28,12 +29,16 @@ test('a stream pushes at multiples of everyTicks, with the events since its last
   stop();
   stop();
   await match.step(8);
-  assert.deepEqual(eventTicks(pushes), [[4, [3]], [8, []]]);
+  assert.deepEqual(eventTicks(pushes), [
+    [4, [3]],
+    [8, []],
+  ]);
 });
 
 test('everyTicks is 1 to 100000, and is raised to what maxHz allows', async (context) => {
   const { match, pushes, push } = start(context);
-  for (const everyTicks of [0, 100_001, 1.5, '3']) assert.throws(() => match.stream(...RED, everyTicks, push), { code: 'invalid' });
+  for (const everyTicks of [0, 100_001, 1.5, '3'])
+    assert.throws(() => match.stream(...RED, everyTicks, push), { code: 'invalid' });
   for (const everyTicks of [1, 100_000]) match.stream(...RED, everyTicks, push);
   await match.step(7);
   assert.deepEqual(ticks(pushes), [3, 6]);
@@ -56,7 +61,8 @@ test("a stream observes with the role's sections and those it asks for", async (
 
 test('while the seat has a stream, its agent has intentsPerTick in place of its bucket', async (context) => {
   const { match, agent, ask } = start(context);
-  const accepted = async (control) => (await control.act(Array(9).fill(HIT[0]))).filter((ack) => ack.ok).length;
+  const accepted = async (control) =>
+    (await control.act(Array(9).fill(HIT[0]))).filter((ack) => ack.ok).length;
   await ask(3);
   const counts = [await accepted(agent), await accepted(match.seat(...RED))];
   await ask(0);
@@ -75,12 +81,19 @@ test('a message opens, replaces and stops the one stream of its caller', async (
   await match.step(6);
   assert.equal((await ask(0)).ok, true);
   await match.step(6);
-  assert.deepEqual(pushes, [{ op: 'obs', role: 'captain', data: { tick: 4, team: 'red', x: 0, events: [], signals: { inbox: [], sent: [] } } }]);
+  assert.deepEqual(pushes, [
+    {
+      op: 'obs',
+      role: 'captain',
+      data: { tick: 4, team: 'red', x: 0, events: [], signals: { inbox: [], sent: [] } },
+    },
+  ]);
 });
 
 const ENDINGS = {
   'a revocation': (match) => match.revokeSeat(...RED),
-  'an assignment': (match) => match.assign({ team: 'red', role: 'captain', owner: 'bob', kind: 'agent' }),
+  'an assignment': (match) =>
+    match.assign({ team: 'red', role: 'captain', owner: 'bob', kind: 'agent' }),
   "the team's defeat": (match) => match.forfeit('red'),
 };
 for (const [name, end] of Object.entries(ENDINGS)) {
@@ -113,7 +126,10 @@ test('a push that the guard drops is skipped, and the next has its events', asyn
   match.stream(...RED, 3, push);
   await agent.act(HIT);
   await match.step(6);
-  assert.deepEqual(traces.map((trace) => [trace.kind, trace.path]), [['guard_drop', ['x']]]);
+  assert.deepEqual(
+    traces.map((trace) => [trace.kind, trace.path]),
+    [['guard_drop', ['x']]],
+  );
   assert.deepEqual(eventTicks(pushes), [[6, [1]]]);
 });
 
@@ -122,8 +138,19 @@ test('a listener may throw, act or dispose', async (context) => {
   const { match, agent, pushes, push } = start(context);
   match.stream(...RED, 3, () => assert.fail('from a listener'));
   match.stream(...RED, 3, push);
-  const stop = match.stream(...RED, 3, ({ tick }) => (tick === 3 ? agent.act(HIT) : match.dispose()));
+  const stop = match.stream(...RED, 3, ({ tick }) =>
+    tick === 3 ? agent.act(HIT) : match.dispose(),
+  );
   await match.step(20);
   stop();
-  assert.deepEqual([eventTicks(pushes), warned.mock.callCount()], [[[3, []], [6, [4]]], 2]);
+  assert.deepEqual(
+    [eventTicks(pushes), warned.mock.callCount()],
+    [
+      [
+        [3, []],
+        [6, [4]],
+      ],
+      2,
+    ],
+  );
 });

@@ -10,5 +10,6 @@ async function start({ match, code, objects }) {
   return {};
 }
 
-for await (const line of createInterface({ input: process.stdin })) console.log(JSON.stringify(await (started?.route ?? start)(JSON.parse(line))));
+for await (const line of createInterface({ input: process.stdin }))
+  console.log(JSON.stringify(await (started?.route ?? start)(JSON.parse(line))));
 await started?.dispose();

@@ -28,5 +28,6 @@ async function measure({ engine, code, objects, instances, calls }) {
   return { bytes: ((await settledPss()) - before) / instances };
 }
 
-for await (const line of createInterface({ input: process.stdin })) console.log(JSON.stringify(await measure(JSON.parse(line))));
+for await (const line of createInterface({ input: process.stdin }))
+  console.log(JSON.stringify(await measure(JSON.parse(line))));
 for (const instance of kept) instance.dispose();

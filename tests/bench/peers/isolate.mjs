@@ -3,7 +3,8 @@
 import ivm from 'isolated-vm';
 
 const BY_COPY = { arguments: { copy: true }, result: { copy: true } };
-const ENTRY = "(input) => (typeof input === 'string' ? JSON.stringify(think(JSON.parse(input))) : think(input))";
+const ENTRY =
+  "(input) => (typeof input === 'string' ? JSON.stringify(think(JSON.parse(input))) : think(input))";
 
 const sourceOf = (code) => `function log() {}\n${code}\nglobalThis.init?.(null);\n${ENTRY}`;
 

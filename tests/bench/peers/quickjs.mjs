@@ -13,7 +13,9 @@ export function peerFor(code, matchData = null) {
   const entry = context.unwrapResult(context.evalCode(source));
   const call = (text) =>
     context.newString(text).consume((argument) => {
-      return context.unwrapResult(context.callFunction(entry, context.undefined, argument)).consume(context.getString);
+      return context
+        .unwrapResult(context.callFunction(entry, context.undefined, argument))
+        .consume(context.getString);
     });
   function dispose() {
     entry.dispose();

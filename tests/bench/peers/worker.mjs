@@ -6,13 +6,19 @@ import { isMainThread, parentPort, Worker, workerData } from 'node:worker_thread
 const [STATE, LENGTH] = [0, 1];
 const [ANSWERED, WANTS_NOTIFY, WANTS_MESSAGE] = [0, 1, 2];
 
-const viewsOf = (shared) => ({ control: new Int32Array(shared, 0, 2), bytes: Buffer.from(shared, 64) });
+const viewsOf = (shared) => ({
+  control: new Int32Array(shared, 0, 2),
+  bytes: Buffer.from(shared, 64),
+});
 
 /** Three functions from an observation to the module's intents, which differ in how they wait. */
 export async function workerFor(module) {
   const shared = new SharedArrayBuffer(1 << 20);
   const { control, bytes } = viewsOf(shared);
-  const worker = new Worker(new URL(import.meta.url), { workerData: { module, shared }, execArgv: [] });
+  const worker = new Worker(new URL(import.meta.url), {
+    workerData: { module, shared },
+    execArgv: [],
+  });
   await once(worker, 'message');
 
   function send(observation, state) {
@@ -52,7 +58,8 @@ function serve({ module, shared }) {
   parentPort.postMessage(0);
   for (;;) {
     let state;
-    while ((state = Atomics.load(control, STATE)) === ANSWERED) Atomics.wait(control, STATE, ANSWERED);
+    while ((state = Atomics.load(control, STATE)) === ANSWERED)
+      Atomics.wait(control, STATE, ANSWERED);
     const input = alloc(control[LENGTH]);
     heap.set(bytes.subarray(0, control[LENGTH]), input);
     const packed = think(input, control[LENGTH]);

@@ -3,7 +3,11 @@
 import { t } from 'playerthree';
 
 const position = t.num(0, 1000);
-const job = t.union('is', { idle: {}, walk: { to: t.obj({ x: position, y: position }) }, dig: { left: t.int(0, 99) } });
+const job = t.union('is', {
+  idle: {},
+  walk: { to: t.obj({ x: position, y: position }) },
+  dig: { left: t.int(0, 99) },
+});
 const worker = t.obj({ id: t.id('w'), job, hurt: t.opt(t.bool()) });
 const town = t.obj({ name: t.str(64), mood: t.num(-1, 1), workers: t.list(worker, 64) });
 
@@ -18,9 +22,11 @@ export const colony = (towns) => ({
       mood: Math.sin(index + tick),
       workers: Array.from({ length: 12 }, (_, number) => ({
         id: `w_${index * 12 + number}`,
-        job: [{ is: 'idle' }, { is: 'walk', to: { x: (tick + number) / 3, y: index / 7 } }, { is: 'dig', left: number }][
-          (number * number + index + tick) % 3
-        ],
+        job: [
+          { is: 'idle' },
+          { is: 'walk', to: { x: (tick + number) / 3, y: index / 7 } },
+          { is: 'dig', left: number },
+        ][(number * number + index + tick) % 3],
         ...((number + tick) % 5 === 0 && { hurt: true }),
       })),
     })),

@@ -7,7 +7,9 @@ const BODIES = [
     nearest = Math.min(nearest, Math.abs(other.x - unit.x) + Math.abs(other.y - unit.y));
   }
   return nearest < ${50 + (n % 300)} ? unit.hp * ${1 + (n % 7)} : ${n % 40};`,
-  (n) => `  const allies = units.filter((other) => other.team === unit.team && other.hp > ${n % 90});
+  (
+    n,
+  ) => `  const allies = units.filter((other) => other.team === unit.team && other.hp > ${n % 90});
   const strength = allies.reduce((sum, other) => sum + other.hp, ${n % 13});
   return unit.kind === 'drone' ? strength / ${2 + (n % 5)} : strength - ${n % 100};`,
   (n) => `  const weights = { tank: ${n % 11}, drone: ${n % 17}, bias${n}: ${n % 23} };

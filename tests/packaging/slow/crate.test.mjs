@@ -20,9 +20,24 @@ test('cargo builds the crate from a git URL, and it plays a match', () => {
   writeFileSync(join(game, 'features/src/lib.rs'), '');
   writeFileSync(join(game, 'features/Cargo.toml'), project('features', 'playerthree-node'));
 
-  writeFileSync(join(game, 'Cargo.toml'), `${project('race', 'playerthree')}\n[workspace]\nmembers = ["features"]\n`);
+  writeFileSync(
+    join(game, 'Cargo.toml'),
+    `${project('race', 'playerthree')}\n[workspace]\nmembers = ["features"]\n`,
+  );
   cpSync(inRepo('tests/packaging/slow/rust-game.rs'), join(game, 'src/main.rs'));
-  const messages = run(game, ['cargo', 'build', '--release', '--workspace', '--bin', 'race', '--message-format=json-render-diagnostics']);
-  const { executable } = messages.trim().split('\n').map((line) => JSON.parse(line)).find((message) => message.executable);
+  const messages = run(game, [
+    'cargo',
+    'build',
+    '--release',
+    '--workspace',
+    '--bin',
+    'race',
+    '--message-format=json-render-diagnostics',
+  ]);
+  const { executable } = messages
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line))
+    .find((message) => message.executable);
   assert.equal(run(game, [executable]), 'red: Win on square 10\nblue: Loss on square 5\n');
 });

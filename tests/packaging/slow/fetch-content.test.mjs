@@ -13,14 +13,25 @@ FetchContent_MakeAvailable(playerthree)`);
 test('FetchContent builds the shared library, and adds no tests, installed files or build type', () => {
   assertPlays(game, buildWithCMake(game, []), 'shared');
   assert.match(run(game, ['ctest', '--test-dir', 'build', '--show-only']), /Total Tests: 0/);
-  assert.doesNotMatch(run(game, ['cmake', '--install', 'build', '--prefix', 'installed']), /Installing/);
+  assert.doesNotMatch(
+    run(game, ['cmake', '--install', 'build', '--prefix', 'installed']),
+    /Installing/,
+  );
   assert.match(run(game, ['cmake', '-N', '-L', 'build']), /^CMAKE_BUILD_TYPE:STRING=$/m);
 });
 
 test('PLAYERTHREE_STATIC gives the static library, with only p3_* global', () => {
   assertPlays(game, buildWithCMake(game, ['-DPLAYERTHREE_STATIC=ON']), 'static');
-  const symbols = run(game, ['nm', '--extern-only', '--defined-only', 'build/_deps/playerthree-build/lib/libplayerthree.a']);
-  assert.deepEqual(symbols.match(/(?<=^[\da-f]+ \w ).*/gm).filter((name) => !name.startsWith('p3_')), []);
+  const symbols = run(game, [
+    'nm',
+    '--extern-only',
+    '--defined-only',
+    'build/_deps/playerthree-build/lib/libplayerthree.a',
+  ]);
+  assert.deepEqual(
+    symbols.match(/(?<=^[\da-f]+ \w ).*/gm).filter((name) => !name.startsWith('p3_')),
+    [],
+  );
 });
 
 test('a build with nothing to do does not link the game again', () => {

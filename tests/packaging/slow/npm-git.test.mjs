@@ -13,14 +13,28 @@ test('npm builds the package from a git URL, and it plays a match', () => {
   const commit = run(inRepo('.'), 'git', ['rev-parse', 'HEAD']).trim();
   const project = newProject([`git+${pathToFileURL(inRepo('.'))}#${commit}`]);
 
-  assert.deepEqual(Object.keys(JSON.parse(readFileSync(join(project, 'package.json'), 'utf8')).dependencies), ['playerthree']);
-  for (const file of ['.bin/playerthree', 'playerthree/LICENSE', 'playerthree/core/src/sandbox/js/engine.NOTICE', 'playerthree/node/dist/host.d.mts']) {
+  assert.deepEqual(
+    Object.keys(JSON.parse(readFileSync(join(project, 'package.json'), 'utf8')).dependencies),
+    ['playerthree'],
+  );
+  for (const file of [
+    '.bin/playerthree',
+    'playerthree/LICENSE',
+    'playerthree/core/src/sandbox/js/engine.NOTICE',
+    'playerthree/node/dist/host.d.mts',
+  ]) {
     assert.ok(existsSync(join(project, 'node_modules', file)), file);
   }
   for (const format of ['esm', 'cjs']) assertPlays(writeServer(project, format));
 
   const outfile = join(project, 'out/bundle.mjs');
-  buildSync({ entryPoints: [join(project, 'server.mjs')], outfile, format: 'esm', bundle: true, platform: 'node' });
+  buildSync({
+    entryPoints: [join(project, 'server.mjs')],
+    outfile,
+    format: 'esm',
+    bundle: true,
+    platform: 'node',
+  });
   assertPlays(outfile);
 
   // A dry run checks the lock file without building the addon again.
