@@ -1,4 +1,5 @@
-// Compiles src/ into dist/: CommonJS for Node, an ES entry over it for each subpath, and ES modules for bundlers.
+// Compiles src/ into dist/: CommonJS for Node, an ES entry over it for each subpath, and ES modules
+// for bundlers.
 
 import { spawnSync } from 'node:child_process';
 import { rmSync, writeFileSync } from 'node:fs';

@@ -10,8 +10,9 @@ copyNotices(inPackage('.'));
 const fields = readPackageJson();
 let optionalDependencies;
 if (existsSync(inPackage('playerthree.node'))) {
-  // A tarball from a built checkout carries its addon, and names no platform package. An unpublished one
-  // would be left out of the user's lock file, and `npm ci` refuses such a lock file.
+  // A tarball from a built checkout carries its addon, and names no platform package. An
+  // unpublished one would be left out of the user's lock file, and `npm ci` refuses such a lock
+  // file.
   const { currentPlatform } = await import('../dist/addon/platform.js');
   copyStripped(inPackage('playerthree.node'), currentPlatform(), inPackage('.'));
 } else {

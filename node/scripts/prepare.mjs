@@ -1,4 +1,5 @@
-// Builds the package when npm installs it from a git URL. The repository's root package.json is the package then.
+// Builds the package when npm installs it from a git URL. The repository's root package.json is the
+// package then.
 
 import { spawnSync } from 'node:child_process';
 import { realpathSync } from 'node:fs';
@@ -9,7 +10,8 @@ import { copyStripped } from './platforms.mjs';
 const LIBRARIES = { darwin: 'libplayerthree_node.dylib', win32: 'playerthree_node.dll' };
 const root = realpathSync(inPackage('..'));
 
-// npm also runs this after an install of the checkout's own dependencies, which must not start a Rust build.
+// npm also runs this after an install of the checkout's own dependencies, which must not start a
+// Rust build.
 const project = process.env.npm_config_local_prefix;
 if (project !== undefined && realpathSync(project) === root) process.exit(0);
 

@@ -1,4 +1,5 @@
-// `playerthree`: all of `/schema`, `/manifest`, `/control`, `/protocol` and `/signals`, and a few helpers.
+// `playerthree`: all of `/schema`, `/manifest`, `/control`, `/protocol` and `/signals`, and a few
+// helpers.
 
 import { native } from './addon/native.js';
 

@@ -15,8 +15,9 @@ function openEndpoint(host: PlayerThreeHost<Manifest>, where: Site | number): st
 }
 
 /**
- * Prints the line that attaches an MCP client. The function that it gives waits until the agent says that it
- * is ready, and gives its seat. The agent is a commander, which keeps its policies between matches.
+ * Prints the line that attaches an MCP client. The function that it gives waits until the agent
+ * says that it is ready, and gives its seat. The agent is a commander, which keeps its policies
+ * between matches.
  */
 export async function openToAgent(
   host: PlayerThreeHost<Manifest>,

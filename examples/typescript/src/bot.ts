@@ -1,4 +1,5 @@
-// The built-in bot. The rookie fetches one crystal at a time; the veteran fills its hands and steals.
+// The built-in bot. The rookie fetches one crystal at a time; the veteran fills its hands and
+// steals.
 // examples/c/rules.c has the same bot.
 
 import type {

@@ -1,5 +1,6 @@
 // Streams the current match to every open page, as server-sent events.
-// These pages are spectators, and get both teams' views. A player's client should get only its own team's.
+// These pages are spectators, and get both teams' views. A player's client should get only its own
+// team's.
 
 import type { ServerResponse } from 'node:http';
 import type { PlayerThreeMatch } from 'playerthree/host';

@@ -21,7 +21,9 @@ function toOrder(intent: p3.IntentOf<Manifest>): rules.Order {
     : { kind: 'tag', unit, target: unitNumber(intent.target) };
 }
 
-/** Members are written in schema order, because the example wasm policies read them in that order. */
+/**
+ * Members are written in schema order, because the example wasm policies read them in that order.
+ */
 export class CrystalRush implements p3.GameAdapter<Manifest> {
   readonly manifest: Manifest = manifest;
 

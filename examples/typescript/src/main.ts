@@ -126,7 +126,8 @@ async function main(): Promise<void> {
 
   async function playMatch(seed: number, assignments: Assignment<Manifest>[]): Promise<void> {
     const controllers = { red: seating('red'), blue: seating('blue') };
-    // A demo wants the same match again. Between strangers, leave the seed out: it fixes their random numbers.
+    // A demo wants the same match again. Between strangers, leave the seed out: it fixes their
+    // random numbers.
     using match = host.createMatch({
       seed,
       controllers,

@@ -1,4 +1,5 @@
-// What agents and policies can know about Crystal Rush. examples/c/manifest.json is this value as JSON.
+// What agents and policies can know about Crystal Rush. examples/c/manifest.json is this value as
+// JSON.
 
 import { defineManifest } from 'playerthree/manifest';
 import { t } from 'playerthree/schema';

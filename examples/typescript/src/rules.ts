@@ -196,7 +196,8 @@ function steal(game: Game, thief: Unit): void {
   record(game, 'stole', thief);
 }
 
-// Searches outwards from the goal. Blue breaks ties in mirror image, so that neither side is favoured.
+// Searches outwards from the goal. Blue breaks ties in mirror image, so that neither side is
+// favoured.
 function nextStep(game: Game, unit: Unit, goal: Point): Point {
   const sign = unit.team === 'red' ? 1 : -1;
   const queue = [goal];

@@ -19,7 +19,10 @@ const { END, NEW_KEY, KEY, TOO_DEEP, TOO_LARGE, FAILED } = constants.OPERATIONS;
 const { MAX_DEPTH, MAX_BYTES } = constants;
 
 const FIRST_BUFFER_BYTES = 2 ** 16;
-/** A larger buffer, or more keys, are dropped after a value, so that one huge value costs no lasting memory. */
+/**
+ * A larger buffer, or more keys, are dropped after a value, so that one huge value costs no lasting
+ * memory.
+ */
 const KEPT_BUFFER_BYTES = 2 ** 22;
 const KEPT_KEYS = 4096;
 /** Longer strings are copied faster by Node than by a loop. */
@@ -63,7 +66,9 @@ class Encoder {
   private keyCount = 0;
   /** If set, the value is for a schema's check: see `encodeStrict`. */
   private strict: Reach | undefined;
-  /** Whether it fails where `JSON.stringify` would leave a value out or put another in its place. */
+  /**
+   * Whether it fails where `JSON.stringify` would leave a value out or put another in its place.
+   */
   private lossless = false;
 
   encode(value: unknown, strict: Reach | undefined, lossless: boolean): Encoded {
@@ -163,7 +168,10 @@ class Encoder {
     }
   }
 
-  /** Writes `first`, which is at `start`, and the small whole numbers that follow it. Gives the index after them. */
+  /**
+   * Writes `first`, which is at `start`, and the small whole numbers that follow it. Gives the
+   * index after them.
+   */
   private ints(first: number, items: readonly unknown[], start: number, end: number): number {
     this.reserve(OPERATION_BYTES + 4 * (end - start));
     const { view, at } = this;
@@ -324,7 +332,10 @@ export function encode(value: unknown): Encoded {
   return run(value);
 }
 
-/** As `encode`, with `null`, which no schema accepts, in place of what is not plain data or is out of `reach`. */
+/**
+ * As `encode`, with `null`, which no schema accepts, in place of what is not plain data or is out
+ * of `reach`.
+ */
 export function encodeStrict(value: unknown, reach: Reach): Encoded {
   return run(value, reach);
 }

@@ -34,7 +34,9 @@ export type SchemaErrorCode =
   | 'missing_field'
   | 'tag';
 
-/** Field names and indices from the root. An undeclared key appears as `"?"`, so no input is echoed. */
+/**
+ * Field names and indices from the root. An undeclared key appears as `"?"`, so no input is echoed.
+ */
 export type SchemaPath = (string | number)[];
 
 /** Where a value left its schema, and what belongs there. */
@@ -44,7 +46,10 @@ export interface InvalidDetail {
   expected: string;
 }
 
-/** Its message is its code, so that it is safe to show to anyone. `reason` is for the game's developer. */
+/**
+ * Its message is its code, so that it is safe to show to anyone. `reason` is for the game's
+ * developer.
+ */
 export class PlayerThreeError extends Error {
   override readonly name: string = 'PlayerThreeError';
 

@@ -1,4 +1,5 @@
-// Finds the native addon. No name here is a literal `require`, so bundlers leave the search to run time.
+// Finds the native addon. No name here is a literal `require`, so bundlers leave the search to run
+// time.
 
 import { createRequire } from 'node:module';
 import { runningFile } from './location.js';
@@ -27,7 +28,10 @@ function findAddon(platform: string): string | undefined {
   );
 }
 
-/** The addon's exports. Throws an error that names the platform if there is none for it, or it does not load. */
+/**
+ * The addon's exports. Throws an error that names the platform if there is none for it, or it does
+ * not load.
+ */
 export function loadAddon(): unknown {
   const platform = currentPlatform();
   const path = findAddon(platform);

@@ -1,4 +1,5 @@
-// `playerthree/manifest` in a browser bundle, so that a page can import the module that holds its game's manifest.
+// `playerthree/manifest` in a browser bundle, so that a page can import the module that holds its
+// game's manifest.
 
 import type { AnyManifest } from '../manifest/types.js';
 

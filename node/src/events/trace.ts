@@ -21,7 +21,10 @@ export type GuardChannel =
   | 'practice'
   | 'step';
 
-/** Something that went wrong without stopping the match. `first` marks a match's first fault on a channel. */
+/**
+ * Something that went wrong without stopping the match. `first` marks a match's first fault on a
+ * channel.
+ */
 export type Trace = { /** Absent outside a match. */ match?: string; message: string } & (
   | { kind: 'store_failed'; cause: string }
   | {

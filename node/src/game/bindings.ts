@@ -14,7 +14,9 @@ import type {
   Seat,
 } from './types.js';
 
-/** One hook of a game. What `number` and `data` mean depends on the hook: see `native/src/game.rs`. */
+/**
+ * One hook of a game. What `number` and `data` mean depends on the hook: see `native/src/game.rs`.
+ */
 type Hook = (seat: Seat, number: number, data: any) => unknown;
 
 const adapters = new WeakMap<GameCallback, GameAdapter>();
@@ -53,7 +55,9 @@ export class BoundDefinition {
     this.callback = this.#callbackFor({ spawn: this.#spawn });
   }
 
-  /** Calls the addon. It rethrows the game's exceptions, and throws others as `PlayerThreeError`s. */
+  /**
+   * Calls the addon. It rethrows the game's exceptions, and throws others as `PlayerThreeError`s.
+   */
   call<T>(call: () => T): T {
     try {
       return call();

@@ -43,9 +43,14 @@ export interface GameAdapter<M extends AnyManifest = AnyManifest> {
   readonly tick: number;
   /** Advances one tick. */
   step(): void;
-  /** Takes an intent that has passed the schema and role checks. No `context` means the owner sent it. */
+  /**
+   * Takes an intent that has passed the schema and role checks. No `context` means the owner sent
+   * it.
+   */
   apply(seat: Seat<M>, intent: IntentOf<M>, context?: IntentContext): ApplyResult<M>;
-  /** What `seat` sees now, with events after `sinceTick`. Sections outside `detail` are summarised. */
+  /**
+   * What `seat` sees now, with events after `sinceTick`. Sections outside `detail` are summarised.
+   */
   observe(seat: Seat<M>, sinceTick: number, detail: readonly SectionOf<M>[]): GameObservationOf<M>;
   /** The events after `sinceTick` that `seat` can see, oldest first. */
   events(seat: Seat<M>, sinceTick: number): EventOf<M>[];
@@ -61,7 +66,10 @@ export interface GameAdapter<M extends AnyManifest = AnyManifest> {
   observerView?(): unknown;
   /** The unfogged state as JSON, for developers. Players and agents never get it. */
   debugView?(): unknown;
-  /** Read once all outcomes are final. Alliances are ranked 1, 2, 2, 4; by outcome if this is left out. */
+  /**
+   * Read once all outcomes are final. Alliances are ranked 1, 2, 2, 4; by outcome if this is left
+   * out.
+   */
   rank?(team: TeamOf<M>): number;
   /** The host ended the match early. Adopt its result, so that views and reports agree with it. */
   end?(
@@ -109,7 +117,10 @@ export type ApplyResult<M extends AnyManifest = AnyManifest> =
 /** Where an intent came from, according to the host. */
 export interface IntentContext {
   readonly source: IntentSource;
-  /** For an owner's intent, the roles that this owner holds in the team. Absent means the seat's own. */
+  /**
+   * For an owner's intent, the roles that this owner holds in the team. Absent means the seat's
+   * own.
+   */
   readonly ownerRoles?: readonly string[];
 }
 
@@ -135,7 +146,8 @@ export type MandateOf<M extends AnyManifest> = Omit<
 /** Includes `'pause'` only if the manifest declares `control.pausable`. */
 export type WhenAbsentOf<M extends AnyManifest> =
   | Exclude<Mandate['whenAbsent'], 'pause'>
-  // A conditional type here would stop one game's types from being assignable to those of `AnyManifest`.
+  // A conditional type here would stop one game's types from being assignable to those of
+  // `AnyManifest`.
   | { [Mode in keyof M['control'] & 'pausable']: 'pause' }[keyof M['control'] & 'pausable'];
 
 /** Measures a match. It must not change the game or draw from its random numbers. */

@@ -21,14 +21,18 @@ export interface Playback<M extends AnyManifest = AnyManifest> {
   /** The seats that pause the match at this tick. */
   readonly paused: Seat<M>[];
   readonly signals?: SignalBoard;
-  /** Goes to another tick. Forwards it keeps the adapter; backwards it starts again with a new one. */
+  /**
+   * Goes to another tick. Forwards it keeps the adapter; backwards it starts again with a new one.
+   */
   seek(tick?: number): Playback<M>;
 }
 
 /** The first place at which two runs of a match differ. */
 export interface Divergence {
   tick: number;
-  /** A path into `{intents, debugView, [team]: {observations: {[role]}, view, report, outcome}}`. */
+  /**
+   * A path into `{intents, debugView, [team]: {observations: {[role]}, view, report, outcome}}`.
+   */
   path: SchemaPath;
 }
 
@@ -71,7 +75,10 @@ export function replayMatch<M extends AnyManifest>(
   return seek(tick);
 }
 
-/** Plays a policy against the built-in bots, outside any match. The seed defaults to 1, and the seat to the first. */
+/**
+ * Plays a policy against the built-in bots, outside any match. The seed defaults to 1, and the seat
+ * to the first.
+ */
 export async function practiceLocal<M extends AnyManifest>(
   definition: GameDefinition<M>,
   request: PracticeRequest<M>,
@@ -93,8 +100,8 @@ export async function practiceLocal<M extends AnyManifest>(
 }
 
 /**
- * Plays a match twice and gives the first difference, or `null`. It takes a replay, or the options of a
- * match that the built-in bots then play for at most `ticks`.
+ * Plays a match twice and gives the first difference, or `null`. It takes a replay, or the options
+ * of a match that the built-in bots then play for at most `ticks`.
  */
 export function checkDeterminism<M extends AnyManifest>(
   definition: GameDefinition<M>,

@@ -215,7 +215,9 @@ export class Match implements host.PlayerThreeMatch {
     this.dispose();
   }
 
-  /** The host calls this when the clock has moved, or another thread has queued work for the match. */
+  /**
+   * The host calls this when the clock has moved, or another thread has queued work for the match.
+   */
   poll(): void {
     if (this.#dispatcher.disposed) return;
     this.#dispatcher.call((match) => match.poll());

@@ -12,7 +12,10 @@ import type { Ack } from '../seat/types.js';
 /** Not a private field, because `wrapBoard` makes instances without the public constructor. */
 const boards = new WeakMap<SignalBoard, NativeSignalBoard>();
 
-/** The signals of one match. A host keeps its own; this is for games that drive their bots themselves. */
+/**
+ * The signals of one match. A host keeps its own; this is for games that drive their bots
+ * themselves.
+ */
 export class SignalBoard {
   /** `limits` are the manifest's or narrower, or `null` to turn signals off. */
   constructor(manifest: AnyManifest, teams: readonly string[], limits: SignalLimits | null) {

@@ -62,16 +62,23 @@ export interface Assignment<M extends AnyManifest = AnyManifest> extends Seat<M>
   kind: Controller;
   /** Whether the owner also plays the seat by hand. */
   ownerControl?: boolean;
-  /** One of the owner's commanders, of this kind and with this role. The seat takes over its settings and policy. */
+  /**
+   * One of the owner's commanders, of this kind and with this role. The seat takes over its
+   * settings and policy.
+   */
   commander?: { id: string };
-  /** A version that the commander keeps, or an entry of the pool. The default is the commander's active version. */
+  /**
+   * A version that the commander keeps, or an entry of the pool. The default is the commander's
+   * active version.
+   */
   policy?: { version: number } | { policyId: string };
 }
 
 export interface CreateMatchOptions<M extends AnyManifest = AnyManifest> {
   /**
-   * A safe whole number from 0. The default is random. It fixes every seat's `Math.random` too, so keep it secret until
-   * the match is over, and draw all 53 bits: a policy can find a small seed by trying them all.
+   * A safe whole number from 0. The default is random. It fixes every seat's `Math.random` too, so
+   * keep it secret until the match is over, and draw all 53 bits: a policy can find a small seed by
+   * trying them all.
    */
   seed?: number;
   /** Laid over the host's `matchOptions`. */
@@ -98,7 +105,10 @@ export interface CreateMatchOptions<M extends AnyManifest = AnyManifest> {
   /** A match with no end, which keeps 2 to 100 copies of itself. It needs the adapter's `clone`. */
   persistent?: { checkpointTicks: number; checkpoints: number };
   metricSampleEveryTicks?: number;
-  /** What becomes of a `policy` seat whose policy is spent or could not be installed. The default is `idle`. */
+  /**
+   * What becomes of a `policy` seat whose policy is spent or could not be installed. The default is
+   * `idle`.
+   */
   whenPolicyFails?: 'idle' | 'bot' | 'forfeit';
 }
 
@@ -115,7 +125,10 @@ export type AgentSession<M extends AnyManifest = AnyManifest> = {
 export interface PlayerThreeHost<M extends AnyManifest = AnyManifest> extends Disposable {
   readonly definition: GameDefinition<M>;
   readonly matchOptions: MatchOptionsOf<M> | undefined;
-  /** Resolves once the stores are open, or rejects with `store_failed` and the cause as its `reason`. */
+  /**
+   * Resolves once the stores are open, or rejects with `store_failed` and the cause as its
+   * `reason`.
+   */
   readonly ready: Promise<void>;
   readonly commanders: Commanders<M>;
   readonly pool: Pool<M>;
@@ -136,7 +149,10 @@ export interface PlayerThreeHost<M extends AnyManifest = AnyManifest> extends Di
   setTime(nowMs: number): void;
   /** Without a listener, a match's first fault of the game on each channel is a process warning. */
   onTrace(listener: (trace: Trace) => void): Unsubscribe;
-  /** Disposes every match at once. Resolves when the last writes are durable and the stores are closed, or rejects with `store_failed`. */
+  /**
+   * Disposes every match at once. Resolves when the last writes are durable and the stores are
+   * closed, or rejects with `store_failed`.
+   */
   dispose(): Promise<void>;
 }
 
@@ -180,20 +196,31 @@ export interface PlayerThreeMatch<M extends AnyManifest = AnyManifest> extends D
   checkpoint(tick?: number): ReplayPosition;
   /** The state of every seat's policy. These two throw `busy` during a step. */
   snapshotPolicies(): Uint8Array;
-  /** Puts back every policy, or none. Restore the game first, because the match takes its tick from it. */
+  /**
+   * Puts back every policy, or none. Restore the game first, because the match takes its tick from
+   * it.
+   */
   restorePolicies(snapshot: Uint8Array): void;
   /** These two throw `invalid` until the match has ended. */
   metrics(): GameMetrics;
   metricRows(): Partial<ResultRows>;
 
-  /** Plays `ticks` ticks, or until the match is over. Throws `paused` while it is held or paused. */
+  /**
+   * Plays `ticks` ticks, or until the match is over. Throws `paused` while it is held or paused.
+   */
   step(ticks?: number): Promise<void>;
-  /** Ends any hold and starts the timer. A slow tick delays the game. One that throws is traced, and ten in a row halt the match. */
+  /**
+   * Ends any hold and starts the timer. A slow tick delays the game. One that throws is traced, and
+   * ten in a row halt the match.
+   */
   start(): void;
   stop(): void;
   /** Before the first tick: keeps the match from starting. */
   holdStart(): void;
-  /** Runs the ready check, after starting one if `seconds` is given. `null` once the match is not held. */
+  /**
+   * Runs the ready check, after starting one if `seconds` is given. `null` once the match is not
+   * held.
+   */
   readyCheck(seconds?: number): ReadyCheck<M> | null;
   /** Ends any hold. */
   skipReadyCheck(): void;
@@ -208,11 +235,14 @@ export interface PlayerThreeMatch<M extends AnyManifest = AnyManifest> extends D
 
   /** The owner's controls for a seat. */
   seat(team: TeamOf<M>, role: RoleOf<M>): SeatControl<M>;
-  /** The new occupant inherits nothing: the old one's tokens, calls, plan, messages and policies go. */
+  /**
+   * The new occupant inherits nothing: the old one's tokens, calls, plan, messages and policies go.
+   */
   assign(assignment: Assignment<M>): void;
   /**
-   * The seat's own policy stays installed, and its unfinished deploys fail with `forbidden`. The controller
-   * `policy` plays `poolPolicy`, or else the seat's own, or else a random one of the pool; with none it is `invalid`.
+   * The seat's own policy stays installed, and its unfinished deploys fail with `forbidden`. The
+   * controller `policy` plays `poolPolicy`, or else the seat's own, or else a random one of the
+   * pool; with none it is `invalid`.
    */
   setController(
     team: TeamOf<M>,
@@ -240,7 +270,9 @@ export interface PlayerThreeMatch<M extends AnyManifest = AnyManifest> extends D
   humanJoined(team: TeamOf<M>, role: RoleOf<M>, flag: boolean): void;
   tell(team: TeamOf<M>, roles: readonly RoleOf<M>[] | 'all', text: string, ping?: unknown): void;
 
-  /** For the seat's agent, in place of any earlier one. It expires unless it is used within 120 s. */
+  /**
+   * For the seat's agent, in place of any earlier one. It expires unless it is used within 120 s.
+   */
   mintSeatToken(team: TeamOf<M>, role: RoleOf<M>): string;
   mintHumanToken(team: TeamOf<M>, role: RoleOf<M>, options?: { ttlSeconds?: number }): string;
   mintObserverToken(
@@ -251,7 +283,10 @@ export interface PlayerThreeMatch<M extends AnyManifest = AnyManifest> extends D
   revokeSeat(team: TeamOf<M>, role: RoleOf<M>): void;
   /** Says whether the token was valid. */
   revokeToken(token: string): boolean;
-  /** Answers any message with a result that is safe to send back. `push` gets a stream's observations. */
+  /**
+   * Answers any message with a result that is safe to send back. `push` gets a stream's
+   * observations.
+   */
   handleMessage(
     principal: protocol.Principal,
     message: unknown,
@@ -272,7 +307,9 @@ export interface PlayerThreeMatch<M extends AnyManifest = AnyManifest> extends D
   observerFrames(grant: protocol.ObserverGrant, after?: number): protocol.ObserverFrame[];
 }
 
-/** Draws the teams that still play; or gives every team or alliance an outcome, or else a placement. */
+/**
+ * Draws the teams that still play; or gives every team or alliance an outcome, or else a placement.
+ */
 export type EndSpec =
   | 'draw'
   | Readonly<Record<string, FinalOutcome>>

@@ -2,7 +2,9 @@
 
 import type { CommanderPrincipal } from './types.js';
 
-/** A player's answer to whether their agent may play. It is implied for a client that cannot ask. */
+/**
+ * A player's answer to whether their agent may play. It is implied for a client that cannot ask.
+ */
 export interface Consent {
   allowed: boolean;
   agent?: { kind: 'seat'; match: string; team: string; role: string } | CommanderPrincipal;

@@ -92,7 +92,8 @@ export class Library {
       () => this.poll(),
     );
     this.ready = this.#commandAsync<null>('ready').then(() => {});
-    // Nobody has to await `ready`: a failure is traced, and every call that needs the store repeats it.
+    // Nobody has to await `ready`: a failure is traced, and every call that needs the store repeats
+    // it.
     this.ready.catch(() => {});
     this.commanders = this.#commanders();
     openLibraries.add(this.#self);
@@ -189,7 +190,9 @@ export class Library {
     this.#dispatcher.watchDeadline();
   }
 
-  /** Flushes before the process exits. It does not try again after a failure, which would never end. */
+  /**
+   * Flushes before the process exits. It does not try again after a failure, which would never end.
+   */
   finishWriting(): void {
     if (!this.native.isWriting() || this.#exitFlushFailed) return;
     this.#commandAsyncVoid('flush').catch(() => {
@@ -197,7 +200,9 @@ export class Library {
     });
   }
 
-  /** Resolves once the last writes are durable and the stores are closed. Rejects if some were lost. */
+  /**
+   * Resolves once the last writes are durable and the stores are closed. Rejects if some were lost.
+   */
   async close(): Promise<void> {
     openLibraries.delete(this.#self);
     this.#dispatcher.call((library) => library.closeLobby());

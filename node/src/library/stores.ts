@@ -26,7 +26,9 @@ export function postgresStore(url: string): BuiltInStore {
   return native.Store.postgres(nonEmpty(url, 'url')) as BuiltInStore;
 }
 
-/** Drops everything that any game has stored in the database at `url`, and creates the schema anew. */
+/**
+ * Drops everything that any game has stored in the database at `url`, and creates the schema anew.
+ */
 export async function resetPostgres(url: string): Promise<void> {
   await native.resetPostgres(url).catch(rethrow);
 }

@@ -39,13 +39,19 @@ export interface StorageOptions {
   commanderStore?: Store;
   poolStore?: Store;
   poolDir?: string;
-  /** A durable store has only the limits that you give. In memory, the defaults are 50 matches, 24 hours and 64 MiB of replays. */
+  /**
+   * A durable store has only the limits that you give. In memory, the defaults are 50 matches, 24
+   * hours and 64 MiB of replays.
+   */
   history?:
     | false
     | { dir?: string; store?: Store; maxMatches?: number; maxAgeMs?: number; maxBytes?: number };
   /** How long a commander is told of its last match. The default is 24 hours. */
   receiptMs?: number;
-  /** How long this host may be silent before others take its seatings as interrupted. The default is 30. */
+  /**
+   * How long this host may be silent before others take its seatings as interrupted. The default is
+   * 30.
+   */
   leaseSeconds?: number;
 }
 
@@ -86,10 +92,14 @@ export interface CustomStore {
   open?(game: string, kinds: RecordKind[]): Awaitable<unknown>;
   get(kind: RecordKind, key: string): Awaitable<string | null | undefined>;
   list(kind: RecordKind): Awaitable<{ key: string; value: string }[]>;
-  /** If every `expected` holds, makes all the writes durable and gives true. Otherwise changes nothing. */
+  /**
+   * If every `expected` holds, makes all the writes durable and gives true. Otherwise changes
+   * nothing.
+   */
   commit(writes: StoreWrite[]): Awaitable<boolean>;
   /**
-   * Only for a store that hosts share: the records written since `cursor`, as they are now, and a new cursor.
+   * Only for a store that hosts share: the records written since `cursor`, as they are now, and a
+   * new cursor.
    * With `records: null` the host reads everything again.
    */
   changes?(cursor: string | null): Awaitable<{ cursor: string; records: StoredRecord[] | null }>;
@@ -196,7 +206,8 @@ export type ChatEntry =
   | { from: 'owner'; commanders: string[]; at: number; text: string; ping?: unknown };
 
 /**
- * Players' lasting identities. What writes returns a promise, which resolves once the write is durable.
+ * Players' lasting identities. What writes returns a promise, which resolves once the write is
+ * durable.
  * What reads is `busy` until `ready`. An unknown owner or id is `invalid`.
  */
 export interface Commanders<M extends AnyManifest = AnyManifest> {
@@ -228,7 +239,10 @@ export interface Commanders<M extends AnyManifest = AnyManifest> {
   reserve(owner: string, id: string, role: RoleOf<M>, reservation: Reservation<M> | null): void;
   /** The code of a version that the commander keeps, stale or not. Show it only to its owner. */
   source(owner: string, id: string, version: number): Promise<StoredSource<M>>;
-  /** Probes stale versions again, and keeps those that pass: one commander's, one owner's, or everyone's and the pool's. */
+  /**
+   * Probes stale versions again, and keeps those that pass: one commander's, one owner's, or
+   * everyone's and the pool's.
+   */
   revalidate(owner?: string, id?: string): Promise<Revalidated<M>[]>;
   /** These four act as the owner, on the role's seat if it has one. */
   deploy(
@@ -319,7 +333,10 @@ export interface History<M extends AnyManifest = AnyManifest> {
   /** These two know the newest 1,000, and answer at once. The list has the newest first. */
   list(): PastMatch<M>[];
   get(id: string): PastMatch<M> | undefined;
-  /** These two know every match. Pass a page's `next` as `before` for the one after it. `limit` is 1 to 1,000, and 50 by default. */
+  /**
+   * These two know every match. Pass a page's `next` as `before` for the one after it. `limit` is 1
+   * to 1,000, and 50 by default.
+   */
   page(request?: {
     owner?: string;
     commander?: string;
@@ -333,7 +350,10 @@ export interface History<M extends AnyManifest = AnyManifest> {
   flush(): Promise<void>;
 }
 
-/** Why a match counts for nobody; with `mostly_bot`, why it does not count for that seat's commander. */
+/**
+ * Why a match counts for nobody; with `mostly_bot`, why it does not count for that seat's
+ * commander.
+ */
 export interface Uncounted<M extends AnyManifest = AnyManifest> extends Seat<M> {
   tick: number;
   reason: 'bot_after_failure' | 'stale_policy' | 'host_fault' | 'mostly_bot';

@@ -5,7 +5,9 @@ import { translated } from '../addon/errors.js';
 import { native } from '../addon/native.js';
 import type { SkillDef } from './types.js';
 
-/** The source that a deploy of `code` runs, after these `<skill>/<path>` files. Throws `invalid`. */
+/**
+ * The source that a deploy of `code` runs, after these `<skill>/<path>` files. Throws `invalid`.
+ */
 export function composePolicy(
   skills: readonly SkillDef[],
   code: string,

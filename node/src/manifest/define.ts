@@ -5,7 +5,10 @@ import type { Fields, UnionS } from '../schema/types.js';
 import { compiled, recompile } from './compiled.js';
 import type { AnyManifest } from './types.js';
 
-/** Returns `manifest` with its types inferred, or throws an error that lists every fault and its path. */
+/**
+ * Returns `manifest` with its types inferred, or throws an error that lists every fault and its
+ * path.
+ */
 export function defineManifest<M extends AnyManifest>(manifest: M): M {
   recompile(manifest);
   return manifest;

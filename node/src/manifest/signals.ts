@@ -64,7 +64,10 @@ export interface SignalSchemas<Role extends string, V extends SignalVocabulary> 
   view: Entries<Role, V>;
 }
 
-/** What a manifest with signals spreads into its `intents`, and uses as `signals` in its observation and view. */
+/**
+ * What a manifest with signals spreads into its `intents`, and uses as `signals` in its observation
+ * and view.
+ */
 export function signalSchemas<const Role extends string, V extends SignalVocabulary>(
   roles: readonly Role[],
   vocabulary: V,

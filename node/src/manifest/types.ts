@@ -3,7 +3,10 @@
 import type { POLICY_RUNTIMES } from '../generated/constants.js';
 import type { EnumS, Fields, Infer, ObjS, Schema, Variant } from '../schema/types.js';
 
-/** All that agents can learn about a game. Its text is trusted; all other data goes through its schemas. */
+/**
+ * All that agents can learn about a game. Its text is trusted; all other data goes through its
+ * schemas.
+ */
 export interface GameManifest<
   Teams extends EnumS = EnumS,
   Roles extends EnumS = EnumS,

@@ -1,4 +1,5 @@
-// What a manifest tells agents, without a host: for a game's own tests, documentation and transports.
+// What a manifest tells agents, without a host: for a game's own tests, documentation and
+// transports.
 
 import { encode } from '../addon/encode.js';
 import { translated } from '../addon/errors.js';
@@ -37,7 +38,10 @@ export const toolSurface = (manifest: AnyManifest): ToolDefinition[] => guideOf(
 /** The game's own skills, and then the generated ones. */
 export const servedSkills = (manifest: AnyManifest): SkillDef[] => guideOf(manifest).skills;
 
-/** The briefing that a commander with the default settings gets in the lobby. `role` defaults to the first. */
+/**
+ * The briefing that a commander with the default settings gets in the lobby. `role` defaults to the
+ * first.
+ */
 export function buildBriefing<M extends AnyManifest>(
   manifest: M,
   seat: { role?: RoleOf<M> } = {},
@@ -45,7 +49,10 @@ export function buildBriefing<M extends AnyManifest>(
   return preview(manifest, seat);
 }
 
-/** Throws `invalid` for an unknown topic or page. The topic `types` has TypeScript declarations for policies. */
+/**
+ * Throws `invalid` for an unknown topic or page. The topic `types` has TypeScript declarations for
+ * policies.
+ */
 export function topicPage(manifest: AnyManifest, topic: string, page: number = 1): TopicPage {
   return preview(manifest, { topic, page });
 }

@@ -119,7 +119,8 @@ export function mountMcp<M extends AnyManifest>(
   const handler = handlerOf(endpoint);
   const emit = server.emit;
   let isMounted = true;
-  // `emit` is replaced because a listener could not hide the request from the server's other listeners.
+  // `emit` is replaced because a listener could not hide the request from the server's other
+  // listeners.
   server.emit = function (event, ...args) {
     const [request, response] = args as [IncomingMessage, ServerResponse];
     const isOurs =

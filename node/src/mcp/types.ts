@@ -8,9 +8,15 @@ export type { Consent };
 export interface McpOptions {
   /** The default is `/mcp`. */
   path?: string;
-  /** The web pages that may call, such as `https://play.example`. By default any request with an `Origin` is refused. */
+  /**
+   * The web pages that may call, such as `https://play.example`. By default any request with an
+   * `Origin` is refused.
+   */
   allowedOrigins?: readonly string[];
-  /** The `Host` values accepted besides loopback: `game.example` on any port, or `game.example:8443`. */
+  /**
+   * The `Host` values accepted besides loopback: `game.example` on any port, or
+   * `game.example:8443`.
+   */
   allowedHosts?: readonly string[];
   /** The default is 32. */
   maxRequestsPerToken?: number;

@@ -12,7 +12,10 @@ export type Delta =
   /** Of an object: primitives set, nested deltas, and deleted keys. */
   | { v?: Record<string, Primitive>; o?: Record<string, Delta>; d?: string[] };
 
-/** `prev` with `delta` applied. `prev` is not changed, and shares its unchanged parts with the result. */
+/**
+ * `prev` with `delta` applied. `prev` is not changed, and shares its unchanged parts with the
+ * result.
+ */
 export function patch<T>(prev: T, delta: Delta | undefined): T {
   if (delta === undefined) return prev;
   if ('s' in delta) return delta.s as T;

@@ -5,7 +5,9 @@ import type { Controller, FinalOutcome, IntentSource, Mandate, Outcome } from '.
 import type { Scope, SeatControl } from '../seat/types.js';
 import type { Delta } from './patch.js';
 
-/** Who is calling. Only one from `authenticate` is accepted, and only for as long as its token is. */
+/**
+ * Who is calling. Only one from `authenticate` is accepted, and only for as long as its token is.
+ */
 export type Principal = { match?: string; credential?: number } & (
   | { kind: 'team'; team: string }
   | { kind: 'human' | 'seat'; team: string; role: string }

@@ -9,16 +9,20 @@ export const engineId: string = native.engineId();
 
 /** Settings for the whole process. */
 export interface Settings {
-  /** Threads for policy calls, 1 to 256; loads and practice each get half as many, and each of the three has one spare. The default is one per core. */
+  /**
+   * Threads for policy calls, 1 to 256; loads and practice each get half as many, and each of the
+   * three has one spare. The default is one per core.
+   */
   workers?: number;
   /**
-   * The most memory that all policies together may come to use. A load that does not fit is `host_error`.
+   * The most memory that all policies together may come to use. A load that does not fit is
+   * `host_error`.
    * Without it, what they really use is capped at half of the machine's or the container's memory.
    */
   memoryCapBytes?: number;
   /**
-   * With `false`, each memory access is checked in code instead. That is slower, and turns off wasmtime's
-   * Spectre mitigations. It cannot change after the first load or warm-up.
+   * With `false`, each memory access is checked in code instead. That is slower, and turns off
+   * wasmtime's Spectre mitigations. It cannot change after the first load or warm-up.
    */
   signalHandlers?: boolean;
 }

@@ -39,7 +39,10 @@ export type PolicyCallOutcome =
   | { ok: true; value: PolicyCallResult }
   | { ok: false; error: PolicyError; ms: number; cpuMs: number; logs: string[] };
 
-/** A loaded policy. Its state lasts from call to call, and its calls run in the order they were made. */
+/**
+ * A loaded policy. Its state lasts from call to call, and its calls run in the order they were
+ * made.
+ */
 export interface PolicyInstance extends Disposable {
   readonly runtime: PolicyRuntime;
   /** The observation sections that the artifact asks for. */
@@ -48,13 +51,19 @@ export interface PolicyInstance extends Disposable {
   readonly dead: boolean;
   /** Copies `observation` at once, and runs `think` off the event loop. It never rejects. */
   call(observation: unknown): Promise<PolicyCallOutcome>;
-  /** Runs `think` on this thread, after any calls that are queued. Each can block for `msPerCall`. */
+  /**
+   * Runs `think` on this thread, after any calls that are queued. Each can block for `msPerCall`.
+   */
   callSync(observation: unknown): PolicyCallOutcome;
-  /** Everything that the policy holds, after any calls that are queued. It throws `invalid` once dead. */
+  /**
+   * Everything that the policy holds, after any calls that are queued. It throws `invalid` once
+   * dead.
+   */
   snapshot(): Uint8Array;
   /**
-   * Goes back to a snapshot, after any calls that are queued, which revives a dead instance. Those of earlier
-   * releases work too. One that is damaged, or from another artifact, throws `invalid` and changes nothing.
+   * Goes back to a snapshot, after any calls that are queued, which revives a dead instance. Those
+   * of earlier releases work too. One that is damaged, or from another artifact, throws `invalid`
+   * and changes nothing.
    */
   restore(snapshot: Uint8Array): void;
   /** Frees the instance. Calls that have not started fail with `threw`. */
@@ -65,11 +74,13 @@ export interface LoadOptions {
   /** Seeds `Math.random`: a whole number from 0. The default is 0. */
   seed?: number;
   /**
-   * What `init` receives, at most 128 KiB as JSON. The default is `null`. It is `bad_output` if it holds
-   * `undefined`, `NaN`, an infinity, a function, a symbol, a `Map` or a `Set`.
+   * What `init` receives, at most 128 KiB as JSON. The default is `null`. It is `bad_output` if it
+   * holds `undefined`, `NaN`, an infinity, a function, a symbol, a `Map` or a `Set`.
    */
   matchData?: unknown;
-  /** Counted work for one call, 1 to 10^10, in place of `msPerCall`. Loading gets ten times as much. */
+  /**
+   * Counted work for one call, 1 to 10^10, in place of `msPerCall`. Loading gets ten times as much.
+   */
   fuel?: number;
 }
 

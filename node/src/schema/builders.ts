@@ -19,7 +19,8 @@ import type {
 
 /** `checkNode` gets each new node, with its children emptied, and throws if it is wrong. */
 export function createBuilders(checkNode: (node: object) => void) {
-  // Children were checked when they were built. Sending them again would make deep schemas quadratic.
+  // Children were checked when they were built. Sending them again would make deep schemas
+  // quadratic.
   function checked<S extends Schema>(members: S, emptiedChildren?: object): S {
     const node = Object.fromEntries(
       Object.entries(members).filter(([, value]) => value !== undefined),
@@ -39,7 +40,9 @@ export function createBuilders(checkNode: (node: object) => void) {
       return checked({ t: 'id', prefix, doc });
     },
 
-    /** Text of at most `maxLength` code points. A `pattern` runs from `^` to `$`, with no groups. */
+    /**
+     * Text of at most `maxLength` code points. A `pattern` runs from `^` to `$`, with no groups.
+     */
     str(maxLength: number, pattern?: string, doc?: string): StrS {
       return checked({ t: 'str', maxLength, pattern, doc });
     },

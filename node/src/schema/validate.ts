@@ -17,7 +17,10 @@ import type {
 /** Schema builders. Each returns a plain JSON node, and throws if its own arguments are wrong. */
 export const t: Builders = createBuilders((node) => native.checkNode(json(node)));
 
-/** Checks `value` against `schema`. A schema is compiled on first use, so later edits to it are not seen. */
+/**
+ * Checks `value` against `schema`. A schema is compiled on first use, so later edits to it are not
+ * seen.
+ */
 export function validate<S extends Schema>(schema: S, value: unknown): ValidateResult<Infer<S>> {
   const { checker, reach } = compiledSchema(schema);
   const fault = translated(() => checker.check(encodeStrict(value, reach)));

@@ -38,7 +38,10 @@ export interface SeatControl<M extends AnyManifest = AnyManifest> {
   briefing(topic: string, page?: number): Promise<TopicPage>;
   /** Part of a file of a skill that the briefing lists. */
   skill(name: string, path: string, offset?: number): Promise<SkillPage>;
-  /** What the seat sees, with the events after tick `since`. An agent gets its unread messages beside it. */
+  /**
+   * What the seat sees, with the events after tick `since`. An agent gets its unread messages
+   * beside it.
+   */
   observe(since?: number, detail?: DetailRequest): Promise<Observed<M> | LobbyState<M>>;
   /** Submits at most 64 intents, which reach the game at once. */
   act(intents: readonly IntentOf<M>[]): Promise<Ack<M>[]>;
@@ -52,8 +55,8 @@ export interface SeatControl<M extends AnyManifest = AnyManifest> {
   /** Marks the agent ready for a held match to start. */
   ready(): Promise<LobbyState<M> | { phase: 'match'; you: { ready: true } }>;
   /**
-   * Loads a policy, probes it once, and installs a fresh instance. It plays from the next round if the
-   * seat's controller is `agent` or `policy`. A failure leaves the running policy in place.
+   * Loads a policy, probes it once, and installs a fresh instance. It plays from the next round if
+   * the seat's controller is `agent` or `policy`. A failure leaves the running policy in place.
    */
   policyDeploy(artifact: PolicyArtifact): Promise<DeployResult>;
   /** `null` if the seat has no policy, no approval and no failed deploy. */
