@@ -35,6 +35,7 @@ COMPILE_C = mkdir -p $(@D) && $(CC) -std=c11 $(CFLAGS) $(STRICT) -o $@ $(filter 
 
 .PHONY: build demo demo-node test lint bench header engine check-engine rust node programs postgres clean
 .PHONY: install uninstall archive test-rebuilds cmake sdl2 skirmish soak lint-workflows bench-policies bench-guests extism
+.PHONY: node-types check-node-types
 .NOTPARALLEL:
 
 build: node
@@ -134,7 +135,7 @@ test: node_modules/.package-lock.json postgres cmake sdl2
 	$(C_OUT)/api_test
 	$(MAKE) --no-print-directory test-released
 	npx tsc -p node/test/types
-	node --test node/test/*.test.mjs tests/*.test.mjs tests/packaging/*.test.mjs
+	node --test node/test/*/*.test.mjs tests/*/*.test.mjs
 
 # The routes that build from a git URL. They borrow this checkout's compiled dependencies.
 test-rebuilds: node_modules/.package-lock.json cmake
@@ -144,7 +145,7 @@ test-rebuilds: node_modules/.package-lock.json cmake
 lint-workflows:
 	bash -c 'root=$$PWD && . scripts/tools.sh && need_actionlint && actionlint .github/workflows/*.yml'
 
-lint: lint-workflows node bench-guests $(addprefix $(C_OUT)/,bench bench_extism bench_first bench_host bench_limits bench_mcp soak)
+lint: lint-workflows check-node-types node bench-guests $(addprefix $(C_OUT)/,bench bench_extism bench_first bench_host bench_limits bench_mcp soak)
 	cargo fmt --all --check
 	rustfmt --edition 2024 --check core/guest/src/lib.rs examples/policies/rust/src/lib.rs tests/packaging/slow/rust-game.rs
 	cargo clippy $(CARGO_FLAGS) --all-targets -- -D warnings
@@ -176,10 +177,17 @@ bench: bench-policies $(addprefix $(C_OUT)/,bench_host bench_limits bench_mcp dr
 
 # `make soak ARGS=C` or `ARGS=Node` runs one of the two.
 soak: node $(C_OUT)/soak
-	node tests/soak.mjs $(ARGS)
+	node tests/process/soak.mjs $(ARGS)
 
 header:
 	P3_WRITE_HEADER=1 cargo test $(CARGO_FLAGS) --test header
+
+node-types: node_modules/.package-lock.json
+	node node/scripts/generate.mjs
+	$(MAKE) --no-print-directory node
+
+check-node-types: node_modules/.package-lock.json
+	node node/scripts/generate.mjs --check
 
 engine: rust
 	core/guest/build.sh $(ENGINE)

@@ -21,7 +21,9 @@ function toOrder(intent: p3.IntentOf<Manifest>): rules.Order {
     : { kind: 'tag', unit, target: unitNumber(intent.target) };
 }
 
-/** Members are written in schema order, because the example wasm policies read them in that order. */
+/**
+ * Members are written in schema order, because the example wasm policies read them in that order.
+ */
 export class CrystalRush implements p3.GameAdapter<Manifest> {
   readonly manifest: Manifest = manifest;
 
@@ -63,7 +65,10 @@ export class CrystalRush implements p3.GameAdapter<Manifest> {
     return {
       tick: this.tick,
       ...this.scores(team),
-      units: units.map((unit) => ({ ...describeUnit(unit), ...(unit.goal && { goal: unit.goal }) })),
+      units: units.map((unit) => ({
+        ...describeUnit(unit),
+        ...(unit.goal && { goal: unit.goal }),
+      })),
       enemies: enemies.map(describeUnit),
       crystals,
     };
