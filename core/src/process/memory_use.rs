@@ -5,7 +5,7 @@
 
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::time::Duration;
 
 use super::memory::has_own_cap;
@@ -25,13 +25,17 @@ const TOUCHED_BYTES_PER_MICROSECOND: u64 = 4096;
 const MEASUREMENTS_PER_FREE: u64 = 16;
 
 static USED: AtomicU64 = AtomicU64::new(0);
+/// As `USED`, but without the growth of calls and loads that are still running.
+static SETTLED: AtomicU64 = AtomicU64::new(0);
 /// Found out at the first load that needs it.
 static DEFAULT_CAP: OnceLock<u64> = OnceLock::new();
 
+/// Whether policies must be stopped to make room. What a running call has grown by does not count yet:
+/// that policy cannot be stopped from outside, so others would be stopped in its place.
 pub(crate) fn default_cap_is_nearly_full() -> bool {
-    DEFAULT_CAP
-        .get()
-        .is_some_and(|cap| USED.load(Relaxed) > cap / 100 * NEARLY_FULL_PERCENT && !has_own_cap())
+    DEFAULT_CAP.get().is_some_and(|cap| {
+        SETTLED.load(Acquire) > cap / 100 * NEARLY_FULL_PERCENT && !has_own_cap()
+    })
 }
 
 /// The bytes that one instance or compiled policy counts with, given back on drop.
@@ -42,9 +46,11 @@ pub(crate) struct MemoryUse {
     fixed: u64,
     /// What its linear memories count with.
     counted: u64,
-    /// Their size at the last update.
+    /// Its part of `SETTLED`.
+    settled: u64,
+    /// The size of its linear memories at the last update.
     size: u64,
-    /// How long it has run since they were measured.
+    /// How long it has run since its linear memories were measured.
     unmeasured: Duration,
 }
 
@@ -73,10 +79,12 @@ impl MemoryUse {
 
     fn new(cap: Option<u64>, fixed: u64) -> Self {
         USED.fetch_add(fixed, Relaxed);
+        SETTLED.fetch_add(fixed, Release);
         Self {
             cap,
             fixed,
             counted: 0,
+            settled: fixed,
             size: 0,
             unmeasured: Duration::MAX,
         }
@@ -84,6 +92,17 @@ impl MemoryUse {
 
     pub fn bytes(&self) -> u64 {
         self.fixed + self.counted
+    }
+
+    /// Call it when a call or a load has ended, so that its growth counts towards a nearly full cap.
+    pub fn settle(&mut self) {
+        let bytes = self.bytes();
+        let before = std::mem::replace(&mut self.settled, bytes);
+        if bytes > before {
+            SETTLED.fetch_add(bytes - before, Release);
+        } else if bytes < before {
+            SETTLED.fetch_sub(before - bytes, Release);
+        }
     }
 
     /// Counts linear memories of `size` bytes, after their code has run for `ran`. `touched` measures
@@ -135,6 +154,7 @@ impl MemoryUse {
 impl Drop for MemoryUse {
     fn drop(&mut self) {
         USED.fetch_sub(self.bytes(), Relaxed);
+        SETTLED.fetch_sub(self.settled, Release);
     }
 }
 

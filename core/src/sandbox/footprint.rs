@@ -69,6 +69,11 @@ impl Footprint {
         self.memory.borrow().bytes()
     }
 
+    /// Makes its growth count towards a nearly full cap, once its code has stopped running.
+    pub fn settle(&self) {
+        self.memory.borrow_mut().settle();
+    }
+
     /// Counts what `memories` hold after their code has run for `ran`. After an error the instance must be freed.
     pub fn count<'a>(
         &self,

@@ -97,7 +97,17 @@ impl Artifact {
         self.try_load(options).map_err(LoadFailure::into_error)
     }
 
+    /// As [`Self::load`], and tells whether any of the policy's code had run when it failed.
     pub(crate) fn try_load(&self, options: &LoadOptions) -> Result<Instance, LoadFailure> {
+        self.try_load_for(OwnerId::default(), options)
+    }
+
+    /// As [`Self::try_load`], for an instance whose memory counts as `owner`'s from the start.
+    pub(crate) fn try_load_for(
+        &self,
+        owner: OwnerId,
+        options: &LoadOptions,
+    ) -> Result<Instance, LoadFailure> {
         let null = Tape::of(&());
         let match_data = options.match_data.as_ref().unwrap_or(&null);
         check_match_data(match_data).map_err(LoadFailure::Refused)?;
@@ -110,7 +120,7 @@ impl Artifact {
             Ok((running, detail))
         })
         .map_err(LoadFailure::Refused)??;
-        let life = Life::new(running);
+        let life = Life::new(running, owner);
         make_room();
         Ok(Instance {
             artifact: self.clone(),
@@ -251,8 +261,8 @@ impl Running {
         })
     }
 
-    pub fn memory_bytes(&self) -> u64 {
-        self.store.data().footprint.memory_bytes()
+    pub fn footprint(&self) -> &Footprint {
+        &self.store.data().footprint
     }
 
     fn start(

@@ -24,21 +24,29 @@ struct Shared {
     holding: Mutex<Holding>,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct Holding {
     owner: OwnerId,
     bytes: u64,
 }
 
+impl Shared {
+    fn record_memory(&self, state: &Result<Running, PolicyError>) {
+        let Ok(running) = state else {
+            self.holding.lock().bytes = 0;
+            return;
+        };
+        // In this order, whoever finds the cap nearly full also sees who has filled it.
+        self.holding.lock().bytes = running.footprint().memory_bytes();
+        running.footprint().settle();
+    }
+}
+
 impl Life {
-    pub fn new(running: Running) -> Self {
-        let holding = Mutex::new(Holding {
-            owner: OwnerId::default(),
-            bytes: running.memory_bytes(),
-        });
+    pub fn new(running: Running, owner: OwnerId) -> Self {
         let shared = Arc::new(Shared {
             state: Mutex::new(Ok(running)),
-            holding,
+            holding: Mutex::new(Holding { owner, bytes: 0 }),
         });
         let mut all = ALL.lock();
         if all.len() == all.capacity() {
@@ -48,7 +56,8 @@ impl Life {
             all.reserve(alive);
         }
         all.push(Arc::downgrade(&shared));
-
+        drop(all);
+        shared.record_memory(&shared.state.lock());
         Self(shared)
     }
 
@@ -60,7 +69,7 @@ impl Life {
     pub fn with_state<T>(&self, work: impl FnOnce(&mut Result<Running, PolicyError>) -> T) -> T {
         let mut state = self.0.state.lock();
         let result = work(&mut state);
-        self.0.holding.lock().bytes = state.as_ref().map_or(0, Running::memory_bytes);
+        self.0.record_memory(&state);
         result
     }
 
@@ -80,12 +89,16 @@ pub(super) fn make_room() {
         let Some(mut state) = largest.state.try_lock() else {
             return;
         };
+        // Another thread may have made room while this one was choosing.
+        if !default_cap_is_nearly_full() {
+            return;
+        }
         if state.is_ok() {
             *state = Err(PolicyError::host(format_args!(
                 "the default memory cap is nearly full, and with {bytes} bytes this was the largest policy of the owner who holds the most"
             )));
         }
-        largest.holding.lock().bytes = 0;
+        largest.record_memory(&state);
     }
 }
 

@@ -10,6 +10,7 @@ use super::life::Life;
 use super::state::{Holder, State};
 use super::{Artifact, Instance, SnapshotError};
 use crate::limits::Runtime;
+use crate::process::OwnerId;
 
 const ENVELOPE: Envelope = Envelope {
     mark: b"P3POLICY",
@@ -93,7 +94,7 @@ impl Artifact {
         Ok(Instance {
             artifact: self.clone(),
             detail: None,
-            life: Life::new(running),
+            life: Life::new(running, OwnerId::default()),
         })
     }
 }
