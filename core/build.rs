@@ -5,7 +5,7 @@ mod compiler;
 #[expect(
     dead_code,
     unused_imports,
-    reason = "the names of the exports are for the library"
+    reason = "the names of the exports and the frames are for the library"
 )]
 #[path = "src/sandbox/rewrite/mod.rs"]
 mod rewrite;
@@ -31,7 +31,7 @@ fn main() -> Result<()> {
             unsafe { config.cranelift_flag_enable("x86-64-v3") };
         }
         code = Engine::new(&config)?
-            .precompile_module(&rewrite::rewrite(&fs::read(ENGINE)?, false)?)?;
+            .precompile_module(&rewrite::rewrite(&fs::read(ENGINE)?, None)?)?;
     }
     Ok(fs::write(
         Path::new(&env::var("OUT_DIR")?).join("engine.cwasm"),

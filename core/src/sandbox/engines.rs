@@ -49,6 +49,7 @@ impl<T> Lazy<T> {
 /// policies and the price of each instruction. Peers with equal ids stay in step.
 pub fn engine_id() -> &'static str {
     static ID: LazyLock<String> = LazyLock::new(|| {
+        // Wasmtime gives its prices only through `Debug`. Peers compare the id, so these bytes must stay.
         let digest = Sha256::new_with_prefix(js::ENGINE)
             .chain_update([rewrite::REVISION, HOST_REVISION])
             .chain_update(format!("{:?}", OperatorCost::new()));

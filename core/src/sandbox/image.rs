@@ -3,7 +3,7 @@
 use wasmtime::{InstancePre, Linker, Module};
 
 use super::guest::GuestState;
-use super::rewrite::{StateNames, rewrite};
+use super::rewrite::{StackFrame, StateNames, rewrite};
 
 const COMPILER_ROOM_BYTES: usize = 256 << 20;
 
@@ -15,11 +15,12 @@ pub(super) struct Image {
 }
 
 impl Image {
-    /// `module` must be valid.
+    /// `module` must be valid. With `frames`, its call depth is counted. Wasmtime validates the rewritten
+    /// module itself, so no fault of the rewriter can reach the compiler.
     pub fn compile(
         linker: &Linker<GuestState>,
         module: &[u8],
-        counts_depth: bool,
+        frames: Option<&[Option<StackFrame>]>,
     ) -> wasmtime::Result<Self> {
         // The compiler aborts when an allocation fails. An instance needs more address space than this anyway.
         std::hint::black_box(&mut Vec::<u8>::new())
@@ -29,7 +30,7 @@ impl Image {
             })?;
         Self::link(
             linker,
-            &Module::from_binary(linker.engine(), &rewrite(module, counts_depth)?)?,
+            &Module::from_binary(linker.engine(), &rewrite(module, frames)?)?,
         )
     }
 

@@ -69,7 +69,7 @@ fn compiled_engine(counts_fuel: bool) -> Result<&'static Image, PolicyError> {
         let image = match precompiled(engine) {
             Ok(module) => Image::link(&linker, &module),
             // QuickJS counts its depth by its stack in linear memory, which is the same on every machine.
-            Err(_) => Image::compile(&linker, ENGINE, false),
+            Err(_) => Image::compile(&linker, ENGINE, None),
         };
         Ok(Image {
             scratch_bytes: STACK_BYTES,

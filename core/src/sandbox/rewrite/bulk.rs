@@ -40,9 +40,9 @@ impl Bulk {
         is_long(code).if_(BlockType::Empty);
         // One that is out of bounds must trap before it writes anything.
         touch_last_byte(code, TARGET, self.target);
-        self.source
-            .into_iter()
-            .for_each(|memory| touch_last_byte(code, SOURCE, memory));
+        if let Some(memory) = self.source {
+            touch_last_byte(code, SOURCE, memory);
+        }
         code.loop_(BlockType::Empty);
         advance(code, LENGTH, -PIECE_BYTES);
         if self.source.is_some() {

@@ -6,6 +6,7 @@
 
 mod body;
 mod bulk;
+mod frame;
 
 use std::collections::BTreeSet;
 
@@ -15,15 +16,10 @@ use wasm_encoder::{
     FunctionSection, GlobalSection, GlobalType, RawSection, Section, SectionId, TypeSection,
     ValType,
 };
-use wasmparser::{
-    BinaryReader, ElementItems, ExternalKind, Operator, Parser, Payload, Result, ValidPayload,
-    Validator,
-};
+use wasmparser::{BinaryReader, ElementItems, ExternalKind, Operator, Parser, Payload, Result};
 
-pub(super) use body::COUNTED_STACK_BYTES;
 use bulk::Bulk;
-
-use super::compiler::FEATURES;
+pub(super) use frame::{COUNTED_STACK_BYTES, FrameMeter, StackFrame};
 
 /// Raise it with any change that can alter a result, a count of fuel or a snapshot.
 pub(super) const REVISION: u8 = 1;
@@ -39,11 +35,11 @@ pub(super) const DEPTH: &str = "playerthree:depth";
 /// The names under which a rewritten module exports its state.
 pub(super) struct StateNames {
     pub memories: Vec<String>,
-    /// The mutable ones.
+    /// Only the mutable globals.
     pub globals: Vec<String>,
-    /// None if no instruction changes a table.
+    /// Empty if no instruction changes a table.
     pub tables: Vec<String>,
-    /// Those that the tables and globals above can come to hold.
+    /// The functions that a mutable table or global can come to hold.
     pub functions: Vec<String>,
 }
 
@@ -68,11 +64,18 @@ impl StateNames {
 }
 
 fn state_prefix(kind: ExportKind) -> String {
-    format!("{PREFIX}{kind:?}-")
+    let kind = match kind {
+        ExportKind::Func => "Func",
+        ExportKind::Table => "Table",
+        ExportKind::Memory => "Memory",
+        ExportKind::Global => "Global",
+        ExportKind::Tag => "Tag",
+    };
+    format!("{PREFIX}{kind}-")
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Segment {
+enum DroppedSegment {
     Data(u32),
     Elements(u32),
 }
@@ -81,39 +84,43 @@ enum Segment {
 struct Rewriter {
     counts_depth: bool,
     types: u32,
-    /// The imported ones included.
+    /// How many functions the module has, with those that it imports.
     functions: u32,
     memories: u32,
     tables: u32,
-    /// Also the index of the depth counter, after which come the flags of `dropped`.
+    /// How many globals the module has. The depth counter is added after them, and then a flag for each of `dropped`.
     globals: u32,
     mutable_globals: Vec<u32>,
     has_reference_global: bool,
     changes_tables: bool,
     referenced: BTreeSet<u32>,
-    dropped: IndexSet<Segment>,
-    /// Each becomes a function, after the module's own.
+    dropped: IndexSet<DroppedSegment>,
+    /// The bulk operations that run in pieces. Each becomes a function, after the module's own.
     split: IndexSet<Bulk>,
     exports: ExportSection,
     code: CodeSection,
 }
 
-/// With `counts_depth`, recursion traps at the same depth on every machine.
-pub(super) fn rewrite(module: &[u8], counts_depth: bool) -> Result<Vec<u8>> {
+/// `module` must be valid. With `frames`, which has an entry for each function body, recursion traps at
+/// the same depth on every machine.
+pub(super) fn rewrite(module: &[u8], frames: Option<&[Option<StackFrame>]>) -> Result<Vec<u8>> {
     let mut rewriter = Rewriter {
-        counts_depth,
+        counts_depth: frames.is_some(),
         ..Rewriter::default()
     };
-    let (mut sections, mut validator) = (Vec::new(), Validator::new_with_features(FEATURES));
+    let mut sections = Vec::new();
     for payload in Parser::new(0).parse_all(module) {
         let payload = payload?;
-        sections.extend(payload.as_section().map(|(id, range)| RawSection {
-            id,
-            data: &module[range],
-        }));
-        match validator.payload(&payload)? {
-            ValidPayload::Func(checks, function) => rewriter.add_body(&function, checks)?,
-            _ => rewriter.read(payload)?,
+        if let Some((id, range)) = payload.as_section() {
+            let data = &module[range];
+            sections.push(RawSection { id, data });
+        }
+        match payload {
+            Payload::CodeSectionEntry(body) => {
+                let position = rewriter.code.len() as usize;
+                rewriter.add_body(&body, frames.and_then(|frames| frames[position]))?;
+            }
+            section => rewriter.read(section)?,
         }
     }
     let (types, functions) = rewriter.add_functions();
@@ -141,27 +148,31 @@ pub(super) fn rewrite(module: &[u8], counts_depth: bool) -> Result<Vec<u8>> {
                 append_joined(&mut rewritten, own_globals, &globals)?;
                 rewritten.section(&rewriter.exports);
             }
-            id if id == rewriter.code.id() => _ = rewritten.section(&rewriter.code),
-            _ => _ = rewritten.section(section),
+            id if id == rewriter.code.id() => {
+                rewritten.section(&rewriter.code);
+            }
+            _ => {
+                rewritten.section(section);
+            }
         }
     }
     Ok(rewritten.finish())
 }
 
-/// Writes one section with the entries of both.
+/// Writes one section with the entries of `own`, and then those of `added`.
 fn append_joined(
     module: &mut wasm_encoder::Module,
     own: &RawSection<'_>,
     added: &impl Section,
 ) -> Result<()> {
-    let (mut encoded, mut joined) = (Vec::new(), Vec::new());
+    let mut encoded = Vec::new();
     added.encode(&mut encoded);
-    let (mut first, mut second) = (
-        BinaryReader::new(own.data, 0),
-        BinaryReader::new(&encoded, 0),
-    );
+    let mut first = BinaryReader::new(own.data, 0);
+    let mut second = BinaryReader::new(&encoded, 0);
     let _size = second.read_var_u32()?;
-    (first.read_var_u32()? + second.read_var_u32()?).encode(&mut joined);
+    let entries = first.read_var_u32()? + second.read_var_u32()?;
+    let mut joined = Vec::new();
+    entries.encode(&mut joined);
     joined.extend_from_slice(&own.data[first.current_position()..]);
     joined.extend_from_slice(&encoded[second.current_position()..]);
     module.section(&RawSection {
@@ -214,17 +225,21 @@ impl Rewriter {
                 }
             }
             Payload::StartSection { func, .. } => {
-                _ = self.exports.export(START, ExportKind::Func, func)
+                self.exports.export(START, ExportKind::Func, func);
             }
             Payload::ElementSection(segments) => {
                 for segment in segments {
                     match segment?.items {
-                        ElementItems::Functions(items) => self
-                            .referenced
-                            .extend(items.into_iter().collect::<Result<Vec<_>>>()?),
-                        ElementItems::Expressions(_, items) => items
-                            .into_iter()
-                            .try_for_each(|item| self.note_references(&item?))?,
+                        ElementItems::Functions(items) => {
+                            for function in items {
+                                self.referenced.insert(function?);
+                            }
+                        }
+                        ElementItems::Expressions(_, items) => {
+                            for item in items {
+                                self.note_references(&item?)?;
+                            }
+                        }
                     }
                 }
             }
@@ -247,8 +262,10 @@ impl Rewriter {
     }
 
     fn add_functions(&mut self) -> (TypeSection, FunctionSection) {
-        let (mut types, mut functions) = (TypeSection::new(), FunctionSection::new());
-        let (takes_three, takes_none) = (self.types, self.types + 1);
+        let mut types = TypeSection::new();
+        let mut functions = FunctionSection::new();
+        let takes_three = self.types;
+        let takes_none = self.types + 1;
         types.ty().function([ValType::I32; 3], []);
         types.ty().function([], []);
         for bulk in &self.split {
@@ -275,8 +292,8 @@ impl Rewriter {
             code.global_get(self.flag_of(position))
                 .if_(BlockType::Empty);
             match *segment {
-                Segment::Data(index) => code.data_drop(index).end(),
-                Segment::Elements(index) => code.elem_drop(index).end(),
+                DroppedSegment::Data(index) => code.data_drop(index).end(),
+                DroppedSegment::Elements(index) => code.elem_drop(index).end(),
             };
         }
         code.end();
@@ -308,20 +325,13 @@ impl Rewriter {
                     .export(&format!("{}{index}", state_prefix(kind)), kind, index);
             }
         };
-        let holds_references = self.changes_tables || self.has_reference_global;
         export(ExportKind::Memory, (0..self.memories).collect());
         export(ExportKind::Global, self.mutable_globals.clone());
-        export(
-            ExportKind::Table,
-            (0..self.tables).filter(|_| self.changes_tables).collect(),
-        );
-        export(
-            ExportKind::Func,
-            self.referenced
-                .iter()
-                .copied()
-                .filter(|_| holds_references)
-                .collect(),
-        );
+        if self.changes_tables {
+            export(ExportKind::Table, (0..self.tables).collect());
+        }
+        if self.changes_tables || self.has_reference_global {
+            export(ExportKind::Func, self.referenced.iter().copied().collect());
+        }
     }
 }

@@ -1,14 +1,17 @@
-//! Refuses valid modules that would take the compiler too long, or too much memory.
+//! Validates a module, and in the same pass refuses one that would take the compiler too long, or too
+//! much memory.
 //!
 //! The compiler has no budget of its own. Some instructions cost it a hundred times what others
 //! do, and some of its work grows faster than the code does.
 
+use wasmparser::types::Types;
 use wasmparser::{
     ElementItems, FrameKind, FuncValidator, FunctionBody, Operator, Parser, Payload, ValType,
     ValidPayload, Validator, ValidatorResources,
 };
 
 use crate::sandbox::compiler::FEATURES;
+use crate::sandbox::rewrite::{FrameMeter, StackFrame};
 use crate::sandbox::{PolicyCode, PolicyError};
 
 const MAX_TYPES: u64 = 1_000;
@@ -34,7 +37,7 @@ const GLOBAL_OR_SEGMENT_WORK: u64 = 20;
 const BRANCH_PAIRS_PER_UNIT: u64 = 50;
 
 /// What an instruction's cost depends on, besides itself.
-struct Context {
+struct Surroundings {
     /// The loops and `if`s around it.
     nesting: u64,
     /// It takes or gives a float or a vector, which may need its NaNs made canonical.
@@ -44,16 +47,16 @@ struct Context {
 }
 
 /// The work of an instruction, and the branches in the code that it becomes.
-fn cost(operator: &Operator<'_>, context: &Context) -> (u64, u64) {
+fn cost(operator: &Operator<'_>, around: &Surroundings) -> (u64, u64) {
     use Operator::*;
     match operator {
         TableCopy { .. } | TableInit { .. } | TableFill { .. } | TableGrow { .. } => (400, 8),
-        MemoryCopy { .. } | MemoryFill { .. } if !context.follows_constant => (25, 0),
+        MemoryCopy { .. } | MemoryFill { .. } if !around.follows_constant => (25, 0),
         MemoryCopy { .. } | MemoryFill { .. } | MemoryInit { .. } | MemoryGrow { .. } => (150, 2),
         CallIndirect { .. } | ReturnCallIndirect { .. } => (100, 1),
         TableGet { .. } => (45, 1),
-        Loop { .. } => (70 + 4 * context.nesting, 4),
-        If { .. } | Else => (20 + context.nesting / 2, 1),
+        Loop { .. } => (70 + 4 * around.nesting, 4),
+        If { .. } | Else => (20 + around.nesting / 2, 1),
         BrTable { targets } => (
             40 + 3 * u64::from(targets.len()),
             1 + u64::from(targets.len()),
@@ -72,7 +75,7 @@ fn cost(operator: &Operator<'_>, context: &Context) -> (u64, u64) {
         GlobalGet { .. } | GlobalSet { .. } => (6, 0),
         F32Load { .. } | F64Load { .. } | V128Load { .. } => (6, 0),
         F32Store { .. } | F64Store { .. } | V128Store { .. } => (6, 0),
-        _ if context.is_float => (25, 0),
+        _ if around.is_float => (25, 0),
         _ => (4, 0),
     }
 }
@@ -118,19 +121,33 @@ struct Meter {
     work: u64,
 }
 
-pub(super) fn check(code: &[u8]) -> Result<(), PolicyError> {
-    let (mut validator, mut meter) = (Validator::new_with_features(FEATURES), Meter::default());
-    for payload in Parser::new(0).parse_all(code) {
+/// What validating a module has found out.
+pub(super) struct ValidModule {
+    pub types: Types,
+    /// By function body.
+    pub frames: Vec<Option<StackFrame>>,
+}
+
+/// Stops at the first fault, so a module that is refused as too costly may be invalid too.
+pub(super) fn validate(code: &[u8]) -> Result<ValidModule, PolicyError> {
+    let mut parser = Parser::new(0);
+    parser.set_features(FEATURES);
+    let mut validator = Validator::new_with_features(FEATURES);
+    let mut meter = Meter::default();
+    let mut frames = Vec::new();
+    for payload in parser.parse_all(code) {
         let payload = payload?;
         match validator.payload(&payload)? {
             ValidPayload::Func(function, body) => {
-                meter.add_function(function.into_validator(Default::default()), &body)?
+                let validator = function.into_validator(Default::default());
+                frames.push(meter.add_function(validator, &body)?);
             }
+            ValidPayload::End(types) => return Ok(ValidModule { types, frames }),
             _ => meter.add_section(payload)?,
         }
         at_most(meter.work, MAX_MODULE_WORK, "units of work in the module")?;
     }
-    Ok(())
+    Err(PolicyCode::BadModule.because("the module has no end"))
 }
 
 impl Meter {
@@ -187,11 +204,12 @@ impl Meter {
         TRAMPOLINE_WORK + 2 * PARAMETER_WORK * self.widest_type
     }
 
+    /// Validates one function, adds its work, and gives its frame.
     fn add_function(
         &mut self,
         mut validator: FuncValidator<ValidatorResources>,
         body: &FunctionBody<'_>,
-    ) -> Result<(), PolicyError> {
+    ) -> Result<Option<StackFrame>, PolicyError> {
         validator.read_locals(&mut body.get_binary_reader())?;
         let locals = u64::from(validator.len_locals());
         at_most(locals, MAX_LOCALS, "locals in one function")?;
@@ -200,28 +218,31 @@ impl Meter {
             self.references -= 1;
             work += self.trampoline_work();
         }
-        let mut context = Context {
+        let mut around = Surroundings {
             nesting: 0,
             is_float: false,
             follows_constant: false,
         };
         let mut all_branches = 0;
-        for operator in body.get_operators_reader()?.into_iter_with_offsets() {
-            let (operator, offset) = operator?;
+        let mut frame = FrameMeter::default();
+        let mut operators = body.get_operators_reader()?;
+        while !operators.eof() {
+            let (operator, offset) = operators.read_with_offset()?;
             let values = locals + u64::from(validator.operand_stack_height());
             let (taken, given) = operator
                 .operator_arity(&validator.visitor(offset))
                 .unwrap_or_default();
             let takes_float = taken > 0 && has_float_on_top(&validator);
             match operator {
-                Operator::Loop { .. } | Operator::If { .. } => context.nesting += 1,
-                Operator::End if is_in_fork(&validator) => context.nesting -= 1,
+                Operator::Loop { .. } | Operator::If { .. } => around.nesting += 1,
+                Operator::End if is_in_fork(&validator) => around.nesting -= 1,
                 _ => {}
             }
             validator.op(offset, &operator)?;
-            context.is_float = takes_float || (given > 0 && has_float_on_top(&validator));
-            let (operator_work, branches) = cost(&operator, &context);
-            context.follows_constant = matches!(operator, Operator::I32Const { .. });
+            frame.add(&operator, given, validator.operand_stack_height());
+            around.is_float = takes_float || (given > 0 && has_float_on_top(&validator));
+            let (operator_work, branches) = cost(&operator, &around);
+            around.follows_constant = matches!(operator, Operator::I32Const { .. });
             // Calls and blocks can move many values with one instruction.
             let moves = u64::from(taken + given).saturating_sub(3) * branches.max(1);
             work += operator_work + PARAMETER_WORK * moves + carrying(values, &operator, branches);
@@ -231,8 +252,41 @@ impl Meter {
             at_most(branches, MAX_BRANCH_TARGETS, "targets in one br_table")?;
             at_most(depth, MAX_NESTING, "nested blocks")?;
         }
+        operators.finish()?;
         work += all_branches.pow(2) / BRANCH_PAIRS_PER_UNIT;
         self.work += work;
-        at_most(work, MAX_FUNCTION_WORK, "units of work in one function")
+        at_most(work, MAX_FUNCTION_WORK, "units of work in one function")?;
+        Ok(frame.finish(validator.len_locals()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn it_accepts_no_module_that_the_plain_validator_refuses() {
+        let module = wat::parse_str(
+            r#"(module (memory 1 1) (table 1 1 funcref) (elem (i32.const 0) 0) (data "x")
+              (global (mut f32) (f32.const 0))
+              (func (param i32) (result i32) (local i64)
+                (loop (block (br_table 0 1 (local.get 0))))
+                (memory.init 0 (i32.const 0) (i32.const 0) (i32.const 1))
+                (if (result i32) (local.get 0)
+                  (then (call_indirect (param i32) (result i32) (i32.const 1) (i32.const 0)))
+                  (else (return (i32.load (i32.trunc_f32_s (global.get 0))))))))"#,
+        )
+        .unwrap();
+        assert!(validate(&module).is_ok());
+        for position in 0..module.len() {
+            for byte in 0..=u8::MAX {
+                let mut changed = module.clone();
+                changed[position] = byte;
+                if validate(&changed).is_ok() {
+                    let plain = Validator::new_with_features(FEATURES).validate_all(&changed);
+                    assert!(plain.is_ok(), "byte {position} as {byte}");
+                }
+            }
+        }
     }
 }

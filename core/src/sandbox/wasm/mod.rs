@@ -53,15 +53,19 @@ pub(super) fn json_of(tape: &Tape) -> Result<String, Failure> {
 
 impl Program {
     pub fn compile(code: &[u8], limits: &PolicyLimits) -> Result<Self, PolicyError> {
-        let rules::Checked { needs, detail } = rules::check(code, limits)?;
+        let rules::Accepted {
+            needs,
+            detail,
+            frames,
+        } = rules::check(code, limits)?;
         let constructors = constructors::export_to_call(code)?;
         let mut linker = Linker::new(engine(Runtime::Wasm, limits.fuel.is_some())?);
         linker
             .func_wrap("env", "log", guest::log)
             .map_err(PolicyError::host)?;
+        let counted_frames = limits.fuel.is_some().then_some(&frames[..]);
         // The module is valid and within our limits, so a failure is the host's.
-        let image =
-            Image::compile(&linker, code, limits.fuel.is_some()).map_err(PolicyError::host)?;
+        let image = Image::compile(&linker, code, counted_frames).map_err(PolicyError::host)?;
         Ok(Self {
             image,
             needs,

@@ -4,12 +4,13 @@ use wasmparser::ValType::{I32, I64};
 use wasmparser::types::{EntityType, TypesRef};
 use wasmparser::{BinaryReaderError, Parser, Payload, TypeRef, ValType, Validator, WasmFeatures};
 
-use super::complexity;
+use super::complexity::{self, ValidModule};
 use super::constructors::CONSTRUCTOR_EXPORTS;
 use crate::limits::{Detail, PolicyLimits};
 use crate::sandbox::compiler::FEATURES;
 use crate::sandbox::footprint::Needs;
 use crate::sandbox::instance::read_detail;
+use crate::sandbox::rewrite::StackFrame;
 use crate::sandbox::{PolicyCode, PolicyError};
 
 const PAGE_BYTES: u64 = 65_536;
@@ -35,9 +36,12 @@ const REFUSED: [(WasmFeatures, &str); 7] = [
     (WasmFeatures::CUSTOM_PAGE_SIZES, "custom page sizes"),
 ];
 
-pub(super) struct Checked {
+/// What the rules found out about a module that keeps them.
+pub(super) struct Accepted {
     pub needs: Needs,
     pub detail: Option<Detail>,
+    /// By function body.
+    pub frames: Vec<Option<StackFrame>>,
 }
 
 impl From<BinaryReaderError> for PolicyError {
@@ -46,7 +50,7 @@ impl From<BinaryReaderError> for PolicyError {
     }
 }
 
-pub(super) fn check(code: &[u8], limits: &PolicyLimits) -> Result<Checked, PolicyError> {
+pub(super) fn check(code: &[u8], limits: &PolicyLimits) -> Result<Accepted, PolicyError> {
     if !Parser::is_core_wasm(code) {
         return Err(PolicyCode::BadModule
             .because("not a core WebAssembly module: it must start with \\0asm, version 1"));
@@ -70,11 +74,9 @@ pub(super) fn check(code: &[u8], limits: &PolicyLimits) -> Result<Checked, Polic
             _ => {}
         }
     }
-    let types = Validator::new_with_features(FEATURES)
-        .validate_all(code)
-        .map_err(|error| name_feature(code, error))?;
+    let ValidModule { types, frames } =
+        complexity::validate(code).map_err(|refusal| why_invalid(code).unwrap_or(refusal))?;
     let types = types.as_ref();
-    complexity::check(code)?;
     check_functions(types)?;
     let needs = check_sizes(types, limits)?;
     let detail = match details[..] {
@@ -85,7 +87,11 @@ pub(super) fn check(code: &[u8], limits: &PolicyLimits) -> Result<Checked, Polic
                 .because(format_args!("more than one {DETAIL_SECTION} section")));
         }
     };
-    Ok(Checked { needs, detail })
+    Ok(Accepted {
+        needs,
+        detail,
+        frames,
+    })
 }
 
 fn import_refused(module: &str, name: &str) -> PolicyError {
@@ -94,6 +100,15 @@ fn import_refused(module: &str, name: &str) -> PolicyError {
     ))
 }
 
+/// The fault of an invalid module, which tells its author more than that it is also too costly.
+fn why_invalid(code: &[u8]) -> Option<PolicyError> {
+    let error = Validator::new_with_features(FEATURES)
+        .validate_all(code)
+        .err()?;
+    Some(name_feature(code, error))
+}
+
+/// Names the refused proposal without which the module is invalid, if that is its only fault.
 fn name_feature(code: &[u8], error: BinaryReaderError) -> PolicyError {
     let is_valid = |features| {
         Validator::new_with_features(features)
@@ -197,12 +212,12 @@ fn total(
     what: &str,
     unit: &str,
 ) -> Result<u64, PolicyError> {
-    match maxima.sum() {
-        Some(total) if total <= limit => Ok(total),
-        Some(total) => Err(format!(
-            "the {what} maxima add up to {total} {unit}, and the limit is {limit}"
-        )),
-        None => Err(format!("every {what} must declare a maximum")),
-    }
-    .map_err(|reason| PolicyCode::MemoryLimit.because(reason))
+    let reason = match maxima.sum() {
+        Some(total) if total <= limit => return Ok(total),
+        Some(total) => {
+            format!("the {what} maxima add up to {total} {unit}, and the limit is {limit}")
+        }
+        None => format!("every {what} must declare a maximum"),
+    };
+    Err(PolicyCode::MemoryLimit.because(reason))
 }
