@@ -1,6 +1,6 @@
 //! Compiles the JS engine for the default settings, so that a process need not.
 
-#[path = "src/sandbox/compiler.rs"]
+#[path = "src/sandbox/engine/compiler.rs"]
 mod compiler;
 #[expect(
     dead_code,

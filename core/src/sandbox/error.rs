@@ -80,6 +80,7 @@ pub struct PolicyError {
 
 impl PolicyError {
     /// The error for a value, called `name`, that could not be read.
+    #[doc(hidden)]
     pub fn unreadable(name: &str, fault: &DataError) -> Self {
         let code = if *fault == DataError::TooLarge {
             PolicyCode::TooLarge

@@ -2,38 +2,36 @@
 //!
 //! Whatever a policy does comes back as a [`PolicyError`]. Nothing here knows about games: the
 //! caller checks the observation and the intents.
+//!
+//! From the bottom up: `rewrite` changes a module before it is compiled, `engine` holds wasmtime's engines,
+//! and `guest` runs code within its limits. `js` and `wasm` are the two runtimes. An `artifact` is a
+//! compiled policy of either, an `instance` is a loaded one, and a `snapshot` saves that.
 
 mod artifact;
-mod budget;
-mod cache;
-mod compiler;
-mod engines;
-mod envelope;
+mod engine;
 mod error;
-mod footprint;
 mod guest;
-mod image;
+mod hashed_code;
 mod instance;
 mod js;
-mod life;
-mod match_data;
+mod output;
 mod queue;
 mod rewrite;
 mod snapshot;
-mod state;
-mod ticker;
 mod wasm;
 
 pub use artifact::Artifact;
-pub use engines::engine_id;
-pub(crate) use envelope::Envelope;
-pub use envelope::SnapshotError;
+
+pub use engine::engine_id;
 pub use error::{PolicyCode, PolicyError};
-pub(crate) use instance::LoadFailure;
-pub use instance::{Call, Decision, Instance, LoadOptions};
+pub(crate) use hashed_code::HashedCode;
+pub use instance::{Call, Instance, LoadOptions};
+pub(crate) use instance::{LoadFailure, fits_as_match_data};
 pub use js::protocol::{MESSAGE_MAX_BYTES, OUTPUT_MAX_BYTES, OUTPUT_MAX_DEPTH};
-pub(crate) use match_data::fits_as_match_data;
+pub use output::Decision;
 pub use queue::QueuedInstance;
+pub(crate) use snapshot::Envelope;
+pub use snapshot::SnapshotError;
 
 use crate::data::Tape;
 use crate::limits::{PolicyLimits, Runtime};
@@ -77,7 +75,7 @@ pub fn shut_down() {
     if !threads_are_lost() {
         let _turn = ONE_AT_A_TIME.lock();
         join_workers();
-        ticker::stop();
-        cache::COMPILED.clear();
+        engine::ticker::stop();
+        artifact::COMPILED.clear();
     }
 }

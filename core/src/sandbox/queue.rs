@@ -12,12 +12,13 @@ use crate::process::Lane;
 const DISPOSED: &str = "the instance was disposed";
 
 type Observation = Result<Tape, DataError>;
-type Reply = Box<dyn FnOnce(Call) + Send>;
+type OnDone = Box<dyn FnOnce(Call) + Send>;
 
 /// An instance whose calls run one at a time, in the order in which they were made.
-pub struct QueuedInstance(Arc<Shared>);
+#[doc(hidden)]
+pub struct QueuedInstance(Arc<InstanceAndQueue>);
 
-struct Shared {
+struct InstanceAndQueue {
     /// Held for the length of a call, and always locked before `queue`.
     instance: Mutex<Option<Instance>>,
     queue: Mutex<Queue>,
@@ -25,7 +26,7 @@ struct Shared {
 
 #[derive(Default)]
 struct Queue {
-    calls: VecDeque<(Observation, Reply)>,
+    calls: VecDeque<(Observation, OnDone)>,
     /// One job serves the queue, so that waiting calls do not hold workers.
     has_job: bool,
     dead: bool,
@@ -35,17 +36,18 @@ struct Queue {
 impl QueuedInstance {
     /// Takes over `instance`.
     pub fn new(instance: Instance) -> Self {
-        Self(Arc::new(Shared {
+        Self(Arc::new(InstanceAndQueue {
             instance: Mutex::new(Some(instance)),
             queue: Mutex::default(),
         }))
     }
 
-    /// Queues a call. `reply` runs on a worker and must not panic.
-    pub fn call(&self, observation: Observation, reply: impl FnOnce(Call) + Send + 'static) {
+    /// Queues a call. `on_done` runs on a worker and must not panic.
+    pub fn call(&self, observation: Observation, on_done: impl FnOnce(Call) + Send + 'static) {
         let mut queue = self.0.queue.lock();
-        queue.calls.push_back((observation, Box::new(reply)));
-        if !std::mem::replace(&mut queue.has_job, true) {
+        queue.calls.push_back((observation, Box::new(on_done)));
+        if !queue.has_job {
+            queue.has_job = true;
             drop(queue);
             Arc::clone(&self.0).serve();
         }
@@ -94,13 +96,14 @@ impl QueuedInstance {
     }
 }
 
-impl Shared {
+impl InstanceAndQueue {
     fn serve(self: Arc<Self>) {
         Lane::Calls.submit(move || {
             self.run_next(&mut self.instance.lock());
             let mut queue = self.queue.lock();
             queue.has_job = !queue.calls.is_empty();
-            let (more, disposed) = (queue.has_job, queue.disposed);
+            let more = queue.has_job;
+            let disposed = queue.disposed;
             drop(queue);
             if disposed {
                 *self.instance.lock() = None;
@@ -112,11 +115,12 @@ impl Shared {
         });
     }
 
+    /// Runs the oldest queued call, and says whether there was one.
     fn run_next(&self, instance: &mut Option<Instance>) -> bool {
-        let Some((observation, reply)) = self.queue.lock().calls.pop_front() else {
+        let Some((observation, on_done)) = self.queue.lock().calls.pop_front() else {
             return false;
         };
-        reply(self.run(instance, &observation));
+        on_done(self.run(instance, &observation));
         true
     }
 

@@ -9,18 +9,13 @@ use std::sync::OnceLock;
 
 use wasmtime::{Engine, Instance, Linker, Memory, Module, TypedFunc};
 
-use super::engines::{Lazy, engine};
-use super::guest::{self, Failure, GuestStore};
-use super::image::Image;
-use super::instance::read_detail;
+use super::engine::{JS_ENGINE, Lazy, engine};
+use super::guest::{self, Failure, GuestStore, Image};
+use super::output::read_detail;
 use super::{MESSAGE_MAX_BYTES, PolicyCode, PolicyError};
 use crate::data::Tape;
 use crate::limits::{Detail, PolicyLimits, Runtime};
 
-/// Linear memory beyond the policy's heap: the engine's stack and image, the tape, the output text,
-/// and holes in the heap.
-pub(super) const ENGINE_BYTES: u64 = 5632 << 10;
-pub(super) static ENGINE: &[u8] = include_bytes!("engine.wasm");
 /// The stack is linked first in memory; see `core/guest/build.sh`.
 const STACK_BYTES: usize = 1 << 20;
 
@@ -30,14 +25,14 @@ const LARGE_SOURCE_BYTES: usize = 16 << 10;
 /// Bytecode is about twice its source, but can be far more: each nested function holds a copy of its text.
 const BYTECODE_PER_SOURCE_BYTE: usize = 4;
 
-pub(super) struct Program {
+pub(super) struct JsProgram {
     pub engine: &'static Image,
     source: Box<str>,
     /// For a large source: what an instance of its own has compiled, which is empty if it could not.
     pub bytecode: Option<OnceLock<Box<[u8]>>>,
 }
 
-pub(super) struct Exports {
+pub(super) struct JsExports {
     memory: Memory,
     reserve: TypedFunc<u32, u32>,
     think: TypedFunc<u32, u64>,
@@ -69,7 +64,7 @@ fn compiled_engine(counts_fuel: bool) -> Result<&'static Image, PolicyError> {
         let image = match precompiled(engine) {
             Ok(module) => Image::link(&linker, &module),
             // QuickJS counts its depth by its stack in linear memory, which is the same on every machine.
-            Err(_) => Image::compile(&linker, ENGINE, None),
+            Err(_) => Image::compile(&linker, JS_ENGINE, None),
         };
         Ok(Image {
             scratch_bytes: STACK_BYTES,
@@ -82,11 +77,11 @@ fn crashed(cause: &str) -> Failure {
     Failure::Fatal(PolicyCode::Threw.because(format_args!("the engine crashed: {cause}")))
 }
 
-fn stopped(error: wasmtime::Error) -> Failure {
+pub(super) fn stopped(error: wasmtime::Error) -> Failure {
     guest::stopped(error, |trap| crashed(&guest::trap_text(trap)))
 }
 
-impl Program {
+impl JsProgram {
     pub fn new(code: &[u8], limits: &PolicyLimits) -> Result<Self, PolicyError> {
         let source = std::str::from_utf8(code).map_err(|error| {
             PolicyCode::Compile.because(format_args!(
@@ -106,13 +101,14 @@ impl Program {
         self.source.len() * (1 + BYTECODE_PER_SOURCE_BYTE)
     }
 
-    /// Uses up the instance.
+    /// The source as bytecode, which is empty if it would be too large. The instance is of no use afterwards.
     pub fn compile(
         &self,
         store: &mut GuestStore,
-        (instance, exports): (Instance, &Exports),
+        instance: Instance,
         limits: &PolicyLimits,
     ) -> Result<Box<[u8]>, Failure> {
+        let exports = JsExports::find(store, instance)?;
         let compile = instance
             .get_typed_func(&mut *store, "compile")
             .map_err(stopped)?;
@@ -133,14 +129,16 @@ impl Program {
         })
     }
 
+    /// Runs the top-level code and `init`. Also gives the `detail` that the policy declares.
     pub fn start(
         &self,
         store: &mut GuestStore,
-        (instance, exports): (Instance, &Exports),
+        instance: Instance,
         limits: &PolicyLimits,
         seed: u64,
         match_data: &Tape,
-    ) -> Result<Option<Detail>, Failure> {
+    ) -> Result<(JsExports, Option<Detail>), Failure> {
+        let exports = JsExports::find(store, instance)?;
         let start = instance
             .get_typed_func(&mut *store, "start")
             .map_err(stopped)?;
@@ -171,21 +169,13 @@ impl Program {
             .transpose()
             .map_err(Failure::Usable)?;
         exports.pass(store, &init, match_data)?;
-        Ok(detail)
+        Ok((exports, detail))
     }
 }
 
-impl Exports {
-    pub fn instantiate(
-        program: &Program,
-        store: &mut GuestStore,
-    ) -> Result<(Instance, Self), Failure> {
-        let instance = program
-            .engine
-            .linked
-            .instantiate(&mut *store)
-            .map_err(stopped)?;
-        let exports = Self {
+impl JsExports {
+    pub fn find(store: &mut GuestStore, instance: Instance) -> Result<Self, Failure> {
+        Ok(Self {
             memory: instance
                 .get_memory(&mut *store, "memory")
                 .ok_or_else(|| crashed("it has no memory"))?,
@@ -195,8 +185,7 @@ impl Exports {
             think: instance
                 .get_typed_func(&mut *store, "think")
                 .map_err(stopped)?,
-        };
-        Ok((instance, exports))
+        })
     }
 
     pub fn think<'a>(
@@ -208,13 +197,14 @@ impl Exports {
         Ok(&self.memory.data(&*store)[output])
     }
 
+    /// Calls `function` with `tape`, and gives the place of its reply in memory.
     fn pass(
         &self,
         store: &mut GuestStore,
         function: &TypedFunc<u32, u64>,
         tape: &Tape,
     ) -> Result<Range<usize>, Failure> {
-        // Equal values can lie differently on their tapes, by the route that they came, and so cost differently.
+        // A tape's layout depends on how it was written, and equal values must cost the same fuel.
         let canonical = store
             .data()
             .counts_fuel

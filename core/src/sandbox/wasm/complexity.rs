@@ -10,7 +10,7 @@ use wasmparser::{
     ValidPayload, Validator, ValidatorResources,
 };
 
-use crate::sandbox::compiler::FEATURES;
+use crate::sandbox::engine::FEATURES;
 use crate::sandbox::rewrite::{FrameMeter, StackFrame};
 use crate::sandbox::{PolicyCode, PolicyError};
 

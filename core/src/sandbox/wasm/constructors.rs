@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 
 use wasmparser::{ExternalKind, FunctionBody, Operator, Parser, Payload, Result};
 
-/// Only the first that a module has is called, because it calls the other.
+/// If a module has both, only `_initialize` is called, because that calls the other.
 pub(super) const CONSTRUCTOR_EXPORTS: [&str; 2] = ["_initialize", "__wasm_call_ctors"];
 const POLICY_EXPORTS: [&str; 3] = ["alloc", "init", "think"];
 

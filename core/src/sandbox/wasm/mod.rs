@@ -6,16 +6,14 @@ mod rules;
 
 use wasmtime::{Global, Instance, Linker, Memory, Trap, TypedFunc, WasmParams, WasmResults};
 
-use super::engines::engine;
-use super::footprint::Needs;
-use super::guest::{self, Failure, GuestStore};
-use super::image::Image;
+use super::engine::engine;
+use super::guest::{self, Failure, GuestStore, Image, Needs};
 use super::rewrite::{COUNTED_STACK_BYTES, DEPTH, START};
 use super::{PolicyCode, PolicyError};
 use crate::data::{DataError, MAX_BYTES, Tape};
 use crate::limits::{Detail, PolicyLimits, Runtime};
 
-pub(super) struct Program {
+pub(super) struct WasmProgram {
     pub image: Image,
     pub needs: Needs,
     pub detail: Option<Detail>,
@@ -23,11 +21,11 @@ pub(super) struct Program {
     constructors: Option<&'static str>,
 }
 
-pub(super) struct Exports {
+pub(super) struct WasmExports {
     memory: Memory,
     alloc: TypedFunc<u32, u32>,
     think: TypedFunc<(u32, u32), u64>,
-    /// With fuel, the counted stack.
+    /// With fuel, the global that counts the bytes of stack in use.
     depth: Option<Global>,
 }
 
@@ -37,7 +35,7 @@ fn threw(trap: Trap) -> Failure {
     )
 }
 
-fn stopped(error: wasmtime::Error) -> Failure {
+pub(super) fn stopped(error: wasmtime::Error) -> Failure {
     guest::stopped(error, threw)
 }
 
@@ -51,7 +49,7 @@ pub(super) fn json_of(tape: &Tape) -> Result<String, Failure> {
     tape.root().to_json_within(MAX_BYTES).ok_or_else(too_large)
 }
 
-impl Program {
+impl WasmProgram {
     pub fn compile(code: &[u8], limits: &PolicyLimits) -> Result<Self, PolicyError> {
         let rules::Accepted {
             needs,
@@ -73,6 +71,30 @@ impl Program {
             constructors,
         })
     }
+
+    /// Runs the start function, the constructors and `init`, as far as the module has them.
+    pub fn start(
+        &self,
+        store: &mut GuestStore,
+        instance: Instance,
+        match_data: &Tape,
+    ) -> Result<WasmExports, Failure> {
+        let exports = WasmExports::find(store, instance)?;
+        if let Some(start) = instance.get_func(&mut *store, START) {
+            exports.run::<_, ()>(store, &start.typed(&*store).map_err(stopped)?, ())?;
+        }
+        if let Some(name) = self.constructors {
+            let constructors = instance
+                .get_typed_func(&mut *store, name)
+                .map_err(stopped)?;
+            exports.run::<_, ()>(store, &constructors, ())?;
+        }
+        if let Some(init) = instance.get_func(&mut *store, "init") {
+            let input = exports.input(store, &json_of(match_data)?)?;
+            exports.run::<_, ()>(store, &init.typed(&*store).map_err(stopped)?, input)?;
+        }
+        Ok(exports)
+    }
 }
 
 fn out_of_bounds(function: &str) -> Failure {
@@ -81,18 +103,10 @@ fn out_of_bounds(function: &str) -> Failure {
     )
 }
 
-impl Exports {
-    pub fn instantiate(
-        program: &Program,
-        store: &mut GuestStore,
-    ) -> Result<(Instance, Self), Failure> {
-        let instance = program
-            .image
-            .linked
-            .instantiate(&mut *store)
-            .map_err(stopped)?;
+impl WasmExports {
+    pub fn find(store: &mut GuestStore, instance: Instance) -> Result<Self, Failure> {
         let no_memory = || Failure::Fatal(PolicyError::host("a checked module has no memory"));
-        let exports = Self {
+        Ok(Self {
             memory: instance
                 .get_memory(&mut *store, "memory")
                 .ok_or_else(no_memory)?,
@@ -103,32 +117,7 @@ impl Exports {
                 .get_typed_func(&mut *store, "think")
                 .map_err(stopped)?,
             depth: instance.get_global(&mut *store, DEPTH),
-        };
-        Ok((instance, exports))
-    }
-
-    /// Runs the start function, the constructors and `init`, as far as the module has them.
-    pub fn start(
-        &self,
-        program: &Program,
-        store: &mut GuestStore,
-        instance: Instance,
-        match_data: &Tape,
-    ) -> Result<(), Failure> {
-        if let Some(start) = instance.get_func(&mut *store, START) {
-            self.run::<_, ()>(store, &start.typed(&*store).map_err(stopped)?, ())?;
-        }
-        if let Some(name) = program.constructors {
-            let constructors = instance
-                .get_typed_func(&mut *store, name)
-                .map_err(stopped)?;
-            self.run::<_, ()>(store, &constructors, ())?;
-        }
-        let Some(init) = instance.get_func(&mut *store, "init") else {
-            return Ok(());
-        };
-        let input = self.input(store, &json_of(match_data)?)?;
-        self.run(store, &init.typed(&*store).map_err(stopped)?, input)
+        })
     }
 
     fn run<In: WasmParams, Out: WasmResults>(
@@ -163,10 +152,10 @@ impl Exports {
         let input = self.input(store, observation)?;
         let output = self.run(store, &self.think, input)?;
         let memory = self.memory.data(&*store);
-        Ok(
-            &memory[guest::region(memory, (output >> 32) as u32, output as u32 as usize)
-                .ok_or_else(|| out_of_bounds("think"))?],
-        )
+        let address = (output >> 32) as u32;
+        let len = output as u32 as usize;
+        let region = guest::region(memory, address, len).ok_or_else(|| out_of_bounds("think"))?;
+        Ok(&memory[region])
     }
 
     fn input(&self, store: &mut GuestStore, json: &str) -> Result<(u32, u32), Failure> {

@@ -7,9 +7,9 @@ use wasmparser::{BinaryReaderError, Parser, Payload, TypeRef, ValType, Validator
 use super::complexity::{self, ValidModule};
 use super::constructors::CONSTRUCTOR_EXPORTS;
 use crate::limits::{Detail, PolicyLimits};
-use crate::sandbox::compiler::FEATURES;
-use crate::sandbox::footprint::Needs;
-use crate::sandbox::instance::read_detail;
+use crate::sandbox::engine::FEATURES;
+use crate::sandbox::guest::Needs;
+use crate::sandbox::output::read_detail;
 use crate::sandbox::rewrite::StackFrame;
 use crate::sandbox::{PolicyCode, PolicyError};
 

@@ -1,16 +1,27 @@
 //! The process's wasmtime engines: one for each runtime, with fuel and without, made when first needed.
 
+mod compiler;
+pub(super) mod ticker;
+
 use std::sync::{LazyLock, OnceLock};
 
 use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 use wasmtime::{Config, Engine, OperatorCost};
 
-use super::{PolicyError, compiler, js, rewrite};
+pub(super) use compiler::FEATURES;
+
+use super::{PolicyError, rewrite};
 use crate::limits::{MEMORY_BYTES, Runtime};
 use crate::process::platform::{note_shared_threads, note_wasmtime_handlers};
 use crate::process::stack::GUEST_STACK_BYTES;
 use crate::process::traps;
+
+/// QuickJS, compiled to wasm.
+pub(super) static JS_ENGINE: &[u8] = include_bytes!("../js/engine.wasm");
+/// A JS policy's linear memory beyond its heap: the engine's stack and image, the tape, the output text,
+/// and holes in the heap.
+pub(super) const JS_ENGINE_BYTES: u64 = 5632 << 10;
 
 /// Small enough that runaway recursion traps well inside the shortest budget.
 const WASM_STACK_BYTES: usize = 512 << 10;
@@ -50,7 +61,7 @@ impl<T> Lazy<T> {
 pub fn engine_id() -> &'static str {
     static ID: LazyLock<String> = LazyLock::new(|| {
         // Wasmtime gives its prices only through `Debug`. Peers compare the id, so these bytes must stay.
-        let digest = Sha256::new_with_prefix(js::ENGINE)
+        let digest = Sha256::new_with_prefix(JS_ENGINE)
             .chain_update([rewrite::REVISION, HOST_REVISION])
             .chain_update(format!("{:?}", OperatorCost::new()));
         format!("{}+{:.16x}", env!("CARGO_PKG_VERSION"), digest.finalize())
@@ -70,12 +81,12 @@ pub(super) fn engine(runtime: Runtime, counts_fuel: bool) -> Result<&'static Eng
     })
 }
 
-pub(super) fn increment_epochs() {
-    ENGINES
-        .as_flattened()
-        .iter()
-        .filter_map(|engine| engine.value.get())
-        .for_each(Engine::increment_epoch);
+fn increment_epochs() {
+    for lazy in ENGINES.as_flattened() {
+        if let Some(engine) = lazy.value.get() {
+            engine.increment_epoch();
+        }
+    }
 }
 
 fn config(runtime: Runtime, counts_fuel: bool, uses_signals: bool) -> Config {
@@ -93,7 +104,7 @@ fn config(runtime: Runtime, counts_fuel: bool, uses_signals: bool) -> Config {
         // Every access is checked, so a memory needs no more address space than it can fill.
         config
             .signals_based_traps(false)
-            .memory_reservation(MEMORY_BYTES.end() + js::ENGINE_BYTES)
+            .memory_reservation(MEMORY_BYTES.end() + JS_ENGINE_BYTES)
             .memory_may_move(false)
             .memory_guard_size(64 << 10);
     }

@@ -3,7 +3,7 @@
 use wasmtime::{Config, WasmFeatures};
 
 /// The proposals that a module may use. Without `GC_TYPES`, the only references are `funcref`s.
-pub(super) const FEATURES: WasmFeatures = WasmFeatures::WASM2
+pub(crate) const FEATURES: WasmFeatures = WasmFeatures::WASM2
     .difference(WasmFeatures::GC_TYPES)
     .union(WasmFeatures::RELAXED_SIMD)
     .union(WasmFeatures::MULTI_MEMORY)

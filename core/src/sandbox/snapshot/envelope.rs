@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
 
-use super::PolicyError;
+use crate::sandbox::PolicyError;
 
 /// Names what a saved state depends on: the JS engine's memory layout and the rewriter's exports. Save games
 /// hold it, so every later release must open it. It is spelt as the engine id of the release that began it.
@@ -46,6 +46,7 @@ impl std::error::Error for SnapshotError {}
 /// One kind of snapshot.
 pub(crate) struct Envelope {
     pub mark: &'static [u8; 8],
+    /// What such a snapshot is of, for messages: "one policy".
     pub holds: &'static str,
 }
 
@@ -55,7 +56,9 @@ impl Envelope {
             postcard::to_extend(&(FORMAT, head), self.mark.to_vec()).map_err(PolicyError::host)?;
         let rest = data.iter().map(|part| part.len()).sum::<usize>() + size_of::<u64>();
         bytes.try_reserve_exact(rest).map_err(PolicyError::host)?;
-        data.iter().for_each(|part| bytes.extend_from_slice(part));
+        for part in data {
+            bytes.extend_from_slice(part);
+        }
         bytes.extend(XxHash3_64::oneshot(&bytes).to_le_bytes());
         Ok(bytes)
     }
@@ -93,12 +96,13 @@ mod tests {
     use sha2::{Digest, Sha256};
 
     use super::*;
-    use crate::sandbox::{js, rewrite};
+    use crate::sandbox::engine::JS_ENGINE;
+    use crate::sandbox::rewrite;
 
     /// If this fails, add a format for the new engine or rewriter, and keep a way to restore the old one.
     #[test]
     fn the_format_has_the_engine_and_rewriter_that_it_began_with() {
-        let engine = format!("{:x}", Sha256::digest(js::ENGINE));
+        let engine = format!("{:x}", Sha256::digest(JS_ENGINE));
         assert_eq!(
             engine,
             "90db14d43b53bdaf249cb810653e9166dc1f8c03b5ce9cf5e34e4e3931874bc2"

@@ -1,4 +1,4 @@
-//! The state of an instance, in a place where it can be freed to make room for others.
+//! Keeps track of every instance, so that any thread can free one to make room for others.
 //!
 //! When policies have nearly filled the default memory cap, the owner who holds the most loses their
 //! largest policy. So no number of greedy policies, running or idle, can keep a small one from growing.
@@ -8,19 +8,25 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
-use super::PolicyError;
-use super::instance::Running;
+use super::running::Running;
 use crate::process::{OwnerId, default_cap_is_nearly_full};
+use crate::sandbox::PolicyError;
 
 /// Every instance, and some that have been dropped.
-static ALL: Mutex<Vec<Weak<Shared>>> = Mutex::new(Vec::new());
+static INSTANCES: Mutex<Vec<Weak<Tracked>>> = Mutex::new(Vec::new());
 
-pub(super) struct Life(Arc<Shared>);
+pub(in crate::sandbox) enum InstanceState {
+    Running(Running),
+    /// With the error that killed it.
+    Dead(PolicyError),
+}
 
-struct Shared {
-    /// Once dead, the error that killed it.
-    state: Mutex<Result<Running, PolicyError>>,
-    /// Apart from `state`, so that it can be read during a call.
+/// An instance's state. Between its uses, [`make_room`] may kill it from any thread.
+pub(in crate::sandbox) struct EvictableState(Arc<Tracked>);
+
+struct Tracked {
+    state: Mutex<InstanceState>,
+    /// It has a lock of its own, so that it can be read during a call. Never lock `state` while holding it.
     holding: Mutex<Holding>,
 }
 
@@ -30,9 +36,9 @@ struct Holding {
     bytes: u64,
 }
 
-impl Shared {
-    fn record_memory(&self, state: &Result<Running, PolicyError>) {
-        let Ok(running) = state else {
+impl Tracked {
+    fn record_memory(&self, state: &InstanceState) {
+        let InstanceState::Running(running) = state else {
             self.holding.lock().bytes = 0;
             return;
         };
@@ -42,23 +48,23 @@ impl Shared {
     }
 }
 
-impl Life {
+impl EvictableState {
     pub fn new(running: Running, owner: OwnerId) -> Self {
-        let shared = Arc::new(Shared {
-            state: Mutex::new(Ok(running)),
+        let tracked = Arc::new(Tracked {
+            state: Mutex::new(InstanceState::Running(running)),
             holding: Mutex::new(Holding { owner, bytes: 0 }),
         });
-        let mut all = ALL.lock();
+        let mut all = INSTANCES.lock();
         if all.len() == all.capacity() {
             all.retain(|entry| entry.strong_count() > 0);
             // With as much room again, the list is not walked at every load.
             let alive = all.len();
             all.reserve(alive);
         }
-        all.push(Arc::downgrade(&shared));
+        all.push(Arc::downgrade(&tracked));
         drop(all);
-        shared.record_memory(&shared.state.lock());
-        Self(shared)
+        tracked.record_memory(&tracked.state.lock());
+        Self(tracked)
     }
 
     pub fn set_owner(&self, owner: OwnerId) {
@@ -66,15 +72,19 @@ impl Life {
     }
 
     /// Runs `work`, during which nothing else can stop the instance.
-    pub fn with_state<T>(&self, work: impl FnOnce(&mut Result<Running, PolicyError>) -> T) -> T {
+    pub fn with_state<T>(&self, work: impl FnOnce(&mut InstanceState) -> T) -> T {
         let mut state = self.0.state.lock();
         let result = work(&mut state);
         self.0.record_memory(&state);
         result
     }
 
+    /// The error that killed it, if it is dead.
     pub fn death(&self) -> Option<PolicyError> {
-        self.0.state.lock().as_ref().err().cloned()
+        match &*self.0.state.lock() {
+            InstanceState::Running(_) => None,
+            InstanceState::Dead(cause) => Some(cause.clone()),
+        }
     }
 }
 
@@ -85,7 +95,7 @@ pub(super) fn make_room() {
         let Some((largest, bytes)) = largest_of_largest_owner() else {
             return;
         };
-        // One that is in a call comes here itself afterwards.
+        // An instance that is in a call cannot be freed. Its own thread makes room when the call ends.
         let Some(mut state) = largest.state.try_lock() else {
             return;
         };
@@ -93,8 +103,8 @@ pub(super) fn make_room() {
         if !default_cap_is_nearly_full() {
             return;
         }
-        if state.is_ok() {
-            *state = Err(PolicyError::host(format_args!(
+        if let InstanceState::Running(_) = *state {
+            *state = InstanceState::Dead(PolicyError::host(format_args!(
                 "the default memory cap is nearly full, and with {bytes} bytes this was the largest policy of the owner who holds the most"
             )));
         }
@@ -102,9 +112,9 @@ pub(super) fn make_room() {
     }
 }
 
-fn largest_of_largest_owner() -> Option<(Arc<Shared>, u64)> {
-    let all: Vec<Arc<Shared>> = ALL.lock().iter().filter_map(Weak::upgrade).collect();
-    let holdings: Vec<Holding> = all.iter().map(|shared| *shared.holding.lock()).collect();
+fn largest_of_largest_owner() -> Option<(Arc<Tracked>, u64)> {
+    let all: Vec<Arc<Tracked>> = INSTANCES.lock().iter().filter_map(Weak::upgrade).collect();
+    let holdings: Vec<Holding> = all.iter().map(|tracked| *tracked.holding.lock()).collect();
     let mut totals: HashMap<OwnerId, u64> = HashMap::new();
     for holding in &holdings {
         *totals.entry(holding.owner).or_default() += holding.bytes;
@@ -113,5 +123,5 @@ fn largest_of_largest_owner() -> Option<(Arc<Shared>, u64)> {
         .zip(holdings)
         .filter(|(_, holding)| holding.bytes > 0)
         .max_by_key(|(_, holding)| (totals[&holding.owner], holding.bytes))
-        .map(|(shared, holding)| (shared, holding.bytes))
+        .map(|(tracked, holding)| (tracked, holding.bytes))
 }

@@ -8,18 +8,20 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 use wasmtime::{Func, Instance, Memory, Ref, Table, Val};
 
-use super::guest::GuestStore;
-use super::rewrite::{DROP_AGAIN, StateNames};
-use super::{PolicyError, SnapshotError};
+use super::SnapshotError;
+use crate::sandbox::PolicyError;
+use crate::sandbox::guest::{GuestStore, Image};
+use crate::sandbox::rewrite::{DROP_AGAIN, StateNames};
 
 /// Memory is saved in blocks, without those that are all zero.
 const BLOCK_BYTES: usize = 4096;
 static ZEROS: [u8; BLOCK_BYTES] = [0; BLOCK_BYTES];
 const EXPORTED: &str = "the rewriter exported it";
 
-/// A function is its position in [`StateNames::functions`] counted from 1, and null is 0.
+/// An instance's state, apart from the contents of its memories. A reference to a function is saved as
+/// its position in [`StateNames::functions`] counted from 1, and null as 0.
 #[derive(Serialize, Deserialize)]
-pub(super) struct State {
+pub(super) struct SavedState {
     memories: Vec<SavedMemory>,
     globals: Vec<u128>,
     tables: Vec<Vec<u32>>,
@@ -32,17 +34,15 @@ struct SavedMemory {
     blocks: Vec<u32>,
 }
 
-/// Where an instance keeps its state.
-pub(super) struct Holder<'a> {
+/// Reaches an instance's state through the exports that the rewriter added to its image.
+pub(super) struct StateAccess<'a> {
     pub instance: Instance,
-    pub names: &'a StateNames,
-    /// The bytes at the start of each memory that hold nothing between calls.
-    pub scratch_bytes: usize,
+    pub image: &'a Image,
 }
 
-impl Holder<'_> {
-    /// The state, and the blocks that it lists.
-    pub fn read<'s>(&self, store: &'s mut GuestStore) -> (State, Vec<&'s [u8]>) {
+impl StateAccess<'_> {
+    /// The state, and the contents of the memory blocks that it lists.
+    pub fn read<'s>(&self, store: &'s mut GuestStore) -> (SavedState, Vec<&'s [u8]>) {
         let functions = self.functions(store);
         let numbers: HashMap<_, u32> = functions
             .iter()
@@ -52,7 +52,7 @@ impl Holder<'_> {
         let number = |store: &mut GuestStore, function: Option<Func>| {
             function.map_or(0, |function| numbers[&function.to_raw(store)])
         };
-        let globals = self.names.globals.iter().map(|name| {
+        let globals = self.image.names.globals.iter().map(|name| {
             match self
                 .instance
                 .get_global(&mut *store, name)
@@ -80,34 +80,35 @@ impl Holder<'_> {
         });
         let tables = tables.collect();
 
-        let (memories, store, mut data) = (self.memories(store), &*store, Vec::new());
-        let memories = memories.into_iter().map(|memory| {
-            let blocks = (0..)
-                .zip(memory.data(store).chunks(BLOCK_BYTES))
-                .skip(self.scratch_bytes / BLOCK_BYTES);
-            let blocks = blocks
-                .filter(|(_, block)| *block != ZEROS)
-                .inspect(|(_, block)| data.push(*block));
-            SavedMemory {
-                pages: memory.size(store) as u32,
-                blocks: blocks.map(|(number, _)| number).collect(),
+        let mut memories = Vec::new();
+        let mut data = Vec::new();
+        let exported = self.image.memories(store, self.instance);
+        let store = &*store;
+        for memory in exported {
+            let mut blocks = Vec::new();
+            let numbered = (0..).zip(memory.data(store).chunks(BLOCK_BYTES));
+            for (number, block) in numbered.skip(self.image.scratch_bytes / BLOCK_BYTES) {
+                if block != ZEROS {
+                    blocks.push(number);
+                    data.push(block);
+                }
             }
-        });
-        (
-            State {
-                memories: memories.collect(),
-                globals,
-                tables,
-            },
-            data,
-        )
+            let pages = memory.size(store) as u32;
+            memories.push(SavedMemory { pages, blocks });
+        }
+        let state = SavedState {
+            memories,
+            globals,
+            tables,
+        };
+        (state, data)
     }
 
     /// The instance must be fresh, since memories and tables cannot shrink.
     pub fn write(
         &self,
         store: &mut GuestStore,
-        state: &State,
+        state: &SavedState,
         data: &[u8],
     ) -> Result<(), SnapshotError> {
         let StateNames {
@@ -115,7 +116,7 @@ impl Holder<'_> {
             globals,
             tables,
             ..
-        } = self.names;
+        } = &self.image.names;
         let blocks: usize = state
             .memories
             .iter()
@@ -129,7 +130,12 @@ impl Holder<'_> {
         ];
         require(found == [memories.len(), globals.len(), tables.len(), data.len()])?;
         let mut data = data.chunks(BLOCK_BYTES);
-        for (memory, saved) in self.memories(store).into_iter().zip(&state.memories) {
+        for (memory, saved) in self
+            .image
+            .memories(store, self.instance)
+            .into_iter()
+            .zip(&state.memories)
+        {
             self.write_memory(store, memory, saved, &mut data)?;
         }
         let functions: Vec<_> = std::iter::once(None)
@@ -193,28 +199,23 @@ impl Holder<'_> {
             .map(|number| *number as usize)
             .peekable();
         let blocks = memory.data_mut(store).chunks_mut(BLOCK_BYTES).enumerate();
-        for (number, block) in blocks.skip(self.scratch_bytes / BLOCK_BYTES) {
+        for (number, block) in blocks.skip(self.image.scratch_bytes / BLOCK_BYTES) {
             let wanted = listed.next_if_eq(&number).and_then(|_| data.next());
+            let is_initial = number < initial_blocks;
             // A block that is not written stays shared with the module's image, or unmapped.
-            match (wanted, number < initial_blocks) {
-                (wanted, true) if block == wanted.unwrap_or(&ZEROS) => {}
-                (None, false) => {}
-                (wanted, _) => block.copy_from_slice(wanted.unwrap_or(&ZEROS)),
+            match wanted {
+                Some(wanted) if is_initial && block == wanted => {}
+                Some(wanted) => block.copy_from_slice(wanted),
+                None if is_initial && block != ZEROS => block.fill(0),
+                None => {}
             }
         }
         require(listed.next().is_none())
     }
 
-    pub fn memories(&self, store: &mut GuestStore) -> Vec<Memory> {
-        self.names
-            .memories
-            .iter()
-            .map(|name| self.instance.get_memory(&mut *store, name).expect(EXPORTED))
-            .collect()
-    }
-
     fn tables(&self, store: &mut GuestStore) -> Vec<Table> {
-        self.names
+        self.image
+            .names
             .tables
             .iter()
             .map(|name| self.instance.get_table(&mut *store, name).expect(EXPORTED))
@@ -222,7 +223,8 @@ impl Holder<'_> {
     }
 
     fn functions(&self, store: &mut GuestStore) -> Vec<Func> {
-        self.names
+        self.image
+            .names
             .functions
             .iter()
             .map(|name| self.instance.get_func(&mut *store, name).expect(EXPORTED))

@@ -8,9 +8,9 @@ use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
 
-use super::engines;
+use super::increment_epochs;
 
-pub(super) const TICK: Duration = Duration::from_millis(1);
+pub(in crate::sandbox) const TICK: Duration = Duration::from_millis(1);
 /// A tick that took longer is taken for a pause of the whole process, as in a debugger.
 const LONGEST_TICK: Duration = Duration::from_millis(25);
 /// The ticker stays up between calls that follow each other closely, since waking it costs more.
@@ -19,37 +19,37 @@ const IDLE_TICKS_BEFORE_SLEEP: u32 = 8;
 static RUNNING_CALLS: AtomicUsize = AtomicUsize::new(0);
 static IS_AWAKE: AtomicBool = AtomicBool::new(false);
 static TICKED_NANOS: AtomicU64 = AtomicU64::new(0);
-static LIFE: Mutex<Life> = Mutex::new(Life {
+static TICKER: Mutex<TickerThread> = Mutex::new(TickerThread {
     thread: None,
     is_alive: false,
     is_stopping: false,
 });
 static WAKE: Condvar = Condvar::new();
 
-struct Life {
+struct TickerThread {
     thread: Option<JoinHandle<()>>,
     is_alive: bool,
     is_stopping: bool,
 }
 
 /// A wall clock that runs while calls do, and stands still while the process is paused.
-pub(super) fn unpaused_time() -> Duration {
+pub(in crate::sandbox) fn unpaused_time() -> Duration {
     Duration::from_nanos(TICKED_NANOS.load(Relaxed))
 }
 
 /// Keeps the ticker running.
-pub(super) struct Ticking(());
+pub(in crate::sandbox) struct Ticking(());
 
-pub(super) fn keep_ticking() -> io::Result<Ticking> {
+pub(in crate::sandbox) fn keep_ticking() -> io::Result<Ticking> {
     RUNNING_CALLS.fetch_add(1, SeqCst);
     let ticking = Ticking(());
     if !IS_AWAKE.load(SeqCst) {
-        let mut life = LIFE.lock();
-        if !life.is_alive {
+        let mut ticker = TICKER.lock();
+        if !ticker.is_alive {
             let thread = thread::Builder::new()
                 .name("playerthree-tick".into())
                 .spawn(tick)?;
-            *life = Life {
+            *ticker = TickerThread {
                 thread: Some(thread),
                 is_alive: true,
                 is_stopping: false,
@@ -67,13 +67,15 @@ impl Drop for Ticking {
 }
 
 /// Ends the thread at its first tick with no call running. The next call starts another.
-pub(super) fn stop() {
-    let mut life = LIFE.lock();
-    life.is_stopping = true;
-    let thread = life.thread.take();
-    drop(life);
+pub(in crate::sandbox) fn stop() {
+    let mut ticker = TICKER.lock();
+    ticker.is_stopping = true;
+    let thread = ticker.thread.take();
+    drop(ticker);
     WAKE.notify_one();
-    _ = thread.map(JoinHandle::join);
+    if let Some(thread) = thread {
+        _ = thread.join();
+    }
 }
 
 fn tick() {
@@ -85,20 +87,20 @@ fn tick() {
             let start = Instant::now();
             thread::sleep(TICK);
             TICKED_NANOS.fetch_add(start.elapsed().min(LONGEST_TICK).as_nanos() as u64, Relaxed);
-            engines::increment_epochs();
+            increment_epochs();
             idle_ticks = if is_idle() { idle_ticks + 1 } else { 0 };
-            if idle_ticks > 0 && LIFE.lock().is_stopping {
+            if idle_ticks > 0 && TICKER.lock().is_stopping {
                 break;
             }
         }
-        let mut life = LIFE.lock();
-        // A call that starts now either is seen here or sees the flag.
+        let mut ticker = TICKER.lock();
+        // A call that starts now is either counted below, or sees this flag and wakes the thread.
         IS_AWAKE.store(false, SeqCst);
-        if is_idle() && !life.is_stopping {
-            WAKE.wait(&mut life);
+        if is_idle() && !ticker.is_stopping {
+            WAKE.wait(&mut ticker);
         }
-        if is_idle() && life.is_stopping {
-            life.is_alive = false;
+        if is_idle() && ticker.is_stopping {
+            ticker.is_alive = false;
             return;
         }
     }

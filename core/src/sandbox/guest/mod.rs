@@ -1,5 +1,9 @@
 //! One wasmtime store and its limits: budget, hang guard, memory cap and logs, for both runtimes.
 
+mod budget;
+mod footprint;
+mod image;
+
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
@@ -8,15 +12,18 @@ use wasmtime::{
     AsContext, Caller, Engine, Extern, Memory, ResourceLimiter, Store, StoreContext, UpdateDeadline,
 };
 
-use super::budget::{Allowance, Budget, Spent};
-use super::footprint::Footprint;
-use super::ticker::{TICK, keep_ticking};
+use budget::Budget;
+pub(super) use budget::{Allowance, Spent};
+pub(super) use footprint::{CodeFootprint, Footprint, Needs};
+pub(super) use image::Image;
+
+use super::engine::ticker::{TICK, keep_ticking};
 use super::{PolicyCode, PolicyError};
 use crate::limits::PolicyLimits;
 use crate::process::platform::{TrapsGoToWasmtime, threads_are_lost};
 use crate::process::stack;
 
-const HAS_FUEL: &str = "the limits chose the engine";
+const HAS_FUEL: &str = "limits with fuel choose an engine that counts it";
 
 /// A failure, and whether the instance survives it.
 pub(super) enum Failure {
@@ -137,9 +144,10 @@ pub(super) fn metered<T>(
             );
         }
     };
-    let (_traps, counts_fuel) = (TrapsGoToWasmtime::enter(), store.data().counts_fuel);
+    let _traps = TrapsGoToWasmtime::enter();
+    let counts_fuel = store.data().counts_fuel;
     if counts_fuel {
-        store.set_fuel(allowance.tank()).expect(HAS_FUEL);
+        store.set_fuel(allowance.starting_fuel()).expect(HAS_FUEL);
     }
     let budget = Budget::starting_now(allowance);
     store.data_mut().budget = budget;
@@ -186,13 +194,13 @@ pub(super) fn log(
     Ok(())
 }
 
-/// Sorts what stopped guest code: one of our limits, a trap, or the host.
+/// Tells apart what stopped guest code: one of our limits, a trap, or the host.
 pub(super) fn stopped(
     error: wasmtime::Error,
     on_trap: impl FnOnce(wasmtime::Trap) -> Failure,
 ) -> Failure {
     match error.downcast_ref() {
-        // `metered` words it.
+        // `metered` replaces this with a fatal error that names the budget.
         Some(wasmtime::Trap::OutOfFuel) => {
             Failure::Usable(PolicyCode::Timeout.because("out of fuel"))
         }

@@ -1,14 +1,15 @@
 //! A policy that has passed the static checks, ready to be loaded any number of times.
 
+mod cache;
+
 use std::sync::Arc;
 
-use sha2::{Digest, Sha256};
+pub(super) use cache::COMPILED;
 
-use super::cache::COMPILED;
-use super::footprint::{CodeFootprint, Needs};
-use super::guest::isolated;
-use super::image::Image;
-use super::{PolicyCode, PolicyError, js, wasm};
+use super::guest::{CodeFootprint, Failure, Image, Needs, isolated};
+use super::js::{self, JsProgram};
+use super::wasm::{self, WasmProgram};
+use super::{HashedCode, PolicyCode, PolicyError, engine};
 use crate::limits::{PolicyLimits, Runtime};
 
 /// A checked and compiled policy, with the limits that it was checked against. Clones share it.
@@ -24,8 +25,8 @@ pub(super) struct Compiled {
 }
 
 pub(super) enum Program {
-    Js(js::Program),
-    Wasm(wasm::Program),
+    Js(JsProgram),
+    Wasm(WasmProgram),
 }
 
 impl Program {
@@ -41,18 +42,29 @@ impl Program {
             // The engine never changes its table, so that takes no memory to speak of.
             Self::Js(_) => Needs {
                 memories: 1,
-                max_memory_bytes: js::ENGINE_BYTES + limits.memory_bytes,
+                max_memory_bytes: engine::JS_ENGINE_BYTES + limits.memory_bytes,
                 max_table_entries: 0,
             },
             Self::Wasm(program) => program.needs,
         }
     }
 
-    pub fn is_slow_to_compile(&self) -> bool {
-        !matches!(self, Self::Js(js::Program { bytecode: None, .. }))
+    /// What it means for a policy of this runtime that `error` stopped its code.
+    pub fn failure_of(&self, error: wasmtime::Error) -> Failure {
+        match self {
+            Self::Js(_) => js::stopped(error),
+            Self::Wasm(_) => wasm::stopped(error),
+        }
     }
 
-    /// The memory that it keeps to itself.
+    pub fn is_slow_to_compile(&self) -> bool {
+        match self {
+            Self::Js(program) => program.bytecode.is_some(),
+            Self::Wasm(_) => true,
+        }
+    }
+
+    /// The memory that its code takes, without the JS engine, which all share.
     pub fn code_bytes(&self) -> usize {
         match self {
             Self::Js(program) => program.code_bytes(),
@@ -85,19 +97,30 @@ impl Artifact {
         code: &[u8],
         limits: &PolicyLimits,
     ) -> Result<Self, PolicyError> {
+        Self::compile_hashed(runtime, &HashedCode::new(code), limits)
+    }
+
+    /// As [`Self::compile`], for a caller that needs the hash too, which is then computed only once.
+    pub(crate) fn compile_hashed(
+        runtime: Runtime,
+        code: &HashedCode<impl AsRef<[u8]>>,
+        limits: &PolicyLimits,
+    ) -> Result<Self, PolicyError> {
         limits.check().map_err(PolicyError::host)?;
-        Self::admit(runtime, code.len(), limits)?;
-        let hash = Sha256::digest(code).into();
+        Self::admit(runtime, code.bytes().len(), limits)?;
+        let hash = code.sha256().into();
+        let code = code.bytes();
         isolated(|| {
             if let Some(known) = COMPILED.find(runtime, hash, limits) {
                 return Ok(known);
             }
-            let mappings = (runtime == Runtime::Wasm)
-                .then(CodeFootprint::claim_mappings)
-                .transpose()?;
+            let mappings = match runtime {
+                Runtime::Js => None,
+                Runtime::Wasm => Some(CodeFootprint::claim_mappings()?),
+            };
             let program = match runtime {
-                Runtime::Js => Program::Js(js::Program::new(code, limits)?),
-                Runtime::Wasm => Program::Wasm(wasm::Program::compile(code, limits)?),
+                Runtime::Js => Program::Js(JsProgram::new(code, limits)?),
+                Runtime::Wasm => Program::Wasm(WasmProgram::compile(code, limits)?),
             };
             let _footprint = CodeFootprint::new(mappings, program.code_bytes())?;
             let artifact = Self(Arc::new(Compiled {

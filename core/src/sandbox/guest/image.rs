@@ -1,13 +1,13 @@
 //! A module that is rewritten, compiled and linked, from which instances are made.
 
-use wasmtime::{InstancePre, Linker, Module};
+use wasmtime::{Instance, InstancePre, Linker, Memory, Module};
 
-use super::guest::GuestState;
-use super::rewrite::{StackFrame, StateNames, rewrite};
+use super::{GuestState, GuestStore};
+use crate::sandbox::rewrite::{StackFrame, StateNames, rewrite};
 
 const COMPILER_ROOM_BYTES: usize = 256 << 20;
 
-pub(super) struct Image {
+pub(in crate::sandbox) struct Image {
     pub linked: InstancePre<GuestState>,
     pub names: StateNames,
     /// The bytes at the start of memory that hold nothing between calls.
@@ -43,6 +43,16 @@ impl Image {
             names,
             scratch_bytes: 0,
         })
+    }
+
+    /// Every memory of an instance of this image.
+    pub fn memories(&self, store: &mut GuestStore, instance: Instance) -> Vec<Memory> {
+        let memory = |name: &String| {
+            instance
+                .get_memory(&mut *store, name)
+                .expect("the rewriter exported it")
+        };
+        self.names.memories.iter().map(memory).collect()
     }
 
     /// The size of the compiled code and its data.

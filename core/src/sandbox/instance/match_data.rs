@@ -1,8 +1,8 @@
 //! What a policy's `init` may be given: JSON, within a limit of its own.
 
-use super::{PolicyCode, PolicyError};
 use crate::data::{Tape, Unpacked, Value};
 use crate::limits::MATCH_DATA_MAX_BYTES;
+use crate::sandbox::{PolicyCode, PolicyError};
 
 pub(crate) fn fits_as_match_data(match_data: &Tape) -> bool {
     match_data

@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use wasmtime::Engine;
 
-use super::PolicyError;
 use crate::process::platform::capacity::touched_bytes;
 use crate::process::{AddressSpace, MemoryUse, Reservation};
+use crate::sandbox::PolicyError;
 
 /// The usable part of a memory, and a guard region on each side.
 const MAPPINGS_PER_MEMORY: u64 = 3;
@@ -19,7 +19,7 @@ const BYTES_PER_INSTANCE: u64 = 24 << 10;
 
 /// What one instance of a program needs.
 #[derive(Clone, Copy)]
-pub(super) struct Needs {
+pub(in crate::sandbox) struct Needs {
     pub memories: u64,
     /// The most that the memories can come to hold.
     pub max_memory_bytes: u64,
@@ -28,11 +28,11 @@ pub(super) struct Needs {
 }
 
 /// An instance's share of each limit of the process.
-pub(super) struct Footprint {
-    /// Of the game's own cap. An instance and the one that replaces it hold the same share.
+pub(in crate::sandbox) struct Footprint {
+    /// Its share of a cap that the game has set. The instance that replaces it holds the same one.
     worst_case: Arc<Reservation>,
     address_space: AddressSpace,
-    /// It changes while the store that holds it is lending out its memories.
+    /// In a cell, because it is updated while the store is borrowed to measure its memories.
     memory: RefCell<MemoryUse>,
 }
 
@@ -95,7 +95,7 @@ impl Footprint {
 }
 
 /// A compiled policy's share of each limit of the process.
-pub(super) struct CodeFootprint {
+pub(in crate::sandbox) struct CodeFootprint {
     _address_space: Option<AddressSpace>,
     _memory: MemoryUse,
 }

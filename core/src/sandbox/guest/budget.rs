@@ -2,9 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use super::{PolicyCode, PolicyError, ticker};
 use crate::limits::PolicyLimits;
 use crate::process::platform::thread_cpu_time;
+use crate::sandbox::engine::ticker;
+use crate::sandbox::{PolicyCode, PolicyError};
 
 /// Top-level code and `init` get this many calls' worth.
 const LOAD_CALLS: u32 = 10;
@@ -14,7 +15,7 @@ const GUARD_NANOS_PER_FUEL: u64 = 200;
 const FUEL_GUARD_FLOOR: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy)]
-pub(super) enum Allowance {
+pub(in crate::sandbox) enum Allowance {
     Cpu(Duration),
     Fuel(u64),
     /// For wasmtime's own set-up code. It is bounded by the static rules, and its fuel depends on the platform.
@@ -37,8 +38,8 @@ impl Allowance {
         }
     }
 
-    /// The fuel to start with. Wasmtime stops at an empty tank, and a call may use all of its budget.
-    pub fn tank(self) -> u64 {
+    /// One more than the budget, since wasmtime stops at zero and a call may use all of its budget.
+    pub fn starting_fuel(self) -> u64 {
         if let Self::Fuel(fuel) = self {
             fuel + 1
         } else {
@@ -49,7 +50,7 @@ impl Allowance {
 
 /// What a call or load took.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Spent {
+pub(in crate::sandbox) struct Spent {
     pub cpu: Duration,
     pub wall: Duration,
     pub fuel: Option<u64>,
@@ -83,7 +84,7 @@ impl Budget {
         Spent {
             cpu,
             wall,
-            fuel: fuel_left.map(|left| self.allowance.tank() - left),
+            fuel: fuel_left.map(|left| self.allowance.starting_fuel() - left),
         }
     }
 

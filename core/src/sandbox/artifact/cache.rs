@@ -11,12 +11,12 @@ use crate::limits::{PolicyLimits, Runtime};
 const MAX_ARTIFACTS: usize = 64;
 const MAX_CODE_BYTES: usize = 32 << 20;
 
-pub(super) static COMPILED: Cache = Cache::new();
+pub(in crate::sandbox) static COMPILED: ArtifactCache = ArtifactCache::new();
 
-/// The latest used is first.
-pub(super) struct Cache(Mutex<VecDeque<Artifact>>);
+/// The artifact that was used last comes first.
+pub(in crate::sandbox) struct ArtifactCache(Mutex<VecDeque<Artifact>>);
 
-impl Cache {
+impl ArtifactCache {
     const fn new() -> Self {
         Self(Mutex::new(VecDeque::new()))
     }
@@ -46,11 +46,14 @@ impl Cache {
         let mut kept = self.0.lock();
         kept.push_front(artifact.clone());
         let mut bytes = 0;
-        let fits = |artifact: &&Artifact| {
+        let mut fitting = 0;
+        for artifact in kept.iter().take(MAX_ARTIFACTS) {
             bytes += artifact.0.program.code_bytes();
-            bytes <= MAX_CODE_BYTES
-        };
-        let fitting = kept.iter().take(MAX_ARTIFACTS).take_while(fits).count();
+            if bytes > MAX_CODE_BYTES {
+                break;
+            }
+            fitting += 1;
+        }
         let _evicted = kept.split_off(fitting);
         // Unmapping code takes a while, and others need not wait for it.
         drop(kept);
@@ -79,7 +82,7 @@ mod tests {
 
     #[test]
     fn a_module_is_found_only_under_the_limits_that_it_was_checked_against() {
-        let (cache, limits) = (Cache::new(), PolicyLimits::default());
+        let (cache, limits) = (ArtifactCache::new(), PolicyLimits::default());
         let artifact = compiled(0, 0, &limits);
         cache.keep(&artifact);
         assert!(Arc::ptr_eq(
@@ -110,7 +113,7 @@ mod tests {
             ..PolicyLimits::default()
         };
         for (data_bytes, most) in [(0, MAX_ARTIFACTS), (690_000, MAX_CODE_BYTES / 690_000)] {
-            let cache = Cache::new();
+            let cache = ArtifactCache::new();
             let artifacts: Vec<_> = (0..=most)
                 .map(|number| compiled(number, data_bytes, &limits))
                 .collect();

@@ -1,0 +1,126 @@
+//! One loaded policy, and its calls.
+
+mod eviction;
+mod load;
+mod match_data;
+mod running;
+
+pub(super) use eviction::{EvictableState, InstanceState};
+pub(crate) use load::LoadFailure;
+pub use load::LoadOptions;
+pub(crate) use match_data::fits_as_match_data;
+pub(super) use running::Blank;
+
+use eviction::make_room;
+
+use super::guest::{Failure, Spent, isolated};
+use super::{Artifact, Decision, PolicyError};
+use crate::data::{DataError, Tape};
+use crate::limits::{Detail, PolicyLimits, Runtime};
+use crate::process::OwnerId;
+
+/// What one call gave and cost.
+#[derive(Debug)]
+pub struct Call {
+    /// The intents, or why there are none.
+    pub result: Result<Decision, PolicyError>,
+    /// The lines that the policy logged, unless the call killed it.
+    pub logs: Vec<String>,
+    /// Wall time in the sandbox.
+    pub ms: f64,
+    /// The CPU time that it used, which is what counts without fuel.
+    pub cpu_ms: f64,
+    /// The fuel that it used, if the limits have fuel. After a trap it can be too low, since wasmtime
+    /// stores its count only at calls.
+    pub fuel: Option<u64>,
+}
+
+impl Call {
+    /// A call that failed before it reached the policy.
+    pub fn refused(error: PolicyError) -> Self {
+        Self {
+            result: Err(error),
+            logs: Vec::new(),
+            ms: 0.0,
+            cpu_ms: 0.0,
+            fuel: None,
+        }
+    }
+}
+
+/// A loaded policy. Its state lasts from call to call, and dropping it frees everything.
+pub struct Instance {
+    pub(super) artifact: Artifact,
+    pub(super) detail: Option<Detail>,
+    pub(super) state: EvictableState,
+}
+
+impl Instance {
+    /// Runs `think` on this thread, within the budget.
+    pub fn call(&mut self, observation: &Tape) -> Call {
+        let call = self
+            .state
+            .with_state(|state| call(state, self.artifact.limits(), observation));
+        make_room();
+        call
+    }
+
+    /// As [`Self::call`], for an observation that may not have been readable.
+    #[doc(hidden)]
+    pub fn call_with(&mut self, observation: Result<&Tape, &DataError>) -> Call {
+        match observation {
+            Ok(observation) => self.call(observation),
+            Err(fault) => Call::refused(
+                self.state
+                    .death()
+                    .unwrap_or_else(|| PolicyError::unreadable("the observation", fault)),
+            ),
+        }
+    }
+
+    /// The artifact's format.
+    pub fn runtime(&self) -> Runtime {
+        self.artifact.runtime()
+    }
+
+    /// What this instance was loaded from.
+    pub fn artifact(&self) -> &Artifact {
+        &self.artifact
+    }
+
+    /// The observation sections that the artifact asks for.
+    pub fn detail(&self) -> Option<&Detail> {
+        self.detail.as_ref()
+    }
+
+    /// Whether every further call fails with the error that killed it.
+    pub fn is_dead(&self) -> bool {
+        self.state.death().is_some()
+    }
+
+    /// Says whose memory this is, for when the default cap is nearly full.
+    pub(crate) fn set_owner(&self, owner: OwnerId) {
+        self.state.set_owner(owner);
+    }
+}
+
+fn call(state: &mut InstanceState, limits: &PolicyLimits, observation: &Tape) -> Call {
+    let running = match state {
+        InstanceState::Running(running) => running,
+        InstanceState::Dead(cause) => return Call::refused(cause.clone()),
+    };
+    let (result, spent) = isolated(|| running.think(limits, observation))
+        .unwrap_or_else(|error| (Err(Failure::Fatal(error)), Spent::default()));
+    let mut logs = std::mem::take(&mut running.store.data_mut().logs);
+    if let Err(Failure::Fatal(error)) = &result {
+        *state = InstanceState::Dead(error.clone());
+        logs.clear();
+    }
+    Call {
+        result: result.map_err(Failure::into_error),
+        logs,
+        ms: spent.wall.as_nanos() as f64 / 1e6,
+        cpu_ms: spent.cpu.as_nanos() as f64 / 1e6,
+        fuel: spent.fuel,
+    }
+}

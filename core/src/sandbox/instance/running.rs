@@ -1,0 +1,135 @@
+//! A wasmtime instance of either runtime, before and after its start.
+
+use crate::data::Tape;
+use crate::limits::{Detail, PolicyLimits};
+use crate::sandbox::artifact::Program;
+use crate::sandbox::guest::{Allowance, Failure, Footprint, GuestStore, Spent, metered, new_store};
+use crate::sandbox::js::JsExports;
+use crate::sandbox::output::read_decision;
+use crate::sandbox::wasm::{self, WasmExports};
+use crate::sandbox::{Artifact, Decision, PolicyError};
+
+/// An instance in which none of the policy's code has run.
+pub(in crate::sandbox) struct Blank {
+    pub store: GuestStore,
+    pub instance: wasmtime::Instance,
+}
+
+/// An instance that has been started or restored, and so can be called.
+pub(in crate::sandbox) struct Running {
+    pub store: GuestStore,
+    pub instance: wasmtime::Instance,
+    entry_points: EntryPoints,
+}
+
+enum EntryPoints {
+    Js(JsExports),
+    Wasm(WasmExports),
+}
+
+impl Blank {
+    /// With `replaces`, it shares that footprint, and so is made even when loads are refused.
+    pub fn new(artifact: &Artifact, replaces: Option<&Footprint>) -> Result<Self, PolicyError> {
+        let program = &artifact.0.program;
+        let limits = artifact.limits();
+        let needs = program.needs(limits);
+        let image = program.image();
+        let engine = image.linked.module().engine();
+        let footprint = match replaces {
+            Some(old) => old.for_replacement(),
+            None => Footprint::claim(engine, needs)?,
+        };
+        let mut store = new_store(engine, limits, needs.max_memory_bytes, footprint)?;
+        let (instance, _) = metered(&mut store, Allowance::Unlimited, |store| {
+            image
+                .linked
+                .instantiate(store)
+                .map_err(|error| program.failure_of(error))
+        });
+        let instance = instance.map_err(Failure::into_error)?;
+        store.data_mut().memories = image.memories(&mut store, instance);
+        Ok(Self { store, instance })
+    }
+
+    /// Runs the top-level code and `init`. Also gives the `detail` that the policy declares.
+    pub fn start(
+        self,
+        artifact: &Artifact,
+        seed: u64,
+        match_data: &Tape,
+    ) -> Result<(Running, Option<Detail>), PolicyError> {
+        let Self {
+            mut store,
+            instance,
+        } = self;
+        let limits = artifact.limits();
+        let (started, _) = metered(
+            &mut store,
+            Allowance::for_load(limits),
+            |store| match &artifact.0.program {
+                Program::Js(program) => {
+                    let (exports, detail) =
+                        program.start(store, instance, limits, seed, match_data)?;
+                    Ok((EntryPoints::Js(exports), detail))
+                }
+                Program::Wasm(program) => {
+                    let exports = program.start(store, instance, match_data)?;
+                    Ok((EntryPoints::Wasm(exports), program.detail.clone()))
+                }
+            },
+        );
+        let (entry_points, detail) = started.map_err(Failure::into_error)?;
+        let running = Running {
+            store,
+            instance,
+            entry_points,
+        };
+        Ok((running, detail))
+    }
+
+    /// For an instance into which a snapshot has been written, so that it needs no start.
+    pub fn skip_start(self, artifact: &Artifact) -> Result<Running, PolicyError> {
+        let Self {
+            mut store,
+            instance,
+        } = self;
+        let entry_points = match artifact.0.program {
+            Program::Js(_) => JsExports::find(&mut store, instance).map(EntryPoints::Js),
+            Program::Wasm(_) => WasmExports::find(&mut store, instance).map(EntryPoints::Wasm),
+        };
+        Ok(Running {
+            store,
+            instance,
+            entry_points: entry_points.map_err(Failure::into_error)?,
+        })
+    }
+}
+
+impl Running {
+    pub fn footprint(&self) -> &Footprint {
+        &self.store.data().footprint
+    }
+
+    pub fn think(
+        &mut self,
+        limits: &PolicyLimits,
+        observation: &Tape,
+    ) -> (Result<Decision, Failure>, Spent) {
+        let store = &mut self.store;
+        store.data_mut().max_log_lines = limits.max_log_lines as usize;
+        let allowance = Allowance::for_call(limits);
+        let keep = limits.max_intents_per_call as usize;
+        // The policy chooses how costly its output is to read, so that counts against its budget.
+        let read = |output: &[u8]| read_decision(output, keep).map_err(Failure::Usable);
+        match &self.entry_points {
+            EntryPoints::Js(js) => metered(store, allowance, |store| {
+                read(js.think(store, observation)?)
+            }),
+            // Printing the observation is the host's own work, so it is outside the budget.
+            EntryPoints::Wasm(wasm) => match wasm::json_of(observation) {
+                Ok(json) => metered(store, allowance, |store| read(wasm.think(store, &json)?)),
+                Err(failure) => (Err(failure), Spent::default()),
+            },
+        }
+    }
+}
