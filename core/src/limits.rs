@@ -28,6 +28,7 @@ pub(crate) const MAX_LOG_LINE_BYTES: RangeInclusive<u32> = 1..=4096;
 /// The format of a policy artifact.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Runtime {
     /// JavaScript source, as a classic script.
     Js,
@@ -146,6 +147,7 @@ impl PolicyLimits {
 }
 
 /// Checks a budget of fuel for one call.
+#[doc(hidden)]
 pub fn check_fuel(fuel: Option<u64>) -> Result<(), String> {
     fuel.map_or(Ok(()), |fuel| within("fuel", fuel, FUEL))
 }

@@ -291,3 +291,21 @@ fn keys_and_strings_of_any_length_are_escaped_wherever_they_need_it() {
         assert_eq!(tape(&text).root().to_json(), text);
     }
 }
+
+#[test]
+fn an_overlay_puts_its_own_members_last_however_many_they_are() {
+    let object = |runs: &[(std::ops::Range<u32>, u32)]| {
+        let mut members = Vec::new();
+        for (keys, value) in runs {
+            members.extend(keys.clone().map(|key| format!(r#""k{key}":{value}"#)));
+        }
+        format!("{{{}}}", members.join(","))
+    };
+    for count in [1, 16, 17, 100_000] {
+        let under = Tape::parse(object(&[(0..2 * count, 1)])).unwrap();
+        let over = Tape::parse(object(&[(0..count, 2)])).unwrap();
+        let merged = Tape::overlay(under.root(), over.root());
+        let expected = object(&[(count..2 * count, 1), (0..count, 2)]);
+        assert!(merged.root().to_json() == expected, "with {count} members");
+    }
+}

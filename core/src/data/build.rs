@@ -1,6 +1,11 @@
 //! Builds small tapes out of Rust values and other tapes. Unlike serde, it keeps lone surrogates.
 
+use foldhash::HashSet;
+
 use super::{DataError, Tape, Value, Writer};
+
+/// An overlay with more members than this has its keys hashed.
+const MOST_MEMBERS_TO_SEARCH: usize = 16;
 
 /// Something that can be written as JSON.
 pub trait Emit {
@@ -92,7 +97,9 @@ impl<T: Emit + ?Sized> Emit for &T {
 impl<T: Emit> Emit for Vec<T> {
     fn emit(&self, out: &mut Writer) {
         out.begin_array();
-        self.iter().for_each(|item| item.emit(out));
+        for item in self {
+            item.emit(out);
+        }
         out.end();
     }
 }
@@ -141,13 +148,21 @@ impl Tape {
         let (Some(under), Some(members)) = (under.as_object(), over.as_object()) else {
             return Ok(over.to_tape());
         };
+        // Most overlays set a few members, and searching those is quicker than hashing every key.
+        let keys_over: Option<HashSet<&[u8]>> = (members.values().len() > MOST_MEMBERS_TO_SEARCH)
+            .then(|| members.iter().map(|(key, _)| key.as_bytes()).collect());
+        let is_replaced = |key: &str| match &keys_over {
+            Some(keys) => keys.contains(key.as_bytes()),
+            None => members.get(key).is_some(),
+        };
         let mut out = Writer::new();
         out.begin_object();
-        for (key, value) in under
-            .iter()
-            .filter(|(key, _)| members.get(key.as_str()).is_none())
-            .chain(members.iter())
-        {
+        for (key, value) in under.iter() {
+            if !is_replaced(key.as_str()) {
+                out.member(key, value);
+            }
+        }
+        for (key, value) in members.iter() {
             out.member(key, value);
         }
         out.end();

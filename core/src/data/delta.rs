@@ -75,23 +75,29 @@ fn by_id(array: Array<'_>) -> Option<Lookup<String, Value<'_>>> {
     (items.len() == array.len()).then_some(items)
 }
 
+enum SectionForm {
+    List,
+    Map,
+}
+
 /// Writes the member `name` as a list or map of `items`, unless there are none.
 fn section<T>(
     out: &mut Writer,
     name: &str,
-    is_map: bool,
+    container: SectionForm,
     items: impl Iterator<Item = T>,
     write: impl Fn(&mut Writer, T),
 ) {
     let mut items = items.peekable();
     if items.peek().is_some() {
         out.key(name);
-        if is_map {
-            out.begin_object()
-        } else {
-            out.begin_array()
+        match container {
+            SectionForm::List => out.begin_array(),
+            SectionForm::Map => out.begin_object(),
         }
-        items.for_each(|item| write(out, item));
+        for item in items {
+            write(out, item);
+        }
         out.end();
     }
 }
@@ -131,14 +137,14 @@ fn write_object_delta(old: Object<'_>, new: Object<'_>, out: &mut Writer) {
     section(
         out,
         "v",
-        true,
+        SectionForm::Map,
         changed.iter().filter(|change| is_primitive(change.2)),
         |out, (key, _, new)| out.member(*key, *new),
     );
     section(
         out,
         "o",
-        true,
+        SectionForm::Map,
         changed.iter().filter(|change| !is_primitive(change.2)),
         |out, (key, old, new)| {
             out.wtf8_key(key.as_bytes());
@@ -146,7 +152,7 @@ fn write_object_delta(old: Object<'_>, new: Object<'_>, out: &mut Writer) {
         },
     );
     let deleted = paired(new, old).filter(|(_, kept, _)| kept.is_none());
-    section(out, "d", false, deleted, |out, (key, ..)| {
+    section(out, "d", SectionForm::List, deleted, |out, (key, ..)| {
         out.wtf8_string(key.as_bytes(), !key.is_well_formed())
     });
 }
@@ -162,7 +168,7 @@ fn write_array_delta(old: Array<'_>, new: Array<'_>, out: &mut Writer) {
     section(
         out,
         "x",
-        false,
+        SectionForm::List,
         changed.iter().filter(|change| is_primitive(change.1)),
         |out, (index, item)| {
             out.number(*index as f64);
@@ -172,7 +178,7 @@ fn write_array_delta(old: Array<'_>, new: Array<'_>, out: &mut Writer) {
     section(
         out,
         "p",
-        true,
+        SectionForm::Map,
         changed.iter().filter(|change| !is_primitive(change.1)),
         |out, (index, item)| {
             out.key(itoa::Buffer::new().format(*index));
@@ -192,7 +198,7 @@ fn write_keyed_delta(
         section(
             out,
             "i",
-            false,
+            SectionForm::List,
             new.values().filter_map(|item| item.get("id")),
             Writer::value,
         );
@@ -200,7 +206,7 @@ fn write_keyed_delta(
     section(
         out,
         "u",
-        true,
+        SectionForm::Map,
         new.iter().filter(|(id, item)| old.get(*id) != Some(item)),
         |out, (id, item)| {
             out.key(id);
@@ -218,9 +224,11 @@ pub fn patch(old: Value<'_>, delta: Value<'_>) -> Result<Tape, DataError> {
     out.finish()
 }
 
+/// `None` if the delta does not fit the value.
 fn write_patched(old: Option<Value<'_>>, delta: Option<Value<'_>>, out: &mut Writer) -> Option<()> {
     let Some(delta) = delta else {
-        return old.map(|old| out.value(old));
+        out.value(old?);
+        return Some(());
     };
     let delta = delta.as_object()?;
     if let Some(replacement) = delta.get("s") {

@@ -6,6 +6,7 @@ use super::MAX_BYTES;
 
 /// Why input is not one JSON value.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum DataError {
     /// The text breaks JSON's grammar. Nothing of the text is quoted.
     Syntax {

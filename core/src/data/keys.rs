@@ -35,7 +35,7 @@ pub(super) struct Node {
 }
 
 pub(super) struct Shape {
-    /// As `layout` describes it.
+    /// The key count, the end offset of each key, and the keys' bytes, as a tape holds them.
     pub text: Vec<u8>,
     /// For each member, which written value it takes. `None` when that is the written order.
     pub sources: Option<Vec<u32>>,
@@ -99,10 +99,9 @@ impl KeyTree {
     fn find_or_add(&mut self, parent: NodeId, outer: NodeId, key: &[u8]) -> NodeId {
         let Node { next, earlier, .. } = self.nodes[parent as usize];
         if earlier != NO_KEYS && same_bytes(self.key(earlier), key) {
-            (
-                self.nodes[parent as usize].next,
-                self.nodes[parent as usize].earlier,
-            ) = (earlier, next);
+            let parent = &mut self.nodes[parent as usize];
+            parent.next = earlier;
+            parent.earlier = next;
             return earlier;
         }
         let Self {
@@ -137,7 +136,8 @@ impl KeyTree {
         if parent == NO_KEYS {
             nodes[outer as usize].inner = child;
         } else {
-            (nodes[parent as usize].next, nodes[parent as usize].earlier) = (child, next);
+            nodes[parent as usize].next = child;
+            nodes[parent as usize].earlier = next;
         }
         child
     }
@@ -160,7 +160,9 @@ impl KeyTree {
             end += key.len() as u32;
             text.extend(end.to_le_bytes());
         }
-        members.keys().for_each(|key| text.extend_from_slice(key));
+        for key in members.keys() {
+            text.extend_from_slice(key);
+        }
         let as_written = members.values().copied().eq(0..written.len() as u32);
         Shape {
             text,

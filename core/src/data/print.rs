@@ -47,7 +47,7 @@ fn print_root<const CANONICAL: bool>(value: Value<'_>, json: &mut String, max_by
         max_bytes,
         text: &value.into_raw().0.text,
         shapes: [UNSEEN; _],
-        openings: Openings::new(),
+        printed_keys: PrintedKeys::new(),
     };
     printer.value(value);
     // SAFETY: the printer adds only ASCII, and whole strings that are UTF-8.
@@ -59,19 +59,19 @@ struct Printer<'a, const CANONICAL: bool> {
     max_bytes: usize,
     /// All of the tape's text.
     text: &'a [u8],
-    /// By shape number: the first of its `openings`.
+    /// By shape number: where its keys begin in `printed_keys`, or `UNSEEN`, `SEEN_ONCE` or `UNFIT`.
     shapes: [u16; 64],
-    openings: Openings,
+    printed_keys: PrintedKeys,
 }
 
 /// Keys as they are printed, with their quotes and colon, and their lengths.
-type Openings = SmallVec<[([u8; 32], u8); 16]>;
+type PrintedKeys = SmallVec<[([u8; 32], u8); 16]>;
 const UNSEEN: u16 = u16::MAX;
 const SEEN_ONCE: u16 = u16::MAX - 1;
 const UNFIT: u16 = u16::MAX - 2;
 
-fn add_openings(openings: &mut Openings, object: Object<'_>) -> Option<u16> {
-    let first = openings.len();
+fn add_printed_keys(printed_keys: &mut PrintedKeys, object: Object<'_>) -> Option<u16> {
+    let first = printed_keys.len();
     if object.values().len() > 64 {
         return None;
     }
@@ -82,7 +82,7 @@ fn add_openings(openings: &mut Openings, object: Object<'_>) -> Option<u16> {
         }
         *text.get_mut(bytes.len() + 2)? = b':';
         text[1..=bytes.len()].copy_from_slice(bytes);
-        openings.push((text, bytes.len() as u8 + 3));
+        printed_keys.push((text, bytes.len() as u8 + 3));
     }
     Some(first as u16)
 }
@@ -113,12 +113,12 @@ impl<const CANONICAL: bool> Printer<'_, CANONICAL> {
             let mut members: Vec<_> = object.iter().collect();
             members.sort_by_cached_key(|(key, _)| key.to_utf16());
             self.list(*b"{}", members.into_iter(), Self::member);
-        } else if let Some(first) = self.openings_of(object) {
+        } else if let Some(first) = self.printed_keys_of(object) {
             self.list(
                 *b"{}",
                 object.values().iter().zip(first..),
-                |this, (value, opening)| {
-                    let (text, len) = this.openings[opening];
+                |this, (value, key)| {
+                    let (text, len) = this.printed_keys[key];
                     append_start(&mut this.json, text, len.into());
                     this.value(value);
                 },
@@ -134,13 +134,14 @@ impl<const CANONICAL: bool> Printer<'_, CANONICAL> {
         self.value(value);
     }
 
-    /// Where the shape's openings begin, if it is among the first, has come before, and all of its keys fit one.
+    /// Where the object's keys begin in `printed_keys`. Those are made when a shape comes for the second
+    /// time, and only for the first shapes of a tape, if all of their keys are short and plain.
     #[inline(always)]
-    fn openings_of(&mut self, object: Object<'_>) -> Option<usize> {
+    fn printed_keys_of(&mut self, object: Object<'_>) -> Option<usize> {
         let known = self.shapes.get_mut(object.shape)?;
         match *known {
             UNSEEN => *known = SEEN_ONCE,
-            SEEN_ONCE => *known = add_openings(&mut self.openings, object).unwrap_or(UNFIT),
+            SEEN_ONCE => *known = add_printed_keys(&mut self.printed_keys, object).unwrap_or(UNFIT),
             _ => {}
         }
         (*known < UNFIT).then_some(usize::from(*known))
@@ -214,7 +215,11 @@ fn write_escaped(text: Text<'_>, json: &mut Vec<u8>) {
         let surrogate = surrogate_at(rest, 0);
         match byte {
             b'"' | b'\\' => json.extend([b'\\', byte]),
-            8..=10 | 12 | 13 => json.extend([b'\\', b"btn fr"[usize::from(byte) - 8]]),
+            0x08 => json.extend(br"\b"),
+            b'\t' => json.extend(br"\t"),
+            b'\n' => json.extend(br"\n"),
+            0x0c => json.extend(br"\f"),
+            b'\r' => json.extend(br"\r"),
             _ => _ = write!(json, "\\u{:04x}", surrogate.unwrap_or(byte.into())),
         }
         rest = &rest[if surrogate.is_some() { 3 } else { 1 }..];

@@ -37,7 +37,7 @@ fn read(json: &[u8], out: &mut Writer) -> Result<(), DataError> {
     }
     let json = std::str::from_utf8(json)?;
     let json = json.strip_prefix('\u{feff}').unwrap_or(json);
-    let mut reader = Reader {
+    let mut reader = JsonReader {
         json,
         at: 0,
         unescaped: Vec::new(),
@@ -54,19 +54,20 @@ fn read(json: &[u8], out: &mut Writer) -> Result<(), DataError> {
 }
 
 /// What belongs where reading stopped.
-type Expected = &'static str;
+type ExpectedToken = &'static str;
 
-struct Reader<'a> {
+struct JsonReader<'a> {
     json: &'a str,
     at: usize,
     unescaped: Vec<u8>,
 }
 
-impl<'a> Reader<'a> {
-    fn document(&mut self, out: &mut Writer) -> Result<(), Expected> {
+impl<'a> JsonReader<'a> {
+    fn document(&mut self, out: &mut Writer) -> Result<(), ExpectedToken> {
         // One bit per open container, set for objects. The writer fails before the bits run out.
         const _: () = assert!(MAX_DEPTH <= u128::BITS as usize);
-        let (mut objects, mut depth) = (0u128, 0);
+        let mut objects = 0u128;
+        let mut depth = 0;
         loop {
             match self.next_token() {
                 b'"' => {
@@ -87,7 +88,8 @@ impl<'a> Reader<'a> {
                         return Ok(());
                     }
                     if !self.take(if is_object { b'}' } else { b']' }) {
-                        (objects, depth) = (objects << 1 | u128::from(is_object), depth + 1);
+                        objects = objects << 1 | u128::from(is_object);
+                        depth += 1;
                         if is_object {
                             self.key(out)?;
                         }
@@ -122,7 +124,8 @@ impl<'a> Reader<'a> {
                     });
                 }
                 out.end();
-                (objects, depth) = (objects >> 1, depth - 1);
+                objects >>= 1;
+                depth -= 1;
             }
         }
     }
@@ -151,19 +154,23 @@ impl<'a> Reader<'a> {
     #[inline(always)]
     fn take(&mut self, token: u8) -> bool {
         let found = self.peek() == token || self.next_token() == token;
-        self.at += usize::from(found);
+        if found {
+            self.at += 1;
+        }
         found
     }
 
     #[inline(always)]
     fn take_word(&mut self, word: &[u8]) -> bool {
         let found = self.rest().starts_with(word);
-        self.at += if found { word.len() } else { 0 };
+        if found {
+            self.at += word.len();
+        }
         found
     }
 
     #[inline(always)]
-    fn key(&mut self, out: &mut Writer) -> Result<(), Expected> {
+    fn key(&mut self, out: &mut Writer) -> Result<(), ExpectedToken> {
         if !self.take(b'"') {
             return Err("a key in double quotes");
         }
@@ -176,7 +183,7 @@ impl<'a> Reader<'a> {
 
     /// Reads from after an opening quote. Gives WTF-8, and whether it has a lone surrogate.
     #[inline(always)]
-    fn string(&mut self) -> Result<(&[u8], bool), Expected> {
+    fn string(&mut self) -> Result<(&[u8], bool), ExpectedToken> {
         let rest = self.rest();
         let len = plain_prefix(rest);
         if rest.get(len) != Some(&b'"') {
@@ -186,7 +193,7 @@ impl<'a> Reader<'a> {
         Ok((&rest[..len], false))
     }
 
-    fn escaped_string(&mut self) -> Result<(&[u8], bool), Expected> {
+    fn escaped_string(&mut self) -> Result<(&[u8], bool), ExpectedToken> {
         self.unescaped.clear();
         let mut lone = false;
         loop {
@@ -218,7 +225,7 @@ impl<'a> Reader<'a> {
 
     /// Appends digits to `value`, which wraps after 19 of them, and counts them.
     #[inline(always)]
-    fn digits(&mut self, value: &mut u64) -> Result<usize, Expected> {
+    fn digits(&mut self, value: &mut u64) -> Result<usize, ExpectedToken> {
         let start = self.at;
         while let digit @ b'0'..=b'9' = self.peek() {
             *value = value.wrapping_mul(10).wrapping_add(u64::from(digit - b'0'));
@@ -232,7 +239,7 @@ impl<'a> Reader<'a> {
     }
 
     #[inline(always)]
-    fn number(&mut self, out: &mut Writer) -> Result<(), Expected> {
+    fn number(&mut self, out: &mut Writer) -> Result<(), ExpectedToken> {
         const POWERS_OF_TEN: [f64; 15] = [
             1.0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14,
         ];
@@ -249,10 +256,12 @@ impl<'a> Reader<'a> {
         } else {
             0
         };
-        let has_exponent = self.peek() | 0x20 == b'e';
+        let has_exponent = matches!(self.peek(), b'e' | b'E');
         if has_exponent {
             self.at += 1;
-            self.at += usize::from(matches!(self.peek(), b'+' | b'-'));
+            if matches!(self.peek(), b'+' | b'-') {
+                self.at += 1;
+            }
             self.digits(&mut 0)?;
         }
         if has_exponent || whole + fraction > POWERS_OF_TEN.len() {

@@ -209,6 +209,7 @@ impl<'a> Value<'a> {
     }
 
     /// The two halves of this view, for a binding that passes it through foreign code.
+    #[doc(hidden)]
     pub fn into_raw(self) -> (&'a Tape, u64) {
         (self.tape, self.word)
     }
@@ -217,6 +218,7 @@ impl<'a> Value<'a> {
     ///
     /// # Safety
     /// Both halves come from one call of [`Self::into_raw`].
+    #[doc(hidden)]
     pub unsafe fn from_raw(tape: &'a Tape, word: u64) -> Self {
         Self { tape, word }
     }

@@ -44,6 +44,7 @@ impl<'a> Text<'a> {
 
 /// `str::from_utf8`, quicker for the short ASCII names that most strings are.
 #[inline]
+#[doc(hidden)]
 pub fn utf8(bytes: &[u8]) -> Result<&str, std::str::Utf8Error> {
     if bytes.len() <= 16
         && fingerprint(bytes)

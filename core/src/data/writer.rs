@@ -20,13 +20,13 @@ const KEPT_BUFFER_BYTES: usize = 1 << 20;
 pub struct Writer {
     buffers: Box<Buffers>,
     /// The innermost open array or object.
-    open: Frame,
+    open: OpenContainer,
     pub(super) max_depth: usize,
     fault: Option<DataError>,
 }
 
 #[derive(Clone, Copy, Default)]
-struct Frame {
+struct OpenContainer {
     /// Where its values start in `pending`.
     start: usize,
     is_object: bool,
@@ -49,7 +49,7 @@ struct Buffers {
     tape: u64,
     /// The values of the open arrays and objects.
     pending: Vec<u64>,
-    enclosing: Vec<Frame>,
+    enclosing: Vec<OpenContainer>,
     blocks: Vec<u64>,
     strings: Vec<u64>,
     shapes: Vec<u64>,
@@ -91,7 +91,7 @@ impl Writer {
             });
         Self {
             buffers,
-            open: Frame::default(),
+            open: OpenContainer::default(),
             max_depth: MAX_DEPTH,
             fault: None,
         }
@@ -220,7 +220,7 @@ impl Writer {
             self.open.outer
         };
         self.buffers.enclosing.push(self.open);
-        self.open = Frame {
+        self.open = OpenContainer {
             start: self.buffers.pending.len(),
             is_object,
             keys: NO_KEYS,
@@ -237,19 +237,21 @@ impl Writer {
     /// Names the next value with the key that came here last time, if `is_wanted` says so. That saves a
     /// caller from measuring and checking a key of its own. The key is UTF-8 with no control character.
     #[inline(always)]
+    #[doc(hidden)]
     pub fn likely_key(&mut self, is_wanted: impl FnOnce(&[u8]) -> bool) -> bool {
         let (keys, values) = self.keys_and_values();
         self.open.is_object && keys == values && self.take_guess_if(is_wanted).is_some()
     }
 
-    /// Gives the length of the key that it took.
+    /// Takes the key that came here last time, if `is_wanted` says so, and gives its length.
     #[inline(always)]
     fn take_guess_if(&mut self, is_wanted: impl FnOnce(&[u8]) -> bool) -> Option<usize> {
         let (node, key) = self.buffers.keys.guess(self.open.keys, self.open.outer)?;
-        is_wanted(key).then(|| {
-            self.open.keys = node;
-            key.len()
-        })
+        if !is_wanted(key) {
+            return None;
+        }
+        self.open.keys = node;
+        Some(key.len())
     }
 
     /// As [`Self::key`], for a JavaScript string.
@@ -328,14 +330,16 @@ impl Writer {
             Unpacked::String(text) => self.wtf8_string(text.as_bytes(), !text.is_well_formed()),
             Unpacked::Array(array) => {
                 self.begin_array();
-                array.iter().for_each(|item| self.value(item));
+                for item in array.iter() {
+                    self.value(item);
+                }
                 self.end();
             }
             Unpacked::Object(object) => {
                 self.begin_object();
-                object
-                    .iter()
-                    .for_each(|(key, member)| self.member(key, member));
+                for (key, member) in object.iter() {
+                    self.member(key, member);
+                }
                 self.end();
             }
         }
@@ -356,9 +360,12 @@ impl Writer {
             text,
             ..
         } = &mut *self.buffers;
-        let (&[root], [], None) = (&pending[..], &enclosing[..], &self.fault) else {
+        let &[root] = &pending[..] else {
             return;
         };
+        if !enclosing.is_empty() || self.fault.is_some() {
+            return;
+        }
         let (layout::OBJECT, position) = layout::split(root) else {
             return;
         };
@@ -394,7 +401,7 @@ impl Writer {
     /// The value that was written, or the first fault.
     pub fn finish(mut self) -> Result<Tape, DataError> {
         let tape = self.take();
-        // While the thread is ending there is nowhere to keep them.
+        // This fails only while the thread is ending, when no later tape needs the buffers.
         let _ = SPARE_BUFFERS.try_with(|spare| spare.set(Some(self.buffers)));
         tape
     }
@@ -407,12 +414,12 @@ impl Writer {
             (0, _) => self.misuse("more than one value was written"),
             _ => self.misuse("an array or object was left open"),
         }
-        let tape = self
-            .fault
-            .take()
-            .map_or_else(|| Ok(self.buffers.to_tape()), Err);
+        let tape = match self.fault.take() {
+            Some(fault) => Err(fault),
+            None => Ok(self.buffers.to_tape()),
+        };
         self.buffers.clear();
-        self.open = Frame::default();
+        self.open = OpenContainer::default();
         tape
     }
 
@@ -421,7 +428,7 @@ impl Writer {
         self.fail(DataError::Misuse(reason.into()));
     }
 
-    /// How many of each the open object has so far.
+    /// How many keys and how many values the open object has so far.
     #[inline(always)]
     fn keys_and_values(&self) -> (usize, usize) {
         let keys = self.buffers.keys.nodes[self.open.keys as usize].key_count as usize;

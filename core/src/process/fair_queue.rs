@@ -19,14 +19,14 @@ impl OwnerId {
     }
 }
 
-struct Account<Job> {
+struct OwnerJobs<Job> {
     waiting: VecDeque<Job>,
     running: usize,
 }
 
 pub(super) struct FairQueue<Job> {
     /// The owners that have a job waiting or running.
-    accounts: HashMap<OwnerId, Account<Job>>,
+    owners: HashMap<OwnerId, OwnerJobs<Job>>,
     /// The owners that have a job waiting. The first one is next.
     turns: VecDeque<OwnerId>,
     waiting: usize,
@@ -36,7 +36,7 @@ pub(super) struct FairQueue<Job> {
 impl<Job> Default for FairQueue<Job> {
     fn default() -> Self {
         Self {
-            accounts: HashMap::default(),
+            owners: HashMap::default(),
             turns: VecDeque::new(),
             waiting: 0,
             running: 0,
@@ -52,18 +52,22 @@ impl<Job> FairQueue<Job> {
 
     /// Whether someone else has a job waiting or running.
     pub fn has_other_than(&self, owner: OwnerId) -> bool {
-        self.accounts.len() > usize::from(self.accounts.contains_key(&owner))
+        match self.owners.len() {
+            0 => false,
+            1 => !self.owners.contains_key(&owner),
+            _ => true,
+        }
     }
 
     pub fn push(&mut self, owner: OwnerId, job: Job) {
-        let account = self.accounts.entry(owner).or_insert(Account {
+        let jobs = self.owners.entry(owner).or_insert(OwnerJobs {
             waiting: VecDeque::new(),
             running: 0,
         });
-        if account.waiting.is_empty() {
+        if jobs.waiting.is_empty() {
             self.turns.push_back(owner);
         }
-        account.waiting.push_back(job);
+        jobs.waiting.push_back(job);
         self.waiting += 1;
     }
 
@@ -75,7 +79,7 @@ impl<Job> FairQueue<Job> {
         }
         self.turns
             .iter()
-            .position(|owner| self.running < limit || self.accounts[owner].running == 0)
+            .position(|owner| self.running < limit || self.owners[owner].running == 0)
     }
 
     /// Whether [`Self::start`] would give a job.
@@ -86,26 +90,26 @@ impl<Job> FairQueue<Job> {
     /// The next job, which counts as running until [`Self::finish`].
     pub fn start(&mut self, limit: usize) -> Option<(OwnerId, Job)> {
         let owner = self.turns.remove(self.next_turn(limit)?)?;
-        let account = self.accounts.get_mut(&owner)?;
-        let job = account.waiting.pop_front()?;
-        if !account.waiting.is_empty() {
+        let jobs = self.owners.get_mut(&owner)?;
+        let job = jobs.waiting.pop_front()?;
+        if !jobs.waiting.is_empty() {
             self.turns.push_back(owner);
         }
-        account.running += 1;
+        jobs.running += 1;
         self.running += 1;
         self.waiting -= 1;
         Some((owner, job))
     }
 
     pub fn finish(&mut self, owner: OwnerId) {
-        let account = self
-            .accounts
+        let jobs = self
+            .owners
             .get_mut(&owner)
             .expect("the owner has a job running");
-        account.running -= 1;
+        jobs.running -= 1;
         self.running -= 1;
-        if account.running == 0 && account.waiting.is_empty() {
-            self.accounts.remove(&owner);
+        if jobs.running == 0 && jobs.waiting.is_empty() {
+            self.owners.remove(&owner);
         }
     }
 }

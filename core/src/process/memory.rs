@@ -17,9 +17,9 @@ pub(super) fn has_own_cap() -> bool {
 }
 
 /// A share of the cap, given back on drop.
-pub(crate) struct Reservation(u64);
+pub(crate) struct CapReservation(u64);
 
-impl Reservation {
+impl CapReservation {
     pub fn new(bytes: u64) -> Result<Self, String> {
         let cap = CAP.load(Relaxed);
         match RESERVED.fetch_update(Relaxed, Relaxed, |used| {
@@ -33,7 +33,7 @@ impl Reservation {
     }
 }
 
-impl Drop for Reservation {
+impl Drop for CapReservation {
     fn drop(&mut self) {
         RESERVED.fetch_sub(self.0, Relaxed);
     }

@@ -12,7 +12,7 @@ pub(crate) mod traps;
 
 pub(crate) use address_space::AddressSpace;
 pub(crate) use fair_queue::OwnerId;
-pub(crate) use memory::Reservation;
+pub(crate) use memory::CapReservation;
 pub(crate) use memory_use::{MemoryUse, default_cap_is_nearly_full};
 pub use pool::Lane;
 pub(crate) use pool::join_workers;

@@ -10,10 +10,12 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 use super::fair_queue::{FairQueue, OwnerId};
 use super::platform::{note_shared_threads, threads_are_lost};
 
-type Job = Box<dyn FnOnce() + Send>;
+type PoolJob = Box<dyn FnOnce() + Send>;
 
 /// Loads and practice have threads of their own, so that neither delays a tick.
 #[derive(Clone, Copy, Debug)]
+#[doc(hidden)]
+#[non_exhaustive]
 pub enum Lane {
     /// Policy calls.
     Calls,
@@ -25,22 +27,22 @@ pub enum Lane {
 
 struct Pool {
     name: &'static str,
-    state: Mutex<State>,
+    state: Mutex<PoolState>,
     work_arrived: Condvar,
 }
 
 #[derive(Default)]
-struct State {
-    jobs: FairQueue<Job>,
+struct PoolState {
+    jobs: FairQueue<PoolJob>,
     threads: usize,
     idle: usize,
     max_threads: usize,
     handles: Vec<JoinHandle<()>>,
-    /// The callers that wait for the threads to end.
+    /// How many callers wait for the threads to end.
     joining: usize,
 }
 
-impl State {
+impl PoolState {
     /// The jobs that may run at once. It is at least 1, so that a queue is finished after the workers
     /// have been set to none.
     fn job_limit(&self) -> usize {
@@ -66,16 +68,16 @@ static POOLS: LazyLock<[Pool; 3]> = LazyLock::new(|| {
     ]
     .map(|(name, max_threads)| Pool {
         name,
-        state: Mutex::new(State {
+        state: Mutex::new(PoolState {
             max_threads,
-            ..State::default()
+            ..PoolState::default()
         }),
         work_arrived: Condvar::new(),
     })
 });
 
-/// Stays awake for a moment in case `is_done` comes true. Waking costs more than a small policy's call.
-pub(super) fn linger(is_done: impl Fn() -> bool) {
+/// Stays awake until `is_done`, for a moment at most. Waking a thread costs more than a small policy's call.
+pub(super) fn spin_until(is_done: impl Fn() -> bool) {
     let until = Instant::now() + Duration::from_micros(100);
     while !is_done() && Instant::now() < until {
         thread::yield_now();
@@ -105,7 +107,11 @@ pub(crate) fn join_workers() {
             .into_iter()
             .filter(|other| other.thread().id() != thread::current().id());
         pool.work_arrived.notify_all();
-        MutexGuard::unlocked(&mut state, || others.for_each(|other| _ = other.join()));
+        MutexGuard::unlocked(&mut state, || {
+            for other in others {
+                _ = other.join();
+            }
+        });
         state.joining -= 1;
     }
 }
@@ -155,7 +161,7 @@ impl Lane {
 
 impl Pool {
     /// When the system refuses a thread, the work goes to those that exist, or to the caller.
-    fn add_thread(&'static self, state: &mut State, most: usize) -> bool {
+    fn add_thread(&'static self, state: &mut PoolState, most: usize) -> bool {
         note_shared_threads();
         if state.threads >= most || state.joining > 0 {
             return false;
@@ -192,7 +198,7 @@ impl Pool {
                 // Jobs come back to back: the calls of a round, the loads of a match, the ticks of a practice run.
                 state.idle += 1;
                 MutexGuard::unlocked(&mut state, || {
-                    linger(|| self.state.lock().jobs.can_start(limit))
+                    spin_until(|| self.state.lock().jobs.can_start(limit))
                 });
                 state.idle -= 1;
             } else if state.threads > state.max_threads_with_spare() || state.joining > 0 {

@@ -24,7 +24,7 @@ pub(crate) fn run<T>(work: impl FnOnce() -> T) -> io::Result<T> {
     };
     let _mode = DefaultFloatMode::enter();
     let result = corosensei::on_stack(&mut stack, work);
-    // While the thread is ending there is nowhere to keep it.
+    // This fails only while the thread is ending, and the stack is then freed.
     let _ = STACK.try_with(|kept| kept.set(Some(stack)));
     Ok(result)
 }

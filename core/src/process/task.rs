@@ -6,21 +6,21 @@ use std::time::Instant;
 
 use parking_lot::{Condvar, Mutex};
 
-use super::pool::linger;
+use super::pool::spin_until;
 use super::{Lane, OwnerId};
 
 /// Tells an event loop that it can go on. It may run on any thread, and must not panic.
 pub type Waker = Box<dyn FnOnce() + Send>;
 
 /// The result of some work, now or later. Dropping it cancels work that has not started.
-pub struct Task<T>(Arc<Shared<T>>);
+pub struct Task<T>(Arc<SharedTask<T>>);
 
-struct Shared<T> {
-    state: Mutex<State<T>>,
+struct SharedTask<T> {
+    state: Mutex<TaskState<T>>,
     finished: Condvar,
 }
 
-struct State<T> {
+struct TaskState<T> {
     work: Option<Box<dyn FnOnce() -> T + Send>>,
     result: Option<std::thread::Result<T>>,
     wakers: Vec<Waker>,
@@ -29,6 +29,7 @@ struct State<T> {
 
 impl<T: Send + 'static> Task<T> {
     /// Starts `work` on the pool.
+    #[doc(hidden)]
     pub fn spawn(lane: Lane, work: impl FnOnce() -> T + Send + 'static) -> Self {
         Self::spawn_for(lane, OwnerId::default(), work)
     }
@@ -46,13 +47,13 @@ impl<T: Send + 'static> Task<T> {
 
     /// Work that starts only once it is offered, run or waited for.
     pub(crate) fn deferred(work: impl FnOnce() -> T + Send + 'static) -> Self {
-        let state = State {
+        let state = TaskState {
             work: Some(Box::new(work)),
             result: None,
             wakers: Vec::new(),
             offered: false,
         };
-        Self(Arc::new(Shared {
+        Self(Arc::new(SharedTask {
             state: Mutex::new(state),
             finished: Condvar::new(),
         }))
@@ -60,13 +61,13 @@ impl<T: Send + 'static> Task<T> {
 
     /// A task that another part of the library ends, by calling the function once.
     pub(crate) fn promised() -> (Self, impl FnOnce(T) + Send) {
-        let state = State {
+        let state = TaskState {
             work: None,
             result: None,
             wakers: Vec::new(),
             offered: true,
         };
-        let shared = Arc::new(Shared {
+        let shared = Arc::new(SharedTask {
             state: Mutex::new(state),
             finished: Condvar::new(),
         });
@@ -81,7 +82,7 @@ impl<T: Send + 'static> Task<T> {
         task
     }
 
-    /// A way to get it done that does not borrow the task.
+    /// A handle through which it can be run or waited for, without borrowing the task.
     pub(crate) fn work(&self) -> Arc<dyn Work> {
         self.0.clone()
     }
@@ -125,11 +126,11 @@ pub(crate) trait Work {
     fn run(&self);
     /// Hands it to the pool, unless that has been done.
     fn offer(self: Arc<Self>, lane: Lane, owner: OwnerId);
-    /// Waits for a moment and then until `deadline`, and says whether it is done.
+    /// Waits until it is done or `deadline` has come, and says whether it is done.
     fn wait_until(&self, deadline: Instant) -> bool;
 }
 
-impl<T: Send + 'static> Work for Shared<T> {
+impl<T: Send + 'static> Work for SharedTask<T> {
     fn is_ready(&self) -> bool {
         self.state.lock().result.is_some()
     }
@@ -137,7 +138,8 @@ impl<T: Send + 'static> Work for Shared<T> {
     fn on_ready(&self, waker: Waker) {
         let mut state = self.state.lock();
         if state.result.is_none() {
-            return state.wakers.push(waker);
+            state.wakers.push(waker);
+            return;
         }
         drop(state);
         waker();
@@ -150,7 +152,7 @@ impl<T: Send + 'static> Work for Shared<T> {
     }
 
     fn wait_until(&self, deadline: Instant) -> bool {
-        linger(|| self.is_ready());
+        spin_until(|| self.is_ready());
         let mut state = self.state.lock();
         self.finished
             .wait_while_until(&mut state, |state| state.result.is_none(), deadline);
@@ -165,7 +167,7 @@ impl<T: Send + 'static> Work for Shared<T> {
     }
 }
 
-impl<T> Shared<T> {
+impl<T> SharedTask<T> {
     fn finish(&self, result: std::thread::Result<T>) {
         self.state.lock().result = Some(result);
         self.finished.notify_all();
@@ -174,7 +176,9 @@ impl<T> Shared<T> {
 
     fn wake(&self) {
         let wakers = std::mem::take(&mut self.state.lock().wakers);
-        wakers.into_iter().for_each(|waker| waker());
+        for waker in wakers {
+            waker();
+        }
     }
 }
 

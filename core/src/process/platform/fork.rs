@@ -19,8 +19,8 @@ static HAS_LOST_SHARED_THREADS: AtomicBool = AtomicBool::new(false);
 static FORKS_UNDER_WAY: AtomicUsize = AtomicUsize::new(0);
 static BUSY_THREADS: AtomicUsize = AtomicUsize::new(0);
 
-/// Call it before making an engine or starting a thread that all policies share. After a later fork,
-/// [`threads_are_lost`] in the child.
+/// Call it before making an engine or starting a thread that all policies share. In the child of any
+/// later fork, [`threads_are_lost`] is then true.
 pub(crate) fn note_shared_threads() {
     watch_forks();
     HAS_SHARED_THREADS.store(true, SeqCst);

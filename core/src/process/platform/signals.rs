@@ -17,9 +17,9 @@ use std::sync::{Mutex, Once, OnceLock, PoisonError};
 
 use libc::{sigaction, siginfo_t, sigset_t};
 
-type Handler = extern "C" fn(c_int, *mut siginfo_t, *mut c_void);
+type SignalHandler = unsafe extern "C" fn(c_int, *mut siginfo_t, *mut c_void);
 
-/// Those that wasmtime handles.
+/// The signals that wasmtime handles.
 const SIGNALS: &[c_int] = &[
     libc::SIGSEGV,
     libc::SIGILL,
@@ -29,7 +29,7 @@ const SIGNALS: &[c_int] = &[
 const LEVELS: usize = 8;
 /// Two for each level: relay `n` belongs to level `n / 2`.
 #[rustfmt::skip]
-static RELAYS: [Handler; 2 * LEVELS] = [
+static RELAYS: [SignalHandler; 2 * LEVELS] = [
     relay::<0>, relay::<1>, relay::<2>, relay::<3>, relay::<4>, relay::<5>, relay::<6>, relay::<7>,
     relay::<8>, relay::<9>, relay::<10>, relay::<11>, relay::<12>, relay::<13>, relay::<14>, relay::<15>,
 ];
@@ -150,10 +150,11 @@ impl Drop for TrapsGoToWasmtime {
 fn unblock_signals() -> Option<sigset_t> {
     // SAFETY: the sets are plain data, and the pointers are to locals.
     unsafe {
-        let (mut needed, mut before) = (zeroed(), zeroed());
-        SIGNALS
-            .iter()
-            .for_each(|signal| _ = libc::sigaddset(&mut needed, *signal));
+        let mut needed = zeroed();
+        let mut before = zeroed();
+        for signal in SIGNALS {
+            libc::sigaddset(&mut needed, *signal);
+        }
         libc::pthread_sigmask(libc::SIG_UNBLOCK, &needed, &mut before);
         SIGNALS
             .iter()
@@ -238,18 +239,31 @@ impl Chain {
 }
 
 /// Whether wasmtime took the fault for a policy's trap. A fault in host code during a call is not one.
-fn wasmtime_takes(signal: c_int, info: *mut siginfo_t, context: *mut c_void) -> bool {
+///
+/// # Safety
+/// The arguments are those that the kernel gave to a signal handler.
+unsafe fn wasmtime_takes(signal: c_int, info: *mut siginfo_t, context: *mut c_void) -> bool {
     let Some(wasmtime) = WASMTIME.get().filter(|_| RUNS_POLICY.get()) else {
         return false;
     };
     OFFERED.set(info);
     // SAFETY: wasmtime installs its handler with SA_SIGINFO, so it takes these arguments.
-    let handler = unsafe { transmute::<usize, Handler>(wasmtime.sa_sigaction) };
-    handler(signal, info, context);
+    unsafe {
+        let handler = transmute::<usize, SignalHandler>(wasmtime.sa_sigaction);
+        handler(signal, info, context);
+    }
     !OFFERED.replace(null_mut()).is_null()
 }
 
-extern "C" fn relay<const INDEX: usize>(signal: c_int, info: *mut siginfo_t, context: *mut c_void) {
+/// Gives a policy's fault to wasmtime, and any other signal to the handler that relay `INDEX` displaced.
+///
+/// # Safety
+/// The arguments are those that a signal handler was given. `info` may be null.
+unsafe extern "C" fn relay<const INDEX: usize>(
+    signal: c_int,
+    info: *mut siginfo_t,
+    context: *mut c_void,
+) {
     let is_handed_back = !info.is_null() && OFFERED.get() == info;
     if is_handed_back {
         OFFERED.set(null_mut());
@@ -280,7 +294,7 @@ extern "C" fn relay<const INDEX: usize>(signal: c_int, info: *mut siginfo_t, con
         if flags & libc::SA_SIGINFO == 0 {
             transmute::<usize, extern "C" fn(c_int)>(handler)(signal);
         } else {
-            transmute::<usize, Handler>(handler)(signal, info, context);
+            transmute::<usize, SignalHandler>(handler)(signal, info, context);
         }
     }
 }

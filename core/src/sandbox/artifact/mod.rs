@@ -75,6 +75,7 @@ impl Program {
 
 impl Artifact {
     /// The checks that need no look at the code, so that a caller can refuse it before copying it.
+    #[doc(hidden)]
     pub fn admit(runtime: Runtime, bytes: usize, limits: &PolicyLimits) -> Result<(), PolicyError> {
         let limit = limits.max_artifact_bytes;
         if !limits.runtimes.contains(&runtime) {

@@ -7,7 +7,7 @@ use std::time::Duration;
 use wasmtime::Engine;
 
 use crate::process::platform::capacity::touched_bytes;
-use crate::process::{AddressSpace, MemoryUse, Reservation};
+use crate::process::{AddressSpace, CapReservation, MemoryUse};
 use crate::sandbox::PolicyError;
 
 /// The usable part of a memory, and a guard region on each side.
@@ -30,7 +30,7 @@ pub(in crate::sandbox) struct Needs {
 /// An instance's share of each limit of the process.
 pub(in crate::sandbox) struct Footprint {
     /// Its share of a cap that the game has set. The instance that replaces it holds the same one.
-    worst_case: Arc<Reservation>,
+    worst_case: Arc<CapReservation>,
     address_space: AddressSpace,
     /// In a cell, because it is updated while the store is borrowed to measure its memories.
     memory: RefCell<MemoryUse>,
@@ -43,7 +43,7 @@ impl Footprint {
         let fixed_bytes = BYTES_PER_INSTANCE + needs.max_table_entries * size_of::<usize>() as u64;
         Ok(Self {
             worst_case: Arc::new(
-                Reservation::new(needs.max_memory_bytes).map_err(PolicyError::host)?,
+                CapReservation::new(needs.max_memory_bytes).map_err(PolicyError::host)?,
             ),
             memory: RefCell::new(MemoryUse::admit(fixed_bytes).map_err(PolicyError::host)?),
             address_space: AddressSpace::claim(
