@@ -6,13 +6,13 @@ use std::sync::Arc;
 use serde_json::json;
 
 use super::position::locate;
-use super::{Report, Unable, input};
+use super::{EarlyExit, Report, input};
 use crate::host::{Host, HostConfig};
 use crate::manifest::{MANIFEST_MAX_BYTES, Manifest};
 use crate::schema::parse::without_bom;
 use crate::schema::{Fault, Faults, Segment};
 
-/// With what only making a host would find.
+/// Also makes a host, since that finds a fault which the manifest alone does not show.
 fn parse(text: &str) -> Result<Arc<Manifest>, Faults> {
     let manifest = Arc::new(Manifest::parse_adding_signals(text)?);
     let route = Some(vec![Segment::Field("directive".into())]);
@@ -40,19 +40,15 @@ fn report(file: &str, faults: &[Fault]) -> Report {
     }
 }
 
-pub(super) fn read_manifest(path: &Path) -> Result<Result<Arc<Manifest>, Report>, Unable> {
-    let (file, bytes) = (input::name_of(path), input::read(path, MANIFEST_MAX_BYTES)?);
-    Ok(match std::str::from_utf8(&bytes) {
-        Err(error) => Err(report(
-            &file,
-            &[Fault::new(
-                "",
-                format!("not UTF-8 at byte {}", error.valid_up_to()),
-            )],
-        )),
-        Ok(text) => parse(text).map_err(|Faults(mut faults)| {
-            locate(without_bom(text), &mut faults);
-            report(&file, &faults)
-        }),
+pub(super) fn read_manifest(path: &Path) -> Result<Arc<Manifest>, EarlyExit> {
+    let bytes = input::read(path, MANIFEST_MAX_BYTES)?;
+    let faulty = |faults: &[Fault]| EarlyExit::Faulty(report(&input::name_of(path), faults));
+    let text = std::str::from_utf8(&bytes).map_err(|error| {
+        let message = format!("not UTF-8 at byte {}", error.valid_up_to());
+        faulty(&[Fault::new("", message)])
+    })?;
+    parse(text).map_err(|Faults(mut faults)| {
+        locate(without_bom(text), &mut faults);
+        faulty(&faults)
     })
 }

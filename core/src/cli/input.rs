@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::Unable;
 
-/// As messages name it.
+/// The file's name in messages.
 pub(super) fn name_of(path: &Path) -> String {
     if path == "-" {
         "<stdin>".into()
@@ -15,7 +15,7 @@ pub(super) fn name_of(path: &Path) -> String {
     }
 }
 
-/// At most one byte more than `limit`, so that whoever reads it can say that it is too large.
+/// Reads at most one byte more than `limit`, so that the caller can tell that the file is too large.
 pub(super) fn read(path: &Path, limit: usize) -> Result<Vec<u8>, Unable> {
     let mut bytes = Vec::new();
     let source: io::Result<Box<dyn Read>> = if path == "-" {

@@ -18,8 +18,25 @@ use crate::manifest::manifest_json_schema;
 const EXIT_CODES: &str = "A file named - is standard input.
 Exit codes: 0 if all is well, 1 if a manifest, an observation or a policy is at fault, 2 if the command could not run.";
 
+const EXIT_OK: u8 = 0;
+const EXIT_FAULTY: u8 = 1;
+const EXIT_UNABLE: u8 = 2;
+
 /// Why a command could not run.
 struct Unable(String);
+
+/// Why a command ended before it had done its work.
+enum EarlyExit {
+    Unable(Unable),
+    /// A file that it needs is at fault.
+    Faulty(Report),
+}
+
+impl From<Unable> for EarlyExit {
+    fn from(unable: Unable) -> Self {
+        Self::Unable(unable)
+    }
+}
 
 /// What a command found, as text for people and as JSON.
 struct Report {
@@ -136,7 +153,7 @@ fn reset(given: &ArgMatches) -> Result<Report, Unable> {
     ))
 }
 
-fn carry_out(given: &ArgMatches) -> Result<Report, Unable> {
+fn carry_out(given: &ArgMatches) -> Result<Report, EarlyExit> {
     let (name, given) = given.subcommand().expect("a subcommand is required");
     let manifest = || {
         check::read_manifest(
@@ -146,35 +163,53 @@ fn carry_out(given: &ArgMatches) -> Result<Report, Unable> {
         )
     };
     match name {
-        "check" => Ok(manifest()?.map_or_else(
-            |faults| faults,
-            |manifest| {
-                Report::ok(
-                    format!("{}: no faults", manifest.id),
-                    json!({ "ok": true, "faults": [] }),
-                )
-            },
-        )),
-        "types" => Ok(manifest()?.map_or_else(
-            |faults| faults,
-            |manifest| {
-                let types = policy_types(&manifest);
-                Report::ok(
-                    types.trim_end().into(),
-                    json!({ "ok": true, "types": types }),
-                )
-            },
-        )),
+        "check" => {
+            let text = format!("{}: no faults", manifest()?.id);
+            Ok(Report::ok(text, json!({ "ok": true, "faults": [] })))
+        }
+        "types" => {
+            let types = policy_types(&*manifest()?);
+            let json = json!({ "ok": true, "types": types });
+            Ok(Report::ok(types.trim_end().into(), json))
+        }
         "try" => trial::run(given),
         "schema" => Ok(Report::ok(
             format!("{:#}", manifest_json_schema()),
             manifest_json_schema(),
         )),
-        _ => reset(
-            given
+        _ => {
+            let given = given
                 .subcommand_matches("reset")
-                .expect("it is the only one"),
-        ),
+                .expect("`db` has no other subcommand");
+            Ok(reset(given)?)
+        }
+    }
+}
+
+/// Prints what the command came to. Gives the exit code, and whether printing worked.
+fn print_result(given: &ArgMatches, result: Result<Report, EarlyExit>) -> (u8, io::Result<()>) {
+    let as_json = given.get_flag("json");
+    match result {
+        Ok(report) | Err(EarlyExit::Faulty(report)) => {
+            let printed = if as_json {
+                writeln!(io::stdout(), "{}", report.json)
+            } else if !report.is_ok && given.subcommand_name() == Some("types") {
+                // Faults must not end up in a file of declarations.
+                writeln!(io::stderr(), "{}", report.text)
+            } else {
+                writeln!(io::stdout(), "{}", report.text)
+            };
+            (if report.is_ok { EXIT_OK } else { EXIT_FAULTY }, printed)
+        }
+        Err(EarlyExit::Unable(Unable(reason))) => (EXIT_UNABLE, print_error(&reason, as_json)),
+    }
+}
+
+fn print_error(reason: &str, as_json: bool) -> io::Result<()> {
+    if as_json {
+        writeln!(io::stdout(), "{}", json!({ "ok": false, "error": reason }))
+    } else {
+        writeln!(io::stderr(), "playerthree: {reason}")
     }
 }
 
@@ -185,32 +220,20 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
     let given = match command().try_get_matches_from(&args) {
         Ok(given) => given,
         Err(usage) if usage.use_stderr() && args.iter().any(|arg| arg == "--json") => {
-            return writeln!(
-                io::stdout(),
-                "{}",
-                json!({ "ok": false, "error": usage.to_string() })
-            )
-            .map_or(2, |()| 2);
+            _ = print_error(&usage.to_string(), true);
+            return EXIT_UNABLE;
         }
-        Err(usage) => return usage.print().map_or(2, |()| usage.exit_code() as u8),
+        Err(usage) => {
+            return usage
+                .print()
+                .map_or(EXIT_UNABLE, |()| usage.exit_code() as u8);
+        }
     };
-    let (as_json, mut out, mut errors) = (given.get_flag("json"), io::stdout(), io::stderr());
-    let (printed, code) = match carry_out(&given) {
-        Ok(Report { is_ok, json, .. }) if as_json => (writeln!(out, "{json}"), u8::from(!is_ok)),
-        // Faults must not end up in a file of declarations.
-        Ok(Report {
-            is_ok: false, text, ..
-        }) if given.subcommand_name() == Some("types") => (writeln!(errors, "{text}"), 1),
-        Ok(Report { is_ok, text, .. }) => (writeln!(out, "{text}"), u8::from(!is_ok)),
-        Err(Unable(reason)) if as_json => (
-            writeln!(out, "{}", json!({ "ok": false, "error": reason })),
-            2,
-        ),
-        Err(Unable(reason)) => (writeln!(errors, "playerthree: {reason}"), 2),
-    };
+    let (code, printed) = print_result(&given, carry_out(&given));
     match printed {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            writeln!(errors, "playerthree: {error}").map_or(2, |()| 2)
+            _ = print_error(&error.to_string(), false);
+            EXIT_UNABLE
         }
         _ => code,
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::ArgMatches;
 
 use super::check::read_manifest;
-use super::{Report, Unable, input};
+use super::{EarlyExit, Report, Unable, input};
 use crate::data::{Emit, MAX_BYTES, Serde, Tape, Value};
 use crate::host::pipeline::check_intent;
 use crate::host::probe::detail_of;
@@ -15,39 +15,27 @@ use crate::manifest::Manifest;
 use crate::object;
 use crate::sandbox::{Instance, LoadOptions, load_policy};
 use crate::schema::Schema;
+use crate::schema::echo::Printable;
 
 const WASM_MAGIC: &[u8] = b"\0asm";
 
 /// The manifest, and the role that the policy plays in it.
-type Game<'a> = Option<(&'a Manifest, usize)>;
-
-/// A policy's text must not steer the terminal.
-fn printable(text: &str) -> String {
-    text.chars()
-        .map(|char| {
-            if char.is_control() {
-                char.escape_default().collect()
-            } else {
-                char.to_string()
-            }
-        })
-        .collect()
-}
+type ManifestAndRole<'a> = Option<(&'a Manifest, usize)>;
 
 /// What is reported of one file.
-struct Entry {
+struct FileReport {
     is_ok: bool,
     lines: Vec<String>,
     json: Tape,
 }
 
-impl Entry {
+impl FileReport {
     fn failure(path: &Path, code: &str, message: &str) -> Self {
         let file = input::name_of(path);
         let json = object! { "file" => file, "ok" => false, "error" => object! { "code" => code, "message" => message } };
         Self {
             is_ok: false,
-            lines: vec![format!("{file}: {code}: {}", printable(message))],
+            lines: vec![format!("{file}: {code}: {}", Printable(message))],
             json,
         }
     }
@@ -61,29 +49,27 @@ impl Entry {
     }
 }
 
-/// The inner error says why the file is not a value of `schema`.
-fn read_value(
+/// `bytes`, which the file at `path` holds, as a value of `schema`. The error says why they are not one.
+fn parse_value(
     path: &Path,
+    bytes: &[u8],
     name: &str,
     schema: Option<&Schema>,
-) -> Result<Result<Tape, Entry>, Unable> {
-    let parsed = Tape::parse(input::read(path, MAX_BYTES)?).map_err(|fault| fault.to_string());
-    let checked =
-        parsed.and_then(
-            |value| match schema.map(|schema| (schema, schema.check(value.root()))) {
-                Some((schema, Err(violation))) => {
-                    Err(schema.explain(name, value.root(), &violation))
-                }
-                _ => Ok(value),
-            },
-        );
-    Ok(checked.map_err(|problem| Entry::failure(path, "invalid", &problem)))
+) -> Result<Tape, FileReport> {
+    let invalid = |problem: String| FileReport::failure(path, "invalid", &problem);
+    let value = Tape::parse(bytes).map_err(|fault| invalid(fault.to_string()))?;
+    if let Some(schema) = schema
+        && let Err(violation) = schema.check(value.root())
+    {
+        return Err(invalid(schema.explain(name, value.root(), &violation)));
+    }
+    Ok(value)
 }
 
 fn load(
     code: &[u8],
     include: &[String],
-    game: Game<'_>,
+    game: ManifestAndRole<'_>,
     options: &LoadOptions,
 ) -> Result<Instance, Error> {
     let runtime = if code.starts_with(WASM_MAGIC) {
@@ -105,10 +91,15 @@ fn load(
     Ok(instance)
 }
 
-fn call(instance: &mut Instance, path: &Path, observation: &Tape, game: Game<'_>) -> Entry {
+fn call(
+    instance: &mut Instance,
+    path: &Path,
+    observation: &Tape,
+    game: ManifestAndRole<'_>,
+) -> FileReport {
     let call = instance.call(observation);
-    let mut entry = match &call.result {
-        Err(error) => Entry::failure(path, error.code.as_str(), &error.message),
+    let mut report = match &call.result {
+        Err(error) => FileReport::failure(path, error.code.as_str(), &error.message),
         Ok(decision) => {
             let (file, intents) = (input::name_of(path), decision.intents.root());
             let check = |intent: Value<'_>| {
@@ -127,7 +118,7 @@ fn call(instance: &mut Instance, path: &Path, observation: &Tape, game: Game<'_>
                 call.cpu_ms
             )];
             for (intent, ack) in intents.items().zip(&acks) {
-                lines.push(format!("  {}", printable(&intent.to_json())));
+                lines.push(format!("  {}", Printable(&intent.to_json())));
                 lines.extend(
                     ack.refusal
                         .as_ref()
@@ -143,27 +134,27 @@ fn call(instance: &mut Instance, path: &Path, observation: &Tape, game: Game<'_>
                         }),
                 );
             }
-            lines.extend((decision.dropped > 0).then(|| {
-                format!(
+            if decision.dropped > 0 {
+                lines.push(format!(
                     "  {} more were dropped, past maxIntentsPerCall",
                     decision.dropped
-                )
-            }));
+                ));
+            }
             let is_ok = decision.dropped == 0 && acks.iter().all(|ack| ack.ok);
             let json = object! { "file" => file, "ok" => is_ok, "intents" => intents, "acks" => game.map(|_| Serde(&acks)), "dropped" => decision.dropped };
-            Entry { is_ok, lines, json }
+            FileReport { is_ok, lines, json }
         }
     };
-    entry.lines.extend(
+    report.lines.extend(
         call.logs
             .iter()
-            .map(|line| format!("  log: {}", printable(line))),
+            .map(|line| format!("  log: {}", Printable(line))),
     );
-    entry.json = Tape::overlay(
-        entry.json.root(),
+    report.json = Tape::overlay(
+        report.json.root(),
         object! { "logs" => call.logs, "cpuMs" => call.cpu_ms, "ms" => call.ms }.root(),
     );
-    entry
+    report
 }
 
 fn read_role(manifest: &Manifest, name: Option<&String>) -> Result<usize, Unable> {
@@ -179,42 +170,33 @@ fn read_role(manifest: &Manifest, name: Option<&String>) -> Result<usize, Unable
         .ok_or_else(|| Unable(format!("--role must be one of {}", roles())))
 }
 
-pub(super) fn run(given: &ArgMatches) -> Result<Report, Unable> {
+pub(super) fn run(given: &ArgMatches) -> Result<Report, EarlyExit> {
     let paths = |name| given.get_many::<PathBuf>(name).into_iter().flatten();
-    if ["policy", "observations", "manifest", "match-data"]
+    let files = ["policy", "observations", "manifest", "match-data"]
         .into_iter()
-        .flat_map(paths)
-        .filter(|path| *path == "-")
-        .count()
-        > 1
-    {
-        return Err(Unable("only one file can be standard input".into()));
+        .flat_map(paths);
+    if files.filter(|path| *path == "-").count() > 1 {
+        return Err(Unable("only one file can be standard input".into()).into());
     }
-    let manifest = match paths("manifest")
-        .next()
-        .map(|path| read_manifest(path))
-        .transpose()?
-        .transpose()
-    {
-        Ok(manifest) => manifest,
-        Err(faults) => return Ok(faults),
+    let manifest = match paths("manifest").next() {
+        Some(path) => Some(read_manifest(path)?),
+        None => None,
     };
-    let game = manifest
-        .as_deref()
-        .map(|manifest| Ok((manifest, read_role(manifest, given.get_one("role"))?)))
-        .transpose()?;
+    let game = match manifest.as_deref() {
+        Some(manifest) => Some((manifest, read_role(manifest, given.get_one("role"))?)),
+        None => None,
+    };
     let schema_of = |member| game.and_then(|(manifest, _)| manifest.schema_of(member));
-    let match_data = paths("match-data")
-        .next()
-        .map(|path| read_value(path, "MatchData", schema_of("matchData")))
-        .transpose()?;
-    let options = match match_data.transpose() {
-        Ok(match_data) => LoadOptions {
-            seed: given.get_one("seed").copied().unwrap_or(0),
-            match_data,
-        },
-        Err(failure) => return Ok(failure.into_report()),
+    let mut options = LoadOptions {
+        seed: given.get_one("seed").copied().unwrap_or(0),
+        match_data: None,
     };
+    if let Some(path) = paths("match-data").next() {
+        let bytes = input::read(path, MAX_BYTES)?;
+        let match_data = parse_value(path, &bytes, "MatchData", schema_of("matchData"))
+            .map_err(|failure| EarlyExit::Faulty(failure.into_report()))?;
+        options.match_data = Some(match_data);
+    }
 
     let policy = paths("policy").next().expect("it is required");
     let include: Vec<String> = given
@@ -231,29 +213,36 @@ pub(super) fn run(given: &ArgMatches) -> Result<Report, Unable> {
     ) {
         Ok(instance) => instance,
         Err(error) => {
-            let mut failure = Entry::failure(policy, error.code.as_str(), &error.message);
+            let mut failure = FileReport::failure(policy, error.code.as_str(), &error.message);
             let may_lack_data = error.code.as_str() == "threw" && options.match_data.is_none();
-            failure.lines.extend(
-                may_lack_data.then(|| "  init got null, since there is no --match-data".into()),
-            );
-            return Ok(failure.into_report());
+            if may_lack_data {
+                failure
+                    .lines
+                    .push("  init got null, since there is no --match-data".into());
+            }
+            return Err(EarlyExit::Faulty(failure.into_report()));
         }
     };
-    let mut entries = Vec::new();
+    let mut reports = Vec::new();
     for path in paths("observations") {
-        let observation = read_value(path, "Observation", schema_of("observation"))?;
-        entries.push(observation.map_or_else(
-            |failure| failure,
-            |observation| call(&mut instance, path, &observation, game),
-        ));
+        let bytes = input::read(path, MAX_BYTES)?;
+        reports.push(
+            match parse_value(path, &bytes, "Observation", schema_of("observation")) {
+                Ok(observation) => call(&mut instance, path, &observation, game),
+                Err(failure) => failure,
+            },
+        );
     }
-    let is_ok = entries.iter().all(|entry| entry.is_ok);
+    let is_ok = reports.iter().all(|report| report.is_ok);
     let json =
-        object! { "ok" => is_ok, "calls" => entries.iter().map(|entry| &entry.json).collect::<Vec<_>>() }
+        object! { "ok" => is_ok, "calls" => reports.iter().map(|report| &report.json).collect::<Vec<_>>() }
             .to_tape();
-    Ok(Entry {
+    Ok(FileReport {
         is_ok,
-        lines: entries.into_iter().flat_map(|entry| entry.lines).collect(),
+        lines: reports
+            .into_iter()
+            .flat_map(|report| report.lines)
+            .collect(),
         json,
     }
     .into_report())

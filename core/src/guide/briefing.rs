@@ -105,7 +105,7 @@ fn observation_scope(manifest: &Manifest, role: usize) -> Option<Tape> {
     Some(object! { "full" => named(sections, &full), "summary" => named(sections, &summary) })
 }
 
-/// The steps use only what the owner allows.
+/// The steps that a briefing starts an agent on. They leave out what the owner has not allowed.
 fn first_steps(guide: &Guide, seat: &Briefed<'_>, shortened: bool) -> Vec<String> {
     let mut facts = guide.facts.clone();
     for scope in ["policy", "practice"] {
@@ -161,8 +161,7 @@ fn shorten_members(
         .collect();
     let values: Vec<_> = chosen.iter().map(|value| value.root()).collect();
     let shortened = shorten_together(&values, room(values.iter().copied().map(json_units).sum()));
-    chosen
-        .into_iter()
-        .zip(shortened)
-        .for_each(|(value, shortened)| *value = shortened);
+    for (value, shortened) in chosen.into_iter().zip(shortened) {
+        *value = shortened;
+    }
 }

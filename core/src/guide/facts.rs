@@ -58,7 +58,7 @@ impl Facts {
         facts.add_game(manifest);
         facts.add_inputs(manifest);
         facts.add_policy(manifest);
-        facts.add_company(&manifest.control);
+        facts.add_owner_and_team(&manifest.control);
         let abi = manifest
             .control
             .policy
@@ -214,7 +214,7 @@ impl Facts {
     }
 
     /// The modes that involve the owner or teammates.
-    fn add_company(
+    fn add_owner_and_team(
         &mut self,
         Control {
             chat,

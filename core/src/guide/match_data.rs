@@ -42,9 +42,9 @@ fn write(path: &str, value: Value<'_>, lines: &mut Vec<String>) {
             lines.push(format!("{path}: {}", value.to_json()))
         }
         Unpacked::Object(object) => {
-            object.iter().for_each(|(key, member)| {
-                write(&format!("{path}.{}", key.as_str()), member, lines)
-            });
+            for (key, member) in object.iter() {
+                write(&format!("{path}.{}", key.as_str()), member, lines);
+            }
         }
         Unpacked::String(text) => write_string(path, text, lines),
         _ => write_list(path, &Vec::from_iter(value.items()), lines),
@@ -77,7 +77,7 @@ fn write_string(path: &str, text: Text<'_>, lines: &mut Vec<String>) {
     while from < units.len() {
         let end = units.len().min(from + STRING_PART_MAX);
         let splits_pair = end < units.len() && (0xd800..0xdc00).contains(&units[end - 1]);
-        let end = end - usize::from(splits_pair);
+        let end = if splits_pair { end - 1 } else { end };
         let mut part = Writer::new();
         part.utf16_string(units[from..end].iter().copied());
         let part = part

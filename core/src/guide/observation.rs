@@ -157,7 +157,7 @@ struct Pager<'a> {
     pages: Vec<ObservationPage>,
     /// From the root to the part that is being placed.
     containers: Vec<Container<'a>>,
-    /// How many of those the current page has begun.
+    /// How many of `containers` the current page has begun.
     begun: usize,
     out: Writer,
     items: Vec<(String, Tape)>,
@@ -187,7 +187,8 @@ impl<'a> Pager<'a> {
         });
         let level = self.containers.len() - 1;
         for (index, part) in parts_of(value, schema).into_iter().enumerate() {
-            (self.containers[level].index, self.containers[level].key) = (index, part.key);
+            self.containers[level].index = index;
+            self.containers[level].key = part.key;
             match json_units_within(part.value, self.room.saturating_sub(self.lead_in(0))) {
                 Some(units) => self.place(part.value, units),
                 None if can_split(part.value) => self.split(part.value, part.schema),
@@ -227,9 +228,9 @@ impl<'a> Pager<'a> {
             self.write_key();
         }
         self.out.value(value);
-        self.containers
-            .iter_mut()
-            .for_each(|container| container.to = container.index + 1);
+        for container in &mut self.containers {
+            container.to = container.index + 1;
+        }
     }
 
     fn write_key(&mut self) {
@@ -243,7 +244,8 @@ impl<'a> Pager<'a> {
 
     fn begin_next(&mut self) {
         let container = &mut self.containers[self.begun];
-        (container.from, container.to) = (container.index, container.index);
+        container.from = container.index;
+        container.to = container.index;
         if container.of.is_some() {
             self.out.begin_array()
         } else {
@@ -258,8 +260,9 @@ impl<'a> Pager<'a> {
         } in self.containers[level..self.begun].iter().rev()
         {
             self.out.end();
-            self.items
-                .extend(of.map(|of| (path.clone(), range(*from, *to, of))));
+            if let Some(of) = of {
+                self.items.push((path.clone(), range(*from, *to, *of)));
+            }
         }
         self.begun = level;
     }

@@ -65,7 +65,10 @@ impl TopicPage {
 impl SkillPage {
     /// An offset inside a surrogate pair moves back to its start.
     pub(super) fn of(name: &str, file: &SkillFile, offset: usize) -> Option<Self> {
-        let total = Some(utf16_len(&file.text)).filter(|total| offset <= *total)?;
+        let total = utf16_len(&file.text);
+        if offset > total {
+            return None;
+        }
         let skipped = prefix(&file.text, offset);
         let text = leading_lines(&file.text[skipped.len()..], SKILL_PAGE_MAX).to_owned();
         let offset = utf16_len(skipped);

@@ -39,7 +39,7 @@ pub struct SkillFile {
 }
 
 pub(super) fn served(manifest: &Manifest, facts: &Facts, topics: &Topics) -> Vec<ServedSkill> {
-    let lessons = [
+    let how_to_play = [
         Some((
             "commander",
             "From lobby to outcome: the order of calls, waiting and errors.",
@@ -63,7 +63,7 @@ pub(super) fn served(manifest: &Manifest, facts: &Facts, topics: &Topics) -> Vec
             )
         }),
     ];
-    let lessons = lessons
+    let how_to_play = how_to_play
         .into_iter()
         .flatten()
         .map(|(name, description, body)| {
@@ -78,7 +78,7 @@ pub(super) fn served(manifest: &Manifest, facts: &Facts, topics: &Topics) -> Vec
         .iter()
         .cloned()
         .chain([reference(manifest, facts, topics)])
-        .chain(lessons);
+        .chain(how_to_play);
     skills.map(|skill| serve(&manifest.id, skill)).collect()
 }
 
@@ -128,12 +128,13 @@ fn unused_stem(topic: &str, taken: &mut HashSet<String>) -> String {
         |c: char| !c.is_ascii_alphanumeric() && !"/-_".contains(c),
         "_",
     );
-    let mut stems = [plain.clone()]
-        .into_iter()
-        .chain((2_usize..).map(|count| format!("{plain}-{count}")));
-    stems
-        .find(|stem| taken.insert(stem.clone()))
-        .expect("the numbers do not run out")
+    let mut stem = plain.clone();
+    let mut count = 1;
+    while !taken.insert(stem.clone()) {
+        count += 1;
+        stem = format!("{plain}-{count}");
+    }
+    stem
 }
 
 fn serve(

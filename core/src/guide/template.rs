@@ -11,16 +11,21 @@ pub(super) fn render<'a>(template: &str, value_of: impl Fn(&str) -> Option<&'a s
         let (start, mut rest) = (text.len(), line);
         loop {
             let shows = !sections.contains(&false);
-            let (literal, tagged) = rest
-                .split_once("{{")
-                .map_or((rest, None), |(a, b)| (a, Some(b)));
-            text.push_str(if shows { literal } else { "" });
+            let (literal, tagged) = match rest.split_once("{{") {
+                Some((literal, tagged)) => (literal, Some(tagged)),
+                None => (rest, None),
+            };
+            if shows {
+                text.push_str(literal);
+            }
             let Some(tagged) = tagged else { break };
             let (tag, after) = tagged.split_once("}}").expect("a tag ends on its line");
             match tag.split_at(1) {
                 ("#", name) => sections.push(value_of(name).is_some()),
                 ("^", name) => sections.push(value_of(name).is_none()),
-                ("/", _) => _ = sections.pop().expect("a section is open"),
+                ("/", _) => {
+                    sections.pop().expect("a section is open");
+                }
                 _ if shows => {
                     text.push_str(value_of(tag).expect("a value is printed only where it exists"))
                 }

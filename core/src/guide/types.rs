@@ -54,10 +54,9 @@ pub fn policy_types(manifest: &Manifest) -> String {
 fn intents_by_role(manifest: &Manifest) -> String {
     let mut by_role = vec![Vec::new(); manifest.roles.len()];
     for intent in manifest.intents.values() {
-        intent
-            .roles
-            .iter()
-            .for_each(|role| by_role[*role].push(intent.type_name.clone()));
+        for role in &intent.roles {
+            by_role[*role].push(intent.type_name.clone());
+        }
     }
     let line = |(role, names)| format!("  {}: {};\n", quoted(role), union(names));
     let lines: String = manifest.roles.iter().zip(by_role).map(line).collect();

@@ -1,4 +1,4 @@
-//! Prints schemas as TypeScript, with bounds and docs in comments. Every topic describes shapes so.
+//! Prints schemas as TypeScript, with bounds and docs in comments. Every topic describes shapes in this form.
 
 use std::fmt::Write;
 

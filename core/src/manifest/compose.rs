@@ -31,6 +31,7 @@ impl Composed {
 
 /// Why an include list was refused. An entry is an agent's text, so it is named only by its index.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum ComposeError {
     /// The list has more than [`MAX_POLICY_INCLUDES`] entries.
     TooMany,

@@ -7,8 +7,8 @@ use super::{MAX_SAY_CHARS, MAX_TELL_CHARS, SignalLimits, TICK_MAX};
 use crate::limits::{self, POLICY_RUNTIMES, PolicyLimits, Runtime};
 use crate::schema::Schema;
 use crate::schema::cursor::Cursor;
-use crate::schema::names::Members;
-use crate::schema::read::Reader;
+use crate::schema::names::KnownMembers;
+use crate::schema::read::NodeReader;
 
 pub(super) const TICK_RATES: RangeInclusive<f64> = 1.0..=1000.0;
 
@@ -153,7 +153,7 @@ pub(super) fn read_control(
 }
 
 fn read_with_policy<T>(
-    modes: &Members<'_>,
+    modes: &KnownMembers<'_>,
     name: &'static str,
     read_mode: fn(&Cursor<'_>) -> Option<T>,
 ) -> Option<Option<T>> {
@@ -265,7 +265,7 @@ fn read_chat(at: &Cursor<'_>) -> Option<ChatMode> {
     let members = at.members(&["maxTellChars", "maxSayChars", "ping"])?;
     let tell = members.get("maxTellChars").integer(1..=MAX_TELL_CHARS);
     let say = members.get("maxSayChars").integer(1..=MAX_SAY_CHARS);
-    let ping = members.get("ping").optional(|at| Reader::ROOT.node(at));
+    let ping = members.get("ping").optional(|at| NodeReader::ROOT.node(at));
     Some(ChatMode {
         max_tell_chars: tell?,
         max_say_chars: say?,

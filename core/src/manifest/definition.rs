@@ -3,7 +3,7 @@
 use indexmap::{IndexMap, IndexSet};
 
 use super::{Control, IntentDef, ObservationScope, Signals, Skill, Topic};
-use crate::schema::{Kind, Schema};
+use crate::schema::Schema;
 
 /// A game's declaration. Every collection is in the order written.
 #[derive(Clone, Debug, PartialEq)]
@@ -55,6 +55,8 @@ pub struct Manifest {
     pub limits: Option<Schema>,
     /// One game event. It has `tick` and `kind`.
     pub event: Schema,
+    /// The values of the event's `kind`.
+    pub(super) event_kinds: Names,
     /// The choices made when a match is created.
     pub match_options: Option<Schema>,
     /// The game's own Agent Skills.
@@ -73,12 +75,7 @@ pub type Names = IndexSet<String>;
 impl Manifest {
     /// The kinds of event.
     pub fn event_kinds(&self) -> &Names {
-        match &self.event.kind {
-            Kind::Obj { fields, .. } if let Kind::Enum { values } = &fields["kind"].schema.kind => {
-                values
-            }
-            _ => unreachable!("a checked manifest's event has an enum kind"),
-        }
+        &self.event_kinds
     }
 
     /// The schema of a member, by its name in JSON. For `intents` it is the union of all intents.

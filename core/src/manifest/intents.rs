@@ -9,7 +9,7 @@ use super::{INTENT_DOC_MAX, Manifest};
 use crate::schema::cursor::{Cursor, all};
 use crate::schema::expected::{expected_in_variant, expected_one_of, quoted};
 use crate::schema::grammar::LITERAL;
-use crate::schema::read::Reader;
+use crate::schema::read::NodeReader;
 use crate::schema::{Fields, Kind, Schema, Segment};
 
 /// The member that names the kind of an intent or a signal.
@@ -74,37 +74,29 @@ pub(super) fn read_intents(
     let declared: Vec<_> =
         all(entries.map(|(kind, at)| at.key(kind, &LITERAL).zip(read_intent(&at, roles))))?;
     let mut uses = HashMap::new();
-    let (intents, variants) = declared
-        .into_iter()
-        .map(|(kind, Sendable { roles, params, doc })| {
-            let type_name = type_name(&kind, &mut uses);
-            (
-                (
-                    kind.clone(),
-                    IntentDef {
-                        roles,
-                        doc,
-                        type_name,
-                    },
-                ),
-                (kind, params),
-            )
-        })
-        .unzip();
-    Some((
-        intents,
-        Schema {
-            kind: Kind::Union {
-                tag: TAG.to_owned(),
-                variants,
+    let mut intents = IndexMap::new();
+    let mut variants = IndexMap::new();
+    for (kind, Sendable { roles, params, doc }) in declared {
+        let type_name = type_name(&kind, &mut uses);
+        intents.insert(
+            kind.clone(),
+            IntentDef {
+                roles,
+                doc,
+                type_name,
             },
-            doc: None,
-        },
-    ))
+        );
+        variants.insert(kind, params);
+    }
+    let tag = TAG.to_owned();
+    let kind = Kind::Union { tag, variants };
+    Some((intents, Schema { kind, doc: None }))
 }
 
 pub(super) fn read_intent(at: &Cursor<'_>, roles: Option<&IndexSet<String>>) -> Option<Sendable> {
-    read_sendable(at, roles, |params| Reader::PARAMS.fields(params, &[TAG]))
+    read_sendable(at, roles, |params| {
+        NodeReader::PARAMS.fields(params, &[TAG])
+    })
 }
 
 pub(super) fn read_sendable(
@@ -140,12 +132,11 @@ fn type_name(kind: &str, uses: &mut HashMap<String, usize>) -> String {
             })
         });
     let name: String = capitalised.chain("Intent".chars()).collect();
-    match *uses
-        .entry(name.clone())
-        .and_modify(|count| *count += 1)
-        .or_insert(1)
-    {
-        1 => name,
-        count => format!("{name}_{count}"),
+    let count = uses.entry(name.clone()).or_default();
+    *count += 1;
+    if *count == 1 {
+        name
+    } else {
+        format!("{name}_{count}")
     }
 }

@@ -114,17 +114,17 @@ fn node_definition() -> Value {
     let names: Vec<_> = kinds.iter().map(|(name, _)| *name).collect();
     let rule = |(name, mut members): (&str, Vec<_>)| {
         members.push(("t", json!({}), "The kind of node."));
-        members.extend((name != "opt").then(|| ("doc?", json!({}), "Text for agents.")));
+        if name != "opt" {
+            members.push(("doc?", json!({}), "Text for agents."));
+        }
         json!({ "if": { "properties": { "t": { "const": name } }, "required": ["t"] }, "then": object(&members) })
     };
     json!({ "type": "object", "properties": { "t": { "enum": names } }, "required": ["t"], "allOf": kinds.map(rule) })
 }
 
 fn control() -> Value {
-    let (int, rate) = (
-        |name, help| (name, of("integer"), help),
-        |name, help| (name, of("number"), help),
-    );
+    let int = |name, help| (name, of("integer"), help);
+    let rate = |name, help| (name, of("number"), help);
     let policy = [
         (
             "runtimes",
@@ -216,10 +216,8 @@ fn control() -> Value {
 
 /// The schema, in draft 2020-12.
 pub fn manifest_json_schema() -> Value {
-    let (text, names) = (
-        |name, help| (name, of("string"), help),
-        || list(of("string")),
-    );
+    let text = |name, help| (name, of("string"), help);
+    let names = || list(of("string"));
     let sendable = object(&[
         ("roles", names(), "Who may send it."),
         text("doc", "Text for agents."),

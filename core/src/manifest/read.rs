@@ -8,12 +8,12 @@ use super::scope::read_scope;
 use super::signals::read_signals;
 use super::skills::read_skills;
 use super::topics::read_topics;
-use super::{DOC_MAX, Manifest, ROLE_DOC_MAX};
+use super::{DOC_MAX, Manifest, Names, ROLE_DOC_MAX};
 use crate::schema::cursor::{Cursor, read};
 use crate::schema::grammar::Grammar;
 use crate::schema::parse::read_json;
-use crate::schema::read::{Reader, fields_of, type_of};
-use crate::schema::{Faults, Schema};
+use crate::schema::read::{NodeReader, fields_of, type_of};
+use crate::schema::{Faults, Kind, Schema};
 
 static GAME_ID: Grammar = Grammar::new("^[a-z][a-z0-9-]*$", 48);
 
@@ -73,8 +73,8 @@ fn read_manifest(at: &Cursor<'_>) -> Option<Manifest> {
     let title = root.get("title").text(1..=200);
     let doc = root.get("doc").text(1..=DOC_MAX);
     let tick_rate = root.get("tickRate").number(TICK_RATES);
-    let [teams, roles, errors, opponents] =
-        ["teams", "roles", "errors", "opponents"].map(|name| Reader::ROOT.values(&root.get(name)));
+    let [teams, roles, errors, opponents] = ["teams", "roles", "errors", "opponents"]
+        .map(|name| NodeReader::ROOT.values(&root.get(name)));
     let role_docs = root
         .get("roleDocs")
         .per_name(roles.as_ref(), A_ROLE, |doc| doc.text(1..=ROLE_DOC_MAX));
@@ -101,6 +101,7 @@ fn read_manifest(at: &Cursor<'_>) -> Option<Manifest> {
     );
     let signals = read_signals(&root, roles.as_ref(), signal_limits);
     let (intents, intent_schema) = intents?;
+    let (event, event_kinds) = event?;
     Some(Manifest {
         id: id?,
         version: version?,
@@ -124,7 +125,8 @@ fn read_manifest(at: &Cursor<'_>) -> Option<Manifest> {
         lobby: lobby?,
         directive: directive?,
         limits: limits?,
-        event: event?,
+        event,
+        event_kinds,
         match_options: match_options?,
         skills: skills?,
         control: control?,
@@ -134,11 +136,11 @@ fn read_manifest(at: &Cursor<'_>) -> Option<Manifest> {
 }
 
 fn read_node(at: &Cursor<'_>) -> Option<Schema> {
-    Reader::ROOT.node(at)
+    NodeReader::ROOT.node(at)
 }
 
 fn read_obj(at: &Cursor<'_>) -> Option<Schema> {
-    Reader::ROOT.node_of(at, "obj")
+    NodeReader::ROOT.node_of(at, "obj")
 }
 
 fn read_observation(at: &Cursor<'_>) -> Option<Schema> {
@@ -165,7 +167,8 @@ fn read_options(at: &Cursor<'_>) -> Option<Schema> {
     schema
 }
 
-fn read_event(at: &Cursor<'_>) -> Option<Schema> {
+/// Gives the schema, and the kinds of event that it lists.
+fn read_event(at: &Cursor<'_>) -> Option<(Schema, Names)> {
     let schema = read_obj(at);
     let fields = fields_of(at)?;
     for (name, wanted) in [("tick", "int"), ("kind", "enum")] {
@@ -173,5 +176,13 @@ fn read_event(at: &Cursor<'_>) -> Option<Schema> {
         let fits = field.is_written() && type_of(&field).is_none_or(|found| found == wanted);
         field.require(fits, format_args!("must be a required {wanted} field"));
     }
-    schema
+    let schema = schema?;
+    // Any other shape has been reported above.
+    if let Kind::Obj { fields, .. } = &schema.kind
+        && let Kind::Enum { values } = &fields.get("kind")?.schema.kind
+    {
+        let kinds = values.clone();
+        return Some((schema, kinds));
+    }
+    None
 }

@@ -10,7 +10,7 @@ use super::read::A_ROLE;
 use crate::data::Value;
 use crate::limits::Detail;
 use crate::schema::cursor::Cursor;
-use crate::schema::read::Reader;
+use crate::schema::read::NodeReader;
 
 /// The sections of an observation. Those not shown in full are summarised by the game.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -44,7 +44,10 @@ impl Manifest {
         };
         let mut chosen = BTreeSet::new();
         for name in names {
-            chosen.insert(sections.get_index_of(name)?).then_some(())?;
+            let is_new = chosen.insert(sections.get_index_of(name)?);
+            if !is_new {
+                return None;
+            }
         }
         if let Some(scope) = &self.observation_scope {
             chosen.extend(scope.defaults.get(role)?);
@@ -58,12 +61,15 @@ impl Manifest {
         role: usize,
         request: Option<Value<'_>>,
     ) -> Option<Vec<usize>> {
-        let request =
-            request.map_or(Some(None), |request| Detail::from_value(request).map(Some))?;
+        let request = match request {
+            Some(request) => Some(Detail::from_value(request)?),
+            None => None,
+        };
         self.resolve_detail(role, request.as_ref())
     }
 
     /// As [`Self::resolve_detail`], by name, for a request that may not be a detail at all.
+    #[doc(hidden)]
     pub fn detail_names(&self, role: usize, request: Option<Value<'_>>) -> Option<Vec<&str>> {
         let sections = self.observation_sections();
         Some(
@@ -80,7 +86,7 @@ pub(super) fn read_scope(
     roles: Option<&IndexSet<String>>,
 ) -> Option<ObservationScope> {
     let members = at.members(&["sections", "defaults"])?;
-    let sections = Reader::ROOT.values(&members.get("sections"));
+    let sections = NodeReader::ROOT.values(&members.get("sections"));
     let defaults = members.get("defaults").per_name(roles, A_ROLE, |at| {
         let chosen = at.selection(sections.as_ref(), "a declared section");
         at.distinct().and(chosen)

@@ -8,7 +8,8 @@ use serde_json::{Map, Value};
 
 use super::SKILL_PATH_PATTERN;
 use super::frontmatter::Frontmatter;
-use crate::schema::cursor::{Cursor, Echo, all};
+use crate::schema::cursor::{Cursor, all};
+use crate::schema::echo::Echo;
 use crate::schema::grammar::Grammar;
 
 static SKILL_NAME: Grammar = Grammar::new("^[a-z0-9]+(-[a-z0-9]+)*$", 64);

@@ -1,26 +1,22 @@
 //! Closed schemas: what a game may say to an agent, and an agent to a game.
 
-mod check;
-pub(crate) mod cursor;
-pub(crate) mod default;
-pub(crate) mod expected;
-pub(crate) mod explain;
-pub(crate) mod export;
-mod fault;
-pub(crate) mod grammar;
-mod merge;
-pub(crate) mod names;
+mod definition;
+mod describe;
+pub(crate) mod echo;
+mod faults;
 mod node;
-pub(crate) mod parse;
+mod number;
 mod pattern;
-mod reach;
-pub(crate) mod read;
-mod report;
+mod value;
+mod violation;
 
-pub use check::id_number;
-pub use fault::{SchemaCode, Segment, Violation};
+pub use definition::read::{SCHEMA_DEPTH_MAX, builder_faults};
+pub(crate) use definition::{cursor, grammar, names, parse, read};
+pub(crate) use describe::{default, expected, export};
+pub use faults::{FAULTS_MAX, Fault, Faults};
 pub use node::{Field, Fields, Kind, Schema};
 pub use pattern::{Pattern, PatternError};
-pub use reach::Reach;
-pub use read::{SCHEMA_DEPTH_MAX, builder_faults};
-pub use report::{FAULTS_MAX, Fault, Faults};
+pub use value::check::id_number;
+pub(crate) use value::explain;
+pub use value::reach::Reach;
+pub use violation::{SchemaCode, Segment, Violation};

@@ -16,6 +16,7 @@ pub struct Schema {
 /// What a node accepts. `opt` is not here: it is legal only on a field, as [`Field::optional`].
 #[derive(Clone, Debug, PartialEq)]
 #[expect(missing_docs, reason = "the members are those of the JSON node")]
+#[non_exhaustive]
 pub enum Kind {
     /// One of the listed strings.
     Enum { values: IndexSet<String> },

@@ -233,10 +233,9 @@ fn seated(manifest: &Manifest, required: &[&str], mut properties: Value) -> Valu
 
 /// A property that is `null` is one that this game does not have.
 fn closed(required: &[&str], mut properties: Value) -> Value {
-    properties
-        .as_object_mut()
-        .into_iter()
-        .for_each(|members| members.retain(|_, schema| !schema.is_null()));
+    if let Some(members) = properties.as_object_mut() {
+        members.retain(|_, schema| !schema.is_null());
+    }
     json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
 }
 

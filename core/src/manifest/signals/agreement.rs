@@ -11,14 +11,14 @@ use crate::manifest::Sendable;
 use crate::manifest::control::SignalMode;
 use crate::manifest::intents::read_intent;
 use crate::schema::cursor::{Cursor, read};
-use crate::schema::names::Members;
-use crate::schema::read::{Reader, fields_of, type_of};
+use crate::schema::names::KnownMembers;
+use crate::schema::read::{NodeReader, fields_of, type_of};
 use crate::schema::{Fields, Kind, Schema};
 
 const REMEDY: &str = "copy it from signalSchemas(roles, signals, control.signals)";
 
 pub(in crate::manifest) fn read_signals(
-    root: &Members<'_>,
+    root: &KnownMembers<'_>,
     roles: Option<&IndexSet<String>>,
     mode: SignalMode,
 ) -> Option<Option<Signals>> {
@@ -66,12 +66,12 @@ fn check_field(holder: &Cursor<'_>, wanted: &Schema) {
     if let Some(fields) = fields_of(holder) {
         check_member(&fields.member(SIGNALS_FIELD), |at| match type_of(at)? {
             "opt" => Some(String::new()),
-            _ => difference(&Reader::PARAMS.node(at)?, wanted),
+            _ => difference(&NodeReader::PARAMS.node(at)?, wanted),
         });
     }
 }
 
-/// `find_difference` reads the member a second time. Faults in it are dropped: they were reported the first.
+/// `find_difference` reads the member a second time. Its faults are dropped, since the first reading has reported them.
 fn check_member(at: &Cursor<'_>, find_difference: impl FnOnce(&Cursor<'_>) -> Option<String>) {
     let Some(member) = at.value else {
         return at.fault(format_args!(
@@ -132,9 +132,10 @@ fn difference(found: &Schema, wanted: &Schema) -> Option<String> {
 
 fn fields_difference(found: &Fields, wanted: &Fields) -> Option<String> {
     let (name, place) = entries_difference(found, wanted, |found, wanted| {
-        match found.optional == wanted.optional {
-            true => difference(&found.schema, &wanted.schema),
-            false => Some(String::new()),
+        if found.optional == wanted.optional {
+            difference(&found.schema, &wanted.schema)
+        } else {
+            Some(String::new())
         }
     })?;
     Some(format!(".{name}{place}"))

@@ -15,7 +15,7 @@ use crate::manifest::intents::TAG;
 use crate::manifest::{Sendable, TICK_MAX};
 use crate::schema::cursor::read;
 use crate::schema::export::fields_to_json;
-use crate::schema::read::Reader;
+use crate::schema::read::NodeReader;
 use crate::schema::{Faults, Field, Fields, Kind, Schema};
 
 const SEND_DOC: &str = "Asks a teammate for something. Address one role, or \"team\" for every role that \
@@ -35,7 +35,7 @@ pub fn signal_schemas(roles: &Value, vocabulary: &Value, limits: &Value) -> Resu
         "signals": vocabulary,
     });
     read(&parts, |at| {
-        let roles = Reader::ROOT.values(&at.member("roles"));
+        let roles = NodeReader::ROOT.values(&at.member("roles"));
         let limits = read_signal_limits(&at.member("control").member("signals"));
         let signals = read_vocabulary(&at.member("signals"), &at.member("roles"), roles.as_ref());
         let roles = roles?;

@@ -8,10 +8,11 @@ use super::{SIGNAL_ENTRY_FIELDS, SIGNAL_TEAM};
 use crate::manifest::Sendable;
 use crate::manifest::intents::read_sendable;
 use crate::manifest::read::A_ROLE;
-use crate::schema::cursor::{Cursor, Echo, all};
+use crate::schema::cursor::{Cursor, all};
+use crate::schema::echo::Echo;
 use crate::schema::grammar::LITERAL;
 use crate::schema::names::is_annotation;
-use crate::schema::read::Reader;
+use crate::schema::read::NodeReader;
 use crate::schema::{Fields, Kind};
 
 /// The most that the number of signal kinds times the number of roles may be.
@@ -75,7 +76,7 @@ fn read_kinds(at: &Cursor<'_>, roles: Option<&IndexSet<String>>) -> Option<Kinds
     let kinds = at.non_empty()?.entries()?.map(|(name, at)| {
         let named = at.key(name, &LITERAL);
         let kind = read_sendable(&at, roles, |params| {
-            Reader::SIGNAL_PARAMS.fields(params, &SIGNAL_ENTRY_FIELDS)
+            NodeReader::SIGNAL_PARAMS.fields(params, &SIGNAL_ENTRY_FIELDS)
         });
         (name.to_owned(), named.and(kind))
     });

@@ -1,6 +1,6 @@
 //! Turns the text of a manifest or schema into JSON, and says where the text goes wrong.
 
-use super::{Fault, Faults, SCHEMA_DEPTH_MAX, Schema};
+use crate::schema::{Fault, Faults, SCHEMA_DEPTH_MAX, Schema};
 
 /// The largest manifest text, in bytes.
 pub const MANIFEST_MAX_BYTES: usize = 16 * 1024 * 1024;

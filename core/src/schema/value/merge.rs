@@ -1,7 +1,7 @@
 //! Lays a match's options over the host's defaults.
 
-use super::{Fields, Kind, Schema};
 use crate::data::{DataError, Object, Tape, Value, Writer};
+use crate::schema::{Fields, Kind, Schema};
 
 impl Schema {
     /// Merges two layers that each fit this schema. The result may not fit: check it again.
@@ -20,9 +20,9 @@ fn merge(schema: Option<&Schema>, earlier: Value<'_>, later: Value<'_>, out: &mu
             ..
         })
     );
-    let (Some(earlier), Some(later), false) = (earlier.as_object(), later.as_object(), replaces)
-    else {
-        return out.value(later);
+    let (earlier, later) = match (earlier.as_object(), later.as_object()) {
+        (Some(earlier), Some(later)) if !replaces => (earlier, later),
+        _ => return out.value(later),
     };
     let fields = schema.and_then(|schema| fields_of(schema, earlier, later));
     out.begin_object();

@@ -5,8 +5,8 @@ use std::ops::Range;
 use indexmap::IndexSet;
 use smallvec::SmallVec;
 
-use super::{Fields, Kind, Pattern, Schema, SchemaCode, Segment, Violation};
 use crate::data::{Array, Object, Text, Unpacked, Value, same_bytes};
+use crate::schema::{Fields, Kind, Pattern, Schema, SchemaCode, Segment, Violation};
 
 impl Schema {
     /// Finds the first place at which `value` does not fit.
@@ -21,10 +21,10 @@ impl Schema {
 }
 
 /// The path grows from the inside out while the checker unwinds.
-type Checked = Result<(), Box<Violation>>;
+type CheckResult = Result<(), Box<Violation>>;
 
 #[cold]
-fn fail(code: SchemaCode) -> Checked {
+fn fail(code: SchemaCode) -> CheckResult {
     Err(Box::new(Violation {
         code,
         path: Vec::new(),
@@ -32,12 +32,12 @@ fn fail(code: SchemaCode) -> Checked {
 }
 
 #[inline]
-fn require(holds: bool, code: SchemaCode) -> Checked {
+fn require(holds: bool, code: SchemaCode) -> CheckResult {
     if holds { Ok(()) } else { fail(code) }
 }
 
 #[inline]
-fn inside(checked: Checked, segment: impl FnOnce() -> Segment) -> Checked {
+fn inside(checked: CheckResult, segment: impl FnOnce() -> Segment) -> CheckResult {
     checked.map_err(|mut violation| {
         violation.path.push(segment());
         violation
@@ -45,7 +45,7 @@ fn inside(checked: Checked, segment: impl FnOnce() -> Segment) -> Checked {
 }
 
 #[inline]
-fn in_field(checked: Checked, name: &str) -> Checked {
+fn in_field(checked: CheckResult, name: &str) -> CheckResult {
     inside(checked, || Segment::Field(name.into()))
 }
 
@@ -67,7 +67,7 @@ struct Checker<'s> {
 
 impl<'s> Checker<'s> {
     #[inline(always)]
-    fn value(&mut self, schema: &'s Schema, value: Value<'_>) -> Checked {
+    fn value(&mut self, schema: &'s Schema, value: Value<'_>) -> CheckResult {
         match (&schema.kind, value.unpack()) {
             (Kind::Bool, Unpacked::Bool(_)) => Ok(()),
             (Kind::Int { min, max }, _) => check_int(value, *min, *max),
@@ -111,11 +111,11 @@ impl<'s> Checker<'s> {
         }
     }
 
-    fn list(&mut self, item: &'s Schema, max: u64, array: Array<'_>) -> Checked {
+    fn list(&mut self, item: &'s Schema, max: u64, array: Array<'_>) -> CheckResult {
         check_items(array, max, |value| self.value(item, value))
     }
 
-    fn object(&mut self, fields: &'s Fields, tag: Option<&str>, object: Object<'_>) -> Checked {
+    fn object(&mut self, fields: &'s Fields, tag: Option<&str>, object: Object<'_>) -> CheckResult {
         let Some(positions) = self.plan(fields, tag, object) else {
             return in_field(fail(SchemaCode::UnknownField), "?");
         };
@@ -172,7 +172,11 @@ impl<'s> Checker<'s> {
 }
 
 #[inline]
-fn check_items(array: Array<'_>, max: u64, mut check: impl FnMut(Value<'_>) -> Checked) -> Checked {
+fn check_items(
+    array: Array<'_>,
+    max: u64,
+    mut check: impl FnMut(Value<'_>) -> CheckResult,
+) -> CheckResult {
     require(array.len() as u64 <= max, SchemaCode::TooLong)?;
     array
         .iter()
@@ -181,13 +185,13 @@ fn check_items(array: Array<'_>, max: u64, mut check: impl FnMut(Value<'_>) -> C
 }
 
 #[inline]
-fn check_num(number: f64, min: f64, max: f64) -> Checked {
+fn check_num(number: f64, min: f64, max: f64) -> CheckResult {
     require(number.is_finite(), SchemaCode::Type)?;
     require(min <= number && number <= max, SchemaCode::Range)
 }
 
 #[inline(always)]
-fn check_int(value: Value<'_>, min: i64, max: i64) -> Checked {
+fn check_int(value: Value<'_>, min: i64, max: i64) -> CheckResult {
     if let Some(int) = value.as_int() {
         return require((min..=max).contains(&int.into()), SchemaCode::Range);
     }
@@ -238,7 +242,7 @@ pub fn id_number(id: &str) -> Option<u32> {
         .ok()
 }
 
-fn check_str(text: Text<'_>, max_length: usize, pattern: Option<&Pattern>) -> Checked {
+fn check_str(text: Text<'_>, max_length: usize, pattern: Option<&Pattern>) -> CheckResult {
     let short = text.as_bytes().len() <= max_length || text.as_str().chars().count() <= max_length;
     require(short, SchemaCode::TooLong)?;
     // Patterns are ASCII, so they cannot tell a lone surrogate from the U+FFFD in its place.

@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value, json};
 
-use super::cursor::safe_integer;
-use super::{Field, Fields, Kind, Schema};
+use crate::schema::number::safe_integer;
+use crate::schema::{Field, Fields, Kind, Schema};
 
 impl Schema {
     /// The plain node, as [`Schema::from_json`] reads it.
@@ -139,7 +139,9 @@ pub(crate) fn closed_object(tagged: Option<(&str, &str)>, fields: &Fields) -> Va
     }
     for (name, field) in fields {
         properties.insert(name.clone(), field.schema.to_json_schema());
-        required.extend((!field.optional).then_some(name.as_str()));
+        if !field.optional {
+            required.push(name.as_str());
+        }
     }
     object([
         ("type", "object".into()),

@@ -4,18 +4,16 @@
 //! depend on that value and carries on with the rest, so each mistake is reported once.
 
 use std::cell::RefCell;
-use std::fmt::{self, Display, Write};
+use std::fmt::Display;
 use std::ops::RangeInclusive;
 
 use serde_json::{Map, Value};
 
-use super::{FAULTS_MAX, Fault, Faults, Segment};
+use crate::schema::echo::Echo;
+use crate::schema::number::safe_integer;
+use crate::schema::{FAULTS_MAX, Fault, Faults, Segment};
 
-/// The largest integer that a JS number holds exactly.
-pub(crate) const MAX_SAFE_INTEGER: i64 = (1 << 53) - 1;
-
-/// The most characters of a name that a fault repeats.
-const ECHO_MAX: usize = 200;
+pub(crate) use crate::schema::number::MAX_SAFE_INTEGER;
 
 /// How a place is reached from its parent.
 #[derive(Clone, Copy)]
@@ -60,34 +58,13 @@ pub(crate) fn read<T>(
 
 /// Like `collect`, but goes on after a `None`, so that later items report their faults too.
 pub(crate) fn all<T, C: FromIterator<T>>(items: impl Iterator<Item = Option<T>>) -> Option<C> {
-    let mut complete = true;
-    let collected = items
-        .inspect(|item| complete &= item.is_some())
-        .flatten()
-        .collect();
-    complete.then_some(collected)
+    let read: Vec<Option<T>> = items.collect();
+    read.into_iter().collect()
 }
 
 /// Text lengths are counted as JS counts them.
 pub(crate) fn utf16_len(text: &str) -> usize {
     text.chars().map(char::len_utf16).sum()
-}
-
-/// A name from the input, kept short and on one line.
-pub(crate) struct Echo<'a>(pub &'a str);
-
-impl Display for Echo<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut rest = self.0.chars();
-        for c in rest.by_ref().take(ECHO_MAX) {
-            if c.is_control() {
-                write!(f, "{}", c.escape_default())
-            } else {
-                f.write_char(c)
-            }?;
-        }
-        rest.next().map_or(Ok(()), |_| f.write_char('…'))
-    }
 }
 
 impl<'a> Cursor<'a> {
@@ -303,8 +280,4 @@ impl<'a> Cursor<'a> {
             ))
         })
     }
-}
-
-pub(crate) fn safe_integer(number: f64) -> Option<i64> {
-    (number.fract() == 0.0 && number.abs() <= MAX_SAFE_INTEGER as f64).then_some(number as i64)
 }

@@ -1,9 +1,10 @@
 //! How much of a value a check can look at, so that a binding need not copy the rest.
 
-use super::{Fields, Kind, Schema};
+use crate::schema::{Fields, Kind, Schema};
 
 /// The outer bounds of every value that fits a schema.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[doc(hidden)]
 pub struct Reach {
     /// Nested arrays and objects.
     pub depth: usize,
@@ -13,6 +14,7 @@ pub struct Reach {
 
 impl Schema {
     /// A value that is cut off just beyond these bounds still fails in the same way.
+    #[doc(hidden)]
     pub fn reach(&self) -> Reach {
         let wider = |a: Reach, b: Reach| Reach {
             depth: a.depth.max(b.depth),

@@ -6,7 +6,8 @@ use std::fmt::Display;
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::{Fields, Kind, Schema, Segment};
+use crate::schema::number::js_number;
+use crate::schema::{Fields, Kind, Schema, Segment};
 
 /// The longest text, in characters.
 const EXPECTED_MAX: usize = 512;
@@ -18,7 +19,7 @@ impl Schema {
     /// `root` names this node. A path does not say which variant of a union it went through, so every
     /// variant that has the field is described.
     pub fn expected(&self, root: &str, path: &[Segment]) -> String {
-        expected(Target::Node(&self.kind), root, path)
+        expected(PathTarget::Node(&self.kind), root, path)
     }
 }
 
@@ -29,7 +30,7 @@ pub(crate) fn expected_in_variant(
     root: &str,
     path: &[Segment],
 ) -> String {
-    expected(Target::Variant { tag, fields }, root, path)
+    expected(PathTarget::Variant { tag, fields }, root, path)
 }
 
 /// `<root>: <choice> | <choice>`, cut to length.
@@ -41,13 +42,9 @@ pub(crate) fn quoted(literal: impl Display) -> String {
     format!("\"{literal}\"")
 }
 
-pub(super) fn js_number(number: f64) -> String {
-    ryu_js::Buffer::new().format(number).to_owned()
-}
-
 /// Something that a path can lead to. Not all of these are nodes.
 #[derive(Clone, Copy)]
-enum Target<'s> {
+enum PathTarget<'s> {
     Node(&'s Kind),
     Variant { tag: &'s str, fields: &'s Fields },
     Tag(&'s IndexMap<String, Fields>),
@@ -62,7 +59,7 @@ pub(crate) fn accessor(segment: &Segment) -> String {
     }
 }
 
-fn expected(start: Target<'_>, root: &str, path: &[Segment]) -> String {
+fn expected(start: PathTarget<'_>, root: &str, path: &[Segment]) -> String {
     let mut reference = root.to_owned();
     let mut targets = vec![start];
     for segment in path {
@@ -77,7 +74,7 @@ fn expected(start: Target<'_>, root: &str, path: &[Segment]) -> String {
         targets = next;
         reference += &accessor(segment);
     }
-    let mut types: IndexSet<Type> = targets.into_iter().map(Target::describe).collect();
+    let mut types: IndexSet<Type> = targets.into_iter().map(PathTarget::describe).collect();
     let described = match types.len() {
         1 => types.pop().unwrap_or_default(),
         _ => Type::one_of(
@@ -90,7 +87,7 @@ fn expected(start: Target<'_>, root: &str, path: &[Segment]) -> String {
     described.render(&format!("{reference}: "))
 }
 
-impl<'s> Target<'s> {
+impl<'s> PathTarget<'s> {
     fn follow(self, segment: &Segment) -> Vec<Self> {
         let field = |fields: &'s Fields, name| {
             fields

@@ -5,11 +5,12 @@ use std::ops::RangeInclusive;
 use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
 
-use super::cursor::{Cursor, Echo, MAX_SAFE_INTEGER, Step, all, read};
-use super::expected::js_number;
+use super::cursor::{Cursor, MAX_SAFE_INTEGER, Step, all, read};
 use super::grammar::{FIELD, LITERAL, PREFIX};
-use super::names::{Members, Names};
-use super::{Fault, Faults, Field, Fields, Kind, Pattern, Schema};
+use super::names::{KnownMembers, NameSet};
+use crate::schema::echo::Echo;
+use crate::schema::number::js_number;
+use crate::schema::{Fault, Faults, Field, Fields, Kind, Pattern, Schema};
 
 /// How deeply nodes may nest. Every node is a level, `opt` included.
 ///
@@ -21,7 +22,7 @@ const STR_LENGTHS: RangeInclusive<usize> = 0..=100_000;
 const SAFE_INTEGERS: RangeInclusive<i64> = -MAX_SAFE_INTEGER..=MAX_SAFE_INTEGER;
 const SAFE_COUNTS: RangeInclusive<u64> = 0..=MAX_SAFE_INTEGER as u64;
 
-type ReadKind = fn(Reader, &Cursor<'_>, &Members<'_>) -> Option<Kind>;
+type ReadKind = fn(NodeReader, &Cursor<'_>, &KnownMembers<'_>) -> Option<Kind>;
 
 /// One value of `t`.
 struct NodeType {
@@ -88,7 +89,7 @@ const NODE_TYPES: [NodeType; 11] = [
     },
 ];
 
-impl Names for [NodeType] {
+impl NameSet for [NodeType] {
     fn index_of(&self, name: &str) -> Option<usize> {
         self.iter().position(|node_type| node_type.name == name)
     }
@@ -101,17 +102,18 @@ impl Names for [NodeType] {
 impl Schema {
     /// Reads a node and everything in it, or reports every rule that it breaks.
     pub fn from_json(json: &Value) -> Result<Self, Faults> {
-        read(json, |at| Reader::ROOT.node(at))
+        read(json, |at| NodeReader::ROOT.node(at))
     }
 }
 
 /// The faults in one node's own arguments, as a builder such as `t.list` finds them.
 ///
 /// Child nodes are not read. An `opt`, an empty enum and an empty union pass.
+#[doc(hidden)]
 pub fn builder_faults(node: &Value) -> Vec<Fault> {
-    let builder = Reader {
+    let builder = NodeReader {
         builder: true,
-        ..Reader::ROOT
+        ..NodeReader::ROOT
     };
     read(node, |at| builder.node(at))
         .err()
@@ -138,19 +140,21 @@ pub(crate) fn fields_of<'a>(at: &'a Cursor<'a>) -> Option<Cursor<'a>> {
 
 /// Where in a definition a node stands, which decides the rules for it.
 #[derive(Clone, Copy)]
-pub(crate) struct Reader {
+pub(crate) struct NodeReader {
     level: usize,
+    /// Only the outermost node is read, and it may still be empty.
     builder: bool,
+    /// No `str` node may stand here.
     text_free: bool,
 }
 
-impl Reader {
+impl NodeReader {
     pub const ROOT: Self = Self {
         level: 1,
         builder: false,
         text_free: false,
     };
-    /// Parameters become the fields of a union.
+    /// For an intent's parameters, which become the fields of a union and so start one level down.
     pub const PARAMS: Self = Self::ROOT.deeper();
     pub const SIGNAL_PARAMS: Self = Self {
         text_free: true,
@@ -216,7 +220,7 @@ impl Reader {
         })
     }
 
-    fn open<'a>(self, at: &'a Cursor<'a>) -> Option<(&'static NodeType, Members<'a>)> {
+    fn open<'a>(self, at: &'a Cursor<'a>) -> Option<(&'static NodeType, KnownMembers<'a>)> {
         let node = at.present()?;
         at.require(
             self.level <= SCHEMA_DEPTH_MAX,
@@ -241,7 +245,7 @@ impl Reader {
     }
 }
 
-fn read_enum(reader: Reader, _: &Cursor<'_>, members: &Members<'_>) -> Option<Kind> {
+fn read_enum(reader: NodeReader, _: &Cursor<'_>, members: &KnownMembers<'_>) -> Option<Kind> {
     let at = members.get("values");
     reader.filled(&at)?;
     let values = all(at.strings()?.map(|value| {
@@ -256,34 +260,35 @@ fn read_enum(reader: Reader, _: &Cursor<'_>, members: &Members<'_>) -> Option<Ki
     Some(Kind::Enum { values: values? })
 }
 
-fn read_id(_: Reader, _: &Cursor<'_>, members: &Members<'_>) -> Option<Kind> {
+fn read_id(_: NodeReader, _: &Cursor<'_>, members: &KnownMembers<'_>) -> Option<Kind> {
     Some(Kind::Id {
         prefix: members.get("prefix").name(&PREFIX)?,
     })
 }
 
-fn read_str(reader: Reader, at: &Cursor<'_>, members: &Members<'_>) -> Option<Kind> {
+fn read_str(reader: NodeReader, at: &Cursor<'_>, members: &KnownMembers<'_>) -> Option<Kind> {
     at.require(
         !reader.text_free,
         "must not be a str node: signals carry no text",
     )?;
     let max_length = members.get("maxLength").integer(STR_LENGTHS);
-    let pattern = members.get("pattern").optional(|at| {
-        Pattern::new(at.string()?)
-            .map_err(|rule| at.fault(rule))
-            .ok()
-    });
+    let pattern = members
+        .get("pattern")
+        .optional(|at| match Pattern::new(at.string()?) {
+            Ok(pattern) => Some(pattern),
+            Err(rule) => at.refuse(rule),
+        });
     Some(Kind::Str {
         max_length: max_length?,
         pattern: pattern?,
     })
 }
 
-fn read_int(_: Reader, at: &Cursor<'_>, members: &Members<'_>) -> Option<Kind> {
+fn read_int(_: NodeReader, at: &Cursor<'_>, members: &KnownMembers<'_>) -> Option<Kind> {
     integer_bounds(at, members).map(|(min, max)| Kind::Int { min, max })
 }
 
-fn read_num(_: Reader, at: &Cursor<'_>, members: &Members<'_>) -> Option<Kind> {
+fn read_num(_: NodeReader, at: &Cursor<'_>, members: &KnownMembers<'_>) -> Option<Kind> {
     let (min, max) = members
         .get("min")
         .finite()
@@ -291,7 +296,7 @@ fn read_num(_: Reader, at: &Cursor<'_>, members: &Members<'_>) -> Option<Kind> {
     ordered(at, min, max).map(|()| Kind::Num { min, max })
 }
 
-fn read_ints(_: Reader, at: &Cursor<'_>, members: &Members<'_>) -> Option<Kind> {
+fn read_ints(_: NodeReader, at: &Cursor<'_>, members: &KnownMembers<'_>) -> Option<Kind> {
     let max_items = members.get("maxItems").integer(SAFE_COUNTS);
     let (min, max) = integer_bounds(at, members)?;
     Some(Kind::Ints {
@@ -301,7 +306,7 @@ fn read_ints(_: Reader, at: &Cursor<'_>, members: &Members<'_>) -> Option<Kind> 
     })
 }
 
-fn integer_bounds(at: &Cursor<'_>, members: &Members<'_>) -> Option<(i64, i64)> {
+fn integer_bounds(at: &Cursor<'_>, members: &KnownMembers<'_>) -> Option<(i64, i64)> {
     let (min, max) = members
         .get("min")
         .integer(SAFE_INTEGERS)
@@ -320,7 +325,7 @@ fn ordered(at: &Cursor<'_>, min: f64, max: f64) -> Option<()> {
     ))
 }
 
-fn read_list(reader: Reader, at: &Cursor<'_>, members: &Members<'_>) -> Option<Kind> {
+fn read_list(reader: NodeReader, at: &Cursor<'_>, members: &KnownMembers<'_>) -> Option<Kind> {
     let max = members.get("max").integer(SAFE_COUNTS);
     let item = members.get("item").present()?;
     let item = reader.deeper().node(&at.child(Step::Item, Some(item)))?;
@@ -330,7 +335,7 @@ fn read_list(reader: Reader, at: &Cursor<'_>, members: &Members<'_>) -> Option<K
     })
 }
 
-fn read_obj(reader: Reader, _: &Cursor<'_>, members: &Members<'_>) -> Option<Kind> {
+fn read_obj(reader: NodeReader, _: &Cursor<'_>, members: &KnownMembers<'_>) -> Option<Kind> {
     let merge = members
         .get("merge")
         .optional(|at| at.require(at.present()? == "replace", r#"must be "replace""#));
@@ -341,17 +346,19 @@ fn read_obj(reader: Reader, _: &Cursor<'_>, members: &Members<'_>) -> Option<Kin
     })
 }
 
-/// An `opt` in its proper place never gets here: [`Reader::field`] unwraps it.
-fn read_opt(reader: Reader, at: &Cursor<'_>, members: &Members<'_>) -> Option<Kind> {
+/// An `opt` in its proper place never gets here: [`NodeReader::field`] unwraps it.
+fn read_opt(reader: NodeReader, at: &Cursor<'_>, members: &KnownMembers<'_>) -> Option<Kind> {
     if !reader.builder {
         at.fault("must not be an opt node: only a field can be optional");
     }
     let item = members.get("item");
     item.present()?;
-    reader.deeper().node(&item).and(None)
+    // The item is read only for its faults.
+    reader.deeper().node(&item);
+    None
 }
 
-fn read_union(reader: Reader, _: &Cursor<'_>, members: &Members<'_>) -> Option<Kind> {
+fn read_union(reader: NodeReader, _: &Cursor<'_>, members: &KnownMembers<'_>) -> Option<Kind> {
     let tag = members.get("tag").name(&FIELD);
     let at = members.get("variants");
     reader.filled(&at)?;

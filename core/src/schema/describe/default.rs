@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::export::number;
-use super::{Fault, Fields, Kind, Schema};
+use crate::schema::{Fault, Fields, Kind, Schema};
 
 impl Schema {
     /// The plainest value that fits: first choices, zeros, empty lists and no optional fields.

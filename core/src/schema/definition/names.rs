@@ -4,19 +4,20 @@ use std::fmt::{self, Display};
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::cursor::{Cursor, Echo, Step, all};
+use super::cursor::{Cursor, Step, all};
+use crate::schema::echo::Echo;
 
 /// These bound the cost of one hint, however large the input is.
 const CANDIDATES_MAX: usize = 256;
 const COMPARED_CHARS_MAX: usize = 64;
 
 /// An ordered set of names.
-pub(crate) trait Names {
+pub(crate) trait NameSet {
     fn index_of(&self, name: &str) -> Option<usize>;
     fn names(&self) -> impl Iterator<Item = &str>;
 }
 
-impl Names for [&str] {
+impl NameSet for [&str] {
     fn index_of(&self, name: &str) -> Option<usize> {
         self.iter().position(|known| *known == name)
     }
@@ -26,7 +27,7 @@ impl Names for [&str] {
     }
 }
 
-impl Names for IndexSet<String> {
+impl NameSet for IndexSet<String> {
     fn index_of(&self, name: &str) -> Option<usize> {
         self.get_index_of(name)
     }
@@ -36,7 +37,7 @@ impl Names for IndexSet<String> {
     }
 }
 
-impl<T> Names for IndexMap<String, T> {
+impl<T> NameSet for IndexMap<String, T> {
     fn index_of(&self, name: &str) -> Option<usize> {
         self.get_index_of(name)
     }
@@ -76,6 +77,7 @@ impl<'a> Hint<'a> {
             let same_stem = wrong.len().min(lower.len()) >= 3
                 && (wrong.starts_with(&lower) || lower.starts_with(&wrong));
             let typo = same_stem || distance <= (lower.len() / 3).max(1);
+            // The least rank wins: a typo before any other name, then one that is not taken, then the nearest.
             ((!typo, typo && taken(name), distance), name)
         });
         match ranked.min_by_key(|(rank, _)| *rank) {
@@ -97,13 +99,13 @@ impl Display for Hint<'_> {
 }
 
 /// An object whose unknown members have been reported.
-pub(crate) struct Members<'a> {
+pub(crate) struct KnownMembers<'a> {
     at: &'a Cursor<'a>,
     step: fn(&str) -> Step<'_>,
     misspelt: Vec<&'a str>,
 }
 
-impl<'a> Members<'a> {
+impl<'a> KnownMembers<'a> {
     pub fn get(&self, name: &'a str) -> Cursor<'a> {
         let mut member = self.at.child(
             (self.step)(name),
@@ -121,30 +123,30 @@ pub(crate) fn is_annotation(name: &str) -> bool {
 
 impl Cursor<'_> {
     /// Opens an object that may have only the `known` members.
-    pub fn members<'b>(&'b self, known: &'b [&'b str]) -> Option<Members<'b>> {
+    pub fn members<'b>(&'b self, known: &'b [&'b str]) -> Option<KnownMembers<'b>> {
         self.keyed_by(known, "a known member")
     }
 
     /// Opens a schema node that may have only the `known` members.
-    pub fn arguments<'b>(&'b self, known: &'b [&'b str]) -> Option<Members<'b>> {
+    pub fn arguments<'b>(&'b self, known: &'b [&'b str]) -> Option<KnownMembers<'b>> {
         self.close(known, "a known member", |name| Step::Argument(name))
     }
 
     /// Opens an object whose keys are `known` names. `noun` says what they are: "a declared role".
     pub fn keyed_by<'b>(
         &'b self,
-        known: &'b (impl Names + ?Sized),
+        known: &'b (impl NameSet + ?Sized),
         noun: &str,
-    ) -> Option<Members<'b>> {
+    ) -> Option<KnownMembers<'b>> {
         self.close(known, noun, |name| Step::Member(name))
     }
 
     fn close<'b>(
         &'b self,
-        known: &'b (impl Names + ?Sized),
+        known: &'b (impl NameSet + ?Sized),
         noun: &str,
         step: fn(&str) -> Step<'_>,
-    ) -> Option<Members<'b>> {
+    ) -> Option<KnownMembers<'b>> {
         let object = self.object()?;
         let mut misspelt = Vec::new();
         let unknown = object
@@ -158,7 +160,7 @@ impl Cursor<'_> {
                 misspelt.push(meant);
             }
         }
-        Some(Members {
+        Some(KnownMembers {
             at: self,
             step,
             misspelt,
@@ -186,7 +188,7 @@ impl Cursor<'_> {
     /// The entries of an object keyed by some of the `known` names, in written order.
     pub fn known_entries<'b>(
         &'b self,
-        known: &'b (impl Names + ?Sized),
+        known: &'b (impl NameSet + ?Sized),
         noun: &str,
     ) -> Option<Vec<(usize, Cursor<'b>)>> {
         self.keyed_by(known, noun)?;
@@ -198,7 +200,12 @@ impl Cursor<'_> {
     }
 
     /// Finds `name`, which was written here, among the `known` ones.
-    pub fn look_up(&self, name: &str, known: &(impl Names + ?Sized), noun: &str) -> Option<usize> {
+    pub fn look_up(
+        &self,
+        name: &str,
+        known: &(impl NameSet + ?Sized),
+        noun: &str,
+    ) -> Option<usize> {
         let index = known.index_of(name);
         if index.is_none() && !self.is_full() {
             let hint = Hint::new(name, known.names(), |_| false);
@@ -210,7 +217,7 @@ impl Cursor<'_> {
     /// Reads a list of `known` names as their indices, in written order and without repeats.
     pub fn selection(
         &self,
-        known: Option<&(impl Names + ?Sized)>,
+        known: Option<&(impl NameSet + ?Sized)>,
         noun: &str,
     ) -> Option<Vec<usize>> {
         let indices: IndexSet<usize> = all(self

@@ -1,10 +1,8 @@
 //! Tells a game's developer why a value does not fit. The text repeats the input, so no agent may get it.
 
-use super::{Fields, Kind, Schema, SchemaCode, Segment, Violation};
 use crate::data::{Unpacked, Value};
-
-/// The most characters of a key or a string that are shown.
-const SHOWN_CHARS: usize = 80;
+use crate::schema::echo::{QUOTED_CHARS_MAX, quoted_input};
+use crate::schema::{Fields, Kind, Schema, SchemaCode, Segment, Violation};
 
 impl Schema {
     /// Words the `violation` that [`Self::check`] found in `value`, with the key, the value and the bounds:
@@ -32,7 +30,8 @@ impl Schema {
         violation: &Violation,
     ) -> (Violation, Option<Value<'v>>) {
         let mut named = violation.clone();
-        let (mut node, mut found) = (Some(&self.kind), Some(value));
+        let mut node = Some(&self.kind);
+        let mut found = Some(value);
         for (position, segment) in named.path.iter_mut().enumerate() {
             let Some(parent) = found else { break };
             match segment {
@@ -51,7 +50,8 @@ impl Schema {
                         else {
                             break;
                         };
-                        (*name, found) = (shown_key(key), Some(member));
+                        *name = shown_key(key);
+                        found = Some(member);
                     } else {
                         found = parent.get(name);
                         let fields = node.and_then(|node| fields_of(node, parent));
@@ -85,29 +85,21 @@ fn stray_member<'v>(node: &Kind, object: Value<'v>) -> Option<(&'v str, Value<'v
     members.find(|(key, _)| !fields.contains_key(*key) && !is_tag(key))
 }
 
-/// Quoting keeps text from forging lines or terminal codes in a log.
-fn shown_text(text: &str) -> String {
-    match text.char_indices().nth(SHOWN_CHARS) {
-        Some((end, _)) => format!("{:?}… ({} code points)", &text[..end], text.chars().count()),
-        None => format!("{text:?}"),
-    }
-}
-
 fn shown_key(key: &str) -> String {
     let is_plain = key
         .bytes()
         .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-    if is_plain && (1..=SHOWN_CHARS).contains(&key.len()) {
+    if is_plain && (1..=QUOTED_CHARS_MAX).contains(&key.len()) {
         key.into()
     } else {
-        shown_text(key)
+        quoted_input(key)
     }
 }
 
 /// A few words for any value.
 pub(crate) fn shown_value(value: Value<'_>) -> String {
     match value.unpack() {
-        Unpacked::String(text) => shown_text(text.as_str()),
+        Unpacked::String(text) => quoted_input(text.as_str()),
         Unpacked::Array(items) => format!("an array of length {}", items.len()),
         Unpacked::Object(_) => "an object".into(),
         Unpacked::Null if value.into_raw().0.has_lost_number() => {
