@@ -4,10 +4,11 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::connections::Connections;
 use super::service::Service;
-use super::worker::Worker;
-use super::{Exchange, Options, Refusal, RequestHead, ResponsePart, Upload, listener, mount};
+use super::thread::EndpointThread;
+use super::transport::connections::Connections;
+use super::transport::{listener, mount};
+use super::{Exchange, Options, Refusal, RequestHead, ResponsePart, Upload};
 use crate::agents::Gateway;
 use crate::data::Value;
 use crate::host::{Error, ErrorCode};
@@ -18,7 +19,7 @@ const GRACE: Duration = Duration::from_millis(100);
 
 /// An MCP server for one gateway, with a thread of its own. Dropping it closes it.
 pub struct Endpoint {
-    worker: Worker,
+    thread: EndpointThread,
     service: Arc<Service>,
     connections: Arc<Connections>,
 }
@@ -47,10 +48,10 @@ impl Endpoint {
     /// Starts an endpoint that does not listen yet. The error names the option that is wrong.
     pub fn new(gateway: Gateway, options: Options) -> Result<Self, String> {
         let service = Service::new(gateway, options)?;
-        let worker =
-            Worker::start().map_err(|error| format!("cannot start the MCP thread: {error}"))?;
+        let thread = EndpointThread::start()
+            .map_err(|error| format!("cannot start the MCP thread: {error}"))?;
         Ok(Self {
-            worker,
+            thread,
             connections: Connections::new(&service.options),
             service,
         })
@@ -59,7 +60,7 @@ impl Endpoint {
     /// Listens on an IP address (by default 127.0.0.1) and a port (0 for any), and returns the URL.
     /// Each call adds a listener. Clients reach any address but loopback only if `allowed_hosts` names it.
     pub fn listen(&self, address: Option<&str>, port: u16) -> Result<String, String> {
-        if !self.worker.is_running() {
+        if !self.thread.is_running() {
             return Err("the endpoint is closed".into());
         }
         let address = match address {
@@ -70,7 +71,7 @@ impl Endpoint {
         };
         let address = SocketAddr::new(address, port);
         let cannot_listen = |error| format!("cannot listen on {address}: {error}");
-        let _within_runtime = self.worker.runtime.enter();
+        let _within_runtime = self.thread.runtime.enter();
         let socket = listener::bind(address).map_err(cannot_listen)?;
         let port = socket.local_addr().map_err(cannot_listen)?.port();
         tokio::spawn(listener::accept(
@@ -101,20 +102,20 @@ impl Endpoint {
         body: Vec<u8>,
         sink: Box<dyn FnMut(ResponsePart) + Send>,
     ) -> Exchange {
-        mount::handle(&self.worker.runtime, self.service.clone(), head, body, sink)
+        mount::handle(&self.thread.runtime, self.service.clone(), head, body, sink)
     }
 
     /// Cancels open calls, closes connections, frees the ports and joins the thread.
     /// Exchanges that have sent nothing yet, and later ones, get 503.
     pub fn close(&self) {
         let began = Instant::now();
-        while self.worker.is_running()
+        while self.thread.is_running()
             && !self.service.in_flight.is_empty()
             && began.elapsed() < GRACE
         {
             std::thread::sleep(Duration::from_millis(1));
         }
-        self.worker.stop();
+        self.thread.stop();
     }
 }
 
@@ -124,7 +125,7 @@ impl Drop for Endpoint {
     }
 }
 
-/// "Any address" is none that a client can connect to.
+/// A client cannot connect to the unspecified address, so loopback takes its place.
 fn reachable(address: IpAddr) -> IpAddr {
     match address {
         IpAddr::V4(Ipv4Addr::UNSPECIFIED) => Ipv4Addr::LOCALHOST.into(),

@@ -5,33 +5,22 @@
 //! nothing about a client between requests, bounds what a request may hold, and repeats nothing that
 //! a client sent except its request id, progress token and protocol version.
 //!
-//! A request comes from the `listener` or through a `mount`, passes the `gate`, and is read by the
-//! `service`. The `sdk` bridge then has `rmcp` check it and call the `handler`.
+//! A request comes through a `transport`, passes the `gate`, and is read by the `service`. The `sdk`
+//! bridge then has `rmcp` check it and call its handler.
 
-mod auth;
-mod catalog;
-mod connections;
-mod consent;
 mod endpoint;
 mod gate;
-mod handler;
-mod in_flight;
-mod listener;
-mod message;
-mod mount;
 mod options;
 mod reply;
-mod scrub;
+mod request;
 mod sdk;
 mod service;
-mod session;
-mod sites;
-mod tool_call;
-mod worker;
+mod thread;
+mod transport;
 
 pub use endpoint::Endpoint;
-pub use mount::{Exchange, Refusal, RequestHead, ResponsePart, Upload};
 pub use options::Options;
+pub use transport::mount::{Exchange, Refusal, RequestHead, ResponsePart, Upload};
 
 /// The largest request body.
 pub const BODY_MAX_BYTES: usize = 1 << 20;

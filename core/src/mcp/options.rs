@@ -57,7 +57,7 @@ impl Options {
         parse(given).map_err(|fault| fault.to_string())
     }
 
-    /// Checks all but the lists, which `Sites` checks as it reads them.
+    /// Checks all but the lists, which `AllowedSites` checks as it reads them.
     pub(super) fn check(&self) -> Result<(), String> {
         let is_path = self
             .path

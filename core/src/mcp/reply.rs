@@ -17,7 +17,7 @@ pub const METHODS: &str = "POST, DELETE, OPTIONS";
 const REFUSED: ErrorCode = ErrorCode(-32000);
 const UNAUTHORIZED: ErrorCode = ErrorCode(-32001);
 
-pub type Reply = Response<Content>;
+pub type HttpReply = Response<Content>;
 
 pub enum Content {
     Whole(Bytes),
@@ -25,7 +25,11 @@ pub enum Content {
     Events(BoxStream<'static, Bytes>),
 }
 
-fn reply(status: StatusCode, headers: &[(HeaderName, &'static str)], content: Content) -> Reply {
+fn reply(
+    status: StatusCode,
+    headers: &[(HeaderName, &'static str)],
+    content: Content,
+) -> HttpReply {
     let mut reply = Response::new(content);
     *reply.status_mut() = status;
     let headers = headers
@@ -35,11 +39,11 @@ fn reply(status: StatusCode, headers: &[(HeaderName, &'static str)], content: Co
     reply
 }
 
-pub fn empty(status: StatusCode, headers: &[(HeaderName, &'static str)]) -> Reply {
+pub fn empty(status: StatusCode, headers: &[(HeaderName, &'static str)]) -> HttpReply {
     reply(status, headers, Content::Whole(Bytes::new()))
 }
 
-pub fn json(status: StatusCode, body: Bytes) -> Reply {
+pub fn json(status: StatusCode, body: Bytes) -> HttpReply {
     reply(
         status,
         &[(header::CONTENT_TYPE, "application/json")],
@@ -47,7 +51,7 @@ pub fn json(status: StatusCode, body: Bytes) -> Reply {
     )
 }
 
-pub fn error(status: StatusCode, id: Option<&RequestId>, error: &ErrorData) -> Reply {
+pub fn error(status: StatusCode, id: Option<&RequestId>, error: &ErrorData) -> HttpReply {
     json(
         status,
         json!({ "jsonrpc": "2.0", "id": id, "error": error })
@@ -56,7 +60,7 @@ pub fn error(status: StatusCode, id: Option<&RequestId>, error: &ErrorData) -> R
     )
 }
 
-pub fn events(events: impl Stream<Item = Bytes> + Send + 'static) -> Reply {
+pub fn events(events: impl Stream<Item = Bytes> + Send + 'static) -> HttpReply {
     let headers = [
         (header::CONTENT_TYPE, "text/event-stream"),
         (header::CACHE_CONTROL, "no-cache"),
@@ -73,7 +77,7 @@ pub fn event(json: &[u8]) -> Bytes {
 
 /// Why a request is refused. The texts are fixed, so none can repeat what a client sent.
 #[derive(Clone, Copy, Debug)]
-pub enum Fault {
+pub enum Rejection {
     BadHead,
     HeadTooLarge,
     Host,
@@ -99,7 +103,7 @@ pub enum Fault {
     Internal,
 }
 
-impl Fault {
+impl Rejection {
     fn status_and_text(self) -> (u16, &'static str) {
         match self {
             Self::BadHead => (400, "The request line or a header is malformed"),
@@ -150,7 +154,7 @@ impl Fault {
     }
 
     /// The refusal of the request `id`.
-    pub fn reply_to(self, id: Option<&RequestId>) -> Reply {
+    pub fn reply_to(self, id: Option<&RequestId>) -> HttpReply {
         let code = match self {
             Self::Token => UNAUTHORIZED,
             Self::NotJson => ErrorCode::PARSE_ERROR,
@@ -174,7 +178,7 @@ impl Fault {
     }
 
     /// The refusal of a request whose id is not known.
-    pub fn reply(self) -> Reply {
+    pub fn reply(self) -> HttpReply {
         self.reply_to(None)
     }
 }

@@ -11,12 +11,12 @@ use hyper::http::request::Parts;
 use tokio::runtime::Handle;
 use tokio::task::AbortHandle;
 
-use super::gate::Verdict;
-use super::in_flight::Slot;
-use super::reply::{Content, Fault, Reply};
-use super::service::Service;
-use super::sites::share_with;
-use super::{HEAD_MAX_BYTES, HEADERS_MAX};
+use crate::mcp::gate::Verdict;
+use crate::mcp::gate::sites::share_with;
+use crate::mcp::reply::{Content, HttpReply, Rejection};
+use crate::mcp::request::in_flight::RequestPermit;
+use crate::mcp::service::Service;
+use crate::mcp::{HEAD_MAX_BYTES, HEADERS_MAX};
 
 /// A request without its body. It has no `Debug`, which would print the token.
 #[derive(Clone)]
@@ -68,14 +68,14 @@ impl Drop for Exchange {
 
 impl RequestHead {
     /// Applies the limits that the listener's parser has.
-    fn parse(&self) -> Result<Parts, Fault> {
+    fn parse(&self) -> Result<Parts, Rejection> {
         let header_bytes: usize = self
             .headers
             .iter()
             .map(|(name, value)| name.len() + value.len())
             .sum();
         if self.headers.len() > HEADERS_MAX || self.uri.len() + header_bytes > HEAD_MAX_BYTES {
-            return Err(Fault::HeadTooLarge);
+            return Err(Rejection::HeadTooLarge);
         }
         let mut request = Request::builder().method(&*self.method).uri(&self.uri);
         let has_host = self
@@ -90,12 +90,16 @@ impl RequestHead {
                 Some(_) => {}
             }
         }
-        Ok(request.body(()).map_err(|_| Fault::BadHead)?.into_parts().0)
+        Ok(request
+            .body(())
+            .map_err(|_| Rejection::BadHead)?
+            .into_parts()
+            .0)
     }
 }
 
-impl From<Reply> for Refusal {
-    fn from(reply: Reply) -> Self {
+impl From<HttpReply> for Refusal {
+    fn from(reply: HttpReply) -> Self {
         let body = match reply.body() {
             Content::Whole(body) => body.to_vec(),
             Content::Events(_) => Vec::new(),
@@ -110,44 +114,44 @@ impl From<Reply> for Refusal {
 
 /// A body that a game's own server is reading. It counts against its token's limits until it is dropped.
 pub struct Upload {
-    slot: Slot,
+    permit: RequestPermit,
     origin: Option<HeaderValue>,
 }
 
 impl Upload {
     /// Counts `bytes` more. After a refusal, stop reading.
     pub fn charge(&mut self, bytes: usize) -> Result<(), Refusal> {
-        self.slot
+        self.permit
             .charge(bytes)
-            .map_err(|fault| share_with(self.origin.clone(), fault.reply()).into())
+            .map_err(|rejection| share_with(self.origin.clone(), rejection.reply()).into())
     }
 
     /// The response to a body that broke off, or came too slowly.
     pub fn incomplete(&self) -> Refusal {
-        share_with(self.origin.clone(), Fault::BodyIncomplete.reply()).into()
+        share_with(self.origin.clone(), Rejection::BodyIncomplete.reply()).into()
     }
 }
 
-pub(super) fn admit(service: &Service, head: &RequestHead) -> Result<Upload, Refusal> {
-    let head = head.parse().map_err(Fault::reply)?;
+pub(in crate::mcp) fn admit(service: &Service, head: &RequestHead) -> Result<Upload, Refusal> {
+    let head = head.parse().map_err(Rejection::reply)?;
     let origin = service.sites.listed_origin(&head.headers);
     match service.screen(&head) {
         Verdict::Answered(reply) => Err(reply.into()),
         Verdict::Admitted(agent) => match service.in_flight.admit(&agent) {
-            Ok(slot) => Ok(Upload { slot, origin }),
-            Err(fault) => Err(share_with(origin, fault.reply()).into()),
+            Ok(permit) => Ok(Upload { permit, origin }),
+            Err(rejection) => Err(share_with(origin, rejection.reply()).into()),
         },
     }
 }
 
-pub(super) fn handle(
+pub(in crate::mcp) fn handle(
     runtime: &Handle,
     service: Arc<Service>,
     head: RequestHead,
     body: Vec<u8>,
     sink: Box<dyn FnMut(ResponsePart) + Send>,
 ) -> Exchange {
-    let mut response = Responder {
+    let mut response = ResponseSender {
         sink,
         has_begun: false,
     };
@@ -157,7 +161,7 @@ pub(super) fn handle(
                 service.serve(agent, head, Full::from(body)).await
             }
             Ok((Verdict::Answered(reply), _)) => reply,
-            Err(fault) => fault.reply(),
+            Err(rejection) => rejection.reply(),
         };
         response.begin(&reply);
         if let Content::Events(mut events) = reply.into_body() {
@@ -169,7 +173,7 @@ pub(super) fn handle(
     Exchange(task.abort_handle())
 }
 
-fn headers_of(reply: &Reply) -> Vec<(String, String)> {
+fn headers_of(reply: &HttpReply) -> Vec<(String, String)> {
     let length = match reply.body() {
         Content::Whole(body) if !body.is_empty() => {
             Some(("content-length".into(), body.len().to_string()))
@@ -183,14 +187,14 @@ fn headers_of(reply: &Reply) -> Vec<(String, String)> {
 }
 
 /// Ends the response when dropped, so that a game's server is never left waiting.
-struct Responder {
+struct ResponseSender {
     sink: Box<dyn FnMut(ResponsePart) + Send>,
     has_begun: bool,
 }
 
-impl Responder {
+impl ResponseSender {
     /// Sends all of `reply` but its events.
-    fn begin(&mut self, reply: &Reply) {
+    fn begin(&mut self, reply: &HttpReply) {
         self.has_begun = true;
         self.send(ResponsePart::Head {
             status: reply.status().as_u16(),
@@ -209,10 +213,10 @@ impl Responder {
     }
 }
 
-impl Drop for Responder {
+impl Drop for ResponseSender {
     fn drop(&mut self) {
         if !self.has_begun {
-            self.begin(&Fault::Closed.reply());
+            self.begin(&Rejection::Closed.reply());
         }
         self.send(ResponsePart::End);
     }

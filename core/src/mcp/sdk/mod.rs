@@ -2,6 +2,12 @@
 //!
 //! The SDK runs stateless for both eras: its own sessions keep a task each and answer only with streams.
 
+mod catalog;
+pub mod consent;
+mod handler;
+mod scrub;
+mod tool_call;
+
 use std::sync::Arc;
 
 use futures::{StreamExt, future};
@@ -12,20 +18,20 @@ use hyper::http::request::Parts;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 
-use super::catalog::Catalog;
-use super::handler::Handler;
-use super::message::Message;
-use super::reply::{self, Reply};
-use super::scrub::scrub;
-use super::session::SESSION_HEADER;
-use super::tool_call::Bypass;
+use super::reply::{self, HttpReply};
+use super::request::message::Message;
+use super::request::session::SESSION_HEADER;
 use crate::agents::{Agent, Gateway};
+use catalog::Catalog;
+use handler::McpHandler;
+use scrub::scrub;
+use tool_call::Bypass;
 
-pub struct Sdk(StreamableHttpService<Arc<Handler>, NeverSessionManager>);
+pub struct Sdk(StreamableHttpService<Arc<McpHandler>, NeverSessionManager>);
 
 impl Sdk {
     pub fn new(gateway: Gateway) -> Result<Self, String> {
-        let handler = Arc::new(Handler {
+        let handler = Arc::new(McpHandler {
             catalog: Catalog::new(&gateway)?,
             gateway,
         });
@@ -50,7 +56,7 @@ impl Sdk {
         message: Message,
         agent: Agent,
         allowed: Option<bool>,
-    ) -> Reply {
+    ) -> HttpReply {
         let claims = message.method() != Some("server/discover");
         let bypass = Bypass::new(agent.clone(), message.arguments, allowed);
         head.extensions.insert(bypass.clone());

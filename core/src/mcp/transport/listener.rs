@@ -17,11 +17,11 @@ use hyper_util::rt::TokioIo;
 use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 
-use super::connections::{Connection, Connections, Phase};
-use super::gate::Verdict;
-use super::reply::{Content, Fault, Reply};
-use super::service::Service;
-use super::{HEAD_MAX_BYTES, HEADERS_MAX};
+use super::connections::{Connections, HttpConnection, Phase};
+use crate::mcp::gate::Verdict;
+use crate::mcp::reply::{Content, HttpReply, Rejection};
+use crate::mcp::service::Service;
+use crate::mcp::{HEAD_MAX_BYTES, HEADERS_MAX};
 
 const BACKLOG: u32 = 1024;
 const BUFFER_MAX_BYTES: usize = 64 << 10;
@@ -48,21 +48,25 @@ pub async fn accept(listener: TcpListener, service: Arc<Service>, connections: A
             tokio::time::sleep(ACCEPT_RETRY_TIME).await;
             continue;
         };
-        if let Some(place) = connections.admit() {
+        if let Some(guard) = connections.admit() {
             let service = service.clone();
             tokio::spawn(async move {
                 tokio::select! {
-                    () = converse(stream, &service, &place.connection) => {}
-                    () = place.forfeited() => {}
+                    () = serve_requests(stream, &service, &guard.connection) => {}
+                    () = guard.expired() => {}
                 }
             });
         }
-        // Lets a newcomer show its token before those behind it can push it out.
+        // Lets a new connection send its token before later ones can evict it.
         tokio::task::yield_now().await;
     }
 }
 
-async fn converse(mut stream: TcpStream, service: &Arc<Service>, connection: &Arc<Connection>) {
+async fn serve_requests(
+    mut stream: TcpStream,
+    service: &Arc<Service>,
+    connection: &Arc<HttpConnection>,
+) {
     _ = stream.set_nodelay(true);
     let respond = service_fn(|request| respond(request, service.clone(), connection.clone()));
     _ = http1::Builder::new()
@@ -86,11 +90,11 @@ async fn converse(mut stream: TcpStream, service: &Arc<Service>, connection: &Ar
 async fn respond(
     request: Request<Incoming>,
     service: Arc<Service>,
-    connection: Arc<Connection>,
-) -> Result<Reply, Infallible> {
+    connection: Arc<HttpConnection>,
+) -> Result<HttpReply, Infallible> {
     let (head, body) = request.into_parts();
     if head.uri.path() != service.options.path {
-        return Ok(Fault::Path.reply());
+        return Ok(Rejection::Path.reply());
     }
     // A refusal leaves the connection's clock running, so refused requests cannot keep it open.
     let agent = match service.screen(&head) {
@@ -105,7 +109,7 @@ async fn respond(
 }
 
 /// `content`, telling `connection` how the sending goes.
-fn tracked(content: Content, connection: Arc<Connection>) -> Content {
+fn tracked(content: Content, connection: Arc<HttpConnection>) -> Content {
     let Content::Events(mut events) = content else {
         connection.enter(Phase::Idle);
         return content;

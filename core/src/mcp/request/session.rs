@@ -9,8 +9,8 @@ use hyper::header::{HeaderMap, HeaderName, HeaderValue};
 use rmcp::model::{ElicitationCapability, ProtocolVersion};
 
 use super::message::Message;
-use super::reply::Fault;
 use crate::agents::Agent;
+use crate::mcp::reply::Rejection;
 
 pub const SESSION_HEADER: HeaderName = HeaderName::from_static("mcp-session-id");
 const VERSION_HEADER: HeaderName = HeaderName::from_static("mcp-protocol-version");
@@ -18,12 +18,12 @@ const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
 
 /// One client among those that use a credential.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Session {
+pub struct ClientSession {
     serial: u64,
     pub shows_forms: bool,
 }
 
-impl Session {
+impl ClientSession {
     /// The session that an `initialize` request begins.
     pub fn begin(initialize: &Message) -> Self {
         static NEXT_SERIAL: AtomicU64 = AtomicU64::new(1);
@@ -40,10 +40,10 @@ impl Session {
     }
 
     /// The session that these headers name, if any.
-    pub fn named(agent: &Agent, headers: &HeaderMap) -> Result<Option<Self>, Fault> {
+    pub fn named(agent: &Agent, headers: &HeaderMap) -> Result<Option<Self>, Rejection> {
         headers
             .get(SESSION_HEADER)
-            .map(|id| Self::parse(agent, id).ok_or(Fault::UnknownSession))
+            .map(|id| Self::parse(agent, id).ok_or(Rejection::UnknownSession))
             .transpose()
     }
 
@@ -52,7 +52,7 @@ impl Session {
         agent: &Agent,
         headers: &HeaderMap,
         message: &Message,
-    ) -> Result<Option<Self>, Fault> {
+    ) -> Result<Option<Self>, Rejection> {
         let is_sessionless = matches!(message.method(), Some("initialize" | "server/discover"))
             || message.at(&["params", "_meta", VERSION_KEY]).is_some()
             || headers
@@ -62,19 +62,19 @@ impl Session {
             return Ok(None);
         }
         match Self::named(agent, headers)? {
-            None if agent.is_seat() => Err(Fault::NoSession),
+            None if agent.is_seat() => Err(Rejection::NoSession),
             session => Ok(session),
         }
     }
 
-    pub fn id(self, agent: &Agent) -> Result<HeaderValue, Fault> {
+    pub fn id(self, agent: &Agent) -> Result<HeaderValue, Rejection> {
         let id = format!(
             "{}.{}.{}",
             agent.session_id(),
             self.serial,
             u8::from(self.shows_forms)
         );
-        id.try_into().map_err(|_| Fault::Internal)
+        id.try_into().map_err(|_| Rejection::Internal)
     }
 
     fn parse(agent: &Agent, id: &HeaderValue) -> Option<Self> {

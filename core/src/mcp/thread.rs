@@ -18,14 +18,14 @@ thread_local! {
     static BUSY: Cell<Option<DelaysFork>> = const { Cell::new(None) };
 }
 
-pub struct Worker {
+pub struct EndpointThread {
     pub runtime: Handle,
     /// Dropping the sender stops the thread.
     running: Mutex<Option<(oneshot::Sender<()>, JoinHandle<()>)>>,
     process: u32,
 }
 
-impl Worker {
+impl EndpointThread {
     pub fn start() -> io::Result<Self> {
         let (stop, stopped) = oneshot::channel();
         let (started, runtime) = std::sync::mpsc::channel();
@@ -53,7 +53,7 @@ impl Worker {
         })
     }
 
-    /// A forked child has the worker's memory but not its thread.
+    /// A forked child has this struct, but not the thread.
     fn is_inherited(&self) -> bool {
         self.process != std::process::id()
     }
@@ -77,7 +77,7 @@ impl Worker {
     }
 }
 
-impl Drop for Worker {
+impl Drop for EndpointThread {
     fn drop(&mut self) {
         self.stop();
     }

@@ -14,12 +14,12 @@ use serde_json::{Value, json};
 use tokio::sync::oneshot;
 use tokio::time::{Instant, timeout};
 
-use super::in_flight::{Signal, Slot};
-use super::message::Message;
-use super::reply::{self, Content, Reply};
-use super::session::Session;
 use crate::agents::Agent;
 use crate::data::{self, Tape};
+use crate::mcp::reply::{self, Content, HttpReply};
+use crate::mcp::request::in_flight::{FollowUp, RequestPermit};
+use crate::mcp::request::message::Message;
+use crate::mcp::request::session::ClientSession;
 
 const QUESTION_KEY: &str = "consent";
 /// Silence for this long is a refusal.
@@ -61,10 +61,10 @@ pub fn answer_in(responses: &InputResponses) -> Option<bool> {
 }
 
 /// Hands a 2025-era client's answer to the call that waits for it. An error is a refusal.
-pub fn deliver(slot: &Slot, session: Session, response: &Message) {
+pub fn deliver(permit: &RequestPermit, session: ClientSession, response: &Message) {
     if let Some(id) = response.id.clone() {
-        slot.send(
-            &Signal::Answer(session, id),
+        permit.send(
+            &FollowUp::Answer(session, id),
             response.at(&["result"]).is_some_and(allows),
         );
     }
@@ -79,10 +79,16 @@ pub struct OpenQuestion {
 }
 
 impl OpenQuestion {
-    pub fn new(game_id: &str, slot: &Slot, session: Session, agent: Agent, tool: &str) -> Self {
+    pub fn new(
+        game_id: &str,
+        permit: &RequestPermit,
+        session: ClientSession,
+        agent: Agent,
+        tool: &str,
+    ) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
         let id = format!("{QUESTION_KEY}-{}", NEXT_ID.fetch_add(1, Relaxed));
-        let answer = slot.listen(Signal::Answer(
+        let answer = permit.listen(FollowUp::Answer(
             session,
             RequestId::String(id.as_str().into()),
         ));
@@ -103,7 +109,7 @@ impl OpenQuestion {
         call: impl FnOnce(bool) -> F + Send,
     ) -> impl Stream<Item = Bytes> + Send
     where
-        F: Future<Output = Reply> + Send,
+        F: Future<Output = HttpReply> + Send,
     {
         let question = stream::once(future::ready(self.event.clone()));
         let outcome = self

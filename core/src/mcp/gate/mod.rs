@@ -1,24 +1,27 @@
 //! The checks that need no body. Both the listener and a game's own server run them first.
 
+pub mod auth;
+pub mod sites;
+
 use hyper::Method;
 use hyper::header::{AUTHORIZATION, CONTENT_LENGTH, HOST, ORIGIN};
 use hyper::http::request::Parts;
 
-use super::reply::{Fault, Reply};
-use super::sites::{self, Sites};
-use super::{BODY_MAX_BYTES, auth};
+use super::BODY_MAX_BYTES;
+use super::reply::{HttpReply, Rejection};
 use crate::agents::{Agent, Gateway};
+use sites::AllowedSites;
 
 /// What becomes of a request after its head.
 pub enum Verdict {
     Admitted(Agent),
     /// A refusal, or the answer to a preflight.
-    Answered(Reply),
+    Answered(HttpReply),
 }
 
-pub fn screen(gateway: &Gateway, sites: &Sites, head: &Parts) -> Verdict {
-    let verdict =
-        check(gateway, sites, head).unwrap_or_else(|fault| Verdict::Answered(fault.reply()));
+pub fn screen(gateway: &Gateway, sites: &AllowedSites, head: &Parts) -> Verdict {
+    let verdict = check(gateway, sites, head)
+        .unwrap_or_else(|rejection| Verdict::Answered(rejection.reply()));
     match verdict {
         Verdict::Answered(reply) => {
             Verdict::Answered(sites::share_with(sites.listed_origin(&head.headers), reply))
@@ -27,13 +30,13 @@ pub fn screen(gateway: &Gateway, sites: &Sites, head: &Parts) -> Verdict {
     }
 }
 
-fn check(gateway: &Gateway, sites: &Sites, head: &Parts) -> Result<Verdict, Fault> {
+fn check(gateway: &Gateway, sites: &AllowedSites, head: &Parts) -> Result<Verdict, Rejection> {
     // A proxy might have judged the other copy.
     if [HOST, ORIGIN, AUTHORIZATION]
         .iter()
         .any(|name| head.headers.get_all(name).iter().count() > 1)
     {
-        return Err(Fault::BadHead);
+        return Err(Rejection::BadHead);
     }
     sites.check(head)?;
     // Browsers send no credential with a preflight.
@@ -42,16 +45,16 @@ fn check(gateway: &Gateway, sites: &Sites, head: &Parts) -> Result<Verdict, Faul
     }
     let agent = auth::authenticate(gateway, &head.headers)?;
     if head.method != Method::POST && head.method != Method::DELETE {
-        return Err(Fault::Method);
+        return Err(Rejection::Method);
     }
     if let Some(length) = head.headers.get(CONTENT_LENGTH) {
         let length: u64 = length
             .to_str()
             .ok()
             .and_then(|text| text.parse().ok())
-            .ok_or(Fault::BadHead)?;
+            .ok_or(Rejection::BadHead)?;
         if length > BODY_MAX_BYTES as u64 {
-            return Err(Fault::BodyTooLarge);
+            return Err(Rejection::BodyTooLarge);
         }
     }
     Ok(Verdict::Admitted(agent))

@@ -7,27 +7,27 @@ use hyper::body::Bytes;
 use rmcp::model::{ErrorCode, ErrorData, RequestId};
 use serde::Deserialize;
 
-use super::reply::{self, Fault, Reply};
+use crate::mcp::reply::{self, HttpReply, Rejection};
 
 /// The one text of our own that passes through the SDK.
 pub const NOT_SERVED: &str = "Nothing is served at this URI";
 
 #[derive(Deserialize)]
-struct Outcome {
+struct SdkResponse {
     error: Option<ErrorData>,
 }
 
 /// The SDK's whole response to the request `id`, made safe to send.
-pub fn scrub(status: StatusCode, body: Bytes, id: Option<&RequestId>) -> Reply {
+pub fn scrub(status: StatusCode, body: Bytes, id: Option<&RequestId>) -> HttpReply {
     match (serde_json::from_slice(&body), status) {
-        (Ok(Outcome { error: None }), _) => reply::json(status, body),
-        (Ok(Outcome { error: Some(error) }), _) => reply::error(status, id, &reworded(error)),
+        (Ok(SdkResponse { error: None }), _) => reply::json(status, body),
+        (Ok(SdkResponse { error: Some(error) }), _) => reply::error(status, id, &reworded(error)),
         (_, StatusCode::ACCEPTED) => reply::empty(status, &[]),
-        // The rest are plain text.
-        (_, StatusCode::NOT_ACCEPTABLE) => Fault::Accept.reply_to(id),
-        (_, StatusCode::UNSUPPORTED_MEDIA_TYPE) => Fault::ContentType.reply_to(id),
-        (_, StatusCode::BAD_REQUEST) => Fault::Version.reply_to(id),
-        _ => Fault::Internal.reply_to(id),
+        // The SDK's other errors are plain text.
+        (_, StatusCode::NOT_ACCEPTABLE) => Rejection::Accept.reply_to(id),
+        (_, StatusCode::UNSUPPORTED_MEDIA_TYPE) => Rejection::ContentType.reply_to(id),
+        (_, StatusCode::BAD_REQUEST) => Rejection::Version.reply_to(id),
+        _ => Rejection::Internal.reply_to(id),
     }
 }
 

@@ -2,18 +2,18 @@
 
 use hyper::header::{AUTHORIZATION, HeaderMap};
 
-use super::reply::Fault;
 use crate::agents::{Agent, Gateway};
+use crate::mcp::reply::Rejection;
 
 /// The agent that sent these headers.
-pub fn authenticate(gateway: &Gateway, headers: &HeaderMap) -> Result<Agent, Fault> {
-    let token = bearer_token(headers).ok_or(Fault::Token)?;
+pub fn authenticate(gateway: &Gateway, headers: &HeaderMap) -> Result<Agent, Rejection> {
+    let token = bearer_token(headers).ok_or(Rejection::Token)?;
     // A client that gets 401 gives up on its token, which may well be good.
     let refusal = || {
         if gateway.cannot_verify_commanders() {
-            Fault::Unverified
+            Rejection::Unverified
         } else {
-            Fault::Token
+            Rejection::Token
         }
     };
     gateway.authenticate(token).ok_or_else(refusal)

@@ -7,38 +7,38 @@ use parking_lot::Mutex;
 use rmcp::model::RequestId;
 use tokio::sync::oneshot;
 
-use super::BODY_MAX_BYTES;
-use super::reply::Fault;
-use super::session::Session;
+use super::session::ClientSession;
 use crate::agents::Agent;
+use crate::mcp::BODY_MAX_BYTES;
+use crate::mcp::reply::Rejection;
 
 /// The most bytes of body that one credential's open requests may add up to.
 const OPEN_BODIES_MAX_BYTES: usize = 4 * BODY_MAX_BYTES;
 
 /// A message that an open request listens for.
 #[derive(PartialEq, Eq)]
-pub enum Signal {
+pub enum FollowUp {
     /// The cancellation of the client's request with this id.
-    Cancel(Session, RequestId),
+    Cancel(ClientSession, RequestId),
     /// The answer to our request with this id.
-    Answer(Session, RequestId),
+    Answer(ClientSession, RequestId),
 }
 
 #[derive(Default)]
-struct Credential {
+struct OpenRequests {
     requests: usize,
     bytes: usize,
-    listeners: Vec<(Signal, oneshot::Sender<bool>)>,
+    listeners: Vec<(FollowUp, oneshot::Sender<bool>)>,
 }
 
 /// Holds an entry for a credential only while it has a request open.
 pub struct InFlight {
     requests_max: usize,
-    credentials: Mutex<HashMap<String, Credential>>,
+    credentials: Mutex<HashMap<String, OpenRequests>>,
 }
 
-/// One open request's share, until it is dropped.
-pub struct Slot {
+/// Counts one request as open for its credential, until it is dropped.
+pub struct RequestPermit {
     table: Arc<InFlight>,
     credential: String,
     bytes: usize,
@@ -56,16 +56,16 @@ impl InFlight {
         self.credentials.lock().is_empty()
     }
 
-    pub fn admit(self: &Arc<Self>, agent: &Agent) -> Result<Slot, Fault> {
+    pub fn admit(self: &Arc<Self>, agent: &Agent) -> Result<RequestPermit, Rejection> {
         let mut credentials = self.credentials.lock();
         let open = credentials
             .entry(agent.session_id().to_owned())
             .or_default();
         if open.requests >= self.requests_max {
-            return Err(Fault::TooManyRequests);
+            return Err(Rejection::TooManyRequests);
         }
         open.requests += 1;
-        Ok(Slot {
+        Ok(RequestPermit {
             table: self.clone(),
             credential: agent.session_id().to_owned(),
             bytes: 0,
@@ -73,48 +73,48 @@ impl InFlight {
     }
 }
 
-impl Slot {
-    fn with_credential<T>(&self, work: impl FnOnce(&mut Credential) -> T) -> T {
+impl RequestPermit {
+    fn with_credential<T>(&self, work: impl FnOnce(&mut OpenRequests) -> T) -> T {
         work(
             self.table
                 .credentials
                 .lock()
                 .get_mut(&self.credential)
-                .expect("a slot keeps its entry"),
+                .expect("a permit keeps its entry"),
         )
     }
 
     /// Counts `bytes` more of this request's body.
-    pub fn charge(&mut self, bytes: usize) -> Result<(), Fault> {
+    pub fn charge(&mut self, bytes: usize) -> Result<(), Rejection> {
         self.bytes += bytes;
         let total = self.with_credential(|open| {
             open.bytes += bytes;
             open.bytes
         });
         if self.bytes > BODY_MAX_BYTES {
-            Err(Fault::BodyTooLarge)
+            Err(Rejection::BodyTooLarge)
         } else if total > OPEN_BODIES_MAX_BYTES {
-            Err(Fault::TooManyRequests)
+            Err(Rejection::TooManyRequests)
         } else {
             Ok(())
         }
     }
 
-    /// Resolves to what another request of this credential sends as `signal`.
-    pub fn listen(&self, signal: Signal) -> oneshot::Receiver<bool> {
+    /// Resolves to what another request of this credential sends as `follow_up`.
+    pub fn listen(&self, follow_up: FollowUp) -> oneshot::Receiver<bool> {
         let (sender, receiver) = oneshot::channel();
         self.with_credential(|open| {
             open.listeners.retain(|(_, sender)| !sender.is_closed());
-            open.listeners.push((signal, sender));
+            open.listeners.push((follow_up, sender));
         });
         receiver
     }
 
-    pub fn send(&self, signal: &Signal, value: bool) {
+    pub fn send(&self, follow_up: &FollowUp, value: bool) {
         self.with_credential(|open| {
             for (_, sender) in open
                 .listeners
-                .extract_if(.., |(awaited, _)| awaited == signal)
+                .extract_if(.., |(awaited, _)| awaited == follow_up)
             {
                 _ = sender.send(value);
             }
@@ -122,7 +122,7 @@ impl Slot {
     }
 }
 
-impl Drop for Slot {
+impl Drop for RequestPermit {
     fn drop(&mut self) {
         let mut credentials = self.table.credentials.lock();
         let Some(open) = credentials.get_mut(&self.credential) else {

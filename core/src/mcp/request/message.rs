@@ -6,8 +6,8 @@
 use hyper::body::Bytes;
 use rmcp::model::RequestId;
 
-use super::reply::Fault;
 use crate::data::{DataError, Emit, Tape, Value};
+use crate::mcp::reply::Rejection;
 use crate::object;
 
 const ENVELOPE_MAX_BYTES: usize = 64 << 10;
@@ -25,25 +25,25 @@ pub struct Message {
 }
 
 impl Message {
-    pub fn parse(body: &[u8]) -> Result<Self, Fault> {
+    pub fn parse(body: &[u8]) -> Result<Self, Rejection> {
         let whole = Tape::parse(body).map_err(|error| match error {
-            DataError::TooDeep(_) => Fault::TooDeep,
-            _ => Fault::NotJson,
+            DataError::TooDeep(_) => Rejection::TooDeep,
+            _ => Rejection::NotJson,
         })?;
         let root = whole.root();
         if root.as_array().is_some() {
-            return Err(Fault::Batch);
+            return Err(Rejection::Batch);
         }
         let is_message = root.get("jsonrpc").and_then(Value::as_str) == Some("2.0")
             && ["method", "result", "error"]
                 .into_iter()
                 .any(|member| root.get(member).is_some());
         if !is_message {
-            return Err(Fault::NotMessage);
+            return Err(Rejection::NotMessage);
         }
         let id = root
             .get("id")
-            .map(|id| request_id(id).ok_or(Fault::NotMessage))
+            .map(|id| request_id(id).ok_or(Rejection::NotMessage))
             .transpose()?;
         let (envelope, arguments) = match split_arguments(root) {
             Some((envelope, arguments)) => (envelope, Some(arguments)),
@@ -52,7 +52,7 @@ impl Message {
         let json = envelope
             .root()
             .to_json_within(ENVELOPE_MAX_BYTES)
-            .ok_or(Fault::EnvelopeTooLarge)?;
+            .ok_or(Rejection::EnvelopeTooLarge)?;
         Ok(Self {
             id,
             envelope,

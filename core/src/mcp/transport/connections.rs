@@ -7,13 +7,13 @@ use parking_lot::Mutex;
 use tokio::sync::Notify;
 use tokio::time::{Instant, timeout_at};
 
-use super::Options;
-use super::reply::KEEP_ALIVE;
+use crate::mcp::Options;
+use crate::mcp::reply::KEEP_ALIVE;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Phase {
     /// No request has shown a valid token yet.
-    Stranger,
+    Unauthenticated,
     /// An agent's request is being read or answered. Both have limits of their own.
     Working,
     /// Events are going out. They stop if the client does not read them.
@@ -22,12 +22,12 @@ pub enum Phase {
     Idle,
 }
 
-pub struct Connection {
+pub struct HttpConnection {
     state: Mutex<(Phase, Instant)>,
     evicted: Notify,
 }
 
-impl Connection {
+impl HttpConnection {
     /// Starts the clock of `phase`.
     pub fn enter(&self, phase: Phase) {
         *self.state.lock() = (phase, Instant::now());
@@ -38,13 +38,13 @@ pub struct Connections {
     max: usize,
     idle_time: Duration,
     request_time: Duration,
-    open: Mutex<Vec<Arc<Connection>>>,
+    open: Mutex<Vec<Arc<HttpConnection>>>,
 }
 
-/// A connection's place among the open ones, until it is dropped.
-pub struct Place {
+/// Keeps a connection listed among the open ones, until it is dropped.
+pub struct ConnectionGuard {
     table: Arc<Connections>,
-    pub connection: Arc<Connection>,
+    pub connection: Arc<HttpConnection>,
 }
 
 impl Connections {
@@ -58,46 +58,47 @@ impl Connections {
         })
     }
 
-    /// A place for a new connection, unless every other is at work for an agent.
-    pub fn admit(self: &Arc<Self>) -> Option<Place> {
+    /// Lists a new connection, and evicts another if there are too many. `None` if all are serving agents.
+    pub fn admit(self: &Arc<Self>) -> Option<ConnectionGuard> {
         let mut open = self.open.lock();
         if open.len() >= self.max {
             let least_needed = least_needed(&open)?;
             open.swap_remove(least_needed).evicted.notify_one();
         }
-        let state = Mutex::new((Phase::Stranger, Instant::now()));
-        let connection = Arc::new(Connection {
+        let state = Mutex::new((Phase::Unauthenticated, Instant::now()));
+        let connection = Arc::new(HttpConnection {
             state,
             evicted: Notify::new(),
         });
         open.push(connection.clone());
-        Some(Place {
+        Some(ConnectionGuard {
             table: self.clone(),
             connection,
         })
     }
 }
 
-/// The connection that has waited longest. Once strangers hold a quarter of the places it is one of
-/// them, so a flood spares agents. Below that it need not be, as every agent begins as a stranger.
-fn least_needed(open: &[Arc<Connection>]) -> Option<usize> {
+/// The idle or unauthenticated connection that has waited longest. Once more than a quarter are
+/// unauthenticated, only those are chosen, so that a flood spares agents. Below that an idle one may go,
+/// since every agent's connection begins unauthenticated.
+fn least_needed(open: &[Arc<HttpConnection>]) -> Option<usize> {
     let states = || open.iter().map(|connection| *connection.state.lock());
     let is_flooded = 4 * states()
-        .filter(|(phase, _)| *phase == Phase::Stranger)
+        .filter(|(phase, _)| *phase == Phase::Unauthenticated)
         .count()
         > open.len();
     states()
         .enumerate()
         .filter(|(_, (phase, _))| {
-            *phase == Phase::Stranger || (*phase == Phase::Idle && !is_flooded)
+            *phase == Phase::Unauthenticated || (*phase == Phase::Idle && !is_flooded)
         })
         .min_by_key(|(_, (_, since))| *since)
         .map(|(index, _)| index)
 }
 
-impl Place {
-    /// Resolves when the connection has overstayed its phase or must make way.
-    pub async fn forfeited(&self) {
+impl ConnectionGuard {
+    /// Resolves when the connection has been in its phase for too long, or is evicted.
+    pub async fn expired(&self) {
         let Connections {
             idle_time,
             request_time,
@@ -106,7 +107,7 @@ impl Place {
         loop {
             let now = Instant::now();
             let deadline = match *self.connection.state.lock() {
-                (Phase::Stranger, since) => since + request_time,
+                (Phase::Unauthenticated, since) => since + request_time,
                 (Phase::Working, _) => now + idle_time,
                 (Phase::Streaming, since) => since + KEEP_ALIVE + idle_time,
                 (Phase::Idle, since) => since + idle_time,
@@ -124,7 +125,7 @@ impl Place {
     }
 }
 
-impl Drop for Place {
+impl Drop for ConnectionGuard {
     fn drop(&mut self) {
         self.table
             .open

@@ -27,9 +27,9 @@ const LONG_METHODS: [&str; 2] = ["wait", "practice"];
 /// No string can contain this, since its quotes would be escaped.
 const EMPTY_STRUCTURE: &[u8] = br#""structuredContent":{}"#;
 
-type Context = RequestContext<RoleServer>;
+pub type McpContext = RequestContext<RoleServer>;
 
-/// What goes around the SDK, between the HTTP request and the tool.
+/// Carries a tool's arguments and result between the HTTP request and the tool, past the SDK.
 ///
 /// The SDK takes data only as a `serde_json::Value`, which costs more to build than the rest of a call.
 pub struct Bypass {
@@ -83,7 +83,7 @@ pub async fn run(
     gateway: &Gateway,
     catalog: &Catalog,
     request: CallToolRequestParams,
-    context: Context,
+    context: McpContext,
 ) -> Result<CallToolResponse, ErrorData> {
     let unanswered = || ErrorData::internal_error("the call ended without a result", None);
     let bypass = context
@@ -123,7 +123,7 @@ pub async fn run(
     }
 }
 
-/// It never returns.
+/// Warns the game if it leaves `call` unread for long, as when it never polls. It never returns.
 async fn warn_if_unread(gateway: &Gateway, call: &Call) {
     sleep(LONGEST_UNREAD).await;
     if call.is_unread() {
@@ -134,7 +134,8 @@ async fn warn_if_unread(gateway: &Gateway, call: &Call) {
     std::future::pending().await
 }
 
-fn takes_form_as_result(context: &Context) -> bool {
+/// Whether the client can be asked for consent in the result of its call.
+fn takes_form_as_result(context: &McpContext) -> bool {
     let elicitation = context
         .meta
         .client_capabilities()
@@ -146,7 +147,7 @@ fn takes_form_as_result(context: &Context) -> bool {
 }
 
 /// Counts the seconds for a client that asked. It returns only if the client is gone.
-async fn report_progress(context: &Context) {
+async fn report_progress(context: &McpContext) {
     let Some(token) = context.meta.get_progress_token() else {
         return std::future::pending().await;
     };

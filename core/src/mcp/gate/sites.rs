@@ -7,19 +7,19 @@ use hyper::http::request::Parts;
 use hyper::http::uri::Authority;
 use hyper::{StatusCode, Uri};
 
-use super::Options;
-use super::reply::{self, Fault, METHODS, Reply};
+use crate::mcp::Options;
+use crate::mcp::reply::{self, HttpReply, METHODS, Rejection};
 
 const REQUEST_HEADERS: &str = "authorization, content-type, last-event-id, mcp-method, mcp-name, mcp-protocol-version, mcp-session-id";
 const RESPONSE_HEADERS: &str = "mcp-session-id, retry-after, www-authenticate";
 
 /// The hosts that the endpoint answers as, and the origins that it answers to.
-pub struct Sites {
+pub struct AllowedSites {
     hosts: Vec<Authority>,
     origins: Vec<String>,
 }
 
-impl Sites {
+impl AllowedSites {
     pub fn new(options: &Options) -> Result<Self, String> {
         let hosts = options.allowed_hosts.iter().map(|host| {
             parse_host(host).ok_or_else(|| {
@@ -39,7 +39,7 @@ impl Sites {
         })
     }
 
-    pub fn check(&self, head: &Parts) -> Result<(), Fault> {
+    pub fn check(&self, head: &Parts) -> Result<(), Rejection> {
         let host = match head.headers.get(header::HOST) {
             Some(host) => host.to_str().ok(),
             None => head.uri.authority().map(Authority::as_str),
@@ -48,11 +48,11 @@ impl Sites {
             .and_then(parse_host)
             .is_some_and(|host| self.answers_as(&host))
         {
-            return Err(Fault::Host);
+            return Err(Rejection::Host);
         }
         if head.headers.contains_key(header::ORIGIN) && self.listed_origin(&head.headers).is_none()
         {
-            return Err(Fault::Origin);
+            return Err(Rejection::Origin);
         }
         Ok(())
     }
@@ -83,7 +83,7 @@ impl Sites {
 }
 
 /// Lets a page of the listed `origin` read `reply`.
-pub fn share_with(origin: Option<HeaderValue>, mut reply: Reply) -> Reply {
+pub fn share_with(origin: Option<HeaderValue>, mut reply: HttpReply) -> HttpReply {
     if let Some(origin) = origin {
         reply.headers_mut().extend([
             (header::ACCESS_CONTROL_ALLOW_ORIGIN, origin),
@@ -98,7 +98,7 @@ pub fn share_with(origin: Option<HeaderValue>, mut reply: Reply) -> Reply {
 }
 
 /// The answer to a browser that asks what it may send.
-pub fn preflight() -> Reply {
+pub fn preflight() -> HttpReply {
     let headers = [
         (header::ACCESS_CONTROL_ALLOW_METHODS, METHODS),
         (header::ACCESS_CONTROL_ALLOW_HEADERS, REQUEST_HEADERS),

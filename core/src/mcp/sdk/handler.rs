@@ -7,69 +7,73 @@ use rmcp::model::{
     ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse,
     ServerConfig,
 };
-use rmcp::service::RequestContext;
-use rmcp::{RoleServer, ServerHandler};
+
+use rmcp::ServerHandler;
 
 use super::catalog::{Catalog, TTL_MS};
-use super::tool_call;
+use super::tool_call::{self, McpContext};
 use crate::agents::Gateway;
 
-type Answer<T> = Result<T, ErrorData>;
-type Context = RequestContext<RoleServer>;
-type Page = Option<PaginatedRequestParams>;
+type McpResult<T> = Result<T, ErrorData>;
 
-pub struct Handler {
+type PageRequest = Option<PaginatedRequestParams>;
+
+pub struct McpHandler {
     pub gateway: Gateway,
     pub catalog: Catalog,
 }
 
-fn only_page<T: Clone>(page: &Page, list: &T) -> Answer<T> {
+fn only_page<T: Clone>(page: &PageRequest, list: &T) -> McpResult<T> {
     reject_cursor(page.as_ref()).map(|()| list.clone())
 }
 
-impl ServerHandler for Handler {
+impl ServerHandler for McpHandler {
     fn get_info(&self) -> ServerConfig {
         self.catalog.server.clone()
     }
 
-    async fn discover(&self, _: Context) -> Answer<DiscoverResult> {
+    async fn discover(&self, _: McpContext) -> McpResult<DiscoverResult> {
         let versions = self.supported_protocol_versions().into_owned();
         Ok(DiscoverResult::from_server_info(versions, self.get_info()).with_ttl_ms(TTL_MS))
     }
 
-    async fn list_tools(&self, page: Page, _: Context) -> Answer<ListToolsResult> {
+    async fn list_tools(&self, page: PageRequest, _: McpContext) -> McpResult<ListToolsResult> {
         only_page(&page, &self.catalog.tools)
     }
 
     async fn call_tool(
         &self,
         request: CallToolRequestParams,
-        context: Context,
-    ) -> Answer<CallToolResponse> {
+        context: McpContext,
+    ) -> McpResult<CallToolResponse> {
         tool_call::run(&self.gateway, &self.catalog, request, context).await
     }
 
-    async fn list_skills(&self, page: Page, _: Context) -> Answer<ListSkillsResult> {
+    async fn list_skills(&self, page: PageRequest, _: McpContext) -> McpResult<ListSkillsResult> {
         only_page(&page, &self.catalog.skills)
     }
 
     async fn get_skill(
         &self,
         request: GetSkillRequestParams,
-        _: Context,
-    ) -> Answer<GetSkillResult> {
+        _: McpContext,
+    ) -> McpResult<GetSkillResult> {
         self.catalog.skill(&request.uri)
     }
 
-    async fn list_resources(&self, page: Page, _: Context) -> Answer<ListResourcesResult> {
+    async fn list_resources(
+        &self,
+        page: PageRequest,
+        _: McpContext,
+    ) -> McpResult<ListResourcesResult> {
         only_page(&page, &self.catalog.resources)
     }
 
     async fn list_resource_templates(
         &self,
-        page: Page,
-        _: Context,
-    ) -> Answer<ListResourceTemplatesResult> {
+        page: PageRequest,
+        _: McpContext,
+    ) -> McpResult<ListResourceTemplatesResult> {
         only_page(
             &page,
             &ListResourceTemplatesResult::default().with_ttl_ms(TTL_MS),
@@ -79,8 +83,8 @@ impl ServerHandler for Handler {
     async fn read_resource(
         &self,
         request: ReadResourceRequestParams,
-        _: Context,
-    ) -> Answer<ReadResourceResponse> {
+        _: McpContext,
+    ) -> McpResult<ReadResourceResponse> {
         self.catalog.file(&request.uri).map(Into::into)
     }
 }
