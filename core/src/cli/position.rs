@@ -7,7 +7,8 @@ use crate::schema::{Fault, Segment};
 
 /// Where the deepest part of `route` that is written begins. A member begins at its name.
 fn offset(root: &Value<'_>, route: &[Segment]) -> usize {
-    let (mut at, mut start) = (root, root.start());
+    let mut at = root;
+    let mut start = root.start();
     for step in route {
         (at, start) = match (at, step) {
             // Of repeated names, the last is the one that counts.

@@ -101,7 +101,8 @@ fn call(
     let mut report = match &call.result {
         Err(error) => FileReport::failure(path, error.code.as_str(), &error.message),
         Ok(decision) => {
-            let (file, intents) = (input::name_of(path), decision.intents.root());
+            let file = input::name_of(path);
+            let intents = decision.intents.root();
             let check = |intent: Value<'_>| {
                 Ack::from(game.map_or(Ok(()), |(manifest, role)| {
                     check_intent(manifest, role, intent)

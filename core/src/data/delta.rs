@@ -248,7 +248,8 @@ fn write_patched(old: Option<Value<'_>>, delta: Option<Value<'_>>, out: &mut Wri
     let nested =
         |deltas: &Lookup<&[u8], (_, _)>, key: &[u8]| deltas.get(key).map(|(_, delta)| *delta);
     if delta.get("k").is_some() {
-        let (items, deltas) = (by_id(old?.as_array()?)?, map("u")?);
+        let items = by_id(old?.as_array()?)?;
+        let deltas = map("u")?;
         let order: Option<Vec<String>> = list("i")?.into_iter().map(id_key).collect();
         let order = if delta.get("i").is_some() {
             order?
@@ -260,7 +261,9 @@ fn write_patched(old: Option<Value<'_>>, delta: Option<Value<'_>>, out: &mut Wri
             write_patched(items.get(&id).copied(), nested(&deltas, id.as_bytes()), out)?;
         }
     } else if let Some(len) = delta.get("n") {
-        let (items, deltas, flat) = (old?.as_array()?, map("p")?, list("x")?);
+        let items = old?.as_array()?;
+        let deltas = map("p")?;
+        let flat = list("x")?;
         let set = flat
             .as_chunks()
             .0
@@ -273,7 +276,8 @@ fn write_patched(old: Option<Value<'_>>, delta: Option<Value<'_>>, out: &mut Wri
             write_patched(set.get(&index).copied().or(items.get(index)), delta, out)?;
         }
     } else {
-        let (mut kept, deltas) = (members(old?.as_object()?), map("o")?);
+        let mut kept = members(old?.as_object()?);
+        let deltas = map("o")?;
         kept.extend(map("v")?);
         let bytes = |key: Value<'_>| {
             if let Unpacked::String(key) = key.unpack() {

@@ -76,7 +76,8 @@ fn add_printed_keys(printed_keys: &mut PrintedKeys, object: Object<'_>) -> Optio
         return None;
     }
     for (key, _) in object.iter() {
-        let (bytes, mut text) = (key.as_bytes(), [b'"'; 32]);
+        let bytes = key.as_bytes();
+        let mut text = [b'"'; 32];
         if plain_prefix(bytes) < bytes.len() || !key.is_well_formed() {
             return None;
         }
@@ -201,7 +202,8 @@ impl<const CANONICAL: bool> Printer<'_, CANONICAL> {
 }
 
 fn write_escaped(text: Text<'_>, json: &mut Vec<u8>) {
-    let (mut rest, is_well_formed) = (text.as_bytes(), text.is_well_formed());
+    let mut rest = text.as_bytes();
+    let is_well_formed = text.is_well_formed();
     loop {
         let is_special = |at: &usize| needs_escape(rest[*at]) || surrogate_at(rest, *at).is_some();
         let len = if is_well_formed {

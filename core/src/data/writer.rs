@@ -174,7 +174,8 @@ impl Writer {
         let buffers = &mut *self.buffers;
         let number = buffers.strings.len() as u32;
         if wtf8.len() <= SHARED_STRING_BYTES {
-            let (fingerprint, len) = (fingerprint(wtf8), wtf8.len() as u32);
+            let fingerprint = fingerprint(wtf8);
+            let len = wtf8.len() as u32;
             let mixed = (fingerprint[0] ^ fingerprint[1].rotate_left(29))
                 .wrapping_mul(0x9e37_79b9_7f4a_7c15);
             let slot = &mut buffers.shared_strings[(mixed >> 56) as usize % SHARED_STRING_SLOTS];

@@ -73,7 +73,8 @@ fn write_list(path: &str, items: &[Value<'_>], lines: &mut Vec<String>) {
 }
 
 fn write_string(path: &str, text: Text<'_>, lines: &mut Vec<String>) {
-    let (units, mut from) = (text.to_utf16(), 0);
+    let units = text.to_utf16();
+    let mut from = 0;
     while from < units.len() {
         let end = units.len().min(from + STRING_PART_MAX);
         let splits_pair = end < units.len() && (0xd800..0xdc00).contains(&units[end - 1]);

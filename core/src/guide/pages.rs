@@ -120,10 +120,8 @@ impl Emit for SkillPage {
 /// which names `role` if one is given.
 pub fn topic_text(page: Value<'_>, role: Option<&str>) -> String {
     let number = |key| page.get(key).and_then(Value::as_f64).unwrap_or(1.0);
-    let (text, position) = (
-        text_of(page),
-        format!("page {}/{}", number("page"), number("pages")),
-    );
+    let text = text_of(page);
+    let position = format!("page {}/{}", number("page"), number("pages"));
     match page.get("next") {
         Some(next) => {
             let call = object! { "topic" => next.get("topic"), "page" => next.get("page"), "role" => role };

@@ -13,7 +13,8 @@ const ITEM_MIN: usize = 200;
 pub(super) fn shorten_together(values: &[Value<'_>], room: usize) -> Vec<Tape> {
     let mut sizes: Vec<_> = values.iter().map(|value| json_units(*value)).collect();
     sizes.sort_unstable();
-    let (mut left, mut share) = (room, room);
+    let mut left = room;
+    let mut share = room;
     for (whole, size) in sizes.iter().enumerate() {
         share = left / (sizes.len() - whole);
         if *size > share {

@@ -8,7 +8,8 @@ pub(super) fn render<'a>(template: &str, value_of: impl Fn(&str) -> Option<&'a s
     // Whether each enclosing section shows.
     let mut sections = Vec::new();
     for line in template.lines() {
-        let (start, mut rest) = (text.len(), line);
+        let start = text.len();
+        let mut rest = line;
         loop {
             let shows = !sections.contains(&false);
             let (literal, tagged) = match rest.split_once("{{") {

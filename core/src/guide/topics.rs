@@ -69,7 +69,8 @@ impl Topics {
     fn add_intents(&mut self, manifest: &Manifest, facts: &Facts) {
         let senders = |roles| joined(role_names(manifest, roles));
         let kinds = declared(manifest).map(|(kind, intent, params)| {
-            let (params, senders) = (joined(params.keys()), senders(&intent.roles));
+            let params = joined(params.keys());
+            let senders = senders(&intent.roles);
             format!(
                 "- {kind}({params}), for {senders}: {}",
                 summary(&intent.doc)
@@ -95,10 +96,8 @@ impl Topics {
     }
 
     fn add_observation(&mut self, manifest: &Manifest, facts: &Facts) {
-        let (schema, intro) = (
-            &manifest.observation,
-            facts.render(include_str!("prose/topic-observation.md")),
-        );
+        let schema = &manifest.observation;
+        let intro = facts.render(include_str!("prose/topic-observation.md"));
         let sections = manifest.observation_scope.as_ref().map(|scope| {
             let defaults = manifest
                 .roles
@@ -192,8 +191,8 @@ impl Topics {
             let cards = manifest.roles.iter().zip(&signals.cards);
             let answering = cards
                 .filter_map(|(role, card)| Some(format!("{role}{}", condition(card.get(name)?))));
-            let (senders, answering) =
-                (joined(role_names(manifest, &kind.roles)), joined(answering));
+            let senders = joined(role_names(manifest, &kind.roles));
+            let answering = joined(answering);
             let params = kind
                 .params
                 .iter()

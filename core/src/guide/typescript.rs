@@ -104,7 +104,8 @@ fn expanded(kind: &Kind, indent: &str) -> Option<Vec<String>> {
 }
 
 fn object(tagged: Option<(&str, &str)>, fields: &Fields, indent: &str) -> String {
-    let (mut text, inner) = ("{\n".to_owned(), format!("{indent}  "));
+    let mut text = "{\n".to_owned();
+    let inner = format!("{indent}  ");
     if let Some((tag, variant)) = tagged {
         _ = writeln!(text, "{inner}{tag}: {};", quoted(variant));
     }

@@ -138,7 +138,8 @@ impl Gauge {
     fn measure_now(&self) -> io::Result<Measurement> {
         let began = thread_cpu_time(Instant::now());
         let Usage { limit, used } = (self.measure)()?;
-        let (now, ours) = (Instant::now(), self.ours.load(Relaxed));
+        let now = Instant::now();
+        let ours = self.ours.load(Relaxed);
         let excess = thread_cpu_time(now).saturating_sub(began + QUICK_MEASUREMENT);
         self.lowest.store(ours, Relaxed);
         let others = used.map_or(0, |used| used.saturating_sub(ours));

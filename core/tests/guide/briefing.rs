@@ -23,7 +23,9 @@ fn steps(briefing: &Value) -> String {
 fn describes_the_seat() {
     let guide = guide(&arena());
     let told = briefing(&guide, &mandate("autonomous"), SCOPES, |seat| {
-        (seat.team, seat.role, seat.teams) = (Some(2), 1, Some([0, 2].as_slice()));
+        seat.team = Some(2);
+        seat.role = 1;
+        seat.teams = Some([0, 2].as_slice());
     });
     let members = "controlPlane phase game seat start observationScope teams roles scopes mandate intents topics \
         skills surfaceHash";

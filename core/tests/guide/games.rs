@@ -134,8 +134,10 @@ pub fn briefing(
     scopes: &[&str],
     change: impl Fn(&mut Briefed<'_>),
 ) -> Value {
-    let (scopes, mandate) = (Tape::of(&scopes), Tape::of(mandate));
-    let (scopes, mandate) = (scopes.root(), mandate.root());
+    let scopes = Tape::of(&scopes);
+    let mandate = Tape::of(mandate);
+    let scopes = scopes.root();
+    let mandate = mandate.root();
     let mut seat = Briefed {
         in_match: true,
         team: Some(0),

@@ -27,7 +27,8 @@ fn units(page: &ObservationPage) -> usize {
 
 /// Puts the pages together as an agent would, from their `items` alone.
 fn rejoin(pages: &[ObservationPage]) -> Value {
-    let (mut whole, mut lengths) = (Value::Null, HashMap::new());
+    let mut whole = Value::Null;
+    let mut lengths = HashMap::new();
     for page in pages {
         let items = json_of(&page.items);
         merge(&mut whole, json_of(&page.observation), "", &items);
@@ -53,9 +54,9 @@ fn merge(whole: &mut Value, part: Value, path: &str, items: &Value) {
     };
     match part {
         Value::Object(members) if !members.is_empty() => {
-            members
-                .into_iter()
-                .for_each(|(key, member)| merge(&mut whole[&key], member, &within(&key), items));
+            for (key, member) in members {
+                merge(&mut whole[&key], member, &within(&key), items);
+            }
         }
         Value::Array(list) if let Some(range) = items.get(path) => {
             let [from, to, of] =

@@ -148,7 +148,8 @@ proptest! {
     fn parts_rejoin_to_the_file(runs in prop::collection::vec(("[a\n]{0,2}", 0..15_000_usize), 0..5)) {
         let code: String = runs.iter().map(|(lead, count)| format!("{lead}{}", "😀".repeat(*count))).collect();
         let guide = guide(&with_code(&code));
-        let (mut read, mut next) = (String::new(), Some(0));
+        let mut read = String::new();
+let mut next = Some(0);
         while let Some(offset) = next {
             let page = guide.skill_page("kit", "lib.js", offset).unwrap();
             prop_assert_eq!((page.offset, page.total), (units_of(&read), units_of(&code)));

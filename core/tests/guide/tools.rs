@@ -143,7 +143,9 @@ fn every_game_has_plain_roots_within_the_budget() {
 
 #[test]
 fn inputs_state_the_games_own_names_and_bounds() {
-    let (arena, drill, minimal) = (guide(&arena()), guide(&drill()), guide(&minimal()));
+    let arena = guide(&arena());
+    let drill = guide(&drill());
+    let minimal = guide(&minimal());
     let intents = &arguments(&arena, "game_act")["intents"];
     assert_eq!(intents["maxItems"], 4);
     assert_eq!(

@@ -69,7 +69,8 @@ fn the_index_names_only_topics_that_exist() {
 
 #[test]
 fn schemas_are_sorted_json_after_one_line() {
-    let (game, guide) = (parse(&arena()), guide(&arena()));
+    let game = parse(&arena());
+    let guide = guide(&arena());
     for name in [
         "observation",
         "event",
@@ -139,12 +140,14 @@ fn a_seat_gets_its_match_data_in_lines_that_lose_nothing() {
     );
     assert!(pages(&guide, "match-data/fields", Some(&short))[0].contains("type MatchData"));
 
-    let (cells, text) = (Vec::from_iter(0..9000), "😀\u{1}".repeat(4000));
+    let cells = Vec::from_iter(0..9000);
+    let text = "😀\u{1}".repeat(4000);
     let long = Tape::of(&json!({"world": {"size": 2, "rows": [[], cells]}, "text": text}));
     let pages = pages(&guide, "match-data", Some(&long));
     assert!(pages.iter().all(|page| units_of(page) <= 8000));
-    let (mut read_cells, mut read_text, mut others) =
-        (Vec::<i32>::new(), String::new(), Vec::new());
+    let mut read_cells = Vec::<i32>::new();
+    let mut read_text = String::new();
+    let mut others = Vec::new();
     for line in pages.iter().flat_map(|page| page.lines()).skip(1) {
         let (path, json) = line.split_once(": ").unwrap();
         if path.starts_with(&format!("world.rows[1][{}..", read_cells.len())) {

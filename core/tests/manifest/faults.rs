@@ -203,7 +203,8 @@ fn pointers(value: &Value, pointer: &str, found: &mut Vec<String>) {
 
 #[test]
 fn a_value_of_the_wrong_type_is_exactly_one_fault() {
-    let (game, mut all) = (game_with_signals(), Vec::new());
+    let game = game_with_signals();
+    let mut all = Vec::new();
     pointers(&game, "", &mut all);
     // Most nodes leave their `doc` unchecked.
     for pointer in all.iter().filter(|pointer| !pointer.ends_with("/doc")) {

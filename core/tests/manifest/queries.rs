@@ -39,7 +39,8 @@ fn detail_unites_the_defaults_with_the_request() {
             names.iter().map(|name| name.to_string()).collect(),
         ))
     };
-    let (scoped, plain) = (parse(&game()), parse(&without(game(), "/observationScope")));
+    let scoped = parse(&game());
+    let plain = parse(&without(game(), "/observationScope"));
     assert!(
         scoped
             .observation_sections()

@@ -18,11 +18,10 @@ fn without_docs(value: &Value) -> Value {
 
 #[test]
 fn the_generated_members_have_their_stated_shapes() {
-    let (id, roles) = (
-        json!({"t": "id", "prefix": "sg"}),
-        one_of(&["pilot", "gunner"]),
-    );
-    let (ammo, tick) = (opt(one_of(&["ball", "chain"])), int(0, (1 << 31) - 1));
+    let id = json!({"t": "id", "prefix": "sg"});
+    let roles = one_of(&["pilot", "gunner"]);
+    let ammo = opt(one_of(&["ball", "chain"]));
+    let tick = int(0, (1 << 31) - 1);
     let state = one_of(&[
         "submitted",
         "working",
@@ -32,10 +31,8 @@ fn the_generated_members_have_their_stated_shapes() {
         "canceled",
         "expired",
     ]);
-    let (to_gunner, to_both) = (
-        one_of(&["gunner", "team"]),
-        one_of(&["pilot", "gunner", "team"]),
-    );
+    let to_gunner = one_of(&["gunner", "team"]);
+    let to_both = one_of(&["pilot", "gunner", "team"]);
     let by = opt(roles.clone());
     let entry = json!({"t": "union", "tag": "kind", "variants": {
         "fire": {

@@ -39,7 +39,8 @@ pub(in crate::guide) fn check_budget(tools: &[Tool]) -> Result<(), String> {
         ..
     } in tools
     {
-        let (description, input) = (utf16_len(description), units(input_schema));
+        let description = utf16_len(description);
+        let input = units(input_schema);
         within(
             format!("{name}: the description"),
             description,

@@ -34,7 +34,8 @@ pub struct Tool {
 
 /// Every tool that a game can offer, in the order in which they are listed.
 pub const TOOL_NAMES: [&str; 13] = {
-    let (mut names, mut index) = ([""; 13], 0);
+    let mut names = [""; 13];
+    let mut index = 0;
     while index < names.len() {
         names[index] = DEFINITIONS[index].name;
         index += 1;

@@ -30,7 +30,8 @@ pub(in crate::manifest) fn read_signals(
     at.optional(|at| {
         at.present()?;
         let signals = read_vocabulary(at, &root.get("roles"), roles);
-        let (observation, view) = (root.get("observation"), root.get("view"));
+        let observation = root.get("observation");
+        let view = root.get("view");
         for holder in [&observation, &view] {
             let is_obj = matches!(type_of(holder), Some("obj") | None);
             holder.require(

@@ -51,7 +51,8 @@ pub(super) fn read_vocabulary(
         ),
     );
     let members = at.members(&["kinds", "cards"])?;
-    let (kinds_at, cards_at) = (members.get("kinds"), members.get("cards"));
+    let kinds_at = members.get("kinds");
+    let cards_at = members.get("cards");
     let kinds = read_kinds(&kinds_at, roles);
     let cards = cards_at.per_name(roles, A_ROLE, |at| {
         at.optional(|at| read_card(at, kinds.as_ref()))

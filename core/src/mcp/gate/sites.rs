@@ -117,7 +117,8 @@ fn parse_host(text: &str) -> Option<Authority> {
 /// Browsers send an origin in lower case, with no path and without its scheme's default port.
 fn as_browsers_send(origin: &str) -> Option<String> {
     let uri: Uri = origin.to_ascii_lowercase().parse().ok()?;
-    let (scheme, host) = (uri.scheme_str()?, parse_host(uri.authority()?.as_str())?);
+    let scheme = uri.scheme_str()?;
+    let host = parse_host(uri.authority()?.as_str())?;
     let host = match (scheme, host.port_u16()) {
         ("http", Some(80)) | ("https", Some(443)) => host.host(),
         _ => host.as_str(),

@@ -65,7 +65,8 @@ impl Sdk {
             .0
             .handle(Request::from_parts(head, Full::new(message.json)))
             .await;
-        let (status, body) = (response.status(), response.into_body());
+        let status = response.status();
+        let body = response.into_body();
         if claims && status.is_success() {
             agent.claim();
         }

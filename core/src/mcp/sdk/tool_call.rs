@@ -91,7 +91,8 @@ pub async fn run(
         .get::<Parts>()
         .and_then(|head| head.extensions.get::<Arc<Bypass>>());
     let bypass = bypass.ok_or_else(unanswered)?;
-    let (agent, tool) = (&bypass.agent, &*request.name);
+    let agent = &bypass.agent;
+    let tool = &*request.name;
 
     agent.claim();
     if agent.needs_consent(tool) {

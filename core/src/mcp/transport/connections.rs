@@ -49,7 +49,8 @@ pub struct ConnectionGuard {
 
 impl Connections {
     pub fn new(options: &Options) -> Arc<Self> {
-        let (idle_time, request_time) = (options.idle_time(), options.request_time());
+        let idle_time = options.idle_time();
+        let request_time = options.request_time();
         Arc::new(Self {
             max: options.max_connections,
             idle_time,

@@ -96,7 +96,8 @@ fn keep_relays_in_front(wasmtime: &sigaction) {
 fn take_front(index: usize, wasmtime: &sigaction) {
     static CHANGING: Mutex<()> = Mutex::new(());
     let _changing = CHANGING.lock().unwrap_or_else(PoisonError::into_inner);
-    let (chain, front) = (&CHAINS[index], action_of(SIGNALS[index]));
+    let chain = &CHAINS[index];
+    let front = action_of(SIGNALS[index]);
     let handler = if chain.is_relay(&front) {
         front.sa_sigaction
     } else if front.sa_sigaction == wasmtime.sa_sigaction {

@@ -82,7 +82,8 @@ mod tests {
 
     #[test]
     fn a_module_is_found_only_under_the_limits_that_it_was_checked_against() {
-        let (cache, limits) = (ArtifactCache::new(), PolicyLimits::default());
+        let cache = ArtifactCache::new();
+        let limits = PolicyLimits::default();
         let artifact = compiled(0, 0, &limits);
         cache.keep(&artifact);
         assert!(Arc::ptr_eq(

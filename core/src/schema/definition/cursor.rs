@@ -236,7 +236,9 @@ impl<'a> Cursor<'a> {
 
     pub fn text(&self, lengths: RangeInclusive<usize>) -> Option<String> {
         let text = self.string()?;
-        let (length, min, max) = (utf16_len(text), lengths.start(), lengths.end());
+        let length = utf16_len(text);
+        let min = lengths.start();
+        let max = lengths.end();
         let problem = format_args!("must be {min} to {max} characters long, not {length}");
         self.require(lengths.contains(&length), problem)
             .map(|()| text.to_owned())

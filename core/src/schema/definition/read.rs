@@ -201,7 +201,8 @@ impl NodeReader {
     pub fn fields(self, at: &Cursor<'_>, reserved: &[&str]) -> Option<Fields> {
         all(at.entries()?.map(|(name, at)| {
             let free = at.require(!reserved.contains(&name), "the name is reserved here");
-            let (name, field) = (at.key(name, &FIELD), self.field(&at));
+            let name = at.key(name, &FIELD);
+            let field = self.field(&at);
             free.and(name.zip(field))
         }))
     }

@@ -26,7 +26,8 @@ pub(crate) fn memory_limit() -> io::Result<u64> {
 
 /// `None` if no limit is set, or if the process may not see it.
 fn cgroup_limit() -> Option<u64> {
-    let (mut system, pid) = (System::new().ok()?, Pid::from_u32(std::process::id()));
+    let mut system = System::new().ok()?;
+    let pid = Pid::from_u32(std::process::id());
     let nothing_else = ProcessRefreshKind::nothing().without_tasks();
     system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, nothing_else);
     let own = system
@@ -78,7 +79,8 @@ pub(crate) fn address_space() -> io::Result<Usage> {
 pub(crate) fn touched_bytes(memory: &[u8]) -> Option<u64> {
     static PAGE_MAP: LazyLock<io::Result<File>> =
         LazyLock::new(|| File::open("/proc/self/pagemap"));
-    let (page_map, page_bytes) = (PAGE_MAP.as_ref().ok()?, page_bytes());
+    let page_map = PAGE_MAP.as_ref().ok()?;
+    let page_bytes = page_bytes();
     let first = memory.as_ptr().addr() / page_bytes;
     let end = first + memory.len() / page_bytes;
     let mut entries = [[0; size_of::<u64>()]; 1024];
@@ -126,7 +128,8 @@ fn first_number_in(path: &str) -> io::Result<u64> {
 }
 
 fn count_lines(path: &str) -> io::Result<u64> {
-    let (mut file, mut lines) = (BufReader::new(File::open(path)?), 0);
+    let mut file = BufReader::new(File::open(path)?);
+    let mut lines = 0;
     while file.skip_until(b'\n')? > 0 {
         lines += 1;
     }
