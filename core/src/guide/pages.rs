@@ -65,7 +65,10 @@ impl TopicPage {
 impl SkillPage {
     /// An offset inside a surrogate pair moves back to its start.
     pub(super) fn of(name: &str, file: &SkillFile, offset: usize) -> Option<Self> {
-        let total = Some(utf16_len(&file.text)).filter(|total| offset <= *total)?;
+        let total = utf16_len(&file.text);
+        if offset > total {
+            return None;
+        }
         let skipped = prefix(&file.text, offset);
         let text = leading_lines(&file.text[skipped.len()..], SKILL_PAGE_MAX).to_owned();
         let offset = utf16_len(skipped);
@@ -117,10 +120,8 @@ impl Emit for SkillPage {
 /// which names `role` if one is given.
 pub fn topic_text(page: Value<'_>, role: Option<&str>) -> String {
     let number = |key| page.get(key).and_then(Value::as_f64).unwrap_or(1.0);
-    let (text, position) = (
-        text_of(page),
-        format!("page {}/{}", number("page"), number("pages")),
-    );
+    let text = text_of(page);
+    let position = format!("page {}/{}", number("page"), number("pages"));
     match page.get("next") {
         Some(next) => {
             let call = object! { "topic" => next.get("topic"), "page" => next.get("page"), "role" => role };

@@ -1,0 +1,154 @@
+//! A policy that has passed the static checks, ready to be loaded any number of times.
+
+mod cache;
+
+use std::sync::Arc;
+
+pub(super) use cache::COMPILED;
+
+use super::guest::{CodeFootprint, Failure, Image, Needs, isolated};
+use super::js::{self, JsProgram};
+use super::wasm::{self, WasmProgram};
+use super::{HashedCode, PolicyCode, PolicyError, engine};
+use crate::limits::{PolicyLimits, Runtime};
+
+/// A checked and compiled policy, with the limits that it was checked against. Clones share it.
+#[derive(Clone)]
+pub struct Artifact(pub(super) Arc<Compiled>);
+
+pub(super) struct Compiled {
+    pub limits: PolicyLimits,
+    /// Of the bytes as they were given.
+    pub hash: [u8; 32],
+    pub program: Program,
+    _footprint: CodeFootprint,
+}
+
+pub(super) enum Program {
+    Js(JsProgram),
+    Wasm(WasmProgram),
+}
+
+impl Program {
+    pub fn image(&self) -> &Image {
+        match self {
+            Self::Js(program) => program.engine,
+            Self::Wasm(program) => &program.image,
+        }
+    }
+
+    pub fn needs(&self, limits: &PolicyLimits) -> Needs {
+        match self {
+            // The engine never changes its table, so that takes no memory to speak of.
+            Self::Js(_) => Needs {
+                memories: 1,
+                max_memory_bytes: engine::JS_ENGINE_BYTES + limits.memory_bytes,
+                max_table_entries: 0,
+            },
+            Self::Wasm(program) => program.needs,
+        }
+    }
+
+    /// What it means for a policy of this runtime that `error` stopped its code.
+    pub fn failure_of(&self, error: wasmtime::Error) -> Failure {
+        match self {
+            Self::Js(_) => js::stopped(error),
+            Self::Wasm(_) => wasm::stopped(error),
+        }
+    }
+
+    pub fn is_slow_to_compile(&self) -> bool {
+        match self {
+            Self::Js(program) => program.bytecode.is_some(),
+            Self::Wasm(_) => true,
+        }
+    }
+
+    /// The memory that its code takes, without the JS engine, which all share.
+    pub fn code_bytes(&self) -> usize {
+        match self {
+            Self::Js(program) => program.code_bytes(),
+            Self::Wasm(program) => program.image.code_bytes(),
+        }
+    }
+}
+
+impl Artifact {
+    /// The checks that need no look at the code, so that a caller can refuse it before copying it.
+    #[doc(hidden)]
+    pub fn admit(runtime: Runtime, bytes: usize, limits: &PolicyLimits) -> Result<(), PolicyError> {
+        let limit = limits.max_artifact_bytes;
+        if !limits.runtimes.contains(&runtime) {
+            Err(PolicyCode::RuntimeNotAllowed.because(format_args!(
+                "this game takes no {} policies",
+                runtime.as_str()
+            )))
+        } else if bytes > limit as usize {
+            Err(PolicyCode::TooLarge.because(format_args!(
+                "the artifact has {bytes} bytes, and the limit is {limit}"
+            )))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Checks and compiles `code` on this thread. JS syntax is checked when it loads.
+    pub fn compile(
+        runtime: Runtime,
+        code: &[u8],
+        limits: &PolicyLimits,
+    ) -> Result<Self, PolicyError> {
+        Self::compile_hashed(runtime, &HashedCode::new(code), limits)
+    }
+
+    /// As [`Self::compile`], for a caller that needs the hash too, which is then computed only once.
+    pub(crate) fn compile_hashed(
+        runtime: Runtime,
+        code: &HashedCode<impl AsRef<[u8]>>,
+        limits: &PolicyLimits,
+    ) -> Result<Self, PolicyError> {
+        limits.check().map_err(PolicyError::host)?;
+        Self::admit(runtime, code.bytes().len(), limits)?;
+        let hash = code.sha256().into();
+        let code = code.bytes();
+        isolated(|| {
+            if let Some(known) = COMPILED.find(runtime, hash, limits) {
+                return Ok(known);
+            }
+            let mappings = match runtime {
+                Runtime::Js => None,
+                Runtime::Wasm => Some(CodeFootprint::claim_mappings()?),
+            };
+            let program = match runtime {
+                Runtime::Js => Program::Js(JsProgram::new(code, limits)?),
+                Runtime::Wasm => Program::Wasm(WasmProgram::compile(code, limits)?),
+            };
+            let _footprint = CodeFootprint::new(mappings, program.code_bytes())?;
+            let artifact = Self(Arc::new(Compiled {
+                limits: limits.clone(),
+                hash,
+                program,
+                _footprint,
+            }));
+            COMPILED.keep(&artifact);
+            Ok(artifact)
+        })?
+    }
+
+    /// The limits that its instances run under.
+    pub fn limits(&self) -> &PolicyLimits {
+        &self.0.limits
+    }
+
+    pub(crate) fn hash(&self) -> [u8; 32] {
+        self.0.hash
+    }
+
+    /// The artifact's format.
+    pub fn runtime(&self) -> Runtime {
+        match self.0.program {
+            Program::Js(_) => Runtime::Js,
+            Program::Wasm(_) => Runtime::Wasm,
+        }
+    }
+}
