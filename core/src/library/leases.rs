@@ -5,229 +5,190 @@
 //! of the database ends a lease.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
-use std::time::{Duration, Instant};
 
-use super::Kind;
-use super::cache::State;
-use super::handle::Core;
-use super::lanes::Address;
-use super::ledger::Ledger;
-use super::records::{Commander, Disposition, Format, Heartbeat, Lease, Receipt};
-use super::seating::{Seating, seated_elsewhere};
-use super::worker::BEAT;
-use crate::host::keeper::{Notice, Tie};
-use crate::host::{Error, ErrorCode, Outcome, Word};
+use super::errors::seated_elsewhere;
+use super::records::{Commander, Format, Heartbeat};
+use super::routing::{RoleAddress, SeatLink};
+use super::state::SharedState;
+use super::store::Kind;
+use super::transactions::{POLL_PERIOD, StoreQueue, Transactions};
+use crate::host::{Error, ErrorCode};
 
-impl Lease {
-    pub fn receipt(&self, tick: Option<u64>, outcome: Option<Outcome>, at: u64) -> Receipt {
-        let Self {
-            match_id,
-            team,
-            role,
-            ..
-        } = self.clone();
-        let disposition = if outcome.is_some() {
-            Disposition::Final
+/// Asks the store whether another living host seats the commander. On the way, it turns the leases of
+/// hosts that are gone into interrupted results.
+pub(super) fn check_foreign_leases(
+    tx: &mut Transactions,
+    commander: &mut Commander,
+) -> Result<bool, Error> {
+    let mut is_seated = false;
+    for (role, lease) in commander.pending_matches.clone() {
+        if lease.host == tx.context().host_id {
+            continue;
+        }
+        if tx.is_shared(Kind::Host) && tx.stores().get(Kind::Host, &lease.host)?.is_some() {
+            is_seated = true;
         } else {
-            Disposition::Interrupted
-        };
-        Receipt {
-            match_id,
-            team,
-            role,
-            tick,
-            outcome: outcome.map_or("unknown", Word::as_str).into(),
-            disposition,
-            at,
+            commander.pending_matches.remove(&role);
+            commander
+                .results
+                .insert(role, lease.receipt(None, None, tx.context().now()));
         }
     }
+    Ok(is_seated)
 }
 
-impl Core {
-    /// As far as the cache knows.
-    pub fn leases_elsewhere<'a>(
-        &'a self,
-        state: &'a State,
-        commander: &'a Commander,
-    ) -> impl Iterator<Item = &'a Lease> {
-        commander
-            .pending_matches
-            .values()
-            .filter(|lease| lease.host != self.host_id && state.hosts.contains_key(&lease.host))
+#[derive(Clone)]
+pub(super) struct Leases {
+    state: Arc<SharedState>,
+    queue: StoreQueue,
+}
+
+impl Leases {
+    pub fn new(state: Arc<SharedState>, queue: StoreQueue) -> Self {
+        Self { state, queue }
     }
 
-    /// Writes the lease of a seating. If another host has been faster, the seat goes to its bot.
-    pub fn claim(&self, seating: Arc<Seating>) {
-        let Address { owner, id, .. } = seating.address.clone();
-        self.chore(&Arc::clone(&owner), 0, move |ledger| {
-            let claimed = ledger.update_commander(&owner, &id, |ledger, commander, _| {
-                if ledger.is_seated_elsewhere(commander)? {
+    /// Writes the lease of a seat. If another host has been faster, the seat goes to its bot.
+    pub fn claim(&self, seat: SeatLink) {
+        let subject = Arc::clone(&seat.address().owner);
+        self.queue.write_in_background(&subject, 0, move |tx| {
+            let RoleAddress { owner, id, .. } = seat.address();
+            let lease = seat.lease();
+            let claimed = tx.update_commander(owner, id, |tx, commander, _| {
+                if check_foreign_leases(tx, commander)? {
                     return Err(seated_elsewhere());
-                } else if !seating.is_released() {
+                }
+                if !seat.is_released() {
                     commander
                         .pending_matches
-                        .insert(seating.lease.role.clone(), seating.lease.clone());
+                        .insert(lease.role.clone(), lease.clone());
                 }
                 Ok(())
             });
-            if claimed
+            let is_refused = claimed
                 .as_ref()
-                .is_err_and(|error| error.code != ErrorCode::StoreFailed)
-                && !seating.is_released()
-            {
-                seating.is_void.store(true, Relaxed);
-                seating.notify(Notice::Unseated);
+                .is_err_and(|error| error.code != ErrorCode::StoreFailed);
+            if is_refused && !seat.is_released() {
+                seat.void();
                 let cause = format!(
                     "commander {id} has lost its seat in {}: another host has seated or deleted it",
-                    seating.lease.match_id
+                    lease.match_id
                 );
-                ledger
-                    .core
+                tx.context()
+                    .events
                     .trace_failure(&ErrorCode::StoreFailed.because(cause));
             }
             claimed
         });
     }
-}
 
-impl Ledger {
-    /// Asks the store, and turns the leases of hosts that are gone into interrupted results.
-    pub fn is_seated_elsewhere(&mut self, commander: &mut Commander) -> Result<bool, Error> {
-        let mut is_seated = false;
-        for (role, lease) in commander.pending_matches.clone() {
-            if lease.host == self.core.host_id {
-                continue;
-            } else if self.is_shared(Kind::Host) && self.text(Kind::Host, &lease.host)?.is_some() {
-                is_seated = true;
-            } else {
-                commander.pending_matches.remove(&role);
-                commander
-                    .results
-                    .insert(role, lease.receipt(None, None, self.core.now()));
-            }
-        }
-        Ok(is_seated)
-    }
-
-    pub fn start_leases(&mut self) -> Result<(), Error> {
-        self.renew()?;
-        self.core.state.lock().has_orphans = true;
+    /// Writes this host's first heartbeat, and ends the leases that earlier hosts left behind.
+    pub fn start(&self, tx: &mut Transactions) -> Result<(), Error> {
+        self.renew(tx)?;
+        self.state.lock().cache.hosts_mut().request_orphan_check();
         // A store that cannot be written now can still be read, and this is tried again.
-        _ = self
-            .interrupt_orphans()
-            .inspect_err(|error| self.report(error));
+        if let Err(error) = self.interrupt_orphans(tx) {
+            tx.report(&error);
+        }
         Ok(())
     }
 
-    pub fn tend_leases(&mut self, is_up_to_date: bool) -> Result<(), Error> {
-        // While the store was slow or out of reach, the others could not renew either.
-        let gap = std::mem::replace(&mut self.last_listened, Instant::now()).elapsed();
-        if !is_up_to_date || gap > 2 * BEAT {
-            let forgiven = |since: Instant| {
-                if is_up_to_date {
-                    (since + gap).min(Instant::now())
-                } else {
-                    Instant::now()
-                }
-            };
-            let others = &mut self.core.state.lock().hosts;
-            others
-                .iter_mut()
-                .filter(|(host, _)| **host != self.core.host_id)
-                .for_each(|(_, (_, since))| *since = forgiven(*since));
-        }
-        if !is_up_to_date {
+    /// Renews this host's heartbeat and ends the leases of silent hosts. Call it after each poll of the store.
+    pub fn after_poll(&self, tx: &mut Transactions, poll_succeeded: bool) -> Result<(), Error> {
+        let timer = &self.state.context().timer;
+        self.state
+            .lock()
+            .cache
+            .hosts_mut()
+            .note_poll(timer.now(), poll_succeeded, 2 * POLL_PERIOD);
+        if !poll_succeeded {
             return Ok(());
         }
-        self.renew()?;
-        let is_silent = |(beat, since): &(Heartbeat, Instant)| {
-            since.elapsed() > Duration::from_millis(beat.lease_ms)
-        };
-        let mut hosts = self.core.state.lock().hosts.clone();
-        hosts.remove(&self.core.host_id);
-        for (host, (last, _)) in hosts.into_iter().filter(|(_, heard)| is_silent(heard)) {
-            self.update(&host, |_, record: &mut Option<Heartbeat>, _| {
-                Ok(record.take_if(|now| *now == last))
+        self.renew(tx)?;
+        let silent = self.state.lock().cache.hosts().silent(timer.now());
+        for (host, last_heard) in silent {
+            tx.update(&host, |_, record: &mut Option<Heartbeat>, _| {
+                // It may have renewed since the poll.
+                if record.as_ref() == Some(&last_heard) {
+                    *record = None;
+                }
+                Ok(())
             })?;
         }
-        self.interrupt_orphans()
+        self.interrupt_orphans(tx)
     }
 
-    fn renew(&mut self) -> Result<(), Error> {
-        let core = Arc::clone(&self.core);
-        let is_fresh = core
-            .state
-            .lock()
-            .hosts
-            .get(&core.host_id)
-            .is_some_and(|(_, since)| since.elapsed() < core.lease / 4);
-        if is_fresh || !self.is_shared(Kind::Host) {
+    fn renew(&self, tx: &mut Transactions) -> Result<(), Error> {
+        let context = self.state.context();
+        let renewed_at = self.state.lock().cache.hosts().renewed_at();
+        let is_fresh = renewed_at.is_some_and(|at| context.timer.since(at) < context.lease / 4);
+        if is_fresh || !tx.is_shared(Kind::Host) {
             return Ok(());
         }
-        let had_lapsed = self.update(&core.host_id, |_, record: &mut Option<Heartbeat>, _| {
-            let beat = record.as_ref().map_or(0, |last| last.beat) + 1;
-            Ok(record
-                .replace(Heartbeat {
-                    format: Format,
-                    beat,
-                    lease_ms: core.lease.as_millis() as u64,
-                })
-                .is_none())
+        let had_lapsed = tx.update(&context.host_id, |_, record: &mut Option<Heartbeat>, _| {
+            let last = record.take();
+            *record = Some(Heartbeat {
+                format: Format,
+                beat: last.as_ref().map_or(0, |last| last.beat) + 1,
+                lease_ms: context.lease.as_millis() as u64,
+            });
+            Ok(last.is_none())
         })?;
+        // The others took this host for dead, and may have ended its leases.
         if had_lapsed {
-            let seatings: Vec<_> = core
-                .state
-                .lock()
-                .live
-                .values()
-                .flat_map(|live| live.seatings().cloned())
-                .collect();
-            seatings.into_iter().for_each(|seating| core.claim(seating));
+            let seats: Vec<_> = self.state.lock().routing.all_seats().cloned().collect();
+            for seat in seats {
+                self.claim(seat);
+            }
         }
         Ok(())
     }
 
-    fn interrupt_orphans(&mut self) -> Result<(), Error> {
-        let core = Arc::clone(&self.core);
-        let mut state = core.state.lock();
-        if !std::mem::take(&mut state.has_orphans) {
-            return Ok(());
+    /// Ends the leases whose hosts have gone. One that fails does not hold up the others.
+    fn interrupt_orphans(&self, tx: &mut Transactions) -> Result<(), Error> {
+        let mut result = Ok(());
+        for (owner, id) in self.take_orphans() {
+            let interrupted = tx.update_commander(&owner, &id, |tx, commander, _| {
+                check_foreign_leases(tx, commander).map(drop)
+            });
+            result = result.and(interrupted);
         }
-        let is_orphan =
-            |lease: &Lease| lease.host != core.host_id && !state.hosts.contains_key(&lease.host);
-        let commanders = state.owners.values().flat_map(|owner| {
-            owner
-                .commanders
-                .iter()
-                .map(move |commander| (owner, commander))
-        });
-        let orphans: Vec<_> = commanders
-            .filter(|(_, commander)| commander.pending_matches.values().any(is_orphan))
-            .map(|(owner, commander)| (owner.owner.clone(), commander.id.clone()))
-            .collect();
-        drop(state);
-        let interrupt = |(owner, id): &(String, String)| {
-            self.update_commander(owner, id, |ledger, commander, _| {
-                ledger.is_seated_elsewhere(commander).map(drop)
+        if result.is_err() {
+            self.state.lock().cache.hosts_mut().request_orphan_check();
+        }
+        result
+    }
+
+    /// The owner and id of each commander with a lease of a host that has gone, if a check is due.
+    fn take_orphans(&self) -> Vec<(String, String)> {
+        let cache = &mut self.state.lock().cache;
+        if !cache.hosts_mut().take_orphan_check() {
+            return Vec::new();
+        }
+        cache
+            .owners()
+            .commanders()
+            .filter(|(_, commander)| {
+                commander
+                    .pending_matches
+                    .values()
+                    .any(|lease| cache.hosts().is_orphan(lease))
             })
-        };
-        orphans
-            .iter()
-            .map(interrupt)
-            .fold(Ok(()), Result::and)
-            .inspect_err(|_| core.state.lock().has_orphans = true)
+            .map(|(owner, commander)| (owner.into(), commander.id.clone()))
+            .collect()
     }
 
     /// Lets the other hosts know at once that this one has gone.
-    pub fn resign(&mut self) -> Result<(), Error> {
-        if !self.is_shared(Kind::Host) {
+    pub fn resign(&self, tx: &mut Transactions) -> Result<(), Error> {
+        if !tx.is_shared(Kind::Host) {
             return Ok(());
         }
-        self.update(
-            &self.core.host_id.clone(),
-            |_, record: &mut Option<Heartbeat>, _| Ok(record.take()),
+        tx.update(
+            &self.state.context().host_id,
+            |_, record: &mut Option<Heartbeat>, _| {
+                *record = None;
+                Ok(())
+            },
         )
-        .map(drop)
     }
 }

@@ -6,29 +6,44 @@
 //! [`Library::command`] may be called from any thread. What needs the game, such as a probe outside a
 //! match, waits for [`Lobby::poll`].
 
-mod cache;
-mod chat;
-mod commanders;
-mod commands;
-mod handle;
-mod history;
-mod identity;
-mod lanes;
-mod leases;
-mod ledger;
-mod lobby;
-mod pool;
+// A module imports only from the groups above its own, and from its own group without a cycle.
+
+// What is stored, and where.
+mod errors;
 mod records;
-mod revalidation;
-mod seating;
 mod storage;
 mod store;
-mod surface;
-mod sweep;
-mod tokens;
-mod versions;
-mod worker;
 
+// What this host keeps in memory.
+mod cache;
+mod context;
+mod routing;
+mod state;
+
+// How the stores are read and changed.
+mod artifacts;
+mod transactions;
+
+// The rules of each feature.
+mod commanders;
+mod history;
+mod leases;
+mod pool;
+mod revalidation;
+mod seating;
+mod sweep;
+
+// The wiring, and the ways in.
+mod commands;
+mod handle;
+mod lobby;
+mod parts;
+mod store_thread;
+
+#[cfg(test)]
+mod fixtures;
+
+pub use context::policy_surface_hash;
 pub use handle::Library;
 pub use lobby::Lobby;
 pub use storage::{HistoryLimits, Storage};
@@ -36,4 +51,3 @@ pub use store::{
     CallbackStore, Changes, Expected, JsonStore, Kind, MemoryStore, Record, Store, StoreError,
     StoreMethod, StoreResult, Write, postgres_store, reset_postgres,
 };
-pub use surface::policy_surface_hash;

@@ -1,127 +1,121 @@
 //! Published policies, which play in other people's matches. Their code never leaves the library.
 
-use super::cache::State;
-use super::handle::Core;
-use super::ledger::{Attachments, Ledger};
-use super::records::{self, Artifact, Entry, Format, Publications};
-use super::{Expected, Kind};
+use std::sync::Arc;
+
+use super::artifacts::CodeRef;
+use super::cache::RecordCache;
+use super::errors::unknown_entry;
+use super::records::{self, ArtifactRecord, Format, PoolEntry, Publications, publisher_key};
+use super::state::SharedState;
+use super::store::{Expected, Kind};
+use super::transactions::{Attachments, StoreQueue, Transactions};
 use crate::data::{Emit, Serde, Tape};
 use crate::host::keeper::Publisher;
 use crate::host::seeds::random_number;
 use crate::host::shelf::{Fetch, not_kept};
-use crate::host::{Error, ErrorCode, PolicySource, artifact_hash};
+use crate::host::{Error, ErrorCode, Outcome, PolicySource};
 use crate::object;
 use crate::process::Task;
 
 const OWNER_PREFIX: &str = "commander:";
 const KEPT_COUNTS: usize = 32;
 
-/// An owner's name may be any text, so the record is named by a hash.
-pub(super) fn publisher_key(quota: &str) -> String {
-    artifact_hash(quota.as_bytes())[..32].into()
+/// Saves that the entry's code, which is `artifact`, plays the game as it is now.
+fn confirm_entry(entry: &mut PoolEntry, artifact: &ArtifactRecord, attachments: &mut Attachments) {
+    entry.surface_hash = artifact.surface_hash.clone();
+    attachments.put(
+        Kind::PoolArtifact,
+        entry.id.clone(),
+        records::print(artifact),
+        Expected::Anything,
+    );
 }
 
-fn unknown_entry() -> Error {
-    ErrorCode::Invalid.because("the pool has no such policy")
+#[derive(Clone)]
+pub(super) struct PolicyPool {
+    state: Arc<SharedState>,
+    queue: StoreQueue,
 }
 
-impl Entry {
-    /// Saves that its code, which is `artifact`, plays the game as it is now.
-    pub fn confirm(&mut self, artifact: &Artifact, attachments: &mut Attachments) {
-        self.surface_hash = artifact.surface_hash.clone();
-        attachments.put(
-            Kind::PoolArtifact,
-            self.id.clone(),
-            records::print(artifact),
-            Expected::Anything,
-        );
-    }
-}
-
-impl State {
-    fn entry(&self, id: &str) -> Result<&Entry, Error> {
-        self.require_ready()?;
-        let published = self
-            .entries
-            .get(id)
-            .and_then(|key| self.publishers.get(key));
-        published
-            .and_then(|published| published.entries.iter().find(|entry| entry.id == id))
-            .ok_or_else(unknown_entry)
+impl PolicyPool {
+    pub fn new(state: Arc<SharedState>, queue: StoreQueue) -> Self {
+        Self { state, queue }
     }
 
-    pub fn all_entries(&self) -> impl Iterator<Item = (&Publications, &Entry)> {
-        self.publishers.values().flat_map(|published| {
-            published
-                .entries
-                .iter()
-                .map(move |entry| (published, entry))
-        })
-    }
-}
-
-impl Core {
-    /// An entry that was saved for another surface could not play, so chance never picks it.
-    pub fn pick(
-        &self,
-        state: &State,
-        role: usize,
-        named: Option<&str>,
-    ) -> Result<Option<String>, Error> {
-        state.require_ready()?;
-        let fits = |entry: &Entry| !entry.disabled && entry.role == self.manifest.roles[role];
-        if let Some(id) = named {
-            let unfit =
-                || ErrorCode::Invalid.because("the pool policy is disabled, or for another role");
-            return fits(state.entry(id)?)
-                .then(|| Some(id.into()))
-                .ok_or_else(unfit);
+    /// Checks that the entry `id` may play `role`.
+    pub fn check_choice(&self, cache: &RecordCache, role: usize, id: &str) -> Result<(), Error> {
+        if self.is_offered(cache.pool_entry(id)?, role) {
+            Ok(())
+        } else {
+            Err(ErrorCode::Invalid.because("the pool policy is disabled, or for another role"))
         }
-        let entries = state.all_entries().map(|(_, entry)| entry);
-        let able: Vec<_> = entries
-            .filter(|entry| fits(entry) && self.surfaces.fits(&entry.surface_hash))
-            .collect();
-        Ok(able
-            .get(random_number() as usize % able.len().max(1))
-            .map(|entry| entry.id.clone()))
     }
 
+    fn is_offered(&self, entry: &PoolEntry, role: usize) -> bool {
+        !entry.disabled && entry.role == self.state.context().manifest.roles[role]
+    }
+
+    /// Checks the entry `named`, or else picks one at random. A stale one could not play, so chance never picks it.
+    pub fn pick(&self, role: usize, named: Option<&str>) -> Result<Option<String>, Error> {
+        let cache = &self.state.lock().cache;
+        cache.require_ready()?;
+        if let Some(id) = named {
+            self.check_choice(cache, role, id)?;
+            return Ok(Some(id.into()));
+        }
+        let surfaces = &self.state.context().surfaces;
+        let able: Vec<_> = cache
+            .pool()
+            .entries()
+            .map(|(_, entry)| entry)
+            .filter(|entry| self.is_offered(entry, role) && surfaces.fits(&entry.surface_hash))
+            .collect();
+        if able.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(able[random_number() as usize % able.len()].id.clone()))
+    }
+
+    /// Reads an entry's code for a seat, and counts the draft.
     pub fn draft(&self, id: &str) -> Fetch {
+        let pool = self.clone();
         let id = id.to_owned();
-        self.task(move |ledger| {
-            let entry = ledger
-                .core
-                .state
-                .lock()
-                .entry(&id)
-                .cloned()
-                .map_err(|_| not_kept())?;
-            let source = ledger.read_artifact(
-                Kind::PoolArtifact,
-                &id,
-                [&entry.surface_hash, &entry.artifact_hash],
-            )?;
-            ledger.core.count(&id, |entry| entry.drafts += 1);
+        self.queue.task(move |tx| {
+            let entry = pool.state.lock().cache.pool_entry(&id).cloned();
+            let entry = entry.map_err(|_| not_kept())?;
+            let code = CodeRef {
+                kind: Kind::PoolArtifact,
+                key: &id,
+                hash: &entry.artifact_hash,
+            };
+            let source = code.read_if_fitting(tx, &entry.surface_hash)?;
+            pool.count(&id, |entry| entry.drafts += 1);
             Ok(source)
         })
     }
 
-    /// Adds to an entry's figures, once.
-    pub fn count(&self, id: &str, add: impl Fn(&mut Entry) + Send + 'static) {
-        let (entry, count) = (id.to_owned(), random_number() << 21 ^ random_number());
-        self.chore(id, 0, move |ledger| {
-            ledger.update_entry(&entry, |published, index, _| {
-                if !published.counted.contains(&count) {
+    pub fn count_outcome(&self, id: &str, outcome: Outcome) {
+        self.count(id, move |entry| entry.record.count(outcome));
+    }
+
+    /// Adds to an entry's figures in the background. A random mark in the record keeps a retry from adding twice.
+    fn count(&self, id: &str, add: impl Fn(&mut PoolEntry) + Send + 'static) {
+        let pool = self.clone();
+        let entry_id = id.to_owned();
+        let mark = (random_number() << 21) ^ random_number();
+        self.queue.write_in_background(id, 0, move |tx| {
+            pool.update_entry(tx, &entry_id, |published, index, _| {
+                if !published.counted.contains(&mark) {
                     add(&mut published.entries[index]);
-                    published.counted.push_back(count);
-                    published
-                        .counted
-                        .drain(..published.counted.len().saturating_sub(KEPT_COUNTS));
+                    published.counted.push_back(mark);
+                    let surplus = published.counted.len().saturating_sub(KEPT_COUNTS);
+                    published.counted.drain(..surplus);
                 }
             })
         });
     }
 
+    /// Gives the id of the entry, which is new unless the publisher has the same code for the role already.
     pub fn publish(
         &self,
         publisher: &Publisher,
@@ -132,69 +126,76 @@ impl Core {
             Publisher::Owner(owner) => format!("{OWNER_PREFIX}{owner}"),
             Publisher::Team { match_id, team } => format!("{match_id}/{team}"),
         };
-        let limit = self
+        let pool = self.clone();
+        self.queue.task(move |tx| {
+            tx.update(&publisher_key(&quota), |_, record, attachments| {
+                let published = record.get_or_insert_with(|| Publications {
+                    format: Format,
+                    owner: quota.clone(),
+                    entries: Vec::new(),
+                    counted: Default::default(),
+                });
+                pool.add_entry(&mut published.entries, role, &source, attachments)
+            })
+        })
+    }
+
+    fn add_entry(
+        &self,
+        entries: &mut Vec<PoolEntry>,
+        role: usize,
+        source: &PolicySource,
+        attachments: &mut Attachments,
+    ) -> Result<String, Error> {
+        let context = self.state.context();
+        let role = &context.manifest.roles[role];
+        let artifact = ArtifactRecord::of(source, context.surfaces.current());
+        let same = entries
+            .iter_mut()
+            .find(|entry| entry.role == *role && entry.artifact_hash == artifact.artifact_hash);
+        if let Some(same) = same {
+            // The code has passed a probe of the game as it is now, so its entry is good again.
+            if !context.surfaces.fits(&same.surface_hash) {
+                confirm_entry(same, &artifact, attachments);
+            }
+            return Ok(same.id.clone());
+        }
+        let limit = context
             .manifest
             .control
             .pool
             .map_or(0, |pool| pool.max_published_per_principal) as usize;
-        self.task(move |ledger| {
-            ledger.update(
-                &publisher_key(&quota),
-                |Ledger { core, .. }, record, attachments| {
-                    let empty = || Publications {
-                        format: Format,
-                        owner: quota.clone(),
-                        entries: Vec::new(),
-                        counted: Default::default(),
-                    };
-                    let entries = &mut record.get_or_insert_with(empty).entries;
-                    let (role, artifact) = (
-                        &core.manifest.roles[role],
-                        Artifact::of(&source, core.surfaces.current()),
-                    );
-                    let is_same = |entry: &&mut Entry| {
-                        entry.role == *role && entry.artifact_hash == artifact.artifact_hash
-                    };
-                    if let Some(same) = entries.iter_mut().find(is_same) {
-                        // The code has passed a probe of the game as it is now, so its entry is good again.
-                        if !core.surfaces.fits(&same.surface_hash) {
-                            same.confirm(&artifact, attachments);
-                        }
-                        return Ok(same.id.clone());
-                    } else if entries.len() >= limit {
-                        return Err(ErrorCode::Forbidden.because(format_args!(
-                            "the publisher has its limit of {limit} policies in the pool"
-                        )));
-                    }
-                    // If the id is taken, the commit fails and this runs again.
-                    let id = format!("pol_{}", 100_000_000 + random_number() % 900_000_000);
-                    attachments.put(
-                        Kind::PoolArtifact,
-                        id.clone(),
-                        records::print(&artifact),
-                        Expected::Exactly(None),
-                    );
-                    entries.push(Entry {
-                        id: id.clone(),
-                        role: role.clone(),
-                        runtime: artifact.runtime,
-                        surface_hash: artifact.surface_hash,
-                        artifact_hash: artifact.artifact_hash,
-                        record: Default::default(),
-                        created_at: core.now(),
-                        drafts: 0,
-                        disabled: false,
-                    });
-                    Ok(id)
-                },
-            )
-        })
+        if entries.len() >= limit {
+            return Err(ErrorCode::Forbidden.because(format_args!(
+                "the publisher has its limit of {limit} policies in the pool"
+            )));
+        }
+        // If the id is taken, the commit fails and this runs again.
+        let id = format!("pol_{}", 100_000_000 + random_number() % 900_000_000);
+        attachments.put(
+            Kind::PoolArtifact,
+            id.clone(),
+            records::print(&artifact),
+            Expected::Exactly(None),
+        );
+        entries.push(PoolEntry {
+            id: id.clone(),
+            role: role.clone(),
+            runtime: artifact.runtime,
+            surface_hash: artifact.surface_hash,
+            artifact_hash: artifact.artifact_hash,
+            record: Default::default(),
+            created_at: context.now(),
+            drafts: 0,
+            disabled: false,
+        });
+        Ok(id)
     }
 
-    fn describe_entry(&self, entry: &Entry) -> Tape {
+    fn describe(&self, entry: &PoolEntry) -> Tape {
         object! {
             "id" => entry.id,
-            "game" => self.manifest.id,
+            "game" => self.state.context().manifest.id,
             "role" => entry.role,
             "runtime" => Serde(entry.runtime),
             "surfaceHash" => entry.surface_hash,
@@ -206,33 +207,33 @@ impl Core {
         }
     }
 
-    fn listed(
+    /// What `describe` gives for each entry, oldest first.
+    fn list_with(
         &self,
-        describe: impl Fn(&Publications, &Entry) -> Option<Tape>,
+        describe: impl Fn(&Publications, &PoolEntry) -> Option<Tape>,
     ) -> Result<Tape, Error> {
-        let state = self.state.lock();
-        state.require_ready()?;
-        let mut entries: Vec<_> = state.all_entries().collect();
+        let cache = &self.state.lock().cache;
+        cache.require_ready()?;
+        let mut entries: Vec<_> = cache.pool().entries().collect();
         // The sort is stable, so a publisher's entries of one moment keep their order.
         entries.sort_by_key(|(published, entry)| (entry.created_at, &published.owner));
-        Ok(entries
+        let described = entries
             .into_iter()
-            .filter_map(|(published, entry)| describe(published, entry))
-            .collect::<Vec<_>>()
-            .to_tape())
+            .filter_map(|(published, entry)| describe(published, entry));
+        Ok(described.collect::<Vec<_>>().to_tape())
     }
 
-    /// The enabled entries, oldest first, with nothing of who published them.
-    pub fn list_pool(&self, role: Option<usize>) -> Result<Tape, Error> {
-        let is_wanted = |entry: &Entry| {
-            !entry.disabled && role.is_none_or(|role| entry.role == self.manifest.roles[role])
-        };
-        self.listed(|_, entry| is_wanted(entry).then(|| self.describe_entry(entry)))
+    /// The enabled entries, with nothing of who published them.
+    pub fn list_enabled(&self, role: Option<usize>) -> Result<Tape, Error> {
+        self.list_with(|_, entry| {
+            let is_wanted = role.map_or(!entry.disabled, |role| self.is_offered(entry, role));
+            is_wanted.then(|| self.describe(entry))
+        })
     }
 
-    /// For the game's operator.
-    pub fn pool_entries(&self) -> Result<Tape, Error> {
-        self.listed(|Publications { owner, .. }, entry| {
+    /// Every entry with its publisher, for the game's operator.
+    pub fn list_all(&self) -> Result<Tape, Error> {
+        self.list_with(|Publications { owner, .. }, entry| {
             let publisher = match (owner.strip_prefix(OWNER_PREFIX), owner.split_once('/')) {
                 (None, Some((session, team))) => {
                     object! { "kind" => "session", "session" => session, "team" => team }
@@ -240,68 +241,73 @@ impl Core {
                 (owner, _) => object! { "kind" => "commander", "owner" => owner },
             };
             let added = object! { "publisher" => publisher, "disabled" => entry.disabled };
-            Some(Tape::overlay(
-                self.describe_entry(entry).root(),
-                added.root(),
-            ))
+            Some(Tape::overlay(self.describe(entry).root(), added.root()))
         })
     }
-}
 
-impl Ledger {
-    /// `edit` gets the entry's publisher, and its position there.
-    pub fn update_entry(
-        &mut self,
+    /// `edit` gets the record of the entry's publisher, and the entry's position there.
+    fn update_entry(
+        &self,
+        tx: &mut Transactions,
         id: &str,
         mut edit: impl FnMut(&mut Publications, usize, &mut Attachments),
     ) -> Result<(), Error> {
-        if !self.core.state.lock().entries.contains_key(id) {
+        let find_publisher = || self.state.lock().cache.pool().publisher_of(id).cloned();
+        if find_publisher().is_none() {
             // Another host may have published it a moment ago.
-            self.refresh()?;
+            tx.refresh()?;
         }
-        let key = self
-            .core
-            .state
-            .lock()
-            .entries
-            .get(id)
-            .cloned()
-            .ok_or_else(unknown_entry)?;
-        self.update(&key, |_, record: &mut Option<Publications>, attachments| {
+        let key = find_publisher().ok_or_else(unknown_entry)?;
+        tx.update(&key, |_, record: &mut Option<Publications>, attachments| {
             let published = record.as_mut().ok_or_else(unknown_entry)?;
-            let index = published
-                .entries
-                .iter()
-                .position(|entry| entry.id == id)
-                .ok_or_else(unknown_entry)?;
-            edit(published, index, attachments);
-            record.take_if(|published| published.entries.is_empty());
+            let index = published.entries.iter().position(|entry| entry.id == id);
+            edit(published, index.ok_or_else(unknown_entry)?, attachments);
+            if published.entries.is_empty() {
+                *record = None;
+            }
             Ok(())
         })
     }
 
-    /// Picks an entry as a seat would, and counts the draft. `null` if the role has none.
-    pub fn draft_entry(&mut self, role: usize) -> Result<Tape, Error> {
-        let Some(id) = self.core.pick(&self.core.state.lock(), role, None)? else {
-            return Ok(().to_tape());
+    /// Picks an entry as a seat would, counts the draft and describes the entry. `None` if the role has none.
+    pub fn draft_any(&self, tx: &mut Transactions, role: usize) -> Result<Option<Tape>, Error> {
+        let Some(id) = self.pick(role, None)? else {
+            return Ok(None);
         };
-        self.update_entry(&id, |published, index, _| {
+        self.update_entry(tx, &id, |published, index, _| {
             published.entries[index].drafts += 1
         })?;
-        Ok(self.core.describe_entry(self.core.state.lock().entry(&id)?))
+        Ok(Some(
+            self.describe(self.state.lock().cache.pool_entry(&id)?),
+        ))
     }
 
-    pub fn set_disabled(&mut self, id: &str, disabled: bool) -> Result<Tape, Error> {
-        self.update_entry(id, |published, index, _| {
+    pub fn set_disabled(
+        &self,
+        tx: &mut Transactions,
+        id: &str,
+        disabled: bool,
+    ) -> Result<(), Error> {
+        self.update_entry(tx, id, |published, index, _| {
             published.entries[index].disabled = disabled
         })
-        .map(|()| ().to_tape())
     }
 
-    pub fn unpublish(&mut self, id: &str) -> Result<Tape, Error> {
-        let remove = |published: &mut Publications, index, attachments: &mut Attachments| {
+    pub fn unpublish(&self, tx: &mut Transactions, id: &str) -> Result<(), Error> {
+        self.update_entry(tx, id, |published, index, attachments| {
             attachments.delete(Kind::PoolArtifact, published.entries.remove(index).id);
-        };
-        self.update_entry(id, remove).map(|()| ().to_tape())
+        })
+    }
+
+    /// Saves that the entry's code, which is `artifact`, plays the game as it is now.
+    pub fn confirm(
+        &self,
+        tx: &mut Transactions,
+        id: &str,
+        artifact: &ArtifactRecord,
+    ) -> Result<(), Error> {
+        self.update_entry(tx, id, |published, index, attachments| {
+            confirm_entry(&mut published.entries[index], artifact, attachments);
+        })
     }
 }

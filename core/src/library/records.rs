@@ -11,8 +11,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::store::Kind;
 use crate::data::{Emit, Tape, Writer};
-use crate::host::{Outcome, PolicySource};
+use crate::host::{Outcome, PolicySource, Word, artifact_hash};
 use crate::limits::Runtime;
 
 const FORMAT: u32 = 1;
@@ -117,6 +118,12 @@ pub(super) struct Owner {
     pub commanders: Vec<Commander>,
 }
 
+impl Owner {
+    pub fn commander(&self, id: &str) -> Option<&Commander> {
+        self.commanders.iter().find(|commander| commander.id == id)
+    }
+}
+
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(super) struct Commander {
@@ -141,6 +148,23 @@ pub(super) struct Commander {
 }
 
 impl Commander {
+    pub fn new(id: String, identity: Identity, settings: Json) -> Self {
+        Self {
+            id,
+            identity,
+            settings,
+            generation: 1,
+            versions: Vec::new(),
+            next_version: 1,
+            active_by_role: BTreeMap::new(),
+            record: Score::default(),
+            results: BTreeMap::new(),
+            pending_matches: BTreeMap::new(),
+            last_practice: None,
+            last_seen_at: None,
+        }
+    }
+
     pub fn version(&self, role: &str, version: u32) -> Option<&Version> {
         self.versions
             .iter()
@@ -234,6 +258,32 @@ pub(super) struct Lease {
     pub host: String,
 }
 
+impl Lease {
+    /// How the seating ended. Without an `outcome`, it was interrupted.
+    pub fn receipt(&self, tick: Option<u64>, outcome: Option<Outcome>, at: u64) -> Receipt {
+        let Self {
+            match_id,
+            team,
+            role,
+            ..
+        } = self.clone();
+        let disposition = if outcome.is_some() {
+            Disposition::Final
+        } else {
+            Disposition::Interrupted
+        };
+        Receipt {
+            match_id,
+            team,
+            role,
+            tick,
+            outcome: outcome.map_or("unknown", Word::as_str).into(),
+            disposition,
+            at,
+        }
+    }
+}
+
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(super) struct Heartbeat {
@@ -248,14 +298,14 @@ pub(super) struct Publications {
     pub format: Format,
     /// `commander:<owner>` or `<match id>/<team>`.
     pub owner: String,
-    pub entries: Vec<Entry>,
+    pub entries: Vec<PoolEntry>,
     /// The last counts that were added, so that one whose commit went unanswered is not added twice.
     pub counted: VecDeque<u64>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub(super) struct Entry {
+pub(super) struct PoolEntry {
     pub id: String,
     pub role: String,
     pub runtime: Runtime,
@@ -278,7 +328,40 @@ pub(super) struct PastMatch {
     pub summary: Json,
 }
 
-/// Under a hash of the first kind, says which hash of today's kind the same manifest has.
+/// Where a match stands among the others: when it was disposed, its place among those of that moment, and its id.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(super) struct Position(u64, u64, String);
+
+impl Position {
+    pub fn of(id: &str, past: &PastMatch) -> Self {
+        Self(past.disposed_at, past.sequence, id.into())
+    }
+
+    pub fn disposed_at(&self) -> u64 {
+        self.0
+    }
+
+    pub fn id(&self) -> &str {
+        &self.2
+    }
+
+    /// As a page gives it in `next`.
+    pub fn to_cursor(&self) -> String {
+        let Self(disposed_at, sequence, id) = self;
+        format!("{disposed_at}-{sequence}-{id}")
+    }
+
+    pub fn from_cursor(text: &str) -> Option<Self> {
+        let mut parts = text.splitn(3, '-');
+        Some(Self(
+            parts.next()?.parse().ok()?,
+            parts.next()?.parse().ok()?,
+            parts.next()?.into(),
+        ))
+    }
+}
+
+/// Stored under a surface hash of the first release, it says which hash the same manifest has today.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(super) struct SurfaceAlias {
@@ -289,7 +372,7 @@ pub(super) struct SurfaceAlias {
 /// The Policy ABI fixes this form. It is only ever read or written whole, so other members may pass.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Artifact {
+pub(super) struct ArtifactRecord {
     pub runtime: Runtime,
     /// JS source, or a wasm module in base64.
     pub code: String,
@@ -297,7 +380,7 @@ pub(super) struct Artifact {
     pub artifact_hash: String,
 }
 
-impl Artifact {
+impl ArtifactRecord {
     pub fn of(source: &PolicySource, surface_hash: &str) -> Self {
         let code = match source.runtime() {
             Runtime::Js => String::from_utf8_lossy(source.bytes()).into(),
@@ -316,5 +399,87 @@ impl Artifact {
             Runtime::Js => Some(self.code.clone().into()),
             Runtime::Wasm => BASE64_STANDARD.decode(&self.code).ok(),
         }
+    }
+}
+
+/// Whether a name is safe as part of a key, and so of a path.
+pub(super) fn is_plain(name: &str) -> bool {
+    !name.is_empty()
+        && name
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-'))
+}
+
+pub(super) fn is_owner_id(text: &str) -> bool {
+    (8..=64).contains(&text.len()) && is_plain(text)
+}
+
+pub(super) fn artifact_key(owner: &str, id: &str, version: u32) -> String {
+    format!("{owner}/{id}/{version}")
+}
+
+/// An owner's name may be any text, so the record is named by a hash.
+pub(super) fn publisher_key(quota: &str) -> String {
+    artifact_hash(quota.as_bytes())[..32].into()
+}
+
+/// A record of a kind that hosts list and cache.
+pub(super) trait ListedRecord: Clone + PartialEq + Serialize + DeserializeOwned {
+    const KIND: Kind;
+
+    /// Checks what parsing does not: that it fits its key, and that the names which become paths are safe.
+    fn is_sound(&self, key: &str) -> bool {
+        is_plain(key)
+    }
+}
+
+impl ListedRecord for Owner {
+    const KIND: Kind = Kind::Owner;
+
+    fn is_sound(&self, key: &str) -> bool {
+        let is_sound = |commander: &Commander| {
+            is_plain(&commander.id)
+                && commander
+                    .versions
+                    .iter()
+                    .all(|kept| kept.version < commander.next_version)
+        };
+        self.owner == key && is_owner_id(key) && self.commanders.iter().all(is_sound)
+    }
+}
+
+impl ListedRecord for Heartbeat {
+    const KIND: Kind = Kind::Host;
+}
+
+impl ListedRecord for Publications {
+    const KIND: Kind = Kind::Publisher;
+
+    fn is_sound(&self, key: &str) -> bool {
+        key == publisher_key(&self.owner) && self.entries.iter().all(|entry| is_plain(&entry.id))
+    }
+}
+
+impl ListedRecord for PastMatch {
+    const KIND: Kind = Kind::Match;
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::library::fixtures::{OWNER, commander, owner};
+
+    #[test]
+    fn an_owner_is_sound_only_under_its_own_key_and_with_safe_ids() {
+        assert!(owner(&[commander("ada")]).is_sound(OWNER));
+        assert!(!owner(&[commander("ada")]).is_sound("owner-two"));
+        assert!(!owner(&[commander("../ada")]).is_sound(OWNER));
+    }
+
+    #[test]
+    fn a_newer_format_is_told_from_damage() {
+        let problem = |text| parse::<Heartbeat>(text).err().unwrap();
+        assert!(problem(r#"{"format":2}"#).contains("newer"));
+        assert!(problem(r#"{"format":1}"#).contains("damaged"));
     }
 }

@@ -1,13 +1,20 @@
 //! Finds the saved policies that a change of the game has made stale, and keeps those that still pass.
 //!
-//! The probes need the game, so the lobby runs them.
+//! The probes need the game, so the lobby takes the requests from here and runs them.
 
-use super::handle::{Core, closed};
-use super::records::{self, Artifact, Commander};
-use super::versions::artifact_key;
-use super::{Expected, Kind};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::artifacts::CodeRef;
+use super::cache::RecordCache;
+use super::errors::closed;
+use super::pool::PolicyPool;
+use super::records::{self, ArtifactRecord, Commander, artifact_key};
+use super::state::SharedState;
+use super::store::{Expected, Kind};
+use super::transactions::{StoreQueue, Transactions};
 use crate::data::{Emit, Serde, Tape};
-use crate::host::args::Arg;
 use crate::host::mandate::Mandate;
 use crate::host::{Error, ErrorCode, PolicySource, Responder};
 use crate::object;
@@ -22,151 +29,181 @@ pub(super) struct Revalidation {
 
 #[derive(Clone)]
 pub(super) struct StalePolicy {
-    place: Place,
+    saved_as: SavedAs,
     artifact_hash: String,
     pub role: usize,
-    /// What its probe's seat gets.
+    /// What the seat of its probe gets.
     pub mandate: Mandate,
 }
 
 #[derive(Clone)]
-enum Place {
+enum SavedAs {
     Version {
         owner: String,
         id: String,
         version: u32,
         is_active: bool,
     },
-    Pool(String),
+    PoolEntry(String),
 }
 
-impl Core {
-    /// By `{owner?, id?}`. With neither, it covers every commander and the pool.
-    pub fn revalidate(&self, args: &Arg<'_>, responder: Responder) -> Result<(), Error> {
-        let (owner, id) = (
-            args.get("owner").optional(Arg::str)?,
-            args.get("id").optional(Arg::str)?,
-        );
-        let mut state = self.state.lock();
-        state.require_ready()?;
-        if state.is_lobby_gone {
-            return Err(closed());
+pub(super) struct Revalidator {
+    state: Arc<SharedState>,
+    queue: StoreQueue,
+    pool: PolicyPool,
+    /// The requests that wait for a poll of the lobby. `None` once the lobby or the library has closed.
+    waiting: Mutex<Option<Vec<Revalidation>>>,
+}
+
+impl Revalidator {
+    pub fn new(state: Arc<SharedState>, queue: StoreQueue, pool: PolicyPool) -> Self {
+        Self {
+            state,
+            queue,
+            pool,
+            waiting: Mutex::new(Some(Vec::new())),
         }
-        let owners = match owner {
-            Some(owner) => vec![state.owner(owner)?],
-            None if id.is_some() => return Err(ErrorCode::Invalid.because("an id needs its owner")),
-            None => state.owners.values().collect(),
-        };
-        let mut stale = Vec::new();
-        for record in owners {
-            match id {
-                Some(id) => stale.extend(
-                    self.stale_versions(&record.owner, state.commander(&record.owner, id)?),
-                ),
-                None => stale.extend(
-                    record
-                        .commanders
-                        .iter()
-                        .flat_map(|commander| self.stale_versions(&record.owner, commander)),
-                ),
-            }
-        }
-        for (_, entry) in state.all_entries().filter(|_| owner.is_none()) {
-            if let Some(role) = self.stale_role(Some(&entry.role), &entry.surface_hash) {
-                let (place, mandate) =
-                    (Place::Pool(entry.id.clone()), self.defaults.mandate.clone());
-                stale.push(StalePolicy {
-                    place,
-                    artifact_hash: entry.artifact_hash.clone(),
-                    role,
-                    mandate,
-                });
-            }
-        }
+    }
+
+    /// Asks for the probes of one commander, of one owner, or with neither of every commander and the pool.
+    pub fn request(
+        &self,
+        owner: Option<&str>,
+        id: Option<&str>,
+        responder: Responder,
+    ) -> Result<(), Error> {
+        let cache = &self.state.lock().cache;
+        cache.require_ready()?;
+        let mut waiting = self.waiting.lock();
+        let waiting = waiting.as_mut().ok_or_else(closed)?;
+        let mut stale = self.find_stale(cache, owner, id)?;
         // What matches need comes first, and what only a rollback needs last.
         stale.sort_by_key(|policy| {
             matches!(
-                policy.place,
-                Place::Version {
+                policy.saved_as,
+                SavedAs::Version {
                     is_active: false,
                     ..
                 }
             )
         });
-        state.revalidations.push(Revalidation { stale, responder });
-        self.bell.ring(None);
+        waiting.push(Revalidation { stale, responder });
+        self.state.context().events.request_poll();
         Ok(())
+    }
+
+    pub fn take_requests(&self) -> Vec<Revalidation> {
+        self.waiting
+            .lock()
+            .as_mut()
+            .map(std::mem::take)
+            .unwrap_or_default()
+    }
+
+    /// Fails the requests that wait, and refuses later ones.
+    pub fn close(&self) {
+        let unserved = self.waiting.lock().take();
+        for request in unserved.unwrap_or_default() {
+            request.responder.respond(Err(closed()));
+        }
+    }
+
+    fn find_stale(
+        &self,
+        cache: &RecordCache,
+        owner: Option<&str>,
+        id: Option<&str>,
+    ) -> Result<Vec<StalePolicy>, Error> {
+        match (owner, id) {
+            (Some(owner), Some(id)) => Ok(self.stale_versions(owner, cache.commander(owner, id)?)),
+            (Some(owner), None) => {
+                let commanders = cache.owner(owner)?.commanders.iter();
+                Ok(commanders
+                    .flat_map(|commander| self.stale_versions(owner, commander))
+                    .collect())
+            }
+            (None, Some(_)) => Err(ErrorCode::Invalid.because("an id needs its owner")),
+            (None, None) => {
+                let commanders = cache.owners().commanders();
+                let versions =
+                    commanders.flat_map(|(owner, commander)| self.stale_versions(owner, commander));
+                Ok(versions.chain(self.stale_entries(cache)).collect())
+            }
+        }
     }
 
     /// The role of a policy that is stale. One for a role that the game no longer has cannot be probed.
     fn stale_role(&self, role: Option<&String>, surface_hash: &str) -> Option<usize> {
-        self.manifest
-            .roles
-            .get_index_of(role?)
-            .filter(|_| !self.surfaces.fits(surface_hash))
+        let context = self.state.context();
+        if context.surfaces.fits(surface_hash) {
+            return None;
+        }
+        context.manifest.roles.get_index_of(role?)
     }
 
     fn stale_versions(&self, owner: &str, commander: &Commander) -> Vec<StalePolicy> {
+        let context = self.state.context();
         let mut stale = Vec::new();
         for kept in &commander.versions {
             let Some(role) = self.stale_role(kept.role.as_ref(), &kept.surface_hash) else {
                 continue;
             };
-            let is_active = commander.active_version(&self.manifest.roles[role]) == Some(kept);
             stale.push(StalePolicy {
-                place: Place::Version {
+                saved_as: SavedAs::Version {
                     owner: owner.into(),
                     id: commander.id.clone(),
                     version: kept.version,
-                    is_active,
+                    is_active: commander.active_version(&context.manifest.roles[role])
+                        == Some(kept),
                 },
                 artifact_hash: kept.artifact_hash.clone(),
                 role,
-                mandate: self.settings(commander).mandate,
+                mandate: context.settings.of(commander).mandate,
             });
         }
         stale
     }
-}
 
-impl StalePolicy {
-    pub fn fetch(&self, core: &Core) -> Task<Result<PolicySource, Error>> {
-        let (kind, key) = match &self.place {
-            Place::Version {
-                owner, id, version, ..
-            } => (Kind::Artifact, artifact_key(owner, id, *version)),
-            Place::Pool(id) => (Kind::PoolArtifact, id.clone()),
-        };
-        let hash = self.artifact_hash.clone();
-        core.task(move |ledger| ledger.read_source(kind, &key, &hash))
+    fn stale_entries(&self, cache: &RecordCache) -> impl Iterator<Item = StalePolicy> {
+        cache.pool().entries().filter_map(|(_, entry)| {
+            Some(StalePolicy {
+                role: self.stale_role(Some(&entry.role), &entry.surface_hash)?,
+                saved_as: SavedAs::PoolEntry(entry.id.clone()),
+                artifact_hash: entry.artifact_hash.clone(),
+                mandate: self.state.context().settings.defaults().mandate.clone(),
+            })
+        })
     }
 
-    /// Saves that it plays the game as it is now.
-    pub fn confirm(&self, core: &Core, source: &PolicySource) -> Task<Result<(), Error>> {
-        let (place, artifact) = (
-            self.place.clone(),
-            Artifact::of(source, core.surfaces.current()),
-        );
-        core.task(move |ledger| {
-            let saved = match &place {
-                Place::Pool(id) => ledger.update_entry(id, |published, index, attachments| {
-                    published.entries[index].confirm(&artifact, attachments);
-                }),
-                Place::Version {
+    pub fn fetch(&self, policy: &StalePolicy) -> Task<Result<PolicySource, Error>> {
+        let (kind, key) = match &policy.saved_as {
+            SavedAs::Version {
+                owner, id, version, ..
+            } => (Kind::Artifact, artifact_key(owner, id, *version)),
+            SavedAs::PoolEntry(id) => (Kind::PoolArtifact, id.clone()),
+        };
+        let hash = policy.artifact_hash.clone();
+        self.queue.task(move |tx| {
+            CodeRef {
+                kind,
+                key: &key,
+                hash: &hash,
+            }
+            .read_source(tx)
+        })
+    }
+
+    /// Saves that the policy plays the game as it is now.
+    pub fn confirm(&self, policy: &StalePolicy, source: &PolicySource) -> Task<Result<(), Error>> {
+        let pool = self.pool.clone();
+        let saved_as = policy.saved_as.clone();
+        let artifact = ArtifactRecord::of(source, self.state.context().surfaces.current());
+        self.queue.task(move |tx| {
+            let saved = match &saved_as {
+                SavedAs::PoolEntry(id) => pool.confirm(tx, id, &artifact),
+                SavedAs::Version {
                     owner, id, version, ..
-                } => ledger.update_commander(owner, id, |_, commander, attachments| {
-                    if let Some(kept) = commander
-                        .versions
-                        .iter_mut()
-                        .find(|kept| kept.version == *version)
-                    {
-                        kept.surface_hash = artifact.surface_hash.clone();
-                        let (key, text) =
-                            (artifact_key(owner, id, *version), records::print(&artifact));
-                        attachments.put(Kind::Artifact, key, text, Expected::Anything);
-                    }
-                    Ok(())
-                }),
+                } => confirm_version(tx, owner, id, *version, &artifact),
             };
             match saved {
                 // It has been deleted during its probe, so there is nothing to save.
@@ -177,21 +214,47 @@ impl StalePolicy {
     }
 
     /// `{owner, id, version}` or `{policyId}`, with `role`, `ok` and any `error`.
-    pub fn describe(&self, core: &Core, mut failure: Option<PolicyError>) -> Tape {
-        let named = match &self.place {
-            Place::Version {
+    pub fn describe(&self, policy: &StalePolicy, mut failure: Option<PolicyError>) -> Tape {
+        let named = match &policy.saved_as {
+            SavedAs::Version {
                 owner, id, version, ..
-            } => {
-                object! { "owner" => owner, "id" => id, "version" => version }
-            }
-            Place::Pool(id) => {
-                // Nobody gets the text of a pool's policy.
-                failure.iter_mut().for_each(|error| error.message.clear());
+            } => object! { "owner" => owner, "id" => id, "version" => version },
+            SavedAs::PoolEntry(id) => {
+                // A message could quote the code, and nobody gets that of a pool's policy.
+                if let Some(error) = &mut failure {
+                    error.message.clear();
+                }
                 object! { "policyId" => id }
             }
         };
+        let role = &self.state.context().manifest.roles[policy.role];
         let error = failure.map(|error| Serde(error).to_tape());
-        let result = object! { "role" => core.manifest.roles[self.role], "ok" => error.is_none(), "error" => error };
+        let result = object! { "role" => role, "ok" => error.is_none(), "error" => error };
         Tape::overlay(named.root(), result.root())
     }
+}
+
+fn confirm_version(
+    tx: &mut Transactions,
+    owner: &str,
+    id: &str,
+    version: u32,
+    artifact: &ArtifactRecord,
+) -> Result<(), Error> {
+    tx.update_commander(owner, id, |_, commander, attachments| {
+        if let Some(kept) = commander
+            .versions
+            .iter_mut()
+            .find(|kept| kept.version == version)
+        {
+            kept.surface_hash = artifact.surface_hash.clone();
+            attachments.put(
+                Kind::Artifact,
+                artifact_key(owner, id, version),
+                records::print(artifact),
+                Expected::Anything,
+            );
+        }
+        Ok(())
+    })
 }

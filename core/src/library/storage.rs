@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{JsonStore, Store, postgres_store};
+use super::store::{JsonStore, Store, postgres_store};
 use crate::data::Value;
 use crate::host::args::Arg;
 use crate::host::{Error, ErrorCode};
@@ -71,6 +71,13 @@ fn choose(
 }
 
 impl Storage {
+    /// Whether everything goes into the default store, in memory.
+    pub(super) fn names_no_store(&self) -> bool {
+        [&self.store, &self.commanders, &self.pool, &self.history]
+            .iter()
+            .all(|store| store.is_none())
+    }
+
     /// The limits that apply, which for a history in memory are never missing.
     pub(super) fn limits_of_history(&self) -> Option<HistoryLimits> {
         let given = self.history_limits?;

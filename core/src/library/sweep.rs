@@ -2,117 +2,155 @@
 //!
 //! It runs between transactions on a store that only this host uses, so nothing that it finds is half written.
 
-use super::ledger::Ledger;
-use super::{Expected, Kind, Write};
-use crate::host::{Error, Event, Trace, Warning};
+use std::sync::Arc;
 
-/// What the sweep has found so far.
-#[derive(Default)]
-pub(super) struct Swept {
-    summaries: u64,
-    set_aside: u64,
-}
+use super::history::History;
+use super::state::SharedState;
+use super::store::{Expected, Kind, Write};
+use super::transactions::Transactions;
+use crate::host::{Error, Warning};
 
-enum Standing {
-    Named,
+#[derive(Debug, PartialEq)]
+enum SweepAction {
+    /// A record names it.
+    Keep,
     /// The record that would name it is there, and does not.
-    Disowned,
+    Delete,
     /// The record that would name it is missing: after a crash, or because an operator has moved it.
-    Orphaned,
+    SetAside,
 }
 
-impl Ledger {
+pub(super) struct Sweep {
+    state: Arc<SharedState>,
+    summaries_found: u64,
+    files_set_aside: u64,
+}
+
+impl Sweep {
+    pub fn new(state: Arc<SharedState>) -> Self {
+        Self {
+            state,
+            summaries_found: 0,
+            files_set_aside: 0,
+        }
+    }
+
     /// Does a short part of the sweep, and says whether there may be more.
-    pub fn sweep(&mut self) -> Result<bool, Error> {
+    pub fn step(&mut self, tx: &mut Transactions, history: &History) -> Result<bool, Error> {
         // The cache may lack what a failed commit has written all the same.
-        if self.has_doubts() {
+        if tx.has_unconfirmed_writes() {
             return Ok(false);
         }
-        let Some(keys) = self.scan()? else {
-            return self.finish_sweep().map(|()| false);
+        let Some(keys) = tx.stores().scan()? else {
+            self.finish(tx, history)?;
+            return Ok(false);
         };
         for (kind, key) in keys {
-            self.swept.summaries += u64::from(kind == Kind::Match);
-            match self.standing_of(kind, &key)? {
-                Standing::Named => {}
-                Standing::Disowned => {
-                    _ = self.commit(&[Write {
+            if kind == Kind::Match {
+                self.summaries_found += 1;
+            }
+            match self.action_for(tx, kind, &key)? {
+                SweepAction::Keep => {}
+                SweepAction::Delete => {
+                    tx.stores().commit(&[Write {
                         kind,
                         key,
                         value: None,
                         expected: Expected::Anything,
-                    }])?
+                    }])?;
                 }
-                Standing::Orphaned => {
-                    self.swept.set_aside += u64::from(self.set_aside(kind, &key)?)
+                SweepAction::SetAside => {
+                    if tx.stores().set_aside(kind, &key)? {
+                        self.files_set_aside += 1;
+                    }
                 }
             }
         }
         Ok(true)
     }
 
-    fn finish_sweep(&mut self) -> Result<(), Error> {
-        let Swept {
-            summaries,
-            set_aside,
-        } = std::mem::take(&mut self.swept);
+    fn finish(&mut self, tx: &mut Transactions, history: &History) -> Result<(), Error> {
+        let summaries = std::mem::take(&mut self.summaries_found);
+        let set_aside = std::mem::take(&mut self.files_set_aside);
         if set_aside > 0 {
             let text = format!(
                 "no record names {set_aside} files of code or replays, so they now end in .orphan; \
                  they are deleted after 30 days unless their records come back"
             );
-            self.core.emit(Event::Trace(Trace::Warning {
-                code: Warning::OrphansSetAside,
-                text,
-            }));
+            self.state
+                .context()
+                .events
+                .warn(Warning::OrphansSetAside, text);
         }
         if summaries > 0 {
-            self.index_added_summaries(summaries)
-        } else {
-            Ok(())
+            history.index_added_summaries(tx, summaries)?;
         }
+        Ok(())
     }
 
-    fn standing_of(&mut self, kind: Kind, key: &str) -> Result<Standing, Error> {
+    fn action_for(
+        &self,
+        tx: &mut Transactions,
+        kind: Kind,
+        key: &str,
+    ) -> Result<SweepAction, Error> {
         let is_named = match kind {
-            Kind::Artifact => return Ok(self.standing_of_version(key)),
-            Kind::PoolArtifact => self.core.state.lock().entries.contains_key(key),
-            Kind::Replay => self.text(Kind::Match, key)?.is_some(),
+            Kind::Artifact => return Ok(self.action_for_version(key)),
+            Kind::PoolArtifact => self.state.lock().cache.pool().publisher_of(key).is_some(),
+            Kind::Replay => tx.stores().contains(Kind::Match, key)?,
             _ => true,
         };
         Ok(if is_named {
-            Standing::Named
+            SweepAction::Keep
         } else {
-            Standing::Orphaned
+            SweepAction::SetAside
         })
     }
 
-    fn standing_of_version(&self, key: &str) -> Standing {
+    fn action_for_version(&self, key: &str) -> SweepAction {
         let [owner, id, version] = key.split('/').collect::<Vec<_>>()[..] else {
-            return Standing::Named;
+            return SweepAction::Keep;
         };
-        let state = self.core.state.lock();
+        let cache = &self.state.lock().cache;
+        let owners = cache.owners();
         // Where file names ignore case, owners who differ only in that share a folder.
-        let commander = state.commander(owner, id).ok().or_else(|| {
-            let namesakes = state
-                .owners
-                .values()
-                .filter(|other| other.owner.eq_ignore_ascii_case(owner));
-            namesakes
-                .flat_map(|other| &other.commanders)
-                .find(|commander| commander.id == id)
-        });
-        match commander {
-            Some(commander)
-                if commander
-                    .versions
-                    .iter()
-                    .any(|kept| kept.version.to_string() == version) =>
-            {
-                Standing::Named
-            }
-            Some(_) => Standing::Disowned,
-            None => Standing::Orphaned,
+        let commander = owners
+            .get(owner)
+            .and_then(|record| record.commander(id))
+            .or_else(|| {
+                let namesakes = owners
+                    .ids()
+                    .filter(|other| other.eq_ignore_ascii_case(owner));
+                namesakes
+                    .filter_map(|other| owners.get(other))
+                    .find_map(|record| record.commander(id))
+            });
+        let Some(commander) = commander else {
+            return SweepAction::SetAside;
+        };
+        if commander
+            .versions
+            .iter()
+            .any(|kept| kept.version.to_string() == version)
+        {
+            SweepAction::Keep
+        } else {
+            SweepAction::Delete
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::library::fixtures::{OWNER, OpenStore};
+
+    #[test]
+    fn code_is_deleted_only_if_its_commander_is_there_to_disown_it() {
+        let sweep = Sweep::new(OpenStore::with_ada().state);
+        let action = |owner: &str, id| sweep.action_for_version(&format!("{owner}/{id}/1"));
+        assert_eq!(action(OWNER, "ada"), SweepAction::Delete);
+        assert_eq!(action(&OWNER.to_uppercase(), "ada"), SweepAction::Delete);
+        assert_eq!(action(OWNER, "bob"), SweepAction::SetAside);
     }
 }

@@ -1,135 +1,67 @@
-//! Adds matches to the history, and deletes them.
+//! Adds and deletes matches, each with its summary, its replay and its places in the indexes.
 
 use std::sync::Arc;
 
-use super::index::{Index, Position, Scope};
-use super::listing::is_match_id;
+use super::index::IndexScope;
+use super::indexes::Indexes;
 use super::session::StoredReplay;
+use super::summaries::{describe_match, is_match_id};
 use crate::host::Error;
-use crate::host::keeper::Finished;
-use crate::library::handle::Core;
-use crate::library::ledger::Ledger;
-use crate::library::records::{Format, Json, PastMatch};
-use crate::library::{Expected, Kind, Write};
+use crate::library::records::{PastMatch, Position};
+use crate::library::store::{Expected, Kind};
+use crate::library::transactions::Transactions;
 
 /// A match on its way to the store.
-struct Arrival {
-    id: Arc<str>,
-    past: PastMatch,
-    replay: Option<StoredReplay>,
+pub(super) struct NewMatch {
+    pub id: Arc<str>,
+    pub past: PastMatch,
+    pub replay: Option<StoredReplay>,
 }
 
-impl Core {
-    pub fn archive(
-        &self,
-        Finished {
-            id,
-            summary,
-            replay,
-        }: Finished,
-    ) {
-        if self.history_limits.is_none() {
-            return;
-        }
-        let mut replay = replay
-            .inspect_err(|error| self.trace_dropped_replay(&id, &error.message))
-            .ok();
-        let held_bytes = replay.as_ref().map_or(0, |replay| replay.bytes());
-        let (disposed_at, mut arrival) = (self.now(), None);
-        self.chore("", held_bytes, move |ledger| {
-            // This is made once, so that a second try writes what the first may have written.
-            let arrival = arrival.get_or_insert_with(|| {
-                let replay = replay
-                    .take()
-                    .map(StoredReplay::of)
-                    .filter(|replay| ledger.core.has_room_for(&id, replay));
-                let past = PastMatch {
-                    format: Format,
-                    sequence: ledger.core.state.lock().history.next_sequence(),
-                    disposed_at,
-                    replay_bytes: replay.as_ref().map_or(0, StoredReplay::bytes),
-                    summary: Json::of(&summary),
-                };
-                Arrival {
-                    id: Arc::clone(&id),
-                    past,
-                    replay,
-                }
-            });
-            ledger.add_match(arrival)
-        });
-    }
-
-    /// Traces a replay that would not fit even if it were the only one.
-    fn has_room_for(&self, id: &str, replay: &StoredReplay) -> bool {
-        let max_bytes = self.history_limits.and_then(|limits| limits.max_bytes);
-        let Some(max_bytes) = max_bytes.filter(|max_bytes| replay.bytes() > *max_bytes) else {
-            return true;
-        };
-        self.trace_dropped_replay(
-            id,
-            &format!(
-                "it takes {} bytes, and history.maxBytes is {max_bytes}",
-                replay.bytes()
-            ),
-        );
-        false
-    }
+#[derive(Clone)]
+pub(super) struct Archive {
+    indexes: Indexes,
 }
 
-impl Ledger {
+impl Archive {
+    pub fn new(indexes: Indexes) -> Self {
+        Self { indexes }
+    }
+
     /// The summary is written last, so a crash leaves at most a replay to sweep and items that name nothing.
-    fn add_match(&mut self, Arrival { id, past, replay }: &Arrival) -> Result<(), Error> {
-        self.history.trimmed_at = None;
-        self.with_indexes(|ledger| {
-            ledger.update(id, |ledger, record, attachments| {
-                if record.replace(past.clone()).is_some() {
+    pub fn add(&self, tx: &mut Transactions, new: &NewMatch) -> Result<(), Error> {
+        let NewMatch { id, past, replay } = new;
+        self.indexes.with_repair(tx, |tx| {
+            tx.update(id, |tx, record, attachments| {
+                let was_saved_before = record.replace(past.clone()).is_some();
+                if was_saved_before {
                     return Ok(());
                 }
                 if let Some(replay) = replay {
-                    let session = replay.to_session(&ledger.core.describe_match(id, past));
+                    let session = replay.to_session(&describe_match(tx.context(), id, past));
                     attachments.put(Kind::Replay, id.to_string(), session, Expected::Anything);
                 }
-                attachments.write_before(ledger.list_match(id, past, Scope::all_of(past))?);
+                for scope in IndexScope::all_of(past) {
+                    attachments.write_before(self.indexes.writes_to_list(tx, &scope, id, past)?);
+                }
                 Ok(())
             })
-        })?;
-        // The match is saved, and the trimming is tried again by itself.
-        if let Err(error) = self.trim_history() {
-            self.report(&error);
-        }
-        Ok(())
-    }
-
-    /// The writes that put a match into the indexes of `scopes`.
-    fn list_match(
-        &mut self,
-        id: &str,
-        past: &PastMatch,
-        scopes: impl IntoIterator<Item = Scope>,
-    ) -> Result<Vec<Write>, Error> {
-        let mut writes = Vec::new();
-        for scope in scopes {
-            let mut index = Index::read(self, &scope)?;
-            index.insert(self, &[(Position::of(id, past), past.replay_bytes)])?;
-            writes.extend(index.into_writes());
-        }
-        Ok(writes)
+        })
     }
 
     /// Says whether there was such a match.
-    pub fn delete_match(&mut self, id: &str) -> Result<bool, Error> {
+    pub fn delete(&self, tx: &mut Transactions, id: &str) -> Result<bool, Error> {
         if !is_match_id(id) {
             return Ok(false);
         }
-        self.with_indexes(|ledger| {
-            ledger.update(id, |ledger, record: &mut Option<PastMatch>, attachments| {
+        self.indexes.with_repair(tx, |tx| {
+            tx.update(id, |tx, record: &mut Option<PastMatch>, attachments| {
                 let Some(past) = record.take() else {
                     return Ok(false);
                 };
-                for scope in Scope::all_of(&past) {
-                    let mut index = Index::read(ledger, &scope)?;
-                    index.remove(ledger, &Position::of(id, &past))?;
+                for scope in IndexScope::all_of(&past) {
+                    let mut index = self.indexes.read(tx, &scope)?;
+                    index.remove(tx, &Position::of(id, &past))?;
                     attachments.write_after(index.into_writes());
                 }
                 attachments.delete(Kind::Replay, id.into());
@@ -139,12 +71,15 @@ impl Ledger {
     }
 
     /// Keeps only the summary of a match.
-    pub(super) fn delete_replay(&mut self, id: &str) -> Result<(), Error> {
-        self.update(id, |ledger, record: &mut Option<PastMatch>, attachments| {
+    pub fn delete_replay(&self, tx: &mut Transactions, id: &str) -> Result<(), Error> {
+        tx.update(id, |tx, record: &mut Option<PastMatch>, attachments| {
             let Some(past) = record else { return Ok(()) };
             past.replay_bytes = 0;
             attachments.delete(Kind::Replay, id.into());
-            attachments.write_after(ledger.list_match(id, past, [Scope::All])?);
+            attachments.write_after(
+                self.indexes
+                    .writes_to_list(tx, &IndexScope::All, id, past)?,
+            );
             Ok(())
         })
     }

@@ -4,15 +4,17 @@
 //! the condition that it is as it was read, which lets hosts share an index.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::data::Emit;
 use crate::host::{Error, artifact_hash};
-use crate::library::ledger::Ledger;
-use crate::library::records::{self, PastMatch};
-use crate::library::{Expected, Kind, Write};
+use crate::library::records::{self, PastMatch, Position};
+use crate::library::store::{Expected, Kind, Write};
+use crate::library::transactions::Transactions;
 
 const PAGE_ITEMS: usize = 256;
 /// It is part of every key. An index can always be made again, so a new format needs no migration.
@@ -20,37 +22,31 @@ const FORMAT: u32 = 1;
 
 /// Which matches an index lists.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Scope {
+pub(super) enum IndexScope {
     Owner(String),
     Commander(String),
     /// It sorts last, so that it is written last, and exists only once the others do.
     All,
 }
 
-impl Scope {
+impl IndexScope {
     /// Every index that lists this match.
     pub fn all_of(past: &PastMatch) -> BTreeSet<Self> {
-        let (summary, mut scopes) = (past.summary.to_tape(), BTreeSet::from([Self::All]));
-        for seat in summary
-            .root()
-            .get("seats")
-            .into_iter()
-            .flat_map(|seats| seats.items())
-        {
-            let (owner, commander) = (
-                seat.get("owner"),
-                seat.get("commander").and_then(|named| named.get("id")),
-            );
-            scopes.extend(
-                owner
-                    .and_then(|owner| owner.as_str())
-                    .map(|owner| Self::Owner(owner.into())),
-            );
-            scopes.extend(
-                commander
-                    .and_then(|id| id.as_str())
-                    .map(|id| Self::Commander(id.into())),
-            );
+        let summary = past.summary.to_tape();
+        let mut scopes = BTreeSet::from([Self::All]);
+        let Some(seats) = summary.root().get("seats") else {
+            return scopes;
+        };
+        for seat in seats.items() {
+            if let Some(owner) = seat.get("owner").and_then(|owner| owner.as_str()) {
+                scopes.insert(Self::Owner(owner.into()));
+            }
+            if let Some(id) = seat
+                .get("commander")
+                .and_then(|named| named.get("id")?.as_str())
+            {
+                scopes.insert(Self::Commander(id.into()));
+            }
         }
         scopes
     }
@@ -66,55 +62,22 @@ impl Scope {
     }
 }
 
-/// Where a match stands among the others: when it was disposed, its place among those of that moment, and its id.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub(super) struct Position(u64, u64, String);
-
-impl Position {
-    pub fn of(id: &str, past: &PastMatch) -> Self {
-        Self(past.disposed_at, past.sequence, id.into())
-    }
-
-    pub fn disposed_at(&self) -> u64 {
-        self.0
-    }
-
-    pub fn id(&self) -> &str {
-        &self.2
-    }
-
-    /// As a page gives it in `next`.
-    pub fn to_cursor(&self) -> String {
-        let Self(disposed_at, sequence, id) = self;
-        format!("{disposed_at}-{sequence}-{id}")
-    }
-
-    pub fn from_cursor(text: &str) -> Option<Self> {
-        let mut parts = text.splitn(3, '-');
-        Some(Self(
-            parts.next()?.parse().ok()?,
-            parts.next()?.parse().ok()?,
-            parts.next()?.into(),
-        ))
-    }
-}
-
 /// A match, and the bytes of its replay.
-pub(super) type Item = (Position, u64);
+pub(super) type IndexItem = (Position, u64);
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Root {
+struct IndexRoot {
     /// Oldest first.
-    pages: Vec<Page>,
+    pages: Vec<PageSummary>,
     next_page: u64,
     /// The items after the last page.
-    newest: Vec<Item>,
+    newest: Vec<IndexItem>,
 }
 
 /// What the root says of one page.
 #[derive(Serialize, Deserialize)]
-struct Page {
+struct PageSummary {
     number: u64,
     /// No item of the page lies after this, and every item of the next one does.
     end: Position,
@@ -123,8 +86,8 @@ struct Page {
     largest: u64,
 }
 
-impl Page {
-    fn of(number: u64, end: Position, items: &[Item]) -> Self {
+impl PageSummary {
+    fn of(number: u64, end: Position, items: &[IndexItem]) -> Self {
         let sizes = || items.iter().map(|(_, bytes)| *bytes);
         Self {
             number,
@@ -136,53 +99,73 @@ impl Page {
     }
 }
 
+/// Names the index that was last found damaged, so that it can be made again. Clones share it.
+#[derive(Clone, Default)]
+pub(super) struct DamageReport(Arc<Mutex<Option<IndexScope>>>);
+
+impl DamageReport {
+    pub fn take(&self) -> Option<IndexScope> {
+        self.0.lock().take()
+    }
+}
+
 /// One index as it was read, with the changes that are yet to be written.
 pub(super) struct Index {
-    scope: Scope,
-    root: Root,
+    scope: IndexScope,
+    root: IndexRoot,
     /// The root's text in the store.
     stored: Option<String>,
     /// By number. An empty one is to be deleted.
-    changed_pages: BTreeMap<u64, Vec<Item>>,
-    /// A damaged record counts as empty, and is not an error.
-    is_repairing: bool,
+    changed_pages: BTreeMap<u64, Vec<IndexItem>>,
+    /// `None` during a repair, when a damaged record counts as empty and is not an error.
+    damage: Option<DamageReport>,
 }
 
 impl Index {
-    pub fn read(ledger: &mut Ledger, scope: &Scope) -> Result<Self, Error> {
-        Self::read_as(ledger, scope, false)
+    pub fn read(
+        tx: &mut Transactions,
+        scope: &IndexScope,
+        damage: &DamageReport,
+    ) -> Result<Self, Error> {
+        Self::read_as(tx, scope, Some(damage.clone()))
     }
 
     /// For a caller that is about to insert every match of the scope.
-    pub fn read_to_repair(ledger: &mut Ledger, scope: &Scope) -> Result<Self, Error> {
-        Self::read_as(ledger, scope, true)
+    pub fn read_to_repair(tx: &mut Transactions, scope: &IndexScope) -> Result<Self, Error> {
+        Self::read_as(tx, scope, None)
     }
 
-    fn read_as(ledger: &mut Ledger, scope: &Scope, is_repairing: bool) -> Result<Self, Error> {
-        let stored = ledger.text(Kind::Index, &scope.key())?;
+    fn read_as(
+        tx: &mut Transactions,
+        scope: &IndexScope,
+        damage: Option<DamageReport>,
+    ) -> Result<Self, Error> {
+        let stored = tx.stores().get(Kind::Index, &scope.key())?;
         let mut index = Self {
             scope: scope.clone(),
-            root: Root::default(),
+            root: IndexRoot::default(),
             stored,
             changed_pages: BTreeMap::new(),
-            is_repairing,
+            damage,
         };
         if let Some(text) = &index.stored {
-            index.root = index.parse(ledger, &scope.key(), text)?;
+            index.root = index.parse(tx, &scope.key(), text)?;
         }
         Ok(index)
     }
 
     fn parse<R: DeserializeOwned + Default>(
         &self,
-        ledger: &mut Ledger,
+        tx: &mut Transactions,
         key: &str,
         text: &str,
     ) -> Result<R, Error> {
-        match ledger.parse(Kind::Index, key, text) {
-            Err(_) if self.is_repairing => Ok(R::default()),
-            parsed => {
-                Ok(parsed.inspect_err(|_| ledger.history.damaged = Some(self.scope.clone()))?)
+        match (tx.stores().parse(Kind::Index, key, text), &self.damage) {
+            (Ok(parsed), _) => Ok(parsed),
+            (Err(_), None) => Ok(R::default()),
+            (Err(fault), Some(damage)) => {
+                *damage.0.lock() = Some(self.scope.clone());
+                Err(fault.into())
             }
         }
     }
@@ -192,7 +175,7 @@ impl Index {
     }
 
     /// The items of the page at `place`. The root's own come after the last.
-    fn items_at(&self, ledger: &mut Ledger, place: usize) -> Result<Vec<Item>, Error> {
+    fn items_at(&self, tx: &mut Transactions, place: usize) -> Result<Vec<IndexItem>, Error> {
         let Some(page) = self.root.pages.get(place) else {
             return Ok(self.root.newest.clone());
         };
@@ -200,11 +183,14 @@ impl Index {
             return Ok(items.clone());
         }
         let key = self.page_key(page.number);
-        match ledger.text(Kind::Index, &key)? {
-            Some(text) => self.parse(ledger, &key, &text),
+        match tx.stores().get(Kind::Index, &key)? {
+            Some(text) => self.parse(tx, &key, &text),
             // Another host has emptied it since the root was read.
-            None if ledger.text(Kind::Index, &self.scope.key())? != self.stored => Ok(Vec::new()),
-            None => self.parse(ledger, &key, ""),
+            None if tx.stores().get(Kind::Index, &self.scope.key())? != self.stored => {
+                Ok(Vec::new())
+            }
+            // A missing page is damage, as an empty text is.
+            None => self.parse(tx, &key, ""),
         }
     }
 
@@ -215,63 +201,67 @@ impl Index {
     /// Lets `change` edit the items at `place`, and keeps the root true to them.
     fn edit(
         &mut self,
-        ledger: &mut Ledger,
+        tx: &mut Transactions,
         place: usize,
         change: impl FnOnce(&mut BTreeMap<Position, u64>),
     ) -> Result<(), Error> {
-        let mut sorted = self.items_at(ledger, place)?.into_iter().collect();
+        let mut sorted = self.items_at(tx, place)?.into_iter().collect();
         change(&mut sorted);
-        let items: Vec<Item> = sorted.into_iter().collect();
+        let items: Vec<IndexItem> = sorted.into_iter().collect();
         let Some(page) = self.root.pages.get_mut(place) else {
             self.set_newest(&items);
             return Ok(());
         };
-        *page = Page::of(page.number, page.end.clone(), &items);
+        *page = PageSummary::of(page.number, page.end.clone(), &items);
         self.changed_pages.insert(page.number, items);
         Ok(())
     }
 
     /// Full pages move out of the root.
-    fn set_newest(&mut self, items: &[Item]) {
+    fn set_newest(&mut self, items: &[IndexItem]) {
         let full_pages = items.chunks_exact(PAGE_ITEMS);
         self.root.newest = full_pages.remainder().into();
         for items in full_pages {
-            let (number, (end, _)) = (self.root.next_page, &items[PAGE_ITEMS - 1]);
+            let number = self.root.next_page;
+            let (end, _) = &items[PAGE_ITEMS - 1];
             self.root.next_page += 1;
-            self.root.pages.push(Page::of(number, end.clone(), items));
+            self.root
+                .pages
+                .push(PageSummary::of(number, end.clone(), items));
             self.changed_pages.insert(number, items.into());
         }
     }
 
     /// Adds `items`, which are sorted. One that is listed already takes its new size.
-    pub fn insert(&mut self, ledger: &mut Ledger, mut items: &[Item]) -> Result<(), Error> {
+    pub fn insert(&mut self, tx: &mut Transactions, mut items: &[IndexItem]) -> Result<(), Error> {
         while let Some((first, _)) = items.first() {
             let place = self.place_of(first);
             let (here, later) = items
                 .split_at(items.partition_point(|(position, _)| self.place_of(position) == place));
-            self.edit(ledger, place, |sorted| sorted.extend(here.iter().cloned()))?;
+            self.edit(tx, place, |sorted| sorted.extend(here.iter().cloned()))?;
             items = later;
         }
         Ok(())
     }
 
     /// Has every page written again, which empties those that are damaged.
-    pub fn rewrite_pages(&mut self, ledger: &mut Ledger) -> Result<(), Error> {
-        (0..self.root.pages.len()).try_for_each(|place| self.edit(ledger, place, |_| {}))
+    pub fn rewrite_pages(&mut self, tx: &mut Transactions) -> Result<(), Error> {
+        (0..self.root.pages.len()).try_for_each(|place| self.edit(tx, place, |_| {}))
     }
 
-    pub fn remove(&mut self, ledger: &mut Ledger, position: &Position) -> Result<(), Error> {
-        self.edit(ledger, self.place_of(position), |sorted| {
-            _ = sorted.remove(position)
+    pub fn remove(&mut self, tx: &mut Transactions, position: &Position) -> Result<(), Error> {
+        self.edit(tx, self.place_of(position), |sorted| {
+            sorted.remove(position);
         })
     }
 
     /// New pages are written before the root that names them, and empty ones are deleted after it.
     pub fn into_writes(mut self) -> Vec<Write> {
         self.root.pages.retain(|page| page.count > 0);
-        let is_needed =
-            self.scope == Scope::All || !self.root.pages.is_empty() || !self.root.newest.is_empty();
-        let write_of = |(number, items): (&u64, &Vec<Item>)| Write {
+        let is_needed = self.scope == IndexScope::All
+            || !self.root.pages.is_empty()
+            || !self.root.newest.is_empty();
+        let write_of = |(number, items): (&u64, &Vec<IndexItem>)| Write {
             kind: Kind::Index,
             key: self.page_key(*number),
             value: (!items.is_empty()).then(|| records::print(items)),
@@ -312,17 +302,17 @@ impl Index {
             .sum()
     }
 
-    pub fn oldest(&self, ledger: &mut Ledger) -> Result<Option<Item>, Error> {
-        Ok(self.items_at(ledger, 0)?.into_iter().next())
+    pub fn oldest(&self, tx: &mut Transactions) -> Result<Option<IndexItem>, Error> {
+        Ok(self.items_at(tx, 0)?.into_iter().next())
     }
 
     /// The match with the largest replay.
-    pub fn largest(&self, ledger: &mut Ledger) -> Result<Option<Item>, Error> {
+    pub fn largest(&self, tx: &mut Transactions) -> Result<Option<IndexItem>, Error> {
         let mut candidates = self.root.newest.clone();
         if let Some(place) =
             (0..self.root.pages.len()).max_by_key(|place| self.root.pages[*place].largest)
         {
-            candidates.extend(self.items_at(ledger, place)?);
+            candidates.extend(self.items_at(tx, place)?);
         }
         Ok(candidates.into_iter().max_by_key(|(_, bytes)| *bytes))
     }
@@ -330,7 +320,7 @@ impl Index {
     /// Up to `limit` matches that lie before `end`, or before none, newest first.
     pub fn newest(
         &self,
-        ledger: &mut Ledger,
+        tx: &mut Transactions,
         end: Option<&Position>,
         limit: usize,
     ) -> Result<Vec<Position>, Error> {
@@ -340,7 +330,7 @@ impl Index {
                 break;
             }
             let positions = self
-                .items_at(ledger, place)?
+                .items_at(tx, place)?
                 .into_iter()
                 .rev()
                 .map(|(position, _)| position);

@@ -1,143 +1,223 @@
-//! Reads past matches from the store, one by one or in pages.
+//! Reads past matches: the newest from the cache, and any from the store, one by one or in pages.
 
-use super::index::{Index, Position, Scope};
-use crate::data::{Emit, Tape};
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::index::IndexScope;
+use super::indexes::Indexes;
+use super::session::SessionText;
+use super::summaries::{self, describe_match, has_expired};
+use crate::data::Tape;
 use crate::host::Error;
-use crate::host::args::Arg;
-use crate::library::Kind;
-use crate::library::cache::is_plain;
-use crate::library::ledger::Ledger;
-use crate::library::records::PastMatch;
+use crate::library::cache::RECENT_MATCHES;
+use crate::library::records::{PastMatch, Position, is_plain};
+use crate::library::state::SharedState;
+use crate::library::store::Kind;
+use crate::library::transactions::Transactions;
 use crate::object;
-use crate::schema::SchemaCode;
-
-const DEFAULT_LIMIT: u64 = 50;
-const MAX_LIMIT: u64 = 1000;
 
 pub(in crate::library) struct PageRequest {
-    owner: Option<String>,
-    commander: Option<String>,
-    before: Option<Position>,
-    limit: usize,
+    pub owner: Option<String>,
+    pub commander: Option<String>,
+    pub before: Option<Position>,
+    pub limit: usize,
 }
 
 impl PageRequest {
-    /// From `{owner?, commander?, before?, limit?}`.
-    pub fn read(args: &Arg<'_>) -> Result<Self, Error> {
-        let text = |key| {
-            args.get(key)
-                .optional(|given| given.exact_str().map(String::from))
-        };
-        let read_cursor = |given: &Arg<'_>| {
-            Position::from_cursor(given.str()?)
-                .ok_or_else(|| given.fault(SchemaCode::Pattern, "the `next` of an earlier page"))
-        };
-        Ok(Self {
-            owner: text("owner")?,
-            commander: text("commander")?,
-            before: args.get("before").optional(read_cursor)?,
-            limit: args
-                .get("limit")
-                .optional(|limit| limit.int(1..=MAX_LIMIT))?
-                .unwrap_or(DEFAULT_LIMIT) as usize,
-        })
+    fn scope(&self) -> IndexScope {
+        match (&self.commander, &self.owner) {
+            (Some(id), _) => IndexScope::Commander(id.clone()),
+            (None, Some(owner)) => IndexScope::Owner(owner.clone()),
+            (None, None) => IndexScope::All,
+        }
     }
 
-    fn scope(&self) -> Scope {
-        match (&self.commander, &self.owner) {
-            (Some(id), _) => Scope::Commander(id.clone()),
-            (None, Some(owner)) => Scope::Owner(owner.clone()),
-            (None, None) => Scope::All,
-        }
+    fn is_of_owner(&self, past: &PastMatch) -> bool {
+        self.owner.as_ref().is_none_or(|owner| {
+            IndexScope::all_of(past).contains(&IndexScope::Owner(owner.clone()))
+        })
     }
 }
 
-/// Matches with their positions, newest first, and where the next page starts if there is one.
-type Found = (Vec<(Position, PastMatch)>, Option<Position>);
+#[derive(Default)]
+struct MatchPage {
+    /// Newest first.
+    matches: Vec<(Position, PastMatch)>,
+    /// Where the next page starts, if there is one.
+    next: Option<Position>,
+}
 
-impl Ledger {
+pub(in crate::library) struct Listing {
+    state: Arc<SharedState>,
+    indexes: Indexes,
+}
+
+impl Listing {
+    pub(super) fn new(state: Arc<SharedState>, indexes: Indexes) -> Self {
+        Self { state, indexes }
+    }
+
+    /// The newest matches that are within the limits, newest first.
+    pub fn recent(&self) -> Result<Vec<Tape>, Error> {
+        let context = self.state.context();
+        let cache = &self.state.lock().cache;
+        cache.require_ready()?;
+        let Some(limits) = context.history_limits else {
+            return Ok(Vec::new());
+        };
+        Ok(cache
+            .recent()
+            .newest_first()
+            .take(
+                limits
+                    .max_matches
+                    .map_or(RECENT_MATCHES, |most| most as usize),
+            )
+            .take_while(|(_, past)| !has_expired(context, past.disposed_at))
+            .map(|(position, past)| describe_match(context, position.id(), past))
+            .collect())
+    }
+
+    /// The match `id`, if it is among the newest.
+    pub fn find_recent(&self, id: &str) -> Result<Option<Tape>, Error> {
+        let context = self.state.context();
+        let cache = &self.state.lock().cache;
+        cache.require_ready()?;
+        let past = cache.recent().get(id);
+        let shown = past.filter(|past| {
+            context.history_limits.is_some() && !has_expired(context, past.disposed_at)
+        });
+        Ok(shown.map(|past| describe_match(context, id, past)))
+    }
+
+    /// The summary of any match.
+    pub fn find(&self, tx: &mut Transactions, id: &str) -> Result<Option<Tape>, Error> {
+        let past = summaries::read_one(tx, id)?;
+        Ok(past.map(|past| describe_match(self.state.context(), id, &past)))
+    }
+
     /// `{matches, next?}`, newest first.
-    pub fn history_page(&mut self, request: &PageRequest) -> Result<Tape, Error> {
-        let (mut found, mut next) = match self.core.history_limits {
-            Some(_) => self.with_indexes(|ledger| {
-                ledger.read_page(&request.scope(), request.before.as_ref(), request.limit)
+    pub fn page(&self, tx: &mut Transactions, request: &PageRequest) -> Result<Tape, Error> {
+        let context = self.state.context();
+        let mut page = match context.history_limits {
+            Some(_) => self.indexes.with_repair(tx, |tx| {
+                self.read_page(tx, &request.scope(), request.before.as_ref(), request.limit)
             })?,
-            None => Found::default(),
+            None => MatchPage::default(),
         };
         // A commander has one owner, and older matches have expired too, so the list ends at the first miss.
-        let is_wanted = |past: &PastMatch| {
-            let is_owners =
-                |owner: &String| Scope::all_of(past).contains(&Scope::Owner(owner.clone()));
-            !self.core.has_expired(past.disposed_at) && request.owner.as_ref().is_none_or(is_owners)
-        };
-        if let Some(miss) = found.iter().position(|(_, past)| !is_wanted(past)) {
-            found.truncate(miss);
-            next = None;
+        let first_miss = page.matches.iter().position(|(_, past)| {
+            has_expired(context, past.disposed_at) || !request.is_of_owner(past)
+        });
+        if let Some(miss) = first_miss {
+            page.matches.truncate(miss);
+            page.next = None;
         }
-        let matches: Vec<_> = found
+        let matches: Vec<_> = page
+            .matches
             .iter()
-            .map(|(position, past)| self.core.describe_match(position.id(), past))
+            .map(|(position, past)| describe_match(context, position.id(), past))
             .collect();
-        Ok(object! { "matches" => matches, "next" => next.as_ref().map(Position::to_cursor) })
+        Ok(object! { "matches" => matches, "next" => page.next.as_ref().map(Position::to_cursor) })
     }
 
     /// A page is short by the summaries that are missing or damaged.
-    pub(super) fn read_page(
-        &mut self,
-        scope: &Scope,
+    fn read_page(
+        &self,
+        tx: &mut Transactions,
+        scope: &IndexScope,
         before: Option<&Position>,
         limit: usize,
-    ) -> Result<Found, Error> {
-        let mut positions = Index::read(self, scope)?.newest(self, before, limit + 1)?;
-        let has_more = positions.len() > limit;
-        positions.truncate(limit);
-        let next = positions.last().filter(|_| has_more).cloned();
+    ) -> Result<MatchPage, Error> {
+        let mut positions = self
+            .indexes
+            .read(tx, scope)?
+            .newest(tx, before, limit + 1)?;
+        let mut page = MatchPage::default();
+        if positions.len() > limit {
+            positions.truncate(limit);
+            page.next = positions.last().cloned();
+        }
         // Only a plain id may become a path.
         positions.retain(|position| is_plain(position.id()));
 
-        let texts = self.texts(
-            Kind::Match,
-            &positions.iter().map(Position::id).collect::<Vec<_>>(),
-        )?;
-        let (mut found, mut gone) = (Vec::new(), Vec::new());
+        let ids: Vec<_> = positions.iter().map(Position::id).collect();
+        let texts = tx.stores().get_many(Kind::Match, &ids)?;
+        let mut gone = Vec::new();
         for (position, text) in positions.into_iter().zip(texts) {
-            match text {
-                Some(text) => found.extend(
-                    self.parse_summary(position.id(), &text)
-                        .map(|past| (position, past)),
-                ),
-                None => gone.push(position),
+            let Some(text) = text else {
+                gone.push(position);
+                continue;
+            };
+            if let Some(past) = summaries::parse_or_report(tx, position.id(), &text) {
+                page.matches.push((position, past));
             }
         }
         // The page is right whether or not this works.
         if !gone.is_empty()
-            && let Err(error) = self.unlist(scope, &gone)
+            && let Err(error) = self.indexes.unlist(tx, scope, &gone)
         {
-            self.report(&error);
+            tx.report(&error);
         }
-        Ok((found, next))
+        Ok(page)
     }
 
-    /// `None` unless the history has it.
-    pub(super) fn read_summary(&mut self, id: &str) -> Result<Option<PastMatch>, Error> {
-        if self.core.history_limits.is_none() || !is_match_id(id) {
-            return Ok(None);
+    /// Brings the newest summaries into the cache, if it may lack some.
+    pub fn load_recent(&self, tx: &mut Transactions) -> Result<(), Error> {
+        // A host without a history leaves that of others alone.
+        if self.state.context().history_limits.is_none()
+            || !self.state.lock().cache.recent().is_outdated()
+        {
+            return Ok(());
         }
-        let text = self.text(Kind::Match, id)?;
-        let past: Option<PastMatch> = self.parse_cached(id, text.as_deref())?;
-        Ok(past.filter(|past| !self.core.has_expired(past.disposed_at)))
+        let newest = match self.indexes.read(tx, &IndexScope::All) {
+            Ok(index) if !index.exists() => self.index_first_time(tx)?,
+            _ => self.indexes.with_repair(tx, |tx| {
+                self.read_page(tx, &IndexScope::All, None, RECENT_MATCHES)
+            })?,
+        };
+        self.state
+            .lock()
+            .cache
+            .recent_mut()
+            .reload(newest.matches, newest.next.is_some());
+        Ok(())
     }
 
-    /// The summary of any match, or `null`.
-    pub fn find_match(&mut self, id: &str) -> Result<Tape, Error> {
-        Ok(self
-            .read_summary(id)?
-            .map(|past| self.core.describe_match(id, &past))
-            .to_tape())
+    /// Indexes an empty store, or one that an earlier release has written, and gives its newest matches.
+    fn index_first_time(&self, tx: &mut Transactions) -> Result<MatchPage, Error> {
+        let summaries = summaries::read_all(tx)?;
+        // A store that cannot be written now can still be read, and the next use of an index tries again.
+        if let Err(error) = self.indexes.add_all(tx, &summaries) {
+            tx.report(&error);
+        }
+        let sorted: BTreeMap<_, _> = summaries
+            .into_iter()
+            .map(|(id, past)| (Position::of(&id, &past), past))
+            .collect();
+        let mut page = MatchPage {
+            matches: sorted.into_iter().rev().collect(),
+            next: None,
+        };
+        if page.matches.len() > RECENT_MATCHES {
+            page.matches.truncate(RECENT_MATCHES);
+            page.next = page.matches.last().map(|(position, _)| position.clone());
+        }
+        Ok(page)
     }
 }
 
-/// Whether `id` is safe to look up, which for JSON files means to use as a file's name.
-pub(super) fn is_match_id(id: &str) -> bool {
-    is_plain(id) && id.len() <= 64
+/// The stored session of a match. `None` if no replay is kept.
+pub(super) fn read_session(tx: &mut Transactions, id: &str) -> Result<Option<SessionText>, Error> {
+    if summaries::read_one(tx, id)?.is_none_or(|past| past.replay_bytes == 0) {
+        return Ok(None);
+    }
+    let stores = tx.stores();
+    let text = stores
+        .get(Kind::Replay, id)?
+        .ok_or_else(|| stores.fault(Kind::Replay, id, "is missing"))?;
+    Ok(Some(SessionText::new(
+        text,
+        stores.locate(Kind::Replay, id),
+    )))
 }

@@ -14,9 +14,6 @@ use crate::host::chunk::Chunk;
 use crate::host::entries::Entries;
 use crate::host::replay_reader::RecordedReplay;
 use crate::host::{Error, ErrorCode, ReplayReader};
-use crate::library::ledger::Ledger;
-use crate::library::{Kind, Library};
-use crate::process::Lane;
 
 const FORMAT: &str = "playerthree.session";
 
@@ -72,7 +69,7 @@ impl StoredReplay {
 
 /// It borrows the text, since a session can be larger than any one value may be.
 #[derive(Deserialize)]
-struct Session<'a> {
+struct SessionRecord<'a> {
     version: u32,
     #[serde(borrow)]
     replay: Option<&'a RawValue>,
@@ -84,8 +81,8 @@ struct Session<'a> {
 
 /// On failure, what is wrong with the text.
 fn parse(text: &str) -> Result<RecordedReplay, String> {
-    let session: Session<'_> =
-        serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| {
+    let session: SessionRecord<'_> = serde_json::from_str(text.trim_start_matches('\u{feff}'))
+        .map_err(|error| {
             format!(
                 "is damaged at line {}, column {}",
                 error.line(),
@@ -93,18 +90,18 @@ fn parse(text: &str) -> Result<RecordedReplay, String> {
             )
         })?;
     let replay = match session {
-        Session {
+        SessionRecord {
             version: 1,
             replay: Some(replay),
             ..
         } => read_plain(replay),
-        Session {
+        SessionRecord {
             version: 2,
             head: Some(head),
             chunks: Some(chunks),
             ..
         } => read_chunked(head, &chunks),
-        Session {
+        SessionRecord {
             version: version @ 3..,
             ..
         } => {
@@ -118,7 +115,8 @@ fn parse(text: &str) -> Result<RecordedReplay, String> {
 }
 
 fn read_plain(replay: &RawValue) -> Option<RecordedReplay> {
-    let (replay, mut entries) = (Tape::parse(replay.get()).ok()?, Entries::default());
+    let replay = Tape::parse(replay.get()).ok()?;
+    let mut entries = Entries::default();
     let replay = replay.root().as_object()?;
     for entry in replay.get("entries")?.as_array()?.iter() {
         entries.push(|text| entry.write_json(text));
@@ -150,44 +148,21 @@ fn read_chunked(head: &RawValue, chunks: &[Cow<'_, str>]) -> Option<RecordedRepl
     })
 }
 
-impl Ledger {
-    /// The text of a match's session, and where an operator finds it. `None` if no replay is kept.
-    fn read_session(&mut self, id: &str) -> Result<Option<(String, String)>, Error> {
-        if self
-            .read_summary(id)?
-            .is_none_or(|past| past.replay_bytes == 0)
-        {
-            return Ok(None);
-        }
-        let text = self
-            .text(Kind::Replay, id)?
-            .ok_or_else(|| self.fault(Kind::Replay, id, "is missing"))?;
-        Ok(Some((text, self.locate(Kind::Replay, id))))
-    }
+/// A session as it came from the store, not yet parsed.
+pub(super) struct SessionText {
+    text: String,
+    /// Where an operator finds it.
+    location: String,
 }
 
-impl Library {
-    /// Gives `then` a reader of a past match's replay, or `None` if none is kept. It runs on a worker, may
-    /// take its time, and must not panic.
-    pub fn read_replay(
-        &self,
-        id: &str,
-        then: impl FnOnce(Result<Option<ReplayReader>, Error>) + Send + 'static,
-    ) {
-        let id = id.to_owned();
-        self.core.then(
-            move |ledger| ledger.read_session(&id),
-            // Parsing a large one would hold up everyone else who needs the store.
-            |session| {
-                Lane::Practice
-                    .submit(move || then(session.and_then(|session| session.map(open).transpose())))
-            },
-        );
+impl SessionText {
+    pub fn new(text: String, location: String) -> Self {
+        Self { text, location }
     }
-}
 
-fn open((text, place): (String, String)) -> Result<ReplayReader, Error> {
-    parse(&text)
-        .map(ReplayReader::new)
-        .map_err(|problem| ErrorCode::StoreFailed.because(format_args!("{place} {problem}")))
+    pub fn open(self) -> Result<ReplayReader, Error> {
+        parse(&self.text).map(ReplayReader::new).map_err(|problem| {
+            ErrorCode::StoreFailed.because(format_args!("{} {problem}", self.location))
+        })
+    }
 }

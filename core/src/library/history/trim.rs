@@ -2,11 +2,17 @@
 
 use std::time::{Duration, Instant};
 
-use super::index::{Index, Item, Position, Scope};
-use super::listing::is_match_id;
+use parking_lot::Mutex;
+
+use super::archive::Archive;
+use super::index::{Index, IndexScope};
+use super::indexes::Indexes;
+use super::summaries::{has_expired, is_match_id, parse_or_report, warn_of_dropped_replay};
 use crate::host::Error;
-use crate::library::ledger::Ledger;
-use crate::library::{HistoryLimits, Kind};
+use crate::library::records::Position;
+use crate::library::storage::HistoryLimits;
+use crate::library::store::Kind;
+use crate::library::transactions::Transactions;
 
 /// How soon the limits are checked again when no match has been added. Matches also grow old.
 const RECHECK: Duration = Duration::from_secs(30);
@@ -16,29 +22,49 @@ const DELETIONS_AT_ONCE: usize = 16;
 const OUTSIZED_SHARE: u64 = 10;
 const OUTSIZED_FACTOR: u64 = 4;
 
-fn is_outsized((_, bytes): &Item, index: &Index, max_bytes: u64) -> bool {
+fn is_outsized(bytes: u64, index: &Index, max_bytes: u64) -> bool {
     let mean_of_others =
-        index.bytes().saturating_sub(*bytes) / index.count().saturating_sub(1).max(1);
-    *bytes > max_bytes / OUTSIZED_SHARE && *bytes > OUTSIZED_FACTOR * mean_of_others
+        index.bytes().saturating_sub(bytes) / index.count().saturating_sub(1).max(1);
+    bytes > max_bytes / OUTSIZED_SHARE && bytes > OUTSIZED_FACTOR * mean_of_others
 }
 
-impl Ledger {
+pub(super) struct Trimmer {
+    indexes: Indexes,
+    archive: Archive,
+    /// When the history was last found within its limits. `None` if it may have outgrown them since.
+    trimmed_at: Mutex<Option<Instant>>,
+}
+
+impl Trimmer {
+    pub fn new(indexes: Indexes, archive: Archive) -> Self {
+        Self {
+            indexes,
+            archive,
+            trimmed_at: Mutex::default(),
+        }
+    }
+
+    /// Has the next step check the limits, however recent the last check was.
+    pub fn mark_due(&self) {
+        *self.trimmed_at.lock() = None;
+    }
+
     /// Deletes some of what is beyond the limits, and says whether there may be more.
-    pub fn trim_history(&mut self) -> Result<bool, Error> {
-        let limits = self
-            .core
-            .history_limits
-            .filter(|limits| *limits != HistoryLimits::default());
+    pub fn step(&self, tx: &mut Transactions) -> Result<bool, Error> {
+        let limits = tx.context().history_limits.unwrap_or_default();
         let is_due = self
-            .history
             .trimmed_at
-            .is_none_or(|trimmed_at| trimmed_at.elapsed() >= RECHECK);
-        let Some(limits) = limits.filter(|_| is_due) else {
+            .lock()
+            .is_none_or(|at| tx.context().timer.since(at) >= RECHECK);
+        if limits == HistoryLimits::default() || !is_due {
             return Ok(false);
-        };
+        }
         for _ in 0..DELETIONS_AT_ONCE {
-            if !self.with_indexes(|ledger| ledger.trim_one(limits))? {
-                self.history.trimmed_at = Some(Instant::now());
+            if !self
+                .indexes
+                .with_repair(tx, |tx| self.trim_one(tx, limits))?
+            {
+                *self.trimmed_at.lock() = Some(tx.context().timer.now());
                 return Ok(false);
             }
         }
@@ -46,51 +72,50 @@ impl Ledger {
     }
 
     /// Says whether anything had to go.
-    fn trim_one(&mut self, limits: HistoryLimits) -> Result<bool, Error> {
-        let index = Index::read(self, &Scope::All)?;
-        let Some((oldest, _)) = index.oldest(self)? else {
+    fn trim_one(&self, tx: &mut Transactions, limits: HistoryLimits) -> Result<bool, Error> {
+        let index = self.indexes.read(tx, &IndexScope::All)?;
+        let Some((oldest, _)) = index.oldest(tx)? else {
             return Ok(false);
         };
         let is_surplus = limits.max_matches.is_some_and(|most| index.count() > most)
-            || self.core.has_expired(oldest.disposed_at());
+            || has_expired(tx.context(), oldest.disposed_at());
         if !is_surplus {
             let Some(max_bytes) = limits.max_bytes.filter(|most| index.bytes() > *most) else {
                 return Ok(false);
             };
             // One replay must not push out many others, so it goes before they do.
-            if let Some((position, bytes)) = index
-                .largest(self)?
-                .filter(|item| is_outsized(item, &index, max_bytes))
+            if let Some((position, bytes)) = index.largest(tx)?
+                && is_outsized(bytes, &index, max_bytes)
             {
-                if self.is_listed_rightly(&position)? {
-                    self.delete_replay(position.id())?;
+                if self.check_listing(tx, &position)? {
+                    self.archive.delete_replay(tx, position.id())?;
                     let cause = format!(
                         "its {bytes} bytes would have pushed other matches out of history.maxBytes"
                     );
-                    self.core.trace_dropped_replay(position.id(), &cause);
+                    warn_of_dropped_replay(tx.context(), position.id(), &cause);
                 }
                 return Ok(true);
             }
         }
-        if self.is_listed_rightly(&oldest)? {
-            self.delete_match(oldest.id())?;
+        if self.check_listing(tx, &oldest)? {
+            self.archive.delete(tx, oldest.id())?;
         }
         Ok(true)
     }
 
-    /// An item whose summary is missing, damaged or edited could never be trimmed, so this takes it out of the index.
-    fn is_listed_rightly(&mut self, position: &Position) -> Result<bool, Error> {
+    /// Whether a summary stands at `position`. An item whose summary is missing, damaged or edited could
+    /// never be trimmed, so this takes it out of the index.
+    fn check_listing(&self, tx: &mut Transactions, position: &Position) -> Result<bool, Error> {
         let id = position.id();
-        let text = if is_match_id(id) {
-            self.text(Kind::Match, id)?
-        } else {
-            None
-        };
-        let past = text.and_then(|text| self.parse_summary(id, &text));
-        if past.is_some_and(|past| Position::of(id, &past) == *position) {
+        if is_match_id(id)
+            && let Some(text) = tx.stores().get(Kind::Match, id)?
+            && let Some(past) = parse_or_report(tx, id, &text)
+            && Position::of(id, &past) == *position
+        {
             return Ok(true);
         }
-        self.unlist(&Scope::All, std::slice::from_ref(position))
-            .map(|()| false)
+        self.indexes
+            .unlist(tx, &IndexScope::All, std::slice::from_ref(position))?;
+        Ok(false)
     }
 }

@@ -1,296 +1,227 @@
 //! Serves the calls of commanders that have no seat, on the game's thread.
+//!
+//! This file decodes each call. What cannot be answered at once goes to the part that carries it on.
 
+mod caller;
 mod changes;
+mod deploy;
 mod practice;
 mod revalidations;
 mod waits;
 
-use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
-use self::changes::Errand;
-use self::practice::{Run, Warming};
-use self::revalidations::Revalidating;
-use self::waits::Waits;
-use super::Library;
-use super::handle::closed;
-use super::lanes::Address;
-use super::versions::LaneShelf;
-use crate::data::Tape;
+use self::caller::Caller;
+use self::changes::ChangeQueues;
+use self::deploy::CreateGame;
+use self::practice::PracticeRuns;
+use self::revalidations::RevalidationRuns;
+use self::waits::LobbyWaits;
+use super::errors::closed;
+use super::handle::Library;
+use super::routing::RoleAddress;
+use crate::data::{Emit, Tape};
+use crate::host::args::Arg;
 use crate::host::briefing::{brief_unseated, read_skill};
-use crate::host::chat::{read_said, spend};
+use crate::host::chat::read_said;
 use crate::host::control::{Answer, read_observe};
-use crate::host::desk::Desk;
+use crate::host::deploy::{Change, failure_result};
 use crate::host::mailbox::Letter;
-use crate::host::mandate::Settings;
 use crate::host::policies::policy_status;
 use crate::host::shelf::Shelf;
-use crate::host::{
-    Channel, Error, ErrorCode, Event, Game, GameResult, Method, Millis, PolicyStats, Setup, Trace,
-};
+use crate::host::waits::read_wait;
+use crate::host::{Error, ErrorCode, Game, GameResult, Method, Millis, PolicyStats, Setup};
 use crate::object;
-use crate::process::{OwnerId, Waker};
-
-/// Makes a game for a probe or a practice run.
-type Create<'a, G> = &'a mut dyn FnMut(Setup<'_>) -> GameResult<G>;
 
 /// The part of a [`Library`] that needs the game. Dropping it fails the calls that it has begun.
 pub struct Lobby<G> {
     library: Library,
-    waits: Waits,
-    /// By commander. The front one of each is running.
-    errands: HashMap<Arc<str>, VecDeque<Errand<G>>>,
-    warming: Vec<Warming>,
-    runs: VecDeque<Run<G>>,
-    revalidations: VecDeque<Revalidating<G>>,
-}
-
-/// A call that the lobby has taken up.
-struct Caller {
-    address: Address,
-    letter: Letter,
-    settings: Settings,
-    desk: Desk,
-    shelf: LaneShelf,
-}
-
-impl Caller {
-    fn owner_id(&self) -> OwnerId {
-        OwnerId::of(&*self.address.owner)
-    }
-
-    fn is_same_as(&self, other: &Self) -> bool {
-        self.address == other.address && self.letter.from_agent == other.letter.from_agent
-    }
-
-    /// An agent is not told what went wrong inside the game, so its developer is.
-    fn answer(&self, result: Result<Tape, Error>) {
-        let core = &self.shelf.core;
-        if self.letter.from_agent && self.letter.responder.is_open() {
-            core.state
-                .lock()
-                .live
-                .get_mut(&*self.address.id)
-                .into_iter()
-                .for_each(|live| live.seen_at = Some(core.clock.now()));
-        }
-        self.letter.responder.respond(result.map_err(|error| {
-            if error.code == ErrorCode::GameFailed && self.letter.from_agent {
-                core.emit(Event::Trace(Trace::CallbackFailed {
-                    channel: Channel::Practice,
-                    cause: error.message.clone(),
-                    first: true,
-                }));
-            }
-            if self.letter.from_agent {
-                error.for_agent()
-            } else {
-                error
-            }
-        }));
-    }
+    waits: LobbyWaits,
+    changes: ChangeQueues<G>,
+    practice: PracticeRuns<G>,
+    revalidations: RevalidationRuns<G>,
 }
 
 impl<G> Drop for Lobby<G> {
     fn drop(&mut self) {
-        let mut state = self.library.core.state.lock();
-        state.is_lobby_gone = true;
-        let unserved = state.take_unserved();
-        drop(state);
-        let revalidating = self.revalidations.iter().map(|request| &request.responder);
-        unserved
-            .iter()
-            .chain(revalidating)
-            .for_each(|responder| responder.respond(Err(closed())));
-        let waiting = self
+        self.library.parts.state.close_lobby();
+        self.library.parts.revalidator.close();
+        let callers = self
             .waits
             .callers()
-            .chain(self.warming.iter().map(|warming| &warming.caller));
-        let working = self
-            .errands
-            .values()
-            .flatten()
-            .map(|errand| &errand.caller)
-            .chain(self.runs.iter().map(|run| &run.caller.0));
-        waiting
-            .chain(working)
-            .for_each(|caller| caller.letter.responder.respond(Err(closed())));
+            .chain(self.changes.callers())
+            .chain(self.practice.callers());
+        let calls = callers.map(|caller| &caller.letter.responder);
+        for responder in self.revalidations.responders().chain(calls) {
+            responder.respond(Err(closed()));
+        }
     }
 }
 
 impl<G: Game> Lobby<G> {
     /// A library has one lobby.
     pub fn new(library: &Library) -> Self {
+        let Library { parts, host, .. } = library;
         Self {
             library: library.clone(),
-            waits: Waits::default(),
-            errands: HashMap::new(),
-            warming: Vec::new(),
-            runs: VecDeque::new(),
-            revalidations: VecDeque::new(),
+            waits: LobbyWaits::new(parts.state.clone()),
+            changes: ChangeQueues::new(host.clone(), parts.state.clone()),
+            practice: PracticeRuns::new(host.clone(), parts.state.clone(), parts.queue.clone()),
+            revalidations: RevalidationRuns::new(
+                host.clone(),
+                parts.state.clone(),
+                parts.revalidator.clone(),
+            ),
         }
     }
 
     /// Serves the calls that have come in, moves deploys on and spends a slice on practice, with games
     /// from `create`. The host's [`crate::host::Bell`] says when this is due.
     pub fn poll(&mut self, mut create: impl FnMut(Setup<'_>) -> GameResult<G>) {
-        let mut state = self.library.core.state.lock();
-        let letters = std::mem::take(&mut state.lobby);
-        self.revalidations
-            .extend(state.revalidations.drain(..).map(Revalidating::from));
-        drop(state);
-        for (address, letter) in letters
-            .into_iter()
-            .filter(|(_, letter)| letter.responder.is_open())
-        {
-            let responder = letter.responder.clone();
-            match self.admit(address, letter) {
-                Ok(Some(caller)) => {
-                    responder.mark_read();
-                    let caller = Arc::new(caller);
-                    self.dispatch(&caller, &mut create)
-                        .transpose()
-                        .into_iter()
-                        .for_each(|result| caller.answer(result));
-                }
-                Ok(None) => {}
-                Err(error) => responder.respond(Err(error)),
+        let calls = self.library.parts.state.lock().routing.take_lobby_calls();
+        for (address, letter) in calls {
+            if letter.responder.is_open() {
+                self.serve(address, letter, &mut create);
             }
         }
-        self.advance_errands(&mut create);
-        self.advance_revalidations(&mut create);
-        self.advance_practice(&mut create);
-        self.resolve_waits();
+        self.changes.advance(&mut create);
+        self.revalidations.advance(&mut create);
+        self.practice.advance(&mut create);
+        self.waits.resolve();
     }
 
     /// In how many milliseconds a wait needs a [`Self::poll`], if one does.
     pub fn next_deadline(&self) -> Option<Millis> {
-        self.waits
-            .earliest_end()
-            .map(|ends_at| (ends_at - self.library.core.clock.now()).max(0.0))
+        let ends_at = self.waits.earliest_end()?;
+        Some((ends_at - self.library.parts.context().clock.now()).max(0.0))
     }
 
-    fn waker(&self) -> Waker {
-        let bell = Arc::clone(&self.library.core.bell);
-        Box::new(move || bell.ring(None))
-    }
-
-    /// `None` if the lane has been seated since, and the letter has followed it.
-    fn admit(&self, address: Address, letter: Letter) -> Result<Option<Caller>, Error> {
-        let core = &self.library.core;
-        let mut state = core.state.lock();
-        let settings = core.settings(state.commander(&address.owner, &address.id)?);
-        let lane = core.lane(&mut state, &address)?;
-        if lane.seating.is_some() && (letter.from_agent || letter.method != Some(Method::Practice))
-        {
-            core.route(&mut state, address, letter);
-            return Ok(None);
-        }
-        let shelf = LaneShelf {
-            core: Arc::clone(core),
-            address: address.clone(),
+    fn serve(&mut self, address: RoleAddress, letter: Letter, create: CreateGame<'_, G>) {
+        let parts = &self.library.parts;
+        let responder = letter.responder.clone();
+        let caller = match Caller::admit(&parts.state, &parts.queue, address, letter) {
+            Ok(Some(caller)) => Arc::new(caller),
+            Ok(None) => return,
+            Err(error) => return responder.respond(Err(error)),
         };
-        Ok(Some(Caller {
+        responder.mark_read();
+        if let Some(result) = self.dispatch(&caller, create).transpose() {
+            caller.answer(result);
+        }
+    }
+
+    fn dispatch(&mut self, caller: &Arc<Caller>, create: CreateGame<'_, G>) -> Answer {
+        let Caller {
             address,
             letter,
             settings,
-            desk: lane.desk.clone(),
-            shelf,
-        }))
-    }
-
-    fn dispatch(&mut self, caller: &Arc<Caller>, create: Create<'_, G>) -> Answer {
-        let (
-            core,
-            Caller {
-                address, letter, ..
-            },
-        ) = (Arc::clone(&self.library.core), &**caller);
+            versions,
+            ..
+        } = &**caller;
         let Some(method) = letter.method else {
             return self.resolve_approval(caller);
         };
-        method.require_allowed(
-            &core.manifest,
-            letter.from_agent.then_some(&caller.settings.scopes),
-        )?;
+        let host = &self.library.host;
+        let state = &self.library.parts.state;
+        let context = state.context();
+        let manifest = &context.manifest;
+        method.require_allowed(manifest, letter.from_agent.then_some(&settings.scopes))?;
         let args = method.args(letter.args());
         match method {
             Method::Act | Method::Sequence => {
                 Err(ErrorCode::NotInMatch.because("no match seats this role"))
             }
             Method::Briefing => {
-                let team = core
-                    .lane(&mut core.state.lock(), address)?
-                    .reservation
-                    .as_ref()
-                    .map(|reserved| reserved.team);
-                brief_unseated(
-                    self.library.host.0.guide()?,
-                    &args,
-                    team,
-                    address.role,
-                    &caller.settings,
-                )
-                .map(Some)
+                let team = state
+                    .lock()
+                    .route_of(address)?
+                    .offer()
+                    .map(|offer| offer.team);
+                brief_unseated(host.0.guide()?, &args, team, address.role, settings).map(Some)
             }
-            Method::Skill => read_skill(self.library.host.0.guide()?, &args).map(Some),
+            Method::Skill => read_skill(host.0.guide()?, &args).map(Some),
             Method::Observe => {
-                read_observe(&core.manifest, address.role, &args)?;
-                Ok(Some(core.lobby_state(&core.state.lock(), address)))
+                read_observe(manifest, address.role, &args)?;
+                Ok(Some(state.lock().describe_lobby(context, address)))
             }
             Method::Ready => {
                 args.closed(&[])?;
-                let mut state = core.state.lock();
-                core.lane(&mut state, address)?
-                    .reservation
-                    .iter_mut()
-                    .for_each(|reserved| reserved.is_ready = true);
-                core.emit_status(address);
-                Ok(Some(core.lobby_state(&state, address)))
+                self.mark_ready(address).map(Some)
             }
             Method::Say => {
-                let (text, mut state) = (
-                    read_said(&core.manifest, &args, letter.from_agent)?,
-                    core.state.lock(),
-                );
-                spend(
-                    &mut core.lane(&mut state, address)?.say_bucket,
-                    core.clock.now(),
-                )?;
-                let said = object! { "role" => core.manifest.roles[address.role], "tick" => 0u32, "text" => text };
-                core.note_said(&mut state, address, said.root());
-                Ok(Some(object! { "ok" => true, "tick" => 0u32 }))
+                let text = read_said(manifest, &args, letter.from_agent)?;
+                self.say(address, &text).map(Some)
             }
-            Method::PolicyStatus => args
-                .closed(&[])
-                .and_then(|_| self.policy_status(caller))
-                .map(Some),
-            Method::Wait => self.wait(caller, &args),
+            Method::PolicyStatus => {
+                args.closed(&[])?;
+                self.policy_status(caller).map(Some)
+            }
+            Method::Wait => {
+                let (seconds, _) = read_wait(manifest, &args, self.waits.open_for(caller))?;
+                self.waits.add(caller, seconds);
+                Ok(None)
+            }
             Method::PolicyDeploy | Method::PolicyRollback | Method::Publish => {
-                self.request_change(caller, method, &args)
+                match Change::read(manifest, method, &args, versions, versions.active()) {
+                    Ok(change) => self.changes.request(caller, change),
+                    Err(error) => failure_result(error).map(Some),
+                }
             }
-            Method::Practice => self.practice(caller, create),
+            Method::Practice => {
+                self.practice.add(caller, create)?;
+                Ok(None)
+            }
         }
     }
 
-    fn policy_status(
-        &self,
-        Caller {
-            address,
-            shelf,
-            desk,
-            ..
-        }: &Caller,
-    ) -> Result<Tape, Error> {
-        let core = &self.library.core;
-        let last = core.lane(&mut core.state.lock(), address)?.stats.clone();
-        let stats = shelf.active().and_then(|active| match last {
-            Some((version, stats)) if version == active => Some(stats),
-            _ => Some(Tape::of(&PolicyStats::new(
-                active,
-                shelf.runtime_of(active)?,
-            ))),
+    fn resolve_approval(&mut self, caller: &Arc<Caller>) -> Answer {
+        let args = Arg::from_game("Arguments", caller.letter.args());
+        let is_busy = self.changes.count_for(caller) > 0;
+        let decided = caller.desk.decide(&args, &caller.versions, is_busy);
+        caller.address.announce(self.library.parts.context());
+        let Some((change, resolution)) = decided? else {
+            return Ok(Some(().to_tape()));
+        };
+        self.changes.add(caller, change, Some(resolution))?;
+        Ok(None)
+    }
+
+    fn mark_ready(&self, address: &RoleAddress) -> Result<Tape, Error> {
+        let context = self.library.parts.context();
+        let mut state = self.library.parts.state.lock();
+        state.route_of(address)?.mark_ready();
+        address.announce(context);
+        Ok(state.describe_lobby(context, address))
+    }
+
+    fn say(&self, address: &RoleAddress, text: &str) -> Result<Tape, Error> {
+        let context = self.library.parts.context();
+        let mut state = self.library.parts.state.lock();
+        state.route_of(address)?.spend_say(context.clock.now())?;
+        let said = object! { "role" => context.manifest.roles[address.role], "tick" => 0u32, "text" => text };
+        state.add_said(address, said.root());
+        Ok(object! { "ok" => true, "tick" => 0u32 })
+    }
+
+    fn policy_status(&self, caller: &Caller) -> Result<Tape, Error> {
+        let active = caller.versions.active();
+        let measured = {
+            let mut state = self.library.parts.state.lock();
+            let route = state.route_of(&caller.address)?;
+            active.and_then(|version| route.stats_of(version).cloned())
+        };
+        let stats = measured.or_else(|| {
+            let version = active?;
+            Some(Tape::of(&PolicyStats::new(
+                version,
+                caller.versions.runtime_of(version)?,
+            )))
         });
-        Ok(policy_status(stats, desk.approval(), None, shelf))
+        Ok(policy_status(
+            stats,
+            caller.desk.approval(),
+            None,
+            &caller.versions,
+        ))
     }
 }

@@ -1,72 +1,97 @@
 //! Practice in the lobby, on the host's default teams and options.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::{Caller, Create, Lobby};
+use super::caller::Caller;
+use super::deploy::CreateGame;
 use crate::data::{Emit, Tape, Value};
-use crate::host::control::Answer;
 use crate::host::deploy::stale;
 use crate::host::practice::Origin;
 use crate::host::shelf::{Fetch, Shelf};
 use crate::host::sparring::Sparring;
 use crate::host::{
-    Error, ErrorCode, Event, Game, MatchConfig, Method, PolicySource, Practice, Responder, Seat,
+    Error, ErrorCode, Event, Game, Host, MatchConfig, Method, PolicySource, Practice, Seat,
 };
 use crate::library::records::Json;
+use crate::library::state::SharedState;
+use crate::library::transactions::StoreQueue;
 use crate::object;
 
-/// A run, with its seed.
-pub(super) type Run<G> = Sparring<G, (Arc<Caller>, u64)>;
+/// Who a run is for, and the seed that it got.
+struct RunRequest {
+    caller: Arc<Caller>,
+    seed: u64,
+}
 
 /// A run that waits for the code of the active version.
-pub(super) struct Warming {
-    pub caller: Arc<Caller>,
+struct LoadingRun {
+    caller: Arc<Caller>,
     version: u32,
     fetch: Fetch,
 }
 
-impl<G: Game> Lobby<G> {
-    pub(super) fn practice(&mut self, caller: &Arc<Caller>, create: Create<'_, G>) -> Answer {
-        let callers = self
-            .warming
-            .iter()
-            .map(|warming| &warming.caller)
-            .chain(self.runs.iter().map(|run| &run.caller.0));
-        let own = callers.filter(|other| {
+pub(super) struct PracticeRuns<G> {
+    host: Host,
+    state: Arc<SharedState>,
+    queue: StoreQueue,
+    loading: Vec<LoadingRun>,
+    running: VecDeque<Sparring<G, RunRequest>>,
+}
+
+impl<G> PracticeRuns<G> {
+    pub fn new(host: Host, state: Arc<SharedState>, queue: StoreQueue) -> Self {
+        Self {
+            host,
+            state,
+            queue,
+            loading: Vec::new(),
+            running: VecDeque::new(),
+        }
+    }
+
+    pub fn callers(&self) -> impl Iterator<Item = &Arc<Caller>> {
+        let loading = self.loading.iter().map(|run| &run.caller);
+        loading.chain(self.running.iter().map(|run| &run.caller.caller))
+    }
+}
+
+impl<G: Game> PracticeRuns<G> {
+    /// Begins a run of the code in the caller's request, or else of the active version.
+    pub fn add(&mut self, caller: &Arc<Caller>, create: CreateGame<'_, G>) -> Result<(), Error> {
+        let context = self.state.context();
+        let under_way = self.callers().filter(|other| {
             other.address.id == caller.address.id
                 && other.letter.from_agent == caller.letter.from_agent
+                && other.is_open()
         });
-        Run::<G>::admit(
-            &self.library.core.manifest,
-            own.filter(|other| other.letter.responder.is_open()).count(),
-        )?;
-        let is_inline = caller
+        Sparring::<G, RunRequest>::admit(&context.manifest, under_way.count())?;
+        let has_own_code = caller
             .letter
             .args()
-            .and_then(|args| args.get("artifact"))
-            .is_some();
-        match caller.shelf.active().filter(|_| !is_inline) {
-            None => self.start_run(caller, None, create)?,
-            Some(version) => {
-                let fetch = caller.shelf.fetch(version);
-                fetch.on_ready(self.waker());
-                self.warming.push(Warming {
+            .is_some_and(|args| args.get("artifact").is_some());
+        match caller.versions.active() {
+            Some(version) if !has_own_code => {
+                let fetch = caller.versions.fetch(version);
+                fetch.on_ready(context.events.waker());
+                self.loading.push(LoadingRun {
                     caller: Arc::clone(caller),
                     version,
                     fetch,
                 });
+                Ok(())
             }
+            _ => self.start(caller, None, create),
         }
-        Ok(None)
     }
 
-    fn start_run(
+    fn start(
         &mut self,
         caller: &Arc<Caller>,
         active: Option<(u32, PolicySource)>,
-        create: Create<'_, G>,
+        create: CreateGame<'_, G>,
     ) -> Result<(), Error> {
-        let (host, teams) = (&self.library.host, self.library.host.default_teams());
+        let teams = self.host.default_teams();
         let origin = Origin {
             owner: caller.owner_id(),
             seat: Seat {
@@ -81,92 +106,97 @@ impl<G: Game> Lobby<G> {
             active,
         };
         let practice = Practice::new(
-            host,
+            &self.host,
             origin,
             &Method::Practice.args(caller.letter.args()),
             create,
         )?;
-        self.runs.push_back(Sparring::start(
-            (Arc::clone(caller), practice.seed()),
+        let request = RunRequest {
+            caller: Arc::clone(caller),
+            seed: practice.seed(),
+        };
+        self.running.push_back(Sparring::start(
+            request,
             practice,
-            self.waker(),
+            self.state.context().events.waker(),
         ));
         Ok(())
     }
 
-    pub(super) fn advance_practice(&mut self, create: Create<'_, G>) {
-        let warmed: Vec<_> = self
-            .warming
-            .extract_if(.., |warming| warming.fetch.is_ready())
+    pub fn advance(&mut self, create: CreateGame<'_, G>) {
+        let loaded: Vec<_> = self
+            .loading
+            .extract_if(.., |run| run.fetch.is_ready())
             .collect();
-        for Warming {
+        for LoadingRun {
             caller,
             version,
             fetch,
-        } in warmed
+        } in loaded
         {
-            let source = fetch.wait().and_then(|source| source.ok_or_else(stale));
-            let source = source.map_err(|error| {
-                if error.is_policy_fault() {
-                    ErrorCode::Invalid.because(error.message)
-                } else {
-                    error
-                }
-            });
-            if let Err(error) =
-                source.and_then(|source| self.start_run(&caller, Some((version, source)), create))
-            {
+            let started = source_of(fetch)
+                .and_then(|source| self.start(&caller, Some((version, source)), create));
+            if let Err(error) = started {
                 caller.answer(Err(error));
             }
         }
-        let mut runs = std::mem::take(&mut self.runs);
-        runs.retain(|run| run.caller.0.letter.responder.is_open());
-        for (run, result) in Sparring::advance_all(&mut runs, || self.waker()) {
-            run.take_faults()
-                .into_iter()
-                .for_each(|fault| self.library.core.emit(Event::Trace(fault)));
+        let events = &self.state.context().events;
+        self.running.retain(|run| run.caller.caller.is_open());
+        for (run, result) in Sparring::advance_all(&mut self.running, || events.waker()) {
+            for fault in run.take_faults() {
+                events.emit(Event::Trace(fault));
+            }
             match result {
                 Ok(result) if result.root().get("outcome").is_some() => {
-                    self.record_run(&run.caller.0, run.caller.1, result)
+                    self.record(&run.caller, result)
                 }
-                result => run.caller.0.answer(result),
+                result => run.caller.caller.answer(result),
             }
         }
-        self.runs = runs;
     }
 
-    /// The answer follows the write, so that a status read after it shows the run.
-    fn record_run(&self, caller: &Arc<Caller>, seed: u64, result: Tape) {
-        let (core, address, ran) = (&self.library.core, &caller.address, result.root());
+    /// Saves a finished run as the commander's last, and then answers, so that a status read afterwards shows it.
+    fn record(&self, request: &RunRequest, result: Tape) {
+        let context = self.state.context();
+        let caller = Arc::clone(&request.caller);
+        let ran = result.root();
         let asked = |key| caller.letter.args().and_then(|args| args.get(key));
         let stats = ran.get("policy");
         let version = stats
             .and_then(|stats| stats.get("version"))
             .and_then(Value::as_f64)
             .unwrap_or(0.0) as u32;
-        if let (Some(stats), Ok(lane)) = (
-            stats.filter(|_| version > 0),
-            core.lane(&mut core.state.lock(), address),
-        ) {
-            lane.stats = Some((version, stats.to_tape()));
+        // Code that came with the request runs as version 0.
+        if version > 0
+            && let Some(stats) = stats
+            && let Ok(route) = self.state.lock().route_of(&caller.address)
+        {
+            route.set_stats(version, stats.to_tape());
         }
         let last = Json::of(&object! {
-            "at" => core.now(),
-            "role" => core.manifest.roles[address.role],
+            "at" => context.now(),
+            "role" => context.manifest.roles[caller.address.role],
             "opponent" => asked("opponent"),
             "allies" => asked("allies").or(asked("opponent")),
             "ticks" => ran.get("ticks"),
-            "seed" => seed,
+            "seed" => request.seed,
             "version" => version,
             "outcome" => ran.get("outcome"),
             "report" => ran.get("report"),
         });
-        core.note(&address.owner, &address.id, move |commander| {
-            commander.last_practice = Some(last.clone())
-        });
-        let caller = Arc::clone(caller);
-        core.answer(Responder::new(move |_| caller.answer(Ok(result))), |_| {
-            Ok(object! {})
-        });
+        self.queue
+            .edit_commander_in_background(&caller.address, move |commander| {
+                commander.last_practice = Some(last.clone())
+            });
+        self.queue
+            .then(|_| Ok(()), move |_| caller.answer(Ok(result)));
+    }
+}
+
+/// The fetched code. A version that is stale or damaged makes the request invalid.
+fn source_of(fetch: Fetch) -> Result<PolicySource, Error> {
+    match fetch.wait().and_then(|source| source.ok_or_else(stale)) {
+        Err(error) if error.is_policy_fault() => Err(ErrorCode::Invalid.because(error.message)),
+        source => source,
     }
 }

@@ -3,14 +3,14 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::changes::LobbyDeploy;
-use super::{Create, Lobby};
+use super::deploy::{CreateGame, LobbyDeploy};
 use crate::data::{Emit, Tape};
 use crate::host::deploy::{Author, Change, Deploy};
 use crate::host::keeper::Publisher;
 use crate::host::shelf::SeatShelf;
-use crate::host::{Error, ErrorCode, Game, PolicySource, Responder};
-use crate::library::revalidation::{Revalidation, StalePolicy};
+use crate::host::{Error, ErrorCode, Game, Host, PolicySource, Responder};
+use crate::library::revalidation::{Revalidation, Revalidator, StalePolicy};
+use crate::library::state::SharedState;
 use crate::process::{OwnerId, Task};
 use crate::sandbox::PolicyError;
 
@@ -18,42 +18,61 @@ use crate::sandbox::PolicyError;
 const PROBES_AT_ONCE: usize = 8;
 
 /// A request that the lobby has taken up.
-pub(super) struct Revalidating<G> {
-    pub responder: Responder,
+struct RevalidationRun<G> {
+    responder: Responder,
     /// Each with its position in `rows`.
     waiting: VecDeque<(usize, StalePolicy)>,
-    running: Vec<(usize, StalePolicy, Stage<G>)>,
+    running: Vec<(usize, StalePolicy, RecheckStage<G>)>,
     rows: Vec<Option<Tape>>,
 }
 
-enum Stage<G> {
+enum RecheckStage<G> {
     Fetching(Task<Result<PolicySource, Error>>),
     Probing(PolicySource, Box<LobbyDeploy<G>>),
     Saving(Task<Result<(), Error>>),
     Passed,
 }
 
-impl<G> From<Revalidation> for Revalidating<G> {
-    fn from(Revalidation { stale, responder }: Revalidation) -> Self {
-        let rows = vec![None; stale.len()];
+pub(super) struct RevalidationRuns<G> {
+    host: Host,
+    state: Arc<SharedState>,
+    revalidator: Arc<Revalidator>,
+    /// They are served one after another.
+    requests: VecDeque<RevalidationRun<G>>,
+}
+
+impl<G> RevalidationRuns<G> {
+    pub fn new(host: Host, state: Arc<SharedState>, revalidator: Arc<Revalidator>) -> Self {
         Self {
-            responder,
-            waiting: stale.into_iter().enumerate().collect(),
-            running: Vec::new(),
-            rows,
+            host,
+            state,
+            revalidator,
+            requests: VecDeque::new(),
         }
+    }
+
+    pub fn responders(&self) -> impl Iterator<Item = &Responder> {
+        self.requests.iter().map(|request| &request.responder)
     }
 }
 
-impl<G: Game> Lobby<G> {
-    /// Requests are served one after another.
-    pub(super) fn advance_revalidations(&mut self, create: Create<'_, G>) {
-        while let Some(mut request) = self.revalidations.pop_front() {
+impl<G: Game> RevalidationRuns<G> {
+    /// Takes up new requests, and moves the first on.
+    pub fn advance(&mut self, create: CreateGame<'_, G>) {
+        for Revalidation { stale, responder } in self.revalidator.take_requests() {
+            self.requests.push_back(RevalidationRun {
+                responder,
+                rows: vec![None; stale.len()],
+                waiting: stale.into_iter().enumerate().collect(),
+                running: Vec::new(),
+            });
+        }
+        while let Some(mut request) = self.requests.pop_front() {
             match self.advance_request(&mut request, create) {
                 Ok(()) if request.running.is_empty() => {
                     request.responder.respond(Ok(request.rows.to_tape()))
                 }
-                Ok(()) => return self.revalidations.push_front(request),
+                Ok(()) => return self.requests.push_front(request),
                 Err(error) => request.responder.respond(Err(error)),
             }
         }
@@ -62,23 +81,22 @@ impl<G: Game> Lobby<G> {
     /// An error is the host's, the store's or the game's, and ends the request.
     fn advance_request(
         &self,
-        request: &mut Revalidating<G>,
-        create: Create<'_, G>,
+        request: &mut RevalidationRun<G>,
+        create: CreateGame<'_, G>,
     ) -> Result<(), Error> {
-        let core = &self.library.core;
         for (row, policy, stage) in std::mem::take(&mut request.running) {
             match self.advance_stage(&policy, stage, create) {
-                Ok(Stage::Passed) => request.rows[row] = Some(policy.describe(core, None)),
+                Ok(RecheckStage::Passed) => {
+                    request.rows[row] = Some(self.revalidator.describe(&policy, None))
+                }
                 Ok(stage) => request.running.push((row, policy, stage)),
                 Err(error) => match error.code {
                     ErrorCode::Policy(code) if error.is_policy_fault() => {
-                        request.rows[row] = Some(policy.describe(
-                            core,
-                            Some(PolicyError {
-                                code,
-                                message: error.message,
-                            }),
-                        ));
+                        let failure = PolicyError {
+                            code,
+                            message: error.message,
+                        };
+                        request.rows[row] = Some(self.revalidator.describe(&policy, Some(failure)));
                     }
                     _ => return Err(error),
                 },
@@ -87,9 +105,11 @@ impl<G: Game> Lobby<G> {
         while request.running.len() < PROBES_AT_ONCE
             && let Some((row, policy)) = request.waiting.pop_front()
         {
-            let fetch = policy.fetch(core);
-            fetch.on_ready(self.waker());
-            request.running.push((row, policy, Stage::Fetching(fetch)));
+            let fetch = self.revalidator.fetch(&policy);
+            fetch.on_ready(self.state.context().events.waker());
+            request
+                .running
+                .push((row, policy, RecheckStage::Fetching(fetch)));
         }
         Ok(())
     }
@@ -98,42 +118,44 @@ impl<G: Game> Lobby<G> {
     fn advance_stage(
         &self,
         policy: &StalePolicy,
-        mut stage: Stage<G>,
-        create: Create<'_, G>,
-    ) -> Result<Stage<G>, Error> {
+        mut stage: RecheckStage<G>,
+        create: CreateGame<'_, G>,
+    ) -> Result<RecheckStage<G>, Error> {
+        let events = &self.state.context().events;
         loop {
             stage = match stage {
-                Stage::Fetching(fetch) if fetch.is_ready() => {
+                RecheckStage::Fetching(fetch) if fetch.is_ready() => {
                     let source = fetch.wait()?;
-                    Stage::Probing(source.clone(), Box::new(self.trial_of(policy, source)?))
+                    RecheckStage::Probing(source.clone(), Box::new(self.trial_of(policy, source)?))
                 }
-                Stage::Probing(source, mut trial) if trial.is_ready() => {
-                    match self.advance_deploy(&mut trial, create) {
-                        None => Stage::Probing(source, trial),
+                RecheckStage::Probing(source, mut trial) if trial.is_ready() => {
+                    match trial.advance(&self.host, events, create) {
+                        None => RecheckStage::Probing(source, trial),
                         Some(ended) => {
                             ended?;
-                            let saving = policy.confirm(&self.library.core, &source);
-                            saving.on_ready(self.waker());
-                            Stage::Saving(saving)
+                            let saving = self.revalidator.confirm(policy, &source);
+                            saving.on_ready(events.waker());
+                            RecheckStage::Saving(saving)
                         }
                     }
                 }
-                Stage::Saving(saving) if saving.is_ready() => {
-                    saving.wait().map(|()| Stage::Passed)?
+                RecheckStage::Saving(saving) if saving.is_ready() => {
+                    saving.wait()?;
+                    RecheckStage::Passed
                 }
                 waiting => return Ok(waiting),
             };
         }
     }
 
-    /// A deploy to a shelf that is thrown away.
+    /// A deploy whose saved version is thrown away.
     fn trial_of(
         &self,
         policy: &StalePolicy,
         source: PolicySource,
     ) -> Result<LobbyDeploy<G>, Error> {
         let author = Author {
-            host: self.library.host.clone(),
+            host: self.host.clone(),
             role: policy.role,
             shelf: Arc::new(SeatShelf::default()),
             publisher: Publisher::Owner(String::new()),

@@ -1,17 +1,15 @@
-//! Waits in the lobby, on the wall clock. One whose lane gets a seat goes on there.
+//! Waits in the lobby, on the wall clock. One whose role gets a seat goes on there.
 //!
-//! A poll looks only at the waits that are due or have news, so its cost does not grow with the others.
+//! A poll looks only at the waits that are due or were woken, so its cost does not grow with the others.
 
 use std::cmp::Ordering;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use super::{Caller, Lobby};
+use super::caller::Caller;
 use crate::data::Tape;
-use crate::host::args::Arg;
-use crate::host::control::Answer;
-use crate::host::waits::read_wait;
-use crate::host::{Game, Millis};
+use crate::host::Millis;
+use crate::library::state::SharedState;
 use crate::object;
 
 /// When a wait ends, with a number that tells it from others of the same moment.
@@ -37,21 +35,30 @@ impl PartialOrd for Deadline {
     }
 }
 
-struct Wait {
+struct LobbyWait {
     caller: Arc<Caller>,
     deadline: Deadline,
 }
 
-#[derive(Default)]
-pub(super) struct Waits {
+pub(super) struct LobbyWaits {
+    state: Arc<SharedState>,
     /// Each commander's, oldest first.
-    by_commander: HashMap<Arc<str>, Vec<Wait>>,
+    by_commander: HashMap<Arc<str>, Vec<LobbyWait>>,
     /// The commander of each wait.
     deadlines: BTreeMap<Deadline, Arc<str>>,
     added: u64,
 }
 
-impl Waits {
+impl LobbyWaits {
+    pub fn new(state: Arc<SharedState>) -> Self {
+        Self {
+            state,
+            by_commander: HashMap::new(),
+            deadlines: BTreeMap::new(),
+            added: 0,
+        }
+    }
+
     pub fn callers(&self) -> impl Iterator<Item = &Arc<Caller>> {
         self.by_commander
             .values()
@@ -65,114 +72,91 @@ impl Waits {
             .map(|(deadline, _)| deadline.at)
     }
 
-    fn open_for(&self, caller: &Caller) -> usize {
-        let waits = self
-            .by_commander
-            .get(&caller.address.id)
-            .into_iter()
-            .flatten();
+    /// How many waits are open for the same role, from the same side as `caller`: the agent or the owner.
+    pub fn open_for(&self, caller: &Caller) -> usize {
+        let Some(waits) = self.by_commander.get(&caller.address.id) else {
+            return 0;
+        };
+        let is_same = |other: &Caller| {
+            other.address == caller.address && other.letter.from_agent == caller.letter.from_agent
+        };
         waits
-            .filter(|wait| wait.caller.is_same_as(caller) && wait.caller.letter.responder.is_open())
+            .iter()
+            .filter(|wait| is_same(&wait.caller) && wait.caller.is_open())
             .count()
     }
 
-    fn add(&mut self, caller: &Arc<Caller>, ends_at: Millis) {
+    pub fn add(&mut self, caller: &Arc<Caller>, seconds: f64) {
+        let context = self.state.context();
+        let id = &caller.address.id;
         self.added += 1;
-        let (id, deadline) = (
-            &caller.address.id,
-            Deadline {
-                at: ends_at,
-                number: self.added,
-            },
-        );
-        self.deadlines.insert(deadline, Arc::clone(id));
-        self.by_commander
-            .entry(Arc::clone(id))
-            .or_default()
-            .push(Wait {
-                caller: Arc::clone(caller),
-                deadline,
-            });
-    }
-
-    fn commanders_due(&self, now: Millis) -> impl Iterator<Item = Arc<str>> {
-        self.deadlines
-            .iter()
-            .take_while(move |(deadline, _)| deadline.at <= now)
-            .map(|(_, id)| Arc::clone(id))
-    }
-
-    /// Removes the commander's waits for which `has_ended` is true.
-    fn remove_ended(&mut self, id: &str, mut has_ended: impl FnMut(&Wait) -> bool) {
-        let Some(waits) = self.by_commander.get_mut(id) else {
-            return;
+        let deadline = Deadline {
+            at: context.clock.now() + 1000.0 * seconds,
+            number: self.added,
         };
-        for wait in waits.extract_if(.., |wait| has_ended(wait)) {
-            self.deadlines.remove(&wait.deadline);
-        }
-        if waits.is_empty() {
-            self.by_commander.remove(id);
-        }
-    }
-}
-
-impl<G: Game> Lobby<G> {
-    pub(super) fn wait(&mut self, caller: &Arc<Caller>, args: &Arg<'_>) -> Answer {
-        let core = &self.library.core;
-        let (seconds, _) = read_wait(&core.manifest, args, self.waits.open_for(caller))?;
-        self.waits.add(caller, core.clock.now() + 1000.0 * seconds);
+        self.deadlines.insert(deadline, Arc::clone(id));
+        let waits = self.by_commander.entry(Arc::clone(id)).or_default();
+        waits.push(LobbyWait {
+            caller: Arc::clone(caller),
+            deadline,
+        });
         // Something may have happened before it began.
-        core.news.add(&caller.address.id);
-        Ok(None)
+        context.wakeups.add(id);
     }
 
-    pub(super) fn resolve_waits(&mut self) {
-        let core = &self.library.core;
-        let (now, mut commanders) = (core.clock.now(), core.news.take());
-        commanders.extend(self.waits.commanders_due(now));
+    /// Ends the waits that are due, or for which something has happened.
+    pub fn resolve(&mut self) {
+        let now = self.state.context().clock.now();
+        let mut commanders = self.state.context().wakeups.take();
+        let due = self
+            .deadlines
+            .iter()
+            .take_while(|(deadline, _)| deadline.at <= now);
+        commanders.extend(due.map(|(_, id)| Arc::clone(id)));
         for id in commanders {
-            self.waits.remove_ended(&id, |wait| wait.try_end(now));
+            let Some(waits) = self.by_commander.get_mut(&id) else {
+                continue;
+            };
+            for wait in waits.extract_if(.., |wait| wait.try_end(&self.state, now)) {
+                self.deadlines.remove(&wait.deadline);
+            }
+            if waits.is_empty() {
+                self.by_commander.remove(&id);
+            }
         }
     }
 }
 
-impl Wait {
+impl LobbyWait {
     /// Answers it or passes it on to a seat, if the time has come. Says whether the lobby is done with it.
-    fn try_end(&self, now: Millis) -> bool {
+    fn try_end(&self, state: &SharedState, now: Millis) -> bool {
         let Caller {
             address,
             letter,
             desk,
-            shelf,
             ..
         } = &*self.caller;
-        let mut state = shelf.core.state.lock();
-        let Some(live) = state
-            .live
-            .get_mut(&*address.id)
-            .filter(|_| letter.responder.is_open())
-        else {
-            return true;
-        };
-        let lane = &mut live.lanes[address.role];
-        if lane.seating.is_some() {
-            shelf
-                .core
-                .route(&mut state, address.clone(), letter.clone());
+        let mut locked = state.lock();
+        if !self.caller.is_open() {
             return true;
         }
-        let (ending, wake) = (desk.take_ending(), desk.wake());
-        let is_reserved_anew = lane
-            .reservation
-            .as_mut()
-            .is_some_and(|reserved| std::mem::take(&mut reserved.is_news));
+        let Some(route) = locked.routing.role_mut(address) else {
+            return true;
+        };
+        if route.seat().is_some() {
+            locked.routing.send(address.clone(), letter.clone());
+            return true;
+        }
+        let ending = desk.take_ending();
+        let wake = desk.wake();
+        let is_reserved_anew = route.take_new_reservation();
         if ending.is_none() && wake.is_none() && !is_reserved_anew && now < self.deadline.at {
             return false;
         }
         let result = ending
             .flatten()
-            .unwrap_or_else(|| shelf.core.lobby_state(&state, address));
-        drop(state);
+            .unwrap_or_else(|| locked.describe_lobby(state.context(), address));
+        drop(locked);
         let added = object! { "messages" => desk.take_messages(), "wake" => wake };
         self.caller
             .answer(Ok(Tape::overlay(result.root(), added.root())));

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::{Changes, Kind, Store, StoreError, StoreResult, Write};
+use super::interface::{Changes, Kind, Store, StoreError, StoreResult, Write};
 use crate::data::{Emit, Tape};
 use crate::host::Word;
 use crate::host::args::words;
@@ -29,7 +29,7 @@ words! {
 pub struct CallbackStore<F>(pub F);
 
 #[derive(Deserialize)]
-struct Listed {
+struct KeyAndText {
     key: String,
     value: String,
 }
@@ -58,10 +58,10 @@ impl<F: FnMut(StoreMethod, Tape) -> Result<Tape, String> + Send> Store for Callb
     }
 
     fn list(&mut self, kind: Kind) -> StoreResult<Vec<(String, String)>> {
-        let listed: Vec<Listed> = self.ask(StoreMethod::List, object! { "kind" => kind })?;
+        let listed: Vec<KeyAndText> = self.ask(StoreMethod::List, object! { "kind" => kind })?;
         Ok(listed
             .into_iter()
-            .map(|Listed { key, value }| (key, value))
+            .map(|KeyAndText { key, value }| (key, value))
             .collect())
     }
 

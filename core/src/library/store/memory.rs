@@ -2,14 +2,10 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::Duration;
 
 use parking_lot::{ArcMutexGuard, Mutex, RawMutex};
 
-use super::{Kind, Store, StoreError, StoreResult, Write};
-
-/// How long a new host waits for one that is closing.
-pub(super) const HANDOVER: Duration = Duration::from_secs(1);
+use super::interface::{HANDOVER, Kind, Store, StoreError, StoreResult, Write};
 
 type Table = HashMap<String, String>;
 type Tables = HashMap<(String, Kind), Arc<Mutex<Table>>>;

@@ -10,11 +10,11 @@ use tokio_postgres::Config;
 use tokio_postgres::config::{Host, SslMode};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use super::connection::describe;
+use super::errors::describe;
 use crate::host::{Error, ErrorCode};
 
 #[derive(Clone)]
-pub(super) struct Address {
+pub(super) struct DatabaseAddress {
     pub config: Config,
     /// A PEM file to trust in place of the system's authorities.
     root_certificate: Option<String>,
@@ -30,7 +30,7 @@ fn is_local(config: &Config) -> bool {
         && config.get_hostaddrs().iter().all(|ip| ip.is_loopback())
 }
 
-impl Address {
+impl DatabaseAddress {
     /// No error repeats the URL, which may hold a password.
     pub fn parse(url: &str) -> Result<Self, Error> {
         if !url.starts_with("postgres://") && !url.starts_with("postgresql://") {
@@ -105,7 +105,7 @@ mod tests {
 
     #[test]
     fn only_this_machine_is_reached_without_tls_by_default() {
-        let mode = |url| Address::parse(url).unwrap().config.get_ssl_mode();
+        let mode = |url| DatabaseAddress::parse(url).unwrap().config.get_ssl_mode();
         for local in [
             "postgres://u@localhost/d",
             "postgres://u@127.0.0.1:1/d",

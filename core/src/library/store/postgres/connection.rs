@@ -1,21 +1,21 @@
 //! One connection that comes back by itself, and on which nothing takes for ever.
 
-use std::error::Error;
 use std::time::{Duration, Instant};
 
 use tokio::runtime::{Builder, Runtime};
 use tokio::time::timeout;
 use tokio_postgres::Client;
 
-use super::address::Address;
-use crate::library::{StoreError, StoreResult};
+use super::address::DatabaseAddress;
+use super::errors::describe;
+use crate::library::store::interface::{StoreError, StoreResult};
 
 const CONNECT_LIMIT: Duration = Duration::from_secs(5);
 /// After a failure to connect, whatever is queued fails at once rather than each in its own time.
 const RECONNECT_PAUSE: Duration = Duration::from_millis(200);
 
-pub(super) struct Connection {
-    address: Address,
+pub(super) struct DatabaseConnection {
+    address: DatabaseAddress,
     link: Option<Link>,
     refused: Option<(Instant, StoreError)>,
     /// Counts the connections made.
@@ -32,10 +32,9 @@ struct OwnRuntime(Option<Runtime>);
 
 impl Drop for OwnRuntime {
     fn drop(&mut self) {
-        self.0
-            .take()
-            .into_iter()
-            .for_each(Runtime::shutdown_background);
+        if let Some(runtime) = self.0.take() {
+            runtime.shutdown_background();
+        }
     }
 }
 
@@ -47,26 +46,12 @@ impl OwnRuntime {
     }
 }
 
-/// With its causes. A server's detail is left out, since it can quote a row.
-pub(super) fn describe(error: &(dyn Error + 'static)) -> String {
-    if let Some(refusal) = error
-        .downcast_ref::<tokio_postgres::Error>()
-        .and_then(|error| error.as_db_error())
-    {
-        return refusal.message().into();
-    }
-    std::iter::successors(Some(error), |error| (*error).source())
-        .map(ToString::to_string)
-        .collect::<Vec<_>>()
-        .join(": ")
-}
-
 fn failed(cause: impl std::fmt::Display) -> StoreError {
     StoreError(format!("PostgreSQL: {cause}"))
 }
 
-impl Connection {
-    pub fn new(address: Address) -> Self {
+impl DatabaseConnection {
+    pub fn new(address: DatabaseAddress) -> Self {
         Self {
             address,
             link: None,

@@ -4,6 +4,7 @@
 
 mod address;
 mod connection;
+mod errors;
 mod schema;
 
 use std::time::{Duration, Instant};
@@ -12,9 +13,9 @@ use tokio_postgres::Row;
 use tokio_postgres::error::SqlState;
 use tokio_postgres::types::Type;
 
-use self::address::Address;
-use self::connection::Connection;
-use super::{Changes, Expected, Kind, Record, Store, StoreError, StoreResult, Write};
+use self::address::DatabaseAddress;
+use self::connection::DatabaseConnection;
+use super::interface::{Changes, Expected, Kind, Record, Store, StoreError, StoreResult, Write};
 use crate::host::{Error, Word};
 
 const LIMIT: Duration = Duration::from_secs(10);
@@ -34,7 +35,7 @@ const CHANGES: &str = "
       AND NOT pg_visible_in_snapshot(changed_by, $2::pg_snapshot)";
 
 pub(super) struct PostgresStore {
-    connection: Connection,
+    connection: DatabaseConnection,
     game: String,
     /// When changes were last asked for, on which connection, and of which epoch.
     last_asked: Option<(Instant, u64, String)>,
@@ -44,7 +45,7 @@ pub(super) struct PostgresStore {
 impl PostgresStore {
     pub fn new(url: &str) -> Result<Self, Error> {
         Ok(Self {
-            connection: Connection::new(Address::parse(url)?),
+            connection: DatabaseConnection::new(DatabaseAddress::parse(url)?),
             game: String::new(),
             last_asked: None,
             last_swept: None,

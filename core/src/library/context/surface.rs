@@ -5,11 +5,8 @@ use std::collections::HashSet;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
-use super::ledger::Ledger;
-use super::records::{self, Format, SurfaceAlias};
-use super::{Expected, Kind, Write};
 use crate::data::Tape;
-use crate::host::{Error, artifact_hash};
+use crate::host::artifact_hash;
 use crate::manifest::{Manifest, SIGNALS_FIELD};
 
 /// It changes only when a policy that ran before could stop running.
@@ -23,7 +20,7 @@ const SURFACE: [&str; 5] = [
     "matchData",
     "intents",
 ];
-/// The first kind of hash covered every member but these.
+/// The first release's hash, called the first kind here, covered every member but these.
 const PROSE: [&str; 6] = ["version", "title", "doc", "roleDocs", "topics", "skills"];
 
 fn strip_prose(value: &mut Value) {
@@ -71,7 +68,7 @@ pub fn policy_surface_hash(manifest: &Manifest) -> String {
 }
 
 /// The hashes with which a saved policy may play this game.
-pub(super) struct Surfaces {
+pub(in crate::library) struct Surfaces {
     current: String,
     /// The same manifest's hash of the first kind, which stores from the first release hold.
     first_kind: String,
@@ -93,61 +90,16 @@ impl Surfaces {
         &self.current
     }
 
+    /// What the first release saved policies of this manifest with.
+    pub fn first_kind(&self) -> &str {
+        &self.first_kind
+    }
+
+    pub fn add_alias(&self, hash: String) {
+        self.aliases.lock().insert(hash);
+    }
+
     pub fn fits(&self, hash: &str) -> bool {
         hash == self.current || hash == self.first_kind || self.aliases.lock().contains(hash)
-    }
-}
-
-impl Ledger {
-    /// Keeps the policies that were saved with a hash of the first kind valid, through later changes of limits.
-    pub fn match_surfaces(&mut self) -> Result<(), Error> {
-        let state = self.core.state.lock();
-        let commanders = state.owners.values().flat_map(|owner| &owner.commanders);
-        let of_versions = commanders
-            .flat_map(|commander| &commander.versions)
-            .map(|kept| (Kind::Surface, &kept.surface_hash));
-        let of_entries = state
-            .all_entries()
-            .map(|(_, entry)| (Kind::PoolSurface, &entry.surface_hash));
-        let others: HashSet<(Kind, String)> = of_versions
-            .chain(of_entries)
-            // A hash becomes a key, and so a path.
-            .filter(|(_, hash)| {
-                **hash != self.core.surfaces.current && super::cache::is_plain(hash)
-            })
-            .map(|(kind, hash)| (kind, hash.clone()))
-            .collect();
-        drop(state);
-
-        for (kind, hash) in others {
-            match self.text(kind, &hash)? {
-                Some(text) => {
-                    let alias: SurfaceAlias = self.parse(kind, &hash, &text)?;
-                    if alias.surface_hash == self.core.surfaces.current {
-                        self.core.surfaces.aliases.lock().insert(hash);
-                    }
-                }
-                None if hash == self.core.surfaces.first_kind => self.save_alias(kind, hash),
-                None => {}
-            }
-        }
-        Ok(())
-    }
-
-    /// In the background, since a store that cannot be written now can still be read.
-    fn save_alias(&self, kind: Kind, key: String) {
-        let alias = SurfaceAlias {
-            format: Format,
-            surface_hash: self.core.surfaces.current.clone(),
-        };
-        let write = Write {
-            kind,
-            key,
-            value: Some(records::print(&alias)),
-            expected: Expected::Anything,
-        };
-        self.core.chore(&write.key.clone(), 0, move |ledger| {
-            ledger.commit(std::slice::from_ref(&write)).map(drop)
-        });
     }
 }

@@ -8,8 +8,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use super::json::failed;
-use super::{Kind, StoreResult};
+use crate::library::store::interface::{Kind, StoreError, StoreResult};
 
 /// The entries that one call looks at, so that other work waits only for milliseconds.
 const ENTRIES_AT_ONCE: usize = 500;
@@ -17,6 +16,10 @@ const ENTRIES_AT_ONCE: usize = 500;
 /// The extension of a file that has been set aside.
 pub(super) const ORPHAN: &str = "orphan";
 const ORPHANS_KEPT: Duration = Duration::from_secs(30 * 86_400);
+
+pub(super) fn failed(doing: &str, path: &Path, error: io::Error) -> StoreError {
+    StoreError(format!("cannot {doing} {}: {error}", path.display()))
+}
 
 /// Whether records of this kind are of use only while another names them.
 pub(super) fn can_be_orphan(kind: Kind) -> bool {
@@ -114,7 +117,8 @@ impl Scan {
         if self.folders.is_empty() {
             return Ok(None);
         }
-        let (mut keys, mut left) = (Vec::new(), ENTRIES_AT_ONCE);
+        let mut keys = Vec::new();
+        let mut left = ENTRIES_AT_ONCE;
         while left > 0
             && let Some(folder) = self.folders.pop()
         {

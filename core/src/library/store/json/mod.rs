@@ -1,13 +1,14 @@
 //! A store of JSON files, for one process at a time. Each file is replaced whole, or not at all.
 
+mod scan;
+
 use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind, Write as _};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use super::json_scan::{ORPHAN, Scan, can_be_orphan, set_aside};
-use super::memory::HANDOVER;
-use super::{Kind, Store, StoreError, StoreResult, Write};
+use self::scan::{ORPHAN, Scan, can_be_orphan, failed, set_aside};
+use super::interface::{HANDOVER, Kind, Store, StoreError, StoreResult, Write};
 use crate::process::platform::{create_private_dir, create_private_file, sync_dir};
 
 /// One file for each record, so that the cost of a write does not depend on how many there are.
@@ -20,32 +21,28 @@ pub struct JsonStore {
     scan: Scan,
 }
 
-pub(super) fn failed(doing: &str, path: &Path, error: io::Error) -> StoreError {
-    StoreError(format!("cannot {doing} {}: {error}", path.display()))
-}
-
 /// Owners whose names differ only in case must not share a file on macOS or Windows.
 fn file_stem(key: &str) -> String {
-    key.chars()
-        .flat_map(|char| {
-            char.is_ascii_uppercase()
-                .then_some('!')
-                .into_iter()
-                .chain([char.to_ascii_lowercase()])
-        })
-        .collect()
+    let mut stem = String::new();
+    for char in key.chars() {
+        if char.is_ascii_uppercase() {
+            stem.push('!');
+        }
+        stem.push(char.to_ascii_lowercase());
+    }
+    stem
 }
+
+/// The reverse of [`file_stem`].
 
 fn key_of(stem: &str) -> String {
     let mut parts = stem.split('!');
     let mut key = parts.next().unwrap_or_default().to_owned();
     for mut part in parts.map(str::chars) {
-        key.extend(
-            part.next()
-                .map(|first| first.to_ascii_uppercase())
-                .into_iter()
-                .chain(part),
-        );
+        if let Some(first) = part.next() {
+            key.push(first.to_ascii_uppercase());
+        }
+        key.extend(part);
     }
     key
 }
@@ -62,7 +59,8 @@ fn create_dirs(dir: &Path) -> io::Result<()> {
 }
 
 fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let (dir, temporary) = (path.parent().unwrap_or(path), path.with_extension("tmp"));
+    let dir = path.parent().unwrap_or(path);
+    let temporary = path.with_extension("tmp");
     create_dirs(dir)?;
     let written = create_private_file(&temporary).and_then(|mut file| {
         file.write_all(text.as_bytes())?;
@@ -96,7 +94,8 @@ fn read(kind: Kind, path: &Path) -> StoreResult<Option<String>> {
 }
 
 fn lock(dir: &Path) -> StoreResult<File> {
-    let (path, deadline) = (dir.join("lock"), Instant::now() + HANDOVER);
+    let path = dir.join("lock");
+    let deadline = Instant::now() + HANDOVER;
     let file = create_dirs(dir)
         .and_then(|()| create_private_file(&path))
         .map_err(|error| failed("create", &path, error))?;
@@ -202,8 +201,18 @@ impl Store for JsonStore {
         }
     }
 
+    fn contains(&mut self, kind: Kind, key: &str) -> StoreResult<bool> {
+        let exists = |path: &Path| {
+            path.try_exists()
+                .map_err(|error| failed("read", path, error))
+        };
+        let path = self.path(kind, key);
+        Ok(exists(&path)? || (can_be_orphan(kind) && exists(&path.with_extension(ORPHAN))?))
+    }
+
     fn list(&mut self, kind: Kind) -> StoreResult<Vec<(String, String)>> {
-        let (dir, mut records) = (self.dir(kind), Vec::new());
+        let dir = self.dir(kind);
+        let mut records = Vec::new();
         let files = match fs::read_dir(&dir) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(records),
             files => files.map_err(|error| failed("list", &dir, error))?,
@@ -246,7 +255,9 @@ impl Store for JsonStore {
                     _ = fs::remove_file(&path);
                     _ = fs::remove_file(path.with_extension(ORPHAN));
                     let own_dirs = path.ancestors().skip(1).take(key.matches('/').count());
-                    own_dirs.for_each(|dir| _ = fs::remove_dir(dir));
+                    for dir in own_dirs {
+                        _ = fs::remove_dir(dir);
+                    }
                 }
             }
         }

@@ -1,0 +1,23 @@
+//! The errors that several parts of the library give.
+
+use crate::host::{Error, ErrorCode};
+
+pub(super) fn closed() -> Error {
+    ErrorCode::Forbidden.because("the host was disposed")
+}
+
+pub(super) fn unknown_owner() -> Error {
+    ErrorCode::Invalid.because("there is no such owner; ensure makes one")
+}
+
+pub(super) fn unknown_commander() -> Error {
+    ErrorCode::Invalid.because("the owner has no such commander")
+}
+
+pub(super) fn unknown_entry() -> Error {
+    ErrorCode::Invalid.because("the pool has no such policy")
+}
+
+pub(super) fn seated_elsewhere() -> Error {
+    ErrorCode::Busy.because("the commander is seated in another match or on another team")
+}

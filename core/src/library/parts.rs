@@ -1,0 +1,133 @@
+//! Builds the parts of a library, and offers them to the host's matches.
+
+use std::sync::Arc;
+use std::thread::JoinHandle;
+
+use super::commanders::{AgentAccess, OwnerAccess, Roster};
+use super::context::Context;
+use super::errors::closed;
+use super::history::History;
+use super::leases::Leases;
+use super::pool::PolicyPool;
+use super::revalidation::Revalidator;
+use super::seating::Seating;
+use super::state::SharedState;
+use super::transactions::{StoreJob, StoreQueue};
+use crate::host::keeper::{Finished, Keeper, Publisher, Seated};
+use crate::host::mailbox::Mailbox;
+use crate::host::mandate::Settings;
+use crate::host::shelf::Fetch;
+use crate::host::{Assignment, Error, Outcome, PolicySource, Responder};
+use crate::process::Task;
+
+/// Only the wiring has this. Each part is given just the others that it needs.
+pub(super) struct Parts {
+    pub state: Arc<SharedState>,
+    pub queue: StoreQueue,
+    pub roster: Roster,
+    pub agents: AgentAccess,
+    pub owners: OwnerAccess,
+    pub seating: Seating,
+    pub leases: Leases,
+    pub pool: PolicyPool,
+    pub history: Arc<History>,
+    pub revalidator: Arc<Revalidator>,
+}
+
+impl Parts {
+    pub fn new(context: Context, queue: StoreQueue) -> Self {
+        let refusals = queue.clone();
+        let refuse_later = move |responder| refusals.answer(responder, |_| Err(closed()));
+        let state = Arc::new(SharedState::new(Arc::new(context), Box::new(refuse_later)));
+        let leases = Leases::new(state.clone(), queue.clone());
+        let pool = PolicyPool::new(state.clone(), queue.clone());
+        Self {
+            roster: Roster::new(state.clone()),
+            agents: AgentAccess::new(state.clone(), queue.clone()),
+            owners: OwnerAccess::new(state.clone()),
+            seating: Seating::new(state.clone(), queue.clone(), pool.clone(), leases.clone()),
+            history: Arc::new(History::new(state.clone(), queue.clone())),
+            revalidator: Arc::new(Revalidator::new(state.clone(), queue.clone(), pool.clone())),
+            leases,
+            pool,
+            state,
+            queue,
+        }
+    }
+
+    pub fn context(&self) -> &Context {
+        self.state.context()
+    }
+}
+
+/// The library as its host and matches hold it. When the last of them goes, it finishes its writes.
+pub(super) struct HostedLibrary {
+    parts: Arc<Parts>,
+    /// The store's thread, if dropping this is to wait for its end.
+    thread: Option<JoinHandle<()>>,
+}
+
+impl HostedLibrary {
+    pub fn new(parts: Arc<Parts>, thread: Option<JoinHandle<()>>) -> Self {
+        Self { parts, thread }
+    }
+}
+
+impl Drop for HostedLibrary {
+    fn drop(&mut self) {
+        self.parts
+            .queue
+            .submit(StoreJob::Close(Responder::new(drop)));
+        if self.parts.queue.is_thread_lost() {
+            // Dropping the handle would detach whichever thread of the child has been given its id.
+            std::mem::forget(self.thread.take());
+        } else if let Some(thread) = self.thread.take()
+            && thread.thread().id() != std::thread::current().id()
+        {
+            _ = thread.join();
+        }
+    }
+}
+
+impl Keeper for HostedLibrary {
+    fn vet(
+        &self,
+        match_id: &str,
+        assignments: &[Assignment],
+    ) -> Result<Vec<Option<Settings>>, Error> {
+        self.parts.seating.check(match_id, assignments)
+    }
+
+    fn seat(
+        &self,
+        mailbox: &Arc<Mailbox>,
+        assignments: &[Assignment],
+    ) -> Result<Vec<Seated>, Error> {
+        self.parts.seating.seat(mailbox, assignments)
+    }
+
+    fn pick(&self, role: usize, named: Option<&str>) -> Result<Option<String>, Error> {
+        self.parts.pool.pick(role, named)
+    }
+
+    fn draft(&self, policy_id: &str) -> Fetch {
+        self.parts.pool.draft(policy_id)
+    }
+
+    fn count_outcome(&self, policy_id: &str, outcome: Outcome) {
+        self.parts.pool.count_outcome(policy_id, outcome);
+    }
+
+    fn publish(
+        &self,
+        publisher: &Publisher,
+        role: usize,
+        source: PolicySource,
+    ) -> Task<Result<String, Error>> {
+        self.parts.pool.publish(publisher, role, source)
+    }
+
+    fn archive(&self, finished: Finished) {
+        self.parts.history.add(finished);
+    }
+}
