@@ -2,18 +2,22 @@
 
 use std::sync::Arc;
 
-use super::context::Context;
-use super::records::{Commander, Format, Identity, Isolation, Json, Owner, PastMatch};
+use super::context::LibraryContext;
+use super::records::{
+    Commander, Format, Identity, Isolation, Json, Owner, PastMatch, PoolEntry, Publications,
+    publisher_key,
+};
 use super::state::SharedState;
 use super::storage::Storage;
 use super::transactions::{StoreQueue, Stores, Transactions};
 use crate::host::{Host, HostConfig};
+use crate::limits::Runtime;
 use crate::manifest::Manifest;
 use crate::object;
 
 pub(super) const OWNER: &str = "owner-one";
 
-pub(super) fn context() -> Arc<Context> {
+pub(super) fn context() -> Arc<LibraryContext> {
     let json = serde_json::from_str(include_str!("../../../tests/cases/manifest.json")).unwrap();
     let host = Host::new(
         Arc::new(Manifest::from_json(json).unwrap()),
@@ -21,7 +25,7 @@ pub(super) fn context() -> Arc<Context> {
     )
     .unwrap();
     host.set_time(1_000_000.0).unwrap();
-    Arc::new(Context::new(&host, &Storage::default()).unwrap())
+    Arc::new(LibraryContext::new(&host, &Storage::default()).unwrap())
 }
 
 /// An agent for the role `captain`, whose stored settings are empty.
@@ -81,4 +85,33 @@ impl OpenStore {
             tx,
         }
     }
+}
+
+/// As [`OpenStore::with_ada`], and the pool has the entry `pol_1` for the role `captain`.
+pub(super) fn with_pool_entry(surface_hash: &str) -> OpenStore {
+    let entry = PoolEntry {
+        id: "pol_1".into(),
+        role: "captain".into(),
+        runtime: Runtime::Js,
+        surface_hash: surface_hash.into(),
+        artifact_hash: String::new(),
+        record: Default::default(),
+        created_at: 0,
+        drafts: 0,
+        disabled: false,
+    };
+    let published = Publications {
+        format: Format,
+        owner: OWNER.into(),
+        entries: vec![entry],
+        counted: Default::default(),
+    };
+    let mut store = OpenStore::with_ada();
+    store
+        .tx
+        .update(&publisher_key(OWNER), |_, record, _| {
+            Ok(record.replace(published.clone()))
+        })
+        .unwrap();
+    store
 }

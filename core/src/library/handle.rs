@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use super::context::Context;
+use super::context::LibraryContext;
 use super::parts::{HostedLibrary, Parts};
 use super::storage::Storage;
 use super::store_thread::StoreThread;
@@ -30,7 +30,7 @@ impl Library {
     pub fn open(host: &Host, storage: Storage) -> Result<Self, Error> {
         let opens_at_once = storage.names_no_store();
         let (queue, jobs) = StoreQueue::new();
-        let parts = Arc::new(Parts::new(Context::new(host, &storage)?, queue));
+        let parts = Arc::new(Parts::new(LibraryContext::new(host, &storage)?, queue));
         let store_thread = StoreThread::new(Arc::clone(&parts), Stores::new(storage));
         let thread = std::thread::Builder::new()
             .name("playerthree-store".into())

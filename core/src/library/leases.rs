@@ -192,3 +192,29 @@ impl Leases {
         )
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::library::fixtures::{OpenStore, commander};
+    use crate::library::records::{Disposition, Lease};
+
+    #[test]
+    fn on_an_unshared_store_only_this_hosts_leases_stand() {
+        let OpenStore { mut tx, .. } = OpenStore::with_ada();
+        let mut ada = commander("ada");
+        for (role, host) in [("captain", "h_gone"), ("scout", &tx.context().host_id)] {
+            let lease = Lease {
+                match_id: "m".into(),
+                team: "red".into(),
+                role: role.into(),
+                at: 0,
+                host: host.into(),
+            };
+            ada.pending_matches.insert(role.into(), lease);
+        }
+        assert_eq!(check_foreign_leases(&mut tx, &mut ada), Ok(false));
+        assert_eq!(ada.pending_matches.keys().collect::<Vec<_>>(), ["scout"]);
+        assert!(ada.results["captain"].disposition == Disposition::Interrupted);
+    }
+}

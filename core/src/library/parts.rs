@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::thread::JoinHandle;
 
 use super::commanders::{AgentAccess, OwnerAccess, Roster};
-use super::context::Context;
+use super::context::LibraryContext;
 use super::errors::closed;
 use super::history::History;
 use super::leases::Leases;
@@ -35,7 +35,7 @@ pub(super) struct Parts {
 }
 
 impl Parts {
-    pub fn new(context: Context, queue: StoreQueue) -> Self {
+    pub fn new(context: LibraryContext, queue: StoreQueue) -> Self {
         let refusals = queue.clone();
         let refuse_later = move |responder| refusals.answer(responder, |_| Err(closed()));
         let state = Arc::new(SharedState::new(Arc::new(context), Box::new(refuse_later)));
@@ -55,7 +55,7 @@ impl Parts {
         }
     }
 
-    pub fn context(&self) -> &Context {
+    pub fn context(&self) -> &LibraryContext {
         self.state.context()
     }
 }

@@ -311,3 +311,37 @@ impl PolicyPool {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::library::fixtures::{OpenStore, with_pool_entry};
+
+    #[test]
+    fn a_stale_entry_plays_only_when_it_is_named() {
+        let OpenStore {
+            state,
+            queue,
+            mut tx,
+        } = with_pool_entry("an older surface");
+        let pool = PolicyPool::new(state, queue);
+        assert_eq!(pool.pick(0, None), Ok(None));
+        assert_eq!(pool.pick(0, Some("pol_1")), Ok(Some("pol_1".into())));
+        assert!(pool.pick(1, Some("pol_1")).is_err());
+        pool.set_disabled(&mut tx, "pol_1", true).unwrap();
+        assert!(pool.pick(0, Some("pol_1")).is_err());
+    }
+
+    #[test]
+    fn a_publisher_goes_with_its_last_entry() {
+        let OpenStore {
+            state,
+            queue,
+            mut tx,
+        } = with_pool_entry("any");
+        let pool = PolicyPool::new(state, queue);
+        pool.unpublish(&mut tx, "pol_1").unwrap();
+        assert_eq!(tx.stores().list(Kind::Publisher), Ok(Vec::new()));
+        assert_eq!(pool.unpublish(&mut tx, "pol_1"), Err(unknown_entry()));
+    }
+}

@@ -258,3 +258,30 @@ fn confirm_version(
         Ok(())
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::library::fixtures::{OWNER, OpenStore, with_pool_entry};
+
+    #[test]
+    fn only_a_request_for_everyone_covers_the_pool() {
+        let OpenStore { state, queue, .. } = with_pool_entry("an older surface");
+        let pool = PolicyPool::new(Arc::clone(&state), queue.clone());
+        let revalidator = Revalidator::new(state, queue, pool);
+        revalidator
+            .request(Some(OWNER), None, Responder::new(drop))
+            .unwrap();
+        revalidator
+            .request(None, None, Responder::new(drop))
+            .unwrap();
+        let requests = revalidator.take_requests();
+        assert_eq!([requests[0].stale.len(), requests[1].stale.len()], [0, 1]);
+
+        revalidator.close();
+        assert_eq!(
+            revalidator.request(None, None, Responder::new(drop)),
+            Err(closed())
+        );
+    }
+}

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use parking_lot::{Mutex, MutexGuard};
 
 use super::cache::{CachedRecord, OwnerChange, RecordCache};
-use super::context::Context;
+use super::context::LibraryContext;
 use super::errors::closed;
 use super::routing::{RefuseLater, RoleAddress, RoleRoute, Routing};
 use crate::data::{Tape, Value};
@@ -17,7 +17,7 @@ use crate::host::tokens::bad_token;
 use crate::host::{Error, Event, Responder, Seat};
 
 pub(super) struct SharedState {
-    context: Arc<Context>,
+    context: Arc<LibraryContext>,
     locked: Mutex<LockedState>,
 }
 
@@ -27,7 +27,7 @@ pub(super) struct LockedState {
 }
 
 impl SharedState {
-    pub fn new(context: Arc<Context>, refuse_later: RefuseLater) -> Self {
+    pub fn new(context: Arc<LibraryContext>, refuse_later: RefuseLater) -> Self {
         let locked = LockedState {
             cache: RecordCache::new(&context.manifest.id, &context.host_id, context.timer.now()),
             routing: Routing::new(Arc::clone(&context), refuse_later),
@@ -38,7 +38,7 @@ impl SharedState {
         }
     }
 
-    pub fn context(&self) -> &Context {
+    pub fn context(&self) -> &LibraryContext {
         &self.context
     }
 
@@ -125,7 +125,7 @@ impl LockedState {
     }
 
     /// What an agent without a seat observes.
-    pub fn describe_lobby(&self, context: &Context, address: &RoleAddress) -> Tape {
+    pub fn describe_lobby(&self, context: &LibraryContext, address: &RoleAddress) -> Tape {
         let route = self.routing.role(address);
         let offer = route.and_then(RoleRoute::offer);
         let lobby = LobbyState {
@@ -142,7 +142,7 @@ impl LockedState {
     }
 
     /// The receipt of the role's last match, until it is too old.
-    fn previous_match(&self, context: &Context, address: &RoleAddress) -> Option<Tape> {
+    fn previous_match(&self, context: &LibraryContext, address: &RoleAddress) -> Option<Tape> {
         let commander = self.cache.commander(&address.owner, &address.id).ok()?;
         let stored = commander.results.get(&context.manifest.roles[address.role]);
         let unsaved = self.routing.role(address).and_then(RoleRoute::receipt);

@@ -1,13 +1,17 @@
 //! Describes a commander to its owner, from its record and from what this host knows.
 
 use crate::data::{Emit, Serde, Tape};
-use crate::library::context::Context;
+use crate::library::context::LibraryContext;
 use crate::library::records::Commander;
 use crate::library::routing::{LiveCommander, SeatLink};
 use crate::library::state::LockedState;
 use crate::object;
 
-pub(super) fn describe(context: &Context, state: &LockedState, commander: &Commander) -> Tape {
+pub(super) fn describe(
+    context: &LibraryContext,
+    state: &LockedState,
+    commander: &Commander,
+) -> Tape {
     let live = state.routing.commander(&commander.id);
     let routes = live.map_or(&[][..], LiveCommander::roles);
     let mut approvals = Vec::new();

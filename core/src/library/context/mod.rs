@@ -22,7 +22,7 @@ use crate::manifest::Manifest;
 use crate::process::stack;
 
 /// Shared by all parts. Its fields are fixed when the library opens, and need no lock of the caller's.
-pub(super) struct Context {
+pub(super) struct LibraryContext {
     pub manifest: Arc<Manifest>,
     pub settings: SettingsRules,
     pub surfaces: Surfaces,
@@ -39,7 +39,7 @@ pub(super) struct Context {
     pub wakeups: Wakeups,
 }
 
-impl Context {
+impl LibraryContext {
     pub fn new(host: &Host, storage: &Storage) -> Result<Self, Error> {
         Ok(Self {
             manifest: Arc::clone(host.manifest()),

@@ -2,7 +2,7 @@
 
 use crate::data::{Emit, Tape};
 use crate::host::{Error, Warning};
-use crate::library::context::Context;
+use crate::library::context::LibraryContext;
 use crate::library::records::{PastMatch, is_plain};
 use crate::library::store::Kind;
 use crate::library::transactions::Transactions;
@@ -13,18 +13,18 @@ pub(super) fn is_match_id(id: &str) -> bool {
     is_plain(id) && id.len() <= 64
 }
 
-pub(super) fn describe_match(context: &Context, id: &str, past: &PastMatch) -> Tape {
+pub(super) fn describe_match(context: &LibraryContext, id: &str, past: &PastMatch) -> Tape {
     let own = object! { "id" => id, "game" => context.manifest.id, "disposedAt" => past.disposed_at, "replayBytes" => past.replay_bytes };
     Tape::overlay(own.root(), past.summary.to_tape().root())
 }
 
 /// Whether a match is too old to be shown, though it may not have been deleted yet.
-pub(super) fn has_expired(context: &Context, disposed_at: u64) -> bool {
+pub(super) fn has_expired(context: &LibraryContext, disposed_at: u64) -> bool {
     let max_age_ms = context.history_limits.and_then(|limits| limits.max_age_ms);
     max_age_ms.is_some_and(|max_age_ms| context.now().saturating_sub(disposed_at) >= max_age_ms)
 }
 
-pub(super) fn warn_of_dropped_replay(context: &Context, id: &str, cause: &str) {
+pub(super) fn warn_of_dropped_replay(context: &LibraryContext, id: &str, cause: &str) {
     let text = format!("the history has {id} without its replay: {cause}");
     context.events.warn(Warning::ReplayDropped, text);
 }

@@ -163,3 +163,39 @@ impl LobbyWait {
         true
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::host::mailbox::Letter;
+    use crate::host::{Method, Responder};
+    use crate::library::fixtures::{OWNER, OpenStore};
+    use crate::library::routing::RoleAddress;
+
+    #[test]
+    fn a_wait_ends_at_its_deadline_or_on_a_message() {
+        let OpenStore { state, queue, .. } = OpenStore::with_ada();
+        let mut waits = LobbyWaits::new(Arc::clone(&state));
+        let [short, long] = [1.0, 9.0].map(|seconds| {
+            let letter = Letter {
+                method: Some(Method::Wait),
+                args: None,
+                from_agent: true,
+                responder: Responder::new(drop),
+            };
+            let admitted = Caller::admit(&state, &queue, RoleAddress::new(OWNER, "ada", 0), letter);
+            let caller = Arc::new(admitted.unwrap().unwrap());
+            waits.add(&caller, seconds);
+            caller
+        });
+        let clock = &state.context().clock;
+        clock.set(clock.now() + 1000.0);
+        waits.resolve();
+        assert!(!short.is_open() && long.is_open());
+
+        long.desk.deliver(object! { "text" => "hello" });
+        waits.resolve();
+        assert!(!long.is_open());
+        assert_eq!(waits.earliest_end(), None);
+    }
+}

@@ -8,7 +8,7 @@ use crate::host::keeper::Notice;
 use crate::host::seats::PRESENCE_MS;
 use crate::host::{Error, ErrorCode, Millis, Responder};
 use crate::library::cache::CommanderChange;
-use crate::library::context::Context;
+use crate::library::context::LibraryContext;
 use crate::library::records::Commander;
 
 /// An agent's open calls, over all its roles. They can pile up only while the game does not poll.
@@ -26,7 +26,7 @@ pub(in crate::library) struct LiveCommander {
 }
 
 impl LiveCommander {
-    pub(super) fn new(context: &Context, id: &str) -> Self {
+    pub(super) fn new(context: &LibraryContext, id: &str) -> Self {
         let new_route = |_| {
             let wakeups = context.wakeups.clone();
             let id = Arc::<str>::from(id);
@@ -117,7 +117,11 @@ impl LiveCommander {
     }
 
     /// Passes a change of its record on to its seats. Gives the calls whose token no longer holds.
-    pub(super) fn follow(&mut self, context: &Context, change: &CommanderChange) -> Vec<Responder> {
+    pub(super) fn follow(
+        &mut self,
+        context: &LibraryContext,
+        change: &CommanderChange,
+    ) -> Vec<Responder> {
         let mut revoked = Vec::new();
         if change.changes_token() {
             revoked = self.take_calls();
@@ -138,7 +142,7 @@ impl LiveCommander {
         revoked
     }
 
-    fn follow_edit(&mut self, context: &Context, old: &Commander, new: &Commander) {
+    fn follow_edit(&mut self, context: &LibraryContext, old: &Commander, new: &Commander) {
         if old.settings != new.settings {
             for seat in self.seats() {
                 let both = [context.settings.of(old), context.settings.of(new)];

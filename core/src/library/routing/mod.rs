@@ -15,7 +15,7 @@ use self::chat::OwnerChat;
 pub(super) use self::commander::LiveCommander;
 pub(super) use self::role::{RoleAddress, RoleRoute, SeatLink, SeatOffer};
 use super::cache::OwnerChange;
-use super::context::Context;
+use super::context::LibraryContext;
 use crate::data::{Tape, Value};
 use crate::host::chat::{Telling, muted};
 use crate::host::mailbox::Letter;
@@ -26,7 +26,7 @@ use crate::object;
 pub(super) type RefuseLater = Box<dyn Fn(Responder) + Send>;
 
 pub(super) struct Routing {
-    context: Arc<Context>,
+    context: Arc<LibraryContext>,
     /// By id. One is added when it is first needed.
     commanders: HashMap<String, LiveCommander>,
     /// By owner.
@@ -38,7 +38,7 @@ pub(super) struct Routing {
 }
 
 impl Routing {
-    pub fn new(context: Arc<Context>, refuse_later: RefuseLater) -> Self {
+    pub fn new(context: Arc<LibraryContext>, refuse_later: RefuseLater) -> Self {
         Self {
             context,
             commanders: HashMap::new(),

@@ -12,7 +12,7 @@ use crate::host::holds::StartsWhen;
 use crate::host::keeper::{Notice, Tie};
 use crate::host::mailbox::{Letter, Mail, Mailbox, Sender, Whereabouts};
 use crate::host::{Error, Event, Millis, Seat};
-use crate::library::context::Context;
+use crate::library::context::LibraryContext;
 use crate::library::records::{Lease, Receipt};
 
 /// Names one role of one commander.
@@ -33,7 +33,7 @@ impl RoleAddress {
     }
 
     /// Tells the game and the commander's waits that the role's status has changed.
-    pub fn announce(&self, context: &Context) {
+    pub fn announce(&self, context: &LibraryContext) {
         context.wakeups.add(&self.id);
         context.events.emit(Event::CommanderStatus(
             self.owner.to_string(),

@@ -2,7 +2,7 @@
 
 use crate::host::mandate::Settings;
 use crate::host::{Assignment, Controller, Error, ErrorCode, PolicyChoice, Word};
-use crate::library::context::Context;
+use crate::library::context::LibraryContext;
 use crate::library::errors::seated_elsewhere;
 use crate::library::pool::PolicyPool;
 use crate::library::records::{Commander, Identity};
@@ -21,7 +21,7 @@ fn may_oppose(one: &Identity, other: &Identity) -> bool {
 
 /// One check of the assignments that a match makes together.
 pub(super) struct SeatingRules<'a> {
-    context: &'a Context,
+    context: &'a LibraryContext,
     state: &'a LockedState,
     pool: &'a PolicyPool,
     match_id: &'a str,
@@ -30,7 +30,7 @@ pub(super) struct SeatingRules<'a> {
 
 impl<'a> SeatingRules<'a> {
     pub fn new(
-        context: &'a Context,
+        context: &'a LibraryContext,
         state: &'a LockedState,
         pool: &'a PolicyPool,
         match_id: &'a str,

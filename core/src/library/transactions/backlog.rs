@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::{HashSet, VecDeque};
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::SeqCst;
 
 use super::update::Transactions;
 use crate::host::{Error, ErrorCode};
@@ -19,8 +21,14 @@ pub(in crate::library) struct BackgroundWrite {
     subject: String,
     bytes: usize,
     write: RepeatableWrite,
-    /// Counts it as unfinished until it is dropped.
-    _unfinished: Arc<()>,
+    /// The count of unfinished writes, which includes this one until it is dropped.
+    unfinished: Arc<AtomicUsize>,
+}
+
+impl Drop for BackgroundWrite {
+    fn drop(&mut self) {
+        self.unfinished.fetch_sub(1, SeqCst);
+    }
 }
 
 impl BackgroundWrite {
@@ -28,13 +36,14 @@ impl BackgroundWrite {
         subject: &str,
         payload_bytes: usize,
         write: RepeatableWrite,
-        unfinished: Arc<()>,
+        unfinished: Arc<AtomicUsize>,
     ) -> Self {
+        unfinished.fetch_add(1, SeqCst);
         Self {
             subject: subject.into(),
             bytes: OVERHEAD_BYTES + payload_bytes,
             write,
-            _unfinished: unfinished,
+            unfinished,
         }
     }
 

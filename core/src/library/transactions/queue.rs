@@ -1,6 +1,8 @@
 //! Sends work to the store's thread, which does it in order.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::SeqCst;
 use std::sync::mpsc::{Receiver, SendError, Sender, channel};
 
 use super::backlog::BackgroundWrite;
@@ -60,8 +62,7 @@ impl Drop for QueuedJob {
 pub(in crate::library) struct StoreQueue {
     jobs: Sender<QueuedJob>,
     thread: ThreadOrigin,
-    /// Each unfinished background write holds a clone of the inner `Arc`.
-    unfinished: Arc<Arc<()>>,
+    unfinished_writes: Arc<AtomicUsize>,
 }
 
 impl StoreQueue {
@@ -72,7 +73,7 @@ impl StoreQueue {
             Self {
                 jobs,
                 thread: ThreadOrigin::this_process(),
-                unfinished: Arc::default(),
+                unfinished_writes: Arc::default(),
             },
             receiver,
         )
@@ -84,7 +85,7 @@ impl StoreQueue {
     }
 
     pub fn has_background_writes(&self) -> bool {
-        Arc::strong_count(&*self.unfinished) > 1
+        self.unfinished_writes.load(SeqCst) > 0
     }
 
     pub fn submit(&self, job: StoreJob) {
@@ -131,7 +132,7 @@ impl StoreQueue {
         payload_bytes: usize,
         write: impl FnMut(&mut Transactions) -> Result<(), Error> + Send + 'static,
     ) {
-        let unfinished = Arc::clone(&*self.unfinished);
+        let unfinished = Arc::clone(&self.unfinished_writes);
         self.submit(StoreJob::Background(BackgroundWrite::new(
             subject,
             payload_bytes,

@@ -11,7 +11,7 @@ use super::sync::CacheSync;
 use crate::host::seeds::random_number;
 use crate::host::{Error, ErrorCode};
 use crate::library::cache::CachedRecord;
-use crate::library::context::Context;
+use crate::library::context::LibraryContext;
 use crate::library::errors::{unknown_commander, unknown_owner};
 use crate::library::records::{self, Commander, Owner};
 use crate::library::state::SharedState;
@@ -37,7 +37,7 @@ impl Transactions {
         }
     }
 
-    pub fn context(&self) -> &Context {
+    pub fn context(&self) -> &LibraryContext {
         self.state.context()
     }
 

@@ -34,7 +34,6 @@ fn file_stem(key: &str) -> String {
 }
 
 /// The reverse of [`file_stem`].
-
 fn key_of(stem: &str) -> String {
     let mut parts = stem.split('!');
     let mut key = parts.next().unwrap_or_default().to_owned();
