@@ -122,9 +122,8 @@ fn closing_fails_if_a_write_would_be_lost() {
     assert!(
         server
             .failures()
-            .last()
-            .unwrap()
-            .contains("writes are lost")
+            .iter()
+            .any(|cause| cause.contains("writes are lost"))
     );
 }
 

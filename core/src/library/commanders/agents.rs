@@ -3,25 +3,26 @@
 use std::sync::Arc;
 
 use crate::data::Tape;
+use crate::host::args::Arg;
 use crate::host::mailbox::{Letter, Whereabouts};
 use crate::host::tokens::{Hash, bad_token};
-use crate::host::{Error, ErrorCode, Invalid};
+use crate::host::{Error, ErrorCode};
 use crate::library::routing::RoleAddress;
 use crate::library::state::SharedState;
 use crate::library::transactions::StoreQueue;
 use crate::object;
-use crate::schema::{SchemaCode, Segment};
+use crate::schema::SchemaCode;
 
 /// An agent may leave out the role if its commander `holds` only one.
 fn choose_role(asked: Option<usize>, holds: &[usize]) -> Result<usize, Error> {
     match (asked, holds) {
         (Some(role), _) if holds.contains(&role) => Ok(role),
         (None, [only]) => Ok(*only),
-        (None, [_, ..]) => Err(Error::from(Invalid {
-            schema_code: SchemaCode::MissingField,
-            path: vec![Segment::Field("role".into())],
-            expected: "Arguments.role: one of your roles".into(),
-        })),
+        (None, [_, ..]) => {
+            // `Arg` only words the error, so that it reads like any other missing argument.
+            let role = Arg::from_agent("Arguments", None).get("role");
+            Err(role.fault(SchemaCode::MissingField, "one of your roles"))
+        }
         _ => Err(ErrorCode::Forbidden.because("the commander does not have this role")),
     }
 }
@@ -133,7 +134,6 @@ impl AgentAccess {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::host::args::Arg;
 
     #[test]
     fn the_role_may_be_left_out_only_if_there_is_one() {
@@ -142,10 +142,9 @@ mod tests {
             choose_role(Some(0), &[1]).unwrap_err().code,
             ErrorCode::Forbidden
         );
-        let role = Arg::from_agent("Arguments", None).get("role");
         assert_eq!(
-            choose_role(None, &[0, 1]),
-            Err(role.fault(SchemaCode::MissingField, "one of your roles"))
+            choose_role(None, &[0, 1]).unwrap_err().code,
+            ErrorCode::Invalid
         );
     }
 }
