@@ -47,7 +47,7 @@ ifneq ($(BUILD_FLAGS),$(CARGO_FLAGS))
 endif
 	cargo build $(BUILD_FLAGS)
 	@mkdir -p $(OUT)
-	@[ "$(CARGO_OUT)" -ef $(OUT) ] || find "$(CARGO_OUT)/" -maxdepth 1 -type f \( -name '*playerthree*' -o -name 'wat2wasm*' \) \
+	@[ "$(CARGO_OUT)" -ef $(OUT) ] || find "$(CARGO_OUT)/" -maxdepth 1 -type f \( -name '*playerthree*' -o -name 'wat2wasm*' -o -name race \) \
 		! -name '*.d' ! -name '*.rlib' ! -name $(STATIC) -exec sh -c 'install "$$@" $(OUT)' sh {} +
 	scripts/localise.sh "$(CARGO_OUT)/deps/$(STATIC)" $(OUT)/$(STATIC)
 	$(if $(findstring -linux-,$(HOST)),ln -sf libplayerthree.so $(OUT)/libplayerthree.so.0)
@@ -147,7 +147,7 @@ lint-workflows:
 
 lint: lint-workflows check-node-types node bench-guests $(addprefix $(C_OUT)/,bench bench_extism bench_first bench_host bench_limits bench_mcp soak)
 	cargo fmt --all --check
-	rustfmt --edition 2024 --check core/guest/src/lib.rs examples/policies/rust/src/lib.rs tests/packaging/slow/rust-game.rs
+	rustfmt --edition 2024 --check core/guest/src/lib.rs examples/policies/rust/src/lib.rs
 	cargo clippy $(CARGO_FLAGS) --all-targets -- -D warnings
 	core/guest/build.sh --lint
 	tests/fuzz/build.sh --lint

@@ -3,6 +3,7 @@
 // To run one policy:  p3_policy_load, then p3_policy_call_json each tick.
 // To run a match:     p3_manifest_parse, p3_host_new with your callbacks, p3_match_new,
 //                     p3_match_deploy, then p3_match_step each tick.
+// To let an agent in: p3_match_assign, p3_match_mint_seat_token, then p3_mcp_listen.
 // Call p3_warm_up while loading, so that start-up work never lands in a frame.
 //
 // Errors
@@ -41,9 +42,11 @@
 //   Later versions add members only at the end, so a compiled program runs on every later library.
 //   An older library accepts the longer struct if the members that it lacks are zero, and otherwise
 //   answers P3_INVALID.
+//   For a result, such as p3_seat_status, set struct_size before the call. The library writes no more
+//   than that many bytes, and gives zero for the members that it lacks.
 //
 // Other structs
-//   p3_setup, p3_observe and p3_intent may gain members at the end. The rest never change.
+//   p3_setup, p3_observe, p3_intent and p3_event may gain members at the end. The rest never change.
 
 
 #ifndef PLAYERTHREE_H
@@ -73,6 +76,18 @@
 
 // As a worker count: one for each core, which is what applies until p3_configure is called.
 #define P3_WORKERS_PER_CORE -1
+
+// In the `seat` of an event: it concerns no single team, or no single role.
+#define P3_NO_POSITION 4294967295
+
+// The room for the id of a commander, an entry of the pool or an approval, with its NUL.
+#define P3_ID_SIZE 128
+
+// The room for a policy's last error, with its NUL.
+#define P3_MESSAGE_SIZE 512
+
+// The room for a token, with its NUL.
+#define P3_TOKEN_SIZE 64
 
 // As a tick: the end of the replay, or the newest checkpoint.
 #define P3_LAST_TICK -1
@@ -413,8 +428,57 @@ typedef struct p3_listeners {
   //   "end" {outcomes, ranks}    "status" {team, role}    "said" {team, said}    "view" {team, version}
   //   "push" {stream, data}      "streamEnded" {stream}   "trace" {trace}
   // and from a host: "status" {owner, id, role}, "said" {owner, said}, "consent" {consent} or "trace" {trace}.
+  // The `on_typed_event` beside these listeners gets the same events as structs.
   void (*on_event)(void *user, struct p3_value event);
 } p3_listeners;
+
+// What has happened. Each kind names the members of p3_event that it sets. Later versions may add
+// kinds, so ignore those that you do not know.
+typedef int32_t p3_event_kind;
+
+// What a P3_EVENT_TRACE is about. Later versions may add kinds.
+typedef int32_t p3_trace_kind;
+
+// What a match or a host tells `on_typed_event`. It lives, with all that it points to, until the
+// listener returns. A member that its kind does not set is zero or empty, except for `seat`.
+typedef struct p3_event {
+  // What has happened.
+  p3_event_kind kind;
+  // What a trace is about.
+  p3_trace_kind trace;
+  // The team and the role, each P3_NO_POSITION if the event has none.
+  struct p3_seat seat;
+  // How a policy failed.
+  p3_status error;
+  // The player's answer.
+  bool allowed;
+  // When an agent spoke; 0 in the lobby.
+  uint64_t tick;
+  // The version of a view.
+  uint64_t version;
+  // The id of a stream.
+  uint64_t stream;
+  // What an agent said, or a trace's message.
+  struct p3_str text;
+  // The game's name for a commander's owner.
+  struct p3_str owner;
+  // A commander's id.
+  struct p3_str commander;
+  // A match's id.
+  struct p3_str match_id;
+  // One for each team of the match.
+  const struct p3_standing *standings;
+  // The number of `standings`.
+  size_t standing_count;
+  // What a stream's seat sees.
+  struct p3_value observation;
+  // The whole event, as `on_event` gets it.
+  struct p3_value json;
+} p3_event;
+
+// Gets each event as a struct, with the `user` of the p3_listeners beside it. If `on_event` is set
+// too, that runs first.
+typedef void (*p3_event_listener)(void *user, const struct p3_event *event);
 
 // A host to make.
 typedef struct p3_host_desc {
@@ -443,6 +507,8 @@ typedef struct p3_host_desc {
   struct p3_listeners listeners;
   // Counted work for each policy call, at most 10^10, in place of the manifest's msPerCall; 0 for none.
   uint64_t fuel;
+  // Gets the host's events as structs, or NULL.
+  p3_event_listener on_typed_event;
 } p3_host_desc;
 
 // A seat and who drives it.
@@ -490,6 +556,8 @@ typedef struct p3_match_desc {
   const struct p3_doc *settings;
   // What the match tells the game.
   struct p3_listeners listeners;
+  // Gets the match's events as structs, or NULL.
+  p3_event_listener on_typed_event;
 } p3_match_desc;
 
 // How a match stands.
@@ -518,6 +586,59 @@ typedef struct p3_reply {
   uint64_t ticket;
 } p3_reply;
 
+// Who is to hold a seat.
+typedef struct p3_assignment {
+  // sizeof(p3_assignment).
+  uint32_t struct_size;
+  // Who drives the seat.
+  p3_controller controller;
+  // The seat.
+  struct p3_seat seat;
+  // Required. Your own name for the player, of 1 to 256 bytes.
+  const char *owner;
+  // The id of one of the owner's commanders, whose settings and policy the seat takes over; or NULL.
+  const char *commander;
+  // The id of an entry of the pool that is to play the seat, or NULL.
+  const char *pool_policy;
+  // The commander's version that is to play the seat; 0 for its active one.
+  uint32_t policy_version;
+  // Whether the owner also plays the seat by hand.
+  bool owner_control;
+} p3_assignment;
+
+// The outcome that a team is given.
+typedef struct p3_team_outcome {
+  // Position in P3_TEAMS.
+  uint32_t team;
+  // P3_WIN, P3_DRAW or P3_LOSS.
+  p3_outcome outcome;
+} p3_team_outcome;
+
+// The place that a team is given.
+typedef struct p3_team_placement {
+  // Position in P3_TEAMS.
+  uint32_t team;
+  // From 1. The best placement wins, or draws if it is shared. The others lose.
+  uint32_t placement;
+} p3_team_placement;
+
+// How a match ends. Give exactly one of `draw`, `outcomes` and `placements`. A list must cover every
+// team, and agree between allies and with the outcomes that are already final.
+typedef struct p3_ending {
+  // sizeof(p3_ending).
+  uint32_t struct_size;
+  // The teams that still play draw.
+  bool draw;
+  // Each team's outcome.
+  const struct p3_team_outcome *outcomes;
+  // The number of `outcomes`.
+  size_t outcome_count;
+  // Each team's placement.
+  const struct p3_team_placement *placements;
+  // The number of `placements`.
+  size_t placement_count;
+} p3_ending;
+
 // A policy to deploy.
 typedef struct p3_artifact {
   // sizeof(p3_artifact).
@@ -531,6 +652,99 @@ typedef struct p3_artifact {
   // The number of `include`.
   size_t include_count;
 } p3_artifact;
+
+// What an agent may do: P3_SCOPE_ constants, joined with |.
+typedef uint32_t p3_scopes;
+
+// Who plays while a seat's agent is away.
+typedef int32_t p3_when_absent;
+
+// Why a seat does not have the saved policy that it should.
+typedef int32_t p3_activation_error;
+
+// Who drives a seat, and how. Each text ends in a NUL. The "status" command has the whole mandate.
+typedef struct p3_seat_status {
+  // Set it to sizeof(p3_seat_status) before the call.
+  uint32_t struct_size;
+  // Who drives the seat.
+  p3_controller controller;
+  // What its agent may do.
+  p3_scopes scopes;
+  // Who plays while its agent is away.
+  p3_when_absent when_absent;
+  // The version of its policy; 0 without one, and for one from the pool.
+  uint32_t policy_version;
+  // Why the last attempt to install a saved policy failed.
+  p3_activation_error activation_error;
+  // Whether a policy is installed.
+  bool has_policy;
+  // Whether the policy is spent, and the built-in bot plays in its place.
+  bool replaced_by_bot;
+  // Whether its agent is present.
+  bool agent_active;
+  // Whether the agent's changes of policy need the owner's approval.
+  bool supervised;
+  // Whether the match is paused for its agent.
+  bool pauses_match;
+  // When that pause runs out, on the host's clock; 0 if there is no pause or no limit.
+  double pause_until_ms;
+  // The id of the commander that it was assigned to, or "".
+  char commander[P3_ID_SIZE];
+  // The id of the entry of the pool that plays it, or "".
+  char pool_policy[P3_ID_SIZE];
+  // The id of the approval that is pending, or "".
+  char pending_approval[P3_ID_SIZE];
+} p3_seat_status;
+
+// The record of the policy that a seat has now. p3_match_policy_status adds its logs, and the
+// reasons for which its intents were rejected.
+typedef struct p3_policy_stats {
+  // Set it to sizeof(p3_policy_stats) before the call.
+  uint32_t struct_size;
+  // Whether a policy is installed. If not, every member below is zero.
+  bool has_policy;
+  // Whether it has used up its restarts, and is not called again.
+  bool spent;
+  // Counts the deploys of the seat or of its commander, from 1; 0 for a policy from the pool.
+  uint32_t version;
+  // P3_JS or P3_WASM.
+  p3_runtime runtime;
+  // Attempts, failed restarts among them.
+  uint64_t calls;
+  // Calls that returned a list, even an empty one.
+  uint64_t successful_calls;
+  // Failures since the last success.
+  uint64_t consecutive_failures;
+  // Failures by running out of time.
+  uint64_t timeouts;
+  // All other failures.
+  uint64_t errors;
+  // Intents that it submitted.
+  uint64_t intents_emitted;
+  // Intents that did not take effect, with those beyond the limit for one call.
+  uint64_t intents_rejected;
+  // The mean wall time of a call.
+  double mean_ms;
+  // The longest wall time of a call.
+  double max_ms;
+  // The mean CPU time of a call.
+  double mean_cpu_ms;
+  // The most CPU time of a call, which is what msPerCall limits.
+  double max_cpu_ms;
+  // The most fuel that a call used; 0 on a host without fuel.
+  uint64_t max_fuel;
+  // The code of its last failure, even after a recovery; P3_OK if there was none.
+  p3_status last_error;
+  // That failure's message as UTF-8, cut to fit, with a NUL at its end. It may hold the policy's
+  // own text, control characters included.
+  char last_error_message[P3_MESSAGE_SIZE];
+} p3_policy_stats;
+
+// A secret, held by value, so there is nothing to free.
+typedef struct p3_token {
+  // ASCII, with a NUL at its end.
+  char text[P3_TOKEN_SIZE];
+} p3_token;
 
 // An endpoint to open.
 typedef struct p3_mcp_desc {
@@ -721,6 +935,94 @@ typedef struct p3_mcp_desc {
 
 // The seat's agent.
 #define P3_SOURCE_AGENT 4
+
+// The match is over: `standings`.
+#define P3_EVENT_END 1
+
+// The status of `seat` has changed. p3_match_seat_status gives it.
+#define P3_EVENT_STATUS 2
+
+// The agent of `seat` told its owner `text`, at `tick`.
+#define P3_EVENT_SAID 3
+
+// The view of `seat.team` has the new `version`.
+#define P3_EVENT_VIEW 4
+
+// `stream` has a new `observation`.
+#define P3_EVENT_PUSH 5
+
+// `stream` will push no more.
+#define P3_EVENT_STREAM_ENDED 6
+
+// Something went wrong without stopping the match or the host: `trace`, and `text` for a log.
+#define P3_EVENT_TRACE 7
+
+// From a host: the status of the `commander` of `owner` has changed, for `seat.role` or for all roles.
+#define P3_EVENT_COMMANDER_STATUS 8
+
+// From a host: the `commander` of `owner` said `text`, as `seat.role`, at `tick`.
+#define P3_EVENT_COMMANDER_SAID 9
+
+// From a host: a player said whether their agent is `allowed` to play. If its token still holds, the
+// agent is that of `seat` in `match_id`, or the `commander` of `owner`.
+#define P3_EVENT_CONSENT 10
+
+// What the game wrote does not fit its manifest.
+#define P3_TRACE_GUARD_DROP 1
+
+// A callback of the game failed.
+#define P3_TRACE_CALLBACK_FAILED 2
+
+// The policy of `seat` failed with `error`.
+#define P3_TRACE_POLICY_ERROR 3
+
+// An intent of `seat` did not take effect.
+#define P3_TRACE_INTENT_REJECTED 4
+
+// The store failed.
+#define P3_TRACE_STORE_FAILED 5
+
+// Something that the game's developer should look at.
+#define P3_TRACE_WARNING 6
+
+// The seat's policy, or without one the built-in bot.
+#define P3_ABSENT_POLICY 0
+
+// The built-in bot.
+#define P3_ABSENT_BOT 1
+
+// Nobody.
+#define P3_ABSENT_HOLD 2
+
+// The match waits.
+#define P3_ABSENT_PAUSE 3
+
+// Submit intents and sequences.
+#define P3_SCOPE_ACT 1
+
+// Deploy and roll back.
+#define P3_SCOPE_POLICY 2
+
+// Run practice matches.
+#define P3_SCOPE_PRACTICE 4
+
+// Copy the policy into the pool.
+#define P3_SCOPE_PUBLISH 8
+
+// Send messages to the owner.
+#define P3_SCOPE_SAY 16
+
+// Nothing has failed.
+#define P3_ACTIVATION_OK 0
+
+// The policy was saved for a game that differs from this one.
+#define P3_ACTIVATION_STALE_POLICY 1
+
+// The policy did not load, or did not pass its probe.
+#define P3_ACTIVATION_POLICY_FAILED 2
+
+// The commander's versions are for no known role.
+#define P3_ACTIVATION_NEEDS_ROLE_DEPLOY 3
 
 #ifdef __cplusplus
 extern "C" {
@@ -1103,9 +1405,9 @@ p3_status p3_match_report(struct p3_match *handle,
                           struct p3_doc **out,
                           struct p3_error **err);
 
-// Runs one of the game's commands, such as "assign", "setMandate", "end", "viewMessages" or
-// "replay"; the manual lists them. `args` is an object with teams and roles by name, or NULL.
-// `out` may be NULL. Only "resolveApproval" answers later.
+// Runs one of the game's commands, such as "setMandate", "viewMessages" or "replay";
+// docs/commands.md lists them with their results. `args` is an object with teams and roles by
+// name, or NULL. `out` may be NULL. Only "resolveApproval" answers later.
 P3_API
 p3_status p3_match_command(struct p3_match *handle,
                            const char *name,
@@ -1118,6 +1420,18 @@ p3_status p3_match_command(struct p3_match *handle,
 // returns P3_REENTRY.
 P3_API
 p3_status p3_match_free(struct p3_match *handle);
+
+// Gives a seat to a new occupant, who inherits no token, policy, message, plan or mandate.
+P3_API
+p3_status p3_match_assign(struct p3_match *handle,
+                          const struct p3_assignment *assignment,
+                          struct p3_error **err);
+
+// Ends the match as `ending` says. It changes nothing if the match is over.
+P3_API p3_status p3_match_end(struct p3_match *handle, const struct p3_ending *ending, struct p3_error **err);
+
+// Has a team concede, through the game's `forfeit`. The game decides the outcome, now or later.
+P3_API p3_status p3_match_forfeit(struct p3_match *handle, uint32_t team, struct p3_error **err);
 
 // Loads a policy, probes it on the seat's current observation, and installs a fresh instance. It
 // plays from the next round if the seat's controller is the agent or the policy. A failure leaves
@@ -1192,6 +1506,50 @@ p3_status p3_match_handle_message(struct p3_match *handle,
                                   struct p3_str message,
                                   struct p3_reply *out,
                                   struct p3_error **err);
+
+// Gives who drives a seat, and how.
+P3_API
+p3_status p3_match_seat_status(struct p3_match *handle,
+                               struct p3_seat seat,
+                               struct p3_seat_status *out,
+                               struct p3_error **err);
+
+// Gives the stats of a seat's policy. A seat without one is no error: see `has_policy`.
+P3_API
+p3_status p3_match_policy_stats(struct p3_match *handle,
+                                struct p3_seat seat,
+                                struct p3_policy_stats *out,
+                                struct p3_error **err);
+
+// Gives a token for the seat's agent, and revokes the seat's earlier one. It expires unless it is
+// first used within 2 minutes.
+P3_API
+p3_status p3_match_mint_seat_token(struct p3_match *handle,
+                                   struct p3_seat seat,
+                                   struct p3_token *out,
+                                   struct p3_error **err);
+
+// Gives a token for a human owner of the seat. `ttl_seconds` is from 1 to a year, or 0 for a token
+// that lasts for the match.
+P3_API
+p3_status p3_match_mint_human_token(struct p3_match *handle,
+                                    struct p3_seat seat,
+                                    uint32_t ttl_seconds,
+                                    struct p3_token *out,
+                                    struct p3_error **err);
+
+// Gives the token whose holder is the owner of all the team's seats. It is the same each time.
+P3_API
+p3_status p3_match_team_token(struct p3_match *handle,
+                              uint32_t team,
+                              struct p3_token *out,
+                              struct p3_error **err);
+
+// Gives the token whose holder may only watch. It is the same each time.
+P3_API
+p3_status p3_match_spectator_token(struct p3_match *handle,
+                                   struct p3_token *out,
+                                   struct p3_error **err);
 
 // Runs one of the library's commands, such as "commanders.create", "pool.list" or "history.replay"; the
 // manual lists them. `args` is an object, or NULL. One that needs the store or the game answers later,

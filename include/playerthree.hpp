@@ -67,6 +67,52 @@ enum class Source : p3_source {
     agent = P3_SOURCE_AGENT,
 };
 
+enum class WhenAbsent : p3_when_absent {
+    policy = P3_ABSENT_POLICY,
+    bot = P3_ABSENT_BOT,
+    hold = P3_ABSENT_HOLD,
+    pause = P3_ABSENT_PAUSE,
+};
+
+enum class Scope : p3_scopes {
+    act = P3_SCOPE_ACT,
+    policy = P3_SCOPE_POLICY,
+    practice = P3_SCOPE_PRACTICE,
+    publish = P3_SCOPE_PUBLISH,
+    say = P3_SCOPE_SAY,
+};
+
+enum class ActivationError : p3_activation_error {
+    none = P3_ACTIVATION_OK,
+    stale_policy = P3_ACTIVATION_STALE_POLICY,
+    policy_failed = P3_ACTIVATION_POLICY_FAILED,
+    needs_role_deploy = P3_ACTIVATION_NEEDS_ROLE_DEPLOY,
+};
+
+// A later library may give kinds that are not listed in these two.
+enum class EventKind : p3_event_kind {
+    end = P3_EVENT_END,
+    status = P3_EVENT_STATUS,
+    said = P3_EVENT_SAID,
+    view = P3_EVENT_VIEW,
+    push = P3_EVENT_PUSH,
+    stream_ended = P3_EVENT_STREAM_ENDED,
+    trace = P3_EVENT_TRACE,
+    commander_status = P3_EVENT_COMMANDER_STATUS,
+    commander_said = P3_EVENT_COMMANDER_SAID,
+    consent = P3_EVENT_CONSENT,
+};
+
+enum class TraceKind : p3_trace_kind {
+    none = 0,
+    guard_drop = P3_TRACE_GUARD_DROP,
+    callback_failed = P3_TRACE_CALLBACK_FAILED,
+    policy_error = P3_TRACE_POLICY_ERROR,
+    intent_rejected = P3_TRACE_INTENT_REJECTED,
+    store_failed = P3_TRACE_STORE_FAILED,
+    warning = P3_TRACE_WARNING,
+};
+
 enum class Outcome : p3_outcome { running = P3_RUNNING, win = P3_WIN, draw = P3_DRAW, loss = P3_LOSS };
 enum class Names : p3_names { teams = P3_TEAMS, roles = P3_ROLES, opponents = P3_OPPONENTS, sections = P3_SECTIONS };
 enum class Runtime : p3_runtime { js = P3_JS, wasm = P3_WASM };
@@ -744,6 +790,18 @@ struct Standing {
     uint32_t rank;
 };
 
+namespace detail {
+
+inline std::vector<Standing> standings(const p3_standing *first, size_t count) {
+    std::vector<Standing> all;
+    for (const p3_standing &each : Span<p3_standing>(first, count)) {
+        all.push_back({each.team, static_cast<Outcome>(each.outcome), each.rank});
+    }
+    return all;
+}
+
+}  // namespace detail
+
 // The state of one match. The hooks are p3_game's. Override them in public: a host looks at your class,
 // and leaves the C callback NULL for each hook that it does not override.
 class Game {
@@ -810,10 +868,46 @@ public:
     virtual Result<> changes(Value /*cursor*/, Writer) { return Error("a shared store must override it"); }
 };
 
+// As p3_event, where each kind names the members that it sets. Its views live until the listener returns.
+struct Event {
+    explicit Event(const p3_event &c)
+        : kind(static_cast<EventKind>(c.kind)),
+          trace(static_cast<TraceKind>(c.trace)),
+          error(c.error),
+          allowed(c.allowed),
+          tick(c.tick),
+          version(c.version),
+          stream(c.stream),
+          text(detail::from_c(c.text)),
+          owner(detail::from_c(c.owner)),
+          commander(detail::from_c(c.commander)),
+          match_id(detail::from_c(c.match_id)),
+          standings(detail::standings(c.standings, c.standing_count)),
+          observation(c.observation),
+          json(c.json) {
+        if (c.seat.team != P3_NO_POSITION) team = c.seat.team;
+        if (c.seat.role != P3_NO_POSITION) role = c.seat.role;
+        if (team && role) seat = c.seat;
+    }
+
+    EventKind kind;
+    TraceKind trace;
+    std::optional<uint32_t> team, role;
+    // If it has both a team and a role.
+    std::optional<Seat> seat;
+    p3_status error;
+    bool allowed;
+    uint64_t tick, version, stream;
+    std::string_view text, owner, commander, match_id;
+    std::vector<Standing> standings;
+    Value observation, json;
+};
+
 // What a match or a host tells the game, as in p3_listeners. Each is optional.
 struct Listeners {
     std::function<void(uint64_t ticket, const Result<Value> &reply)> on_reply;
     std::function<void(Value event)> on_event;
+    std::function<void(const Event &event)> on_typed_event;
 };
 
 namespace detail {
@@ -895,13 +989,7 @@ p3_game callbacks() {
     }
     if constexpr (P3_OVERRIDES(end)) {
         c.end = [](void *state, const p3_standing *first, size_t count) {
-            return shield("end", [&] {
-                std::vector<Standing> standings;
-                for (const p3_standing &each : Span<p3_standing>(first, count)) {
-                    standings.push_back({each.team, static_cast<Outcome>(each.outcome), each.rank});
-                }
-                return game_of(state).end(standings);
-            });
+            return shield("end", [&] { return game_of(state).end(standings(first, count)); });
         };
     }
     if constexpr (P3_OVERRIDES(clone)) {
@@ -982,6 +1070,14 @@ inline p3_listeners to_c(Listeners &listeners) {
     return c;
 }
 
+// Its `user` is the one that to_c(listeners) sets.
+inline p3_event_listener typed_listener(const Listeners &listeners) {
+    if (!listeners.on_typed_event) return nullptr;
+    return [](void *user, const p3_event *event) {
+        notify("on_typed_event", [&] { static_cast<Listeners *>(user)->on_typed_event(Event(*event)); });
+    };
+}
+
 struct HostContext {
     std::function<std::unique_ptr<Game>(const Setup &)> factory;
     std::shared_ptr<Store> store;
@@ -1012,6 +1108,127 @@ struct Artifact {
     std::string code;
     // JS files of the manifest's skills to put before `code`, each as "<skill>/<path>".
     std::vector<std::string> include;
+};
+
+// Who is to hold a seat, as in p3_assignment.
+struct Assignment {
+    Assignment(Seat its_seat, Controller its_controller, std::string its_owner)
+        : seat(its_seat), controller(its_controller), owner(std::move(its_owner)) {}
+    Seat seat;
+    Controller controller;
+    std::string owner;
+    bool owner_control = false;
+    // Each is empty for none.
+    std::string commander, pool_policy;
+    // 0 for the commander's active version.
+    uint32_t policy_version = 0;
+};
+
+struct TeamOutcome {
+    uint32_t team;
+    Outcome outcome;
+};
+
+using TeamPlacement = p3_team_placement;
+
+// How a match ends, as in p3_ending.
+class Ending {
+public:
+    static Ending draw() {
+        Ending ending;
+        ending.is_draw_ = true;
+        return ending;
+    }
+    static Ending outcomes(const std::vector<TeamOutcome> &teams) {
+        Ending ending;
+        for (TeamOutcome each : teams) ending.outcomes_.push_back({each.team, static_cast<p3_outcome>(each.outcome)});
+        return ending;
+    }
+    static Ending placements(std::vector<TeamPlacement> teams) {
+        Ending ending;
+        ending.placements_ = std::move(teams);
+        return ending;
+    }
+
+    // It points into this object.
+    p3_ending raw() const {
+        auto c = detail::sized<p3_ending>();
+        c.draw = is_draw_;
+        c.outcomes = outcomes_.data();
+        c.outcome_count = outcomes_.size();
+        c.placements = placements_.data();
+        c.placement_count = placements_.size();
+        return c;
+    }
+
+private:
+    Ending() = default;
+
+    bool is_draw_ = false;
+    std::vector<p3_team_outcome> outcomes_;
+    std::vector<TeamPlacement> placements_;
+};
+
+// Who drives a seat, and how, as in p3_seat_status.
+struct SeatStatus {
+    explicit SeatStatus(const p3_seat_status &c)
+        : controller(static_cast<Controller>(c.controller)),
+          scopes(c.scopes),
+          when_absent(static_cast<WhenAbsent>(c.when_absent)),
+          activation_error(static_cast<ActivationError>(c.activation_error)),
+          replaced_by_bot(c.replaced_by_bot),
+          agent_active(c.agent_active),
+          supervised(c.supervised),
+          pauses_match(c.pauses_match),
+          pause_until_ms(c.pause_until_ms),
+          commander(c.commander),
+          pool_policy(c.pool_policy),
+          pending_approval(c.pending_approval) {
+        if (c.has_policy) policy_version = c.policy_version;
+    }
+
+    bool allows(Scope scope) const { return (scopes & static_cast<p3_scopes>(scope)) != 0; }
+
+    Controller controller;
+    p3_scopes scopes;
+    WhenAbsent when_absent;
+    // If it has a policy; 0 for one from the pool.
+    std::optional<uint32_t> policy_version;
+    ActivationError activation_error;
+    bool replaced_by_bot, agent_active, supervised, pauses_match;
+    double pause_until_ms;
+    // Each is an id, or empty.
+    std::string commander, pool_policy, pending_approval;
+};
+
+// The record of a seat's policy, as in p3_policy_stats.
+struct PolicyStats {
+    explicit PolicyStats(const p3_policy_stats &c)
+        : version(c.version),
+          runtime(static_cast<Runtime>(c.runtime)),
+          spent(c.spent),
+          calls(c.calls),
+          successful_calls(c.successful_calls),
+          consecutive_failures(c.consecutive_failures),
+          timeouts(c.timeouts),
+          errors(c.errors),
+          intents_emitted(c.intents_emitted),
+          intents_rejected(c.intents_rejected),
+          mean_ms(c.mean_ms),
+          max_ms(c.max_ms),
+          mean_cpu_ms(c.mean_cpu_ms),
+          max_cpu_ms(c.max_cpu_ms),
+          max_fuel(c.max_fuel) {
+        if (c.last_error != P3_OK) last_error = Error(c.last_error_message, c.last_error);
+    }
+
+    uint32_t version;
+    Runtime runtime;
+    bool spent;
+    uint64_t calls, successful_calls, consecutive_failures, timeouts, errors, intents_emitted, intents_rejected;
+    double mean_ms, max_ms, mean_cpu_ms, max_cpu_ms;
+    uint64_t max_fuel;
+    std::optional<Error> last_error;
 };
 
 class Checkpoint : public detail::Owner<p3_checkpoint, p3_checkpoint_free> {
@@ -1063,6 +1280,48 @@ public:
         return detail::invoke(p3_match_set_controller, pinned(), seat, static_cast<p3_controller>(controller));
     }
 
+    Result<> assign(const Assignment &assignment) {
+        // C would stop reading at a NUL, and so take two players for one.
+        for (const std::string *text : {&assignment.owner, &assignment.commander, &assignment.pool_policy}) {
+            if (text->find('\0') != std::string::npos) return Error("an assignment's text holds a NUL", P3_INVALID);
+        }
+        auto c = detail::sized<p3_assignment>();
+        c.seat = assignment.seat;
+        c.controller = static_cast<p3_controller>(assignment.controller);
+        c.owner = assignment.owner.c_str();
+        c.owner_control = assignment.owner_control;
+        c.commander = assignment.commander.empty() ? nullptr : assignment.commander.c_str();
+        c.pool_policy = assignment.pool_policy.empty() ? nullptr : assignment.pool_policy.c_str();
+        c.policy_version = assignment.policy_version;
+        return detail::invoke(p3_match_assign, pinned(), &c);
+    }
+    Result<> end(const Ending &ending) {
+        p3_ending c = ending.raw();
+        return detail::invoke(p3_match_end, pinned(), &c);
+    }
+    Result<> forfeit(uint32_t team) { return detail::invoke(p3_match_forfeit, pinned(), team); }
+
+    Result<SeatStatus> seat_status(Seat seat) {
+        auto c = detail::sized<p3_seat_status>();
+        if (Result<> result = detail::invoke(p3_match_seat_status, pinned(), seat, &c); !result) return result.error();
+        return SeatStatus(c);
+    }
+    // Gives nullopt if the seat has no policy. policy_status adds the logs and the reasons for rejections.
+    Result<std::optional<PolicyStats>> policy_stats(Seat seat) {
+        auto c = detail::sized<p3_policy_stats>();
+        if (Result<> result = detail::invoke(p3_match_policy_stats, pinned(), seat, &c); !result) return result.error();
+        if (!c.has_policy) return std::nullopt;
+        return PolicyStats(c);
+    }
+
+    Result<std::string> mint_seat_token(Seat seat) { return fetch_token(p3_match_mint_seat_token, seat); }
+    // With a `ttl_seconds` of 0, it lasts for the match.
+    Result<std::string> mint_human_token(Seat seat, uint32_t ttl_seconds = 0) {
+        return fetch_token(p3_match_mint_human_token, seat, ttl_seconds);
+    }
+    Result<std::string> team_token(uint32_t team) { return fetch_token(p3_match_team_token, team); }
+    Result<std::string> spectator_token() { return fetch_token(p3_match_spectator_token); }
+
     Result<Reply> command(const char *name, const Json &args = {}) {
         return detail::with(
             {&args}, [&] { return detail::fetch<p3_reply, Reply>(p3_match_command, pinned(), name, args.raw()); });
@@ -1091,6 +1350,13 @@ public:
 
 private:
     static Error no_principal() { return Error("the token is not valid for this match", P3_BAD_TOKEN); }
+
+    template <class Function, class... Args>
+    Result<std::string> fetch_token(Function function, const Args &...args) {
+        Result<p3_token> token = detail::fetch<p3_token>(function, pinned(), args...);
+        if (!token) return token.error();
+        return std::string(token->text);
+    }
 
     template <class Raw, class T, class Function>
     Result<T> send(Function function, Seat seat, const Artifact &artifact) {
@@ -1197,6 +1463,7 @@ public:
         auto context = std::make_shared<detail::MatchContext>(detail::MatchContext{context_, desc.listeners});
         return describe(desc, [&](p3_match_desc &c) {
             c.listeners = detail::to_c(context->listeners);
+            c.on_typed_event = detail::typed_listener(context->listeners);
             return detail::make<Match>(context, p3_match_new, raw(), &c);
         });
     }
@@ -1275,6 +1542,7 @@ private:
         c.storage = desc.storage.raw();
         c.store = desc.store ? &store : nullptr;
         c.listeners = detail::to_c(context->listeners);
+        c.on_typed_event = detail::typed_listener(context->listeners);
         return detail::with({&desc.match_options, &desc.storage},
                             [&] { return detail::make<Host>(context, p3_host_new, &c); });
     }

@@ -19,6 +19,7 @@
 pub mod agents;
 #[cfg(feature = "cli")]
 pub mod cli;
+mod control;
 pub mod data;
 pub mod guide;
 pub mod host;
@@ -27,9 +28,15 @@ pub mod limits;
 pub mod manifest;
 #[cfg(feature = "mcp")]
 pub mod mcp;
+mod model;
+#[cfg(test)]
+mod node_types;
 pub mod process;
 pub mod sandbox;
 pub mod schema;
+#[cfg(test)]
+mod testing;
+pub mod wire;
 
 /// The text of a caught panic, for the error that takes its place.
 pub fn panic_message(panic: &(dyn std::any::Any + Send)) -> String {

@@ -29,6 +29,7 @@ pub(crate) const MAX_LOG_LINE_BYTES: RangeInclusive<u32> = 1..=4096;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "PolicyRuntime"))]
 pub enum Runtime {
     /// JavaScript source, as a classic script.
     Js,

@@ -1,4 +1,4 @@
-//! Runs the table of policy cases through Rust. `tests/cases.test.mjs` runs it through C and Node.
+//! Runs the table of policy cases through Rust. `tests/sandbox/cases.test.mjs` runs it through C and Node.
 
 use playerthree::data::{Tape, Value};
 use playerthree::limits::PolicyLimits;

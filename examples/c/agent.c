@@ -4,7 +4,8 @@
 #include <string.h>
 
 #define TRY(call) for (p3_status status = (call); status != P3_OK;) return status
-#define OWNER "\"owner\": \"local-player\""
+#define PLAYER "local-player"
+#define OWNER "\"owner\": \"" PLAYER "\""
 
 /* Runs a command of the library. `format` may have one %s, for the commander's id. */
 static p3_status run(agent *agent, const char *name, const char *format, p3_doc **result, p3_error **error) {
@@ -38,7 +39,7 @@ p3_status agent_open(agent *agent, p3_host *host, uint16_t port, p3_error **erro
     return P3_OK;
 }
 
-p3_status agent_await(agent *agent, p3_doc **match_settings, p3_error **error) {
+p3_status agent_await(agent *agent, p3_error **error) {
     TRY(run(agent, "commanders.reserve",
             "{" OWNER ", \"id\": \"%s\", \"role\": \"captain\", \"reservation\": {\"team\": \"red\", \"start\": {\"kind\": \"ready\"}}}",
             NULL, error));
@@ -52,9 +53,16 @@ p3_status agent_await(agent *agent, p3_doc **match_settings, p3_error **error) {
         ready = p3_value_bool(p3_value_get(reservation, "ready"));
         p3_doc_free(roster);
     }
-    char json[256];
-    snprintf(json, sizeof json,
-             "{\"assignments\": [{\"team\": \"red\", \"role\": \"captain\", " OWNER ", \"kind\": \"agent\", \"commander\": {\"id\": \"%s\"}}]}",
-             agent->id);
-    return p3_doc_parse((p3_str){json, strlen(json)}, match_settings, error);
+    return P3_OK;
+}
+
+p3_status agent_seat(const agent *agent, p3_match *match, p3_error **error) {
+    p3_assignment assignment = {
+        .struct_size = sizeof assignment,
+        .seat = {0, 0},
+        .controller = P3_CONTROLLER_AGENT,
+        .owner = PLAYER,
+        .commander = agent->id,
+    };
+    return p3_match_assign(match, &assignment, error);
 }

@@ -14,7 +14,10 @@ typedef struct agent {
 /* Prints the line that attaches an MCP client. */
 p3_status agent_open(agent *agent, p3_host *host, uint16_t port, p3_error **error);
 
-/* Serves the agent's practice and deploys until it says that it is ready. Gives the settings that seat it. */
-p3_status agent_await(agent *agent, p3_doc **match_settings, p3_error **error);
+/* Serves the agent's practice and deploys until it says that it is ready. */
+p3_status agent_await(agent *agent, p3_error **error);
+
+/* Gives it red's seat in a new match. */
+p3_status agent_seat(const agent *agent, p3_match *match, p3_error **error);
 
 #endif

@@ -131,18 +131,18 @@ static const rush_game *play(p3_host *host, p3_match *match, double frame_ms, bo
 static void print_result(p3_match *match, uint32_t team, const char *player) {
     static const char *const OUTCOMES[] = {[P3_WIN] = "win", [P3_DRAW] = "draw", [P3_LOSS] = "loss"};
     p3_outcome outcome;
+    p3_policy_stats stats = {.struct_size = sizeof stats};
     p3_doc *report, *status;
     check(p3_match_outcome(match, team, &outcome, &error), "outcome");
     check(p3_match_report(match, team, &report, &error), "report");
+    check(p3_match_policy_stats(match, (p3_seat){team, 0}, &stats, &error), "stats");
     check(p3_match_policy_status(match, (p3_seat){team, 0}, &status, &error), "status");
 
     const char *slash = strrchr(player, '/');
     printf("%-4s %-4s %2" PRId64 " crystals  %s", TEAMS[team], OUTCOMES[outcome],
            p3_value_int(p3_value_get(p3_doc_root(report), "score")), slash ? slash + 1 : player);
-    p3_value stats = p3_doc_root(status);
-    if (status) {
-        printf(": %" PRId64 " calls, %.1f us per call, %.1f us at most", p3_value_int(p3_value_get(stats, "calls")),
-               1e3 * p3_value_number(p3_value_get(stats, "meanMs")), 1e3 * p3_value_number(p3_value_get(stats, "maxMs")));
+    if (stats.has_policy) {
+        printf(": %" PRIu64 " calls, %.1f us per call, %.1f us at most", stats.calls, 1e3 * stats.mean_ms, 1e3 * stats.max_ms);
     }
     putchar('\n');
 
@@ -150,7 +150,7 @@ static void print_result(p3_match *match, uint32_t team, const char *player) {
     static const char *const DETAILS[] = {"lastError", "lastInvalid", "intentsRejected", "logs"};
     for (size_t i = 0; i < sizeof DETAILS / sizeof *DETAILS; i++) {
         char json[2048];
-        p3_value detail = p3_value_get(stats, DETAILS[i]);
+        p3_value detail = p3_value_get(p3_doc_root(status), DETAILS[i]);
         p3_value_json(detail, json, sizeof json);
         if (p3_value_len(detail) > 0) printf("     %s: %s\n", DETAILS[i], json);
     }
@@ -158,7 +158,8 @@ static void print_result(p3_match *match, uint32_t team, const char *player) {
     p3_doc_free(status);
 }
 
-static void play_match(p3_host *host, const options *given, const p3_doc *settings, double tick_rate) {
+/* `red` is the agent that plays red, or NULL. */
+static void play_match(p3_host *host, const options *given, const agent *red, double tick_rate) {
     p3_seating seatings[RUSH_TEAMS];
     p3_bot_level levels[RUSH_TEAMS];
     for (uint32_t team = 0; team < RUSH_TEAMS; team++) {
@@ -175,9 +176,9 @@ static void play_match(p3_host *host, const options *given, const p3_doc *settin
         .seating_count = RUSH_TEAMS,
         .bot_levels = levels,
         .bot_level_count = RUSH_TEAMS,
-        .settings = settings,
     };
     check(p3_match_new(host, &desc, &match, &error), "match");
+    if (red) check(agent_seat(red, match, &error), "agent");
     for (uint32_t team = given->agent; team < RUSH_TEAMS; team++) {
         if (!is_bot(given->players[team])) deploy(match, team, given->players[team]);
     }
@@ -203,10 +204,9 @@ int main(int argc, char **argv) {
     if (given.agent) {
         agent red;
         check(agent_open(&red, host, given.port, &error), "agent");
-        for (p3_doc *settings;; given.seed++) {
-            check(agent_await(&red, &settings, &error), "agent");
-            play_match(host, &given, settings, p3_manifest_tick_rate(manifest));
-            p3_doc_free(settings);
+        for (;; given.seed++) {
+            check(agent_await(&red, &error), "agent");
+            play_match(host, &given, &red, p3_manifest_tick_rate(manifest));
         }
     }
     play_match(host, &given, NULL, p3_manifest_tick_rate(manifest));

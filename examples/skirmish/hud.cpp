@@ -11,21 +11,21 @@ constexpr Colour PANEL{34, 42, 54, 255}, GREEN{126, 220, 140, 255}, VIOLET{198, 
 
 bool is_open(p3::Value signal) { return signal["state"].is("submitted") || signal["state"].is("working"); }
 
-void draw_badge(Canvas &canvas, p3::Value seat) {
-    p3::Value controller = seat["controller"];
-    bool away = controller.is("agent") && !seat["agentActive"].boolean();
-    std::string label = away ? "agent away" : std::string(controller.string());
-    if (!away && seat["policyVersion"].present()) label += " v" + seat["policyVersion"].json();
-    Colour colour = controller.is("human")            ? GOLD
-                    : controller.is("policy")         ? GREEN
-                    : controller.is("agent") && !away ? VIOLET
-                                                      : GREY;
+struct Badge {
+    std::string label;
+    Colour colour;
+};
 
-    Team team = seat["team"].is("red") ? RED : BLUE;
-    Vec at{(team == RED ? 16.0f : FIELD_WIDTH - 292.0f) + (seat["role"].is("gunner") ? 144 : 0), 9};
-    canvas.text(at, seat["role"].string(), 2, TEAM_COLOURS[team]);
-    canvas.box(at + Vec{0, 20}, {132, 22}, colour);
-    canvas.text(at + Vec{66, 24}, label, 2, INK, 0.5f);
+Badge badge_of(const p3::SeatStatus &status) {
+    if (status.controller == p3::Controller::agent && !status.agent_active) return {"agent away", GREY};
+    std::string version = status.policy_version ? " v" + std::to_string(*status.policy_version) : "";
+    switch (status.controller) {
+        case p3::Controller::human: return {"human" + version, GOLD};
+        case p3::Controller::policy: return {"policy" + version, GREEN};
+        case p3::Controller::agent: return {"agent" + version, VIOLET};
+        case p3::Controller::bot: return {"bot" + version, GREY};
+        default: return {"none" + version, GREY};
+    }
 }
 
 void draw_score(Canvas &canvas, const Battle &battle, Team team) {
@@ -44,9 +44,16 @@ void draw_score(Canvas &canvas, const Battle &battle, Team team) {
 
 }  // namespace
 
-void draw_hud(Canvas &canvas, const Battle &battle, p3::Value seats, p3::Value board, std::string_view hint) {
+void draw_badge(Canvas &canvas, p3::Seat seat, const p3::SeatStatus &status) {
+    Badge badge = badge_of(status);
+    Vec at{(seat.team == RED ? 16.0f : FIELD_WIDTH - 292.0f) + (seat.role == GUNNER ? 144 : 0), 9};
+    canvas.text(at, ROLE_NAMES[seat.role], 2, TEAM_COLOURS[seat.team]);
+    canvas.box(at + Vec{0, 20}, {132, 22}, badge.colour);
+    canvas.text(at + Vec{66, 24}, badge.label, 2, INK, 0.5f);
+}
+
+void draw_hud(Canvas &canvas, const Battle &battle, p3::Value board, std::string_view hint) {
     canvas.box({}, {FIELD_WIDTH, HUD_TOP}, INK);
-    for (p3::Value seat : seats) draw_badge(canvas, seat);
     for (Team team : {RED, BLUE}) draw_score(canvas, battle, team);
     int left = (TICK_LIMIT - battle.tick) / TICK_RATE;
     canvas.text({MIDDLE, 20}, std::to_string(left / 60) + (left % 60 < 10 ? ":0" : ":") + std::to_string(left % 60), 3,

@@ -4,8 +4,6 @@
 
 namespace {
 
-constexpr p3::Seat SEATS[] = {{RED, CAPTAIN}, {RED, GUNNER}, {BLUE, CAPTAIN}, {BLUE, GUNNER}};
-
 std::string read_file(const std::string &path) {
     std::ifstream file(path, std::ios::binary);
     if (!file) throw std::runtime_error(path + ": cannot be read");
@@ -36,13 +34,6 @@ void write_settings(p3::Writer out, const Options &options) {
                 out.object([&] { write_seat(out, seat).put("level", weak ? "recruit" : "veteran"); });
             }
         });
-        // An assigned seat holds the start until its agent says that it is ready.
-        out.put("readySeconds", 600).array("assignments", [&] {
-            for (p3::Seat seat : SEATS) {
-                if (options.players[seat.team][seat.role] != "agent") continue;
-                out.object([&] { write_seat(out, seat).put("owner", TEAM_NAMES[seat.team]).put("kind", "agent"); });
-            }
-        });
     });
 }
 
@@ -68,14 +59,16 @@ Session::Session(const Options &options) {
         if (controller == p3::Controller::agent) invite(seat, options.port);
         if (controller == p3::Controller::human) human = seat;
     }
+    // This holds the start until the agent of each assigned seat says that it is ready.
+    if (has_agent()) must(match.command("readyCheck", R"({"seconds": 600})"));
 }
 
 void Session::invite(p3::Seat seat, uint16_t port) {
     p3::McpDesc desc;
     desc.port = port;
     if (!mcp_) mcp_ = must(host.listen(desc));
-    auto args = p3::Doc::build([&](p3::Writer out) { out.object([&] { write_seat(out, seat); }); });
-    std::string token(must(match.command("mintSeatToken", std::move(args))).result.root().string());
+    must(match.assign({seat, p3::Controller::agent, TEAM_NAMES[seat.team]}));
+    std::string token = must(match.mint_seat_token(seat));
     std::printf("Attach %s's %s within 2 minutes:\n", TEAM_NAMES[seat.team], ROLE_NAMES[seat.role]);
     std::printf("claude mcp add --transport http skirmish %s --header \"Authorization: Bearer %s\"\n",
                 mcp_.url().c_str(), token.c_str());

@@ -6,6 +6,8 @@
 #include "adapter.hpp"
 #include "options.hpp"
 
+inline constexpr p3::Seat SEATS[] = {{RED, CAPTAIN}, {RED, GUNNER}, {BLUE, CAPTAIN}, {BLUE, GUNNER}};
+
 // This program gives up on any error, so it turns them into exceptions that main prints.
 template <class T>
 T must(p3::Result<T> result, const std::string &subject = "playerthree") {

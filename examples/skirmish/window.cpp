@@ -34,7 +34,6 @@ bool Window::frame(float seconds) {
 void Window::draw() {
     Team viewer = session_.human ? Team(session_.human->team) : RED;
     p3::Doc view = must(session_.match.view(viewer));
-    p3::Doc seats = must(session_.match.command("seats")).result;
 
     canvas_.clear();
     canvas_.origin = {0, HUD_TOP};
@@ -42,7 +41,8 @@ void Window::draw() {
     draw_signals(canvas_, view["signals"]);
     controls_.draw(canvas_, std::min(ticks_due_, 1.0f));
     canvas_.origin = {};
-    draw_hud(canvas_, session_.battle(), seats.root(), view["signals"], controls_.hint());
+    draw_hud(canvas_, session_.battle(), view["signals"], controls_.hint());
+    for (p3::Seat seat : SEATS) draw_badge(canvas_, seat, must(session_.match.seat_status(seat)));
     if (!session_.can_tick()) draw_banner(canvas_, session_.battle());
 }
 

@@ -4,8 +4,8 @@ use std::ffi::c_void;
 
 use p3::data::{Value, Writer};
 use p3::host::{
-    Applied, Game, GameError, GameResult, Independent, IntentContext, IntentRow, Outcome, Seat,
-    SeatInfo, Setup, Standing,
+    Applied, Game, GameError, GameResult, IntentContext, IntentRow, Outcome, Seat, SeatInfo, Setup,
+    Standing,
 };
 
 use crate::boundary::{Result, c_text};
@@ -31,6 +31,11 @@ impl GameCallbacks {
         let game = unsafe { read_sized(game, "game") }?;
         game.check(needs_match_data)?;
         Ok(Self(game))
+    }
+
+    /// Whether the game has declared that its states share nothing.
+    pub fn is_independent(&self) -> bool {
+        self.0.independent
     }
 }
 
@@ -257,12 +262,7 @@ impl Game for CGame {
     }
 
     fn end(&mut self, standings: &[Standing]) -> GameResult {
-        let convert = |given: &Standing| p3_standing {
-            team: given.team as u32,
-            outcome: OUTCOMES.to_c(given.outcome),
-            rank: given.rank,
-        };
-        let standings: Vec<p3_standing> = standings.iter().map(convert).collect();
+        let standings: Vec<p3_standing> = standings.iter().map(p3_standing::from).collect();
         call_or!(Ok(()), self.end(standings.as_ptr(), standings.len()))
     }
 
@@ -300,10 +300,6 @@ impl Game for CGame {
 
     fn spawn(&mut self, setup: Setup<'_>) -> GameResult<Self> {
         Self::create_another(GameCallbacks(self.calls), setup)
-    }
-
-    fn independent(&self) -> Option<Independent<Self>> {
-        self.calls.independent.then(Independent::default)
     }
 
     fn start_metrics(&mut self, sample_every_ticks: Option<u64>) -> GameResult<bool> {

@@ -108,6 +108,34 @@ pub(crate) unsafe fn c_text<'a>(text: *const c_char, name: &str) -> Result<&'a s
     utf8(unsafe { CStr::from_ptr(text) }.to_bytes(), name)
 }
 
+/// As `c_text`, for a string that may be NULL.
+///
+/// # Safety
+/// `text` is NULL, or ends in a NUL and does not change during `'a`.
+pub(crate) unsafe fn optional_c_text<'a>(
+    text: *const c_char,
+    name: &str,
+) -> Result<Option<&'a str>> {
+    if text.is_null() {
+        return Ok(None);
+    }
+    // SAFETY: the caller promises the string's NUL.
+    unsafe { c_text(text, name) }.map(Some)
+}
+
+/// `text` as a C array that ends in a NUL. Text that is too long is cut between two characters.
+pub(crate) fn c_array<const SIZE: usize>(text: &str) -> [c_char; SIZE] {
+    let mut length = text.len().min(SIZE - 1);
+    while !text.is_char_boundary(length) {
+        length -= 1;
+    }
+    let mut array = [0; SIZE];
+    for (place, byte) in array.iter_mut().zip(text[..length].bytes()) {
+        *place = byte as c_char;
+    }
+    array
+}
+
 /// Copies an array of C strings.
 ///
 /// # Safety

@@ -2,7 +2,7 @@
 
 use std::ffi::{c_char, c_void};
 
-use p3::host::{Controller, Outcome, Seat, Source};
+use p3::host::{Controller, Outcome, Seat, Source, Standing};
 
 use crate::boundary::{Result, p3_str, required};
 use crate::error::{p3_error, p3_status};
@@ -79,8 +79,8 @@ pub const P3_SOURCE_AGENT: p3_source = 4;
 /// Converts between a core enum and its C constants.
 pub(crate) struct Constants<T: 'static> {
     /// The name of the C type, for error messages.
-    type_name: &'static str,
-    pairs: &'static [(i32, T)],
+    pub type_name: &'static str,
+    pub pairs: &'static [(i32, T)],
 }
 
 impl<T: Copy + PartialEq> Constants<T> {
@@ -184,6 +184,16 @@ pub struct p3_standing {
     pub outcome: p3_outcome,
     /// From 1, as in 1, 2, 2, 4. Allies share theirs.
     pub rank: u32,
+}
+
+impl From<&Standing> for p3_standing {
+    fn from(standing: &Standing) -> Self {
+        Self {
+            team: standing.team as u32,
+            outcome: OUTCOMES.to_c(standing.outcome),
+            rank: standing.rank,
+        }
+    }
 }
 
 /// The callbacks that measure a live match. They must not change the game.

@@ -4,6 +4,7 @@ use std::ffi::c_void;
 
 use p3::data::Tape;
 use p3::host::{Checkpoint, Event, Exclusive, Pace, Playback};
+use p3::wire;
 
 use crate::adapter::CGame;
 use crate::boundary::{
@@ -122,7 +123,7 @@ pub unsafe extern "C" fn p3_playback_seek(
         let mut playback = handle.0.enter()?;
         let result = playback
             .seek(tick_or_last(tick)?)
-            .map(|()| p3_doc(playback.describe()));
+            .map(|()| p3_doc(wire::encode(&playback.state())));
         let events = playback.take_events();
         let manifest = playback.manifest().clone();
         // The log callback may use the playback, so it is unlocked first.
@@ -172,15 +173,15 @@ pub unsafe extern "C" fn p3_host_practice(
         let request = unsafe { copy_of(request, "request") }?;
         // SAFETY: `seat` is NULL or points to a `p3_seat`.
         let seat = unsafe { seat.as_ref() }.map(|seat| (*seat).into());
-        let mut practice = host.practice(request.root(), seat, |setup| {
-            CGame::create_another(*game, setup)
-        })?;
+        let request = wire::practice_request(host.manifest(), request.root())?;
+        let mut practice =
+            host.practice(&request, seat, |setup| CGame::create_another(*game, setup))?;
         let result = practice.advance(Pace::ToTheEnd);
         for fault in &practice.take_faults() {
             log(fault, host.manifest());
         }
         match result {
-            Some(result) => Ok(p3_doc(result?)),
+            Some(result) => Ok(p3_doc(wire::encode(&result?))),
             None => Err(p3_error::new(P3_PANIC, "the run stopped early")),
         }
     };
@@ -208,7 +209,7 @@ pub unsafe extern "C" fn p3_host_check_determinism(
         let config = unsafe { match_config(host, &desc) }?;
         let difference =
             host.check_determinism(&config, ticks, |setup| CGame::create_another(*game, setup))?;
-        Ok(difference.map(|found| found.to_tape()))
+        Ok(difference.map(|found| wire::encode(&found)))
     };
     // SAFETY: the caller passes `out` and `err` as NULL or writable.
     unsafe { optional_doc(out, err, check) }
@@ -230,7 +231,7 @@ pub unsafe extern "C" fn p3_host_check_replay(
         let replay = unsafe { copy_of(replay, "replay") }?;
         let difference = host
             .check_replay_determinism(replay.root(), |setup| CGame::create_another(*game, setup))?;
-        Ok(difference.map(|found| found.to_tape()))
+        Ok(difference.map(|found| wire::encode(&found)))
     };
     // SAFETY: the caller passes `out` and `err` as NULL or writable.
     unsafe { optional_doc(out, err, check) }

@@ -7,13 +7,14 @@ use std::time::Duration;
 use p3::data::Emit;
 use p3::host::{ErrorCode, Host, HostConfig, MatchConfig};
 use p3::library::{Library, Storage};
+use p3::wire;
 
 use crate::adapter::{CGame, GameCallbacks};
 use crate::boundary::{Result, c_text, create_counted, items, required, retain, status};
 use crate::error::{P3_OK, p3_error, p3_status};
 use crate::game::{CONTROLLERS, p3_controller, p3_game, p3_seat};
 use crate::library::{p3_store, read_store};
-use crate::listeners::{EventQueue, p3_listeners};
+use crate::listeners::{Listeners, p3_event_listener, p3_listeners};
 use crate::lobby::SharedLobby;
 use crate::manifest::p3_manifest;
 use crate::matches::p3_match;
@@ -27,7 +28,7 @@ pub struct p3_host {
     pub(crate) game: GameCallbacks,
     pub(crate) library: Library,
     lobby: SharedLobby,
-    events: EventQueue,
+    events: Listeners,
 }
 
 // SAFETY: the lobby is behind its lock, and the header lets any thread use a host and so run its
@@ -40,10 +41,10 @@ impl p3_host {
     /// Sleeps until a poll is needed or `timeout` has passed, and says whether one is needed.
     pub(crate) fn wait(self: Arc<Self>, timeout: Duration) -> bool {
         let due_in = self.lobby.due_in().filter(|due_in| *due_in <= timeout);
-        let bell = Arc::clone(self.host.bell());
+        let notifier = Arc::clone(self.host.notifier());
         // Another thread may free the host meanwhile, and a sleeper must not keep its store open.
         drop(self);
-        bell.wait(due_in.unwrap_or(timeout)) || due_in.is_some()
+        notifier.wait(due_in.unwrap_or(timeout)) || due_in.is_some()
     }
 
     /// Serves the lobby, and then runs the listeners.
@@ -94,6 +95,8 @@ pub struct p3_host_desc {
     pub listeners: p3_listeners,
     /// Counted work for each policy call, at most 10^10, in place of the manifest's msPerCall; 0 for none.
     pub fuel: u64,
+    /// Gets the host's events as structs, or NULL.
+    pub on_typed_event: p3_event_listener,
 }
 
 // SAFETY: it starts with `struct_size`, and zero is a valid number, flag, pointer or optional
@@ -148,6 +151,8 @@ pub struct p3_match_desc {
     pub settings: *const p3_doc,
     /// What the match tells the game.
     pub listeners: p3_listeners,
+    /// Gets the match's events as structs, or NULL.
+    pub on_typed_event: p3_event_listener,
 }
 
 // SAFETY: it starts with `struct_size`, and zero is a valid number, flag, pointer or optional
@@ -201,12 +206,12 @@ pub unsafe extern "C" fn p3_host_new(
             store: unsafe { read_store(desc.store) }?,
             ..Storage::default()
         };
-        let storage = storage.with_options(storage_options.map(|doc| doc.0.root()))?;
+        let storage = wire::storage(storage, storage_options.map(|doc| doc.0.root()))?;
         let host = Host::new(Arc::clone(manifest), config)?;
-        let events = EventQueue::new(desc.listeners, manifest);
+        let events = Listeners::new(desc.listeners, desc.on_typed_event, manifest);
         let library = Library::open(&host, storage)?;
-        library.wait_until_ready()?;
-        let lobby = SharedLobby::new(&library);
+        library.ready().wait()?;
+        let lobby = SharedLobby::new(&host, &library, game);
         Ok(p3_host {
             host,
             game,
@@ -237,7 +242,7 @@ pub unsafe extern "C" fn p3_host_free(host: *mut p3_host) -> p3_status {
         }
         // SAFETY: only one call closes the lobby, so the caller's count is taken over only once.
         let host = unsafe { Arc::from_raw(host) };
-        let flushed = host.library.run("flush", None, Duration::MAX, || {});
+        let flushed = host.library.flush().wait();
         // SAFETY: the game keeps the host's listeners valid until this call returns.
         unsafe { host.deliver_events() };
         match flushed {
@@ -293,7 +298,7 @@ pub unsafe extern "C" fn p3_host_match_of(
 pub(crate) unsafe fn match_config(host: &Host, desc: &p3_match_desc) -> Result<MatchConfig> {
     // SAFETY: the caller promises that `settings` is NULL or a live document.
     let mut config = match unsafe { desc.settings.as_ref() } {
-        Some(doc) => host.read_match_config(doc.0.root())?,
+        Some(doc) => wire::match_config(host.manifest(), doc.0.root())?,
         None => MatchConfig::default(),
     };
     if desc.has_seed || desc.seed != 0 {
@@ -337,8 +342,11 @@ pub unsafe extern "C" fn p3_match_new(
         let desc = unsafe { read_sized(desc, "desc") }?;
         // SAFETY: the caller lends what `desc` points to for this call.
         let config = unsafe { match_config(host, &desc) }?;
-        let created = host.create_match(&config, |setup| CGame::create(*game, setup))?;
-        Ok(p3_match::new(created, desc.listeners))
+        let mut created = host.create_match(&config, |setup| CGame::create(*game, setup))?;
+        if game.is_independent() {
+            created.run_practice_on_workers();
+        }
+        Ok(p3_match::new(created, desc.listeners, desc.on_typed_event))
     };
     // SAFETY: the caller passes `out` and `err` as NULL or writable.
     unsafe { create_counted(out, err, make) }

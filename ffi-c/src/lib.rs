@@ -38,6 +38,7 @@ mod game;
 
 mod adapter;
 
+mod events;
 mod listeners;
 
 mod lobby;
@@ -46,7 +47,13 @@ mod host;
 
 mod matches;
 
+mod assignments;
+mod endings;
+
 mod seats;
+
+mod seat_status;
+mod tokens;
 
 mod library;
 

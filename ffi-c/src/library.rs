@@ -116,7 +116,11 @@ pub unsafe extern "C" fn p3_host_command(
         let host = required(host, "host")?;
         // SAFETY: `name` is NULL or ends in a NUL, and is lent for this call.
         let name = unsafe { c_text(name, "name") }?;
-        Ok(host.library.command(name, args.map(|doc| doc.0.root()))?)
+        Ok(p3::wire::library_command(
+            &host.library,
+            name,
+            args.map(|doc| doc.0.root()),
+        )?)
     };
     // SAFETY: the caller passes `out` and `err` as NULL or writable.
     unsafe { status(err, || output_if_wanted(out, command)) }
@@ -149,9 +153,13 @@ pub unsafe extern "C" fn p3_host_run(
             // SAFETY: the game keeps a host's listeners valid while a call uses the host.
             _ = unsafe { host.poll() };
         };
-        let result = host
-            .library
-            .run(&name, args.as_ref().map(Tape::root), timeout, poll)?;
+        let result = p3::wire::run_library_command(
+            &host.library,
+            &name,
+            args.as_ref().map(Tape::root),
+            timeout,
+            poll,
+        )?;
         Ok(p3_doc(result))
     };
     // SAFETY: the caller passes `out` and `err` as NULL or writable.

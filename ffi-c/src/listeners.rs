@@ -7,9 +7,11 @@ use std::sync::Arc;
 
 use p3::host::Event;
 use p3::manifest::Manifest;
+use p3::wire;
 use parking_lot::Mutex;
 
 use crate::error::p3_error;
+use crate::events::{p3_event, with_typed_event};
 use crate::value::p3_value;
 
 /// What a match or a host tells the game. Each is optional.
@@ -31,22 +33,34 @@ pub struct p3_listeners {
     ///   "end" {outcomes, ranks}    "status" {team, role}    "said" {team, said}    "view" {team, version}
     ///   "push" {stream, data}      "streamEnded" {stream}   "trace" {trace}
     /// and from a host: "status" {owner, id, role}, "said" {owner, said}, "consent" {consent} or "trace" {trace}.
+    /// The `on_typed_event` beside these listeners gets the same events as structs.
     pub on_event: Option<unsafe extern "C" fn(user: *mut c_void, event: p3_value)>,
 }
 
+/// Gets each event as a struct, with the `user` of the p3_listeners beside it. If `on_event` is set
+/// too, that runs first.
+pub type p3_event_listener =
+    Option<unsafe extern "C" fn(user: *mut c_void, event: *const p3_event)>;
+
 /// The events that have not reached the listeners yet.
-pub(crate) struct EventQueue {
+pub(crate) struct Listeners {
     listeners: p3_listeners,
+    on_typed_event: p3_event_listener,
     manifest: Arc<Manifest>,
     /// A listener may call the library and cause more events. Those join this queue, so that they
     /// come after the events that were already waiting.
     pending: Mutex<VecDeque<Event>>,
 }
 
-impl EventQueue {
-    pub fn new(listeners: p3_listeners, manifest: &Arc<Manifest>) -> Self {
+impl Listeners {
+    pub fn new(
+        listeners: p3_listeners,
+        on_typed_event: p3_event_listener,
+        manifest: &Arc<Manifest>,
+    ) -> Self {
         Self {
             listeners,
+            on_typed_event,
             manifest: Arc::clone(manifest),
             pending: Mutex::default(),
         }
@@ -87,7 +101,9 @@ impl EventQueue {
             let Some(on_reply) = on_reply else { return };
             match reply {
                 // SAFETY: the caller promises that the listener is valid, and `result` outlives it.
-                Ok(result) => unsafe { on_reply(user, ticket.0, result.root().into(), null()) },
+                Ok(result) => unsafe {
+                    on_reply(user, ticket.0, wire::encode(&result).root().into(), null())
+                },
                 Err(error) => {
                     let error = p3_error::from(error);
                     // SAFETY: the caller promises that the listener is valid, and `error` outlives
@@ -95,10 +111,18 @@ impl EventQueue {
                     unsafe { on_reply(user, ticket.0, p3_value::default(), &error) }
                 }
             }
-        } else if let Some(on_event) = on_event {
-            let event = event.to_tape(&self.manifest);
-            // SAFETY: the caller promises that the listener is valid, and `event` outlives it.
-            unsafe { on_event(user, event.root().into()) }
+        } else if on_event.is_some() || self.on_typed_event.is_some() {
+            let encoded = wire::event(&self.manifest, &event);
+            let json = p3_value::from(encoded.root());
+            if let Some(on_event) = on_event {
+                // SAFETY: the caller promises that the listener is valid, and `encoded` outlives it.
+                unsafe { on_event(user, json) }
+            }
+            if let Some(on_typed_event) = self.on_typed_event {
+                // SAFETY: the caller promises that the listener is valid, and `typed` outlives it.
+                let listen = |typed: &p3_event| unsafe { on_typed_event(user, typed) };
+                with_typed_event(&self.manifest, &event, json, listen);
+            }
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use p3::host::{Exclusive, Millis};
+use p3::host::{Exclusive, Host, Millis};
 use p3::library::{Library, Lobby};
 use parking_lot::{Mutex, ReentrantMutex};
 
@@ -17,6 +17,7 @@ pub(crate) struct SharedLobby {
     thread_lock: ReentrantMutex<()>,
     lobby: Exclusive<Lobby<CGame>>,
     schedule: Mutex<Schedule>,
+    host: Host,
 }
 
 /// When the lobby needs its next poll. It is kept apart, so that asking does not enter the lobby.
@@ -24,20 +25,18 @@ pub(crate) struct SharedLobby {
 struct Schedule {
     /// The time until the lobby's next deadline, and when that was measured.
     deadline: Option<(Millis, Instant)>,
-    /// Whether the game has taken over the clock, which then stands still between its calls.
-    clock_is_set: bool,
     /// Whether a poll or a change of the clock found the lobby in use. The thread that was using it
     /// may have missed the new work, so the next poll is due at once.
     is_stale: bool,
 }
 
 impl Schedule {
-    fn due_in(&self, now: Instant) -> Option<Duration> {
+    fn due_in(&self, now: Instant, clock_is_set: bool) -> Option<Duration> {
         if self.is_stale {
             return Some(Duration::ZERO);
         }
         let (ms, noted_at) = self.deadline?;
-        let passed = if self.clock_is_set {
+        let passed = if clock_is_set {
             Duration::ZERO
         } else {
             now - noted_at
@@ -47,10 +46,15 @@ impl Schedule {
 }
 
 impl SharedLobby {
-    pub fn new(library: &Library) -> Self {
+    pub fn new(host: &Host, library: &Library, game: GameCallbacks) -> Self {
+        let mut lobby = Lobby::new(library);
+        if game.is_independent() {
+            lobby.run_practice_on_workers();
+        }
         Self {
+            host: host.clone(),
             thread_lock: ReentrantMutex::new(()),
-            lobby: Exclusive::new(Lobby::new(library)),
+            lobby: Exclusive::new(lobby),
             schedule: Mutex::default(),
         }
     }
@@ -71,7 +75,6 @@ impl SharedLobby {
 
     /// Call it after the game has set the host's clock.
     pub fn note_time_was_set(&self) {
-        self.schedule.lock().clock_is_set = true;
         let guard = self.thread_lock.try_lock();
         match guard.as_ref().map(|_| self.lobby.enter()) {
             Some(Ok(lobby)) => self.note_deadline(&lobby),
@@ -85,7 +88,9 @@ impl SharedLobby {
 
     /// In how long a poll is due, if one is.
     pub fn due_in(&self) -> Option<Duration> {
-        self.schedule.lock().due_in(Instant::now())
+        self.schedule
+            .lock()
+            .due_in(Instant::now(), self.host.time_is_set())
     }
 
     /// Fails the open calls, after any poll on another thread. Says whether this call closed the lobby.
@@ -103,13 +108,21 @@ mod tests {
     fn a_deadline_draws_nearer_only_on_the_system_clock() {
         let (noted_at, seconds) = (Instant::now(), Duration::from_secs);
         let mut schedule = Schedule::default();
-        assert_eq!(schedule.due_in(noted_at), None);
+        assert_eq!(schedule.due_in(noted_at, false), None);
         schedule.deadline = Some((5000.0, noted_at));
-        assert_eq!(schedule.due_in(noted_at + seconds(2)), Some(seconds(3)));
-        assert_eq!(schedule.due_in(noted_at + seconds(9)), Some(Duration::ZERO));
-        schedule.clock_is_set = true;
-        assert_eq!(schedule.due_in(noted_at + seconds(9)), Some(seconds(5)));
+        assert_eq!(
+            schedule.due_in(noted_at + seconds(2), false),
+            Some(seconds(3))
+        );
+        assert_eq!(
+            schedule.due_in(noted_at + seconds(9), false),
+            Some(Duration::ZERO)
+        );
+        assert_eq!(
+            schedule.due_in(noted_at + seconds(9), true),
+            Some(seconds(5))
+        );
         schedule.is_stale = true;
-        assert_eq!(schedule.due_in(noted_at), Some(Duration::ZERO));
+        assert_eq!(schedule.due_in(noted_at, false), Some(Duration::ZERO));
     }
 }

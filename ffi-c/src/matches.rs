@@ -4,19 +4,21 @@ use std::ffi::{c_char, c_void};
 use std::ptr::null_mut;
 use std::sync::Arc;
 
+use p3::data::Tape;
 use p3::host::{Exclusive, Match, Reply};
+use p3::wire;
 
 use crate::adapter::CGame;
 use crate::boundary::{Result, c_text, create, output, output_if_wanted, retain, status};
 use crate::error::{p3_error, p3_status};
 use crate::game::{OUTCOMES, p3_outcome};
-use crate::listeners::{EventQueue, p3_listeners};
+use crate::listeners::{Listeners, p3_event_listener, p3_listeners};
 use crate::value::{optional_doc, p3_doc};
 
 /// One running match.
 pub struct p3_match {
     inner: Exclusive<Match<CGame>>,
-    events: EventQueue,
+    events: Listeners,
 }
 
 // SAFETY: the match is behind its lock, and the header lets any thread use it and so run its
@@ -53,8 +55,8 @@ pub struct p3_reply {
     pub ticket: u64,
 }
 
-impl From<Reply> for p3_reply {
-    fn from(reply: Reply) -> Self {
+impl From<Reply<Tape>> for p3_reply {
+    fn from(reply: Reply<Tape>) -> Self {
         match reply {
             Reply::Now(result) => Self {
                 result: Box::into_raw(Box::new(p3_doc(result))),
@@ -69,8 +71,12 @@ impl From<Reply> for p3_reply {
 }
 
 impl p3_match {
-    pub(crate) fn new(inner: Match<CGame>, listeners: p3_listeners) -> Self {
-        let events = EventQueue::new(listeners, inner.manifest());
+    pub(crate) fn new(
+        inner: Match<CGame>,
+        listeners: p3_listeners,
+        on_typed_event: p3_event_listener,
+    ) -> Self {
+        let events = Listeners::new(listeners, on_typed_event, inner.manifest());
         Self {
             inner: Exclusive::new(inner),
             events,
@@ -110,7 +116,7 @@ pub(crate) unsafe fn reply(
     handle: *mut p3_match,
     out: *mut p3_reply,
     err: *mut *mut p3_error,
-    call: impl FnOnce(&mut Match<CGame>) -> Result<Reply>,
+    call: impl FnOnce(&mut Match<CGame>) -> Result<Reply<Tape>>,
 ) -> p3_status {
     let call_and_write = |inner: &mut Match<CGame>| {
         // SAFETY: the caller passes `out` as NULL or writable.
@@ -255,9 +261,9 @@ pub unsafe extern "C" fn p3_match_report(
     unsafe { optional_doc(out, err, read) }
 }
 
-/// Runs one of the game's commands, such as "assign", "setMandate", "end", "viewMessages" or
-/// "replay"; the manual lists them. `args` is an object with teams and roles by name, or NULL.
-/// `out` may be NULL. Only "resolveApproval" answers later.
+/// Runs one of the game's commands, such as "setMandate", "viewMessages" or "replay";
+/// docs/commands.md lists them with their results. `args` is an object with teams and roles by
+/// name, or NULL. `out` may be NULL. Only "resolveApproval" answers later.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_match_command(
     handle: *mut p3_match,
@@ -269,7 +275,11 @@ pub unsafe extern "C" fn p3_match_command(
     let command = |inner: &mut Match<CGame>| {
         // SAFETY: `name` is NULL or ends in a NUL, and is lent for this call.
         let name = unsafe { c_text(name, "name") }?;
-        Ok(inner.command(name, args.map(|doc| doc.0.root()))?)
+        Ok(wire::match_command(
+            inner,
+            name,
+            args.map(|doc| doc.0.root()),
+        )?)
     };
     // SAFETY: `handle` is NULL or a live match, and `out` and `err` are NULL or writable.
     unsafe { reply(handle, out, err, command) }

@@ -26,6 +26,11 @@ pub(crate) fn runtime(runtime: p3_runtime) -> Result<Runtime> {
     }
 }
 
+pub(crate) fn runtime_to_c(runtime: Runtime) -> p3_runtime {
+    let pair = RUNTIMES.iter().find(|(_, known)| *known == runtime);
+    pair.map_or(0, |(bit, _)| *bit)
+}
+
 /// What a policy may use. Start from p3_default_limits or p3_manifest_limits.
 #[repr(C)]
 pub struct p3_limits {

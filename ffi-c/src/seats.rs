@@ -2,8 +2,9 @@
 
 use std::ffi::c_char;
 
-use p3::data::{Tape, Unpacked};
-use p3::host::{Match, Method, PolicySource, Principal};
+use p3::data::Tape;
+use p3::host::{ChangeResult, Match, Method, PolicySource, Principal};
+use p3::wire;
 
 use crate::adapter::CGame;
 use crate::boundary::{
@@ -73,7 +74,8 @@ pub unsafe extern "C" fn p3_match_deploy(
     let deploy = |inner: &mut Match<CGame>| -> Result<_> {
         // SAFETY: the caller lends `artifact` and what it points to for this call.
         let source = unsafe { read_artifact(inner, artifact) }?;
-        Ok(p3_doc(inner.deploy(seat.into(), source)?.to_tape()))
+        let deployed = inner.deploy(seat.into(), source)?;
+        Ok(p3_doc(wire::encode(&ChangeResult::Deployed(deployed))))
     };
     // SAFETY: `handle` is NULL or a live match, and `out` and `err` are NULL or writable.
     unsafe { create_if_wanted(out, err, || with_match(handle, deploy)) }
@@ -114,9 +116,8 @@ pub unsafe extern "C" fn p3_match_policy_status(
 ) -> p3_status {
     let read = || {
         // SAFETY: `handle` is NULL or a match that the caller has not freed.
-        let stats = unsafe { with_match(handle, |inner| inner.status_of_policy(seat.into())) }?;
-        let is_null = matches!(stats.root().unpack(), Unpacked::Null);
-        Ok(if is_null { None } else { Some(stats) })
+        let status = unsafe { with_match(handle, |inner| inner.status(seat.into())) }?;
+        Ok(status.policy.map(|policy| wire::encode(&policy)))
     };
     // SAFETY: the caller passes `out` and `err` as NULL or writable.
     unsafe { optional_doc(out, err, read) }
@@ -157,7 +158,7 @@ pub unsafe extern "C" fn p3_match_authenticate(
         // SAFETY: `token` is NULL or ends in a NUL, and is lent for this call.
         let token = unsafe { c_text(token, "token") }?;
         let principal = inner.authenticate(token);
-        Ok(principal.map(|principal| inner.describe_principal(principal)))
+        Ok(principal.map(|principal| wire::describe_principal(inner, principal)))
     };
     // SAFETY: `handle` is NULL or a live match, and `out` and `err` are NULL or writable.
     unsafe { optional_doc(out, err, || with_match(handle, find)) }
@@ -179,10 +180,16 @@ pub unsafe extern "C" fn p3_match_call(
     let call = |inner: &mut Match<CGame>| {
         let principal =
             principal.ok_or_else(|| p3::host::ErrorCode::BadToken.because("principal is NULL"))?;
-        let principal = inner.read_principal(principal.0.root())?;
+        let principal = wire::read_principal(inner, principal.0.root())?;
         // SAFETY: `method` is NULL or ends in a NUL, and is lent for this call.
         let method = Method::read(unsafe { c_text(method, "method") }?)?;
-        Ok(inner.call(principal, seat.into(), method, args.map(|doc| doc.0.root()))?)
+        Ok(wire::seat_call(
+            inner,
+            principal,
+            seat.into(),
+            method,
+            args.map(|doc| doc.0.root()),
+        )?)
     };
     // SAFETY: `handle` is NULL or a live match, and `out` and `err` are NULL or writable.
     unsafe { reply(handle, out, err, call) }
@@ -202,7 +209,13 @@ pub unsafe extern "C" fn p3_match_call_as_owner(
         let owner = Principal::owner(seat.team as usize);
         // SAFETY: `method` is NULL or ends in a NUL, and is lent for this call.
         let method = Method::read(unsafe { c_text(method, "method") }?)?;
-        Ok(inner.call(owner, seat.into(), method, args.map(|doc| doc.0.root()))?)
+        Ok(wire::seat_call(
+            inner,
+            owner,
+            seat.into(),
+            method,
+            args.map(|doc| doc.0.root()),
+        )?)
     };
     // SAFETY: `handle` is NULL or a live match, and `out` and `err` are NULL or writable.
     unsafe { reply(handle, out, err, call) }
@@ -219,17 +232,21 @@ pub unsafe extern "C" fn p3_match_handle_message(
     err: *mut *mut p3_error,
 ) -> p3_status {
     let call = |inner: &mut Match<CGame>| {
-        let principal = inner.read_principal(required(principal, "principal")?.0.root())?;
+        let principal = wire::read_principal(inner, required(principal, "principal")?.0.root())?;
         // SAFETY: the caller lends the bytes of `message` for this call.
         let text = unsafe { message.bytes("message") }?;
         // Text that is too long or is not JSON becomes `None`, which the match answers with a
         // refusal.
-        let message = if text.len() <= p3::host::MESSAGE_MAX_BYTES {
+        let message = if text.len() <= wire::MESSAGE_MAX_BYTES {
             Tape::parse(text).ok()
         } else {
             None
         };
-        Ok(inner.handle_message(principal, message.as_ref().map(Tape::root)))
+        Ok(wire::handle_message(
+            inner,
+            principal,
+            message.as_ref().map(Tape::root),
+        ))
     };
     // SAFETY: `handle` is NULL or a live match, and `out` and `err` are NULL or writable.
     unsafe { reply(handle, out, err, call) }

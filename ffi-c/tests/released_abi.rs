@@ -7,16 +7,17 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 /// Only the library makes these, and it passes each alone by pointer, so they can grow.
-const CALLBACK_ARGUMENTS: [&str; 3] = ["p3_setup", "p3_observe", "p3_intent"];
+const CALLBACK_ARGUMENTS: [&str; 4] = ["p3_setup", "p3_observe", "p3_intent", "p3_event"];
 
 /// Besides pointers, the types that leave no padding at the end of a struct.
-const WIDE_TYPES: [&str; 6] = [
+const WIDE_TYPES: [&str; 7] = [
     "uint64_t",
     "int64_t",
     "size_t",
     "double",
     "struct p3_str",
     "p3_store_call",
+    "p3_event_listener",
 ];
 
 #[derive(Default)]

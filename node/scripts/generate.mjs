@@ -1,28 +1,33 @@
-// Writes src/generated/ from the addon's Rust. With `--check`, it fails if a file there is stale.
+// Writes src/generated/ from the Rust. With `--check`, it fails if a file there is stale.
 
 import { spawnSync } from 'node:child_process';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { generateTypeDef } from '@napi-rs/cli';
 import { format } from 'oxfmt';
+import { coreTypeFiles } from './core-types.mjs';
 import { inPackage } from './package.mjs';
 
-const HEADER = '// Generated from node/native by `make node-types`. Do not edit.\n\n';
+const HEADER = '// Generated from the Rust by `make node-types`. Do not edit.\n\n';
 
-/** Builds as `make rust` does, so nothing is compiled twice. Returns where the results are. */
-function buildAddon() {
-  const flags = [
-    '--release',
-    '--workspace',
-    '--locked',
-    '--message-format=json-render-diagnostics',
-  ];
-  const { status, stdout } = spawnSync('cargo', ['build', ...flags], {
+/** Runs with the Makefile's flags, so that nothing is compiled twice. Returns what it printed. */
+function cargo(command, args, env = {}) {
+  const flags = ['--release', '--workspace', '--locked'];
+  const { status, stdout } = spawnSync('cargo', [command, ...flags, ...args], {
     cwd: inPackage('..'),
+    env: { ...process.env, ...env },
     encoding: 'utf8',
     maxBuffer: Infinity,
     stdio: ['ignore', 'pipe', 'inherit'],
   });
-  if (status !== 0) throw new Error('cargo could not build the addon');
+  if (status !== 0) throw new Error(`cargo ${command} failed\n${command === 'test' ? stdout : ''}`);
+  return stdout;
+}
+
+/** Returns where the results are. */
+function buildAddon() {
+  const stdout = cargo('build', ['--message-format=json-render-diagnostics']);
   const messages = stdout
     .trim()
     .split('\n')
@@ -37,6 +42,18 @@ function buildAddon() {
 async function declarations(typeDefDir) {
   const { dts } = await generateTypeDef({ typeDefDir, cwd: inPackage('.'), noDtsHeader: true });
   return `// A browser page has no @types/node to declare this.\ntype Buffer = Uint8Array;\n\n${dts}`;
+}
+
+/** What ts-rs derives from core's types. Only core's unit tests have ts-rs. */
+function coreDeclarations() {
+  const directory = mkdtempSync(join(tmpdir(), 'playerthree-'));
+  const path = join(directory, 'types.json');
+  try {
+    cargo('test', ['--lib', 'node_types'], { P3_WRITE_NODE_TYPES: path });
+    return JSON.parse(readFileSync(path, 'utf8'));
+  } finally {
+    rmSync(directory, { recursive: true });
+  }
 }
 
 /** The text of each file of constants, by its name. */
@@ -56,7 +73,11 @@ function constantSource({ name, doc, value }) {
 }
 
 const { typeDefDir, library } = buildAddon();
-const files = { 'addon.ts': await declarations(typeDefDir), ...constantFiles(library) };
+const files = {
+  'addon.ts': await declarations(typeDefDir),
+  ...constantFiles(library),
+  ...coreTypeFiles(coreDeclarations()),
+};
 
 for (const [name, source] of Object.entries(files)) {
   const path = inPackage(`src/generated/${name}`);

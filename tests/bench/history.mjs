@@ -1,4 +1,8 @@
 // Times a long history on each durable store, and measures the replay of a seat that sends all that it may.
+//
+// A page has 50 matches of one owner, and a save is one match from its creation until it is durable. The JSON store
+// is still sweeping in the background during both. A save rewrites the root of each index that lists the match, which
+// grows by about 100 bytes for every 256 matches. A replay's log in memory is three quarters of its stored size.
 
 import assert from 'node:assert/strict';
 import { createPlayerThreeHost } from 'playerthree/host';

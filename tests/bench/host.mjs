@@ -1,4 +1,9 @@
 // Times the match host: a tick, many matches at once, and practice beside a bare quickjs-emscripten loop.
+//
+// Node steps the matches together, so their hand-overs overlap. In practice, the peer only calls the policy, on
+// observations recorded beforehand, while PlayerThree also loads it, runs the game and its bots, and guards every
+// observation and intent. The arena has 5 bots and observations of under 100 bytes. In Crystal Rush, `greedy` is a
+// short policy and `gatherer` searches for paths.
 
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';

@@ -1,4 +1,7 @@
 // Times the library on each store: a deploy, an activation and a host's start, at two sizes.
+//
+// A deploy is in the lobby, from the call to its durable answer. An activation is the creation of a match with a
+// commander, and its first tick. A start ends when the cache is full. The C figures include a pipe to the C process.
 
 import assert from 'node:assert/strict';
 import { startPostgres } from '../support/postgres.mjs';

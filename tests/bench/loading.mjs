@@ -1,4 +1,6 @@
 // Times the load of a JS policy, from its source to a new instance that is ready to be called.
+//
+// A small load is mostly page faults, and Node adds a hand-over.
 
 import { ENGINES, newEdition } from './engines.mjs';
 import { inC, withInputs } from './ours.mjs';

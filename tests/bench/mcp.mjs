@@ -1,4 +1,7 @@
 // Times agents' calls over MCP, and what they cost the game's tick. The game is in a process of its own.
+//
+// The clients share its cores. The last column lifts the rate limit by speeding up the host's clock. With one agent
+// the process sleeps most of the time, so its calls and ticks start cold.
 
 import { once } from 'node:events';
 import { connect } from 'node:net';

@@ -1,4 +1,6 @@
 // Times one player's calls beside another who asks for as much as the limits allow.
+//
+// A cell has the time alone, then beside the other: the median, and the worst in brackets.
 
 import assert from 'node:assert/strict';
 import { build, isAdmitted, shapes } from '../sandbox/costly-modules.mjs';

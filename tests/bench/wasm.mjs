@@ -1,4 +1,6 @@
 // Times a wasm policy's call: from C beside Extism, and from Node beside V8 in a worker.
+//
+// `hold` ignores its input, and `search` scans it.
 
 import { readFileSync } from 'node:fs';
 import { inRepo, startProgram } from '../support/programs.mjs';

@@ -1,5 +1,9 @@
 // The JS workloads. Each has a policy, the schemas of its observation and intents, and an observation for every tick.
 // One is observation-heavy if its policy looks over the observation once and does little else.
+//
+// The tables mark those with †. `idle` does nothing with the units that `scan` reads, `colony` filters nested objects
+// with unions and optional fields, `grid` looks over integer grids, `orders` gives 100 KB of intents, and `rulebook`
+// runs a few rules of a 200 KB source.
 
 import { readFileSync } from 'node:fs';
 import { t } from 'playerthree';

@@ -1,4 +1,4 @@
-/* The C side of tests/soak.mjs, which says what each request does.
+/* The C side of tests/process/soak.mjs, which says what each request does.
  *   {memoryCap}, {keep: policy}, {calls} and {round: policy}, which gives {codes: [...]} */
 #include "support.h"
 

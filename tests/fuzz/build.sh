@@ -50,7 +50,7 @@ mirror_workspace() {
   local mirror=$1
   rm -rf "$mirror"
   mkdir -p "$mirror/tests/fuzz"
-  ln -s "$root"/{core,ffi-c,node} "$mirror"
+  ln -s "$root"/{core,examples,ffi-c,node} "$mirror"
   ln -s "$root"/tests/wat2wasm "$mirror/tests"
   ln -s "$here/fuzz_targets" "$mirror/tests/fuzz"
   cp "$root/Cargo.lock" "$mirror"

@@ -5,6 +5,7 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'nod
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { describe, test } from 'node:test';
+import { setTimeout } from 'node:timers/promises';
 import { inRepo, startProgram } from '../support/programs.mjs';
 import { js, wasm } from '../support/sandbox.mjs';
 
@@ -171,6 +172,19 @@ for (const [name, program] of Object.entries(PROGRAMS)) {
   });
 }
 
+test('greedy policies that are still in their calls get no small one stopped', async (context) => {
+  const game = start(context, PROGRAMS.Node, CGROUPS.v2);
+  await game.ask({ action: 'workers', amount: 4 });
+  await game.load(HOARDER, 2);
+  await game.load(js(`${TAKE} function think(mib) { take(mib); for (;;); }`), 4);
+  for (const index of [0, 1]) await game.call(index, 3);
+  for (const [index, mib] of [105, 62, 32, 15].entries()) {
+    await game.ask({ action: 'begin', index: 2 + index, observation: mib });
+    await setTimeout(150);
+  }
+  for (const index of [0, 1, 0]) assert.deepEqual((await game.call(index, 0)).intents, [3]);
+});
+
 const TAKE = `const kept = []; function take(mib) { for (let i = 0; i < mib; i++) kept.push(new Uint8Array(${MIB}).fill(1)); }`;
 /** Runs `statement` from tick 1 on, so that it passes the probe. */
 const fromTickOne = (statement) =>
@@ -188,6 +202,7 @@ for (const binding of Object.keys(PROGRAMS)) {
         const match = await ask({ action: 'start', owner, code });
         return {
           step: (ticks) => ask({ action: 'step', match, ticks }),
+          deploy: (next) => ask({ action: 'deploy', match, code: next }),
           lose: () => ask({ action: 'lose', match }),
         };
       };
@@ -213,6 +228,28 @@ for (const binding of Object.keys(PROGRAMS)) {
       const { spent, errors, lastError } = await match.step(20);
       assert.deepEqual([spent, errors, lastError.code], [true, 0, 'host_error']);
       assert.deepEqual(await match.lose(), []);
+    });
+
+    test('a player who has played cannot void a loss by deploying a greedy policy', async (context) => {
+      const play = serve(context);
+      const match = await play('owner-ann', fromTickOne(''));
+      await match.step(3);
+      // Its probe passes, and the host stops every call after that.
+      await match.deploy(`${TAKE} function think() { take(90); return []; }`);
+      await (await play('owner-bob', fromTickOne('take(100 - kept.length);'))).step(2);
+      assert.equal((await match.step(30)).spent, true);
+      assert.deepEqual(await match.lose(), []);
+    });
+
+    test('a policy is restarted while new loads are refused', async (context) => {
+      const play = serve(context);
+      const dying = await play('owner-ann', fromTickOne('if (tick === 1) for (;;);'));
+      const crowd = [];
+      for (const mib of [100, 60, 36])
+        crowd.push(await play('owner-bob', fromTickOne(`take(${mib} - kept.length);`)));
+      for (const match of crowd) await match.step(2);
+      const { timeouts, successfulCalls } = await dying.step(4);
+      assert.deepEqual([timeouts, successfulCalls], [1, 3]);
     });
 
     test('a match counts for nobody if the cap never let a policy play', async (context) => {

@@ -23,6 +23,11 @@ const actions = {
     const { value, error } = policies[index].callSync(observation);
     return { intents: value?.intents, error };
   },
+  /** Starts a call on a worker, and does not wait for it. */
+  begin({ index, observation }) {
+    policies[index].call(observation);
+  },
+  workers: ({ amount }) => configure({ workers: amount }),
   restore: ({ index }) => policies[index].restore(policies[index].snapshot()),
   /** Frees all but the first `amount`. */
   keep: ({ amount }) => policies.splice(amount).forEach((policy) => policy.dispose()),

@@ -15,7 +15,7 @@ let close;
 const server = await BINDINGS[process.argv[2]]({ after: (callback) => (close = callback) }).open({
   edit,
 });
-const matches = [];
+const [matches, commanders] = [[], []];
 
 const actions = {
   /** Starts a match in which the owner's policy is loaded for red. */
@@ -30,8 +30,11 @@ const actions = {
       await server.poll();
       return (await match.command('status', RED)).policy?.calls === 0;
     });
+    commanders.push(commander);
     return matches.push(match) - 1;
   },
+  deploy: ({ match, code }) =>
+    commanders[match].ask('deploy', { role: 'captain', artifact: { runtime: 'js', code } }),
   /** Gives the policy's stats. */
   async step({ match, ticks }) {
     await matches[match].step(ticks);

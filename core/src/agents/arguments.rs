@@ -1,27 +1,57 @@
 //! Reads what a tool's arguments have beyond those of the seat's call, and the bounds that its schema adds.
 
-use std::sync::Arc;
-
+use crate::control::calls::CallRequest;
 use crate::data::{Emit, Map, Tape, Value};
 use crate::guide::{Tool, batch_size};
-use crate::host::args::{Arg, MAX_SAFE_INTEGER};
 use crate::host::{Error, ErrorCode, Method};
 use crate::manifest::{Manifest, Names};
+use crate::model::{Arg, MAX_SAFE_INTEGER};
 use crate::schema::{Kind, SchemaCode};
+use crate::wire::{call_arguments, read_call};
 
 const MAX_EVENT_KINDS: usize = 16;
 
-/// A call, ready for the seat or the lobby.
-pub(super) struct Asked {
-    pub method: Method,
-    pub role: usize,
+/// A call of a tool whose own arguments have been checked.
+pub(super) struct ToolRequest {
+    method: Method,
+    role: usize,
     /// Whether a follow-up call has to name the role.
-    pub must_name_role: bool,
-    pub args: Arc<Tape>,
+    must_name_role: bool,
+    /// Without the members that only the tool has.
+    args: Tape,
+    fields: Option<Vec<String>>,
+    page: usize,
+}
+
+impl ToolRequest {
+    pub fn method(&self) -> Method {
+        self.method
+    }
+
+    pub fn role(&self) -> usize {
+        self.role
+    }
+
+    /// The role's name, if a follow-up call has to give it.
+    pub fn role_to_name<'a>(&self, manifest: &'a Manifest) -> Option<&'a str> {
+        self.must_name_role
+            .then(|| manifest.roles[self.role].as_str())
+    }
+
     /// For `observe`: the top-level fields to keep.
-    pub fields: Option<Vec<String>>,
+    pub fn fields(&self) -> Option<Vec<&str>> {
+        Some(self.fields.as_ref()?.iter().map(String::as_str).collect())
+    }
+
     /// For `observe`: the page, from 1.
-    pub page: usize,
+    pub fn page(&self) -> usize {
+        self.page
+    }
+
+    /// The call for the seat or the lobby.
+    pub fn to_seat_call(&self, manifest: &Manifest) -> CallRequest {
+        read_call(manifest, self.method, Some(self.args.root()))
+    }
 }
 
 fn at_least_one(list: &Arg<'_>, count: usize) -> Result<(), Error> {
@@ -84,14 +114,15 @@ fn read_fields(manifest: &Manifest, given: &Arg<'_>) -> Result<Vec<String>, Erro
     })
 }
 
-pub(super) fn read(
+/// `held` are the roles that the caller commands.
+pub(super) fn read_request(
     manifest: &Manifest,
     tool: &Tool,
     method: Method,
     given: Option<Value<'_>>,
     held: &[usize],
-) -> Result<Asked, Error> {
-    let (args, schema) = (method.args(given), &tool.input_schema);
+) -> Result<ToolRequest, Error> {
+    let (args, schema) = (call_arguments(method, given), &tool.input_schema);
     let members: Vec<&str> = schema["properties"]
         .as_object()
         .into_iter()
@@ -133,11 +164,11 @@ pub(super) fn read(
         .map(|(key, value)| (key.as_str(), value))
         .filter(|(key, _)| !is_own(key))
         .collect());
-    Ok(Asked {
+    Ok(ToolRequest {
         method,
         role,
         must_name_role: held.len() > 1,
-        args: Arc::new(passed.to_tape()),
+        args: passed.to_tape(),
         fields,
         page: page.unwrap_or(1) as usize,
     })

@@ -3,14 +3,13 @@
 use std::collections::HashMap;
 use std::io::Write;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::Mutex;
 
-use super::Agent;
-use super::agent::Holder;
+use super::agent::Agent;
+use super::token_holder::TokenHolder;
+use crate::control::principal::{TokenHash, hash_token};
 use crate::guide::Guide;
-use crate::host::tokens::{Hash, hash};
 use crate::host::{Error, ErrorCode, Millis};
 use crate::library::Library;
 
@@ -20,12 +19,12 @@ const SWEEP_MS: Millis = 60_000.0;
 #[derive(Clone)]
 pub struct Gateway {
     library: Library,
-    known: Arc<Mutex<Known>>,
+    known: Arc<Mutex<KnownAgents>>,
 }
 
 #[derive(Default)]
-struct Known {
-    agents: HashMap<Hash, Agent>,
+struct KnownAgents {
+    agents: HashMap<TokenHash, Agent>,
     swept_at: Millis,
 }
 
@@ -34,11 +33,11 @@ impl Gateway {
     pub fn new(library: &Library) -> Result<Self, Error> {
         library
             .host
-            .0
+            .context()
             .guide()?
             .check_tool_budget()
             .map_err(|fault| ErrorCode::Invalid.because(fault))?;
-        library.host.0.has_gateway.store(true, Relaxed);
+        library.host.context().note_gateway();
         Ok(Self {
             library: library.clone(),
             known: Arc::default(),
@@ -59,19 +58,19 @@ impl Gateway {
     pub fn guide(&self) -> &Guide {
         self.library
             .host
-            .0
+            .context()
             .guide()
             .expect("the gateway has generated it")
     }
 
     /// Warns the game, once, that a call has waited for a long time without being read.
     pub fn warn_of_unread_call(&self) {
-        self.library.host.0.poll_warning.raise();
+        self.library.host.context().poll_warning().raise();
     }
 
     /// Prints that warning, for a game that has not even called the library to hear it.
     pub fn print_unheard_warning(&self) {
-        if let Some(warning) = self.library.host.0.poll_warning.take() {
+        if let Some(warning) = self.library.host.context().poll_warning().take() {
             _ = writeln!(
                 std::io::stderr(),
                 "playerthree: {}",
@@ -87,26 +86,18 @@ impl Gateway {
 
     /// The holder of a seat's or a commander's token. This does not claim it.
     pub fn authenticate(&self, token: &str) -> Option<Agent> {
-        let (token, host) = (hash(token), &self.library.host.0);
-        let (mut known, now) = (self.known.lock(), host.clock.now());
+        let (token, host) = (hash_token(token), self.library.host.context());
+        let (mut known, now) = (self.known.lock(), host.clock().now());
         if (now - known.swept_at).abs() >= SWEEP_MS {
-            known.agents.retain(|_, agent| agent.tidy(now));
+            known.agents.retain(|_, agent| {
+                agent.drop_old_pages(now);
+                agent.is_valid()
+            });
             known.swept_at = now;
         }
         let agent = match known.agents.get(&token) {
             Some(agent) => agent.clone(),
-            None => {
-                let seat = host
-                    .tokens
-                    .lock()
-                    .get(&token)
-                    .filter(|held| held.principal.is_agent())
-                    .cloned();
-                Agent::new(
-                    &self.library,
-                    seat.map_or(Holder::Commander(token), Holder::Seat),
-                )
-            }
+            None => Agent::new(&self.library, TokenHolder::new(&self.library, token)),
         };
         agent
             .is_valid()

@@ -6,9 +6,13 @@
 
 mod agent;
 mod arguments;
+mod formatting;
 mod gateway;
-mod results;
+mod limits;
+mod pages;
+mod token_holder;
+mod tool_result;
 
-pub use agent::{Agent, Call};
+pub use agent::{Agent, OpenToolCall};
 pub use gateway::Gateway;
-pub use results::{Answered, ToolResult};
+pub use tool_result::{ToolAnswer, ToolResult};

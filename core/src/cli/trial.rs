@@ -6,13 +6,14 @@ use clap::ArgMatches;
 
 use super::check::read_manifest;
 use super::{EarlyExit, Report, Unable, input};
+use crate::control::intents::check_intent;
+use crate::control::policy::detail_of;
 use crate::data::{Emit, MAX_BYTES, Serde, Tape, Value};
-use crate::host::pipeline::check_intent;
-use crate::host::probe::detail_of;
 use crate::host::{Ack, Error, PolicySource, Refusal};
 use crate::limits::{MAX_ARTIFACT_BYTES, PolicyLimits, Runtime};
 use crate::manifest::Manifest;
 use crate::object;
+use crate::process::OwnerId;
 use crate::sandbox::{Instance, LoadOptions, load_policy};
 use crate::schema::Schema;
 use crate::schema::echo::Printable;
@@ -85,8 +86,12 @@ fn load(
             options,
         )?);
     };
-    let instance =
-        PolicySource::new(manifest, runtime, code, include)?.load(manifest, None, options)?;
+    let instance = PolicySource::new(manifest, runtime, code, include)?.load(
+        manifest,
+        None,
+        OwnerId::default(),
+        options,
+    )?;
     detail_of(manifest, role, &instance)?;
     Ok(instance)
 }

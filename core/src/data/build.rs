@@ -1,7 +1,8 @@
-//! Builds small tapes out of Rust values and other tapes. Unlike serde, it keeps lone surrogates.
+//! Builds small tapes out of Rust values and other tapes.
 
 use foldhash::HashSet;
 
+use super::serializer::TapeSerializer;
 use super::{DataError, Tape, Value, Writer};
 
 /// An overlay with more members than this has its keys hashed.
@@ -106,7 +107,9 @@ impl<T: Emit> Emit for Vec<T> {
 
 impl<T: serde::Serialize> Emit for Serde<T> {
     fn emit(&self, out: &mut Writer) {
-        out.json(serde_json::to_vec(&self.0).expect("the value has only strings as keys"));
+        if let Err(fault) = self.0.serialize(TapeSerializer::new(out)) {
+            out.fail(fault);
+        }
     }
 }
 

@@ -12,6 +12,7 @@ pub(crate) mod layout;
 mod number;
 mod print;
 mod reader;
+mod serializer;
 mod tape;
 mod text;
 mod writer;

@@ -1,12 +1,13 @@
 //! The core briefing: what an agent reads first.
 
+use serde::Serialize;
+
 use super::Guide;
 use super::intents::example_for;
 use super::shorten::shorten_together;
 use super::size::json_units;
-use crate::data::{Emit, Map, Tape, Value};
+use crate::data::{Emit, Map, Serde, Tape, Value};
 use crate::manifest::{CONTROL_PLANE_VERSION, Manifest, Names, RESULT_TEXT_MAX};
-use crate::object;
 
 /// One step on each line.
 pub(super) const START: &str = include_str!("prose/start.md");
@@ -38,6 +39,86 @@ pub struct Briefed<'a> {
     pub mandate: Value<'a>,
 }
 
+/// What an agent reads first: the rules, its seat and its first steps.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+pub(crate) struct Briefing<'a> {
+    /// The version of the protocol that agents speak.
+    #[cfg_attr(test, ts(type = "1"))]
+    control_plane: u32,
+    phase: Phase,
+    game: BriefedGame<'a>,
+    seat: BriefedSeat<'a>,
+    /// The steps to take, in order.
+    start: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    observation_scope: Option<BriefedSections<'a>>,
+    #[cfg_attr(test, ts(type = "TeamOf<M>[]"))]
+    teams: Vec<&'a String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional, type = "Record<string, TeamOf<M>[]>"))]
+    alliances: Option<Value<'a>>,
+    #[cfg_attr(test, ts(type = "RoleOf<M>[]"))]
+    roles: Vec<&'a String>,
+    #[cfg_attr(test, ts(type = "Scope[]"))]
+    scopes: Value<'a>,
+    #[cfg_attr(test, ts(type = "MandateOf<M>"))]
+    mandate: Value<'a>,
+    /// The kinds that the role may send.
+    intents: Vec<&'a String>,
+    /// Each is `name — summary`.
+    topics: &'a [String],
+    skills: Vec<BriefedSkill<'a>>,
+    surface_hash: &'a str,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+enum Phase {
+    Lobby,
+    Match,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+struct BriefedGame<'a> {
+    id: &'a str,
+    version: &'a str,
+    title: &'a str,
+    doc: &'a str,
+    tick_rate: f64,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+struct BriefedSeat<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional, type = "TeamOf<M>"))]
+    team: Option<&'a String>,
+    #[cfg_attr(test, ts(type = "RoleOf<M>"))]
+    role: &'a str,
+    role_doc: &'a str,
+}
+
+/// The sections of the observation that the role sees in full, and those that are summarised.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+struct BriefedSections<'a> {
+    full: Vec<&'a String>,
+    summary: Vec<&'a String>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+struct BriefedSkill<'a> {
+    name: &'a str,
+    description: &'a str,
+}
+
 pub(super) fn write(guide: &Guide, seat: &Briefed<'_>) -> Tape {
     let whole = members(guide, seat, false);
     if json_units(whole.root()) <= BRIEFING_MAX {
@@ -63,46 +144,60 @@ fn members(guide: &Guide, seat: &Briefed<'_>, shortened: bool) -> Tape {
         .intents
         .iter()
         .filter(|(_, intent)| intent.roles.contains(&seat.role));
-    let skills = guide
-        .skills
-        .iter()
-        .map(|skill| object! { "name" => skill.name, "description" => skill.description });
-    object! {
-        "controlPlane" => CONTROL_PLANE_VERSION,
-        "phase" => if seat.in_match { "match" } else { "lobby" },
-        "game" => object! {
-            "id" => id, "version" => version, "title" => title, "doc" => doc, "tickRate" => tick_rate,
+    let skills = guide.skills.iter().map(|skill| BriefedSkill {
+        name: &skill.name,
+        description: &skill.description,
+    });
+    let briefing = Briefing {
+        control_plane: CONTROL_PLANE_VERSION,
+        phase: if seat.in_match {
+            Phase::Match
+        } else {
+            Phase::Lobby
         },
-        "seat" => object! {
-            "team" => seat.team.map(|team| &teams[team]),
-            "role" => roles[seat.role],
-            "roleDoc" => manifest.role_docs[seat.role],
+        game: BriefedGame {
+            id,
+            version,
+            title,
+            doc,
+            tick_rate: *tick_rate,
         },
-        "start" => first_steps(guide, seat, shortened),
-        "observationScope" => observation_scope(manifest, seat.role),
-        "teams" => seat.teams.map_or_else(|| teams.iter().collect(), |playing| named(teams, playing)),
-        "alliances" => seat.alliances,
-        "roles" => Vec::from_iter(roles),
-        "scopes" => seat.scopes,
-        "mandate" => seat.mandate,
-        "intents" => Vec::from_iter(intents.map(|(kind, _)| kind)),
-        "topics" => guide.topics.index,
-        "skills" => Vec::from_iter(skills),
-        "surfaceHash" => guide.surface_hash,
-    }
+        seat: BriefedSeat {
+            team: seat.team.map(|team| &teams[team]),
+            role: &roles[seat.role],
+            role_doc: &manifest.role_docs[seat.role],
+        },
+        start: first_steps(guide, seat, shortened),
+        observation_scope: observation_scope(manifest, seat.role),
+        teams: seat
+            .teams
+            .map_or_else(|| teams.iter().collect(), |playing| named(teams, playing)),
+        alliances: seat.alliances,
+        roles: roles.iter().collect(),
+        scopes: seat.scopes,
+        mandate: seat.mandate,
+        intents: intents.map(|(kind, _)| kind).collect(),
+        topics: &guide.topics.index,
+        skills: skills.collect(),
+        surface_hash: &guide.surface_hash,
+    };
+    Serde(briefing).to_tape()
 }
 
 fn named<'a>(names: &'a Names, indices: &[usize]) -> Vec<&'a String> {
     indices.iter().map(|index| &names[*index]).collect()
 }
 
-fn observation_scope(manifest: &Manifest, role: usize) -> Option<Tape> {
+fn observation_scope(manifest: &Manifest, role: usize) -> Option<BriefedSections<'_>> {
     let sections = &manifest.observation_scope.as_ref()?.sections;
     let full = manifest.resolve_detail(role, None)?;
     let summary: Vec<_> = (0..sections.len())
         .filter(|index| full.binary_search(index).is_err())
         .collect();
-    Some(object! { "full" => named(sections, &full), "summary" => named(sections, &summary) })
+    Some(BriefedSections {
+        full: named(sections, &full),
+        summary: named(sections, &summary),
+    })
 }
 
 /// The steps that a briefing starts an agent on. They leave out what the owner has not allowed.

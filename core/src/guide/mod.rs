@@ -21,10 +21,12 @@ mod typescript;
 use std::sync::Arc;
 
 pub use briefing::Briefed;
+#[cfg(test)]
+pub(crate) use briefing::Briefing;
 pub(crate) use briefing::COMMANDS_MAX;
 pub(crate) use facts::batch_size;
 pub use observation::{OBSERVATION_PAGE_MAX, ObservationPage, observation_pages, select_fields};
-pub use pages::{SkillPage, TopicPage, skill_text, topic_text};
+pub use pages::{NextPage, SkillPage, TopicPage, skill_text, topic_text};
 pub use skills::{ServedSkill, SkillFile};
 pub use tools::{TOOL_NAMES, Tool};
 pub use types::policy_types;

@@ -1,13 +1,16 @@
 //! Pages of topics and skill files, as structured results and as the text that a model reads.
 
+use serde::Serialize;
+
 use super::SkillFile;
 use super::size::{leading_lines, prefix, utf16_len};
-use crate::data::{Emit, Value, Writer};
+use crate::data::{Emit, Serde, Value, Writer};
 use crate::manifest::SKILL_PAGE_MAX;
 use crate::object;
 
-/// One page of a topic. It is written as `{topic, page, pages, text, next?: {topic, page}}`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// One page of a topic.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct TopicPage {
     /// The topic's name.
     pub topic: String,
@@ -17,10 +20,24 @@ pub struct TopicPage {
     pub pages: usize,
     /// The page, without the newline at which it was cut.
     pub text: String,
+    /// The page after it, if there is one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next: Option<NextPage>,
 }
 
-/// A part of a skill's file. It is written as `{name, path, offset, total, text, next?}`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// What to ask for to go on reading a topic.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct NextPage {
+    /// The topic's name.
+    pub topic: String,
+    /// The page's number.
+    pub page: usize,
+}
+
+/// A part of a skill's file.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct SkillPage {
     /// The skill's name.
     pub name: String,
@@ -33,6 +50,7 @@ pub struct SkillPage {
     /// The part.
     pub text: String,
     /// The offset of the next part, if there is one.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub next: Option<usize>,
 }
 
@@ -58,6 +76,10 @@ impl TopicPage {
             page,
             pages: pages.len(),
             text,
+            next: (page < pages.len()).then(|| NextPage {
+                topic: topic.to_owned(),
+                page: page + 1,
+            }),
         })
     }
 }
@@ -86,33 +108,13 @@ impl SkillPage {
 
 impl Emit for TopicPage {
     fn emit(&self, out: &mut Writer) {
-        let Self {
-            topic,
-            page,
-            pages,
-            text,
-        } = self;
-        let next = (page < pages).then(|| object! { "topic" => topic, "page" => page + 1 });
-        object! { "topic" => topic, "page" => page, "pages" => pages, "text" => text, "next" => next }
-            .emit(out);
+        Serde(self).emit(out);
     }
 }
 
 impl Emit for SkillPage {
     fn emit(&self, out: &mut Writer) {
-        let Self {
-            name,
-            path,
-            offset,
-            total,
-            text,
-            next,
-        } = self;
-        object! {
-            "name" => name, "path" => path, "offset" => offset, "total" => total, "text" => text,
-            "next" => next,
-        }
-        .emit(out);
+        Serde(self).emit(out);
     }
 }
 

@@ -2,29 +2,28 @@
 
 use std::sync::Arc;
 
-use super::guard::Guarded;
-use super::playback::Recording;
-use super::setup::Purpose;
-use super::{Error, ErrorCode, Game, GameResult, Host, MatchConfig, Playback, Seat, Setup};
+use serde::Serialize;
+
 use crate::data::delta::paired;
-use crate::data::{Emit, Serde, Tape, Unpacked, Value};
+use crate::data::{Emit, Map, Tape, Unpacked, Value};
+use crate::host::context::HostContext;
+use crate::host::game::{Game, Guard, Setup};
+use crate::host::matches::Match;
+use crate::host::replay::{Playback, Recording};
+use crate::host::setup::{MatchConfig, TickInterval};
+use crate::manifest::Manifest;
+use crate::model::{Bounded, Error, ErrorCode, GameResult, Seat};
 use crate::object;
 use crate::schema::Segment;
 
 /// The first place at which two runs of one match differ.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Divergence {
     /// The game's tick.
     pub tick: u64,
     /// Into `{intents, debugView, <team>: {observations: {<role>: …}, view, report, outcome}}`.
     pub path: Vec<Segment>,
-}
-
-impl Divergence {
-    /// `{tick, path}`.
-    pub fn to_tape(&self) -> Tape {
-        object! { "tick" => self.tick, "path" => Serde(&self.path) }
-    }
 }
 
 fn first_difference(a: Option<Value<'_>>, b: Option<Value<'_>>) -> Option<Vec<Segment>> {
@@ -46,143 +45,162 @@ fn first_difference(a: Option<Value<'_>>, b: Option<Value<'_>>) -> Option<Vec<Se
     Some(inner.unwrap_or_default())
 }
 
-/// All that can be seen of a game, after the `intents` that led to it. A dropped observation is an error,
-/// since it would hide a difference.
-fn portrait<G: Game>(
-    guarded: &mut Guarded<G>,
-    teams: &[usize],
-    since_tick: u64,
-    intents: Vec<Tape>,
-) -> Result<Tape, Error> {
-    let manifest = Arc::clone(&guarded.manifest);
-    let sections: Vec<usize> = (0..manifest.observation_sections().len()).collect();
-    let mut members = vec![
-        ("intents", intents.to_tape()),
-        ("debugView", guarded.debug_view()?),
-    ];
-    for team in teams.iter().copied() {
-        let mut seen = Vec::new();
-        for (role, name) in manifest.roles.iter().enumerate() {
-            seen.push((
-                name,
-                guarded.observe(Seat { team, role }, since_tick, &sections)?,
-            ));
-        }
-        let (outcome, view, report) = (
-            guarded.game.outcome(team)?,
-            guarded.view(team, true).ok(),
-            guarded.report(team).ok(),
-        );
-        let side = object! { "observations" => crate::data::Map(seen), "view" => view, "report" => report, "outcome" => outcome };
-        members.push((&manifest.teams[team], side));
-    }
-    Ok(crate::data::Map(members).to_tape())
+/// All that can be seen of a game at one tick.
+struct VisibleState {
+    tick: u64,
+    whole: Tape,
 }
 
-/// `advance` takes a run to its next tick and gives that tick and its portrait, or `None` at the end.
+impl VisibleState {
+    /// `intents` are what led to it. A dropped observation is an error, since it would hide a difference.
+    fn of<G: Game>(
+        guard: &mut Guard<G>,
+        teams: &[usize],
+        since_tick: u64,
+        intents: Vec<Tape>,
+    ) -> Result<Self, Error> {
+        let manifest = Arc::clone(guard.manifest());
+        let sections: Vec<usize> = (0..manifest.observation_sections().len()).collect();
+        let mut members = vec![
+            ("intents", intents.to_tape()),
+            ("debugView", guard.debug_view()?),
+        ];
+        for &team in teams {
+            let mut seen = Vec::new();
+            for (role, name) in manifest.roles.iter().enumerate() {
+                seen.push((
+                    name,
+                    guard.observe(Seat { team, role }, since_tick, &sections)?,
+                ));
+            }
+            let outcome = guard.game().outcome(team)?;
+            let side = object! {
+                "observations" => Map(seen),
+                "view" => guard.view(team, true).ok(),
+                "report" => guard.report(team).ok(),
+                "outcome" => outcome,
+            };
+            members.push((&manifest.teams[team], side));
+        }
+        Ok(Self {
+            tick: guard.tick(),
+            whole: Map(members).to_tape(),
+        })
+    }
+}
+
+/// `state_after` takes a run to its state after a number of steps, which rises from 0. It gives `None` past the end.
 fn compare<R>(
-    mut runs: [R; 2],
-    mut advance: impl FnMut(&mut R) -> Result<Option<(u64, Tape)>, Error>,
+    mut first: R,
+    mut second: R,
+    state_after: impl Fn(&mut R, u64) -> Result<Option<VisibleState>, Error>,
 ) -> Result<Option<Divergence>, Error> {
-    let mut last_tick = 0;
+    let mut steps = 0;
     loop {
-        let [a, b] = [advance(&mut runs[0])?, advance(&mut runs[1])?];
-        last_tick = a
-            .as_ref()
-            .or(b.as_ref())
-            .map_or(last_tick, |(tick, _)| *tick);
-        let [a, b] = [&a, &b].map(|run| run.as_ref().map(|(_, portrait)| portrait.root()));
+        let (a, b) = (
+            state_after(&mut first, steps)?,
+            state_after(&mut second, steps)?,
+        );
+        let Some(either) = a.as_ref().or(b.as_ref()) else {
+            return Ok(None);
+        };
+        let [a, b] = [&a, &b].map(|state| state.as_ref().map(|state| state.whole.root()));
         if let Some(path) = first_difference(a, b) {
             return Ok(Some(Divergence {
-                tick: last_tick,
+                tick: either.tick,
                 path,
             }));
-        } else if a.is_none() {
-            return Ok(None);
         }
+        steps += 1;
     }
 }
 
-impl Host {
-    /// Lets the built-in bots play the match of `config` twice, for at most `ticks`.
-    pub fn check_determinism<G: Game>(
-        &self,
-        config: &MatchConfig,
-        ticks: u64,
-        mut create: impl FnMut(Setup<'_>) -> GameResult<G>,
-    ) -> Result<Option<Divergence>, Error> {
-        let config = MatchConfig {
-            seed: config.seed.or(Some(1)),
-            ready_seconds: None,
-            ..config.clone()
-        };
-        let mut run = || {
-            let mut played = self.assemble(&config, Purpose::Check, &mut create)?;
-            // The log is emptied after each tick, which leaves no window to move.
-            played
-                .checkpoints
-                .iter_mut()
-                .for_each(|kept| kept.persistence.checkpoint_ticks = u64::MAX);
-            Ok::<_, Error>((played, 0))
-        };
-        compare([run()?, run()?], |(played, looks)| {
-            if *looks > ticks || (*looks > 0 && played.is_over()) {
+pub(crate) fn check_match<G: Game>(
+    host: &Arc<HostContext>,
+    config: &MatchConfig,
+    ticks: u64,
+    mut create: impl FnMut(Setup<'_>) -> GameResult<G>,
+) -> Result<Option<Divergence>, Error> {
+    let mut config = MatchConfig {
+        seed: config.seed.or(Some(1)),
+        ..config.clone()
+    };
+    // The log is emptied after each tick, which leaves no window for a checkpoint to move.
+    if let Some(persistence) = &mut config.persistent {
+        persistence.checkpoint_ticks = TickInterval::new(*TickInterval::RANGE.end())?;
+    }
+    let first = Match::create_for_check(host, &config, &mut create)?;
+    let second = Match::create_for_check(host, &config, &mut create)?;
+    let teams = first.teams().to_vec();
+    compare(first, second, |played, steps| {
+        let since_tick = played.tick();
+        if steps > 0 {
+            if steps > ticks || played.is_over() {
                 return Ok(None);
             }
-            let since_tick = played.tick;
-            if std::mem::replace(looks, *looks + 1) > 0 {
-                played.step()?;
-            }
-            played.take_events();
-            let entries = std::mem::take(&mut played.log.entries).to_lines();
-            let intents = entries.lines().map(Tape::parse).collect::<Result<_, _>>();
-            let intents = intents.map_err(|fault| {
-                ErrorCode::Internal.because(format_args!("an intent is {fault}"))
-            })?;
-            Ok(Some((
-                played.tick,
-                portrait(
-                    &mut played.guarded,
-                    &played.sides.teams,
-                    since_tick,
-                    intents,
-                )?,
-            )))
-        })
+            played.step()?;
+        }
+        played.take_events();
+        let intents: Result<_, _> = played
+            .take_replay_entries()
+            .lines()
+            .map(Tape::parse)
+            .collect();
+        let intents = intents
+            .map_err(|fault| ErrorCode::Internal.because(format_args!("an intent is {fault}")))?;
+        VisibleState::of(played.guard(), &teams, since_tick, intents).map(Some)
+    })
+}
+
+pub(crate) fn check_replay<G: Game>(
+    manifest: &Arc<Manifest>,
+    replay: Value<'_>,
+    mut create: impl FnMut(Setup<'_>) -> GameResult<G>,
+) -> Result<Option<Divergence>, Error> {
+    let recording = Arc::new(Recording::read(manifest, replay)?);
+    let mut start = || Playback::start(manifest, Arc::clone(&recording), None, &mut create);
+    compare(start()?, start()?, |playback, steps| {
+        let since_tick = playback.tick();
+        let target = if steps == 0 {
+            since_tick
+        } else {
+            since_tick + 1
+        };
+        if target > recording.ticks() {
+            return Ok(None);
+        }
+        playback.seek(Some(target))?;
+        playback.take_events();
+        VisibleState::of(
+            playback.guard(),
+            recording.sides().teams(),
+            since_tick,
+            Vec::new(),
+        )
+        .map(Some)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::data::Serde;
+    use crate::testing::tape;
+
+    fn difference(a: &str, b: &str) -> String {
+        Serde(first_difference(Some(tape(a).root()), Some(tape(b).root())))
+            .to_tape()
+            .root()
+            .to_json()
     }
 
-    /// Plays `replay` back twice, which covers what agents, policies and owners did.
-    pub fn check_replay_determinism<G: Game>(
-        &self,
-        replay: Value<'_>,
-        mut create: impl FnMut(Setup<'_>) -> GameResult<G>,
-    ) -> Result<Option<Divergence>, Error> {
-        let recording = Arc::new(Recording::read(self.manifest(), replay)?);
-        let mut run = || {
-            Ok::<_, Error>((
-                Playback::start(self.manifest(), Arc::clone(&recording), None, &mut create)?,
-                false,
-            ))
-        };
-        compare([run()?, run()?], |(playback, has_begun)| {
-            let (since_tick, target) = (
-                playback.tick,
-                playback.tick + u64::from(std::mem::replace(has_begun, true)),
-            );
-            if target > recording.ticks {
-                return Ok(None);
-            }
-            playback.seek(Some(target))?;
-            playback.take_events();
-            Ok(Some((
-                playback.tick,
-                portrait(
-                    &mut playback.guarded,
-                    &recording.sides.teams,
-                    since_tick,
-                    Vec::new(),
-                )?,
-            )))
-        })
+    #[test]
+    fn the_path_leads_to_the_first_value_that_differs_or_is_missing() {
+        assert_eq!(
+            difference(r#"{"a":[1,{"b":2}],"c":3}"#, r#"{"a":[1,{"b":4}],"c":5}"#),
+            r#"["a",1,"b"]"#
+        );
+        assert_eq!(difference(r#"{"a":1}"#, r#"{"a":1,"z":2}"#), r#"["z"]"#);
+        assert_eq!(difference("[1]", "[1]"), "null");
     }
 }

@@ -2,7 +2,7 @@
 
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 
-use super::{Error, ErrorCode};
+use crate::model::{Error, ErrorCode};
 
 /// A value that one call uses at a time. A second call is refused, so it can never deadlock.
 pub struct Exclusive<T>(Mutex<Option<T>>);

@@ -3,104 +3,91 @@
 //! The game owns the thread and the clock. Its callbacks run only inside a call that it made, and
 //! listeners are fed from [`Match::take_events`] afterwards, with the match unlocked.
 //!
-//! Agents and owners reach a seat through [`Match::call`] or [`Match::handle_message`]. The game
-//! reaches the whole match through [`Match::command`], and the commonest commands have methods.
+//! The game uses the methods of [`Match`]. Agents and owners reach a seat through [`Match::call`].
+//! [`crate::wire`] has the same in JSON.
 
-pub(crate) mod args;
-mod bell;
-pub(crate) mod briefing;
-pub(crate) mod bucket;
-pub(crate) mod chat;
-pub(crate) mod chunk;
-pub(crate) mod clock;
-mod commanders;
-mod commands;
-mod config;
-pub(crate) mod control;
-mod counting;
-pub(crate) mod credential;
-pub(crate) mod deploy;
-pub(crate) mod desk;
+mod auth;
+mod calls;
+mod context;
 mod determinism;
-pub(crate) mod entries;
-mod error;
-mod events;
+mod entry;
 mod exclusive;
 mod game;
-mod guard;
-pub(crate) mod holds;
-pub(crate) mod keeper;
-pub(crate) mod mailbox;
-pub(crate) mod mandate;
+mod holds;
+mod intents;
+mod library_link;
 mod matches;
-mod messages;
-mod metrics;
-mod observers;
-mod options;
 mod outcomes;
-mod owners;
-mod pacing;
-pub(crate) mod pipeline;
-mod playback;
-pub(crate) mod policies;
-mod poll_warning;
-pub(crate) mod practice;
-pub(crate) mod probe;
+mod policy;
+mod practice;
+mod records;
 mod replay;
-pub(crate) mod replay_reader;
-mod requests;
-mod restarts;
-mod round;
-mod runner;
-mod seating;
-pub(crate) mod seats;
-pub(crate) mod seeds;
-mod sequence;
-pub(crate) mod setup;
-pub(crate) mod shelf;
-mod sides;
+mod reports;
+mod seats;
+mod setup;
 mod signals;
 mod snapshot;
-mod source;
-pub(crate) mod sparring;
-mod stats;
-mod streams;
-pub(crate) mod tokens;
-mod views;
-pub(crate) mod waits;
+mod tick;
+mod waits;
+mod watch;
 
-pub use args::Word;
-pub use bell::{Alarm, Bell};
-pub use briefing::preview_briefing;
-pub use clock::Millis;
-pub use config::{
-    Assignment, BotSeat, HostConfig, MatchConfig, Persistence, PolicyChoice, WhenPolicyFails,
-};
-pub use control::Method;
-pub use deploy::Deployed;
+pub use auth::{MatchTokens, TokenSeconds};
+pub use calls::StreamInterval;
 pub use determinism::Divergence;
-pub use error::{Error, ErrorCode, Invalid};
-pub use events::{Channel, Event, Trace, Warning};
+pub use entry::Host;
+#[doc(hidden)]
 pub use exclusive::Exclusive;
-pub use game::{
-    Applied, Controller, Game, GameError, GameResult, IntentContext, IntentRow, Outcome, Seat,
-    SeatInfo, Setup, Source, Standing,
+pub use game::{Applied, Game, IntentContext, IntentRow, SeatInfo, Setup};
+pub use holds::{Paused, PausedSeat, Readiness, ReadinessState, ReadyCheck, SeatPause};
+pub use matches::{Match, Pace, Practice};
+pub use outcomes::{MatchResult, Placement, Side, Standings};
+pub use records::{Uncounted, UncountedReason};
+pub use replay::{Checkpoint, PauseReason, Playback, PlaybackState, ReplayReader};
+pub use reports::{CommanderRef, MatchInfo, SeatRow, SeatStatus};
+pub use setup::{
+    Alliances, Assignment, BotSeat, CheckpointCount, HostConfig, MatchConfig, NamedAlliances,
+    ObserverGrant, ObserverPolicy, Persistence, PolicyChoice, ReadySeconds, TickInterval, ViewHz,
+    WhenPolicyFails, merge_match_options,
 };
-pub use mailbox::Responder;
-pub use matches::Match;
-pub use messages::{MESSAGE_MAX_BYTES, refuse_message};
-pub use observers::ObserverPolicy;
-pub use options::merge_match_options;
-pub use pipeline::{Ack, Refusal};
-pub use playback::Playback;
-pub use practice::{Pace, Practice};
-pub use replay::Checkpoint;
-pub use replay_reader::ReplayReader;
-pub use requests::{Reply, Ticket};
-pub use setup::Host;
-pub use sides::Alliances;
 pub use signals::{SignalBoard, is_signal_intent};
-pub use source::{PolicySource, artifact_hash, policy_limits};
-pub use sparring::Independent;
-pub use stats::{PolicyStats, Rejections};
-pub use tokens::{Principal, PrincipalKind};
+pub use watch::{ObserverFrame, ViewBody, ViewMessage};
+
+pub use crate::control::briefing::{PageNumber, SkillRequest, TopicRequest};
+pub use crate::control::calls::{
+    CallResult, EventKinds, LobbyStart, LobbyState, MatchStarted, MessageData, MessageError,
+    MessageOutcome, MessageResult, Method, MintedToken, ObserveRequest, Observed, PracticeEnd,
+    PracticeFailure, PracticeFault, PracticePlayed, PracticePolicy, PracticeRequest,
+    PracticeResult, PracticeSeed, PreviousMatch, Reply, SayResult, SeatCall, SequenceAccepted,
+    SequenceRefusal, SequenceRefused, SequenceRequest, SequenceResult, SequenceStep, StartInfo,
+    StartsWhen, StreamOpened, Ticket, Timestamp, WaitRequest, WaitResult, WaitSeconds, You,
+};
+pub use crate::control::chat::{AgentText, CommanderSaid, OwnerMessage, OwnerText, Said};
+pub use crate::control::events::{Channel, Consent, ConsentingAgent, Event, Push, Trace, Warning};
+pub use crate::control::inbox::{ApprovalDecision, Wake};
+pub use crate::control::intents::{Ack, IntentBatch, Refusal};
+pub use crate::control::mail::{Alarm, PollNotifier};
+pub use crate::control::policy::{
+    ActivationError, Approval, ApprovalStatus, AwaitingApproval, ChangeKind, ChangeResult,
+    Deployed, PolicyFailure, PolicySource, PolicyStats, PolicyStatus, Proposal, Published,
+    Rejections, artifact_hash, policy_limits,
+};
+pub use crate::control::principal::{Principal, PrincipalKind};
+pub use crate::control::settings::{Autonomy, Mandate, Scope, SeatSettings, WhenAbsent};
+pub use crate::model::{
+    Bounded, ByTeam, Controller, Error, ErrorCode, GameError, GameResult, Invalid, Millis,
+    NamedSeat, Outcome, RoleName, Seat, Source, Standing, TeamName, Word,
+};
+
+// What the library and the wire layer build on.
+pub(crate) use auth::NO_TOKEN;
+pub(crate) use calls::SeatMessage;
+pub(crate) use library_link::{FinishedMatch, LibraryLink};
+pub(crate) use matches::{PracticeOrigin, ProbeGame};
+pub(crate) use practice::{PracticeRuns, admit_practice};
+pub(crate) use replay::{Chunk, Entries, RecordedReplay};
+#[cfg(test)]
+pub(crate) use replay::{ReplayHead, ResumeReason};
+pub(crate) use reports::MatchSummary;
+pub(crate) use seats::SeatedCommander;
+pub(crate) use setup::read_alliances;
+pub(crate) use watch::stream_mode;

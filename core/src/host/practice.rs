@@ -1,385 +1,311 @@
-//! Headless practice: one policy against built-in bots, in a game of its own.
+//! Runs practice games beside a live one: in slices between its ticks, or on the workers.
 
+use std::collections::{HashMap, VecDeque};
+use std::ops::ControlFlow;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
 use std::time::{Duration, Instant};
 
-use super::args::Arg;
-use super::config::{BotSeat, MatchConfig};
-use super::mandate::Mandate;
-use super::probe::detail_of;
-use super::seeds::random_number;
-use super::setup::Purpose;
-use super::{
-    Channel, Controller, Error, ErrorCode, Event, Game, GameResult, Host, Match, PolicySource,
-    PolicyStats, Seat, Setup, Trace,
-};
-use crate::data::{Emit, Serde, Tape, Value};
-use crate::object;
+use parking_lot::Mutex;
+
+use crate::control::calls::PracticeResult;
+use crate::control::events::Trace;
+use crate::manifest::Manifest;
+use crate::model::{Error, ErrorCode};
 use crate::process::{Lane, OwnerId, Task, Waker, Work};
-use crate::sandbox::{Call, Instance, PolicyCode, PolicyError};
-use crate::schema::SchemaCode;
 
 /// The most that one poll spends on practice, besides one tick of the game.
 pub(crate) const SLICE: Duration = Duration::from_millis(2);
 
-/// What a run takes from its surroundings.
-pub(crate) struct Origin {
-    pub owner: OwnerId,
-    pub seat: Seat,
-    pub mandate: Mandate,
-    /// Its sides, and the seed and options that apply if the request has none.
-    pub config: MatchConfig,
-    /// The version that plays if the request has no artifact.
-    pub active: Option<(u32, PolicySource)>,
-}
+/// `None` while the run goes on, or if it was dropped.
+type RunResult = Option<Result<PracticeResult, Error>>;
 
-/// How much of a run one call may do.
-#[derive(Clone, Copy)]
-pub enum Pace {
-    /// All of it, with the policy on this thread.
-    ToTheEnd,
-    /// A short slice, with the policy on a worker. An event loop waits only a moment for that.
-    Slice,
-}
-
-pub(super) enum Progress {
+pub(crate) enum Progress {
     Played,
+    /// It cannot go on until this work of the policy is done.
     Needs(Arc<dyn Work>),
-    Ended(Result<Tape, Error>),
+    Ended(Box<Result<PracticeResult, Error>>),
 }
 
-/// One practice run.
-pub struct Practice<G> {
-    pub(super) played: Match<G>,
-    owner: OwnerId,
-    place: usize,
-    ticks_left: u64,
-    began: Instant,
-    /// The policy's stats until it is loaded.
-    unloaded: PolicyStats,
-    /// `Err` when it failed before it could start.
-    loading: Option<Result<Task<Result<Instance, Error>>, Error>>,
-    faults: Vec<Trace>,
-}
-
-impl Host {
-    /// Sets up the run of `request` for `seat`, outside any match. The seed defaults to 1.
-    pub fn practice<G: Game>(
-        &self,
-        request: Value<'_>,
-        seat: Option<Seat>,
-        create: impl FnOnce(Setup<'_>) -> GameResult<G>,
-    ) -> Result<Practice<G>, Error> {
-        let seat = seat.unwrap_or(Seat {
-            team: self.default_teams()[0],
-            role: 0,
-        });
-        let config = MatchConfig {
-            seed: Some(1),
-            teams: Some(self.default_teams().into()),
-            ..MatchConfig::default()
-        };
-        let origin = Origin {
-            owner: OwnerId::default(),
-            seat,
-            mandate: self.0.defaults.mandate.clone(),
-            config,
-            active: None,
-        };
-        Practice::new(
-            self,
-            origin,
-            &Arg::from_game("Practice", Some(request)),
-            create,
-        )
-    }
-}
-
-impl<G: Game> Practice<G> {
-    pub(crate) fn new(
-        host: &Host,
-        origin: Origin,
-        args: &Arg<'_>,
-        create: impl FnOnce(Setup<'_>) -> GameResult<G>,
-    ) -> Result<Self, Error> {
-        let (
-            manifest,
-            Origin {
-                owner,
-                seat,
-                mandate,
-                mut config,
-                active,
-            },
-        ) = (host.manifest(), origin);
-        let limits = manifest.control.practice.ok_or_else(|| {
-            ErrorCode::ModeUnavailable.because("this game does not offer practice")
-        })?;
-        let opponent = args
-            .closed(&["opponent", "ticks", "seed", "allies", "artifact", "options"])?
-            .get("opponent")
-            .name_in(&manifest.opponents)?;
-        let ticks_left = args.get("ticks").int(1..=limits.max_ticks.into())?;
-        let seed = args
-            .get("seed")
-            .optional(|seed| seed.int(0..=i32::MAX as u64))?
-            .or(config.seed)
-            .unwrap_or_else(random_number);
-        let allies = args
-            .get("allies")
-            .optional(|allies| allies.name_in(&manifest.opponents))?
-            .unwrap_or(opponent);
-        let (artifact, inline) = (
-            args.get("artifact"),
-            args.get("artifact")
-                .optional(|artifact| Ok(PolicySource::read(manifest, artifact)))?,
-        );
-        let (unloaded, source) = match (inline, active) {
-            (Some(Err(error)), _) if !matches!(error.code, ErrorCode::Policy(_)) => {
-                return Err(error);
-            }
-            (Some(source), _) => (
-                PolicyStats::new(
-                    0,
-                    artifact
-                        .get("runtime")
-                        .str()?
-                        .parse()
-                        .unwrap_or(crate::limits::Runtime::Js),
-                ),
-                source,
-            ),
-            (None, Some((version, source))) => {
-                (PolicyStats::new(version, source.runtime()), Ok(source))
-            }
-            (None, None) => {
-                return Err(artifact.fault(
-                    SchemaCode::MissingField,
-                    "an artifact, since the seat has no usable policy",
-                ));
-            }
-        };
-
-        let allied = config
-            .alliances
-            .iter()
-            .flatten()
-            .find(|(_, teams)| teams.contains(&seat.team))
-            .map_or(vec![seat.team], |(_, teams)| teams.clone());
-        let seats = config
-            .teams
-            .iter()
-            .flatten()
-            .flat_map(|team| (0..manifest.roles.len()).map(|role| Seat { team: *team, role }));
-        config.bot_seats = seats
-            .map(|seat| BotSeat {
-                seat,
-                level: if allied.contains(&seat.team) {
-                    allies
-                } else {
-                    opponent
-                },
-                options: None,
-            })
-            .collect();
-        config.controllers = vec![(seat, Controller::Agent)];
-        config.options = args
-            .get("options")
-            .raw()
-            .map(|options| options.to_tape())
-            .or(config.options);
-        config.seed = Some(seed);
-        let mut played = host.assemble(&config, Purpose::Practice(seat, mandate), create)?;
-        let place = played.place_of(seat)?;
-        let loading = source
-            .and_then(|source| played.loader(place, source))
-            .map(Task::deferred);
-        Ok(Self {
-            played,
-            owner,
-            place,
-            ticks_left,
-            began: Instant::now(),
-            unloaded,
-            loading: Some(loading),
-            faults: Vec::new(),
-        })
-    }
-
-    pub(super) fn owner(&self) -> OwnerId {
-        self.owner
-    }
-
-    pub(crate) fn seed(&self) -> u64 {
-        self.played.seed()
-    }
-
-    /// Goes on, and gives the result once there is one: `{ok: true, outcome, ticks, report, policy, wallMs}`,
-    /// or `{ok: false, code: "policy" | "guard", policy, wallMs}`.
-    pub fn advance(&mut self, pace: Pace) -> Option<Result<Tape, Error>> {
-        if let Pace::Slice = pace {
-            return self.advance_until(Instant::now() + SLICE);
-        }
-        loop {
-            match self.proceed() {
-                Progress::Played => {}
-                Progress::Needs(work) => work.run(),
-                Progress::Ended(result) => return Some(result),
-            }
-        }
-    }
-
-    pub(super) fn advance_until(&mut self, deadline: Instant) -> Option<Result<Tape, Error>> {
-        let patience = if self.played.host.config.event_loop {
-            Instant::now()
-        } else {
-            deadline
-        };
-        loop {
-            match self.proceed() {
-                Progress::Played => (Instant::now() < deadline).then_some(())?,
-                Progress::Needs(work) => {
-                    Arc::clone(&work).offer(Lane::Practice, self.owner);
-                    work.wait_until(patience).then_some(())?;
-                }
-                Progress::Ended(result) => return Some(result),
-            }
-        }
-    }
+/// A practice game, which can be played a little at a time.
+pub(crate) trait PracticeGame {
+    fn owner(&self) -> OwnerId;
 
     /// Plays at most one tick of the game, and leaves all of the policy's work to the caller.
-    pub(super) fn proceed(&mut self) -> Progress {
-        if let Some(Ok(task)) = &self.loading
-            && !task.is_ready()
-        {
-            return Progress::Needs(task.work());
-        }
-        if let Some(loading) = self.loading.take()
-            && let Err(error) = loading
-                .and_then(Task::wait)
-                .and_then(|instance| self.install(instance))
-        {
-            return Progress::Ended(self.failed_to_load(error));
-        }
-        let team = self.played.seats[self.place].seat.team;
-        if self.played.round.is_none()
-            && (self.ticks_left == 0 || self.played.outcomes.is_out(team) || self.guard_dropped())
-        {
-            return Progress::Ended(Ok(self.conclude(team)));
-        }
-        self.play()
-            .unwrap_or_else(|error| Progress::Ended(Err(error)))
-    }
+    fn proceed(&mut self) -> Progress;
 
-    fn play(&mut self) -> Result<Progress, Error> {
-        if self.played.round.is_none() {
-            self.played.begin(usize::MAX)?;
-        }
-        if let Some(work) = self.played.unfinished_work() {
-            return Ok(Progress::Needs(work));
-        }
-        self.played.finish_step(true)?;
-        self.ticks_left -= 1;
-        self.keep_faults();
-        Ok(Progress::Played)
-    }
+    /// Plays until `deadline`, with the policy on a worker.
+    fn play_until(&mut self, deadline: Instant) -> RunResult;
 
-    fn conclude(&mut self, team: usize) -> Tape {
-        let report = self
-            .played
-            .guarded
-            .report(team)
-            .ok()
-            .filter(|_| !self.guard_dropped());
-        let outcome = self.played.outcomes.of(team);
-        self.result(match report {
-            Some(report) => object! { "ok" => true, "outcome" => outcome, "ticks" => self.played.tick, "report" => report },
-            None => object! { "ok" => false, "code" => "guard" },
-        })
-    }
+    /// Calls `waker` when there is something to play.
+    fn wake_on_progress(&self, waker: Waker);
 
-    /// Calls `waker` when [`Self::advance`] has something to do.
-    pub fn on_progress(&self, waker: Waker) {
-        match &self.loading {
-            Some(Ok(task)) => {
-                task.offer(Lane::Practice, self.owner);
-                task.on_ready(waker);
-            }
-            _ => self.played.on_step_progress(waker),
+    /// The game's first fault on each channel.
+    fn take_game_faults(&mut self) -> Vec<Trace>;
+}
+
+/// A worker holds the lock while it plays a tick of the game, and never while the policy runs.
+type SharedGame<P> = Arc<Mutex<Option<P>>>;
+
+type StartOnWorkers<P> = fn(SharedGame<P>, OwnerId) -> Task<RunResult>;
+
+fn start_on_workers<P: PracticeGame + Send + 'static>(
+    game: SharedGame<P>,
+    owner: OwnerId,
+) -> Task<RunResult> {
+    let (task, finish) = Task::promised();
+    queue_slice(game, owner, Box::new(finish));
+    task
+}
+
+/// A run goes back in the queue after each slice, so that a long one keeps no worker to itself.
+fn queue_slice<P: PracticeGame + Send + 'static>(
+    game: SharedGame<P>,
+    owner: OwnerId,
+    finish: Box<dyn FnOnce(RunResult) + Send>,
+) {
+    Lane::Practice.submit_for(owner, move || {
+        match catch_unwind(AssertUnwindSafe(|| play_slice(&game))) {
+            Ok(ControlFlow::Continue(())) => queue_slice(game, owner, finish),
+            Ok(ControlFlow::Break(result)) => finish(result),
+            Err(panic) => finish(Some(Err(
+                ErrorCode::Internal.because(crate::panic_message(&*panic))
+            ))),
+        }
+    });
+}
+
+fn play_slice<P: PracticeGame>(game: &SharedGame<P>) -> ControlFlow<RunResult> {
+    let deadline = Instant::now() + SLICE;
+    // With no worker, the next slice would run inside this one.
+    while Instant::now() < deadline || !Lane::Practice.has_workers() {
+        let progress = game.lock().as_mut().map(P::proceed);
+        match progress {
+            Some(Progress::Played) => {}
+            Some(Progress::Needs(work)) => work.run(),
+            Some(Progress::Ended(result)) => return ControlFlow::Break(Some(*result)),
+            None => return ControlFlow::Break(None),
         }
     }
+    ControlFlow::Continue(())
+}
 
-    /// The game's first fault on each channel, for its developer.
-    pub fn take_faults(&mut self) -> Vec<Trace> {
-        self.keep_faults();
-        std::mem::take(&mut self.faults)
+struct PracticeRun<P> {
+    owner: OwnerId,
+    game: SharedGame<P>,
+    /// Without one, the run goes on in slices.
+    worker: Option<Task<RunResult>>,
+    /// A waker is waiting for its progress.
+    is_watched: Arc<AtomicBool>,
+}
+
+impl<P> Drop for PracticeRun<P> {
+    /// No callback of the game may run after its match is gone, so the game is freed here.
+    fn drop(&mut self) {
+        self.game.lock().take();
+    }
+}
+
+impl<P: PracticeGame> PracticeRun<P> {
+    fn watch(&self, waker: Waker) {
+        if self.is_watched.swap(true, AcqRel) {
+            return;
+        }
+        let is_watched = Arc::clone(&self.is_watched);
+        let waker = Box::new(move || {
+            is_watched.store(false, Release);
+            waker();
+        });
+        if let Some(task) = &self.worker {
+            task.on_ready(waker);
+        } else if let Some(game) = &*self.game.lock() {
+            game.wake_on_progress(waker);
+        }
     }
 
-    fn keep_faults(&mut self) {
-        let fault = |event| {
-            if let Event::Trace(trace) = event {
-                Some(trace).filter(Trace::is_new_game_fault)
-            } else {
-                None
-            }
+    fn advance(&mut self, deadline: Instant) -> RunResult {
+        if self.worker.is_some() {
+            return self.worker.take_if(|task| task.is_ready())?.wait();
+        }
+        // While its policy is at work, waiting for that would use up the others' time.
+        if self.is_watched.load(Acquire) {
+            return None;
+        }
+        self.game.lock().as_mut()?.play_until(deadline)
+    }
+}
+
+/// A run that has ended.
+pub(crate) struct EndedRun<C> {
+    pub caller: C,
+    pub result: Result<PracticeResult, Error>,
+    /// For the game's developer.
+    pub faults: Vec<Trace>,
+}
+
+/// The runs of a match or of the lobby, each with a caller of the type `C`.
+pub(crate) struct PracticeRuns<P, C> {
+    runs: VecDeque<(C, PracticeRun<P>)>,
+    /// Set once the game has declared that it may be moved to another thread.
+    start_on_workers: Option<StartOnWorkers<P>>,
+}
+
+impl<P, C> Default for PracticeRuns<P, C> {
+    fn default() -> Self {
+        Self {
+            runs: VecDeque::new(),
+            start_on_workers: None,
+        }
+    }
+}
+
+/// Refuses one more run for a caller that has `running`.
+pub(crate) fn admit_practice(manifest: &Manifest, running: usize) -> Result<(), Error> {
+    let limit = manifest
+        .control
+        .practice
+        .map_or(0, |limits| limits.concurrent);
+    if running < limit as usize {
+        return Ok(());
+    }
+    Err(ErrorCode::Busy.because(format_args!(
+        "the caller has {limit} practice runs under way"
+    )))
+}
+
+impl<P, C> PracticeRuns<P, C> {
+    pub fn is_empty(&self) -> bool {
+        self.runs.is_empty()
+    }
+
+    pub fn callers(&self) -> impl Iterator<Item = &C> {
+        self.runs.iter().map(|(caller, _)| caller)
+    }
+
+    /// Stops the other runs.
+    pub fn keep_wanted(&mut self, is_wanted: impl Fn(&C) -> bool) {
+        self.runs.retain(|(caller, _)| is_wanted(caller));
+    }
+}
+
+impl<P: PracticeGame, C> PracticeRuns<P, C> {
+    pub fn use_workers(&mut self)
+    where
+        P: Send + 'static,
+    {
+        self.start_on_workers = Some(start_on_workers);
+    }
+
+    /// `waker` is called when [`Self::advance`] has something to do.
+    pub fn start(&mut self, caller: C, game: P, waker: Waker) {
+        let owner = game.owner();
+        let game = Arc::new(Mutex::new(Some(game)));
+        // With no worker, a whole run would stall this thread.
+        let start = self
+            .start_on_workers
+            .filter(|_| Lane::Practice.has_workers());
+        let worker = start.map(|start| start(Arc::clone(&game), owner));
+        let run = PracticeRun {
+            owner,
+            game,
+            worker,
+            is_watched: Arc::default(),
         };
-        self.faults
-            .extend(self.played.take_events().into_iter().filter_map(fault));
+        run.watch(waker);
+        self.runs.push_back((caller, run));
     }
 
-    fn guard_dropped(&self) -> bool {
-        self.played
-            .guarded
-            .events
-            .faulty_channels
-            .iter()
-            .any(|channel| {
-                matches!(
-                    channel,
-                    Channel::Observation | Channel::MatchData | Channel::GameError
-                )
-            })
+    /// Puts every owner's first run before anyone's second, and so on. Each owner's own order stays.
+    fn interleave_owners(&mut self) {
+        let mut counts = HashMap::<OwnerId, usize>::new();
+        let mut numbered = Vec::with_capacity(self.runs.len());
+        for (caller, run) in self.runs.drain(..) {
+            let count = counts.entry(run.owner).or_default();
+            *count += 1;
+            numbered.push((*count, (caller, run)));
+        }
+        numbered.sort_by_key(|(number, _)| *number);
+        self.runs.extend(numbered.into_iter().map(|(_, run)| run));
     }
 
-    fn install(&mut self, instance: Instance) -> Result<(), Error> {
-        let detail = detail_of(
-            self.played.manifest(),
-            self.played.seats[self.place].seat.role,
-            &instance,
-        )?;
-        self.played
-            .install(self.place, self.unloaded.version, instance, detail);
-        Ok(())
-    }
-
-    fn failed_to_load(&mut self, error: Error) -> Result<Tape, Error> {
-        let ErrorCode::Policy(code) = error.code else {
-            return if self.guard_dropped() {
-                Ok(self.result(object! { "ok" => false, "code" => "guard" }))
-            } else {
-                Err(error)
+    /// Spends one slice on the runs, with their owners taking turns. Gives those that ended.
+    pub fn advance(&mut self, waker: impl Fn() -> Waker) -> Vec<EndedRun<C>> {
+        let mut ended = Vec::new();
+        if self.runs.is_empty() {
+            return ended;
+        }
+        let deadline = Instant::now() + SLICE;
+        self.interleave_owners();
+        for _ in 0..self.runs.len() {
+            let Some((caller, mut run)) = self.runs.pop_front_if(|_| Instant::now() < deadline)
+            else {
+                break;
             };
-        };
-        if code == PolicyCode::HostError {
-            return Err(error);
+            match run.advance(deadline) {
+                Some(result) => {
+                    let faults = run
+                        .game
+                        .lock()
+                        .as_mut()
+                        .map(P::take_game_faults)
+                        .unwrap_or_default();
+                    ended.push(EndedRun {
+                        caller,
+                        result,
+                        faults,
+                    });
+                }
+                None => self.runs.push_back((caller, run)),
+            }
         }
-        self.unloaded.record_call(
-            &mut Call::refused(PolicyError {
-                code,
-                message: error.message,
-            }),
-            0,
-        );
-        Ok(self.result(object! { "ok" => false, "code" => "policy" }))
+        for (_, run) in &self.runs {
+            run.watch(waker());
+        }
+        ended
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// It ends the first time that it is played.
+    struct ShortGame(OwnerId);
+
+    impl PracticeGame for ShortGame {
+        fn owner(&self) -> OwnerId {
+            self.0
+        }
+
+        fn proceed(&mut self) -> Progress {
+            Progress::Ended(Box::new(Err(ErrorCode::Internal.because("ended"))))
+        }
+
+        fn play_until(&mut self, _: Instant) -> RunResult {
+            Some(Err(ErrorCode::Internal.because("ended")))
+        }
+
+        fn wake_on_progress(&self, waker: Waker) {
+            waker();
+        }
+
+        fn take_game_faults(&mut self) -> Vec<Trace> {
+            Vec::new()
+        }
     }
 
-    fn result(&self, members: Tape) -> Tape {
-        let stats = self.played.seats[self.place]
-            .occupant
-            .policy
-            .as_ref()
-            .map_or(&self.unloaded, |runner| &runner.stats);
-        let added = object! { "policy" => Serde(stats), "wallMs" => 1000.0 * self.began.elapsed().as_secs_f64() };
-        Tape::overlay(members.root(), added.root())
+    #[test]
+    fn owners_take_turns() {
+        let mut runs = PracticeRuns::default();
+        for name in ["a1", "a2", "a3", "b1", "c1", "b2"] {
+            runs.start(name, ShortGame(OwnerId::of(&name[..1])), Box::new(|| ()));
+        }
+        runs.interleave_owners();
+        assert_eq!(
+            runs.callers().copied().collect::<Vec<_>>(),
+            ["a1", "b1", "c1", "a2", "b2", "a3"]
+        );
     }
 }

@@ -2,24 +2,26 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::replay::Mark;
-use super::runner::{FirstStanding, Standing};
-use super::signals::SavedBoards;
-use super::{Error, ErrorCode, Game, Match, SignalBoard};
-use crate::sandbox::{Envelope, SnapshotError};
+use crate::host::policy::{FirstRunnerState, Runner, RunnerState};
+use crate::host::replay::Mark;
+use crate::host::seats::Seats;
+use crate::host::signals::{SavedBoards, SignalBoard};
+use crate::manifest::Manifest;
+use crate::model::{Error, ErrorCode};
+use crate::sandbox::{Envelope, Instance, SnapshotError};
 
 const ENVELOPE: Envelope = Envelope {
     mark: b"P3MATCH2",
     holds: "a match's policies",
 };
-/// The first format differs only in each policy's standing.
+/// The first format differs only in the state of each runner.
 const FIRST_ENVELOPE: Envelope = Envelope {
     mark: b"P3MATCH\0",
     ..ENVELOPE
 };
 
 #[derive(Serialize, Deserialize)]
-struct Head<S = Standing> {
+struct SnapshotHead<S = RunnerState> {
     match_id: String,
     tick: u64,
     replay: Mark,
@@ -28,210 +30,165 @@ struct Head<S = Standing> {
 }
 
 #[derive(Serialize, Deserialize)]
-struct SavedPolicy<S = Standing> {
+struct SavedPolicy<S = RunnerState> {
     /// `team/role`.
     seat: String,
     artifact: [u8; 32],
-    standing: S,
+    state: S,
     /// The length of its snapshot among the data. A dead policy has none.
     bytes: Option<usize>,
 }
 
-/// The head and the data of a snapshot in either format.
-fn open(snapshot: &[u8]) -> Result<(Head, &[u8]), SnapshotError> {
-    if !snapshot.starts_with(FIRST_ENVELOPE.mark) {
-        return ENVELOPE.open(snapshot);
-    }
-    let (
-        Head::<FirstStanding> {
+impl From<SnapshotHead<FirstRunnerState>> for SnapshotHead {
+    fn from(first: SnapshotHead<FirstRunnerState>) -> Self {
+        let SnapshotHead {
             match_id,
             tick,
             replay,
             signals,
             policies,
-        },
-        data,
-    ) = FIRST_ENVELOPE.open(snapshot)?;
-    let upgrade = |SavedPolicy {
-                       seat,
-                       artifact,
-                       standing,
-                       bytes,
-                   }| SavedPolicy {
-        seat,
-        artifact,
-        standing: Standing::from(standing),
-        bytes,
-    };
-    let policies = policies.into_iter().map(upgrade).collect();
-    Ok((
-        Head {
-            match_id,
-            tick,
-            replay,
-            signals,
-            policies,
-        },
-        data,
-    ))
-}
-
-impl From<SnapshotError> for Error {
-    fn from(error: SnapshotError) -> Self {
-        match error {
-            SnapshotError::Refused(reason) => ErrorCode::Invalid.because(reason),
-            SnapshotError::Host(error) => error.into(),
-        }
-    }
-}
-
-impl<G: Game> Match<G> {
-    /// The state of every seat's policy, as bytes. It is `busy` during a step.
-    pub fn snapshot_policies(&mut self) -> Result<Vec<u8>, Error> {
-        let (mut policies, mut data) = (Vec::new(), Vec::new());
-        for (place, seat) in self.seats_with_policies()? {
-            let runner = self.seats[place]
-                .occupant
-                .policy
-                .as_mut()
-                .expect("it was listed");
-            let snapshot = runner.snapshot()?;
-            let bytes = snapshot.as_ref().map(Vec::len);
-            policies.push(SavedPolicy {
-                seat,
-                artifact: runner.artifact().hash(),
-                standing: runner.standing(),
-                bytes,
-            });
-            data.extend(snapshot);
-        }
-        let head = Head {
-            match_id: self.id.to_string(),
-            tick: self.tick,
-            replay: self.log.mark(),
-            signals: self.guarded.board.as_ref().map(SignalBoard::save),
-            policies,
+        } = first;
+        let upgrade = |SavedPolicy {
+                           seat,
+                           artifact,
+                           state,
+                           bytes,
+                       }| SavedPolicy {
+            seat,
+            artifact,
+            state: RunnerState::from(state),
+            bytes,
         };
-        Ok(ENVELOPE.seal(&head, &data.iter().map(Vec::as_slice).collect::<Vec<_>>())?)
+        Self {
+            match_id,
+            tick,
+            replay,
+            signals,
+            policies: policies.into_iter().map(upgrade).collect(),
+        }
     }
+}
 
-    /// Puts back every policy, or none. The same seats must run the same artifacts as in the snapshot.
-    ///
-    /// Restore the game first: the match then goes to the snapshot's tick too, with its signals and its
-    /// replay. If the game was left where it was, only the policies go back.
-    pub fn restore_policies(&mut self, snapshot: &[u8]) -> Result<(), Error> {
-        self.require_not_halted()?;
-        let seats = self.seats_with_policies()?;
-        let (head, mut data) = open(snapshot)?;
+/// Each installed policy, with the name of its seat.
+fn runners<'a>(manifest: &Manifest, seats: &'a mut Seats) -> Vec<(String, &'a mut Runner)> {
+    let mut runners = Vec::new();
+    for state in seats.iter_mut() {
+        let seat = state.seat();
+        if let Some(runner) = state.policy_mut().runner_mut() {
+            runners.push((
+                format!(
+                    "{}/{}",
+                    manifest.teams[seat.team], manifest.roles[seat.role]
+                ),
+                runner,
+            ));
+        }
+    }
+    runners
+}
+
+/// No round may have the instances.
+pub(crate) fn save(
+    manifest: &Manifest,
+    seats: &mut Seats,
+    board: Option<&SignalBoard>,
+    match_id: &str,
+    tick: u64,
+    replay: Mark,
+) -> Result<Vec<u8>, Error> {
+    let mut policies = Vec::new();
+    let mut data = Vec::new();
+    for (seat, runner) in runners(manifest, seats) {
+        let snapshot = runner.snapshot()?;
+        let bytes = snapshot.as_ref().map(Vec::len);
+        policies.push(SavedPolicy {
+            seat,
+            artifact: runner.artifact().hash(),
+            state: runner.state(),
+            bytes,
+        });
+        data.extend(snapshot);
+    }
+    let head = SnapshotHead {
+        match_id: match_id.into(),
+        tick,
+        replay,
+        signals: board.map(SignalBoard::save),
+        policies,
+    };
+    Ok(ENVELOPE.seal(&head, &data.iter().map(Vec::as_slice).collect::<Vec<_>>())?)
+}
+
+/// A snapshot whose instances have been made. Nothing has changed until [`Self::put_back`].
+pub(crate) struct PreparedRestore {
+    head: SnapshotHead,
+    /// One for each of the head's policies.
+    instances: Vec<Option<Instance>>,
+}
+
+impl PreparedRestore {
+    /// The same seats must run the same artifacts as in the snapshot.
+    pub fn new(manifest: &Manifest, seats: &mut Seats, snapshot: &[u8]) -> Result<Self, Error> {
+        let (head, mut data): (SnapshotHead, _) = if snapshot.starts_with(FIRST_ENVELOPE.mark) {
+            let (first, data): (SnapshotHead<FirstRunnerState>, _) =
+                FIRST_ENVELOPE.open(snapshot)?;
+            (first.into(), data)
+        } else {
+            ENVELOPE.open(snapshot)?
+        };
+        let runners = runners(manifest, seats);
         let theirs: Vec<&str> = head
             .policies
             .iter()
             .map(|saved| saved.seat.as_str())
             .collect();
-        let ours: Vec<&str> = seats.iter().map(|(_, seat)| seat.as_str()).collect();
+        let ours: Vec<&str> = runners.iter().map(|(seat, _)| seat.as_str()).collect();
         if theirs != ours {
-            let [theirs, ours] = [theirs, ours].map(|seats| seats.join(", "));
+            let (theirs, ours) = (theirs.join(", "), ours.join(", "));
             return Err(ErrorCode::Invalid.because(format_args!(
                 "the snapshot has policies for [{theirs:.500}], and the match for [{ours}]"
             )));
         }
-        let mut restored = Vec::new();
-        for ((place, seat), saved) in seats.iter().zip(&head.policies) {
-            let runner = self.seats[*place]
-                .occupant
-                .policy
-                .as_ref()
-                .expect("it was listed");
+        let mut instances = Vec::new();
+        for ((seat, runner), saved) in runners.iter().zip(&head.policies) {
             if saved.artifact != runner.artifact().hash() {
                 return Err(ErrorCode::Invalid.because(format_args!(
                     "the snapshot of {seat} is of another artifact"
                 )));
             }
-            let own = saved
-                .bytes
-                .map(|bytes| data.split_off(..bytes).ok_or_else(SnapshotError::damaged));
-            restored.push(own.map(|own| runner.resume(own?)).transpose()?);
+            instances.push(match saved.bytes {
+                Some(bytes) => Some(
+                    runner.resume(data.split_off(..bytes).ok_or_else(SnapshotError::damaged)?)?,
+                ),
+                None => None,
+            });
         }
-        let tick = self.guarded.game.tick()?;
-        if tick != head.tick && tick != self.tick {
-            return Err(ErrorCode::Invalid.because(format_args!(
-                "the game is at tick {tick}, and the snapshot at {}",
-                head.tick
-            )));
-        }
+        Ok(Self { head, instances })
+    }
+
+    pub fn tick(&self) -> u64 {
+        self.head.tick
+    }
+
+    /// `None` if the snapshot is of another match.
+    pub fn replay_mark(&self, match_id: &str) -> Option<Mark> {
+        (self.head.match_id == match_id).then_some(self.head.replay)
+    }
+
+    /// The match's `own` board with the snapshot's signals.
+    pub fn board(&self, own: Option<&SignalBoard>) -> Result<Option<SignalBoard>, Error> {
         let misfit = || ErrorCode::Invalid.because("the snapshot's signals do not fit this match");
-        let board = match (&self.guarded.board, &head.signals) {
-            (None, None) => None,
-            (Some(own), Some(saved)) => Some(own.with_saved(saved).ok_or_else(misfit)?),
-            _ => return Err(misfit()),
-        };
-
-        for (((place, _), saved), instance) in seats.iter().zip(&head.policies).zip(restored) {
-            self.seats[*place]
-                .occupant
-                .policy
-                .as_mut()
-                .expect("it was listed")
-                .go_back(saved.standing, instance);
+        match (own, &self.head.signals) {
+            (None, None) => Ok(None),
+            (Some(own), Some(saved)) => own.with_saved(saved).map(Some).ok_or_else(misfit),
+            _ => Err(misfit()),
         }
-        self.move_to(tick);
-        if tick == head.tick {
-            self.guarded.board = board;
-            self.rewind_replay((head.match_id == *self.id).then_some(head.replay));
-        }
-        Ok(())
     }
 
-    /// Nobody may be left asking the game for the events since a tick that has not come.
-    fn move_to(&mut self, tick: u64) {
-        self.waits
-            .iter_mut()
-            .for_each(|wait| wait.move_in_time(self.tick, tick));
-        let of_seats = self.seats.iter_mut().flat_map(|state| {
-            let policy = state
-                .occupant
-                .policy
-                .as_mut()
-                .map(|runner| &mut runner.since_tick);
-            let sequence = state
-                .occupant
-                .sequence
-                .as_mut()
-                .map(|sequence| &mut sequence.checked_tick);
-            [policy, sequence, state.bot_since_tick.as_mut()]
-                .into_iter()
-                .flatten()
-        });
-        for since in of_seats.chain(self.streams.iter_mut().map(|stream| &mut stream.since_tick)) {
-            *since = tick.min(*since);
+    pub fn put_back(self, manifest: &Manifest, seats: &mut Seats) {
+        let saved = self.head.policies.iter().zip(self.instances);
+        for ((_, runner), (saved, instance)) in runners(manifest, seats).into_iter().zip(saved) {
+            runner.restore(saved.state, instance);
         }
-        (self.tick, self.step_failed, self.failed_steps) = (tick, false, 0);
-        self.publish_whereabouts();
-    }
-
-    /// Their places and names. A round holds the instances, so there must be none.
-    fn seats_with_policies(&self) -> Result<Vec<(usize, String)>, Error> {
-        if self.round.is_some() {
-            return Err(
-                ErrorCode::Busy.because("policies can be saved or restored only between steps")
-            );
-        }
-        let manifest = self.manifest();
-        let seats = self
-            .seats
-            .iter()
-            .enumerate()
-            .filter(|(_, state)| state.occupant.policy.is_some());
-        Ok(seats
-            .map(|(place, state)| {
-                (
-                    place,
-                    format!(
-                        "{}/{}",
-                        manifest.teams[state.seat.team], manifest.roles[state.seat.role]
-                    ),
-                )
-            })
-            .collect())
     }
 }

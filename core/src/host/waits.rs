@@ -1,187 +1,216 @@
 //! Lets an agent sleep through game time, and wakes it when something needs its attention.
 
-use super::args::Arg;
-use super::control::Answer;
-use super::desk::Wake;
-use super::requests::Request;
-use super::{Error, ErrorCode, Game, Match, Millis};
-use crate::data::Tape;
-use crate::manifest::Manifest;
-use crate::object;
+use crate::control::calls::{
+    Answer, CallResult, EventKinds, Ticket, WaitRequest, WaitResult, admit_wait,
+};
+use crate::control::inbox::Wake;
+use crate::data::Emit;
+use crate::host::calls::OpenCall;
+use crate::host::game::{Game, Guard};
+use crate::host::holds::StartHold;
+use crate::host::outcomes::Outcomes;
+use crate::host::seats::{SeatState, Seats, Told};
+use crate::model::{Bounded, Clock, Error, Millis};
 
-const MAX_OPEN_WAITS: usize = 4;
-const MAX_SECONDS: f64 = 60.0;
-const MAX_UNTIL_KINDS: usize = 16;
 const MAX_EVENTS: usize = 100;
 const START_INSTRUCTION: &str = "The match has started. This is your first observation.";
 
-pub(super) struct Wait {
-    pub request: Request,
+/// The parts of a match that a wait looks at.
+pub(crate) struct WaitContext<'a, G> {
+    pub guard: &'a mut Guard<G>,
+    pub seats: &'a mut Seats,
+    pub start: &'a StartHold,
+    pub outcomes: &'a Outcomes,
+    pub clock: &'a Clock,
+    pub is_running: bool,
+    /// Game time may never come to end a wait, so the wall clock has to.
+    pub stands_still: bool,
+}
+
+struct SeatWait {
+    call: OpenCall,
     began_at_tick: u64,
     ends_at_tick: u64,
     /// When it ends if the match stands still.
-    pub ends_at: Millis,
-    /// Positions among the event kinds.
-    until: Vec<usize>,
+    ends_at: Millis,
+    until: EventKinds,
     /// Events up to this tick have been looked at.
     checked_tick: u64,
-    began_in_lobby: bool,
+    began_before_start: bool,
 }
 
-impl Wait {
-    /// Follows a restore from the tick `from` to `to`, with as many ticks left as before.
-    pub fn move_in_time(&mut self, from: u64, to: u64) {
-        self.ends_at_tick = to + self.ends_at_tick.saturating_sub(from);
-        (self.began_at_tick, self.checked_tick) =
-            (self.began_at_tick.min(to), self.checked_tick.min(to));
-    }
-}
+#[derive(Default)]
+pub(crate) struct Waits(Vec<SeatWait>);
 
-/// What an agent's waits have told it of its seat. Only a commander can come to a seat unawares.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(super) enum Told {
-    Nothing,
-    Seating,
-    #[default]
-    Everything,
-}
-
-/// The seconds of a wait, and the kinds of event that end it. Its caller has `open` others.
-pub(crate) fn read_wait(
-    manifest: &Manifest,
-    args: &Arg<'_>,
-    open: usize,
-) -> Result<(f64, Vec<usize>), Error> {
-    let seconds = args
-        .closed(&["seconds", "until"])?
-        .get("seconds")
-        .number(0.0..=MAX_SECONDS)?;
-    let until = args.get("until").optional(|kinds| {
-        kinds.list(MAX_UNTIL_KINDS, |kind| kind.name_in(manifest.event_kinds()))
-    })?;
-    if open >= MAX_OPEN_WAITS {
-        return Err(
-            ErrorCode::Busy.because(format_args!("the caller has {MAX_OPEN_WAITS} waits open"))
-        );
-    }
-    Ok((seconds, until.unwrap_or_default()))
-}
-
-impl<G: Game> Match<G> {
-    pub(super) fn wait(&mut self, request: Request, args: &Arg<'_>) -> Answer {
-        let manifest = &self.guarded.manifest;
-        let open = self
-            .waits
-            .iter()
-            .filter(|wait| wait.request.principal == request.principal)
-            .count();
-        let (seconds, until) = read_wait(manifest, args, open)?;
-        let mut wait = Wait {
-            request,
-            began_at_tick: self.tick,
-            ends_at_tick: self.tick + (seconds * manifest.tick_rate).ceil() as u64,
-            ends_at: self.host.clock.now() + 1000.0 * seconds,
-            until,
-            checked_tick: self.tick,
-            began_in_lobby: self.hold.is_some(),
+impl Waits {
+    /// Answers the wait at once if it has ended already.
+    pub fn begin<G: Game>(
+        &mut self,
+        context: &mut WaitContext<'_, G>,
+        call: OpenCall,
+        request: &WaitRequest,
+    ) -> Answer {
+        admit_wait(
+            self.0
+                .iter()
+                .filter(|wait| wait.call.principal == call.principal)
+                .count(),
+        )?;
+        let tick = context.guard.tick();
+        let mut wait = SeatWait {
+            call,
+            began_at_tick: tick,
+            ends_at_tick: tick
+                + (request.seconds.get() * context.guard.manifest().tick_rate).ceil() as u64,
+            ends_at: request.ends_at(context.clock.now()),
+            until: request.until.clone(),
+            checked_tick: tick,
+            began_before_start: context.start.is_held(),
         };
-        let ended = self.try_end(&mut wait).transpose();
-        if let Ok(None) = ended {
-            self.waits.push(wait);
+        let ended = wait.try_end(context);
+        if ended.is_none() {
+            self.0.push(wait);
         }
+        ended.transpose()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Removes the waits that have ended, and gives their results.
+    pub fn take_ended<G: Game>(
+        &mut self,
+        context: &mut WaitContext<'_, G>,
+    ) -> Vec<(Ticket, Result<CallResult, Error>)> {
+        let mut ended = Vec::new();
+        self.0.retain_mut(|wait| {
+            let Some(result) = wait.try_end(context) else {
+                return true;
+            };
+            ended.push((wait.call.ticket, result));
+            false
+        });
         ended
     }
 
-    /// Whether game time may never come to end a wait, so that the wall clock has to.
-    pub(super) fn stands_still(&self) -> bool {
-        !self.can_tick() || self.failed_steps > 0 || self.is_tick_stuck
+    pub fn keep_wanted(&mut self, is_open: impl Fn(Ticket) -> bool) {
+        self.0.retain(|wait| is_open(wait.call.ticket));
     }
 
-    /// Answers the waits that have ended.
-    pub fn resolve_waits(&mut self) {
-        self.drop_abandoned_calls();
-        for mut wait in std::mem::take(&mut self.waits) {
-            match self.try_end(&mut wait) {
-                Some(result) => self.reply(wait.request.ticket, result),
-                None => self.waits.push(wait),
-            }
+    /// When each ends if the match stands still.
+    pub fn deadlines(&self) -> impl Iterator<Item = Millis> {
+        self.0.iter().map(|wait| wait.ends_at)
+    }
+
+    /// Follows a restore from the tick `from` to `to`. Each has as many ticks left as before.
+    pub fn move_in_time(&mut self, from: u64, to: u64) {
+        for wait in &mut self.0 {
+            wait.ends_at_tick = to + wait.ends_at_tick.saturating_sub(from);
+            wait.began_at_tick = wait.began_at_tick.min(to);
+            wait.checked_tick = wait.checked_tick.min(to);
         }
     }
+}
 
-    fn wake(&mut self, request: Request) -> Option<Wake> {
-        let state = request
-            .principal
-            .is_agent()
-            .then_some(&self.seats[request.place])?;
-        let signal = self.guarded.signal_version(state.seat) > state.occupant.signals_seen;
+impl SeatWait {
+    fn has_new_signals<G: Game>(&self, state: &SeatState, guard: &Guard<G>) -> bool {
+        self.call.principal.is_agent()
+            && state
+                .agent()
+                .has_new_signals(guard.signal_version(state.seat()))
+    }
+
+    /// Only an agent is woken.
+    fn take_wake<G: Game>(&self, state: &SeatState, guard: &Guard<G>) -> Option<Wake> {
+        if !self.call.principal.is_agent() {
+            return None;
+        }
         state
-            .occupant
-            .desk
-            .wake()
-            .or(signal.then_some(Wake::Signal))
+            .inbox()
+            .take_wake()
+            .or(self.has_new_signals(state, guard).then_some(Wake::Signal))
     }
 
-    fn try_end(&mut self, wait: &mut Wait) -> Option<Result<Tape, Error>> {
-        let (request, seat) = (wait.request, self.seats[wait.request.place].seat);
-        let is_out = self.outcomes.is_out(seat.team);
-        let wake = self.wake(request);
-        let timed_out = self.stands_still() && self.host.clock.now() >= wait.ends_at;
-        let ends_anyway = wake.is_some() || timed_out || is_out || !self.is_running();
-        let is_held = self.is_in_lobby(request.place) && self.is_running();
-        let mut told = Told::Everything;
-        if let occupant = &mut self.seats[request.place].occupant
-            && request.principal.is_agent()
-            && occupant.seated.is_some()
-        {
-            told = std::mem::replace(
-                &mut occupant.told,
-                if is_held {
-                    Told::Seating
-                } else {
-                    Told::Everything
-                },
-            );
+    /// Takes note of what a commander's agent is about to learn, and gives what it knew before.
+    fn tell(&self, state: &mut SeatState, told: Told) -> Told {
+        if self.call.principal.is_agent() && state.commander_link().is_some() {
+            state.agent_mut().tell(told)
+        } else {
+            Told::Everything
         }
-        if is_held {
-            let added = (ends_anyway || told == Told::Nothing)
-                .then(|| object! { "messages" => self.take_messages(request), "wake" => wake })?;
-            return Some(Ok(Tape::overlay(
-                self.lobby_state(request.place).root(),
-                added.root(),
-            )));
+    }
+
+    /// Whether its ticks have passed, or its seat has seen one of the events that it waits for.
+    fn is_due<G: Game>(&mut self, state: &SeatState, guard: &mut Guard<G>) -> bool {
+        let tick = guard.tick();
+        if tick >= self.ends_at_tick {
+            return true;
         }
-        let has_started =
-            (wait.began_in_lobby || told != Told::Everything) && self.is_running() && !is_out;
-        if !(ends_anyway || has_started || self.tick >= wait.ends_at_tick) {
-            let since = std::mem::replace(&mut wait.checked_tick, self.tick);
-            (since < self.tick && self.guarded.saw_event(seat, since, &wait.until)).then_some(())?;
+        let since = std::mem::replace(&mut self.checked_tick, tick);
+        since < tick && guard.saw_event(state.seat(), since, &self.until)
+    }
+
+    fn try_end<G: Game>(
+        &mut self,
+        context: &mut WaitContext<'_, G>,
+    ) -> Option<Result<CallResult, Error>> {
+        let state = &mut context.seats[self.call.place];
+        let plays_on = context.is_running && !context.outcomes.is_out(state.seat().team);
+        let wake = self.take_wake(state, context.guard);
+        let has_timed_out = context.stands_still && context.clock.now() >= self.ends_at;
+        let ends_anyway = wake.is_some() || has_timed_out || !plays_on;
+
+        if plays_on && context.start.is_held() {
+            let seat_is_news = self.tell(state, Told::Seating) == Told::Nothing;
+            if !ends_anyway && !seat_is_news {
+                return None;
+            }
+            let mut lobby =
+                context
+                    .start
+                    .lobby_state(context.guard.manifest(), state, context.clock.now());
+            lobby.messages = state.take_messages(self.call.principal);
+            lobby.wake = wake;
+            return Some(Ok(lobby.into()));
         }
 
-        let observation = match has_started
-            .then(|| self.guarded.observe_by_default(seat))
-            .transpose()
-        {
-            Ok(observation) => observation,
-            Err(error) => return Some(Err(error)),
-        };
-        let mut events = if is_out || has_started {
-            Vec::new()
-        } else {
-            self.guarded.events(seat, wait.began_at_tick)
-        };
-        events.drain(..events.len().saturating_sub(MAX_EVENTS));
-        let (signals_changed, messages) =
-            (self.note_signals_seen(request), self.take_messages(request));
-        Some(Ok(object! {
-            "phase" => "match",
-            "tick" => self.tick,
-            "outcome" => self.outcomes.of(seat.team),
-            "events" => events,
-            "messages" => messages,
-            "signals" => self.guarded.board.as_ref().filter(|_| signals_changed).map(|board| board.seat(seat)),
-            "wake" => wake,
-            "observation" => observation,
-            "instruction" => has_started.then_some(START_INSTRUCTION),
-        }))
+        let knew_of_start =
+            self.tell(state, Told::Everything) == Told::Everything && !self.began_before_start;
+        let start_is_news = plays_on && !knew_of_start;
+        if !ends_anyway && !start_is_news && !self.is_due(state, context.guard) {
+            return None;
+        }
+        Some(
+            self.result(context, wake, start_is_news)
+                .map(CallResult::from),
+        )
+    }
+
+    fn result<G: Game>(
+        &self,
+        context: &mut WaitContext<'_, G>,
+        wake: Option<Wake>,
+        start_is_news: bool,
+    ) -> Result<WaitResult, Error> {
+        let (state, guard) = (&mut context.seats[self.call.place], &mut *context.guard);
+        let seat = state.seat();
+        let mut result = WaitResult::at(guard.tick(), context.outcomes.of(seat.team));
+        if start_is_news {
+            result.observation = Some(guard.observe_by_default(seat)?);
+            result.instruction = Some(START_INSTRUCTION);
+        } else if !context.outcomes.is_out(seat.team) {
+            result.events = guard.events_of(seat, self.began_at_tick);
+            result
+                .events
+                .drain(..result.events.len().saturating_sub(MAX_EVENTS));
+        }
+        if self.has_new_signals(state, guard) {
+            result.signals = guard.board().map(|board| board.seat(seat).to_tape());
+            state.agent_mut().see_signals(guard.signal_version(seat));
+        }
+        result.messages = state.take_messages(self.call.principal);
+        result.wake = wake;
+        Ok(result)
     }
 }

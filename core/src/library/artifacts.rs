@@ -6,7 +6,7 @@ use super::records::{self, ArtifactRecord, Format, SurfaceAlias, is_plain};
 use super::state::SharedState;
 use super::store::{Expected, Kind, StoreResult, Write};
 use super::transactions::{StoreQueue, Transactions};
-use crate::host::shelf::not_kept;
+use crate::control::policy::not_kept;
 use crate::host::{Error, PolicySource, artifact_hash};
 
 /// Where a policy's code is stored, and the hash that it must have.

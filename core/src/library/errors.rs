@@ -21,3 +21,8 @@ pub(super) fn unknown_entry() -> Error {
 pub(super) fn seated_elsewhere() -> Error {
     ErrorCode::Busy.because("the commander is seated in another match or on another team")
 }
+
+/// For a call that gave another kind of result than its own.
+pub(super) fn unexpected_result() -> Error {
+    ErrorCode::Internal.because("a bug in PlayerThree: a call gave the wrong kind of result")
+}

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use super::context::LibraryContext;
 use super::records::{
-    Commander, Format, Identity, Isolation, Json, Owner, PastMatch, PoolEntry, Publications,
-    publisher_key,
+    Commander, Format, Json, MatchRecord, Owner, PoolRecord, Publications, publisher_key,
 };
 use super::state::SharedState;
 use super::storage::Storage;
 use super::transactions::{StoreQueue, Stores, Transactions};
+use super::types::{CommanderIdentity, CommanderKind, Isolation, Label};
 use crate::host::{Host, HostConfig};
 use crate::limits::Runtime;
 use crate::manifest::Manifest;
@@ -30,9 +30,9 @@ pub(super) fn context() -> Arc<LibraryContext> {
 
 /// An agent for the role `captain`, whose stored settings are empty.
 pub(super) fn commander(id: &str) -> Commander {
-    let identity = Identity {
-        name: id.into(),
-        kind: "agent".into(),
+    let identity = CommanderIdentity {
+        name: Label::new(id).unwrap(),
+        kind: CommanderKind::Agent,
         roles: vec!["captain".into()],
         isolation: Isolation {
             independent_sessions: false,
@@ -51,8 +51,8 @@ pub(super) fn owner(commanders: &[Commander]) -> Owner {
     }
 }
 
-pub(super) fn past_match(disposed_at: u64) -> PastMatch {
-    PastMatch {
+pub(super) fn past_match(disposed_at: u64) -> MatchRecord {
+    MatchRecord {
         format: Format,
         disposed_at,
         sequence: 1,
@@ -89,7 +89,7 @@ impl OpenStore {
 
 /// As [`OpenStore::with_ada`], and the pool has the entry `pol_1` for the role `captain`.
 pub(super) fn with_pool_entry(surface_hash: &str) -> OpenStore {
-    let entry = PoolEntry {
+    let entry = PoolRecord {
         id: "pol_1".into(),
         role: "captain".into(),
         runtime: Runtime::Js,

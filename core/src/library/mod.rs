@@ -3,10 +3,14 @@
 //! A [`Store`] is the authority. Every change is a small transaction on a thread of the library's own,
 //! and is acknowledged once it is durable. Reads come from a cache.
 //!
-//! [`Library::command`] may be called from any thread. What needs the game, such as a probe outside a
-//! match, waits for [`Lobby::poll`].
+//! A [`Library`] may be used from any thread. What needs the store or the game gives a [`Pending`] result,
+//! and what needs the game, such as a probe outside a match, waits for [`Lobby::poll`].
 
 // A module imports only from the groups above its own, and from its own group without a cycle.
+
+// What the game gives and gets.
+mod pending;
+mod types;
 
 // What is stored, and where.
 mod errors;
@@ -34,7 +38,7 @@ mod seating;
 mod sweep;
 
 // The wiring, and the ways in.
-mod commands;
+mod api;
 mod handle;
 mod lobby;
 mod parts;
@@ -43,11 +47,16 @@ mod store_thread;
 #[cfg(test)]
 mod fixtures;
 
+pub(crate) use api::check_owner_id;
+pub use api::{CommanderRole, CommandersHandle, HistoryHandle, PoolHandle};
+pub(crate) use context::SettingsChange;
 pub use context::policy_surface_hash;
 pub use handle::Library;
 pub use lobby::Lobby;
-pub use storage::{HistoryLimits, Storage};
+pub use pending::Pending;
+pub use storage::{HistoryLimits, LeaseSeconds, Storage};
 pub use store::{
     CallbackStore, Changes, Expected, JsonStore, Kind, MemoryStore, Record, Store, StoreError,
     StoreMethod, StoreResult, Write, postgres_store, reset_postgres,
 };
+pub use types::*;

@@ -8,16 +8,18 @@ use super::context::LibraryContext;
 use super::errors::closed;
 use super::history::History;
 use super::leases::Leases;
-use super::pool::PolicyPool;
+use super::pending::Pending;
+use super::pool::PublishedPolicies;
 use super::revalidation::Revalidator;
 use super::seating::Seating;
 use super::state::SharedState;
-use super::transactions::{StoreJob, StoreQueue};
-use crate::host::keeper::{Finished, Keeper, Publisher, Seated};
-use crate::host::mailbox::Mailbox;
-use crate::host::mandate::Settings;
-use crate::host::shelf::Fetch;
-use crate::host::{Assignment, Error, Outcome, PolicySource, Responder};
+use super::transactions::{StoreJob, StoreQueue, Transactions};
+use crate::control::mail::{Mailbox, Responder};
+use crate::control::policy::{Fetch, Publisher};
+use crate::control::settings::SeatSettings;
+use crate::host::{
+    Assignment, Error, FinishedMatch, LibraryLink, Outcome, PolicySource, SeatedCommander,
+};
 use crate::process::Task;
 
 /// Only the wiring has this. Each part is given just the others that it needs.
@@ -29,7 +31,7 @@ pub(super) struct Parts {
     pub owners: OwnerAccess,
     pub seating: Seating,
     pub leases: Leases,
-    pub pool: PolicyPool,
+    pub pool: PublishedPolicies,
     pub history: Arc<History>,
     pub revalidator: Arc<Revalidator>,
 }
@@ -40,7 +42,7 @@ impl Parts {
         let refuse_later = move |responder| refusals.answer(responder, |_| Err(closed()));
         let state = Arc::new(SharedState::new(Arc::new(context), Box::new(refuse_later)));
         let leases = Leases::new(state.clone(), queue.clone());
-        let pool = PolicyPool::new(state.clone(), queue.clone());
+        let pool = PublishedPolicies::new(state.clone(), queue.clone());
         Self {
             roster: Roster::new(state.clone()),
             agents: AgentAccess::new(state.clone(), queue.clone()),
@@ -57,6 +59,17 @@ impl Parts {
 
     pub fn context(&self) -> &LibraryContext {
         self.state.context()
+    }
+
+    /// Runs `work` on the store's thread.
+    pub fn on_store<T: Send + 'static>(
+        self: &Arc<Self>,
+        work: impl FnOnce(&Self, &mut Transactions) -> Result<T, Error> + Send + 'static,
+    ) -> Pending<T> {
+        let (pending, responder) = Pending::with_responder();
+        let parts = Arc::clone(self);
+        self.queue.answer(responder, move |tx| work(&parts, tx));
+        pending
     }
 }
 
@@ -89,12 +102,12 @@ impl Drop for HostedLibrary {
     }
 }
 
-impl Keeper for HostedLibrary {
-    fn vet(
+impl LibraryLink for HostedLibrary {
+    fn check_assignments(
         &self,
         match_id: &str,
         assignments: &[Assignment],
-    ) -> Result<Vec<Option<Settings>>, Error> {
+    ) -> Result<Vec<Option<SeatSettings>>, Error> {
         self.parts.seating.check(match_id, assignments)
     }
 
@@ -102,7 +115,7 @@ impl Keeper for HostedLibrary {
         &self,
         mailbox: &Arc<Mailbox>,
         assignments: &[Assignment],
-    ) -> Result<Vec<Seated>, Error> {
+    ) -> Result<Vec<SeatedCommander>, Error> {
         self.parts.seating.seat(mailbox, assignments)
     }
 
@@ -127,7 +140,7 @@ impl Keeper for HostedLibrary {
         self.parts.pool.publish(publisher, role, source)
     }
 
-    fn archive(&self, finished: Finished) {
+    fn archive(&self, finished: FinishedMatch) {
         self.parts.history.add(finished);
     }
 }

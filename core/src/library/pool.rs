@@ -5,23 +5,22 @@ use std::sync::Arc;
 use super::artifacts::CodeRef;
 use super::cache::RecordCache;
 use super::errors::unknown_entry;
-use super::records::{self, ArtifactRecord, Format, PoolEntry, Publications, publisher_key};
+use super::records::{self, ArtifactRecord, Format, PoolRecord, Publications, publisher_key};
 use super::state::SharedState;
 use super::store::{Expected, Kind};
 use super::transactions::{Attachments, StoreQueue, Transactions};
-use crate::data::{Emit, Serde, Tape};
-use crate::host::keeper::Publisher;
-use crate::host::seeds::random_number;
-use crate::host::shelf::{Fetch, not_kept};
+use super::types::{PoolEntry, PoolEntryDetails, PoolPublisher};
+use crate::control::policy::{Fetch, Publisher, not_kept};
 use crate::host::{Error, ErrorCode, Outcome, PolicySource};
-use crate::object;
+use crate::model::random_number;
+
 use crate::process::Task;
 
 const OWNER_PREFIX: &str = "commander:";
 const KEPT_COUNTS: usize = 32;
 
 /// Saves that the entry's code, which is `artifact`, plays the game as it is now.
-fn confirm_entry(entry: &mut PoolEntry, artifact: &ArtifactRecord, attachments: &mut Attachments) {
+fn confirm_entry(entry: &mut PoolRecord, artifact: &ArtifactRecord, attachments: &mut Attachments) {
     entry.surface_hash = artifact.surface_hash.clone();
     attachments.put(
         Kind::PoolArtifact,
@@ -32,12 +31,12 @@ fn confirm_entry(entry: &mut PoolEntry, artifact: &ArtifactRecord, attachments: 
 }
 
 #[derive(Clone)]
-pub(super) struct PolicyPool {
+pub(super) struct PublishedPolicies {
     state: Arc<SharedState>,
     queue: StoreQueue,
 }
 
-impl PolicyPool {
+impl PublishedPolicies {
     pub fn new(state: Arc<SharedState>, queue: StoreQueue) -> Self {
         Self { state, queue }
     }
@@ -51,7 +50,7 @@ impl PolicyPool {
         }
     }
 
-    fn is_offered(&self, entry: &PoolEntry, role: usize) -> bool {
+    fn is_offered(&self, entry: &PoolRecord, role: usize) -> bool {
         !entry.disabled && entry.role == self.state.context().manifest.roles[role]
     }
 
@@ -99,7 +98,7 @@ impl PolicyPool {
     }
 
     /// Adds to an entry's figures in the background. A random mark in the record keeps a retry from adding twice.
-    fn count(&self, id: &str, add: impl Fn(&mut PoolEntry) + Send + 'static) {
+    fn count(&self, id: &str, add: impl Fn(&mut PoolRecord) + Send + 'static) {
         let pool = self.clone();
         let entry_id = id.to_owned();
         let mark = (random_number() << 21) ^ random_number();
@@ -142,7 +141,7 @@ impl PolicyPool {
 
     fn add_entry(
         &self,
-        entries: &mut Vec<PoolEntry>,
+        entries: &mut Vec<PoolRecord>,
         role: usize,
         source: &PolicySource,
         attachments: &mut Attachments,
@@ -178,7 +177,7 @@ impl PolicyPool {
             records::print(&artifact),
             Expected::Exactly(None),
         );
-        entries.push(PoolEntry {
+        entries.push(PoolRecord {
             id: id.clone(),
             role: role.clone(),
             runtime: artifact.runtime,
@@ -192,26 +191,24 @@ impl PolicyPool {
         Ok(id)
     }
 
-    fn describe(&self, entry: &PoolEntry) -> Tape {
-        object! {
-            "id" => entry.id,
-            "game" => self.state.context().manifest.id,
-            "role" => entry.role,
-            "runtime" => Serde(entry.runtime),
-            "surfaceHash" => entry.surface_hash,
-            "wins" => entry.record.wins,
-            "losses" => entry.record.losses,
-            "draws" => entry.record.draws,
-            "createdAt" => entry.created_at,
-            "drafts" => entry.drafts,
+    fn describe(&self, entry: &PoolRecord) -> PoolEntry {
+        PoolEntry {
+            id: entry.id.clone(),
+            game: self.state.context().manifest.id.clone(),
+            role: entry.role.clone(),
+            runtime: entry.runtime,
+            surface_hash: entry.surface_hash.clone(),
+            record: entry.record,
+            created_at: entry.created_at,
+            drafts: entry.drafts,
         }
     }
 
     /// What `describe` gives for each entry, oldest first.
-    fn list_with(
+    fn list_with<T>(
         &self,
-        describe: impl Fn(&Publications, &PoolEntry) -> Option<Tape>,
-    ) -> Result<Tape, Error> {
+        describe: impl Fn(&Publications, &PoolRecord) -> Option<T>,
+    ) -> Result<Vec<T>, Error> {
         let cache = &self.state.lock().cache;
         cache.require_ready()?;
         let mut entries: Vec<_> = cache.pool().entries().collect();
@@ -220,11 +217,11 @@ impl PolicyPool {
         let described = entries
             .into_iter()
             .filter_map(|(published, entry)| describe(published, entry));
-        Ok(described.collect::<Vec<_>>().to_tape())
+        Ok(described.collect())
     }
 
     /// The enabled entries, with nothing of who published them.
-    pub fn list_enabled(&self, role: Option<usize>) -> Result<Tape, Error> {
+    pub fn list_enabled(&self, role: Option<usize>) -> Result<Vec<PoolEntry>, Error> {
         self.list_with(|_, entry| {
             let is_wanted = role.map_or(!entry.disabled, |role| self.is_offered(entry, role));
             is_wanted.then(|| self.describe(entry))
@@ -232,16 +229,22 @@ impl PolicyPool {
     }
 
     /// Every entry with its publisher, for the game's operator.
-    pub fn list_all(&self) -> Result<Tape, Error> {
+    pub fn list_all(&self) -> Result<Vec<PoolEntryDetails>, Error> {
         self.list_with(|Publications { owner, .. }, entry| {
             let publisher = match (owner.strip_prefix(OWNER_PREFIX), owner.split_once('/')) {
-                (None, Some((session, team))) => {
-                    object! { "kind" => "session", "session" => session, "team" => team }
-                }
-                (owner, _) => object! { "kind" => "commander", "owner" => owner },
+                (None, Some((session, team))) => PoolPublisher::Session {
+                    session: session.into(),
+                    team: team.into(),
+                },
+                (unprefixed, _) => PoolPublisher::Commander {
+                    owner: unprefixed.unwrap_or(owner).into(),
+                },
             };
-            let added = object! { "publisher" => publisher, "disabled" => entry.disabled };
-            Some(Tape::overlay(self.describe(entry).root(), added.root()))
+            Some(PoolEntryDetails {
+                entry: self.describe(entry),
+                publisher,
+                disabled: entry.disabled,
+            })
         })
     }
 
@@ -270,7 +273,11 @@ impl PolicyPool {
     }
 
     /// Picks an entry as a seat would, counts the draft and describes the entry. `None` if the role has none.
-    pub fn draft_any(&self, tx: &mut Transactions, role: usize) -> Result<Option<Tape>, Error> {
+    pub fn draft_any(
+        &self,
+        tx: &mut Transactions,
+        role: usize,
+    ) -> Result<Option<PoolEntry>, Error> {
         let Some(id) = self.pick(role, None)? else {
             return Ok(None);
         };
@@ -324,7 +331,7 @@ mod tests {
             queue,
             mut tx,
         } = with_pool_entry("an older surface");
-        let pool = PolicyPool::new(state, queue);
+        let pool = PublishedPolicies::new(state, queue);
         assert_eq!(pool.pick(0, None), Ok(None));
         assert_eq!(pool.pick(0, Some("pol_1")), Ok(Some("pol_1".into())));
         assert!(pool.pick(1, Some("pol_1")).is_err());
@@ -339,7 +346,7 @@ mod tests {
             queue,
             mut tx,
         } = with_pool_entry("any");
-        let pool = PolicyPool::new(state, queue);
+        let pool = PublishedPolicies::new(state, queue);
         pool.unpublish(&mut tx, "pol_1").unwrap();
         assert_eq!(tx.stores().list(Kind::Publisher), Ok(Vec::new()));
         assert_eq!(pool.unpublish(&mut tx, "pol_1"), Err(unknown_entry()));

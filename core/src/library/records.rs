@@ -12,8 +12,9 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::store::Kind;
-use crate::data::{Emit, Tape, Writer};
-use crate::host::{Outcome, PolicySource, Word, artifact_hash};
+use super::types::{CommanderIdentity, PolicyVersion, Score};
+use crate::data::{Emit, Serde, Tape, Writer};
+use crate::host::{Outcome, PolicySource, PreviousMatch, Word, artifact_hash};
 use crate::limits::Runtime;
 
 const FORMAT: u32 = 1;
@@ -49,8 +50,11 @@ impl TryFrom<u32> for Format {
 pub(super) struct Json(Box<RawValue>);
 
 impl Json {
-    pub fn of(value: &Tape) -> Self {
-        Self(RawValue::from_string(value.root().to_json()).expect("a tape prints as JSON"))
+    pub fn of(value: &impl Serialize) -> Self {
+        Self(
+            RawValue::from_string(Serde(value).to_tape().root().to_json())
+                .expect("a tape prints as JSON"),
+        )
     }
 }
 
@@ -128,14 +132,14 @@ impl Owner {
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(super) struct Commander {
     pub id: String,
-    pub identity: Identity,
+    pub identity: CommanderIdentity,
     /// `{scopes, mandate, botLevel}`, which may have been saved under another manifest.
     pub settings: Json,
     /// Counts its tokens.
     #[serde(rename = "gen")]
     pub generation: u32,
     /// Oldest first.
-    pub versions: Vec<Version>,
+    pub versions: Vec<PolicyVersion>,
     pub next_version: u32,
     pub active_by_role: BTreeMap<String, u32>,
     pub record: Score,
@@ -148,7 +152,7 @@ pub(super) struct Commander {
 }
 
 impl Commander {
-    pub fn new(id: String, identity: Identity, settings: Json) -> Self {
+    pub fn new(id: String, identity: CommanderIdentity, settings: Json) -> Self {
         Self {
             id,
             identity,
@@ -165,63 +169,14 @@ impl Commander {
         }
     }
 
-    pub fn version(&self, role: &str, version: u32) -> Option<&Version> {
+    pub fn version(&self, role: &str, version: u32) -> Option<&PolicyVersion> {
         self.versions
             .iter()
             .find(|kept| kept.version == version && kept.role.as_deref() == Some(role))
     }
 
-    pub fn active_version(&self, role: &str) -> Option<&Version> {
+    pub fn active_version(&self, role: &str) -> Option<&PolicyVersion> {
         self.version(role, *self.active_by_role.get(role)?)
-    }
-}
-
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Identity {
-    pub name: String,
-    pub kind: String,
-    pub roles: Vec<String>,
-    pub isolation: Isolation,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub metadata: Option<BTreeMap<String, String>>,
-}
-
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub(super) struct Isolation {
-    pub independent_sessions: bool,
-}
-
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub(super) struct Version {
-    pub version: u32,
-    /// A version without one is kept, and never run.
-    pub role: Option<String>,
-    pub runtime: Runtime,
-    pub surface_hash: String,
-    pub artifact_hash: String,
-    pub bytes: usize,
-    pub created_at: u64,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Score {
-    pub wins: u64,
-    pub losses: u64,
-    pub draws: u64,
-}
-
-impl Score {
-    pub fn count(&mut self, outcome: Outcome) {
-        match outcome {
-            Outcome::Win => self.wins += 1,
-            Outcome::Loss => self.losses += 1,
-            Outcome::Draw => self.draws += 1,
-            Outcome::Running => {}
-        }
     }
 }
 
@@ -244,6 +199,24 @@ pub(super) struct Receipt {
 pub(super) enum Disposition {
     Final,
     Interrupted,
+}
+
+impl From<Receipt> for PreviousMatch {
+    fn from(receipt: Receipt) -> Self {
+        let disposition = match receipt.disposition {
+            Disposition::Final => "final",
+            Disposition::Interrupted => "interrupted",
+        };
+        Self {
+            match_id: receipt.match_id,
+            team: receipt.team,
+            role: receipt.role,
+            tick: receipt.tick,
+            outcome: receipt.outcome,
+            disposition: disposition.into(),
+            at: receipt.at,
+        }
+    }
 }
 
 /// A seating. It stands for as long as its host has a [`Heartbeat`].
@@ -298,14 +271,14 @@ pub(super) struct Publications {
     pub format: Format,
     /// `commander:<owner>` or `<match id>/<team>`.
     pub owner: String,
-    pub entries: Vec<PoolEntry>,
+    pub entries: Vec<PoolRecord>,
     /// The last counts that were added, so that one whose commit went unanswered is not added twice.
     pub counted: VecDeque<u64>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub(super) struct PoolEntry {
+pub(super) struct PoolRecord {
     pub id: String,
     pub role: String,
     pub runtime: Runtime,
@@ -319,7 +292,7 @@ pub(super) struct PoolEntry {
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub(super) struct PastMatch {
+pub(super) struct MatchRecord {
     pub format: Format,
     pub disposed_at: u64,
     pub sequence: u64,
@@ -333,7 +306,7 @@ pub(super) struct PastMatch {
 pub(super) struct Position(u64, u64, String);
 
 impl Position {
-    pub fn of(id: &str, past: &PastMatch) -> Self {
+    pub fn of(id: &str, past: &MatchRecord) -> Self {
         Self(past.disposed_at, past.sequence, id.into())
     }
 
@@ -460,7 +433,7 @@ impl ListedRecord for Publications {
     }
 }
 
-impl ListedRecord for PastMatch {
+impl ListedRecord for MatchRecord {
     const KIND: Kind = Kind::Match;
 }
 

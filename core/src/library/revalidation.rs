@@ -9,22 +9,23 @@ use parking_lot::Mutex;
 use super::artifacts::CodeRef;
 use super::cache::RecordCache;
 use super::errors::closed;
-use super::pool::PolicyPool;
+use super::pool::PublishedPolicies;
 use super::records::{self, ArtifactRecord, Commander, artifact_key};
 use super::state::SharedState;
 use super::store::{Expected, Kind};
 use super::transactions::{StoreQueue, Transactions};
-use crate::data::{Emit, Serde, Tape};
-use crate::host::mandate::Mandate;
-use crate::host::{Error, ErrorCode, PolicySource, Responder};
-use crate::object;
+use super::types::{Revalidated, RevalidatedPolicy};
+use crate::control::mail::Responder;
+use crate::control::settings::Mandate;
+use crate::host::{Error, ErrorCode, PolicySource};
+use crate::model::RoleName;
 use crate::process::Task;
 use crate::sandbox::PolicyError;
 
 /// One request of the game's.
 pub(super) struct Revalidation {
     pub stale: Vec<StalePolicy>,
-    pub responder: Responder,
+    pub responder: Responder<Vec<Revalidated>>,
 }
 
 #[derive(Clone)]
@@ -50,13 +51,13 @@ enum SavedAs {
 pub(super) struct Revalidator {
     state: Arc<SharedState>,
     queue: StoreQueue,
-    pool: PolicyPool,
+    pool: PublishedPolicies,
     /// The requests that wait for a poll of the lobby. `None` once the lobby or the library has closed.
     waiting: Mutex<Option<Vec<Revalidation>>>,
 }
 
 impl Revalidator {
-    pub fn new(state: Arc<SharedState>, queue: StoreQueue, pool: PolicyPool) -> Self {
+    pub fn new(state: Arc<SharedState>, queue: StoreQueue, pool: PublishedPolicies) -> Self {
         Self {
             state,
             queue,
@@ -70,7 +71,7 @@ impl Revalidator {
         &self,
         owner: Option<&str>,
         id: Option<&str>,
-        responder: Responder,
+        responder: Responder<Vec<Revalidated>>,
     ) -> Result<(), Error> {
         let cache = &self.state.lock().cache;
         cache.require_ready()?;
@@ -213,24 +214,32 @@ impl Revalidator {
         })
     }
 
-    /// `{owner, id, version}` or `{policyId}`, with `role`, `ok` and any `error`.
-    pub fn describe(&self, policy: &StalePolicy, mut failure: Option<PolicyError>) -> Tape {
+    /// The row that the game gets for `policy`.
+    pub fn describe(&self, policy: &StalePolicy, mut failure: Option<PolicyError>) -> Revalidated {
         let named = match &policy.saved_as {
             SavedAs::Version {
                 owner, id, version, ..
-            } => object! { "owner" => owner, "id" => id, "version" => version },
+            } => RevalidatedPolicy::Version {
+                owner: owner.clone(),
+                id: id.clone(),
+                version: *version,
+            },
             SavedAs::PoolEntry(id) => {
                 // A message could quote the code, and nobody gets that of a pool's policy.
                 if let Some(error) = &mut failure {
                     error.message.clear();
                 }
-                object! { "policyId" => id }
+                RevalidatedPolicy::PoolEntry {
+                    policy_id: id.clone(),
+                }
             }
         };
-        let role = &self.state.context().manifest.roles[policy.role];
-        let error = failure.map(|error| Serde(error).to_tape());
-        let result = object! { "role" => role, "ok" => error.is_none(), "error" => error };
-        Tape::overlay(named.root(), result.root())
+        Revalidated {
+            policy: named,
+            role: RoleName::of(&self.state.context().manifest, policy.role),
+            ok: failure.is_none(),
+            error: failure,
+        }
     }
 }
 
@@ -267,7 +276,7 @@ mod tests {
     #[test]
     fn only_a_request_for_everyone_covers_the_pool() {
         let OpenStore { state, queue, .. } = with_pool_entry("an older surface");
-        let pool = PolicyPool::new(Arc::clone(&state), queue.clone());
+        let pool = PublishedPolicies::new(Arc::clone(&state), queue.clone());
         let revalidator = Revalidator::new(state, queue, pool);
         revalidator
             .request(Some(OWNER), None, Responder::new(drop))

@@ -11,10 +11,11 @@ use super::cache::{CachedRecord, OwnerChange, RecordCache};
 use super::context::LibraryContext;
 use super::errors::closed;
 use super::routing::{RefuseLater, RoleAddress, RoleRoute, Routing};
-use crate::data::{Tape, Value};
-use crate::host::holds::LobbyState;
-use crate::host::tokens::bad_token;
-use crate::host::{Error, Event, Responder, Seat};
+use crate::control::calls::{LobbySeat, LobbyState, PreviousMatch};
+use crate::control::chat::Said;
+use crate::control::mail::Responder;
+use crate::control::principal::bad_token;
+use crate::host::{Error, Event, Seat};
 
 pub(super) struct SharedState {
     context: Arc<LibraryContext>,
@@ -91,13 +92,13 @@ impl SharedState {
         let of_agents = locked.routing.take_agent_calls();
         drop(locked);
         fail_all(&of_agents, bad_token);
-        fail_all(unserved.iter().map(|(_, letter)| &letter.responder), closed);
+        fail_all(unserved.iter().map(|(_, call)| &call.responder), closed);
     }
 
     /// Ends the calls that wait for the lobby, and refuses later ones.
     pub fn close_lobby(&self) {
         let unserved = self.lock().routing.close_lobby();
-        fail_all(unserved.iter().map(|(_, letter)| &letter.responder), closed);
+        fail_all(unserved.iter().map(|(_, call)| &call.responder), closed);
     }
 }
 
@@ -117,32 +118,39 @@ impl LockedState {
             .role_mut(address.role))
     }
 
-    /// Passes `{role, tick, text}` from an agent on to its owner, unless that has been removed.
-    pub fn add_said(&mut self, address: &RoleAddress, said: Value<'_>) {
+    /// Passes what an agent has said on to its owner, unless that has been removed.
+    pub fn add_said(&mut self, address: &RoleAddress, said: Said) {
         if self.cache.owners().get(&address.owner).is_some() {
             self.routing.add_said(address, said);
         }
     }
 
     /// What an agent without a seat observes.
-    pub fn describe_lobby(&self, context: &LibraryContext, address: &RoleAddress) -> Tape {
+    pub fn describe_lobby(&self, context: &LibraryContext, address: &RoleAddress) -> LobbyState {
         let route = self.routing.role(address);
         let offer = route.and_then(RoleRoute::offer);
-        let lobby = LobbyState {
-            seat: offer.map(|offer| Seat {
+        let is_ready = route.is_some_and(RoleRoute::is_ready);
+        let seat = offer.map(|offer| {
+            let seat = Seat {
                 team: offer.team,
                 role: address.role,
-            }),
-            preview: offer.and_then(|offer| offer.preview.as_ref()),
-            is_ready: route.is_some_and(RoleRoute::is_ready),
-            start: offer.map(|offer| offer.start),
-            previous_match: self.previous_match(context, address),
-        };
-        lobby.describe(&context.manifest, context.clock.now())
+            };
+            LobbySeat::new(seat, offer.preview.clone(), is_ready, offer.start)
+        });
+        LobbyState::new(
+            &context.manifest,
+            seat,
+            self.previous_match(context, address),
+            context.clock.now(),
+        )
     }
 
     /// The receipt of the role's last match, until it is too old.
-    fn previous_match(&self, context: &LibraryContext, address: &RoleAddress) -> Option<Tape> {
+    fn previous_match(
+        &self,
+        context: &LibraryContext,
+        address: &RoleAddress,
+    ) -> Option<PreviousMatch> {
         let commander = self.cache.commander(&address.owner, &address.id).ok()?;
         let stored = commander.results.get(&context.manifest.roles[address.role]);
         let unsaved = self.routing.role(address).and_then(RoleRoute::receipt);
@@ -151,7 +159,7 @@ impl LockedState {
             .flatten()
             .max_by_key(|receipt| receipt.at)?;
         let age_ms = context.now().saturating_sub(newest.at);
-        (age_ms < context.receipt_ms).then(|| Tape::of(newest))
+        (age_ms < context.receipt_ms).then(|| newest.clone().into())
     }
 }
 

@@ -1,12 +1,12 @@
 //! Where a library keeps what, and for how long.
 
-use std::time::Duration;
+use super::store::Store;
+use crate::model::bounded;
 
-use super::store::{JsonStore, Store, postgres_store};
-use crate::data::Value;
-use crate::host::args::Arg;
-use crate::host::{Error, ErrorCode};
-use crate::schema::SchemaCode;
+bounded! {
+    /// How long a host may be silent, from a second to an hour.
+    pub struct LeaseSeconds(f64) = 1.0..=3600.0;
+}
 
 const DAY_MS: u64 = 86_400_000;
 
@@ -25,7 +25,7 @@ pub struct Storage {
     /// How long a commander is told of its last match.
     pub receipt_ms: u64,
     /// How long this host may be silent before others take its seatings as interrupted.
-    pub lease: Duration,
+    pub lease: LeaseSeconds,
 }
 
 /// Beyond any of these, the oldest matches go. A durable store has only those that are given.
@@ -48,25 +48,8 @@ impl Default for Storage {
             history: None,
             history_limits: Some(HistoryLimits::default()),
             receipt_ms: DAY_MS,
-            lease: Duration::from_secs(30),
+            lease: LeaseSeconds(30.0),
         }
-    }
-}
-
-/// Fills `place` with the store that the text of `given` names, if there is any.
-fn choose(
-    place: &mut Option<Box<dyn Store>>,
-    given: &Arg<'_>,
-    name: &str,
-    make: impl FnOnce(&str) -> Result<Box<dyn Store>, Error>,
-) -> Result<(), Error> {
-    match given.optional(Arg::str)? {
-        None => Ok(()),
-        Some("") => Err(given.fault(SchemaCode::Range, "string (not empty)")),
-        Some(_) if place.is_some() => Err(ErrorCode::Invalid.because(format_args!(
-            "{name} conflicts with another store for the same records"
-        ))),
-        Some(text) => make(text).map(|store| *place = Some(store)),
     }
 }
 
@@ -94,58 +77,5 @@ impl Storage {
             max_age_ms: given.max_age_ms.or(Some(DAY_MS)),
             max_bytes: given.max_bytes.or(Some(64 << 20)),
         })
-    }
-
-    /// Adds `{dataDir?, poolDir?, databaseUrl?, history?, receiptMs?, leaseSeconds?}`, where `history` is
-    /// `false` or `{dir?, maxMatches?, maxAgeMs?, maxBytes?}`.
-    pub fn with_options(mut self, given: Option<Value<'_>>) -> Result<Self, Error> {
-        let given = Arg::from_game("Storage", given);
-        given.closed(&[
-            "dataDir",
-            "poolDir",
-            "databaseUrl",
-            "history",
-            "receiptMs",
-            "leaseSeconds",
-        ])?;
-        choose(
-            &mut self.store,
-            &given.get("databaseUrl"),
-            "databaseUrl",
-            postgres_store,
-        )?;
-        choose(&mut self.store, &given.get("dataDir"), "dataDir", |dir| {
-            Ok(Box::new(JsonStore::in_data_dir(dir)))
-        })?;
-        choose(&mut self.pool, &given.get("poolDir"), "poolDir", |dir| {
-            Ok(Box::new(JsonStore::at(dir)))
-        })?;
-        let history = given.get("history");
-        if history.bool() == Ok(false) {
-            self.history_limits = None;
-        } else if history.raw().is_some() && history.bool().is_err() {
-            history.closed(&["dir", "maxMatches", "maxAgeMs", "maxBytes"])?;
-            choose(
-                &mut self.history,
-                &history.get("dir"),
-                "history.dir",
-                |dir| Ok(Box::new(JsonStore::at(dir))),
-            )?;
-            let limit = |key| history.get(key).optional(Arg::count);
-            self.history_limits = Some(HistoryLimits {
-                max_matches: limit("maxMatches")?,
-                max_age_ms: limit("maxAgeMs")?,
-                max_bytes: limit("maxBytes")?,
-            });
-        }
-        self.receipt_ms = given
-            .get("receiptMs")
-            .optional(Arg::count)?
-            .unwrap_or(self.receipt_ms);
-        let lease = given
-            .get("leaseSeconds")
-            .optional(|seconds| seconds.number(1.0..=3600.0))?;
-        self.lease = lease.map_or(self.lease, Duration::from_secs_f64);
-        Ok(self)
     }
 }

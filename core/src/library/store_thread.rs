@@ -8,7 +8,7 @@ use super::artifacts::load_surface_aliases;
 use super::parts::Parts;
 use super::sweep::Sweep;
 use super::transactions::{Backlog, POLL_PERIOD, QueuedJob, StoreJob, Stores, Transactions};
-use crate::data::Emit;
+
 use crate::host::{Error, ErrorCode};
 use crate::process::platform::DelaysFork;
 
@@ -115,8 +115,8 @@ impl StoreThread {
                     self.backlog.add(&mut self.tx, write);
                 }
             }
-            StoreJob::Flush(responder) => responder.respond(self.flush().map(|()| ().to_tape())),
-            StoreJob::Close(responder) => responder.respond(self.close().map(|()| ().to_tape())),
+            StoreJob::Flush(responder) => responder.respond(self.flush()),
+            StoreJob::Close(responder) => responder.respond(self.close()),
         }
     }
 

@@ -57,11 +57,7 @@ pub(crate) struct MemoryUse {
 impl MemoryUse {
     /// For a load. It is refused if the cap is near.
     pub fn admit(fixed: u64) -> Result<Self, String> {
-        let cap = if has_own_cap() {
-            None
-        } else {
-            Some(default_cap()?)
-        };
+        let cap = cap_in_force()?;
         let used = USED.load(Relaxed);
         match cap {
             Some(cap) if used + fixed > cap / 100 * LOADS_PERCENT => Err(format!(
@@ -70,6 +66,11 @@ impl MemoryUse {
             )),
             _ => Ok(Self::new(cap, fixed)),
         }
+    }
+
+    /// For a policy that was running until it died. The rest of the cap is kept for such as these.
+    pub fn for_restart(fixed: u64) -> Result<Self, String> {
+        Ok(Self::new(cap_in_force()?, fixed))
     }
 
     /// For an instance that is about to take this one's place.
@@ -162,6 +163,15 @@ fn cap_is_near(cap: u64) -> String {
     format!(
         "the default memory cap of {cap} bytes, half of the machine's or container's memory, is near"
     )
+}
+
+/// `None` under a cap of the game's own.
+fn cap_in_force() -> Result<Option<u64>, String> {
+    if has_own_cap() {
+        Ok(None)
+    } else {
+        default_cap().map(Some)
+    }
 }
 
 fn default_cap() -> Result<u64, String> {

@@ -8,7 +8,9 @@ use super::MESSAGE_MAX_BYTES;
 use crate::data::DataError;
 
 /// The Policy ABI's closed set of failures.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "PolicyErrorCode"))]
 pub enum PolicyCode {
     /// The limits do not list the runtime.
     RuntimeNotAllowed,
@@ -63,14 +65,9 @@ impl PolicyCode {
     }
 }
 
-impl Serialize for PolicyCode {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.as_str())
-    }
-}
-
 /// Why a load or a call failed.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct PolicyError {
     /// The kind of failure.
     pub code: PolicyCode,

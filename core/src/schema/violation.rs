@@ -4,9 +4,10 @@ use std::fmt;
 
 use serde::Serialize;
 
-/// The closed set of reasons.
+/// Why a value was refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "SchemaErrorCode"))]
 pub enum SchemaCode {
     /// The wrong JSON type, or a number that is not finite.
     Type,
@@ -31,6 +32,7 @@ pub enum SchemaCode {
 /// One step of a path into a value.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(untagged)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Segment {
     /// A declared field, or `?` for an undeclared one.
     Field(String),
@@ -40,6 +42,7 @@ pub enum Segment {
 
 /// The first place at which a value fails its schema.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Violation {
     /// The reason.
     pub code: SchemaCode,

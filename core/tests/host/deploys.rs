@@ -25,7 +25,7 @@ fn the_probe_applies_nothing_and_leaves_no_state() {
     assert_eq!(status(&mut played, RED), json!(null));
     rounds(&mut played, 1);
     calls(&mut played);
-    let Deployed { version, probe } = deploy(&mut played, RED, COUNTER).unwrap();
+    let Deployed { version, probe, .. } = deploy(&mut played, RED, COUNTER).unwrap();
     assert_eq!((version, probe.calls, probe.intents_emitted), (1, 1, 1));
     assert_eq!(
         calls(&mut played),

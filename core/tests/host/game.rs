@@ -95,7 +95,8 @@ pub fn ask(
     method: Method,
     args: Json,
 ) -> Result<Json, Error> {
-    match played.call(
+    match playerthree::wire::seat_call(
+        played,
         Principal::owner(seat.team),
         seat,
         method,
@@ -129,7 +130,11 @@ pub fn replies(played: &mut Match<Recorder>) -> Vec<Result<Json, ErrorCode>> {
     };
     let results = played.take_events().into_iter().filter_map(reply);
     results
-        .map(|result| result.as_ref().map(untape).map_err(|error| error.code))
+        .map(|result| {
+            result
+                .map(|result| untape(&playerthree::wire::encode(&result)))
+                .map_err(|error| error.code)
+        })
         .collect()
 }
 

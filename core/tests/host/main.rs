@@ -7,3 +7,4 @@ mod lifecycle;
 mod pipeline;
 mod restarts;
 mod rounds;
+mod typed;

@@ -1,17 +1,16 @@
 //! Whatever the store does, nothing that was acknowledged is lost and nothing is counted twice.
 
 use playerthree::host::{Assignment, Controller, ErrorCode, PolicyChoice};
-use playerthree::library::Kind;
-use serde_json::json;
+use playerthree::library::{HistoryQuery, Kind};
 
 use crate::game::{RED, rounds};
-use crate::server::{OWNER, POLICY, POLL, Server, lose, pass};
+use crate::server::{OWNER, POLICY, POLL, Server, lose, pass, stored};
 use crate::store::CommitFault::{Conflict, Failed, Unanswered};
 use crate::store::Database;
 
 fn with_commander() -> (Database, Server, String) {
     let database = Database::default();
-    let mut server = Server::on(&database);
+    let server = Server::on(&database);
     let id = server.create_commander();
     (database, server, id)
 }
@@ -20,14 +19,23 @@ fn with_commander() -> (Database, Server, String) {
 fn a_store_that_does_not_open_fails_every_command() {
     let store = Database::default().connect();
     store.faults().is_down = true;
-    let mut server = Server::opening(store);
-    for name in ["ready", "commanders.owners", "pool.entries", "history.page"] {
-        assert_eq!(
-            server.try_run(name, json!({})),
-            Err(ErrorCode::StoreFailed),
-            "{name}"
-        );
-    }
+    let server = Server::opening(store);
+    let library = &server.library;
+    let errors = [
+        library.ready().wait().err(),
+        library.commanders().owners().err(),
+        library.pool().entries().err(),
+        library
+            .history()
+            .page(HistoryQuery::default())
+            .unwrap()
+            .wait()
+            .err(),
+    ];
+    assert_eq!(
+        errors.map(|error| error.unwrap().code),
+        [ErrorCode::StoreFailed; 4]
+    );
     assert_eq!(server.failures(), ["the database is down"]);
 }
 
@@ -37,7 +45,7 @@ fn a_failed_commit_changes_nothing_and_is_traced_once() {
     let token = server.token(&id);
     server.store.plan_commits(Kind::Owner, &[Failed, Failed]);
     for _ in 0..2 {
-        let rotated = server.try_run("commanders.rotate", json!({"owner": OWNER, "id": id}));
+        let rotated = stored(server.commanders().rotate(OWNER, &id));
         assert_eq!(rotated, Err(ErrorCode::StoreFailed));
     }
     pass(POLL, &mut [&mut server]);
@@ -49,7 +57,7 @@ fn a_failed_commit_changes_nothing_and_is_traced_once() {
 fn a_conflict_is_tried_again_and_uses_one_version_number() {
     let (database, mut server, id) = with_commander();
     server.store.plan_commits(Kind::Owner, &[Conflict; 3]);
-    assert_eq!(server.deploy(&id, POLICY).unwrap()["version"], 1);
+    assert_eq!(server.deploy(&id, POLICY), Ok(1));
     assert_eq!(server.store.unused_faults(), 0);
     assert_eq!(database.records(Kind::Artifact).len(), 1);
     assert!(server.failures().is_empty());
@@ -58,27 +66,24 @@ fn a_conflict_is_tried_again_and_uses_one_version_number() {
 #[test]
 fn an_unanswered_rotation_revokes_the_old_token_at_the_next_poll() {
     let (_, mut server, id) = with_commander();
-    let old_token = json!({"token": server.token(&id)});
+    let old_token = server.token(&id);
     server.store.plan_commits(Kind::Owner, &[Unanswered]);
-    let rotated = server.try_run("commanders.rotate", json!({"owner": OWNER, "id": id}));
+    let rotated = stored(server.commanders().rotate(OWNER, &id));
     assert_eq!(rotated, Err(ErrorCode::StoreFailed));
     pass(POLL, &mut [&mut server]);
-    assert!(server.run("authenticate", old_token).is_null());
+    assert_eq!(server.library.authenticate(&old_token), None);
 }
 
 #[test]
 fn a_failed_read_fails_only_the_call_that_needed_it() {
     let (_, mut server, id) = with_commander();
     server.deploy(&id, POLICY).unwrap();
-    let version = json!({"owner": OWNER, "id": id, "version": 1});
+    let read_source = || stored(server.commanders().source(OWNER, &id, 1));
     server.store.faults().unreadable = Some(Kind::Artifact);
-    assert_eq!(
-        server.try_run("commanders.source", version.clone()),
-        Err(ErrorCode::StoreFailed)
-    );
-    assert_eq!(server.status(&id)["policy"]["activeByRole"]["captain"], 1);
+    assert_eq!(read_source(), Err(ErrorCode::StoreFailed));
+    assert_eq!(server.status(&id).policy.active_by_role["captain"], 1);
     server.store.faults().unreadable = None;
-    assert_eq!(server.run("commanders.source", version)["code"], POLICY);
+    assert_eq!(read_source().unwrap().code, POLICY);
 }
 
 #[test]
@@ -88,37 +93,24 @@ fn a_result_and_its_match_outlast_an_outage() {
     server.store.faults().is_down = true;
     lose(&mut played);
     played.dispose();
-    assert_eq!(
-        server.try_run("flush", json!({})),
-        Err(ErrorCode::StoreFailed)
-    );
+    assert_eq!(stored(server.library.flush()), Err(ErrorCode::StoreFailed));
     assert!(server.library.is_writing());
 
     server.store.faults().is_down = false;
     pass(POLL, &mut [&mut server]);
     assert!(!server.library.is_writing());
-    let mut restarted = Server::on(&database);
-    assert_eq!(restarted.status(&id)["record"]["losses"], 1);
-    assert_eq!(
-        restarted
-            .run("history.list", json!({}))
-            .as_array()
-            .unwrap()
-            .len(),
-        1
-    );
+    let restarted = Server::on(&database);
+    assert_eq!(restarted.status(&id).record.losses, 1);
+    assert_eq!(restarted.library.history().list().unwrap().len(), 1);
 }
 
 #[test]
 fn closing_fails_if_a_write_would_be_lost() {
-    let (_, mut server, id) = with_commander();
+    let (_, server, id) = with_commander();
     let mut played = server.seat(&id).unwrap();
     server.store.faults().is_down = true;
     lose(&mut played);
-    assert_eq!(
-        server.try_run("close", json!({})),
-        Err(ErrorCode::StoreFailed)
-    );
+    assert_eq!(stored(server.library.close()), Err(ErrorCode::StoreFailed));
     assert!(
         server
             .failures()
@@ -144,36 +136,38 @@ fn each_match_is_counted_and_listed_once_after_any_two_faults() {
             server.store.plan_commits(Kind::Owner, &[]);
             matches += 1;
             assert_eq!(
-                server.status(&id)["record"]["losses"],
+                server.status(&id).record.losses,
                 matches,
                 "{first:?}, {second:?}"
             );
         }
     }
-    let page = Server::on(&database).run("history.page", json!({"commander": id}));
-    assert_eq!(page["matches"].as_array().unwrap().len(), matches);
-    assert_eq!(database.records(Kind::Replay).len(), matches);
+    let restarted = Server::on(&database);
+    let query = HistoryQuery {
+        commander: Some(id),
+        ..HistoryQuery::default()
+    };
+    let page = stored(restarted.library.history().page(query).unwrap()).unwrap();
+    assert_eq!(page.matches.len() as u64, matches);
+    assert_eq!(database.records(Kind::Replay).len() as u64, matches);
 }
 
 #[test]
 fn an_unanswered_count_on_a_pool_entry_is_not_repeated() {
     let (_, mut server, id) = with_commander();
     server.deploy(&id, POLICY).unwrap();
-    let published = server.run(
-        "commanders.publish",
-        json!({"owner": OWNER, "id": id, "role": "captain"}),
-    );
+    let entry = server.publish(&id);
     server
         .store
         .plan_commits(Kind::Publisher, &[Unanswered, Unanswered]);
-    let entry = published["policyId"].as_str().unwrap();
+
     let assignment = Assignment {
         seat: RED,
         owner: "owner-two".into(),
         kind: Controller::Policy,
         owner_control: false,
         commander: None,
-        policy: Some(PolicyChoice::Pool(entry.into())),
+        policy: Some(PolicyChoice::Pool(entry)),
     };
     let mut played = server.duel(assignment).unwrap();
     rounds(&mut played, 2);
@@ -182,9 +176,9 @@ fn an_unanswered_count_on_a_pool_entry_is_not_repeated() {
 
     assert_eq!(server.store.unused_faults(), 0);
     assert!(!server.library.is_writing());
-    let listed = server.run("pool.list", json!({}));
-    assert_eq!(listed[0]["drafts"], 1);
-    assert_eq!(listed[0]["losses"], 1);
+    let listed = server.library.pool().list(None).unwrap();
+    assert_eq!(listed[0].drafts, 1);
+    assert_eq!(listed[0].record.losses, 1);
 }
 
 #[test]
@@ -199,20 +193,17 @@ fn every_acknowledged_deploy_survives_seeded_faults() {
             [&[][..], &[Conflict], &[Failed], &[Unanswered]][(random >> 30) as usize];
         server.store.plan_commits(Kind::Artifact, faults);
         let code = format!("{POLICY} // {number}");
-        if let Ok(deployed) = server.deploy(&id, &code) {
-            acknowledged.push((deployed["version"].clone(), code));
+        if let Ok(version) = server.deploy(&id, &code) {
+            acknowledged.push((version, code));
         }
     }
     assert!(
         (1..10).contains(&acknowledged.len()),
         "the seed gives both results"
     );
-    let mut restarted = Server::on(&database);
+    let restarted = Server::on(&database);
     for (version, code) in acknowledged {
-        let source = restarted.run(
-            "commanders.source",
-            json!({"owner": OWNER, "id": id, "version": version}),
-        );
-        assert_eq!(source["code"], code);
+        let source = stored(restarted.commanders().source(OWNER, &id, version));
+        assert_eq!(source.unwrap().code, code);
     }
 }

@@ -1,11 +1,10 @@
 //! Two hosts on one store never seat a commander together, and free those of a host that has died.
 
-use playerthree::host::{ErrorCode, Match, Reply};
-use playerthree::library::Kind;
-use serde_json::{Value as Json, json};
+use playerthree::host::{Controller, ErrorCode, Match};
+use playerthree::library::{Kind, Score};
 
-use crate::game::{Recorder, tape, untape};
-use crate::server::{LEASE, OWNER, POLL, Server, lose, pass};
+use crate::game::{RED, Recorder};
+use crate::server::{LEASE, OWNER, POLL, Server, lose, pass, stored};
 use crate::store::Database;
 
 /// Two hosts that know of each other and of one commander.
@@ -25,13 +24,9 @@ fn seat_on_first(first: &mut Server, second: &mut Server, id: &str) -> Match<Rec
     played
 }
 
-fn red_controller(played: &mut Match<Recorder>) -> Json {
+fn red_controller(played: &mut Match<Recorder>) -> Controller {
     played.poll();
-    let seat = tape(json!({"team": "red", "role": "captain"}));
-    let Ok(Reply::Now(status)) = played.command("status", Some(seat.root())) else {
-        panic!("a seat's status comes at once");
-    };
-    untape(&status)["controller"].clone()
+    played.status(RED).unwrap().row.controller
 }
 
 #[test]
@@ -39,17 +34,17 @@ fn a_commander_seated_elsewhere_is_busy_until_its_match_ends() {
     let (mut first, mut second, id) = two_hosts(&Database::default());
     let mut played = seat_on_first(&mut first, &mut second, &id);
     pass(3 * LEASE, &mut [&mut first, &mut second]);
-    assert_eq!(second.status(&id)["seated"]["match"], played.id());
+    assert_eq!(second.status(&id).seated.unwrap().match_id, played.id());
     assert_eq!(second.seat(&id).err(), Some(ErrorCode::Busy));
     assert_eq!(
-        second.try_run("commanders.delete", json!({"owner": OWNER, "id": id})),
+        stored(second.commanders().delete(OWNER, &id)),
         Err(ErrorCode::Busy)
     );
 
     lose(&mut played);
     first.flush();
     pass(POLL, &mut [&mut second]);
-    assert_eq!(second.status(&id)["record"]["losses"], 1);
+    assert_eq!(second.status(&id).record.losses, 1);
     assert!(second.seat(&id).is_ok());
 }
 
@@ -63,13 +58,10 @@ fn the_seating_of_a_dead_host_is_interrupted_after_its_lease() {
     pass(LEASE / 2, &mut [&mut second]);
     assert_eq!(second.seat(&id).err(), Some(ErrorCode::Busy));
     pass(LEASE, &mut [&mut second]);
-    let receipt = &second.call(&id, "observe", json!({})).unwrap()["previousMatch"];
-    assert_eq!(receipt["match"], played.id());
-    assert_eq!(receipt["disposition"], "interrupted");
-    assert_eq!(
-        second.status(&id)["record"],
-        json!({"wins": 0, "losses": 0, "draws": 0})
-    );
+    let receipt = second.observe_lobby(&id).unwrap().previous_match.unwrap();
+    assert_eq!(receipt.match_id, played.id());
+    assert_eq!(receipt.disposition, "interrupted");
+    assert_eq!(second.status(&id).record, Score::default());
     assert_eq!(database.records(Kind::Host).len(), 1);
     assert!(second.seat(&id).is_ok());
 }
@@ -78,26 +70,26 @@ fn the_seating_of_a_dead_host_is_interrupted_after_its_lease() {
 fn a_host_that_closes_frees_its_commanders_at_once() {
     let (mut first, mut second, id) = two_hosts(&Database::default());
     let _played = seat_on_first(&mut first, &mut second, &id);
-    first.run("close", json!({}));
+    stored(first.library.close()).unwrap();
     pass(POLL, &mut [&mut second]);
     assert!(second.seat(&id).is_ok());
 }
 
 #[test]
 fn of_two_hosts_that_seat_together_the_slower_gives_the_seat_to_its_bot() {
-    let (mut first, mut second, id) = two_hosts(&Database::default());
+    let (first, second, id) = two_hosts(&Database::default());
     let mut won = first.seat(&id).unwrap();
     first.flush();
     let mut lost = second.seat(&id).unwrap();
     second.flush();
-    assert_eq!(red_controller(&mut won), "agent");
-    assert_eq!(red_controller(&mut lost), "bot");
+    assert_eq!(red_controller(&mut won), Controller::Agent);
+    assert_eq!(red_controller(&mut lost), Controller::Bot);
     assert!(second.failures()[0].contains("has lost its seat"));
 
     lose(&mut lost);
     second.flush();
-    assert_eq!(second.status(&id)["record"]["losses"], 0);
-    assert_eq!(second.status(&id)["seated"]["match"], won.id());
+    assert_eq!(second.status(&id).record.losses, 0);
+    assert_eq!(second.status(&id).seated.unwrap().match_id, won.id());
 }
 
 #[test]
@@ -126,31 +118,28 @@ fn a_host_that_was_taken_for_dead_claims_its_seats_again() {
     let (mut first, mut second, id) = two_hosts(&Database::default());
     let played = seat_on_first(&mut first, &mut second, &id);
     pass(2 * LEASE, &mut [&mut second]);
-    assert_eq!(second.status(&id)["seated"], Json::Null);
+    assert_eq!(second.status(&id).seated, None);
 
     pass(POLL, &mut [&mut first]);
     first.flush();
     pass(POLL, &mut [&mut second]);
-    assert_eq!(second.status(&id)["seated"]["match"], played.id());
+    assert_eq!(second.status(&id).seated.unwrap().match_id, played.id());
 }
 
 #[test]
 fn a_host_that_is_cut_off_for_a_lease_trusts_no_token() {
-    let (mut first, mut second, id) = two_hosts(&Database::default());
-    let old_token = json!({"token": second.token(&id)});
+    let (first, mut second, id) = two_hosts(&Database::default());
+    let old_token = second.token(&id);
     second.store.faults().is_down = true;
-    first.run("commanders.rotate", json!({"owner": OWNER, "id": id}));
+    stored(first.commanders().rotate(OWNER, &id)).unwrap();
     pass(LEASE / 2, &mut [&mut second]);
-    assert_eq!(second.run("authenticate", old_token.clone())["id"], id);
+    assert_eq!(second.library.authenticate(&old_token).unwrap().id, id);
     pass(LEASE, &mut [&mut second]);
-    assert_eq!(second.run("authenticate", old_token.clone()), Json::Null);
-    assert_eq!(
-        second.call(&id, "observe", json!({})),
-        Err(ErrorCode::Internal)
-    );
+    assert_eq!(second.library.authenticate(&old_token), None);
+    assert_eq!(second.observe_lobby(&id).err(), Some(ErrorCode::Internal));
 
     second.store.faults().is_down = false;
     pass(POLL, &mut [&mut second]);
-    assert_eq!(second.run("authenticate", old_token), Json::Null);
-    assert!(second.call(&id, "observe", json!({})).is_ok());
+    assert_eq!(second.library.authenticate(&old_token), None);
+    assert!(second.observe_lobby(&id).is_ok());
 }

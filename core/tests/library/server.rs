@@ -3,10 +3,11 @@
 use std::time::Duration;
 
 use playerthree::host::*;
-use playerthree::library::{Library, Lobby, Storage};
+use playerthree::library::*;
+use playerthree::limits::Runtime;
 use serde_json::{Value as Json, json};
 
-use crate::game::{RED, Recorder, host_with, tape, untape};
+use crate::game::{RED, Recorder, host_with};
 use crate::store::{Database, FaultyStore};
 
 pub const OWNER: &str = "owner-one";
@@ -21,7 +22,7 @@ pub struct Server {
     pub store: FaultyStore,
     pub library: Library,
     lobby: Lobby<Recorder>,
-    host: Host,
+    pub host: Host,
     now: Millis,
 }
 
@@ -35,18 +36,46 @@ pub fn pass(time: Duration, servers: &mut [&mut Server]) {
     }
 }
 
+/// Waits for a result that needs only the store.
+pub fn stored<T: Send + 'static>(pending: Pending<T>) -> Result<T, ErrorCode> {
+    pending.wait().map_err(|error| error.code)
+}
+
+pub fn identity(roles: &[&str]) -> CommanderIdentity {
+    CommanderIdentity {
+        name: Label::new("Ada").unwrap(),
+        kind: CommanderKind::Agent,
+        roles: roles.iter().map(|role| role.to_string()).collect(),
+        isolation: Isolation::default(),
+        metadata: None,
+    }
+}
+
+#[track_caller]
+pub fn version_of(change: ChangeResult) -> u32 {
+    match change {
+        ChangeResult::Deployed(deployed) => deployed.version,
+        other => panic!("nothing was deployed: {other:?}"),
+    }
+}
+
 impl Server {
     /// Its store may still be opening.
     pub fn opening(store: FaultyStore) -> Self {
-        let with_pool = |manifest: &mut Json| {
-            manifest["control"]["pool"] = json!({"maxPublishedPerPrincipal": 2})
+        let with_modes = |manifest: &mut Json| {
+            manifest["control"]["pool"] = json!({"maxPublishedPerPrincipal": 2});
+            manifest["control"]["practice"] = json!({"maxTicks": 100, "concurrent": 1});
+            manifest["control"]["chat"] = json!({"maxTellChars": 40, "maxSayChars": 40});
+            // An observation with a long log needs several pages.
+            let log = json!({"t": "list", "item": {"t": "str", "maxLength": 1000}, "max": 100});
+            manifest["observation"]["fields"]["log"] = json!({"t": "opt", "item": log});
         };
-        let host = host_with(with_pool, HostConfig::default()).unwrap();
+        let host = host_with(with_modes, HostConfig::default()).unwrap();
         let now = 1_000_000.0;
         host.set_time(now).unwrap();
         let storage = Storage {
             store: Some(Box::new(store.clone())),
-            lease: LEASE,
+            lease: LeaseSeconds::new(LEASE.as_secs_f64()).unwrap(),
             ..Storage::default()
         };
         let library = Library::open(&host, storage).unwrap();
@@ -70,66 +99,78 @@ impl Server {
         self.host.set_time(self.now).unwrap();
     }
 
-    pub fn try_run(&mut self, name: &str, args: Json) -> Result<Json, ErrorCode> {
+    pub fn commanders(&self) -> CommandersHandle<'_> {
+        self.library.commanders()
+    }
+
+    pub fn captain(&self, id: &str) -> CommanderRole<'_> {
+        self.commanders().role(OWNER, id, RED.role).unwrap()
+    }
+
+    pub fn poll(&mut self) {
+        self.lobby.poll(Recorder::create);
+    }
+
+    /// Polls the lobby until the result is there.
+    pub fn finish<T: Send + 'static>(
+        &mut self,
+        pending: Result<Pending<T>, Error>,
+    ) -> Result<T, ErrorCode> {
         let poll = || self.lobby.poll(Recorder::create);
-        let result = self
-            .library
-            .run(name, Some(tape(args).root()), TIMEOUT, poll);
-        result
-            .map(|result| untape(&result))
-            .map_err(|error| error.code)
+        let result = pending.and_then(|pending| self.library.wait_for(pending, TIMEOUT, poll));
+        result.map_err(|error| error.code)
     }
 
     #[track_caller]
-    pub fn run(&mut self, name: &str, args: Json) -> Json {
-        self.try_run(name, args).unwrap()
-    }
-
-    #[track_caller]
-    pub fn flush(&mut self) {
-        self.run("flush", json!({}));
+    pub fn flush(&self) {
+        stored(self.library.flush()).unwrap();
     }
 
     /// Makes an agent for the role `captain`, and gives its id.
-    pub fn create_commander(&mut self) -> String {
-        self.run("commanders.ensure", json!({"owner": OWNER}));
-        let identity = json!({"name": "Ada", "kind": "agent", "roles": ["captain"], "isolation": {"independentSessions": false}});
-        let created = self.run(
-            "commanders.create",
-            json!({"owner": OWNER, "identity": identity}),
-        );
-        created["id"].as_str().unwrap().into()
-    }
-
-    pub fn status(&mut self, id: &str) -> Json {
-        let roster = self.run("commanders.roster", json!({"owner": OWNER}));
-        let mut commanders = roster.as_array().unwrap().iter();
-        commanders
-            .find(|commander| commander["id"] == id)
+    pub fn create_commander(&self) -> String {
+        stored(self.commanders().ensure(OWNER)).unwrap();
+        stored(self.commanders().create(OWNER, identity(&["captain"])))
             .unwrap()
-            .clone()
+            .id
     }
 
-    pub fn token(&mut self, id: &str) -> Json {
-        self.run("commanders.token", json!({"owner": OWNER, "id": id}))
+    pub fn status(&self, id: &str) -> CommanderStatus {
+        self.commanders().status(OWNER, id).unwrap()
+    }
+
+    pub fn token(&self, id: &str) -> String {
+        self.commanders().token(OWNER, id).unwrap()
     }
 
     /// Makes a call as the commander's agent.
-    pub fn call(&mut self, id: &str, method: &str, args: Json) -> Result<Json, ErrorCode> {
-        let token = self.token(id);
-        self.try_run(
-            "call",
-            json!({"token": token, "method": method, "args": args}),
-        )
+    pub fn call(&mut self, id: &str, call: SeatCall) -> Result<CallResult, ErrorCode> {
+        self.finish(self.library.call(&self.token(id), None, call))
     }
 
-    /// Deploys as the commander's owner.
-    pub fn deploy(&mut self, id: &str, code: &str) -> Result<Json, ErrorCode> {
-        let artifact = json!({"runtime": "js", "code": code});
-        self.try_run(
-            "commanders.deploy",
-            json!({"owner": OWNER, "id": id, "role": "captain", "artifact": artifact}),
-        )
+    /// What the commander's agent observes while it has no seat.
+    pub fn observe_lobby(&mut self, id: &str) -> Result<LobbyState, ErrorCode> {
+        match self.call(id, SeatCall::Observe(ObserveRequest::default()))? {
+            CallResult::Lobby(state) => Ok(*state),
+            other => panic!("the commander is not in the lobby: {other:?}"),
+        }
+    }
+
+    pub fn source(&self, code: &str) -> PolicySource {
+        PolicySource::new(self.host.manifest(), Runtime::Js, code.as_bytes(), &[]).unwrap()
+    }
+
+    /// Deploys as the commander's owner, and gives the new version.
+    pub fn deploy(&mut self, id: &str, code: &str) -> Result<u32, ErrorCode> {
+        self.finish(self.captain(id).deploy(self.source(code)))
+            .map(version_of)
+    }
+
+    /// Publishes the commander's active version, and gives the entry's id.
+    pub fn publish(&mut self, id: &str) -> String {
+        match self.finish(self.captain(id).publish()) {
+            Ok(ChangeResult::Published(published)) => published.policy_id,
+            other => panic!("nothing was published: {other:?}"),
+        }
     }
 
     /// A duel with the commander as red's captain.

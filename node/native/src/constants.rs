@@ -4,6 +4,7 @@
 use std::ops::RangeInclusive;
 
 use napi_derive::napi;
+use playerthree::host::{Scope, Word};
 use playerthree::limits::Runtime;
 use playerthree::{data, manifest};
 use serde::Serialize;
@@ -24,6 +25,7 @@ macro_rules! constants {
 pub fn shared_constants() -> String {
     let files = json!({
         "constants.ts": manifest_constants(),
+        "control-constants.ts": control_constants(),
         "signal-constants.ts": signal_constants(),
         "addon-constants.ts": addon_constants(),
     });
@@ -67,6 +69,14 @@ fn manifest_constants() -> Value {
         SKILL_PAGE_MAX = manifest::SKILL_PAGE_MAX,
         /// The longest text of a tool result by default, in UTF-16 code units.
         RESULT_TEXT_MAX = manifest::RESULT_TEXT_MAX,
+    }
+}
+
+/// `playerthree/control` exports these.
+fn control_constants() -> Value {
+    constants! {
+        /// What an owner can allow an agent. Reads need none.
+        SCOPES = Scope::ALL,
     }
 }
 

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use napi::Env;
 use napi::bindgen_prelude::{FnArgs, FromNapiValue, FunctionRef, ToNapiValue, Uint8Array, Unknown};
 use napi_derive::napi;
-use playerthree::data::{Emit, Value, Writer};
+use playerthree::data::{Emit, Serde, Value, Writer};
 use playerthree::host::{
     Applied, Game, GameError, GameResult, IntentContext, IntentRow, Outcome, Seat, SeatInfo, Setup,
-    Standing, Word,
+    Standing, Standings, Word,
 };
 use playerthree::manifest::Manifest;
 use playerthree::object;
@@ -215,7 +215,7 @@ impl Game for JsGame {
         self.call_with_json(
             "end",
             NO_SEAT,
-            &Standing::describe(standings, &self.manifest),
+            &Serde(Standings::new(&self.manifest, standings)),
         )
     }
 

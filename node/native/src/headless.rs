@@ -7,6 +7,7 @@ use napi::bindgen_prelude::{PromiseRaw, Unknown};
 use napi_derive::napi;
 use playerthree::host::{self, Event, Exclusive, Pace};
 use playerthree::manifest::Manifest;
+use playerthree::wire;
 
 use crate::arguments::read_tick;
 use crate::failure::{Failure, Result};
@@ -22,7 +23,7 @@ pub struct Checkpoint(pub(crate) Exclusive<host::Checkpoint<JsGame>>);
 impl Checkpoint {
     #[napi(getter, catch_unwind)]
     pub fn tick(&self) -> Result<f64> {
-        Ok(self.0.enter()?.tick as f64)
+        Ok(self.0.enter()?.tick() as f64)
     }
 }
 
@@ -42,7 +43,7 @@ impl Playback {
         let mut playback = self.0.enter()?;
         let tick = tick.map(read_tick).transpose()?;
         playback.seek(tick).map_err(Failure::from_playback)?;
-        Ok(to_json(&playback.describe()))
+        Ok(to_json(&wire::encode(&playback.state())))
     }
 
     /// The callback of the game that is being played back.
@@ -84,7 +85,7 @@ impl Practice {
     #[napi(catch_unwind)]
     pub fn advance(&self) -> Result<Option<String>> {
         let result = self.run.enter()?.advance(Pace::Slice).transpose()?;
-        Ok(result.as_ref().map(to_json))
+        Ok(result.map(|result| to_json(&wire::encode(&result))))
     }
 
     /// Resolves when `advance` can go on.

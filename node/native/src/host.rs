@@ -5,6 +5,7 @@ use std::sync::Arc;
 use napi::Env;
 use napi_derive::napi;
 use playerthree::host::{self, Game, HostConfig};
+use playerthree::wire;
 
 use crate::arguments::{read_optional_value, read_value};
 use crate::failure::{Failure, Result};
@@ -29,7 +30,7 @@ impl Host {
     #[napi(constructor, catch_unwind)]
     pub fn new(manifest: &Manifest, options: &[u8], bot_options: Option<&Schema>) -> Result<Self> {
         let options = read_value("the options", options)?;
-        let config = HostConfig::read(&manifest.0, options.root())?;
+        let config = wire::host_config(&manifest.0, options.root())?;
         let config = HostConfig {
             bot_options: bot_options.map(|schema| schema.0.clone()),
             event_loop: true,
@@ -56,7 +57,7 @@ impl Host {
         options: &[u8],
     ) -> Result<Match> {
         let options = read_value("the options", options)?;
-        let config = self.0.read_match_config(options.root())?;
+        let config = wire::match_config(self.0.manifest(), options.root())?;
         let mut definition = self.definition(env, definition);
         let created = self
             .0
@@ -93,13 +94,15 @@ impl Host {
     ) -> Result<Practice> {
         let request = read_value("the request", request)?;
         let seat = match read_optional_value("the seat", seat)? {
-            Some(seat) => Some(host::Seat::read(self.0.manifest(), seat.root())?),
+            Some(seat) => Some(wire::seat(self.0.manifest(), seat.root())?),
             None => None,
         };
         let mut definition = self.definition(env, definition);
-        let practice = self
-            .0
-            .practice(request.root(), seat, |setup| definition.spawn(setup))?;
+        let practice = self.0.practice(
+            &wire::practice_request(self.0.manifest(), request.root())?,
+            seat,
+            |setup| definition.spawn(setup),
+        )?;
         Ok(Practice::new(practice, self.0.manifest()))
     }
 
@@ -113,12 +116,12 @@ impl Host {
         ticks: u32,
     ) -> Result<String> {
         let options = read_value("the argument", options)?;
-        let config = self.0.read_match_config(options.root())?;
+        let config = wire::match_config(self.0.manifest(), options.root())?;
         let mut definition = self.definition(env, definition);
         let divergence = self
             .0
             .check_determinism(&config, ticks.into(), |setup| definition.spawn(setup))?;
-        Ok(to_json(&divergence.map(|found| found.to_tape())))
+        Ok(to_json(&wire::encode(&divergence)))
     }
 
     /// Plays a replay twice, and returns the first difference or `null`, as JSON.
@@ -135,6 +138,6 @@ impl Host {
             .0
             .check_replay_determinism(replay.root(), |setup| definition.spawn(setup))
             .map_err(Failure::from_playback)?;
-        Ok(to_json(&divergence.map(|found| found.to_tape())))
+        Ok(to_json(&wire::encode(&divergence)))
     }
 }

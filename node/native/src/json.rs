@@ -1,9 +1,10 @@
 //! Results and events as JSON text, which is how they reach JavaScript.
 
 use napi::Either;
-use playerthree::data::Emit;
+use playerthree::data::{Emit, Tape};
 use playerthree::host::{Event, Reply};
 use playerthree::manifest::Manifest;
+use playerthree::wire;
 
 pub fn to_json(value: &impl Emit) -> String {
     value.to_tape().root().to_json()
@@ -16,13 +17,13 @@ pub fn events_json(events: Vec<Event>, manifest: &Manifest) -> Option<String> {
     }
     let described: Vec<String> = events
         .iter()
-        .map(|event| event.to_tape(manifest).root().to_json())
+        .map(|event| wire::event(manifest, event).root().to_json())
         .collect();
     Some(format!("[{}]", described.join(",")))
 }
 
 /// The result as JSON, or the ticket of a result that will come as an event.
-pub fn json_or_ticket(reply: Reply) -> Either<String, f64> {
+pub fn json_or_ticket(reply: Reply<Tape>) -> Either<String, f64> {
     match reply {
         Reply::Now(result) => Either::A(result.root().to_json()),
         Reply::Later(ticket) => Either::B(ticket.0 as f64),

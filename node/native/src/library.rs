@@ -138,14 +138,14 @@ impl Library {
             history: open_store(history)?,
             ..Storage::default()
         };
-        let storage = storage.with_options(Some(options.root()))?;
+        let storage = playerthree::wire::storage(storage, Some(options.root()))?;
         let library = library::Library::open(&host.0, storage)?;
         let on_due = on_due
             .build_threadsafe_function::<()>()
             .weak::<true>()
             .build()?;
         host.0
-            .bell()
+            .notifier()
             .set_alarm(Box::new(move || _ = on_due.call((), NonBlocking)));
         Ok(Self {
             lobby: Exclusive::new(Lobby::new(&library)),
@@ -157,7 +157,7 @@ impl Library {
     #[napi(catch_unwind)]
     pub fn command(&self, name: String, args: &[u8]) -> Result<Either<String, f64>> {
         let args = read_value("the arguments", args)?;
-        let reply = self.library.command(&name, Some(args.root()))?;
+        let reply = playerthree::wire::library_command(&self.library, &name, Some(args.root()))?;
         Ok(json_or_ticket(reply))
     }
 
@@ -169,12 +169,15 @@ impl Library {
         id: String,
     ) -> Result<PromiseRaw<'env, Option<ReplayReader>>> {
         let (deferred, promise) = new_promise(env)?;
-        self.library.read_replay(&id, move |result| {
-            deferred.settle(match result {
-                Ok(reader) => Ok(reader.map(ReplayReader::from)),
-                Err(error) => Err(error.into()),
+        self.library
+            .history()
+            .replay_reader(&id)
+            .then(move |result| {
+                deferred.settle(match result {
+                    Ok(reader) => Ok(reader.map(ReplayReader::from)),
+                    Err(error) => Err(error.into()),
+                });
             });
-        });
         Ok(promise)
     }
 
@@ -182,7 +185,7 @@ impl Library {
     #[napi(catch_unwind)]
     pub fn take_due(&self) -> Vec<String> {
         self.host
-            .bell()
+            .notifier()
             .take_due()
             .iter()
             .map(ToString::to_string)

@@ -6,7 +6,8 @@ use napi::bindgen_prelude::{BufferSlice, PromiseRaw, Uint8Array};
 use napi::{Either, Env};
 use napi_derive::napi;
 use playerthree::data::Tape;
-use playerthree::host::{self, Exclusive, Method, Principal, Reply, Seat};
+use playerthree::host::{self, Exclusive, Method, Principal, Reply};
+use playerthree::wire;
 
 use crate::arguments::{read_optional_value, read_tick, read_value};
 use crate::decode;
@@ -94,7 +95,7 @@ impl Match {
     #[napi(catch_unwind)]
     pub fn command(&self, name: String, args: &[u8]) -> Result<Either<String, f64>> {
         let args = read_value("the arguments", args)?;
-        let reply = self.0.enter()?.command(&name, Some(args.root()))?;
+        let reply = wire::match_command(&mut *self.0.enter()?, &name, Some(args.root()))?;
         Ok(json_or_ticket(reply))
     }
 
@@ -112,13 +113,19 @@ impl Match {
         let args = read_optional_value("", args)
             .map_err(|_| Failure::invalid("the arguments are not JSON data within the limits"))?;
         let mut inner = self.0.enter()?;
-        let seat = Seat::read(inner.manifest(), caller.root())?;
+        let seat = wire::seat(inner.manifest(), caller.root())?;
         let principal = match caller.root().get("principal") {
-            Some(principal) => inner.read_principal(principal)?,
+            Some(principal) => wire::read_principal(&inner, principal)?,
             None => Principal::owner(seat.team),
         };
         let method = Method::read(&method)?;
-        let reply = inner.call(principal, seat, method, args.as_ref().map(Tape::root))?;
+        let reply = wire::seat_call(
+            &mut inner,
+            principal,
+            seat,
+            method,
+            args.as_ref().map(Tape::root),
+        )?;
         Ok(json_or_ticket(reply))
     }
 
@@ -130,14 +137,14 @@ impl Match {
         let message = message
             .as_ref()
             .map(Tape::root)
-            .filter(|message| message.to_json_within(host::MESSAGE_MAX_BYTES).is_some());
+            .filter(|message| message.to_json_within(wire::MESSAGE_MAX_BYTES).is_some());
         let reply = match self.0.enter() {
             Ok(mut inner) => {
-                let caller = inner.read_principal(principal.root())?;
-                inner.handle_message(caller, message)
+                let caller = wire::read_principal(&inner, principal.root())?;
+                wire::handle_message(&mut inner, caller, message)
             }
             // A client's message may arrive after the match is disposed, and still gets an answer.
-            Err(error) if self.0.is_closed() => Reply::Now(host::refuse_message(message, error)),
+            Err(error) if self.0.is_closed() => Reply::Now(wire::refuse_message(message, error)),
             Err(error) => return Err(error.into()),
         };
         Ok(json_or_ticket(reply))
@@ -145,9 +152,9 @@ impl Match {
 
     #[napi(catch_unwind)]
     pub fn authenticate(&self, token: String) -> Result<Option<String>> {
-        let mut inner = self.0.enter()?;
+        let inner = self.0.enter()?;
         let principal = inner.authenticate(&token);
-        Ok(principal.map(|principal| to_json(&inner.describe_principal(principal))))
+        Ok(principal.map(|principal| to_json(&wire::describe_principal(&inner, principal))))
     }
 
     #[napi(catch_unwind)]

@@ -197,6 +197,6 @@ pub fn describe_guide(manifest: &Manifest) -> String {
 #[napi(catch_unwind)]
 pub fn preview_briefing(manifest: &Manifest, request: &[u8]) -> Result<String> {
     let request = read_value("the request", request)?;
-    let briefing = playerthree::host::preview_briefing(&manifest.0, request.root())?;
+    let briefing = playerthree::wire::preview_briefing(&manifest.0, request.root())?;
     Ok(briefing.root().to_json())
 }

@@ -4,6 +4,7 @@ use napi_derive::napi;
 use playerthree::data::{Serde, delta};
 use playerthree::host::{self, Ack, Seat};
 use playerthree::manifest;
+use playerthree::wire;
 
 use crate::arguments::{read_tick, read_typed, read_value};
 use crate::failure::{Failure, Result};
@@ -33,7 +34,7 @@ pub struct SignalBoard(pub(crate) host::SignalBoard);
 impl SignalBoard {
     fn read_seat(&self, seat: &[u8]) -> Result<Seat> {
         let seat = read_value("the seat", seat)?;
-        Ok(Seat::read(self.0.manifest(), seat.root())?)
+        Ok(wire::seat(self.0.manifest(), seat.root())?)
     }
 }
 

@@ -1,50 +1,14 @@
 // The error that calls throw, and how it is made from the addon's.
 
 import { CODE_NAMESPACE } from '../generated/addon-constants.js';
+import type { ErrorCode, Failure, InvalidDetail, Segment } from '../generated/types.js';
 
-export type ErrorCode =
-  | 'invalid'
-  | 'forbidden'
-  | 'busy'
-  | 'mode_unavailable'
-  | 'paused'
-  | 'out_of_scope'
-  | 'rate_limited'
-  | 'bad_token'
-  | 'bad_message'
-  | 'approval_pending'
-  | 'approval_not_found'
-  | 'approval_failed'
-  | 'not_in_match'
-  | 'store_failed'
-  | 'internal'
-  | 'game_failed'
-  | 'reentry'
-  | 'host_error';
-
-/** Why a value was refused. */
-export type SchemaErrorCode =
-  | 'type'
-  | 'enum'
-  | 'pattern'
-  | 'too_long'
-  | 'not_integer'
-  | 'range'
-  | 'unknown_field'
-  | 'missing_field'
-  | 'tag';
+export type { ErrorCode, Failure, InvalidDetail, SchemaErrorCode } from '../generated/types.js';
 
 /**
  * Field names and indices from the root. An undeclared key appears as `"?"`, so no input is echoed.
  */
-export type SchemaPath = (string | number)[];
-
-/** Where a value left its schema, and what belongs there. */
-export interface InvalidDetail {
-  schemaCode: SchemaErrorCode;
-  path: SchemaPath;
-  expected: string;
-}
+export type SchemaPath = Segment[];
 
 /**
  * Its message is its code, so that it is safe to show to anyone. `reason` is for the game's
@@ -60,13 +24,6 @@ export class PlayerThreeError extends Error {
   ) {
     super(code);
   }
-}
-
-/** An error of the core. */
-export interface Failure {
-  code: ErrorCode;
-  reason: string;
-  detail?: InvalidDetail;
 }
 
 export function toError({ code, detail, reason }: Failure): PlayerThreeError {

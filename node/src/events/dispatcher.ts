@@ -1,8 +1,9 @@
 // Makes the calls on a native match or library, and delivers the replies and events that follow.
 // Listeners run only after the native call has returned, so they may call anything.
 
-import { toError, type Failure } from '../addon/errors.js';
+import { toError } from '../addon/errors.js';
 import type { BoundDefinition } from '../game/bindings.js';
+import type { CoreEvent } from '../generated/game-types.js';
 import { keepAlive } from './keep-alive.js';
 import { Listeners } from './listeners.js';
 
@@ -18,10 +19,7 @@ interface NativeSource {
 }
 
 /** The events that a dispatcher handles itself. It passes all others to its `onEvent`. */
-type TransportEvent =
-  | { event: 'reply'; ticket: number; result?: unknown; error?: Failure }
-  | { event: 'push'; stream: number; data: unknown }
-  | { event: 'streamEnded'; stream: number };
+type TransportEvent = Extract<CoreEvent, { event: 'reply' | 'push' | 'streamEnded' }>;
 
 interface PendingReply {
   resolve(result: unknown): void;
@@ -108,8 +106,8 @@ export class Dispatcher<Native extends NativeSource, Event> {
     if (event.event === 'reply') {
       const waiting = this.#replies.get(event.ticket);
       this.#replies.delete(event.ticket);
-      if (event.error === undefined) waiting?.resolve(event.result);
-      else waiting?.reject(toError(event.error));
+      if ('error' in event) waiting?.reject(toError(event.error));
+      else waiting?.resolve(event.result);
       if (this.#replies.size === 0) this.watchDeadline();
     } else if (event.event === 'push') {
       this.#streams.get(event.stream)?.emit(event.data);

@@ -1,15 +1,14 @@
 // What a game implements, and what the host passes to it.
 
-import type { CONTROLLERS, INTENT_SOURCES } from '../generated/constants.js';
+import type { Controller, IntentSource, Outcome } from '../generated/types.js';
 import type {
   AnyManifest,
-  DirectiveOf,
   EventOf,
   GameErrorOf,
   GameObservationOf,
   GameViewOf,
   IntentOf,
-  LimitsOf,
+  MandateOf,
   MatchDataOf,
   MatchOptionsOf,
   ObservationOf,
@@ -21,6 +20,8 @@ import type {
   TeamOf,
 } from '../manifest/types.js';
 import type { ObjS } from '../schema/types.js';
+
+export type { Controller, IntentSource, Mandate, Outcome } from '../generated/types.js';
 
 /** A game: its manifest, and how to make its matches and bots. */
 export interface GameDefinition<M extends AnyManifest = AnyManifest> {
@@ -104,9 +105,6 @@ export interface MatchSides<M extends AnyManifest = AnyManifest> {
   readonly alliances?: Readonly<Record<string, readonly TeamOf<M>[]>>;
 }
 
-export type Controller = (typeof CONTROLLERS)[number];
-export type IntentSource = (typeof INTENT_SOURCES)[number];
-export type Outcome = 'win' | 'loss' | 'draw' | 'running';
 export type FinalOutcome = Exclude<Outcome, 'running'>;
 
 /** An intent is accepted, or refused with one of the manifest's `errors`. */
@@ -123,32 +121,6 @@ export interface IntentContext {
    */
   readonly ownerRoles?: readonly string[];
 }
-
-/** An owner's standing instructions for a seat. */
-export interface Mandate {
-  autonomy: 'autonomous' | 'supervised';
-  directive: Record<string, unknown>;
-  limits?: Record<string, unknown>;
-  /** While the agent is away: its policy plays, the bot plays, nobody plays, or the match stops. */
-  whenAbsent: 'policy' | 'bot' | 'hold' | 'pause';
-}
-
-/** A mandate with the game's own directive and limits. */
-export type MandateOf<M extends AnyManifest> = Omit<
-  Mandate,
-  'directive' | 'limits' | 'whenAbsent'
-> & {
-  directive: DirectiveOf<M>;
-  limits?: LimitsOf<M>;
-  whenAbsent: WhenAbsentOf<M>;
-};
-
-/** Includes `'pause'` only if the manifest declares `control.pausable`. */
-export type WhenAbsentOf<M extends AnyManifest> =
-  | Exclude<Mandate['whenAbsent'], 'pause'>
-  // A conditional type here would stop one game's types from being assignable to those of
-  // `AnyManifest`.
-  | { [Mode in keyof M['control'] & 'pausable']: 'pause' }[keyof M['control'] & 'pausable'];
 
 /** Measures a match. It must not change the game or draw from its random numbers. */
 export interface GameMetricRecorder {

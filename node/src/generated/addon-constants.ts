@@ -1,4 +1,4 @@
-// Generated from node/native by `make node-types`. Do not edit.
+// Generated from the Rust by `make node-types`. Do not edit.
 
 /** The byte that stands for each operation in an encoded value. */
 export const OPERATIONS = {

@@ -1,4 +1,4 @@
-// Generated from node/native by `make node-types`. Do not edit.
+// Generated from the Rust by `make node-types`. Do not edit.
 
 // A browser page has no @types/node to declare this.
 type Buffer = Uint8Array;

@@ -1,4 +1,4 @@
-// Generated from node/native by `make node-types`. Do not edit.
+// Generated from the Rust by `make node-types`. Do not edit.
 
 /** The version of the protocol that agents speak. */
 export const CONTROL_PLANE_VERSION = 1;

@@ -1,4 +1,4 @@
-// Generated from node/native by `make node-types`. Do not edit.
+// Generated from the Rust by `make node-types`. Do not edit.
 
 /** The kind of the intent that sends a signal. */
 export const SIGNAL_INTENT = 'signal';

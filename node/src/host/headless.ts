@@ -6,13 +6,16 @@ import { warnOfFault } from '../events/listeners.js';
 import type { Trace } from '../events/trace.js';
 import { adapterOf, BoundDefinition } from '../game/bindings.js';
 import type { GameAdapter, GameDefinition, Outcome, Seat } from '../game/types.js';
+import type { PlaybackState } from '../generated/game-types.js';
+import type { Divergence } from '../generated/types.js';
 import type { AnyManifest, TeamOf } from '../manifest/types.js';
 import type { Replay } from '../protocol/types.js';
-import type { SchemaPath } from '../schema/types.js';
 import { withTextArtifact } from '../seat/calls.js';
 import type { PracticeRequest, PracticeResult } from '../seat/types.js';
 import { wrapBoard, type SignalBoard } from './signal-board.js';
 import type { CreateMatchOptions, ReplayPosition } from './types.js';
+
+export type { Divergence } from '../generated/types.js';
 
 /** A game at some tick of a replay. */
 export interface Playback<M extends AnyManifest = AnyManifest> {
@@ -25,15 +28,6 @@ export interface Playback<M extends AnyManifest = AnyManifest> {
    * Goes to another tick. Forwards it keeps the adapter; backwards it starts again with a new one.
    */
   seek(tick?: number): Playback<M>;
-}
-
-/** The first place at which two runs of a match differ. */
-export interface Divergence {
-  tick: number;
-  /**
-   * A path into `{intents, debugView, [team]: {observations: {[role]}, view, report, outcome}}`.
-   */
-  path: SchemaPath;
 }
 
 function bind<M extends AnyManifest>(
@@ -60,7 +54,9 @@ export function replayMatch<M extends AnyManifest>(
   const game = bind(definition);
   const playback = game.call(() => game.host.playBack(game.callback, encode(replay), position));
   const seek = (target?: number): Playback<M> => {
-    const { outcomes, paused } = JSON.parse(game.call(() => playback.seek(target))) as Playback<M>;
+    const { outcomes, paused } = JSON.parse(
+      game.call(() => playback.seek(target)),
+    ) as PlaybackState<M>;
     warnOfFaults(playback.takeEvents());
     const adapter = adapterOf(playback.gameCallback()) as unknown as GameAdapter<M>;
     const board = playback.signals();

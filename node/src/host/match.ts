@@ -8,14 +8,8 @@ import { Dispatcher } from '../events/dispatcher.js';
 import { Listeners, warn } from '../events/listeners.js';
 import type { Trace } from '../events/trace.js';
 import type { BoundDefinition } from '../game/bindings.js';
-import type {
-  Controller,
-  FinalOutcome,
-  GameMetrics,
-  Mandate,
-  Outcome,
-  ResultRows,
-} from '../game/types.js';
+import type { Controller, GameMetrics, Mandate, Outcome, ResultRows } from '../game/types.js';
+import type { CoreEvent, MatchInfo, MatchTokens, Standings } from '../generated/game-types.js';
 import type { Uncounted } from '../library/types.js';
 import type { DetailRequest } from '../manifest/types.js';
 import { parseInPieces, textOf } from '../protocol/replay-reader.js';
@@ -28,18 +22,10 @@ import type * as host from './types.js';
 /** A step of many ticks lets the event loop turn this often. */
 const LONGEST_RUN_MS = 4;
 
-type Info = Pick<
-  host.PlayerThreeMatch,
-  'id' | 'seed' | 'tick' | 'teams' | 'alliances' | 'options' | 'persistent' | 'tokens'
->;
-type EndArguments = [outcomes: Record<string, FinalOutcome>, ranks: Record<string, number>];
+type EndArguments = [outcomes: Standings['outcomes'], ranks: Standings['ranks']];
 
-type MatchEvent =
-  | { event: 'view'; team: string; version: number }
-  | { event: 'said'; team: string; said: host.Said }
-  | { event: 'status'; team: string; role: string }
-  | { event: 'end'; outcomes: Record<string, FinalOutcome>; ranks: Record<string, number> }
-  | { event: 'trace'; trace: Trace };
+/** The library's events name an owner. */
+type MatchEvent = Exclude<CoreEvent, { owner: string }>;
 
 /** What a match needs of its host. */
 export interface MatchContext {
@@ -53,10 +39,10 @@ export class Match implements host.PlayerThreeMatch {
   readonly id: string;
   readonly seed: number;
   readonly teams: readonly string[];
-  readonly alliances: Info['alliances'];
-  readonly options: Info['options'];
+  readonly alliances: MatchInfo['alliances'];
+  readonly options: MatchInfo['options'];
   readonly persistent: boolean;
-  readonly tokens: Info['tokens'];
+  readonly tokens: MatchTokens;
   readonly #dispatcher: Dispatcher<NativeMatch, MatchEvent>;
   readonly #context: MatchContext;
   readonly #timer: Timer;
@@ -85,7 +71,9 @@ export class Match implements host.PlayerThreeMatch {
     );
     // The timer also runs while the match is held or paused. Its steps then fail with `paused`.
     this.#timer = new Timer(1000 / context.tickRate, () => this.#stepOnClock());
-    const info = JSON.parse(match.command('info', encode({})) as string) as Info;
+    const info = JSON.parse(match.command('info', encode({})) as string) as MatchInfo & {
+      tokens: MatchTokens;
+    };
     this.id = info.id;
     this.seed = info.seed;
     this.#tick = info.tick;

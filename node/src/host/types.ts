@@ -6,11 +6,20 @@ import type {
   FinalOutcome,
   GameDefinition,
   GameMetrics,
-  MandateOf,
   Outcome,
   ResultRows,
   Seat,
 } from '../game/types.js';
+import type {
+  ByTeam,
+  MatchTokens,
+  Paused,
+  Readiness,
+  ReadyCheck,
+  SeatRow,
+  SeatStatus,
+} from '../generated/game-types.js';
+import type { Said, WhenPolicyFails } from '../generated/types.js';
 import type {
   CommanderPrincipal,
   Commanders,
@@ -22,6 +31,7 @@ import type {
 import type {
   AnyManifest,
   DetailRequest,
+  MandateOf,
   MatchOptionsOf,
   ObservationOf,
   OpponentOf,
@@ -31,17 +41,18 @@ import type {
   ViewOf,
 } from '../manifest/types.js';
 import type * as protocol from '../protocol/types.js';
-import type {
-  DeployResult,
-  LobbyStart,
-  PolicyStatus,
-  PublishResult,
-  Scope,
-  SeatControl,
-} from '../seat/types.js';
+import type { DeployResult, LobbyStart, PublishResult, Scope, SeatControl } from '../seat/types.js';
+
+export type {
+  Paused,
+  Readiness,
+  ReadyCheck,
+  SeatRow,
+  SeatStatus,
+} from '../generated/game-types.js';
+export type { Said, SeatPause } from '../generated/types.js';
 
 type Unsubscribe = () => void;
-type ByTeam<M extends AnyManifest, Value> = Partial<Record<TeamOf<M>, Value>>;
 
 export interface HostOptions<M extends AnyManifest = AnyManifest> extends StorageOptions {
   definition: GameDefinition<M>;
@@ -109,7 +120,7 @@ export interface CreateMatchOptions<M extends AnyManifest = AnyManifest> {
    * What becomes of a `policy` seat whose policy is spent or could not be installed. The default is
    * `idle`.
    */
-  whenPolicyFails?: 'idle' | 'bot' | 'forfeit';
+  whenPolicyFails?: WhenPolicyFails;
 }
 
 /** A commander's calls go to its role's seat if that has one, and otherwise to the lobby. */
@@ -172,7 +183,7 @@ export interface PlayerThreeMatch<M extends AnyManifest = AnyManifest> extends D
   /** What keeps its results off the records, as the teams now stand. */
   readonly uncounted: Uncounted<M>[];
   /** A team's token makes its holder the owner of all its seats. */
-  readonly tokens: { teams: ByTeam<M, string>; spectator: string };
+  readonly tokens: MatchTokens<M>;
 
   outcome(team: TeamOf<M>): Outcome;
   /** From 1; `null` until the match is over. */
@@ -320,52 +331,4 @@ export declare class ReplayPosition {
   private constructor();
   protected readonly game: unknown;
   readonly tick: number;
-}
-
-export interface SeatPause {
-  reason: 'agent_absent';
-  tick: number;
-  since: number;
-  until?: number;
-}
-
-export interface Paused<M extends AnyManifest = AnyManifest> {
-  tick: number;
-  since: number;
-  seats: (Seat<M> & SeatPause)[];
-}
-
-export interface SeatRow<M extends AnyManifest = AnyManifest> extends Seat<M> {
-  controller: Controller;
-  mandate: MandateOf<M>;
-  scopes: Scope[];
-  /** Whether the seat's agent is present. */
-  agentActive: boolean;
-  policyVersion?: number;
-  poolPolicy?: string;
-  commander?: { id: string };
-  pause?: SeatPause;
-}
-
-export interface SeatStatus<M extends AnyManifest = AnyManifest> extends SeatRow<M> {
-  policy: PolicyStatus | null;
-}
-
-export interface Readiness<M extends AnyManifest = AnyManifest> extends Seat<M> {
-  owner: string;
-  kind: Controller;
-  ready: boolean;
-  state: 'ready' | 'online' | 'waiting' | 'absent' | 'stale_policy' | 'policy_failed';
-}
-
-export interface ReadyCheck<M extends AnyManifest = AnyManifest> {
-  /** Absent while only the game can start the match. */
-  deadline?: number;
-  seats: Readiness<M>[];
-}
-
-export interface Said {
-  role: string;
-  tick: number;
-  text: string;
 }

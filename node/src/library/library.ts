@@ -7,19 +7,16 @@ import { Dispatcher } from '../events/dispatcher.js';
 import { Listeners } from '../events/listeners.js';
 import type { Trace } from '../events/trace.js';
 import type { BoundDefinition } from '../game/bindings.js';
+import type { CoreEvent } from '../generated/game-types.js';
+import type { Consent } from '../generated/types.js';
 import { parseInPieces } from '../protocol/replay-reader.js';
 import type { Replay } from '../protocol/types.js';
 import { createSeatControl, withTextArtifact, withTextCode } from '../seat/calls.js';
 import type { SeatControl } from '../seat/types.js';
-import type { Consent } from './consent.js';
 import { toNativeStore } from './stores.js';
 import type * as types from './types.js';
 
-type LibraryEvent =
-  | { event: 'said'; owner: string; said: types.CommanderSaid }
-  | { event: 'status'; owner: string; id: string; role: string | null }
-  | { event: 'consent'; consent: Consent }
-  | { event: 'trace'; trace: Trace };
+type LibraryEvent = Extract<CoreEvent, { owner: string } | { event: 'consent' | 'trace' }>;
 
 /** What a library needs of its host. */
 export interface LibraryContext {

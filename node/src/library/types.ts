@@ -1,19 +1,20 @@
 // What a host's commanders, pool, history and stores take and give.
 
-import type { Controller, MandateOf, Outcome, Seat } from '../game/types.js';
 import type {
-  AnyManifest,
-  MatchOptionsOf,
-  OpponentOf,
-  PolicyRuntime,
-  ReportOf,
-  RoleOf,
-  TeamOf,
-} from '../manifest/types.js';
+  CommanderIdentity,
+  CommanderSettings,
+  CommanderStatus,
+  HistoryPage,
+  PastMatch,
+  PoolEntry,
+  PoolEntryDetails,
+  Revalidated,
+  StoredSource,
+} from '../generated/game-types.js';
+import type { ChatEntry, CommanderSaid, Published, RecordKind } from '../generated/types.js';
+import type { AnyManifest, MandateOf, RoleOf, TeamOf } from '../manifest/types.js';
 import type { Replay } from '../protocol/types.js';
-import type { PolicyError } from '../sandbox/types.js';
 import type {
-  Approval,
   DeployResult,
   LobbyStart,
   PolicyArtifact,
@@ -21,8 +22,21 @@ import type {
   PracticeRequest,
   PracticeResult,
   PublishResult,
-  Scope,
 } from '../seat/types.js';
+
+export type {
+  CommanderIdentity,
+  CommanderPrincipal,
+  CommanderSettings,
+  CommanderStatus,
+  PastMatch,
+  PolicyVersion,
+  PoolEntry,
+  Revalidated,
+  StoredSource,
+  Uncounted,
+} from '../generated/game-types.js';
+export type { ChatEntry, CommanderSaid, Publisher, RecordKind, Score } from '../generated/types.js';
 
 type Unsubscribe = () => void;
 type Awaitable<T> = T | PromiseLike<T>;
@@ -62,19 +76,6 @@ export declare class BuiltInStore {
   protected readonly records: unknown;
 }
 
-export type RecordKind =
-  | 'key'
-  | 'owner'
-  | 'artifact'
-  | 'host'
-  | 'publisher'
-  | 'poolArtifact'
-  | 'match'
-  | 'replay'
-  | 'index'
-  | 'surface'
-  | 'poolSurface';
-
 /** `null` stands for no record. */
 export interface StoredRecord {
   kind: RecordKind;
@@ -105,105 +106,12 @@ export interface CustomStore {
   changes?(cursor: string | null): Awaitable<{ cursor: string; records: StoredRecord[] | null }>;
 }
 
-export interface CommanderIdentity<M extends AnyManifest = AnyManifest> {
-  /** At most 80 characters. No agent ever sees it. */
-  name: string;
-  /** The kind of seat that it takes. */
-  kind: 'agent' | 'policy';
-  roles: readonly RoleOf<M>[];
-  /** Whether it shares no context with its owner's other agents, and so may play against them. */
-  isolation: { independentSessions: boolean };
-  metadata?: { provider?: string; model?: string; scaffoldVersion?: string };
-}
-
-export interface CommanderSettings<M extends AnyManifest = AnyManifest> {
-  scopes: readonly Scope[];
-  mandate: MandateOf<M>;
-  botLevel: OpponentOf<M>;
-}
-
-export interface PolicyVersion<M extends AnyManifest = AnyManifest> {
-  version: number;
-  /** A version without a role is kept, and never run. */
-  role: RoleOf<M> | null;
-  runtime: PolicyRuntime;
-  surfaceHash: string;
-  artifactHash: string;
-  bytes: number;
-  createdAt: number;
-}
-
-export interface StoredSource<M extends AnyManifest = AnyManifest> extends Omit<
-  PolicyVersion<M>,
-  'bytes' | 'createdAt'
-> {
-  /** JS source with its includes in place, or a wasm module in base64. */
-  code: string;
-}
-
-/** A stale policy that was probed again. The error of a pool entry has no message. */
-export type Revalidated<M extends AnyManifest = AnyManifest> = {
-  role: RoleOf<M>;
-  ok: boolean;
-  error?: PolicyError;
-} & ({ owner: string; id: string; version: number } | { policyId: string });
-
-export interface Score {
-  wins: number;
-  losses: number;
-  draws: number;
-}
-
-export interface CommanderStatus<M extends AnyManifest = AnyManifest>
-  extends CommanderIdentity<M>, CommanderSettings<M> {
-  id: string;
-  policy: { activeByRole: Partial<Record<RoleOf<M>, number>>; versions: PolicyVersion<M>[] };
-  record: Score;
-  lastPractice: {
-    at: number;
-    role: RoleOf<M>;
-    opponent: OpponentOf<M>;
-    allies: OpponentOf<M>;
-    ticks: number;
-    seed: number;
-    version: number;
-    outcome: Outcome;
-    report: ReportOf<M>;
-  } | null;
-  approvals: { role: RoleOf<M>; approval: Approval }[];
-  /** Whether its agent has called this host in the last 30 s. */
-  connected: boolean;
-  lastSeenAt: number | null;
-  seated: { match: string; team: TeamOf<M>; roles: RoleOf<M>[] } | null;
-  reservations: (Seat<M> & { ready: boolean })[];
-}
-
-export interface CommanderPrincipal<M extends AnyManifest = AnyManifest> {
-  kind: 'commander';
-  owner: string;
-  id: string;
-  roles: RoleOf<M>[];
-}
-
 export interface Reservation<M extends AnyManifest = AnyManifest> {
   team: TeamOf<M>;
   /** A value of `manifest.lobby`. */
   match?: Record<string, unknown>;
   start: LobbyStart;
 }
-
-export interface CommanderSaid {
-  from: 'agent';
-  commander: string;
-  role: string;
-  at: number;
-  tick: number;
-  text: string;
-}
-
-export type ChatEntry =
-  | CommanderSaid
-  | { from: 'owner'; commanders: string[]; at: number; text: string; ping?: unknown };
 
 /**
  * Players' lasting identities. What writes returns a promise, which resolves once the write is
@@ -252,7 +160,7 @@ export interface Commanders<M extends AnyManifest = AnyManifest> {
     artifact: PolicyArtifact,
   ): Promise<DeployResult>;
   rollback(owner: string, id: string, role: RoleOf<M>, version: number): Promise<DeployResult>;
-  publish(owner: string, id: string, role: RoleOf<M>): Promise<{ policyId: string }>;
+  publish(owner: string, id: string, role: RoleOf<M>): Promise<Published>;
   policyStatus(owner: string, id: string, role: RoleOf<M>): Promise<PolicyStatus | null>;
   practice(
     owner: string,
@@ -273,59 +181,17 @@ export interface Commanders<M extends AnyManifest = AnyManifest> {
   onStatus(listener: (owner: string, id: string, role: RoleOf<M> | null) => void): Unsubscribe;
 }
 
-export interface PoolEntry<M extends AnyManifest = AnyManifest> extends Score {
-  id: string;
-  game: string;
-  role: RoleOf<M>;
-  runtime: PolicyRuntime;
-  surfaceHash: string;
-  createdAt: number;
-  drafts: number;
-}
-
-export type Publisher =
-  | { kind: 'commander'; owner: string }
-  | { kind: 'session'; session: string; team: string };
-
 /** Published policies, which play in other people's matches. */
 export interface Pool<M extends AnyManifest = AnyManifest> {
   /** The enabled entries, oldest first. */
   list(role?: RoleOf<M>): PoolEntry<M>[];
   /** Every entry, for the game's operator. */
-  entries(): (PoolEntry<M> & { publisher: Publisher; disabled: boolean })[];
+  entries(): PoolEntryDetails<M>[];
   /** Picks an entry at random, and counts the draft. */
   draft(role: RoleOf<M>): Promise<PoolEntry<M> | undefined>;
   setDisabled(id: string, disabled: boolean): Promise<void>;
   /** Seats that it plays go on. */
   unpublish(id: string): Promise<void>;
-}
-
-export interface PastMatch<M extends AnyManifest = AnyManifest> {
-  id: string;
-  game: string;
-  gameVersion: string;
-  seed: number;
-  options?: MatchOptionsOf<M>;
-  ticks: number;
-  teams: TeamOf<M>[];
-  alliances?: Record<string, TeamOf<M>[]>;
-  outcomes: Partial<Record<TeamOf<M>, Outcome>>;
-  ranks?: Partial<Record<TeamOf<M>, number>>;
-  over: boolean;
-  sameOwnerOpposed: boolean;
-  /** Present if something kept its results off the records. */
-  uncounted?: Uncounted<M>[];
-  seats: (Seat<M> & {
-    controller: Controller;
-    owner?: string;
-    commander?: { id: string };
-    policyVersion?: number;
-    poolPolicy?: string;
-  })[];
-  createdAt: number;
-  disposedAt: number;
-  /** As it is stored; 0 if the replay was not kept. */
-  replayBytes: number;
 }
 
 /** Disposed matches. One is here a moment after `dispose`, and certainly after `flush`. */
@@ -342,19 +208,10 @@ export interface History<M extends AnyManifest = AnyManifest> {
     commander?: string;
     before?: string;
     limit?: number;
-  }): Promise<{ matches: PastMatch<M>[]; next?: string }>;
+  }): Promise<HistoryPage<M>>;
   find(id: string): Promise<PastMatch<M> | undefined>;
   replay(id: string): Promise<Replay | null>;
   /** Says whether there was such a match. */
   delete(id: string): Promise<boolean>;
   flush(): Promise<void>;
-}
-
-/**
- * Why a match counts for nobody; with `mostly_bot`, why it does not count for that seat's
- * commander.
- */
-export interface Uncounted<M extends AnyManifest = AnyManifest> extends Seat<M> {
-  tick: number;
-  reason: 'bot_after_failure' | 'stale_policy' | 'host_fault' | 'mostly_bot';
 }

@@ -1,7 +1,9 @@
 // The manifest, which is plain JSON, and the types that a game derives from its own.
 
-import type { POLICY_RUNTIMES } from '../generated/constants.js';
+import type { Mandate, PolicyRuntime } from '../generated/types.js';
 import type { EnumS, Fields, Infer, ObjS, Schema, Variant } from '../schema/types.js';
+
+export type { PolicyRuntime } from '../generated/types.js';
 
 /**
  * All that agents can learn about a game. Its text is trusted; all other data goes through its
@@ -133,8 +135,6 @@ export interface SequenceMode {
   readonly minSpacingTicks: number;
 }
 
-export type PolicyRuntime = (typeof POLICY_RUNTIMES)[number];
-
 /** Sandboxed code that turns each observation into intents. */
 export interface PolicyLimits {
   readonly runtimes: readonly PolicyRuntime[];
@@ -229,6 +229,23 @@ export type DirectiveOf<M extends AnyManifest> = Infer<M['directive']>;
 export type LimitsOf<M extends AnyManifest> = InferIfDeclared<M['limits']>;
 export type MatchDataOf<M extends AnyManifest> = InferIfDeclared<M['matchData']>;
 export type MatchOptionsOf<M extends AnyManifest> = InferIfDeclared<M['matchOptions']>;
+
+/** A mandate with the game's own directive and limits. */
+export type MandateOf<M extends AnyManifest> = Omit<
+  Mandate,
+  'directive' | 'limits' | 'whenAbsent'
+> & {
+  directive: DirectiveOf<M>;
+  limits?: LimitsOf<M>;
+  whenAbsent: WhenAbsentOf<M>;
+};
+
+/** Includes `'pause'` only if the manifest declares `control.pausable`. */
+export type WhenAbsentOf<M extends AnyManifest> =
+  | Exclude<Mandate['whenAbsent'], 'pause'>
+  // A conditional type here would stop one game's types from being assignable to those of
+  // `AnyManifest`.
+  | { [Mode in keyof M['control'] & 'pausable']: 'pause' }[keyof M['control'] & 'pausable'];
 
 /** Any intent of the game, discriminated by `kind`. */
 export type IntentOf<M extends AnyManifest> = {

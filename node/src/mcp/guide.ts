@@ -4,20 +4,12 @@
 import { encode } from '../addon/encode.js';
 import { translated } from '../addon/errors.js';
 import { native } from '../addon/native.js';
+import type { ToolDefinition } from '../generated/types.js';
 import { recompile } from '../manifest/compiled.js';
 import type { AnyManifest, RoleOf, SkillDef } from '../manifest/types.js';
 import type { Briefing, TopicPage } from '../seat/types.js';
 
-export interface ToolDefinition {
-  name: string;
-  /** The method of `SeatControl` that it calls. */
-  method: string;
-  title: string;
-  description: string;
-  inputSchema: Record<string, unknown>;
-  outputSchema: Record<string, unknown>;
-  annotations: Record<string, unknown>;
-}
+export type { ToolDefinition } from '../generated/types.js';
 
 const guideOf = (
   manifest: AnyManifest,

@@ -1,7 +1,7 @@
 // What an MCP endpoint takes and gives.
 
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import type { Consent } from '../library/consent.js';
+import type { Consent } from '../generated/types.js';
 
 export type { Consent };
 

@@ -1,9 +1,16 @@
 // The messages and records that cross a game's own transport.
 
-import type { ErrorCode } from '../addon/errors.js';
-import type { Controller, FinalOutcome, IntentSource, Mandate, Outcome } from '../game/types.js';
-import type { Scope, SeatControl } from '../seat/types.js';
+import type { Controller, IntentSource, Mandate } from '../game/types.js';
+import type { ObserverGrant } from '../generated/types.js';
+import type * as core from '../generated/types.js';
+import type { Scope } from '../seat/types.js';
 import type { Delta } from './patch.js';
+
+export type {
+  MessageResult as ResultMessage,
+  ObservationMessage,
+  ObserverGrant,
+} from '../generated/types.js';
 
 /**
  * Who is calling. Only one from `authenticate` is accepted, and only for as long as its token is.
@@ -17,7 +24,7 @@ export type Principal = { match?: string; credential?: number } & (
 
 /** For `handleMessage`. An agent may send only `call` and `stream`. */
 export type ClientMessage = { seq: number } & (
-  | { op: 'call'; role: string; method: keyof SeatControl; args?: object }
+  | { op: 'call'; role: string; method: core.Method; args?: object }
   | { op: 'stream'; role: string; everyTicks: number }
   | { op: 'mandate'; role: string; mandate: Mandate }
   | { op: 'scopes'; role: string; scopes: readonly Scope[] }
@@ -27,21 +34,10 @@ export type ClientMessage = { seq: number } & (
   | { op: 'tell'; roles: readonly string[] | 'all'; text: string; ping?: unknown }
 );
 
-export type ResultMessage = { op: 'result'; seq: number } & (
-  | { ok: true; data: unknown }
-  | { ok: false; code: ErrorCode }
-);
-
-export interface ObservationMessage {
-  op: 'obs';
-  role: string;
-  data: unknown;
-}
-
-export type ViewMessage<View = unknown> = { op: 'view'; team: string; version: number } & (
-  | { view: View; delta?: undefined }
-  | { delta: Delta; view?: undefined }
-);
+/** One step towards a team's newest view: all of it, or the change from the version before. */
+export type ViewMessage<View = unknown> =
+  | (Extract<core.ViewMessage, { view: unknown }> & { view: View; delta?: undefined })
+  | (Extract<core.ViewMessage, { delta: unknown }> & { delta: Delta; view?: undefined });
 
 export interface ObserverPolicy {
   /** It needs `manifest.observer`. */
@@ -55,22 +51,8 @@ export interface ObserverPolicy {
   maxAgeMs?: number;
 }
 
-export type ObserverGrant =
-  | { kind: 'team'; team: string; delayMs: number }
-  | { kind: 'omniscient'; teams: readonly string[]; delayMs: number };
-
 /** It has a whole `world`, a `delta` from the frame before, or neither if nothing changed. */
-export interface ObserverFrame {
-  sequence: number;
-  tick: number;
-  recordedAt: number;
-  releaseAt: number;
-  /** A team, or `all`. */
-  perspective: string;
-  world?: unknown;
-  delta?: Delta;
-  outcomes?: Record<string, FinalOutcome>;
-}
+export type ObserverFrame = core.ObserverFrame & { delta?: Delta };
 
 type Entry<Rest extends unknown[]> = [tick: number, team: string, role: string, ...Rest];
 
@@ -79,22 +61,7 @@ export type ReplayEntry =
   | Entry<['seat', Controller, Mandate]>
   | Entry<['signal', intent: unknown]>
   | Entry<['forfeit']>
-  | Entry<['pause', 'agent_absent']>
-  | Entry<['resume', 'present' | 'owner' | 'timeout']>;
+  | Entry<['pause', core.PauseReason]>
+  | Entry<['resume', core.ResumeReason]>;
 
-export interface Replay {
-  format: 'playerthree.replay';
-  version: 2;
-  game: string;
-  gameVersion: string;
-  seed: number;
-  options?: Record<string, unknown>;
-  ticks: number;
-  teams: string[];
-  alliances?: Record<string, string[]>;
-  entries: ReplayEntry[];
-  outcomes: Record<string, Outcome>;
-  ranks?: Record<string, number>;
-  /** For a persistent match: the oldest checkpoint's tick, and how many entries came before it. */
-  window?: { from: number; dropped: number };
-}
+export type Replay = core.ReplayHead & { entries: ReplayEntry[] };

@@ -1,25 +1,9 @@
 // What a policy in the sandbox takes and gives.
 
+import type { PolicyError } from '../generated/types.js';
 import type { DetailRequest, PolicyRuntime } from '../manifest/types.js';
 
-export type PolicyErrorCode =
-  | 'runtime_not_allowed'
-  | 'too_large'
-  | 'compile'
-  | 'bad_module'
-  | 'imports_not_allowed'
-  | 'missing_export'
-  | 'memory_limit'
-  | 'timeout'
-  | 'threw'
-  | 'bad_output'
-  | 'host_error';
-
-export interface PolicyError {
-  code: PolicyErrorCode;
-  /** It may hold the policy's own text, so show it only to the policy's author. */
-  message: string;
-}
+export type { PolicyError, PolicyErrorCode } from '../generated/types.js';
 
 export interface PolicyCallResult {
   /** Untrusted JSON. */

@@ -57,13 +57,16 @@ int main(void) {
         OK(p3_warm_up(&error));
         CHECK(thread_count() == threads[pass]);
         for (size_t i = 0; i < count; i++) tests[i]();
-        CHECK(thread_count() == threads[pass]);
+        /* Calls and loads may each have started a spare thread, when two owners had work at once. */
+        CHECK(thread_count() >= threads[pass] && thread_count() <= threads[pass] + 2 * pass);
     }
+    test_typed_calls();
+    test_typed_events();
     test_struct_sizes();
     test_fork();
     test_log();
     test_memory_cap();
     test_cancelled_practice();
-    printf("C: %zu passed, 0 failed\n", 2 * count + 5);
+    printf("C: %zu passed, 0 failed\n", 2 * count + 7);
     return 0;
 }

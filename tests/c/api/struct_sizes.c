@@ -76,6 +76,22 @@ static p3_status use_mcp_desc(const void *desc) {
     return status;
 }
 
+static p3_status use_assignment(const void *assignment) { return p3_match_assign(match, assignment, &error); }
+
+static p3_status use_ending(const void *ending) {
+    p3_match *made;
+    OK(p3_match_new(host, &(p3_match_desc){.struct_size = sizeof(p3_match_desc)}, &made, &error));
+    p3_status status = p3_match_end(made, ending, &error);
+    OK(p3_match_free(made));
+    return status;
+}
+
+/* These two write to the struct, which is always a copy that the test has made. */
+
+static p3_status use_seat_status(const void *out) { return p3_match_seat_status(match, RED, (void *)out, &error); }
+
+static p3_status use_policy_stats(const void *out) { return p3_match_policy_stats(match, RED, (void *)out, &error); }
+
 /* Passes a copy that ends just before a protected page, so that any access past it crashes. AddressSanitizer
  * alone would miss some, because the library is not instrumented. */
 static p3_status use_before_guard_page(p3_status (*use)(const void *), const void *given, uint32_t size) {
@@ -96,6 +112,14 @@ static void expect_accepted(p3_status status, bool accepted) {
     error = NULL;
 }
 
+/* For a size that no struct has, the library must touch nothing but struct_size. */
+static void check_impossible_sizes(p3_status (*use)(const void *), uint32_t full_size) {
+    const uint32_t impossible[] = {0, 1, full_size - 1, full_size + 1, 1 << 20, UINT32_MAX};
+    for (size_t i = 0; i < sizeof impossible / sizeof *impossible; i++) {
+        FAILS(use_before_guard_page(use, &impossible[i], sizeof *impossible), P3_INVALID, "must be the struct's sizeof");
+    }
+}
+
 /* `valid` is a whole struct, whose required members end at `required_size`. */
 static void check_sizes(p3_status (*use)(const void *), const void *valid, uint32_t required_size) {
     const uint32_t full_size = *(const uint32_t *)valid;
@@ -113,14 +137,24 @@ static void check_sizes(p3_status (*use)(const void *), const void *valid, uint3
         free(newer);
     }
 
-    /* For a size that no struct has, the library must read nothing but struct_size. */
-    const uint32_t impossible[] = {0, 1, full_size - 1, full_size + 1, 1 << 20, UINT32_MAX};
-    for (size_t i = 0; i < sizeof impossible / sizeof *impossible; i++) {
-        uint32_t *given = resized(valid, sizeof(uint32_t));
-        *given = impossible[i];
-        FAILS(use_before_guard_page(use, given, sizeof *given), P3_INVALID, "must be the struct's sizeof");
-        free(given);
+    check_impossible_sizes(use, full_size);
+}
+
+/* A result of any size gets the members that it has room for, and zero for those that the library lacks. */
+static void check_result_sizes(p3_status (*use)(const void *), uint32_t full_size, size_t member, uint32_t expected) {
+    for (uint32_t size = sizeof(void *); size <= full_size + 16; size += sizeof(void *)) {
+        char *out = malloc(size);
+        CHECK(out);
+        memset(out, 0xff, size);
+        memcpy(out, &size, sizeof size);
+        OK(use_before_guard_page(use, out, size));
+        OK(use(out));
+        CHECK(memcmp(out, &size, sizeof size) == 0);
+        if (member < size) CHECK(memcmp(out + member, &expected, sizeof expected) == 0);
+        for (uint32_t offset = full_size; offset < size; offset++) CHECK(out[offset] == 0);
+        free(out);
     }
+    check_impossible_sizes(use, full_size);
 }
 
 static void test_every_size(void) {
@@ -138,6 +172,15 @@ static void test_every_size(void) {
     check_sizes(use_store, &list_store, offsetof(p3_store, changes));
     check_sizes(use_match_desc, &match_desc, 0);
     check_sizes(use_mcp_desc, &mcp, 0);
+
+    p3_assignment assignment = {.struct_size = sizeof assignment, .controller = P3_CONTROLLER_POLICY, .owner = "ada"};
+    p3_ending ending = {.struct_size = sizeof ending, .draw = true};
+    check_sizes(use_assignment, &assignment, offsetof(p3_assignment, commander));
+    check_sizes(use_ending, &ending, 0);
+
+    OK(use_artifact(&artifact));
+    check_result_sizes(use_seat_status, sizeof(p3_seat_status), offsetof(p3_seat_status, controller), P3_CONTROLLER_POLICY);
+    check_result_sizes(use_policy_stats, sizeof(p3_policy_stats), offsetof(p3_policy_stats, runtime), P3_JS);
 }
 
 static uint64_t fuel_of_a_call(const p3_policy_desc *desc) {

@@ -27,6 +27,8 @@ void test_rollback(void);
 void test_reentry(void);
 void test_split_step(void);
 void test_listener_order(void);
+void test_typed_calls(void);
+void test_typed_events(void);
 void test_struct_sizes(void);
 void test_cancelled_practice(void);
 void test_fork(void);

@@ -1,4 +1,5 @@
-/* Holds many policies for tests/capacity.test.mjs. tests/support/crowd.mjs is the same in Node, and lists the requests. */
+/* Holds many policies for tests/process/capacity.test.mjs. tests/process/crowd.mjs is the same in Node,
+ * and lists the requests. */
 #define _GNU_SOURCE
 
 #include <sys/mman.h>

@@ -1,4 +1,4 @@
-# The programs of tests/embedding.test.mjs, and the C tests under the sanitizers.
+# The programs of tests/process/embedding.test.mjs, and the C tests under the sanitizers.
 EMBEDDING := tests/c/embedding
 EMBEDDING_SHARED := $(wildcard $(EMBEDDING)/probe.[ch] tests/c/support.[ch]) include/playerthree.h
 # Without -Bsymbolic, the tests' `error` would be the C library's function.

@@ -24,7 +24,7 @@ test('cargo builds the crate from a git URL, and it plays a match', () => {
     join(game, 'Cargo.toml'),
     `${project('race', 'playerthree')}\n[workspace]\nmembers = ["features"]\n`,
   );
-  cpSync(inRepo('tests/packaging/slow/rust-game.rs'), join(game, 'src/main.rs'));
+  cpSync(inRepo('examples/rust/src/main.rs'), join(game, 'src/main.rs'));
   const messages = run(game, [
     'cargo',
     'build',
@@ -39,5 +39,5 @@ test('cargo builds the crate from a git URL, and it plays a match', () => {
     .split('\n')
     .map((line) => JSON.parse(line))
     .find((message) => message.executable);
-  assert.equal(run(game, [executable]), 'red: Win on square 10\nblue: Loss on square 5\n');
+  assert.match(run(game, [executable]), /^red: Win on square 10\nblue: Loss on square 5$/m);
 });

@@ -15,8 +15,9 @@ use crate::manifest::{Control, Manifest};
 /// One tool, as `tools/list` describes it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "ToolDefinition"))]
 pub struct Tool {
-    /// One of [`TOOL_NAMES`].
+    /// What an agent calls it, such as `game_observe`.
     pub name: &'static str,
     /// The method of a seat's control that it calls.
     pub method: &'static str,
@@ -25,10 +26,13 @@ pub struct Tool {
     /// What a model is told about it.
     pub description: String,
     /// The JSON Schema of its arguments. A part that would be too large is left open.
+    #[cfg_attr(test, ts(type = "Record<string, unknown>"))]
     pub input_schema: Value,
     /// A JSON Schema that every result fits. It leaves the game's own shapes to the topics.
+    #[cfg_attr(test, ts(type = "Record<string, unknown>"))]
     pub output_schema: Value,
     /// MCP's hints on its behaviour.
+    #[cfg_attr(test, ts(type = "Record<string, unknown>"))]
     pub annotations: Value,
 }
 

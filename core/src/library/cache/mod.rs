@@ -16,7 +16,7 @@ pub(super) use self::pool::PoolCache;
 pub(super) use self::recent::{RECENT_MATCHES, RecentMatches};
 use super::errors::{unknown_commander, unknown_entry, unknown_owner};
 use super::records::{
-    Commander, Heartbeat, ListedRecord, Owner, PastMatch, PoolEntry, Publications,
+    Commander, Heartbeat, ListedRecord, MatchRecord, Owner, PoolRecord, Publications,
 };
 use super::store::Kind;
 use crate::host::{Error, ErrorCode};
@@ -70,7 +70,7 @@ impl RecordCache {
             .ok_or_else(unknown_commander)
     }
 
-    pub fn pool_entry(&self, id: &str) -> Result<&PoolEntry, Error> {
+    pub fn pool_entry(&self, id: &str) -> Result<&PoolRecord, Error> {
         self.require_ready()?;
         self.pool.entry(id).ok_or_else(unknown_entry)
     }
@@ -166,7 +166,7 @@ impl CachedRecord for Publications {
     }
 }
 
-impl CachedRecord for PastMatch {
+impl CachedRecord for MatchRecord {
     fn put(
         cache: &mut RecordCache,
         key: &str,

@@ -6,7 +6,7 @@ use std::time::Instant;
 use hmac::{Hmac, Mac};
 use sha2::Sha256;
 
-use crate::host::tokens::{Hash, hash, spell_token};
+use crate::control::principal::{TokenHash, hash_token, spell_token};
 use crate::library::context::Timer;
 use crate::library::records::{Commander, Owner};
 
@@ -64,7 +64,7 @@ pub(in crate::library) struct OwnerCache {
     key: [u8; 32],
     records: BTreeMap<String, Owner>,
     /// The owner and the commander that each token stands for.
-    tokens: HashMap<Hash, (String, String)>,
+    tokens: HashMap<TokenHash, (String, String)>,
     /// With a shared store: a lease after this host last heard of the others' writes.
     tokens_trusted_until: Option<Instant>,
 }
@@ -106,11 +106,11 @@ impl OwnerCache {
         );
         for change in commanders.iter().filter(|change| change.changes_token()) {
             if let Some(old) = &change.old {
-                self.tokens.remove(&hash(&self.token(owner, old)));
+                self.tokens.remove(&hash_token(&self.token(owner, old)));
             }
             if let Some(new) = &change.new {
                 self.tokens.insert(
-                    hash(&self.token(owner, new)),
+                    hash_token(&self.token(owner, new)),
                     (owner.into(), new.id.clone()),
                 );
             }
@@ -152,7 +152,7 @@ impl OwnerCache {
     }
 
     /// The ids of the owner and the commander that a token stands for.
-    pub fn holder_of(&self, token: &Hash) -> Option<(&str, &str)> {
+    pub fn holder_of(&self, token: &TokenHash) -> Option<(&str, &str)> {
         let (owner, id) = self.tokens.get(token)?;
         Some((owner, id))
     }
@@ -179,7 +179,7 @@ mod tests {
         let mut cache = OwnerCache::new("game");
         let mut ada = commander("ada");
         cache.set(OWNER, Some(owner(&[ada.clone(), commander("bob")])));
-        let old_token = hash(&cache.token(OWNER, &ada));
+        let old_token = hash_token(&cache.token(OWNER, &ada));
 
         ada.generation += 1;
         let change = cache.set(OWNER, Some(owner(&[ada.clone(), commander("bob")])));
@@ -187,7 +187,7 @@ mod tests {
         assert!(change.commanders[0].changes_token());
         assert_eq!(cache.holder_of(&old_token), None);
         assert_eq!(
-            cache.holder_of(&hash(&cache.token(OWNER, &ada))),
+            cache.holder_of(&hash_token(&cache.token(OWNER, &ada))),
             Some((OWNER, "ada"))
         );
     }
@@ -196,7 +196,7 @@ mod tests {
     fn another_key_drops_every_owner_and_token() {
         let mut cache = OwnerCache::new("game");
         cache.set(OWNER, Some(owner(&[commander("ada")])));
-        let token = hash(&cache.token(OWNER, &commander("ada")));
+        let token = hash_token(&cache.token(OWNER, &commander("ada")));
         assert!(cache.set_key([1; 32])[0].is_removed);
         assert_eq!(cache.holder_of(&token), None);
     }

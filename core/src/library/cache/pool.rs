@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::library::records::{PoolEntry, Publications};
+use crate::library::records::{PoolRecord, Publications};
 
 #[derive(Default)]
 pub(in crate::library) struct PoolCache {
@@ -35,12 +35,12 @@ impl PoolCache {
         self.publisher_by_entry.get(id)
     }
 
-    pub fn entry(&self, id: &str) -> Option<&PoolEntry> {
+    pub fn entry(&self, id: &str) -> Option<&PoolRecord> {
         let published = self.publishers.get(self.publisher_of(id)?)?;
         published.entries.iter().find(|entry| entry.id == id)
     }
 
-    pub fn entries(&self) -> impl Iterator<Item = (&Publications, &PoolEntry)> {
+    pub fn entries(&self) -> impl Iterator<Item = (&Publications, &PoolRecord)> {
         self.publishers.values().flat_map(|published| {
             published
                 .entries

@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use crate::library::records::{PastMatch, Position};
+use crate::library::records::{MatchRecord, Position};
 
 /// How many are kept.
 pub(in crate::library) const RECENT_MATCHES: usize = 1000;
 
 #[derive(Default)]
 pub(in crate::library) struct RecentMatches {
-    matches: BTreeMap<Position, PastMatch>,
+    matches: BTreeMap<Position, MatchRecord>,
     positions: HashMap<String, Position>,
     /// The store holds matches that are too old to be here.
     has_older: bool,
@@ -19,7 +19,7 @@ pub(in crate::library) struct RecentMatches {
 
 impl RecentMatches {
     /// Puts in a summary as its store has it now.
-    pub fn set(&mut self, id: &str, past: Option<PastMatch>) {
+    pub fn set(&mut self, id: &str, past: Option<MatchRecord>) {
         if let Some(position) = self.positions.remove(id) {
             self.matches.remove(&position);
             self.is_outdated |= past.is_none() && self.has_older;
@@ -36,7 +36,7 @@ impl RecentMatches {
     }
 
     /// Replaces them all with what has just been read from the store.
-    pub fn reload(&mut self, newest: Vec<(Position, PastMatch)>, has_older: bool) {
+    pub fn reload(&mut self, newest: Vec<(Position, MatchRecord)>, has_older: bool) {
         let wanted: HashSet<_> = newest.iter().map(|(position, _)| position).collect();
         self.matches.retain(|position, _| wanted.contains(position));
         self.positions
@@ -56,13 +56,13 @@ impl RecentMatches {
         self.is_outdated = true;
     }
 
-    pub fn get(&self, id: &str) -> Option<&PastMatch> {
+    pub fn get(&self, id: &str) -> Option<&MatchRecord> {
         self.positions
             .get(id)
             .map(|position| &self.matches[position])
     }
 
-    pub fn newest_first(&self) -> impl Iterator<Item = (&Position, &PastMatch)> {
+    pub fn newest_first(&self) -> impl Iterator<Item = (&Position, &MatchRecord)> {
         self.matches.iter().rev()
     }
 

@@ -2,27 +2,21 @@
 
 use std::sync::Arc;
 
-use crate::data::Tape;
-use crate::host::args::Arg;
-use crate::host::mailbox::{Letter, Whereabouts};
-use crate::host::tokens::{Hash, bad_token};
+use crate::control::mail::{Debrief, MatchPosition, PendingCall};
+use crate::control::principal::{TokenHash, bad_token};
 use crate::host::{Error, ErrorCode};
 use crate::library::routing::RoleAddress;
 use crate::library::state::SharedState;
 use crate::library::transactions::StoreQueue;
-use crate::object;
-use crate::schema::SchemaCode;
+use crate::library::types::CommanderPrincipal;
+use crate::model::{ArgPath, RoleName};
 
 /// An agent may leave out the role if its commander `holds` only one.
 fn choose_role(asked: Option<usize>, holds: &[usize]) -> Result<usize, Error> {
     match (asked, holds) {
         (Some(role), _) if holds.contains(&role) => Ok(role),
         (None, [only]) => Ok(*only),
-        (None, [_, ..]) => {
-            // `Arg` only words the error, so that it reads like any other missing argument.
-            let role = Arg::from_agent("Arguments", None).get("role");
-            Err(role.fault(SchemaCode::MissingField, "one of your roles"))
-        }
+        (None, [_, ..]) => Err(ArgPath::argument("role").missing("one of your roles")),
         _ => Err(ErrorCode::Forbidden.because("the commander does not have this role")),
     }
 }
@@ -45,15 +39,14 @@ impl AgentAccess {
             .trusts_tokens(&self.state.context().timer)
     }
 
-    pub fn knows_token(&self, token: &Hash) -> bool {
+    pub fn knows_token(&self, token: &TokenHash) -> bool {
         let cache = &self.state.lock().cache;
         cache.require_ready().is_ok()
             && cache.owners().trusts_tokens(&self.state.context().timer)
             && cache.owners().holder_of(token).is_some()
     }
 
-    /// `{kind: "commander", owner, id, roles}`.
-    pub fn describe_token(&self, token: &Hash) -> Option<Tape> {
+    pub fn describe_token(&self, token: &TokenHash) -> Option<CommanderPrincipal> {
         let context = self.state.context();
         let cache = &self.state.lock().cache;
         if !cache.owners().trusts_tokens(&context.timer) {
@@ -63,13 +56,17 @@ impl AgentAccess {
         let roles = context.roles_of(cache.commander(owner, id).ok()?);
         let roles: Vec<_> = roles
             .into_iter()
-            .map(|role| &context.manifest.roles[role])
+            .map(|role| RoleName::of(&context.manifest, role))
             .collect();
-        Some(object! { "kind" => "commander", "owner" => owner, "id" => id, "roles" => roles })
+        Some(CommanderPrincipal {
+            owner: owner.into(),
+            id: id.into(),
+            roles,
+        })
     }
 
     /// Each role of the token's commander, with its seat on this host if it has one.
-    pub fn roles(&self, token: &Hash) -> Option<Vec<(usize, Option<Whereabouts>)>> {
+    pub fn roles(&self, token: &TokenHash) -> Option<Vec<(usize, Option<MatchPosition>)>> {
         let state = self.state.lock();
         let (owner, id) = state.cache.owners().holder_of(token)?;
         let roles = self
@@ -77,24 +74,29 @@ impl AgentAccess {
             .context()
             .roles_of(state.cache.commander(owner, id).ok()?);
         let live = state.routing.commander(id);
-        let whereabouts = |role| live?.role(role).whereabouts();
+        let position = |role| live?.role(role).position();
         Some(
             roles
                 .into_iter()
-                .map(|role| (role, whereabouts(role)))
+                .map(|role| (role, position(role)))
                 .collect(),
         )
     }
 
     /// What the role's last match left for its agent.
-    pub fn debrief(&self, token: &Hash, role: usize) -> Option<Tape> {
+    pub fn debrief(&self, token: &TokenHash, role: usize) -> Option<Debrief> {
         let state = self.state.lock();
         let (_, id) = state.cache.owners().holder_of(token)?;
         state.routing.commander(id)?.role(role).debrief().cloned()
     }
 
     /// Sends a call to the seat of `role`, or else to the lobby, and notes that the agent is there.
-    pub fn send(&self, token: &Hash, role: Option<usize>, letter: Letter) -> Result<(), Error> {
+    pub fn send(
+        &self,
+        token: &TokenHash,
+        role: Option<usize>,
+        call: PendingCall,
+    ) -> Result<(), Error> {
         let context = self.state.context();
         let mut state = self.state.lock();
         let now = context.clock.now();
@@ -113,12 +115,12 @@ impl AgentAccess {
 
         let live = state.routing.commander_or_new(&address.id);
         let was_connected = live.is_connected(now);
-        live.add_call(letter.responder.clone(), now)?;
+        live.add_call(call.responder.clone(), now)?;
         let must_save_presence = live.take_seen_save(now);
         if !was_connected {
             address.announce(context);
         }
-        state.routing.send(address.clone(), letter);
+        state.routing.send(address.clone(), call);
         drop(state);
 
         if must_save_presence {

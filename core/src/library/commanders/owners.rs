@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use crate::data::Tape;
-use crate::host::chat::Telling;
-use crate::host::desk::no_such_approval;
-use crate::host::mailbox::Letter;
-use crate::host::{Error, Method, Responder};
-use crate::library::routing::{RoleAddress, SeatOffer};
+use crate::control::calls::CallRequest;
+use crate::control::chat::OwnerText;
+use crate::control::inbox::{ApprovalDecision, no_such_approval};
+use crate::control::mail::{Asked, PendingCall, Responder};
+use crate::host::{Error, Method};
+use crate::library::errors::unknown_commander;
+use crate::library::routing::RoleAddress;
 use crate::library::state::SharedState;
-use crate::object;
+use crate::library::types::{ChatEntry, Reservation};
 
 pub(in crate::library) struct OwnerAccess {
     state: Arc<SharedState>,
@@ -21,7 +22,7 @@ impl OwnerAccess {
     }
 
     /// Shows a future seat to the role's agent, or with `None` takes that back.
-    pub fn reserve(&self, address: &RoleAddress, offer: Option<SeatOffer>) -> Result<(), Error> {
+    pub fn reserve(&self, address: &RoleAddress, offer: Option<Reservation>) -> Result<(), Error> {
         let mut state = self.state.lock();
         state.cache.commander(&address.owner, &address.id)?;
         state
@@ -33,10 +34,15 @@ impl OwnerAccess {
     }
 
     /// Gives a message to every role of the commanders `ids`.
-    pub fn tell(&self, owner: &str, ids: &[String], told: &Telling) -> Result<(), Error> {
+    pub fn tell(&self, owner: &str, ids: &[String], told: &OwnerText) -> Result<(), Error> {
         let mut state = self.state.lock();
-        let commanders = state.cache.owner(owner)?.commanders.iter();
-        let recipients: Vec<_> = commanders
+        let record = state.cache.owner(owner)?;
+        if ids.iter().any(|id| record.commander(id).is_none()) {
+            return Err(unknown_commander());
+        }
+        let recipients: Vec<_> = record
+            .commanders
+            .iter()
             .filter(|commander| ids.contains(&commander.id))
             .map(|commander| {
                 (
@@ -49,7 +55,7 @@ impl OwnerAccess {
     }
 
     /// The last messages to and from the owner's commanders, oldest first.
-    pub fn chat(&self, owner: &str) -> Result<Vec<Tape>, Error> {
+    pub fn chat(&self, owner: &str) -> Result<Vec<ChatEntry>, Error> {
         let state = self.state.lock();
         state.cache.owner(owner)?;
         Ok(state.routing.chat(owner).cloned().collect())
@@ -59,13 +65,12 @@ impl OwnerAccess {
     pub fn call(
         &self,
         address: RoleAddress,
-        method: Method,
-        args: Option<Tape>,
+        request: CallRequest,
         responder: Responder,
     ) -> Result<(), Error> {
-        let letter = Letter {
-            method: Some(method),
-            args: args.map(Arc::new),
+        let method = request.method();
+        let call = PendingCall {
+            asked: Asked::Call(Arc::new(request)),
             from_agent: false,
             responder,
         };
@@ -73,9 +78,9 @@ impl OwnerAccess {
         state.cache.commander(&address.owner, &address.id)?;
         // An owner's practice is not that of any match.
         if method == Method::Practice {
-            state.routing.send_to_lobby(address, letter);
+            state.routing.send_to_lobby(address, call);
         } else {
-            state.routing.send(address, letter);
+            state.routing.send(address, call);
         }
         Ok(())
     }
@@ -85,14 +90,11 @@ impl OwnerAccess {
         &self,
         owner: &str,
         id: &str,
-        approval_id: &str,
-        approve: bool,
+        decision: &ApprovalDecision,
         responder: Responder,
     ) -> Result<(), Error> {
-        let args = object! { "id" => approval_id, "approve" => approve };
-        let letter = Letter {
-            method: None,
-            args: Some(Arc::new(args)),
+        let call = PendingCall {
+            asked: Asked::Decision(decision.clone()),
             from_agent: false,
             responder,
         };
@@ -101,9 +103,9 @@ impl OwnerAccess {
         let routes = state.routing.commander_or_new(id).roles();
         let role = routes
             .iter()
-            .position(|route| route.desk().holds_approval(approval_id));
+            .position(|route| route.inbox().holds_approval(&decision.id));
         let address = RoleAddress::new(owner, id, role.ok_or_else(no_such_approval)?);
-        state.routing.send(address, letter);
+        state.routing.send(address, call);
         Ok(())
     }
 }

@@ -3,18 +3,17 @@
 use std::sync::Arc;
 
 use super::status::describe;
-use crate::data::{Emit, Tape};
-use crate::host::tokens::random_bytes;
 use crate::host::{Error, ErrorCode};
 use crate::library::artifacts::CodeRef;
-use crate::library::context::SettingsPatch;
+use crate::library::context::SettingsChange;
 use crate::library::errors::{unknown_commander, unknown_owner};
 use crate::library::leases::check_foreign_leases;
-use crate::library::records::{Commander, Format, Identity, Json, Owner, artifact_key};
+use crate::library::records::{Commander, Format, Json, Owner, artifact_key};
 use crate::library::state::SharedState;
 use crate::library::store::Kind;
 use crate::library::transactions::{Attachments, Transactions};
-use crate::object;
+use crate::library::types::{CommanderIdentity, CommanderStatus, StoredSource};
+use crate::model::random_bytes;
 
 const MAX_COMMANDERS: usize = 64;
 
@@ -69,7 +68,7 @@ impl Roster {
     }
 
     /// The status of each of the owner's commanders.
-    pub fn statuses(&self, owner: &str) -> Result<Vec<Tape>, Error> {
+    pub fn statuses(&self, owner: &str) -> Result<Vec<CommanderStatus>, Error> {
         let state = self.state.lock();
         let commanders = state.cache.owner(owner)?.commanders.iter();
         Ok(commanders
@@ -77,7 +76,7 @@ impl Roster {
             .collect())
     }
 
-    fn status(&self, owner: &str, id: &str) -> Result<Tape, Error> {
+    pub fn status(&self, owner: &str, id: &str) -> Result<CommanderStatus, Error> {
         let state = self.state.lock();
         Ok(describe(
             self.state.context(),
@@ -87,7 +86,11 @@ impl Roster {
     }
 
     /// Makes the owner unless it exists, and gives its commanders' statuses.
-    pub fn ensure_owner(&self, tx: &mut Transactions, owner: &str) -> Result<Vec<Tape>, Error> {
+    pub fn ensure_owner(
+        &self,
+        tx: &mut Transactions,
+        owner: &str,
+    ) -> Result<Vec<CommanderStatus>, Error> {
         let created_at = self.state.context().now();
         tx.update(owner, |_, record, _| {
             record.get_or_insert_with(|| Owner {
@@ -115,8 +118,8 @@ impl Roster {
         &self,
         tx: &mut Transactions,
         owner: &str,
-        identity: Identity,
-    ) -> Result<Tape, Error> {
+        identity: CommanderIdentity,
+    ) -> Result<CommanderStatus, Error> {
         let id = uuid::Builder::from_random_bytes(random_bytes()?).into_uuid();
         let rules = &self.state.context().settings;
         let commander = Commander::new(
@@ -160,8 +163,8 @@ impl Roster {
         tx: &mut Transactions,
         owner: &str,
         id: &str,
-        identity: &Identity,
-    ) -> Result<Tape, Error> {
+        identity: &CommanderIdentity,
+    ) -> Result<CommanderStatus, Error> {
         tx.update_commander(owner, id, |tx, commander, _| {
             commander.identity = identity.clone();
             self.require_unseated(tx, commander)
@@ -174,8 +177,8 @@ impl Roster {
         tx: &mut Transactions,
         owner: &str,
         id: &str,
-        patch: &SettingsPatch,
-    ) -> Result<Tape, Error> {
+        patch: &SettingsChange,
+    ) -> Result<CommanderStatus, Error> {
         tx.update_commander(owner, id, |_, commander, _| {
             commander.settings = self.state.context().settings.patched(commander, patch)?;
             Ok(())
@@ -208,14 +211,14 @@ impl Roster {
         })
     }
 
-    /// `{version, role, runtime, code, surfaceHash, artifactHash}` of a version that is kept, stale or not.
+    /// The code of a version that is kept, stale or not.
     pub fn source(
         &self,
         tx: &mut Transactions,
         owner: &str,
         id: &str,
         version: u32,
-    ) -> Result<Tape, Error> {
+    ) -> Result<StoredSource, Error> {
         let kept = {
             let cache = &self.state.lock().cache;
             let versions = &cache.commander(owner, id)?.versions;
@@ -232,13 +235,13 @@ impl Roster {
             hash: &kept.artifact_hash,
         };
         let artifact = code.read_record(tx)?;
-        Ok(object! {
-            "version" => version,
-            "role" => kept.role.to_tape(),
-            "runtime" => artifact.runtime.as_str(),
-            "code" => artifact.code,
-            "surfaceHash" => kept.surface_hash,
-            "artifactHash" => kept.artifact_hash,
+        Ok(StoredSource {
+            version,
+            role: kept.role,
+            runtime: artifact.runtime,
+            code: artifact.code,
+            surface_hash: kept.surface_hash,
+            artifact_hash: kept.artifact_hash,
         })
     }
 }

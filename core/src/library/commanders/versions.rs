@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
-use crate::host::desk::overtaken;
-use crate::host::shelf::{Fetch, KEPT_VERSIONS, Shelf, not_kept};
+use crate::control::inbox::overtaken;
+use crate::control::policy::{Fetch, KEPT_VERSIONS, VersionStore, not_kept};
 use crate::host::{Error, PolicySource};
 use crate::library::artifacts::CodeRef;
-use crate::library::records::{self, ArtifactRecord, Commander, Version, artifact_key};
+use crate::library::records::{self, ArtifactRecord, Commander, artifact_key};
 use crate::library::routing::RoleAddress;
 use crate::library::state::SharedState;
 use crate::library::store::{Expected, Kind};
 use crate::library::transactions::{Attachments, StoreQueue};
+use crate::library::types::PolicyVersion;
 use crate::limits::Runtime;
 use crate::process::Task;
 
@@ -65,7 +66,7 @@ impl RoleVersions {
     }
 
     fn delete_surplus(&self, commander: &mut Commander, attachments: &mut Attachments) {
-        let is_of_role = |kept: &Version| kept.role.as_ref() == Some(self.role());
+        let is_of_role = |kept: &PolicyVersion| kept.role.as_ref() == Some(self.role());
         let count = commander
             .versions
             .iter()
@@ -84,7 +85,7 @@ fn take_number(commander: &mut Commander) -> u32 {
     number
 }
 
-impl Shelf for RoleVersions {
+impl VersionStore for RoleVersions {
     fn next_version(&self) -> u32 {
         self.read(|commander| Some(commander.next_version))
             .unwrap_or(1)
@@ -133,7 +134,7 @@ impl Shelf for RoleVersions {
                 records::print(&artifact),
                 Expected::Anything,
             );
-            commander.versions.push(Version {
+            commander.versions.push(PolicyVersion {
                 version,
                 role: Some(versions.role().clone()),
                 runtime: artifact.runtime,

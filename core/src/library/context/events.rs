@@ -5,23 +5,23 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use crate::host::{Bell, Error, Event, Trace, Warning};
+use crate::host::{Error, Event, PollNotifier, Trace, Warning};
 use crate::process::Waker;
 
 /// Bounds the queue of a game that never polls its lobby. Replies are never dropped.
 const MAX_WAITING_EVENTS: usize = 4096;
 
 /// Holds events until the game takes them.
-pub(in crate::library) struct EventQueue {
+pub(in crate::library) struct LibraryEvents {
     waiting: Mutex<Vec<Event>>,
-    bell: Arc<Bell>,
+    notifier: Arc<PollNotifier>,
 }
 
-impl EventQueue {
-    pub fn new(bell: Arc<Bell>) -> Self {
+impl LibraryEvents {
+    pub fn new(notifier: Arc<PollNotifier>) -> Self {
         Self {
             waiting: Mutex::default(),
-            bell,
+            notifier,
         }
     }
 
@@ -50,13 +50,13 @@ impl EventQueue {
 
     /// Asks the game to poll the lobby.
     pub fn request_poll(&self) {
-        self.bell.ring(None);
+        self.notifier.notify(None);
     }
 
     /// Asks the game to poll the lobby once a task is done.
     pub fn waker(&self) -> Waker {
-        let bell = Arc::clone(&self.bell);
-        Box::new(move || bell.ring(None))
+        let notifier = Arc::clone(&self.notifier);
+        Box::new(move || notifier.notify(None))
     }
 }
 
@@ -77,16 +77,15 @@ impl Wakeups {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::data::Emit;
-    use crate::host::Ticket;
+    use crate::host::{CallResult, Ticket};
 
     #[test]
     fn a_full_queue_takes_only_replies() {
-        let events = EventQueue::new(Arc::default());
+        let events = LibraryEvents::new(Arc::default());
         for _ in 0..MAX_WAITING_EVENTS + 5 {
             events.warn(Warning::NotPolled, String::new());
         }
-        events.emit(Event::Reply(Ticket(1), Ok(().to_tape())));
+        events.emit(Event::Reply(Ticket(1), Ok(CallResult::Nothing)));
         let taken = events.take();
         assert_eq!(taken.len(), MAX_WAITING_EVENTS + 1);
         assert!(matches!(taken.last(), Some(Event::Reply(..))));

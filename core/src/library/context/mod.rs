@@ -8,17 +8,18 @@ mod timer;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub(super) use self::events::{EventQueue, Wakeups};
-pub(super) use self::settings::{SettingsPatch, SettingsRules};
+pub(super) use self::events::{LibraryEvents, Wakeups};
+pub(crate) use self::settings::SettingsChange;
+use self::settings::SettingsRules;
 use self::surface::Surfaces;
 pub use self::surface::policy_surface_hash;
 pub(super) use self::timer::Timer;
 use super::records::Commander;
 use super::storage::{HistoryLimits, Storage};
-use crate::host::clock::Clock;
-use crate::host::tokens::random_bytes;
 use crate::host::{Error, ErrorCode, Host};
 use crate::manifest::Manifest;
+use crate::model::Bounded;
+use crate::model::{Clock, random_bytes};
 use crate::process::stack;
 
 /// Shared by all parts. Its fields are fixed when the library opens, and need no lock of the caller's.
@@ -35,7 +36,7 @@ pub(super) struct LibraryContext {
     /// The wall clock, which the game may set.
     pub clock: Arc<Clock>,
     pub timer: Timer,
-    pub events: EventQueue,
+    pub events: LibraryEvents,
     pub wakeups: Wakeups,
 }
 
@@ -43,16 +44,19 @@ impl LibraryContext {
     pub fn new(host: &Host, storage: &Storage) -> Result<Self, Error> {
         Ok(Self {
             manifest: Arc::clone(host.manifest()),
-            settings: SettingsRules::new(Arc::clone(host.manifest()), host.0.defaults.clone()),
+            settings: SettingsRules::new(
+                Arc::clone(host.manifest()),
+                host.context().default_settings().clone(),
+            ),
             surfaces: stack::run(|| Surfaces::new(host.manifest()))
                 .map_err(|error| ErrorCode::Internal.because(error))?,
             host_id: format!("h_{:016x}", u64::from_le_bytes(random_bytes()?)),
             history_limits: storage.limits_of_history(),
             receipt_ms: storage.receipt_ms,
-            lease: storage.lease,
-            clock: Arc::clone(&host.0.clock),
+            lease: Duration::from_secs_f64(storage.lease.get()),
+            clock: Arc::clone(host.context().clock()),
             timer: Timer::new(),
-            events: EventQueue::new(Arc::clone(host.bell())),
+            events: LibraryEvents::new(Arc::clone(host.notifier())),
             wakeups: Wakeups::default(),
         })
     }

@@ -2,16 +2,17 @@
 
 use std::sync::Arc;
 
-use crate::data::{Emit, Tape, Value};
+use crate::control::settings::{Autonomy, Mandate, Scope, SeatSettings};
+use crate::data::{Emit, Serde, Tape, Value};
 use crate::host::Error;
-use crate::host::args::Arg;
-use crate::host::mandate::{Autonomy, Mandate, Scope, Settings};
 use crate::library::records::{Commander, Json};
+use crate::library::types::{CommanderSettings, SettingsPatch};
 use crate::manifest::Manifest;
+use crate::model::{Arg, check_range};
 use crate::object;
 
 /// A change of settings. What is `None` stays as it is stored, even if this manifest has no use for it.
-pub(in crate::library) struct SettingsPatch {
+pub(crate) struct SettingsChange {
     pub scopes: Option<Vec<Scope>>,
     /// Members to lay over those of the stored mandate. Only the result can be checked.
     pub mandate: Option<Tape>,
@@ -19,31 +20,48 @@ pub(in crate::library) struct SettingsPatch {
     pub bot_level: Option<usize>,
 }
 
+impl SettingsChange {
+    pub fn checked(manifest: &Manifest, patch: SettingsPatch) -> Result<Self, Error> {
+        let levels = 0..=manifest.opponents.len() - 1;
+        Ok(Self {
+            scopes: patch
+                .scopes
+                .map(|scopes| Scope::checked(manifest, &scopes))
+                .transpose()?,
+            mandate: patch.mandate.map(|members| Serde(members).to_tape()),
+            bot_level: patch
+                .bot_level
+                .map(|level| check_range("bot_level", level, levels))
+                .transpose()?,
+        })
+    }
+}
+
 pub(in crate::library) struct SettingsRules {
     manifest: Arc<Manifest>,
-    defaults: Settings,
+    defaults: SeatSettings,
 }
 
 impl SettingsRules {
-    pub fn new(manifest: Arc<Manifest>, defaults: Settings) -> Self {
+    pub fn new(manifest: Arc<Manifest>, defaults: SeatSettings) -> Self {
         Self { manifest, defaults }
     }
 
-    pub fn defaults(&self) -> &Settings {
+    pub fn defaults(&self) -> &SeatSettings {
         &self.defaults
     }
 
-    pub fn describe(&self, settings: &Settings) -> Tape {
-        object! {
-            "scopes" => settings.scopes,
-            "mandate" => settings.mandate.tape,
-            "botLevel" => self.manifest.opponents[settings.bot_level],
+    pub fn describe(&self, settings: &SeatSettings) -> CommanderSettings {
+        CommanderSettings {
+            scopes: settings.scopes.clone(),
+            mandate: settings.mandate.clone(),
+            bot_level: self.manifest.opponents[settings.bot_level].clone(),
         }
     }
 
     /// The commander's settings. What no longer fits the manifest falls back to its default, piece by
     /// piece. That never gives an agent a scope or an autonomy that its owner had withheld.
-    pub fn of(&self, commander: &Commander) -> Settings {
+    pub fn of(&self, commander: &Commander) -> SeatSettings {
         let mut settings = self.defaults.clone();
         let stored = commander.settings.to_tape();
         let stored = Arg::from_game("Settings", Some(stored.root()));
@@ -72,7 +90,7 @@ impl SettingsRules {
     }
 
     fn merge_mandate(&self, mandate: &Mandate, patch: Value<'_>) -> Result<Mandate, Error> {
-        let merged = Tape::overlay(mandate.tape.root(), patch);
+        let merged = Tape::overlay(mandate.as_value(), patch);
         Mandate::read(
             &self.manifest,
             &Arg::from_game("Mandate", Some(merged.root())),
@@ -80,14 +98,14 @@ impl SettingsRules {
     }
 
     /// The settings to store once `patch` has been applied.
-    pub fn patched(&self, commander: &Commander, patch: &SettingsPatch) -> Result<Json, Error> {
+    pub fn patched(&self, commander: &Commander, patch: &SettingsChange) -> Result<Json, Error> {
         let stored = commander.settings.to_tape();
         let mut mandate = None;
         if let Some(members) = &patch.mandate {
             let checked = self.merge_mandate(&self.of(commander).mandate, members.root())?;
             mandate = Some(match stored.root().get("mandate") {
                 Some(old) => Tape::overlay(old, members.root()),
-                None => checked.tape,
+                None => checked.as_value().to_tape(),
             });
         }
         let level = patch.bot_level.map(|level| &self.manifest.opponents[level]);
@@ -106,6 +124,6 @@ mod tests {
     fn unreadable_settings_grant_nothing() {
         let settings = context().settings.of(&commander("ada"));
         assert!(settings.scopes.is_empty());
-        assert_eq!(settings.mandate.autonomy, Autonomy::Supervised);
+        assert_eq!(settings.mandate.autonomy(), Autonomy::Supervised);
     }
 }

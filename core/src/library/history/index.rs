@@ -11,8 +11,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::data::Emit;
-use crate::host::{Error, artifact_hash};
-use crate::library::records::{self, PastMatch, Position};
+use crate::host::{Error, MatchSummary, artifact_hash};
+use crate::library::records::{self, MatchRecord, Position};
 use crate::library::store::{Expected, Kind, Write};
 use crate::library::transactions::Transactions;
 
@@ -30,8 +30,22 @@ pub(super) enum IndexScope {
 }
 
 impl IndexScope {
-    /// Every index that lists this match.
-    pub fn all_of(past: &PastMatch) -> BTreeSet<Self> {
+    /// Every index that is to list a match that has just been disposed.
+    pub fn all_for(summary: &MatchSummary) -> BTreeSet<Self> {
+        let mut scopes = BTreeSet::from([Self::All]);
+        for seat in &summary.seats {
+            if let Some(owner) = &seat.owner {
+                scopes.insert(Self::Owner(owner.clone()));
+            }
+            if let Some(commander) = &seat.commander {
+                scopes.insert(Self::Commander(commander.id.clone()));
+            }
+        }
+        scopes
+    }
+
+    /// Every index that lists a match that was read from the store.
+    pub fn all_of(past: &MatchRecord) -> BTreeSet<Self> {
         let summary = past.summary.to_tape();
         let mut scopes = BTreeSet::from([Self::All]);
         let Some(seats) = summary.root().get("seats") else {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::index::{DamageReport, Index, IndexItem, IndexScope};
 use super::summaries;
 use crate::host::Error;
-use crate::library::records::{PastMatch, Position};
+use crate::library::records::{MatchRecord, Position};
 use crate::library::store::{Kind, Write};
 use crate::library::transactions::Transactions;
 
@@ -66,7 +66,7 @@ impl Indexes {
     pub fn add_all(
         &self,
         tx: &mut Transactions,
-        summaries: &[(String, PastMatch)],
+        summaries: &[(String, MatchRecord)],
     ) -> Result<(), Error> {
         let mut by_scope = BTreeMap::<IndexScope, Vec<IndexItem>>::new();
         for (id, past) in summaries {
@@ -94,7 +94,7 @@ impl Indexes {
         tx: &mut Transactions,
         scope: &IndexScope,
         id: &str,
-        past: &PastMatch,
+        past: &MatchRecord,
     ) -> Result<Vec<Write>, Error> {
         let mut index = self.read(tx, scope)?;
         index.insert(tx, &[(Position::of(id, past), past.replay_bytes)])?;

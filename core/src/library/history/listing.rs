@@ -7,42 +7,34 @@ use super::index::IndexScope;
 use super::indexes::Indexes;
 use super::session::SessionText;
 use super::summaries::{self, describe_match, has_expired};
-use crate::data::Tape;
 use crate::host::Error;
 use crate::library::cache::RECENT_MATCHES;
-use crate::library::records::{PastMatch, Position, is_plain};
+use crate::library::records::{MatchRecord, Position, is_plain};
 use crate::library::state::SharedState;
 use crate::library::store::Kind;
 use crate::library::transactions::Transactions;
-use crate::object;
+use crate::library::types::{HistoryPage, HistoryQuery, PastMatch};
+use crate::model::Bounded;
 
-pub(in crate::library) struct PageRequest {
-    pub owner: Option<String>,
-    pub commander: Option<String>,
-    pub before: Option<Position>,
-    pub limit: usize,
+fn scope_of(query: &HistoryQuery) -> IndexScope {
+    match (&query.commander, &query.owner) {
+        (Some(id), _) => IndexScope::Commander(id.clone()),
+        (None, Some(owner)) => IndexScope::Owner(owner.clone()),
+        (None, None) => IndexScope::All,
+    }
 }
 
-impl PageRequest {
-    fn scope(&self) -> IndexScope {
-        match (&self.commander, &self.owner) {
-            (Some(id), _) => IndexScope::Commander(id.clone()),
-            (None, Some(owner)) => IndexScope::Owner(owner.clone()),
-            (None, None) => IndexScope::All,
-        }
-    }
-
-    fn is_of_owner(&self, past: &PastMatch) -> bool {
-        self.owner.as_ref().is_none_or(|owner| {
-            IndexScope::all_of(past).contains(&IndexScope::Owner(owner.clone()))
-        })
-    }
+fn is_of_owner(query: &HistoryQuery, past: &MatchRecord) -> bool {
+    query
+        .owner
+        .as_ref()
+        .is_none_or(|owner| IndexScope::all_of(past).contains(&IndexScope::Owner(owner.clone())))
 }
 
 #[derive(Default)]
 struct MatchPage {
     /// Newest first.
-    matches: Vec<(Position, PastMatch)>,
+    matches: Vec<(Position, MatchRecord)>,
     /// Where the next page starts, if there is one.
     next: Option<Position>,
 }
@@ -58,7 +50,7 @@ impl Listing {
     }
 
     /// The newest matches that are within the limits, newest first.
-    pub fn recent(&self) -> Result<Vec<Tape>, Error> {
+    pub fn recent(&self) -> Result<Vec<PastMatch>, Error> {
         let context = self.state.context();
         let cache = &self.state.lock().cache;
         cache.require_ready()?;
@@ -79,7 +71,7 @@ impl Listing {
     }
 
     /// The match `id`, if it is among the newest.
-    pub fn find_recent(&self, id: &str) -> Result<Option<Tape>, Error> {
+    pub fn find_recent(&self, id: &str) -> Result<Option<PastMatch>, Error> {
         let context = self.state.context();
         let cache = &self.state.lock().cache;
         cache.require_ready()?;
@@ -91,23 +83,28 @@ impl Listing {
     }
 
     /// The summary of any match.
-    pub fn find(&self, tx: &mut Transactions, id: &str) -> Result<Option<Tape>, Error> {
+    pub fn find(&self, tx: &mut Transactions, id: &str) -> Result<Option<PastMatch>, Error> {
         let past = summaries::read_one(tx, id)?;
         Ok(past.map(|past| describe_match(self.state.context(), id, &past)))
     }
 
-    /// `{matches, next?}`, newest first.
-    pub fn page(&self, tx: &mut Transactions, request: &PageRequest) -> Result<Tape, Error> {
+    /// `before` is the position that `query.before` names.
+    pub fn page(
+        &self,
+        tx: &mut Transactions,
+        query: &HistoryQuery,
+        before: Option<&Position>,
+    ) -> Result<HistoryPage, Error> {
         let context = self.state.context();
         let mut page = match context.history_limits {
             Some(_) => self.indexes.with_repair(tx, |tx| {
-                self.read_page(tx, &request.scope(), request.before.as_ref(), request.limit)
+                self.read_page(tx, &scope_of(query), before, query.limit.get() as usize)
             })?,
             None => MatchPage::default(),
         };
         // A commander has one owner, and older matches have expired too, so the list ends at the first miss.
         let first_miss = page.matches.iter().position(|(_, past)| {
-            has_expired(context, past.disposed_at) || !request.is_of_owner(past)
+            has_expired(context, past.disposed_at) || !is_of_owner(query, past)
         });
         if let Some(miss) = first_miss {
             page.matches.truncate(miss);
@@ -118,7 +115,10 @@ impl Listing {
             .iter()
             .map(|(position, past)| describe_match(context, position.id(), past))
             .collect();
-        Ok(object! { "matches" => matches, "next" => page.next.as_ref().map(Position::to_cursor) })
+        Ok(HistoryPage {
+            matches,
+            next: page.next.as_ref().map(Position::to_cursor),
+        })
     }
 
     /// A page is short by the summaries that are missing or damaged.

@@ -14,16 +14,17 @@ mod trim;
 use std::sync::Arc;
 
 use self::archive::{Archive, NewMatch};
+use self::index::IndexScope;
 use self::indexes::Indexes;
-pub(super) use self::listing::{Listing, PageRequest};
+pub(super) use self::listing::Listing;
 use self::session::StoredReplay;
 use self::summaries::warn_of_dropped_replay;
 use self::trim::Trimmer;
-use super::records::{Format, Json, PastMatch};
+use super::records::{Format, Json, MatchRecord};
 use super::state::SharedState;
 use super::transactions::{StoreQueue, Transactions};
-use crate::host::keeper::Finished;
-use crate::host::{Error, ReplayReader};
+use crate::data::{Emit, Serde};
+use crate::host::{Error, FinishedMatch, ReplayReader};
 use crate::process::Lane;
 
 pub(super) struct History {
@@ -54,12 +55,12 @@ impl History {
     }
 
     /// Saves a match in the background.
-    pub fn add(self: &Arc<Self>, finished: Finished) {
+    pub fn add(self: &Arc<Self>, finished: FinishedMatch) {
         let context = self.state.context();
         if context.history_limits.is_none() {
             return;
         }
-        let Finished {
+        let FinishedMatch {
             id,
             summary,
             replay,
@@ -80,7 +81,7 @@ impl History {
                         .take()
                         .map(StoredReplay::of)
                         .filter(|replay| history.has_room_for(&id, replay));
-                    let past = PastMatch {
+                    let past = MatchRecord {
                         format: Format,
                         sequence: history.state.lock().cache.recent().next_sequence(),
                         disposed_at,
@@ -90,6 +91,8 @@ impl History {
                     NewMatch {
                         id: Arc::clone(&id),
                         past,
+                        summary: Serde(&summary).to_tape(),
+                        scopes: IndexScope::all_for(&summary),
                         replay,
                     }
                 });
@@ -179,6 +182,8 @@ mod tests {
             let past = past_match(tx.context().now() + number);
             let new = NewMatch {
                 id: format!("m{number}").into(),
+                summary: past.summary.to_tape(),
+                scopes: [IndexScope::All].into(),
                 past,
                 replay: None,
             };
@@ -201,7 +206,7 @@ mod tests {
         let (history, mut tx) = with_matches(3);
         let damage = Write {
             kind: Kind::Index,
-            key: index::IndexScope::All.key(),
+            key: IndexScope::All.key(),
             value: Some("{".into()),
             expected: Expected::Anything,
         };

@@ -10,10 +10,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use crate::data::{Emit, Map, Tape};
-use crate::host::chunk::Chunk;
-use crate::host::entries::Entries;
-use crate::host::replay_reader::RecordedReplay;
-use crate::host::{Error, ErrorCode, ReplayReader};
+use crate::host::{Chunk, Entries, Error, ErrorCode, RecordedReplay, ReplayReader};
 
 const FORMAT: &str = "playerthree.session";
 

@@ -1,21 +1,58 @@
 //! Reads and describes the summaries of past matches.
 
-use crate::data::{Emit, Tape};
+use crate::data::{Emit, Map, Tape};
 use crate::host::{Error, Warning};
 use crate::library::context::LibraryContext;
-use crate::library::records::{PastMatch, is_plain};
+use crate::library::records::{MatchRecord, is_plain};
 use crate::library::store::Kind;
 use crate::library::transactions::Transactions;
-use crate::object;
+use crate::library::types::{PastMatch, Stored};
 
 /// Whether `id` is safe to look up, which for JSON files means to use as a file's name.
 pub(super) fn is_match_id(id: &str) -> bool {
     is_plain(id) && id.len() <= 64
 }
 
-pub(super) fn describe_match(context: &LibraryContext, id: &str, past: &PastMatch) -> Tape {
-    let own = object! { "id" => id, "game" => context.manifest.id, "disposedAt" => past.disposed_at, "replayBytes" => past.replay_bytes };
-    Tape::overlay(own.root(), past.summary.to_tape().root())
+pub(super) fn describe_match(context: &LibraryContext, id: &str, past: &MatchRecord) -> PastMatch {
+    describe_with_summary(context, id, past, as_members(past.summary.to_tape()))
+}
+
+/// For a caller that still has the `summary` that `past` was made from.
+pub(super) fn describe_with_summary(
+    context: &LibraryContext,
+    id: &str,
+    past: &MatchRecord,
+    summary: Tape,
+) -> PastMatch {
+    PastMatch {
+        id: id.into(),
+        game: context.manifest.id.clone(),
+        disposed_at: past.disposed_at,
+        replay_bytes: past.replay_bytes,
+        summary: Stored::new(summary),
+    }
+}
+
+/// A summary is written beside the members of [`PastMatch`], so one that was edited in its store must
+/// be made an object that repeats none of them.
+fn as_members(summary: Tape) -> Tape {
+    const TAKEN_KEYS: [&str; 4] = ["id", "game", "disposedAt", "replayBytes"];
+    let object = summary.root().as_object();
+    if object.is_some()
+        && TAKEN_KEYS
+            .iter()
+            .all(|key| summary.root().get(key).is_none())
+    {
+        return summary;
+    }
+    let members = object
+        .into_iter()
+        .flat_map(|object| object.iter())
+        .map(|(key, value)| (key.as_str(), value));
+    Map(members
+        .filter(|(key, _)| !TAKEN_KEYS.contains(key))
+        .collect())
+    .to_tape()
 }
 
 /// Whether a match is too old to be shown, though it may not have been deleted yet.
@@ -30,7 +67,7 @@ pub(super) fn warn_of_dropped_replay(context: &LibraryContext, id: &str, cause: 
 }
 
 /// `None` for a damaged summary, which is reported.
-pub(super) fn parse_or_report(tx: &mut Transactions, id: &str, text: &str) -> Option<PastMatch> {
+pub(super) fn parse_or_report(tx: &mut Transactions, id: &str, text: &str) -> Option<MatchRecord> {
     tx.stores()
         .parse_listed(id, Some(text))
         .unwrap_or_else(|fault| {
@@ -40,7 +77,7 @@ pub(super) fn parse_or_report(tx: &mut Transactions, id: &str, text: &str) -> Op
 }
 
 /// Every summary with its id. A damaged one is reported and skipped.
-pub(super) fn read_all(tx: &mut Transactions) -> Result<Vec<(String, PastMatch)>, Error> {
+pub(super) fn read_all(tx: &mut Transactions) -> Result<Vec<(String, MatchRecord)>, Error> {
     let listed = tx.stores().list(Kind::Match)?.into_iter();
     Ok(listed
         .filter_map(|(id, text)| parse_or_report(tx, &id, &text).map(|past| (id, past)))
@@ -48,11 +85,11 @@ pub(super) fn read_all(tx: &mut Transactions) -> Result<Vec<(String, PastMatch)>
 }
 
 /// The summary of the match `id`, if the history has it and it has not expired.
-pub(super) fn read_one(tx: &mut Transactions, id: &str) -> Result<Option<PastMatch>, Error> {
+pub(super) fn read_one(tx: &mut Transactions, id: &str) -> Result<Option<MatchRecord>, Error> {
     if tx.context().history_limits.is_none() || !is_match_id(id) {
         return Ok(None);
     }
     let text = tx.stores().get(Kind::Match, id)?;
-    let past: Option<PastMatch> = tx.stores().parse_listed(id, text.as_deref())?;
+    let past: Option<MatchRecord> = tx.stores().parse_listed(id, text.as_deref())?;
     Ok(past.filter(|past| !has_expired(tx.context(), past.disposed_at)))
 }

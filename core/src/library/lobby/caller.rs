@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use crate::data::Tape;
-use crate::host::desk::Desk;
-use crate::host::mailbox::Letter;
-use crate::host::mandate::Settings;
-use crate::host::{Channel, Error, ErrorCode, Event, Method, Trace};
+use crate::control::inbox::AgentInbox;
+use crate::control::mail::PendingCall;
+use crate::control::settings::SeatSettings;
+use crate::host::{CallResult, Channel, Error, ErrorCode, Event, Method, Trace};
 use crate::library::commanders::RoleVersions;
 use crate::library::routing::RoleAddress;
 use crate::library::state::SharedState;
@@ -16,9 +15,9 @@ use crate::process::OwnerId;
 /// The call, and what its role had when the lobby took it up. None of it changes afterwards.
 pub(super) struct Caller {
     pub address: RoleAddress,
-    pub letter: Letter,
-    pub settings: Settings,
-    pub desk: Desk,
+    pub call: PendingCall,
+    pub settings: SeatSettings,
+    pub inbox: AgentInbox,
     pub versions: RoleVersions,
     state: Arc<SharedState>,
 }
@@ -29,7 +28,7 @@ impl Caller {
         state: &Arc<SharedState>,
         queue: &StoreQueue,
         address: RoleAddress,
-        letter: Letter,
+        call: PendingCall,
     ) -> Result<Option<Self>, Error> {
         let mut locked = state.lock();
         let settings = state
@@ -37,17 +36,17 @@ impl Caller {
             .settings
             .of(locked.cache.commander(&address.owner, &address.id)?);
         let route = locked.route_of(&address)?;
-        let is_owners_practice = !letter.from_agent && letter.method == Some(Method::Practice);
+        let is_owners_practice = !call.from_agent && call.method() == Some(Method::Practice);
         if route.seat().is_some() && !is_owners_practice {
-            locked.routing.send(address, letter);
+            locked.routing.send(address, call);
             return Ok(None);
         }
         Ok(Some(Self {
-            desk: route.desk().clone(),
+            inbox: route.inbox().clone(),
             versions: RoleVersions::new(Arc::clone(state), queue.clone(), address.clone()),
             state: Arc::clone(state),
             address,
-            letter,
+            call,
             settings,
         }))
     }
@@ -58,12 +57,12 @@ impl Caller {
 
     /// Whether it still waits for its answer.
     pub fn is_open(&self) -> bool {
-        self.letter.responder.is_open()
+        self.call.responder.is_open()
     }
 
-    pub fn answer(&self, result: Result<Tape, Error>) {
-        if !self.letter.from_agent {
-            return self.letter.responder.respond(result);
+    pub fn answer(&self, result: Result<CallResult, Error>) {
+        if !self.call.from_agent {
+            return self.call.responder.respond(result);
         }
         let context = self.state.context();
         if self.is_open()
@@ -81,7 +80,7 @@ impl Caller {
                 first: true,
             }));
         }
-        self.letter
+        self.call
             .responder
             .respond(result.map_err(Error::for_agent));
     }

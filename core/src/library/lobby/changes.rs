@@ -5,17 +5,16 @@ use std::sync::Arc;
 
 use super::caller::Caller;
 use super::deploy::{CreateGame, LobbyDeploy};
-use crate::data::Tape;
-use crate::host::control::Answer;
-use crate::host::deploy::{Author, Change, Deploy, Done};
-use crate::host::desk::Resolution;
-use crate::host::keeper::Publisher;
-use crate::host::mandate::Autonomy;
-use crate::host::policies::random_approval_id;
-use crate::host::{Error, Game, Host};
+use crate::host::{CallResult, Error, Game, Host};
+
+use crate::control::calls::Answer;
+use crate::control::deploy::{Changed, Deploy, DeployContext};
+use crate::control::inbox::{ApprovalInProgress, random_approval_id};
+use crate::control::policy::{PolicyChange, Publisher};
+use crate::control::settings::Autonomy;
 use crate::library::state::SharedState;
 
-struct QueuedChange<G> {
+struct LobbyChange<G> {
     caller: Arc<Caller>,
     deploy: LobbyDeploy<G>,
 }
@@ -24,7 +23,7 @@ pub(super) struct ChangeQueues<G> {
     host: Host,
     state: Arc<SharedState>,
     /// The front one of each queue is running.
-    by_commander: HashMap<Arc<str>, VecDeque<QueuedChange<G>>>,
+    by_commander: HashMap<Arc<str>, VecDeque<LobbyChange<G>>>,
 }
 
 impl<G> ChangeQueues<G> {
@@ -53,9 +52,9 @@ impl<G> ChangeQueues<G> {
 
 impl<G: Game> ChangeQueues<G> {
     /// Queues a change, or for a supervised agent proposes it to the owner.
-    pub fn request(&mut self, caller: &Arc<Caller>, change: Change) -> Answer {
+    pub fn request(&mut self, caller: &Arc<Caller>, change: PolicyChange) -> Answer {
         let needs_approval =
-            caller.letter.from_agent && caller.settings.mandate.autonomy == Autonomy::Supervised;
+            caller.call.from_agent && caller.settings.mandate.autonomy() == Autonomy::Supervised;
         if !needs_approval {
             self.add(caller, change, None)?;
             return Ok(None);
@@ -63,34 +62,36 @@ impl<G: Game> ChangeQueues<G> {
         let is_busy = self.count_for(caller) > 0;
         let proposed =
             caller
-                .desk
+                .inbox
                 .propose(random_approval_id(), change, &caller.versions, is_busy)?;
         caller.address.announce(self.state.context());
-        Ok(Some(proposed))
+        Ok(Some(proposed.into()))
     }
 
-    /// Queues a change that needs no approval, or has it in `resolution`.
+    /// Queues a change that needs no approval, or has it in `approval`.
     pub fn add(
         &mut self,
         caller: &Arc<Caller>,
-        change: Change,
-        resolution: Option<Resolution>,
+        change: PolicyChange,
+        approval: Option<ApprovalInProgress>,
     ) -> Result<(), Error> {
         let address = &caller.address;
-        let author = Author {
-            host: self.host.clone(),
+        let context = DeployContext {
+            manifest: Arc::clone(self.host.manifest()),
+            fuel: self.host.context().config().fuel,
+            pool: self.host.context().clone(),
             role: address.role,
-            shelf: Arc::new(caller.versions.clone()),
+            versions: Arc::new(caller.versions.clone()),
             publisher: Publisher::Owner(address.owner.to_string()),
             owner: caller.owner_id(),
             is_seated: false,
         };
-        let deploy = Deploy::new(author, change, resolution, self.count_for(caller))?;
+        let deploy = Deploy::requested(context, change, approval, self.count_for(caller))?;
         let queue = self
             .by_commander
             .entry(Arc::clone(&address.id))
             .or_default();
-        queue.push_back(QueuedChange {
+        queue.push_back(LobbyChange {
             caller: Arc::clone(caller),
             deploy: LobbyDeploy::new(deploy, address.role, caller.settings.mandate.clone()),
         });
@@ -114,14 +115,13 @@ impl<G: Game> ChangeQueues<G> {
     }
 }
 
-impl<G: Game> QueuedChange<G> {
-    fn conclude(self, state: &SharedState, ended: &Result<Done, Error>) {
+impl<G: Game> LobbyChange<G> {
+    fn conclude(self, state: &SharedState, ended: &Result<Changed, Error>) {
         let address = &self.caller.address;
-        if let Ok(Done::Passed(probed)) = ended
+        if let Ok(Changed::Passed(probed)) = ended
             && let Ok(route) = state.lock().route_of(address)
         {
-            let stats = &probed.deployed.probe;
-            route.set_stats(stats.version, Tape::of(stats));
+            route.set_stats(probed.deployed.probe.clone());
         }
         let result = self.deploy.into_deploy().conclude(ended);
         // The role may have been seated since, with a wait open for this approval.
@@ -129,6 +129,6 @@ impl<G: Game> QueuedChange<G> {
             route.wake_seat();
         }
         address.announce(state.context());
-        self.caller.answer(result);
+        self.caller.answer(result.map(CallResult::from));
     }
 }

@@ -1,9 +1,11 @@
 //! A deploy outside any match, whose probe gets a game of its own.
 
-use crate::host::deploy::{Deploy, Done};
-use crate::host::mandate::Mandate;
-use crate::host::{Error, Event, Game, GameResult, Host, Match, Setup};
-use crate::library::context::EventQueue;
+use crate::control::deploy::{Changed, Deploy, ProbeTarget};
+use crate::control::settings::Mandate;
+use crate::data::Tape;
+use crate::host::{Error, Event, Game, GameResult, Host, ProbeGame, Setup};
+use crate::library::context::LibraryEvents;
+use crate::sandbox::LoadOptions;
 
 /// Makes a game for a probe or a practice run.
 pub(super) type CreateGame<'a, G> = &'a mut dyn FnMut(Setup<'_>) -> GameResult<G>;
@@ -12,8 +14,8 @@ pub(super) struct LobbyDeploy<G> {
     deploy: Deploy,
     role: usize,
     mandate: Mandate,
-    /// The throwaway match of its probe, and the seat's place in it. It is made when first needed.
-    probe_match: Option<(Match<G>, usize)>,
+    /// It is made when it is first needed.
+    probe_game: Option<ProbeGame<G>>,
 }
 
 impl<G: Game> LobbyDeploy<G> {
@@ -22,7 +24,7 @@ impl<G: Game> LobbyDeploy<G> {
             deploy,
             role,
             mandate,
-            probe_match: None,
+            probe_game: None,
         }
     }
 
@@ -44,26 +46,56 @@ impl<G: Game> LobbyDeploy<G> {
     pub fn advance(
         &mut self,
         host: &Host,
-        events: &EventQueue,
+        events: &LibraryEvents,
         create: CreateGame<'_, G>,
-    ) -> Option<Result<Done, Error>> {
-        let lend_match = || {
-            let slot = &mut self.probe_match;
-            let made = match slot.take() {
-                Some(made) => made,
-                None => host.proving_ground(self.role, self.mandate.clone(), create)?,
-            };
-            let (played, place) = slot.insert(made);
-            Ok((played, *place))
+    ) -> Option<Result<Changed, Error>> {
+        let mut target = LazyProbeGame {
+            host,
+            role: self.role,
+            mandate: &self.mandate,
+            game: &mut self.probe_game,
+            create,
         };
-        let ended = self.deploy.advance(lend_match, events.waker())?;
-        if let Some((mut played, _)) = self.probe_match.take() {
-            for event in played.take_events() {
-                if matches!(event, Event::Trace(_)) {
-                    events.emit(event);
-                }
+        let ended = self.deploy.advance(&mut target, events.waker())?;
+        if let Some(game) = self.probe_game.take() {
+            for trace in game.into_traces() {
+                events.emit(Event::Trace(trace));
             }
         }
         Some(ended)
+    }
+}
+
+/// Makes its game only when a probe asks for it, since a publication needs none.
+struct LazyProbeGame<'a, G> {
+    host: &'a Host,
+    role: usize,
+    mandate: &'a Mandate,
+    game: &'a mut Option<ProbeGame<G>>,
+    create: CreateGame<'a, G>,
+}
+
+impl<G: Game> LazyProbeGame<'_, G> {
+    fn game(&mut self) -> Result<&mut ProbeGame<G>, Error> {
+        let game = match self.game.take() {
+            Some(game) => game,
+            None => ProbeGame::new(
+                self.host.context(),
+                self.role,
+                self.mandate.clone(),
+                &mut *self.create,
+            )?,
+        };
+        Ok(self.game.insert(game))
+    }
+}
+
+impl<G: Game> ProbeTarget for LazyProbeGame<'_, G> {
+    fn load_options(&mut self) -> Result<LoadOptions, Error> {
+        self.game()?.load_options()
+    }
+
+    fn observe(&mut self, detail: &[usize]) -> Result<Tape, Error> {
+        self.game()?.observe(detail)
     }
 }

@@ -1,6 +1,6 @@
 //! Serves the calls of commanders that have no seat, on the game's thread.
 //!
-//! This file decodes each call. What cannot be answered at once goes to the part that carries it on.
+//! This file checks each call. What cannot be answered at once goes to the part that carries it on.
 
 mod caller;
 mod changes;
@@ -14,31 +14,30 @@ use std::sync::Arc;
 use self::caller::Caller;
 use self::changes::ChangeQueues;
 use self::deploy::CreateGame;
-use self::practice::PracticeRuns;
+use self::practice::LobbyPractice;
 use self::revalidations::RevalidationRuns;
 use self::waits::LobbyWaits;
 use super::errors::closed;
 use super::handle::Library;
 use super::routing::RoleAddress;
-use crate::data::{Emit, Tape};
-use crate::host::args::Arg;
-use crate::host::briefing::{brief_unseated, read_skill};
-use crate::host::chat::read_said;
-use crate::host::control::{Answer, read_observe};
-use crate::host::deploy::{Change, failure_result};
-use crate::host::mailbox::Letter;
-use crate::host::policies::policy_status;
-use crate::host::shelf::Shelf;
-use crate::host::waits::read_wait;
-use crate::host::{Error, ErrorCode, Game, GameResult, Method, Millis, PolicyStats, Setup};
-use crate::object;
+use crate::control::briefing::brief_unseated;
+use crate::control::calls::{
+    Answer, CallRequest, CallResult, LobbyState, Method, SayResult, SeatCall, admit_wait,
+    resolve_detail,
+};
+use crate::control::chat::{AgentText, Said};
+use crate::control::inbox::ApprovalDecision;
+use crate::control::mail::{Asked, PendingCall};
+use crate::control::policy::{PolicyChange, PolicyStats, PolicyStatus, VersionStore};
+use crate::host::{Game, Setup};
+use crate::model::{Error, ErrorCode, GameResult, Millis, RoleName, True};
 
 /// The part of a [`Library`] that needs the game. Dropping it fails the calls that it has begun.
 pub struct Lobby<G> {
     library: Library,
     waits: LobbyWaits,
     changes: ChangeQueues<G>,
-    practice: PracticeRuns<G>,
+    practice: LobbyPractice<G>,
     revalidations: RevalidationRuns<G>,
 }
 
@@ -51,9 +50,11 @@ impl<G> Drop for Lobby<G> {
             .callers()
             .chain(self.changes.callers())
             .chain(self.practice.callers());
-        let calls = callers.map(|caller| &caller.letter.responder);
-        for responder in self.revalidations.responders().chain(calls) {
+        for responder in self.revalidations.responders() {
             responder.respond(Err(closed()));
+        }
+        for caller in callers {
+            caller.call.responder.respond(Err(closed()));
         }
     }
 }
@@ -66,7 +67,7 @@ impl<G: Game> Lobby<G> {
             library: library.clone(),
             waits: LobbyWaits::new(parts.state.clone()),
             changes: ChangeQueues::new(host.clone(), parts.state.clone()),
-            practice: PracticeRuns::new(host.clone(), parts.state.clone(), parts.queue.clone()),
+            practice: LobbyPractice::new(host.clone(), parts.state.clone(), parts.queue.clone()),
             revalidations: RevalidationRuns::new(
                 host.clone(),
                 parts.state.clone(),
@@ -75,13 +76,21 @@ impl<G: Game> Lobby<G> {
         }
     }
 
+    /// Declares that the game's instances share nothing, so that practice runs may leave the game's thread.
+    pub fn run_practice_on_workers(&mut self)
+    where
+        G: Send + 'static,
+    {
+        self.practice.use_workers();
+    }
+
     /// Serves the calls that have come in, moves deploys on and spends a slice on practice, with games
-    /// from `create`. The host's [`crate::host::Bell`] says when this is due.
+    /// from `create`. The host's [`crate::host::PollNotifier`] says when this is due.
     pub fn poll(&mut self, mut create: impl FnMut(Setup<'_>) -> GameResult<G>) {
         let calls = self.library.parts.state.lock().routing.take_lobby_calls();
-        for (address, letter) in calls {
-            if letter.responder.is_open() {
-                self.serve(address, letter, &mut create);
+        for (address, call) in calls {
+            if call.responder.is_open() {
+                self.serve(address, call, &mut create);
             }
         }
         self.changes.advance(&mut create);
@@ -96,10 +105,10 @@ impl<G: Game> Lobby<G> {
         Some((ends_at - self.library.parts.context().clock.now()).max(0.0))
     }
 
-    fn serve(&mut self, address: RoleAddress, letter: Letter, create: CreateGame<'_, G>) {
+    fn serve(&mut self, address: RoleAddress, call: PendingCall, create: CreateGame<'_, G>) {
         let parts = &self.library.parts;
-        let responder = letter.responder.clone();
-        let caller = match Caller::admit(&parts.state, &parts.queue, address, letter) {
+        let responder = call.responder.clone();
+        let caller = match Caller::admit(&parts.state, &parts.queue, address, call) {
             Ok(Some(caller)) => Arc::new(caller),
             Ok(None) => return,
             Err(error) => return responder.respond(Err(error)),
@@ -110,83 +119,101 @@ impl<G: Game> Lobby<G> {
         }
     }
 
+    /// The checks that every call takes, before [`Self::carry_out`].
     fn dispatch(&mut self, caller: &Arc<Caller>, create: CreateGame<'_, G>) -> Answer {
+        let request = match &caller.call.asked {
+            Asked::Call(request) => request,
+            Asked::Decision(decision) => return self.resolve_approval(caller, decision),
+        };
+        let method = request.method();
+        let agent_scopes = caller
+            .call
+            .from_agent
+            .then_some(&caller.settings.scopes[..]);
+        method.require_allowed(self.library.host.manifest(), agent_scopes)?;
+        if method == Method::Practice {
+            self.practice.admit(caller)?;
+        }
+        match &**request {
+            CallRequest::Valid(asked) => self.carry_out(caller, asked, create),
+            CallRequest::BadArguments(Method::Act | Method::Sequence, _) => Err(not_in_match()),
+            CallRequest::BadArguments(_, answer) => answer.clone().map(Some),
+        }
+    }
+
+    fn carry_out(
+        &mut self,
+        caller: &Arc<Caller>,
+        asked: &SeatCall,
+        create: CreateGame<'_, G>,
+    ) -> Answer {
         let Caller {
             address,
-            letter,
             settings,
             versions,
             ..
         } = &**caller;
-        let Some(method) = letter.method else {
-            return self.resolve_approval(caller);
-        };
-        let host = &self.library.host;
+        let host = self.library.host.context();
         let state = &self.library.parts.state;
-        let context = state.context();
-        let manifest = &context.manifest;
-        method.require_allowed(manifest, letter.from_agent.then_some(&settings.scopes))?;
-        let args = method.args(letter.args());
-        match method {
-            Method::Act | Method::Sequence => {
-                Err(ErrorCode::NotInMatch.because("no match seats this role"))
-            }
-            Method::Briefing => {
+        let result = match asked {
+            SeatCall::Act(_) | SeatCall::Sequence(_) => return Err(not_in_match()),
+            SeatCall::Briefing => {
                 let team = state
                     .lock()
                     .route_of(address)?
                     .offer()
                     .map(|offer| offer.team);
-                brief_unseated(host.0.guide()?, &args, team, address.role, settings).map(Some)
+                CallResult::Briefing(brief_unseated(host.guide()?, team, address.role, settings))
             }
-            Method::Skill => read_skill(host.0.guide()?, &args).map(Some),
-            Method::Observe => {
-                read_observe(manifest, address.role, &args)?;
-                Ok(Some(state.lock().describe_lobby(context, address)))
+            SeatCall::Topic(topic) => CallResult::Topic(topic.answer(host.guide()?, || Ok(None))?),
+            SeatCall::Skill(skill) => CallResult::Skill(skill.answer(host.guide()?)?),
+            SeatCall::Observe(request) => {
+                resolve_detail(host.manifest(), address.role, request.detail.as_ref())?;
+                state.lock().describe_lobby(state.context(), address).into()
             }
-            Method::Ready => {
-                args.closed(&[])?;
-                self.mark_ready(address).map(Some)
+            SeatCall::Ready => self.mark_ready(address)?.into(),
+            SeatCall::Say(text) => CallResult::Said(self.say(address, text)?),
+            SeatCall::PolicyStatus => self.policy_status(caller)?.into(),
+            SeatCall::Wait(request) => {
+                admit_wait(self.waits.open_for(caller))?;
+                self.waits.add(caller, request);
+                return Ok(None);
             }
-            Method::Say => {
-                let text = read_said(manifest, &args, letter.from_agent)?;
-                self.say(address, &text).map(Some)
+            SeatCall::PolicyDeploy(source) => {
+                return self
+                    .changes
+                    .request(caller, PolicyChange::deploy(source.clone()));
             }
-            Method::PolicyStatus => {
-                args.closed(&[])?;
-                self.policy_status(caller).map(Some)
+            SeatCall::PolicyRollback(version) => {
+                return self
+                    .changes
+                    .request(caller, PolicyChange::rollback(*version, versions)?);
             }
-            Method::Wait => {
-                let (seconds, _) = read_wait(manifest, &args, self.waits.open_for(caller))?;
-                self.waits.add(caller, seconds);
-                Ok(None)
+            SeatCall::Publish => {
+                return self
+                    .changes
+                    .request(caller, PolicyChange::publish(versions.active())?);
             }
-            Method::PolicyDeploy | Method::PolicyRollback | Method::Publish => {
-                match Change::read(manifest, method, &args, versions, versions.active()) {
-                    Ok(change) => self.changes.request(caller, change),
-                    Err(error) => failure_result(error).map(Some),
-                }
+            SeatCall::Practice(request) => {
+                self.practice.add(caller, request, create)?;
+                return Ok(None);
             }
-            Method::Practice => {
-                self.practice.add(caller, create)?;
-                Ok(None)
-            }
-        }
+        };
+        Ok(Some(result))
     }
 
-    fn resolve_approval(&mut self, caller: &Arc<Caller>) -> Answer {
-        let args = Arg::from_game("Arguments", caller.letter.args());
+    fn resolve_approval(&mut self, caller: &Arc<Caller>, decision: &ApprovalDecision) -> Answer {
         let is_busy = self.changes.count_for(caller) > 0;
-        let decided = caller.desk.decide(&args, &caller.versions, is_busy);
+        let decided = caller.inbox.decide(decision, &caller.versions, is_busy);
         caller.address.announce(self.library.parts.context());
-        let Some((change, resolution)) = decided? else {
-            return Ok(Some(().to_tape()));
+        let Some((change, approval)) = decided? else {
+            return Ok(Some(CallResult::Nothing));
         };
-        self.changes.add(caller, change, Some(resolution))?;
+        self.changes.add(caller, change, Some(approval))?;
         Ok(None)
     }
 
-    fn mark_ready(&self, address: &RoleAddress) -> Result<Tape, Error> {
+    fn mark_ready(&self, address: &RoleAddress) -> Result<LobbyState, Error> {
         let context = self.library.parts.context();
         let mut state = self.library.parts.state.lock();
         state.route_of(address)?.mark_ready();
@@ -194,16 +221,20 @@ impl<G: Game> Lobby<G> {
         Ok(state.describe_lobby(context, address))
     }
 
-    fn say(&self, address: &RoleAddress, text: &str) -> Result<Tape, Error> {
+    fn say(&self, address: &RoleAddress, text: &AgentText) -> Result<SayResult, Error> {
         let context = self.library.parts.context();
         let mut state = self.library.parts.state.lock();
         state.route_of(address)?.spend_say(context.clock.now())?;
-        let said = object! { "role" => context.manifest.roles[address.role], "tick" => 0u32, "text" => text };
-        state.add_said(address, said.root());
-        Ok(object! { "ok" => true, "tick" => 0u32 })
+        let said = Said {
+            role: RoleName::of(&context.manifest, address.role),
+            tick: 0,
+            text: text.clone(),
+        };
+        state.add_said(address, said);
+        Ok(SayResult { ok: True, tick: 0 })
     }
 
-    fn policy_status(&self, caller: &Caller) -> Result<Tape, Error> {
+    fn policy_status(&self, caller: &Caller) -> Result<Option<PolicyStatus>, Error> {
         let active = caller.versions.active();
         let measured = {
             let mut state = self.library.parts.state.lock();
@@ -212,16 +243,20 @@ impl<G: Game> Lobby<G> {
         };
         let stats = measured.or_else(|| {
             let version = active?;
-            Some(Tape::of(&PolicyStats::new(
+            Some(PolicyStats::new(
                 version,
                 caller.versions.runtime_of(version)?,
-            )))
+            ))
         });
-        Ok(policy_status(
+        Ok(PolicyStatus::new(
             stats,
-            caller.desk.approval(),
+            caller.inbox.approval(),
             None,
             &caller.versions,
         ))
     }
+}
+
+fn not_in_match() -> Error {
+    ErrorCode::NotInMatch.because("no match seats this role")
 }

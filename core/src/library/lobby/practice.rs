@@ -1,98 +1,115 @@
 //! Practice in the lobby, on the host's default teams and options.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::caller::Caller;
 use super::deploy::CreateGame;
-use crate::data::{Emit, Tape, Value};
-use crate::host::deploy::stale;
-use crate::host::practice::Origin;
-use crate::host::shelf::{Fetch, Shelf};
-use crate::host::sparring::Sparring;
+use crate::control::calls::{
+    PracticeEnd, PracticePlayed, PracticePolicy, PracticeRequest, PracticeResult,
+};
+use crate::control::policy::{Fetch, VersionStore, stale};
 use crate::host::{
-    Error, ErrorCode, Event, Game, Host, MatchConfig, Method, PolicySource, Practice, Seat,
+    CallResult, Error, ErrorCode, Event, Game, Host, MatchConfig, PolicySource, Practice,
+    PracticeOrigin, PracticeRuns, Seat, admit_practice,
 };
 use crate::library::records::Json;
 use crate::library::state::SharedState;
 use crate::library::transactions::StoreQueue;
-use crate::object;
+use crate::library::types::PracticeRecord;
 
-/// Who a run is for, and the seed that it got.
-struct RunRequest {
+/// Who a run is for, and what its record needs besides the result.
+struct StartedRun {
     caller: Arc<Caller>,
+    opponent: usize,
+    allies: usize,
     seed: u64,
 }
 
 /// A run that waits for the code of the active version.
 struct LoadingRun {
     caller: Arc<Caller>,
+    request: PracticeRequest,
     version: u32,
     fetch: Fetch,
 }
 
-pub(super) struct PracticeRuns<G> {
+pub(super) struct LobbyPractice<G> {
     host: Host,
     state: Arc<SharedState>,
     queue: StoreQueue,
     loading: Vec<LoadingRun>,
-    running: VecDeque<Sparring<G, RunRequest>>,
+    running: PracticeRuns<Practice<G>, StartedRun>,
 }
 
-impl<G> PracticeRuns<G> {
+impl<G> LobbyPractice<G> {
     pub fn new(host: Host, state: Arc<SharedState>, queue: StoreQueue) -> Self {
         Self {
             host,
             state,
             queue,
             loading: Vec::new(),
-            running: VecDeque::new(),
+            running: PracticeRuns::default(),
         }
     }
 
     pub fn callers(&self) -> impl Iterator<Item = &Arc<Caller>> {
         let loading = self.loading.iter().map(|run| &run.caller);
-        loading.chain(self.running.iter().map(|run| &run.caller.caller))
+        loading.chain(self.running.callers().map(|run| &run.caller))
     }
 }
 
-impl<G: Game> PracticeRuns<G> {
-    /// Begins a run of the code in the caller's request, or else of the active version.
-    pub fn add(&mut self, caller: &Arc<Caller>, create: CreateGame<'_, G>) -> Result<(), Error> {
-        let context = self.state.context();
+impl<G: Game> LobbyPractice<G> {
+    pub fn use_workers(&mut self)
+    where
+        G: Send + 'static,
+    {
+        self.running.use_workers();
+    }
+
+    /// Refuses one more run for a caller that has too many.
+    pub fn admit(&self, caller: &Caller) -> Result<(), Error> {
         let under_way = self.callers().filter(|other| {
             other.address.id == caller.address.id
-                && other.letter.from_agent == caller.letter.from_agent
+                && other.call.from_agent == caller.call.from_agent
                 && other.is_open()
         });
-        Sparring::<G, RunRequest>::admit(&context.manifest, under_way.count())?;
-        let has_own_code = caller
-            .letter
-            .args()
-            .is_some_and(|args| args.get("artifact").is_some());
+        admit_practice(self.host.manifest(), under_way.count())
+    }
+
+    /// Begins a run of the code in the request, or else of the active version.
+    pub fn add(
+        &mut self,
+        caller: &Arc<Caller>,
+        request: &PracticeRequest,
+        create: CreateGame<'_, G>,
+    ) -> Result<(), Error> {
+        let context = self.state.context();
+        let has_own_code = !matches!(request.policy, PracticePolicy::Active);
         match caller.versions.active() {
             Some(version) if !has_own_code => {
                 let fetch = caller.versions.fetch(version);
                 fetch.on_ready(context.events.waker());
                 self.loading.push(LoadingRun {
                     caller: Arc::clone(caller),
+                    request: request.clone(),
                     version,
                     fetch,
                 });
                 Ok(())
             }
-            _ => self.start(caller, None, create),
+            _ => self.start(caller, request, None, create),
         }
     }
 
     fn start(
         &mut self,
         caller: &Arc<Caller>,
+        request: &PracticeRequest,
         active: Option<(u32, PolicySource)>,
         create: CreateGame<'_, G>,
     ) -> Result<(), Error> {
-        let teams = self.host.default_teams();
-        let origin = Origin {
+        let teams = self.host.context().default_teams();
+        let origin = PracticeOrigin {
             owner: caller.owner_id(),
             seat: Seat {
                 team: teams[0],
@@ -105,21 +122,15 @@ impl<G: Game> PracticeRuns<G> {
             },
             active,
         };
-        let practice = Practice::new(
-            &self.host,
-            origin,
-            &Method::Practice.args(caller.letter.args()),
-            create,
-        )?;
-        let request = RunRequest {
+        let practice = Practice::new(self.host.context(), origin, request, create)?;
+        let run = StartedRun {
             caller: Arc::clone(caller),
+            opponent: request.opponent,
+            allies: request.allies.unwrap_or(request.opponent),
             seed: practice.seed(),
         };
-        self.running.push_back(Sparring::start(
-            request,
-            practice,
-            self.state.context().events.waker(),
-        ));
+        self.running
+            .start(run, practice, self.state.context().events.waker());
         Ok(())
     }
 
@@ -130,66 +141,65 @@ impl<G: Game> PracticeRuns<G> {
             .collect();
         for LoadingRun {
             caller,
+            request,
             version,
             fetch,
         } in loaded
         {
             let started = source_of(fetch)
-                .and_then(|source| self.start(&caller, Some((version, source)), create));
+                .and_then(|source| self.start(&caller, &request, Some((version, source)), create));
             if let Err(error) = started {
                 caller.answer(Err(error));
             }
         }
         let events = &self.state.context().events;
-        self.running.retain(|run| run.caller.caller.is_open());
-        for (run, result) in Sparring::advance_all(&mut self.running, || events.waker()) {
-            for fault in run.take_faults() {
+        self.running.keep_wanted(|run| run.caller.is_open());
+        for ended in self.running.advance(|| events.waker()) {
+            for fault in ended.faults {
                 events.emit(Event::Trace(fault));
             }
-            match result {
-                Ok(result) if result.root().get("outcome").is_some() => {
-                    self.record(&run.caller, result)
-                }
-                result => run.caller.caller.answer(result),
+            let run = ended.caller;
+            if let Ok(result) = &ended.result
+                && let PracticeEnd::Played(played) = &result.end
+            {
+                self.record(&run, result, played);
+                // The answer queues behind the record, so that a status read afterwards shows the run.
+                self.queue.then(
+                    |_| Ok(()),
+                    move |_| run.caller.answer(ended.result.map(CallResult::from)),
+                );
+            } else {
+                run.caller.answer(ended.result.map(CallResult::from));
             }
         }
     }
 
-    /// Saves a finished run as the commander's last, and then answers, so that a status read afterwards shows it.
-    fn record(&self, request: &RunRequest, result: Tape) {
+    /// Saves a finished run as the commander's last.
+    fn record(&self, run: &StartedRun, result: &PracticeResult, played: &PracticePlayed) {
         let context = self.state.context();
-        let caller = Arc::clone(&request.caller);
-        let ran = result.root();
-        let asked = |key| caller.letter.args().and_then(|args| args.get(key));
-        let stats = ran.get("policy");
-        let version = stats
-            .and_then(|stats| stats.get("version"))
-            .and_then(Value::as_f64)
-            .unwrap_or(0.0) as u32;
+        let caller = &run.caller;
+        let version = result.policy.version;
         // Code that came with the request runs as version 0.
         if version > 0
-            && let Some(stats) = stats
             && let Ok(route) = self.state.lock().route_of(&caller.address)
         {
-            route.set_stats(version, stats.to_tape());
+            route.set_stats(result.policy.clone());
         }
-        let last = Json::of(&object! {
-            "at" => context.now(),
-            "role" => context.manifest.roles[caller.address.role],
-            "opponent" => asked("opponent"),
-            "allies" => asked("allies").or(asked("opponent")),
-            "ticks" => ran.get("ticks"),
-            "seed" => request.seed,
-            "version" => version,
-            "outcome" => ran.get("outcome"),
-            "report" => ran.get("report"),
+        let last = Json::of(&PracticeRecord {
+            at: context.now(),
+            role: context.manifest.roles[caller.address.role].clone(),
+            opponent: context.manifest.opponents[run.opponent].clone(),
+            allies: context.manifest.opponents[run.allies].clone(),
+            ticks: played.ticks,
+            seed: run.seed,
+            version,
+            outcome: played.outcome,
+            report: played.report.clone(),
         });
         self.queue
             .edit_commander_in_background(&caller.address, move |commander| {
                 commander.last_practice = Some(last.clone())
             });
-        self.queue
-            .then(|_| Ok(()), move |_| caller.answer(Ok(result)));
     }
 }
 

@@ -4,26 +4,26 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::deploy::{CreateGame, LobbyDeploy};
-use crate::data::{Emit, Tape};
-use crate::host::deploy::{Author, Change, Deploy};
-use crate::host::keeper::Publisher;
-use crate::host::shelf::SeatShelf;
-use crate::host::{Error, ErrorCode, Game, Host, PolicySource, Responder};
+use crate::control::deploy::{Deploy, DeployContext};
+use crate::control::policy::{MemoryVersions, PolicyChange, Publisher};
+use crate::library::types::Revalidated;
+
+use crate::control::mail::Responder;
+use crate::host::{Error, Game, Host, PolicySource};
 use crate::library::revalidation::{Revalidation, Revalidator, StalePolicy};
 use crate::library::state::SharedState;
 use crate::process::{OwnerId, Task};
-use crate::sandbox::PolicyError;
 
 /// Each holds a game and a policy's code.
 const PROBES_AT_ONCE: usize = 8;
 
 /// A request that the lobby has taken up.
 struct RevalidationRun<G> {
-    responder: Responder,
+    responder: Responder<Vec<Revalidated>>,
     /// Each with its position in `rows`.
     waiting: VecDeque<(usize, StalePolicy)>,
     running: Vec<(usize, StalePolicy, RecheckStage<G>)>,
-    rows: Vec<Option<Tape>>,
+    rows: Vec<Option<Revalidated>>,
 }
 
 enum RecheckStage<G> {
@@ -51,7 +51,7 @@ impl<G> RevalidationRuns<G> {
         }
     }
 
-    pub fn responders(&self) -> impl Iterator<Item = &Responder> {
+    pub fn responders(&self) -> impl Iterator<Item = &Responder<Vec<Revalidated>>> {
         self.requests.iter().map(|request| &request.responder)
     }
 }
@@ -70,7 +70,9 @@ impl<G: Game> RevalidationRuns<G> {
         while let Some(mut request) = self.requests.pop_front() {
             match self.advance_request(&mut request, create) {
                 Ok(()) if request.running.is_empty() => {
-                    request.responder.respond(Ok(request.rows.to_tape()))
+                    request
+                        .responder
+                        .respond(Ok(request.rows.into_iter().flatten().collect()))
                 }
                 Ok(()) => return self.requests.push_front(request),
                 Err(error) => request.responder.respond(Err(error)),
@@ -90,16 +92,10 @@ impl<G: Game> RevalidationRuns<G> {
                     request.rows[row] = Some(self.revalidator.describe(&policy, None))
                 }
                 Ok(stage) => request.running.push((row, policy, stage)),
-                Err(error) => match error.code {
-                    ErrorCode::Policy(code) if error.is_policy_fault() => {
-                        let failure = PolicyError {
-                            code,
-                            message: error.message,
-                        };
-                        request.rows[row] = Some(self.revalidator.describe(&policy, Some(failure)));
-                    }
-                    _ => return Err(error),
-                },
+                Err(error) => {
+                    let failure = error.into_policy_fault()?;
+                    request.rows[row] = Some(self.revalidator.describe(&policy, Some(failure)));
+                }
             }
         }
         while request.running.len() < PROBES_AT_ONCE
@@ -126,7 +122,7 @@ impl<G: Game> RevalidationRuns<G> {
             stage = match stage {
                 RecheckStage::Fetching(fetch) if fetch.is_ready() => {
                     let source = fetch.wait()?;
-                    RecheckStage::Probing(source.clone(), Box::new(self.trial_of(policy, source)?))
+                    RecheckStage::Probing(source.clone(), Box::new(self.trial_of(policy, source)))
                 }
                 RecheckStage::Probing(source, mut trial) if trial.is_ready() => {
                     match trial.advance(&self.host, events, create) {
@@ -149,24 +145,18 @@ impl<G: Game> RevalidationRuns<G> {
     }
 
     /// A deploy whose saved version is thrown away.
-    fn trial_of(
-        &self,
-        policy: &StalePolicy,
-        source: PolicySource,
-    ) -> Result<LobbyDeploy<G>, Error> {
-        let author = Author {
-            host: self.host.clone(),
+    fn trial_of(&self, policy: &StalePolicy, source: PolicySource) -> LobbyDeploy<G> {
+        let context = DeployContext {
+            manifest: Arc::clone(self.host.manifest()),
+            fuel: self.host.context().config().fuel,
+            pool: self.host.context().clone(),
             role: policy.role,
-            shelf: Arc::new(SeatShelf::default()),
+            versions: Arc::new(MemoryVersions::default()),
             publisher: Publisher::Owner(String::new()),
             owner: OwnerId::default(),
             is_seated: false,
         };
-        let deploy = Deploy::new(author, Change::New(source, None), None, 0)?;
-        Ok(LobbyDeploy::new(
-            deploy,
-            policy.role,
-            policy.mandate.clone(),
-        ))
+        let deploy = Deploy::new(context, PolicyChange::deploy(source));
+        LobbyDeploy::new(deploy, policy.role, policy.mandate.clone())
     }
 }

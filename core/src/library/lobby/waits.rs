@@ -7,10 +7,10 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use super::caller::Caller;
-use crate::data::Tape;
+use crate::control::calls::{CallResult, LobbyState, WaitRequest, WaitResult};
+use crate::control::inbox::MatchEnding;
 use crate::host::Millis;
 use crate::library::state::SharedState;
-use crate::object;
 
 /// When a wait ends, with a number that tells it from others of the same moment.
 #[derive(Clone, Copy, PartialEq)]
@@ -78,7 +78,7 @@ impl LobbyWaits {
             return 0;
         };
         let is_same = |other: &Caller| {
-            other.address == caller.address && other.letter.from_agent == caller.letter.from_agent
+            other.address == caller.address && other.call.from_agent == caller.call.from_agent
         };
         waits
             .iter()
@@ -86,12 +86,12 @@ impl LobbyWaits {
             .count()
     }
 
-    pub fn add(&mut self, caller: &Arc<Caller>, seconds: f64) {
+    pub fn add(&mut self, caller: &Arc<Caller>, request: &WaitRequest) {
         let context = self.state.context();
         let id = &caller.address.id;
         self.added += 1;
         let deadline = Deadline {
-            at: context.clock.now() + 1000.0 * seconds,
+            at: request.ends_at(context.clock.now()),
             number: self.added,
         };
         self.deadlines.insert(deadline, Arc::clone(id));
@@ -132,8 +132,8 @@ impl LobbyWait {
     fn try_end(&self, state: &SharedState, now: Millis) -> bool {
         let Caller {
             address,
-            letter,
-            desk,
+            call,
+            inbox,
             ..
         } = &*self.caller;
         let mut locked = state.lock();
@@ -144,22 +144,32 @@ impl LobbyWait {
             return true;
         };
         if route.seat().is_some() {
-            locked.routing.send(address.clone(), letter.clone());
+            locked.routing.send(address.clone(), call.clone());
             return true;
         }
-        let ending = desk.take_ending();
-        let wake = desk.wake();
+        let ending = inbox.take_ending();
+        let wake = inbox.take_wake();
         let is_reserved_anew = route.take_new_reservation();
         if ending.is_none() && wake.is_none() && !is_reserved_anew && now < self.deadline.at {
             return false;
         }
-        let result = ending
-            .flatten()
-            .unwrap_or_else(|| locked.describe_lobby(state.context(), address));
+        let messages = inbox.take_messages();
+        let result: CallResult = match ending {
+            Some(MatchEnding::Final { tick, outcome }) => WaitResult {
+                messages,
+                wake,
+                ..WaitResult::at(tick, outcome)
+            }
+            .into(),
+            Some(MatchEnding::Interrupted) | None => LobbyState {
+                messages,
+                wake,
+                ..locked.describe_lobby(state.context(), address)
+            }
+            .into(),
+        };
         drop(locked);
-        let added = object! { "messages" => desk.take_messages(), "wake" => wake };
-        self.caller
-            .answer(Ok(Tape::overlay(result.root(), added.root())));
+        self.caller.answer(Ok(result));
         true
     }
 }
@@ -167,8 +177,9 @@ impl LobbyWait {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::host::mailbox::Letter;
-    use crate::host::{Method, Responder};
+    use crate::control::calls::CallRequest;
+    use crate::control::mail::{Asked, PendingCall, Responder};
+    use crate::host::{Bounded, OwnerMessage, OwnerText, SeatCall, WaitSeconds};
     use crate::library::fixtures::{OWNER, OpenStore};
     use crate::library::routing::RoleAddress;
 
@@ -177,15 +188,20 @@ mod tests {
         let OpenStore { state, queue, .. } = OpenStore::with_ada();
         let mut waits = LobbyWaits::new(Arc::clone(&state));
         let [short, long] = [1.0, 9.0].map(|seconds| {
-            let letter = Letter {
-                method: Some(Method::Wait),
-                args: None,
+            let request = WaitRequest {
+                seconds: WaitSeconds::new(seconds).unwrap(),
+                until: Default::default(),
+            };
+            let call = PendingCall {
+                asked: Asked::Call(Arc::new(CallRequest::Valid(SeatCall::Wait(
+                    request.clone(),
+                )))),
                 from_agent: true,
                 responder: Responder::new(drop),
             };
-            let admitted = Caller::admit(&state, &queue, RoleAddress::new(OWNER, "ada", 0), letter);
+            let admitted = Caller::admit(&state, &queue, RoleAddress::new(OWNER, "ada", 0), call);
             let caller = Arc::new(admitted.unwrap().unwrap());
-            waits.add(&caller, seconds);
+            waits.add(&caller, &request);
             caller
         });
         let clock = &state.context().clock;
@@ -193,7 +209,8 @@ mod tests {
         waits.resolve();
         assert!(!short.is_open() && long.is_open());
 
-        long.desk.deliver(object! { "text" => "hello" });
+        let content = OwnerText::new(&crate::testing::arena(), "hello", None).unwrap();
+        long.inbox.deliver(OwnerMessage { tick: 0, content });
         waits.resolve();
         assert!(!long.is_open());
         assert_eq!(waits.earliest_end(), None);

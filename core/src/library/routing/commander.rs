@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use super::role::{RoleRoute, SeatLink, SeatOffer};
-use crate::host::desk::Desk;
-use crate::host::keeper::Notice;
-use crate::host::seats::PRESENCE_MS;
-use crate::host::{Error, ErrorCode, Millis, Responder};
+use super::role::{RoleRoute, SeatLink};
+use crate::control::inbox::AgentInbox;
+use crate::control::mail::{Responder, SeatNotice};
+use crate::control::principal::PRESENCE_MS;
+use crate::host::{Error, ErrorCode, Millis};
 use crate::library::cache::CommanderChange;
 use crate::library::context::LibraryContext;
 use crate::library::records::Commander;
+use crate::library::types::Reservation;
 
 /// An agent's open calls, over all its roles. They can pile up only while the game does not poll.
 const MAX_OPEN_CALLS: usize = 256;
@@ -30,7 +31,7 @@ impl LiveCommander {
         let new_route = |_| {
             let wakeups = context.wakeups.clone();
             let id = Arc::<str>::from(id);
-            RoleRoute::new(Desk::new(move || wakeups.add(&id)))
+            RoleRoute::new(AgentInbox::new(move || wakeups.add(&id)))
         };
         Self {
             roles: context.manifest.roles.iter().map(new_route).collect(),
@@ -58,7 +59,7 @@ impl LiveCommander {
     }
 
     pub(super) fn is_muted(&self) -> bool {
-        self.roles.iter().any(|route| route.desk().is_muted())
+        self.roles.iter().any(|route| route.inbox().is_muted())
     }
 
     pub fn seen_at(&self) -> Option<Millis> {
@@ -103,7 +104,7 @@ impl LiveCommander {
     }
 
     /// Sets or clears the reservation of a role. All of a commander's reservations are for one team.
-    pub fn reserve(&mut self, role: usize, offer: Option<SeatOffer>) -> Result<(), Error> {
+    pub fn reserve(&mut self, role: usize, offer: Option<Reservation>) -> Result<(), Error> {
         if let Some(offer) = &offer {
             let is_opposed = self.roles.iter().enumerate().any(|(other, route)| {
                 other != role && route.offer().is_some_and(|held| held.team != offer.team)
@@ -127,12 +128,12 @@ impl LiveCommander {
             revoked = self.take_calls();
             self.seen_at = None;
             for route in &self.roles {
-                route.desk().withdraw();
+                route.inbox().withdraw();
             }
             for seat in self.seats() {
                 seat.notify(match change.new {
-                    Some(_) => Notice::Revoked,
-                    None => Notice::Unseated,
+                    Some(_) => SeatNotice::Revoked,
+                    None => SeatNotice::Unseated,
                 });
             }
         }
@@ -145,19 +146,21 @@ impl LiveCommander {
     fn follow_edit(&mut self, context: &LibraryContext, old: &Commander, new: &Commander) {
         if old.settings != new.settings {
             for seat in self.seats() {
-                let both = [context.settings.of(old), context.settings.of(new)];
-                seat.notify(Notice::Settings(Box::new(both)));
+                seat.notify(SeatNotice::SettingsChanged {
+                    old: Box::new(context.settings.of(old)),
+                    new: Box::new(context.settings.of(new)),
+                });
             }
         }
         for (role, route) in context.manifest.roles.iter().zip(&mut self.roles) {
             if old.active_version(role) != new.active_version(role)
                 && let Some(seat) = route.seat()
             {
-                seat.notify(Notice::Redeployed);
+                seat.notify(SeatNotice::Redeployed);
             }
             if !new.identity.roles.contains(role) {
                 route.reserve(None);
-                route.desk().withdraw();
+                route.inbox().withdraw();
             }
         }
     }

@@ -13,14 +13,13 @@ use std::sync::Arc;
 
 use self::chat::OwnerChat;
 pub(super) use self::commander::LiveCommander;
-pub(super) use self::role::{RoleAddress, RoleRoute, SeatLink, SeatOffer};
+pub(super) use self::role::{RoleAddress, RoleRoute, SeatLink};
 use super::cache::OwnerChange;
 use super::context::LibraryContext;
-use crate::data::{Tape, Value};
-use crate::host::chat::{Telling, muted};
-use crate::host::mailbox::Letter;
-use crate::host::{Error, Event, Responder};
-use crate::object;
+use super::types::{ChatEntry, OwnerSaid};
+use crate::control::chat::{CommanderSaid, OwnerText, Said, muted};
+use crate::control::mail::{PendingCall, Responder};
+use crate::host::{Error, Event};
 
 /// Fails a call from another thread, since it cannot be answered under the lock.
 pub(super) type RefuseLater = Box<dyn Fn(Responder) + Send>;
@@ -32,7 +31,7 @@ pub(super) struct Routing {
     /// By owner.
     chats: HashMap<String, OwnerChat>,
     /// Calls that wait for a poll of the lobby.
-    lobby_calls: Vec<(RoleAddress, Letter)>,
+    lobby_calls: Vec<(RoleAddress, PendingCall)>,
     is_lobby_gone: bool,
     refuse_later: RefuseLater,
 }
@@ -84,28 +83,28 @@ impl Routing {
     }
 
     /// Posting under the lock means that no call reaches a seat after its commander has left.
-    pub fn send(&mut self, address: RoleAddress, letter: Letter) {
+    pub fn send(&mut self, address: RoleAddress, call: PendingCall) {
         match self.role(&address).and_then(RoleRoute::seat) {
-            Some(seat) => seat.post(letter),
-            None => self.send_to_lobby(address, letter),
+            Some(seat) => seat.post(call),
+            None => self.send_to_lobby(address, call),
         }
     }
 
-    pub fn send_to_lobby(&mut self, address: RoleAddress, letter: Letter) {
+    pub fn send_to_lobby(&mut self, address: RoleAddress, call: PendingCall) {
         if self.is_lobby_gone {
-            (self.refuse_later)(letter.responder);
+            (self.refuse_later)(call.responder);
         } else {
-            self.lobby_calls.push((address, letter));
+            self.lobby_calls.push((address, call));
             self.context.events.request_poll();
         }
     }
 
-    pub fn take_lobby_calls(&mut self) -> Vec<(RoleAddress, Letter)> {
+    pub fn take_lobby_calls(&mut self) -> Vec<(RoleAddress, PendingCall)> {
         std::mem::take(&mut self.lobby_calls)
     }
 
     /// Refuses later calls for the lobby, and gives those that were waiting.
-    pub fn close_lobby(&mut self) -> Vec<(RoleAddress, Letter)> {
+    pub fn close_lobby(&mut self) -> Vec<(RoleAddress, PendingCall)> {
         self.is_lobby_gone = true;
         self.take_lobby_calls()
     }
@@ -141,7 +140,7 @@ impl Routing {
         &mut self,
         owner: &str,
         recipients: &[(String, Vec<usize>)],
-        told: &Telling,
+        told: &OwnerText,
     ) -> Result<(), Error> {
         if recipients
             .iter()
@@ -149,8 +148,11 @@ impl Routing {
         {
             return Err(muted());
         }
-        let ids: Vec<_> = recipients.iter().map(|(id, _)| id).collect();
-        let entry = object! { "from" => "owner", "commanders" => ids, "at" => self.context.now(), "text" => told.text, "ping" => told.ping };
+        let entry = ChatEntry::Owner(OwnerSaid {
+            commanders: recipients.iter().map(|(id, _)| id.clone()).collect(),
+            at: self.context.now(),
+            content: told.clone(),
+        });
         let chat = self.chats.entry(owner.into()).or_default();
         chat.add_from_owner(entry, self.context.clock.now())?;
         for (id, roles) in recipients {
@@ -163,21 +165,23 @@ impl Routing {
         Ok(())
     }
 
-    /// Adds `{role, tick, text}` from an agent to its owner's chat, and tells the game.
-    pub fn add_said(&mut self, address: &RoleAddress, said: Value<'_>) {
-        let sender =
-            object! { "from" => "agent", "commander" => &*address.id, "at" => self.context.now() };
-        let entry = Tape::overlay(sender.root(), said);
+    /// Adds what an agent has said to its owner's chat, and tells the game.
+    pub fn add_said(&mut self, address: &RoleAddress, said: Said) {
+        let entry = CommanderSaid {
+            commander: address.id.to_string(),
+            at: self.context.now(),
+            said,
+        };
         let owner = address.owner.to_string();
         self.chats
             .entry(owner.clone())
             .or_default()
-            .add(entry.clone());
+            .add(ChatEntry::Agent(entry.clone()));
         self.context.events.emit(Event::CommanderSaid(owner, entry));
     }
 
     /// Oldest first.
-    pub fn chat(&self, owner: &str) -> impl Iterator<Item = &Tape> {
+    pub fn chat(&self, owner: &str) -> impl Iterator<Item = &ChatEntry> {
         self.chats
             .get(owner)
             .into_iter()
@@ -190,13 +194,14 @@ mod tests {
     use std::sync::mpsc::channel;
 
     use super::*;
+    use crate::control::calls::{CallRequest, SeatCall};
+    use crate::control::mail::Asked;
     use crate::library::cache::OwnerCache;
     use crate::library::fixtures::{OWNER, commander, context, owner};
 
-    fn letter() -> Letter {
-        Letter {
-            method: None,
-            args: None,
+    fn call() -> PendingCall {
+        PendingCall {
+            asked: Asked::Call(Arc::new(CallRequest::Valid(SeatCall::Ready))),
             from_agent: false,
             responder: Responder::new(drop),
         }
@@ -206,9 +211,9 @@ mod tests {
     fn calls_wait_for_the_lobby_until_it_is_gone() {
         let (refuse, refused) = channel();
         let mut routing = Routing::new(context(), Box::new(move |call| refuse.send(call).unwrap()));
-        routing.send(RoleAddress::new(OWNER, "ada", 0), letter());
+        routing.send(RoleAddress::new(OWNER, "ada", 0), call());
         assert_eq!(routing.close_lobby().len(), 1);
-        routing.send(RoleAddress::new(OWNER, "ada", 0), letter());
+        routing.send(RoleAddress::new(OWNER, "ada", 0), call());
         assert_eq!(refused.try_iter().count(), 1);
     }
 

@@ -4,16 +4,16 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::data::Tape;
-use crate::host::bucket::Bucket;
-use crate::host::chat::{Telling, say_bucket, spend};
-use crate::host::desk::Desk;
-use crate::host::holds::StartsWhen;
-use crate::host::keeper::{Notice, Tie};
-use crate::host::mailbox::{Letter, Mail, Mailbox, Sender, Whereabouts};
+use crate::control::chat::{ChatLimit, OwnerMessage, OwnerText};
+use crate::control::inbox::AgentInbox;
+use crate::control::mail::{
+    CommanderLink, Debrief, Mail, Mailbox, MatchPosition, PendingCall, SeatNotice, Sender,
+};
+use crate::control::policy::PolicyStats;
 use crate::host::{Error, Event, Millis, Seat};
 use crate::library::context::LibraryContext;
 use crate::library::records::{Lease, Receipt};
+use crate::library::types::Reservation;
 
 /// Names one role of one commander.
 #[derive(Clone, PartialEq)]
@@ -51,8 +51,8 @@ pub(in crate::library) struct SeatLink {
     lease: Lease,
     mailbox: Arc<Mailbox>,
     /// The match knows the seat by this.
-    tie: Arc<dyn Tie>,
-    /// Shared with `tie`, and set if another host seated the commander first.
+    link: Arc<dyn CommanderLink>,
+    /// Shared with `link`, and set if another host seated the commander first.
     is_void: Arc<AtomicBool>,
 }
 
@@ -62,7 +62,7 @@ impl SeatLink {
         team: usize,
         lease: Lease,
         mailbox: Arc<Mailbox>,
-        tie: Arc<dyn Tie>,
+        link: Arc<dyn CommanderLink>,
         is_void: Arc<AtomicBool>,
     ) -> Self {
         Self {
@@ -70,7 +70,7 @@ impl SeatLink {
             team,
             lease,
             mailbox,
-            tie,
+            link,
             is_void,
         }
     }
@@ -91,91 +91,81 @@ impl SeatLink {
     }
 
     pub fn is_released(&self) -> bool {
-        self.tie.is_released()
+        self.link.is_released()
     }
 
-    pub(super) fn post(&self, letter: Letter) {
+    pub(super) fn post(&self, call: PendingCall) {
         self.mailbox
-            .post(Mail::Call(Sender::Commander(Arc::clone(&self.tie)), letter));
+            .post(Mail::Call(Sender::Commander(Arc::clone(&self.link)), call));
     }
 
-    pub(super) fn notify(&self, notice: Notice) {
-        self.mailbox.post(Mail::Notice(
-            Sender::Commander(Arc::clone(&self.tie)),
-            notice,
-        ));
+    pub(super) fn notify(&self, notice: SeatNotice) {
+        self.mailbox
+            .post(Mail::Notice(Arc::clone(&self.link), notice));
     }
 
     /// Takes the seat away, with no result for the commander.
     pub fn void(&self) {
         self.is_void.store(true, Relaxed);
-        self.notify(Notice::Unseated);
+        self.notify(SeatNotice::Unseated);
     }
 }
 
-/// A seat that the game has promised to a role.
-pub(in crate::library) struct SeatOffer {
-    pub team: usize,
-    /// A value of `manifest.lobby`.
-    pub preview: Option<Tape>,
-    pub start: (StartsWhen, Option<Millis>),
-}
-
 struct ReservedSeat {
-    offer: SeatOffer,
+    offer: Reservation,
     is_ready: bool,
     /// No wait has told the agent of this seat yet.
     is_untold: bool,
 }
 
 pub(in crate::library) struct RoleRoute {
-    desk: Desk,
+    inbox: AgentInbox,
     seat: Option<SeatLink>,
     reserved: Option<ReservedSeat>,
     /// Of its last match on this host, which the store may not have yet.
     receipt: Option<Receipt>,
     /// What its last match left for its agent.
-    debrief: Option<Tape>,
-    /// A version, and its stats from its last probe or practice run in the lobby.
-    stats: Option<(u32, Tape)>,
-    say_bucket: Bucket,
+    debrief: Option<Debrief>,
+    /// Of the last probe or practice run in the lobby.
+    stats: Option<PolicyStats>,
+    say_limit: ChatLimit,
 }
 
 impl RoleRoute {
-    pub(super) fn new(desk: Desk) -> Self {
+    pub(super) fn new(inbox: AgentInbox) -> Self {
         Self {
-            desk,
+            inbox,
             seat: None,
             reserved: None,
             receipt: None,
             debrief: None,
             stats: None,
-            say_bucket: say_bucket(),
+            say_limit: ChatLimit::for_agent(),
         }
     }
 
-    pub fn desk(&self) -> &Desk {
-        &self.desk
+    pub fn inbox(&self) -> &AgentInbox {
+        &self.inbox
     }
 
     pub fn seat(&self) -> Option<&SeatLink> {
         self.seat.as_ref()
     }
 
-    pub fn whereabouts(&self) -> Option<Whereabouts> {
-        self.seat().map(|seat| seat.mailbox.whereabouts(seat.team))
+    pub fn position(&self) -> Option<MatchPosition> {
+        self.seat().map(|seat| seat.mailbox.position(seat.team))
     }
 
-    /// Asks for a poll of its match, if it has one, so that a wait there sees what is new on the desk.
+    /// Asks for a poll of its match, if it has one, so that a wait there sees what is new in the inbox.
     pub fn wake_seat(&self) {
         if let Some(seat) = &self.seat {
-            seat.mailbox.ring();
+            seat.mailbox.request_poll();
         }
     }
 
     /// Uses up any reservation, and says whether the agent had declared itself ready for this team.
     pub fn take_seat(&mut self, seat: SeatLink) -> bool {
-        self.desk.take_ending();
+        self.inbox.take_ending();
         let reserved = self.reserved.take();
         let is_ready =
             reserved.is_some_and(|reserved| reserved.offer.team == seat.team && reserved.is_ready);
@@ -184,7 +174,7 @@ impl RoleRoute {
     }
 
     /// Without a `receipt`, that of the match before stays.
-    pub fn leave_seat(&mut self, receipt: Option<Receipt>, debrief: Option<Tape>) {
+    pub fn leave_seat(&mut self, receipt: Option<Receipt>, debrief: Option<Debrief>) {
         self.seat = None;
         self.debrief = debrief;
         if receipt.is_some() {
@@ -196,12 +186,12 @@ impl RoleRoute {
         self.receipt.as_ref()
     }
 
-    pub fn debrief(&self) -> Option<&Tape> {
+    pub fn debrief(&self) -> Option<&Debrief> {
         self.debrief.as_ref()
     }
 
     /// A new offer for the same team is only an update, so the agent stays ready and is not woken.
-    pub(super) fn reserve(&mut self, offer: Option<SeatOffer>) {
+    pub(super) fn reserve(&mut self, offer: Option<Reservation>) {
         let old = self.reserved.take();
         self.reserved = offer.map(|offer| match old {
             Some(old) if old.offer.team == offer.team => ReservedSeat { offer, ..old },
@@ -213,7 +203,7 @@ impl RoleRoute {
         });
     }
 
-    pub fn offer(&self) -> Option<&SeatOffer> {
+    pub fn offer(&self) -> Option<&Reservation> {
         self.reserved.as_ref().map(|reserved| &reserved.offer)
     }
 
@@ -236,23 +226,25 @@ impl RoleRoute {
             .is_some_and(|reserved| std::mem::take(&mut reserved.is_untold))
     }
 
-    pub fn stats_of(&self, version: u32) -> Option<&Tape> {
-        let (measured, stats) = self.stats.as_ref()?;
-        (*measured == version).then_some(stats)
+    pub fn stats_of(&self, version: u32) -> Option<&PolicyStats> {
+        self.stats.as_ref().filter(|stats| stats.version == version)
     }
 
-    pub fn set_stats(&mut self, version: u32, stats: Tape) {
-        self.stats = Some((version, stats));
+    pub fn set_stats(&mut self, stats: PolicyStats) {
+        self.stats = Some(stats);
     }
 
     /// Counts a message of its agent against the rate limit.
     pub fn spend_say(&mut self, now: Millis) -> Result<(), Error> {
-        spend(&mut self.say_bucket, now)
+        self.say_limit.spend(now)
     }
 
-    pub(super) fn deliver(&self, told: &Telling) {
-        let tick = self.whereabouts().map_or(0, |seated| seated.tick);
-        self.desk.deliver(told.message(tick));
+    pub(super) fn deliver(&self, told: &OwnerText) {
+        let tick = self.position().map_or(0, |seated| seated.tick);
+        self.inbox.deliver(OwnerMessage {
+            tick,
+            content: told.clone(),
+        });
         self.wake_seat();
     }
 }
@@ -260,19 +252,22 @@ impl RoleRoute {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::host::Word;
+    use crate::host::{LobbyStart, StartsWhen};
 
-    fn offer(team: usize) -> Option<SeatOffer> {
-        Some(SeatOffer {
+    fn offer(team: usize) -> Option<Reservation> {
+        Some(Reservation {
             team,
             preview: None,
-            start: (StartsWhen::ALL[0], None),
+            start: LobbyStart {
+                kind: StartsWhen::Host,
+                at: None,
+            },
         })
     }
 
     #[test]
     fn readiness_lasts_while_the_team_is_the_same() {
-        let mut route = RoleRoute::new(Desk::default());
+        let mut route = RoleRoute::new(AgentInbox::default());
         route.reserve(offer(0));
         route.mark_ready();
         assert!(route.take_new_reservation());

@@ -4,18 +4,16 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::data::Value;
-use crate::host::desk::Desk;
-use crate::host::keeper::{Parting, Tie};
-use crate::host::mailbox::{Letter, Mailbox, Sender};
-use crate::host::shelf::Shelf;
+use crate::control::chat::Said;
+use crate::control::inbox::{AgentInbox, MatchEnding};
+use crate::control::mail::{CommanderLink, Departure, Mailbox, PendingCall};
+use crate::control::policy::VersionStore;
 use crate::host::{Outcome, Seat};
 use crate::library::commanders::RoleVersions;
 use crate::library::records::{Commander, Disposition, Lease, Receipt};
 use crate::library::routing::{RoleAddress, SeatLink};
 use crate::library::state::SharedState;
 use crate::library::transactions::StoreQueue;
-use crate::object;
 
 pub(super) struct HeldSeat {
     state: Arc<SharedState>,
@@ -24,7 +22,7 @@ pub(super) struct HeldSeat {
     team: usize,
     lease: Lease,
     mailbox: Arc<Mailbox>,
-    desk: Desk,
+    inbox: AgentInbox,
     /// Another host seated the commander first, so there is nothing to record.
     is_void: Arc<AtomicBool>,
     is_released: AtomicBool,
@@ -37,11 +35,11 @@ impl HeldSeat {
         address: RoleAddress,
         team: usize,
         mailbox: Arc<Mailbox>,
-        desk: Desk,
+        inbox: AgentInbox,
     ) -> Self {
         let context = state.context();
         let lease = Lease {
-            match_id: mailbox.match_id.to_string(),
+            match_id: mailbox.match_id().to_string(),
             team: context.manifest.teams[team].clone(),
             role: context.manifest.roles[address.role].clone(),
             at: context.now(),
@@ -54,7 +52,7 @@ impl HeldSeat {
             team,
             lease,
             mailbox,
-            desk,
+            inbox,
             is_void: Arc::default(),
             is_released: AtomicBool::new(false),
         }
@@ -73,7 +71,7 @@ impl HeldSeat {
     }
 
     /// All under the lock, so that the calls that the match has not read stay ahead of later ones.
-    fn return_to_lobby(&self, parting: Parting, receipt: Option<Receipt>) {
+    fn return_to_lobby(&self, departure: Departure, receipt: Option<Receipt>) {
         let mut state = self.state.lock();
         if let Some(route) = state.routing.role_mut(&self.address) {
             let seat = Seat {
@@ -82,13 +80,14 @@ impl HeldSeat {
             };
             route.leave_seat(receipt, self.mailbox.debrief(seat));
         }
-        self.desk.set_muted(false);
-        self.desk.leave_ending(parting.outcome.map(|outcome| {
-            object! { "phase" => "match", "tick" => parting.tick, "outcome" => outcome, "events" => Vec::<()>::new() }
-        }));
-        let is_own = |sender: &Sender| matches!(sender, Sender::Commander(tie) if std::ptr::addr_eq(&**tie, self));
-        for letter in self.mailbox.take_back(is_own) {
-            state.routing.send(self.address.clone(), letter);
+        self.inbox.set_muted(false);
+        self.inbox
+            .leave_ending(match (departure.tick, departure.outcome) {
+                (Some(tick), Some(outcome)) => MatchEnding::Final { tick, outcome },
+                _ => MatchEnding::Interrupted,
+            });
+        for call in self.mailbox.take_back_from_commander(self) {
+            state.routing.send(self.address.clone(), call);
         }
     }
 }
@@ -117,8 +116,8 @@ fn record_result(
         .insert(lease.role.clone(), receipt.clone());
 }
 
-impl Tie for HeldSeat {
-    fn shelf(&self) -> Arc<dyn Shelf> {
+impl CommanderLink for HeldSeat {
+    fn versions(&self) -> Arc<dyn VersionStore> {
         Arc::new(RoleVersions::new(
             Arc::clone(&self.state),
             self.queue.clone(),
@@ -126,12 +125,12 @@ impl Tie for HeldSeat {
         ))
     }
 
-    fn desk(&self) -> &Desk {
-        &self.desk
+    fn inbox(&self) -> &AgentInbox {
+        &self.inbox
     }
 
-    fn forward(&self, letter: Letter) {
-        self.state.lock().routing.send(self.address.clone(), letter);
+    fn forward(&self, call: PendingCall) {
+        self.state.lock().routing.send(self.address.clone(), call);
     }
 
     fn is_released(&self) -> bool {
@@ -142,11 +141,11 @@ impl Tie for HeldSeat {
         self.address.announce(self.state.context());
     }
 
-    fn note_said(&self, said: Value<'_>) {
-        self.state.lock().add_said(&self.address, said);
+    fn note_said(&self, said: &Said) {
+        self.state.lock().add_said(&self.address, said.clone());
     }
 
-    fn release(&self, parting: Parting) {
+    fn release(&self, departure: Departure) {
         if self.is_released.swap(true, Relaxed) {
             return;
         }
@@ -156,15 +155,15 @@ impl Tie for HeldSeat {
         } else {
             Some(
                 self.lease
-                    .receipt(parting.tick, parting.outcome, context.now()),
+                    .receipt(departure.tick, departure.outcome, context.now()),
             )
         };
-        self.return_to_lobby(parting, receipt.clone());
+        self.return_to_lobby(departure, receipt.clone());
         self.address.announce(context);
         if let Some(receipt) = receipt {
             let lease = self.lease.clone();
-            let counted = if parting.counts {
-                parting.outcome
+            let counted = if departure.counts {
+                departure.outcome
             } else {
                 None
             };

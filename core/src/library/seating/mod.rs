@@ -8,19 +8,18 @@ use std::sync::Arc;
 use self::held_seat::HeldSeat;
 use self::rules::SeatingRules;
 use super::leases::Leases;
-use super::pool::PolicyPool;
+use super::pool::PublishedPolicies;
 use super::routing::RoleAddress;
 use super::state::{LockedState, SharedState};
 use super::transactions::StoreQueue;
-use crate::host::keeper::Seated;
-use crate::host::mailbox::Mailbox;
-use crate::host::mandate::Settings;
-use crate::host::{Assignment, Error};
+use crate::control::mail::Mailbox;
+use crate::control::settings::SeatSettings;
+use crate::host::{Assignment, Error, SeatedCommander};
 
 pub(super) struct Seating {
     state: Arc<SharedState>,
     queue: StoreQueue,
-    pool: PolicyPool,
+    pool: PublishedPolicies,
     leases: Leases,
 }
 
@@ -28,7 +27,7 @@ impl Seating {
     pub fn new(
         state: Arc<SharedState>,
         queue: StoreQueue,
-        pool: PolicyPool,
+        pool: PublishedPolicies,
         leases: Leases,
     ) -> Self {
         Self {
@@ -44,7 +43,7 @@ impl Seating {
         &self,
         match_id: &str,
         assignments: &[Assignment],
-    ) -> Result<Vec<Option<Settings>>, Error> {
+    ) -> Result<Vec<Option<SeatSettings>>, Error> {
         self.check_locked(&self.state.lock(), match_id, assignments)
     }
 
@@ -53,7 +52,7 @@ impl Seating {
         state: &LockedState,
         match_id: &str,
         assignments: &[Assignment],
-    ) -> Result<Vec<Option<Settings>>, Error> {
+    ) -> Result<Vec<Option<SeatSettings>>, Error> {
         SeatingRules::new(
             self.state.context(),
             state,
@@ -69,11 +68,11 @@ impl Seating {
         &self,
         mailbox: &Arc<Mailbox>,
         assignments: &[Assignment],
-    ) -> Result<Vec<Seated>, Error> {
+    ) -> Result<Vec<SeatedCommander>, Error> {
         let context = self.state.context();
         let mut state = self.state.lock();
         // Another thread may have seated one of them since they were first checked.
-        let all_settings = self.check_locked(&state, &mailbox.match_id, assignments)?;
+        let all_settings = self.check_locked(&state, mailbox.match_id(), assignments)?;
         let mut seated = Vec::new();
         let mut links = Vec::new();
         for (assignment, settings) in assignments.iter().zip(all_settings) {
@@ -91,14 +90,14 @@ impl Seating {
                 RoleAddress::new(&assignment.owner, id, seat.role),
                 seat.team,
                 Arc::clone(mailbox),
-                route.desk().clone(),
+                route.inbox().clone(),
             ));
             let link = held.link();
             let is_ready = route.take_seat(link.clone());
             link.address().announce(context);
-            seated.push(Seated {
+            seated.push(SeatedCommander {
                 seat,
-                tie: held,
+                link: held,
                 is_ready,
                 seen_at,
                 settings,

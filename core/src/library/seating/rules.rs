@@ -1,20 +1,21 @@
 //! Decides whether commanders and saved policies may take the seats that a match assigns them.
 
-use crate::host::mandate::Settings;
-use crate::host::{Assignment, Controller, Error, ErrorCode, PolicyChoice, Word};
+use crate::control::settings::SeatSettings;
+use crate::host::{Assignment, Controller, Error, ErrorCode, PolicyChoice};
 use crate::library::context::LibraryContext;
 use crate::library::errors::seated_elsewhere;
-use crate::library::pool::PolicyPool;
-use crate::library::records::{Commander, Identity};
+use crate::library::pool::PublishedPolicies;
+use crate::library::records::Commander;
 use crate::library::state::LockedState;
+use crate::library::types::{CommanderIdentity, CommanderKind};
 
 fn invalid(reason: &str) -> Error {
     ErrorCode::Invalid.because(reason)
 }
 
 /// Two agents of one owner could share what they see, unless each runs in a session of its own.
-fn may_oppose(one: &Identity, other: &Identity) -> bool {
-    let agent = Controller::Agent.as_str();
+fn may_oppose(one: &CommanderIdentity, other: &CommanderIdentity) -> bool {
+    let agent = CommanderKind::Agent;
     let are_agents = one.kind == agent && other.kind == agent;
     !are_agents || (one.isolation.independent_sessions && other.isolation.independent_sessions)
 }
@@ -23,7 +24,7 @@ fn may_oppose(one: &Identity, other: &Identity) -> bool {
 pub(super) struct SeatingRules<'a> {
     context: &'a LibraryContext,
     state: &'a LockedState,
-    pool: &'a PolicyPool,
+    pool: &'a PublishedPolicies,
     match_id: &'a str,
     assignments: &'a [Assignment],
 }
@@ -32,7 +33,7 @@ impl<'a> SeatingRules<'a> {
     pub fn new(
         context: &'a LibraryContext,
         state: &'a LockedState,
-        pool: &'a PolicyPool,
+        pool: &'a PublishedPolicies,
         match_id: &'a str,
         assignments: &'a [Assignment],
     ) -> Self {
@@ -46,14 +47,14 @@ impl<'a> SeatingRules<'a> {
     }
 
     /// For each assignment, the settings of its commander if it has one.
-    pub fn check_all(&self) -> Result<Vec<Option<Settings>>, Error> {
+    pub fn check_all(&self) -> Result<Vec<Option<SeatSettings>>, Error> {
         self.assignments
             .iter()
             .map(|assignment| self.check(assignment))
             .collect()
     }
 
-    fn check(&self, assignment: &Assignment) -> Result<Option<Settings>, Error> {
+    fn check(&self, assignment: &Assignment) -> Result<Option<SeatSettings>, Error> {
         let commander = match &assignment.commander {
             Some(id) => Some(self.state.cache.commander(&assignment.owner, id)?),
             None => None,
@@ -66,7 +67,7 @@ impl<'a> SeatingRules<'a> {
             .context
             .roles_of(commander)
             .contains(&assignment.seat.role)
-            || commander.identity.kind != assignment.kind.as_str()
+            || Controller::from(commander.identity.kind) != assignment.kind
         {
             return Err(invalid("the seat's role and kind must be the commander's"));
         }
@@ -155,8 +156,8 @@ mod tests {
         let shared = commander("ada").identity;
         let mut independent = shared.clone();
         independent.isolation.independent_sessions = true;
-        let policy = Identity {
-            kind: "policy".into(),
+        let policy = CommanderIdentity {
+            kind: CommanderKind::Policy,
             ..shared.clone()
         };
         assert!(!may_oppose(&shared, &independent));

@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use super::interface::{Changes, Kind, Store, StoreError, StoreResult, Write};
 use crate::data::{Emit, Tape};
 use crate::host::Word;
-use crate::host::args::words;
+use crate::model::words;
 use crate::object;
 
 words! {

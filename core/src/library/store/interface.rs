@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 
 use crate::data::{Emit, Writer};
-use crate::host::args::words;
 use crate::host::{Error, ErrorCode, Word};
+use crate::model::words;
 use crate::object;
 
 /// How long a store that serves one host at a time waits for one that is closing.
@@ -15,6 +15,7 @@ pub(super) const HANDOVER: Duration = Duration::from_secs(1);
 words! {
     /// What a record is.
     #[derive(Hash)]
+    #[cfg_attr(test, ts(rename = "RecordKind"))]
     pub enum Kind {
         /// The secret from which commanders' tokens are derived.
         Key = "key",
@@ -48,13 +49,6 @@ impl Kind {
             self,
             Self::Owner | Self::Host | Self::Publisher | Self::Match
         )
-    }
-}
-
-impl<'de> Deserialize<'de> for Kind {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Self::named(&String::deserialize(deserializer)?)
-            .ok_or_else(|| serde::de::Error::custom("unknown kind"))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Traces failures of the store, so that an outage is reported once and not for each call.
 
 use crate::host::{Error, ErrorCode};
-use crate::library::context::EventQueue;
+use crate::library::context::LibraryEvents;
 
 #[derive(Default)]
 pub(super) struct FailureLog {
@@ -10,7 +10,7 @@ pub(super) struct FailureLog {
 
 impl FailureLog {
     /// Traces `error` if it is the store's, and differs from the last one.
-    pub fn report(&mut self, events: &EventQueue, error: &Error) {
+    pub fn report(&mut self, events: &LibraryEvents, error: &Error) {
         if error.code == ErrorCode::StoreFailed
             && self.last_message.as_ref() != Some(&error.message)
         {

@@ -7,8 +7,9 @@ use std::sync::mpsc::{Receiver, SendError, Sender, channel};
 
 use super::backlog::BackgroundWrite;
 use super::update::Transactions;
-use crate::data::{Emit, Tape};
-use crate::host::{Error, ErrorCode, Responder};
+
+use crate::control::mail::Responder;
+use crate::host::{Error, ErrorCode};
 use crate::library::errors::closed;
 use crate::library::records::Commander;
 use crate::library::routing::RoleAddress;
@@ -22,9 +23,9 @@ pub(in crate::library) enum StoreJob {
     Awaited(AwaitedWork),
     Background(BackgroundWrite),
     /// Answer once all earlier writes are durable.
-    Flush(Responder),
+    Flush(Responder<()>),
     /// As `Flush`, and close the stores before the answer.
-    Close(Responder),
+    Close(Responder<()>),
 }
 
 impl StoreJob {
@@ -35,7 +36,7 @@ impl StoreJob {
             Self::Background(_) => {}
             Self::Flush(responder) => responder.respond(Err(error)),
             // There is nothing left to close.
-            Self::Close(responder) => responder.respond(Ok(().to_tape())),
+            Self::Close(responder) => responder.respond(Ok(())),
         }
     }
 }
@@ -116,10 +117,10 @@ impl StoreQueue {
         task
     }
 
-    pub fn answer(
+    pub fn answer<T: 'static>(
         &self,
-        responder: Responder,
-        work: impl FnOnce(&mut Transactions) -> Result<Tape, Error> + Send + 'static,
+        responder: Responder<T>,
+        work: impl FnOnce(&mut Transactions) -> Result<T, Error> + Send + 'static,
     ) {
         self.then(work, move |result| responder.respond(result));
     }

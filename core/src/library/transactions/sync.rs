@@ -10,11 +10,13 @@ use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use super::failures::FailureLog;
 use super::stores::Stores;
 use crate::host::Error;
-use crate::host::tokens::random_bytes;
 use crate::library::cache::CachedRecord;
-use crate::library::records::{self, Format, Heartbeat, KeyRecord, Owner, PastMatch, Publications};
+use crate::library::records::{
+    self, Format, Heartbeat, KeyRecord, MatchRecord, Owner, Publications,
+};
 use crate::library::state::SharedState;
 use crate::library::store::{Expected, Kind, Record, StoreResult, Write};
+use crate::model::random_bytes;
 
 /// How often a shared store is asked for changes, and failed background writes are tried again.
 pub(in crate::library) const POLL_PERIOD: Duration = Duration::from_millis(250);
@@ -141,7 +143,7 @@ impl CacheSync {
             Kind::Owner => self.put_as::<Owner>(stores, record),
             Kind::Host => self.put_as::<Heartbeat>(stores, record),
             Kind::Publisher => self.put_as::<Publications>(stores, record),
-            Kind::Match => self.put_as::<PastMatch>(stores, record),
+            Kind::Match => self.put_as::<MatchRecord>(stores, record),
             _ => Ok(()),
         }
     }

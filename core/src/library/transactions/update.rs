@@ -8,7 +8,6 @@ use super::attachments::Attachments;
 use super::failures::FailureLog;
 use super::stores::Stores;
 use super::sync::CacheSync;
-use crate::host::seeds::random_number;
 use crate::host::{Error, ErrorCode};
 use crate::library::cache::CachedRecord;
 use crate::library::context::LibraryContext;
@@ -16,6 +15,7 @@ use crate::library::errors::{unknown_commander, unknown_owner};
 use crate::library::records::{self, Commander, Owner};
 use crate::library::state::SharedState;
 use crate::library::store::{Expected, Kind, Write};
+use crate::model::random_number;
 
 /// Each conflict means that another host's write went through.
 const MAX_ATTEMPTS: u64 = 64;

@@ -17,7 +17,7 @@ use tokio::time::{Instant, MissedTickBehavior, interval_at, sleep};
 
 use super::catalog::Catalog;
 use super::consent;
-use crate::agents::{Agent, Call, Gateway, ToolResult};
+use crate::agents::{Agent, Gateway, OpenToolCall, ToolResult};
 use crate::data::Tape;
 
 const PROGRESS_PERIOD: Duration = Duration::from_secs(1);
@@ -125,7 +125,7 @@ pub async fn run(
 }
 
 /// Warns the game if it leaves `call` unread for long, as when it never polls. It never returns.
-async fn warn_if_unread(gateway: &Gateway, call: &Call) {
+async fn warn_if_unread(gateway: &Gateway, call: &OpenToolCall) {
     sleep(LONGEST_UNREAD).await;
     if call.is_unread() {
         gateway.warn_of_unread_call();

@@ -27,6 +27,16 @@ pub(in crate::sandbox) struct Needs {
     pub max_table_entries: u64,
 }
 
+/// Why an instance is made.
+#[derive(Clone, Copy)]
+pub(in crate::sandbox) enum Admission<'a> {
+    New,
+    /// It takes the place of one that has died. The default memory cap does not refuse it.
+    Restart,
+    /// A restore puts it in the place of the one with this footprint. Nothing refuses it.
+    Replacing(&'a Footprint),
+}
+
 /// An instance's share of each limit of the process.
 pub(in crate::sandbox) struct Footprint {
     /// Its share of a cap that the game has set. The instance that replaces it holds the same one.
@@ -38,14 +48,23 @@ pub(in crate::sandbox) struct Footprint {
 
 impl Footprint {
     /// For a new instance. The error names the limit that leaves no room for it.
-    pub fn claim(engine: &Engine, needs: Needs) -> Result<Self, PolicyError> {
-        let reserved = engine.get_memory_reservation() + 2 * engine.get_memory_guard_size();
+    pub fn claim(
+        engine: &Engine,
+        needs: Needs,
+        admission: Admission<'_>,
+    ) -> Result<Self, PolicyError> {
         let fixed_bytes = BYTES_PER_INSTANCE + needs.max_table_entries * size_of::<usize>() as u64;
+        let memory = match admission {
+            Admission::New => MemoryUse::admit(fixed_bytes),
+            Admission::Restart => MemoryUse::for_restart(fixed_bytes),
+            Admission::Replacing(old) => return Ok(old.for_replacement()),
+        };
+        let reserved = engine.get_memory_reservation() + 2 * engine.get_memory_guard_size();
         Ok(Self {
             worst_case: Arc::new(
                 CapReservation::new(needs.max_memory_bytes).map_err(PolicyError::host)?,
             ),
-            memory: RefCell::new(MemoryUse::admit(fixed_bytes).map_err(PolicyError::host)?),
+            memory: RefCell::new(memory.map_err(PolicyError::host)?),
             address_space: AddressSpace::claim(
                 needs.memories * MAPPINGS_PER_MEMORY,
                 needs.memories * reserved,
@@ -54,9 +73,7 @@ impl Footprint {
         })
     }
 
-    /// For the instance that a restore puts in this one's place. A running policy may be restored even
-    /// when loads are refused.
-    pub fn for_replacement(&self) -> Self {
+    fn for_replacement(&self) -> Self {
         Self {
             worst_case: Arc::clone(&self.worst_case),
             address_space: self.address_space.for_replacement(),

@@ -14,7 +14,7 @@ use wasmtime::{
 
 use budget::Budget;
 pub(super) use budget::{Allowance, Spent};
-pub(super) use footprint::{CodeFootprint, Footprint, Needs};
+pub(super) use footprint::{Admission, CodeFootprint, Footprint, Needs};
 pub(super) use image::Image;
 
 use super::engine::ticker::{TICK, keep_ticking};

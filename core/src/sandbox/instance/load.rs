@@ -7,7 +7,7 @@ use super::running::Blank;
 use crate::data::Tape;
 use crate::process::OwnerId;
 use crate::sandbox::artifact::Program;
-use crate::sandbox::guest::{Allowance, Failure, isolated, metered};
+use crate::sandbox::guest::{Admission, Allowance, Failure, isolated, metered};
 use crate::sandbox::{Artifact, PolicyCode, PolicyError};
 
 /// What an instance starts from.
@@ -37,17 +37,31 @@ impl LoadFailure {
 impl Artifact {
     /// Makes a fresh instance on this thread: runs the top-level code, then `init`.
     pub fn load(&self, options: &LoadOptions) -> Result<Instance, PolicyError> {
-        self.try_load(options).map_err(LoadFailure::into_error)
+        self.load_for(OwnerId::default(), options)
     }
 
-    /// As [`Self::load`], and tells whether any of the policy's code had run when it failed.
-    pub(crate) fn try_load(&self, options: &LoadOptions) -> Result<Instance, LoadFailure> {
-        self.try_load_for(OwnerId::default(), options)
-    }
-
-    /// As [`Self::try_load`], for an instance whose memory counts as `owner`'s from the start.
-    pub(crate) fn try_load_for(
+    /// As [`Self::load`], for an instance whose memory counts as `owner`'s.
+    pub(crate) fn load_for(
         &self,
+        owner: OwnerId,
+        options: &LoadOptions,
+    ) -> Result<Instance, PolicyError> {
+        self.start(Admission::New, owner, options)
+            .map_err(LoadFailure::into_error)
+    }
+
+    /// As [`Self::load_for`], in the place of an instance that has died.
+    pub(crate) fn restart(
+        &self,
+        owner: OwnerId,
+        options: &LoadOptions,
+    ) -> Result<Instance, LoadFailure> {
+        self.start(Admission::Restart, owner, options)
+    }
+
+    fn start(
+        &self,
+        admission: Admission<'_>,
         owner: OwnerId,
         options: &LoadOptions,
     ) -> Result<Instance, LoadFailure> {
@@ -56,7 +70,7 @@ impl Artifact {
         check_match_data(match_data).map_err(LoadFailure::Refused)?;
         let (running, detail) = isolated(|| {
             self.make_bytecode().map_err(LoadFailure::Refused)?;
-            let blank = Blank::new(self, None).map_err(LoadFailure::Refused)?;
+            let blank = Blank::new(self, admission).map_err(LoadFailure::Refused)?;
             blank
                 .start(self, options.seed, match_data)
                 .map_err(LoadFailure::Died)
@@ -86,7 +100,7 @@ impl Artifact {
         let Blank {
             mut store,
             instance,
-        } = Blank::new(self, None)?;
+        } = Blank::new(self, Admission::New)?;
         let (compiled, _) = metered(&mut store, Allowance::for_load(self.limits()), |store| {
             program.compile(store, instance, self.limits())
         });

@@ -98,6 +98,13 @@ impl Instance {
         self.state.death().is_some()
     }
 
+    /// Whether it has died of something else than `result`, such as being stopped to make room after that call.
+    pub(crate) fn has_death_to_report(&self, result: &Result<Decision, PolicyError>) -> bool {
+        self.state
+            .death()
+            .is_some_and(|death| result.as_ref().err() != Some(&death))
+    }
+
     /// Says whose memory this is, for when the default cap is nearly full.
     pub(crate) fn set_owner(&self, owner: OwnerId) {
         self.state.set_owner(owner);

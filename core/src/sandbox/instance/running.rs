@@ -3,7 +3,9 @@
 use crate::data::Tape;
 use crate::limits::{Detail, PolicyLimits};
 use crate::sandbox::artifact::Program;
-use crate::sandbox::guest::{Allowance, Failure, Footprint, GuestStore, Spent, metered, new_store};
+use crate::sandbox::guest::{
+    Admission, Allowance, Failure, Footprint, GuestStore, Spent, metered, new_store,
+};
 use crate::sandbox::js::JsExports;
 use crate::sandbox::output::read_decision;
 use crate::sandbox::wasm::{self, WasmExports};
@@ -28,17 +30,13 @@ enum EntryPoints {
 }
 
 impl Blank {
-    /// With `replaces`, it shares that footprint, and so is made even when loads are refused.
-    pub fn new(artifact: &Artifact, replaces: Option<&Footprint>) -> Result<Self, PolicyError> {
+    pub fn new(artifact: &Artifact, admission: Admission<'_>) -> Result<Self, PolicyError> {
         let program = &artifact.0.program;
         let limits = artifact.limits();
         let needs = program.needs(limits);
         let image = program.image();
         let engine = image.linked.module().engine();
-        let footprint = match replaces {
-            Some(old) => old.for_replacement(),
-            None => Footprint::claim(engine, needs)?,
-        };
+        let footprint = Footprint::claim(engine, needs, admission)?;
         let mut store = new_store(engine, limits, needs.max_memory_bytes, footprint)?;
         let (instance, _) = metered(&mut store, Allowance::Unlimited, |store| {
             image

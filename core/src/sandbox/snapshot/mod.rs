@@ -9,7 +9,7 @@ pub(crate) use envelope::Envelope;
 pub use envelope::SnapshotError;
 use state::{SavedState, StateAccess};
 
-use super::guest::{Allowance, Failure, isolated, metered};
+use super::guest::{Admission, Allowance, Failure, isolated, metered};
 use super::instance::{Blank, EvictableState, InstanceState};
 use super::{Artifact, Instance};
 use crate::limits::Runtime;
@@ -82,10 +82,12 @@ impl Artifact {
         let running = isolated(|| -> Result<_, SnapshotError> {
             let mut blank = match replaces {
                 Some(old) => old.state.with_state(|old| match old {
-                    InstanceState::Running(old) => Blank::new(self, Some(old.footprint())),
-                    InstanceState::Dead(_) => Blank::new(self, None),
+                    InstanceState::Running(old) => {
+                        Blank::new(self, Admission::Replacing(old.footprint()))
+                    }
+                    InstanceState::Dead(_) => Blank::new(self, Admission::New),
                 })?,
-                None => Blank::new(self, None)?,
+                None => Blank::new(self, Admission::New)?,
             };
             let access = self.state_of(blank.instance);
             let (written, _) = metered(&mut blank.store, Allowance::Unlimited, |store| {

@@ -57,7 +57,8 @@ int main(void) {
         OK(p3_warm_up(&error));
         CHECK(thread_count() == threads[pass]);
         for (size_t i = 0; i < count; i++) tests[i]();
-        CHECK(thread_count() == threads[pass]);
+        /* Calls and loads may each have started a spare thread, when two owners had work at once. */
+        CHECK(thread_count() >= threads[pass] && thread_count() <= threads[pass] + 2 * pass);
     }
     test_fork();
     test_log();

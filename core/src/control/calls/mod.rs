@@ -1,0 +1,35 @@
+//! The calls that an agent or an owner can make, and their results.
+//!
+//! A new call is a [`Method`], a [`SeatCall`] and a [`CallResult`]. The compiler then names each place
+//! that has to handle it.
+
+mod lobby_state;
+mod method;
+mod practice;
+mod request;
+mod result;
+mod sequence;
+mod wait;
+
+pub(crate) use lobby_state::LobbySeat;
+pub use lobby_state::{
+    LobbyStart, LobbyState, PreviousMatch, StartInfo, StartsWhen, Timestamp, You,
+};
+pub use method::Method;
+pub use practice::{
+    PracticeEnd, PracticeFailure, PracticeFault, PracticePlayed, PracticePolicy, PracticeRequest,
+    PracticeResult, PracticeSeed,
+};
+pub(crate) use request::{CallRequest, resolve_detail, unknown_detail};
+pub use request::{ObserveRequest, SeatCall};
+pub(crate) use result::Answer;
+pub use result::{
+    CallResult, MatchStarted, MessageData, MessageError, MessageOutcome, MessageResult,
+    MintedToken, Observed, Reply, SayResult, StreamOpened, Ticket,
+};
+pub use sequence::{
+    SequenceAccepted, SequenceRefusal, SequenceRefused, SequenceRequest, SequenceResult,
+    SequenceStep,
+};
+pub(crate) use wait::admit_wait;
+pub use wait::{EventKinds, WaitRequest, WaitResult, WaitSeconds};

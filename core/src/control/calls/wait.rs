@@ -1,0 +1,122 @@
+//! A wait, which lets an agent sleep until something needs its attention.
+
+use serde::Serialize;
+
+use crate::control::chat::OwnerMessage;
+use crate::control::inbox::Wake;
+use crate::data::Tape;
+use crate::manifest::Manifest;
+use crate::model::{Bounded, Error, ErrorCode, Millis, Outcome, bounded};
+
+const MAX_OPEN_WAITS: usize = 4;
+
+bounded! {
+    /// How much game time a wait lets pass, at most a minute.
+    pub struct WaitSeconds(f64) = 0.0..=60.0;
+}
+
+/// Some of the kinds of event that the manifest declares.
+#[derive(Clone, Debug, Default)]
+pub struct EventKinds(Vec<usize>);
+
+impl EventKinds {
+    /// It is `invalid` if the manifest lacks one of `names`.
+    pub fn named(manifest: &Manifest, names: &[&str]) -> Result<Self, Error> {
+        let position = |name: &&str| {
+            let found = manifest.event_kinds().get_index_of(*name);
+            found.ok_or_else(|| {
+                ErrorCode::Invalid
+                    .because(format_args!("the manifest has no event of the kind {name}"))
+            })
+        };
+        names
+            .iter()
+            .map(position)
+            .collect::<Result<_, _>>()
+            .map(Self)
+    }
+
+    /// From positions among the manifest's kinds.
+    pub(crate) fn at(positions: Vec<usize>) -> Self {
+        Self(positions)
+    }
+
+    pub(crate) fn positions(&self) -> &[usize] {
+        &self.0
+    }
+}
+
+/// How long to wait, and for what.
+#[derive(Clone, Debug)]
+pub struct WaitRequest {
+    /// The longest that it lasts.
+    pub seconds: WaitSeconds,
+    /// An event of one of these kinds ends it early.
+    pub until: EventKinds,
+}
+
+impl WaitRequest {
+    /// When it ends on the wall clock, if it begins `now`.
+    pub(crate) fn ends_at(&self, now: Millis) -> Millis {
+        now + 1000.0 * self.seconds.get()
+    }
+}
+
+/// Refuses one more wait for a caller that has too many `open`.
+pub(crate) fn admit_wait(open: usize) -> Result<(), Error> {
+    if open >= MAX_OPEN_WAITS {
+        return Err(
+            ErrorCode::Busy.because(format_args!("the caller has {MAX_OPEN_WAITS} waits open"))
+        );
+    }
+    Ok(())
+}
+
+/// How a wait in a match ended.
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "phase", rename = "match")]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+pub struct WaitResult {
+    /// The game's tick.
+    pub tick: u64,
+    /// How the seat's team stands.
+    pub outcome: Outcome,
+    /// The last 100 since the wait began.
+    #[cfg_attr(test, ts(type = "EventOf<M>[]"))]
+    pub events: Vec<Tape>,
+    /// What the owner has told the agent.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(test, ts(optional, as = "Option<_>"))]
+    pub messages: Vec<OwnerMessage>,
+    /// The seat's `{inbox, sent}`, if that has changed since the agent last saw it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional, type = "SeatSignals"))]
+    pub signals: Option<Tape>,
+    /// Why it ended early.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub wake: Option<Wake>,
+    /// The first observation, when a held match has started.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional, type = "ObservationOf<M>"))]
+    pub observation: Option<Tape>,
+    /// Says that the match has started.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub instruction: Option<&'static str>,
+}
+
+impl WaitResult {
+    /// One with no news but how the team stands.
+    pub(crate) fn at(tick: u64, outcome: Outcome) -> Self {
+        Self {
+            tick,
+            outcome,
+            events: Vec::new(),
+            messages: Vec::new(),
+            signals: None,
+            wake: None,
+            observation: None,
+            instruction: None,
+        }
+    }
+}

@@ -1,0 +1,9 @@
+//! The game as the host sees it: the trait that it implements, and the guard on all that it writes.
+
+mod adapter;
+mod guard;
+mod metrics;
+
+pub use adapter::{Applied, Game, IntentContext, IntentRow, SeatInfo, Setup};
+pub(crate) use guard::Guard;
+pub(crate) use metrics::Metrics;

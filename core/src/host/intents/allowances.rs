@@ -1,0 +1,89 @@
+//! How many intents each seat's owner and agent may send. Policies and bots have limits for each call.
+
+use std::sync::Arc;
+
+use crate::manifest::Manifest;
+use crate::model::{Clock, RateLimit};
+
+#[derive(Clone)]
+struct SeatAllowance {
+    owner: RateLimit,
+    agent: RateLimit,
+    /// The tick in which a streaming agent last sent, and how many it sent in it.
+    streamed_tick: u64,
+    streamed_count: u32,
+}
+
+pub(crate) struct Allowances {
+    /// By place. They stay with the seat, so that a new occupant buys no more intents.
+    seats: Vec<SeatAllowance>,
+    /// `None` if the game offers no streams.
+    streamed_per_tick: Option<u32>,
+    clock: Arc<Clock>,
+}
+
+impl Allowances {
+    pub fn new(manifest: &Manifest, seats: usize, clock: &Arc<Clock>) -> Self {
+        let full = RateLimit::new(
+            manifest.control.intents.per_second,
+            manifest.control.intents.burst,
+        );
+        let seat = SeatAllowance {
+            owner: full.clone(),
+            agent: full,
+            streamed_tick: 0,
+            streamed_count: 0,
+        };
+        Self {
+            seats: vec![seat; seats],
+            streamed_per_tick: manifest
+                .control
+                .stream
+                .map(|stream| stream.intents_per_tick),
+            clock: Arc::clone(clock),
+        }
+    }
+
+    /// Says whether the owner may send one more.
+    pub(super) fn take_for_owner(&mut self, place: usize) -> bool {
+        self.seats[place].owner.take(self.clock.now())
+    }
+
+    /// Says whether the agent may send one more. With a stream, its allowance is by the tick.
+    pub(super) fn take_for_agent(&mut self, place: usize, has_stream: bool, tick: u64) -> bool {
+        let seat = &mut self.seats[place];
+        let Some(per_tick) = self.streamed_per_tick.filter(|_| has_stream) else {
+            return seat.agent.take(self.clock.now());
+        };
+        if seat.streamed_tick != tick {
+            seat.streamed_tick = tick;
+            seat.streamed_count = 0;
+        }
+        seat.streamed_count = seat.streamed_count.saturating_add(1);
+        seat.streamed_count <= per_tick
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::arena;
+
+    #[test]
+    fn the_owner_the_agent_and_a_stream_each_have_their_own() {
+        let clock = Arc::new(Clock::system());
+        clock.set(0.0);
+        let mut allowances = Allowances::new(&arena(), 1, &clock);
+        let mut taken = |take: &dyn Fn(&mut Allowances) -> bool| {
+            (0..9).filter(|_| take(&mut allowances)).count()
+        };
+        assert_eq!(taken(&|all| all.take_for_owner(0)), 4);
+        assert_eq!(taken(&|all| all.take_for_agent(0, false, 0)), 4);
+        assert_eq!(
+            [5, 5, 6].map(|tick| taken(&|all| all.take_for_agent(0, true, tick))),
+            [2, 0, 2]
+        );
+        clock.set(1000.0);
+        assert_eq!(taken(&|all| all.take_for_owner(0)), 2);
+    }
+}

@@ -1,0 +1,55 @@
+//! What a match needs of the library above it: commanders, the pool and the history.
+
+use std::sync::Arc;
+
+use crate::control::mail::Mailbox;
+use crate::control::policy::{Fetch, PolicySource, Publisher};
+use crate::control::settings::SeatSettings;
+use crate::host::replay::RecordedReplay;
+use crate::host::reports::MatchSummary;
+use crate::host::seats::SeatedCommander;
+use crate::host::setup::Assignment;
+use crate::model::{Error, Outcome};
+use crate::process::Task;
+
+pub(crate) trait LibraryLink: Send + Sync {
+    /// Checks the commanders and policies that `assignments` name, and gives each commander's settings.
+    fn check_assignments(
+        &self,
+        match_id: &str,
+        assignments: &[Assignment],
+    ) -> Result<Vec<Option<SeatSettings>>, Error>;
+
+    /// Takes the commanders of `assignments` out of the lobby: all of them, or none.
+    fn seat(
+        &self,
+        mailbox: &Arc<Mailbox>,
+        assignments: &[Assignment],
+    ) -> Result<Vec<SeatedCommander>, Error>;
+
+    /// Checks the pool entry `named`, or else picks one at random if there is any.
+    fn pick(&self, role: usize, named: Option<&str>) -> Result<Option<String>, Error>;
+
+    /// Counts a draft of the entry, and reads its code.
+    fn draft(&self, policy_id: &str) -> Fetch;
+
+    fn count_outcome(&self, policy_id: &str, outcome: Outcome);
+
+    /// Gives the new entry's id.
+    fn publish(
+        &self,
+        publisher: &Publisher,
+        role: usize,
+        source: PolicySource,
+    ) -> Task<Result<String, Error>>;
+
+    fn archive(&self, finished: FinishedMatch);
+}
+
+/// A match for the history.
+pub(crate) struct FinishedMatch {
+    pub id: Arc<str>,
+    pub summary: MatchSummary,
+    /// The replay, or why there is none.
+    pub replay: Result<RecordedReplay, Error>,
+}

@@ -1,0 +1,241 @@
+//! A match, which wires the host's parts together. Each part keeps its own state and rules. The files here
+//! only say which parts a call goes through, and in what order.
+//!
+//! One change can have consequences in other parts: a new controller may end a ready check, which wakes a
+//! wait. No call draws those itself. Each change runs inside [`Match::change`] or one of its variants, and
+//! [`Match::settle`] then draws all of them.
+
+mod access;
+mod calls;
+mod create;
+mod deploys;
+mod lifecycle;
+mod practice_game;
+mod probe_game;
+mod reading;
+mod seating;
+mod step;
+
+use std::sync::Arc;
+
+pub(crate) use practice_game::PracticeOrigin;
+pub use practice_game::{Pace, Practice};
+pub(crate) use probe_game::ProbeGame;
+
+use crate::control::events::Event;
+use crate::control::mail::Mailbox;
+use crate::host::auth::Tokens;
+use crate::host::calls::{CallerLimits, DeferredCalls, OpenCall, OpenCalls};
+use crate::host::context::{HostContext, MatchSlot};
+use crate::host::game::{Game, Guard, Metrics};
+use crate::host::holds::{Pauses, StartHold};
+use crate::host::intents::Allowances;
+use crate::host::outcomes::Outcomes;
+use crate::host::practice::PracticeRuns;
+use crate::host::records::Records;
+use crate::host::replay::Recorder;
+use crate::host::seats::Seats;
+use crate::host::setup::Sides;
+use crate::host::tick::Steps;
+use crate::host::waits::Waits;
+use crate::host::watch::{Observers, Streams, Views};
+use crate::manifest::Manifest;
+use crate::model::{Error, ErrorCode, Millis, Seat};
+
+/// Why a match was made.
+enum Purpose {
+    /// It has tokens, and goes to the history.
+    Live { _slot: MatchSlot },
+    /// For the determinism check.
+    Check,
+    /// For a practice run or a probe. It keeps no replay.
+    Practice,
+}
+
+/// One running match. [`crate::host::Host::create_match`] makes it, and dropping it stops it.
+pub struct Match<G> {
+    host: Arc<HostContext>,
+    purpose: Purpose,
+    created_at: Millis,
+    mailbox: Arc<Mailbox>,
+    sides: Sides,
+
+    guard: Guard<G>,
+    metrics: Metrics,
+    recorder: Recorder<G>,
+    steps: Steps,
+    start: StartHold,
+    pauses: Pauses,
+    outcomes: Outcomes,
+
+    seats: Seats,
+    records: Records,
+    allowances: Allowances,
+    /// The revisions of the seats and of the observers' tokens when the commanders were last muted or unmuted.
+    muted_at: (u64, u64),
+
+    tokens: Tokens,
+    calls: OpenCalls,
+    deferred: DeferredCalls,
+    limits: CallerLimits,
+    waits: Waits,
+    practice: PracticeRuns<Practice<G>, OpenCall>,
+
+    views: Views,
+    observers: Observers,
+    streams: Streams,
+}
+
+impl<G: Game> Match<G> {
+    /// The game's manifest.
+    pub fn manifest(&self) -> &Arc<Manifest> {
+        self.host.manifest()
+    }
+
+    /// The game.
+    pub fn game(&mut self) -> &mut G {
+        self.guard.game()
+    }
+
+    pub(crate) fn guard(&mut self) -> &mut Guard<G> {
+        &mut self.guard
+    }
+
+    /// Declares that the game's instances share nothing, so that practice runs may leave the game's thread.
+    pub fn run_practice_on_workers(&mut self)
+    where
+        G: Send + 'static,
+    {
+        self.practice.use_workers();
+    }
+
+    /// What has happened since the last time. Call it after anything that takes `&mut self`.
+    pub fn take_events(&mut self) -> Vec<Event> {
+        if self.is_live()
+            && let Some(warning) = self.host.poll_warning().take()
+        {
+            self.guard.events().trace(warning);
+        }
+        let events = self.guard.events().take();
+        for event in &events {
+            self.pass_on_to_commander(event);
+        }
+        events
+    }
+
+    /// Does what does not wait for a tick: calls from other threads, deploys, deadlines on the wall clock, and
+    /// a slice of practice. Unless the host is on an event loop, each step does this too.
+    pub fn poll(&mut self) {
+        self.read_mail();
+        self.advance_deploys();
+        self.settle();
+        self.advance_practice();
+    }
+
+    /// In how many milliseconds a deadline needs a [`Self::poll`], if one does.
+    pub fn next_deadline(&self) -> Option<Millis> {
+        if !self.is_running() {
+            return None;
+        }
+        let now = self.host.clock().now();
+        // Past its deadline, a ready check waits for a human, whose arrival ends it.
+        let ready_check = self
+            .start
+            .ready_deadline()
+            .filter(|deadline| *deadline > now || !self.readiness_view().waits_for_human());
+        let stands_still = !self.waits.is_empty() && self.stands_still();
+        let waits = self.waits.deadlines().filter(|_| stands_still);
+        let retries = self
+            .seats
+            .iter()
+            .filter_map(|state| state.policy().retry_at());
+        let earliest = self
+            .pauses
+            .deadlines()
+            .chain(ready_check)
+            .chain(waits)
+            .chain(retries)
+            .reduce(f64::min)?;
+        Some((earliest - now).max(0.0))
+    }
+
+    /// Whether a deploy or a practice run is under way. The host's notifier says when it has made progress.
+    pub fn has_background_work(&self) -> bool {
+        !self.practice.is_empty() || self.seats.iter().any(|state| state.policy().has_changes())
+    }
+
+    /// The way in for a change that the game asks for. Calls from other threads that came before it are
+    /// served before it.
+    fn change<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T, Error>) -> Result<T, Error> {
+        let result = self.change_keeping_holds(work)?;
+        self.settle();
+        Ok(result)
+    }
+
+    /// As [`Self::change`], for one that cannot be refused.
+    fn change_freely(&mut self, work: impl FnOnce(&mut Self)) {
+        self.read_mail();
+        work(self);
+        self.settle();
+    }
+
+    /// As [`Self::change`], but it starts no pause and ends no ready check. It is for tokens and deploys,
+    /// which prepare an agent's arrival: the agent has until the next poll to be there.
+    fn change_keeping_holds<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        self.read_mail();
+        let result = work(self);
+        self.serve_deferred();
+        self.update_muted();
+        result
+    }
+
+    /// Draws the consequences of whatever has changed.
+    fn settle(&mut self) {
+        self.serve_deferred();
+        self.update_holds();
+        self.update_muted();
+        self.publish_position();
+        self.resolve_waits();
+    }
+
+    fn publish_position(&self) {
+        self.mailbox.set_position(self.tick(), self.start.is_held());
+    }
+
+    fn is_live(&self) -> bool {
+        matches!(self.purpose, Purpose::Live { .. })
+    }
+
+    fn is_practice(&self) -> bool {
+        matches!(self.purpose, Purpose::Practice)
+    }
+
+    fn emit_status(&mut self, place: usize) {
+        self.guard
+            .events()
+            .push(Event::Status(self.seats[place].seat()));
+    }
+
+    /// An engine's match must not depend on how long its policies think, so it cannot change during a step.
+    fn is_locked_by_step(&self) -> bool {
+        self.steps.is_under_way() && !self.host.config().event_loop
+    }
+
+    fn require_changeable(&self) -> Result<(), Error> {
+        self.steps.require_not_halted()?;
+        if self.is_locked_by_step() {
+            return Err(
+                ErrorCode::Busy.because("the match cannot change until the step is finished")
+            );
+        }
+        Ok(())
+    }
+
+    /// The place of a seat that may be changed now.
+    pub(crate) fn changeable_place(&self, seat: Seat) -> Result<usize, Error> {
+        let place = self.sides.place_of(seat)?;
+        self.require_changeable()?;
+        self.outcomes.require_in_play(seat.team)?;
+        Ok(place)
+    }
+}

@@ -1,0 +1,9 @@
+//! How each team stands, and the ranks once all have finished.
+
+mod declared;
+mod ranks;
+mod table;
+
+pub use declared::{MatchResult, Placement, Side};
+pub(crate) use table::Outcomes;
+pub use table::Standings;

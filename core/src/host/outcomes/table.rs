@@ -1,0 +1,165 @@
+//! Each team's outcome. A final one sticks.
+
+use serde::Serialize;
+
+use super::declared::MatchResult;
+use super::ranks::{keep_the_rules, standings, standings_by_outcome};
+use crate::control::events::Channel;
+use crate::host::game::{Game, Guard};
+use crate::host::setup::Sides;
+use crate::manifest::Manifest;
+use crate::model::{ByTeam, Error, ErrorCode, GameResult, Outcome, Standing};
+
+/// How every team finished.
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Standings {
+    /// Each is final.
+    #[cfg_attr(test, ts(type = "ByTeam<M, Exclude<Outcome, 'running'>>"))]
+    pub outcomes: ByTeam<Outcome>,
+    /// From 1, as in 1, 2, 2, 4. Allies share theirs.
+    pub ranks: ByTeam<u32>,
+}
+
+impl Standings {
+    /// The standings with their teams by name.
+    pub fn new(manifest: &Manifest, standings: &[Standing]) -> Self {
+        Self {
+            outcomes: ByTeam::new(
+                manifest,
+                standings
+                    .iter()
+                    .map(|standing| (standing.team, standing.outcome)),
+            ),
+            ranks: ByTeam::new(
+                manifest,
+                standings
+                    .iter()
+                    .map(|standing| (standing.team, standing.rank)),
+            ),
+        }
+    }
+}
+
+pub(crate) struct Outcomes {
+    /// By manifest team; `None` for those that do not take part.
+    by_team: Vec<Option<Outcome>>,
+    /// Once the match is over: one for each of its teams.
+    standings: Option<Vec<Standing>>,
+    forfeited: Vec<usize>,
+}
+
+impl Outcomes {
+    pub fn new(manifest: &Manifest, teams: &[usize]) -> Self {
+        let mut by_team = vec![None; manifest.teams.len()];
+        for team in teams {
+            by_team[*team] = Some(Outcome::Running);
+        }
+        Self {
+            by_team,
+            standings: None,
+            forfeited: Vec::new(),
+        }
+    }
+
+    pub fn of(&self, team: usize) -> Outcome {
+        self.by_team[team].unwrap_or(Outcome::Running)
+    }
+
+    pub fn is_out(&self, team: usize) -> bool {
+        self.by_team[team] != Some(Outcome::Running)
+    }
+
+    pub fn require_in_play(&self, team: usize) -> Result<(), Error> {
+        if self.is_out(team) {
+            Err(ErrorCode::Forbidden.because("the team is out"))
+        } else {
+            Ok(())
+        }
+    }
+
+    pub fn is_over(&self) -> bool {
+        self.standings.is_some()
+    }
+
+    pub fn standings(&self) -> Option<&[Standing]> {
+        self.standings.as_deref()
+    }
+
+    pub fn by_team(&self, manifest: &Manifest) -> ByTeam<Outcome> {
+        let playing = self
+            .by_team
+            .iter()
+            .enumerate()
+            .filter_map(|(team, outcome)| Some((team, (*outcome)?)));
+        ByTeam::new(manifest, playing)
+    }
+
+    /// Asks the game about the teams that still play.
+    pub fn read(&mut self, game: &mut impl Game) -> Result<(), Error> {
+        for (team, outcome) in self.by_team.iter_mut().enumerate() {
+            if *outcome == Some(Outcome::Running) {
+                *outcome = Some(game.outcome(team)?);
+            }
+        }
+        Ok(())
+    }
+
+    /// Ranks the teams if none plays any more, and says whether that is so.
+    pub fn rank_if_final<G: Game>(&mut self, guard: &mut Guard<G>, sides: &Sides) -> bool {
+        if self.by_team.contains(&Some(Outcome::Running)) {
+            return false;
+        }
+        let given: GameResult<Option<Vec<u32>>> = sides
+            .teams()
+            .iter()
+            .map(|team| guard.game().rank(*team))
+            .collect();
+        let given = given.unwrap_or_else(|cause| {
+            guard.callback_failed(Channel::Rank, cause);
+            None
+        });
+        let outcome = |team| self.of(team);
+        self.standings = Some(match given {
+            Some(ranks) if keep_the_rules(sides, &ranks) => standings(sides, outcome, ranks),
+            _ => standings_by_outcome(sides, outcome),
+        });
+        true
+    }
+
+    /// Has the game take `team` out. Says `false` if it is out or has conceded already.
+    pub fn forfeit(&mut self, game: &mut impl Game, team: usize) -> Result<bool, Error> {
+        if !game.can_forfeit() {
+            return Err(ErrorCode::Invalid.because("the game has no forfeit"));
+        }
+        if self.is_out(team) || self.forfeited.contains(&team) {
+            return Ok(false);
+        }
+        game.forfeit(team)?;
+        self.forfeited.push(team);
+        Ok(true)
+    }
+
+    /// Ends the match with `result`, once the game has adopted it.
+    pub fn end(
+        &mut self,
+        game: &mut impl Game,
+        sides: &Sides,
+        result: &MatchResult,
+    ) -> Result<(), Error> {
+        let standings = result.standings(sides, |team| self.of(team))?;
+        let contradicts = |standing: &Standing| {
+            self.is_out(standing.team) && self.of(standing.team) != standing.outcome
+        };
+        if standings.iter().any(contradicts) {
+            return Err(ErrorCode::Invalid
+                .because("the result must agree with the outcomes that are already final"));
+        }
+        game.end(&standings)?;
+        for standing in &standings {
+            self.by_team[standing.team] = Some(standing.outcome);
+        }
+        self.standings = Some(standings);
+        Ok(())
+    }
+}

@@ -1,0 +1,317 @@
+//! Keeps one installed policy running: its instance, its restarts and its stats.
+
+use serde::{Deserialize, Serialize};
+
+use super::restarts::Restarts;
+use crate::control::intents::Refusal;
+use crate::control::policy::PolicyStats;
+use crate::data::Tape;
+use crate::host::game::{Game, Guard};
+use crate::model::{Error, Seat};
+use crate::process::{Lane, OwnerId, Task};
+use crate::sandbox::{
+    Artifact, Call, Instance, LoadFailure, LoadOptions, PolicyCode, PolicyError, SnapshotError,
+};
+
+type Reload = Task<Result<Instance, LoadFailure>>;
+
+/// What the seat gives to a policy that it installs.
+#[derive(Clone, Copy)]
+pub(crate) struct Installation {
+    /// Tells it from the seat's other policies, even those of the same version.
+    pub number: u64,
+    pub seed: u64,
+    pub owner: OwnerId,
+    pub tick: u64,
+}
+
+pub(crate) struct Runner {
+    number: u64,
+    artifact: Artifact,
+    /// `None` once dead, and while a round has it.
+    instance: Option<Instance>,
+    /// The load of the instance that takes a dead one's place.
+    reload: Option<Reload>,
+    restarts: Restarts,
+    /// For deaths with `host_error`. They are not held against its own restarts, but a policy can provoke them.
+    host_restarts: Restarts,
+    owner: OwnerId,
+    /// Of its latest instance. Each gets another, or opponents would see the same random choices again.
+    seed: u64,
+    /// The observation sections that it sees in full.
+    detail: Vec<usize>,
+    /// Its previous round, or its installation.
+    since_tick: u64,
+    stats: PolicyStats,
+    /// It was drafted from the pool, so none of its text may reach anyone.
+    is_private: bool,
+}
+
+/// What decides a policy's next round, apart from its instance.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct RunnerState {
+    since_tick: u64,
+    restarts: Restarts,
+    host_restarts: Restarts,
+    is_spent: bool,
+    /// The first format has none.
+    seed: Option<u64>,
+}
+
+/// A [`RunnerState`] as the first format of match snapshots holds it.
+#[derive(Clone, Copy, Deserialize)]
+pub(crate) struct FirstRunnerState {
+    since_tick: u64,
+    deaths_in_a_row: u32,
+    is_spent: bool,
+}
+
+impl From<FirstRunnerState> for RunnerState {
+    fn from(first: FirstRunnerState) -> Self {
+        Self {
+            since_tick: first.since_tick,
+            restarts: Restarts::after(first.deaths_in_a_row),
+            host_restarts: Restarts::default(),
+            is_spent: first.is_spent,
+            seed: None,
+        }
+    }
+}
+
+/// One call that has ended, with the instance that it borrowed.
+pub(crate) struct PolicyRun {
+    instance: Option<Instance>,
+    call: Call,
+    /// The restart was refused before any of the policy's code ran.
+    was_refused: bool,
+}
+
+impl PolicyRun {
+    fn call(mut instance: Instance, observation: &Tape) -> Self {
+        Self {
+            call: instance.call(observation),
+            instance: Some(instance),
+            was_refused: false,
+        }
+    }
+
+    fn restart_and_call(reload: Reload, observation: &Tape) -> Self {
+        match reload.wait() {
+            Ok(instance) => Self::call(instance, observation),
+            Err(failure) => Self {
+                was_refused: matches!(failure, LoadFailure::Refused(_)),
+                call: Call::refused(failure.into_error()),
+                instance: None,
+            },
+        }
+    }
+}
+
+impl Runner {
+    pub fn new(
+        installation: Installation,
+        version: u32,
+        instance: Instance,
+        detail: Vec<usize>,
+        is_private: bool,
+    ) -> Self {
+        let Installation {
+            number,
+            seed,
+            owner,
+            tick,
+        } = installation;
+        Self {
+            number,
+            stats: PolicyStats::new(version, instance.runtime()),
+            artifact: instance.artifact().clone(),
+            instance: Some(instance),
+            reload: None,
+            restarts: Restarts::default(),
+            host_restarts: Restarts::default(),
+            owner,
+            seed,
+            detail,
+            since_tick: tick,
+            is_private,
+        }
+    }
+
+    /// See [`Installation::number`].
+    pub fn number(&self) -> u64 {
+        self.number
+    }
+
+    pub fn owner(&self) -> OwnerId {
+        self.owner
+    }
+
+    pub fn stats(&self) -> &PolicyStats {
+        &self.stats
+    }
+
+    pub fn is_spent(&self) -> bool {
+        self.stats.spent
+    }
+
+    /// Whether the host had to stop it too often.
+    pub fn is_spent_by_host(&self) -> bool {
+        self.is_spent() && self.host_restarts.are_used_up()
+    }
+
+    /// Asks for another instance if this one is dead. On the clock that loads beside the match, and
+    /// otherwise in the next call. It must not be called while a round has the instance.
+    pub fn reload_if_dead<G: Game>(
+        &mut self,
+        guard: &mut Guard<G>,
+        seat: Seat,
+        is_on_clock: bool,
+    ) -> Result<(), Error> {
+        if self.instance.is_some() || self.reload.is_some() || self.is_spent() {
+            return Ok(());
+        }
+        let match_data = Some(guard.match_data(seat)?);
+        self.seed = self.seed.wrapping_add(1);
+        let options = LoadOptions {
+            seed: self.seed,
+            match_data,
+        };
+        let (artifact, owner) = (self.artifact.clone(), self.owner);
+        let reload = Task::deferred(move || artifact.restart(owner, &options));
+        if is_on_clock {
+            reload.offer(Lane::Loads, self.owner);
+        }
+        self.reload = Some(reload);
+        Ok(())
+    }
+
+    /// Takes the observation, and gives the call for any thread to run. It is `None` while a restart is
+    /// loading beside a match on the clock. An error is the guard's, which has traced it.
+    pub fn prepare_call<G: Game>(
+        &mut self,
+        guard: &mut Guard<G>,
+        seat: Seat,
+        is_on_clock: bool,
+    ) -> Result<Option<Task<PolicyRun>>, Error> {
+        self.reload_if_dead(guard, seat, is_on_clock)?;
+        if is_on_clock
+            && self
+                .reload
+                .as_ref()
+                .is_some_and(|reload| !reload.is_ready())
+        {
+            return Ok(None);
+        }
+        let since_tick = std::mem::replace(&mut self.since_tick, guard.tick());
+        let observation = guard.observe(seat, since_tick, &self.detail)?;
+        if let Some(instance) = self.instance.take() {
+            return Ok(Some(Task::deferred(move || {
+                PolicyRun::call(instance, &observation)
+            })));
+        }
+        let restart =
+            |reload| Task::deferred(move || PolicyRun::restart_and_call(reload, &observation));
+        Ok(self.reload.take().map(restart))
+    }
+
+    /// Takes the instance back and records the call.
+    pub fn settle(&mut self, run: PolicyRun) -> Call {
+        let PolicyRun {
+            instance,
+            mut call,
+            was_refused,
+        } = run;
+        let has_loaded = instance.is_some();
+        // One that was stopped since its call is kept, so that its next call reports the death.
+        self.instance = instance
+            .filter(|instance| !instance.is_dead() || instance.has_death_to_report(&call.result));
+        if self.is_private {
+            call.logs.clear();
+            if let Err(error) = &mut call.result {
+                error.message.clear();
+            }
+        }
+        self.stats
+            .record_call(&mut call, self.artifact.limits().max_log_lines as usize);
+        match &call.result {
+            Ok(_) => {
+                self.restarts.note_success();
+                self.host_restarts.note_success();
+            }
+            Err(_) if self.instance.is_some() => {}
+            Err(error) if error.code == PolicyCode::HostError && was_refused => {}
+            Err(error) if error.code == PolicyCode::HostError => self.note_death_by_host(),
+            Err(_) => {
+                self.restarts.note_death();
+                self.stats.spent = !has_loaded || self.restarts.are_used_up();
+            }
+        }
+        call
+    }
+
+    pub fn note_refusal(&mut self, refusal: Refusal) {
+        self.stats.record_refusal(refusal);
+    }
+
+    fn note_death_by_host(&mut self) {
+        self.host_restarts.note_death();
+        if self.host_restarts.are_used_up() {
+            self.stats.spent = true;
+            self.stats.last_error = Some(PolicyError::host(
+                "the host had to stop this policy too often; it may use too much memory",
+            ));
+        }
+    }
+
+    pub fn artifact(&self) -> &Artifact {
+        &self.artifact
+    }
+
+    pub fn state(&self) -> RunnerState {
+        RunnerState {
+            since_tick: self.since_tick,
+            restarts: self.restarts,
+            host_restarts: self.host_restarts,
+            is_spent: self.is_spent(),
+            seed: Some(self.seed),
+        }
+    }
+
+    /// `None` while it is dead.
+    pub fn snapshot(&mut self) -> Result<Option<Vec<u8>>, SnapshotError> {
+        self.instance
+            .as_mut()
+            .filter(|instance| !instance.is_dead())
+            .map(Instance::snapshot)
+            .transpose()
+    }
+
+    /// An instance for [`Self::restore`].
+    pub fn resume(&self, snapshot: &[u8]) -> Result<Instance, SnapshotError> {
+        self.artifact.resume(snapshot, self.instance.as_ref())
+    }
+
+    pub fn restore(&mut self, state: RunnerState, instance: Option<Instance>) {
+        if let Some(instance) = &instance {
+            instance.set_owner(self.owner);
+        }
+        self.instance = instance;
+        self.reload = None;
+        self.since_tick = state.since_tick;
+        self.restarts = state.restarts;
+        self.host_restarts = state.host_restarts;
+        self.stats.spent = state.is_spent;
+        self.seed = state.seed.unwrap_or(self.seed);
+    }
+
+    /// After a restore, it must not ask for the events since a tick that has not come.
+    pub fn go_back_to(&mut self, tick: u64) {
+        self.since_tick = self.since_tick.min(tick);
+    }
+
+    /// Frees the instance of a team that is out. The stats stay.
+    pub fn retire(&mut self) {
+        self.instance = None;
+        self.reload = None;
+    }
+}

@@ -1,0 +1,25 @@
+//! Records what reaches the game, in the `playerthree.replay` version 2 format, and plays it back.
+
+mod checkpoint;
+mod chunk;
+mod entries;
+mod format;
+mod log;
+mod playback;
+mod reader;
+mod recorder;
+mod recording;
+
+pub use checkpoint::Checkpoint;
+pub(crate) use chunk::Chunk;
+pub(crate) use entries::Entries;
+pub use format::PauseReason;
+#[cfg(test)]
+pub(crate) use format::ReplayHead;
+pub(crate) use format::ResumeReason;
+pub(crate) use log::Mark;
+pub use playback::{Playback, PlaybackState};
+pub(crate) use reader::RecordedReplay;
+pub use reader::ReplayReader;
+pub(crate) use recorder::Recorder;
+pub(crate) use recording::Recording;

@@ -1,0 +1,245 @@
+//! Writes a running match's replay, and keeps the checkpoints of a persistent one.
+
+use std::collections::VecDeque;
+use std::fmt::Write;
+use std::sync::Arc;
+
+use super::checkpoint::Checkpoint;
+use super::format::{
+    EntryKind, FORMAT, PauseReason, ReplayHead, ReplayWindow, ResumeReason, VERSION,
+};
+use super::log::{Log, Mark};
+use super::reader::RecordedReplay;
+use crate::control::events::Channel;
+use crate::control::settings::Mandate;
+use crate::data::{Emit, Serde, Value};
+use crate::host::game::{Game, Guard, IntentContext};
+use crate::host::outcomes::{Outcomes, Standings};
+use crate::host::setup::{Persistence, Sides};
+use crate::manifest::Manifest;
+use crate::model::{Bounded, Controller, Error, ErrorCode, GameResult, Seat, Source, Word};
+
+pub(crate) struct Recorder<G> {
+    manifest: Arc<Manifest>,
+    /// Practice keeps no replay.
+    is_on: bool,
+    log: Log,
+    /// A restore went to a state to which the entries do not lead.
+    is_broken: bool,
+    persistence: Option<Persistence>,
+    /// Oldest first.
+    checkpoints: VecDeque<Checkpoint<G>>,
+}
+
+/// Adds a word to an entry. Words and the manifest's names need no escapes.
+fn push_word(entry: &mut String, word: &str) {
+    entry.extend([",\"", word, "\""]);
+}
+
+fn push_value(entry: &mut String, value: Value<'_>) {
+    entry.push(',');
+    value.write_json(entry);
+}
+
+impl<G: Game> Recorder<G> {
+    pub fn new(manifest: &Arc<Manifest>, is_on: bool, persistence: Option<Persistence>) -> Self {
+        Self {
+            manifest: Arc::clone(manifest),
+            is_on,
+            log: Log::default(),
+            is_broken: false,
+            persistence,
+            checkpoints: VecDeque::new(),
+        }
+    }
+
+    pub fn is_persistent(&self) -> bool {
+        self.persistence.is_some()
+    }
+
+    /// Adds `[tick, team, role, kind, …]`, with what `rest` appends.
+    fn add(
+        &mut self,
+        tick: u64,
+        seat: Seat,
+        kind: EntryKind,
+        rest: impl FnOnce(&mut String, &Manifest),
+    ) {
+        if !self.is_on {
+            return;
+        }
+        self.log.push(|entry| {
+            // Writing to a string cannot fail.
+            _ = write!(entry, "[{tick}");
+            push_word(entry, &self.manifest.teams[seat.team]);
+            push_word(entry, &self.manifest.roles[seat.role]);
+            push_word(entry, kind.as_str());
+            rest(entry, &self.manifest);
+            entry.push(']');
+        });
+        // A restore puts back the game and the signals, but not the seats.
+        if !matches!(kind, EntryKind::Intent | EntryKind::Signal) {
+            self.log.make_lasting();
+        }
+    }
+
+    pub fn note_intent(
+        &mut self,
+        tick: u64,
+        seat: Seat,
+        intent: Value<'_>,
+        context: IntentContext<'_>,
+    ) {
+        self.add(tick, seat, EntryKind::Intent, |entry, manifest| {
+            push_value(entry, intent);
+            push_word(entry, context.source.as_str());
+            if context.source == Source::Owner {
+                let roles: Vec<_> = context
+                    .owner_roles
+                    .iter()
+                    .map(|role| &manifest.roles[*role])
+                    .collect();
+                push_value(entry, roles.to_tape().root());
+            }
+        });
+    }
+
+    pub fn note_signal(&mut self, tick: u64, seat: Seat, intent: Value<'_>) {
+        self.add(tick, seat, EntryKind::Signal, |entry, _| {
+            push_value(entry, intent)
+        });
+    }
+
+    pub fn note_seat(&mut self, tick: u64, seat: Seat, controller: Controller, mandate: &Mandate) {
+        self.add(tick, seat, EntryKind::Seat, |entry, _| {
+            push_word(entry, controller.as_str());
+            push_value(entry, mandate.as_value());
+        });
+    }
+
+    pub fn note_forfeit(&mut self, tick: u64, team: usize) {
+        self.add(tick, Seat { team, role: 0 }, EntryKind::Forfeit, |_, _| {});
+    }
+
+    pub fn note_pause(&mut self, tick: u64, seat: Seat, reason: PauseReason) {
+        self.add(tick, seat, EntryKind::Pause, |entry, _| {
+            push_word(entry, reason.as_str())
+        });
+    }
+
+    pub fn note_resume(&mut self, tick: u64, seat: Seat, reason: ResumeReason) {
+        self.add(tick, seat, EntryKind::Resume, |entry, _| {
+            push_word(entry, reason.as_str())
+        });
+    }
+
+    /// The entries since the last time, one on each line. The match has no whole replay afterwards.
+    pub fn take_entries(&mut self) -> String {
+        self.is_broken = true;
+        self.log.take_entries().to_lines()
+    }
+
+    /// The match so far.
+    pub fn replay(
+        &self,
+        tick: u64,
+        sides: &Sides,
+        outcomes: &Outcomes,
+    ) -> Result<RecordedReplay, Error> {
+        if self.is_broken {
+            return Err(ErrorCode::Invalid.because(
+                "the match has no replay, since a restore took it where its entries do not lead",
+            ));
+        }
+        let manifest = &self.manifest;
+        let head = ReplayHead {
+            format: FORMAT,
+            version: VERSION,
+            game: &manifest.id,
+            game_version: &manifest.version,
+            seed: sides.seed(),
+            options: sides.options(),
+            ticks: tick,
+            teams: sides.team_names(),
+            alliances: sides.named_alliances(),
+            outcomes: outcomes.by_team(manifest),
+            ranks: outcomes
+                .standings()
+                .map(|standings| Standings::new(manifest, standings).ranks),
+            window: self.checkpoints.front().map(|oldest| ReplayWindow {
+                from: oldest.tick(),
+                dropped: self.log.dropped(),
+            }),
+        };
+        let (chunks, lines) = self.log.entries().to_parts();
+        Ok(RecordedReplay {
+            head: Serde(head).to_tape(),
+            chunks,
+            lines,
+        })
+    }
+
+    /// A copy of the newest checkpoint at or before `tick`, or of the newest of all.
+    pub fn copy_checkpoint(&mut self, tick: Option<u64>) -> Result<Checkpoint<G>, Error> {
+        let is_early_enough =
+            |checkpoint: &&mut Checkpoint<G>| tick.is_none_or(|tick| checkpoint.tick() <= tick);
+        let found = self.checkpoints.iter_mut().rfind(is_early_enough);
+        let found = found.ok_or_else(|| {
+            ErrorCode::Invalid.because("the match is not persistent, or keeps no checkpoint so old")
+        })?;
+        Ok(found.duplicate()?)
+    }
+
+    /// It does nothing unless the match is persistent.
+    pub fn take_checkpoint(&mut self, guard: &mut Guard<G>, sides: &Sides) -> GameResult {
+        let Some(persistence) = self.persistence else {
+            return Ok(());
+        };
+        self.checkpoints
+            .push_back(Checkpoint::take(guard, sides, self.log.recorded())?);
+        if self.checkpoints.len() as u64 > persistence.checkpoints.get() {
+            self.checkpoints.pop_front();
+            self.log.start_window_at(self.checkpoints[0].entries());
+        }
+        Ok(())
+    }
+
+    pub fn take_checkpoint_if_due(&mut self, guard: &mut Guard<G>, sides: &Sides) {
+        let is_due = |persistence: Persistence| {
+            guard
+                .tick()
+                .is_multiple_of(persistence.checkpoint_ticks.get())
+        };
+        if self.persistence.is_some_and(is_due)
+            && let Err(cause) = self.take_checkpoint(guard, sides)
+        {
+            guard.callback_failed(Channel::Checkpoint, cause);
+        }
+    }
+
+    pub fn mark(&self) -> Mark {
+        self.log.mark()
+    }
+
+    /// Follows a restore to `mark`, which is `None` if it is another match's. Where the entries do not lead
+    /// there, a persistent match starts a new window, and any other has no replay from now on.
+    pub fn rewind(&mut self, mark: Option<Mark>, guard: &mut Guard<G>, sides: &Sides) {
+        let kept = mark.and_then(|mark| self.log.rewind(mark));
+        if !self.is_persistent() {
+            self.is_broken |= kept.is_none();
+            return;
+        }
+        self.checkpoints.retain(|checkpoint| {
+            checkpoint.tick() <= guard.tick()
+                && kept.is_some_and(|kept| checkpoint.entries() <= kept)
+        });
+        if self.checkpoints.is_empty() {
+            self.log.start_again();
+            let taken = self.take_checkpoint(guard, sides);
+            self.is_broken = taken.is_err();
+            if let Err(cause) = taken {
+                guard.callback_failed(Channel::Checkpoint, cause);
+            }
+        }
+    }
+}

@@ -1,0 +1,15 @@
+//! What a host and a match are made from.
+
+mod config;
+mod observer_policy;
+mod options;
+mod sides;
+
+pub use config::{
+    Assignment, BotSeat, CheckpointCount, HostConfig, MatchConfig, Persistence, PolicyChoice,
+    ReadySeconds, TickInterval, ViewHz, WhenPolicyFails,
+};
+pub use observer_policy::{ObserverGrant, ObserverPolicy};
+pub use options::merge_match_options;
+pub use sides::{Alliances, NamedAlliances};
+pub(crate) use sides::{Sides, chosen_teams, read_alliances};

@@ -1,0 +1,8 @@
+//! How a match's steps are going: the one under way, those that failed, and their pace.
+
+mod pacing;
+mod round;
+mod steps;
+
+pub(crate) use round::{PolicyCall, Round};
+pub(crate) use steps::Steps;

@@ -1,0 +1,36 @@
+//! The same calls in JSON, with teams and roles by name. Bindings, agents and messages come in here.
+//!
+//! This layer only decodes arguments into typed calls and encodes their results. A Rust game does not need it.
+
+mod config;
+mod events;
+mod library_arguments;
+mod library_commands;
+mod match_commands;
+mod messages;
+mod principal;
+mod seat_calls;
+mod storage;
+
+pub use config::{host_config, match_config, seat};
+pub use events::event;
+pub use library_commands::{library_command, run_library_command};
+pub use match_commands::match_command;
+pub use storage::storage;
+
+pub use messages::{MESSAGE_MAX_BYTES, handle_message, refuse_message};
+pub use principal::{describe_principal, read_principal};
+pub(crate) use seat_calls::{call_arguments, read_call, read_skill};
+pub use seat_calls::{practice_request, preview_briefing, seat_call};
+#[cfg(test)]
+pub(crate) use {events::EventJson, messages::Op, principal::GrantJson};
+
+use crate::data::{Emit, Serde, Tape};
+
+/// A typed result as JSON data.
+///
+/// # Panics
+/// If it is beyond a tape's limits.
+pub fn encode(result: &impl serde::Serialize) -> Tape {
+    Serde(result).to_tape()
+}

@@ -1,0 +1,282 @@
+//! Decodes a seat's calls. Their arguments are an object, as in the agent's tool of the same name.
+
+use std::sync::Arc;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+
+use super::config::unchecked;
+use super::encode;
+use crate::control::briefing::{SkillRequest, TopicRequest, brief_unseated};
+use crate::control::calls::{
+    CallRequest, CallResult, EventKinds, Method, ObserveRequest, PracticePolicy, PracticeRequest,
+    Reply, SeatCall, SequenceRefusal, SequenceRefused, SequenceRequest, SequenceResult,
+    SequenceStep, WaitRequest, unknown_detail,
+};
+use crate::control::chat::AgentText;
+use crate::control::intents::IntentBatch;
+use crate::control::policy::{ChangeResult, PolicySource, policy_limits};
+use crate::control::principal::Principal;
+use crate::control::settings::SeatSettings;
+use crate::data::{Emit, Tape, Value};
+use crate::guide::Guide;
+use crate::host::{Game, Match};
+use crate::limits::{Detail, Runtime};
+use crate::manifest::{MAX_POLICY_INCLUDES, Manifest};
+use crate::model::{Arg, Error, False, Seat};
+use crate::sandbox::{Artifact, PolicyCode};
+use crate::schema::SchemaCode;
+
+const MAX_UNTIL_KINDS: usize = 16;
+
+/// Asks `method` of `seat` on behalf of `principal`.
+pub fn seat_call<G: Game>(
+    played: &mut Match<G>,
+    principal: Principal,
+    seat: Seat,
+    method: Method,
+    args: Option<Value<'_>>,
+) -> Result<Reply<Tape>, Error> {
+    let request = read_call(played.manifest(), method, args);
+    Ok(played
+        .call_with(principal, seat, request)?
+        .map(|result| encode(&result)))
+}
+
+/// The arguments may be an agent's, so no error repeats them.
+pub(crate) fn read_call(
+    manifest: &Manifest,
+    method: Method,
+    args: Option<Value<'_>>,
+) -> CallRequest {
+    match decode(manifest, method, &call_arguments(method, args)) {
+        Ok(call) => CallRequest::Valid(call),
+        Err(error) => CallRequest::BadArguments(method, answer_to_bad_arguments(method, error)),
+    }
+}
+
+/// The arguments of a call, under the name that its errors give them.
+pub(crate) fn call_arguments(method: Method, args: Option<Value<'_>>) -> Arg<'_> {
+    match method {
+        Method::PolicyDeploy => Arg::from_agent("Artifact", args),
+        _ => Arg::from_agent("Arguments", args),
+    }
+}
+
+fn decode(manifest: &Manifest, method: Method, args: &Arg<'_>) -> Result<SeatCall, Error> {
+    let without_arguments = |call| args.closed(&[]).map(|_| call);
+    Ok(match method {
+        Method::Briefing => {
+            topic(args.closed(&["topic", "page"])?)?.map_or(SeatCall::Briefing, SeatCall::Topic)
+        }
+        Method::Skill => SeatCall::Skill(read_skill(args)?),
+        Method::Observe => SeatCall::Observe(observe(args)?),
+        Method::Act => SeatCall::Act(IntentBatch::read(
+            &args.closed(&["intents"])?.get("intents"),
+        )?),
+        Method::Sequence => SeatCall::Sequence(sequence(manifest, args)?),
+        Method::Wait => SeatCall::Wait(wait(manifest, args)?),
+        Method::Ready => without_arguments(SeatCall::Ready)?,
+        Method::PolicyDeploy => SeatCall::PolicyDeploy(policy_source(manifest, args)?),
+        Method::PolicyStatus => without_arguments(SeatCall::PolicyStatus)?,
+        Method::PolicyRollback => {
+            SeatCall::PolicyRollback(args.closed(&["version"])?.get("version").version()?)
+        }
+        Method::Practice => SeatCall::Practice(practice(manifest, args)?),
+        Method::Publish => without_arguments(SeatCall::Publish)?,
+        Method::Say => SeatCall::Say(AgentText::new(
+            manifest,
+            args.closed(&["text"])?.get("text").str()?,
+        )?),
+    })
+}
+
+/// A sequence and a deploy report some faults as results.
+fn answer_to_bad_arguments(method: Method, error: Error) -> Result<CallResult, Error> {
+    match method {
+        Method::Sequence => {
+            let invalid = error.invalid.map(|invalid| *invalid);
+            let refused = SequenceRefused {
+                ok: False,
+                code: SequenceRefusal::Invalid,
+                acks: Vec::new(),
+                invalid,
+            };
+            Ok(CallResult::Sequence(SequenceResult::Refused(refused)))
+        }
+        Method::PolicyDeploy => ChangeResult::of_failure(error).map(CallResult::from),
+        _ => Err(error),
+    }
+}
+
+/// `None` for the core briefing.
+fn topic(args: &Arg<'_>) -> Result<Option<TopicRequest>, Error> {
+    let (topic, page) = (args.get("topic"), args.get("page").optional(Arg::bounded)?);
+    if topic.raw().is_none() && page.is_none() {
+        return Ok(None);
+    }
+    Ok(Some(TopicRequest {
+        topic: topic.str()?.into(),
+        page,
+    }))
+}
+
+pub(crate) fn read_skill(args: &Arg<'_>) -> Result<SkillRequest, Error> {
+    args.closed(&["name", "path", "offset"])?;
+    Ok(SkillRequest {
+        name: args.get("name").str()?.into(),
+        path: args.get("path").str()?.into(),
+        offset: args.get("offset").optional(Arg::count)?.unwrap_or(0) as usize,
+    })
+}
+
+/// The member `detail` of `args`.
+pub(super) fn detail(args: &Arg<'_>) -> Result<Option<Detail>, Error> {
+    args.get("detail")
+        .raw()
+        .map(|given| Detail::from_value(given).ok_or_else(unknown_detail))
+        .transpose()
+}
+
+fn observe(args: &Arg<'_>) -> Result<ObserveRequest, Error> {
+    args.closed(&["since", "detail"])?;
+    Ok(ObserveRequest {
+        since: args.get("since").optional(Arg::count)?.unwrap_or(0),
+        detail: detail(args)?,
+    })
+}
+
+fn sequence(manifest: &Manifest, args: &Arg<'_>) -> Result<SequenceRequest, Error> {
+    let mode = SequenceRequest::mode(manifest)?;
+    args.closed(&["steps", "cancelOn"])?;
+    let mut previous = None;
+    let steps = args.get("steps").list(mode.max_steps as usize, |step| {
+        let delay = step
+            .closed(&["in", "intents"])?
+            .get("in")
+            .int(SequenceRequest::delays_after(mode, previous))?;
+        previous = Some(delay);
+        Ok(SequenceStep {
+            delay,
+            intents: IntentBatch::read(&step.get("intents"))?,
+        })
+    })?;
+    let cancel_on = args
+        .get("cancelOn")
+        .optional(|kinds| kinds.names_in(manifest.event_kinds()))?;
+    SequenceRequest::new(
+        manifest,
+        steps,
+        EventKinds::at(cancel_on.unwrap_or_default()),
+    )
+}
+
+fn wait(manifest: &Manifest, args: &Arg<'_>) -> Result<WaitRequest, Error> {
+    let seconds = args
+        .closed(&["seconds", "until"])?
+        .get("seconds")
+        .bounded()?;
+    let until = args.get("until").optional(|kinds| {
+        kinds.list(MAX_UNTIL_KINDS, |kind| kind.name_in(manifest.event_kinds()))
+    })?;
+    Ok(WaitRequest {
+        seconds,
+        until: EventKinds::at(until.unwrap_or_default()),
+    })
+}
+
+fn runtime(artifact: &Arg<'_>) -> Result<Runtime, Error> {
+    let given = artifact.get("runtime");
+    let runtime = given.str().ok().and_then(|name| name.parse().ok());
+    runtime.ok_or_else(|| given.fault(SchemaCode::Enum, r#""js" | "wasm""#))
+}
+
+/// From `{runtime, code, include?}`, with wasm in base64. The order of the checks is the contract's.
+fn policy_source(manifest: &Manifest, artifact: &Arg<'_>) -> Result<PolicySource, Error> {
+    let limits = policy_limits(manifest)?;
+    artifact.value()?;
+    artifact.closed(&["runtime", "code", "include"])?;
+    let (code, include) = (artifact.get("code"), artifact.get("include"));
+    code.value()?;
+    let runtime = runtime(artifact)?;
+    if runtime == Runtime::Wasm && include.raw().is_some() {
+        return Err(include.fault(SchemaCode::UnknownField, "never, since only JS can include"));
+    }
+    let included =
+        include.optional(|names| names.list(MAX_POLICY_INCLUDES, |name| Ok(name.clone())))?;
+    let text = code.str()?;
+    if text.is_empty() {
+        return Err(code.fault(
+            SchemaCode::Range,
+            "string (JS source, or base64 for wasm; not empty)",
+        ));
+    }
+    if runtime == Runtime::Js {
+        let names: Result<Vec<String>, Error> = included
+            .iter()
+            .flatten()
+            .map(|name| name.str().map(String::from))
+            .collect();
+        return PolicySource::new(manifest, runtime, text.as_bytes(), &names?);
+    }
+    // The size is checked first, so that nothing too large is decoded.
+    Artifact::admit(runtime, text.trim_end_matches('=').len() * 3 / 4, limits)?;
+    let module = BASE64_STANDARD
+        .decode(text)
+        .map_err(|_| PolicyCode::BadModule.because("the code is not standard base64"))?;
+    PolicySource::new(manifest, runtime, &module, &[])
+}
+
+fn practice_policy(manifest: &Manifest, artifact: &Arg<'_>) -> Result<PracticePolicy, Error> {
+    match policy_source(manifest, artifact) {
+        Ok(source) => Ok(PracticePolicy::Source(source)),
+        Err(error) => {
+            let fault = error.into_policy_fault()?;
+            Ok(PracticePolicy::Refused(runtime(artifact)?, fault))
+        }
+    }
+}
+
+fn practice(manifest: &Manifest, args: &Arg<'_>) -> Result<PracticeRequest, Error> {
+    let allowed_ticks = PracticeRequest::allowed_ticks(manifest)?;
+    args.closed(&["opponent", "ticks", "seed", "allies", "artifact", "options"])?;
+    Ok(PracticeRequest {
+        opponent: args.get("opponent").name_in(&manifest.opponents)?,
+        ticks: args.get("ticks").int(allowed_ticks)?,
+        seed: args.get("seed").optional(Arg::bounded)?,
+        allies: args
+            .get("allies")
+            .optional(|allies| allies.name_in(&manifest.opponents))?,
+        policy: args
+            .get("artifact")
+            .optional(|artifact| practice_policy(manifest, artifact))?
+            .unwrap_or(PracticePolicy::Active),
+        options: unchecked(&args.get("options")),
+    })
+}
+
+/// Reads the game's own request for a run outside any match, which must bring its `artifact`.
+pub fn practice_request(manifest: &Manifest, given: Value<'_>) -> Result<PracticeRequest, Error> {
+    let request = practice(manifest, &Arg::from_game("Practice", Some(given)))?;
+    match request.policy {
+        PracticePolicy::Active => Err(PracticeRequest::no_policy("Practice")),
+        _ => Ok(request),
+    }
+}
+
+/// What a commander with the default settings is told in the lobby, by `{role?, topic?, page?}`.
+pub fn preview_briefing(manifest: &Arc<Manifest>, request: Value<'_>) -> Result<Tape, Error> {
+    let args = Arg::from_game("Arguments", Some(request));
+    let role = args
+        .closed(&["role", "topic", "page"])?
+        .get("role")
+        .optional(|role| role.name_in(&manifest.roles))?;
+    let (settings, guide) = (SeatSettings::default_for(manifest)?, Guide::new(manifest));
+    let Some(topic) = topic(&args)? else {
+        return Ok(brief_unseated(&guide, None, role.unwrap_or(0), &settings));
+    };
+    let page = topic
+        .answer(&guide, || Ok(None))
+        .map_err(|error| args.quote_member(&["topic", "page"], error))?;
+    Ok(page.to_tape())
+}

@@ -1,0 +1,731 @@
+// Generated from the Rust by `make node-types`. Do not edit.
+
+import type { SeatSignals, SignalCode } from '../manifest/signals.js';
+import type {
+  AnyManifest,
+  EventOf,
+  GameErrorOf,
+  MandateOf,
+  MatchOptionsOf,
+  ObservationOf,
+  OpponentOf,
+  ReportOf,
+  RoleOf,
+  TeamOf,
+} from '../manifest/types.js';
+import type {
+  Approval,
+  BriefedGame,
+  BriefedSections,
+  BriefedSkill,
+  CommanderKind,
+  CommanderMetadata,
+  CommanderRef,
+  CommanderSaid,
+  Consent,
+  Controller,
+  Failure,
+  InvalidDetail,
+  Isolation,
+  Outcome,
+  OwnerMessage,
+  PauseReason,
+  Phase,
+  PolicyError,
+  PolicyRuntime,
+  PolicyStats,
+  PolicyStatus,
+  PracticeFailure,
+  Publisher,
+  Push,
+  ReadinessState,
+  Said,
+  Scope,
+  Score,
+  SeatPause,
+  SequenceRefusal,
+  StartInfo,
+  Ticket,
+  Trace,
+  UncountedReason,
+  Wake,
+  You,
+} from './types.js';
+
+/** The answer to one intent. */
+export type Ack<M extends AnyManifest = AnyManifest> =
+  | { ok: true }
+  | ({ ok: false } & (
+      | { code: 'game_over' }
+      | ({ code: 'invalid' } & InvalidDetail)
+      | { code: 'forbidden_role' }
+      | { code: 'out_of_scope' }
+      | { code: 'not_controller' }
+      | { code: 'rate_limited' }
+      | {
+          code: 'signal';
+          /** One of `SIGNAL_CODES`. */
+          signalCode: SignalCode;
+        }
+      | {
+          code: 'game';
+          /** One of `manifest.errors`, or `internal`. */
+          gameCode: GameErrorOf<M> | 'internal';
+        }
+    ));
+
+export type BriefedSeat<M extends AnyManifest = AnyManifest> = {
+  team?: TeamOf<M>;
+  role: RoleOf<M>;
+  roleDoc: string;
+};
+
+/** What an agent reads first: the rules, its seat and its first steps. */
+export type Briefing<M extends AnyManifest = AnyManifest> = {
+  /** The version of the protocol that agents speak. */
+  controlPlane: 1;
+  phase: Phase;
+  game: BriefedGame;
+  seat: BriefedSeat<M>;
+  /** The steps to take, in order. */
+  start: Array<string>;
+  observationScope?: BriefedSections;
+  teams: TeamOf<M>[];
+  alliances?: Record<string, TeamOf<M>[]>;
+  roles: RoleOf<M>[];
+  scopes: Scope[];
+  mandate: MandateOf<M>;
+  /** The kinds that the role may send. */
+  intents: Array<string>;
+  /** Each is `name — summary`. */
+  topics: Array<string>;
+  skills: Array<BriefedSkill>;
+  surfaceHash: string;
+};
+
+/** Who a commander is. */
+export type CommanderIdentity<M extends AnyManifest = AnyManifest> = {
+  /** At most 80 characters. No agent ever sees it. */
+  name: string;
+  /** The kind of seat that it takes. */
+  kind: CommanderKind;
+  /** The names of its roles: at least one, with no repeats. */
+  roles: readonly RoleOf<M>[];
+  /** What it shares with its owner's other agents. */
+  isolation: Isolation;
+  /** What its owner says that it runs on. */
+  metadata?: CommanderMetadata;
+};
+
+/** The policies that a commander keeps. */
+export type CommanderPolicies<M extends AnyManifest = AnyManifest> = {
+  /** The number of each role's active version, by the role's name. */
+  activeByRole: Partial<Record<RoleOf<M>, number>>;
+  /** Oldest first. */
+  versions: Array<PolicyVersion<M>>;
+};
+
+/** The commander that a token stands for. */
+export type CommanderPrincipal<M extends AnyManifest = AnyManifest> = {
+  kind: 'commander';
+  /** Its owner. */
+  owner: string;
+  /** Its id. */
+  id: string;
+  /** The roles that it commands. */
+  roles: Array<RoleOf<M>>;
+};
+
+/** Where a commander plays. */
+export type CommanderSeating<M extends AnyManifest = AnyManifest> = {
+  /** The match's id. */
+  match: string;
+  /** The team that it plays for. */
+  team: TeamOf<M>;
+  /** The roles in which it is seated. */
+  roles: RoleOf<M>[];
+};
+
+/** What a commander brings to each of its seats. */
+export type CommanderSettings<M extends AnyManifest = AnyManifest> = {
+  /** What its agent may do. */
+  scopes: readonly Scope[];
+  /** Its owner's standing instructions. */
+  mandate: MandateOf<M>;
+  /** The name of the built-in bot's level that stands in for it. */
+  botLevel: OpponentOf<M>;
+};
+
+/** How a commander stands. */
+export type CommanderStatus<M extends AnyManifest = AnyManifest> = {
+  /** Its name in calls. */
+  id: string;
+  /** The versions that it keeps. */
+  policy: CommanderPolicies<M>;
+  /** Its results in the matches that counted. */
+  record: Score;
+  /** Its last practice run in the lobby that was played. */
+  lastPractice: PracticeRecord<M> | null;
+  /** Its agent's latest proposal in each role. */
+  approvals: Array<RoleApproval<M>>;
+  /** Whether its agent has called this host in the last 30 s. */
+  connected: boolean;
+  /** When its agent last called, in milliseconds since the Unix epoch. */
+  lastSeenAt: number | null;
+  /** Where it plays, on whichever host. */
+  seated: CommanderSeating<M> | null;
+  /** The seats that it has been promised on this host. */
+  reservations: Array<ReservationStatus<M>>;
+  /** At most 80 characters. No agent ever sees it. */
+  name: string;
+  /** The kind of seat that it takes. */
+  kind: CommanderKind;
+  /** The names of its roles: at least one, with no repeats. */
+  roles: readonly RoleOf<M>[];
+  /** What it shares with its owner's other agents. */
+  isolation: Isolation;
+  /** What its owner says that it runs on. */
+  metadata?: CommanderMetadata;
+  /** What its agent may do. */
+  scopes: readonly Scope[];
+  /** Its owner's standing instructions. */
+  mandate: MandateOf<M>;
+  /** The name of the built-in bot's level that stands in for it. */
+  botLevel: OpponentOf<M>;
+};
+
+/** What a match or a library has to tell its game. */
+export type CoreEvent<M extends AnyManifest = AnyManifest> =
+  | { event: 'reply'; ticket: Ticket; result: unknown }
+  | { event: 'reply'; ticket: Ticket; error: Failure }
+  | { event: 'push'; stream: Ticket; data: Push }
+  | { event: 'streamEnded'; stream: Ticket }
+  | { event: 'view'; team: TeamOf<M>; version: number }
+  | { event: 'said'; team: TeamOf<M>; said: Said }
+  | ({ event: 'status' } & NamedSeat<M>)
+  | { event: 'said'; owner: string; said: CommanderSaid }
+  | { event: 'status'; owner: string; id: string; role: RoleOf<M> | null }
+  | { event: 'consent'; consent: Consent }
+  | ({ event: 'end' } & Standings<M>)
+  | { event: 'trace'; trace: Trace };
+
+/** Some past matches. */
+export type HistoryPage<M extends AnyManifest = AnyManifest> = {
+  /** Newest first. */
+  matches: Array<PastMatch<M>>;
+  /** The `before` of the next page, if there is one. */
+  next?: string;
+};
+
+/** What an agent is told while its match is held, or while it has none. */
+export type LobbyState<M extends AnyManifest = AnyManifest> = {
+  phase: 'lobby';
+  /** The seat that it has, or is reserved for. */
+  seat: NamedSeat<M> | null;
+  /** The match's `lobby`. */
+  match?: Record<string, unknown>;
+  /** How the agent stands. */
+  you: You;
+  /** When it can expect to play. */
+  startsWhen: StartInfo;
+  /** What it should do now. */
+  instruction: string;
+  /** For a commander that has just left a match. */
+  previousMatch?: Receipt<M>;
+  /** From a wait: what the owner has told the agent. */
+  messages?: Array<OwnerMessage>;
+  /** From a wait: why it ended early. */
+  wake?: Wake;
+};
+
+/** How a match stands. */
+export type MatchInfo<M extends AnyManifest = AnyManifest> = {
+  /** A random name, which tells the matches of all hosts apart. */
+  id: string;
+  /** The seed that the game was created with. */
+  seed: number;
+  /** The game's tick after the last step. */
+  tick: number;
+  /** The teams that take part. */
+  teams: Array<TeamOf<M>>;
+  /** If it has any. */
+  alliances?: Record<string, TeamOf<M>[]>;
+  /** The merged match options, if any were given. */
+  options?: MatchOptionsOf<M>;
+  /** Whether every team's outcome is final. */
+  over: boolean;
+  /** Whether it was stopped for good with no outcome. */
+  halted: boolean;
+  /** Whether it waits to be started. */
+  held: boolean;
+  /** Whether it has no end. */
+  persistent: boolean;
+  /** Whether one owner has played on two teams that are not allied. */
+  sameOwnerOpposed: boolean;
+  /** What keeps its results off the records, as the teams now stand. */
+  uncounted: Array<Uncounted<M>>;
+  /** The teams' and the spectator's tokens. Only a live match has them. */
+  tokens?: MatchTokens<M>;
+};
+
+/** The tokens that every live match starts with. */
+export type MatchTokens<M extends AnyManifest = AnyManifest> = {
+  /** Each makes its holder the owner of all the team's seats. */
+  teams: ByTeam<M, string>;
+  /** Its holder may only watch. */
+  spectator: string;
+};
+
+/** A seat in a result. */
+export type NamedSeat<M extends AnyManifest = AnyManifest> = {
+  /** Its team. */
+  team: TeamOf<M>;
+  /** Its role. */
+  role: RoleOf<M>;
+};
+
+/** What a seat sees. */
+export type Observed<M extends AnyManifest = AnyManifest> = {
+  /** A value of `manifest.observation`. */
+  observation: ObservationOf<M>;
+  /** For an agent: what its owner has told it since it last looked. */
+  messages?: Array<OwnerMessage>;
+};
+
+/** A match that has been disposed. */
+export type PastMatch<M extends AnyManifest = AnyManifest> = {
+  /** The match's id. */
+  id: string;
+  /** The manifest's `id`. */
+  game: string;
+  /** In milliseconds since the Unix epoch. */
+  disposedAt: number;
+  /** The size of its replay as it is stored; 0 if that was not kept. */
+  replayBytes: number;
+  /** The manifest's `version` at the time. */
+  gameVersion: string;
+  /** The seed that the game was created with. */
+  seed: number;
+  /** The merged match options, if any were given. */
+  options?: MatchOptionsOf<M>;
+  /** The game's last tick. */
+  ticks: number;
+  /** The teams that took part. */
+  teams: TeamOf<M>[];
+  /** The teams of each alliance, if it had any. */
+  alliances?: Record<string, TeamOf<M>[]>;
+  /** How each team stood at the end. */
+  outcomes: ByTeam<M, Outcome>;
+  /** Each team's rank, from 1. */
+  ranks?: ByTeam<M, number>;
+  /** In milliseconds since the Unix epoch. */
+  createdAt: number;
+  /** Whether every team's outcome was final. */
+  over: boolean;
+  /** Whether one owner played on two teams that were not allied. */
+  sameOwnerOpposed: boolean;
+  /** What kept its results off the records. */
+  uncounted?: Array<PastUncounted<M>>;
+  /** Its seats at the end. */
+  seats: Array<PastSeat<M>>;
+};
+
+/** A seat at the end of a past match. */
+export type PastSeat<M extends AnyManifest = AnyManifest> = {
+  /** Its team. */
+  team: TeamOf<M>;
+  /** Its role. */
+  role: RoleOf<M>;
+  /** Who drove it. */
+  controller: Controller;
+  /** Whom it belonged to. */
+  owner?: string;
+  /** The commander that it was assigned to. */
+  commander?: CommanderRef;
+  /** The version of its policy; 0 for one from the pool. */
+  policyVersion?: number;
+  /** The pool entry that played it. */
+  poolPolicy?: string;
+};
+
+/** Why a past match counted for nobody; with `MostlyBot`, why it did not count for that seat's commander. */
+export type PastUncounted<M extends AnyManifest = AnyManifest> = {
+  /** The team of the seat concerned. */
+  team: TeamOf<M>;
+  /** Its role. */
+  role: RoleOf<M>;
+  /** When it first happened. */
+  tick: number;
+  /** What happened. */
+  reason: UncountedReason;
+};
+
+/** A match that waits for absent agents. */
+export type Paused<M extends AnyManifest = AnyManifest> = {
+  /** The game's tick. */
+  tick: number;
+  /** When the first of the pauses began. */
+  since: number;
+  /** The seats that it waits for. */
+  seats: Array<PausedSeat<M>>;
+};
+
+/** A seat that pauses the match. */
+export type PausedSeat<M extends AnyManifest = AnyManifest> = {
+  /** Its team. */
+  team: TeamOf<M>;
+  /** Its role. */
+  role: RoleOf<M>;
+  /** Why it pauses the match. */
+  reason: PauseReason;
+  /** The game's tick. */
+  tick: number;
+  /** When it began. */
+  since: number;
+  /** When it runs out, if the manifest sets a limit. */
+  until?: number;
+};
+
+/** How a playback stands. */
+export type PlaybackState<M extends AnyManifest = AnyManifest> = {
+  /** The game's tick. */
+  tick: number;
+  /** The replay's last tick. */
+  ticks: number;
+  /** How each team stands. */
+  outcomes: ByTeam<M, Outcome>;
+  /** The seats that were pausing the match. */
+  paused: Array<NamedSeat<M>>;
+  /** Each team's board, if the manifest declares signals. */
+  signals?: ByTeam<M, unknown>;
+};
+
+/** One saved policy of a commander. */
+export type PolicyVersion<M extends AnyManifest = AnyManifest> = {
+  /** Counts the commander's deploys, from 1. */
+  version: number;
+  /** A version without a role is kept, and never run. */
+  role: RoleOf<M> | null;
+  /** The code's format. */
+  runtime: PolicyRuntime;
+  /** Stands for the game that it was saved for. */
+  surfaceHash: string;
+  /** The SHA-256 of its code. */
+  artifactHash: string;
+  /** The size of its code. */
+  bytes: number;
+  /** When it was saved, in milliseconds since the Unix epoch. */
+  createdAt: number;
+};
+
+/** A published policy, with nothing of who published it. */
+export type PoolEntry<M extends AnyManifest = AnyManifest> = {
+  /** Its name in calls. */
+  id: string;
+  /** The manifest's `id`. */
+  game: string;
+  /** The role that it plays. */
+  role: RoleOf<M>;
+  /** The code's format. */
+  runtime: PolicyRuntime;
+  /** Stands for the game that it was saved for. */
+  surfaceHash: string;
+  /** When it was published, in milliseconds since the Unix epoch. */
+  createdAt: number;
+  /** How often it has been picked. */
+  drafts: number;
+  /** Matches won. */
+  wins: number;
+  /** Matches lost. */
+  losses: number;
+  /** Matches drawn. */
+  draws: number;
+};
+
+/** A published policy, as the game's operator sees it. */
+export type PoolEntryDetails<M extends AnyManifest = AnyManifest> = {
+  /** Whose quota it counts against. */
+  publisher: Publisher;
+  /** Whether it is kept from new seats. */
+  disabled: boolean;
+  /** Its name in calls. */
+  id: string;
+  /** The manifest's `id`. */
+  game: string;
+  /** The role that it plays. */
+  role: RoleOf<M>;
+  /** The code's format. */
+  runtime: PolicyRuntime;
+  /** Stands for the game that it was saved for. */
+  surfaceHash: string;
+  /** When it was published, in milliseconds since the Unix epoch. */
+  createdAt: number;
+  /** How often it has been picked. */
+  drafts: number;
+  /** Matches won. */
+  wins: number;
+  /** Matches lost. */
+  losses: number;
+  /** Matches drawn. */
+  draws: number;
+};
+
+/** A practice game that was played. */
+export type PracticePlayed<M extends AnyManifest = AnyManifest> = {
+  ok: true;
+  /** How the policy's team stands. */
+  outcome: Outcome;
+  /** The game's last tick. */
+  ticks: number;
+  /** A value of `manifest.report`. */
+  report: ReportOf<M>;
+};
+
+/** A practice run in the lobby. */
+export type PracticeRecord<M extends AnyManifest = AnyManifest> = {
+  /** When it ended, in milliseconds since the Unix epoch. */
+  at: number;
+  /** The role that the policy played. */
+  role: RoleOf<M>;
+  /** The level of the other teams' bots. */
+  opponent: OpponentOf<M>;
+  /** The level of the own team's bots. */
+  allies: OpponentOf<M>;
+  /** The game's last tick. */
+  ticks: number;
+  /** The seed that the game was created with. */
+  seed: number;
+  /** The version that played; 0 for code that came with the request. */
+  version: number;
+  /** How the policy's team stood at the end. */
+  outcome: Outcome;
+  /** A value of `manifest.report`. */
+  report: ReportOf<M>;
+};
+
+/** How a practice run ended. */
+export type PracticeResult<M extends AnyManifest = AnyManifest> = {
+  /** How the policy did. */
+  policy: PolicyStats;
+  /** How long the run took. */
+  wallMs: number;
+} & (PracticePlayed<M> | PracticeFailure);
+
+/** How a commander's last match in a role ended. The names are as they were stored. */
+export type PreviousMatch<M extends AnyManifest = AnyManifest> = {
+  /** The match's id. */
+  match: string;
+  /** The team that it played for. */
+  team: TeamOf<M>;
+  /** The role that it played. */
+  role: RoleOf<M>;
+  /** The last tick; `null` after a crash of the host. */
+  tick: number | null;
+  /** When it ended, in milliseconds since the Unix epoch. */
+  at: number;
+};
+
+/** Whether one assigned seat is ready. */
+export type Readiness<M extends AnyManifest = AnyManifest> = {
+  /** Who holds it. */
+  owner: string;
+  /** Who drives it. */
+  kind: Controller;
+  /** Whether its state says so. */
+  ready: boolean;
+  /** How far it is from that. */
+  state: ReadinessState;
+  /** Its team. */
+  team: TeamOf<M>;
+  /** Its role. */
+  role: RoleOf<M>;
+};
+
+/** How a held match stands. */
+export type ReadyCheck<M extends AnyManifest = AnyManifest> = {
+  /** `undefined` while only the game can start the match. */
+  deadline?: number;
+  /** One for each assigned seat. */
+  seats: Array<Readiness<M>>;
+};
+
+/** How a commander's last match in a role ended. After a crash of the host, `tick` is `null`. */
+export type Receipt<M extends AnyManifest = AnyManifest> = PreviousMatch<M> &
+  (
+    | { disposition: 'final'; outcome: Exclude<Outcome, 'running'> }
+    | { disposition: 'interrupted'; outcome: 'unknown' }
+  );
+
+/** A seat that a commander has been promised. */
+export type ReservationStatus<M extends AnyManifest = AnyManifest> = {
+  /** Whether its agent has said that it is ready. */
+  ready: boolean;
+  /** Its team. */
+  team: TeamOf<M>;
+  /** Its role. */
+  role: RoleOf<M>;
+};
+
+/** A stale policy that was probed again. */
+export type Revalidated<M extends AnyManifest = AnyManifest> = {
+  /** The role that it plays. */
+  role: RoleOf<M>;
+  /** Whether it passed, and so is no longer stale. */
+  ok: boolean;
+  /** Why it failed. That of a pool entry has no message. */
+  error?: PolicyError;
+} & (
+  | {
+      /** The commander's owner. */
+      owner: string;
+      /** The commander's id. */
+      id: string;
+      /** The version's number. */
+      version: number;
+    }
+  | {
+      /** The entry's id. */
+      policyId: string;
+    }
+);
+
+/** An agent's latest proposal in one role. */
+export type RoleApproval<M extends AnyManifest = AnyManifest> = {
+  /** The role. */
+  role: RoleOf<M>;
+  /** The proposal, and what has become of it. */
+  approval: Approval;
+};
+
+/** Who drives a seat, and how. */
+export type SeatRow<M extends AnyManifest = AnyManifest> = {
+  /** Who drives it. */
+  controller: Controller;
+  /** Its owner's standing instructions. */
+  mandate: MandateOf<M>;
+  /** What its agent may do. */
+  scopes: Array<Scope>;
+  /** Whether its agent is present. */
+  agentActive: boolean;
+  /** The version of its policy; 0 for one from the pool. */
+  policyVersion?: number;
+  /** The pool entry that plays it. */
+  poolPolicy?: string;
+  /** The commander that it was assigned to. */
+  commander?: CommanderRef;
+  /** While it pauses the match. */
+  pause?: SeatPause;
+  /** Its team. */
+  team: TeamOf<M>;
+  /** Its role. */
+  role: RoleOf<M>;
+};
+
+/** A seat with its policy's stats. */
+export type SeatStatus<M extends AnyManifest = AnyManifest> = {
+  /** `null` if it has no policy, no approval and no failed deploy. */
+  policy: PolicyStatus | null;
+  /** Who drives it. */
+  controller: Controller;
+  /** Its owner's standing instructions. */
+  mandate: MandateOf<M>;
+  /** What its agent may do. */
+  scopes: Array<Scope>;
+  /** Whether its agent is present. */
+  agentActive: boolean;
+  /** The version of its policy; 0 for one from the pool. */
+  policyVersion?: number;
+  /** The pool entry that plays it. */
+  poolPolicy?: string;
+  /** The commander that it was assigned to. */
+  commander?: CommanderRef;
+  /** While it pauses the match. */
+  pause?: SeatPause;
+  /** Its team. */
+  team: TeamOf<M>;
+  /** Its role. */
+  role: RoleOf<M>;
+};
+
+/** A plan that was taken. */
+export type SequenceAccepted<M extends AnyManifest = AnyManifest> = {
+  ok: true;
+  /** Tells it from the seat's other plans. */
+  id: number;
+  /** For each step, the checks of its intents that need no game. */
+  acks: Array<Array<Ack<M>>>;
+};
+
+/** A plan that was not taken. */
+export type SequenceRefused<M extends AnyManifest = AnyManifest> = {
+  ok: false;
+  /** Why. */
+  code: SequenceRefusal;
+  /** For each step, the checks of its intents that need no game. */
+  acks: Array<Array<Ack<M>>>;
+};
+
+/** Whether a plan was taken. */
+export type SequenceResult<M extends AnyManifest = AnyManifest> =
+  | SequenceAccepted<M>
+  | (SequenceRefused<M> & Partial<InvalidDetail>);
+
+/** How every team finished. */
+export type Standings<M extends AnyManifest = AnyManifest> = {
+  /** Each is final. */
+  outcomes: ByTeam<M, Exclude<Outcome, 'running'>>;
+  /** From 1, as in 1, 2, 2, 4. Allies share theirs. */
+  ranks: ByTeam<M, number>;
+};
+
+/** The code of a version that a commander keeps. */
+export type StoredSource<M extends AnyManifest = AnyManifest> = {
+  /** The version's number. */
+  version: number;
+  /** A version without a role is kept, and never run. */
+  role: RoleOf<M> | null;
+  /** The code's format. */
+  runtime: PolicyRuntime;
+  /** JS source with its includes in place, or a wasm module in base64. */
+  code: string;
+  /** Stands for the game that it was saved for. */
+  surfaceHash: string;
+  /** The SHA-256 of its code. */
+  artifactHash: string;
+};
+
+/** Why a match counts for nobody; with `mostly_bot`, why it does not count for that seat's commander. */
+export type Uncounted<M extends AnyManifest = AnyManifest> = {
+  /** When it first happened. */
+  tick: number;
+  /** What happened. */
+  reason: UncountedReason;
+  /** Its team. */
+  team: TeamOf<M>;
+  /** Its role. */
+  role: RoleOf<M>;
+};
+
+/** How a wait in a match ended. */
+export type WaitResult<M extends AnyManifest = AnyManifest> = {
+  phase: 'match';
+  /** The game's tick. */
+  tick: number;
+  /** How the seat's team stands. */
+  outcome: Outcome;
+  /** The last 100 since the wait began. */
+  events: EventOf<M>[];
+  /** What the owner has told the agent. */
+  messages?: Array<OwnerMessage>;
+  /** The seat's `{inbox, sent}`, if that has changed since the agent last saw it. */
+  signals?: SeatSignals;
+  /** Why it ended early. */
+  wake?: Wake;
+  /** The first observation, when a held match has started. */
+  observation?: ObservationOf<M>;
+  /** Says that the match has started. */
+  instruction?: string;
+};
+
+/** One value for each of some teams. */
+export type ByTeam<M extends AnyManifest, Value> = Partial<Record<TeamOf<M>, Value>>;

@@ -1,0 +1,737 @@
+// Generated from the Rust by `make node-types`. Do not edit.
+
+/** Why a seat does not have the policy that it should. */
+export type ActivationError = 'stale_policy' | 'policy_failed' | 'needs_role_deploy';
+
+/** A supervised agent's latest proposal. */
+export type Approval = {
+  /** What has become of it. */
+  status: ApprovalStatus;
+  /** What the owner's decision names. */
+  id: string;
+  /** What the agent asked for. */
+  kind: ChangeKind;
+  /** The next number for a deploy, otherwise the version concerned. */
+  version: number;
+};
+
+/** What has become of a proposal. */
+export type ApprovalStatus = 'pending' | 'approved' | 'rejected' | 'failed';
+
+/** Whether the agent's changes of policy need the owner's approval. */
+export type Autonomy = 'autonomous' | 'supervised';
+
+/** A change that the owner has yet to decide on. */
+export type AwaitingApproval = {
+  ok: false;
+  /** What the owner is asked. */
+  approval: Proposal;
+};
+
+export type BriefedGame = {
+  id: string;
+  version: string;
+  title: string;
+  doc: string;
+  tickRate: number;
+};
+
+/** The sections of the observation that the role sees in full, and those that are summarised. */
+export type BriefedSections = { full: Array<string>; summary: Array<string> };
+
+export type BriefedSkill = { name: string; description: string };
+
+/** A change of policy that an agent or an owner can ask for. */
+export type ChangeKind = 'policyDeploy' | 'policyRollback' | 'publish';
+
+/** One message between an owner and their commanders. */
+export type ChatEntry = CommanderSaid | OwnerSaid;
+
+/** The kind of seat that a commander takes. */
+export type CommanderKind = 'agent' | 'policy';
+
+/** What an owner says that a commander runs on. Nothing checks it. */
+export type CommanderMetadata = {
+  /** The model's name. */
+  model?: string;
+  /** Who serves the model. */
+  provider?: string;
+  /** The version of the program around the model. */
+  scaffoldVersion?: string;
+};
+
+/** Names one of an owner's commanders. */
+export type CommanderRef = {
+  /** The commander's id. */
+  id: string;
+};
+
+/** What a commander's agent has said. */
+export type CommanderSaid = {
+  from: 'agent';
+  /** The commander's id. */
+  commander: string;
+  /** In milliseconds since the Unix epoch. */
+  at: number;
+  /** The role that the agent spoke as. */
+  role: string;
+  /** When it spoke; 0 in the lobby. */
+  tick: number;
+  /** What it said. */
+  text: string;
+};
+
+/** A player's answer to whether their agent may play. */
+export type Consent = {
+  /** The answer. */
+  allowed: boolean;
+  /** `undefined` if its token has ended since. */
+  agent?: ConsentingAgent;
+};
+
+/** The agent that a player was asked about. */
+export type ConsentingAgent =
+  | {
+      kind: 'seat';
+      /** The match's id. */
+      match: string;
+      /** Its team. */
+      team: string;
+      /** Its role. */
+      role: string;
+    }
+  | {
+      kind: 'commander';
+      /** The commander's owner. */
+      owner: string;
+      /** The commander's id. */
+      id: string;
+      /** The roles that it commands. */
+      roles: Array<string>;
+    };
+
+/** Who drives a seat. */
+export type Controller = 'human' | 'agent' | 'policy' | 'bot' | 'none';
+
+/** A policy that is now installed. */
+export type Deployed = {
+  ok: true;
+  /** Counts the deploys of the seat or of its commander, from 1. */
+  version: number;
+  /** The record of the probe's one call. */
+  probe: PolicyStats;
+};
+
+/** The first place at which two runs of one match differ. */
+export type Divergence = {
+  /** The game's tick. */
+  tick: number;
+  /** Into `{intents, debugView, <team>: {observations: {<role>: …}, view, report, outcome}}`. */
+  path: Array<Segment>;
+};
+
+/** The kinds of failure. */
+export type ErrorCode =
+  | 'invalid'
+  | 'forbidden'
+  | 'busy'
+  | 'mode_unavailable'
+  | 'paused'
+  | 'out_of_scope'
+  | 'rate_limited'
+  | 'bad_token'
+  | 'bad_message'
+  | 'approval_pending'
+  | 'approval_not_found'
+  | 'approval_failed'
+  | 'not_in_match'
+  | 'store_failed'
+  | 'internal'
+  | 'game_failed'
+  | 'reentry'
+  | 'host_error';
+
+/** Why a call failed. */
+export type Failure = {
+  /** The kind of failure. */
+  code: ErrorCode;
+  /** The cause, for the game's developer. */
+  reason: string;
+  /** For a value that failed its schema, where. */
+  detail?: InvalidDetail;
+};
+
+/** A way in which data leaves the game. */
+export type GuardChannel =
+  | 'observation'
+  | 'view'
+  | 'observer'
+  | 'event'
+  | 'report'
+  | 'matchData'
+  | 'game_error'
+  | 'bot'
+  | 'seat'
+  | 'rank'
+  | 'debug'
+  | 'metrics'
+  | 'checkpoint'
+  | 'practice'
+  | 'step';
+
+/** Who submitted an intent. The host sets it, so a game can trust it. */
+export type IntentSource = 'owner' | 'agent' | 'policy' | 'bot' | 'fallback';
+
+/** Where a value left its schema, and what belongs there. It repeats nothing of the value. */
+export type InvalidDetail = {
+  /** The reason. */
+  schemaCode: SchemaErrorCode;
+  /** The place. */
+  path: Array<Segment>;
+  /** The type that belongs there. */
+  expected: string;
+};
+
+/** What a commander shares with its owner's other agents. */
+export type Isolation = {
+  /** Whether it shares no context with them, and so may play against them. */
+  independentSessions: boolean;
+};
+
+/** An owner's standing instructions for a seat. */
+export type Mandate = {
+  /** Whether the agent's changes of policy need the owner's approval. */
+  autonomy: Autonomy;
+  /** A value of `manifest.directive`. */
+  directive: Record<string, unknown>;
+  /** A value of `manifest.limits`. */
+  limits?: Record<string, unknown>;
+  /** While the agent is away: its policy plays, the bot plays, nobody plays, or the match stops. */
+  whenAbsent: WhenAbsent;
+};
+
+/** The answer to `ready` once the match runs. */
+export type MatchStarted = {
+  phase: 'match';
+  /** The agent counts as ready. */
+  you: You;
+};
+
+/** What a message gave. */
+export type MessageData = {
+  ok: true;
+  /** The result of its call. */
+  data: unknown;
+};
+
+/** Why a message failed. */
+export type MessageError = {
+  ok: false;
+  /** The kind of failure. */
+  code: ErrorCode;
+};
+
+/** The members of each message, besides `op` and `seq`. */
+export type MessageMembers = {
+  call: { required: ['role', 'method']; optional: ['args'] };
+  stream: { required: ['role', 'everyTicks']; optional: [] };
+  mandate: { required: ['role', 'mandate']; optional: [] };
+  scopes: { required: ['role', 'scopes']; optional: [] };
+  controller: { required: ['role', 'controller']; optional: [] };
+  resolveApproval: { required: ['role', 'id', 'approve']; optional: [] };
+  mint: { required: ['role']; optional: [] };
+  tell: { required: ['roles', 'text']; optional: ['ping'] };
+};
+
+/** The answer to a message. It is safe to send back, since only the code of an error is in it. */
+export type MessageResult = {
+  op: 'result';
+  /** The message's own number. */
+  seq: number;
+} & (MessageData | MessageError);
+
+/** The name of a `SeatCall`. */
+export type Method =
+  | 'briefing'
+  | 'skill'
+  | 'observe'
+  | 'act'
+  | 'sequence'
+  | 'wait'
+  | 'ready'
+  | 'policyDeploy'
+  | 'policyStatus'
+  | 'policyRollback'
+  | 'practice'
+  | 'publish'
+  | 'say';
+
+/** What to ask for to go on reading a topic. */
+export type NextPage = {
+  /** The topic's name. */
+  topic: string;
+  /** The page's number. */
+  page: number;
+};
+
+/** A push of a stream that a message opened. */
+export type ObservationMessage = { op: 'obs'; role: string; data: unknown };
+
+/** It has a whole `world`, a `delta` from the frame before, or neither if nothing changed. */
+export type ObserverFrame = {
+  /** Counts the frames of its perspective, from 1. */
+  sequence: number;
+  /** The game's tick. */
+  tick: number;
+  /** When it was recorded. */
+  recordedAt: number;
+  /** When the grant's delay had passed. */
+  releaseAt: number;
+  /** A team's name, or `all`. */
+  perspective: string;
+  /** A value of `manifest.view`, or of `manifest.observer`. */
+  world?: unknown;
+  /** What `patch` takes. */
+  delta?: unknown;
+  /** Once the match is over. */
+  outcomes?: Record<string, Exclude<Outcome, 'running'>>;
+};
+
+/** What an observer may watch, and how late. */
+export type ObserverGrant =
+  | { kind: 'team'; team: string; delayMs: number }
+  | { kind: 'omniscient'; teams: readonly string[]; delayMs: number };
+
+/** How a team stands. Final outcomes are declared from best to worst. */
+export type Outcome = 'running' | 'win' | 'draw' | 'loss';
+
+/** An owner's text, as the agent gets it. */
+export type OwnerMessage = {
+  from: 'owner';
+  /** When it was sent; 0 in the lobby. */
+  tick: number;
+  text: string;
+  ping?: unknown;
+};
+
+/** What an owner has told some of their commanders. */
+export type OwnerSaid = {
+  from: 'owner';
+  /** The ids of those commanders. */
+  commanders: Array<string>;
+  /** In milliseconds since the Unix epoch. */
+  at: number;
+  text: string;
+  ping?: unknown;
+};
+
+/** Why a seat pauses its match. */
+export type PauseReason = 'agent_absent';
+
+export type Phase = 'lobby' | 'match';
+
+/** Why a load or a call failed. */
+export type PolicyError = {
+  /** The kind of failure. */
+  code: PolicyErrorCode;
+  /** The cause. It may hold the policy's own text, so only its author should be shown it. */
+  message: string;
+};
+
+/** The Policy ABI's closed set of failures. */
+export type PolicyErrorCode =
+  | 'runtime_not_allowed'
+  | 'too_large'
+  | 'compile'
+  | 'bad_module'
+  | 'imports_not_allowed'
+  | 'missing_export'
+  | 'memory_limit'
+  | 'timeout'
+  | 'threw'
+  | 'bad_output'
+  | 'host_error';
+
+/** A policy that did not load, or did not pass its probe. */
+export type PolicyFailure = {
+  ok: false;
+  /** Why. */
+  error: PolicyError;
+};
+
+/** The format of a policy artifact. */
+export type PolicyRuntime = 'js' | 'wasm';
+
+/** The record of one version of a policy. Failures of the host are not in it. */
+export type PolicyStats = {
+  /** Counts the deploys of the seat or of its commander, from 1. A drafted or inline policy is 0. */
+  version: number;
+  /** The artifact's format. */
+  runtime: PolicyRuntime;
+  /** Attempts, failed restarts among them. */
+  calls: number;
+  /** Calls that returned a list, even an empty one. */
+  successfulCalls: number;
+  /** Failures since the last success. */
+  consecutiveFailures: number;
+  /** Failures by running out of time. */
+  timeouts: number;
+  /** All other failures. */
+  errors: number;
+  /** Mean wall time of a call. */
+  meanMs: number;
+  /** Longest wall time of a call. */
+  maxMs: number;
+  /** Mean CPU time of a call. */
+  meanCpuMs: number;
+  /** The most CPU time of a call, which is what `msPerCall` limits. */
+  maxCpuMs: number;
+  /** The most fuel that a call used, on a host with fuel. */
+  maxFuel?: number;
+  /** Intents that entered the pipeline. */
+  intentsEmitted: number;
+  /** Intents that did not take effect, in order of first occurrence. */
+  intentsRejected: Array<Rejections>;
+  /** The last intent that left its schema. */
+  lastInvalid?: InvalidDetail;
+  /** The last failure, even after a recovery. */
+  lastError?: PolicyError;
+  /** The last `maxLogLines` lines. */
+  logs: Array<string>;
+  /** The policy has used up its restarts, and is not called again. */
+  spent?: true;
+  /** It is spent, and the built-in bot plays in its place. */
+  replacedByBot?: true;
+};
+
+/** How a role's policy stands. */
+export type PolicyStatus = {
+  /** The agent's latest proposal. */
+  approval?: Approval;
+  /** Why the last attempt to install a policy failed. */
+  activationError?: ActivationError;
+} & (PolicyStats | { version: null });
+
+/** A practice game that could not be played. */
+export type PracticeFailure = {
+  ok: false;
+  /** Whose fault that is. */
+  code: PracticeFault;
+};
+
+/** Whose fault it is that a practice game could not be played. */
+export type PracticeFault = 'policy' | 'guard';
+
+/** A supervised agent's request for a change. */
+export type Proposal = {
+  /** What the owner's decision names. */
+  id: string;
+  /** What the agent asked for. */
+  kind: ChangeKind;
+  /** The next number for a deploy, otherwise the version concerned. */
+  version: number;
+};
+
+/** A new entry of the pool. */
+export type Published = {
+  /** The entry's id. */
+  policyId: string;
+};
+
+/** Who published a policy. */
+export type Publisher =
+  | {
+      kind: 'commander';
+      /** The owner's id. */
+      owner: string;
+    }
+  | {
+      kind: 'session';
+      /** The id of its match. */
+      session: string;
+      /** Its team. */
+      team: string;
+    };
+
+export type Push = unknown | ObservationMessage;
+
+/** How far a seat is from being ready. */
+export type ReadinessState =
+  | 'ready'
+  | 'online'
+  | 'waiting'
+  | 'absent'
+  | 'stale_policy'
+  | 'policy_failed';
+
+/** What a record is. */
+export type RecordKind =
+  | 'key'
+  | 'owner'
+  | 'artifact'
+  | 'host'
+  | 'publisher'
+  | 'poolArtifact'
+  | 'match'
+  | 'replay'
+  | 'index'
+  | 'surface'
+  | 'poolSurface';
+
+/** How often one reason for rejection came up. */
+export type Rejections = {
+  /** An ack code, `game:<code>`, `signal:<code>` or `too_many`. */
+  code: string;
+  /** How often. */
+  count: number;
+};
+
+/** Every member of a replay but its entries. */
+export type ReplayHead = {
+  format: 'playerthree.replay';
+  version: 2;
+  game: string;
+  gameVersion: string;
+  seed: number;
+  options?: Record<string, unknown>;
+  ticks: number;
+  teams: Array<string>;
+  alliances?: Record<string, string[]>;
+  outcomes: Record<string, Outcome>;
+  ranks?: Record<string, number>;
+  window?: ReplayWindow;
+};
+
+/** The part of a persistent match that its replay holds. */
+export type ReplayWindow = {
+  /** The oldest checkpoint's tick. */
+  from: number;
+  /** How many entries came before that. */
+  dropped: number;
+};
+
+export type ResumeReason = 'present' | 'owner' | 'timeout';
+
+/** An agent's text, as the owner gets it. */
+export type Said = {
+  /** The role that the agent spoke as. */
+  role: string;
+  /** When it spoke; 0 in the lobby. */
+  tick: number;
+  /** What it said. */
+  text: string;
+};
+
+/** The answer to `say`. */
+export type SayResult = {
+  ok: true;
+  /** When it was said; 0 in the lobby. */
+  tick: number;
+};
+
+/** Why a value was refused. */
+export type SchemaErrorCode =
+  | 'type'
+  | 'enum'
+  | 'pattern'
+  | 'too_long'
+  | 'not_integer'
+  | 'range'
+  | 'unknown_field'
+  | 'missing_field'
+  | 'tag';
+
+/** What an owner can allow an agent. Reads need none. */
+export type Scope = 'act' | 'policy' | 'practice' | 'publish' | 'say';
+
+/** The results of a commander or of a pool entry. */
+export type Score = {
+  /** Matches won. */
+  wins: number;
+  /** Matches lost. */
+  losses: number;
+  /** Matches drawn. */
+  draws: number;
+};
+
+/** One seat's pause. */
+export type SeatPause = {
+  /** Why it pauses the match. */
+  reason: PauseReason;
+  /** The game's tick. */
+  tick: number;
+  /** When it began. */
+  since: number;
+  /** When it runs out, if the manifest sets a limit. */
+  until?: number;
+};
+
+/** One step of a path into a value. */
+export type Segment = string | number;
+
+/** Why a plan was not taken. */
+export type SequenceRefusal = 'invalid' | 'out_of_scope' | 'game_over' | 'not_controller';
+
+/** A part of a skill's file. */
+export type SkillPage = {
+  /** The skill's name. */
+  name: string;
+  /** The file's path within the skill. */
+  path: string;
+  /** Where `text` starts, in UTF-16 units. */
+  offset: number;
+  /** The length of the whole file. */
+  total: number;
+  /** The part. */
+  text: string;
+  /** The offset of the next part, if there is one. */
+  next?: number;
+};
+
+/** When an agent can expect to play. */
+export type StartInfo = {
+  /** What its match waits for. Without a seat it has no match, and JSON has `"seat"`. */
+  kind: StartsWhen | 'seat';
+  /** The time that is left, rounded up. */
+  inSeconds?: number;
+};
+
+/** What a held match waits for. */
+export type StartsWhen = 'host' | 'ready' | 'countdown';
+
+/** A stream of observations. */
+export type StreamOpened = {
+  /** The id that its pushes have; `undefined` if a message has closed it. */
+  stream?: Ticket;
+  /** What was asked for, raised to what the manifest allows; 0 once it is closed. */
+  everyTicks: number;
+};
+
+/** Names a call that is answered later, or a stream. */
+export type Ticket = number;
+
+/** One tool, as `tools/list` describes it. */
+export type ToolDefinition = {
+  /** What an agent calls it, such as `game_observe`. */
+  name: string;
+  /** The method of a seat's control that it calls. */
+  method: string;
+  /** Its name for people. */
+  title: string;
+  /** What a model is told about it. */
+  description: string;
+  /** The JSON Schema of its arguments. A part that would be too large is left open. */
+  inputSchema: Record<string, unknown>;
+  /** A JSON Schema that every result fits. It leaves the game's own shapes to the topics. */
+  outputSchema: Record<string, unknown>;
+  /** MCP's hints on its behaviour. */
+  annotations: Record<string, unknown>;
+};
+
+/** One page of a topic. */
+export type TopicPage = {
+  /** The topic's name. */
+  topic: string;
+  /** Which page this is, from 1. */
+  page: number;
+  /** How many there are. */
+  pages: number;
+  /** The page, without the newline at which it was cut. */
+  text: string;
+  /** The page after it, if there is one. */
+  next?: NextPage;
+};
+
+/** Something that went wrong without stopping the match. */
+export type Trace = {
+  /** One line for a log. */
+  message: string;
+} & (
+  | {
+      kind: 'guard_drop';
+      channel: GuardChannel;
+      code: SchemaErrorCode;
+      path: Array<Segment>;
+      /** Marks the match's first fault on this channel. */
+      first: boolean;
+    }
+  | {
+      kind: 'callback_failed';
+      channel: GuardChannel;
+      cause: string;
+      /** Marks the match's first fault on this channel. */
+      first: boolean;
+    }
+  | { kind: 'store_failed'; cause: string }
+  | {
+      kind: 'policy_error';
+      error: PolicyError;
+      /** Its team. */
+      team: string;
+      /** Its role. */
+      role: string;
+    }
+  | {
+      kind: 'intent_rejected';
+      source: IntentSource;
+      code: string;
+      /** Its team. */
+      team: string;
+      /** Its role. */
+      role: string;
+    }
+  | { kind: 'warning'; code: Warning }
+);
+
+/** Why a result stays off a record. */
+export type UncountedReason = 'bot_after_failure' | 'stale_policy' | 'host_fault' | 'mostly_bot';
+
+/** One step towards a team's newest view. */
+export type ViewMessage = {
+  op: 'view';
+  /** Whose view it is. */
+  team: string;
+  /** The version that the reader then has. */
+  version: number;
+} & (
+  | {
+      /** A value of `manifest.view`. */
+      view: unknown;
+    }
+  | {
+      /** What `patch` takes. */
+      delta: unknown;
+    }
+);
+
+/** The first place at which a value fails its schema. */
+export type Violation = {
+  /** The reason. */
+  code: SchemaErrorCode;
+  /** The place; empty at the root. */
+  path: Array<Segment>;
+};
+
+/** Why a wait ends early, in order of priority. */
+export type Wake = 'approval' | 'owner_message' | 'signal';
+
+/** Something that the game's developer should know of, and would not otherwise notice. */
+export type Warning =
+  | 'not_polled'
+  | 'tick_stuck'
+  | 'policy_unused'
+  | 'match_halted'
+  | 'replay_dropped'
+  | 'orphans_set_aside';
+
+/** Who plays while the agent is away. */
+export type WhenAbsent = 'policy' | 'bot' | 'hold' | 'pause';
+
+/** What becomes of a `policy` seat whose policy has used up its restarts, or could not be installed. */
+export type WhenPolicyFails = 'idle' | 'bot' | 'forfeit';
+
+/** How an agent itself stands. */
+export type You = {
+  /** Whether it has said that it is ready. */
+  ready: boolean;
+};
