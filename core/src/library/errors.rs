@@ -2,7 +2,7 @@
 
 use crate::host::{Error, ErrorCode};
 
-pub(super) fn closed() -> Error {
+pub(super) fn host_disposed() -> Error {
     ErrorCode::Forbidden.because("the host was disposed")
 }
 

@@ -5,7 +5,7 @@ use std::thread::JoinHandle;
 
 use super::commanders::{AgentAccess, OwnerAccess, Roster};
 use super::context::LibraryContext;
-use super::errors::closed;
+use super::errors::host_disposed;
 use super::history::History;
 use super::leases::Leases;
 use super::pending::Pending;
@@ -39,7 +39,7 @@ pub(super) struct Parts {
 impl Parts {
     pub fn new(context: LibraryContext, queue: StoreQueue) -> Self {
         let refusals = queue.clone();
-        let refuse_later = move |responder| refusals.answer(responder, |_| Err(closed()));
+        let refuse_later = move |responder| refusals.answer(responder, |_| Err(host_disposed()));
         let state = Arc::new(SharedState::new(Arc::new(context), Box::new(refuse_later)));
         let leases = Leases::new(state.clone(), queue.clone());
         let pool = PublishedPolicies::new(state.clone(), queue.clone());

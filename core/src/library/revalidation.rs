@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 
 use super::artifacts::CodeRef;
 use super::cache::RecordCache;
-use super::errors::closed;
+use super::errors::host_disposed;
 use super::pool::PublishedPolicies;
 use super::records::{self, ArtifactRecord, Commander, artifact_key};
 use super::state::SharedState;
@@ -76,7 +76,7 @@ impl Revalidator {
         let cache = &self.state.lock().cache;
         cache.require_ready()?;
         let mut waiting = self.waiting.lock();
-        let waiting = waiting.as_mut().ok_or_else(closed)?;
+        let waiting = waiting.as_mut().ok_or_else(host_disposed)?;
         let mut stale = self.find_stale(cache, owner, id)?;
         // What matches need comes first, and what only a rollback needs last.
         stale.sort_by_key(|policy| {
@@ -105,7 +105,7 @@ impl Revalidator {
     pub fn close(&self) {
         let unserved = self.waiting.lock().take();
         for request in unserved.unwrap_or_default() {
-            request.responder.respond(Err(closed()));
+            request.responder.respond(Err(host_disposed()));
         }
     }
 
@@ -290,7 +290,7 @@ mod tests {
         revalidator.close();
         assert_eq!(
             revalidator.request(None, None, Responder::new(drop)),
-            Err(closed())
+            Err(host_disposed())
         );
     }
 }

@@ -9,7 +9,7 @@ use parking_lot::{Mutex, MutexGuard};
 
 use super::cache::{CachedRecord, OwnerChange, RecordCache};
 use super::context::LibraryContext;
-use super::errors::closed;
+use super::errors::host_disposed;
 use super::routing::{RefuseLater, RoleAddress, RoleRoute, Routing};
 use crate::control::calls::{LobbySeat, LobbyState, PreviousMatch};
 use crate::control::chat::Said;
@@ -87,18 +87,24 @@ impl SharedState {
     /// Ends every call that is still open, and refuses what comes later.
     pub fn close(&self) {
         let mut locked = self.lock();
-        locked.cache.set_opened(Err(closed()));
+        locked.cache.set_opened(Err(host_disposed()));
         let unserved = locked.routing.take_lobby_calls();
         let of_agents = locked.routing.take_agent_calls();
         drop(locked);
         fail_all(&of_agents, bad_token);
-        fail_all(unserved.iter().map(|(_, call)| &call.responder), closed);
+        fail_all(
+            unserved.iter().map(|(_, call)| &call.responder),
+            host_disposed,
+        );
     }
 
     /// Ends the calls that wait for the lobby, and refuses later ones.
     pub fn close_lobby(&self) {
         let unserved = self.lock().routing.close_lobby();
-        fail_all(unserved.iter().map(|(_, call)| &call.responder), closed);
+        fail_all(
+            unserved.iter().map(|(_, call)| &call.responder),
+            host_disposed,
+        );
     }
 }
 

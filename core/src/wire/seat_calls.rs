@@ -191,7 +191,7 @@ fn runtime(artifact: &Arg<'_>) -> Result<Runtime, Error> {
     runtime.ok_or_else(|| given.fault(SchemaCode::Enum, r#""js" | "wasm""#))
 }
 
-/// From `{runtime, code, include?}`, with wasm in base64. The order of the checks is the contract's.
+/// From `{runtime, code, include?}`, with wasm in base64. Agents are promised this order of the checks.
 fn policy_source(manifest: &Manifest, artifact: &Arg<'_>) -> Result<PolicySource, Error> {
     let limits = policy_limits(manifest)?;
     artifact.value()?;

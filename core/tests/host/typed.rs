@@ -240,10 +240,16 @@ fn a_position_that_the_manifest_lacks_is_an_error_in_every_call() {
         json["control"]["practice"] = json!({"maxTicks": 10, "concurrent": 1})
     };
     let policy = PracticePolicy::Source(source(&played, HOLDER));
-    let practising = host_with(with_practice, HostConfig::default()).unwrap();
+    // With one team and a level for the allies, no seat would use `opponent`.
+    let alone = HostConfig {
+        teams: Some(vec![0]),
+        ..HostConfig::default()
+    };
+    let practising = host_with(with_practice, alone).unwrap();
     for (opponent, ticks, seat) in [(9, 5, RED), (0, 11, RED), (0, 5, no_team)] {
         let request = PracticeRequest {
             policy: policy.clone(),
+            allies: Some(0),
             ..PracticeRequest::new(opponent, ticks)
         };
         let refused = practising.practice(&request, Some(seat), Recorder::create);

@@ -25,72 +25,80 @@ words! {
     }
 }
 
+/// How a match and the lobby treat a method, whatever its arguments.
+#[derive(Clone, Copy)]
+pub(crate) struct MethodRules {
+    /// It leaves the game and the policy alone, so a team that is out may still call it.
+    pub is_harmless: bool,
+    /// The scope that an agent needs.
+    pub scope: Option<Scope>,
+    /// It waits until the seat's saved policy has loaded.
+    pub needs_policy: bool,
+    /// The lobby starts it again, if its match ends before it does.
+    pub carries_on_in_lobby: bool,
+}
+
+const READ: MethodRules = MethodRules {
+    is_harmless: true,
+    scope: None,
+    needs_policy: false,
+    carries_on_in_lobby: false,
+};
+const CHANGE: MethodRules = MethodRules {
+    is_harmless: false,
+    ..READ
+};
+
 impl Method {
     /// The method with this name, or `bad_message`.
     pub fn read(name: &str) -> Result<Self, Error> {
         Self::named(name).ok_or_else(|| ErrorCode::BadMessage.because("no such method"))
     }
 
-    /// Whether it leaves the game and the policy alone, so that a team that is out may still call it.
-    pub(crate) fn is_read(self) -> bool {
+    /// Every method has a row here, so that a new one cannot get a rule by accident.
+    pub(crate) fn rules(self) -> MethodRules {
         match self {
-            Self::Briefing
-            | Self::Skill
-            | Self::Observe
-            | Self::Wait
-            | Self::Ready
-            | Self::PolicyStatus => true,
-            Self::Act
-            | Self::Sequence
-            | Self::PolicyDeploy
-            | Self::PolicyRollback
-            | Self::Practice
-            | Self::Publish
-            | Self::Say => false,
+            Self::Briefing | Self::Skill | Self::Observe | Self::Wait | Self::Ready => READ,
+            Self::PolicyStatus => MethodRules {
+                needs_policy: true,
+                carries_on_in_lobby: true,
+                ..READ
+            },
+            // These two answer for the scope `act` in their acks.
+            Self::Act | Self::Sequence => CHANGE,
+            Self::PolicyDeploy | Self::PolicyRollback => MethodRules {
+                scope: Some(Scope::Policy),
+                carries_on_in_lobby: true,
+                ..CHANGE
+            },
+            Self::Practice => MethodRules {
+                scope: Some(Scope::Practice),
+                needs_policy: true,
+                carries_on_in_lobby: true,
+                ..CHANGE
+            },
+            Self::Publish => MethodRules {
+                scope: Some(Scope::Publish),
+                needs_policy: true,
+                carries_on_in_lobby: true,
+                ..CHANGE
+            },
+            Self::Say => MethodRules {
+                scope: Some(Scope::Say),
+                ..CHANGE
+            },
         }
     }
 
-    /// Whether it has to wait until the seat's saved policy has loaded.
-    pub(crate) fn needs_policy(self) -> bool {
-        matches!(self, Self::PolicyStatus | Self::Practice | Self::Publish)
-    }
-
-    /// Whether the lobby can start it again, if its match ends before it does.
-    pub(crate) fn carries_on_in_lobby(self) -> bool {
-        matches!(
-            self,
-            Self::PolicyDeploy
-                | Self::PolicyRollback
-                | Self::Publish
-                | Self::Practice
-                | Self::PolicyStatus
-        )
-    }
-
-    /// The scope that an agent needs. `act` and `sequence` answer for theirs in their acks.
-    fn scope(self) -> Option<Scope> {
-        match self {
-            Self::PolicyDeploy | Self::PolicyRollback => Some(Scope::Policy),
-            Self::Practice => Some(Scope::Practice),
-            Self::Publish => Some(Scope::Publish),
-            Self::Say => Some(Scope::Say),
-            Self::Briefing
-            | Self::Skill
-            | Self::Observe
-            | Self::Act
-            | Self::Sequence
-            | Self::Wait
-            | Self::Ready
-            | Self::PolicyStatus => None,
-        }
-    }
-
-    /// Whether the game has the mode that it needs.
+    /// Whether the game has the mode that it needs. For most methods that is the mode of their scope.
     pub(crate) fn is_offered(self, manifest: &Manifest) -> bool {
         match self {
             Self::Sequence => manifest.control.sequence.is_some(),
             Self::PolicyStatus => Scope::Policy.has_mode(manifest),
-            _ => self.scope().is_none_or(|scope| scope.has_mode(manifest)),
+            _ => self
+                .rules()
+                .scope
+                .is_none_or(|scope| scope.has_mode(manifest)),
         }
     }
 
@@ -108,7 +116,7 @@ impl Method {
         if !self.is_offered(manifest) {
             return Err(self.not_offered());
         }
-        match (agent_scopes, self.scope()) {
+        match (agent_scopes, self.rules().scope) {
             (Some(scopes), Some(needed)) if !scopes.contains(&needed) => {
                 Err(ErrorCode::OutOfScope.because("the seat's owner has not allowed this"))
             }

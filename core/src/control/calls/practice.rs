@@ -67,8 +67,12 @@ impl PracticeRequest {
         Ok(1..=limits.max_ticks.into())
     }
 
-    pub(crate) fn check_ticks(&self, manifest: &Manifest) -> Result<u64, Error> {
-        check_range("ticks", self.ticks, Self::allowed_ticks(manifest)?)
+    pub(crate) fn check(&self, manifest: &Manifest) -> Result<(), Error> {
+        check_range("ticks", self.ticks, Self::allowed_ticks(manifest)?)?;
+        let levels = 0..=manifest.opponents.len() - 1;
+        check_range("opponent", self.opponent, levels.clone())?;
+        check_range("allies", self.allies.unwrap_or(self.opponent), levels)?;
+        Ok(())
     }
 
     /// For [`PracticePolicy::Active`] where there is none. `root` is what the error calls the request.

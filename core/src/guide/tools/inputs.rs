@@ -19,7 +19,7 @@ pub fn briefing(manifest: &Manifest) -> Value {
         "topic": about("A name from the briefing's topics. Leave it out for the briefing.", topic),
         "page": about("The topic's page. Needs topic.", integer(1, 10_000)),
     });
-    seated(manifest, &[], properties)
+    object_with_role(manifest, &[], properties)
 }
 
 pub fn observe(manifest: &Manifest) -> Value {
@@ -40,11 +40,11 @@ pub fn observe(manifest: &Manifest) -> Value {
         "fields": fields,
         "page": about("2 or more reads on in the last paged observation.", at_least(1)),
     });
-    seated(manifest, &[], properties)
+    object_with_role(manifest, &[], properties)
 }
 
 pub fn act(manifest: &Manifest) -> Value {
-    seated(
+    object_with_role(
         manifest,
         &["intents"],
         json!({"intents": intents(manifest)}),
@@ -65,7 +65,7 @@ pub fn sequence(manifest: &Manifest) -> Value {
         "steps": {"type": "array", "items": step, "maxItems": mode.max_steps},
         "cancelOn": about("Drop the rest of the plan on an event of one of these kinds.", event_kinds(manifest)),
     });
-    seated(manifest, &["steps"], properties)
+    object_with_role(manifest, &["steps"], properties)
 }
 
 pub fn wait(manifest: &Manifest) -> Value {
@@ -73,11 +73,11 @@ pub fn wait(manifest: &Manifest) -> Value {
         "seconds": about("The longest time to wait.", json!({"type": "number", "minimum": 0, "maximum": 60})),
         "until": about("Return early on an event of one of these kinds.", event_kinds(manifest)),
     });
-    seated(manifest, &["seconds"], properties)
+    object_with_role(manifest, &["seconds"], properties)
 }
 
 pub fn ready(manifest: &Manifest) -> Value {
-    seated(manifest, &[], json!({}))
+    object_with_role(manifest, &[], json!({}))
 }
 
 pub use {ready as publish, ready as status};
@@ -93,7 +93,7 @@ pub fn skill(_: &Manifest) -> Value {
 }
 
 pub fn deploy(manifest: &Manifest) -> Value {
-    seated(
+    object_with_role(
         manifest,
         &["runtime", "code"],
         artifact_properties(manifest),
@@ -102,7 +102,7 @@ pub fn deploy(manifest: &Manifest) -> Value {
 
 pub fn rollback(manifest: &Manifest) -> Value {
     let version = about("A version that an earlier deploy returned.", at_least(1));
-    seated(manifest, &["version"], json!({"version": version}))
+    object_with_role(manifest, &["version"], json!({"version": version}))
 }
 
 pub fn practice(manifest: &Manifest) -> Value {
@@ -125,7 +125,7 @@ pub fn practice(manifest: &Manifest) -> Value {
         "artifact": about("The policy to try, without deploying it. Default: the deployed one.", artifact),
         "options": options,
     });
-    seated(manifest, &["opponent", "ticks"], properties)
+    object_with_role(manifest, &["opponent", "ticks"], properties)
 }
 
 pub fn say(manifest: &Manifest) -> Value {
@@ -134,7 +134,7 @@ pub fn say(manifest: &Manifest) -> Value {
         .chat
         .as_ref()
         .expect("the tool is offered only with its mode");
-    seated(
+    object_with_role(
         manifest,
         &["text"],
         json!({"text": text(mode.max_say_chars)}),
@@ -223,7 +223,7 @@ fn event_kinds(manifest: &Manifest) -> Value {
 }
 
 /// The arguments of a tool that is asked of a seat.
-fn seated(manifest: &Manifest, required: &[&str], mut properties: Value) -> Value {
+fn object_with_role(manifest: &Manifest, required: &[&str], mut properties: Value) -> Value {
     properties["role"] = about(
         "Needed only if you command several roles.",
         one_of(&manifest.roles),

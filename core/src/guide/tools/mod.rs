@@ -37,8 +37,8 @@ pub struct Tool {
 }
 
 /// Every tool that a game can offer, in the order in which they are listed.
-pub const TOOL_NAMES: [&str; 13] = {
-    let mut names = [""; 13];
+pub const TOOL_NAMES: [&str; DEFINITIONS.len()] = {
+    let mut names = [""; DEFINITIONS.len()];
     let mut index = 0;
     while index < names.len() {
         names[index] = DEFINITIONS[index].name;
@@ -74,7 +74,7 @@ macro_rules! definitions {
     };
 }
 
-const DEFINITIONS: [Definition; 13] = definitions! {
+const DEFINITIONS: &[Definition] = &definitions! {
     "game_briefing", "briefing", "Read the briefing", briefing, read_only: true;
     "game_observe", "observe", "Observe the match", observe, read_only: true;
     "game_act", "act", "Send intents", act, read_only: false;

@@ -54,7 +54,9 @@ impl MailedCall {
             // The match ended for the commander before the call did.
             Err(error)
                 if error.code == ErrorCode::Forbidden
-                    && call.method().is_some_and(Method::carries_on_in_lobby)
+                    && call
+                        .method()
+                        .is_some_and(|method| method.rules().carries_on_in_lobby)
                     && link.is_released() =>
             {
                 link.forward(call);

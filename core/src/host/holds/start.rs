@@ -61,8 +61,8 @@ impl StartHold {
         }
     }
 
-    /// Whether the seat waits for the start. A team that is out no longer does.
-    pub fn keeps_waiting(&self, state: &SeatState, outcomes: &Outcomes) -> bool {
+    /// Whether the seat waits for the start, which its agent sees as the phase `lobby`. A team that is out no longer does.
+    pub fn is_waiting(&self, state: &SeatState, outcomes: &Outcomes) -> bool {
         self.is_held() && !outcomes.is_out(state.seat().team)
     }
 

@@ -163,15 +163,15 @@ impl<G: Game> Match<G> {
             request.method(),
             call.principal.is_agent(),
         );
-        let waits_for_step = self.is_locked_by_step() && (is_agent || !method.is_read());
-        if waits_for_step || (method.needs_policy() && state.policy().is_activating()) {
+        let waits_for_step = self.is_locked_by_step() && (is_agent || !method.rules().is_harmless);
+        if waits_for_step || (method.rules().needs_policy && state.policy().is_activating()) {
             self.deferred.add(call, request)?;
             return Ok(None);
         }
         method.require_allowed(self.manifest(), is_agent.then_some(state.scopes()))?;
         // An owner's intents are told `game_over` one by one.
         let is_owners_play = !is_agent && matches!(method, Method::Act | Method::Sequence);
-        if !method.is_read() && !is_owners_play {
+        if !method.rules().is_harmless && !is_owners_play {
             self.outcomes.require_in_play(state.seat().team)?;
         }
         // These come before any fault in the arguments.
@@ -197,7 +197,7 @@ impl<G: Game> Match<G> {
         let result = match asked {
             SeatCall::Briefing => CallResult::Briefing(self.briefing(call.place)?),
             SeatCall::Topic(topic) => {
-                let in_match = !self.start.keeps_waiting(state, &self.outcomes);
+                let in_match = !self.start.is_waiting(state, &self.outcomes);
                 let match_data = || {
                     in_match
                         .then(|| self.guard.match_data(state.seat()))
@@ -324,7 +324,7 @@ impl<G: Game> Match<G> {
     }
 
     fn is_waiting_for_start(&self, place: usize) -> bool {
-        self.start.keeps_waiting(&self.seats[place], &self.outcomes)
+        self.start.is_waiting(&self.seats[place], &self.outcomes)
     }
 
     fn require_started(&self, place: usize) -> Result<(), Error> {

@@ -109,7 +109,7 @@ impl<G: Game> Practice<G> {
             config,
             active,
         } = origin;
-        let ticks_left = request.check_ticks(host.manifest())?;
+        request.check(host.manifest())?;
         let (unloaded, source) = match (&request.policy, active) {
             (PracticePolicy::Source(source), _) => {
                 (PolicyStats::new(0, source.runtime()), Ok(source.clone()))
@@ -143,7 +143,7 @@ impl<G: Game> Practice<G> {
             played,
             owner,
             seat,
-            ticks_left,
+            ticks_left: request.ticks,
             began: Instant::now(),
             unloaded,
             loading: Some(loader.map_or_else(|error| Task::ready(Err(error)), Task::deferred)),

@@ -169,7 +169,7 @@ impl<G: Game> Match<G> {
         self.hand_to(place, controller)
     }
 
-    /// The contract's order: the bot is created, the game is told, the bot gets its match data.
+    /// Games rely on this order: the bot is created, the game is told, the bot gets its match data.
     pub(super) fn hand_to(&mut self, place: usize, controller: Controller) -> Result<(), Error> {
         let needs_bot = matches!(controller, Controller::Bot | Controller::Agent);
         if needs_bot {

@@ -1,4 +1,4 @@
-//! One tick, in the contract's order: the round, due sequences, the game's step, and what follows it.
+//! One tick, in the order that the manual promises: the round, due sequences, the game's step, and what follows it.
 
 use super::Match;
 use crate::control::events::Trace;
@@ -88,6 +88,7 @@ impl<G: Game> Match<G> {
         self.steps.pacing().enter();
         self.read_mail();
         self.advance_deploys();
+        // Waits end after a tick and not before it, so a running match is not settled here.
         self.serve_deferred();
         if self.start.is_held() {
             // If this ends the ready check, waiting agents get to see the game before its first tick.

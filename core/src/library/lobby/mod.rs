@@ -17,7 +17,7 @@ use self::deploy::CreateGame;
 use self::practice::LobbyPractice;
 use self::revalidations::RevalidationRuns;
 use self::waits::LobbyWaits;
-use super::errors::closed;
+use super::errors::host_disposed;
 use super::handle::Library;
 use super::routing::RoleAddress;
 use crate::control::briefing::brief_unseated;
@@ -51,10 +51,10 @@ impl<G> Drop for Lobby<G> {
             .chain(self.changes.callers())
             .chain(self.practice.callers());
         for responder in self.revalidations.responders() {
-            responder.respond(Err(closed()));
+            responder.respond(Err(host_disposed()));
         }
         for caller in callers {
-            caller.call.responder.respond(Err(closed()));
+            caller.call.responder.respond(Err(host_disposed()));
         }
     }
 }

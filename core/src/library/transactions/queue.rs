@@ -10,7 +10,7 @@ use super::update::Transactions;
 
 use crate::control::mail::Responder;
 use crate::host::{Error, ErrorCode};
-use crate::library::errors::closed;
+use crate::library::errors::host_disposed;
 use crate::library::records::Commander;
 use crate::library::routing::RoleAddress;
 use crate::process::Task;
@@ -53,7 +53,7 @@ impl QueuedJob {
 impl Drop for QueuedJob {
     fn drop(&mut self) {
         if let Some(job) = self.0.take() {
-            job.refuse(closed());
+            job.refuse(host_disposed());
         }
     }
 }
@@ -93,7 +93,7 @@ impl StoreQueue {
         if self.is_thread_lost() {
             job.refuse(ErrorCode::StoreFailed.because("the store cannot be used after a fork"));
         } else if let Err(SendError(unsent)) = self.jobs.send(QueuedJob(Some(job))) {
-            unsent.into_job().refuse(closed());
+            unsent.into_job().refuse(host_disposed());
         }
     }
 
@@ -170,7 +170,7 @@ mod tests {
         assert!(queue.has_background_writes());
         drop(receiver);
         assert!(!queue.has_background_writes());
-        assert_eq!(queued.wait(), Err(closed()));
-        assert_eq!(queue.task(|_| Ok(())).wait(), Err(closed()));
+        assert_eq!(queued.wait(), Err(host_disposed()));
+        assert_eq!(queue.task(|_| Ok(())).wait(), Err(host_disposed()));
     }
 }
