@@ -5,6 +5,7 @@ use std::time::Duration;
 use playerthree::host::*;
 use playerthree::library::*;
 use playerthree::wire::encode;
+use serde_json::json;
 
 use crate::game::{RED, RED_SCOUT, rounds, untape};
 use crate::server::{OWNER, POLICY, Server, identity, lose, stored, version_of};
@@ -161,4 +162,36 @@ fn a_call_that_times_out_before_the_lobby_reads_it_is_dropped() {
     let waited = server.library.wait_for(pending, Duration::ZERO, || ());
     assert_eq!(waited.unwrap_err().code, ErrorCode::Busy);
     assert_eq!(server.deploy(&id, POLICY), Ok(1));
+}
+
+/// An identity that has been through no check, as a server gets it from a player's JSON.
+fn deserialised(name: &str, metadata: serde_json::Value) -> CommanderIdentity {
+    let mut json = serde_json::to_value(identity(&["captain"])).unwrap();
+    json["name"] = name.into();
+    json["metadata"] = metadata;
+    serde_json::from_value(json).unwrap()
+}
+
+#[test]
+fn deserialised_labels_are_checked_before_they_are_stored() {
+    let (server, id) = with_commander();
+    let commanders = server.commanders();
+    for text in ["", " \n", &"a".repeat(81)] {
+        for bad in [
+            deserialised(text, json!(null)),
+            deserialised("Bo", json!({"model": text})),
+            deserialised("Bo", json!({"provider": text})),
+            deserialised("Bo", json!({"scaffoldVersion": text})),
+        ] {
+            let created = stored(commanders.create(OWNER, bad.clone()));
+            assert_eq!(created.err(), Some(ErrorCode::Invalid));
+            let renamed = stored(commanders.rename(OWNER, &id, bad));
+            assert_eq!(renamed.err(), Some(ErrorCode::Invalid));
+        }
+    }
+    assert_eq!(server.commanders().ids(OWNER).unwrap().len(), 1);
+    assert_eq!(server.status(&id).identity.name.as_str(), "Ada");
+
+    stored(commanders.rename(OWNER, &id, deserialised(" Bo ", json!(null)))).unwrap();
+    assert_eq!(server.status(&id).identity.name.as_str(), "Bo");
 }

@@ -105,7 +105,7 @@ impl<'a> CommandersHandle<'a> {
     /// Makes a commander. An owner may have 64.
     pub fn create(self, owner: &str, identity: CommanderIdentity) -> Pending<CommanderStatus> {
         self.with_owner(owner, move |roster, tx, owner| {
-            identity.check_roles(&tx.context().manifest)?;
+            let identity = identity.checked(&tx.context().manifest)?;
             roster.create(tx, owner, identity)
         })
     }
@@ -119,7 +119,7 @@ impl<'a> CommandersHandle<'a> {
     ) -> Pending<CommanderStatus> {
         let id = id.to_owned();
         self.with_owner(owner, move |roster, tx, owner| {
-            identity.check_roles(&tx.context().manifest)?;
+            let identity = identity.checked(&tx.context().manifest)?;
             roster.rename(tx, owner, &id, &identity)
         })
     }

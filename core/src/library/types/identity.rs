@@ -10,6 +10,9 @@ use crate::schema::cursor::utf16_len;
 const MAX_LABEL_CHARS: usize = 80;
 
 /// Text of 1 to 80 characters, with no space around it.
+///
+/// Deserialising takes any text, so that a stored record always opens. The library checks each label
+/// again when a commander is created or renamed.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Label(String);
 
@@ -22,6 +25,13 @@ impl Label {
     /// As [`Self::new`], with a fault that names the place of `given`.
     pub(crate) fn read(given: &Arg<'_>) -> Result<Self, Error> {
         Self::checked(given.exact_str()?).map_err(|code| given.fault(code, Self::wanted()))
+    }
+
+    /// Applies the rules of [`Self::new`] to a label that may have been deserialised.
+    fn check_again(&mut self, place: &'static str) -> Result<(), Error> {
+        *self = Self::checked(&self.0)
+            .map_err(|code| ArgPath::new(place).fault(code, Self::wanted()))?;
+        Ok(())
     }
 
     fn checked(text: &str) -> Result<Self, SchemaCode> {
@@ -83,7 +93,25 @@ pub struct CommanderIdentity {
 }
 
 impl CommanderIdentity {
-    pub(in crate::library) fn check_roles(&self, manifest: &Manifest) -> Result<(), Error> {
+    /// Checks an identity that is about to be stored, and trims its labels.
+    pub(in crate::library) fn checked(mut self, manifest: &Manifest) -> Result<Self, Error> {
+        self.name.check_again("Name")?;
+        if let Some(metadata) = &mut self.metadata {
+            for (place, label) in [
+                ("Model", &mut metadata.model),
+                ("Provider", &mut metadata.provider),
+                ("ScaffoldVersion", &mut metadata.scaffold_version),
+            ] {
+                if let Some(label) = label {
+                    label.check_again(place)?;
+                }
+            }
+        }
+        self.check_roles(manifest)?;
+        Ok(self)
+    }
+
+    fn check_roles(&self, manifest: &Manifest) -> Result<(), Error> {
         if self.roles.is_empty() {
             return Err(ErrorCode::Invalid.because("a commander needs at least one role"));
         }
