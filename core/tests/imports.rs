@@ -7,9 +7,6 @@ use syn::{Item, UseTree};
 
 type ModulePath = Vec<String>;
 
-/// The modules whose children are checked, down to single files. The crate's own children always are.
-const CHECKED: [&str; 6] = ["model", "control", "host", "library", "wire", "agents"];
-
 fn flatten(tree: &UseTree, prefix: ModulePath, paths: &mut Vec<ModulePath>) {
     let with = |name: &syn::Ident| [prefix.clone(), vec![name.to_string()]].concat();
     match tree {
@@ -39,6 +36,16 @@ fn from_root(module: &[String], path: ModulePath) -> ModulePath {
     whole
 }
 
+/// A fixture may import any part, as the tests inside a file may.
+fn is_for_tests(module: &syn::ItemMod) -> bool {
+    module.attrs.iter().any(|attribute| {
+        attribute.path().is_ident("cfg")
+            && attribute
+                .parse_args::<syn::Ident>()
+                .is_ok_and(|condition| condition == "test")
+    })
+}
+
 /// Adds what the module in `file` imports, and does the same for the modules that it declares.
 fn read(file: &Path, module: ModulePath, imports: &mut BTreeMap<ModulePath, Vec<ModulePath>>) {
     let mut paths = Vec::new();
@@ -48,11 +55,11 @@ fn read(file: &Path, module: ModulePath, imports: &mut BTreeMap<ModulePath, Vec<
     {
         match item {
             Item::Use(item) => flatten(&item.tree, Vec::new(), &mut paths),
-            Item::Mod(child) if child.content.is_none() => {
+            Item::Mod(child) if child.content.is_none() && !is_for_tests(&child) => {
                 let name = child.ident.to_string();
                 let candidates = [format!("{name}.rs"), format!("{name}/mod.rs")]
                     .map(|path| file.with_file_name(path));
-                // A module that a `path` attribute picks is for one platform, and has no such file.
+                // A module that a `path` attribute picks has no such file, and is left out.
                 if let Some(found) = candidates.iter().find(|path| path.exists()) {
                     read(found, [module.clone(), vec![name]].concat(), imports);
                 }
@@ -106,9 +113,7 @@ fn imports_run_one_way() {
     for (module, paths) in &imports {
         for item in paths.iter().map(|path| definition(&imports, path)) {
             let shared = module.iter().zip(&item).take_while(|(a, b)| a == b).count();
-            let is_checked = shared == 0 || CHECKED.contains(&module[0].as_str());
             if let (Some(from), Some(to)) = (module.get(..=shared), item.get(..=shared))
-                && is_checked
                 && imports.contains_key(to)
             {
                 edges.insert((from.to_vec(), to.to_vec()));

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::keys::{KeyTree, NO_KEYS, NodeId};
 use super::layout::{self, SPAN_HAS_COPY};
 use super::text::{fingerprint, push_utf16, replace_surrogates};
-use super::{DataError, Emit, MAX_BYTES, MAX_DEPTH, Tape, Text, Unpacked, Value};
+use super::{DataError, MAX_BYTES, MAX_DEPTH, Tape, Text, Unpacked, Value};
 
 const HEADER_WORDS: usize = layout::TEXT_AT + 1;
 /// Strings up to this long are stored once per tape, as far as the table remembers them.
@@ -352,7 +352,7 @@ impl Writer {
     }
 
     /// If what has been written is one whole object, sets its member `key`, without copying the others.
-    pub(crate) fn add_to_root(&mut self, key: &str, value: &impl Emit) {
+    pub(crate) fn add_to_root(&mut self, key: &str, write_value: impl FnOnce(&mut Self)) {
         let Buffers {
             pending,
             enclosing,
@@ -383,7 +383,7 @@ impl Writer {
                 .push(self.buffers.blocks[block + 1 + index]);
         }
         self.key(key);
-        value.emit(self);
+        write_value(self);
         self.end();
     }
 

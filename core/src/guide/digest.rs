@@ -7,7 +7,7 @@ use super::{ServedSkill, Tool, briefing};
 use crate::data::Tape;
 use crate::manifest::{CONTROL_PLANE_VERSION, Manifest};
 
-pub(super) fn sha256_hex(text: &str) -> String {
+fn sha256_hex(text: &str) -> String {
     format!("{:x}", Sha256::digest(text))
 }
 

@@ -11,6 +11,7 @@ mod observation;
 mod pages;
 mod shorten;
 mod size;
+mod skill_file;
 mod skills;
 mod template;
 mod tools;
@@ -27,7 +28,8 @@ pub(crate) use briefing::COMMANDS_MAX;
 pub(crate) use facts::batch_size;
 pub use observation::{OBSERVATION_PAGE_MAX, ObservationPage, observation_pages, select_fields};
 pub use pages::{NextPage, SkillPage, TopicPage, skill_text, topic_text};
-pub use skills::{ServedSkill, SkillFile};
+pub use skill_file::SkillFile;
+pub use skills::ServedSkill;
 pub use tools::{TOOL_NAMES, Tool};
 pub use types::policy_types;
 

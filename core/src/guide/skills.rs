@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 
-use super::digest::sha256_hex;
 use super::facts::{Facts, joined};
 use super::frontmatter;
+use super::skill_file::SkillFile;
 use super::topics::Topics;
 use crate::manifest::{Manifest, Skill};
 
@@ -23,19 +24,6 @@ pub struct ServedSkill {
     pub frontmatter: Value,
     /// Its files. One is `SKILL.md`.
     pub files: Vec<SkillFile>,
-}
-
-/// One file of a skill.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct SkillFile {
-    /// The path within the skill.
-    pub path: String,
-    /// `skill://<game id>/<skill>/<path>`.
-    pub uri: String,
-    /// The content.
-    pub text: String,
-    /// `sha256:<hex>` of the text in UTF-8.
-    pub digest: String,
 }
 
 pub(super) fn served(manifest: &Manifest, facts: &Facts, topics: &Topics) -> Vec<ServedSkill> {
@@ -150,7 +138,7 @@ fn serve(
         .unwrap_or_else(|| json!({"name": name, "description": description}));
     let file = |(path, text): (String, String)| SkillFile {
         uri: format!("skill://{game}/{name}/{path}"),
-        digest: format!("sha256:{}", sha256_hex(&text)),
+        digest: format!("sha256:{:x}", Sha256::digest(&text)),
         path,
         text,
     };

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::signals::read_signal_limits;
+use super::signal_limits::read_signal_limits;
 use super::{MAX_SAY_CHARS, MAX_TELL_CHARS, SignalLimits, TICK_MAX};
 use crate::limits::{self, POLICY_RUNTIMES, PolicyLimits, Runtime};
 use crate::schema::Schema;

@@ -1,9 +1,16 @@
 //! A checked manifest, and the questions that a host asks of it.
 
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
 use indexmap::{IndexMap, IndexSet};
 
+use super::intents::TAG;
 use super::{Control, IntentDef, ObservationScope, Signals, Skill, Topic};
-use crate::schema::Schema;
+use crate::data::Value;
+use crate::limits::Detail;
+use crate::schema::expected::{expected_in_variant, expected_one_of, quoted};
+use crate::schema::{Fields, Kind, Schema, Segment};
 
 /// A game's declaration. Every collection is in the order written.
 #[derive(Clone, Debug, PartialEq)]
@@ -107,5 +114,90 @@ impl Manifest {
     /// The whole ticks between things that happen about `hz` times a second.
     pub(crate) fn period_of(&self, hz: f64) -> u64 {
         ((self.tick_rate / hz).round() as u64).max(1)
+    }
+
+    /// The parameters of the intent `kind`.
+    pub fn intent_params(&self, kind: &str) -> Option<&Fields> {
+        match &self.intent_schema.kind {
+            Kind::Union { variants, .. } => variants.get(kind),
+            _ => None,
+        }
+    }
+
+    /// Describes what `path` should hold in an intent, as in `MoveIntent["x"]: number (integer 0..63)`.
+    ///
+    /// `kind` is the intent's kind, if it has a declared one.
+    pub fn expected_intent(&self, kind: Option<&str>, path: &[Segment]) -> String {
+        let declared = kind.and_then(|kind| self.intents.get(kind).zip(self.intent_params(kind)));
+        match (path, declared) {
+            ([Segment::Field(name)], _) if name == TAG => {
+                expected_one_of("IntentKind", self.intents.keys().map(quoted))
+            }
+            ([_, ..], Some((intent, params))) => {
+                expected_in_variant(TAG, params, &intent.type_name, path)
+            }
+            _ => expected_one_of(
+                "Intent",
+                self.intents.values().map(|intent| intent.type_name.clone()),
+            ),
+        }
+    }
+
+    /// Every section, in manifest order. Empty without an `observationScope`.
+    pub fn observation_sections(&self) -> &IndexSet<String> {
+        static NONE: LazyLock<IndexSet<String>> = LazyLock::new(IndexSet::new);
+        self.observation_scope
+            .as_ref()
+            .map_or(&NONE, |scope| &scope.sections)
+    }
+
+    /// The role's default sections together with those of `request`, as ascending indices into
+    /// [`Manifest::observation_sections`].
+    ///
+    /// `None` if the request repeats a section or names an undeclared one, or there is no such role.
+    pub fn resolve_detail(&self, role: usize, request: Option<&Detail>) -> Option<Vec<usize>> {
+        self.roles.get_index(role)?;
+        let sections = self.observation_sections();
+        let names = match request {
+            Some(Detail::All) => return Some((0..sections.len()).collect()),
+            Some(Detail::Sections(names)) => names.as_slice(),
+            None => &[],
+        };
+        let mut chosen = BTreeSet::new();
+        for name in names {
+            let is_new = chosen.insert(sections.get_index_of(name)?);
+            if !is_new {
+                return None;
+            }
+        }
+        if let Some(scope) = &self.observation_scope {
+            chosen.extend(scope.defaults.get(role)?);
+        }
+        Some(chosen.into_iter().collect())
+    }
+
+    /// As [`Self::resolve_detail`], for a request that has not been read yet.
+    pub(crate) fn resolve_detail_value(
+        &self,
+        role: usize,
+        request: Option<Value<'_>>,
+    ) -> Option<Vec<usize>> {
+        let request = match request {
+            Some(request) => Some(Detail::from_value(request)?),
+            None => None,
+        };
+        self.resolve_detail(role, request.as_ref())
+    }
+
+    /// As [`Self::resolve_detail`], by name, for a request that may not be a detail at all.
+    #[doc(hidden)]
+    pub fn detail_names(&self, role: usize, request: Option<Value<'_>>) -> Option<Vec<&str>> {
+        let sections = self.observation_sections();
+        Some(
+            self.resolve_detail_value(role, request)?
+                .into_iter()
+                .map(|index| sections[index].as_str())
+                .collect(),
+        )
     }
 }

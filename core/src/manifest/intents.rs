@@ -1,24 +1,23 @@
-//! What a seat can ask the game to do, and how a malformed request is explained.
+//! What a seat can ask the game to do.
 
 use std::collections::HashMap;
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::read::A_ROLE;
-use super::{INTENT_DOC_MAX, Manifest};
+use super::INTENT_DOC_MAX;
+use super::roles::A_ROLE;
 use crate::schema::cursor::{Cursor, all};
-use crate::schema::expected::{expected_in_variant, expected_one_of, quoted};
 use crate::schema::grammar::LITERAL;
 use crate::schema::read::NodeReader;
-use crate::schema::{Fields, Kind, Schema, Segment};
+use crate::schema::{Fields, Kind, Schema};
 
 /// The member that names the kind of an intent or a signal.
 pub(super) const TAG: &str = "kind";
 
-/// One kind of intent. Its parameters are [`Manifest::intent_params`].
+/// One kind of intent. Its parameters are [`Manifest::intent_params`](super::Manifest::intent_params).
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct IntentDef {
-    /// The roles that may send it, as indices into [`Manifest::roles`].
+    /// The roles that may send it, as indices into [`Manifest::roles`](super::Manifest::roles).
     pub roles: Vec<usize>,
     /// Developer text for agents.
     pub doc: String,
@@ -29,41 +28,12 @@ pub struct IntentDef {
 /// Something that a seat can send, as a manifest declares it: an intent, or a kind of signal.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Sendable {
-    /// The roles that may send it, as indices into [`Manifest::roles`].
+    /// The roles that may send it, as indices into [`Manifest::roles`](super::Manifest::roles).
     pub roles: Vec<usize>,
     /// What it carries.
     pub params: Fields,
     /// Developer text for agents.
     pub doc: String,
-}
-
-impl Manifest {
-    /// The parameters of the intent `kind`.
-    pub fn intent_params(&self, kind: &str) -> Option<&Fields> {
-        match &self.intent_schema.kind {
-            Kind::Union { variants, .. } => variants.get(kind),
-            _ => None,
-        }
-    }
-
-    /// Describes what `path` should hold in an intent, as in `MoveIntent["x"]: number (integer 0..63)`.
-    ///
-    /// `kind` is the intent's kind, if it has a declared one.
-    pub fn expected_intent(&self, kind: Option<&str>, path: &[Segment]) -> String {
-        let declared = kind.and_then(|kind| self.intents.get(kind).zip(self.intent_params(kind)));
-        match (path, declared) {
-            ([Segment::Field(name)], _) if name == TAG => {
-                expected_one_of("IntentKind", self.intents.keys().map(quoted))
-            }
-            ([_, ..], Some((intent, params))) => {
-                expected_in_variant(TAG, params, &intent.type_name, path)
-            }
-            _ => expected_one_of(
-                "Intent",
-                self.intents.values().map(|intent| intent.type_name.clone()),
-            ),
-        }
-    }
 }
 
 pub(super) fn read_intents(

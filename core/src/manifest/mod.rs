@@ -1,5 +1,6 @@
 //! The manifest: everything that a game declares to agents, read from JSON and checked once.
 
+mod add_signals;
 mod caps;
 mod compose;
 mod control;
@@ -8,7 +9,9 @@ mod frontmatter;
 mod intents;
 mod json_schema;
 mod read;
+mod roles;
 mod scope;
+mod signal_limits;
 mod signals;
 mod skills;
 mod topics;
@@ -22,7 +25,12 @@ pub use definition::{Manifest, Names};
 pub use intents::{IntentDef, Sendable};
 pub use json_schema::manifest_json_schema;
 pub use scope::ObservationScope;
-pub use signals::*;
+pub use signal_limits::{SIGNAL_LIMIT_BOUNDS, SignalLimitBounds, SignalLimits};
+pub use signals::{
+    SIGNAL_CODES, SIGNAL_ENTRY_FIELDS, SIGNAL_ID_PREFIX, SIGNAL_INTENT, SIGNAL_ROUTES_MAX,
+    SIGNAL_STATES, SIGNAL_TEAM, SIGNAL_UPDATE_INTENT, SIGNAL_UPDATES, SIGNALS_FIELD, SignalCard,
+    SignalFilter, Signals, signal_schemas,
+};
 pub use skills::Skill;
 pub use topics::Topic;
 

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::control::{TICK_RATES, read_control};
 use super::intents::read_intents;
+use super::roles::A_ROLE;
 use super::scope::read_scope;
 use super::signals::read_signals;
 use super::skills::read_skills;
@@ -16,9 +17,6 @@ use crate::schema::read::{NodeReader, fields_of, type_of};
 use crate::schema::{Faults, Kind, Schema};
 
 static GAME_ID: Grammar = Grammar::new("^[a-z][a-z0-9-]*$", 48);
-
-/// What a name must be wherever a role is meant.
-pub(super) const A_ROLE: &str = "a declared role";
 
 const MEMBERS: &[&str] = &[
     "id",

@@ -15,6 +15,9 @@ mod hashed_code;
 mod instance;
 mod js;
 mod output;
+// The file lies beside the JS engine, which is built from it. Its limits hold for every runtime.
+#[path = "js/protocol.rs"]
+mod protocol;
 mod queue;
 mod rewrite;
 mod snapshot;
@@ -27,8 +30,8 @@ pub use error::{PolicyCode, PolicyError};
 pub(crate) use hashed_code::HashedCode;
 pub use instance::{Call, Instance, LoadOptions};
 pub(crate) use instance::{LoadFailure, fits_as_match_data};
-pub use js::protocol::{MESSAGE_MAX_BYTES, OUTPUT_MAX_BYTES, OUTPUT_MAX_DEPTH};
 pub use output::Decision;
+pub use protocol::{MESSAGE_MAX_BYTES, OUTPUT_MAX_BYTES, OUTPUT_MAX_DEPTH};
 pub use queue::QueuedInstance;
 pub(crate) use snapshot::Envelope;
 pub use snapshot::SnapshotError;

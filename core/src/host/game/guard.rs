@@ -177,10 +177,10 @@ impl<G: Game> Guard<G> {
         }
         match (signals, &self.board) {
             (AddedSignals::OfSeat(seat), Some(board)) => {
-                out.add_to_root(SIGNALS_FIELD, &board.seat(seat))
+                out.add_to_root(SIGNALS_FIELD, |out| board.seat(seat).emit(out))
             }
             (AddedSignals::OfTeam(team), Some(board)) => {
-                out.add_to_root(SIGNALS_FIELD, &board.team(team))
+                out.add_to_root(SIGNALS_FIELD, |out| board.team(team).emit(out))
             }
             _ => {}
         }

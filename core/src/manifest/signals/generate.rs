@@ -5,14 +5,14 @@ use std::collections::BTreeSet;
 use indexmap::IndexSet;
 use serde_json::{Value, json};
 
-use super::limits::read_signal_limits;
 use super::vocabulary::read_vocabulary;
 use super::{
     SIGNAL_ID_PREFIX, SIGNAL_INTENT, SIGNAL_STATES, SIGNAL_TEAM, SIGNAL_UPDATE_INTENT,
-    SIGNAL_UPDATES, SignalLimits, Signals,
+    SIGNAL_UPDATES, Signals,
 };
 use crate::manifest::intents::TAG;
-use crate::manifest::{Sendable, TICK_MAX};
+use crate::manifest::signal_limits::read_signal_limits;
+use crate::manifest::{Sendable, SignalLimits, TICK_MAX};
 use crate::schema::cursor::read;
 use crate::schema::export::fields_to_json;
 use crate::schema::read::NodeReader;

@@ -1,15 +1,11 @@
-//! Team signals, as far as a manifest declares them: their words, limits and generated schemas.
+//! Team signals, as far as a manifest declares them: their words and generated schemas.
 
 mod agreement;
-mod complete;
 mod generate;
-mod limits;
 mod vocabulary;
 
 pub(super) use agreement::read_signals;
 pub use generate::signal_schemas;
-pub(super) use limits::read_signal_limits;
-pub use limits::{SIGNAL_LIMIT_BOUNDS, SignalLimitBounds, SignalLimits};
 pub use vocabulary::{SIGNAL_ROUTES_MAX, SignalCard, SignalFilter, Signals};
 
 /// The kind of the intent that sends a signal.

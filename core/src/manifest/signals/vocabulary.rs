@@ -7,7 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::{SIGNAL_ENTRY_FIELDS, SIGNAL_TEAM};
 use crate::manifest::Sendable;
 use crate::manifest::intents::read_sendable;
-use crate::manifest::read::A_ROLE;
+use crate::manifest::roles::A_ROLE;
 use crate::schema::cursor::{Cursor, all};
 use crate::schema::echo::Echo;
 use crate::schema::grammar::LITERAL;

@@ -2,8 +2,6 @@
 //!
 //! A policy may have corrupted the engine, so nothing that it returns is trusted.
 
-pub(super) mod protocol;
-
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -12,7 +10,7 @@ use wasmtime::{Engine, Instance, Linker, Memory, Module, TypedFunc};
 use super::engine::{JS_ENGINE, Lazy, engine};
 use super::guest::{self, Failure, GuestStore, Image};
 use super::output::read_detail;
-use super::{MESSAGE_MAX_BYTES, PolicyCode, PolicyError};
+use super::{MESSAGE_MAX_BYTES, PolicyCode, PolicyError, protocol};
 use crate::data::Tape;
 use crate::limits::{Detail, PolicyLimits, Runtime};
 

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use crate::manifest::TICK_MAX;
+use super::TICK_MAX;
 use crate::schema::cursor::Cursor;
 
 /// The limits of each team's board.
@@ -40,7 +40,7 @@ pub const SIGNAL_LIMIT_BOUNDS: SignalLimitBounds = SignalLimitBounds {
     keep_ticks: 0..=TICK_MAX,
 };
 
-pub(in crate::manifest) fn read_signal_limits(at: &Cursor<'_>) -> Option<SignalLimits> {
+pub(super) fn read_signal_limits(at: &Cursor<'_>) -> Option<SignalLimits> {
     let members = at.members(&["perSecond", "burst", "maxOpen", "ttlTicks", "keepTicks"])?;
     let per_second = members
         .get("perSecond")

@@ -2,8 +2,7 @@
 
 use serde_json::Value;
 
-use super::{SIGNALS_FIELD, signal_schemas};
-use crate::manifest::Manifest;
+use super::{Manifest, SIGNALS_FIELD, signal_schemas};
 use crate::schema::Faults;
 use crate::schema::parse::read_json;
 
