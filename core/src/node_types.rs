@@ -149,7 +149,7 @@ fn visit_roots(visitor: &mut impl TypeVisitor) {
         library::CommanderSettings,
         library::CommanderStatus,
         library::HistoryPage,
-        library::Kind,
+        library::RecordKind,
         library::PoolEntry,
         library::PoolEntryDetails,
         library::Revalidated,

@@ -4,14 +4,14 @@ use std::collections::HashSet;
 
 use super::records::{self, ArtifactRecord, Format, SurfaceAlias, is_plain};
 use super::state::SharedState;
-use super::store::{Expected, Kind, StoreResult, Write};
+use super::store::{Expected, RecordKind, StoreResult, Write};
 use super::transactions::{StoreQueue, Transactions};
 use crate::control::policy::not_kept;
 use crate::host::{Error, PolicySource, artifact_hash};
 
 /// Where a policy's code is stored, and the hash that it must have.
 pub(super) struct CodeRef<'a> {
-    pub kind: Kind,
+    pub kind: RecordKind,
     pub key: &'a str,
     pub hash: &'a str,
 }
@@ -108,17 +108,17 @@ pub(super) fn load_surface_aliases(
 }
 
 /// The surface hashes of saved policies, other than today's, each with the kind of its alias.
-fn other_surface_hashes(state: &SharedState) -> HashSet<(Kind, String)> {
+fn other_surface_hashes(state: &SharedState) -> HashSet<(RecordKind, String)> {
     let cache = &state.lock().cache;
     let versions = cache
         .owners()
         .commanders()
         .flat_map(|(_, commander)| &commander.versions);
-    let of_versions = versions.map(|kept| (Kind::Surface, &kept.surface_hash));
+    let of_versions = versions.map(|kept| (RecordKind::Surface, &kept.surface_hash));
     let of_entries = cache
         .pool()
         .entries()
-        .map(|(_, entry)| (Kind::PoolSurface, &entry.surface_hash));
+        .map(|(_, entry)| (RecordKind::PoolSurface, &entry.surface_hash));
     of_versions
         .chain(of_entries)
         // A hash becomes a key, and so a path.

@@ -10,7 +10,7 @@ use super::errors::seated_elsewhere;
 use super::records::{Commander, Format, Heartbeat};
 use super::routing::{RoleAddress, SeatLink};
 use super::state::SharedState;
-use super::store::Kind;
+use super::store::RecordKind;
 use super::transactions::{POLL_PERIOD, StoreQueue, Transactions};
 use crate::host::{Error, ErrorCode};
 
@@ -25,7 +25,9 @@ pub(super) fn check_foreign_leases(
         if lease.host == tx.context().host_id {
             continue;
         }
-        if tx.is_shared(Kind::Host) && tx.stores().get(Kind::Host, &lease.host)?.is_some() {
+        if tx.is_shared(RecordKind::Host)
+            && tx.stores().get(RecordKind::Host, &lease.host)?.is_some()
+        {
             is_seated = true;
         } else {
             commander.pending_matches.remove(&role);
@@ -122,7 +124,7 @@ impl Leases {
         let context = self.state.context();
         let renewed_at = self.state.lock().cache.hosts().renewed_at();
         let is_fresh = renewed_at.is_some_and(|at| context.timer.since(at) < context.lease / 4);
-        if is_fresh || !tx.is_shared(Kind::Host) {
+        if is_fresh || !tx.is_shared(RecordKind::Host) {
             return Ok(());
         }
         let had_lapsed = tx.update(&context.host_id, |_, record: &mut Option<Heartbeat>, _| {
@@ -180,7 +182,7 @@ impl Leases {
 
     /// Lets the other hosts know at once that this one has gone.
     pub fn resign(&self, tx: &mut Transactions) -> Result<(), Error> {
-        if !tx.is_shared(Kind::Host) {
+        if !tx.is_shared(RecordKind::Host) {
             return Ok(());
         }
         tx.update(

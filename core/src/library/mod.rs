@@ -56,7 +56,7 @@ pub use lobby::Lobby;
 pub use pending::Pending;
 pub use storage::{HistoryLimits, LeaseSeconds, Storage};
 pub use store::{
-    CallbackStore, Changes, Expected, JsonStore, Kind, MemoryStore, Record, Store, StoreError,
-    StoreMethod, StoreResult, Write, postgres_store, reset_postgres,
+    CallbackStore, Changes, Expected, JsonStore, MemoryStore, Record, RecordKind, Store,
+    StoreError, StoreMethod, StoreResult, Write, postgres_store, reset_postgres,
 };
 pub use types::*;

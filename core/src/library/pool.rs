@@ -7,7 +7,7 @@ use super::cache::RecordCache;
 use super::errors::unknown_entry;
 use super::records::{self, ArtifactRecord, Format, PoolRecord, Publications, publisher_key};
 use super::state::SharedState;
-use super::store::{Expected, Kind};
+use super::store::{Expected, RecordKind};
 use super::transactions::{Attachments, StoreQueue, Transactions};
 use super::types::{PoolEntry, PoolEntryDetails, PoolPublisher};
 use crate::control::policy::{Fetch, Publisher, not_kept};
@@ -23,7 +23,7 @@ const KEPT_COUNTS: usize = 32;
 fn confirm_entry(entry: &mut PoolRecord, artifact: &ArtifactRecord, attachments: &mut Attachments) {
     entry.surface_hash = artifact.surface_hash.clone();
     attachments.put(
-        Kind::PoolArtifact,
+        RecordKind::PoolArtifact,
         entry.id.clone(),
         records::print(artifact),
         Expected::Anything,
@@ -83,7 +83,7 @@ impl PublishedPolicies {
             let entry = pool.state.lock().cache.pool_entry(&id).cloned();
             let entry = entry.map_err(|_| not_kept())?;
             let code = CodeRef {
-                kind: Kind::PoolArtifact,
+                kind: RecordKind::PoolArtifact,
                 key: &id,
                 hash: &entry.artifact_hash,
             };
@@ -172,7 +172,7 @@ impl PublishedPolicies {
         // If the id is taken, the commit fails and this runs again.
         let id = format!("pol_{}", 100_000_000 + random_number() % 900_000_000);
         attachments.put(
-            Kind::PoolArtifact,
+            RecordKind::PoolArtifact,
             id.clone(),
             records::print(&artifact),
             Expected::Exactly(None),
@@ -302,7 +302,7 @@ impl PublishedPolicies {
 
     pub fn unpublish(&self, tx: &mut Transactions, id: &str) -> Result<(), Error> {
         self.update_entry(tx, id, |published, index, attachments| {
-            attachments.delete(Kind::PoolArtifact, published.entries.remove(index).id);
+            attachments.delete(RecordKind::PoolArtifact, published.entries.remove(index).id);
         })
     }
 
@@ -348,7 +348,7 @@ mod tests {
         } = with_pool_entry("any");
         let pool = PublishedPolicies::new(state, queue);
         pool.unpublish(&mut tx, "pol_1").unwrap();
-        assert_eq!(tx.stores().list(Kind::Publisher), Ok(Vec::new()));
+        assert_eq!(tx.stores().list(RecordKind::Publisher), Ok(Vec::new()));
         assert_eq!(pool.unpublish(&mut tx, "pol_1"), Err(unknown_entry()));
     }
 }

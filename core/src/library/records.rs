@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::store::Kind;
+use super::store::RecordKind;
 use super::types::{CommanderIdentity, PolicyVersion, Score};
 use crate::data::{Emit, Serde, Tape, Writer};
 use crate::host::{Outcome, PolicySource, PreviousMatch, Word, artifact_hash};
@@ -398,7 +398,7 @@ pub(super) fn publisher_key(quota: &str) -> String {
 
 /// A record of a kind that hosts list and cache.
 pub(super) trait ListedRecord: Clone + PartialEq + Serialize + DeserializeOwned {
-    const KIND: Kind;
+    const KIND: RecordKind;
 
     /// Checks what parsing does not: that it fits its key, and that the names which become paths are safe.
     fn is_sound(&self, key: &str) -> bool {
@@ -407,7 +407,7 @@ pub(super) trait ListedRecord: Clone + PartialEq + Serialize + DeserializeOwned 
 }
 
 impl ListedRecord for Owner {
-    const KIND: Kind = Kind::Owner;
+    const KIND: RecordKind = RecordKind::Owner;
 
     fn is_sound(&self, key: &str) -> bool {
         let is_sound = |commander: &Commander| {
@@ -422,11 +422,11 @@ impl ListedRecord for Owner {
 }
 
 impl ListedRecord for Heartbeat {
-    const KIND: Kind = Kind::Host;
+    const KIND: RecordKind = RecordKind::Host;
 }
 
 impl ListedRecord for Publications {
-    const KIND: Kind = Kind::Publisher;
+    const KIND: RecordKind = RecordKind::Publisher;
 
     fn is_sound(&self, key: &str) -> bool {
         key == publisher_key(&self.owner) && self.entries.iter().all(|entry| is_plain(&entry.id))
@@ -434,7 +434,7 @@ impl ListedRecord for Publications {
 }
 
 impl ListedRecord for MatchRecord {
-    const KIND: Kind = Kind::Match;
+    const KIND: RecordKind = RecordKind::Match;
 }
 
 #[cfg(test)]

@@ -12,7 +12,7 @@ use super::errors::host_disposed;
 use super::pool::PublishedPolicies;
 use super::records::{self, ArtifactRecord, Commander, artifact_key};
 use super::state::SharedState;
-use super::store::{Expected, Kind};
+use super::store::{Expected, RecordKind};
 use super::transactions::{StoreQueue, Transactions};
 use super::types::{Revalidated, RevalidatedPolicy};
 use crate::control::mail::Responder;
@@ -180,8 +180,8 @@ impl Revalidator {
         let (kind, key) = match &policy.saved_as {
             SavedAs::Version {
                 owner, id, version, ..
-            } => (Kind::Artifact, artifact_key(owner, id, *version)),
-            SavedAs::PoolEntry(id) => (Kind::PoolArtifact, id.clone()),
+            } => (RecordKind::Artifact, artifact_key(owner, id, *version)),
+            SavedAs::PoolEntry(id) => (RecordKind::PoolArtifact, id.clone()),
         };
         let hash = policy.artifact_hash.clone();
         self.queue.task(move |tx| {
@@ -258,7 +258,7 @@ fn confirm_version(
         {
             kept.surface_hash = artifact.surface_hash.clone();
             attachments.put(
-                Kind::Artifact,
+                RecordKind::Artifact,
                 artifact_key(owner, id, version),
                 records::print(artifact),
                 Expected::Anything,

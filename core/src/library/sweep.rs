@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::history::History;
 use super::state::SharedState;
-use super::store::{Expected, Kind, Write};
+use super::store::{Expected, RecordKind, Write};
 use super::transactions::Transactions;
 use crate::host::{Error, Warning};
 
@@ -46,7 +46,7 @@ impl Sweep {
             return Ok(false);
         };
         for (kind, key) in keys {
-            if kind == Kind::Match {
+            if kind == RecordKind::Match {
                 self.summaries_found += 1;
             }
             match self.action_for(tx, kind, &key)? {
@@ -91,13 +91,13 @@ impl Sweep {
     fn action_for(
         &self,
         tx: &mut Transactions,
-        kind: Kind,
+        kind: RecordKind,
         key: &str,
     ) -> Result<SweepAction, Error> {
         let is_named = match kind {
-            Kind::Artifact => return Ok(self.action_for_version(key)),
-            Kind::PoolArtifact => self.state.lock().cache.pool().publisher_of(key).is_some(),
-            Kind::Replay => tx.stores().contains(Kind::Match, key)?,
+            RecordKind::Artifact => return Ok(self.action_for_version(key)),
+            RecordKind::PoolArtifact => self.state.lock().cache.pool().publisher_of(key).is_some(),
+            RecordKind::Replay => tx.stores().contains(RecordKind::Match, key)?,
             _ => true,
         };
         Ok(if is_named {

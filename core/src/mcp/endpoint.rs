@@ -8,7 +8,7 @@ use super::service::Service;
 use super::thread::EndpointThread;
 use super::transport::connections::Connections;
 use super::transport::{listener, mount};
-use super::{Exchange, Options, Refusal, RequestHead, ResponsePart, Upload};
+use super::{Exchange, HttpRefusal, Options, RequestHead, ResponsePart, Upload};
 use crate::agents::Gateway;
 use crate::data::Value;
 use crate::host::{Error, ErrorCode};
@@ -88,7 +88,7 @@ impl Endpoint {
 
     /// Checks a request's `Host`, `Origin`, token and length, so that a game's own server need not read
     /// the body of one that is refused. It runs on the calling thread. Drop the upload before [`Self::handle`].
-    pub fn admit(&self, head: &RequestHead) -> Result<Upload, Refusal> {
+    pub fn admit(&self, head: &RequestHead) -> Result<Upload, HttpRefusal> {
         mount::admit(&self.service, head)
     }
 

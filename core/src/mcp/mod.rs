@@ -20,7 +20,7 @@ mod transport;
 
 pub use endpoint::Endpoint;
 pub use options::Options;
-pub use transport::mount::{Exchange, Refusal, RequestHead, ResponsePart, Upload};
+pub use transport::mount::{Exchange, HttpRefusal, RequestHead, ResponsePart, Upload};
 
 /// The largest request body.
 pub const BODY_MAX_BYTES: usize = 1 << 20;

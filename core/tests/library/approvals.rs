@@ -1,7 +1,7 @@
 //! In the lobby, a supervised agent's change waits for its owner.
 
 use playerthree::host::*;
-use playerthree::library::{Kind, MandatePatch, SettingsPatch};
+use playerthree::library::{MandatePatch, RecordKind, SettingsPatch};
 
 use crate::server::{OWNER, POLICY, Server, stored, version_of};
 use crate::store::{CommitFault, Database};
@@ -136,7 +136,7 @@ fn an_approved_deploy_that_the_store_refuses_has_failed() {
     agent
         .server
         .store
-        .plan_commits(Kind::Artifact, &[CommitFault::Failed]);
+        .plan_commits(RecordKind::Artifact, &[CommitFault::Failed]);
     assert!(agent.resolve(&approval, true).is_err());
     assert_eq!(agent.server.failures(), ["the disk is full"]);
     assert_eq!(agent.approval_status(), ApprovalStatus::Failed);

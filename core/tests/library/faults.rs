@@ -1,7 +1,7 @@
 //! Whatever the store does, nothing that was acknowledged is lost and nothing is counted twice.
 
 use playerthree::host::{Assignment, Controller, ErrorCode, PolicyChoice};
-use playerthree::library::{HistoryQuery, Kind};
+use playerthree::library::{HistoryQuery, RecordKind};
 
 use crate::game::{RED, rounds};
 use crate::server::{OWNER, POLICY, POLL, Server, lose, pass, stored};
@@ -43,7 +43,9 @@ fn a_store_that_does_not_open_fails_every_command() {
 fn a_failed_commit_changes_nothing_and_is_traced_once() {
     let (_, mut server, id) = with_commander();
     let token = server.token(&id);
-    server.store.plan_commits(Kind::Owner, &[Failed, Failed]);
+    server
+        .store
+        .plan_commits(RecordKind::Owner, &[Failed, Failed]);
     for _ in 0..2 {
         let rotated = stored(server.commanders().rotate(OWNER, &id));
         assert_eq!(rotated, Err(ErrorCode::StoreFailed));
@@ -56,10 +58,10 @@ fn a_failed_commit_changes_nothing_and_is_traced_once() {
 #[test]
 fn a_conflict_is_tried_again_and_uses_one_version_number() {
     let (database, mut server, id) = with_commander();
-    server.store.plan_commits(Kind::Owner, &[Conflict; 3]);
+    server.store.plan_commits(RecordKind::Owner, &[Conflict; 3]);
     assert_eq!(server.deploy(&id, POLICY), Ok(1));
     assert_eq!(server.store.unused_faults(), 0);
-    assert_eq!(database.records(Kind::Artifact).len(), 1);
+    assert_eq!(database.records(RecordKind::Artifact).len(), 1);
     assert!(server.failures().is_empty());
 }
 
@@ -67,7 +69,7 @@ fn a_conflict_is_tried_again_and_uses_one_version_number() {
 fn an_unanswered_rotation_revokes_the_old_token_at_the_next_poll() {
     let (_, mut server, id) = with_commander();
     let old_token = server.token(&id);
-    server.store.plan_commits(Kind::Owner, &[Unanswered]);
+    server.store.plan_commits(RecordKind::Owner, &[Unanswered]);
     let rotated = stored(server.commanders().rotate(OWNER, &id));
     assert_eq!(rotated, Err(ErrorCode::StoreFailed));
     pass(POLL, &mut [&mut server]);
@@ -79,7 +81,7 @@ fn a_failed_read_fails_only_the_call_that_needed_it() {
     let (_, mut server, id) = with_commander();
     server.deploy(&id, POLICY).unwrap();
     let read_source = || stored(server.commanders().source(OWNER, &id, 1));
-    server.store.faults().unreadable = Some(Kind::Artifact);
+    server.store.faults().unreadable = Some(RecordKind::Artifact);
     assert_eq!(read_source(), Err(ErrorCode::StoreFailed));
     assert_eq!(server.status(&id).policy.active_by_role["captain"], 1);
     server.store.faults().unreadable = None;
@@ -127,13 +129,17 @@ fn each_match_is_counted_and_listed_once_after_any_two_faults() {
         for second in [Failed, Conflict, Unanswered] {
             let mut played = server.seat(&id).unwrap();
             server.flush();
-            server.store.plan_commits(Kind::Owner, &[first, second]);
-            server.store.plan_commits(Kind::Match, &[first, second]);
+            server
+                .store
+                .plan_commits(RecordKind::Owner, &[first, second]);
+            server
+                .store
+                .plan_commits(RecordKind::Match, &[first, second]);
             lose(&mut played);
             played.dispose();
             pass(3 * POLL, &mut [&mut server]);
             assert!(!server.library.is_writing(), "{first:?}, {second:?}");
-            server.store.plan_commits(Kind::Owner, &[]);
+            server.store.plan_commits(RecordKind::Owner, &[]);
             matches += 1;
             assert_eq!(
                 server.status(&id).record.losses,
@@ -149,7 +155,7 @@ fn each_match_is_counted_and_listed_once_after_any_two_faults() {
     };
     let page = stored(restarted.library.history().page(query).unwrap()).unwrap();
     assert_eq!(page.matches.len() as u64, matches);
-    assert_eq!(database.records(Kind::Replay).len() as u64, matches);
+    assert_eq!(database.records(RecordKind::Replay).len() as u64, matches);
 }
 
 #[test]
@@ -159,7 +165,7 @@ fn an_unanswered_count_on_a_pool_entry_is_not_repeated() {
     let entry = server.publish(&id);
     server
         .store
-        .plan_commits(Kind::Publisher, &[Unanswered, Unanswered]);
+        .plan_commits(RecordKind::Publisher, &[Unanswered, Unanswered]);
 
     let assignment = Assignment {
         seat: RED,
@@ -191,7 +197,7 @@ fn every_acknowledged_deploy_survives_seeded_faults() {
         random = random.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
         let faults: &[_] =
             [&[][..], &[Conflict], &[Failed], &[Unanswered]][(random >> 30) as usize];
-        server.store.plan_commits(Kind::Artifact, faults);
+        server.store.plan_commits(RecordKind::Artifact, faults);
         let code = format!("{POLICY} // {number}");
         if let Ok(version) = server.deploy(&id, &code) {
             acknowledged.push((version, code));

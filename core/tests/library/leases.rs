@@ -1,7 +1,7 @@
 //! Two hosts on one store never seat a commander together, and free those of a host that has died.
 
 use playerthree::host::{Controller, ErrorCode, Match};
-use playerthree::library::{Kind, Score};
+use playerthree::library::{RecordKind, Score};
 
 use crate::game::{RED, Recorder};
 use crate::server::{LEASE, OWNER, POLL, Server, lose, pass, stored};
@@ -62,7 +62,7 @@ fn the_seating_of_a_dead_host_is_interrupted_after_its_lease() {
     assert_eq!(receipt.match_id, played.id());
     assert_eq!(receipt.disposition, "interrupted");
     assert_eq!(second.status(&id).record, Score::default());
-    assert_eq!(database.records(Kind::Host).len(), 1);
+    assert_eq!(database.records(RecordKind::Host).len(), 1);
     assert!(second.seat(&id).is_ok());
 }
 

@@ -3,16 +3,16 @@
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use playerthree::library::{Changes, Kind, Record, Store, StoreError, StoreResult, Write};
+use playerthree::library::{Changes, Record, RecordKind, Store, StoreError, StoreResult, Write};
 
 #[derive(Clone, Default)]
 pub struct Database(Arc<Mutex<Contents>>);
 
 #[derive(Default)]
 struct Contents {
-    records: HashMap<(Kind, String), String>,
+    records: HashMap<(RecordKind, String), String>,
     /// Every write of a listed record, in order. A cursor is a position here.
-    log: Vec<(Kind, String)>,
+    log: Vec<(RecordKind, String)>,
 }
 
 impl Database {
@@ -23,7 +23,7 @@ impl Database {
         }
     }
 
-    pub fn records(&self, kind: Kind) -> Vec<(String, String)> {
+    pub fn records(&self, kind: RecordKind) -> Vec<(String, String)> {
         let contents = self.0.lock().unwrap();
         let of_kind = contents.records.iter().filter(|((its, _), _)| *its == kind);
         of_kind
@@ -31,7 +31,7 @@ impl Database {
             .collect()
     }
 
-    fn get(&self, kind: Kind, key: &str) -> Option<String> {
+    fn get(&self, kind: RecordKind, key: &str) -> Option<String> {
         self.0
             .lock()
             .unwrap()
@@ -63,7 +63,7 @@ impl Database {
 
     fn changes_since(&self, cursor: Option<&str>) -> Changes {
         let contents = self.0.lock().unwrap();
-        let as_it_is_now = |name: &(Kind, String)| Record {
+        let as_it_is_now = |name: &(RecordKind, String)| Record {
             kind: name.0,
             key: name.1.clone(),
             value: contents.records.get(name).cloned(),
@@ -91,9 +91,9 @@ pub struct Faults {
     /// Every call fails.
     pub is_down: bool,
     /// Reads of this kind fail.
-    pub unreadable: Option<Kind>,
+    pub unreadable: Option<RecordKind>,
     /// What becomes of the next commits that write each kind.
-    commits: HashMap<Kind, VecDeque<CommitFault>>,
+    commits: HashMap<RecordKind, VecDeque<CommitFault>>,
 }
 
 /// One host's connection. Clones share their faults.
@@ -113,7 +113,7 @@ impl FaultyStore {
     }
 
     /// Replaces what is planned for the next commits that write a record of `kind`.
-    pub fn plan_commits(&self, kind: Kind, faults: &[CommitFault]) {
+    pub fn plan_commits(&self, kind: RecordKind, faults: &[CommitFault]) {
         self.faults()
             .commits
             .insert(kind, faults.iter().copied().collect());
@@ -131,7 +131,7 @@ impl FaultyStore {
         Ok(())
     }
 
-    fn reach_to_read(&self, kind: Kind) -> StoreResult {
+    fn reach_to_read(&self, kind: RecordKind) -> StoreResult {
         if self.faults().unreadable == Some(kind) {
             return Err(failure("the read failed"));
         }
@@ -140,16 +140,16 @@ impl FaultyStore {
 }
 
 impl Store for FaultyStore {
-    fn open(&mut self, _: &str, _: &[Kind]) -> StoreResult {
+    fn open(&mut self, _: &str, _: &[RecordKind]) -> StoreResult {
         self.reach()
     }
 
-    fn get(&mut self, kind: Kind, key: &str) -> StoreResult<Option<String>> {
+    fn get(&mut self, kind: RecordKind, key: &str) -> StoreResult<Option<String>> {
         self.reach_to_read(kind)?;
         Ok(self.database.get(kind, key))
     }
 
-    fn list(&mut self, kind: Kind) -> StoreResult<Vec<(String, String)>> {
+    fn list(&mut self, kind: RecordKind) -> StoreResult<Vec<(String, String)>> {
         self.reach_to_read(kind)?;
         Ok(self.database.records(kind))
     }

@@ -7,7 +7,7 @@ use napi::bindgen_prelude::{Buffer, FnArgs, Function};
 use napi::threadsafe_function::ThreadsafeFunctionCallMode::NonBlocking;
 use napi_derive::napi;
 use playerthree::guide::Guide;
-use playerthree::mcp::{self, Refusal, RequestHead, ResponsePart};
+use playerthree::mcp::{self, HttpRefusal, RequestHead, ResponsePart};
 use serde_json::json;
 
 use crate::arguments::read_value;
@@ -66,7 +66,7 @@ impl Upload {
 }
 
 /// A refusal reaches JavaScript as `[status, headers, body]`.
-fn refusal_json(refusal: Refusal) -> String {
+fn refusal_json(refusal: HttpRefusal) -> String {
     json!([
         refusal.status,
         refusal.headers,

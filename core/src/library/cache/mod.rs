@@ -18,7 +18,7 @@ use super::errors::{unknown_commander, unknown_entry, unknown_owner};
 use super::records::{
     Commander, Heartbeat, ListedRecord, MatchRecord, Owner, PoolRecord, Publications,
 };
-use super::store::Kind;
+use super::store::RecordKind;
 use crate::host::{Error, ErrorCode};
 
 pub(super) struct RecordCache {
@@ -109,11 +109,11 @@ impl RecordCache {
     }
 
     /// The keys of the cached records of a kind that is cached whole.
-    pub fn keys_of(&self, kind: Kind) -> HashSet<String> {
+    pub fn keys_of(&self, kind: RecordKind) -> HashSet<String> {
         match kind {
-            Kind::Owner => self.owners.ids().cloned().collect(),
-            Kind::Host => self.hosts.ids().cloned().collect(),
-            Kind::Publisher => self.pool.publisher_keys().cloned().collect(),
+            RecordKind::Owner => self.owners.ids().cloned().collect(),
+            RecordKind::Host => self.hosts.ids().cloned().collect(),
+            RecordKind::Publisher => self.pool.publisher_keys().cloned().collect(),
             _ => HashSet::new(),
         }
     }

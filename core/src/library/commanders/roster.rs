@@ -10,7 +10,7 @@ use crate::library::errors::{unknown_commander, unknown_owner};
 use crate::library::leases::check_foreign_leases;
 use crate::library::records::{Commander, Format, Json, Owner, artifact_key};
 use crate::library::state::SharedState;
-use crate::library::store::Kind;
+use crate::library::store::RecordKind;
 use crate::library::transactions::{Attachments, Transactions};
 use crate::library::types::{CommanderIdentity, CommanderStatus, StoredSource};
 use crate::model::random_bytes;
@@ -20,7 +20,7 @@ const MAX_COMMANDERS: usize = 64;
 fn delete_artifacts(owner: &str, commander: &Commander, attachments: &mut Attachments) {
     for kept in &commander.versions {
         attachments.delete(
-            Kind::Artifact,
+            RecordKind::Artifact,
             artifact_key(owner, &commander.id, kept.version),
         );
     }
@@ -230,7 +230,7 @@ impl Roster {
         let kept =
             kept.ok_or_else(|| ErrorCode::Invalid.because("the commander keeps no such version"))?;
         let code = CodeRef {
-            kind: Kind::Artifact,
+            kind: RecordKind::Artifact,
             key: &artifact_key(owner, id, version),
             hash: &kept.artifact_hash,
         };

@@ -9,7 +9,7 @@ use crate::library::artifacts::CodeRef;
 use crate::library::records::{self, ArtifactRecord, Commander, artifact_key};
 use crate::library::routing::RoleAddress;
 use crate::library::state::SharedState;
-use crate::library::store::{Expected, Kind};
+use crate::library::store::{Expected, RecordKind};
 use crate::library::transactions::{Attachments, StoreQueue};
 use crate::library::types::PolicyVersion;
 use crate::limits::Runtime;
@@ -74,7 +74,7 @@ impl RoleVersions {
             .count();
         let oldest_first = commander.versions.extract_if(.., |kept| is_of_role(kept));
         for old in oldest_first.take(count.saturating_sub(KEPT_VERSIONS)) {
-            attachments.delete(Kind::Artifact, self.key(old.version));
+            attachments.delete(RecordKind::Artifact, self.key(old.version));
         }
     }
 }
@@ -111,7 +111,7 @@ impl VersionStore for RoleVersions {
                 .read(|commander| commander.version(versions.role(), version).cloned())
                 .ok_or_else(not_kept)?;
             let code = CodeRef {
-                kind: Kind::Artifact,
+                kind: RecordKind::Artifact,
                 key: &versions.key(version),
                 hash: &kept.artifact_hash,
             };
@@ -129,7 +129,7 @@ impl VersionStore for RoleVersions {
             let artifact = ArtifactRecord::of(&source, context.surfaces.current());
             // Whatever has this number is from a deploy that was never acknowledged.
             attachments.put(
-                Kind::Artifact,
+                RecordKind::Artifact,
                 versions.key(version),
                 records::print(&artifact),
                 Expected::Anything,

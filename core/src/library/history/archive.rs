@@ -10,7 +10,7 @@ use super::summaries::{describe_with_summary, is_match_id};
 use crate::data::{Emit, Serde, Tape};
 use crate::host::Error;
 use crate::library::records::{MatchRecord, Position};
-use crate::library::store::{Expected, Kind};
+use crate::library::store::{Expected, RecordKind};
 use crate::library::transactions::Transactions;
 
 /// A match on its way to the store.
@@ -52,7 +52,12 @@ impl Archive {
                 if let Some(replay) = replay {
                     let record = describe_with_summary(tx.context(), id, past, summary.clone());
                     let session = replay.to_session(&Serde(record).to_tape());
-                    attachments.put(Kind::Replay, id.to_string(), session, Expected::Anything);
+                    attachments.put(
+                        RecordKind::Replay,
+                        id.to_string(),
+                        session,
+                        Expected::Anything,
+                    );
                 }
                 for scope in scopes {
                     attachments.write_before(self.indexes.writes_to_list(tx, scope, id, past)?);
@@ -77,7 +82,7 @@ impl Archive {
                     index.remove(tx, &Position::of(id, &past))?;
                     attachments.write_after(index.into_writes());
                 }
-                attachments.delete(Kind::Replay, id.into());
+                attachments.delete(RecordKind::Replay, id.into());
                 Ok(true)
             })
         })
@@ -88,7 +93,7 @@ impl Archive {
         tx.update(id, |tx, record: &mut Option<MatchRecord>, attachments| {
             let Some(past) = record else { return Ok(()) };
             past.replay_bytes = 0;
-            attachments.delete(Kind::Replay, id.into());
+            attachments.delete(RecordKind::Replay, id.into());
             attachments.write_after(
                 self.indexes
                     .writes_to_list(tx, &IndexScope::All, id, past)?,

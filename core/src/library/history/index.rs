@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::data::Emit;
 use crate::host::{Error, MatchSummary, artifact_hash};
 use crate::library::records::{self, MatchRecord, Position};
-use crate::library::store::{Expected, Kind, Write};
+use crate::library::store::{Expected, RecordKind, Write};
 use crate::library::transactions::Transactions;
 
 const PAGE_ITEMS: usize = 256;
@@ -154,7 +154,7 @@ impl Index {
         scope: &IndexScope,
         damage: Option<DamageReport>,
     ) -> Result<Self, Error> {
-        let stored = tx.stores().get(Kind::Index, &scope.key())?;
+        let stored = tx.stores().get(RecordKind::Index, &scope.key())?;
         let mut index = Self {
             scope: scope.clone(),
             root: IndexRoot::default(),
@@ -174,7 +174,10 @@ impl Index {
         key: &str,
         text: &str,
     ) -> Result<R, Error> {
-        match (tx.stores().parse(Kind::Index, key, text), &self.damage) {
+        match (
+            tx.stores().parse(RecordKind::Index, key, text),
+            &self.damage,
+        ) {
             (Ok(parsed), _) => Ok(parsed),
             (Err(_), None) => Ok(R::default()),
             (Err(fault), Some(damage)) => {
@@ -197,10 +200,10 @@ impl Index {
             return Ok(items.clone());
         }
         let key = self.page_key(page.number);
-        match tx.stores().get(Kind::Index, &key)? {
+        match tx.stores().get(RecordKind::Index, &key)? {
             Some(text) => self.parse(tx, &key, &text),
             // Another host has emptied it since the root was read.
-            None if tx.stores().get(Kind::Index, &self.scope.key())? != self.stored => {
+            None if tx.stores().get(RecordKind::Index, &self.scope.key())? != self.stored => {
                 Ok(Vec::new())
             }
             // A missing page is damage, as an empty text is.
@@ -276,7 +279,7 @@ impl Index {
             || !self.root.pages.is_empty()
             || !self.root.newest.is_empty();
         let write_of = |(number, items): (&u64, &Vec<IndexItem>)| Write {
-            kind: Kind::Index,
+            kind: RecordKind::Index,
             key: self.page_key(*number),
             value: (!items.is_empty()).then(|| records::print(items)),
             expected: Expected::Anything,
@@ -288,7 +291,7 @@ impl Index {
             .partition(|write| write.value.is_some());
         let value = is_needed.then(|| records::print(&self.root));
         writes.push(Write {
-            kind: Kind::Index,
+            kind: RecordKind::Index,
             key: self.scope.key(),
             value,
             expected: Expected::Exactly(self.stored),

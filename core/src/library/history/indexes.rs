@@ -6,7 +6,7 @@ use super::index::{DamageReport, Index, IndexItem, IndexScope};
 use super::summaries;
 use crate::host::Error;
 use crate::library::records::{MatchRecord, Position};
-use crate::library::store::{Kind, Write};
+use crate::library::store::{RecordKind, Write};
 use crate::library::transactions::Transactions;
 
 /// Clones share what has been found damaged.
@@ -30,7 +30,7 @@ impl Indexes {
         let mut attempt = |tx: &mut Transactions| {
             if tx
                 .stores()
-                .get(Kind::Index, &IndexScope::All.key())?
+                .get(RecordKind::Index, &IndexScope::All.key())?
                 .is_none()
             {
                 self.rebuild(tx)?;
@@ -124,7 +124,7 @@ fn commit_change(
     scope: &IndexScope,
     mut read_and_change: impl FnMut(&mut Transactions) -> Result<Index, Error>,
 ) -> Result<(), Error> {
-    tx.until_committed(Kind::Index, &scope.key(), |tx| {
+    tx.until_committed(RecordKind::Index, &scope.key(), |tx| {
         let writes = read_and_change(tx)?.into_writes();
         let is_committed = tx.stores().commit(&writes)?;
         Ok(if is_committed { Some(()) } else { None })

@@ -11,7 +11,7 @@ use crate::host::Error;
 use crate::library::cache::RECENT_MATCHES;
 use crate::library::records::{MatchRecord, Position, is_plain};
 use crate::library::state::SharedState;
-use crate::library::store::Kind;
+use crate::library::store::RecordKind;
 use crate::library::transactions::Transactions;
 use crate::library::types::{HistoryPage, HistoryQuery, PastMatch};
 use crate::model::Bounded;
@@ -142,7 +142,7 @@ impl Listing {
         positions.retain(|position| is_plain(position.id()));
 
         let ids: Vec<_> = positions.iter().map(Position::id).collect();
-        let texts = tx.stores().get_many(Kind::Match, &ids)?;
+        let texts = tx.stores().get_many(RecordKind::Match, &ids)?;
         let mut gone = Vec::new();
         for (position, text) in positions.into_iter().zip(texts) {
             let Some(text) = text else {
@@ -214,10 +214,10 @@ pub(super) fn read_session(tx: &mut Transactions, id: &str) -> Result<Option<Ses
     }
     let stores = tx.stores();
     let text = stores
-        .get(Kind::Replay, id)?
-        .ok_or_else(|| stores.fault(Kind::Replay, id, "is missing"))?;
+        .get(RecordKind::Replay, id)?
+        .ok_or_else(|| stores.fault(RecordKind::Replay, id, "is missing"))?;
     Ok(Some(SessionText::new(
         text,
-        stores.locate(Kind::Replay, id),
+        stores.locate(RecordKind::Replay, id),
     )))
 }

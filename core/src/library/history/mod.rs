@@ -169,7 +169,7 @@ impl History {
 mod tests {
     use super::*;
     use crate::library::fixtures::{OpenStore, past_match};
-    use crate::library::store::{Expected, Kind, Write};
+    use crate::library::store::{Expected, RecordKind, Write};
 
     fn with_matches(count: u64) -> (History, Transactions) {
         let OpenStore {
@@ -205,7 +205,7 @@ mod tests {
     fn a_damaged_index_is_made_again() {
         let (history, mut tx) = with_matches(3);
         let damage = Write {
-            kind: Kind::Index,
+            kind: RecordKind::Index,
             key: IndexScope::All.key(),
             value: Some("{".into()),
             expected: Expected::Anything,

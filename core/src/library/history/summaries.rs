@@ -4,7 +4,7 @@ use crate::data::{Emit, Map, Tape};
 use crate::host::{Error, Warning};
 use crate::library::context::LibraryContext;
 use crate::library::records::{MatchRecord, is_plain};
-use crate::library::store::Kind;
+use crate::library::store::RecordKind;
 use crate::library::transactions::Transactions;
 use crate::library::types::{PastMatch, Stored};
 
@@ -78,7 +78,7 @@ pub(super) fn parse_or_report(tx: &mut Transactions, id: &str, text: &str) -> Op
 
 /// Every summary with its id. A damaged one is reported and skipped.
 pub(super) fn read_all(tx: &mut Transactions) -> Result<Vec<(String, MatchRecord)>, Error> {
-    let listed = tx.stores().list(Kind::Match)?.into_iter();
+    let listed = tx.stores().list(RecordKind::Match)?.into_iter();
     Ok(listed
         .filter_map(|(id, text)| parse_or_report(tx, &id, &text).map(|past| (id, past)))
         .collect())
@@ -89,7 +89,7 @@ pub(super) fn read_one(tx: &mut Transactions, id: &str) -> Result<Option<MatchRe
     if tx.context().history_limits.is_none() || !is_match_id(id) {
         return Ok(None);
     }
-    let text = tx.stores().get(Kind::Match, id)?;
+    let text = tx.stores().get(RecordKind::Match, id)?;
     let past: Option<MatchRecord> = tx.stores().parse_listed(id, text.as_deref())?;
     Ok(past.filter(|past| !has_expired(tx.context(), past.disposed_at)))
 }

@@ -11,7 +11,7 @@ use super::summaries::{has_expired, is_match_id, parse_or_report, warn_of_droppe
 use crate::host::Error;
 use crate::library::records::Position;
 use crate::library::storage::HistoryLimits;
-use crate::library::store::Kind;
+use crate::library::store::RecordKind;
 use crate::library::transactions::Transactions;
 
 /// How soon the limits are checked again when no match has been added. Matches also grow old.
@@ -108,7 +108,7 @@ impl Trimmer {
     fn check_listing(&self, tx: &mut Transactions, position: &Position) -> Result<bool, Error> {
         let id = position.id();
         if is_match_id(id)
-            && let Some(text) = tx.stores().get(Kind::Match, id)?
+            && let Some(text) = tx.stores().get(RecordKind::Match, id)?
             && let Some(past) = parse_or_report(tx, id, &text)
             && Position::of(id, &past) == *position
         {

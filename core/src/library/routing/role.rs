@@ -1,4 +1,4 @@
-//! One role of one commander, which the manual calls a lane: its seat, or what it has in the lobby.
+//! One role of one commander: its seat, or what it has in the lobby.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;

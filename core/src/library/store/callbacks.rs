@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::interface::{Changes, Kind, Store, StoreError, StoreResult, Write};
+use super::interface::{Changes, RecordKind, Store, StoreError, StoreResult, Write};
 use crate::data::{Emit, Tape};
 use crate::host::Word;
 use crate::model::words;
@@ -45,7 +45,7 @@ impl<F: FnMut(StoreMethod, Tape) -> Result<Tape, String>> CallbackStore<F> {
 }
 
 impl<F: FnMut(StoreMethod, Tape) -> Result<Tape, String> + Send> Store for CallbackStore<F> {
-    fn open(&mut self, game: &str, kinds: &[Kind]) -> StoreResult {
+    fn open(&mut self, game: &str, kinds: &[RecordKind]) -> StoreResult {
         self.ask::<serde::de::IgnoredAny>(
             StoreMethod::Open,
             object! { "game" => game, "kinds" => kinds.to_vec() },
@@ -53,11 +53,11 @@ impl<F: FnMut(StoreMethod, Tape) -> Result<Tape, String> + Send> Store for Callb
         .map(drop)
     }
 
-    fn get(&mut self, kind: Kind, key: &str) -> StoreResult<Option<String>> {
+    fn get(&mut self, kind: RecordKind, key: &str) -> StoreResult<Option<String>> {
         self.ask(StoreMethod::Get, object! { "kind" => kind, "key" => key })
     }
 
-    fn list(&mut self, kind: Kind) -> StoreResult<Vec<(String, String)>> {
+    fn list(&mut self, kind: RecordKind) -> StoreResult<Vec<(String, String)>> {
         let listed: Vec<KeyAndText> = self.ask(StoreMethod::List, object! { "kind" => kind })?;
         Ok(listed
             .into_iter()

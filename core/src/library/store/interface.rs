@@ -15,8 +15,7 @@ pub(super) const HANDOVER: Duration = Duration::from_secs(1);
 words! {
     /// What a record is.
     #[derive(Hash)]
-    #[cfg_attr(test, ts(rename = "RecordKind"))]
-    pub enum Kind {
+    pub enum RecordKind {
         /// The secret from which commanders' tokens are derived.
         Key = "key",
         /// An owner, with its commanders.
@@ -42,7 +41,7 @@ words! {
     }
 }
 
-impl Kind {
+impl RecordKind {
     /// Whether hosts cache these records, and so list them and need to hear of their changes.
     pub fn is_listed(self) -> bool {
         matches!(
@@ -91,7 +90,7 @@ impl Expected {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Write {
     /// What it is.
-    pub kind: Kind,
+    pub kind: RecordKind,
     /// Its name among those of its kind: ASCII letters, digits, `_`, `-` and `/`.
     pub key: String,
     /// Its new text; `None` deletes it.
@@ -115,7 +114,7 @@ impl Emit for Write {
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 pub struct Record {
     /// What it is.
-    pub kind: Kind,
+    pub kind: RecordKind,
     /// Its name.
     pub key: String,
     /// `None` if it was deleted.
@@ -134,25 +133,25 @@ pub struct Changes {
 /// Holds one game's records. The library calls it from one thread, which is never the game's.
 pub trait Store: Send {
     /// Runs once, before anything else, with the game's id and the kinds that this store will hold.
-    fn open(&mut self, _game: &str, _kinds: &[Kind]) -> StoreResult {
+    fn open(&mut self, _game: &str, _kinds: &[RecordKind]) -> StoreResult {
         Ok(())
     }
 
     /// The text of a record.
-    fn get(&mut self, kind: Kind, key: &str) -> StoreResult<Option<String>>;
+    fn get(&mut self, kind: RecordKind, key: &str) -> StoreResult<Option<String>>;
 
     /// The texts of several records, in the order of `keys`.
-    fn get_many(&mut self, kind: Kind, keys: &[&str]) -> StoreResult<Vec<Option<String>>> {
+    fn get_many(&mut self, kind: RecordKind, keys: &[&str]) -> StoreResult<Vec<Option<String>>> {
         keys.iter().map(|key| self.get(kind, key)).collect()
     }
 
     /// Whether there is such a record. A store need only have its own if that is cheaper than reading the text.
-    fn contains(&mut self, kind: Kind, key: &str) -> StoreResult<bool> {
+    fn contains(&mut self, kind: RecordKind, key: &str) -> StoreResult<bool> {
         Ok(self.get(kind, key)?.is_some())
     }
 
     /// Every record of a listed kind, as its key and its text.
-    fn list(&mut self, kind: Kind) -> StoreResult<Vec<(String, String)>>;
+    fn list(&mut self, kind: RecordKind) -> StoreResult<Vec<(String, String)>>;
 
     /// If every expectation is met, makes the writes durable and gives `true`; otherwise changes nothing.
     ///
@@ -172,19 +171,19 @@ pub trait Store: Send {
     /// For a store whose commits a crash can cut short. Each call clears away some of its own leftovers and
     /// gives some more keys of artifacts, replays and matches, so that the host can check what names them.
     /// `None` once it has given them all.
-    fn scan(&mut self) -> StoreResult<Option<Vec<(Kind, String)>>> {
+    fn scan(&mut self) -> StoreResult<Option<Vec<(RecordKind, String)>>> {
         Ok(None)
     }
 
     /// For a key from [`Self::scan`] that no record names. An operator may only have moved that record away
     /// for a while, so the store keeps it readable for some time before it deletes it. Says whether it has
     /// only now been set aside.
-    fn set_aside(&mut self, _kind: Kind, _key: &str) -> StoreResult<bool> {
+    fn set_aside(&mut self, _kind: RecordKind, _key: &str) -> StoreResult<bool> {
         Ok(false)
     }
 
     /// Where an operator finds a record.
-    fn locate(&self, kind: Kind, key: &str) -> String {
+    fn locate(&self, kind: RecordKind, key: &str) -> String {
         format!("the {} record {key}", kind.as_str())
     }
 }

@@ -5,16 +5,16 @@ use std::sync::Arc;
 
 use parking_lot::{ArcMutexGuard, Mutex, RawMutex};
 
-use super::interface::{HANDOVER, Kind, Store, StoreError, StoreResult, Write};
+use super::interface::{HANDOVER, RecordKind, Store, StoreError, StoreResult, Write};
 
 type Table = HashMap<String, String>;
-type Tables = HashMap<(String, Kind), Arc<Mutex<Table>>>;
+type Tables = HashMap<(String, RecordKind), Arc<Mutex<Table>>>;
 
 /// Records in memory. A clone holds the same records, for a host that opens after this one has closed.
 #[derive(Default)]
 pub struct MemoryStore {
     tables: Arc<Mutex<Tables>>,
-    held: HashMap<Kind, ArcMutexGuard<RawMutex, Table>>,
+    held: HashMap<RecordKind, ArcMutexGuard<RawMutex, Table>>,
 }
 
 impl Clone for MemoryStore {
@@ -27,7 +27,7 @@ impl Clone for MemoryStore {
 }
 
 impl MemoryStore {
-    fn table(&mut self, kind: Kind) -> StoreResult<&mut Table> {
+    fn table(&mut self, kind: RecordKind) -> StoreResult<&mut Table> {
         self.held
             .get_mut(&kind)
             .map(|table| &mut **table)
@@ -36,7 +36,7 @@ impl MemoryStore {
 }
 
 impl Store for MemoryStore {
-    fn open(&mut self, game: &str, kinds: &[Kind]) -> StoreResult {
+    fn open(&mut self, game: &str, kinds: &[RecordKind]) -> StoreResult {
         for kind in kinds {
             let table = Arc::clone(self.tables.lock().entry((game.into(), *kind)).or_default());
             let in_use = || StoreError("another host is using this memory store".into());
@@ -46,11 +46,11 @@ impl Store for MemoryStore {
         Ok(())
     }
 
-    fn get(&mut self, kind: Kind, key: &str) -> StoreResult<Option<String>> {
+    fn get(&mut self, kind: RecordKind, key: &str) -> StoreResult<Option<String>> {
         Ok(self.table(kind)?.get(key).cloned())
     }
 
-    fn list(&mut self, kind: Kind) -> StoreResult<Vec<(String, String)>> {
+    fn list(&mut self, kind: RecordKind) -> StoreResult<Vec<(String, String)>> {
         Ok(self.table(kind)?.clone().into_iter().collect())
     }
 

@@ -8,7 +8,9 @@ mod memory;
 mod postgres;
 
 pub use self::callbacks::{CallbackStore, StoreMethod};
-pub use self::interface::{Changes, Expected, Kind, Record, Store, StoreError, StoreResult, Write};
+pub use self::interface::{
+    Changes, Expected, Record, RecordKind, Store, StoreError, StoreResult, Write,
+};
 pub use self::json::JsonStore;
 pub use self::memory::MemoryStore;
 use crate::host::Error;

@@ -1,6 +1,6 @@
 //! What a transaction writes besides its record.
 
-use crate::library::store::{Expected, Kind, Write};
+use crate::library::store::{Expected, RecordKind, Write};
 
 /// Code is written before the record that names it, and deleted after, so a store that only keeps the
 /// order of writes is never left pointing at nothing.
@@ -11,7 +11,7 @@ pub(in crate::library) struct Attachments {
 }
 
 impl Attachments {
-    pub fn put(&mut self, kind: Kind, key: String, text: String, expected: Expected) {
+    pub fn put(&mut self, kind: RecordKind, key: String, text: String, expected: Expected) {
         self.before.push(Write {
             kind,
             key,
@@ -20,7 +20,7 @@ impl Attachments {
         });
     }
 
-    pub fn delete(&mut self, kind: Kind, key: String) {
+    pub fn delete(&mut self, kind: RecordKind, key: String) {
         self.after.push(Write {
             kind,
             key,

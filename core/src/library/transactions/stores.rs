@@ -4,21 +4,27 @@ use serde::de::DeserializeOwned;
 
 use crate::library::records::{self, ListedRecord};
 use crate::library::storage::Storage;
-use crate::library::store::{Changes, Kind, MemoryStore, Store, StoreError, StoreResult, Write};
+use crate::library::store::{
+    Changes, MemoryStore, RecordKind, Store, StoreError, StoreResult, Write,
+};
 
-const COMMANDER_KINDS: &[Kind] = &[
-    Kind::Key,
-    Kind::Host,
-    Kind::Owner,
-    Kind::Artifact,
-    Kind::Surface,
+const COMMANDER_KINDS: &[RecordKind] = &[
+    RecordKind::Key,
+    RecordKind::Host,
+    RecordKind::Owner,
+    RecordKind::Artifact,
+    RecordKind::Surface,
 ];
-const POOL_KINDS: &[Kind] = &[Kind::Publisher, Kind::PoolArtifact, Kind::PoolSurface];
-const HISTORY_KINDS: &[Kind] = &[Kind::Match, Kind::Replay, Kind::Index];
+const POOL_KINDS: &[RecordKind] = &[
+    RecordKind::Publisher,
+    RecordKind::PoolArtifact,
+    RecordKind::PoolSurface,
+];
+const HISTORY_KINDS: &[RecordKind] = &[RecordKind::Match, RecordKind::Replay, RecordKind::Index];
 
 struct StoreWithKinds {
     store: Box<dyn Store>,
-    kinds: Vec<Kind>,
+    kinds: Vec<RecordKind>,
 }
 
 pub(in crate::library) struct Stores(Vec<StoreWithKinds>);
@@ -61,35 +67,39 @@ impl Stores {
     }
 
     /// For each store, the kinds that it holds.
-    pub(super) fn kinds_by_store(&self) -> impl Iterator<Item = &[Kind]> {
+    pub(super) fn kinds_by_store(&self) -> impl Iterator<Item = &[RecordKind]> {
         self.0.iter().map(|held| &held.kinds[..])
     }
 
-    fn holding(&mut self, kind: Kind) -> &mut dyn Store {
+    fn holding(&mut self, kind: RecordKind) -> &mut dyn Store {
         let held = self.0.iter_mut().find(|held| held.kinds.contains(&kind));
         &mut *held.expect("every kind has a store").store
     }
 
-    pub fn get(&mut self, kind: Kind, key: &str) -> StoreResult<Option<String>> {
+    pub fn get(&mut self, kind: RecordKind, key: &str) -> StoreResult<Option<String>> {
         self.holding(kind).get(kind, key)
     }
 
-    pub fn get_many(&mut self, kind: Kind, keys: &[&str]) -> StoreResult<Vec<Option<String>>> {
+    pub fn get_many(
+        &mut self,
+        kind: RecordKind,
+        keys: &[&str],
+    ) -> StoreResult<Vec<Option<String>>> {
         self.holding(kind).get_many(kind, keys)
     }
 
-    pub fn contains(&mut self, kind: Kind, key: &str) -> StoreResult<bool> {
+    pub fn contains(&mut self, kind: RecordKind, key: &str) -> StoreResult<bool> {
         self.holding(kind).contains(kind, key)
     }
 
-    pub fn list(&mut self, kind: Kind) -> StoreResult<Vec<(String, String)>> {
+    pub fn list(&mut self, kind: RecordKind) -> StoreResult<Vec<(String, String)>> {
         self.holding(kind).list(kind)
     }
 
     /// [`Store::changes`] of the store that holds `kind`.
     pub(super) fn changes(
         &mut self,
-        kind: Kind,
+        kind: RecordKind,
         cursor: Option<&str>,
     ) -> StoreResult<Option<Changes>> {
         self.holding(kind).changes(cursor)
@@ -103,12 +113,12 @@ impl Stores {
         }
     }
 
-    pub fn set_aside(&mut self, kind: Kind, key: &str) -> StoreResult<bool> {
+    pub fn set_aside(&mut self, kind: RecordKind, key: &str) -> StoreResult<bool> {
         self.holding(kind).set_aside(kind, key)
     }
 
     /// The next keys of [`Store::scan`], from every store that has any.
-    pub fn scan(&mut self) -> StoreResult<Option<Vec<(Kind, String)>>> {
+    pub fn scan(&mut self) -> StoreResult<Option<Vec<(RecordKind, String)>>> {
         let mut all = None;
         for held in &mut self.0 {
             if let Some(keys) = held.store.scan()? {
@@ -118,18 +128,18 @@ impl Stores {
         Ok(all)
     }
 
-    pub fn locate(&mut self, kind: Kind, key: &str) -> String {
+    pub fn locate(&mut self, kind: RecordKind, key: &str) -> String {
         self.holding(kind).locate(kind, key)
     }
 
     /// An error that says where the record is, followed by `problem`.
-    pub fn fault(&mut self, kind: Kind, key: &str, problem: &str) -> StoreError {
+    pub fn fault(&mut self, kind: RecordKind, key: &str, problem: &str) -> StoreError {
         StoreError(format!("{} {problem}", self.locate(kind, key)))
     }
 
     pub fn parse<R: DeserializeOwned>(
         &mut self,
-        kind: Kind,
+        kind: RecordKind,
         key: &str,
         text: &str,
     ) -> StoreResult<R> {

@@ -15,7 +15,7 @@ use crate::library::records::{
     self, Format, Heartbeat, KeyRecord, MatchRecord, Owner, Publications,
 };
 use crate::library::state::SharedState;
-use crate::library::store::{Expected, Kind, Record, StoreResult, Write};
+use crate::library::store::{Expected, Record, RecordKind, StoreResult, Write};
 use crate::model::random_bytes;
 
 /// How often a shared store is asked for changes, and failed background writes are tried again.
@@ -25,7 +25,7 @@ const KEY_NAME: &str = "commanders";
 /// How far the cache has followed one store.
 struct StoreProgress {
     /// What the store holds. It is never empty.
-    kinds: Vec<Kind>,
+    kinds: Vec<RecordKind>,
     /// `None` unless the store is shared.
     cursor: Option<String>,
     needs_everything: bool,
@@ -35,12 +35,12 @@ pub(super) struct CacheSync {
     state: Arc<SharedState>,
     progress: Vec<StoreProgress>,
     /// Records whose commit failed, and may have been made all the same.
-    unconfirmed: HashSet<(Kind, String)>,
+    unconfirmed: HashSet<(RecordKind, String)>,
 }
 
 impl CacheSync {
     pub fn new(state: Arc<SharedState>, stores: &Stores) -> Self {
-        let unread = |kinds: &[Kind]| StoreProgress {
+        let unread = |kinds: &[RecordKind]| StoreProgress {
             kinds: kinds.into(),
             cursor: None,
             needs_everything: true,
@@ -56,7 +56,7 @@ impl CacheSync {
         self.progress.clear();
     }
 
-    pub fn is_shared(&self, kind: Kind) -> bool {
+    pub fn is_shared(&self, kind: RecordKind) -> bool {
         self.progress
             .iter()
             .any(|store| store.cursor.is_some() && store.kinds.contains(&kind))
@@ -71,7 +71,7 @@ impl CacheSync {
     }
 
     /// Has the next refresh read this record again.
-    pub fn mark_unconfirmed(&mut self, kind: Kind, key: &str) {
+    pub fn mark_unconfirmed(&mut self, kind: RecordKind, key: &str) {
         self.unconfirmed.insert((kind, key.into()));
     }
 
@@ -120,7 +120,8 @@ impl CacheSync {
         };
         changed.retain(|record| self.progress[index].kinds.contains(&record.kind));
         for record in changed {
-            let is_vital = is_opening && matches!(record.kind, Kind::Owner | Kind::Publisher);
+            let is_vital =
+                is_opening && matches!(record.kind, RecordKind::Owner | RecordKind::Publisher);
             match self.put(stores, &record) {
                 Err(fault) if is_vital => return Err(fault.into()),
                 Err(fault) => failures.report(&self.state.context().events, &fault.into()),
@@ -131,7 +132,7 @@ impl CacheSync {
         if next_cursor.is_some() {
             progress.cursor = next_cursor;
         }
-        if progress.cursor.is_some() && progress.kinds.contains(&Kind::Owner) {
+        if progress.cursor.is_some() && progress.kinds.contains(&RecordKind::Owner) {
             let until = asked_at + self.state.context().lease;
             self.state.lock().cache.trust_tokens_until(until);
         }
@@ -140,10 +141,10 @@ impl CacheSync {
 
     fn put(&self, stores: &mut Stores, record: &Record) -> StoreResult {
         match record.kind {
-            Kind::Owner => self.put_as::<Owner>(stores, record),
-            Kind::Host => self.put_as::<Heartbeat>(stores, record),
-            Kind::Publisher => self.put_as::<Publications>(stores, record),
-            Kind::Match => self.put_as::<MatchRecord>(stores, record),
+            RecordKind::Owner => self.put_as::<Owner>(stores, record),
+            RecordKind::Host => self.put_as::<Heartbeat>(stores, record),
+            RecordKind::Publisher => self.put_as::<Publications>(stores, record),
+            RecordKind::Match => self.put_as::<MatchRecord>(stores, record),
             _ => Ok(()),
         }
     }
@@ -165,13 +166,13 @@ impl CacheSync {
             .filter(|kind| kind.is_listed())
         {
             // There may be millions, so only the newest are read, through the index.
-            if kind == Kind::Match {
+            if kind == RecordKind::Match {
                 self.state.lock().cache.recent_mut().mark_outdated();
                 continue;
             }
             let listed = stores.list(kind)?;
             let mut gone = self.state.lock().cache.keys_of(kind);
-            if kind == Kind::Owner {
+            if kind == RecordKind::Owner {
                 self.state
                     .set_token_key(read_token_key(stores, listed.is_empty())?);
             }
@@ -196,30 +197,30 @@ impl CacheSync {
 
 /// Of hosts that start together on an empty store, the first makes the key.
 fn read_token_key(stores: &mut Stores, may_create: bool) -> Result<[u8; 32], Error> {
-    let mut text = stores.get(Kind::Key, KEY_NAME)?;
+    let mut text = stores.get(RecordKind::Key, KEY_NAME)?;
     if text.is_none() && may_create {
         let record = KeyRecord {
             format: Format,
             key: BASE64_URL_SAFE_NO_PAD.encode(random_bytes::<32>()?),
         };
         stores.commit(&[Write {
-            kind: Kind::Key,
+            kind: RecordKind::Key,
             key: KEY_NAME.into(),
             value: Some(records::print(&record)),
             expected: Expected::Exactly(None),
         }])?;
-        text = stores.get(Kind::Key, KEY_NAME)?;
+        text = stores.get(RecordKind::Key, KEY_NAME)?;
     }
     let Some(text) = text else {
         let problem = "is missing, and a new key would change every commander's token";
-        return Err(stores.fault(Kind::Key, KEY_NAME, problem).into());
+        return Err(stores.fault(RecordKind::Key, KEY_NAME, problem).into());
     };
-    let record: KeyRecord = stores.parse(Kind::Key, KEY_NAME, &text)?;
+    let record: KeyRecord = stores.parse(RecordKind::Key, KEY_NAME, &text)?;
     let bytes = BASE64_URL_SAFE_NO_PAD
         .decode(record.key)
         .unwrap_or_default();
     bytes.try_into().map_err(|_| {
         let problem = "is damaged: its key is not 32 bytes in base64url";
-        stores.fault(Kind::Key, KEY_NAME, problem).into()
+        stores.fault(RecordKind::Key, KEY_NAME, problem).into()
     })
 }

@@ -14,7 +14,7 @@ use crate::library::context::LibraryContext;
 use crate::library::errors::{unknown_commander, unknown_owner};
 use crate::library::records::{self, Commander, Owner};
 use crate::library::state::SharedState;
-use crate::library::store::{Expected, Kind, Write};
+use crate::library::store::{Expected, RecordKind, Write};
 use crate::model::random_number;
 
 /// Each conflict means that another host's write went through.
@@ -74,7 +74,7 @@ impl Transactions {
     }
 
     /// Whether other hosts may write records of this kind.
-    pub fn is_shared(&self, kind: Kind) -> bool {
+    pub fn is_shared(&self, kind: RecordKind) -> bool {
         self.sync.is_shared(kind)
     }
 
@@ -153,7 +153,7 @@ impl Transactions {
     /// Repeats `attempt` for as long as it gives `None`, which means that another host wrote the record first.
     pub fn until_committed<T>(
         &mut self,
-        kind: Kind,
+        kind: RecordKind,
         key: &str,
         mut attempt: impl FnMut(&mut Self) -> Result<Option<T>, Error>,
     ) -> Result<T, Error> {
@@ -177,13 +177,13 @@ mod tests {
     #[test]
     fn a_refused_edit_changes_neither_the_store_nor_the_cache() {
         let OpenStore { state, mut tx, .. } = OpenStore::with_ada();
-        let stored = tx.stores().get(Kind::Owner, OWNER);
+        let stored = tx.stores().get(RecordKind::Owner, OWNER);
         let refused = tx.update_commander(OWNER, "ada", |_, commander, _| {
             commander.generation += 1;
             Err::<(), _>(ErrorCode::Busy.because("refused"))
         });
         assert_eq!(refused.unwrap_err().code, ErrorCode::Busy);
-        assert_eq!(tx.stores().get(Kind::Owner, OWNER), stored);
+        assert_eq!(tx.stores().get(RecordKind::Owner, OWNER), stored);
         assert_eq!(
             state
                 .lock()

@@ -11,7 +11,7 @@ use crate::mcp::Options;
 use crate::mcp::reply::KEEP_ALIVE;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Phase {
+pub enum ConnectionPhase {
     /// No request has shown a valid token yet.
     Unauthenticated,
     /// An agent's request is being read or answered. Both have limits of their own.
@@ -23,13 +23,13 @@ pub enum Phase {
 }
 
 pub struct HttpConnection {
-    state: Mutex<(Phase, Instant)>,
+    state: Mutex<(ConnectionPhase, Instant)>,
     evicted: Notify,
 }
 
 impl HttpConnection {
     /// Starts the clock of `phase`.
-    pub fn enter(&self, phase: Phase) {
+    pub fn enter(&self, phase: ConnectionPhase) {
         *self.state.lock() = (phase, Instant::now());
     }
 }
@@ -66,7 +66,7 @@ impl Connections {
             let least_needed = least_needed(&open)?;
             open.swap_remove(least_needed).evicted.notify_one();
         }
-        let state = Mutex::new((Phase::Unauthenticated, Instant::now()));
+        let state = Mutex::new((ConnectionPhase::Unauthenticated, Instant::now()));
         let connection = Arc::new(HttpConnection {
             state,
             evicted: Notify::new(),
@@ -85,13 +85,14 @@ impl Connections {
 fn least_needed(open: &[Arc<HttpConnection>]) -> Option<usize> {
     let states = || open.iter().map(|connection| *connection.state.lock());
     let is_flooded = 4 * states()
-        .filter(|(phase, _)| *phase == Phase::Unauthenticated)
+        .filter(|(phase, _)| *phase == ConnectionPhase::Unauthenticated)
         .count()
         > open.len();
     states()
         .enumerate()
         .filter(|(_, (phase, _))| {
-            *phase == Phase::Unauthenticated || (*phase == Phase::Idle && !is_flooded)
+            *phase == ConnectionPhase::Unauthenticated
+                || (*phase == ConnectionPhase::Idle && !is_flooded)
         })
         .min_by_key(|(_, (_, since))| *since)
         .map(|(index, _)| index)
@@ -108,10 +109,10 @@ impl ConnectionGuard {
         loop {
             let now = Instant::now();
             let deadline = match *self.connection.state.lock() {
-                (Phase::Unauthenticated, since) => since + request_time,
-                (Phase::Working, _) => now + idle_time,
-                (Phase::Streaming, since) => since + KEEP_ALIVE + idle_time,
-                (Phase::Idle, since) => since + idle_time,
+                (ConnectionPhase::Unauthenticated, since) => since + request_time,
+                (ConnectionPhase::Working, _) => now + idle_time,
+                (ConnectionPhase::Streaming, since) => since + KEEP_ALIVE + idle_time,
+                (ConnectionPhase::Idle, since) => since + idle_time,
             };
             // No phase that begins later ends before `now + idle_time`, so changes need not wake us.
             let next_look = deadline.min(now + idle_time);

@@ -17,7 +17,7 @@ use hyper_util::rt::TokioIo;
 use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 
-use super::connections::{Connections, HttpConnection, Phase};
+use super::connections::{ConnectionPhase, Connections, HttpConnection};
 use crate::mcp::gate::Verdict;
 use crate::mcp::reply::{Content, HttpReply, Rejection};
 use crate::mcp::service::Service;
@@ -101,7 +101,7 @@ async fn respond(
         Verdict::Admitted(agent) => agent,
         Verdict::Answered(reply) => return Ok(reply),
     };
-    connection.enter(Phase::Working);
+    connection.enter(ConnectionPhase::Working);
     Ok(service
         .serve(agent, head, body)
         .await
@@ -111,16 +111,16 @@ async fn respond(
 /// `content`, telling `connection` how the sending goes.
 fn tracked(content: Content, connection: Arc<HttpConnection>) -> Content {
     let Content::Events(mut events) = content else {
-        connection.enter(Phase::Idle);
+        connection.enter(ConnectionPhase::Idle);
         return content;
     };
-    connection.enter(Phase::Streaming);
+    connection.enter(ConnectionPhase::Streaming);
     let next = move |context: &mut Context<'_>| {
         let event = ready!(events.poll_next_unpin(context));
         connection.enter(if event.is_some() {
-            Phase::Streaming
+            ConnectionPhase::Streaming
         } else {
-            Phase::Idle
+            ConnectionPhase::Idle
         });
         Poll::Ready(event)
     };

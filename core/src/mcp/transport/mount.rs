@@ -31,7 +31,7 @@ pub struct RequestHead {
 
 /// The whole response to a request whose body need not be read: an error, or 204 for a preflight.
 #[derive(Clone, Debug)]
-pub struct Refusal {
+pub struct HttpRefusal {
     /// The HTTP status.
     pub status: u16,
     /// Names, in lower case, and values.
@@ -98,7 +98,7 @@ impl RequestHead {
     }
 }
 
-impl From<HttpReply> for Refusal {
+impl From<HttpReply> for HttpRefusal {
     fn from(reply: HttpReply) -> Self {
         let body = match reply.body() {
             Content::Whole(body) => body.to_vec(),
@@ -120,19 +120,19 @@ pub struct Upload {
 
 impl Upload {
     /// Counts `bytes` more. After a refusal, stop reading.
-    pub fn charge(&mut self, bytes: usize) -> Result<(), Refusal> {
+    pub fn charge(&mut self, bytes: usize) -> Result<(), HttpRefusal> {
         self.permit
             .charge(bytes)
             .map_err(|rejection| share_with(self.origin.clone(), rejection.reply()).into())
     }
 
     /// The response to a body that broke off, or came too slowly.
-    pub fn incomplete(&self) -> Refusal {
+    pub fn incomplete(&self) -> HttpRefusal {
         share_with(self.origin.clone(), Rejection::BodyIncomplete.reply()).into()
     }
 }
 
-pub(in crate::mcp) fn admit(service: &Service, head: &RequestHead) -> Result<Upload, Refusal> {
+pub(in crate::mcp) fn admit(service: &Service, head: &RequestHead) -> Result<Upload, HttpRefusal> {
     let head = head.parse().map_err(Rejection::reply)?;
     let origin = service.sites.listed_origin(&head.headers);
     match service.screen(&head) {

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use self::scan::{ORPHAN, Scan, can_be_orphan, failed, set_aside};
-use super::interface::{HANDOVER, Kind, Store, StoreError, StoreResult, Write};
+use super::interface::{HANDOVER, RecordKind, Store, StoreError, StoreResult, Write};
 use crate::process::platform::{create_private_dir, create_private_file, sync_dir};
 
 /// One file for each record, so that the cost of a write does not depend on how many there are.
@@ -78,13 +78,13 @@ fn remove(path: &Path) -> io::Result<()> {
     }
 }
 
-fn read(kind: Kind, path: &Path) -> StoreResult<Option<String>> {
+fn read(kind: RecordKind, path: &Path) -> StoreResult<Option<String>> {
     match fs::read_to_string(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         // What is not text is passed on as damaged, so that the rest of the history can still be read.
         Err(error)
             if error.kind() == ErrorKind::InvalidData
-                && matches!(kind, Kind::Match | Kind::Index) =>
+                && matches!(kind, RecordKind::Match | RecordKind::Index) =>
         {
             Ok(Some(String::new()))
         }
@@ -137,7 +137,7 @@ impl JsonStore {
         }
     }
 
-    fn dir(&self, kind: Kind) -> PathBuf {
+    fn dir(&self, kind: RecordKind) -> PathBuf {
         let section = |name| {
             if self.is_data_dir {
                 self.root.join(name).join(&self.game)
@@ -154,21 +154,21 @@ impl JsonStore {
             }
         };
         match kind {
-            Kind::Key => section("commanders"),
-            Kind::Owner => section("commanders").join("owners"),
-            Kind::Artifact => section("commanders").join("artifacts"),
-            Kind::Host => section("commanders").join("hosts"),
-            Kind::Publisher => own(section("pool").join("publishers")),
-            Kind::PoolArtifact => section("pool"),
-            Kind::Match => own(section("history").join("records")),
-            Kind::Replay => section("history"),
-            Kind::Index => own(section("history").join("index")),
-            Kind::Surface => section("commanders").join("surfaces"),
-            Kind::PoolSurface => own(section("pool").join("surfaces")),
+            RecordKind::Key => section("commanders"),
+            RecordKind::Owner => section("commanders").join("owners"),
+            RecordKind::Artifact => section("commanders").join("artifacts"),
+            RecordKind::Host => section("commanders").join("hosts"),
+            RecordKind::Publisher => own(section("pool").join("publishers")),
+            RecordKind::PoolArtifact => section("pool"),
+            RecordKind::Match => own(section("history").join("records")),
+            RecordKind::Replay => section("history"),
+            RecordKind::Index => own(section("history").join("index")),
+            RecordKind::Surface => section("commanders").join("surfaces"),
+            RecordKind::PoolSurface => own(section("pool").join("surfaces")),
         }
     }
 
-    fn path(&self, kind: Kind, key: &str) -> PathBuf {
+    fn path(&self, kind: RecordKind, key: &str) -> PathBuf {
         self.dir(kind).join(
             if kind.is_listed() {
                 file_stem(key)
@@ -180,19 +180,21 @@ impl JsonStore {
 }
 
 impl Store for JsonStore {
-    fn open(&mut self, game: &str, kinds: &[Kind]) -> StoreResult {
+    fn open(&mut self, game: &str, kinds: &[RecordKind]) -> StoreResult {
         self.game = game.into();
-        for kind in kinds
-            .iter()
-            .filter(|kind| matches!(kind, Kind::Key | Kind::Publisher | Kind::Match))
-        {
+        for kind in kinds.iter().filter(|kind| {
+            matches!(
+                kind,
+                RecordKind::Key | RecordKind::Publisher | RecordKind::Match
+            )
+        }) {
             self.locks.push(lock(&self.dir(*kind))?);
         }
         self.scan = Scan::new(kinds.iter().map(|kind| (*kind, self.dir(*kind))), game);
         Ok(())
     }
 
-    fn get(&mut self, kind: Kind, key: &str) -> StoreResult<Option<String>> {
+    fn get(&mut self, kind: RecordKind, key: &str) -> StoreResult<Option<String>> {
         let path = self.path(kind, key);
         match read(kind, &path)? {
             None if can_be_orphan(kind) => read(kind, &path.with_extension(ORPHAN)),
@@ -200,7 +202,7 @@ impl Store for JsonStore {
         }
     }
 
-    fn contains(&mut self, kind: Kind, key: &str) -> StoreResult<bool> {
+    fn contains(&mut self, kind: RecordKind, key: &str) -> StoreResult<bool> {
         let exists = |path: &Path| {
             path.try_exists()
                 .map_err(|error| failed("read", path, error))
@@ -209,7 +211,7 @@ impl Store for JsonStore {
         Ok(exists(&path)? || (can_be_orphan(kind) && exists(&path.with_extension(ORPHAN))?))
     }
 
-    fn list(&mut self, kind: Kind) -> StoreResult<Vec<(String, String)>> {
+    fn list(&mut self, kind: RecordKind) -> StoreResult<Vec<(String, String)>> {
         let dir = self.dir(kind);
         let mut records = Vec::new();
         let files = match fs::read_dir(&dir) {
@@ -263,16 +265,16 @@ impl Store for JsonStore {
         Ok(true)
     }
 
-    fn scan(&mut self) -> StoreResult<Option<Vec<(Kind, String)>>> {
+    fn scan(&mut self) -> StoreResult<Option<Vec<(RecordKind, String)>>> {
         self.scan.next_keys()
     }
 
-    fn set_aside(&mut self, kind: Kind, key: &str) -> StoreResult<bool> {
+    fn set_aside(&mut self, kind: RecordKind, key: &str) -> StoreResult<bool> {
         let path = self.path(kind, key);
         set_aside(&path).map_err(|error| failed("set aside", &path, error))
     }
 
-    fn locate(&self, kind: Kind, key: &str) -> String {
+    fn locate(&self, kind: RecordKind, key: &str) -> String {
         self.path(kind, key).display().to_string()
     }
 }

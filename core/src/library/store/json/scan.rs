@@ -8,7 +8,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use crate::library::store::interface::{Kind, StoreError, StoreResult};
+use crate::library::store::interface::{RecordKind, StoreError, StoreResult};
 
 /// The entries that one call looks at, so that other work waits only for milliseconds.
 const ENTRIES_AT_ONCE: usize = 500;
@@ -22,8 +22,11 @@ pub(super) fn failed(doing: &str, path: &Path, error: io::Error) -> StoreError {
 }
 
 /// Whether records of this kind are of use only while another names them.
-pub(super) fn can_be_orphan(kind: Kind) -> bool {
-    matches!(kind, Kind::Artifact | Kind::PoolArtifact | Kind::Replay)
+pub(super) fn can_be_orphan(kind: RecordKind) -> bool {
+    matches!(
+        kind,
+        RecordKind::Artifact | RecordKind::PoolArtifact | RecordKind::Replay
+    )
 }
 
 /// Renames the file, or deletes it if that was done long ago. Says whether it renamed it.
@@ -56,7 +59,7 @@ pub(super) struct Scan {
 }
 
 struct Folder {
-    kind: Kind,
+    kind: RecordKind,
     path: PathBuf,
     /// What the keys of its files start with.
     prefix: String,
@@ -64,15 +67,15 @@ struct Folder {
 }
 
 /// Whether the library could have given a record this key.
-fn is_own_key(kind: Kind, key: &str) -> bool {
+fn is_own_key(kind: RecordKind, key: &str) -> bool {
     let is_number = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
     match kind {
-        Kind::Key => key == "commanders",
-        Kind::Artifact => {
+        RecordKind::Key => key == "commanders",
+        RecordKind::Artifact => {
             matches!(key.split('/').collect::<Vec<_>>()[..], [_, _, version] if is_number(version))
         }
-        Kind::PoolArtifact => key.strip_prefix("pol_").is_some_and(is_number),
-        Kind::Replay => key
+        RecordKind::PoolArtifact => key.strip_prefix("pol_").is_some_and(is_number),
+        RecordKind::Replay => key
             .strip_prefix("m_")
             .is_some_and(|id| id.len() == 16 && id.bytes().all(|byte| byte.is_ascii_hexdigit())),
         _ => true,
@@ -80,10 +83,10 @@ fn is_own_key(kind: Kind, key: &str) -> bool {
 }
 
 /// Every game that has opened a shared directory has a folder of its own under `records` or `publishers`.
-fn is_shared_with_another_game(kind: Kind, path: &Path, game: &str) -> io::Result<bool> {
+fn is_shared_with_another_game(kind: RecordKind, path: &Path, game: &str) -> io::Result<bool> {
     let games = match kind {
-        Kind::PoolArtifact => path.join("publishers"),
-        Kind::Replay => path.join("records"),
+        RecordKind::PoolArtifact => path.join("publishers"),
+        RecordKind::Replay => path.join("records"),
         _ => return Ok(false),
     };
     // Without a folder for this game, the directory is inside a `dataDir`, where each game has its own.
@@ -99,7 +102,7 @@ fn is_shared_with_another_game(kind: Kind, path: &Path, game: &str) -> io::Resul
 }
 
 impl Scan {
-    pub fn new(dirs: impl Iterator<Item = (Kind, PathBuf)>, game: &str) -> Self {
+    pub fn new(dirs: impl Iterator<Item = (RecordKind, PathBuf)>, game: &str) -> Self {
         let folder = |(kind, path)| Folder {
             kind,
             path,
@@ -113,7 +116,7 @@ impl Scan {
     }
 
     /// Deletes some temporary files, and gives some keys of artifacts, replays and matches. `None` at the end.
-    pub fn next_keys(&mut self) -> StoreResult<Option<Vec<(Kind, String)>>> {
+    pub fn next_keys(&mut self) -> StoreResult<Option<Vec<(RecordKind, String)>>> {
         if self.folders.is_empty() {
             return Ok(None);
         }
@@ -137,7 +140,7 @@ impl Scan {
         &mut self,
         mut folder: Folder,
         left: &mut usize,
-        keys: &mut Vec<(Kind, String)>,
+        keys: &mut Vec<(RecordKind, String)>,
     ) -> io::Result<()> {
         let mut entries = folder
             .entries
@@ -157,11 +160,11 @@ impl Scan {
             {
                 Some((_, "tmp")) => fs::remove_file(entry.path())?,
                 Some((key, "json" | ORPHAN))
-                    if can_be_orphan(folder.kind) || folder.kind == Kind::Match =>
+                    if can_be_orphan(folder.kind) || folder.kind == RecordKind::Match =>
                 {
                     keys.push((folder.kind, key.into()));
                 }
-                _ if folder.kind == Kind::Artifact
+                _ if folder.kind == RecordKind::Artifact
                     && key.matches('/').count() < 2
                     && entry.file_type()?.is_dir() =>
                 {

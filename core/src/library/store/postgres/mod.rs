@@ -15,7 +15,9 @@ use tokio_postgres::types::Type;
 
 use self::address::DatabaseAddress;
 use self::connection::DatabaseConnection;
-use super::interface::{Changes, Expected, Kind, Record, Store, StoreError, StoreResult, Write};
+use super::interface::{
+    Changes, Expected, Record, RecordKind, Store, StoreError, StoreResult, Write,
+};
 use crate::host::{Error, Word};
 
 const LIMIT: Duration = Duration::from_secs(10);
@@ -66,7 +68,10 @@ impl PostgresStore {
 }
 
 fn changed_record(row: &Row) -> Result<Option<Record>, tokio_postgres::Error> {
-    let Some(kind) = row.try_get::<_, Option<&str>>(2)?.and_then(Kind::named) else {
+    let Some(kind) = row
+        .try_get::<_, Option<&str>>(2)?
+        .and_then(RecordKind::named)
+    else {
         return Ok(None);
     };
     Ok(Some(Record {
@@ -77,12 +82,12 @@ fn changed_record(row: &Row) -> Result<Option<Record>, tokio_postgres::Error> {
 }
 
 impl Store for PostgresStore {
-    fn open(&mut self, game: &str, _kinds: &[Kind]) -> StoreResult {
+    fn open(&mut self, game: &str, _kinds: &[RecordKind]) -> StoreResult {
         self.game = game.into();
         self.migrate(false)
     }
 
-    fn get(&mut self, kind: Kind, key: &str) -> StoreResult<Option<String>> {
+    fn get(&mut self, kind: RecordKind, key: &str) -> StoreResult<Option<String>> {
         self.connection.read(LIMIT, async |client| {
             let query =
                 "SELECT value FROM playerthree_records WHERE game = $1 AND kind = $2 AND key = $3";
@@ -100,7 +105,7 @@ impl Store for PostgresStore {
         })
     }
 
-    fn get_many(&mut self, kind: Kind, keys: &[&str]) -> StoreResult<Vec<Option<String>>> {
+    fn get_many(&mut self, kind: RecordKind, keys: &[&str]) -> StoreResult<Vec<Option<String>>> {
         self.connection.read(LIMIT, async |client| {
             let query = "
                 SELECT (SELECT value FROM playerthree_records WHERE game = $1 AND kind = $2 AND key = wanted)
@@ -115,7 +120,7 @@ impl Store for PostgresStore {
         })
     }
 
-    fn list(&mut self, kind: Kind) -> StoreResult<Vec<(String, String)>> {
+    fn list(&mut self, kind: RecordKind) -> StoreResult<Vec<(String, String)>> {
         self.connection.read(BULK_LIMIT, async |client| {
             let query = "SELECT key, value FROM playerthree_records WHERE game = $1 AND kind = $2 AND value IS NOT NULL";
             let rows = client.query_typed(query, &[(&self.game, Type::TEXT), (&kind.as_str(), Type::TEXT)]).await?;
@@ -213,7 +218,7 @@ impl Store for PostgresStore {
         }))
     }
 
-    fn locate(&self, kind: Kind, key: &str) -> String {
+    fn locate(&self, kind: RecordKind, key: &str) -> String {
         format!(
             "the row of playerthree_records with game {}, kind {} and key {key}",
             self.game,
