@@ -39,6 +39,7 @@ mod testing;
 pub mod wire;
 
 /// The text of a caught panic, for the error that takes its place.
+#[doc(hidden)]
 pub fn panic_message(panic: &(dyn std::any::Any + Send)) -> String {
     let text = panic
         .downcast_ref::<&str>()

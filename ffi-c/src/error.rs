@@ -116,6 +116,9 @@ const CODES: [(p3_status, ErrorCode); 28] = [
     (P3_HOST_ERROR, ErrorCode::Policy(PolicyCode::HostError)),
 ];
 
+// A new policy code needs a status and a row in `CODES`.
+const _: () = assert!(PolicyCode::ALL.len() == 11);
+
 /// Why a call failed.
 pub struct p3_error {
     pub(crate) code: p3_status,

@@ -51,6 +51,9 @@ unsafe impl SizedStruct for p3_store {}
 // SAFETY: the header says that the callbacks run on a thread of the library's.
 unsafe impl Send for p3_store {}
 
+// A new method needs a callback in `p3_store` and an arm in `request`.
+const _: () = assert!(<StoreMethod as p3::host::Word>::ALL.len() == 5);
+
 impl p3_store {
     /// Runs the callback for `method`. One that is NULL answers null.
     ///
@@ -67,6 +70,7 @@ impl p3_store {
             StoreMethod::List => self.list,
             StoreMethod::Commit => self.commit,
             StoreMethod::Changes => self.changes,
+            _ => return Err("p3_store has no callback for this request".into()),
         };
         let Some(callback) = callback else {
             return Ok(().to_tape());

@@ -7,10 +7,11 @@ use serde::Serialize;
 use super::MESSAGE_MAX_BYTES;
 use crate::data::DataError;
 
-/// The Policy ABI's closed set of failures.
+/// The failures of the Policy ABI.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "PolicyErrorCode"))]
+#[non_exhaustive]
 pub enum PolicyCode {
     /// The limits do not list the runtime.
     RuntimeNotAllowed,
@@ -37,6 +38,22 @@ pub enum PolicyCode {
 }
 
 impl PolicyCode {
+    /// Every code, so that a binding can check that it maps them all.
+    #[doc(hidden)]
+    pub const ALL: &[Self] = &[
+        Self::RuntimeNotAllowed,
+        Self::TooLarge,
+        Self::Compile,
+        Self::BadModule,
+        Self::ImportsNotAllowed,
+        Self::MissingExport,
+        Self::MemoryLimit,
+        Self::Timeout,
+        Self::Threw,
+        Self::BadOutput,
+        Self::HostError,
+    ];
+
     /// The code as agents and bindings spell it.
     pub fn as_str(self) -> &'static str {
         match self {
@@ -99,3 +116,20 @@ impl fmt::Display for PolicyError {
 }
 
 impl std::error::Error for PolicyError {}
+
+#[cfg(test)]
+mod tests {
+    use ts_rs::{Config, TS};
+
+    use super::*;
+
+    #[test]
+    fn the_list_of_codes_is_complete() {
+        let listed: Vec<String> = PolicyCode::ALL
+            .iter()
+            .map(|code| format!("\"{}\"", code.as_str()))
+            .collect();
+        // The TypeScript union is derived from the enum, so it has every variant.
+        assert_eq!(listed.join(" | "), PolicyCode::inline(&Config::new()));
+    }
+}

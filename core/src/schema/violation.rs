@@ -8,6 +8,7 @@ use serde::Serialize;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "SchemaErrorCode"))]
+#[non_exhaustive]
 pub enum SchemaCode {
     /// The wrong JSON type, or a number that is not finite.
     Type,

@@ -43,6 +43,7 @@ pub fn library_command(
 }
 
 /// As [`library_command`], but waits for the result as [`Library::wait_for`] does.
+#[doc(hidden)]
 pub fn run_library_command(
     library: &Library,
     name: &str,

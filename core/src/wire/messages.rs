@@ -77,6 +77,7 @@ pub fn handle_message<G: Game>(
 }
 
 /// The answer to `message` from a match that can no longer be asked.
+#[doc(hidden)]
 pub fn refuse_message(message: Option<Value<'_>>, error: Error) -> Tape {
     // A message whose number cannot be read is answered under 0.
     let seq = read_seq(&Arg::from_agent("Message", message)).unwrap_or(0);

@@ -52,6 +52,7 @@ struct PrincipalJson<'a> {
 }
 
 /// `{kind, match, team?, role?, credential?, grant?}`, for a principal that the match has authenticated.
+#[doc(hidden)]
 pub fn describe_principal<G: Game>(played: &Match<G>, principal: Principal) -> Tape {
     let manifest = played.manifest();
     let name = |team| TeamName::of(manifest, team);
@@ -78,6 +79,7 @@ pub fn describe_principal<G: Game>(played: &Match<G>, principal: Principal) -> T
 }
 
 /// The reverse of [`describe_principal`]. One without a credential is nobody, and its calls are `bad_token`.
+#[doc(hidden)]
 pub fn read_principal<G: Game>(
     played: &Match<G>,
     described: Value<'_>,

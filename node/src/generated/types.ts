@@ -338,7 +338,7 @@ export type PolicyError = {
   message: string;
 };
 
-/** The Policy ABI's closed set of failures. */
+/** The failures of the Policy ABI. */
 export type PolicyErrorCode =
   | 'runtime_not_allowed'
   | 'too_large'

@@ -151,7 +151,7 @@ fn restore_instance(artifact: &Artifact, edits: &[u8]) {
             assert_eq!(instance.snapshot().is_err(), instance.is_dead());
         }
         Err(SnapshotError::Refused(_)) => assert!(instance.snapshot().unwrap() == snapshot),
-        Err(SnapshotError::Host(error)) => panic!("{error}"),
+        Err(error) => panic!("{error}"),
     }
 }
 

@@ -11,6 +11,7 @@ use crate::schema::SchemaCode;
 
 words! {
     /// A change of policy that an agent or an owner can ask for.
+    #[non_exhaustive]
     pub enum ChangeKind {
         /// New code.
         Deploy = "policyDeploy",

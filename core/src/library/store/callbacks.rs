@@ -11,6 +11,7 @@ use crate::object;
 
 words! {
     /// What a game's own store is asked: its arguments, and its answer.
+    #[non_exhaustive]
     pub enum StoreMethod {
         /// `{game, kinds}`.
         Open = "open",

@@ -15,6 +15,7 @@ pub(super) const HANDOVER: Duration = Duration::from_secs(1);
 words! {
     /// What a record is.
     #[derive(Hash)]
+    #[non_exhaustive]
     pub enum RecordKind {
         /// The secret from which commanders' tokens are derived.
         Key = "key",

@@ -13,6 +13,7 @@ const FORMAT: &str = "0.1.0+65053a8a200a90fb";
 
 /// Why a snapshot could not be made or restored. The instance is then as it was.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum SnapshotError {
     /// The bytes are damaged or belong elsewhere, or there is no live instance to save.
     Refused(String),

@@ -234,6 +234,7 @@ fn are_id_digits(digits: &[u8]) -> bool {
 }
 
 /// The number in an id, such as 12 for `e_12`.
+#[doc(hidden)]
 pub fn id_number(id: &str) -> Option<u32> {
     id.split_once('_')
         .filter(|(_, digits)| are_id_digits(digits.as_bytes()))?
