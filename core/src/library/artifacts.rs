@@ -109,7 +109,8 @@ pub(super) fn load_surface_aliases(
 
 /// The surface hashes of saved policies, other than today's, each with the kind of its alias.
 fn other_surface_hashes(state: &SharedState) -> HashSet<(RecordKind, String)> {
-    let cache = &state.lock().cache;
+    let locked = state.lock();
+    let cache = locked.cache();
     let versions = cache
         .owners()
         .commanders()

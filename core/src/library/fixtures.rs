@@ -74,7 +74,7 @@ impl OpenStore {
         let state = Arc::new(SharedState::new(context(), Box::new(drop)));
         let mut tx = Transactions::new(Arc::clone(&state), Stores::new(Storage::default()));
         tx.open().unwrap();
-        state.lock().cache.set_opened(Ok(()));
+        state.lock().set_opened(Ok(()));
         tx.update(OWNER, |_, record, _| {
             Ok(record.replace(owner(&[commander("ada")])))
         })

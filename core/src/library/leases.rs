@@ -87,7 +87,7 @@ impl Leases {
     /// Writes this host's first heartbeat, and ends the leases that earlier hosts left behind.
     pub fn start(&self, tx: &mut Transactions) -> Result<(), Error> {
         self.renew(tx)?;
-        self.state.lock().cache.hosts_mut().request_orphan_check();
+        self.state.lock().hosts_mut().request_orphan_check();
         // A store that cannot be written now can still be read, and this is tried again.
         if let Err(error) = self.interrupt_orphans(tx) {
             tx.report(&error);
@@ -100,14 +100,13 @@ impl Leases {
         let timer = &self.state.context().timer;
         self.state
             .lock()
-            .cache
             .hosts_mut()
             .note_poll(timer.now(), poll_succeeded, 2 * POLL_PERIOD);
         if !poll_succeeded {
             return Ok(());
         }
         self.renew(tx)?;
-        let silent = self.state.lock().cache.hosts().silent(timer.now());
+        let silent = self.state.lock().cache().hosts().silent(timer.now());
         for (host, last_heard) in silent {
             tx.update(&host, |_, record: &mut Option<Heartbeat>, _| {
                 // It may have renewed since the poll.
@@ -122,7 +121,7 @@ impl Leases {
 
     fn renew(&self, tx: &mut Transactions) -> Result<(), Error> {
         let context = self.state.context();
-        let renewed_at = self.state.lock().cache.hosts().renewed_at();
+        let renewed_at = self.state.lock().cache().hosts().renewed_at();
         let is_fresh = renewed_at.is_some_and(|at| context.timer.since(at) < context.lease / 4);
         if is_fresh || !tx.is_shared(RecordKind::Host) {
             return Ok(());
@@ -138,7 +137,7 @@ impl Leases {
         })?;
         // The others took this host for dead, and may have ended its leases.
         if had_lapsed {
-            let seats: Vec<_> = self.state.lock().routing.all_seats().cloned().collect();
+            let seats: Vec<_> = self.state.lock().routing().all_seats().cloned().collect();
             for seat in seats {
                 self.claim(seat);
             }
@@ -156,17 +155,18 @@ impl Leases {
             result = result.and(interrupted);
         }
         if result.is_err() {
-            self.state.lock().cache.hosts_mut().request_orphan_check();
+            self.state.lock().hosts_mut().request_orphan_check();
         }
         result
     }
 
     /// The owner and id of each commander with a lease of a host that has gone, if a check is due.
     fn take_orphans(&self) -> Vec<(String, String)> {
-        let cache = &mut self.state.lock().cache;
-        if !cache.hosts_mut().take_orphan_check() {
+        let mut locked = self.state.lock();
+        if !locked.hosts_mut().take_orphan_check() {
             return Vec::new();
         }
+        let cache = locked.cache();
         cache
             .owners()
             .commanders()

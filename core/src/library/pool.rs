@@ -56,7 +56,8 @@ impl PublishedPolicies {
 
     /// Checks the entry `named`, or else picks one at random. A stale one could not play, so chance never picks it.
     pub fn pick(&self, role: usize, named: Option<&str>) -> Result<Option<String>, Error> {
-        let cache = &self.state.lock().cache;
+        let locked = self.state.lock();
+        let cache = locked.cache();
         cache.require_ready()?;
         if let Some(id) = named {
             self.check_choice(cache, role, id)?;
@@ -80,7 +81,7 @@ impl PublishedPolicies {
         let pool = self.clone();
         let id = id.to_owned();
         self.queue.task(move |tx| {
-            let entry = pool.state.lock().cache.pool_entry(&id).cloned();
+            let entry = pool.state.lock().cache().pool_entry(&id).cloned();
             let entry = entry.map_err(|_| not_kept())?;
             let code = CodeRef {
                 kind: RecordKind::PoolArtifact,
@@ -209,7 +210,8 @@ impl PublishedPolicies {
         &self,
         describe: impl Fn(&Publications, &PoolRecord) -> Option<T>,
     ) -> Result<Vec<T>, Error> {
-        let cache = &self.state.lock().cache;
+        let locked = self.state.lock();
+        let cache = locked.cache();
         cache.require_ready()?;
         let mut entries: Vec<_> = cache.pool().entries().collect();
         // The sort is stable, so a publisher's entries of one moment keep their order.
@@ -255,7 +257,7 @@ impl PublishedPolicies {
         id: &str,
         mut edit: impl FnMut(&mut Publications, usize, &mut Attachments),
     ) -> Result<(), Error> {
-        let find_publisher = || self.state.lock().cache.pool().publisher_of(id).cloned();
+        let find_publisher = || self.state.lock().cache().pool().publisher_of(id).cloned();
         if find_publisher().is_none() {
             // Another host may have published it a moment ago.
             tx.refresh()?;
@@ -285,7 +287,7 @@ impl PublishedPolicies {
             published.entries[index].drafts += 1
         })?;
         Ok(Some(
-            self.describe(self.state.lock().cache.pool_entry(&id)?),
+            self.describe(self.state.lock().cache().pool_entry(&id)?),
         ))
     }
 

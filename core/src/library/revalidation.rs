@@ -73,7 +73,8 @@ impl Revalidator {
         id: Option<&str>,
         responder: Responder<Vec<Revalidated>>,
     ) -> Result<(), Error> {
-        let cache = &self.state.lock().cache;
+        let locked = self.state.lock();
+        let cache = locked.cache();
         cache.require_ready()?;
         let mut waiting = self.waiting.lock();
         let waiting = waiting.as_mut().ok_or_else(host_disposed)?;

@@ -4,10 +4,11 @@
 //! No responder runs while it is held.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use parking_lot::{Mutex, MutexGuard};
 
-use super::cache::{CachedRecord, OwnerChange, RecordCache};
+use super::cache::{CachedRecord, Heartbeats, OwnerChange, RecentMatches, RecordCache};
 use super::context::LibraryContext;
 use super::errors::host_disposed;
 use super::routing::{RefuseLater, RoleAddress, RoleRoute, Routing};
@@ -22,9 +23,10 @@ pub(super) struct SharedState {
     locked: Mutex<LockedState>,
 }
 
+/// Other parts cannot put records into the cache, so the routing hears of every change.
 pub(super) struct LockedState {
-    pub cache: RecordCache,
-    pub routing: Routing,
+    cache: RecordCache,
+    routing: Routing,
 }
 
 impl SharedState {
@@ -115,6 +117,36 @@ fn fail_all<'a>(calls: impl IntoIterator<Item = &'a Responder>, error: fn() -> E
 }
 
 impl LockedState {
+    pub fn cache(&self) -> &RecordCache {
+        &self.cache
+    }
+
+    pub fn routing(&self) -> &Routing {
+        &self.routing
+    }
+
+    pub fn routing_mut(&mut self) -> &mut Routing {
+        &mut self.routing
+    }
+
+    /// No route depends on the hosts' heartbeats.
+    pub fn hosts_mut(&mut self) -> &mut Heartbeats {
+        self.cache.hosts_mut()
+    }
+
+    /// No route depends on the recent matches.
+    pub fn recent_mut(&mut self) -> &mut RecentMatches {
+        self.cache.recent_mut()
+    }
+
+    pub fn set_opened(&mut self, result: Result<(), Error>) {
+        self.cache.set_opened(result);
+    }
+
+    pub fn trust_tokens_until(&mut self, until: Instant) {
+        self.cache.trust_tokens_until(until);
+    }
+
     /// The route of a role. It fails unless the commander exists.
     pub fn route_of(&mut self, address: &RoleAddress) -> Result<&mut RoleRoute, Error> {
         self.cache.commander(&address.owner, &address.id)?;

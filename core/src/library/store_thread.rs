@@ -85,7 +85,7 @@ impl StoreThread {
         if opened.is_err() {
             self.tx.close();
         }
-        parts.state.lock().cache.set_opened(opened);
+        parts.state.lock().set_opened(opened);
     }
 
     fn is_open(&self) -> bool {

@@ -96,7 +96,9 @@ impl Sweep {
     ) -> Result<SweepAction, Error> {
         let is_named = match kind {
             RecordKind::Artifact => return Ok(self.action_for_version(key)),
-            RecordKind::PoolArtifact => self.state.lock().cache.pool().publisher_of(key).is_some(),
+            RecordKind::PoolArtifact => {
+                self.state.lock().cache().pool().publisher_of(key).is_some()
+            }
             RecordKind::Replay => tx.stores().contains(RecordKind::Match, key)?,
             _ => true,
         };
@@ -111,7 +113,8 @@ impl Sweep {
         let [owner, id, version] = key.split('/').collect::<Vec<_>>()[..] else {
             return SweepAction::Keep;
         };
-        let cache = &self.state.lock().cache;
+        let locked = self.state.lock();
+        let cache = locked.cache();
         let owners = cache.owners();
         // Where file names ignore case, owners who differ only in that share a folder.
         let commander = owners

@@ -34,13 +34,14 @@ impl AgentAccess {
     pub fn trusts_tokens(&self) -> bool {
         self.state
             .lock()
-            .cache
+            .cache()
             .owners()
             .trusts_tokens(&self.state.context().timer)
     }
 
     pub fn knows_token(&self, token: &TokenHash) -> bool {
-        let cache = &self.state.lock().cache;
+        let locked = self.state.lock();
+        let cache = locked.cache();
         cache.require_ready().is_ok()
             && cache.owners().trusts_tokens(&self.state.context().timer)
             && cache.owners().holder_of(token).is_some()
@@ -48,7 +49,8 @@ impl AgentAccess {
 
     pub fn describe_token(&self, token: &TokenHash) -> Option<CommanderPrincipal> {
         let context = self.state.context();
-        let cache = &self.state.lock().cache;
+        let locked = self.state.lock();
+        let cache = locked.cache();
         if !cache.owners().trusts_tokens(&context.timer) {
             return None;
         }
@@ -68,12 +70,12 @@ impl AgentAccess {
     /// Each role of the token's commander, with its seat on this host if it has one.
     pub fn roles(&self, token: &TokenHash) -> Option<Vec<(usize, Option<MatchPosition>)>> {
         let state = self.state.lock();
-        let (owner, id) = state.cache.owners().holder_of(token)?;
+        let (owner, id) = state.cache().owners().holder_of(token)?;
         let roles = self
             .state
             .context()
-            .roles_of(state.cache.commander(owner, id).ok()?);
-        let live = state.routing.commander(id);
+            .roles_of(state.cache().commander(owner, id).ok()?);
+        let live = state.routing().commander(id);
         let position = |role| live?.role(role).position();
         Some(
             roles
@@ -86,8 +88,8 @@ impl AgentAccess {
     /// What the role's last match left for its agent.
     pub fn debrief(&self, token: &TokenHash, role: usize) -> Option<Debrief> {
         let state = self.state.lock();
-        let (_, id) = state.cache.owners().holder_of(token)?;
-        state.routing.commander(id)?.role(role).debrief().cloned()
+        let (_, id) = state.cache().owners().holder_of(token)?;
+        state.routing().commander(id)?.role(role).debrief().cloned()
     }
 
     /// Sends a call to the seat of `role`, or else to the lobby, and notes that the agent is there.
@@ -100,27 +102,27 @@ impl AgentAccess {
         let context = self.state.context();
         let mut state = self.state.lock();
         let now = context.clock.now();
-        state.cache.require_ready().map_err(Error::for_agent)?;
+        state.cache().require_ready().map_err(Error::for_agent)?;
         let (owner, id) = state
-            .cache
+            .cache()
             .owners()
             .holder_of(token)
             .ok_or_else(bad_token)?;
-        if !state.cache.owners().trusts_tokens(&context.timer) {
+        if !state.cache().owners().trusts_tokens(&context.timer) {
             return Err(ErrorCode::Internal
                 .because("the host cannot check tokens until it reaches its store again"));
         }
-        let role = choose_role(role, &context.roles_of(state.cache.commander(owner, id)?))?;
+        let role = choose_role(role, &context.roles_of(state.cache().commander(owner, id)?))?;
         let address = RoleAddress::new(owner, id, role);
 
-        let live = state.routing.commander_or_new(&address.id);
+        let live = state.routing_mut().commander_or_new(&address.id);
         let was_connected = live.is_connected(now);
         live.add_call(call.responder.clone(), now)?;
         let must_save_presence = live.take_seen_save(now);
         if !was_connected {
             address.announce(context);
         }
-        state.routing.send(address.clone(), call);
+        state.routing_mut().send(address.clone(), call);
         drop(state);
 
         if must_save_presence {

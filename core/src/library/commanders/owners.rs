@@ -24,9 +24,9 @@ impl OwnerAccess {
     /// Shows a future seat to the role's agent, or with `None` takes that back.
     pub fn reserve(&self, address: &RoleAddress, offer: Option<Reservation>) -> Result<(), Error> {
         let mut state = self.state.lock();
-        state.cache.commander(&address.owner, &address.id)?;
+        state.cache().commander(&address.owner, &address.id)?;
         state
-            .routing
+            .routing_mut()
             .commander_or_new(&address.id)
             .reserve(address.role, offer)?;
         address.announce(self.state.context());
@@ -36,7 +36,7 @@ impl OwnerAccess {
     /// Gives a message to every role of the commanders `ids`.
     pub fn tell(&self, owner: &str, ids: &[String], told: &OwnerText) -> Result<(), Error> {
         let mut state = self.state.lock();
-        let record = state.cache.owner(owner)?;
+        let record = state.cache().owner(owner)?;
         if ids.iter().any(|id| record.commander(id).is_none()) {
             return Err(unknown_commander());
         }
@@ -51,14 +51,14 @@ impl OwnerAccess {
                 )
             })
             .collect();
-        state.routing.tell(owner, &recipients, told)
+        state.routing_mut().tell(owner, &recipients, told)
     }
 
     /// The last messages to and from the owner's commanders, oldest first.
     pub fn chat(&self, owner: &str) -> Result<Vec<ChatEntry>, Error> {
         let state = self.state.lock();
-        state.cache.owner(owner)?;
-        Ok(state.routing.chat(owner).cloned().collect())
+        state.cache().owner(owner)?;
+        Ok(state.routing().chat(owner).cloned().collect())
     }
 
     /// Makes a seat call as the owner, on the role's seat or else in the lobby.
@@ -75,12 +75,12 @@ impl OwnerAccess {
             responder,
         };
         let mut state = self.state.lock();
-        state.cache.commander(&address.owner, &address.id)?;
+        state.cache().commander(&address.owner, &address.id)?;
         // An owner's practice is not that of any match.
         if method == Method::Practice {
-            state.routing.send_to_lobby(address, call);
+            state.routing_mut().send_to_lobby(address, call);
         } else {
-            state.routing.send(address, call);
+            state.routing_mut().send(address, call);
         }
         Ok(())
     }
@@ -99,13 +99,13 @@ impl OwnerAccess {
             responder,
         };
         let mut state = self.state.lock();
-        state.cache.commander(owner, id)?;
-        let routes = state.routing.commander_or_new(id).roles();
+        state.cache().commander(owner, id)?;
+        let routes = state.routing_mut().commander_or_new(id).roles();
         let role = routes
             .iter()
             .position(|route| route.inbox().holds_approval(&decision.id));
         let address = RoleAddress::new(owner, id, role.ok_or_else(no_such_approval)?);
-        state.routing.send(address, call);
+        state.routing_mut().send(address, call);
         Ok(())
     }
 }

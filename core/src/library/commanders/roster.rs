@@ -36,19 +36,22 @@ impl Roster {
     }
 
     pub fn owner_ids(&self) -> Result<Vec<String>, Error> {
-        let cache = &self.state.lock().cache;
+        let locked = self.state.lock();
+        let cache = locked.cache();
         cache.require_ready()?;
         Ok(cache.owners().ids().cloned().collect())
     }
 
     pub fn has_owner(&self, owner: &str) -> Result<bool, Error> {
-        let cache = &self.state.lock().cache;
+        let locked = self.state.lock();
+        let cache = locked.cache();
         cache.require_ready()?;
         Ok(cache.owners().get(owner).is_some())
     }
 
     pub fn commander_ids(&self, owner: &str) -> Result<Vec<String>, Error> {
-        let cache = &self.state.lock().cache;
+        let locked = self.state.lock();
+        let cache = locked.cache();
         Ok(cache
             .owner(owner)?
             .commanders
@@ -58,19 +61,21 @@ impl Roster {
     }
 
     pub fn roles(&self, owner: &str, id: &str) -> Result<Vec<usize>, Error> {
-        let cache = &self.state.lock().cache;
+        let locked = self.state.lock();
+        let cache = locked.cache();
         Ok(self.state.context().roles_of(cache.commander(owner, id)?))
     }
 
     pub fn token(&self, owner: &str, id: &str) -> Result<String, Error> {
-        let cache = &self.state.lock().cache;
+        let locked = self.state.lock();
+        let cache = locked.cache();
         Ok(cache.owners().token(owner, cache.commander(owner, id)?))
     }
 
     /// The status of each of the owner's commanders.
     pub fn statuses(&self, owner: &str) -> Result<Vec<CommanderStatus>, Error> {
         let state = self.state.lock();
-        let commanders = state.cache.owner(owner)?.commanders.iter();
+        let commanders = state.cache().owner(owner)?.commanders.iter();
         Ok(commanders
             .map(|commander| describe(self.state.context(), &state, commander))
             .collect())
@@ -81,7 +86,7 @@ impl Roster {
         Ok(describe(
             self.state.context(),
             &state,
-            state.cache.commander(owner, id)?,
+            state.cache().commander(owner, id)?,
         ))
     }
 
@@ -148,7 +153,7 @@ impl Roster {
         let is_seated_here = self
             .state
             .lock()
-            .routing
+            .routing()
             .seats_of(&commander.id)
             .next()
             .is_some();
@@ -220,7 +225,8 @@ impl Roster {
         version: u32,
     ) -> Result<StoredSource, Error> {
         let kept = {
-            let cache = &self.state.lock().cache;
+            let locked = self.state.lock();
+            let cache = locked.cache();
             let versions = &cache.commander(owner, id)?.versions;
             versions
                 .iter()

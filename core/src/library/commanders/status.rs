@@ -15,7 +15,7 @@ pub(super) fn describe(
     state: &LockedState,
     commander: &Commander,
 ) -> CommanderStatus {
-    let live = state.routing.commander(&commander.id);
+    let live = state.routing().commander(&commander.id);
     let routes = live.map_or(&[][..], LiveCommander::roles);
     let mut approvals = Vec::new();
     let mut reservations = Vec::new();
@@ -62,9 +62,9 @@ pub(super) fn describe(
 }
 
 fn describe_seating(state: &LockedState, commander: &Commander) -> Option<CommanderSeating> {
-    let here = state.routing.seats_of(&commander.id).map(SeatLink::lease);
+    let here = state.routing().seats_of(&commander.id).map(SeatLink::lease);
     let leases: Vec<_> = here
-        .chain(state.cache.hosts().leases_elsewhere(commander))
+        .chain(state.cache().hosts().leases_elsewhere(commander))
         .collect();
     let first = leases.first()?;
     Some(CommanderSeating {

@@ -41,7 +41,8 @@ impl RoleVersions {
 
     /// Reads from the cached commander. `None` if that has been deleted.
     fn read<T>(&self, read: impl FnOnce(&Commander) -> Option<T>) -> Option<T> {
-        let cache = &self.state.lock().cache;
+        let locked = self.state.lock();
+        let cache = locked.cache();
         read(
             cache
                 .commander(&self.address.owner, &self.address.id)

@@ -52,7 +52,8 @@ impl Listing {
     /// The newest matches that are within the limits, newest first.
     pub fn recent(&self) -> Result<Vec<PastMatch>, Error> {
         let context = self.state.context();
-        let cache = &self.state.lock().cache;
+        let locked = self.state.lock();
+        let cache = locked.cache();
         cache.require_ready()?;
         let Some(limits) = context.history_limits else {
             return Ok(Vec::new());
@@ -73,7 +74,8 @@ impl Listing {
     /// The match `id`, if it is among the newest.
     pub fn find_recent(&self, id: &str) -> Result<Option<PastMatch>, Error> {
         let context = self.state.context();
-        let cache = &self.state.lock().cache;
+        let locked = self.state.lock();
+        let cache = locked.cache();
         cache.require_ready()?;
         let past = cache.recent().get(id);
         let shown = past.filter(|past| {
@@ -166,7 +168,7 @@ impl Listing {
     pub fn load_recent(&self, tx: &mut Transactions) -> Result<(), Error> {
         // A host without a history leaves that of others alone.
         if self.state.context().history_limits.is_none()
-            || !self.state.lock().cache.recent().is_outdated()
+            || !self.state.lock().cache().recent().is_outdated()
         {
             return Ok(());
         }
@@ -178,7 +180,6 @@ impl Listing {
         };
         self.state
             .lock()
-            .cache
             .recent_mut()
             .reload(newest.matches, newest.next.is_some());
         Ok(())

@@ -83,7 +83,7 @@ impl History {
                         .filter(|replay| history.has_room_for(&id, replay));
                     let past = MatchRecord {
                         format: Format,
-                        sequence: history.state.lock().cache.recent().next_sequence(),
+                        sequence: history.state.lock().cache().recent().next_sequence(),
                         disposed_at,
                         replay_bytes: replay.as_ref().map_or(0, StoredReplay::bytes),
                         summary: Json::of(&summary),
@@ -138,7 +138,7 @@ impl History {
             return Ok(());
         }
         self.indexes.rebuild(tx)?;
-        self.state.lock().cache.recent_mut().mark_outdated();
+        self.state.lock().recent_mut().mark_outdated();
         self.listing.load_recent(tx)
     }
 

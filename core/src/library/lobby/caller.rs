@@ -34,11 +34,11 @@ impl Caller {
         let settings = state
             .context()
             .settings
-            .of(locked.cache.commander(&address.owner, &address.id)?);
+            .of(locked.cache().commander(&address.owner, &address.id)?);
         let route = locked.route_of(&address)?;
         let is_owners_practice = !call.from_agent && call.method() == Some(Method::Practice);
         if route.seat().is_some() && !is_owners_practice {
-            locked.routing.send(address, call);
+            locked.routing_mut().send(address, call);
             return Ok(None);
         }
         Ok(Some(Self {
@@ -66,7 +66,11 @@ impl Caller {
         }
         let context = self.state.context();
         if self.is_open()
-            && let Some(live) = self.state.lock().routing.commander_mut(&self.address.id)
+            && let Some(live) = self
+                .state
+                .lock()
+                .routing_mut()
+                .commander_mut(&self.address.id)
         {
             live.mark_seen(context.clock.now());
         }

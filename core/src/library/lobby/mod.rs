@@ -87,7 +87,13 @@ impl<G: Game> Lobby<G> {
     /// Serves the calls that have come in, moves deploys on and spends a slice on practice, with games
     /// from `create`. The host's [`crate::host::PollNotifier`] says when this is due.
     pub fn poll(&mut self, mut create: impl FnMut(Setup<'_>) -> GameResult<G>) {
-        let calls = self.library.parts.state.lock().routing.take_lobby_calls();
+        let calls = self
+            .library
+            .parts
+            .state
+            .lock()
+            .routing_mut()
+            .take_lobby_calls();
         for (address, call) in calls {
             if call.responder.is_open() {
                 self.serve(address, call, &mut create);

@@ -140,11 +140,11 @@ impl LobbyWait {
         if !self.caller.is_open() {
             return true;
         }
-        let Some(route) = locked.routing.role_mut(address) else {
+        let Some(route) = locked.routing_mut().role_mut(address) else {
             return true;
         };
         if route.seat().is_some() {
-            locked.routing.send(address.clone(), call.clone());
+            locked.routing_mut().send(address.clone(), call.clone());
             return true;
         }
         let ending = inbox.take_ending();

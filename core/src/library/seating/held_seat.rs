@@ -73,7 +73,7 @@ impl HeldSeat {
     /// All under the lock, so that the calls that the match has not read stay ahead of later ones.
     fn return_to_lobby(&self, departure: Departure, receipt: Option<Receipt>) {
         let mut state = self.state.lock();
-        if let Some(route) = state.routing.role_mut(&self.address) {
+        if let Some(route) = state.routing_mut().role_mut(&self.address) {
             let seat = Seat {
                 team: self.team,
                 role: self.address.role,
@@ -87,7 +87,7 @@ impl HeldSeat {
                 _ => MatchEnding::Interrupted,
             });
         for call in self.mailbox.take_back_from_commander(self) {
-            state.routing.send(self.address.clone(), call);
+            state.routing_mut().send(self.address.clone(), call);
         }
     }
 }
@@ -130,7 +130,10 @@ impl CommanderLink for HeldSeat {
     }
 
     fn forward(&self, call: PendingCall) {
-        self.state.lock().routing.send(self.address.clone(), call);
+        self.state
+            .lock()
+            .routing_mut()
+            .send(self.address.clone(), call);
     }
 
     fn is_released(&self) -> bool {

@@ -81,7 +81,7 @@ impl Seating {
             };
             let seat = assignment.seat;
             let now = context.clock.now();
-            let live = state.routing.commander_or_new(id);
+            let live = state.routing_mut().commander_or_new(id);
             let seen_at = live.is_connected(now).then_some(now);
             let route = live.role_mut(seat.role);
             let held = Arc::new(HeldSeat::new(

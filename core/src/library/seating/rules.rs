@@ -56,7 +56,7 @@ impl<'a> SeatingRules<'a> {
 
     fn check(&self, assignment: &Assignment) -> Result<Option<SeatSettings>, Error> {
         let commander = match &assignment.commander {
-            Some(id) => Some(self.state.cache.commander(&assignment.owner, id)?),
+            Some(id) => Some(self.state.cache().commander(&assignment.owner, id)?),
             None => None,
         };
         self.check_policy(assignment, commander)?;
@@ -84,7 +84,7 @@ impl<'a> SeatingRules<'a> {
         match &assignment.policy {
             None => Ok(()),
             Some(PolicyChoice::Pool(id)) if assignment.kind == Controller::Policy => {
-                self.pool.check_choice(&self.state.cache, role, id)
+                self.pool.check_choice(self.state.cache(), role, id)
             }
             Some(PolicyChoice::Pool(_)) => Err(invalid(
                 "only a seat of the kind policy can play a pool policy",
@@ -107,7 +107,7 @@ impl<'a> SeatingRules<'a> {
         assignment: &Assignment,
         commander: &Commander,
     ) -> Result<(), Error> {
-        let cache = &self.state.cache;
+        let cache = self.state.cache();
         if cache.hosts().leases_elsewhere(commander).next().is_some() {
             return Err(seated_elsewhere());
         }
@@ -120,7 +120,7 @@ impl<'a> SeatingRules<'a> {
             if is_itself && is_opposed {
                 return Err(invalid("a commander can play for only one team"));
             }
-            for held in self.state.routing.seats_of(&other.id) {
+            for held in self.state.routing().seats_of(&other.id) {
                 let is_in_this_match = held.lease().match_id == self.match_id;
                 let is_reassigned = is_in_this_match
                     && self

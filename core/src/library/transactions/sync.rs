@@ -134,7 +134,7 @@ impl CacheSync {
         }
         if progress.cursor.is_some() && progress.kinds.contains(&RecordKind::Owner) {
             let until = asked_at + self.state.context().lease;
-            self.state.lock().cache.trust_tokens_until(until);
+            self.state.lock().trust_tokens_until(until);
         }
         Ok(())
     }
@@ -167,11 +167,11 @@ impl CacheSync {
         {
             // There may be millions, so only the newest are read, through the index.
             if kind == RecordKind::Match {
-                self.state.lock().cache.recent_mut().mark_outdated();
+                self.state.lock().recent_mut().mark_outdated();
                 continue;
             }
             let listed = stores.list(kind)?;
-            let mut gone = self.state.lock().cache.keys_of(kind);
+            let mut gone = self.state.lock().cache().keys_of(kind);
             if kind == RecordKind::Owner {
                 self.state
                     .set_token_key(read_token_key(stores, listed.is_empty())?);

@@ -187,7 +187,7 @@ mod tests {
         assert_eq!(
             state
                 .lock()
-                .cache
+                .cache()
                 .commander(OWNER, "ada")
                 .unwrap()
                 .generation,
