@@ -12,6 +12,8 @@ mod context;
 mod determinism;
 mod entry;
 mod exclusive;
+#[cfg(test)]
+mod fixtures;
 mod game;
 mod holds;
 mod intents;

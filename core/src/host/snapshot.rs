@@ -192,3 +192,53 @@ impl PreparedRestore {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::host::fixtures::Duel;
+
+    fn saved(duel: &mut Duel) -> Vec<u8> {
+        let mark = serde_json::from_str(r#"{"entries": 0, "rewinds": 0}"#).unwrap();
+        save(
+            &duel.manifest,
+            &mut duel.seats,
+            duel.guard.board(),
+            "first",
+            7,
+            mark,
+        )
+        .unwrap()
+    }
+
+    fn prepare(duel: &mut Duel, snapshot: &[u8]) -> Result<PreparedRestore, Error> {
+        PreparedRestore::new(&duel.manifest, &mut duel.seats, snapshot)
+    }
+
+    #[test]
+    fn only_the_match_that_made_a_snapshot_may_rewind_its_replay() {
+        let snapshot = saved(&mut Duel::new());
+        let prepared = prepare(&mut Duel::new(), &snapshot).unwrap();
+        assert_eq!(prepared.tick(), 7);
+        assert!(prepared.replay_mark("first").is_some());
+        assert!(prepared.replay_mark("second").is_none());
+    }
+
+    #[test]
+    fn saved_signals_need_a_board() {
+        let mut duel = Duel::new();
+        let snapshot = saved(&mut duel);
+        let prepared = prepare(&mut duel, &snapshot).unwrap();
+        assert!(prepared.board(duel.guard.board()).unwrap().is_some());
+        assert!(prepared.board(None).is_err());
+    }
+
+    #[test]
+    fn a_snapshot_that_is_cut_short_is_refused() {
+        let mut duel = Duel::new();
+        let snapshot = saved(&mut duel);
+        for length in 0..snapshot.len() {
+            assert!(prepare(&mut duel, &snapshot[..length]).is_err());
+        }
+    }
+}

@@ -214,3 +214,111 @@ impl SeatWait {
         Ok(result)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::control::calls::WaitSeconds;
+    use crate::control::principal::Principal;
+    use crate::host::fixtures::Duel;
+    use crate::model::ErrorCode;
+    use crate::testing::{RED_CAPTAIN, TestGame};
+
+    struct Waiting {
+        duel: Duel,
+        start: StartHold,
+        waits: Waits,
+        stands_still: bool,
+    }
+
+    impl Waiting {
+        fn new() -> Self {
+            Self {
+                duel: Duel::new(),
+                start: StartHold::new(None),
+                waits: Waits::default(),
+                stands_still: false,
+            }
+        }
+
+        fn parts(&mut self) -> (&mut Waits, WaitContext<'_, TestGame>) {
+            let context = WaitContext {
+                guard: &mut self.duel.guard,
+                seats: &mut self.duel.seats,
+                start: &self.start,
+                outcomes: &self.duel.outcomes,
+                clock: &self.duel.clock,
+                is_running: true,
+                stands_still: self.stands_still,
+            };
+            (&mut self.waits, context)
+        }
+
+        /// Begins a wait of one second, which is ten ticks.
+        fn begin(&mut self, until: &[&str]) -> Answer {
+            let request = WaitRequest {
+                seconds: WaitSeconds::new(1.0).unwrap(),
+                until: EventKinds::named(&self.duel.manifest, until).unwrap(),
+            };
+            let call = OpenCall {
+                ticket: Ticket(1),
+                principal: Principal::agent(RED_CAPTAIN),
+                place: 0,
+                seq: None,
+            };
+            let (waits, mut context) = self.parts();
+            waits.begin(&mut context, call, &request)
+        }
+
+        fn ends_after(&mut self, ticks: u64) -> bool {
+            for _ in 0..ticks {
+                self.duel.guard.step().unwrap();
+            }
+            let (waits, mut context) = self.parts();
+            match &waits.take_ended(&mut context)[..] {
+                [] => false,
+                [(_, Ok(CallResult::Waited(_)))] => true,
+                other => panic!("not one wait's result: {other:?}"),
+            }
+        }
+    }
+
+    #[test]
+    fn a_wait_lasts_its_ticks_whatever_the_wall_clock_says() {
+        let mut waiting = Waiting::new();
+        waiting.begin(&[]).unwrap();
+        waiting.duel.clock.set(60_000.0);
+        assert!(!waiting.ends_after(9));
+        assert!(waiting.ends_after(1));
+    }
+
+    #[test]
+    fn the_wall_clock_ends_a_wait_while_the_match_stands_still() {
+        let mut waiting = Waiting::new();
+        waiting.stands_still = true;
+        waiting.begin(&[]).unwrap();
+        waiting.duel.clock.set(999.0);
+        assert!(!waiting.ends_after(0));
+        waiting.duel.clock.set(1000.0);
+        assert!(waiting.ends_after(0));
+    }
+
+    #[test]
+    fn only_an_event_that_was_asked_for_ends_a_wait_early() {
+        let mut waiting = Waiting::new();
+        waiting.begin(&["found"]).unwrap();
+        waiting.duel.guard.game().events.push((1, "hit"));
+        assert!(!waiting.ends_after(1));
+        waiting.duel.guard.game().events.push((2, "found"));
+        assert!(waiting.ends_after(1));
+    }
+
+    #[test]
+    fn a_caller_may_have_four_waits_open() {
+        let mut waiting = Waiting::new();
+        for _ in 0..4 {
+            assert!(waiting.begin(&[]).unwrap().is_none());
+        }
+        assert_eq!(waiting.begin(&[]).unwrap_err().code, ErrorCode::Busy);
+    }
+}

@@ -383,3 +383,50 @@ impl<G: Game> Guard<G> {
         Err(INTERNAL_GAME_CODE.into())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::control::events::Event;
+    use crate::model::Source;
+    use crate::testing::{RED_CAPTAIN, TestGame, arena, tape};
+
+    fn guard() -> Guard<TestGame> {
+        Guard::new(TestGame::default(), &arena(), &[0, 1]).unwrap()
+    }
+
+    #[test]
+    fn an_observation_that_breaks_its_schema_is_traced_and_withheld() {
+        let mut guard = guard();
+        let observation = guard.observe_by_default(RED_CAPTAIN).unwrap();
+        assert!(observation.root().get(SIGNALS_FIELD).is_some());
+
+        guard.game().x = 10;
+        let error = guard.observe_by_default(RED_CAPTAIN).unwrap_err();
+        assert_eq!(error.code, ErrorCode::Internal);
+        assert!(matches!(guard.events().take()[..], [Event::Trace(_)]));
+    }
+
+    #[test]
+    fn a_bad_event_is_dropped_and_the_others_pass() {
+        let mut guard = guard();
+        guard.game().events = vec![(1, "hit"), (2, "undeclared"), (3, "found")];
+        assert_eq!(guard.events_of(RED_CAPTAIN, 0).len(), 2);
+    }
+
+    #[test]
+    fn only_a_declared_code_of_refusal_is_passed_on() {
+        let (mut guard, intent) = (guard(), tape("{}"));
+        let context = IntentContext {
+            source: Source::Agent,
+            owner_roles: &[],
+        };
+        for (given, shown) in [("blocked", "blocked"), ("secret", INTERNAL_GAME_CODE)] {
+            guard.game().refusal = Some(given);
+            assert_eq!(
+                guard.apply(RED_CAPTAIN, intent.root(), context),
+                Err(shown.into())
+            );
+        }
+    }
+}

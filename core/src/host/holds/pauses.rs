@@ -175,3 +175,58 @@ impl Pauses {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::control::settings::{Mandate, SeatSettings};
+    use crate::host::fixtures::Duel;
+    use crate::testing::arena;
+
+    fn update_at(now: Millis, pauses: &mut Pauses, duel: &mut Duel) {
+        duel.clock.set(now);
+        let mut recorder = Recorder::new(&duel.manifest, false, None);
+        pauses.update(
+            &mut duel.guard,
+            &mut recorder,
+            &duel.seats,
+            &OpenCalls::default(),
+            &duel.outcomes,
+            &duel.clock,
+        );
+    }
+
+    #[test]
+    fn an_absent_agent_pauses_the_match_once_and_for_a_limited_time() {
+        let manifest = arena();
+        let mut settings = SeatSettings::default_for(&manifest).unwrap();
+        let directive = settings.mandate.as_value().get("directive").unwrap();
+        settings.mandate = Mandate::new(
+            &manifest,
+            settings.mandate.autonomy(),
+            WhenAbsent::Pause,
+            directive,
+            None,
+        )
+        .unwrap();
+        let mut duel = Duel::with_settings(&settings);
+        let mut pauses = Pauses::new(&duel.seats);
+
+        update_at(100_000.0, &mut pauses, &mut duel);
+        assert_eq!(pauses.deadlines().collect::<Vec<_>>(), [160_000.0]);
+        update_at(159_999.0, &mut pauses, &mut duel);
+        assert!(pauses.is_paused());
+        for now in [160_000.0, 200_000.0] {
+            update_at(now, &mut pauses, &mut duel);
+            assert!(!pauses.is_paused());
+        }
+    }
+
+    #[test]
+    fn an_absent_agent_does_not_pause_the_match_by_default() {
+        let mut duel = Duel::new();
+        let mut pauses = Pauses::new(&duel.seats);
+        update_at(100_000.0, &mut pauses, &mut duel);
+        assert!(!pauses.is_paused());
+    }
+}

@@ -94,3 +94,24 @@ impl StartHold {
         LobbyState::new(manifest, Some(seat), None, now)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::host::fixtures::Duel;
+
+    #[test]
+    fn only_a_ready_check_has_a_deadline() {
+        let (duel, mut start) = (Duel::new(), StartHold::new(None));
+        start.begin_ready_check(ReadySeconds::new(5.0).unwrap(), 1000.0);
+        assert_eq!(start.ready_deadline(), Some(6000.0));
+
+        // The game's own hold takes the place of the check.
+        start.hold();
+        assert_eq!(start.ready_deadline(), None);
+        assert!(start.is_waiting(&duel.seats[0], &duel.outcomes));
+
+        start.release();
+        assert!(!start.is_waiting(&duel.seats[0], &duel.outcomes));
+    }
+}

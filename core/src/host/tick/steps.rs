@@ -135,3 +135,38 @@ impl Steps {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::host::fixtures::Duel;
+
+    #[test]
+    fn a_tick_whose_step_failed_has_no_second_round() {
+        let (mut guard, mut steps) = (Duel::new().guard, Steps::new(None));
+        assert!(steps.begin_tick(0, 2));
+        guard.game().fails_to_step = true;
+        assert!(steps.step_game(&mut guard).is_err());
+        assert!(!steps.begin_tick(0, 2));
+
+        guard.game().fails_to_step = false;
+        steps.step_game(&mut guard).unwrap();
+        assert!(!steps.begin_tick(1, 2));
+        assert!(steps.begin_tick(2, 2));
+    }
+
+    #[test]
+    fn ten_failures_in_a_row_halt_only_a_match_that_is_declared_on_the_clock() {
+        let mut guard = Duel::new().guard;
+        let error = ErrorCode::Internal.because("the step failed");
+        for (declared, halts) in [(Some(true), true), (Some(false), false), (None, false)] {
+            let mut steps = Steps::new(declared);
+            steps.note_failure(&mut guard, &error);
+            steps.forget_failures();
+            for _ in 0..9 {
+                assert!(!steps.note_failure(&mut guard, &error));
+            }
+            assert_eq!(steps.note_failure(&mut guard, &error), halts);
+        }
+    }
+}
