@@ -91,24 +91,27 @@ skirmish: cmake sdl2
 $(C_OUT)/rush: $(wildcard examples/c/*.[ch]) include/playerthree.h | rust
 	$(COMPILE_C) -DEXAMPLES='"$(CURDIR)/examples"' $(LINK_SHARED)
 
-$(C_OUT)/api_test: $(wildcard tests/c/api/*.[ch] tests/c/support.[ch] tests/c/arena.[ch] tests/c/list_store.[ch]) tests/c/thread_count.h include/playerthree.h rust
+$(C_OUT)/api_test: $(wildcard tests/c/api/*.[ch] tests/c/support/support.[ch] tests/c/support/arena.[ch] tests/c/support/list_store.[ch]) tests/c/support/thread_count.h include/playerthree.h rust
 	$(COMPILE_C) $(LINK_STATIC)
 
-$(C_OUT)/%: tests/c/%.c $(wildcard tests/c/support.[ch]) include/playerthree.h | rust
+$(C_OUT)/%: tests/c/drivers/%.c $(wildcard tests/c/support/support.[ch]) include/playerthree.h | rust
 	$(COMPILE_C) $(LINK_SHARED)
 
-$(C_OUT)/scenario $(C_OUT)/bench_mcp: tests/c/arena.c tests/c/arena.h
+$(C_OUT)/%: tests/c/bench/%.c $(wildcard tests/c/support/support.[ch]) include/playerthree.h | rust
+	$(COMPILE_C) $(LINK_SHARED)
 
-$(C_OUT)/bench: $(wildcard tests/c/bench_game.[ch] tests/c/bench_recording.[ch])
+$(C_OUT)/scenario $(C_OUT)/bench_mcp: tests/c/support/arena.c tests/c/support/arena.h
+
+$(C_OUT)/bench: $(wildcard tests/c/bench/bench_game.[ch] tests/c/bench/bench_recording.[ch])
 
 $(C_OUT)/bench_extism: LINK_SHARED += -ldl
 
-$(C_OUT)/bench_first: tests/c/bench_first.c include/playerthree.h
+$(C_OUT)/bench_first: tests/c/bench/bench_first.c include/playerthree.h
 	$(COMPILE_C) -ldl
 
-$(C_OUT)/server: $(wildcard tests/c/arena.[ch] tests/c/list_store.[ch])
+$(C_OUT)/server: $(wildcard tests/c/support/arena.[ch] tests/c/support/list_store.[ch])
 
-$(C_OUT)/bench_host: tests/c/arena.c tests/c/arena.h $(filter-out %/main.c %/agent.c,$(wildcard examples/c/*.[ch]))
+$(C_OUT)/bench_host: tests/c/support/arena.c tests/c/support/arena.h $(filter-out %/main.c %/agent.c,$(wildcard examples/c/*.[ch]))
 
 include tests/c/embedding/rules.mk
 include tests/c/released/rules.mk

@@ -1477,9 +1477,9 @@ p3_status p3_match_authenticate(struct p3_match *handle,
                                 struct p3_doc **out,
                                 struct p3_error **err);
 
-// Asks a seat for "briefing", "skill", "observe", "act", "sequence", "wait", "ready", "policyDeploy", "policyStatus",
-// "policyRollback", "practice", "publish" or "say". `principal` is from p3_match_authenticate, and NULL is
-// P3_BAD_TOKEN. `args` is an object, such as {"intents": [...]} for "act", or NULL. `out` may be NULL.
+// Makes a seat call. docs/commands.md lists the methods under "Seat calls". `principal` is from
+// p3_match_authenticate, and NULL is P3_BAD_TOKEN. `args` is an object, such as {"intents": [...]}
+// for "act", or NULL. `out` may be NULL.
 P3_API
 p3_status p3_match_call(struct p3_match *handle,
                         const struct p3_doc *principal,

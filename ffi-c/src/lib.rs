@@ -3,7 +3,10 @@
 //! The rules at the top of `playerthree.h` are the safety contract of every exported function.
 //! A function that takes `Option<&T>` and no raw pointer relies on C to pass NULL or a live handle.
 //!
-//! Before changing an exported struct, function or constant, read the rules in `sized.rs`.
+//! Before changing an exported struct, function or constant, read the rules in `abi/sized.rs`.
+//!
+//! A folder imports only those before it: `abi`, `sandbox`, `game`, `matches`, `host`.
+//! `tests/header.rs` lists the files in the order in which the header has them.
 
 #![allow(
     non_camel_case_types,
@@ -14,51 +17,8 @@
     reason = "the header states the rules once"
 )]
 
-// The header lists functions in this order. The blank lines keep rustfmt from sorting it.
-mod boundary;
-mod sized;
-
-mod error;
-
-mod process;
-
-mod snapshot;
-mod value;
-
-mod writer;
-
-mod replays;
-mod schema;
-
-mod manifest;
-
-mod policy;
-
+mod abi;
 mod game;
-
-mod adapter;
-
-mod events;
-mod listeners;
-
-mod lobby;
-
 mod host;
-
 mod matches;
-
-mod assignments;
-mod endings;
-
-mod seats;
-
-mod seat_status;
-mod tokens;
-
-mod library;
-
-mod mcp;
-
-mod headless;
-
-mod signals;
+mod sandbox;

@@ -1,4 +1,4 @@
-//! Today's header must keep all that a released header declares. `src/sized.rs` has the rules.
+//! Today's header must keep all that a released header declares. `src/abi/sized.rs` has the rules.
 //!
 //! Declarations are compared as text, so the check also sees changes that keep every size and
 //! offset, such as two swapped callbacks or another parameter type.
@@ -135,7 +135,7 @@ fn the_header_keeps_every_released_declaration() {
             let changes = breaking_changes(&header_in(&release), &current);
             assert!(
                 changes.is_empty(),
-                "this breaks programs compiled against {}; see ffi-c/src/sized.rs:\n{}",
+                "this breaks programs compiled against {}; see ffi-c/src/abi/sized.rs:\n{}",
                 release.display(),
                 changes.join("\n")
             );

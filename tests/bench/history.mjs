@@ -10,7 +10,7 @@ import { oldMatches, writeOldHistory } from '../library/old-history.mjs';
 import { arenaDefinition } from '../support/arena.mjs';
 import { startPostgres } from '../support/postgres.mjs';
 import { BINDINGS, serverInNode, tempDir } from '../support/servers.mjs';
-import { isPicked, printHead, printRow, quantile, rounded, timed } from './table.mjs';
+import { isPicked, printHead, printRow, quantile, rounded, timed } from './timing/table.mjs';
 
 const SIZES = [10_000, 100_000];
 const SAMPLES = 9;

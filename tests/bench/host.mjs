@@ -12,7 +12,7 @@ import { definition as rush } from '../../examples/typescript/dist/game.js';
 import { arenaDefinition, ROLES } from '../support/arena.mjs';
 import { inRepo, startC } from '../support/programs.mjs';
 import { peerFor } from './peers/quickjs.mjs';
-import { isPicked, printHead, printRow, quantile, rounded } from './table.mjs';
+import { isPicked, printHead, printRow, quantile, rounded } from './timing/table.mjs';
 
 const ROUNDS = 9;
 const TICKS_PER_ROUND = 5000;

@@ -6,7 +6,7 @@
 import assert from 'node:assert/strict';
 import { startPostgres } from '../support/postgres.mjs';
 import { BINDINGS, mover, serverInNode, tempDir } from '../support/servers.mjs';
-import { isPicked, printHead, printRow, quantile, timed } from './table.mjs';
+import { isPicked, printHead, printRow, quantile, timed } from './timing/table.mjs';
 
 const COMMANDERS_PER_OWNER = 4;
 const SAMPLES = 60;

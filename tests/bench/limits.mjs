@@ -8,8 +8,8 @@ import { inRepo, startC, startProgram } from '../support/programs.mjs';
 import { js, wasm } from '../support/sandbox.mjs';
 import { usageOf } from '../support/usage.mjs';
 import { peerFor } from './peers/quickjs.mjs';
-import { isPicked, printHead, printRow, quantile, rounded } from './table.mjs';
-import { workloadNamed } from './workloads.mjs';
+import { isPicked, printHead, printRow, quantile, rounded } from './timing/table.mjs';
+import { workloadNamed } from './workloads/index.mjs';
 
 const [MIB, GIB, PAGE_BYTES] = [1 << 20, 1 << 30, 65_536];
 const MS_PER_CALL = 20;
@@ -170,7 +170,7 @@ async function modes({ code, observe }) {
   const observations = Array.from({ length: 16 }, (_, tick) => observe(tick));
   for (const [index, [signals, fuel]] of MODES.entries()) {
     modeProcesses[index] ??= startProgram(process.execPath, [
-      inRepo('tests/bench/limits-modes.mjs'),
+      inRepo('tests/bench/children/limits-modes.mjs'),
       signals,
     ]);
     await modeProcesses[index].ask({ code, fuel, observations });

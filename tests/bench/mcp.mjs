@@ -9,7 +9,7 @@ import { setTimeout } from 'node:timers/promises';
 import { arenaManifest, ROLES } from '../support/arena.mjs';
 import { rpc } from '../support/mcp.mjs';
 import { inRepo, startC, startProgram } from '../support/programs.mjs';
-import { isPicked, printHead, printRow, quantile, rounded } from './table.mjs';
+import { isPicked, printHead, printRow, quantile, rounded } from './timing/table.mjs';
 
 const [FRAMES, FRAME_MS] = [60, 50];
 /** Just within a token's allowance. */
@@ -17,7 +17,7 @@ const CALL_PERIOD_MS = 102;
 const TEAMS = ['red', 'blue'];
 const SERVERS = {
   C: () => startC('bench_mcp'),
-  Node: () => startProgram(process.execPath, [inRepo('tests/bench/mcp-server.mjs')]),
+  Node: () => startProgram(process.execPath, [inRepo('tests/bench/children/mcp-server.mjs')]),
 };
 const CALLS = {
   observe: { name: 'game_observe', arguments: {}, success: '"observation":{' },

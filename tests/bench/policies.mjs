@@ -18,4 +18,4 @@ console.log(
   'A time is the median, then the 99th percentile in brackets. A ratio above 1 is in our favour, unless its table says otherwise.',
 );
 for (const part of ['calls', 'wasm', 'loading', 'memory', 'first-result', 'cores'])
-  await import(`./${part}.mjs`);
+  await import(`./policies/${part}.mjs`);

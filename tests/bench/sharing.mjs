@@ -5,7 +5,7 @@
 import assert from 'node:assert/strict';
 import { build, isAdmitted, shapes } from '../sandbox/costly-modules.mjs';
 import { BINDINGS, mover } from '../support/servers.mjs';
-import { isPicked, printHead, printRow, quantile, rounded, timed } from './table.mjs';
+import { isPicked, printHead, printRow, quantile, rounded, timed } from './timing/table.mjs';
 
 const [GREEDY, OTHER] = ['owner-greedy', 'owner-other'];
 const SAMPLES = 15;

@@ -6,7 +6,7 @@ import { setImmediate } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { configure, loadPolicy } from 'playerthree/policy';
-import { isPicked, printHead, printRow, rounded } from '../bench/table.mjs';
+import { isPicked, printHead, printRow, rounded } from '../bench/timing/table.mjs';
 import { ROOMY } from '../support/limits.mjs';
 import { assemble, startC } from '../support/programs.mjs';
 import { usageOf } from '../support/usage.mjs';

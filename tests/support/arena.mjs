@@ -1,4 +1,4 @@
-// A game with every mode and hook. `tests/c/arena.c` is the same game.
+// A game with every mode and hook. `tests/c/support/arena.c` is the same game.
 //
 // A captain's `move` sets the team's x. 7 also gives the team a `hit` event, 8 is refused as `blocked`,
 // and 9 loses. The last team that has not lost wins.

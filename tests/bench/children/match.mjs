@@ -1,7 +1,7 @@
 // Plays a match for `cores.mjs`. The first request starts it, and each later one is a turn of its route.
 
 import { createInterface } from 'node:readline';
-import { startMatch } from '../game.mjs';
+import { startMatch } from '../routes/game.mjs';
 
 let started;
 

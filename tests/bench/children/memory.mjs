@@ -3,7 +3,7 @@
 import { readFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { setTimeout } from 'node:timers/promises';
-import { ENGINES, newEdition } from '../engines.mjs';
+import { ENGINES, newEdition } from '../routes/engines.mjs';
 
 async function settledPss() {
   globalThis.gc();

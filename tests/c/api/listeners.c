@@ -1,6 +1,6 @@
 #include <stdatomic.h>
 
-#include "../arena.h"
+#include "../support/arena.h"
 #include "tests.h"
 
 static const p3_seat RED = {0, 0};

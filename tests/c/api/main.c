@@ -1,6 +1,6 @@
 #define _POSIX_C_SOURCE 200809L
 
-#include "../thread_count.h"
+#include "../support/thread_count.h"
 #include "tests.h"
 
 void expect_error(p3_status status, const char *text, const char *file, int line) {

@@ -5,8 +5,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "../arena.h"
-#include "../list_store.h"
+#include "../support/arena.h"
+#include "../support/list_store.h"
 #include "tests.h"
 
 static const p3_seat RED = {0, 0};

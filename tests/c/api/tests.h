@@ -1,5 +1,5 @@
 /* The C API's own behaviour: arguments, ownership, callbacks and threads. Run it from the repository's root. */
-#include "../support.h"
+#include "../support/support.h"
 
 /* The call must fail with `status`, and with `text` in its message. */
 #define FAILS(call, status, text) (CHECK((call) == (status)), expect_error(status, text, __FILE__, __LINE__))

@@ -1,5 +1,5 @@
 /* Each typed call must do and give what its JSON command does. */
-#include "../arena.h"
+#include "../support/arena.h"
 #include "tests.h"
 
 enum { RED, BLUE, GREEN };

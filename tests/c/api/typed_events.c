@@ -1,5 +1,5 @@
 /* Each typed event must say what its JSON form does. */
-#include "../arena.h"
+#include "../support/arena.h"
 #include "tests.h"
 
 static const p3_seat SCOUT = {1, 1};

@@ -2,7 +2,7 @@
 #ifndef TEST_ARENA_HOST_H
 #define TEST_ARENA_HOST_H
 
-#include "../arena.h"
+#include "../support/arena.h"
 #include "probe.h"
 
 #define OWNER "\"owner\":\"owner_one\""

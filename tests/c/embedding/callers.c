@@ -7,7 +7,7 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-#include "../arena.h"
+#include "../support/arena.h"
 #include "probe.h"
 
 enum { STACK_BYTES = 64 << 10, TICKS = 8, JSON_LEVELS = 128 };

@@ -2,7 +2,7 @@
 #ifndef TEST_PROBE_H
 #define TEST_PROBE_H
 
-#include "../support.h"
+#include "../support/support.h"
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 

@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "../thread_count.h"
+#include "../support/thread_count.h"
 
 enum { ROUNDS = 24, HANDLED = 42 };
 

@@ -1,6 +1,6 @@
 # The programs of tests/process/embedding.test.mjs, and the C tests under the sanitizers.
 EMBEDDING := tests/c/embedding
-EMBEDDING_SHARED := $(wildcard $(EMBEDDING)/probe.[ch] tests/c/support.[ch]) include/playerthree.h
+EMBEDDING_SHARED := $(wildcard $(EMBEDDING)/probe.[ch] tests/c/support/support.[ch]) include/playerthree.h
 # Without -Bsymbolic, the tests' `error` would be the C library's function.
 PLUGIN := -shared -fPIC -Wl,-Bsymbolic
 
@@ -12,15 +12,15 @@ embedding: $(addprefix $(C_OUT)/embedding_,crowd fake_proc.so host_fork host_thr
 $(C_OUT)/embedding_%: $(EMBEDDING)/%.c $(EMBEDDING_SHARED) | rust
 	$(COMPILE_C) $(LINK_SHARED) -lpthread -lm
 
-$(C_OUT)/embedding_callers: tests/c/arena.c tests/c/arena.h
+$(C_OUT)/embedding_callers: tests/c/support/arena.c tests/c/support/arena.h
 
-$(addprefix $(C_OUT)/embedding_,host_fork host_threads lifetimes): tests/c/arena.c tests/c/arena.h $(wildcard $(EMBEDDING)/arena_host.[ch])
+$(addprefix $(C_OUT)/embedding_,host_fork host_threads lifetimes): tests/c/support/arena.c tests/c/support/arena.h $(wildcard $(EMBEDDING)/arena_host.[ch])
 
 $(C_OUT)/embedding_fake_proc.so: $(EMBEDDING)/fake_proc.c
 	$(COMPILE_C) -shared -fPIC
 
 # It must not link the library, which could then never be unloaded.
-$(C_OUT)/embedding_reload: $(EMBEDDING)/reload.c tests/c/thread_count.h
+$(C_OUT)/embedding_reload: $(EMBEDDING)/reload.c tests/c/support/thread_count.h
 	$(COMPILE_C) -ldl
 
 $(C_OUT)/embedding_shared.so: $(EMBEDDING)/plugin.c $(EMBEDDING_SHARED) | rust
@@ -30,7 +30,7 @@ $(C_OUT)/embedding_static.so: $(EMBEDDING)/plugin.c $(EMBEDDING_SHARED) rust
 	$(COMPILE_C) $(PLUGIN) -s $(LINK_STATIC)
 
 # The library is not instrumented, but it uses ASan's allocator and memcpy, so its leaks and bad frees show too.
-$(C_OUT)/api_test_asan: $(wildcard tests/c/api/*.[ch] tests/c/support.[ch] tests/c/arena.[ch] tests/c/list_store.[ch]) include/playerthree.h | rust
+$(C_OUT)/api_test_asan: $(wildcard tests/c/api/*.[ch] tests/c/support/support.[ch] tests/c/support/arena.[ch] tests/c/support/list_store.[ch]) include/playerthree.h | rust
 	$(COMPILE_C) $(SANITIZE) $(LINK_SHARED) -lm
 
 memcheck: $(C_OUT)/api_test_asan memcheck-released

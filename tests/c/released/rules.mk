@@ -3,7 +3,7 @@ RELEASED := tests/c/released
 RELEASES := $(patsubst $(RELEASED)/%/include,%,$(wildcard $(RELEASED)/*/include))
 # STRICT is left out, so that today's header is not on the include path.
 COMPILE_RELEASED = mkdir -p $(@D) && $(CC) -std=c11 $(CFLAGS) -Wall -Wextra -Wpedantic -Werror \
-	-I$(RELEASED)/$*/include -o $@ $(RELEASED)/$*/tests/c/*.c $(RELEASED)/$*/tests/c/api/*.c $(LINK_SHARED) -lm
+	-I$(RELEASED)/$*/include -o $@ $(wildcard $(addprefix $(RELEASED)/$*/tests/c/,*.c support/*.c api/*.c)) $(LINK_SHARED) -lm
 
 .PHONY: test-released memcheck-released
 

@@ -1,0 +1,97 @@
+//! The endpoint to which players attach their agents.
+
+use std::ffi::{CString, c_char};
+
+use crate::abi::boundary::{Result, c_text, create, free, required};
+use crate::abi::error::{p3_error, p3_status};
+use crate::abi::sized::{SizedStruct, read_sized};
+use crate::abi::value::p3_doc;
+use crate::host::handle::p3_host;
+
+/// An MCP server for one host, with a thread of its own.
+pub struct p3_mcp {
+    url: CString,
+    _endpoint: Box<dyn Send + Sync>,
+}
+
+/// An endpoint to open.
+#[repr(C)]
+pub struct p3_mcp_desc {
+    /// sizeof(p3_mcp_desc).
+    pub struct_size: u32,
+    /// 0 for any that is free.
+    pub port: u16,
+    /// The IP address to listen on; NULL for 127.0.0.1. Any other needs `allowedHosts`, and TLS in front.
+    pub address: *const c_char,
+    /// NULL, or {path, allowedHosts, allowedOrigins, maxConnections, ...} as the manual describes them.
+    pub options: *const p3_doc,
+}
+
+// SAFETY: it starts with `struct_size`, and zero is a valid number, flag, pointer or optional
+// callback.
+unsafe impl SizedStruct for p3_mcp_desc {}
+
+#[cfg(feature = "mcp")]
+fn listen(
+    host: &p3_host,
+    address: Option<&str>,
+    port: u16,
+    options: Option<&p3_doc>,
+) -> Result<p3_mcp> {
+    let endpoint = p3::mcp::Endpoint::open(&host.library, options.map(|doc| doc.0.root()))?;
+    let url = endpoint.listen(address, port).map_err(p3_error::invalid)?;
+    Ok(p3_mcp {
+        url: crate::abi::error::c_string(url),
+        _endpoint: Box::new(endpoint),
+    })
+}
+
+#[cfg(not(feature = "mcp"))]
+fn listen(_: &p3_host, _: Option<&str>, _: u16, _: Option<&p3_doc>) -> Result<p3_mcp> {
+    Err(p3_error::new(
+        crate::abi::error::P3_MODE_UNAVAILABLE,
+        "this library was built without the feature mcp",
+    ))
+}
+
+/// Opens an MCP endpoint for the host's seat and commander tokens. A NULL `desc` takes every default.
+/// Agents' calls are served when you step or poll their match, or for commanders without a seat, the host.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_mcp_listen(
+    host: Option<&p3_host>,
+    desc: *const p3_mcp_desc,
+    out: *mut *mut p3_mcp,
+    err: *mut *mut p3_error,
+) -> p3_status {
+    let open = || {
+        if desc.is_null() {
+            return listen(required(host, "host")?, None, 0, None);
+        }
+        // SAFETY: `desc` has as many bytes as its `struct_size` says.
+        let desc = unsafe { read_sized(desc, "desc") }?;
+        let address = if desc.address.is_null() {
+            None
+        } else {
+            // SAFETY: `address` ends in a NUL, and is lent for this call.
+            Some(unsafe { c_text(desc.address, "address") }?)
+        };
+        // SAFETY: `options` is NULL or a document that the caller has not freed.
+        let options = unsafe { desc.options.as_ref() };
+        listen(required(host, "host")?, address, desc.port, options)
+    };
+    // SAFETY: the caller passes `out` and `err` as NULL or writable.
+    unsafe { create(out, err, open) }
+}
+
+/// The URL that an agent connects to, such as "http://127.0.0.1:4000/mcp". It lives as long as `mcp`.
+#[unsafe(no_mangle)]
+pub extern "C" fn p3_mcp_url(mcp: Option<&p3_mcp>) -> *const c_char {
+    mcp.map_or(c"", |mcp| &mcp.url).as_ptr()
+}
+
+/// Closes the endpoint and frees its port. Answers that are on their way get 100 ms to go out.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_mcp_free(mcp: *mut p3_mcp) {
+    // SAFETY: `mcp` is NULL or a live handle, which the caller gives up.
+    unsafe { free(mcp) }
+}

@@ -1,0 +1,117 @@
+/* Runs policies through the C API for the tests in Node, and answers in the shapes of the Node API.
+ *   {load: {runtime, hex, limits, seed, matchData?, fuel?}}   replaces the policy
+ *   {snapshot: true} and {restore: hex}   save it and put it back
+ *   {json: text} or {writes: [[call, key, value], ...]}   calls it */
+#include "../support/support.h"
+
+static p3_policy *policy;
+
+static void write_status(p3_writer *reply, p3_status status) {
+    p3_write_bool(reply, "ok", status == P3_OK);
+    write_last_error(reply, status);
+}
+
+static p3_runtime runtime(p3_value name) { return p3_value_is(name, "js") ? P3_JS : P3_WASM; }
+
+static uint32_t member(p3_value object, const char *key) { return (uint32_t)p3_value_int(p3_value_get(object, key)); }
+
+static void load(p3_value request, p3_writer *reply) {
+    p3_value given = p3_value_get(request, "limits"), runtimes = p3_value_get(given, "runtimes");
+    p3_limits limits = {
+        .ms_per_call = member(given, "msPerCall"),
+        .memory_bytes = member(given, "memoryBytes"),
+        .max_artifact_bytes = member(given, "maxArtifactBytes"),
+        .max_intents_per_call = member(given, "maxIntentsPerCall"),
+        .max_log_lines = member(given, "maxLogLines"),
+        .max_log_line_bytes = member(given, "maxLogLineBytes"),
+    };
+    for (size_t i = 0; i < p3_value_len(runtimes); i++) limits.runtimes |= runtime(p3_value_at(runtimes, i));
+    p3_doc *match_data = NULL;
+    p3_str match_data_json = p3_value_string(p3_value_get(request, "matchData"));
+    if (match_data_json.len > 0) OK(p3_doc_parse(match_data_json, &match_data, &error));
+
+    p3_policy_desc desc = {
+        .struct_size = sizeof desc,
+        .runtime = runtime(p3_value_get(request, "runtime")),
+        .code = unhex(p3_value_get(request, "hex")),
+        .limits = &limits,
+        .seed = (uint64_t)p3_value_int(p3_value_get(request, "seed")),
+        .match_data = match_data,
+        .fuel = (uint64_t)p3_value_int(p3_value_get(request, "fuel")),
+    };
+    p3_policy_free(policy);
+    policy = NULL;
+    write_status(reply, p3_policy_load(&desc, &policy, &error));
+    p3_write_string(reply, "engineId", p3_engine_id());
+    if (p3_value_type(p3_policy_detail(policy)) != P3_TYPE_ABSENT) p3_write_value(reply, "detail", p3_policy_detail(policy));
+    p3_doc_free(match_data);
+}
+
+static p3_doc *replay(p3_value writes) {
+    p3_writer *out;
+    OK(p3_writer_new(&out, &error));
+    for (size_t i = 0; i < p3_value_len(writes); i++) {
+        p3_value write = p3_value_at(writes, i), call = p3_value_at(write, 0), value = p3_value_at(write, 2);
+        char *key = p3_value_type(p3_value_at(write, 1)) == P3_TYPE_STRING ? c_string(p3_value_at(write, 1)) : NULL;
+        char *text = c_string(value);
+        if (p3_value_is(call, "object")) p3_write_object(out, key);
+        else if (p3_value_is(call, "array")) p3_write_array(out, key);
+        else if (p3_value_is(call, "end")) p3_write_end(out);
+        else if (p3_value_is(call, "null")) p3_write_null(out, key);
+        else if (p3_value_is(call, "bool")) p3_write_bool(out, key, p3_value_bool(value));
+        else if (p3_value_is(call, "number")) p3_write_number(out, key, strtod(text, NULL));
+        else if (p3_value_is(call, "string")) p3_write_str(out, key, p3_value_string(value));
+        else p3_write_json(out, key, p3_value_string(value));
+        free(key);
+        free(text);
+    }
+    p3_doc *written;
+    OK(p3_writer_finish(out, &written, &error));
+    p3_writer_free(out);
+    return written;
+}
+
+static void call(p3_value request, p3_writer *reply) {
+    p3_call result;
+    p3_value writes = p3_value_get(request, "writes");
+    p3_doc *written = p3_value_len(writes) > 0 ? replay(writes) : NULL;
+    p3_status status = written ? p3_policy_call(policy, written, &result, &error)
+                               : p3_policy_call_json(policy, p3_value_string(p3_value_get(request, "json")), &result, &error);
+    p3_doc_free(written);
+    CHECK(status == P3_OK || status >= P3_RUNTIME_NOT_ALLOWED);
+    write_status(reply, status);
+    p3_write_bool(reply, "dead", p3_policy_is_dead(policy));
+    if (status == P3_OK) {
+        p3_write_object(reply, "value");
+        p3_write_value(reply, "intents", result.intents);
+        p3_write_int(reply, "dropped", (int64_t)result.dropped);
+        if (result.fuel > 0) p3_write_int(reply, "fuel", (int64_t)result.fuel);
+    }
+    p3_write_number(reply, "ms", result.ms);
+    p3_write_number(reply, "cpuMs", result.cpu_ms);
+    p3_write_array(reply, "logs");
+    for (size_t i = 0; i < result.log_count; i++) p3_write_str(reply, NULL, result.logs[i]);
+    p3_write_end(reply);
+    if (status == P3_OK) p3_write_end(reply);
+}
+
+static void snapshot(p3_writer *reply) {
+    p3_snapshot *saved = NULL;
+    write_status(reply, p3_policy_snapshot(policy, &saved, &error));
+    p3_str bytes = p3_snapshot_bytes(saved);
+    char *hex = calloc(2 * bytes.len + 1, 1);
+    for (size_t i = 0; i < 2 * bytes.len; i++) hex[i] = "0123456789abcdef"[(unsigned char)bytes.ptr[i / 2] >> (i % 2 ? 0 : 4) & 15];
+    p3_write_string(reply, "hex", hex);
+    free(hex);
+    p3_snapshot_free(saved);
+}
+
+static void answer(p3_value request, p3_writer *reply) {
+    p3_value to_load = p3_value_get(request, "load"), to_restore = p3_value_get(request, "restore");
+    if (p3_value_type(to_load) == P3_TYPE_OBJECT) load(to_load, reply);
+    else if (p3_value_bool(p3_value_get(request, "snapshot"))) snapshot(reply);
+    else if (p3_value_type(to_restore) == P3_TYPE_STRING) write_status(reply, p3_policy_restore(policy, unhex(to_restore), &error));
+    else call(request, reply);
+}
+
+int main(void) { return serve(answer); }

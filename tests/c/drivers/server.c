@@ -1,0 +1,132 @@
+/* A game server of the arena for tests/support/servers.mjs. Each request is {do, ...}, and its answer has
+ * `result`, `error` or `ticket`, and what the host's listeners `heard` meanwhile. */
+#include "../support/arena.h"
+#include "../support/list_store.h"
+#include "../support/support.h"
+
+enum { MAX_MATCHES = 64 };
+
+static p3_host *host;
+static p3_match *matches[MAX_MATCHES];
+static size_t match_count;
+static p3_mcp *mcp;
+static p3_writer *heard;
+
+static void write_error(p3_writer *out, const p3_error *failure) {
+    p3_write_object(out, "error");
+    p3_write_string(out, "code", p3_status_name(p3_error_code(failure)));
+    p3_write_string(out, "reason", p3_error_message(failure));
+    p3_write_end(out);
+}
+
+static void on_reply(void *user, uint64_t ticket, p3_value result, const p3_error *failure) {
+    (void)user;
+    p3_write_object(heard, NULL);
+    p3_write_int(heard, "ticket", (int64_t)ticket);
+    if (failure) write_error(heard, failure);
+    else p3_write_value(heard, "result", result);
+    p3_write_end(heard);
+}
+
+static void on_event(void *user, p3_value event) {
+    (void)user;
+    p3_write_value(heard, NULL, event);
+}
+
+static p3_status open_host(p3_value request, const p3_doc *storage) {
+    p3_manifest *manifest = NULL;
+    OK(p3_manifest_parse_adding_signals(p3_value_string(p3_value_get(request, "manifest")), &manifest, &error));
+    p3_game game = arena_game;
+    game.independent = p3_value_bool(p3_value_get(request, "independent"));
+    p3_host_desc desc = {
+        .struct_size = sizeof desc,
+        .manifest = manifest,
+        .game = &game,
+        .storage = storage,
+        .store = p3_value_bool(p3_value_get(request, "ownStore")) ? &list_store : NULL,
+        .listeners = {NULL, on_reply, on_event},
+    };
+    p3_status status = p3_host_new(&desc, &host, &error);
+    p3_manifest_free(manifest);
+    return status;
+}
+
+static p3_status close_host(void) {
+    while (match_count > 0) OK(p3_match_free(matches[--match_count]));
+    p3_mcp_free(mcp);
+    mcp = NULL;
+    p3_status status = p3_host_free(host);
+    host = NULL;
+    return status;
+}
+
+/* Gives the endpoint's URL. */
+static p3_status listen_for_agents(p3_reply *out) {
+    OK(p3_mcp_listen(host, &(p3_mcp_desc){.struct_size = sizeof(p3_mcp_desc)}, &mcp, &error));
+    char quoted[128];
+    snprintf(quoted, sizeof quoted, "\"%s\"", p3_mcp_url(mcp));
+    return p3_doc_parse(str(quoted), &out->result, &error);
+}
+
+static p3_status poll_all(void) {
+    p3_host_wait(host, 2);
+    for (size_t i = 0; i < match_count; i++) {
+        if (matches[i]) OK(p3_match_poll(matches[i], &error));
+    }
+    return p3_host_poll(host, &error);
+}
+
+static p3_status carry_out(p3_value request, const char *name, const p3_doc *args, p3_reply *out) {
+    p3_value action = p3_value_get(request, "do");
+    p3_match **match = &matches[p3_value_int(p3_value_get(request, "match"))];
+    if (p3_value_is(action, "open")) return open_host(request, args);
+    if (p3_value_is(action, "close")) return close_host();
+    if (p3_value_is(action, "listen")) return listen_for_agents(out);
+    if (p3_value_is(action, "poll")) return poll_all();
+    if (p3_value_is(action, "setTime")) return p3_host_set_time(host, p3_value_number(p3_doc_root(args)), &error);
+    if (p3_value_is(action, "command")) return p3_host_command(host, name, args, out, &error);
+    if (p3_value_is(action, "run")) return p3_host_run(host, name, args, 30000, &out->result, &error);
+    if (p3_value_is(action, "reset")) return p3_postgres_reset(name, &error);
+    if (p3_value_is(action, "step")) return p3_match_step(*match, &error);
+    if (p3_value_is(action, "matchCommand")) return p3_match_command(*match, name, args, out, &error);
+    if (p3_value_is(action, "dispose")) {
+        p3_status status = p3_match_free(*match);
+        *match = NULL;
+        return status;
+    }
+    CHECK(p3_value_is(action, "createMatch") && match == &matches[match_count] && ++match_count < MAX_MATCHES);
+    *match = NULL;
+    return p3_match_new(host, &(p3_match_desc){.struct_size = sizeof(p3_match_desc), .settings = args}, match, &error);
+}
+
+static void answer(p3_value request, p3_writer *reply) {
+    char *name = c_string(p3_value_get(request, "name"));
+    p3_value given = p3_value_get(request, "args");
+    p3_doc *args = p3_value_type(given) == P3_TYPE_ABSENT ? NULL : copy(given), *events = NULL;
+    p3_reply out = {0};
+    p3_write_array(heard, NULL);
+    if (carry_out(request, name, args, &out) != P3_OK) {
+        write_error(reply, error);
+        p3_error_free(error);
+        error = NULL;
+    } else if (out.result) {
+        p3_write_value(reply, "result", p3_doc_root(out.result));
+    } else if (out.ticket) {
+        p3_write_int(reply, "ticket", (int64_t)out.ticket);
+    }
+    p3_write_end(heard);
+    OK(p3_writer_finish(heard, &events, &error));
+    p3_write_value(reply, "heard", p3_doc_root(events));
+    p3_doc_free(events);
+    p3_doc_free(out.result);
+    p3_doc_free(args);
+    free(name);
+}
+
+static void ignore_log(void *user, p3_log_level level, const char *message) { (void)user, (void)level, (void)message; }
+
+int main(void) {
+    OK(p3_configure(&(p3_config){.struct_size = sizeof(p3_config), .workers = P3_WORKERS_PER_CORE, .log = ignore_log}, &error));
+    OK(p3_writer_new(&heard, &error));
+    return serve(answer);
+}
