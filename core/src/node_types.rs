@@ -104,7 +104,7 @@ impl<T: TS> TS for library::Stored<T> {
 struct Receipt;
 
 /// Lists the types that Node names. Those in their fields are found from them, unless a field is
-/// flattened or has a `ts(type)`.
+/// flattened or has a `ts(type)`. Nor are those that only a shape names.
 fn visit_roots(visitor: &mut impl TypeVisitor) {
     macro_rules! visit {
         ($($type:ty,)*) => { $(visitor.visit::<$type>();)* };
@@ -131,6 +131,7 @@ fn visit_roots(visitor: &mut impl TypeVisitor) {
         host::PreviousMatch,
         host::Published,
         host::ReadyCheck,
+        host::ReplayEntryJson,
         host::ReplayHead<'static>,
         host::ResumeReason,
         host::SayResult,
@@ -138,6 +139,7 @@ fn visit_roots(visitor: &mut impl TypeVisitor) {
         host::SeatStatus,
         host::SequenceRefused,
         host::SequenceResult,
+        host::SignalEntry<'static>,
         host::StartsWhen,
         host::StreamOpened,
         host::ViewMessage,
@@ -159,7 +161,11 @@ fn visit_roots(visitor: &mut impl TypeVisitor) {
         schema::Violation,
         wire::EventJson<'static>,
         wire::GrantJson,
+        wire::PolicyCallOutcome,
+        wire::PrincipalJson<'static>,
     }
+    #[cfg(feature = "mcp")]
+    visitor.visit::<crate::mcp::Options>();
 }
 
 #[derive(Serialize)]
@@ -206,23 +212,45 @@ impl TypeVisitor for Declarations {
     }
 }
 
-/// A message that is refused does not say which members it may have, so they are declared too.
-fn message_members() -> Declaration {
+/// The lines of a doc comment, as ts-rs would write them.
+fn doc_comment(lines: &[&str]) -> Option<String> {
+    (!lines.is_empty()).then(|| format!("/**\n *{}\n */\n", lines.join("\n *")))
+}
+
+fn declare_shape(shape: &wire::Shape) -> Declaration {
+    let typescript = &shape.typescript;
+    let mut members = String::new();
+    for (index, name) in shape.members.iter().enumerate() {
+        let docs = doc_comment(typescript.member_docs[index]).unwrap_or_default();
+        let mark = match shape.presence[index] {
+            wire::Presence::Required => "",
+            wire::Presence::Optional => "?",
+        };
+        members += &format!("{docs}{name}{mark}: {};\n", typescript.member_types[index]);
+    }
+    Declaration {
+        name: typescript.name.into(),
+        docs: doc_comment(typescript.docs),
+        body: format!("{{\n{members}}}"),
+        uses: RustPaths::default(),
+    }
+}
+
+fn declare_client_message() -> Declaration {
     let ops: Vec<String> = wire::Op::ALL
         .iter()
         .map(|op| {
-            let required = serde_json::json!(op.required_members());
-            let optional = serde_json::json!(op.optional_members());
             format!(
-                "{}: {{ required: {required}, optional: {optional} }}",
-                op.as_str()
+                "({{ op: '{}' }} & {})",
+                op.as_str(),
+                op.shape().typescript.name
             )
         })
         .collect();
     Declaration {
-        name: "MessageMembers".into(),
-        docs: Some("/** The members of each message, besides `op` and `seq`. */\n".into()),
-        body: format!("{{ {} }}", ops.join(", ")),
+        name: "ClientMessage".into(),
+        docs: doc_comment(&[" For `handleMessage`. An agent may send only `call` and `stream`."]),
+        body: format!("{{ seq: number }} & ({})", ops.join(" | ")),
         uses: RustPaths::default(),
     }
 }
@@ -237,7 +265,12 @@ fn every_type_can_be_declared() {
     visit_roots(&mut declarations);
     declarations
         .found
-        .insert(type_name::<wire::Op>(), message_members());
+        .insert(type_name::<wire::Op>(), declare_client_message());
+    for shape in wire::SHAPES.iter().copied().flatten() {
+        let name = shape.typescript.name;
+        let earlier = declarations.found.insert(name, declare_shape(shape));
+        assert!(earlier.is_none(), "two shapes are named {name}");
+    }
     if let Some(path) = std::env::var_os("P3_WRITE_NODE_TYPES") {
         std::fs::write(path, serde_json::to_string(&declarations.found).unwrap()).unwrap();
     }

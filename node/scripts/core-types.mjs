@@ -20,6 +20,7 @@ const INFERRED = {
     'AnyManifest',
     'EventOf',
     'GameErrorOf',
+    'IntentOf',
     'MandateOf',
     'MatchOptionsOf',
     'ObservationOf',

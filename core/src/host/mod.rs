@@ -86,8 +86,10 @@ pub(crate) use matches::{PracticeOrigin, ProbeGame};
 pub(crate) use practice::{PracticeRuns, admit_practice};
 pub(crate) use replay::{Chunk, Entries, RecordedReplay};
 #[cfg(test)]
-pub(crate) use replay::{ReplayHead, ResumeReason};
+pub(crate) use replay::{ReplayEntryJson, ReplayHead, ResumeReason};
 pub(crate) use reports::MatchSummary;
 pub(crate) use seats::SeatedCommander;
 pub(crate) use setup::read_alliances;
+#[cfg(test)]
+pub(crate) use signals::SignalEntry;
 pub(crate) use watch::stream_mode;

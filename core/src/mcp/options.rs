@@ -8,24 +8,32 @@ use serde::Deserialize;
 use crate::data::Value;
 use crate::object;
 
-/// How an [`Endpoint`](super::Endpoint) is reached, and what it puts up with.
+/// How an endpoint is reached, and what it puts up with.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, default)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "EndpointOptions"))]
 pub struct Options {
     /// Where the listener serves. Default `/mcp`.
+    #[cfg_attr(test, ts(optional, as = "Option<_>"))]
     pub path: String,
     /// The web pages that may call, such as `https://play.example`. Default none: any request with an
     /// `Origin` is refused.
+    #[cfg_attr(test, ts(optional, type = "readonly string[]"))]
     pub allowed_origins: Vec<String>,
     /// The `Host` values accepted besides loopback: `game.example` on any port, or `game.example:8443`.
+    #[cfg_attr(test, ts(optional, type = "readonly string[]"))]
     pub allowed_hosts: Vec<String>,
     /// The most connections that the listener keeps. Default 512.
+    #[cfg_attr(test, ts(optional, as = "Option<_>"))]
     pub max_connections: usize,
     /// The most requests that one token may have open. Default 32.
+    #[cfg_attr(test, ts(optional, as = "Option<_>"))]
     pub max_requests_per_token: usize,
     /// How long an agent's connection may rest between requests. Default 60.
+    #[cfg_attr(test, ts(optional, as = "Option<_>"))]
     pub idle_seconds: f64,
     /// How long a new connection has to show a valid token, and a request to send its body. Default 10.
+    #[cfg_attr(test, ts(optional, as = "Option<_>"))]
     pub request_seconds: f64,
 }
 

@@ -1,5 +1,6 @@
 //! Decodes the options of a host and of a match.
 
+use super::shape::shapes;
 use crate::data::{Emit, Tape, Value};
 use crate::host::{
     Assignment, BotSeat, HostConfig, MatchConfig, ObserverPolicy, Persistence, PolicyChoice,
@@ -8,34 +9,106 @@ use crate::host::{
 use crate::manifest::Manifest;
 use crate::model::{Arg, Controller, Error, Seat};
 
-pub(super) const ASSIGNMENT_MEMBERS: &[&str] = &[
-    "team",
-    "role",
-    "owner",
-    "kind",
-    "ownerControl",
-    "commander",
-    "policy",
-];
+shapes! {
+    const HOST_OPTIONS = HostOptions {
+        /// Matches that may exist at once.
+        Optional maxMatches: "number",
+        /// Counted work for each policy call, 1 to 10^10, in place of the manifest's `msPerCall`.
+        Optional fuel: "number",
+        /// The default match options.
+        Optional matchOptions: "MatchOptionsOf<M>",
+        /// The default teams; without them, all.
+        Optional teams: "readonly TeamOf<M>[]",
+    }
 
-const MATCH_MEMBERS: &[&str] = &[
-    "seed",
-    "options",
-    "teams",
-    "alliances",
-    "controllers",
-    "botLevel",
-    "botSeats",
-    "assignments",
-    "readySeconds",
-    "viewHz",
-    "lobby",
-    "observerPolicy",
-    "persistent",
-    "metricSampleEveryTicks",
-    "whenPolicyFails",
-    "realtime",
-];
+    const MATCH_OPTIONS = CreateMatchOptions {
+        /// A safe whole number from 0. The default is random. It fixes every seat's `Math.random`
+        /// too, so keep it secret until the match is over, and draw all 53 bits: a policy can find
+        /// a small seed by trying them all.
+        Optional seed: "number",
+        /// Laid over the host's `matchOptions`.
+        Optional options: "MatchOptionsOf<M>",
+        Optional teams: "readonly TeamOf<M>[]",
+        /// Each team is in exactly one.
+        Optional alliances: "Readonly<Record<string, readonly TeamOf<M>[]>>",
+        /// The default is `bot`.
+        Optional controllers: "ByTeam<M, Partial<Record<RoleOf<M>, Controller>>>",
+        /// The default is the second strongest.
+        Optional botLevel: "ByTeam<M, OpponentOf<M>>",
+        Optional botSeats: "readonly BotSeat[]",
+        Optional assignments: "readonly Assignment[]",
+        /// With assignments, holds the start for a ready check of at most this long, 0 to 600.
+        Optional readySeconds: "number",
+        /// How often view streams push. The default is `tickRate`.
+        Optional viewHz: "number",
+        /// A value of `manifest.lobby`, for the agents of a held match.
+        Optional lobby: "Record<string, unknown>",
+        Optional observerPolicy: "ObserverPolicy",
+        /// A match with no end, which keeps copies of itself. It needs the adapter's `clone`.
+        Optional persistent: "Persistence",
+        Optional metricSampleEveryTicks: "number",
+        /// What becomes of a `policy` seat whose policy is spent or could not be installed. The
+        /// default is `idle`.
+        Optional whenPolicyFails: "WhenPolicyFails",
+        /// Whether a timer steps the match at the manifest's `tickRate`. The default is true.
+        Optional realtime: "boolean",
+    }
+
+    const BOT_SEAT = BotSeat {
+        Required team: "TeamOf<M>",
+        Required role: "RoleOf<M>",
+        Required level: "OpponentOf<M>",
+        /// It must fit the definition's `botOptions`.
+        Optional options: "Record<string, unknown>",
+    }
+
+    /// Who holds a seat.
+    pub(super) const ASSIGNMENT = Assignment {
+        Required team: "TeamOf<M>",
+        Required role: "RoleOf<M>",
+        /// The game's own name for the player.
+        Required owner: "string",
+        Required kind: "Controller",
+        /// Whether the owner also plays the seat by hand.
+        Optional ownerControl: "boolean",
+        /// One of the owner's commanders, of this kind and with this role. The seat takes over its
+        /// settings and policy.
+        Optional commander: "CommanderChoice",
+        /// A version that the commander keeps, or an entry of the pool. The default is the
+        /// commander's active version.
+        Optional policy: "VersionChoice | PoolChoice",
+    }
+
+    const COMMANDER_CHOICE = CommanderChoice {
+        Required id: "string",
+    }
+
+    const VERSION_CHOICE = VersionChoice {
+        Required version: "number",
+    }
+
+    const POOL_CHOICE = PoolChoice {
+        Required policyId: "string",
+    }
+
+    const PERSISTENCE = Persistence {
+        Required checkpointTicks: "number",
+        /// How many copies it keeps, 2 to 100.
+        Required checkpoints: "number",
+    }
+
+    const OBSERVER_POLICY = ObserverPolicy {
+        /// It needs `manifest.observer`.
+        Required allowOmniscient: "boolean",
+        /// It needs a `minDelayMs` of at least three minutes.
+        Required public: "boolean",
+        Required minDelayMs: "number",
+        /// Of all frames that are kept. The default is 64 MiB.
+        Optional maxBytes: "number",
+        /// The default is ten minutes more than `minDelayMs`. A grant's delay must be less.
+        Optional maxAgeMs: "number",
+    }
+}
 
 /// A value of the game's own, which a schema checks later.
 pub(super) fn unchecked(given: &Arg<'_>) -> Option<Tape> {
@@ -50,7 +123,7 @@ pub fn seat(manifest: &Manifest, given: Value<'_>) -> Result<Seat, Error> {
 /// Reads `{maxMatches?, fuel?, matchOptions?, teams?}`.
 pub fn host_config(manifest: &Manifest, given: Value<'_>) -> Result<HostConfig, Error> {
     let given = Arg::from_game("HostOptions", Some(given));
-    given.closed(&["maxMatches", "fuel", "matchOptions", "teams"])?;
+    given.closed(HOST_OPTIONS.members)?;
     Ok(HostConfig {
         max_matches: given
             .get("maxMatches")
@@ -70,7 +143,7 @@ pub fn host_config(manifest: &Manifest, given: Value<'_>) -> Result<HostConfig, 
 /// Reads the options of `createMatch`.
 pub fn match_config(manifest: &Manifest, given: Value<'_>) -> Result<MatchConfig, Error> {
     let given = Arg::from_game("MatchOptions", Some(given));
-    given.closed(MATCH_MEMBERS)?;
+    given.closed(MATCH_OPTIONS.members)?;
     let seats = manifest.teams.len() * manifest.roles.len();
     Ok(MatchConfig {
         controllers: given
@@ -131,7 +204,7 @@ fn bot_levels(manifest: &Manifest, given: &Arg<'_>) -> Result<Vec<(usize, usize)
 }
 
 fn bot_seat(manifest: &Manifest, given: &Arg<'_>) -> Result<BotSeat, Error> {
-    given.closed(&["team", "role", "level", "options"])?;
+    given.closed(BOT_SEAT.members)?;
     Ok(BotSeat {
         seat: given.seat(manifest)?,
         level: given.get("level").name_in(&manifest.opponents)?,
@@ -140,7 +213,7 @@ fn bot_seat(manifest: &Manifest, given: &Arg<'_>) -> Result<BotSeat, Error> {
 }
 
 pub(super) fn assignment(manifest: &Manifest, given: &Arg<'_>) -> Result<Assignment, Error> {
-    given.closed(ASSIGNMENT_MEMBERS)?;
+    given.closed(ASSIGNMENT.members)?;
     Ok(Assignment {
         seat: given.seat(manifest)?,
         owner: given.get("owner").exact_str()?.into(),
@@ -149,9 +222,13 @@ pub(super) fn assignment(manifest: &Manifest, given: &Arg<'_>) -> Result<Assignm
             .get("ownerControl")
             .optional(Arg::bool)?
             .unwrap_or(false),
-        commander: given
-            .get("commander")
-            .optional(|named| Ok(named.closed(&["id"])?.get("id").str()?.into()))?,
+        commander: given.get("commander").optional(|named| {
+            Ok(named
+                .closed(COMMANDER_CHOICE.members)?
+                .get("id")
+                .str()?
+                .into())
+        })?,
         policy: given.get("policy").optional(policy_choice)?,
     })
 }
@@ -159,16 +236,23 @@ pub(super) fn assignment(manifest: &Manifest, given: &Arg<'_>) -> Result<Assignm
 fn policy_choice(given: &Arg<'_>) -> Result<PolicyChoice, Error> {
     if given.get("policyId").raw().is_some() {
         return Ok(PolicyChoice::Pool(
-            given.closed(&["policyId"])?.get("policyId").str()?.into(),
+            given
+                .closed(POOL_CHOICE.members)?
+                .get("policyId")
+                .str()?
+                .into(),
         ));
     }
     Ok(PolicyChoice::Version(
-        given.closed(&["version"])?.get("version").version()?,
+        given
+            .closed(VERSION_CHOICE.members)?
+            .get("version")
+            .version()?,
     ))
 }
 
 fn persistence(given: &Arg<'_>) -> Result<Persistence, Error> {
-    given.closed(&["checkpointTicks", "checkpoints"])?;
+    given.closed(PERSISTENCE.members)?;
     Ok(Persistence {
         checkpoint_ticks: given.get("checkpointTicks").bounded()?,
         checkpoints: given.get("checkpoints").bounded()?,
@@ -176,13 +260,7 @@ fn persistence(given: &Arg<'_>) -> Result<Persistence, Error> {
 }
 
 fn observer_policy(given: &Arg<'_>) -> Result<ObserverPolicy, Error> {
-    given.closed(&[
-        "allowOmniscient",
-        "public",
-        "minDelayMs",
-        "maxBytes",
-        "maxAgeMs",
-    ])?;
+    given.closed(OBSERVER_POLICY.members)?;
     let allow_omniscient = given.get("allowOmniscient").bool()?;
     let public = given.get("public").bool()?;
     let min_delay_ms = given

@@ -1,7 +1,8 @@
 //! Decodes those arguments of the library's commands that have members of their own.
 
 use super::config::unchecked;
-use super::match_commands::lobby_start;
+use super::match_commands::{LOBBY_START, lobby_start};
+use super::shape::shapes;
 use crate::control::settings::Scope;
 use crate::library::{
     CommanderIdentity, CommanderMetadata, HistoryQuery, Isolation, Label, Reservation,
@@ -10,6 +11,33 @@ use crate::library::{
 use crate::manifest::Manifest;
 use crate::model::{Arg, Error};
 use crate::schema::SchemaCode;
+
+shapes! {
+    const SETTINGS_CHANGE = SettingsChange {
+        /// What the commander's agent may do.
+        Optional scopes: "readonly Scope[]",
+        /// Its members are laid over the old ones.
+        Optional mandate: "Partial<MandateOf<M>>",
+        /// The level of the built-in bot that stands in for the commander.
+        Optional botLevel: "OpponentOf<M>",
+    }
+
+    const RESERVATION = Reservation {
+        Required team: "TeamOf<M>",
+        /// A value of `manifest.lobby`.
+        Optional match: "Record<string, unknown>",
+        Required start: "LobbyStart",
+    }
+
+    pub(super) const HISTORY_QUERY = HistoryQuery {
+        Optional owner: "string",
+        Optional commander: "string",
+        /// The `next` of the page before.
+        Optional before: "string",
+        /// 1 to 1,000. The default is 50.
+        Optional limit: "number",
+    }
+}
 
 /// From `{name, kind, roles, isolation, metadata?}`.
 pub(super) fn identity(manifest: &Manifest, given: &Arg<'_>) -> Result<CommanderIdentity, Error> {
@@ -49,7 +77,7 @@ pub(super) fn settings_change(
     given: &Arg<'_>,
 ) -> Result<SettingsChange, Error> {
     let given = Arg::from_game("Settings", given.raw());
-    given.closed(&["scopes", "mandate", "botLevel"])?;
+    given.closed(SETTINGS_CHANGE.members)?;
     Ok(SettingsChange {
         scopes: given
             .get("scopes")
@@ -69,13 +97,13 @@ pub(super) fn reservation(
     if given.is_null() {
         return Ok(None);
     }
-    given.closed(&["team", "match", "start"])?;
+    given.closed(RESERVATION.members)?;
     Ok(Some(Reservation {
         team: given.get("team").name_in(&manifest.teams)?,
         preview: given
             .get("match")
             .fitting_declared(manifest.lobby.as_ref())?,
-        start: lobby_start(given.get("start").closed(&["kind", "at"])?)?,
+        start: lobby_start(given.get("start").closed(LOBBY_START.members)?)?,
     }))
 }
 

@@ -5,7 +5,9 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::encode;
-use super::library_arguments::{history_query, identity, reservation, settings_change};
+use super::library_arguments::{
+    HISTORY_QUERY, history_query, identity, reservation, settings_change,
+};
 use super::match_commands::owner_text;
 use super::seat_calls::read_call;
 use crate::control::calls::{Method, Reply};
@@ -171,7 +173,7 @@ fn find(name: &str) -> Option<(&'static [&'static str], RunCommand)> {
         "history.get" => (ID, |command| {
             now(command.library.history().get(command.text("id")?)?)
         }),
-        "history.page" => (&["owner", "commander", "before", "limit"], |command| {
+        "history.page" => (HISTORY_QUERY.members, |command| {
             let page = command
                 .library
                 .history()

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::config::{ASSIGNMENT_MEMBERS, assignment};
+use super::config::{ASSIGNMENT, assignment};
 use super::encode;
 use super::principal::read_grant;
 use super::seat_calls::detail;
+use super::shape::shapes;
 use crate::control::calls::{LobbyStart, Reply, Ticket};
 use crate::control::chat::{OwnerText, chat_mode};
 use crate::control::inbox::ApprovalDecision;
@@ -20,6 +21,14 @@ use crate::model::{Arg, Error, ErrorCode, Outcome, Seat};
 
 const TEAM: &[&str] = &["team"];
 const SEAT: &[&str] = &["team", "role"];
+
+shapes! {
+    /// What the agents of a held match are waiting for.
+    pub(super) const LOBBY_START = LobbyStart {
+        Required kind: "StartsWhen",
+        Optional at: "number",
+    }
+}
 
 type Run<G> = fn(&mut Match<G>, &CommandArgs<'_>) -> Result<Reply<Tape>, Error>;
 
@@ -98,7 +107,7 @@ fn find<G: Game>(name: &str) -> Option<(&'static [&'static str], Run<G>)> {
         "start" => (&[], |played, _| now(played.start()?)),
         "holdStart" => (&[], |played, _| now(played.hold_start()?)),
         "readyCheck" => (&["seconds"], ready_check),
-        "setLobbyStart" => (&["kind", "at"], |played, args| {
+        "setLobbyStart" => (LOBBY_START.members, |played, args| {
             played.set_lobby_start(lobby_start(&args.all)?);
             now(())
         }),
@@ -109,7 +118,7 @@ fn find<G: Game>(name: &str) -> Option<(&'static [&'static str], Run<G>)> {
             now(())
         }),
 
-        "assign" => (ASSIGNMENT_MEMBERS, |played, args| {
+        "assign" => (ASSIGNMENT.members, |played, args| {
             now(played.assign(assignment(&args.manifest, &args.all)?)?)
         }),
         "setController" => (

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::encode;
 use super::match_commands::{owner_text, roles};
 use super::seat_calls::read_call;
+use super::shape::{Shape, shapes};
 use crate::control::calls::{MessageResult, Reply};
 use crate::control::inbox::ApprovalDecision;
 use crate::control::principal::{Principal, PrincipalKind};
@@ -31,25 +32,62 @@ words! {
     }
 }
 
-impl Op {
-    pub(crate) fn required_members(self) -> &'static [&'static str] {
-        match self {
-            Self::Call => &["role", "method"],
-            Self::Stream => &["role", "everyTicks"],
-            Self::Mandate => &["role", "mandate"],
-            Self::Scopes => &["role", "scopes"],
-            Self::Controller => &["role", "controller"],
-            Self::ResolveApproval => &["role", "id", "approve"],
-            Self::Mint => &["role"],
-            Self::Tell => &["roles", "text"],
-        }
+shapes! {
+    const CALL = CallMessage {
+        Required role: "string",
+        Required method: "Method",
+        Optional args: "object",
     }
 
-    pub(crate) fn optional_members(self) -> &'static [&'static str] {
+    const STREAM = StreamMessage {
+        Required role: "string",
+        Required everyTicks: "number",
+    }
+
+    const MANDATE = MandateMessage {
+        Required role: "string",
+        Required mandate: "Mandate",
+    }
+
+    const SCOPES = ScopesMessage {
+        Required role: "string",
+        Required scopes: "readonly Scope[]",
+    }
+
+    const CONTROLLER = ControllerMessage {
+        Required role: "string",
+        Required controller: "Controller",
+    }
+
+    const RESOLVE_APPROVAL = ResolveApprovalMessage {
+        Required role: "string",
+        Required id: "string",
+        Required approve: "boolean",
+    }
+
+    const MINT = MintMessage {
+        Required role: "string",
+    }
+
+    const TELL = TellMessage {
+        Required roles: "readonly string[] | 'all'",
+        Required text: "string",
+        Optional ping: "unknown",
+    }
+}
+
+impl Op {
+    /// The members of its message, besides `op` and `seq`.
+    pub(crate) fn shape(self) -> &'static Shape {
         match self {
-            Self::Call => &["args"],
-            Self::Tell => &["ping"],
-            _ => &[],
+            Self::Call => &CALL,
+            Self::Stream => &STREAM,
+            Self::Mandate => &MANDATE,
+            Self::Scopes => &SCOPES,
+            Self::Controller => &CONTROLLER,
+            Self::ResolveApproval => &RESOLVE_APPROVAL,
+            Self::Mint => &MINT,
+            Self::Tell => &TELL,
         }
     }
 }
@@ -109,8 +147,8 @@ fn read_head(
     message: &Arg<'_>,
 ) -> Result<MessageHead, Error> {
     let (seq, op): (_, Op) = (read_seq(message)?, message.get("op").word()?);
-    message.closed(&[&["op", "seq"], op.required_members(), op.optional_members()].concat())?;
-    for member in op.required_members() {
+    message.closed(&[&["op", "seq"], op.shape().members].concat())?;
+    for member in op.shape().required_members() {
         message.get(member).value()?;
     }
     let is_for_all = message.get("roles").raw().and_then(Value::as_str) == Some("all");

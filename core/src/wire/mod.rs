@@ -8,8 +8,10 @@ mod library_arguments;
 mod library_commands;
 mod match_commands;
 mod messages;
+mod policy_call;
 mod principal;
 mod seat_calls;
+mod shape;
 mod storage;
 
 pub use config::{host_config, match_config, seat};
@@ -19,13 +21,33 @@ pub use match_commands::match_command;
 pub use storage::storage;
 
 pub use messages::{MESSAGE_MAX_BYTES, handle_message, refuse_message};
+#[doc(hidden)]
+pub use policy_call::policy_call_json;
 pub use principal::{describe_principal, read_principal};
 pub(crate) use seat_calls::{call_arguments, read_call, read_skill};
 pub use seat_calls::{practice_request, preview_briefing, seat_call};
 #[cfg(test)]
-pub(crate) use {events::EventJson, messages::Op, principal::GrantJson};
+pub(crate) use {
+    events::EventJson,
+    messages::Op,
+    policy_call::PolicyCallOutcome,
+    principal::{GrantJson, PrincipalJson},
+    shape::{Presence, Shape},
+};
 
 use crate::data::{Emit, Serde, Tape};
+
+/// The shapes of each module that has any.
+#[cfg(test)]
+pub(crate) const SHAPES: &[&[Shape]] = &[
+    config::SHAPES,
+    library_arguments::SHAPES,
+    match_commands::SHAPES,
+    messages::SHAPES,
+    policy_call::SHAPES,
+    seat_calls::SHAPES,
+    storage::SHAPES,
+];
 
 /// A typed result as JSON data.
 ///

@@ -36,8 +36,19 @@ pub(crate) enum GrantJson {
     },
 }
 
+/// Who is calling. Only one from `authenticate` is accepted, and only for as long as its token is.
 #[derive(Serialize)]
-struct PrincipalJson<'a> {
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Principal"))]
+#[cfg_attr(
+    test,
+    ts(type = "{ match?: string; credential?: number } & (
+        | { kind: 'team'; team: string }
+        | { kind: 'human' | 'seat'; team: string; role: string }
+        | { kind: 'spectator' }
+        | { kind: 'observer'; grant: ObserverGrant }
+    )")
+)]
+pub(crate) struct PrincipalJson<'a> {
     kind: PrincipalKind,
     #[serde(rename = "match")]
     match_id: &'a str,

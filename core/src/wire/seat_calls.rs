@@ -7,6 +7,7 @@ use base64::prelude::BASE64_STANDARD;
 
 use super::config::unchecked;
 use super::encode;
+use super::shape::shapes;
 use crate::control::briefing::{SkillRequest, TopicRequest, brief_unseated};
 use crate::control::calls::{
     CallRequest, CallResult, EventKinds, Method, ObserveRequest, PracticePolicy, PracticeRequest,
@@ -28,6 +29,45 @@ use crate::sandbox::{Artifact, PolicyCode};
 use crate::schema::SchemaCode;
 
 const MAX_UNTIL_KINDS: usize = 16;
+
+shapes! {
+    const SEQUENCE_REQUEST = SequenceRequest {
+        /// No steps clears the plan.
+        Required steps: "readonly SequenceStep[]",
+        Optional cancelOn: "readonly EventOf<M>['kind'][]",
+    }
+
+    const SEQUENCE_STEP = SequenceStep {
+        /// Ticks from now.
+        Required in: "number",
+        Required intents: "readonly IntentOf<M>[]",
+    }
+
+    const WAIT_REQUEST = WaitRequest {
+        Required seconds: "number",
+        Optional until: "readonly EventOf<M>['kind'][]",
+    }
+
+    const POLICY_ARTIFACT = PolicyArtifact {
+        Required runtime: "PolicyRuntime",
+        /// JS source, or a wasm module in base64.
+        Required code: "string",
+        /// JS files of the manifest's skills to put before `code`, each as `<skill>/<path>`.
+        Optional include: "readonly string[]",
+    }
+
+    const PRACTICE_REQUEST = PracticeRequest {
+        Required opponent: "OpponentOf<M>",
+        Required ticks: "number",
+        Optional seed: "number",
+        /// The level of the own and allied seats. The default is `opponent`.
+        Optional allies: "OpponentOf<M>",
+        /// The default is the seat's policy.
+        Optional artifact: "PolicyArtifact",
+        /// Laid over the host's defaults. The default is the live match's options.
+        Optional options: "MatchOptionsOf<M>",
+    }
+}
 
 /// Asks `method` of `seat` on behalf of `principal`.
 pub fn seat_call<G: Game>(
@@ -148,11 +188,11 @@ fn observe(args: &Arg<'_>) -> Result<ObserveRequest, Error> {
 
 fn sequence(manifest: &Manifest, args: &Arg<'_>) -> Result<SequenceRequest, Error> {
     let mode = SequenceRequest::mode(manifest)?;
-    args.closed(&["steps", "cancelOn"])?;
+    args.closed(SEQUENCE_REQUEST.members)?;
     let mut previous = None;
     let steps = args.get("steps").list(mode.max_steps as usize, |step| {
         let delay = step
-            .closed(&["in", "intents"])?
+            .closed(SEQUENCE_STEP.members)?
             .get("in")
             .int(SequenceRequest::delays_after(mode, previous))?;
         previous = Some(delay);
@@ -173,7 +213,7 @@ fn sequence(manifest: &Manifest, args: &Arg<'_>) -> Result<SequenceRequest, Erro
 
 fn wait(manifest: &Manifest, args: &Arg<'_>) -> Result<WaitRequest, Error> {
     let seconds = args
-        .closed(&["seconds", "until"])?
+        .closed(WAIT_REQUEST.members)?
         .get("seconds")
         .bounded()?;
     let until = args.get("until").optional(|kinds| {
@@ -195,7 +235,7 @@ fn runtime(artifact: &Arg<'_>) -> Result<Runtime, Error> {
 fn policy_source(manifest: &Manifest, artifact: &Arg<'_>) -> Result<PolicySource, Error> {
     let limits = policy_limits(manifest)?;
     artifact.value()?;
-    artifact.closed(&["runtime", "code", "include"])?;
+    artifact.closed(POLICY_ARTIFACT.members)?;
     let (code, include) = (artifact.get("code"), artifact.get("include"));
     code.value()?;
     let runtime = runtime(artifact)?;
@@ -239,7 +279,7 @@ fn practice_policy(manifest: &Manifest, artifact: &Arg<'_>) -> Result<PracticePo
 
 fn practice(manifest: &Manifest, args: &Arg<'_>) -> Result<PracticeRequest, Error> {
     let allowed_ticks = PracticeRequest::allowed_ticks(manifest)?;
-    args.closed(&["opponent", "ticks", "seed", "allies", "artifact", "options"])?;
+    args.closed(PRACTICE_REQUEST.members)?;
     Ok(PracticeRequest {
         opponent: args.get("opponent").name_in(&manifest.opponents)?,
         ticks: args.get("ticks").int(allowed_ticks)?,

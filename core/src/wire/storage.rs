@@ -1,9 +1,37 @@
 //! Decodes the options that say where a library keeps what.
 
+use super::shape::shapes;
 use crate::data::Value;
 use crate::library::{HistoryLimits, JsonStore, Storage, Store, postgres_store};
 use crate::model::{Arg, Error, ErrorCode};
 use crate::schema::SchemaCode;
+
+shapes! {
+    /// Without any of these, everything is kept in memory.
+    const STORAGE_OPTIONS = StorageOptions {
+        /// Keeps everything in JSON files under this directory, for one host at a time.
+        Optional dataDir: "string",
+        /// Keeps the pool apart, in JSON files under this directory.
+        Optional poolDir: "string",
+        /// Keeps everything in PostgreSQL, which any number of hosts may share.
+        Optional databaseUrl: "string",
+        Optional history: "false | HistoryOptions",
+        /// How long a commander is told of its last match. The default is 24 hours.
+        Optional receiptMs: "number",
+        /// How long this host may be silent before others take its seatings as interrupted. The
+        /// default is 30.
+        Optional leaseSeconds: "number",
+    }
+
+    /// A durable store has only the limits that you give. In memory, the defaults are 50 matches,
+    /// 24 hours and 64 MiB of replays.
+    const HISTORY_OPTIONS = HistoryOptions {
+        Optional dir: "string",
+        Optional maxMatches: "number",
+        Optional maxAgeMs: "number",
+        Optional maxBytes: "number",
+    }
+}
 
 fn json_store_at(dir: &str) -> Result<Box<dyn Store>, Error> {
     Ok(Box::new(JsonStore::at(dir)))
@@ -35,14 +63,7 @@ fn choose(
 /// `history` is `false` or `{dir?, maxMatches?, maxAgeMs?, maxBytes?}`.
 pub fn storage(mut storage: Storage, given: Option<Value<'_>>) -> Result<Storage, Error> {
     let given = Arg::from_game("Storage", given);
-    given.closed(&[
-        "dataDir",
-        "poolDir",
-        "databaseUrl",
-        "history",
-        "receiptMs",
-        "leaseSeconds",
-    ])?;
+    given.closed(STORAGE_OPTIONS.members)?;
     choose(
         &mut storage.store,
         &given.get("databaseUrl"),
@@ -66,7 +87,7 @@ pub fn storage(mut storage: Storage, given: Option<Value<'_>>) -> Result<Storage
         Ok(None | Some(true)) => {}
         Ok(Some(false)) => storage.history_limits = None,
         Err(_) => {
-            history.closed(&["dir", "maxMatches", "maxAgeMs", "maxBytes"])?;
+            history.closed(HISTORY_OPTIONS.members)?;
             choose(
                 &mut storage.history,
                 &history.get("dir"),

@@ -1,18 +1,14 @@
 //! The sandbox on its own, and the settings of the process.
 
-use std::fmt::Write;
-
 use napi::bindgen_prelude::{BufferSlice, PromiseRaw};
 use napi::{Either, Env};
 use napi_derive::napi;
 use playerthree::data::Serde;
 use playerthree::limits::{PolicyLimits, Runtime, check_fuel};
 use playerthree::process::{self, Lane, Settings};
-use playerthree::sandbox::{
-    self, Artifact, Call, LoadOptions, PolicyCode, PolicyError, QueuedInstance,
-};
+use playerthree::sandbox::{self, Artifact, LoadOptions, PolicyCode, PolicyError, QueuedInstance};
+use playerthree::wire::policy_call_json;
 use serde::Deserialize;
-use serde_json::json;
 
 use crate::arguments::read_typed;
 use crate::decode;
@@ -133,41 +129,6 @@ fn admit(
     Ok((runtime, bytes.into()))
 }
 
-/// A `PolicyCallOutcome` as JSON.
-fn call_json(call: Call) -> String {
-    let Call {
-        result,
-        logs,
-        ms,
-        cpu_ms,
-        fuel,
-    } = call;
-    match result {
-        Ok(decision) => {
-            // The intents go in as text, because serde cannot hold a lone surrogate.
-            let mut json = String::with_capacity(1024);
-            json.push_str(r#"{"ok":true,"value":{"intents":"#);
-            decision.intents.root().write_json(&mut json);
-            _ = write!(
-                json,
-                r#","dropped":{},"logs":{}"#,
-                decision.dropped,
-                json!(logs)
-            );
-            _ = write!(json, r#","ms":{},"cpuMs":{}"#, json!(ms), json!(cpu_ms));
-            if let Some(fuel) = fuel {
-                _ = write!(json, r#","fuel":{fuel}"#);
-            }
-            json.push_str("}}");
-            json
-        }
-        Err(error) => {
-            json!({ "ok": false, "error": error, "ms": ms, "cpuMs": cpu_ms, "logs": logs })
-                .to_string()
-        }
-    }
-}
-
 #[napi]
 impl Instance {
     #[napi]
@@ -188,14 +149,14 @@ impl Instance {
     ) -> Result<PromiseRaw<'env, String>> {
         let (deferred, promise) = new_promise(env)?;
         self.queue.call(decode::tape(observation), move |call| {
-            deferred.settle(Ok(call_json(call)))
+            deferred.settle(Ok(policy_call_json(call)))
         });
         Ok(promise)
     }
 
     #[napi(catch_unwind)]
     pub fn call_sync(&self, observation: &[u8]) -> String {
-        call_json(self.queue.call_here(&decode::tape(observation)))
+        policy_call_json(self.queue.call_here(&decode::tape(observation)))
     }
 
     #[napi(catch_unwind)]

@@ -5,6 +5,7 @@ import type {
   AnyManifest,
   EventOf,
   GameErrorOf,
+  IntentOf,
   MandateOf,
   MatchOptionsOf,
   ObservationOf,
@@ -18,6 +19,7 @@ import type {
   BriefedGame,
   BriefedSections,
   BriefedSkill,
+  CommanderChoice,
   CommanderKind,
   CommanderMetadata,
   CommanderRef,
@@ -27,14 +29,19 @@ import type {
   Failure,
   InvalidDetail,
   Isolation,
+  LobbyStart,
+  ObserverPolicy,
   Outcome,
   OwnerMessage,
   PauseReason,
+  Persistence,
   Phase,
+  PolicyArtifact,
   PolicyError,
   PolicyRuntime,
   PolicyStats,
   PolicyStatus,
+  PoolChoice,
   PracticeFailure,
   Publisher,
   Push,
@@ -48,7 +55,9 @@ import type {
   Ticket,
   Trace,
   UncountedReason,
+  VersionChoice,
   Wake,
+  WhenPolicyFails,
   You,
 } from './types.js';
 
@@ -73,6 +82,35 @@ export type Ack<M extends AnyManifest = AnyManifest> =
           gameCode: GameErrorOf<M> | 'internal';
         }
     ));
+
+/** Who holds a seat. */
+export type Assignment<M extends AnyManifest = AnyManifest> = {
+  team: TeamOf<M>;
+  role: RoleOf<M>;
+  /** The game's own name for the player. */
+  owner: string;
+  kind: Controller;
+  /** Whether the owner also plays the seat by hand. */
+  ownerControl?: boolean;
+  /**
+   * One of the owner's commanders, of this kind and with this role. The seat takes over its
+   * settings and policy.
+   */
+  commander?: CommanderChoice;
+  /**
+   * A version that the commander keeps, or an entry of the pool. The default is the
+   * commander's active version.
+   */
+  policy?: VersionChoice | PoolChoice;
+};
+
+export type BotSeat<M extends AnyManifest = AnyManifest> = {
+  team: TeamOf<M>;
+  role: RoleOf<M>;
+  level: OpponentOf<M>;
+  /** It must fit the definition's `botOptions`. */
+  options?: Record<string, unknown>;
+};
 
 export type BriefedSeat<M extends AnyManifest = AnyManifest> = {
   team?: TeamOf<M>;
@@ -209,12 +247,60 @@ export type CoreEvent<M extends AnyManifest = AnyManifest> =
   | ({ event: 'end' } & Standings<M>)
   | { event: 'trace'; trace: Trace };
 
+export type CreateMatchOptions<M extends AnyManifest = AnyManifest> = {
+  /**
+   * A safe whole number from 0. The default is random. It fixes every seat's `Math.random`
+   * too, so keep it secret until the match is over, and draw all 53 bits: a policy can find
+   * a small seed by trying them all.
+   */
+  seed?: number;
+  /** Laid over the host's `matchOptions`. */
+  options?: MatchOptionsOf<M>;
+  teams?: readonly TeamOf<M>[];
+  /** Each team is in exactly one. */
+  alliances?: Readonly<Record<string, readonly TeamOf<M>[]>>;
+  /** The default is `bot`. */
+  controllers?: ByTeam<M, Partial<Record<RoleOf<M>, Controller>>>;
+  /** The default is the second strongest. */
+  botLevel?: ByTeam<M, OpponentOf<M>>;
+  botSeats?: readonly BotSeat<M>[];
+  assignments?: readonly Assignment<M>[];
+  /** With assignments, holds the start for a ready check of at most this long, 0 to 600. */
+  readySeconds?: number;
+  /** How often view streams push. The default is `tickRate`. */
+  viewHz?: number;
+  /** A value of `manifest.lobby`, for the agents of a held match. */
+  lobby?: Record<string, unknown>;
+  observerPolicy?: ObserverPolicy;
+  /** A match with no end, which keeps copies of itself. It needs the adapter's `clone`. */
+  persistent?: Persistence;
+  metricSampleEveryTicks?: number;
+  /**
+   * What becomes of a `policy` seat whose policy is spent or could not be installed. The
+   * default is `idle`.
+   */
+  whenPolicyFails?: WhenPolicyFails;
+  /** Whether a timer steps the match at the manifest's `tickRate`. The default is true. */
+  realtime?: boolean;
+};
+
 /** Some past matches. */
 export type HistoryPage<M extends AnyManifest = AnyManifest> = {
   /** Newest first. */
   matches: Array<PastMatch<M>>;
   /** The `before` of the next page, if there is one. */
   next?: string;
+};
+
+export type HostOptions<M extends AnyManifest = AnyManifest> = {
+  /** Matches that may exist at once. */
+  maxMatches?: number;
+  /** Counted work for each policy call, 1 to 10^10, in place of the manifest's `msPerCall`. */
+  fuel?: number;
+  /** The default match options. */
+  matchOptions?: MatchOptionsOf<M>;
+  /** The default teams; without them, all. */
+  teams?: readonly TeamOf<M>[];
 };
 
 /** What an agent is told while its match is held, or while it has none. */
@@ -503,6 +589,18 @@ export type PracticeRecord<M extends AnyManifest = AnyManifest> = {
   report: ReportOf<M>;
 };
 
+export type PracticeRequest<M extends AnyManifest = AnyManifest> = {
+  opponent: OpponentOf<M>;
+  ticks: number;
+  seed?: number;
+  /** The level of the own and allied seats. The default is `opponent`. */
+  allies?: OpponentOf<M>;
+  /** The default is the seat's policy. */
+  artifact?: PolicyArtifact;
+  /** Laid over the host's defaults. The default is the live match's options. */
+  options?: MatchOptionsOf<M>;
+};
+
 /** How a practice run ended. */
 export type PracticeResult<M extends AnyManifest = AnyManifest> = {
   /** How the policy did. */
@@ -555,6 +653,13 @@ export type Receipt<M extends AnyManifest = AnyManifest> = PreviousMatch<M> &
     | { disposition: 'final'; outcome: Exclude<Outcome, 'running'> }
     | { disposition: 'interrupted'; outcome: 'unknown' }
   );
+
+export type Reservation<M extends AnyManifest = AnyManifest> = {
+  team: TeamOf<M>;
+  /** A value of `manifest.lobby`. */
+  match?: Record<string, unknown>;
+  start: LobbyStart;
+};
 
 /** A seat that a commander has been promised. */
 export type ReservationStatus<M extends AnyManifest = AnyManifest> = {
@@ -665,10 +770,31 @@ export type SequenceRefused<M extends AnyManifest = AnyManifest> = {
   acks: Array<Array<Ack<M>>>;
 };
 
+export type SequenceRequest<M extends AnyManifest = AnyManifest> = {
+  /** No steps clears the plan. */
+  steps: readonly SequenceStep<M>[];
+  cancelOn?: readonly EventOf<M>['kind'][];
+};
+
 /** Whether a plan was taken. */
 export type SequenceResult<M extends AnyManifest = AnyManifest> =
   | SequenceAccepted<M>
   | (SequenceRefused<M> & Partial<InvalidDetail>);
+
+export type SequenceStep<M extends AnyManifest = AnyManifest> = {
+  /** Ticks from now. */
+  in: number;
+  intents: readonly IntentOf<M>[];
+};
+
+export type SettingsChange<M extends AnyManifest = AnyManifest> = {
+  /** What the commander's agent may do. */
+  scopes?: readonly Scope[];
+  /** Its members are laid over the old ones. */
+  mandate?: Partial<MandateOf<M>>;
+  /** The level of the built-in bot that stands in for the commander. */
+  botLevel?: OpponentOf<M>;
+};
 
 /** How every team finished. */
 export type Standings<M extends AnyManifest = AnyManifest> = {
@@ -704,6 +830,11 @@ export type Uncounted<M extends AnyManifest = AnyManifest> = {
   team: TeamOf<M>;
   /** Its role. */
   role: RoleOf<M>;
+};
+
+export type WaitRequest<M extends AnyManifest = AnyManifest> = {
+  seconds: number;
+  until?: readonly EventOf<M>['kind'][];
 };
 
 /** How a wait in a match ended. */

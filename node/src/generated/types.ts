@@ -41,11 +41,33 @@ export type BriefedSections = { full: Array<string>; summary: Array<string> };
 
 export type BriefedSkill = { name: string; description: string };
 
+export type CallMessage = {
+  role: string;
+  method: Method;
+  args?: object;
+};
+
 /** A change of policy that an agent or an owner can ask for. */
 export type ChangeKind = 'policyDeploy' | 'policyRollback' | 'publish';
 
 /** One message between an owner and their commanders. */
 export type ChatEntry = CommanderSaid | OwnerSaid;
+
+/** For `handleMessage`. An agent may send only `call` and `stream`. */
+export type ClientMessage = { seq: number } & (
+  | ({ op: 'call' } & CallMessage)
+  | ({ op: 'stream' } & StreamMessage)
+  | ({ op: 'mandate' } & MandateMessage)
+  | ({ op: 'scopes' } & ScopesMessage)
+  | ({ op: 'controller' } & ControllerMessage)
+  | ({ op: 'resolveApproval' } & ResolveApprovalMessage)
+  | ({ op: 'mint' } & MintMessage)
+  | ({ op: 'tell' } & TellMessage)
+);
+
+export type CommanderChoice = {
+  id: string;
+};
 
 /** The kind of seat that a commander takes. */
 export type CommanderKind = 'agent' | 'policy';
@@ -113,6 +135,11 @@ export type ConsentingAgent =
 /** Who drives a seat. */
 export type Controller = 'human' | 'agent' | 'policy' | 'bot' | 'none';
 
+export type ControllerMessage = {
+  role: string;
+  controller: Controller;
+};
+
 /** A policy that is now installed. */
 export type Deployed = {
   ok: true;
@@ -128,6 +155,27 @@ export type Divergence = {
   tick: number;
   /** Into `{intents, debugView, <team>: {observations: {<role>: …}, view, report, outcome}}`. */
   path: Array<Segment>;
+};
+
+/** How an endpoint is reached, and what it puts up with. */
+export type EndpointOptions = {
+  /** Where the listener serves. Default `/mcp`. */
+  path?: string;
+  /**
+   * The web pages that may call, such as `https://play.example`. Default none: any request with an
+   * `Origin` is refused.
+   */
+  allowedOrigins?: readonly string[];
+  /** The `Host` values accepted besides loopback: `game.example` on any port, or `game.example:8443`. */
+  allowedHosts?: readonly string[];
+  /** The most connections that the listener keeps. Default 512. */
+  maxConnections?: number;
+  /** The most requests that one token may have open. Default 32. */
+  maxRequestsPerToken?: number;
+  /** How long an agent's connection may rest between requests. Default 60. */
+  idleSeconds?: number;
+  /** How long a new connection has to show a valid token, and a request to send its body. Default 10. */
+  requestSeconds?: number;
 };
 
 /** The kinds of failure. */
@@ -179,6 +227,26 @@ export type GuardChannel =
   | 'practice'
   | 'step';
 
+/**
+ * A durable store has only the limits that you give. In memory, the defaults are 50 matches,
+ * 24 hours and 64 MiB of replays.
+ */
+export type HistoryOptions = {
+  dir?: string;
+  maxMatches?: number;
+  maxAgeMs?: number;
+  maxBytes?: number;
+};
+
+export type HistoryQuery = {
+  owner?: string;
+  commander?: string;
+  /** The `next` of the page before. */
+  before?: string;
+  /** 1 to 1,000. The default is 50. */
+  limit?: number;
+};
+
 /** Who submitted an intent. The host sets it, so a game can trust it. */
 export type IntentSource = 'owner' | 'agent' | 'policy' | 'bot' | 'fallback';
 
@@ -198,6 +266,12 @@ export type Isolation = {
   independentSessions: boolean;
 };
 
+/** What the agents of a held match are waiting for. */
+export type LobbyStart = {
+  kind: StartsWhen;
+  at?: number;
+};
+
 /** An owner's standing instructions for a seat. */
 export type Mandate = {
   /** Whether the agent's changes of policy need the owner's approval. */
@@ -208,6 +282,11 @@ export type Mandate = {
   limits?: Record<string, unknown>;
   /** While the agent is away: its policy plays, the bot plays, nobody plays, or the match stops. */
   whenAbsent: WhenAbsent;
+};
+
+export type MandateMessage = {
+  role: string;
+  mandate: Mandate;
 };
 
 /** The answer to `ready` once the match runs. */
@@ -229,18 +308,6 @@ export type MessageError = {
   ok: false;
   /** The kind of failure. */
   code: ErrorCode;
-};
-
-/** The members of each message, besides `op` and `seq`. */
-export type MessageMembers = {
-  call: { required: ['role', 'method']; optional: ['args'] };
-  stream: { required: ['role', 'everyTicks']; optional: [] };
-  mandate: { required: ['role', 'mandate']; optional: [] };
-  scopes: { required: ['role', 'scopes']; optional: [] };
-  controller: { required: ['role', 'controller']; optional: [] };
-  resolveApproval: { required: ['role', 'id', 'approve']; optional: [] };
-  mint: { required: ['role']; optional: [] };
-  tell: { required: ['roles', 'text']; optional: ['ping'] };
 };
 
 /** The answer to a message. It is safe to send back, since only the code of an error is in it. */
@@ -265,6 +332,10 @@ export type Method =
   | 'practice'
   | 'publish'
   | 'say';
+
+export type MintMessage = {
+  role: string;
+};
 
 /** What to ask for to go on reading a topic. */
 export type NextPage = {
@@ -302,6 +373,18 @@ export type ObserverGrant =
   | { kind: 'team'; team: string; delayMs: number }
   | { kind: 'omniscient'; teams: readonly string[]; delayMs: number };
 
+export type ObserverPolicy = {
+  /** It needs `manifest.observer`. */
+  allowOmniscient: boolean;
+  /** It needs a `minDelayMs` of at least three minutes. */
+  public: boolean;
+  minDelayMs: number;
+  /** Of all frames that are kept. The default is 64 MiB. */
+  maxBytes?: number;
+  /** The default is ten minutes more than `minDelayMs`. A grant's delay must be less. */
+  maxAgeMs?: number;
+};
+
 /** How a team stands. Final outcomes are declared from best to worst. */
 export type Outcome = 'running' | 'win' | 'draw' | 'loss';
 
@@ -328,7 +411,39 @@ export type OwnerSaid = {
 /** Why a seat pauses its match. */
 export type PauseReason = 'agent_absent';
 
+export type Persistence = {
+  checkpointTicks: number;
+  /** How many copies it keeps, 2 to 100. */
+  checkpoints: number;
+};
+
 export type Phase = 'lobby' | 'match';
+
+export type PolicyArtifact = {
+  runtime: PolicyRuntime;
+  /** JS source, or a wasm module in base64. */
+  code: string;
+  /** JS files of the manifest's skills to put before `code`, each as `<skill>/<path>`. */
+  include?: readonly string[];
+};
+
+export type PolicyCallOutcome =
+  | { ok: true; value: PolicyCallResult }
+  | { ok: false; error: PolicyError; ms: number; cpuMs: number; logs: string[] };
+
+export type PolicyCallResult = {
+  /** Untrusted JSON. */
+  intents: unknown[];
+  /** How many intents beyond `maxIntentsPerCall` there were. */
+  dropped: number;
+  logs: string[];
+  /** Wall time in the sandbox. */
+  ms: number;
+  /** The CPU time that it used, which is what counts without fuel. */
+  cpuMs: number;
+  /** The fuel that it used, if the policy was loaded with fuel. */
+  fuel?: number;
+};
 
 /** Why a load or a call failed. */
 export type PolicyError = {
@@ -412,6 +527,10 @@ export type PolicyStatus = {
   activationError?: ActivationError;
 } & (PolicyStats | { version: null });
 
+export type PoolChoice = {
+  policyId: string;
+};
+
 /** A practice game that could not be played. */
 export type PracticeFailure = {
   ok: false;
@@ -421,6 +540,14 @@ export type PracticeFailure = {
 
 /** Whose fault it is that a practice game could not be played. */
 export type PracticeFault = 'policy' | 'guard';
+
+/** Who is calling. Only one from `authenticate` is accepted, and only for as long as its token is. */
+export type Principal = { match?: string; credential?: number } & (
+  | { kind: 'team'; team: string }
+  | { kind: 'human' | 'seat'; team: string; role: string }
+  | { kind: 'spectator' }
+  | { kind: 'observer'; grant: ObserverGrant }
+);
 
 /** A supervised agent's request for a change. */
 export type Proposal = {
@@ -486,6 +613,20 @@ export type Rejections = {
   count: number;
 };
 
+/** One thing that a seat did, or that was done to it. */
+export type ReplayEntry = [
+  tick: number,
+  team: string,
+  role: string,
+  ...action:
+    | [kind: 'intent', intent: unknown, source: IntentSource, ownerRoles?: string[]]
+    | [kind: 'seat', controller: Controller, mandate: Mandate]
+    | [kind: 'signal', intent: unknown]
+    | [kind: 'forfeit']
+    | [kind: 'pause', reason: PauseReason]
+    | [kind: 'resume', reason: ResumeReason],
+];
+
 /** Every member of a replay but its entries. */
 export type ReplayHead = {
   format: 'playerthree.replay';
@@ -508,6 +649,12 @@ export type ReplayWindow = {
   from: number;
   /** How many entries came before that. */
   dropped: number;
+};
+
+export type ResolveApprovalMessage = {
+  role: string;
+  id: string;
+  approve: boolean;
 };
 
 export type ResumeReason = 'present' | 'owner' | 'timeout';
@@ -544,6 +691,11 @@ export type SchemaErrorCode =
 /** What an owner can allow an agent. Reads need none. */
 export type Scope = 'act' | 'policy' | 'practice' | 'publish' | 'say';
 
+export type ScopesMessage = {
+  role: string;
+  scopes: readonly Scope[];
+};
+
 /** The results of a commander or of a pool entry. */
 export type Score = {
   /** Matches won. */
@@ -572,6 +724,26 @@ export type Segment = string | number;
 /** Why a plan was not taken. */
 export type SequenceRefusal = 'invalid' | 'out_of_scope' | 'game_over' | 'not_controller';
 
+/** How a signal stands. Observations and views list it laid over the signal's request. */
+export type SignalEntry = {
+  id: `sg_${number}`;
+  from: string;
+  to: string;
+  tick: number;
+  expires: number;
+  state: SignalState;
+  by?: string;
+};
+
+export type SignalState =
+  | 'submitted'
+  | 'working'
+  | 'completed'
+  | 'rejected'
+  | 'failed'
+  | 'canceled'
+  | 'expired';
+
 /** A part of a skill's file. */
 export type SkillPage = {
   /** The skill's name. */
@@ -599,12 +771,41 @@ export type StartInfo = {
 /** What a held match waits for. */
 export type StartsWhen = 'host' | 'ready' | 'countdown';
 
+/** Without any of these, everything is kept in memory. */
+export type StorageOptions = {
+  /** Keeps everything in JSON files under this directory, for one host at a time. */
+  dataDir?: string;
+  /** Keeps the pool apart, in JSON files under this directory. */
+  poolDir?: string;
+  /** Keeps everything in PostgreSQL, which any number of hosts may share. */
+  databaseUrl?: string;
+  history?: false | HistoryOptions;
+  /** How long a commander is told of its last match. The default is 24 hours. */
+  receiptMs?: number;
+  /**
+   * How long this host may be silent before others take its seatings as interrupted. The
+   * default is 30.
+   */
+  leaseSeconds?: number;
+};
+
+export type StreamMessage = {
+  role: string;
+  everyTicks: number;
+};
+
 /** A stream of observations. */
 export type StreamOpened = {
   /** The id that its pushes have; `undefined` if a message has closed it. */
   stream?: Ticket;
   /** What was asked for, raised to what the manifest allows; 0 once it is closed. */
   everyTicks: number;
+};
+
+export type TellMessage = {
+  roles: readonly string[] | 'all';
+  text: string;
+  ping?: unknown;
 };
 
 /** Names a call that is answered later, or a stream. */
@@ -685,6 +886,10 @@ export type Trace = {
 
 /** Why a result stays off a record. */
 export type UncountedReason = 'bot_after_failure' | 'stale_policy' | 'host_fault' | 'mostly_bot';
+
+export type VersionChoice = {
+  version: number;
+};
 
 /** One step towards a team's newest view. */
 export type ViewMessage = {

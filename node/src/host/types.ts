@@ -8,10 +8,11 @@ import type {
   GameMetrics,
   Outcome,
   ResultRows,
-  Seat,
 } from '../game/types.js';
 import type {
+  Assignment,
   ByTeam,
+  CreateMatchOptions,
   MatchTokens,
   Paused,
   Readiness,
@@ -19,7 +20,8 @@ import type {
   SeatRow,
   SeatStatus,
 } from '../generated/game-types.js';
-import type { Said, WhenPolicyFails } from '../generated/types.js';
+import type * as game from '../generated/game-types.js';
+import type { Said } from '../generated/types.js';
 import type {
   CommanderPrincipal,
   Commanders,
@@ -34,7 +36,6 @@ import type {
   MandateOf,
   MatchOptionsOf,
   ObservationOf,
-  OpponentOf,
   ReportOf,
   RoleOf,
   TeamOf,
@@ -44,6 +45,8 @@ import type * as protocol from '../protocol/types.js';
 import type { DeployResult, LobbyStart, PublishResult, Scope, SeatControl } from '../seat/types.js';
 
 export type {
+  Assignment,
+  CreateMatchOptions,
   Paused,
   Readiness,
   ReadyCheck,
@@ -54,73 +57,9 @@ export type { Said, SeatPause } from '../generated/types.js';
 
 type Unsubscribe = () => void;
 
-export interface HostOptions<M extends AnyManifest = AnyManifest> extends StorageOptions {
+export interface HostOptions<M extends AnyManifest = AnyManifest>
+  extends game.HostOptions<M>, StorageOptions {
   definition: GameDefinition<M>;
-  /** Matches that may exist at once. */
-  maxMatches?: number;
-  /** Counted work for each policy call, 1 to 10^10, in place of the manifest's `msPerCall`. */
-  fuel?: number;
-  /** The default match options. */
-  matchOptions?: MatchOptionsOf<M>;
-  /** The default teams; without them, all. */
-  teams?: readonly TeamOf<M>[];
-}
-
-/** Who holds a seat. */
-export interface Assignment<M extends AnyManifest = AnyManifest> extends Seat<M> {
-  /** The game's own name for the player. */
-  owner: string;
-  kind: Controller;
-  /** Whether the owner also plays the seat by hand. */
-  ownerControl?: boolean;
-  /**
-   * One of the owner's commanders, of this kind and with this role. The seat takes over its
-   * settings and policy.
-   */
-  commander?: { id: string };
-  /**
-   * A version that the commander keeps, or an entry of the pool. The default is the commander's
-   * active version.
-   */
-  policy?: { version: number } | { policyId: string };
-}
-
-export interface CreateMatchOptions<M extends AnyManifest = AnyManifest> {
-  /**
-   * A safe whole number from 0. The default is random. It fixes every seat's `Math.random` too, so
-   * keep it secret until the match is over, and draw all 53 bits: a policy can find a small seed by
-   * trying them all.
-   */
-  seed?: number;
-  /** Laid over the host's `matchOptions`. */
-  options?: MatchOptionsOf<M>;
-  teams?: readonly TeamOf<M>[];
-  /** Each team is in exactly one. */
-  alliances?: Readonly<Record<string, readonly TeamOf<M>[]>>;
-  /** The default is `bot`. */
-  controllers?: ByTeam<M, Partial<Record<RoleOf<M>, Controller>>>;
-  /** The default is the second strongest. */
-  botLevel?: ByTeam<M, OpponentOf<M>>;
-  /** `options` must fit the definition's `botOptions`. */
-  botSeats?: readonly (Seat<M> & { level: OpponentOf<M>; options?: Record<string, unknown> })[];
-  assignments?: readonly Assignment<M>[];
-  /** With assignments, holds the start for a ready check of at most this long, 0 to 600. */
-  readySeconds?: number;
-  /** Whether a timer steps the match at the manifest's `tickRate`. The default is true. */
-  realtime?: boolean;
-  /** How often view streams push. The default is `tickRate`. */
-  viewHz?: number;
-  /** A value of `manifest.lobby`, for the agents of a held match. */
-  lobby?: Record<string, unknown>;
-  observerPolicy?: protocol.ObserverPolicy;
-  /** A match with no end, which keeps 2 to 100 copies of itself. It needs the adapter's `clone`. */
-  persistent?: { checkpointTicks: number; checkpoints: number };
-  metricSampleEveryTicks?: number;
-  /**
-   * What becomes of a `policy` seat whose policy is spent or could not be installed. The default is
-   * `idle`.
-   */
-  whenPolicyFails?: WhenPolicyFails;
 }
 
 /** A commander's calls go to its role's seat if that has one, and otherwise to the lobby. */

@@ -2,21 +2,22 @@
 
 import type {
   CommanderIdentity,
-  CommanderSettings,
   CommanderStatus,
   HistoryPage,
   PastMatch,
   PoolEntry,
   PoolEntryDetails,
+  Reservation,
   Revalidated,
+  SettingsChange,
   StoredSource,
 } from '../generated/game-types.js';
 import type { ChatEntry, CommanderSaid, Published, RecordKind } from '../generated/types.js';
-import type { AnyManifest, MandateOf, RoleOf, TeamOf } from '../manifest/types.js';
+import type * as core from '../generated/types.js';
+import type { AnyManifest, RoleOf } from '../manifest/types.js';
 import type { Replay } from '../protocol/types.js';
 import type {
   DeployResult,
-  LobbyStart,
   PolicyArtifact,
   PolicyStatus,
   PracticeRequest,
@@ -32,6 +33,7 @@ export type {
   PastMatch,
   PolicyVersion,
   PoolEntry,
+  Reservation,
   Revalidated,
   StoredSource,
   Uncounted,
@@ -42,31 +44,14 @@ type Unsubscribe = () => void;
 type Awaitable<T> = T | PromiseLike<T>;
 
 /** Without any of these, everything is kept in memory. */
-export interface StorageOptions {
-  /** Keeps everything in JSON files under this directory, for one host at a time. */
-  dataDir?: string;
-  /** Keeps everything in PostgreSQL, which any number of hosts may share. */
-  databaseUrl?: string;
+export interface StorageOptions extends Omit<core.StorageOptions, 'history'> {
   /** Keeps everything in this store. */
   store?: Store;
-  /** These take one part out of the above. */
+  /** These keep one part in a store of its own. */
   commanderStore?: Store;
   poolStore?: Store;
-  poolDir?: string;
-  /**
-   * A durable store has only the limits that you give. In memory, the defaults are 50 matches, 24
-   * hours and 64 MiB of replays.
-   */
-  history?:
-    | false
-    | { dir?: string; store?: Store; maxMatches?: number; maxAgeMs?: number; maxBytes?: number };
-  /** How long a commander is told of its last match. The default is 24 hours. */
-  receiptMs?: number;
-  /**
-   * How long this host may be silent before others take its seatings as interrupted. The default is
-   * 30.
-   */
-  leaseSeconds?: number;
+  /** `false` keeps no history. */
+  history?: false | (core.HistoryOptions & { store?: Store });
 }
 
 export type Store = BuiltInStore | CustomStore;
@@ -106,13 +91,6 @@ export interface CustomStore {
   changes?(cursor: string | null): Awaitable<{ cursor: string; records: StoredRecord[] | null }>;
 }
 
-export interface Reservation<M extends AnyManifest = AnyManifest> {
-  team: TeamOf<M>;
-  /** A value of `manifest.lobby`. */
-  match?: Record<string, unknown>;
-  start: LobbyStart;
-}
-
 /**
  * Players' lasting identities. What writes returns a promise, which resolves once the write is
  * durable.
@@ -135,11 +113,7 @@ export interface Commanders<M extends AnyManifest = AnyManifest> {
   rename(owner: string, id: string, identity: CommanderIdentity<M>): Promise<CommanderStatus<M>>;
   delete(owner: string, id: string): Promise<void>;
   /** The members of `mandate` are laid over the old ones. Live seats follow at once. */
-  update(
-    owner: string,
-    id: string,
-    patch: Partial<Omit<CommanderSettings<M>, 'mandate'>> & { mandate?: Partial<MandateOf<M>> },
-  ): Promise<CommanderStatus<M>>;
+  update(owner: string, id: string, patch: SettingsChange<M>): Promise<CommanderStatus<M>>;
   token(owner: string, id: string): string;
   /** Gives a new token. The old one stops, and its open calls end. */
   rotate(owner: string, id: string): Promise<string>;
@@ -199,16 +173,8 @@ export interface History<M extends AnyManifest = AnyManifest> {
   /** These two know the newest 1,000, and answer at once. The list has the newest first. */
   list(): PastMatch<M>[];
   get(id: string): PastMatch<M> | undefined;
-  /**
-   * These two know every match. Pass a page's `next` as `before` for the one after it. `limit` is 1
-   * to 1,000, and 50 by default.
-   */
-  page(request?: {
-    owner?: string;
-    commander?: string;
-    before?: string;
-    limit?: number;
-  }): Promise<HistoryPage<M>>;
+  /** These two know every match. Pass a page's `next` as `before` for the one after it. */
+  page(request?: core.HistoryQuery): Promise<HistoryPage<M>>;
   find(id: string): Promise<PastMatch<M> | undefined>;
   replay(id: string): Promise<Replay | null>;
   /** Says whether there was such a match. */

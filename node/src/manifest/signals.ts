@@ -11,6 +11,7 @@ import {
   type SIGNAL_TEAM,
   type SIGNAL_UPDATES,
 } from '../generated/signal-constants.js';
+import type * as core from '../generated/types.js';
 import type { EnumS, Fields, IdS, IntS, ListS, ObjS, OptS, UnionS } from '../schema/types.js';
 import type { AnyManifest, IntentDef, SignalLimits, SignalVocabulary } from './types.js';
 
@@ -19,16 +20,9 @@ export type SignalState = (typeof SIGNAL_STATES)[number];
 export type SignalCode = (typeof SIGNAL_CODES)[number];
 
 /** The params of its kind stand beside these. */
-export interface SignalEntry {
+export interface SignalEntry extends core.SignalEntry {
   [param: string]: unknown;
   kind: string;
-  id: `sg_${number}`;
-  from: string;
-  to: string;
-  tick: number;
-  expires: number;
-  state: SignalState;
-  by?: string;
 }
 
 export interface SeatSignals {

@@ -1,27 +1,14 @@
 // What a policy in the sandbox takes and gives.
 
-import type { PolicyError } from '../generated/types.js';
+import type { PolicyCallOutcome, PolicyError } from '../generated/types.js';
 import type { DetailRequest, PolicyRuntime } from '../manifest/types.js';
 
-export type { PolicyError, PolicyErrorCode } from '../generated/types.js';
-
-export interface PolicyCallResult {
-  /** Untrusted JSON. */
-  intents: unknown[];
-  /** How many intents beyond `maxIntentsPerCall` there were. */
-  dropped: number;
-  logs: string[];
-  /** Wall time in the sandbox. */
-  ms: number;
-  /** The CPU time that it used, which is what counts without fuel. */
-  cpuMs: number;
-  /** The fuel that it used, if the policy was loaded with fuel. */
-  fuel?: number;
-}
-
-export type PolicyCallOutcome =
-  | { ok: true; value: PolicyCallResult }
-  | { ok: false; error: PolicyError; ms: number; cpuMs: number; logs: string[] };
+export type {
+  PolicyCallOutcome,
+  PolicyCallResult,
+  PolicyError,
+  PolicyErrorCode,
+} from '../generated/types.js';
 
 /**
  * A loaded policy. Its state lasts from call to call, and its calls run in the order they were

@@ -5,21 +5,14 @@ import type {
   Briefing,
   LobbyState,
   PracticeResult,
+  SequenceRequest,
   SequenceResult,
   WaitResult,
 } from '../generated/game-types.js';
 import type * as game from '../generated/game-types.js';
 import type { PolicyStatus, SkillPage, TopicPage } from '../generated/types.js';
 import type * as core from '../generated/types.js';
-import type {
-  AnyManifest,
-  DetailRequest,
-  EventOf,
-  IntentOf,
-  MatchOptionsOf,
-  OpponentOf,
-  PolicyRuntime,
-} from '../manifest/types.js';
+import type { AnyManifest, DetailRequest, IntentOf } from '../manifest/types.js';
 
 export { SCOPES } from '../generated/control-constants.js';
 export type {
@@ -28,12 +21,14 @@ export type {
   LobbyState,
   PracticeResult,
   Receipt,
+  SequenceRequest,
   SequenceResult,
   WaitResult,
 } from '../generated/game-types.js';
 export type {
   ActivationError,
   Approval,
+  LobbyStart,
   OwnerMessage,
   PolicyStats,
   PolicyStatus,
@@ -68,10 +63,7 @@ export interface SeatControl<M extends AnyManifest = AnyManifest> {
   /** Plans intents for later ticks, in place of any earlier plan. */
   sequence(request: SequenceRequest<M>): Promise<SequenceResult<M>>;
   /** Lets at most 60 seconds of game time pass, or until something needs attention. */
-  wait(request: {
-    seconds: number;
-    until?: readonly EventOf<M>['kind'][];
-  }): Promise<WaitResult<M> | LobbyState<M>>;
+  wait(request: game.WaitRequest<M>): Promise<WaitResult<M> | LobbyState<M>>;
   /** Marks the agent ready for a held match to start. */
   ready(): Promise<LobbyState<M> | (core.MatchStarted & { you: { ready: true } })>;
   /**
@@ -96,20 +88,9 @@ export type Observed<M extends AnyManifest = AnyManifest> = game.Observed<M> & {
   phase?: undefined;
 };
 
-export type LobbyStart = { kind: core.StartsWhen; at?: number };
-
-export interface SequenceRequest<M extends AnyManifest = AnyManifest> {
-  /** `in` counts ticks from now. No steps clears the plan. */
-  steps: readonly { in: number; intents: readonly IntentOf<M>[] }[];
-  cancelOn?: readonly EventOf<M>['kind'][];
-}
-
-export interface PolicyArtifact {
-  runtime: PolicyRuntime;
+export interface PolicyArtifact extends Omit<core.PolicyArtifact, 'code'> {
   /** JS source; or a wasm module, as bytes or in base64. */
   code: string | Uint8Array;
-  /** JS files of the manifest's skills to put before `code`, each as `<skill>/<path>`. */
-  include?: readonly string[];
 }
 
 /** A supervised agent gets `approval`: nothing has happened yet. */
@@ -122,14 +103,10 @@ export type PublishResult =
   | (core.Published & { approval?: undefined })
   | (core.AwaitingApproval & { policyId?: undefined });
 
-export interface PracticeRequest<M extends AnyManifest = AnyManifest> {
-  opponent: OpponentOf<M>;
-  ticks: number;
-  seed?: number;
-  /** The level of the own and allied seats. The default is `opponent`. */
-  allies?: OpponentOf<M>;
+export interface PracticeRequest<M extends AnyManifest = AnyManifest> extends Omit<
+  game.PracticeRequest<M>,
+  'artifact'
+> {
   /** The default is the seat's policy. */
   artifact?: PolicyArtifact;
-  /** Laid over the host's defaults. The default is the live match's options. */
-  options?: MatchOptionsOf<M>;
 }

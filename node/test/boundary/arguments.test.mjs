@@ -1,5 +1,5 @@
-// The types of arguments are written by hand. This asks the Rust which members each may have and
-// which it must have, and compiles the answers against the type.
+// A declaration does not make its decoder require a member, and some arguments are typed by an
+// encoder or in TypeScript. This compiles what each decoder really takes against the type.
 
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
@@ -153,14 +153,6 @@ test('each type of argument has the members that the Rust decodes', async (conte
   assertCompiles(context, lines);
 });
 
-test('each message has the members that the Rust decodes', (context) => {
-  assertCompiles(context, [
-    ...HELPERS,
-    "type Body<Op> = Omit<Extract<p3.ClientMessage, { op: Op }>, 'op' | 'seq'>;",
-    'type Rust = core.MessageMembers;',
-    "type Ops = p3.ClientMessage['op'];",
-    "proves<Same<{ [Op in Ops]: keyof Body<Op> }, { [Op in keyof Rust]: Rust[Op]['required' | 'optional'][number] }>>();",
-    "proves<Same<{ [Op in Ops]: RequiredIn<Body<Op>> }, { [Op in keyof Rust]: Rust[Op]['required'][number] }>>();",
-    'proves<Same<keyof p3.SeatControl, core.Method>>();',
-  ]);
+test('a seat has the methods that the Rust decodes', (context) => {
+  assertCompiles(context, ['proves<Same<keyof p3.SeatControl, core.Method>>();']);
 });

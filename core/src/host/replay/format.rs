@@ -21,6 +21,22 @@ words! {
     }
 }
 
+/// One thing that a seat did, or that was done to it.
+#[cfg(test)]
+#[derive(ts_rs::TS)]
+#[ts(
+    rename = "ReplayEntry",
+    type = "[tick: number, team: string, role: string, ...action:
+    | [kind: 'intent', intent: unknown, source: IntentSource, ownerRoles?: string[]]
+    | [kind: 'seat', controller: Controller, mandate: Mandate]
+    | [kind: 'signal', intent: unknown]
+    | [kind: 'forfeit']
+    | [kind: 'pause', reason: PauseReason]
+    | [kind: 'resume', reason: ResumeReason]
+]"
+)]
+pub(crate) struct ReplayEntryJson;
+
 words! {
     /// Why a seat pauses its match.
     #[non_exhaustive]

@@ -14,9 +14,9 @@ pub use checkpoint::Checkpoint;
 pub(crate) use chunk::Chunk;
 pub(crate) use entries::Entries;
 pub use format::PauseReason;
-#[cfg(test)]
-pub(crate) use format::ReplayHead;
 pub(crate) use format::ResumeReason;
+#[cfg(test)]
+pub(crate) use format::{ReplayEntryJson, ReplayHead};
 pub(crate) use log::Mark;
 pub use playback::{Playback, PlaybackState};
 pub(crate) use reader::RecordedReplay;

@@ -9,3 +9,5 @@ mod team_board;
 
 pub(crate) use board::SavedBoards;
 pub use board::{SignalBoard, is_signal_intent};
+#[cfg(test)]
+pub(crate) use signal::SignalEntry;

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::control::intents::{Refusal, check_intent};
-use crate::data::{Emit, Tape, Value};
+use crate::data::{Emit, Serde, Tape, Value};
 use crate::manifest::{Manifest, SIGNAL_ID_PREFIX, SIGNAL_INTENT, TICK_MAX};
 use crate::model::{Word, words};
 use crate::object;
@@ -54,6 +54,21 @@ pub(super) struct Signal {
     /// The recipient that has taken it up.
     by: Option<usize>,
     closed_at: Option<u64>,
+}
+
+/// How a signal stands. Observations and views list it laid over the signal's request.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+pub(crate) struct SignalEntry<'a> {
+    #[cfg_attr(test, ts(type = "`sg_${number}`"))]
+    id: &'a str,
+    from: &'a str,
+    to: &'a str,
+    tick: u64,
+    expires: u64,
+    state: SignalState,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    by: Option<&'a str>,
 }
 
 /// A signal as a snapshot holds it.
@@ -177,16 +192,21 @@ impl Signal {
 
     /// As observations and views list it: its request, with how it stands.
     pub fn describe(&self, manifest: &Manifest) -> Tape {
-        let added = object! {
-            "id" => self.id,
-            "from" => manifest.roles[self.from],
-            "to" => self.request.root().get("to"),
-            "tick" => self.tick,
-            "expires" => self.expires,
-            "state" => self.state,
-            "by" => self.by.map(|by| &manifest.roles[by]),
+        let request = self.request.root();
+        let added = SignalEntry {
+            id: &self.id,
+            from: &manifest.roles[self.from],
+            // The request has passed its schema, which requires `to`.
+            to: request
+                .get("to")
+                .and_then(Value::as_str)
+                .unwrap_or_default(),
+            tick: self.tick,
+            expires: self.expires,
+            state: self.state,
+            by: self.by.map(|by| manifest.roles[by].as_str()),
         };
-        Tape::overlay(self.request.root(), added.root())
+        Tape::overlay(request, Serde(added).to_tape().root())
     }
 
     pub fn save(&self) -> SavedSignal {
