@@ -125,9 +125,8 @@ const wordsOf = (source, name) => matchesOf(enumBody(source, name), / = "(\w+)",
 
 test('the page lists every command, seat call, message and event', () => {
   const wire = sourceIn('wire');
-  // A command is its name, followed by the list of its arguments or a constant for that list.
-  const command = /"([\w.]+)"(?: => \(|,)\s*(?:&\[|[A-Z_]{4,},)/g;
-  const inCore = new Set(matchesOf(wire + sourceIn('library'), command));
+  const commandsIn = (file) => matchesOf(read(`core/src/wire/${file}`), /^ +"([\w.]+)" => /gm);
+  const inCore = new Set(['match_commands.rs', 'library_commands.rs'].flatMap(commandsIn));
   const onPage = new Set([...table('Match commands').names, ...table('Library commands').names]);
   assert.deepEqual(onPage, inCore);
   assert.deepEqual(table('Seat calls').names, wordsOf(sourceIn('control/calls'), 'Method'));

@@ -242,6 +242,7 @@ pub unsafe extern "C" fn p3_host_free(host: *mut p3_host) -> p3_status {
         }
         // SAFETY: only one call closes the lobby, so the caller's count is taken over only once.
         let host = unsafe { Arc::from_raw(host) };
+        host.host.notifier().wake();
         let flushed = host.library.flush().wait();
         // SAFETY: the game keeps the host's listeners valid until this call returns.
         unsafe { host.deliver_events() };

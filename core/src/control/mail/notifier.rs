@@ -48,6 +48,11 @@ impl PollNotifier {
         std::mem::take(&mut due.is_any)
     }
 
+    /// Ends a sleep in [`Self::wait`], as when the host goes away.
+    pub fn wake(&self) {
+        self.notify(None);
+    }
+
     /// Asks for a poll of that match, or without one of the lobby.
     pub(crate) fn notify(&self, match_id: Option<&Arc<str>>) {
         let mut due = self.due.lock();

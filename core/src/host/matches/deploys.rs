@@ -237,7 +237,8 @@ impl<G: Game> Match<G> {
 
     /// Moves changes on as far as they go without waiting.
     pub(super) fn advance_deploys(&mut self) {
-        if self.is_locked_by_step() {
+        let has_work = self.seats.iter().any(|state| state.policy().has_work());
+        if !has_work || self.is_locked_by_step() {
             return;
         }
         for place in self.seats.places() {

@@ -130,11 +130,8 @@ impl<G: Game> Match<G> {
     }
 
     fn begin_round(&mut self, kept_here: usize) -> Round {
-        let places: Vec<usize> = self
-            .seats
-            .places()
-            .filter(|place| !self.outcomes.is_out(self.seats[*place].seat().team))
-            .collect();
+        let mut places: Vec<usize> = self.seats.places().collect();
+        places.retain(|place| !self.outcomes.is_out(self.seats[*place].seat().team));
         for &place in &places {
             // Nobody is there to deploy in a practice run, so its seat plays as if its agent were.
             let has_agent = self.is_practice() || self.seats.agent_is_present(place, &self.calls);
@@ -203,6 +200,9 @@ impl<G: Game> Match<G> {
             {
                 observed.push((place, source, observation));
             }
+        }
+        if observed.is_empty() {
+            return;
         }
         let mut decided = Vec::new();
         for (place, source, observation) in observed {

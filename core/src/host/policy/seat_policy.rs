@@ -187,6 +187,11 @@ impl SeatPolicy {
             .count()
     }
 
+    /// Whether a change is queued, or will be tried again.
+    pub fn has_work(&self) -> bool {
+        !self.queue.is_empty() || self.retry.is_some()
+    }
+
     /// Whether [`Self::advance`] has something to do without waiting.
     pub fn can_advance(&self) -> bool {
         self.queue
