@@ -111,8 +111,8 @@ impl Object {
     /// The shape, if this is an ordinary object whose keys may be shared with others.
     #[inline(always)]
     pub fn shared_shape(&self) -> Option<SharedShape> {
-        // SAFETY: an object keeps its shape alive.
         if self.class == class::OBJECT {
+            // SAFETY: an object keeps its shape alive.
             unsafe { SharedShape::of(self.shape) }
         } else {
             None
@@ -174,8 +174,8 @@ impl Object {
 
     #[inline(always)]
     pub fn array_slot(&self, index: u32) -> Option<*mut Value> {
-        // SAFETY: the class is checked.
         if self.class == class::ARRAY {
+            // SAFETY: the class is checked.
             unsafe { self.slot(index) }
         } else {
             None

@@ -20,10 +20,10 @@ fn strictly_equal(a: Value, b: Value) -> Option<bool> {
         value.is_simple() && value.as_int().is_none() || value.tag() == qjs::JS_TAG_OBJECT
     };
     if let (Some(first), Some(second)) = (a.as_flat_string(), b.as_flat_string()) {
-        // SAFETY: see `mod.rs`.
         if a == b {
             Some(true)
         } else {
+            // SAFETY: the caller holds both values, so their strings are alive.
             unsafe { FlatString::equals(first, second) }
         }
     } else if is_unique(a) || is_unique(b) {
