@@ -111,7 +111,9 @@ fn play(replay: Value<'_>) -> Result<(), Error> {
     let mut state_at = |tick| {
         playback.seek(Some(tick))?;
         Ok::<_, Error>((
-            playerthree::wire::encode(&playback.state()).root().to_json(),
+            playerthree::wire::encode(&playback.state())
+                .root()
+                .to_json(),
             playback.game().applied.finish(),
         ))
     };
