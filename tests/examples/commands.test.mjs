@@ -120,7 +120,7 @@ function sourceIn(folder) {
 }
 
 const enumBody = (source, name) =>
-  source.match(new RegExp(`^( *)(?:pub )?enum ${name}\\b.*?^\\1\\}`, 'ms'))[0];
+  source.match(new RegExp(`^( *)(?:pub\\S* )?enum ${name}\\b.*?^\\1\\}`, 'ms'))[0];
 const wordsOf = (source, name) => matchesOf(enumBody(source, name), / = "(\w+)",$/gm).sort();
 
 test('the page lists every command, seat call, message and event', () => {
