@@ -14,6 +14,7 @@ pub(super) const TICK_RATES: RangeInclusive<f64> = 1.0..=1000.0;
 
 const MODES: &[&str] = &[
     "intents", "sequence", "policy", "stream", "practice", "pool", "chat", "pausable", "signals",
+    "turns",
 ];
 
 /// `manifest.control`. A mode that is `None` is not offered.
@@ -37,6 +38,15 @@ pub struct Control {
     pub pausable: Option<PauseMode>,
     /// Requests between teammates.
     pub signals: Option<SignalLimits>,
+    /// The game waits for its seats to move, and has no pace of its own.
+    pub turns: Option<TurnMode>,
+}
+
+/// The bounds of a turn.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct TurnMode {
+    /// How long a human or an agent may think, in wall-clock seconds, or `None` for no end.
+    pub seconds_per_move: Option<f64>,
 }
 
 /// Each seat's token bucket for intents.
@@ -127,6 +137,7 @@ pub(super) fn read_control(
         let pool = read_with_policy(&modes, "pool", read_pool);
         let chat = modes.get("chat").optional(read_chat);
         let pausable = modes.get("pausable").optional(read_pause);
+        let turns = modes.get("turns").optional(read_turns);
         let at = modes.get("signals");
         at.require(
             at.is_written() || !has_vocabulary,
@@ -147,6 +158,7 @@ pub(super) fn read_control(
             chat: chat?,
             pausable: pausable?,
             signals: signals?,
+            turns: turns?,
         })
     });
     (control, signal_mode)
@@ -279,5 +291,14 @@ fn read_pause(at: &Cursor<'_>) -> Option<PauseMode> {
         max_pause_seconds: members
             .get("maxPauseSeconds")
             .optional(|at| at.integer(1..=604_800))?,
+    })
+}
+
+fn read_turns(at: &Cursor<'_>) -> Option<TurnMode> {
+    let members = at.members(&["secondsPerMove"])?;
+    Some(TurnMode {
+        seconds_per_move: members
+            .get("secondsPerMove")
+            .optional(|at| at.number(0.01..=604_800.0))?,
     })
 }

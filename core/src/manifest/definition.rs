@@ -85,6 +85,11 @@ impl Manifest {
         &self.event_kinds
     }
 
+    /// Whether the game wrote `member` itself. It has no part in one that it left to the default.
+    pub fn declares(&self, member: &str) -> bool {
+        self.json.get(member).is_some()
+    }
+
     /// The schema of a member, by its name in JSON. For `intents` it is the union of all intents.
     pub fn schema_of(&self, member: &str) -> Option<&Schema> {
         match member {

@@ -20,6 +20,7 @@ pub use caps::*;
 pub use compose::{ComposeError, Composed, compose_policy};
 pub use control::{
     ChatMode, Control, IntentMode, PauseMode, PoolMode, PracticeLimits, SequenceMode, StreamMode,
+    TurnMode,
 };
 pub use definition::{Manifest, Names};
 pub use intents::{IntentDef, Sendable};

@@ -72,9 +72,9 @@ impl<G: Game> Pipeline<'_, G> {
             owner_roles: &owner_roles,
         };
         self.recorder.note_intent(tick, seat, intent, context);
-        self.guard
-            .apply(seat, intent, context)
-            .map_err(|game_code| Refusal::Game { game_code })
+        let answer = self.guard.apply(seat, intent, context);
+        self.recorder.note_answer(answer.is_ok());
+        answer.map_err(|game_code| Refusal::Game { game_code })
     }
 
     /// Whether the sender drives the seat, and has an intent left.

@@ -98,6 +98,7 @@ impl<G: Game> Match<G> {
             this.require_endable()?;
             if !this.is_over() {
                 this.outcomes.end(this.guard.game(), &this.sides, result)?;
+                this.recorder.note_end();
                 this.conclude();
                 this.show_change();
             }

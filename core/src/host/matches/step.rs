@@ -228,6 +228,7 @@ impl<G: Game> Match<G> {
         }
         self.steps.step_game(&mut self.guard)?;
         self.publish_position();
+        self.recorder.note_step(&mut self.guard, &self.sides);
         self.metrics.record_tick(&mut self.guard);
         self.recorder
             .take_checkpoint_if_due(&mut self.guard, &self.sides);

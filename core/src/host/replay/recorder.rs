@@ -104,6 +104,15 @@ impl<G: Game> Recorder<G> {
         });
     }
 
+    /// The game's answer to the intent that was noted last.
+    pub fn note_answer(&mut self, _is_accepted: bool) {}
+
+    /// The game has just stepped.
+    pub fn note_step(&mut self, _guard: &mut Guard<G>, _sides: &Sides) {}
+
+    /// The host has ended the match, so its outcomes are not the game's own.
+    pub fn note_end(&mut self) {}
+
     pub fn note_signal(&mut self, tick: u64, seat: Seat, intent: Value<'_>) {
         self.add(tick, seat, EntryKind::Signal, |entry, _| {
             push_value(entry, intent)
