@@ -15,6 +15,7 @@
 #ifndef PLAYERTHREE_HPP
 #define PLAYERTHREE_HPP
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
@@ -829,6 +830,10 @@ public:
     virtual Result<> forfeit(uint32_t /*team*/) { return {}; }
     virtual std::unique_ptr<Game> clone() const { return nullptr; }
 
+    // For a manifest with control.turns.
+    virtual std::vector<Seat> to_move() const { return {}; }
+    virtual Result<> default_move(Seat, Writer /*open array*/) { return {}; }
+
     virtual Result<> create_bot(Seat, uint32_t /*level*/, Value /*options*/) { return {}; }
     virtual Result<> init_bot(Seat, Value /*match_data*/) { return {}; }
     virtual Result<> think_bot(Seat, Value /*observation*/, Writer /*open array*/) { return {}; }
@@ -948,6 +953,7 @@ p3_game callbacks() {
     P3_FORWARD(debug_view, debug_view);
     P3_FORWARD(signal_limits, signal_limits);
     P3_FORWARD(forfeit, forfeit);
+    P3_FORWARD(default_move, default_move);
     P3_FORWARD(create_bot, create_bot);
     P3_FORWARD(init_bot, init_bot);
     P3_FORWARD(think_bot, think_bot);
@@ -984,6 +990,17 @@ p3_game callbacks() {
         c.set_seat_info = [](void *state, p3_seat seat, p3_controller controller, p3_value mandate) {
             return shield("set_seat_info", [&] {
                 return game_of(state).set_seat_info(seat, static_cast<Controller>(controller), mandate);
+            });
+        };
+    }
+    if constexpr (P3_OVERRIDES(to_move)) {
+        c.to_move = [](void *state, p3_seat *seats, size_t capacity, size_t *count) {
+            return shield("to_move", [&] {
+                std::vector<Seat> listed = game_of(state).to_move();
+                // The library refuses a count beyond the room that it gave.
+                std::copy_n(listed.begin(), std::min(listed.size(), capacity), seats);
+                *count = listed.size();
+                return Result<>();
             });
         };
     }
@@ -1244,6 +1261,11 @@ public:
     Result<> begin_step() { return detail::invoke(p3_match_begin_step, pinned()); }
     Result<> finish_step() { return detail::invoke(p3_match_finish_step, pinned()); }
     Result<> poll() { return detail::invoke(p3_match_poll, pinned()); }
+    // Without a value, steps wait for all their policies.
+    Result<> set_round_deadline(std::optional<double> ms) {
+        return detail::invoke(p3_match_set_round_deadline, pinned(), ms.value_or(-1));
+    }
+    Result<bool> waits_for(Seat seat) { return detail::fetch<bool>(p3_match_waits_for, pinned(), seat); }
 
     Result<MatchInfo> info() { return detail::fetch<MatchInfo>(p3_match_get_info, pinned()); }
     // The match's game, which lives as long as the match. G must be the host's class.

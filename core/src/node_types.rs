@@ -136,7 +136,7 @@ fn visit_roots(visitor: &mut impl TypeVisitor) {
         host::ResumeReason,
         host::SayResult,
         host::SeatRow,
-        host::SeatStatus,
+        host::SeatStatus, SeatToMove,
         host::SequenceRefused,
         host::SequenceResult,
         host::SignalEntry<'static>,

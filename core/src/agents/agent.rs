@@ -45,6 +45,15 @@ impl OpenToolCall {
     pub fn is_unread(&self) -> bool {
         self.0.as_ref().is_some_and(Responder::is_unread)
     }
+
+    /// Answers it with `busy`, for a game that has not.
+    pub fn give_up(&self) {
+        if let Some(responder) = &self.0 {
+            responder.respond(Err(
+                ErrorCode::Busy.because("the game did not answer in time")
+            ));
+        }
+    }
 }
 
 impl Drop for OpenToolCall {

@@ -170,7 +170,7 @@ fn within_text_budget(waited: &WaitResult, mut debrief: Debrief) -> Tape {
     }
     let changed = object! {
         "events" => (dropped > 0).then(|| waited.events[dropped..].to_vec()),
-        "eventsDropped" => (dropped > 0).then_some(dropped),
+        "eventsDropped" => (dropped > 0).then(|| dropped + waited.events_dropped.unwrap_or(0)),
         "omitted" => (!omitted.is_empty()).then_some(omitted),
     };
     Tape::overlay(with_debrief(&debrief).root(), changed.root())

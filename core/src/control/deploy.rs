@@ -21,10 +21,17 @@ const MAX_DEPLOYS: usize = 8;
 
 /// The seat of a game on which a policy is tried.
 pub(crate) trait ProbeTarget {
+    /// For the instance that will play.
     fn load_options(&mut self) -> Result<LoadOptions, Error>;
 
-    /// What the seat sees now, with the sections `detail` in full.
-    fn observe(&mut self, detail: &[usize]) -> Result<Tape, Error>;
+    /// For the instance that is probed, which may be in another game.
+    fn probe_options(&mut self) -> Result<LoadOptions, Error> {
+        self.load_options()
+    }
+
+    /// What the probe sees, with the sections `detail` in full. A turn-based game may have no position in
+    /// which the seat is to move. It then gives `None`, since a policy need not cope with any other.
+    fn observe(&mut self, detail: &[usize]) -> Result<Option<Tape>, Error>;
 }
 
 /// Whose change it is, and where its policies are kept.
@@ -255,7 +262,7 @@ impl Deploy {
             owner,
             ..
         } = &self.context;
-        let load = source.loader(manifest, *fuel, *owner, target.load_options()?);
+        let load = source.loader(manifest, *fuel, *owner, target.probe_options()?);
         Ok(DeployStage::Loading(
             source,
             Task::spawn_for(Lane::Loads, *owner, load),
@@ -288,7 +295,7 @@ impl Deploy {
             Lane::Loads,
             *owner,
             move || {
-                let probe = probe(&manifest, role, instance, &observation)?;
+                let probe = probe(&manifest, role, instance, observation.as_ref())?;
                 let fresh = load_fresh.map(|load| load()).transpose()?;
                 // The store gives it its number.
                 Ok(Probed {

@@ -25,6 +25,8 @@ words! {
         OwnerMessage = "owner_message",
         /// The seat's signals have changed.
         Signal = "signal",
+        /// The seat is to move.
+        Turn = "turn",
     }
 }
 

@@ -30,6 +30,7 @@ mod setup;
 mod signals;
 mod snapshot;
 mod tick;
+mod turns;
 mod waits;
 mod watch;
 
@@ -45,11 +46,11 @@ pub use matches::{Match, Pace, Practice};
 pub use outcomes::{MatchResult, Placement, Side, Standings};
 pub use records::{Uncounted, UncountedReason};
 pub use replay::{Checkpoint, PauseReason, Playback, PlaybackState, ReplayReader};
-pub use reports::{CommanderRef, MatchInfo, SeatRow, SeatStatus};
+pub use reports::{CommanderRef, MatchInfo, SeatRow, SeatStatus, SeatToMove};
 pub use setup::{
     Alliances, Assignment, BotSeat, CheckpointCount, HostConfig, MatchConfig, NamedAlliances,
-    ObserverGrant, ObserverPolicy, Persistence, PolicyChoice, ReadySeconds, TickInterval, ViewHz,
-    WhenPolicyFails, merge_match_options,
+    ObserverGrant, ObserverPolicy, Persistence, PolicyChoice, ReadySeconds, RoundDeadline,
+    TickInterval, ViewHz, WhenPolicyFails, merge_match_options,
 };
 pub use signals::{SignalBoard, is_signal_intent};
 pub use watch::{ObserverFrame, ViewBody, ViewMessage};
@@ -85,7 +86,7 @@ pub(crate) use auth::NO_TOKEN;
 pub(crate) use calls::SeatMessage;
 pub(crate) use library_link::{FinishedMatch, LibraryLink};
 pub(crate) use matches::{PracticeOrigin, ProbeGame};
-pub(crate) use practice::{PracticeRuns, admit_practice};
+pub(crate) use practice::{PracticeRuns, SLICE as PRACTICE_SLICE, admit_practice};
 pub(crate) use replay::{Chunk, Entries, RecordedReplay};
 #[cfg(test)]
 pub(crate) use replay::{ReplayEntryJson, ReplayHead, ResumeReason};

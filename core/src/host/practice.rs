@@ -18,6 +18,8 @@ use crate::process::{Lane, OwnerId, Task, Waker, Work};
 
 /// The most that one poll spends on practice, besides one tick of the game.
 pub(crate) const SLICE: Duration = Duration::from_millis(2);
+/// Practice gets this much even of a step that is at its deadline, so that it never starves.
+pub(crate) const SHORTEST_SLICE: Duration = Duration::from_micros(200);
 
 /// `None` while the run goes on, or if it was dropped.
 type RunResult = Option<Result<PracticeResult, Error>>;
@@ -230,13 +232,13 @@ impl<P: PracticeGame, C> PracticeRuns<P, C> {
         self.runs.extend(numbered.into_iter().map(|(_, run)| run));
     }
 
-    /// Spends one slice on the runs, with their owners taking turns. Gives those that ended.
-    pub fn advance(&mut self, waker: impl Fn() -> Waker) -> Vec<EndedRun<C>> {
+    /// Spends `slice` on the runs, with their owners taking turns. Gives those that ended.
+    pub fn advance(&mut self, slice: Duration, waker: impl Fn() -> Waker) -> Vec<EndedRun<C>> {
         let mut ended = Vec::new();
         if self.runs.is_empty() {
             return ended;
         }
-        let deadline = Instant::now() + SLICE;
+        let deadline = Instant::now() + slice;
         self.interleave_owners();
         for _ in 0..self.runs.len() {
             let Some((caller, mut run)) = self.runs.pop_front_if(|_| Instant::now() < deadline)

@@ -117,6 +117,22 @@ impl SeatRow {
     }
 }
 
+/// A seat that a turn-based game waits for.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+pub struct SeatToMove {
+    /// The seat.
+    #[serde(flatten)]
+    pub seat: NamedSeat,
+    /// Whether its human or its agent has to make the move.
+    pub by_hand: bool,
+    /// When it loses the move on the host's clock, if there is a limit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deadline: Option<Millis>,
+}
+
 /// A seat with its policy's stats.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]

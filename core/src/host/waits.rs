@@ -1,18 +1,21 @@
 //! Lets an agent sleep through game time, and wakes it when something needs its attention.
 
 use crate::control::calls::{
-    Answer, CallResult, EventKinds, Ticket, WaitRequest, WaitResult, admit_wait,
+    Answer, CallResult, EventKinds, LONGEST_WAIT_MS, Ticket, WaitRequest, WaitResult, admit_wait,
 };
 use crate::control::inbox::Wake;
-use crate::data::Emit;
+use crate::data::{Emit, Tape};
 use crate::host::calls::OpenCall;
 use crate::host::game::{Game, Guard};
 use crate::host::holds::StartHold;
 use crate::host::outcomes::Outcomes;
-use crate::host::seats::{SeatState, Seats, Told};
-use crate::model::{Bounded, Clock, Error, Millis};
+use crate::host::seats::{EventCursor, Mover, SeatState, Seats, Told};
+use crate::manifest::Manifest;
+use crate::model::{Bounded, Clock, Controller, Error, Millis};
 
 const MAX_EVENTS: usize = 100;
+/// A game that is this much later than two ticks should be is not ticking.
+const LONGEST_HITCH_MS: Millis = 500.0;
 const START_INSTRUCTION: &str = "The match has started. This is your first observation.";
 
 /// The parts of a match that a wait looks at.
@@ -29,13 +32,20 @@ pub(crate) struct WaitContext<'a, G> {
 
 struct SeatWait {
     call: OpenCall,
-    began_at_tick: u64,
-    ends_at_tick: u64,
-    /// When it ends if the match stands still.
-    ends_at: Millis,
+    /// A turn-based game has no such tick, since its ticks are no measure of time.
+    ends_at_tick: Option<u64>,
+    /// When its seconds have passed on the wall clock.
+    asked_end: Millis,
+    /// When it ends even if the game is ticking.
+    latest_end: Millis,
+    /// The game's tick, and when the game stops counting as ticking if that stays so.
+    last_tick: Option<u64>,
+    ticks_until: Millis,
     until: EventKinds,
-    /// Events up to this tick have been looked at.
-    checked_tick: u64,
+    /// Where the events of its result begin.
+    first_event: EventCursor,
+    /// The events before this are of no awaited kind.
+    checked: EventCursor,
     began_before_start: bool,
 }
 
@@ -56,15 +66,27 @@ impl Waits {
                 .filter(|wait| wait.call.principal == call.principal)
                 .count(),
         )?;
-        let tick = context.guard.tick();
+        let (state, now) = (&mut context.seats[call.place], context.clock.now());
+        let first_event = match *state.event_cursor(call.principal) {
+            Some(cursor) => cursor,
+            None => EventCursor::at_present(context.guard, state.seat()),
+        };
+        let manifest = context.guard.manifest();
+        let ticks = (request.seconds.get() * manifest.tick_rate).ceil() as u64;
         let mut wait = SeatWait {
             call,
-            began_at_tick: tick,
-            ends_at_tick: tick
-                + (request.seconds.get() * context.guard.manifest().tick_rate).ceil() as u64,
-            ends_at: request.ends_at(context.clock.now()),
+            ends_at_tick: manifest
+                .control
+                .turns
+                .is_none()
+                .then(|| context.guard.tick() + ticks),
+            asked_end: request.ends_at(now),
+            latest_end: now + LONGEST_WAIT_MS,
+            last_tick: None,
+            ticks_until: now,
             until: request.until.clone(),
-            checked_tick: tick,
+            first_event,
+            checked: first_event,
             began_before_start: context.start.is_held(),
         };
         let ended = wait.try_end(context);
@@ -98,22 +120,59 @@ impl Waits {
         self.0.retain(|wait| is_open(wait.call.ticket));
     }
 
-    /// When each ends if the match stands still.
-    pub fn deadlines(&self) -> impl Iterator<Item = Millis> {
-        self.0.iter().map(|wait| wait.ends_at)
+    /// When each ends on the wall clock, unless the game ticks before that.
+    pub fn deadlines(&self, stands_still: bool) -> impl Iterator<Item = Millis> {
+        self.0.iter().map(move |wait| wait.deadline(stands_still))
     }
 
     /// Follows a restore from the tick `from` to `to`. Each has as many ticks left as before.
     pub fn move_in_time(&mut self, from: u64, to: u64) {
         for wait in &mut self.0 {
-            wait.ends_at_tick = to + wait.ends_at_tick.saturating_sub(from);
-            wait.began_at_tick = wait.began_at_tick.min(to);
-            wait.checked_tick = wait.checked_tick.min(to);
+            wait.ends_at_tick = wait.ends_at_tick.map(|end| to + end.saturating_sub(from));
+            wait.first_event.go_back_to(to);
+            wait.checked.go_back_to(to);
         }
     }
 }
 
+/// Keeps at most [`MAX_EVENTS`], and gives how many went. The oldest go first, and the awaited ones last.
+fn drop_excess(events: &mut Vec<Tape>, until: &EventKinds, manifest: &Manifest) -> usize {
+    let excess = events.len().saturating_sub(MAX_EVENTS);
+    let mut left = excess;
+    events.retain(|event| {
+        let goes = left > 0 && !until.includes(manifest, event);
+        left -= usize::from(goes);
+        !goes
+    });
+    events.drain(..left);
+    excess
+}
+
 impl SeatWait {
+    fn deadline(&self, stands_still: bool) -> Millis {
+        if stands_still {
+            self.asked_end
+        } else {
+            self.asked_end.max(self.ticks_until).min(self.latest_end)
+        }
+    }
+
+    /// Says whether the game has ticked since the wait last looked.
+    fn follow_ticks<G: Game>(&mut self, guard: &Guard<G>, now: Millis) -> bool {
+        let has_ticked = self.last_tick.replace(guard.tick()) != Some(guard.tick());
+        if has_ticked {
+            self.ticks_until = now + 2000.0 / guard.manifest().tick_rate + LONGEST_HITCH_MS;
+        }
+        has_ticked
+    }
+
+    /// Whether the game waits for the caller itself.
+    fn is_to_move(&self, state: &SeatState) -> bool {
+        let is_its_seat =
+            state.controller() == Controller::Agent || !self.call.principal.is_agent();
+        is_its_seat && state.mover() == Some(Mover::ByHand)
+    }
+
     fn has_new_signals<G: Game>(&self, state: &SeatState, guard: &Guard<G>) -> bool {
         self.call.principal.is_agent()
             && state
@@ -142,13 +201,24 @@ impl SeatWait {
     }
 
     /// Whether its ticks have passed, or its seat has seen one of the events that it waits for.
-    fn is_due<G: Game>(&mut self, state: &SeatState, guard: &mut Guard<G>) -> bool {
-        let tick = guard.tick();
-        if tick >= self.ends_at_tick {
+    fn is_due<G: Game>(
+        &mut self,
+        state: &SeatState,
+        guard: &mut Guard<G>,
+        has_ticked: bool,
+    ) -> bool {
+        if self.ends_at_tick.is_some_and(|end| guard.tick() >= end) {
             return true;
         }
-        let since = std::mem::replace(&mut self.checked_tick, tick);
-        since < tick && guard.saw_event(state.seat(), since, &self.until)
+        // In a turn-based game, moves make events between ticks.
+        let may_have_news = has_ticked || self.ends_at_tick.is_none();
+        if self.until.is_empty() || !may_have_news {
+            return false;
+        }
+        let events = self.checked.read_on(guard, state.seat());
+        events
+            .iter()
+            .any(|event| self.until.includes(guard.manifest(), event))
     }
 
     fn try_end<G: Game>(
@@ -157,8 +227,12 @@ impl SeatWait {
     ) -> Option<Result<CallResult, Error>> {
         let state = &mut context.seats[self.call.place];
         let plays_on = context.is_running && !context.outcomes.is_out(state.seat().team);
-        let wake = self.take_wake(state, context.guard);
-        let has_timed_out = context.stands_still && context.clock.now() >= self.ends_at;
+        let wake = self
+            .take_wake(state, context.guard)
+            .or(self.is_to_move(state).then_some(Wake::Turn));
+        let now = context.clock.now();
+        let has_ticked = self.follow_ticks(context.guard, now);
+        let has_timed_out = now >= self.deadline(context.stands_still);
         let ends_anyway = wake.is_some() || has_timed_out || !plays_on;
 
         if plays_on && context.start.is_held() {
@@ -166,10 +240,9 @@ impl SeatWait {
             if !ends_anyway && !seat_is_news {
                 return None;
             }
-            let mut lobby =
-                context
-                    .start
-                    .lobby_state(context.guard.manifest(), state, context.clock.now());
+            let mut lobby = context
+                .start
+                .lobby_state(context.guard.manifest(), state, now);
             lobby.messages = state.take_messages(self.call.principal);
             lobby.wake = wake;
             return Some(Ok(lobby.into()));
@@ -178,7 +251,7 @@ impl SeatWait {
         let knew_of_start =
             self.tell(state, Told::Everything) == Told::Everything && !self.began_before_start;
         let start_is_news = plays_on && !knew_of_start;
-        if !ends_anyway && !start_is_news && !self.is_due(state, context.guard) {
+        if !ends_anyway && !start_is_news && !self.is_due(state, context.guard, has_ticked) {
             return None;
         }
         Some(
@@ -196,14 +269,24 @@ impl SeatWait {
         let (state, guard) = (&mut context.seats[self.call.place], &mut *context.guard);
         let seat = state.seat();
         let mut result = WaitResult::at(guard.tick(), context.outcomes.of(seat.team));
-        if start_is_news {
+        result.to_move = self.is_to_move(state);
+        if start_is_news || result.to_move {
             result.observation = Some(guard.observe_by_default(seat)?);
+        }
+        if start_is_news {
             result.instruction = Some(START_INSTRUCTION);
+            state.skip_events(guard, self.call.principal);
         } else if !context.outcomes.is_out(seat.team) {
-            result.events = guard.events_of(seat, self.began_at_tick);
-            result
-                .events
-                .drain(..result.events.len().saturating_sub(MAX_EVENTS));
+            let mut cursor = self.first_event;
+            result.events = cursor.read_on(guard, seat);
+            *state.event_cursor(self.call.principal) = Some(cursor);
+            let dropped = drop_excess(&mut result.events, &self.until, guard.manifest());
+            result.events_dropped = (dropped > 0).then_some(dropped);
+        }
+        if let Some(mode) = guard.manifest().control.turns.filter(|_| result.to_move) {
+            let left =
+                |deadline: Millis| (deadline - context.clock.now()).max(0.0).round() / 1000.0;
+            result.seconds_left = state.move_deadline(mode).map(left);
         }
         if self.has_new_signals(state, guard) {
             result.signals = guard.board().map(|board| board.seat(seat).to_tape());
@@ -284,12 +367,48 @@ mod tests {
     }
 
     #[test]
-    fn a_wait_lasts_its_ticks_whatever_the_wall_clock_says() {
+    fn a_wait_lasts_its_ticks_in_a_game_that_runs_slow() {
         let mut waiting = Waiting::new();
         waiting.begin(&[]).unwrap();
-        waiting.duel.clock.set(60_000.0);
-        assert!(!waiting.ends_after(9));
-        assert!(waiting.ends_after(1));
+        for tick in 1..=10 {
+            waiting.duel.clock.set(f64::from(tick) * 400.0);
+            assert_eq!(waiting.ends_after(1), tick == 10);
+        }
+    }
+
+    #[test]
+    fn the_wall_clock_ends_a_wait_when_ticks_stop_and_after_48_seconds() {
+        for (now, ticks, ends) in [
+            (999.0, 0, false),
+            (1000.0, 0, true),
+            (47_999.0, 1, false),
+            (48_000.0, 1, true),
+        ] {
+            let mut waiting = Waiting::new();
+            waiting.begin(&[]).unwrap();
+            waiting.duel.clock.set(now);
+            assert_eq!(waiting.ends_after(ticks), ends, "at {now}");
+        }
+    }
+
+    #[test]
+    fn an_event_between_two_waits_ends_the_second_at_once() {
+        let mut waiting = Waiting::new();
+        waiting.begin(&[]).unwrap();
+        assert!(waiting.ends_after(10));
+        waiting.duel.guard.game().events.push((11, "found"));
+        waiting.duel.guard.game().events.extend([(11, "hit"); 150]);
+        waiting.duel.guard.step().unwrap();
+        let Ok(Some(CallResult::Waited(result))) = waiting.begin(&["found"]) else {
+            panic!("the wait did not end");
+        };
+        let first_kind = result.events[0].root().get("kind").unwrap();
+        assert_eq!(first_kind.as_str(), Some("found"));
+        assert_eq!(
+            (result.events.len(), result.events_dropped),
+            (100, Some(51))
+        );
+        assert!(waiting.begin(&["found"]).unwrap().is_none());
     }
 
     #[test]

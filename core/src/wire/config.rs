@@ -50,8 +50,14 @@ shapes! {
         /// What becomes of a `policy` seat whose policy is spent or could not be installed. The
         /// default is `idle`.
         Optional whenPolicyFails: "WhenPolicyFails",
-        /// Whether a timer steps the match at the manifest's `tickRate`. The default is true.
+        /// Whether the match steps itself: at the manifest's `tickRate`, or with turns whenever it can.
+        /// The default is true.
         Optional realtime: "boolean",
+        /// How long a step waits for its policies. One that is not done by then misses the round,
+        /// and its intents arrive in the next.
+        Optional roundDeadlineMs: "number",
+        /// Whether `control.intents` also limits `match.seat(…).act`. The default is false.
+        Optional throttleLocalHumans: "boolean",
     }
 
     const BOT_SEAT = BotSeat {
@@ -120,6 +126,11 @@ pub fn seat(manifest: &Manifest, given: Value<'_>) -> Result<Seat, Error> {
     Arg::from_game("Seat", Some(given)).seat(manifest)
 }
 
+/// Reads the list of `{team, role}` that a game's `toMove` gave.
+pub fn seats_to_move(manifest: &Manifest, given: Value<'_>) -> Result<Vec<Seat>, Error> {
+    Arg::from_game("toMove()", Some(given)).list(usize::MAX, |seat| seat.seat(manifest))
+}
+
 /// Reads `{maxMatches?, fuel?, matchOptions?, teams?}`.
 pub fn host_config(manifest: &Manifest, given: Value<'_>) -> Result<HostConfig, Error> {
     let given = Arg::from_game("HostOptions", Some(given));
@@ -180,6 +191,11 @@ pub fn match_config(manifest: &Manifest, given: Value<'_>) -> Result<MatchConfig
             .optional(Arg::word)?
             .unwrap_or_default(),
         realtime: given.get("realtime").optional(Arg::bool)?,
+        round_deadline: given.get("roundDeadlineMs").optional(Arg::bounded)?,
+        throttle_local_humans: given
+            .get("throttleLocalHumans")
+            .optional(Arg::bool)?
+            .unwrap_or(false),
         metric_sample_every_ticks: given.get("metricSampleEveryTicks").optional(Arg::bounded)?,
     })
 }

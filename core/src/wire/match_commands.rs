@@ -99,6 +99,7 @@ fn find<G: Game>(name: &str) -> Option<(&'static [&'static str], Run<G>)> {
         "report" => (TEAM, |played, args| now(played.report(args.team()?)?)),
         "debugView" => (&[], |played, _| played.debug_view().map(Reply::Now)),
         "paused" => (&[], |played, _| now(played.paused())),
+        "toMove" => (&[], |played, _| now(played.to_move()?)),
         "readiness" => (&[], |played, _| now(played.readiness())),
         "replay" => (&[], |played, _| played.replay().map(Reply::Now)),
         "metrics" => (&[], |played, _| played.metrics().map(Reply::Now)),
@@ -110,6 +111,9 @@ fn find<G: Game>(name: &str) -> Option<(&'static [&'static str], Run<G>)> {
         "setLobbyStart" => (LOBBY_START.members, |played, args| {
             played.set_lobby_start(lobby_start(&args.all)?);
             now(())
+        }),
+        "setRoundDeadline" => (&["ms"], |played, args| {
+            now(played.set_round_deadline(args.get("ms").optional(Arg::bounded)?)?)
         }),
         "end" => (&["result"], end),
         "forfeit" => (TEAM, |played, args| now(played.forfeit(args.team()?)?)),

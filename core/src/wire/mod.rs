@@ -14,7 +14,7 @@ mod seat_calls;
 mod shape;
 mod storage;
 
-pub use config::{host_config, match_config, seat};
+pub use config::{host_config, match_config, seat, seats_to_move};
 pub use events::event;
 pub use library_commands::{library_command, run_library_command};
 pub use match_commands::match_command;

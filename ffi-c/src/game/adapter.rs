@@ -7,18 +7,23 @@ use p3::host::{
     Applied, Game, GameError, GameResult, IntentContext, IntentRow, Outcome, Seat, SeatInfo, Setup,
     Standing,
 };
+use p3::manifest::Manifest;
 
 use crate::abi::boundary::{Result, c_text};
 use crate::abi::error::{P3_OK, p3_status};
 use crate::abi::sized::read_sized;
 use crate::abi::writer::lend;
 use crate::game::interface::{
-    CONTROLLERS, OUTCOMES, SOURCES, p3_game, p3_intent, p3_observe, p3_setup, p3_standing,
+    CONTROLLERS, OUTCOMES, SOURCES, p3_game, p3_intent, p3_observe, p3_seat, p3_setup, p3_standing,
 };
 
 /// A game's callbacks. Only `read` makes one, so holding one shows that they are safe to call.
 #[derive(Clone, Copy)]
-pub(crate) struct GameCallbacks(p3_game);
+pub(crate) struct GameCallbacks {
+    calls: p3_game,
+    /// How many seats the manifest has.
+    seats: usize,
+}
 
 impl GameCallbacks {
     /// Copies the game's struct, and checks that it has the required callbacks.
@@ -26,22 +31,26 @@ impl GameCallbacks {
     /// # Safety
     /// `game` is NULL or has as many bytes as its `struct_size` says. Its callbacks do what the header
     /// asks of them, and they and `user` stay valid while the result or a game made from it exists.
-    pub unsafe fn read(game: *const p3_game, needs_match_data: bool) -> Result<Self> {
+    pub unsafe fn read(game: *const p3_game, manifest: &Manifest) -> Result<Self> {
         // SAFETY: `game` is NULL or has as many bytes as its `struct_size` says.
         let game = unsafe { read_sized(game, "game") }?;
-        game.check(needs_match_data)?;
-        Ok(Self(game))
+        game.check(manifest)?;
+        Ok(Self {
+            calls: game,
+            seats: manifest.teams.len() * manifest.roles.len(),
+        })
     }
 
     /// Whether the game has declared that its states share nothing.
     pub fn is_independent(&self) -> bool {
-        self.0.independent
+        self.calls.independent
     }
 }
 
 /// One running game: its callbacks, and the state that they receive.
 pub(crate) struct CGame {
     calls: p3_game,
+    seats: usize,
     /// From the game's `create` or `clone`, or else its `user`. It is valid until `destroy`.
     state: *mut c_void,
 }
@@ -102,7 +111,7 @@ fn default_json(out: &mut Writer, json: &str) -> GameResult {
 impl CGame {
     /// Makes a game. Without a `create` callback, its state is the game's `user`.
     pub fn create(callbacks: GameCallbacks, setup: Setup<'_>) -> GameResult<Self> {
-        let GameCallbacks(calls) = callbacks;
+        let GameCallbacks { calls, seats } = callbacks;
         let teams = positions(setup.teams);
         let setup = p3_setup {
             seed: setup.seed,
@@ -118,13 +127,17 @@ impl CGame {
             let status = unsafe { create(calls.user, &setup, &mut state) };
             check_status("create", status)?;
         }
-        Ok(Self { calls, state })
+        Ok(Self {
+            calls,
+            seats,
+            state,
+        })
     }
 
     /// Makes a game that runs beside others, as for practice or playback. It cannot share `user` as
     /// its state, so the `create` callback is required.
     pub fn create_another(callbacks: GameCallbacks, setup: Setup<'_>) -> GameResult<Self> {
-        if callbacks.0.create.is_none() {
+        if callbacks.calls.create.is_none() {
             return missing("create");
         }
         Self::create(callbacks, setup)
@@ -214,6 +227,28 @@ impl Game for CGame {
         call_or!(missing("report"), self.report(team as u32, lend(out)))
     }
 
+    fn to_move(&mut self) -> GameResult<Vec<Seat>> {
+        let mut seats = vec![p3_seat { team: 0, role: 0 }; self.seats];
+        let mut count = 0;
+        call_or!(
+            missing("to_move"),
+            self.to_move(seats.as_mut_ptr(), seats.len(), &mut count)
+        )?;
+        let listed = seats.get(..count).ok_or_else(|| {
+            GameError(format!(
+                "the to_move callback gave {count} seats, and the manifest has {}",
+                self.seats
+            ))
+        })?;
+        Ok(listed.iter().map(|seat| Seat::from(*seat)).collect())
+    }
+
+    fn default_move(&mut self, seat: Seat, intents: &mut Writer) -> GameResult {
+        array(intents, |intents| {
+            call_or!(Ok(()), self.default_move(seat.into(), lend(intents)))
+        })
+    }
+
     fn create_bot(&mut self, seat: Seat, level: usize, options: Option<Value<'_>>) -> GameResult {
         call_or!(
             Ok(()),
@@ -294,12 +329,19 @@ impl Game for CGame {
         call_or!(missing("clone"), self.clone(&mut state))?;
         Ok(Self {
             calls: self.calls,
+            seats: self.seats,
             state,
         })
     }
 
     fn spawn(&mut self, setup: Setup<'_>) -> GameResult<Self> {
-        Self::create_another(GameCallbacks(self.calls), setup)
+        Self::create_another(
+            GameCallbacks {
+                calls: self.calls,
+                seats: self.seats,
+            },
+            setup,
+        )
     }
 
     fn start_metrics(&mut self, sample_every_ticks: Option<u64>) -> GameResult<bool> {

@@ -3,6 +3,7 @@
 use std::ffi::{c_char, c_void};
 
 use p3::host::{Controller, Outcome, Seat, Source, Standing};
+use p3::manifest::Manifest;
 
 use crate::abi::boundary::{Result, p3_str, required};
 use crate::abi::error::{p3_error, p3_status};
@@ -284,7 +285,7 @@ pub struct p3_game {
     pub apply:
         Option<unsafe extern "C" fn(state: *mut c_void, intent: *const p3_intent) -> *const c_char>,
     /// Writes what a team's human clients see. Only a `snapshot` needs the parts that never change.
-    /// Required for views and observers.
+    /// Required for views and observers, if the manifest declares `view`.
     pub view: Option<
         unsafe extern "C" fn(
             state: *mut c_void,
@@ -293,7 +294,8 @@ pub struct p3_game {
             out: *mut p3_writer,
         ) -> p3_status,
     >,
-    /// Writes a team's after-action report. Required for reports, practice and agents over MCP.
+    /// Writes a team's after-action report. Required for reports, practice and agents over MCP,
+    /// if the manifest declares `report`.
     pub report: Option<
         unsafe extern "C" fn(state: *mut c_void, team: u32, out: *mut p3_writer) -> p3_status,
     >,
@@ -352,6 +354,26 @@ pub struct p3_game {
         Option<unsafe extern "C" fn(state: *mut c_void, out: *mut p3_writer) -> p3_status>,
     /// Optional.
     pub metrics: p3_metrics,
+    /// Lists the seats that the game waits for, and sets `*count`, which starts at 0. `capacity` is the
+    /// number of seats in the manifest. The host steps the game whenever there are none. Required if the
+    /// manifest has control.turns.
+    pub to_move: Option<
+        unsafe extern "C" fn(
+            state: *mut c_void,
+            seats: *mut p3_seat,
+            capacity: usize,
+            count: *mut usize,
+        ) -> p3_status,
+    >,
+    /// Writes the move of a seat that has lost its own, into an array of intents that is already open. If
+    /// there is none, or this is NULL, its team forfeits.
+    pub default_move: Option<
+        unsafe extern "C" fn(
+            state: *mut c_void,
+            seat: p3_seat,
+            intents: *mut p3_writer,
+        ) -> p3_status,
+    >,
 }
 
 // SAFETY: it starts with `struct_size`, and zero is a valid number, flag, pointer or optional
@@ -359,13 +381,16 @@ pub struct p3_game {
 unsafe impl SizedStruct for p3_game {}
 
 impl p3_game {
-    pub(crate) fn check(&self, needs_match_data: bool) -> Result {
+    pub(crate) fn check(&self, manifest: &Manifest) -> Result {
         required(self.tick, "game->tick")?;
         required(self.step, "game->step")?;
         required(self.outcome, "game->outcome")?;
         required(self.observe, "game->observe")?;
         required(self.apply, "game->apply")?;
-        if needs_match_data {
+        if manifest.control.turns.is_some() {
+            required(self.to_move, "game->to_move")?;
+        }
+        if manifest.match_data.is_some() {
             required(self.match_data, "game->match_data")?;
         }
         Ok(())

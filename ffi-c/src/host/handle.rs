@@ -146,8 +146,8 @@ pub struct p3_match_desc {
     /// The number of `bot_levels`.
     pub bot_level_count: usize,
     /// Further options, or NULL: alliances, assignments, botSeats, readySeconds, viewHz, lobby,
-    /// observerPolicy, persistent, whenPolicyFails, realtime and metricSampleEveryTicks, as the manual
-    /// describes them.
+    /// observerPolicy, persistent, whenPolicyFails, realtime, roundDeadlineMs, throttleLocalHumans and
+    /// metricSampleEveryTicks, as the manual describes them.
     pub settings: *const p3_doc,
     /// What the match tells the game.
     pub listeners: p3_listeners,
@@ -190,7 +190,7 @@ pub unsafe extern "C" fn p3_host_new(
         };
         let manifest = &required(manifest, "manifest")?.0;
         // SAFETY: the header asks for a whole `p3_game`, valid as long as the host and its matches.
-        let game = unsafe { GameCallbacks::read(desc.game, manifest.match_data.is_some()) }?;
+        let game = unsafe { GameCallbacks::read(desc.game, manifest) }?;
         let config = HostConfig {
             fuel: (desc.fuel > 0).then_some(desc.fuel),
             max_matches: (desc.max_matches > 0).then_some(desc.max_matches as usize),

@@ -5,14 +5,14 @@ use std::ptr::null_mut;
 use std::sync::Arc;
 
 use p3::data::Tape;
-use p3::host::{Exclusive, Match, Reply};
+use p3::host::{Bounded, Exclusive, Match, Reply, RoundDeadline};
 use p3::wire;
 
 use crate::abi::boundary::{Result, c_text, create, output, output_if_wanted, retain, status};
 use crate::abi::error::{p3_error, p3_status};
 use crate::abi::value::{optional_doc, p3_doc};
 use crate::game::adapter::CGame;
-use crate::game::interface::{OUTCOMES, p3_outcome};
+use crate::game::interface::{OUTCOMES, p3_outcome, p3_seat};
 use crate::matches::listeners::{Listeners, p3_event_listener, p3_listeners};
 
 /// One running match.
@@ -38,7 +38,8 @@ pub struct p3_match_info {
     pub tick: u64,
     /// Whether every team's outcome is final.
     pub over: bool,
-    /// Whether the match is not over, halted, held or paused.
+    /// Whether a step would do something: the match is not over, halted, held or paused, and a turn-based
+    /// one does not wait for a move.
     pub can_tick: bool,
     /// Whether p3_match_finish_step would return without waiting.
     pub step_ready: bool,
@@ -128,6 +129,7 @@ pub(crate) unsafe fn reply(
 
 /// Plays one tick, with this thread helping to run the policies. It is P3_PAUSED while the match is
 /// held or paused, and does nothing once it is over. A policy's failure is not the step's.
+/// In a turn-based game it returns without a tick when it needs a human or an agent, or after 32 rounds.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_match_step(
     handle: *mut p3_match,
@@ -156,6 +158,40 @@ pub unsafe extern "C" fn p3_match_finish_step(
 ) -> p3_status {
     // SAFETY: `handle` is NULL or a live match, and `err` is NULL or writable.
     unsafe { status(err, || with_match(handle, |inner| inner.finish_step(false))) }
+}
+
+/// Has the steps from now on wait at most `ms` for their policies, from 0 to 60,000; a negative number for
+/// no deadline. A policy that is not done by then misses the round, and its intents arrive in the next.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_match_set_round_deadline(
+    handle: *mut p3_match,
+    ms: f64,
+    err: *mut *mut p3_error,
+) -> p3_status {
+    let set = |inner: &mut Match<CGame>| {
+        let deadline = if ms < 0.0 {
+            None
+        } else {
+            Some(RoundDeadline::new(ms)?)
+        };
+        inner.set_round_deadline(deadline)
+    };
+    // SAFETY: `handle` is NULL or a live match, and `err` is NULL or writable.
+    unsafe { status(err, || with_match(handle, set)) }
+}
+
+/// Says whether a turn-based game waits for the human or the agent of `seat` to move. The command
+/// "toMove" lists all seats, with their deadlines.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_match_waits_for(
+    handle: *mut p3_match,
+    seat: p3_seat,
+    out: *mut bool,
+    err: *mut *mut p3_error,
+) -> p3_status {
+    let read = |inner: &mut Match<CGame>| inner.waits_for(seat.into());
+    // SAFETY: `handle` is NULL or a live match, and `out` and `err` are NULL or writable.
+    unsafe { status(err, || output(out, || with_match(handle, read))) }
 }
 
 /// Does what needs no tick: calls from other threads, deploys, deadlines on the wall clock, and at most 2 ms of practice.

@@ -12,7 +12,7 @@ use playerthree::host::{
     Standing, Standings, Word,
 };
 use playerthree::manifest::Manifest;
-use playerthree::object;
+use playerthree::{object, wire};
 use serde_json::json;
 
 use crate::arguments::whole_number;
@@ -173,6 +173,17 @@ impl Game for JsGame {
 
     fn report(&mut self, team: usize, out: &mut Writer) -> GameResult {
         self.call_into("report", team_seat(team), 0.0, None, out)
+    }
+
+    fn to_move(&mut self) -> GameResult<Vec<Seat>> {
+        let encoded: Uint8Array = self.call_without_arguments("toMove")?;
+        let listed =
+            decode::tape(&encoded).map_err(|fault| GameError(format!("toMove: {fault}")))?;
+        wire::seats_to_move(&self.manifest, listed.root()).map_err(|error| GameError(error.message))
+    }
+
+    fn default_move(&mut self, seat: Seat, intents: &mut Writer) -> GameResult {
+        self.call_into("defaultMove", seat, 0.0, None, intents)
     }
 
     fn create_bot(&mut self, seat: Seat, level: usize, options: Option<Value<'_>>) -> GameResult {

@@ -55,6 +55,24 @@ impl Match {
         promise_of_wake(env, |waker| inner.on_step_progress(waker))
     }
 
+    /// The milliseconds for which the step still waits for its policies, if it has a deadline.
+    #[napi(catch_unwind)]
+    pub fn step_time_left(&self) -> Result<Option<f64>> {
+        let left = self.0.enter()?.step_time_left();
+        Ok(left.map(|left| left.as_secs_f64() * 1000.0))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn step_goes_on(&self) -> Result<bool> {
+        Ok(self.0.enter()?.step_goes_on())
+    }
+
+    /// It is false while the match is in use, and once it is disposed.
+    #[napi(catch_unwind)]
+    pub fn can_tick(&self) -> bool {
+        self.0.enter().is_ok_and(|inner| inner.can_tick())
+    }
+
     /// Returns the new tick.
     #[napi(catch_unwind)]
     pub fn finish_step(&self, another_follows: bool) -> Result<f64> {

@@ -40,6 +40,7 @@ export class Dispatcher<Native extends NativeSource, Event> {
     private readonly definition: BoundDefinition,
     private readonly onEvent: (event: Event) => void,
     private readonly onDeadline: () => void,
+    private readonly afterCall?: () => void,
   ) {}
 
   /** Calls the addon, and then delivers the events that are waiting. */
@@ -48,6 +49,7 @@ export class Dispatcher<Native extends NativeSource, Event> {
       return this.definition.call(() => call(this.native));
     } finally {
       this.dispatch(this.native.takeEvents());
+      this.afterCall?.();
     }
   }
 

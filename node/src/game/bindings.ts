@@ -34,6 +34,7 @@ export class BoundDefinition {
   readonly host: NativeHost;
   /** The definition's callback, whose only hook is `spawn`. */
   readonly callback: GameCallback;
+  readonly hasTurns: boolean;
   readonly #definition: GameDefinition;
   /** The manifest's names, by the positions that the addon uses. */
   readonly #names: Record<'teams' | 'roles' | 'opponents' | 'sections', readonly string[]>;
@@ -46,6 +47,7 @@ export class BoundDefinition {
     const botSchema = botOptions === undefined ? undefined : compiledSchema(botOptions).checker;
     this.host = translated(() => new native.Host(checked, encode(hostOptions), botSchema));
     this.#definition = definition;
+    this.hasTurns = manifest.control.turns !== undefined;
     this.#names = {
       teams: [...manifest.teams.values],
       roles: [...manifest.roles.values],
@@ -93,9 +95,10 @@ export class BoundDefinition {
   #bindGame(game: GameAdapter): GameCallback {
     const definition = this.#definition;
     const { roles, opponents, sections } = this.#names;
-    const bots = new Map<string, BotCommander>();
+    const bots = new Map<string, BotCommander | undefined>();
     const botKey = ({ team, role }: Seat): string => `${team} ${role}`;
     let recorder: GameMetricRecorder | undefined;
+    if (this.hasTurns) required(game.toMove, 'toMove');
 
     const callback = this.#callbackFor({
       tick: () => Number(game.tick),
@@ -106,7 +109,7 @@ export class BoundDefinition {
         const names = detail.map((section) => sections[section]);
         return encode(game.observe(seat, sinceTick, names));
       },
-      events: (seat, sinceTick) => encode(game.events(seat, sinceTick)),
+      events: (seat, sinceTick) => encode(required(game.events, 'events').call(game, seat, sinceTick)),
       matchData: (seat) => encode(required(game.matchData, 'matchData').call(game, seat)),
       apply: (seat, _, [intent, source, ownerRoles]: [never, IntentSource, number[]]) => {
         const context =
@@ -118,9 +121,11 @@ export class BoundDefinition {
           throw new TypeError('apply must return {ok: true} or {ok: false, code}');
         return result.ok ? undefined : String(result.code);
       },
-      view: ({ team }, snapshot) => encode(game.view(team, { snapshot: snapshot === 1 })),
-      report: ({ team }) => encode(game.report(team)),
-      setSeatInfo: (seat, _, info) => void game.setSeatInfo(seat, info),
+      view: ({ team }, snapshot) => encode(required(game.view, 'view').call(game, team, { snapshot: snapshot === 1 })),
+      report: ({ team }) => encode(required(game.report, 'report').call(game, team)),
+      setSeatInfo: (seat, _, info) => void game.setSeatInfo?.(seat, info),
+      toMove: () => encode(required(game.toMove, 'toMove').call(game)),
+      defaultMove: (seat) => encode([game.defaultMove?.(seat) ?? []].flat()),
       end: (_seat, _, { outcomes, ranks }) => void game.end?.(outcomes, ranks),
       canForfeit: () => game.forfeit !== undefined,
       forfeit: ({ team }) => void required(game.forfeit, 'forfeit').call(game, team),
@@ -132,9 +137,10 @@ export class BoundDefinition {
       spawn: this.#spawn,
 
       createBot: (seat, level, options) =>
-        void bots.set(botKey(seat), definition.createBot(seat, opponents[level], options)),
+        void bots.set(botKey(seat), definition.createBot?.(seat, opponents[level], options)),
       initBot: (seat, _, matchData) => void bots.get(botKey(seat))?.init?.(matchData),
-      thinkBot: (seat, _, observation) => encode(bots.get(botKey(seat))?.think(observation)),
+      thinkBot: (seat, _, observation) =>
+        encode(definition.createBot === undefined ? [] : bots.get(botKey(seat))?.think(observation)),
 
       startMetrics: (_seat, _, options) => {
         recorder = definition.metrics?.(game, options);

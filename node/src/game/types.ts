@@ -30,7 +30,9 @@ export interface GameDefinition<M extends AnyManifest = AnyManifest> {
   readonly botOptions?: ObjS;
   /** Starts a match, live or practice. Throw if the game cannot be played by these sides. */
   create(opts: { seed: number; options?: MatchOptionsOf<M> } & MatchSides<M>): GameAdapter<M>;
-  createBot(
+  /** Without it, built-in bots do nothing. */
+  createBot?(
+
     seat: Seat<M>,
     opponent: OpponentOf<M>,
     options?: Record<string, unknown>,
@@ -40,7 +42,7 @@ export interface GameDefinition<M extends AnyManifest = AnyManifest> {
 
 /** One running match. Replays need all that changes it to be deterministic. */
 export interface GameAdapter<M extends AnyManifest = AnyManifest> {
-  readonly manifest: M;
+  readonly manifest?: M;
   readonly tick: number;
   /** Advances one tick. */
   step(): void;
@@ -53,14 +55,25 @@ export interface GameAdapter<M extends AnyManifest = AnyManifest> {
    * What `seat` sees now, with events after `sinceTick`. Sections outside `detail` are summarised.
    */
   observe(seat: Seat<M>, sinceTick: number, detail: readonly SectionOf<M>[]): GameObservationOf<M>;
-  /** The events after `sinceTick` that `seat` can see, oldest first. */
-  events(seat: Seat<M>, sinceTick: number): EventOf<M>[];
-  /** `snapshot` is set for a client's first view: the time to send what does not change. */
-  view(team: TeamOf<M>, opts?: { snapshot: boolean }): GameViewOf<M>;
+  /** The events after `sinceTick` that `seat` can see, oldest first. Required if the manifest declares `event`. */
+  events?(seat: Seat<M>, sinceTick: number): EventOf<M>[];
+  /**
+   * Required if the manifest declares `view`. `snapshot` is set for a client's first view: the time
+   * to send what does not change.
+   */
+  view?(team: TeamOf<M>, opts?: { snapshot: boolean }): GameViewOf<M>;
   outcome(team: TeamOf<M>): Outcome;
-  report(team: TeamOf<M>): ReportOf<M>;
+  /** Required if the manifest declares `report`. */
+  report?(team: TeamOf<M>): ReportOf<M>;
   /** Called when a seat is created, and whenever its controller or mandate changes. */
-  setSeatInfo(seat: Seat<M>, info: { controller: Controller; mandate: MandateOf<M> }): void;
+  setSeatInfo?(seat: Seat<M>, info: { controller: Controller; mandate: MandateOf<M> }): void;
+  /**
+   * The seats that the game waits for. The host steps the game whenever there are none. Required if
+   * the manifest has `control.turns`.
+   */
+  toMove?(): readonly Seat<M>[];
+  /** What to play for a seat that has lost its move. Without an intent, its team forfeits. */
+  defaultMove?(seat: Seat<M>): IntentOf<M> | readonly IntentOf<M>[] | undefined;
   /** Required if the manifest declares `matchData`. Return only what `seat` may know. */
   matchData?(seat: Seat<M>): MatchDataOf<M>;
   /** Required if the manifest declares `observer`, and checked against it. */

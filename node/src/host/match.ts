@@ -17,6 +17,7 @@ import type * as protocol from '../protocol/types.js';
 import { createSeatControl } from '../seat/calls.js';
 import type { DeployResult, LobbyStart, PublishResult, Scope, SeatControl } from '../seat/types.js';
 import { Timer } from './timer.js';
+import { TurnDriver } from './turn-driver.js';
 import type * as host from './types.js';
 
 /** A step of many ticks lets the event loop turn this often. */
@@ -45,7 +46,8 @@ export class Match implements host.PlayerThreeMatch {
   readonly tokens: MatchTokens;
   readonly #dispatcher: Dispatcher<NativeMatch, MatchEvent>;
   readonly #context: MatchContext;
-  readonly #timer: Timer;
+  /** What steps the match when the game does not. */
+  readonly #driver: Timer | TurnDriver;
   readonly #tickListeners = new Listeners<[number]>();
   readonly #endListeners = new Listeners<EndArguments>();
   readonly #saidListeners = new Listeners<[string, host.Said]>();
@@ -63,14 +65,17 @@ export class Match implements host.PlayerThreeMatch {
 
   constructor(match: NativeMatch, context: MatchContext, realtime: boolean) {
     this.#context = context;
+    const step = (): Promise<boolean> => this.#stepOnClock();
+    const turns = context.definition.hasTurns ? new TurnDriver(() => match.canTick(), step) : undefined;
+    // The timer also runs while the match is held or paused. Its steps then fail with `paused`.
+    this.#driver = turns ?? new Timer(1000 / context.tickRate, step);
     this.#dispatcher = new Dispatcher(
       match,
       context.definition,
       (event) => this.#handleEvent(event),
       () => this.poll(),
+      turns && (() => turns.wake()),
     );
-    // The timer also runs while the match is held or paused. Its steps then fail with `paused`.
-    this.#timer = new Timer(1000 / context.tickRate, () => this.#stepOnClock());
     const info = JSON.parse(match.command('info', encode({})) as string) as MatchInfo & {
       tokens: MatchTokens;
     };
@@ -83,7 +88,7 @@ export class Match implements host.PlayerThreeMatch {
     this.persistent = info.persistent;
     this.tokens = info.tokens;
     this.#dispatcher.watchDeadline();
-    if (realtime) this.#timer.start();
+    if (realtime) this.#driver.start();
   }
 
   get tick(): number {
@@ -109,17 +114,19 @@ export class Match implements host.PlayerThreeMatch {
     await this.#queueSteps(ticks, false);
   }
 
-  /** The core traces a step that fails, and halts the match if they keep failing. */
-  async #stepOnClock(): Promise<void> {
+  /** Says whether it went well. The core traces a step that fails, and halts the match if they keep failing. */
+  async #stepOnClock(): Promise<boolean> {
     try {
       await this.#queueSteps(1, true);
+      return true;
     } catch (error) {
-      if (error instanceof PlayerThreeError && error.code === 'paused') return;
+      if (error instanceof PlayerThreeError && error.code === 'paused') return true;
       // The trace has only the error's text, so the first error is also shown with its stack.
       if (!this.#hasWarned) warn(error);
       this.#hasWarned = true;
       this.#halted = this.#dispatcher.disposed || this.#command<{ halted: boolean }>('info').halted;
       if (this.#halted) this.stop();
+      return false;
     }
   }
 
@@ -138,21 +145,40 @@ export class Match implements host.PlayerThreeMatch {
         this.#onPoll = resolve;
       });
     }
+    const { hasTurns } = this.#context.definition;
     let yieldAt = performance.now() + LONGEST_RUN_MS;
-    for (let left = ticks; left > 0 && !this.#over && !this.#halted; left--) {
+    for (let left = ticks; left > 0 && !this.#over && !this.#halted; ) {
       let ready = dispatcher.call((match) => match.beginStep(isOnClock));
       this.#hasStepped = true;
       while (!ready && !dispatcher.disposed) {
-        await dispatcher.native.stepProgress();
+        await this.#stepProgress();
         ready = !dispatcher.disposed && dispatcher.native.stepIsReady();
       }
       if (dispatcher.disposed) return;
       this.#finishStep(left > 1);
-      if (left > 1 && performance.now() > yieldAt) {
+      if (hasTurns) {
+        dispatcher.watchDeadline();
+        if (!dispatcher.native.canTick()) return;
+      }
+      if (!hasTurns || !dispatcher.native.stepGoesOn()) left--;
+      if (left > 0 && performance.now() > yieldAt) {
         await setImmediate();
         yieldAt = performance.now() + LONGEST_RUN_MS;
       }
     }
+  }
+
+  /** Resolves when a policy has finished, or the round's deadline has come. */
+  #stepProgress(): Promise<void> {
+    const progress = this.#dispatcher.native.stepProgress();
+    const timeLeft = this.#dispatcher.native.stepTimeLeft();
+    if (timeLeft === null) return progress;
+    // A timer cannot wait for less than a millisecond.
+    if (timeLeft < 1) return Promise.race([progress, setImmediate()]);
+    return new Promise((resolve) => {
+      const timer = setTimeout(resolve, timeLeft);
+      void progress.then(() => resolve(clearTimeout(timer)));
+    });
   }
 
   #finishStep(anotherFollows: boolean): void {
@@ -174,11 +200,11 @@ export class Match implements host.PlayerThreeMatch {
 
   start(): void {
     this.skipReadyCheck();
-    if (!this.#over && !this.#halted) this.#timer.start();
+    if (!this.#over && !this.#halted) this.#driver.start();
   }
 
   stop(): void {
-    this.#timer.stop();
+    this.#driver.stop();
   }
 
   async halt(): Promise<void> {
@@ -337,6 +363,9 @@ export class Match implements host.PlayerThreeMatch {
   readonly status = (team: string, role: string): host.SeatStatus =>
     this.#command('status', { team, role });
   readonly paused = (): host.Paused | null => this.#command('paused');
+  readonly toMove = (): host.SeatToMove[] => this.#command('toMove');
+  readonly setRoundDeadline = (ms: number | null): void =>
+    void this.#command('setRoundDeadline', { ms: ms ?? undefined });
   readonly readiness = (): host.Readiness[] => this.#command('readiness');
   readonly replay = (): protocol.Replay => this.#command('replay');
   readonly metrics = (): GameMetrics => this.#command('metrics');

@@ -7,7 +7,7 @@ export class Timer {
 
   constructor(
     private readonly periodMs: number,
-    private readonly tick: () => Promise<void>,
+    private readonly tick: () => Promise<unknown>,
   ) {}
 
   start(): void {

@@ -52,6 +52,7 @@ export type {
   ReadyCheck,
   SeatRow,
   SeatStatus,
+  SeatToMove,
 } from '../generated/game-types.js';
 export type { Said, SeatPause } from '../generated/types.js';
 
@@ -135,6 +136,8 @@ export interface PlayerThreeMatch<M extends AnyManifest = AnyManifest> extends D
   seats(): SeatRow<M>[];
   status(team: TeamOf<M>, role: RoleOf<M>): SeatStatus<M>;
   paused(): Paused<M> | null;
+  /** The seats that a turn-based game waits for. */
+  toMove(): game.SeatToMove<M>[];
   /** One row for each assigned seat. */
   readiness(): Readiness<M>[];
   /** It blocks for longer the more has happened. The next two do not. */
@@ -157,8 +160,11 @@ export interface PlayerThreeMatch<M extends AnyManifest = AnyManifest> extends D
 
   /**
    * Plays `ticks` ticks, or until the match is over. Throws `paused` while it is held or paused.
+   * In a turn-based game it returns early when it needs a human or an agent.
    */
   step(ticks?: number): Promise<void>;
+  /** Changes the option `roundDeadlineMs` for the steps from now on; `null` for no deadline. */
+  setRoundDeadline(ms: number | null): void;
   /**
    * Ends any hold and starts the timer. A slow tick delays the game. One that throws is traced, and
    * ten in a row halt the match.

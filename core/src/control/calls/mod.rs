@@ -31,5 +31,5 @@ pub use sequence::{
     SequenceAccepted, SequenceRefusal, SequenceRefused, SequenceRequest, SequenceResult,
     SequenceStep,
 };
-pub(crate) use wait::admit_wait;
 pub use wait::{EventKinds, WaitRequest, WaitResult, WaitSeconds};
+pub(crate) use wait::{LONGEST_WAIT_MS, admit_wait};

@@ -4,11 +4,13 @@ use serde::Serialize;
 
 use crate::control::chat::OwnerMessage;
 use crate::control::inbox::Wake;
-use crate::data::Tape;
+use crate::data::{Tape, Value};
 use crate::manifest::Manifest;
 use crate::model::{Bounded, Error, ErrorCode, Millis, Outcome, bounded};
 
 const MAX_OPEN_WAITS: usize = 4;
+/// The official MCP clients give up on a call after 60 seconds.
+pub(crate) const LONGEST_WAIT_MS: Millis = 48_000.0;
 
 bounded! {
     /// How much game time a wait lets pass, at most a minute.
@@ -41,8 +43,14 @@ impl EventKinds {
         Self(positions)
     }
 
-    pub(crate) fn positions(&self) -> &[usize] {
-        &self.0
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(crate) fn includes(&self, manifest: &Manifest, event: &Tape) -> bool {
+        let kind = event.root().get("kind").and_then(Value::as_str);
+        kind.and_then(|kind| manifest.event_kinds().get_index_of(kind))
+            .is_some_and(|kind| self.0.contains(&kind))
     }
 }
 
@@ -58,7 +66,7 @@ pub struct WaitRequest {
 impl WaitRequest {
     /// When it ends on the wall clock, if it begins `now`.
     pub(crate) fn ends_at(&self, now: Millis) -> Millis {
-        now + 1000.0 * self.seconds.get()
+        now + LONGEST_WAIT_MS.min(1000.0 * self.seconds.get())
     }
 }
 
@@ -74,7 +82,7 @@ pub(crate) fn admit_wait(open: usize) -> Result<(), Error> {
 
 /// How a wait in a match ended.
 #[derive(Clone, Debug, Serialize)]
-#[serde(tag = "phase", rename = "match")]
+#[serde(tag = "phase", rename = "match", rename_all = "camelCase")]
 #[non_exhaustive]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct WaitResult {
@@ -82,9 +90,19 @@ pub struct WaitResult {
     pub tick: u64,
     /// How the seat's team stands.
     pub outcome: Outcome,
-    /// The last 100 since the wait began.
+    /// Those since the caller's last wait or observation, oldest first. It holds at most 100.
     #[cfg_attr(test, ts(type = "EventOf<M>[]"))]
     pub events: Vec<Tape>,
+    /// How many more there were. Those of the awaited kinds are the last to go, and the newest after them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub events_dropped: Option<usize>,
+    /// The game waits for the caller's move.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[cfg_attr(test, ts(optional, as = "Option<crate::model::True>"))]
+    pub to_move: bool,
+    /// The time that is left for that move, if the game has a clock.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seconds_left: Option<f64>,
     /// What the owner has told the agent.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     #[cfg_attr(test, ts(optional, as = "Option<_>"))]
@@ -96,7 +114,7 @@ pub struct WaitResult {
     /// Why it ended early.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub wake: Option<Wake>,
-    /// The first observation, when a held match has started.
+    /// The first observation when a held match has started, or the one to move on.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(test, ts(optional, type = "ObservationOf<M>"))]
     pub observation: Option<Tape>,
@@ -112,6 +130,9 @@ impl WaitResult {
             tick,
             outcome,
             events: Vec::new(),
+            events_dropped: None,
+            to_move: false,
+            seconds_left: None,
             messages: Vec::new(),
             signals: None,
             wake: None,

@@ -24,7 +24,7 @@ words! {
         MatchData = "matchData",
         /// The answer of `apply`.
         GameError = "game_error",
-        /// A built-in bot.
+        /// A built-in bot, or `defaultMove`.
         Bot = "bot",
         /// `setSeatInfo` and `createBot`, when a message changes a seat.
         Seat = "seat",
@@ -38,7 +38,7 @@ words! {
         Checkpoint = "checkpoint",
         /// The game of a practice run.
         Practice = "practice",
-        /// `step`, and `tick` and `outcome` after it.
+        /// `step`, and `tick`, `outcome` and `toMove` around it.
         Step = "step",
     }
 }
@@ -55,6 +55,8 @@ words! {
         PolicyUnused = "policy_unused",
         /// A match on the clock was halted, because its steps kept failing.
         MatchHalted = "match_halted",
+        /// A policy was deployed without a probe, since no position could be had in which its seat is to move.
+        ProbeSkipped = "probe_skipped",
         /// The history has a match without its replay.
         ReplayDropped = "replay_dropped",
         /// The store has files of code or replays that no record names.

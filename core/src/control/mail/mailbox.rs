@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use serde::Serialize;
@@ -70,8 +71,18 @@ pub(crate) struct Mailbox {
     is_held: AtomicBool,
     notifier: Arc<PollNotifier>,
     is_due: AtomicBool,
+    /// The last time for which a poll was requested.
+    poll_at: Mutex<Option<Instant>>,
     waiting: Mutex<Vec<Mail>>,
     debriefs: Mutex<Vec<(Seat, Debrief)>>,
+}
+
+impl Drop for Mailbox {
+    fn drop(&mut self) {
+        if self.poll_at.get_mut().is_some() {
+            self.notifier.clear_deadline(&self.match_id);
+        }
+    }
 }
 
 impl Mailbox {
@@ -82,6 +93,7 @@ impl Mailbox {
             is_held: AtomicBool::new(false),
             notifier: Arc::clone(notifier),
             is_due: AtomicBool::new(false),
+            poll_at: Mutex::default(),
             waiting: Mutex::default(),
             debriefs: Mutex::default(),
         })
@@ -99,6 +111,16 @@ impl Mailbox {
     pub fn request_poll(&self) {
         if !self.is_due.swap(true, AcqRel) {
             self.notifier.notify(Some(&self.match_id));
+        }
+    }
+
+    /// Requests a poll in `delay`, unless one is to come sooner, after which the match will ask again.
+    pub fn request_poll_in(&self, delay: Duration) {
+        let now = Instant::now();
+        let mut poll_at = self.poll_at.lock();
+        if poll_at.is_none_or(|at| at <= now || at > now + delay) {
+            *poll_at = Some(now + delay);
+            self.notifier.set_deadline(&self.match_id, now + delay);
         }
     }
 

@@ -1,7 +1,8 @@
 //! Tells the game's thread that another thread has left something for it to poll.
 
+use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
 
@@ -21,6 +22,8 @@ struct DuePolls {
     alarm: Option<Alarm>,
     /// Kept only for a game with an alarm, since only that one takes them.
     matches: Vec<Arc<str>>,
+    /// When matches will need a poll, by their ids.
+    deadlines: HashMap<Arc<str>, Instant>,
 }
 
 impl PollNotifier {
@@ -43,9 +46,32 @@ impl PollNotifier {
     /// Sleeps until the lobby or a match needs a poll, or `timeout` has passed. Says whether one does.
     pub fn wait(&self, timeout: Duration) -> bool {
         let mut due = self.due.lock();
-        self.changed
-            .wait_while_for(&mut due, |due| !due.is_any, timeout);
-        std::mem::take(&mut due.is_any)
+        let began = Instant::now();
+        loop {
+            let now = Instant::now();
+            let has_deadline_come = due.deadlines.extract_if(|_, at| *at <= now).count() > 0;
+            let is_due = std::mem::take(&mut due.is_any) || has_deadline_come;
+            let left = timeout.saturating_sub(now - began);
+            if is_due || left.is_zero() {
+                return is_due;
+            }
+            let sleep = due
+                .deadlines
+                .values()
+                .map(|at| *at - now)
+                .fold(left, Duration::min);
+            self.changed.wait_for(&mut due, sleep);
+        }
+    }
+
+    /// Ends a sleep in [`Self::wait`] at the time `at`, in place of the match's earlier deadline.
+    pub(super) fn set_deadline(&self, match_id: &Arc<str>, at: Instant) {
+        self.due.lock().deadlines.insert(Arc::clone(match_id), at);
+        self.changed.notify_all();
+    }
+
+    pub(super) fn clear_deadline(&self, match_id: &str) {
+        self.due.lock().deadlines.remove(match_id);
     }
 
     /// Ends a sleep in [`Self::wait`], as when the host goes away.
@@ -60,6 +86,7 @@ impl PollNotifier {
             is_any,
             alarm,
             matches,
+            ..
         } = &mut *due;
         if let Some(alarm) = alarm {
             matches.extend(match_id.cloned());

@@ -18,16 +18,19 @@ pub(crate) fn detail_of(
     })
 }
 
-/// One call whose intents are checked and not applied.
+/// One call whose intents are checked and not applied. Without an observation there is no call.
 pub(crate) fn probe(
     manifest: &Manifest,
     role: usize,
     mut instance: Instance,
-    observation: &Tape,
+    observation: Option<&Tape>,
 ) -> Result<PolicyStats, PolicyError> {
+    let mut stats = PolicyStats::new(0, instance.runtime());
+    let Some(observation) = observation else {
+        return Ok(stats);
+    };
     let mut call = instance.call(observation);
     let limits = instance.artifact().limits();
-    let mut stats = PolicyStats::new(0, instance.runtime());
     stats.record_call(&mut call, limits.max_log_lines as usize);
     let decision = call.result?;
     let refuse = |reason: String| Err(PolicyCode::BadOutput.because(reason));

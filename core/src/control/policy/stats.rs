@@ -39,6 +39,9 @@ pub struct PolicyStats {
     pub timeouts: u64,
     /// All other failures.
     pub errors: u64,
+    /// Rounds for which it was not done by the game's deadline. They are not held against it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub missed_rounds: Option<u64>,
     /// Mean wall time of a call.
     pub mean_ms: f64,
     /// Longest wall time of a call.
@@ -83,6 +86,7 @@ impl PolicyStats {
             consecutive_failures: 0,
             timeouts: 0,
             errors: 0,
+            missed_rounds: None,
             mean_ms: 0.0,
             max_ms: 0.0,
             mean_cpu_ms: 0.0,

@@ -81,7 +81,10 @@ pub trait Game: Sized {
     ) -> GameResult;
 
     /// Writes an array of the events after `since_tick` that `seat` can see, oldest first.
-    fn events(&mut self, seat: Seat, since_tick: u64, out: &mut Writer) -> GameResult;
+    /// Called only if the manifest declares `event`.
+    fn events(&mut self, _seat: Seat, _since_tick: u64, _out: &mut Writer) -> GameResult {
+        missing("events")
+    }
 
     /// Carries out an intent that fits its schema and the seat's role.
     fn apply(
@@ -92,22 +95,53 @@ pub trait Game: Sized {
     ) -> GameResult<Applied>;
 
     /// Writes what the human clients of `team` see. Only a `snapshot` needs the parts that never change.
-    fn view(&mut self, team: usize, snapshot: bool, out: &mut Writer) -> GameResult;
+    /// Called only if the manifest declares `view`.
+    fn view(&mut self, _team: usize, _snapshot: bool, _out: &mut Writer) -> GameResult {
+        missing("view")
+    }
 
-    /// Writes the after-action report of `team`.
-    fn report(&mut self, team: usize, out: &mut Writer) -> GameResult;
+    /// Writes the after-action report of `team`. Called only if the manifest declares `report`.
+    fn report(&mut self, _team: usize, _out: &mut Writer) -> GameResult {
+        missing("report")
+    }
+
+    /// The seats that the game waits for. The host steps the game whenever there are none. Called only if
+    /// the manifest has `control.turns`.
+    fn to_move(&mut self) -> GameResult<Vec<Seat>> {
+        missing("toMove")
+    }
+
+    /// Writes an array of the intents to play for a seat that has lost its move. With none, its team forfeits.
+    fn default_move(&mut self, _seat: Seat, intents: &mut Writer) -> GameResult {
+        intents.json("[]");
+        Ok(())
+    }
 
     /// Gives `seat` a new built-in bot, at a position in `manifest.opponents`.
-    fn create_bot(&mut self, seat: Seat, level: usize, options: Option<Value<'_>>) -> GameResult;
+    fn create_bot(
+        &mut self,
+        _seat: Seat,
+        _level: usize,
+        _options: Option<Value<'_>>,
+    ) -> GameResult {
+        Ok(())
+    }
 
     /// Hands the new bot of `seat` its match data, or `null`.
     fn init_bot(&mut self, _seat: Seat, _match_data: Value<'_>) -> GameResult {
         Ok(())
     }
 
-    /// Writes the intents of the bot of `seat`, as an array.
-    fn think_bot(&mut self, seat: Seat, observation: Value<'_>, intents: &mut Writer)
-    -> GameResult;
+    /// Writes the intents of the bot of `seat`, as an array. By default bots do nothing.
+    fn think_bot(
+        &mut self,
+        _seat: Seat,
+        _observation: Value<'_>,
+        intents: &mut Writer,
+    ) -> GameResult {
+        intents.json("[]");
+        Ok(())
+    }
 
     /// Writes what `seat` knows from the start. Called only if the manifest declares `matchData`.
     fn match_data(&mut self, _seat: Seat, _out: &mut Writer) -> GameResult {

@@ -40,6 +40,11 @@ enum AddedSignals {
     OfTeam(usize),
 }
 
+fn write_empty_object(out: &mut Writer) -> GameResult {
+    out.json("{}");
+    Ok(())
+}
+
 impl<G: Game> Guard<G> {
     pub fn new(mut game: G, manifest: &Arc<Manifest>, teams: &[usize]) -> Result<Self, Error> {
         let mut board = None;
@@ -268,11 +273,18 @@ impl<G: Game> Guard<G> {
     }
 
     pub fn view(&mut self, team: usize, snapshot: bool) -> Result<Tape, Error> {
+        let is_declared = self.manifest.declares("view");
         self.checked(
             Channel::View,
             "view",
             AddedSignals::OfTeam(team),
-            |game, out| game.view(team, snapshot, out),
+            |game, out| {
+                if is_declared {
+                    game.view(team, snapshot, out)
+                } else {
+                    write_empty_object(out)
+                }
+            },
         )
     }
 
@@ -286,11 +298,18 @@ impl<G: Game> Guard<G> {
     }
 
     pub fn report(&mut self, team: usize) -> Result<Tape, Error> {
+        let is_declared = self.manifest.declares("report");
         self.checked(
             Channel::Report,
             "report",
             AddedSignals::None,
-            |game, out| game.report(team, out),
+            |game, out| {
+                if is_declared {
+                    game.report(team, out)
+                } else {
+                    write_empty_object(out)
+                }
+            },
         )
     }
 
@@ -319,6 +338,9 @@ impl<G: Game> Guard<G> {
 
     /// The events that pass, oldest first.
     pub fn events_of(&mut self, seat: Seat, since_tick: u64) -> Vec<Tape> {
+        if !self.manifest.declares("event") {
+            return Vec::new();
+        }
         let Ok(written) = self.array(Channel::Event, |game, out| {
             game.events(seat, since_tick, out)
         }) else {
@@ -339,18 +361,11 @@ impl<G: Game> Guard<G> {
 
     /// Whether `seat` can see an event after `since_tick` of one of these kinds.
     pub fn saw_event(&mut self, seat: Seat, since_tick: u64, kinds: &EventKinds) -> bool {
-        let kinds = kinds.positions();
-        if kinds.is_empty() {
-            return false;
-        }
-        let (events, declared) = (
-            self.events_of(seat, since_tick),
-            self.manifest.event_kinds(),
-        );
-        events
-            .iter()
-            .filter_map(|event| declared.get_index_of(event.root().get("kind")?.as_str()?))
-            .any(|kind| kinds.contains(&kind))
+        !kinds.is_empty()
+            && self
+                .events_of(seat, since_tick)
+                .iter()
+                .any(|event| kinds.includes(&self.manifest, event))
     }
 
     /// An array. The pipeline checks its items.
@@ -358,6 +373,11 @@ impl<G: Game> Guard<G> {
         self.array(Channel::Bot, |game, out| {
             game.think_bot(seat, observation.root(), out)
         })
+    }
+
+    /// An array. The pipeline checks its items.
+    pub fn default_move(&mut self, seat: Seat) -> Result<Tape, Error> {
+        self.array(Channel::Bot, |game, out| game.default_move(seat, out))
     }
 
     /// On refusal, a code that is safe to show an agent.

@@ -119,6 +119,7 @@ impl Pauses {
         let Some(mode) = guard.manifest().control.pausable else {
             return;
         };
+        let turn_mode = guard.manifest().control.turns;
         for place in seats.places() {
             let state = &seats[place];
             let may_pause = state.controller() == Controller::Agent
@@ -135,7 +136,9 @@ impl Pauses {
                 PauseState::Pausing(pause) if pause.until.is_some_and(|until| now >= until) => {
                     self.resume(guard, recorder, place, ResumeReason::Timeout);
                 }
-                PauseState::Available => {
+                PauseState::Available
+                    if turn_mode.is_none_or(|mode| state.is_out_of_time(mode, now)) =>
+                {
                     let until = mode
                         .max_pause_seconds
                         .map(|seconds| now + 1000.0 * f64::from(seconds));
@@ -149,7 +152,7 @@ impl Pauses {
                     recorder.note_pause(pause.tick, state.seat(), pause.reason);
                     guard.events().push(Event::Status(state.seat()));
                 }
-                PauseState::Pausing(_) | PauseState::UsedUp => {}
+                _ => {}
             }
         }
     }

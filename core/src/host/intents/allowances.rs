@@ -19,11 +19,17 @@ pub(crate) struct Allowances {
     seats: Vec<SeatAllowance>,
     /// `None` if the game offers no streams.
     streamed_per_tick: Option<u32>,
+    throttles_local_humans: bool,
     clock: Arc<Clock>,
 }
 
 impl Allowances {
-    pub fn new(manifest: &Manifest, seats: usize, clock: &Arc<Clock>) -> Self {
+    pub fn new(
+        manifest: &Manifest,
+        seats: usize,
+        throttles_local_humans: bool,
+        clock: &Arc<Clock>,
+    ) -> Self {
         let full = RateLimit::new(
             manifest.control.intents.per_second,
             manifest.control.intents.burst,
@@ -40,13 +46,14 @@ impl Allowances {
                 .control
                 .stream
                 .map(|stream| stream.intents_per_tick),
+            throttles_local_humans,
             clock: Arc::clone(clock),
         }
     }
 
-    /// Says whether the owner may send one more.
-    pub(super) fn take_for_owner(&mut self, place: usize) -> bool {
-        self.seats[place].owner.take(self.clock.now())
+    /// Says whether the owner may send one more. `is_local` says that the game itself is calling.
+    pub(super) fn take_for_owner(&mut self, place: usize, is_local: bool) -> bool {
+        (is_local && !self.throttles_local_humans) || self.seats[place].owner.take(self.clock.now())
     }
 
     /// Says whether the agent may send one more. With a stream, its allowance is by the tick.
@@ -73,17 +80,18 @@ mod tests {
     fn the_owner_the_agent_and_a_stream_each_have_their_own() {
         let clock = Arc::new(Clock::system());
         clock.set(0.0);
-        let mut allowances = Allowances::new(&arena(), 1, &clock);
+        let mut allowances = Allowances::new(&arena(), 1, false, &clock);
         let mut taken = |take: &dyn Fn(&mut Allowances) -> bool| {
             (0..9).filter(|_| take(&mut allowances)).count()
         };
-        assert_eq!(taken(&|all| all.take_for_owner(0)), 4);
+        assert_eq!(taken(&|all| all.take_for_owner(0, true)), 9);
+        assert_eq!(taken(&|all| all.take_for_owner(0, false)), 4);
         assert_eq!(taken(&|all| all.take_for_agent(0, false, 0)), 4);
         assert_eq!(
             [5, 5, 6].map(|tick| taken(&|all| all.take_for_agent(0, true, tick))),
             [2, 0, 2]
         );
         clock.set(1000.0);
-        assert_eq!(taken(&|all| all.take_for_owner(0)), 2);
+        assert_eq!(taken(&|all| all.take_for_owner(0, false)), 2);
     }
 }

@@ -22,6 +22,8 @@ pub(crate) struct Pipeline<'a, G> {
     pub seats: &'a Seats,
     pub outcomes: &'a Outcomes,
     pub streams: &'a Streams,
+    /// The game itself sends these intents, and no client.
+    pub is_local: bool,
 }
 
 impl<G: Game> Pipeline<'_, G> {
@@ -81,7 +83,7 @@ impl<G: Game> Pipeline<'_, G> {
     fn check_sender(&mut self, place: usize, source: Source) -> Result<(), Refusal> {
         let state = &self.seats[place];
         let has_allowance = match source {
-            Source::Owner => self.allowances.take_for_owner(place),
+            Source::Owner => self.allowances.take_for_owner(place, self.is_local),
             Source::Agent if state.controller() != Controller::Agent => {
                 return Err(Refusal::NotController);
             }

@@ -1,6 +1,7 @@
 //! Serves what an agent or an owner asks of a seat, from its arrival to its answer.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::Match;
 use super::practice_game::{Practice, PracticeOrigin};
@@ -141,6 +142,10 @@ impl<G: Game> Match<G> {
         if principal.is_agent() && !self.seats.agent_is_present(place, &self.calls) {
             self.emit_status(place);
         }
+        let state = &mut self.seats[place];
+        if principal.is_agent() && state.event_cursor(principal).is_none() {
+            state.skip_events(&mut self.guard, principal);
+        }
         let call = self.calls.open(principal, place, seq);
         let answer = work(self, call).transpose();
         self.advance_deploys();
@@ -214,7 +219,8 @@ impl<G: Game> Match<G> {
                 } else {
                     Source::Owner
                 };
-                CallResult::Acks(self.pipeline().submit(call.place, intents, source))
+                let is_local = call.principal.credential.is_none() && call.seq.is_none();
+                CallResult::Acks(self.submit_from(call.place, intents, source, is_local))
             }
             SeatCall::Sequence(request) => CallResult::Sequence(take_sequence(
                 self.host.manifest(),
@@ -228,6 +234,8 @@ impl<G: Game> Match<G> {
             SeatCall::PolicyStatus => state.policy_status().into(),
             SeatCall::Say(text) => CallResult::Said(self.say(call.place, text)?),
             SeatCall::Wait(request) => {
+                // A move that came just before may have ended the caller's turn.
+                self.update_turns();
                 let (waits, mut context) = self.waits_with_context();
                 return waits.begin(&mut context, call, request);
             }
@@ -435,8 +443,8 @@ impl<G: Game> Match<G> {
         Ok(None)
     }
 
-    pub(super) fn advance_practice(&mut self) {
-        for run in self.practice.advance(|| self.mailbox.waker()) {
+    pub(super) fn advance_practice(&mut self, slice: Duration) {
+        for run in self.practice.advance(slice, || self.mailbox.waker()) {
             for fault in run.faults {
                 self.guard.events().trace(fault);
             }

@@ -81,6 +81,7 @@ impl<G: Game> Match<G> {
             _slot: host.take_slot()?,
         };
         let mut created = Self::assemble(host, config, purpose, BTreeMap::new(), create)?;
+        created.set_round_deadline(config.round_deadline)?;
         created
             .tokens
             .mint_first(host.manifest(), created.sides.teams())?;
@@ -185,11 +186,17 @@ impl<G: Game> Match<G> {
             metrics,
             recorder,
             steps: Steps::new(is_on_clock),
+            turns: Default::default(),
             start: StartHold::new(preview),
             pauses: Pauses::new(&seats),
             outcomes: Outcomes::new(manifest, sides.teams()),
             records: Records::new(&seats),
-            allowances: Allowances::new(manifest, seats.places().len(), clock),
+            allowances: Allowances::new(
+                manifest,
+                seats.places().len(),
+                config.throttle_local_humans,
+                clock,
+            ),
             muted_at: (0, 0),
             tokens: Tokens::new(host.tokens(), &mailbox, clock),
             calls: Default::default(),
@@ -197,6 +204,7 @@ impl<G: Game> Match<G> {
             limits: Default::default(),
             waits: Default::default(),
             practice: Default::default(),
+            probe_games: BTreeMap::new(),
             views: Views::new(
                 manifest.teams.len(),
                 config.view_hz.map_or(1, |hz| manifest.period_of(hz.get())),

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::Match;
+use super::probe_game::LiveProbe;
 use crate::control::calls::{Answer, CallResult, Reply, Ticket};
 use crate::control::deploy::DeployContext;
 use crate::control::inbox::{ApprovalDecision, ApprovalInProgress, random_approval_id};
@@ -63,7 +64,7 @@ impl<G: Game> Match<G> {
     /// Whether the first tick would have to wait for the saved policies that its seats were given.
     pub fn is_loading(&self) -> bool {
         !self.steps.has_begun_any()
-            && self.can_tick()
+            && self.is_free_to_play()
             && self
                 .seats
                 .iter()
@@ -73,6 +74,7 @@ impl<G: Game> Match<G> {
     /// The state of every seat's policy, as bytes. It is `busy` during a step.
     pub fn snapshot_policies(&mut self) -> Result<Vec<u8>, Error> {
         self.require_between_steps()?;
+        self.finish_late_calls();
         let (id, tick) = (self.mailbox.match_id(), self.guard.tick());
         snapshot::save(
             self.host.manifest(),
@@ -92,6 +94,7 @@ impl<G: Game> Match<G> {
         // No mail is read here, since it would act on a game that has gone back before its match has.
         self.steps.require_not_halted()?;
         self.require_between_steps()?;
+        self.finish_late_calls();
         let restore = PreparedRestore::new(self.host.manifest(), &mut self.seats, snapshot)?;
         let (tick, saved_tick) = (self.guard.game().tick()?, restore.tick());
         if tick != saved_tick && tick != self.tick() {
@@ -237,8 +240,8 @@ impl<G: Game> Match<G> {
 
     /// Moves changes on as far as they go without waiting.
     pub(super) fn advance_deploys(&mut self) {
-        let has_work = self.seats.iter().any(|state| state.policy().has_work());
-        if !has_work || self.is_locked_by_step() {
+        let may_change = self.seats.iter().any(|state| state.policy().may_change());
+        if !may_change || self.is_locked_by_step() {
             return;
         }
         for place in self.seats.places() {
@@ -265,16 +268,27 @@ impl<G: Game> Match<G> {
     /// caller's deploy or rollback, it gives the ticket and what was installed.
     fn advance_change(&mut self, place: usize) -> Option<(Ticket, Result<Deployed, Error>)> {
         let (seat, seed) = (self.seats[place].seat(), self.policy_seed(place));
-        let mut target = SeatProbe {
-            guard: &mut self.guard,
-            seat,
-            seed,
+        let mut target = LiveProbe {
+            live: SeatProbe {
+                guard: &mut self.guard,
+                seat,
+                seed,
+            },
+            host: &self.host,
+            sides: &self.sides,
+            mandate: self.seats[place].mandate().clone(),
+            stand_in: self.probe_games.remove(&place),
         };
         let ended = self.seats[place].policy_mut().advance(
             &mut target,
             self.mailbox.waker(),
             self.host.clock(),
-        )?;
+        );
+        let Some(ended) = ended else {
+            self.probe_games
+                .extend(target.stand_in.map(|game| (place, game)));
+            return None;
+        };
         if let Some(passed) = ended.passed.filter(|_| !self.outcomes.is_out(seat.team)) {
             self.install(place, passed, self.seats[place].owner_id(self.id()));
         }
@@ -299,6 +313,7 @@ impl<G: Game> Match<G> {
     }
 
     pub(super) fn cancel_deploys(&mut self, place: usize, reason: &str) {
+        self.probe_games.remove(&place);
         for (ticket, result) in self.seats[place].policy_mut().cancel_changes(reason) {
             self.reply(ticket, result.map(CallResult::from));
         }

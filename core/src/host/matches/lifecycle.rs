@@ -25,8 +25,13 @@ impl<G: Game> Match<G> {
         self.outcomes.is_over()
     }
 
-    /// Whether a step would play a tick: the match is not over, halted, held or paused.
+    /// Whether a step would do something: the match is not over, halted, held or paused, and a turn-based
+    /// one does not wait for a move.
     pub fn can_tick(&self) -> bool {
+        self.is_free_to_play() && !self.waits_for_move()
+    }
+
+    pub(super) fn is_free_to_play(&self) -> bool {
         self.is_running() && !self.start.is_held() && !self.pauses.is_paused()
     }
 
@@ -98,9 +103,7 @@ impl<G: Game> Match<G> {
             this.require_endable()?;
             if !this.is_over() {
                 this.outcomes.end(this.guard.game(), &this.sides, result)?;
-                this.recorder.note_end();
-                this.conclude();
-                this.show_change();
+                this.conclude_early();
             }
             Ok(())
         })
@@ -154,13 +157,13 @@ impl<G: Game> Match<G> {
 
     /// Whether game time may never come to end a wait, so that the wall clock has to.
     pub(super) fn stands_still(&self) -> bool {
-        !self.can_tick() || self.steps.is_stalled()
+        self.is_turn_based() || !self.is_free_to_play() || self.steps.is_stalled()
     }
 
-    /// Runs the ready check and decides pauses. It does nothing inside a tick.
+    /// Runs the ready check, follows the turns and decides pauses. Inside a tick it only follows the turns.
     pub(super) fn update_holds(&mut self) {
         if self.steps.is_under_way() || !self.is_running() {
-            return;
+            return self.update_turns();
         }
         if let Some(deadline) = self.start.ready_deadline()
             && self
@@ -169,6 +172,7 @@ impl<G: Game> Match<G> {
         {
             self.end_hold();
         }
+        self.update_turns();
         if !self.start.is_held() && !self.is_practice() {
             self.pauses.update(
                 &mut self.guard,
@@ -179,6 +183,7 @@ impl<G: Game> Match<G> {
                 self.host.clock(),
             );
         }
+        self.run_move_clocks();
     }
 
     fn end_hold(&mut self) {
@@ -194,7 +199,7 @@ impl<G: Game> Match<G> {
         }
     }
 
-    fn take_out(&mut self, team: usize) -> Result<(), Error> {
+    pub(super) fn take_out(&mut self, team: usize) -> Result<(), Error> {
         if self.outcomes.forfeit(self.guard.game(), team)? {
             self.recorder.note_forfeit(self.guard.tick(), team);
             self.read_outcomes()?;
@@ -216,7 +221,7 @@ impl<G: Game> Match<G> {
     }
 
     /// Shows everyone a change that came between ticks, since no tick may follow.
-    fn show_change(&mut self) {
+    pub(super) fn show_change(&mut self) {
         self.views.push(&mut self.guard);
         self.observers.record(&mut self.guard, &self.outcomes);
     }
@@ -233,6 +238,13 @@ impl<G: Game> Match<G> {
             self.retire_seats();
         }
         read
+    }
+
+    /// For outcomes that the host has given, and not the game.
+    pub(super) fn conclude_early(&mut self) {
+        self.recorder.note_end();
+        self.conclude();
+        self.show_change();
     }
 
     fn conclude(&mut self) {

@@ -13,10 +13,14 @@ mod lifecycle;
 mod practice_game;
 mod probe_game;
 mod reading;
+mod rounds;
 mod seating;
 mod step;
+mod turn_taking;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 pub(crate) use practice_game::PracticeOrigin;
 pub use practice_game::{Pace, Practice};
@@ -31,16 +35,20 @@ use crate::host::game::{Game, Guard, Metrics};
 use crate::host::holds::{Pauses, StartHold};
 use crate::host::intents::Allowances;
 use crate::host::outcomes::Outcomes;
-use crate::host::practice::PracticeRuns;
+use crate::host::practice::{PracticeRuns, SLICE};
 use crate::host::records::Records;
 use crate::host::replay::Recorder;
 use crate::host::seats::Seats;
 use crate::host::setup::Sides;
 use crate::host::tick::Steps;
+use crate::host::turns::Turns;
 use crate::host::waits::Waits;
 use crate::host::watch::{Observers, Streams, Views};
 use crate::manifest::Manifest;
 use crate::model::{Error, ErrorCode, Millis, Seat};
+
+/// A later deadline is announced again after this long.
+const LONGEST_SLEEP_MS: Millis = 3_600_000.0;
 
 /// Why a match was made.
 enum Purpose {
@@ -64,6 +72,7 @@ pub struct Match<G> {
     metrics: Metrics,
     recorder: Recorder<G>,
     steps: Steps,
+    turns: Turns,
     start: StartHold,
     pauses: Pauses,
     outcomes: Outcomes,
@@ -80,6 +89,8 @@ pub struct Match<G> {
     limits: CallerLimits,
     waits: Waits,
     practice: PracticeRuns<Practice<G>, OpenCall>,
+    /// By place, the throwaway game on which its deploy is probed.
+    probe_games: BTreeMap<usize, ProbeGame<G>>,
 
     views: Views,
     observers: Observers,
@@ -126,10 +137,14 @@ impl<G: Game> Match<G> {
     /// Does what does not wait for a tick: calls from other threads, deploys, deadlines on the wall clock, and
     /// a slice of practice. Unless the host is on an event loop, each step does this too.
     pub fn poll(&mut self) {
+        self.poll_with_practice(SLICE);
+    }
+
+    fn poll_with_practice(&mut self, slice: Duration) {
         self.read_mail();
         self.advance_deploys();
         self.settle();
-        self.advance_practice();
+        self.advance_practice(slice);
     }
 
     /// In how many milliseconds a deadline needs a [`Self::poll`], if one does.
@@ -143,8 +158,9 @@ impl<G: Game> Match<G> {
             .start
             .ready_deadline()
             .filter(|deadline| *deadline > now || !self.readiness_view().waits_for_human());
-        let stands_still = !self.waits.is_empty() && self.stands_still();
-        let waits = self.waits.deadlines().filter(|_| stands_still);
+        let waits = self.waits.deadlines(self.stands_still());
+        // The step that is under way reads the clocks when it ends.
+        let moves = self.move_deadlines().filter(|_| !self.steps.is_under_way());
         let retries = self
             .seats
             .iter()
@@ -154,6 +170,7 @@ impl<G: Game> Match<G> {
             .deadlines()
             .chain(ready_check)
             .chain(waits)
+            .chain(moves)
             .chain(retries)
             .reduce(f64::min)?;
         Some((earliest - now).max(0.0))
@@ -161,7 +178,11 @@ impl<G: Game> Match<G> {
 
     /// Whether a deploy or a practice run is under way. The host's notifier says when it has made progress.
     pub fn has_background_work(&self) -> bool {
-        !self.practice.is_empty() || self.seats.iter().any(|state| state.policy().has_changes())
+        !self.practice.is_empty()
+            || self
+                .seats
+                .iter()
+                .any(|state| state.policy().has_queued_changes())
     }
 
     /// The way in for a change that the game asks for. Calls from other threads that came before it are
@@ -196,6 +217,24 @@ impl<G: Game> Match<G> {
         self.update_muted();
         self.publish_position();
         self.resolve_waits();
+        self.announce_turn_work(false);
+        self.announce_deadline();
+    }
+
+    /// Has the notifier wake a game that sleeps, for a wait or a move that runs out. An event loop has its own
+    /// timers, and a game that sets the time knows when it moves.
+    fn announce_deadline(&self) {
+        let may_have_one = !self.waits.is_empty() || self.is_turn_based();
+        if may_have_one
+            && !self.host.config().event_loop
+            && !self.host.clock().is_set()
+            && let Some(delay) = self.next_deadline()
+        {
+            // The clock counts whole milliseconds.
+            self.mailbox.request_poll_in(Duration::from_millis(
+                delay.min(LONGEST_SLEEP_MS) as u64 + 1,
+            ));
+        }
     }
 
     fn publish_position(&self) {

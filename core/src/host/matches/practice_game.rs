@@ -83,7 +83,12 @@ fn config_for(
             options: None,
         }));
     }
-    config.controllers = vec![(tested, Controller::Agent)];
+    // A turn-based match would wait for an agent, and none comes to a practice run.
+    let controller = match host.manifest().control.turns {
+        Some(_) => Controller::Policy,
+        None => Controller::Agent,
+    };
+    config.controllers = vec![(tested, controller)];
     config.options = request.options.clone().or(config.options);
     config.seed = Some(
         request
@@ -229,7 +234,9 @@ impl<G: Game> Practice<G> {
             return Ok(Progress::Needs(task.work()));
         }
         self.played.finish_step(true)?;
-        self.ticks_left -= 1;
+        if !self.played.step_goes_on() {
+            self.ticks_left -= 1;
+        }
         self.keep_faults();
         Ok(Progress::Played)
     }

@@ -1,5 +1,7 @@
 //! Each team's outcome. A final one sticks.
 
+use std::collections::HashSet;
+
 use serde::Serialize;
 
 use super::declared::MatchResult;
@@ -70,6 +72,11 @@ impl Outcomes {
         self.by_team[team] != Some(Outcome::Running)
     }
 
+    /// Whether `team` is out, or has conceded and waits for the game to take it out.
+    pub fn has_left(&self, team: usize) -> bool {
+        self.is_out(team) || self.forfeited.contains(&team)
+    }
+
     pub fn require_in_play(&self, team: usize) -> Result<(), Error> {
         if self.is_out(team) {
             Err(ErrorCode::Forbidden.because("the team is out"))
@@ -132,7 +139,7 @@ impl Outcomes {
         if !game.can_forfeit() {
             return Err(ErrorCode::Invalid.because("the game has no forfeit"));
         }
-        if self.is_out(team) || self.forfeited.contains(&team) {
+        if self.has_left(team) {
             return Ok(false);
         }
         game.forfeit(team)?;
@@ -155,6 +162,41 @@ impl Outcomes {
             return Err(ErrorCode::Invalid
                 .because("the result must agree with the outcomes that are already final"));
         }
+        self.adopt(game, standings)
+    }
+
+    /// Ends the match at the cost of `losers` and their allies. If one side is left it wins, and if more are they
+    /// draw. If all of several sides are losers, they draw.
+    pub fn end_against(
+        &mut self,
+        game: &mut impl Game,
+        sides: &Sides,
+        losers: &[usize],
+    ) -> Result<(), Error> {
+        let has_lost = |team: usize| {
+            sides
+                .allies_of(team)
+                .iter()
+                .any(|ally| losers.contains(ally))
+        };
+        let teams_left = sides
+            .teams()
+            .iter()
+            .filter(|team| !self.has_left(**team) && !has_lost(**team));
+        let sides_left: HashSet<usize> = teams_left.map(|team| sides.group_of(*team)).collect();
+        let standings =
+            standings_by_outcome(sides, |team| match (has_lost(team), sides_left.len()) {
+                _ if self.is_out(team) => self.of(team),
+                _ if self.has_left(team) => Outcome::Loss,
+                (true, 1..) => Outcome::Loss,
+                (true, 0) if sides.groups().len() == 1 => Outcome::Loss,
+                (false, 1) => Outcome::Win,
+                _ => Outcome::Draw,
+            });
+        self.adopt(game, standings)
+    }
+
+    fn adopt(&mut self, game: &mut impl Game, standings: Vec<Standing>) -> Result<(), Error> {
         game.end(&standings)?;
         for standing in &standings {
             self.by_team[standing.team] = Some(standing.outcome);

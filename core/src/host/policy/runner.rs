@@ -13,6 +13,9 @@ use crate::sandbox::{
     Artifact, Call, Instance, LoadFailure, LoadOptions, PolicyCode, PolicyError, SnapshotError,
 };
 
+/// What is left of a policy's recent CPU time after each round.
+const RECENT_CPU_DECAY: f64 = 0.9;
+
 type Reload = Task<Result<Instance, LoadFailure>>;
 
 /// What the seat gives to a policy that it installs.
@@ -32,6 +35,11 @@ pub(crate) struct Runner {
     instance: Option<Instance>,
     /// The load of the instance that takes a dead one's place.
     reload: Option<Reload>,
+    /// A call that missed its round's deadline. It has the instance.
+    late_call: Option<Task<PolicyRun>>,
+    /// What a late call gave, if it was ended between rounds.
+    late_intents: Option<Tape>,
+    recent_cpu_ms: f64,
     restarts: Restarts,
     /// For deaths with `host_error`. They are not held against its own restarts, but a policy can provoke them.
     host_restarts: Restarts,
@@ -127,6 +135,9 @@ impl Runner {
             artifact: instance.artifact().clone(),
             instance: Some(instance),
             reload: None,
+            late_call: None,
+            late_intents: None,
+            recent_cpu_ms: 0.0,
             restarts: Restarts::default(),
             host_restarts: Restarts::default(),
             owner,
@@ -185,14 +196,18 @@ impl Runner {
         Ok(())
     }
 
-    /// Takes the observation, and gives the call for any thread to run. It is `None` while a restart is
-    /// loading beside a match on the clock. An error is the guard's, which has traced it.
+    /// Takes the observation, and gives the call for any thread to run, or else the one that is late. It is `None`
+    /// while a restart is loading beside a match on the clock. An error is the guard's, which has traced it.
     pub fn prepare_call<G: Game>(
         &mut self,
         guard: &mut Guard<G>,
         seat: Seat,
         is_on_clock: bool,
     ) -> Result<Option<Task<PolicyRun>>, Error> {
+        self.recent_cpu_ms *= RECENT_CPU_DECAY;
+        if let Some(call) = self.late_call.take() {
+            return Ok(Some(call));
+        }
         self.reload_if_dead(guard, seat, is_on_clock)?;
         if is_on_clock
             && self
@@ -222,6 +237,7 @@ impl Runner {
             was_refused,
         } = run;
         let has_loaded = instance.is_some();
+        self.recent_cpu_ms += call.cpu_ms;
         // One that was stopped since its call is kept, so that its next call reports the death.
         self.instance = instance
             .filter(|instance| !instance.is_dead() || instance.has_death_to_report(&call.result));
@@ -247,6 +263,33 @@ impl Runner {
             }
         }
         call
+    }
+
+    /// Keeps a call that has missed its round, for the next.
+    pub fn keep_late_call(&mut self, call: Task<PolicyRun>) {
+        self.late_call = Some(call);
+        *self.stats.missed_rounds.get_or_insert(0) += 1;
+    }
+
+    pub fn take_late_call(&mut self) -> Option<Task<PolicyRun>> {
+        self.late_call.take()
+    }
+
+    pub fn keep_late_intents(&mut self, intents: Tape) {
+        self.late_intents = Some(intents);
+    }
+
+    pub fn take_late_intents(&mut self) -> Option<Tape> {
+        self.late_intents.take()
+    }
+
+    pub fn is_late(&self) -> bool {
+        self.late_call.is_some() || self.late_intents.is_some()
+    }
+
+    /// A measure of how much of the workers' time it has had in the last rounds.
+    pub fn recent_cpu_ms(&self) -> f64 {
+        self.recent_cpu_ms
     }
 
     pub fn note_refusal(&mut self, refusal: Refusal) {
@@ -295,8 +338,8 @@ impl Runner {
         if let Some(instance) = &instance {
             instance.set_owner(self.owner);
         }
+        self.retire();
         self.instance = instance;
-        self.reload = None;
         self.since_tick = state.since_tick;
         self.restarts = state.restarts;
         self.host_restarts = state.host_restarts;
@@ -309,8 +352,10 @@ impl Runner {
         self.since_tick = self.since_tick.min(tick);
     }
 
-    /// Frees the instance of a team that is out. The stats stay.
+    /// Frees the instance, and drops all that is under way. The stats stay.
     pub fn retire(&mut self) {
+        self.late_call = None;
+        self.late_intents = None;
         self.instance = None;
         self.reload = None;
     }

@@ -26,6 +26,14 @@ pub(crate) struct SeatProbe<'a, G> {
     pub seed: u64,
 }
 
+impl<G: Game> SeatProbe<'_, G> {
+    /// Whether the seat's policy could be called as the game now stands.
+    pub fn is_playable(&mut self) -> Result<bool, Error> {
+        Ok(self.guard.manifest().control.turns.is_none()
+            || self.guard.game().to_move()?.contains(&self.seat))
+    }
+}
+
 impl<G: Game> ProbeTarget for SeatProbe<'_, G> {
     fn load_options(&mut self) -> Result<LoadOptions, Error> {
         Ok(LoadOptions {
@@ -34,9 +42,12 @@ impl<G: Game> ProbeTarget for SeatProbe<'_, G> {
         })
     }
 
-    fn observe(&mut self, detail: &[usize]) -> Result<Tape, Error> {
+    fn observe(&mut self, detail: &[usize]) -> Result<Option<Tape>, Error> {
+        if !self.is_playable()? {
+            return Ok(None);
+        }
         let tick = self.guard.tick();
-        self.guard.observe(self.seat, tick, detail)
+        self.guard.observe(self.seat, tick, detail).map(Some)
     }
 }
 
@@ -175,7 +186,7 @@ impl SeatPolicy {
         self.retry.is_some() || self.is_activating()
     }
 
-    pub fn has_changes(&self) -> bool {
+    pub fn has_queued_changes(&self) -> bool {
         !self.queue.is_empty()
     }
 
@@ -188,7 +199,7 @@ impl SeatPolicy {
     }
 
     /// Whether a change is queued, or will be tried again.
-    pub fn has_work(&self) -> bool {
+    pub fn may_change(&self) -> bool {
         !self.queue.is_empty() || self.retry.is_some()
     }
 

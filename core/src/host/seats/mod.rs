@@ -3,12 +3,16 @@
 mod agent;
 mod bot;
 mod commander;
+mod event_cursor;
 mod seat;
 mod sequence;
 mod table;
+mod turn;
 
 pub(crate) use agent::Told;
 pub(crate) use commander::SeatedCommander;
+pub(crate) use event_cursor::EventCursor;
 pub(crate) use seat::SeatState;
 pub(crate) use sequence::PendingSequence;
 pub(crate) use table::Seats;
+pub(crate) use turn::Mover;

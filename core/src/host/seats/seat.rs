@@ -5,7 +5,9 @@ use std::sync::Arc;
 use super::agent::AgentState;
 use super::bot::Bot;
 use super::commander::SeatedCommander;
+use super::event_cursor::EventCursor;
 use super::sequence::PendingSequence;
+use super::turn::{Mover, Stage, Turn};
 use crate::control::calls::Observed;
 use crate::control::chat::{ChatLimit, OwnerMessage};
 use crate::control::events::Warning;
@@ -19,6 +21,7 @@ use crate::data::Tape;
 use crate::host::game::{Game, Guard};
 use crate::host::policy::{Installation, PassedPolicy, SeatPolicy};
 use crate::host::setup::{Assignment, BotSeat, PolicyChoice, WhenPolicyFails};
+use crate::manifest::TurnMode;
 use crate::model::{Clock, Controller, Error, Millis, Seat, Source, Word};
 use crate::process::OwnerId;
 
@@ -50,6 +53,11 @@ struct Occupant {
     commander: Option<SeatedCommander>,
     agent: AgentState,
     plan: Option<PendingSequence>,
+    /// While a turn-based game waits for the seat.
+    turn: Option<Turn>,
+    /// How far its agent and its owner have read its events.
+    agent_cursor: Option<EventCursor>,
+    owner_cursor: Option<EventCursor>,
     human_has_joined: bool,
     human_is_ready: bool,
 }
@@ -308,6 +316,20 @@ impl SeatState {
         }
     }
 
+    /// How far `reader` has read the seat's events, once it has begun to.
+    pub fn event_cursor(&mut self, reader: Principal) -> &mut Option<EventCursor> {
+        if reader.is_agent() {
+            &mut self.occupant.agent_cursor
+        } else {
+            &mut self.occupant.owner_cursor
+        }
+    }
+
+    /// The events so far are no news to the next wait of `reader`.
+    pub fn skip_events<G: Game>(&mut self, guard: &mut Guard<G>, reader: Principal) {
+        *self.event_cursor(reader) = Some(EventCursor::at_present(guard, self.seat));
+    }
+
     pub fn observe<G: Game>(
         &mut self,
         guard: &mut Guard<G>,
@@ -319,6 +341,7 @@ impl SeatState {
             Some(frozen) => frozen.clone()?,
             None => guard.observe(self.seat, since, detail)?,
         };
+        self.skip_events(guard, reader);
         if reader.is_agent() {
             self.occupant
                 .agent
@@ -341,6 +364,7 @@ impl SeatState {
 
     /// Drops the plan and frees the policy's instance.
     pub fn stop(&mut self) {
+        self.occupant.turn = None;
         self.occupant.plan = None;
         if let Some(runner) = self.occupant.policy.runner_mut() {
             runner.retire();
@@ -354,18 +378,27 @@ impl SeatState {
 
     /// Whether its agent or its owner is there to play this round.
     pub fn is_played_by_hand(&self) -> bool {
-        self.had_agent || self.controller == Controller::Human
+        match self.mover() {
+            Some(mover) => mover == Mover::ByHand,
+            None => self.had_agent || self.controller == Controller::Human,
+        }
     }
 
     /// Who plays this seat in a round, besides its agent and owner.
     pub fn player(&self) -> Option<Source> {
+        match self.mover() {
+            Some(Mover::Policy) => return Some(Source::Policy),
+            Some(Mover::Bot(source)) => return Some(source),
+            Some(_) => return None,
+            None => {}
+        }
         let policy = self.policy().can_play().then_some(Source::Policy);
-        let bot_takes_over =
-            self.when_policy_fails == WhenPolicyFails::Bot && self.policy().failure().is_some();
         match (self.controller, self.mandate.when_absent()) {
             (Controller::Human | Controller::None, _) => None,
             (Controller::Bot, _) => Some(Source::Bot),
-            (Controller::Policy, _) => policy.or(bot_takes_over.then_some(Source::Fallback)),
+            (Controller::Policy, _) => {
+                policy.or(self.bot_replaces_policy().then_some(Source::Fallback))
+            }
             (Controller::Agent, _) if self.had_agent => policy,
             // A match that plays on although its seat may pause it has run out of pause.
             (Controller::Agent, WhenAbsent::Policy | WhenAbsent::Pause) => {
@@ -374,6 +407,73 @@ impl SeatState {
             (Controller::Agent, WhenAbsent::Bot) => Some(Source::Fallback),
             (Controller::Agent, WhenAbsent::Hold) => None,
         }
+    }
+
+    fn bot_replaces_policy(&self) -> bool {
+        self.when_policy_fails == WhenPolicyFails::Bot && self.policy().failure().is_some()
+    }
+
+    pub fn turn_mut(&mut self) -> Option<&mut Turn> {
+        self.occupant.turn.as_mut()
+    }
+
+    pub fn is_to_move(&self) -> bool {
+        self.occupant.turn.is_some()
+    }
+
+    pub fn begin_turn(&mut self, now: Millis) {
+        self.occupant.turn = Some(Turn::new(now));
+    }
+
+    pub fn end_turn(&mut self) {
+        self.occupant.turn = None;
+    }
+
+    /// `None` unless a turn-based game waits for the seat.
+    pub fn mover(&self) -> Option<Mover> {
+        let mover = match self.occupant.turn.as_ref()?.stage() {
+            Stage::Controller => self.own_mover().or(self.stand_in()),
+            Stage::StandIn => self.stand_in(),
+            Stage::DefaultMove => None,
+            Stage::Lost => Some(Mover::Nobody),
+        };
+        Some(mover.unwrap_or(Mover::Game))
+    }
+
+    fn own_mover(&self) -> Option<Mover> {
+        match self.controller {
+            Controller::Agent | Controller::Policy if self.policy().can_play() => {
+                Some(Mover::Policy)
+            }
+            Controller::Agent | Controller::Human => Some(Mover::ByHand),
+            Controller::Policy if self.policy().may_change() => Some(Mover::Deploy),
+            Controller::Bot => Some(Mover::Bot(Source::Bot)),
+            Controller::Policy | Controller::None => None,
+        }
+    }
+
+    /// The bot never covers for a policy by default, or an empty one would play as well as the bot.
+    fn stand_in(&self) -> Option<Mover> {
+        let bot_plays = match (self.controller, self.mandate.when_absent()) {
+            (Controller::Bot | Controller::None, _) => false,
+            (_, WhenAbsent::Bot) => true,
+            (Controller::Agent, WhenAbsent::Policy | WhenAbsent::Pause) => {
+                !self.policy().can_play()
+            }
+            (Controller::Policy, _) => self.bot_replaces_policy(),
+            (Controller::Agent | Controller::Human, _) => false,
+        };
+        bot_plays.then_some(Mover::Bot(Source::Fallback))
+    }
+
+    /// When the seat loses its move, if the match waits for it and there is a limit.
+    pub fn move_deadline(&self, mode: TurnMode) -> Option<Millis> {
+        self.occupant.turn.as_ref()?.deadline(self.mover()?, mode)
+    }
+
+    pub fn is_out_of_time(&self, mode: TurnMode, now: Millis) -> bool {
+        self.move_deadline(mode)
+            .is_some_and(|deadline| now >= deadline)
     }
 
     pub fn policy_plays(&self) -> bool {
@@ -407,6 +507,13 @@ impl SeatState {
             .take_if(|plan| !is_valid(plan.author()) || plan.is_cancelled(guard, self.seat));
     }
 
+    pub fn has_due_step(&self, tick: u64) -> bool {
+        self.occupant
+            .plan
+            .as_ref()
+            .is_some_and(|plan| plan.has_due(tick))
+    }
+
     /// The plan's next step, if it is due.
     pub fn take_due_step(&mut self, tick: u64) -> Option<IntentBatch> {
         let due = self.occupant.plan.as_mut()?.take_due(tick);
@@ -417,6 +524,15 @@ impl SeatState {
     /// After a restore, nothing may ask the game for the events since a tick that has not come.
     pub fn go_back_to(&mut self, tick: u64) {
         self.bot.go_back_to(tick);
+        self.occupant.turn = None;
+        let Occupant {
+            agent_cursor,
+            owner_cursor,
+            ..
+        } = &mut self.occupant;
+        for cursor in [agent_cursor, owner_cursor].into_iter().flatten() {
+            cursor.go_back_to(tick);
+        }
         if let Some(runner) = self.occupant.policy.runner_mut() {
             runner.go_back_to(tick);
         }

@@ -51,6 +51,10 @@ impl PendingSequence {
             .map(|(_, intents)| intents)
     }
 
+    pub(super) fn has_due(&self, tick: u64) -> bool {
+        self.steps.front().is_some_and(|(due, _)| *due <= tick)
+    }
+
     pub(super) fn is_finished(&self) -> bool {
         self.steps.is_empty()
     }

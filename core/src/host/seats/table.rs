@@ -6,17 +6,19 @@ use std::sync::Arc;
 
 use super::commander::SeatedCommander;
 use super::seat::SeatState;
+use super::turn::Mover;
 use crate::control::mail::CommanderLink;
 use crate::control::settings::SeatSettings;
 use crate::host::calls::OpenCalls;
 use crate::host::setup::{Assignment, BotSeat, MatchConfig, Sides};
-use crate::manifest::Manifest;
+use crate::manifest::{Manifest, TurnMode};
 use crate::model::{Clock, Controller, Error, ErrorCode, Seat};
 
 pub(crate) struct Seats {
     /// In seat order. A seat's position here is its place.
     all: Vec<SeatState>,
     roles: usize,
+    turn_mode: Option<TurnMode>,
     clock: Arc<Clock>,
     revision: u64,
 }
@@ -128,6 +130,7 @@ impl Seats {
         Self {
             all,
             roles: manifest.roles.len(),
+            turn_mode: manifest.control.turns,
             clock: Arc::clone(clock),
             revision: 0,
         }
@@ -182,9 +185,21 @@ impl Seats {
         })
     }
 
-    /// An agent is present during a call, for a while after one, and while its plan is pending.
+    /// An agent is present during a call, for a while after one, while its plan is pending, and while it
+    /// thinks about its move.
     pub fn agent_is_present(&self, place: usize, calls: &OpenCalls) -> bool {
-        self[place].agent_is_around(&self.clock) || calls.has_agent_call(place)
+        self[place].agent_is_around(&self.clock)
+            || calls.has_agent_call(place)
+            || self.agent_is_thinking(place)
+    }
+
+    fn agent_is_thinking(&self, place: usize) -> bool {
+        let state = &self[place];
+        self.turn_mode.is_some_and(|mode| {
+            state.agent().has_called()
+                && state.mover() == Some(Mover::ByHand)
+                && !state.is_out_of_time(mode, self.clock.now())
+        })
     }
 
     /// The roles of the seat's team that its owner plays by hand; if it is not so held, just its own.

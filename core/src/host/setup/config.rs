@@ -28,6 +28,11 @@ bounded! {
     pub struct CheckpointCount(u64) = 2..=100;
 }
 
+bounded! {
+    /// How many milliseconds a step waits for its policies.
+    pub struct RoundDeadline(f64) = 0.0..=60_000.0;
+}
+
 /// What all matches of a host have in common.
 #[derive(Clone, Debug, Default)]
 pub struct HostConfig {
@@ -168,4 +173,8 @@ pub struct MatchConfig {
     /// Whether the game steps the match on the clock, so that no tick may wait for a policy to restart.
     /// Without it, the match goes by how its game steps it.
     pub realtime: Option<bool>,
+    /// A policy that is not done by then misses the round, and its intents arrive in the next.
+    pub round_deadline: Option<RoundDeadline>,
+    /// Whether `control.intents` also limits what the game itself sends as a seat's owner.
+    pub throttle_local_humans: bool,
 }

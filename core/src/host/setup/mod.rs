@@ -7,7 +7,7 @@ mod sides;
 
 pub use config::{
     Assignment, BotSeat, CheckpointCount, HostConfig, MatchConfig, Persistence, PolicyChoice,
-    ReadySeconds, TickInterval, ViewHz, WhenPolicyFails,
+    ReadySeconds, RoundDeadline, TickInterval, ViewHz, WhenPolicyFails,
 };
 pub use observer_policy::{ObserverGrant, ObserverPolicy};
 pub use options::merge_match_options;

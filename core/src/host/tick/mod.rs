@@ -4,5 +4,5 @@ mod pacing;
 mod round;
 mod steps;
 
-pub(crate) use round::{PolicyCall, Round};
+pub(crate) use round::{CallWork, PolicyCall, Round};
 pub(crate) use steps::Steps;

@@ -1,10 +1,13 @@
 //! The state of a match's stepping.
 
+use std::time::{Duration, Instant};
+
 use super::pacing::Pacing;
 use super::round::Round;
 use crate::control::events::{Channel, Warning};
 use crate::host::game::{Game, Guard};
-use crate::model::{Error, ErrorCode};
+use crate::host::setup::RoundDeadline;
+use crate::model::{Bounded, Error, ErrorCode};
 
 /// After this many in a row, a match that is declared to be on the clock is halted.
 const MAX_FAILED_STEPS: u32 = 10;
@@ -21,6 +24,7 @@ pub(crate) struct Steps {
     is_stuck: bool,
     is_halted: bool,
     pacing: Pacing,
+    round_deadline: Option<RoundDeadline>,
 }
 
 impl Steps {
@@ -34,6 +38,7 @@ impl Steps {
             is_stuck: false,
             is_halted: false,
             pacing: Pacing::new(is_on_clock),
+            round_deadline: None,
         }
     }
 
@@ -43,9 +48,18 @@ impl Steps {
 
     /// `is_lockstep` says that the results must not depend on the machine, unless the game declares otherwise.
     pub fn is_on_clock(&self, is_lockstep: bool, tick_rate: f64) -> bool {
-        self.pacing
-            .declared()
-            .unwrap_or_else(|| !is_lockstep && self.pacing.rests_between_steps(tick_rate))
+        let seems_so = || !is_lockstep && self.pacing.rests_between_steps(tick_rate);
+        self.round_deadline.is_some() || self.pacing.declared().unwrap_or_else(seems_so)
+    }
+
+    pub fn set_round_deadline(&mut self, deadline: Option<RoundDeadline>) {
+        self.round_deadline = deadline;
+    }
+
+    /// The deadline of a step that begins now, if the game has set one.
+    pub fn deadline_from_now(&self) -> Option<Instant> {
+        let millis = self.round_deadline?.get();
+        Some(Instant::now() + Duration::from_secs_f64(millis / 1000.0))
     }
 
     pub fn round(&self) -> Option<&Round> {

@@ -79,7 +79,7 @@ impl<G: Game> LazyProbeGame<'_, G> {
     fn game(&mut self) -> Result<&mut ProbeGame<G>, Error> {
         let game = match self.game.take() {
             Some(game) => game,
-            None => ProbeGame::new(
+            None => ProbeGame::for_lobby(
                 self.host.context(),
                 self.role,
                 self.mandate.clone(),
@@ -95,7 +95,7 @@ impl<G: Game> ProbeTarget for LazyProbeGame<'_, G> {
         self.game()?.load_options()
     }
 
-    fn observe(&mut self, detail: &[usize]) -> Result<Tape, Error> {
+    fn observe(&mut self, detail: &[usize]) -> Result<Option<Tape>, Error> {
         self.game()?.observe(detail)
     }
 }

@@ -9,8 +9,8 @@ use crate::control::calls::{
 };
 use crate::control::policy::{Fetch, VersionStore, stale};
 use crate::host::{
-    CallResult, Error, ErrorCode, Event, Game, Host, MatchConfig, PolicySource, Practice,
-    PracticeOrigin, PracticeRuns, Seat, admit_practice,
+    CallResult, Error, ErrorCode, Event, Game, Host, MatchConfig, PRACTICE_SLICE, PolicySource,
+    Practice, PracticeOrigin, PracticeRuns, Seat, admit_practice,
 };
 use crate::library::records::Json;
 use crate::library::state::SharedState;
@@ -154,7 +154,7 @@ impl<G: Game> LobbyPractice<G> {
         }
         let events = &self.state.context().events;
         self.running.keep_wanted(|run| run.caller.is_open());
-        for ended in self.running.advance(|| events.waker()) {
+        for ended in self.running.advance(PRACTICE_SLICE, || events.waker()) {
             for fault in ended.faults {
                 events.emit(Event::Trace(fault));
             }

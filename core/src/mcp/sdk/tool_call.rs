@@ -18,10 +18,13 @@ use tokio::time::{Instant, MissedTickBehavior, interval_at, sleep};
 use super::catalog::Catalog;
 use super::consent;
 use crate::agents::{Agent, Gateway, OpenToolCall, ToolResult};
+use crate::control::calls::{LONGEST_WAIT_MS, Method};
 use crate::data::Tape;
+use crate::model::Word;
 
 const PROGRESS_PERIOD: Duration = Duration::from_secs(1);
 const LONGEST_UNREAD: Duration = Duration::from_secs(3);
+const TIME_TO_END_A_WAIT: Duration = Duration::from_secs(1);
 const TIME_TO_HEAR_A_WARNING: Duration = Duration::from_secs(1);
 const LONG_METHODS: [&str; 2] = ["wait", "practice"];
 /// No string can contain this, since its quotes would be escaped.
@@ -110,18 +113,28 @@ pub async fn run(
     let arguments = bypass.arguments.lock().take();
     // Dropping the call cancels it.
     let call = agent.call(tool, arguments, Box::new(|result| _ = sender.send(result)));
-    let is_long = gateway
-        .guide()
-        .tools()
+    let tools = gateway.guide().tools();
+    let method = tools
         .iter()
-        .any(|known| known.name == tool && LONG_METHODS.contains(&known.method));
+        .find(|known| known.name == tool)
+        .map(|known| known.method);
+    let is_long = method.is_some_and(|method| LONG_METHODS.contains(&method));
+    let is_wait = method == Some(Method::Wait.as_str());
     tokio::select! {
         biased;
         result = result => Ok(bypass.result(catalog, result.map_err(|_| unanswered())?.finish())),
         () = context.ct.cancelled() => Err(unanswered()),
         () = report_progress(&context), if is_long => Err(unanswered()),
         () = warn_if_unread(gateway, &call) => Err(unanswered()),
+        () = give_up_if_overdue(&call), if is_wait => Err(unanswered()),
     }
+}
+
+/// Ends a wait before its client gives up, if the game has stopped polling or has stopped its clock. It never returns.
+async fn give_up_if_overdue(call: &OpenToolCall) {
+    sleep(Duration::from_millis(LONGEST_WAIT_MS as u64) + TIME_TO_END_A_WAIT).await;
+    call.give_up();
+    std::future::pending().await
 }
 
 /// Warns the game if it leaves `call` unread for long, as when it never polls. It never returns.

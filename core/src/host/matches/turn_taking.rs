@@ -1,0 +1,232 @@
+//! How a turn-based match follows its game's turns, and plays a round of them.
+
+use super::{Match, Purpose};
+use crate::control::intents::IntentBatch;
+use crate::host::game::Game;
+use crate::host::reports::SeatToMove;
+use crate::host::seats::{Mover, SeatState};
+use crate::host::tick::Round;
+use crate::model::{Error, ErrorCode, Millis, Seat, Source};
+
+impl<G: Game> Match<G> {
+    /// The seats that the game waits for, in seat order. It is `invalid` unless the game has turns.
+    pub fn to_move(&mut self) -> Result<Vec<SeatToMove>, Error> {
+        let mode = self.manifest().control.turns;
+        let mode =
+            mode.ok_or_else(|| ErrorCode::Invalid.because("the manifest has no control.turns"))?;
+        self.change_freely(|_| ());
+        if let Some(fault) = self.turns.fault() {
+            return Err(fault.clone());
+        }
+        let row = |state: &SeatState| {
+            Some(SeatToMove {
+                by_hand: state.mover()? == Mover::ByHand,
+                seat: state.seat().with_names(self.manifest()),
+                deadline: state.move_deadline(mode),
+            })
+        };
+        Ok(self.seats.iter().filter_map(row).collect())
+    }
+
+    /// Whether the game waits for the human or the agent of `seat` to move.
+    pub fn waits_for(&mut self, seat: Seat) -> Result<bool, Error> {
+        self.sides.place_of(seat)?;
+        Ok(self
+            .to_move()?
+            .iter()
+            .any(|row| row.by_hand && row.seat.seat() == seat))
+    }
+
+    /// In a turn-based game, whether the round that was just finished led to no tick, and another can follow.
+    pub fn step_goes_on(&self) -> bool {
+        self.turns.is_within_step() && self.can_tick()
+    }
+
+    pub(super) fn is_turn_based(&self) -> bool {
+        self.manifest().control.turns.is_some()
+    }
+
+    fn waits_for_nobody(&self) -> bool {
+        !self.seats.iter().any(SeatState::is_to_move)
+    }
+
+    /// Whether a step could do nothing until somebody moves.
+    pub(super) fn waits_for_move(&self) -> bool {
+        let has_work = |state: &SeatState| {
+            state.mover().is_some_and(Mover::is_at_hand) || state.has_due_step(self.tick())
+        };
+        self.is_turn_based()
+            && self.turns.fault().is_none()
+            && !self.waits_for_nobody()
+            && !self.seats.iter().any(has_work)
+    }
+
+    /// When seats lose their moves. One that pauses the match does not.
+    pub(super) fn move_deadlines(&self) -> impl Iterator<Item = Millis> {
+        let mode = self.manifest().control.turns;
+        self.seats
+            .places()
+            .filter(|place| self.pauses.of(*place).is_none())
+            .filter_map(move |place| self.seats[place].move_deadline(mode?))
+    }
+
+    /// A fault is kept for the next step, whose caller can be told.
+    pub(super) fn update_turns(&mut self) {
+        if self.is_turn_based() && !self.is_locked_by_step() {
+            let followed = self.follow_turns();
+            self.turns.set_fault(followed.err());
+        }
+    }
+
+    /// Begins and ends turns as the game's list says, and draws the consequences of any new move.
+    fn follow_turns(&mut self) -> Result<(), Error> {
+        if !self.is_running() || self.start.is_held() {
+            self.seats.iter_mut().for_each(SeatState::end_turn);
+            return Ok(());
+        }
+        let is_to_move = self
+            .turns
+            .read(&mut self.guard, &self.sides, &self.outcomes)?;
+        for place in self.seats.places() {
+            if self.seats[place].is_to_move() && !is_to_move[place] {
+                self.records
+                    .note_round(place, &self.seats[place], self.guard.tick());
+                self.seats[place].end_turn();
+            }
+        }
+        if self.turns.take_new_move() {
+            // With nobody to move a step follows, which may have work to do before the end.
+            if is_to_move.contains(&true) {
+                self.read_outcomes()?;
+            }
+            self.show_change();
+        }
+        for place in self.seats.places() {
+            let state = &mut self.seats[place];
+            if is_to_move[place] && !state.is_to_move() && !self.outcomes.is_out(state.seat().team)
+            {
+                state.begin_turn(self.host.clock().now());
+                if state.mover() == Some(Mover::ByHand) {
+                    self.emit_status(place);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes the move from those whose time is up.
+    pub(super) fn run_move_clocks(&mut self) {
+        let Some(mode) = self.manifest().control.turns else {
+            return;
+        };
+        let now = self.host.clock().now();
+        for place in self.seats.places() {
+            let Some(mover) = self.seats[place].mover() else {
+                continue;
+            };
+            // Nobody comes to move in a determinism check.
+            let is_hopeless = matches!(self.purpose, Purpose::Check) && !mover.is_at_hand();
+            if !is_hopeless && !self.seats[place].is_out_of_time(mode, now) {
+                continue;
+            }
+            let is_pausing = self.pauses.of(place).is_some();
+            let is_present = self.seats.agent_is_present(place, &self.calls);
+            if let Some(turn) = self.seats[place].turn_mut() {
+                turn.run_out(mover, is_pausing, is_present, now);
+            }
+        }
+    }
+
+    /// A game that sleeps until the host needs it has to learn that there is something to step.
+    pub(super) fn announce_turn_work(&mut self, has_just_stepped: bool) {
+        if !self.is_turn_based() || !self.is_live() || self.host.config().event_loop {
+            return;
+        }
+        let can_tick = self.can_tick();
+        if self.turns.stops_waiting(!can_tick) || (has_just_stepped && can_tick) {
+            self.mailbox.request_poll();
+        }
+    }
+
+    /// Calls the movers that need no waiting for. As in any round, all observe before any acts.
+    pub(super) fn begin_turn_round(&mut self, kept_here: usize) -> Round {
+        let (mut called, mut defaulted) = (Vec::new(), Vec::new());
+        for place in self.seats.places().filter(|_| self.turns.fault().is_none()) {
+            let state = &mut self.seats[place];
+            state.warn_of_unused_policy(&mut self.guard);
+            let Some(mover) = state.mover().filter(|mover| mover.is_at_hand()) else {
+                continue;
+            };
+            if let Some(turn) = state.turn_mut() {
+                turn.begin_call(mover);
+            }
+            called.push(place);
+            if mover == Mover::Game
+                && let Ok(intents) = self.guard.default_move(state.seat())
+            {
+                defaulted.push((place, IntentBatch::of_any_length(intents)));
+            }
+        }
+        let round = self.start_policies(&called, kept_here, None);
+        self.play_bots(&called);
+        for (place, intents) in defaulted {
+            self.submit(place, &intents, Source::Fallback);
+        }
+        round
+    }
+
+    /// Passes on the turns in which no valid move was made. Says whether the game is to step now.
+    pub(super) fn finish_turn_round(&mut self) -> Result<bool, Error> {
+        self.follow_turns()?;
+        self.forfeit_failed_policies()?;
+        let mut losers = Vec::new();
+        for state in self.seats.iter_mut() {
+            if let Some(turn) = state.turn_mut() {
+                turn.end_call();
+            }
+            if state.mover() == Some(Mover::Nobody) {
+                losers.push(state.seat().team);
+            }
+        }
+        if !losers.is_empty() {
+            self.concede_for(&losers)?;
+        }
+        self.follow_turns()?;
+        self.turns.note_round();
+        Ok(self.is_running() && self.waits_for_nobody())
+    }
+
+    /// For a game that has stepped from the tick `before`.
+    pub(super) fn follow_step(&mut self, before: u64) -> Result<(), Error> {
+        self.follow_turns()?;
+        let waits_for_nobody = self.is_running() && self.waits_for_nobody();
+        self.turns.note_step(
+            self.tick() > before,
+            waits_for_nobody,
+            self.seats.places().len(),
+        )
+    }
+
+    /// Takes out teams for which nobody could move. Where the game cannot, the match ends.
+    fn concede_for(&mut self, losers: &[usize]) -> Result<(), Error> {
+        if self.recorder.is_persistent() {
+            return Err(ErrorCode::GameFailed.because(
+                "a seat has made no valid move, and a persistent match needs defaultMove for that",
+            ));
+        }
+        // If everyone has failed, seat order must not make a winner of the last to forfeit.
+        let is_anyone_left = self
+            .sides
+            .teams()
+            .iter()
+            .any(|team| !losers.contains(team) && !self.outcomes.has_left(*team));
+        let is_alone = self.sides.groups().len() == 1;
+        if self.guard.game().can_forfeit() && (is_anyone_left || is_alone) {
+            return losers.iter().try_for_each(|team| self.take_out(*team));
+        }
+        self.outcomes
+            .end_against(self.guard.game(), &self.sides, losers)?;
+        self.conclude_early();
+        Ok(())
+    }
+}
