@@ -33,8 +33,8 @@ pub(crate) use instance::{LoadFailure, fits_as_match_data};
 pub use output::Decision;
 pub use protocol::{MESSAGE_MAX_BYTES, OUTPUT_MAX_BYTES, OUTPUT_MAX_DEPTH};
 pub use queue::QueuedInstance;
-pub(crate) use snapshot::Envelope;
 pub use snapshot::SnapshotError;
+pub(crate) use snapshot::{CarriedEngines, Envelope};
 
 use crate::data::Tape;
 use crate::limits::{PolicyLimits, Runtime};
@@ -61,6 +61,8 @@ pub fn warm_up() -> Result<(), PolicyError> {
     };
     Lane::Calls.start_all_threads();
     Lane::Loads.start_all_threads();
+    // The first snapshot would otherwise hash the engine.
+    js::EngineCode::own().id();
     let mut instance = load_policy(
         Runtime::Js,
         b"const think = (obs) => obs",
@@ -80,5 +82,6 @@ pub fn shut_down() {
         join_workers();
         engine::ticker::stop();
         artifact::COMPILED.clear();
+        js::JsEngine::clear_cache();
     }
 }

@@ -65,7 +65,12 @@ impl QueuedInstance {
         self.between_calls(Instance::snapshot)
     }
 
-    /// Restores a snapshot on this thread, after the calls that are queued.
+    /// Makes a save on this thread, after the calls that are queued.
+    pub fn save(&self) -> Result<Vec<u8>, SnapshotError> {
+        self.between_calls(Instance::save)
+    }
+
+    /// Restores a snapshot or a save on this thread, after the calls that are queued.
     pub fn restore(&self, snapshot: &[u8]) -> Result<(), SnapshotError> {
         self.between_calls(|instance| instance.restore(snapshot))
     }

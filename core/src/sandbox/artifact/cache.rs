@@ -2,6 +2,7 @@
 //! every match.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use parking_lot::Mutex;
 
@@ -33,8 +34,9 @@ impl ArtifactCache {
         };
         let position = kept.iter().position(is_wanted)?;
         let found = kept.remove(position)?;
-        kept.push_front(found.clone());
-        Some(found)
+        let unshared = without_variants(&found);
+        kept.push_front(found);
+        Some(unshared)
     }
 
     pub fn keep(&self, artifact: &Artifact) {
@@ -44,7 +46,7 @@ impl ArtifactCache {
             return;
         }
         let mut kept = self.0.lock();
-        kept.push_front(artifact.clone());
+        kept.push_front(without_variants(artifact));
         let mut bytes = 0;
         let mut fitting = 0;
         for artifact in kept.iter().take(MAX_ARTIFACTS) {
@@ -64,10 +66,13 @@ impl ArtifactCache {
     }
 }
 
+/// The engines that one match has resumed must not live on in the cache, or reach another match through it.
+fn without_variants(artifact: &Artifact) -> Artifact {
+    Artifact::of(Arc::clone(&artifact.0))
+}
+
 #[cfg(test)]
 mod tests {
-    use std::sync::Arc;
-
     use super::*;
 
     fn compiled(number: usize, data_bytes: usize, limits: &PolicyLimits) -> Artifact {

@@ -1,49 +1,51 @@
 //! A policy that has passed the static checks, ready to be loaded any number of times.
 
 mod cache;
+mod variants;
 
 use std::sync::Arc;
 
 pub(super) use cache::COMPILED;
+use variants::Variants;
 
 use super::guest::{CodeFootprint, Failure, Image, Needs, isolated};
-use super::js::{self, JsProgram};
+use super::js::{self, EngineCode, JsProgram};
 use super::wasm::{self, WasmProgram};
 use super::{HashedCode, PolicyCode, PolicyError, engine};
 use crate::limits::{PolicyLimits, Runtime};
 
 /// A checked and compiled policy, with the limits that it was checked against. Clones share it.
 #[derive(Clone)]
-pub struct Artifact(pub(super) Arc<Compiled>);
+pub struct Artifact(pub(super) Arc<Compiled>, Variants);
 
 pub(super) struct Compiled {
     pub limits: PolicyLimits,
     /// Of the bytes as they were given.
     pub hash: [u8; 32],
     pub program: Program,
-    _footprint: CodeFootprint,
+    /// Its variants share its code, and so this too.
+    footprint: Arc<CodeFootprint>,
 }
 
 pub(super) enum Program {
     Js(JsProgram),
-    Wasm(WasmProgram),
+    Wasm(Arc<WasmProgram>),
 }
 
 impl Program {
     pub fn image(&self) -> &Image {
         match self {
-            Self::Js(program) => program.engine,
+            Self::Js(program) => &program.engine.image,
             Self::Wasm(program) => &program.image,
         }
     }
 
-    pub fn needs(&self, limits: &PolicyLimits) -> Needs {
+    fn needs(&self, limits: &PolicyLimits) -> Needs {
         match self {
-            // The engine never changes its table, so that takes no memory to speak of.
-            Self::Js(_) => Needs {
+            Self::Js(program) => Needs {
                 memories: 1,
                 max_memory_bytes: engine::JS_ENGINE_BYTES + limits.memory_bytes,
-                max_table_entries: 0,
+                max_table_entries: program.engine.max_table_entries,
             },
             Self::Wasm(program) => program.needs,
         }
@@ -74,6 +76,10 @@ impl Program {
 }
 
 impl Artifact {
+    fn of(compiled: Arc<Compiled>) -> Self {
+        Self(compiled, Variants::default())
+    }
+
     /// The checks that need no look at the code, so that a caller can refuse it before copying it.
     #[doc(hidden)]
     pub fn admit(runtime: Runtime, bytes: usize, limits: &PolicyLimits) -> Result<(), PolicyError> {
@@ -121,14 +127,14 @@ impl Artifact {
             };
             let program = match runtime {
                 Runtime::Js => Program::Js(JsProgram::new(code, limits)?),
-                Runtime::Wasm => Program::Wasm(WasmProgram::compile(code, limits)?),
+                Runtime::Wasm => Program::Wasm(Arc::new(WasmProgram::compile(code, limits)?)),
             };
-            let _footprint = CodeFootprint::new(mappings, program.code_bytes())?;
-            let artifact = Self(Arc::new(Compiled {
+            let footprint = Arc::new(CodeFootprint::new(mappings, program.code_bytes())?);
+            let artifact = Self::of(Arc::new(Compiled {
                 limits: limits.clone(),
                 hash,
                 program,
-                _footprint,
+                footprint,
             }));
             COMPILED.keep(&artifact);
             Ok(artifact)
@@ -142,6 +148,23 @@ impl Artifact {
 
     pub(crate) fn hash(&self) -> [u8; 32] {
         self.0.hash
+    }
+
+    pub(super) fn shares_code_with(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
+    /// What each of its instances needs.
+    pub(super) fn needs(&self) -> Needs {
+        self.0.program.needs(self.limits())
+    }
+
+    /// The JS engine on which it runs. A wasm policy has none.
+    pub(super) fn engine_code(&self) -> Option<&Arc<EngineCode>> {
+        match &self.0.program {
+            Program::Js(program) => Some(&program.engine.code),
+            Program::Wasm(_) => None,
+        }
     }
 
     /// The artifact's format.

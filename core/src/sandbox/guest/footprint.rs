@@ -18,7 +18,7 @@ const MAPPINGS_PER_MODULE: u64 = 3;
 const BYTES_PER_INSTANCE: u64 = 24 << 10;
 
 /// What one instance of a program needs.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(in crate::sandbox) struct Needs {
     pub memories: u64,
     /// The most that the memories can come to hold.

@@ -80,6 +80,7 @@ impl Artifact {
         make_room();
         Ok(Instance {
             artifact: self.clone(),
+            runs_as: self.clone(),
             detail,
             state,
         })

@@ -51,6 +51,8 @@ impl Call {
 /// A loaded policy. Its state lasts from call to call, and dropping it frees everything.
 pub struct Instance {
     pub(super) artifact: Artifact,
+    /// `artifact` itself, or its variant with the JS engine and the limits that a save has brought.
+    pub(super) runs_as: Artifact,
     pub(super) detail: Option<Detail>,
     pub(super) state: EvictableState,
 }
@@ -60,7 +62,7 @@ impl Instance {
     pub fn call(&mut self, observation: &Tape) -> Call {
         let call = self
             .state
-            .with_state(|state| call(state, self.artifact.limits(), observation));
+            .with_state(|state| call(state, self.runs_as.limits(), observation));
         make_room();
         call
     }

@@ -33,7 +33,7 @@ impl Blank {
     pub fn new(artifact: &Artifact, admission: Admission<'_>) -> Result<Self, PolicyError> {
         let program = &artifact.0.program;
         let limits = artifact.limits();
-        let needs = program.needs(limits);
+        let needs = artifact.needs();
         let image = program.image();
         let engine = image.linked.module().engine();
         let footprint = Footprint::claim(engine, needs, admission)?;

@@ -2,20 +2,25 @@
 //!
 //! A policy may have corrupted the engine, so nothing that it returns is trusted.
 
+mod code;
+mod compiled;
+mod interface;
+mod rules;
+
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-use wasmtime::{Engine, Instance, Linker, Memory, Module, TypedFunc};
+use wasmtime::{Instance, Memory, TypedFunc};
 
-use super::engine::{JS_ENGINE, Lazy, engine};
-use super::guest::{self, Failure, GuestStore, Image};
+pub(super) use code::{EngineCode, EngineId, FIRST_ENGINE};
+pub(super) use compiled::JsEngine;
+pub(super) use interface::Interface;
+
+use super::guest::{self, Failure, GuestStore};
 use super::output::read_detail;
 use super::{MESSAGE_MAX_BYTES, PolicyCode, PolicyError, protocol};
 use crate::data::Tape;
-use crate::limits::{Detail, PolicyLimits, Runtime};
-
-/// The stack is linked first in memory; see `core/guest/build.sh`.
-const STACK_BYTES: usize = 1 << 20;
+use crate::limits::{Detail, PolicyLimits};
 
 /// Parsing leaves twice as much memory behind as the result takes, and a wasm memory never shrinks. From
 /// this size on, that costs more than a second instance does.
@@ -24,8 +29,8 @@ const LARGE_SOURCE_BYTES: usize = 16 << 10;
 const BYTECODE_PER_SOURCE_BYTE: usize = 4;
 
 pub(super) struct JsProgram {
-    pub engine: &'static Image,
-    source: Box<str>,
+    pub engine: Arc<JsEngine>,
+    source: Arc<str>,
     /// For a large source: what an instance of its own has compiled, which is empty if it could not.
     pub bytecode: Option<OnceLock<Box<[u8]>>>,
 }
@@ -34,41 +39,6 @@ pub(super) struct JsExports {
     memory: Memory,
     reserve: TypedFunc<u32, u32>,
     think: TypedFunc<u32, u64>,
-}
-
-/// What the build script compiled. Wasmtime refuses it for other settings, or for an older processor.
-fn precompiled(engine: &Engine) -> wasmtime::Result<Module> {
-    // SAFETY: the bytes are wasmtime's own output for our engine, and lie in this library's read-only data.
-    unsafe {
-        Module::deserialize(
-            engine,
-            include_bytes!(concat!(env!("OUT_DIR"), "/engine.cwasm")),
-        )
-    }
-}
-
-fn compiled_engine(counts_fuel: bool) -> Result<&'static Image, PolicyError> {
-    static COMPILED: [Lazy<Image>; 2] = [const { Lazy::new() }; 2];
-    let engine = engine(Runtime::Js, counts_fuel)?;
-    COMPILED[usize::from(counts_fuel)].get(|| {
-        let mut linker = Linker::new(engine);
-        linker.func_wrap("env", "__rquickjs_host_now_us", || 0.0f64)?;
-        linker.func_wrap("env", "log_line", guest::log)?;
-        linker.func_wrap("env", "out_of_memory", || -> wasmtime::Result<()> {
-            Err(PolicyCode::MemoryLimit
-                .because("the heap is exhausted")
-                .into())
-        })?;
-        let image = match precompiled(engine) {
-            Ok(module) => Image::link(&linker, &module),
-            // QuickJS counts its depth by its stack in linear memory, which is the same on every machine.
-            Err(_) => Image::compile(&linker, JS_ENGINE, None),
-        };
-        Ok(Image {
-            scratch_bytes: STACK_BYTES,
-            ..image?
-        })
-    })
 }
 
 fn crashed(cause: &str) -> Failure {
@@ -88,10 +58,19 @@ impl JsProgram {
             ))
         })?;
         Ok(Self {
-            engine: compiled_engine(limits.fuel.is_some())?,
+            engine: JsEngine::own(limits.fuel.is_some())?,
             source: source.strip_prefix('\u{feff}').unwrap_or(source).into(),
             bytecode: (source.len() >= LARGE_SOURCE_BYTES).then(OnceLock::new),
         })
+    }
+
+    /// The same source on `engine`. Bytecode belongs to the engine that made it, so it is left behind.
+    pub fn on_engine(&self, engine: Arc<JsEngine>) -> Self {
+        Self {
+            engine,
+            source: Arc::clone(&self.source),
+            bytecode: None,
+        }
     }
 
     /// The most that the source and its bytecode can come to.
@@ -245,16 +224,5 @@ impl JsExports {
         Err(Failure::Usable(
             code.because(String::from_utf8_lossy(message)),
         ))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_precompiled_engine_serves_the_default_settings_only() {
-        precompiled(engine(Runtime::Js, false).unwrap()).unwrap();
-        assert!(precompiled(engine(Runtime::Js, true).unwrap()).is_err());
     }
 }

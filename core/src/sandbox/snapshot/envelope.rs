@@ -5,10 +5,10 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
 
-use crate::sandbox::PolicyError;
+use crate::sandbox::{PolicyCode, PolicyError};
 
-/// Names what a saved state depends on: the JS engine's memory layout and the rewriter's exports. Save games
-/// hold it, so every later release must open it. It is spelt as the engine id of the release that began it.
+/// Names this layout of an envelope. Save games hold it, so every later release must open it. It is spelt as
+/// the engine id of the release that began it, and does not follow the engine.
 const FORMAT: &str = "0.1.0+65053a8a200a90fb";
 
 /// Why a snapshot could not be made or restored. The instance is then as it was.
@@ -24,6 +24,17 @@ pub enum SnapshotError {
 impl SnapshotError {
     pub(crate) fn damaged() -> Self {
         Self::Refused("the snapshot is damaged".into())
+    }
+
+    /// For a failure to compile or instantiate. Unless it is the host's, only a save's engine can cause one.
+    pub(super) fn of_engine(error: PolicyError) -> Self {
+        match error.code {
+            PolicyCode::HostError => Self::Host(error),
+            _ => Self::Refused(format!(
+                "the save's JS engine is refused: {}",
+                error.message
+            )),
+        }
     }
 }
 
@@ -94,22 +105,7 @@ impl Envelope {
 
 #[cfg(test)]
 mod tests {
-    use sha2::{Digest, Sha256};
-
     use super::*;
-    use crate::sandbox::engine::JS_ENGINE;
-    use crate::sandbox::rewrite;
-
-    /// If this fails, add a format for the new engine or rewriter, and keep a way to restore the old one.
-    #[test]
-    fn the_format_has_the_engine_and_rewriter_that_it_began_with() {
-        let engine = format!("{:x}", Sha256::digest(JS_ENGINE));
-        assert_eq!(
-            engine,
-            "90db14d43b53bdaf249cb810653e9166dc1f8c03b5ce9cf5e34e4e3931874bc2"
-        );
-        assert_eq!(rewrite::REVISION, 1);
-    }
 
     #[test]
     fn an_unknown_format_is_named() {

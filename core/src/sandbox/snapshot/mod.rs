@@ -1,66 +1,27 @@
 //! Saves an instance as bytes, and makes one from them.
+//!
+//! A snapshot is for rollback, and only names the JS engine whose memory it holds. A save carries that
+//! engine too, so it outlives an upgrade of this library.
 
+mod basis;
+mod carried;
 mod envelope;
+mod format;
 mod state;
+#[cfg(test)]
+mod tests;
 
-use serde::{Deserialize, Serialize};
-
+use basis::SnapshotBasis;
+pub(crate) use carried::CarriedEngines;
 pub(crate) use envelope::Envelope;
 pub use envelope::SnapshotError;
-use state::{SavedState, StateAccess};
+use format::Snapshot;
+use state::StateAccess;
 
 use super::guest::{Admission, Allowance, Failure, isolated, metered};
 use super::instance::{Blank, EvictableState, InstanceState};
-use super::{Artifact, Instance};
-use crate::limits::Runtime;
+use super::{Artifact, Instance, PolicyError};
 use crate::process::OwnerId;
-
-const ENVELOPE: Envelope = Envelope {
-    mark: b"P3POLICY",
-    holds: "one policy",
-};
-
-/// The artifact and the settings that a snapshot was taken with. It can be restored only with the same.
-#[derive(Serialize, Deserialize)]
-struct SnapshotBasis {
-    artifact: (Runtime, [u8; 32]),
-    counts_fuel: bool,
-    /// The limits on memory, log lines and their bytes, which the JS engine keeps in its memory.
-    limits: [u64; 3],
-}
-
-impl SnapshotBasis {
-    fn of(artifact: &Artifact) -> Self {
-        let limits = artifact.limits();
-        Self {
-            artifact: (artifact.runtime(), artifact.hash()),
-            counts_fuel: limits.fuel.is_some(),
-            limits: [
-                limits.memory_bytes,
-                limits.max_log_lines.into(),
-                limits.max_log_line_bytes.into(),
-            ],
-        }
-    }
-
-    /// Refuses a snapshot that was taken with `saved`, unless that is the same as this.
-    fn accept(&self, saved: &Self) -> Result<(), SnapshotError> {
-        let difference = if saved.artifact != self.artifact {
-            "of another artifact"
-        } else if saved.counts_fuel && !self.counts_fuel {
-            "of a policy with fuel, and this one has none"
-        } else if self.counts_fuel && !saved.counts_fuel {
-            "of a policy without fuel, and this one has it"
-        } else if saved.limits != self.limits {
-            "of a policy with other limits on memory or logs"
-        } else {
-            return Ok(());
-        };
-        Err(SnapshotError::Refused(format!(
-            "the snapshot is {difference}"
-        )))
-    }
-}
 
 impl Artifact {
     fn state_of(&self, instance: wasmtime::Instance) -> StateAccess<'_> {
@@ -72,46 +33,80 @@ impl Artifact {
 
     /// An instance in the saved state, with no code run. It takes the share of the memory cap that
     /// `replaces` has. A snapshot does not hold the `detail`, so the instance has none.
+    ///
+    /// A snapshot with another engine or other limits is accepted if this artifact, or a clone of it, has
+    /// resumed a save with those.
     pub(crate) fn resume(
         &self,
         snapshot: &[u8],
         replaces: Option<&Instance>,
     ) -> Result<Instance, SnapshotError> {
-        let ((basis, state), data): ((SnapshotBasis, SavedState), _) = ENVELOPE.open(snapshot)?;
-        SnapshotBasis::of(self).accept(&basis)?;
-        let running = isolated(|| -> Result<_, SnapshotError> {
-            let mut blank = match replaces {
-                Some(old) => old.state.with_state(|old| match old {
-                    InstanceState::Running(old) => {
-                        Blank::new(self, Admission::Replacing(old.footprint()))
-                    }
-                    InstanceState::Dead(_) => Blank::new(self, Admission::New),
-                })?,
-                None => Blank::new(self, Admission::New)?,
-            };
-            let access = self.state_of(blank.instance);
+        self.resume_with(snapshot, replaces, None)
+    }
+
+    /// As [`Self::resume`], for a snapshot out of a save. The instance keeps the JS engine and the limits on
+    /// memory and logs that it was saved with. An engine that is new to the process is compiled on this
+    /// thread, which takes seconds.
+    pub(crate) fn resume_saved(
+        &self,
+        snapshot: &[u8],
+        engines: &CarriedEngines,
+    ) -> Result<Instance, SnapshotError> {
+        self.resume_with(snapshot, None, Some(engines))
+    }
+
+    fn resume_with(
+        &self,
+        snapshot: &[u8],
+        replaces: Option<&Instance>,
+        carried: Option<&CarriedEngines>,
+    ) -> Result<Instance, SnapshotError> {
+        let Snapshot { basis, state, data } = format::read_snapshot(snapshot)?;
+        let (runs_as, running) = isolated(|| -> Result<_, SnapshotError> {
+            let runs_as = basis.choose_variant(self, replaces, carried)?;
+            let mut blank = runs_as
+                .blank_in_place_of(replaces)
+                .map_err(SnapshotError::of_engine)?;
+            let access = runs_as.state_of(blank.instance);
             let (written, _) = metered(&mut blank.store, Allowance::Unlimited, |store| {
                 Ok(access.write(store, &state, data))
             });
             written.map_err(Failure::into_error)??;
-            Ok(blank.skip_start(self)?)
+            let running = blank.skip_start(&runs_as)?;
+            Ok((runs_as, running))
         })??;
+        self.keep_variant(&runs_as);
         Ok(Instance {
             artifact: self.clone(),
+            runs_as,
             detail: None,
             state: EvictableState::new(running, OwnerId::default()),
         })
     }
+
+    fn blank_in_place_of(&self, replaces: Option<&Instance>) -> Result<Blank, PolicyError> {
+        // A share of the memory cap covers only what its instance needed.
+        match replaces.filter(|old| old.runs_as.needs() == self.needs()) {
+            Some(old) => old.state.with_state(|old| match old {
+                InstanceState::Running(old) => {
+                    Blank::new(self, Admission::Replacing(old.footprint()))
+                }
+                InstanceState::Dead(_) => Blank::new(self, Admission::New),
+            }),
+            None => Blank::new(self, Admission::New),
+        }
+    }
 }
 
 impl Instance {
-    /// Everything that the policy holds, as bytes. The cost follows the memory that it has, not its limit.
+    /// Everything that the policy holds, as bytes for a rollback. The cost follows the memory that it has,
+    /// not its limit. Use [`Self::save`] for bytes that must outlive an upgrade of this library.
     pub fn snapshot(&mut self) -> Result<Vec<u8>, SnapshotError> {
         self.state.with_state(|state| match state {
             InstanceState::Running(running) => isolated(|| {
-                let access = self.artifact.state_of(running.instance);
+                let access = self.runs_as.state_of(running.instance);
                 let (state, data) = access.read(&mut running.store);
-                ENVELOPE.seal(&(SnapshotBasis::of(&self.artifact), state), &data)
+                format::write_snapshot(SnapshotBasis::of(&self.runs_as), state, &data)
             })?,
             InstanceState::Dead(cause) => Err(SnapshotError::Refused(format!(
                 "a dead instance has no state; it died of {cause}"
@@ -119,10 +114,22 @@ impl Instance {
         })
     }
 
-    /// Goes back to a snapshot of this artifact, from any process with this release or an earlier one.
-    /// It revives a dead instance, and runs neither start-up code nor `init`.
+    /// A snapshot together with the JS engine that it needs, which adds about 1.5 MB to that of a JS policy.
+    /// Every later release restores it, also under other limits on memory and logs.
+    pub fn save(&mut self) -> Result<Vec<u8>, SnapshotError> {
+        let mut engines = CarriedEngines::default();
+        engines.add(self);
+        format::write_save(&self.snapshot()?, &engines)
+    }
+
+    /// Goes back to a snapshot or a save of this artifact, from any process. It revives a dead instance, and
+    /// runs neither start-up code nor `init`. A save's JS engine is compiled first if it is new to the process.
     pub fn restore(&mut self, snapshot: &[u8]) -> Result<(), SnapshotError> {
-        self.state = self.artifact.resume(snapshot, Some(self))?.state;
+        let (snapshot, carried) = format::unwrap_save(snapshot)?;
+        let Self { runs_as, state, .. } =
+            self.artifact
+                .resume_with(snapshot, Some(self), carried.as_ref())?;
+        (self.runs_as, self.state) = (runs_as, state);
         Ok(())
     }
 }

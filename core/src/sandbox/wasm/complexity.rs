@@ -26,7 +26,7 @@ const MAX_BRANCH_TARGETS: u64 = 10_000;
 // A unit of work is about a microsecond of compiling with fuel, the slower mode, in the worst arrangement
 // that `tests/bench/limits.mjs` has. Both modes use these weights, so that they accept the same modules.
 const MAX_FUNCTION_WORK: u64 = 750_000;
-const MAX_MODULE_WORK: u64 = 1_500_000;
+pub(super) const MAX_POLICY_WORK: u64 = 1_500_000;
 const FUNCTION_WORK: u64 = 90;
 const PARAMETER_WORK: u64 = 5;
 /// Each type needs a trampoline, as does each function that the host can reach.
@@ -122,14 +122,14 @@ struct Meter {
 }
 
 /// What validating a module has found out.
-pub(super) struct ValidModule {
+pub(in crate::sandbox) struct ValidModule {
     pub types: Types,
     /// By function body.
     pub frames: Vec<Option<StackFrame>>,
 }
 
 /// Stops at the first fault, so a module that is refused as too costly may be invalid too.
-pub(super) fn validate(code: &[u8]) -> Result<ValidModule, PolicyError> {
+pub(in crate::sandbox) fn validate(code: &[u8], max_work: u64) -> Result<ValidModule, PolicyError> {
     let mut parser = Parser::new(0);
     parser.set_features(FEATURES);
     let mut validator = Validator::new_with_features(FEATURES);
@@ -145,7 +145,7 @@ pub(super) fn validate(code: &[u8]) -> Result<ValidModule, PolicyError> {
             ValidPayload::End(types) => return Ok(ValidModule { types, frames }),
             _ => meter.add_section(payload)?,
         }
-        at_most(meter.work, MAX_MODULE_WORK, "units of work in the module")?;
+        at_most(meter.work, max_work, "units of work in the module")?;
     }
     Err(PolicyCode::BadModule.because("the module has no end"))
 }
@@ -277,12 +277,12 @@ mod tests {
                   (else (return (i32.load (i32.trunc_f32_s (global.get 0))))))))"#,
         )
         .unwrap();
-        assert!(validate(&module).is_ok());
+        assert!(validate(&module, MAX_POLICY_WORK).is_ok());
         for position in 0..module.len() {
             for byte in 0..=u8::MAX {
                 let mut changed = module.clone();
                 changed[position] = byte;
-                if validate(&changed).is_ok() {
+                if validate(&changed, MAX_POLICY_WORK).is_ok() {
                     let plain = Validator::new_with_features(FEATURES).validate_all(&changed);
                     assert!(plain.is_ok(), "byte {position} as {byte}");
                 }

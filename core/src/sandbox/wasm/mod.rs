@@ -6,6 +6,9 @@ mod rules;
 
 use wasmtime::{Global, Instance, Linker, Memory, Trap, TypedFunc, WasmParams, WasmResults};
 
+pub(super) use complexity::validate;
+pub(super) use rules::{MAX_TABLE_ENTRIES, PAGE_BYTES, has_type};
+
 use super::engine::engine;
 use super::guest::{self, Failure, GuestStore, Image, Needs};
 use super::rewrite::{COUNTED_STACK_BYTES, DEPTH, START};

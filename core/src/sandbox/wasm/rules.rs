@@ -4,7 +4,7 @@ use wasmparser::ValType::{I32, I64};
 use wasmparser::types::{EntityType, TypesRef};
 use wasmparser::{BinaryReaderError, Parser, Payload, TypeRef, ValType, Validator, WasmFeatures};
 
-use super::complexity::{self, ValidModule};
+use super::complexity::{self, MAX_POLICY_WORK, ValidModule};
 use super::constructors::CONSTRUCTOR_EXPORTS;
 use crate::limits::{Detail, PolicyLimits};
 use crate::sandbox::engine::FEATURES;
@@ -13,8 +13,8 @@ use crate::sandbox::output::read_detail;
 use crate::sandbox::rewrite::StackFrame;
 use crate::sandbox::{PolicyCode, PolicyError};
 
-const PAGE_BYTES: u64 = 65_536;
-const MAX_TABLE_ENTRIES: u64 = 65_536;
+pub(in crate::sandbox) const PAGE_BYTES: u64 = 65_536;
+pub(in crate::sandbox) const MAX_TABLE_ENTRIES: u64 = 65_536;
 /// Each memory takes 4 GiB of the game's address space.
 const MAX_MEMORIES: u32 = 4;
 const DETAIL_SECTION: &str = "playerthree.detail";
@@ -74,8 +74,8 @@ pub(super) fn check(code: &[u8], limits: &PolicyLimits) -> Result<Accepted, Poli
             _ => {}
         }
     }
-    let ValidModule { types, frames } =
-        complexity::validate(code).map_err(|refusal| why_invalid(code).unwrap_or(refusal))?;
+    let ValidModule { types, frames } = complexity::validate(code, MAX_POLICY_WORK)
+        .map_err(|refusal| why_invalid(code).unwrap_or(refusal))?;
     let types = types.as_ref();
     check_functions(types)?;
     let needs = check_sizes(types, limits)?;
@@ -129,14 +129,22 @@ fn name_feature(code: &[u8], error: BinaryReaderError) -> PolicyError {
     error.into()
 }
 
-fn check_functions(types: TypesRef<'_>) -> Result<(), PolicyError> {
-    let has_type = |entity: EntityType, params: &[ValType], results: &[ValType]| match entity {
-        EntityType::Func(id) => {
-            types[id].unwrap_func().params() == params
-                && types[id].unwrap_func().results() == results
-        }
-        _ => false,
+/// Whether `entity` is a function of this type.
+pub(in crate::sandbox) fn has_type(
+    types: TypesRef<'_>,
+    entity: EntityType,
+    params: &[ValType],
+    results: &[ValType],
+) -> bool {
+    let EntityType::Func(id) = entity else {
+        return false;
     };
+    let function = types[id].unwrap_func();
+    function.params() == params && function.results() == results
+}
+
+fn check_functions(types: TypesRef<'_>) -> Result<(), PolicyError> {
+    let has_type = |entity, params: &[_], results: &[_]| has_type(types, entity, params, results);
     for (module, name, entity) in types.core_imports().into_iter().flatten() {
         if !has_type(entity, &[I32, I32], &[]) {
             return Err(import_refused(module, &format!("{name} of another type")));

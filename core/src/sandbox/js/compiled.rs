@@ -1,0 +1,149 @@
+//! Compiles JS engines, each once, for all the policies that run on it.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use wasmtime::{Engine, Linker, Module};
+
+use super::code::EngineCode;
+use super::rules;
+use crate::limits::Runtime;
+use crate::sandbox::engine::{Lazy, engine};
+use crate::sandbox::guest::{self, CodeFootprint, GuestState, Image};
+use crate::sandbox::{PolicyCode, PolicyError};
+
+const MAX_CACHED_ENGINES: usize = 4;
+
+/// Engines other than our own. The one that was used last comes first.
+static CACHED: Mutex<VecDeque<Arc<JsEngine>>> = Mutex::new(VecDeque::new());
+
+/// A JS engine that is compiled for one budget mode.
+pub(in crate::sandbox) struct JsEngine {
+    pub code: Arc<EngineCode>,
+    pub image: Image,
+    /// The most that its tables can come to hold.
+    pub max_table_entries: u64,
+    counts_fuel: bool,
+    /// Our own engine is part of the library, and counts against no limit.
+    _footprint: Option<CodeFootprint>,
+}
+
+impl JsEngine {
+    pub fn own(counts_fuel: bool) -> Result<Arc<Self>, PolicyError> {
+        static OWN: [Lazy<Arc<JsEngine>>; 2] = [const { Lazy::new() }; 2];
+        let engine = engine(Runtime::Js, counts_fuel)?;
+        let own = OWN[usize::from(counts_fuel)].get(|| {
+            let (code, linker) = (EngineCode::own(), linker(engine)?);
+            let image = match precompiled(engine) {
+                Ok(module) => Image::link(&linker, &module),
+                // QuickJS counts its depth by its stack in linear memory, which is the same on every machine.
+                Err(_) => Image::compile(&linker, code.module(), None),
+            };
+            Ok(Arc::new(Self {
+                code: Arc::clone(code),
+                image: with_stack_of(code, image?),
+                // The engine never changes its table, so that takes no memory to speak of.
+                max_table_entries: 0,
+                counts_fuel,
+                _footprint: None,
+            }))
+        });
+        own.cloned()
+    }
+
+    /// Any engine but our own is a stranger's module, and is `bad_module` unless it keeps the rules.
+    pub fn of(code: &Arc<EngineCode>, counts_fuel: bool) -> Result<Arc<Self>, PolicyError> {
+        // Threads that need the same engine wait for one compilation, and the compiler's memory is needed once.
+        static COMPILING: Mutex<()> = Mutex::new(());
+        if code.id() == EngineCode::own().id() {
+            return Self::own(counts_fuel);
+        }
+        if let Some(known) = Self::cached(code, counts_fuel) {
+            return Ok(known);
+        }
+        let _turn = COMPILING.lock();
+        if let Some(known) = Self::cached(code, counts_fuel) {
+            return Ok(known);
+        }
+        let compiled = Arc::new(Self::compile(code, counts_fuel)?);
+        let mut cached = CACHED.lock();
+        cached.push_front(Arc::clone(&compiled));
+        cached.truncate(MAX_CACHED_ENGINES);
+        Ok(compiled)
+    }
+
+    /// Frees the cached engines on which nothing runs.
+    pub fn clear_cache() {
+        CACHED.lock().clear();
+    }
+
+    fn cached(code: &EngineCode, counts_fuel: bool) -> Option<Arc<Self>> {
+        let wanted = (code.id(), counts_fuel);
+        let mut cached = CACHED.lock();
+        let position = cached
+            .iter()
+            .position(|known| (known.code.id(), known.counts_fuel) == wanted)?;
+        let found = cached.remove(position)?;
+        cached.push_front(Arc::clone(&found));
+        Some(found)
+    }
+
+    fn compile(code: &Arc<EngineCode>, counts_fuel: bool) -> Result<Self, PolicyError> {
+        let max_table_entries = rules::check(code.module())?;
+        let mappings = CodeFootprint::claim_mappings()?;
+        // The module is valid and within our limits, so a failure is the host's.
+        let image = linker(engine(Runtime::Js, counts_fuel)?)
+            .and_then(|linker| Image::compile(&linker, code.module(), None))
+            .map_err(PolicyError::host)?;
+        let bytes = image.code_bytes() + code.module().len();
+        Ok(Self {
+            code: Arc::clone(code),
+            image: with_stack_of(code, image),
+            max_table_entries,
+            counts_fuel,
+            _footprint: Some(CodeFootprint::new(Some(mappings), bytes)?),
+        })
+    }
+}
+
+fn with_stack_of(code: &EngineCode, image: Image) -> Image {
+    Image {
+        scratch_bytes: code.interface().stack_bytes as usize,
+        ..image
+    }
+}
+
+fn linker(engine: &Engine) -> wasmtime::Result<Linker<GuestState>> {
+    let mut linker = Linker::new(engine);
+    linker.func_wrap("env", "__rquickjs_host_now_us", || 0.0f64)?;
+    linker.func_wrap("env", "log_line", guest::log)?;
+    linker.func_wrap("env", "out_of_memory", || -> wasmtime::Result<()> {
+        Err(PolicyCode::MemoryLimit
+            .because("the heap is exhausted")
+            .into())
+    })?;
+    Ok(linker)
+}
+
+/// What the build script compiled. Wasmtime refuses it for other settings, or for an older processor.
+fn precompiled(engine: &Engine) -> wasmtime::Result<Module> {
+    // SAFETY: the bytes are wasmtime's own output for our engine, and lie in this library's read-only data.
+    unsafe {
+        Module::deserialize(
+            engine,
+            include_bytes!(concat!(env!("OUT_DIR"), "/engine.cwasm")),
+        )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_precompiled_engine_serves_the_default_settings_only() {
+        precompiled(engine(Runtime::Js, false).unwrap()).unwrap();
+        assert!(precompiled(engine(Runtime::Js, true).unwrap()).is_err());
+    }
+}
