@@ -1283,6 +1283,7 @@ public:
     Result<Doc> report(uint32_t team) { return detail::document(p3_match_report, pinned(), team); }
     Result<ReplayReader> replay_reader() { return detail::make<ReplayReader>({}, p3_match_replay_reader, pinned()); }
     Result<Snapshot> snapshot_policies() { return detail::make<Snapshot>({}, p3_match_snapshot_policies, pinned()); }
+    Result<Snapshot> save() { return detail::make<Snapshot>({}, p3_match_save, pinned()); }
     Result<> restore_policies(std::string_view bytes) {
         return detail::invoke(p3_match_restore_policies, pinned(), detail::to_c(bytes));
     }
@@ -1490,6 +1491,20 @@ public:
         });
     }
 
+    // `game` is as it was at the save, and of the host's class. The match takes it over only on success.
+    template <class G>
+    Result<Match> resume_match(std::string_view save, std::unique_ptr<G> &game, const Listeners &listeners = {}) const {
+        if (!game || !owns_games()) return Error("it needs a game, and a host that owns its games", P3_INVALID);
+        Result<Match> match = resume(save, *game, listeners);
+        if (match) game.release();
+        return match;
+    }
+    // For a borrowing host, whose world has been put back as it was at the save.
+    Result<Match> resume_borrowed(std::string_view save, Game &game, const Listeners &listeners = {}) const {
+        if (owns_games()) return Error("it needs a borrowing host", P3_INVALID);
+        return resume(save, game, listeners);
+    }
+
     Result<> poll() const { return detail::invoke(p3_host_poll, pinned()); }
     bool wait(uint32_t timeout_ms) const { return p3_host_wait(raw(), timeout_ms); }
     Result<> set_time(double now_ms) const { return detail::invoke(p3_host_set_time, raw(), now_ms); }
@@ -1567,6 +1582,18 @@ private:
         c.on_typed_event = detail::typed_listener(context->listeners);
         return detail::with({&desc.match_options, &desc.storage},
                             [&] { return detail::make<Host>(context, p3_host_new, &c); });
+    }
+
+    bool owns_games() const { return context_ && static_cast<detail::HostContext *>(context_.get())->factory; }
+
+    Result<Match> resume(std::string_view save, Game &game, const Listeners &listeners) const {
+        auto context = std::make_shared<detail::MatchContext>(detail::MatchContext{context_, listeners});
+        auto c = detail::sized<p3_resume_desc>();
+        c.save = detail::to_c(save);
+        c.state = &game;
+        c.listeners = detail::to_c(context->listeners);
+        c.on_typed_event = detail::typed_listener(context->listeners);
+        return detail::make<Match>(context, p3_match_resume, raw(), &c);
     }
 
     template <class Use>

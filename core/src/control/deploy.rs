@@ -5,6 +5,8 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::inbox::ApprovalInProgress;
 use super::policy::{
     ChangeKind, ChangeResult, Deployed, Fetch, PolicyChange, PolicyPool, PolicySource, Published,
@@ -48,7 +50,7 @@ pub(crate) struct DeployContext {
 }
 
 /// Why a policy cannot play.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Blame {
     /// Its own code fails.
     Policy,

@@ -125,6 +125,10 @@ impl IntentBatch {
         Self(intents)
     }
 
+    pub(crate) fn as_value(&self) -> Value<'_> {
+        self.0.root()
+    }
+
     pub(crate) fn iter(&self) -> impl Iterator<Item = Value<'_>> {
         self.0.root().items()
     }

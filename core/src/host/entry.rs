@@ -9,7 +9,7 @@ use crate::data::Value;
 use crate::host::context::HostContext;
 use crate::host::determinism::{self, Divergence};
 use crate::host::game::{Game, Setup};
-use crate::host::matches::{Match, Practice, PracticeOrigin};
+use crate::host::matches::{Match, Practice, PracticeOrigin, SavedMatch};
 use crate::host::replay::{Checkpoint, Playback, Recording};
 use crate::host::setup::{HostConfig, MatchConfig};
 use crate::manifest::Manifest;
@@ -67,6 +67,12 @@ impl Host {
         create: impl FnOnce(Setup<'_>) -> GameResult<G>,
     ) -> Result<Match<G>, Error> {
         Match::create_live(&self.0, config, create)
+    }
+
+    /// Checks what [`Match::save`] gave and loads its policies, which may take seconds. It needs no game, so any
+    /// thread can do it. [`SavedMatch::resume`] then makes the match.
+    pub fn open_save(&self, save: &[u8]) -> Result<SavedMatch, Error> {
+        SavedMatch::open(&self.0, save)
     }
 
     /// Sets up a practice run outside any match. The default seat is the first, and the default seed is 1.

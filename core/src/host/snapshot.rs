@@ -177,12 +177,7 @@ impl PreparedRestore {
 
     /// The match's `own` board with the snapshot's signals.
     pub fn board(&self, own: Option<&SignalBoard>) -> Result<Option<SignalBoard>, Error> {
-        let misfit = || ErrorCode::Invalid.because("the snapshot's signals do not fit this match");
-        match (own, &self.head.signals) {
-            (None, None) => Ok(None),
-            (Some(own), Some(saved)) => own.with_saved(saved).map(Some).ok_or_else(misfit),
-            _ => Err(misfit()),
-        }
+        SignalBoard::restored(own, self.head.signals.as_ref())
     }
 
     pub fn put_back(self, manifest: &Manifest, seats: &mut Seats) {

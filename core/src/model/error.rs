@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::data::Value;
 use crate::sandbox::{PolicyCode, PolicyError, SnapshotError};
@@ -91,7 +91,7 @@ impl ErrorCode {
 }
 
 /// Where a value left its schema, and what belongs there. It repeats nothing of the value.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "InvalidDetail"))]
 pub struct Invalid {

@@ -53,6 +53,8 @@ pub(crate) struct CGame {
     seats: usize,
     /// From the game's `create` or `clone`, or else its `user`. It is valid until `destroy`.
     state: *mut c_void,
+    /// Whether dropping it calls `destroy`.
+    owns_state: bool,
 }
 
 // SAFETY: the header lets any thread use a match, and the core moves a state to a worker only if
@@ -131,6 +133,7 @@ impl CGame {
             calls,
             seats,
             state,
+            owns_state: true,
         })
     }
 
@@ -143,6 +146,24 @@ impl CGame {
         Self::create(callbacks, setup)
     }
 
+    /// For a state that the game has made itself. It stays the game's until [`Self::take_over`].
+    ///
+    /// # Safety
+    /// `state` is one that the callbacks take, and stays valid until it is destroyed.
+    pub unsafe fn borrowing(callbacks: GameCallbacks, state: *mut c_void) -> Self {
+        let GameCallbacks { calls, seats } = callbacks;
+        Self {
+            calls,
+            seats,
+            state,
+            owns_state: false,
+        }
+    }
+
+    pub fn take_over(&mut self) {
+        self.owns_state = true;
+    }
+
     pub fn state(&self) -> *mut c_void {
         self.state
     }
@@ -150,7 +171,9 @@ impl CGame {
 
 impl Drop for CGame {
     fn drop(&mut self) {
-        call!(self.destroy());
+        if self.owns_state {
+            call!(self.destroy());
+        }
     }
 }
 
@@ -331,6 +354,7 @@ impl Game for CGame {
             calls: self.calls,
             seats: self.seats,
             state,
+            owns_state: true,
         })
     }
 

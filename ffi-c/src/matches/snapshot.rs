@@ -6,7 +6,7 @@ use crate::matches::handle::{p3_match, with_match};
 use crate::sandbox::policy::p3_policy;
 
 /// The bytes of a snapshot.
-pub struct p3_snapshot(Vec<u8>);
+pub struct p3_snapshot(pub(crate) Vec<u8>);
 
 /// Saves everything that the policy holds. A dead policy is P3_INVALID.
 #[unsafe(no_mangle)]

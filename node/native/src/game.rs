@@ -8,8 +8,8 @@ use napi::bindgen_prelude::{FnArgs, FromNapiValue, FunctionRef, ToNapiValue, Uin
 use napi_derive::napi;
 use playerthree::data::{Emit, Serde, Value, Writer};
 use playerthree::host::{
-    Applied, Game, GameError, GameResult, IntentContext, IntentRow, Outcome, Seat, SeatInfo, Setup,
-    Standing, Standings, Word,
+    Applied, Game, GameError, GameResult, IntentContext, IntentRow, Outcome, ResumedBot, Seat,
+    SeatInfo, Setup, Standing, Standings, Word,
 };
 use playerthree::manifest::Manifest;
 use playerthree::{object, wire};
@@ -201,6 +201,17 @@ impl Game for JsGame {
         intents: &mut Writer,
     ) -> GameResult {
         self.call_into("thinkBot", seat, 0.0, Some(observation.to_json()), intents)
+    }
+
+    fn save_bot(&mut self, seat: Seat, out: &mut Writer) -> GameResult {
+        self.call_into("saveBot", seat, 0.0, None, out)
+    }
+
+    /// A JavaScript game's bots are objects beside it, so they are made again.
+    fn resume_bot(&mut self, seat: Seat, bot: ResumedBot<'_>) -> GameResult {
+        self.create_bot(seat, bot.level, bot.options)?;
+        self.init_bot(seat, bot.match_data)?;
+        self.call_with_json("restoreBot", seat, &bot.state)
     }
 
     fn match_data(&mut self, seat: Seat, out: &mut Writer) -> GameResult {

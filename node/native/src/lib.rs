@@ -22,4 +22,5 @@ mod mcp;
 mod policy;
 mod promise;
 mod replays;
+mod saves;
 mod signals;

@@ -194,6 +194,12 @@ impl Match {
     }
 
     #[napi(catch_unwind)]
+    pub fn save(&self, env: &Env) -> Result<BufferSlice<'_>> {
+        let save = self.0.enter()?.save()?;
+        Ok(BufferSlice::copy_from(env, save)?)
+    }
+
+    #[napi(catch_unwind)]
     pub fn restore_policies(&self, snapshot: Uint8Array) -> Result<()> {
         // Restoring calls the game's `tick`, which could change the caller's bytes.
         let snapshot = snapshot.to_vec();

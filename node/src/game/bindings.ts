@@ -76,7 +76,7 @@ export class BoundDefinition {
     }
   }
 
-  readonly #spawn: Hook = (_seat, _number, setup) => this.#bindGame(this.#definition.create(setup));
+  readonly #spawn: Hook = (_seat, _number, setup) => this.bindGame(this.#definition.create(setup));
 
   #callbackFor(hooks: Record<string, Hook>): GameCallback {
     const { teams, roles } = this.#names;
@@ -92,7 +92,7 @@ export class BoundDefinition {
     };
   }
 
-  #bindGame(game: GameAdapter): GameCallback {
+  bindGame(game: GameAdapter): GameCallback {
     const definition = this.#definition;
     const { roles, opponents, sections } = this.#names;
     const bots = new Map<string, BotCommander | undefined>();
@@ -133,7 +133,7 @@ export class BoundDefinition {
       debugView: () => encode(game.debugView?.() ?? null),
       signalLimits: (_seat, _, declared) =>
         encode(game.signalLimits === undefined ? declared : game.signalLimits()),
-      clone: () => this.#bindGame(required(game.clone, 'clone').call(game)),
+      clone: () => this.bindGame(required(game.clone, 'clone').call(game)),
       spawn: this.#spawn,
 
       createBot: (seat, level, options) =>
@@ -141,6 +141,9 @@ export class BoundDefinition {
       initBot: (seat, _, matchData) => void bots.get(botKey(seat))?.init?.(matchData),
       thinkBot: (seat, _, observation) =>
         encode(definition.createBot === undefined ? [] : bots.get(botKey(seat))?.think(observation)),
+
+      saveBot: (seat) => encode(bots.get(botKey(seat))?.save?.() ?? null),
+      restoreBot: (seat, _, state) => void bots.get(botKey(seat))?.restore?.(state),
 
       startMetrics: (_seat, _, options) => {
         recorder = definition.metrics?.(game, options);

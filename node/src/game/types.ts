@@ -103,6 +103,10 @@ export interface BotCommander<M extends AnyManifest = AnyManifest> {
   /** Runs once before `think`, with `null` if the manifest declares no `matchData`. */
   init?(matchData: MatchDataOf<M> | null): void;
   think(obs: ObservationOf<M>): IntentOf<M>[];
+  /** What it remembers, as JSON data, for a save game. A bot that remembers nothing needs neither. */
+  save?(): unknown;
+  /** In a resumed match, runs after `init` with what `save` gave. */
+  restore?(saved: unknown): void;
 }
 
 /** One role of one team. */

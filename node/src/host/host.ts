@@ -1,20 +1,20 @@
 // A host: it creates a game's matches, finds them by token, and owns the library.
 
 import { Buffer } from 'node:buffer';
-import { encode } from '../addon/encode.js';
-import { PlayerThreeError, translated } from '../addon/errors.js';
-import { native } from '../addon/native.js';
+import { encode, snapshotBytes } from '../addon/encode.js';
+import { PlayerThreeError, rethrow, translated } from '../addon/errors.js';
+import { native, type NativeMatch } from '../addon/native.js';
 import { Listeners, warnOfFault } from '../events/listeners.js';
 import type { Trace } from '../events/trace.js';
 import { BoundDefinition } from '../game/bindings.js';
-import type { GameDefinition } from '../game/types.js';
+import type { GameAdapter, GameDefinition } from '../game/types.js';
 import { Library } from '../library/library.js';
 import type { Commanders, History, Pool } from '../library/types.js';
 import type { AnyManifest } from '../manifest/types.js';
 import type { Principal } from '../protocol/types.js';
 import type { PolicyArtifact, SeatControl } from '../seat/types.js';
 import { Match, type MatchContext } from './match.js';
-import type { AgentSession, CreateMatchOptions, HostOptions, PlayerThreeHost } from './types.js';
+import type { AgentSession, CreateMatchOptions, HostOptions, PlayerThreeHost, ResumeOptions } from './types.js';
 
 class Host implements PlayerThreeHost {
   readonly definition: GameDefinition;
@@ -50,13 +50,22 @@ class Host implements PlayerThreeHost {
   }
 
   createMatch({ realtime = true, ...options }: CreateMatchOptions = {}): Match {
+    const { host, callback } = this.#context.definition;
+    return this.#addMatch(() => host.createMatch(callback, encode(options)), realtime);
+  }
+
+  async resumeMatch(save: Uint8Array, game: GameAdapter, { realtime = true }: ResumeOptions = {}): Promise<Match> {
+    const { definition } = this.#context;
+    const saved = await native.openSave(definition.host, snapshotBytes(save)).catch(rethrow);
+    // Its commanders are in the stores.
+    await this.ready;
+    return this.#addMatch(() => saved.resume(definition.bindGame(game)), realtime);
+  }
+
+  #addMatch(create: () => NativeMatch, realtime: boolean): Match {
     if (this.#closed !== undefined)
       throw new PlayerThreeError('forbidden', undefined, 'the host was disposed');
-    const { definition } = this.#context;
-    const created = definition.call(() =>
-      definition.host.createMatch(definition.callback, encode(options)),
-    );
-    const match = new Match(created, this.#context, realtime);
+    const match = new Match(this.#context.definition.call(create), this.#context, realtime);
     this.#matches.set(match.id, match);
     return match;
   }

@@ -328,6 +328,10 @@ export class Match implements host.PlayerThreeMatch {
     return parseInPieces(this.#dispatcher.call((match) => match.replayReader()));
   }
 
+  save(): Uint8Array {
+    return this.#dispatcher.call((match) => match.save());
+  }
+
   snapshotPolicies(): Uint8Array {
     return this.#dispatcher.call((match) => match.snapshotPolicies());
   }

@@ -4,7 +4,7 @@ import type { Trace } from '../events/trace.js';
 import type {
   Controller,
   FinalOutcome,
-  GameDefinition,
+  GameAdapter, GameDefinition,
   GameMetrics,
   Outcome,
   ResultRows,
@@ -63,6 +63,9 @@ export interface HostOptions<M extends AnyManifest = AnyManifest>
   definition: GameDefinition<M>;
 }
 
+/** The match's other options are in its save. */
+export type ResumeOptions = Pick<CreateMatchOptions, 'realtime'>;
+
 /** A commander's calls go to its role's seat if that has one, and otherwise to the lobby. */
 export type AgentSession<M extends AnyManifest = AnyManifest> = {
   control: SeatControl<M>;
@@ -86,6 +89,11 @@ export interface PlayerThreeHost<M extends AnyManifest = AnyManifest> extends Di
   readonly history: History<M>;
   /** Throws `busy` at `maxMatches`. A match counts until it is disposed. */
   createMatch(options?: CreateMatchOptions<M>): PlayerThreeMatch<M>;
+  /**
+   * Makes a match that plays on from what `match.save()` gave. `game` is as it was at that moment.
+   * A save that is damaged, of another game or of another tick is `invalid`, and changes nothing.
+   */
+  resumeMatch(save: Uint8Array, game: GameAdapter<M>, options?: ResumeOptions): Promise<PlayerThreeMatch<M>>;
   getMatch(id: string): PlayerThreeMatch<M> | undefined;
   matches(): PlayerThreeMatch<M>[];
   /** This claims a seat token, which then lasts for the match. */
@@ -147,6 +155,11 @@ export interface PlayerThreeMatch<M extends AnyManifest = AnyManifest> extends D
   replayText(): AsyncIterable<string>;
   /** For a persistent match: its newest checkpoint at or before `tick`. */
   checkpoint(tick?: number): ReplayPosition;
+  /**
+   * All that the host holds of the match, for `resumeMatch`. Save the game's own state at the same
+   * moment. It throws `busy` during a step, and `invalid` once the match is over.
+   */
+  save(): Uint8Array;
   /** The state of every seat's policy. These two throw `busy` during a step. */
   snapshotPolicies(): Uint8Array;
   /**

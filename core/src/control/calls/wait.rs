@@ -43,6 +43,13 @@ impl EventKinds {
         Self(positions)
     }
 
+    pub(crate) fn names(&self, manifest: &Manifest) -> Vec<String> {
+        self.0
+            .iter()
+            .map(|kind| manifest.event_kinds()[*kind].clone())
+            .collect()
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

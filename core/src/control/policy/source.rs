@@ -125,7 +125,11 @@ impl PolicySource {
             .map_err(|error| self.locate(error))?)
     }
 
-    fn compile(&self, manifest: &Manifest, fuel: Option<u64>) -> Result<Artifact, Error> {
+    pub(crate) fn compile(
+        &self,
+        manifest: &Manifest,
+        fuel: Option<u64>,
+    ) -> Result<Artifact, Error> {
         let limits = PolicyLimits {
             fuel,
             ..policy_limits(manifest)?.clone()

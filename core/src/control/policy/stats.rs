@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::control::intents::Refusal;
 use crate::limits::Runtime;
@@ -10,7 +10,7 @@ use crate::model::Invalid;
 use crate::sandbox::{Call, PolicyCode, PolicyError};
 
 /// How often one reason for rejection came up.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Rejections {
     /// An ack code, `game:<code>`, `signal:<code>` or `too_many`.
@@ -20,7 +20,7 @@ pub struct Rejections {
 }
 
 /// The record of one version of a policy. Failures of the host are not in it.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
@@ -67,11 +67,11 @@ pub struct PolicyStats {
     #[cfg_attr(test, ts(as = "Vec<String>"))]
     pub logs: VecDeque<String>,
     /// The policy has used up its restarts, and is not called again.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     #[cfg_attr(test, ts(optional, as = "Option<crate::model::True>"))]
     pub spent: bool,
     /// It is spent, and the built-in bot plays in its place.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     #[cfg_attr(test, ts(optional, as = "Option<crate::model::True>"))]
     pub replaced_by_bot: bool,
 }

@@ -89,6 +89,11 @@ struct KeptVersions {
 }
 
 impl MemoryVersions {
+    /// `kept` has the oldest first.
+    pub fn holding(kept: VecDeque<(u32, PolicySource)>, active: Option<u32>) -> Self {
+        Self(Mutex::new(KeptVersions { kept, active }))
+    }
+
     fn find(&self, version: u32) -> Option<PolicySource> {
         let versions = self.0.lock();
         versions
@@ -120,7 +125,7 @@ impl VersionStore for MemoryVersions {
     fn keep(&self, source: PolicySource, _pinned: Option<u32>) -> Task<Result<u32, Error>> {
         let version = self.next_version();
         let mut versions = self.0.lock();
-        if versions.kept.len() == KEPT_VERSIONS {
+        if versions.kept.len() >= KEPT_VERSIONS {
             versions.kept.pop_front();
         }
         versions.kept.push_back((version, source));

@@ -45,6 +45,20 @@ pub struct IntentRow<'a> {
     pub code: &'a str,
 }
 
+/// A built-in bot as a save game has it.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct ResumedBot<'a> {
+    /// A position in `manifest.opponents`.
+    pub level: usize,
+    /// What it was created with.
+    pub options: Option<Value<'a>>,
+    /// Its seat's match data, or `null`.
+    pub match_data: Value<'a>,
+    /// What [`Game::save_bot`] wrote.
+    pub state: Value<'a>,
+}
+
 /// The game's answer to an intent.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Applied {
@@ -140,6 +154,18 @@ pub trait Game: Sized {
         intents: &mut Writer,
     ) -> GameResult {
         intents.json("[]");
+        Ok(())
+    }
+
+    /// For a save game, writes what the bot of `seat` remembers. A game whose own saved state has its bots
+    /// needs neither this nor [`Self::resume_bot`].
+    fn save_bot(&mut self, _seat: Seat, out: &mut Writer) -> GameResult {
+        out.null();
+        Ok(())
+    }
+
+    /// Gives `seat` the bot that it had when its match was saved.
+    fn resume_bot(&mut self, _seat: Seat, _bot: ResumedBot<'_>) -> GameResult {
         Ok(())
     }
 

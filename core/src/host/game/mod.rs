@@ -4,6 +4,6 @@ mod adapter;
 mod guard;
 mod metrics;
 
-pub use adapter::{Applied, Game, IntentContext, IntentRow, SeatInfo, Setup};
+pub use adapter::{Applied, Game, IntentContext, IntentRow, ResumedBot, SeatInfo, Setup};
 pub(crate) use guard::Guard;
 pub(crate) use metrics::Metrics;

@@ -4,8 +4,8 @@ mod pauses;
 mod readiness;
 mod start;
 
-pub(crate) use pauses::Pauses;
+pub(crate) use pauses::{PauseState, Pauses};
 pub use pauses::{Paused, PausedSeat, SeatPause};
 pub(crate) use readiness::ReadinessView;
 pub use readiness::{Readiness, ReadinessState, ReadyCheck};
-pub(crate) use start::StartHold;
+pub(crate) use start::{Hold, StartHold};

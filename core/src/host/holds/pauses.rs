@@ -1,6 +1,6 @@
 //! Pauses a match while an agent whose mandate asks for that is away.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::control::events::Event;
 use crate::control::settings::WhenAbsent;
@@ -13,7 +13,7 @@ use crate::manifest::Manifest;
 use crate::model::{Clock, Controller, Millis, NamedSeat, Seat};
 
 /// One seat's pause.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct SeatPause {
     /// Why it pauses the match.
@@ -51,8 +51,8 @@ pub struct Paused {
     pub seats: Vec<PausedSeat>,
 }
 
-#[derive(Clone, Copy)]
-enum PauseState {
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) enum PauseState {
     /// The seat pauses the match if its mandate says so and its agent is away.
     Available,
     Pausing(SeatPause),
@@ -82,6 +82,21 @@ impl Pauses {
 
     fn all(&self) -> impl Iterator<Item = (Seat, SeatPause)> {
         (0..self.0.len()).filter_map(|place| Some((self.0[place].0, self.of(place)?)))
+    }
+
+    /// By place.
+    pub fn save(&self) -> Vec<PauseState> {
+        self.0.iter().map(|(_, state)| *state).collect()
+    }
+
+    pub fn put_back(&mut self, saved: Vec<PauseState>, clock_offset: Millis) {
+        for ((_, state), saved) in self.0.iter_mut().zip(saved) {
+            *state = saved;
+            if let PauseState::Pausing(pause) = state {
+                pause.since += clock_offset;
+                pause.until = pause.until.map(|until| until + clock_offset);
+            }
+        }
     }
 
     pub fn is_paused(&self) -> bool {

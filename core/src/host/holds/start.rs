@@ -1,5 +1,7 @@
 //! Keeps a match at its first tick, until the game starts it or its ready check ends.
 
+use serde::{Deserialize, Serialize};
+
 use crate::control::calls::{LobbySeat, LobbyStart, LobbyState, StartsWhen};
 use crate::data::Tape;
 use crate::host::outcomes::Outcomes;
@@ -8,8 +10,8 @@ use crate::host::setup::ReadySeconds;
 use crate::manifest::Manifest;
 use crate::model::{Bounded, Error, ErrorCode, Millis};
 
-#[derive(Clone, Copy)]
-enum Hold {
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) enum Hold {
     UntilStarted,
     ReadyCheck { deadline: Millis },
 }
@@ -43,6 +45,17 @@ impl StartHold {
 
     pub fn release(&mut self) {
         self.hold = None;
+    }
+
+    pub fn save(&self) -> Option<Hold> {
+        self.hold
+    }
+
+    pub fn put_back(&mut self, saved: Option<Hold>, clock_offset: Millis) {
+        self.hold = saved;
+        if let Some(Hold::ReadyCheck { deadline }) = &mut self.hold {
+            *deadline += clock_offset;
+        }
     }
 
     pub fn announce(&mut self, start: LobbyStart) {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::manifest::Manifest;
-use crate::model::{Clock, RateLimit};
+use crate::model::{Clock, Millis, RateLimit};
 
 #[derive(Clone)]
 struct SeatAllowance {
@@ -48,6 +48,24 @@ impl Allowances {
                 .map(|stream| stream.intents_per_tick),
             throttles_local_humans,
             clock: Arc::clone(clock),
+        }
+    }
+
+    /// By place, the levels of the owner's and the agent's allowances.
+    pub fn save(&self) -> Vec<[[f64; 2]; 2]> {
+        self.seats
+            .iter()
+            .map(|seat| [seat.owner.level(), seat.agent.level()])
+            .collect()
+    }
+
+    pub fn put_back(&mut self, saved: Vec<[[f64; 2]; 2]>, clock_offset: Millis) {
+        for (seat, levels) in self.seats.iter_mut().zip(saved) {
+            for (limit, [tokens, counted_at]) in
+                [&mut seat.owner, &mut seat.agent].into_iter().zip(levels)
+            {
+                limit.set_level([tokens, counted_at + clock_offset]);
+            }
         }
     }
 

@@ -58,8 +58,7 @@ fn seats_of(
         }
     }
     for bot in &config.bot_seats {
-        Arg::from_game("BotOptions", bot.options.as_ref().map(Tape::root))
-            .fitting_declared(host.config().bot_options.as_ref())?;
+        check_bot_options(host, bot.options.as_ref())?;
     }
     Ok(Seats::new(
         host.manifest(),
@@ -69,6 +68,26 @@ fn seats_of(
         own_settings,
         host.clock(),
     ))
+}
+
+/// For those that are not about sides or seats.
+pub(super) fn check_options(host: &HostContext, config: &MatchConfig) -> Result<(), Error> {
+    if let Some(policy) = &config.observer_policy {
+        policy.check(host.manifest())?;
+    }
+    Arg::from_game("Lobby", config.lobby.as_ref().map(Tape::root))
+        .fitting_declared(host.manifest().lobby.as_ref())?;
+    Ok(())
+}
+
+pub(super) fn check_bot_options(host: &HostContext, options: Option<&Tape>) -> Result<(), Error> {
+    Arg::from_game("BotOptions", options.map(Tape::root))
+        .fitting_declared(host.config().bot_options.as_ref())?;
+    Ok(())
+}
+
+pub(super) fn new_match_id() -> Result<Arc<str>, Error> {
+    Ok(format!("m_{:016x}", u64::from_le_bytes(random_bytes()?)).into())
 }
 
 impl<G: Game> Match<G> {
@@ -93,14 +112,16 @@ impl<G: Game> Match<G> {
         }
         created.take_seats(&config.assignments)?;
         created.draft_for_open_seats()?;
-        created.advance_deploys();
-        created
-            .observers
-            .record(&mut created.guard, &created.outcomes);
-        // No pause is decided yet, so that the game can still hold the start.
-        created.update_muted();
-        created.publish_position();
+        created.go_live();
         Ok(created)
+    }
+
+    pub(super) fn go_live(&mut self) {
+        self.advance_deploys();
+        self.observers.record(&mut self.guard, &self.outcomes);
+        // No pause is decided yet, so that the game can still hold the start.
+        self.update_muted();
+        self.publish_position();
     }
 
     pub(crate) fn create_for_check(
@@ -140,16 +161,40 @@ impl<G: Game> Match<G> {
         own_settings: BTreeMap<Seat, SeatSettings>,
         create: impl FnOnce(Setup<'_>) -> GameResult<G>,
     ) -> Result<Self, Error> {
-        let (manifest, clock) = (host.manifest(), host.clock());
-        if let Some(policy) = &config.observer_policy {
-            policy.check(manifest)?;
-        }
         let sides = sides_of(host, config)?;
         let seats = seats_of(host, &sides, config, own_settings)?;
-        let preview = Arg::from_game("Lobby", config.lobby.as_ref().map(Tape::root))
-            .fitting_declared(manifest.lobby.as_ref())?;
+        check_options(host, config)?;
+        let guard = Guard::new(create(sides.setup())?, host.manifest(), sides.teams())?;
+        let mut created =
+            Self::from_parts(host, config, purpose, new_match_id()?, sides, seats, guard)?;
+        for place in created.seats.places() {
+            created
+                .records
+                .note_new_occupant(place, &created.seats[place]);
+            match created.hand_to(place, created.seats[place].controller()) {
+                // A fault that the guard has caught is the practice run's result.
+                Err(error) if created.is_practice() && error.code == ErrorCode::Internal => {
+                    return Ok(created);
+                }
+                handed => handed?,
+            }
+        }
+        // Nobody can have subscribed to the seats' first status.
+        created.guard.events().take();
+        Ok(created)
+    }
 
-        let mut guard = Guard::new(create(sides.setup())?, manifest, sides.teams())?;
+    /// The game has not been told of its seats.
+    pub(super) fn from_parts(
+        host: &Arc<HostContext>,
+        config: &MatchConfig,
+        purpose: Purpose,
+        id: Arc<str>,
+        sides: Sides,
+        seats: Seats,
+        mut guard: Guard<G>,
+    ) -> Result<Self, Error> {
+        let (manifest, clock) = (host.manifest(), host.clock());
         if config.when_policy_fails == WhenPolicyFails::Forfeit
             && (config.persistent.is_some() || !guard.game().can_forfeit())
         {
@@ -176,9 +221,9 @@ impl<G: Game> Match<G> {
                 ErrorCode::Invalid
                     .because(format_args!("a persistent match needs clone: {}", cause.0))
             })?;
-        let id = format!("m_{:016x}", u64::from_le_bytes(random_bytes()?));
-        let mailbox = Mailbox::new(id.into(), host.notifier());
-        let mut created = Self {
+        let mailbox = Mailbox::new(id, host.notifier());
+        Ok(Self {
+            config: Box::new(config.clone()),
             host: Arc::clone(host),
             purpose,
             created_at: clock.now(),
@@ -187,7 +232,7 @@ impl<G: Game> Match<G> {
             recorder,
             steps: Steps::new(is_on_clock),
             turns: Default::default(),
-            start: StartHold::new(preview),
+            start: StartHold::new(config.lobby.clone()),
             pauses: Pauses::new(&seats),
             outcomes: Outcomes::new(manifest, sides.teams()),
             records: Records::new(&seats),
@@ -214,21 +259,6 @@ impl<G: Game> Match<G> {
             mailbox,
             sides,
             seats,
-        };
-        for place in created.seats.places() {
-            created
-                .records
-                .note_new_occupant(place, &created.seats[place]);
-            match created.hand_to(place, created.seats[place].controller()) {
-                // A fault that the guard has caught is the practice run's result.
-                Err(error) if created.is_practice() && error.code == ErrorCode::Internal => {
-                    return Ok(created);
-                }
-                handed => handed?,
-            }
-        }
-        // Nobody can have subscribed to the seats' first status.
-        created.guard.events().take();
-        Ok(created)
+        })
     }
 }

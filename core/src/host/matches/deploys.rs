@@ -124,11 +124,10 @@ impl<G: Game> Match<G> {
     }
 
     /// During a step, its round has the instances.
-    fn require_between_steps(&self) -> Result<(), Error> {
+    pub(super) fn require_between_steps(&self) -> Result<(), Error> {
         if self.steps.is_under_way() {
-            return Err(
-                ErrorCode::Busy.because("policies can be saved or restored only between steps")
-            );
+            return Err(ErrorCode::Busy
+                .because("a match or its policies can be saved or restored only between steps"));
         }
         Ok(())
     }

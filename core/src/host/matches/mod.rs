@@ -14,6 +14,7 @@ mod practice_game;
 mod probe_game;
 mod reading;
 mod rounds;
+mod saving;
 mod seating;
 mod step;
 mod turn_taking;
@@ -25,6 +26,7 @@ use std::time::Duration;
 pub(crate) use practice_game::PracticeOrigin;
 pub use practice_game::{Pace, Practice};
 pub(crate) use probe_game::ProbeGame;
+pub use saving::SavedMatch;
 
 use crate::control::events::Event;
 use crate::control::mail::Mailbox;
@@ -39,7 +41,7 @@ use crate::host::practice::{PracticeRuns, SLICE};
 use crate::host::records::Records;
 use crate::host::replay::Recorder;
 use crate::host::seats::Seats;
-use crate::host::setup::Sides;
+use crate::host::setup::{MatchConfig, Sides};
 use crate::host::tick::Steps;
 use crate::host::turns::Turns;
 use crate::host::waits::Waits;
@@ -67,6 +69,8 @@ pub struct Match<G> {
     created_at: Millis,
     mailbox: Arc<Mailbox>,
     sides: Sides,
+    /// As it was given. A save needs it.
+    config: Box<MatchConfig>,
 
     guard: Guard<G>,
     metrics: Metrics,

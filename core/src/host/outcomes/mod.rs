@@ -5,5 +5,5 @@ mod ranks;
 mod table;
 
 pub use declared::{MatchResult, Placement, Side};
-pub(crate) use table::Outcomes;
 pub use table::Standings;
+pub(crate) use table::{Outcomes, SavedOutcome};

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::declared::MatchResult;
 use super::ranks::{keep_the_rules, standings, standings_by_outcome};
@@ -51,6 +51,13 @@ pub(crate) struct Outcomes {
     forfeited: Vec<usize>,
 }
 
+/// One team of a match that is not over.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct SavedOutcome {
+    outcome: Outcome,
+    has_forfeited: bool,
+}
+
 impl Outcomes {
     pub fn new(manifest: &Manifest, teams: &[usize]) -> Self {
         let mut by_team = vec![None; manifest.teams.len()];
@@ -61,6 +68,24 @@ impl Outcomes {
             by_team,
             standings: None,
             forfeited: Vec::new(),
+        }
+    }
+
+    /// One for each of `teams`.
+    pub fn save(&self, teams: &[usize]) -> Vec<SavedOutcome> {
+        let save = |team: &usize| SavedOutcome {
+            outcome: self.of(*team),
+            has_forfeited: self.forfeited.contains(team),
+        };
+        teams.iter().map(save).collect()
+    }
+
+    pub fn put_back(&mut self, teams: &[usize], saved: Vec<SavedOutcome>) {
+        for (&team, saved) in teams.iter().zip(saved) {
+            self.by_team[team] = Some(saved.outcome);
+            if saved.has_forfeited {
+                self.forfeited.push(team);
+            }
         }
     }
 

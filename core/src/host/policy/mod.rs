@@ -5,4 +5,4 @@ mod runner;
 mod seat_policy;
 
 pub(crate) use runner::{FirstRunnerState, Installation, PolicyRun, Runner, RunnerState};
-pub(crate) use seat_policy::{PassedPolicy, SeatPolicy, SeatProbe};
+pub(crate) use seat_policy::{PassedPolicy, SavedSeatPolicy, SeatPolicy, SeatProbe};

@@ -3,11 +3,11 @@
 //! Whatever voids a match is also a way out of a loss. So the more easily a player can bring an incident
 //! about, the more it takes for that to void the match.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::model::{NamedSeat, Outcome, words};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) enum Incident {
     /// The bot took over from a failed policy, because the game had asked for that.
     BotByGamesChoice,

@@ -2,23 +2,26 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
+
 use super::incident::{Incident, Uncounted, UncountedReason};
-use super::owners::Owners;
+use super::owners::{Owners, SavedOwners};
 use crate::control::deploy::Blame;
 use crate::host::outcomes::Outcomes;
 use crate::host::policy::Runner;
+use crate::host::save_file::damaged_save;
 use crate::host::seats::{SeatState, Seats};
 use crate::manifest::Manifest;
-use crate::model::{Controller, Outcome, Source};
+use crate::model::{Controller, Error, Outcome, Source};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 struct Extent {
     first_tick: u64,
     rounds: u64,
 }
 
 /// Who has played the rounds of a seat's occupant.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 struct RoundsPlayed {
     all: u64,
     by_itself: u64,
@@ -52,6 +55,14 @@ pub(crate) struct Records {
     mostly_bot: BTreeMap<usize, u64>,
 }
 
+#[derive(Serialize, Deserialize)]
+pub(crate) struct SavedRecords {
+    owners: SavedOwners,
+    rounds: Vec<RoundsPlayed>,
+    incidents: Vec<((usize, Incident), Extent)>,
+    mostly_bot: BTreeMap<usize, u64>,
+}
+
 impl Records {
     pub fn new(seats: &Seats) -> Self {
         Self {
@@ -60,6 +71,38 @@ impl Records {
             incidents: BTreeMap::new(),
             mostly_bot: BTreeMap::new(),
         }
+    }
+
+    pub fn save(&self, manifest: &Manifest) -> SavedRecords {
+        SavedRecords {
+            owners: self.owners.save(manifest),
+            rounds: self.rounds.clone(),
+            incidents: self.incidents.clone().into_iter().collect(),
+            mostly_bot: self.mostly_bot.clone(),
+        }
+    }
+
+    pub fn from_saved(
+        saved: SavedRecords,
+        manifest: &Manifest,
+        seats: &Seats,
+    ) -> Result<Self, Error> {
+        let mut places = saved
+            .incidents
+            .iter()
+            .map(|((place, _), _)| place)
+            .chain(saved.mostly_bot.keys());
+        if saved.rounds.len() != seats.places().len()
+            || !places.all(|place| seats.places().contains(place))
+        {
+            return Err(damaged_save("its records are of other seats"));
+        }
+        Ok(Self {
+            owners: Owners::from_saved(saved.owners, manifest)?,
+            rounds: saved.rounds,
+            incidents: saved.incidents.into_iter().collect(),
+            mostly_bot: saved.mostly_bot,
+        })
     }
 
     pub fn owners(&self) -> &Owners {

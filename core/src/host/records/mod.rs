@@ -6,5 +6,5 @@ mod owners;
 
 pub(crate) use incident::Incident;
 pub use incident::{Uncounted, UncountedReason};
-pub(crate) use judge::Records;
+pub(crate) use judge::{Records, SavedRecords};
 pub(crate) use owners::Owners;

@@ -1,5 +1,7 @@
 //! What a seat remembers of its agent between calls.
 
+use serde::{Deserialize, Serialize};
+
 use crate::control::principal::PRESENCE_MS;
 use crate::model::{Clock, Millis};
 
@@ -13,10 +15,11 @@ pub(crate) enum Told {
     Everything,
 }
 
-#[derive(Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(crate) struct AgentState {
     seen_at: Option<Millis>,
     is_ready: bool,
+    #[serde(skip)]
     told: Told,
     /// The version of the seat's signals that it last saw.
     signals_seen: u64,
@@ -36,6 +39,14 @@ impl AgentState {
         self.is_ready = is_ready;
         self.seen_at = seen_at;
         self.told = Told::Nothing;
+    }
+
+    /// The same on a clock that is `offset` further on.
+    pub(super) fn shifted(self, offset: Millis) -> Self {
+        Self {
+            seen_at: self.seen_at.map(|seen| seen + offset),
+            ..self
+        }
     }
 
     pub(super) fn dismiss(&mut self) {

@@ -12,7 +12,7 @@ mod turn;
 pub(crate) use agent::Told;
 pub(crate) use commander::SeatedCommander;
 pub(crate) use event_cursor::EventCursor;
-pub(crate) use seat::SeatState;
+pub(crate) use seat::{SavedSeat, SeatState};
 pub(crate) use sequence::PendingSequence;
 pub(crate) use table::Seats;
 pub(crate) use turn::Mover;

@@ -2,11 +2,15 @@
 
 use std::collections::VecDeque;
 
+use serde::{Deserialize, Serialize};
+
 use crate::control::calls::{EventKinds, SequenceRequest};
 use crate::control::intents::IntentBatch;
 use crate::control::principal::Principal;
 use crate::host::game::{Game, Guard};
-use crate::model::Seat;
+use crate::host::save_file::{SavedValue, unfit_save};
+use crate::manifest::Manifest;
+use crate::model::{Error, Seat};
 
 pub(crate) struct PendingSequence {
     author: Principal,
@@ -14,6 +18,13 @@ pub(crate) struct PendingSequence {
     steps: VecDeque<(u64, IntentBatch)>,
     cancel_on: EventKinds,
     /// Events up to this tick have been looked at.
+    checked_tick: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct SavedSequence {
+    steps: Vec<(u64, SavedValue)>,
+    cancel_on: Vec<String>,
     checked_tick: u64,
 }
 
@@ -57,6 +68,38 @@ impl PendingSequence {
 
     pub(super) fn is_finished(&self) -> bool {
         self.steps.is_empty()
+    }
+
+    pub(super) fn save(&self, manifest: &Manifest) -> SavedSequence {
+        let save_step =
+            |(due, intents): &(u64, IntentBatch)| (*due, SavedValue::of(intents.as_value()));
+        SavedSequence {
+            steps: self.steps.iter().map(save_step).collect(),
+            cancel_on: self.cancel_on.names(manifest),
+            checked_tick: self.checked_tick,
+        }
+    }
+
+    /// Its author's token has not survived, so the game vouches for it.
+    pub(super) fn from_saved(
+        saved: SavedSequence,
+        seat: Seat,
+        manifest: &Manifest,
+    ) -> Result<Self, Error> {
+        let read_step =
+            |(due, intents): (u64, SavedValue)| Ok((due, IntentBatch::new(intents.0.root())?));
+        let kinds: Vec<&str> = saved.cancel_on.iter().map(String::as_str).collect();
+        Ok(Self {
+            author: Principal::agent(seat),
+            cancel_on: EventKinds::named(manifest, &kinds)
+                .map_err(|error| unfit_save(error.message))?,
+            steps: saved
+                .steps
+                .into_iter()
+                .map(read_step)
+                .collect::<Result<_, Error>>()?,
+            checked_tick: saved.checked_tick,
+        })
     }
 
     pub(super) fn go_back_to(&mut self, tick: u64) {

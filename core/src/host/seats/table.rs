@@ -127,6 +127,11 @@ impl Seats {
                 config.when_policy_fails,
             ));
         }
+        Self::of(all, manifest, clock)
+    }
+
+    /// `all` is in seat order.
+    pub fn of(all: Vec<SeatState>, manifest: &Manifest, clock: &Arc<Clock>) -> Self {
         Self {
             all,
             roles: manifest.roles.len(),

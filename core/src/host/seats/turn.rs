@@ -134,7 +134,7 @@ impl Turn {
     }
 
     /// The same turn on a clock that is `offset` further on.
-    pub(super) fn shifted(self, offset: Millis) -> Self {
+    pub fn shifted(self, offset: Millis) -> Self {
         Self {
             began_at: self.began_at + offset,
             moved_at: self.moved_at + offset,

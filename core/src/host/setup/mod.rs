@@ -3,6 +3,7 @@
 mod config;
 mod observer_policy;
 mod options;
+mod saved;
 mod sides;
 
 pub use config::{
@@ -11,5 +12,6 @@ pub use config::{
 };
 pub use observer_policy::{ObserverGrant, ObserverPolicy};
 pub use options::merge_match_options;
+pub(crate) use saved::SavedSetup;
 pub use sides::{Alliances, NamedAlliances};
 pub(crate) use sides::{Sides, chosen_teams, read_alliances};

@@ -12,7 +12,7 @@ const DEFAULT_MAX_BYTES: u64 = 64 << 20;
 const DEFAULT_KEPT_MS: u64 = 600_000;
 
 /// What observers of a match may be granted.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct ObserverPolicy {
     /// Whether one may see the whole battlefield. It needs `manifest.observer`.
     pub allow_omniscient: bool,

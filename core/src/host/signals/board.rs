@@ -195,6 +195,19 @@ impl SignalBoard {
             .unwrap_or(0)
     }
 
+    /// A match's `own` board, if it has one, with the signals that were `saved`.
+    pub(crate) fn restored(
+        own: Option<&Self>,
+        saved: Option<&SavedBoards>,
+    ) -> Result<Option<Self>, Error> {
+        let misfit = || ErrorCode::Invalid.because("the snapshot's signals do not fit this match");
+        match (own, saved) {
+            (None, None) => Ok(None),
+            (Some(own), Some(saved)) => own.with_saved(saved).map(Some).ok_or_else(misfit),
+            _ => Err(misfit()),
+        }
+    }
+
     pub(crate) fn save(&self) -> SavedBoards {
         SavedBoards(
             self.teams

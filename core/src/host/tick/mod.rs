@@ -5,4 +5,4 @@ mod round;
 mod steps;
 
 pub(crate) use round::{CallWork, PolicyCall, Round};
-pub(crate) use steps::Steps;
+pub(crate) use steps::{SavedSteps, Steps};

@@ -2,6 +2,8 @@
 
 use std::time::{Duration, Instant};
 
+use serde::{Deserialize, Serialize};
+
 use super::pacing::Pacing;
 use super::round::Round;
 use crate::control::events::{Channel, Warning};
@@ -27,6 +29,13 @@ pub(crate) struct Steps {
     round_deadline: Option<RoundDeadline>,
 }
 
+#[derive(Serialize, Deserialize)]
+pub(crate) struct SavedSteps {
+    has_begun_any: bool,
+    must_repeat: bool,
+    round_deadline_ms: Option<f64>,
+}
+
 impl Steps {
     /// `is_on_clock` is what the game has declared, if anything.
     pub fn new(is_on_clock: Option<bool>) -> Self {
@@ -40,6 +49,24 @@ impl Steps {
             pacing: Pacing::new(is_on_clock),
             round_deadline: None,
         }
+    }
+
+    pub fn save(&self) -> SavedSteps {
+        SavedSteps {
+            has_begun_any: self.has_begun_any,
+            must_repeat: self.must_repeat,
+            round_deadline_ms: self.round_deadline.map(Bounded::get),
+        }
+    }
+
+    pub fn put_back(&mut self, saved: &SavedSteps) -> Result<(), Error> {
+        self.has_begun_any = saved.has_begun_any;
+        self.must_repeat = saved.must_repeat;
+        self.round_deadline = saved
+            .round_deadline_ms
+            .map(RoundDeadline::new)
+            .transpose()?;
+        Ok(())
     }
 
     pub fn pacing(&mut self) -> &mut Pacing {

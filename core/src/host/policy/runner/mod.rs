@@ -1,6 +1,10 @@
 //! Keeps one installed policy running: its instance, its restarts and its stats.
 
+mod saved;
+
 use serde::{Deserialize, Serialize};
+
+pub(super) use saved::SavedRunner;
 
 use super::restarts::Restarts;
 use crate::control::intents::Refusal;

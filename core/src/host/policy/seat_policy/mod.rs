@@ -1,7 +1,11 @@
 //! One occupant's policy: its queue of changes, and what each leaves when it ends.
 
+mod saved;
+
 use std::collections::VecDeque;
 use std::sync::Arc;
+
+pub(crate) use saved::SavedSeatPolicy;
 
 use super::runner::{Installation, Runner};
 use crate::control::calls::Ticket;
@@ -92,6 +96,8 @@ pub(crate) struct SeatPolicy {
     own: Option<(u32, PolicySource)>,
     /// The pool entry that plays the seat, or was meant to.
     drafted: Option<String>,
+    /// The code of the pool entry that was installed last.
+    draft_source: Option<PolicySource>,
     error: Option<ActivationError>,
     /// If the seat was given a saved policy that cannot play, whose fault that is.
     activation_failure: Option<Blame>,
@@ -109,6 +115,7 @@ impl Default for SeatPolicy {
             queue: VecDeque::new(),
             own: None,
             drafted: None,
+            draft_source: None,
             error: None,
             activation_failure: None,
             retry: None,
@@ -351,6 +358,7 @@ impl SeatPolicy {
         self.forget_failure();
         if let PolicyChange::Draft(id) = change {
             self.drafted = Some(id.clone());
+            self.draft_source = Some(source);
         } else {
             self.drafted = None;
             self.own = Some((version, source));

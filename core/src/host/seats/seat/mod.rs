@@ -1,13 +1,18 @@
 //! One seat, and the occupant who holds it.
 
+mod moves;
+mod saved;
+
 use std::sync::Arc;
+
+pub(crate) use saved::SavedSeat;
 
 use super::agent::AgentState;
 use super::bot::Bot;
 use super::commander::SeatedCommander;
 use super::event_cursor::EventCursor;
 use super::sequence::PendingSequence;
-use super::turn::{Mover, Stage, Turn};
+use super::turn::{Mover, Turn};
 use crate::control::calls::Observed;
 use crate::control::chat::{ChatLimit, OwnerMessage};
 use crate::control::events::Warning;
@@ -21,7 +26,7 @@ use crate::data::Tape;
 use crate::host::game::{Game, Guard};
 use crate::host::policy::{Installation, PassedPolicy, SeatPolicy};
 use crate::host::setup::{Assignment, BotSeat, PolicyChoice, WhenPolicyFails};
-use crate::manifest::TurnMode;
+
 use crate::model::{Clock, Controller, Error, Millis, Seat, Source, Word};
 use crate::process::OwnerId;
 
@@ -411,69 +416,6 @@ impl SeatState {
 
     fn bot_replaces_policy(&self) -> bool {
         self.when_policy_fails == WhenPolicyFails::Bot && self.policy().failure().is_some()
-    }
-
-    pub fn turn_mut(&mut self) -> Option<&mut Turn> {
-        self.occupant.turn.as_mut()
-    }
-
-    pub fn is_to_move(&self) -> bool {
-        self.occupant.turn.is_some()
-    }
-
-    pub fn begin_turn(&mut self, now: Millis) {
-        self.occupant.turn = Some(Turn::new(now));
-    }
-
-    pub fn end_turn(&mut self) {
-        self.occupant.turn = None;
-    }
-
-    /// `None` unless a turn-based game waits for the seat.
-    pub fn mover(&self) -> Option<Mover> {
-        let mover = match self.occupant.turn.as_ref()?.stage() {
-            Stage::Controller => self.own_mover().or(self.stand_in()),
-            Stage::StandIn => self.stand_in(),
-            Stage::DefaultMove => None,
-            Stage::Lost => Some(Mover::Nobody),
-        };
-        Some(mover.unwrap_or(Mover::Game))
-    }
-
-    fn own_mover(&self) -> Option<Mover> {
-        match self.controller {
-            Controller::Agent | Controller::Policy if self.policy().can_play() => {
-                Some(Mover::Policy)
-            }
-            Controller::Agent | Controller::Human => Some(Mover::ByHand),
-            Controller::Policy if self.policy().may_change() => Some(Mover::Deploy),
-            Controller::Bot => Some(Mover::Bot(Source::Bot)),
-            Controller::Policy | Controller::None => None,
-        }
-    }
-
-    /// The bot never covers for a policy by default, or an empty one would play as well as the bot.
-    fn stand_in(&self) -> Option<Mover> {
-        let bot_plays = match (self.controller, self.mandate.when_absent()) {
-            (Controller::Bot | Controller::None, _) => false,
-            (_, WhenAbsent::Bot) => true,
-            (Controller::Agent, WhenAbsent::Policy | WhenAbsent::Pause) => {
-                !self.policy().can_play()
-            }
-            (Controller::Policy, _) => self.bot_replaces_policy(),
-            (Controller::Agent | Controller::Human, _) => false,
-        };
-        bot_plays.then_some(Mover::Bot(Source::Fallback))
-    }
-
-    /// When the seat loses its move, if the match waits for it and there is a limit.
-    pub fn move_deadline(&self, mode: TurnMode) -> Option<Millis> {
-        self.occupant.turn.as_ref()?.deadline(self.mover()?, mode)
-    }
-
-    pub fn is_out_of_time(&self, mode: TurnMode, now: Millis) -> bool {
-        self.move_deadline(mode)
-            .is_some_and(|deadline| now >= deadline)
     }
 
     pub fn policy_plays(&self) -> bool {
