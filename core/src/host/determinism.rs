@@ -159,7 +159,9 @@ pub(crate) fn check_replay<G: Game>(
 ) -> Result<Option<Divergence>, Error> {
     let recording = Arc::new(Recording::read(manifest, replay)?);
     let mut start = || Playback::start(manifest, Arc::clone(&recording), None, &mut create);
-    compare(start()?, start()?, |playback, steps| {
+    // A difference between the two runs has a path, and so says more than a departure from the record.
+    let (first, second) = (start()?.ignore_record(), start()?.ignore_record());
+    let divergence = compare(first, second, |playback, steps| {
         let since_tick = playback.tick();
         let target = if steps == 0 {
             since_tick
@@ -178,7 +180,11 @@ pub(crate) fn check_replay<G: Game>(
             Vec::new(),
         )
         .map(Some)
-    })
+    })?;
+    if divergence.is_none() {
+        start()?.seek(None)?;
+    }
+    Ok(divergence)
 }
 
 #[cfg(test)]

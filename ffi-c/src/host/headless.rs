@@ -110,6 +110,8 @@ pub unsafe extern "C" fn p3_playback_new(
 
 /// Goes to `tick`, with that tick's entries applied. Going back starts again with a new state.
 /// An `out` that is not NULL receives {tick, ticks, outcomes, paused, signals?}.
+/// It fails if the game departs from the record on the way, with the tick and the difference in the
+/// message. The state then stays where that was found, and any earlier tick can still be sought.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_playback_seek(
     playback: *mut p3_playback,

@@ -44,6 +44,9 @@ function warnOfFaults(events: string | null): void {
 /**
  * Plays `replay` up to `tick`, or to its end, with that tick's entries applied. The replay of a
  * persistent match needs a `position` from `match.checkpoint()` once its window has moved.
+ *
+ * It throws if the game departs from the record on the way, and names the tick and the difference.
+ * Any earlier tick can still be played to.
  */
 export function replayMatch<M extends AnyManifest>(
   definition: GameDefinition<M>,
@@ -54,10 +57,14 @@ export function replayMatch<M extends AnyManifest>(
   const game = bind(definition);
   const playback = game.call(() => game.host.playBack(game.callback, encode(replay), position));
   const seek = (target?: number): Playback<M> => {
-    const { outcomes, paused } = JSON.parse(
-      game.call(() => playback.seek(target)),
-    ) as PlaybackState<M>;
-    warnOfFaults(playback.takeEvents());
+    let state: string;
+    try {
+      state = game.call(() => playback.seek(target));
+    } finally {
+      // A fault of the game may be why it departs from the record.
+      warnOfFaults(playback.takeEvents());
+    }
+    const { outcomes, paused } = JSON.parse(state) as PlaybackState<M>;
     const adapter = adapterOf(playback.gameCallback()) as unknown as GameAdapter<M>;
     const board = playback.signals();
     return {

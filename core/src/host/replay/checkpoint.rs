@@ -1,5 +1,6 @@
 //! A copy of a persistent match.
 
+use super::position::Position;
 use crate::host::game::{Game, Guard};
 use crate::host::setup::Sides;
 use crate::model::GameResult;
@@ -28,6 +29,13 @@ impl<G: Game> Checkpoint<G> {
 
     pub(super) fn entries(&self) -> u64 {
         self.entries
+    }
+
+    pub(super) fn position(&self) -> Position {
+        Position {
+            tick: self.tick(),
+            entries: self.entries,
+        }
     }
 
     pub(super) fn is_of(&self, sides: &Sides) -> bool {

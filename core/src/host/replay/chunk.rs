@@ -53,8 +53,17 @@ impl Chunk {
 
     /// The lines again. It fails only for bytes that a store has damaged.
     pub fn unpack(&self) -> io::Result<String> {
+        self.unpack_within(u64::MAX)
+    }
+
+    /// As [`Self::unpack`], for bytes from anywhere. It fails once they inflate to `max_bytes`.
+    pub fn unpack_within(&self, max_bytes: u64) -> io::Result<String> {
         let mut bytes = Vec::new();
-        ZlibDecoder::new(&self.0[..]).read_to_end(&mut bytes)?;
+        let mut decoder = ZlibDecoder::new(&self.0[..]).take(max_bytes);
+        decoder.read_to_end(&mut bytes)?;
+        if decoder.limit() == 0 {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
         let mut parts = bytes.split(|byte| *byte == COLUMN_START);
         let text = parts.next().ok_or(io::ErrorKind::InvalidData)?;
         let mut columns: Vec<_> = parts

@@ -1,16 +1,52 @@
 //! The entries of a replay, kept compact: the newest as JSON text, and the others compressed.
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
+
+use serde::{Deserialize, Serialize, Serializer};
 
 use super::chunk::Chunk;
 
 /// Compressing this much text takes a fraction of a millisecond, so it can be done within a tick.
 const CHUNK_TEXT_BYTES: usize = 64 << 10;
+/// Only an enormous entry makes a chunk's text longer than this. A save holds such a chunk as text, so
+/// that reading a save can limit how far each chunk inflates.
+const SAVED_CHUNK_TEXT_BYTES: usize = 128 << 10;
+/// Moving numbers into columns makes a text at most three times as long.
+const SAVED_CHUNK_INFLATED_BYTES: u64 = 4 * SAVED_CHUNK_TEXT_BYTES as u64;
+
+#[derive(Clone)]
+struct Packed {
+    chunk: Chunk,
+    count: usize,
+    text_bytes: usize,
+}
+
+impl Packed {
+    fn new(lines: &str, count: usize) -> Self {
+        Self {
+            chunk: Chunk::pack(lines),
+            count,
+            text_bytes: lines.len(),
+        }
+    }
+}
+
+/// Some entries as a save holds them.
+#[derive(Serialize, Deserialize)]
+pub(super) enum SavedRun<'a> {
+    Chunk(#[serde(serialize_with = "in_one_copy")] &'a [u8]),
+    Lines(#[serde(borrow)] Cow<'a, str>),
+}
+
+fn in_one_copy<S: Serializer>(bytes: &[u8], out: S) -> Result<S::Ok, S::Error> {
+    out.serialize_bytes(bytes)
+}
 
 #[derive(Clone, Default)]
 pub(crate) struct Entries {
-    /// Oldest first, each with its number of entries.
-    packed: VecDeque<(Chunk, usize)>,
+    /// Oldest first.
+    packed: VecDeque<Packed>,
     /// Each entry is followed by a newline.
     newest: String,
     newest_count: usize,
@@ -18,7 +54,7 @@ pub(crate) struct Entries {
 }
 
 fn own_lines(chunk: &Chunk) -> String {
-    chunk.unpack().expect("this process packed it")
+    chunk.unpack().expect("this process packed or checked it")
 }
 
 /// The bytes that the first `count` lines take.
@@ -38,18 +74,69 @@ impl Entries {
         self.newest_count += 1;
         self.count += 1;
         if self.newest.len() >= CHUNK_TEXT_BYTES {
-            self.packed
-                .push_back((Chunk::pack(&self.newest), self.newest_count));
-            self.newest.clear();
-            self.newest_count = 0;
+            self.pack_newest();
         }
+    }
+
+    fn pack_newest(&mut self) {
+        self.packed
+            .push_back(Packed::new(&self.newest, self.newest_count));
+        self.newest.clear();
+        self.newest_count = 0;
+    }
+
+    pub(super) fn save(&self) -> Vec<SavedRun<'_>> {
+        let packed = self.packed.iter().map(|packed| {
+            if packed.text_bytes <= SAVED_CHUNK_TEXT_BYTES {
+                SavedRun::Chunk(packed.chunk.as_bytes())
+            } else {
+                SavedRun::Lines(own_lines(&packed.chunk).into())
+            }
+        });
+        let newest = (self.newest_count > 0).then(|| SavedRun::Lines(self.newest.as_str().into()));
+        packed.chain(newest).collect()
+    }
+
+    /// `None` unless every run is whole lines, for each of which `is_entry` holds.
+    pub(super) fn from_saved(
+        runs: Vec<SavedRun<'_>>,
+        mut is_entry: impl FnMut(&str) -> bool,
+    ) -> Option<Self> {
+        let mut entries = Self::default();
+        for run in runs {
+            match run {
+                SavedRun::Lines(lines) => {
+                    for line in lines.strip_suffix('\n')?.split('\n') {
+                        is_entry(line).then(|| entries.push(|text| text.push_str(line)))?;
+                    }
+                }
+                SavedRun::Chunk(bytes) => {
+                    let chunk = Chunk::from_bytes(bytes.into());
+                    let lines = chunk.unpack_within(SAVED_CHUNK_INFLATED_BYTES).ok()?;
+                    let mut count = 0;
+                    for line in lines.strip_suffix('\n')?.split('\n') {
+                        is_entry(line).then(|| count += 1)?;
+                    }
+                    if entries.newest_count > 0 {
+                        entries.pack_newest();
+                    }
+                    entries.count += count;
+                    entries.packed.push_back(Packed {
+                        chunk,
+                        count,
+                        text_bytes: lines.len(),
+                    });
+                }
+            }
+        }
+        Some(entries)
     }
 
     /// Keeps the first `kept`.
     pub fn truncate(&mut self, kept: usize) {
         while self.count - self.newest_count > kept {
             self.count -= self.newest_count;
-            let (chunk, count) = self
+            let Packed { chunk, count, .. } = self
                 .packed
                 .pop_back()
                 .expect("it holds the entries before the newest");
@@ -66,11 +153,11 @@ impl Entries {
         self.count -= removed;
         while removed > 0 {
             match self.packed.pop_front() {
-                Some((_, count)) if count <= removed => removed -= count,
-                Some((chunk, count)) => {
+                Some(Packed { count, .. }) if count <= removed => removed -= count,
+                Some(Packed { chunk, count, .. }) => {
                     let lines = own_lines(&chunk);
-                    let rest = Chunk::pack(&lines[length_of_lines(&lines, removed)..]);
-                    self.packed.push_front((rest, count - removed));
+                    let rest = &lines[length_of_lines(&lines, removed)..];
+                    self.packed.push_front(Packed::new(rest, count - removed));
                     return;
                 }
                 None => {
@@ -85,7 +172,10 @@ impl Entries {
     /// The chunks, and the lines that follow them.
     pub fn to_parts(&self) -> (VecDeque<Chunk>, String) {
         (
-            self.packed.iter().map(|(chunk, _)| chunk.clone()).collect(),
+            self.packed
+                .iter()
+                .map(|packed| packed.chunk.clone())
+                .collect(),
             self.newest.clone(),
         )
     }
@@ -94,7 +184,7 @@ impl Entries {
     pub fn to_lines(&self) -> String {
         self.packed
             .iter()
-            .map(|(chunk, _)| own_lines(chunk))
+            .map(|packed| own_lines(&packed.chunk))
             .collect::<String>()
             + &self.newest
     }

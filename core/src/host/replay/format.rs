@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::checks::ChecksJson;
 use crate::data::Tape;
 use crate::host::setup::NamedAlliances;
 use crate::model::{ByTeam, Outcome, TeamName, words};
@@ -78,6 +79,9 @@ pub(crate) struct ReplayHead<'a> {
     pub ranks: Option<ByTeam<u32>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub window: Option<ReplayWindow>,
+    /// What playback compares the game with. Replays from 0.1.0 have none.
+    #[cfg_attr(test, ts(optional, type = "Record<string, unknown>"))]
+    pub checks: Option<ChecksJson>,
 }
 
 /// The part of a persistent match that its replay holds.

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::entries::Entries;
+use crate::model::MAX_SAFE_INTEGER;
 
 #[derive(Default)]
 pub(super) struct Log {
@@ -23,7 +24,54 @@ pub(crate) struct Mark {
     rewinds: u64,
 }
 
+/// A log without its entries, as a save holds it.
+#[derive(Serialize, Deserialize)]
+pub(super) struct SavedLog {
+    dropped: u64,
+    lasting: u64,
+    rewinds: u64,
+    cuts: Vec<(u64, u64)>,
+}
+
 impl Log {
+    /// Entries that the save does not keep count as dropped.
+    pub fn save(&self, keeps_entries: bool) -> SavedLog {
+        SavedLog {
+            dropped: if keeps_entries {
+                self.dropped
+            } else {
+                self.recorded()
+            },
+            lasting: self.lasting,
+            rewinds: self.rewinds,
+            cuts: self.cuts.clone(),
+        }
+    }
+
+    /// `None` if no log can have come to these numbers.
+    pub fn from_saved(saved: SavedLog, entries: Entries) -> Option<Self> {
+        let SavedLog {
+            dropped,
+            lasting,
+            rewinds,
+            cuts,
+        } = saved;
+        let recorded = dropped.checked_add(entries.len() as u64)?;
+        let is_possible = recorded.max(rewinds) <= MAX_SAFE_INTEGER
+            && lasting <= recorded
+            && cuts.is_sorted_by(|a, b| a.0 < b.0 && a.1 < b.1)
+            && cuts
+                .last()
+                .is_none_or(|(number, kept)| *number <= rewinds && *kept <= recorded);
+        is_possible.then_some(Self {
+            entries,
+            dropped,
+            lasting,
+            rewinds,
+            cuts,
+        })
+    }
+
     pub fn entries(&self) -> &Entries {
         &self.entries
     }

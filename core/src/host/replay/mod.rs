@@ -1,14 +1,24 @@
 //! Records what reaches the game, in the `playerthree.replay` version 2 format, and plays it back.
 
 mod checkpoint;
+mod checks;
 mod chunk;
+mod comparison;
+mod digest;
+mod digest_list;
+mod digester;
 mod entries;
 mod format;
 mod log;
 mod playback;
+mod position;
 mod reader;
 mod recorder;
 mod recording;
+mod refusals;
+mod refused_play;
+mod saved;
+mod schedule;
 
 pub use checkpoint::Checkpoint;
 pub(crate) use chunk::Chunk;
@@ -23,3 +33,7 @@ pub(crate) use reader::RecordedReplay;
 pub use reader::ReplayReader;
 pub(crate) use recorder::Recorder;
 pub(crate) use recording::Recording;
+pub(crate) use saved::SavedReplay;
+
+#[cfg(test)]
+mod tests;

@@ -1,15 +1,16 @@
-//! Plays a replay back. No bot or policy runs.
+//! Plays a replay back, as far as the game keeps to the record. No bot or policy runs.
 
 use std::sync::Arc;
 
 use serde::Serialize;
 
 use super::checkpoint::Checkpoint;
+use super::comparison::{Comparison, TeamOutcomes};
+use super::position::Position;
 use super::recording::{Action, Recording, ReplayEntry, invalid_replay};
 use crate::control::events::Event;
 use crate::data::{Emit, Tape};
 use crate::host::game::{Game, Guard, IntentContext, SeatInfo, Setup};
-use crate::host::outcomes::Outcomes;
 use crate::host::signals::SignalBoard;
 use crate::manifest::Manifest;
 use crate::model::{ByTeam, Error, GameResult, NamedSeat, Outcome, Seat};
@@ -22,8 +23,10 @@ pub struct Playback<G> {
     origin: Option<Checkpoint<G>>,
     /// The first entry that has not been applied.
     next: usize,
-    outcomes: Outcomes,
+    /// One for each team of the match. A final one sticks.
+    outcomes: Vec<(usize, Outcome)>,
     paused: Vec<Seat>,
+    comparison: Option<Comparison>,
 }
 
 /// How a playback stands.
@@ -67,8 +70,11 @@ impl<G: Game> Playback<G> {
             Some(origin) => origin.copy_game()?,
             None => Guard::new(create(sides.setup())?, manifest, sides.teams())?,
         };
-        let outcomes = Outcomes::new(manifest, sides.teams());
+        let teams = sides.teams().iter();
+        let outcomes = teams.map(|team| (*team, Outcome::Running)).collect();
+        let start = origin.as_ref().map(Checkpoint::position);
         Ok(Self {
+            comparison: Some(Comparison::new(manifest, &recording, start)),
             recording,
             guard,
             origin,
@@ -79,6 +85,9 @@ impl<G: Game> Playback<G> {
     }
 
     /// Goes to `tick`, or to the end, with that tick's entries applied. Going back starts again in a new game.
+    ///
+    /// It is `invalid` if the game departs from the record on the way, with the tick and the difference in
+    /// the message. The game then stays where that was found, and any earlier tick can still be sought.
     pub fn seek(&mut self, tick: Option<u64>) -> Result<(), Error> {
         let recording = Arc::clone(&self.recording);
         let (first, last) = (
@@ -94,7 +103,9 @@ impl<G: Game> Playback<G> {
         if target < self.tick() {
             self.start_again()?;
         }
+        self.compare(|comparison, _, _| comparison.require_no_departure())?;
         loop {
+            self.check_digests()?;
             while let Some(entry) = recording
                 .entries()
                 .get(self.next)
@@ -102,7 +113,13 @@ impl<G: Game> Playback<G> {
             {
                 self.apply(entry)?;
                 self.next += 1;
+                if matches!(entry.action, Action::Forfeit) {
+                    self.read_outcomes()?;
+                }
+                self.check_digests()?;
+                self.adopt_expected_outcomes()?;
             }
+            self.finish_tick()?;
             let before = self.tick();
             if before >= target {
                 return Ok(());
@@ -114,7 +131,15 @@ impl<G: Game> Playback<G> {
                 )));
             }
             self.read_outcomes()?;
+            let tick = self.tick();
+            self.compare(|comparison, _, outcomes| comparison.check_over(outcomes, tick))?;
         }
+    }
+
+    /// From now on the game may depart from the record. Seeking back compares again.
+    pub(crate) fn ignore_record(mut self) -> Self {
+        self.comparison = None;
+        self
     }
 
     fn start_again(&mut self) -> Result<(), Error> {
@@ -130,21 +155,94 @@ impl<G: Game> Playback<G> {
         Ok(())
     }
 
+    fn compare(
+        &mut self,
+        check: impl FnOnce(&mut Comparison, &mut Guard<G>, &TeamOutcomes) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        match &mut self.comparison {
+            Some(comparison) => check(comparison, &mut self.guard, &self.outcomes),
+            None => Ok(()),
+        }
+    }
+
+    fn is_turn_based(&self) -> bool {
+        self.manifest().control.turns.is_some()
+    }
+
+    fn check_digests(&mut self) -> Result<(), Error> {
+        let at = Position {
+            tick: self.tick(),
+            entries: self.recording.entries_before(self.next),
+        };
+        // A turn-based match takes a digest wherever it reads the outcomes.
+        let has_digest = |comparison: &Comparison| comparison.has_digest_at(at);
+        if self.is_turn_based() && self.comparison.as_ref().is_some_and(has_digest) {
+            self.read_outcomes()?;
+        }
+        self.compare(|comparison, guard, _| comparison.check_digests(at, guard))
+    }
+
+    /// Follows the last entry of a tick.
+    fn finish_tick(&mut self) -> Result<(), Error> {
+        let tick = self.tick();
+        self.adopt_expected_outcomes()?;
+        // A turn-based match can end with a move, and no step follows that.
+        if self.is_turn_based() && tick >= self.recording.ticks() {
+            // With no digest here, the match need not have read the outcome of a team that it has
+            // running, or whose outcome the host gave.
+            self.read_outcomes_where(|Self { recording, .. }, team, _| {
+                recording.checks().is_none_or(|checks| {
+                    !checks.is_ended && recording.outcome(team) != Some(Outcome::Running)
+                })
+            })?;
+        }
+        self.compare(|comparison, _, outcomes| comparison.check_running(outcomes, tick))
+    }
+
+    /// A turn-based match reads outcomes between moves, but not between any two entries. So an outcome
+    /// that shows here counts only if it is the one that the record expects.
+    fn adopt_expected_outcomes(&mut self) -> Result<(), Error> {
+        if !self.is_turn_based() {
+            return Ok(());
+        }
+        self.read_outcomes_where(|this, team, outcome| {
+            let expects = |it: &Comparison| it.expects(team, outcome, this.tick(), this.next);
+            this.comparison.as_ref().is_some_and(expects)
+        })
+    }
+
     fn read_outcomes(&mut self) -> Result<(), Error> {
-        if !self.recording.is_persistent() {
-            self.outcomes.read(self.guard.game())?;
-            self.paused.retain(|seat| !self.outcomes.is_out(seat.team));
+        self.read_outcomes_where(|_, _, _| true)
+    }
+
+    /// Asks the game about the teams that still play, and keeps the final outcomes that count.
+    fn read_outcomes_where(
+        &mut self,
+        counts: impl Fn(&Self, usize, Outcome) -> bool,
+    ) -> Result<(), Error> {
+        if self.recording.is_persistent() {
+            return Ok(());
+        }
+        for index in 0..self.outcomes.len() {
+            let (team, Outcome::Running) = self.outcomes[index] else {
+                continue;
+            };
+            let outcome = self.guard.game().outcome(team)?;
+            if outcome != Outcome::Running && counts(self, team, outcome) {
+                self.outcomes[index] = (team, outcome);
+                self.paused.retain(|seat| seat.team != team);
+                let (tick, applied) = (self.tick(), self.next);
+                self.compare(|comparison, _, _| {
+                    comparison.check_final((team, outcome), tick, applied)
+                })?;
+            }
         }
         Ok(())
     }
 
     fn apply(&mut self, entry: &ReplayEntry) -> Result<(), Error> {
         let (seat, number) = (entry.seat, self.next);
-        let is_play = matches!(
-            entry.action,
-            Action::Intent { .. } | Action::Signal(_) | Action::Forfeit
-        );
-        if is_play && self.outcomes.is_out(seat.team) {
+        if entry.action.is_play() && !self.outcomes.contains(&(seat.team, Outcome::Running)) {
             return Err(invalid_replay(format_args!(
                 "entry {number} is for a team that is out"
             )));
@@ -155,8 +253,7 @@ impl<G: Game> Playback<G> {
                 source,
                 owner_roles,
             } => {
-                // The game refused some of these in the match too.
-                _ = self.guard.apply(
+                let answer = self.guard.apply(
                     seat,
                     intent.root(),
                     IntentContext {
@@ -164,6 +261,7 @@ impl<G: Game> Playback<G> {
                         owner_roles,
                     },
                 );
+                self.compare(|comparison, _, _| comparison.check_answer(number, entry, answer))?;
             }
             Action::Seat(controller, mandate) => {
                 self.guard.game().set_seat_info(
@@ -179,15 +277,13 @@ impl<G: Game> Playback<G> {
                     && let Err(refusal) = board.carry_out(seat, intent.root(), entry.tick)
                 {
                     return Err(invalid_replay(format_args!(
-                        "entry {number} is refused: {}",
+                        "entry {number}, at tick {}, is refused: {}",
+                        entry.tick,
                         refusal.code()
                     )));
                 }
             }
-            Action::Forfeit => {
-                self.guard.game().forfeit(seat.team)?;
-                self.read_outcomes()?;
-            }
+            Action::Forfeit => self.guard.game().forfeit(seat.team)?,
             Action::Pause => {
                 self.paused.retain(|paused| *paused != seat);
                 self.paused.push(seat);
@@ -238,7 +334,7 @@ impl<G: Game> Playback<G> {
         PlaybackState {
             tick: self.tick(),
             ticks: self.recording.ticks(),
-            outcomes: self.outcomes.by_team(manifest),
+            outcomes: ByTeam::new(manifest, self.outcomes.iter().copied()),
             paused: self
                 .paused
                 .iter()

@@ -7,7 +7,7 @@ use crate::data::{Emit, MAX_BYTES, Tape, Text, Value};
 use crate::model::{Error, ErrorCode};
 
 /// The members that the format has after `entries`.
-const AFTER_ENTRIES: [&str; 3] = ["outcomes", "ranks", "window"];
+const AFTER_ENTRIES: [&str; 4] = ["outcomes", "ranks", "window", "checks"];
 
 /// A replay as it stood at one moment. Clones share most of it.
 #[derive(Clone)]
@@ -28,6 +28,7 @@ impl RecordedReplay {
             .map(|chunk| chunk.as_bytes().len())
             .sum::<usize>()
             + self.lines.len()
+            + self.head.byte_len()
     }
 }
 
@@ -35,6 +36,7 @@ impl RecordedReplay {
 /// whatever becomes of the match.
 ///
 /// The first piece ends with `"entries":[`, and only the last starts with `]`. Those between hold whole entries.
+/// The last holds `checks`, which make it longer in a very long match.
 pub struct ReplayReader {
     replay: RecordedReplay,
     next: NextPiece,

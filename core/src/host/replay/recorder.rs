@@ -5,11 +5,15 @@ use std::fmt::Write;
 use std::sync::Arc;
 
 use super::checkpoint::Checkpoint;
+use super::checks::Checks;
+use super::digester::Digester;
 use super::format::{
     EntryKind, FORMAT, PauseReason, ReplayHead, ReplayWindow, ResumeReason, VERSION,
 };
 use super::log::{Log, Mark};
+use super::position::Position;
 use super::reader::RecordedReplay;
+use super::saved::{SavedReplay, ToSave};
 use crate::control::events::Channel;
 use crate::control::settings::Mandate;
 use crate::data::{Emit, Serde, Value};
@@ -24,6 +28,8 @@ pub(crate) struct Recorder<G> {
     /// Practice keeps no replay.
     is_on: bool,
     log: Log,
+    checks: Checks,
+    digester: Digester,
     /// A restore went to a state to which the entries do not lead.
     is_broken: bool,
     persistence: Option<Persistence>,
@@ -47,9 +53,57 @@ impl<G: Game> Recorder<G> {
             manifest: Arc::clone(manifest),
             is_on,
             log: Log::default(),
+            checks: Checks::default(),
+            digester: Digester::default(),
             is_broken: false,
             persistence,
             checkpoints: VecDeque::new(),
+        }
+    }
+
+    /// Goes on from a save, beside the game that was saved with it. A persistent match starts a new window there.
+    pub fn resume(
+        manifest: &Arc<Manifest>,
+        persistence: Option<Persistence>,
+        saved: SavedReplay,
+        guard: &mut Guard<G>,
+        sides: &Sides,
+    ) -> Result<Self, Error> {
+        saved.require_fit(manifest, sides, persistence.is_some(), guard.tick())?;
+        let mut recorder = Self {
+            log: saved.log,
+            digester: Digester::new(saved.schedule),
+            checks: saved.checks,
+            is_broken: saved.is_broken,
+            ..Self::new(manifest, true, persistence)
+        };
+        recorder.take_checkpoint(guard, sides).map_err(|cause| {
+            ErrorCode::Invalid.because(format_args!("a persistent match needs clone: {}", cause.0))
+        })?;
+        recorder.start_window();
+        Ok(recorder)
+    }
+
+    /// The replay so far, for [`SavedReplay::read`]. It copies the entries in their compressed form.
+    pub fn save(&self) -> Vec<u8> {
+        let parts = ToSave {
+            is_broken: self.is_broken,
+            is_persistent: self.is_persistent(),
+            log: &self.log,
+            checks: &self.checks,
+            schedule: self.digester.schedule(),
+        };
+        parts.to_bytes()
+    }
+
+    fn has_replay(&self) -> bool {
+        self.is_on && !self.is_broken
+    }
+
+    fn position(&self, guard: &Guard<G>) -> Position {
+        Position {
+            tick: guard.tick(),
+            entries: self.log.recorded(),
         }
     }
 
@@ -105,13 +159,62 @@ impl<G: Game> Recorder<G> {
     }
 
     /// The game's answer to the intent that was noted last.
-    pub fn note_answer(&mut self, _is_accepted: bool) {}
+    pub fn note_answer(&mut self, is_accepted: bool) {
+        if is_accepted {
+            self.digester.note_move();
+        } else if self.has_replay() {
+            self.checks.refusals.insert(self.log.entries().len() - 1);
+        }
+    }
 
     /// The game has just stepped.
-    pub fn note_step(&mut self, _guard: &mut Guard<G>, _sides: &Sides) {}
+    #[inline]
+    pub fn note_step(&mut self, guard: &mut Guard<G>, sides: &Sides) {
+        if self.has_replay() && Digester::is_due(&self.checks.digests, guard.tick()) {
+            self.take_digest(guard, sides);
+        }
+    }
+
+    /// The match has just asked the game for its outcomes, whether after a step, a forfeit or a move.
+    #[inline]
+    pub fn note_outcomes(&mut self, guard: &mut Guard<G>, sides: &Sides, outcomes: &Outcomes) {
+        let out = sides.teams().iter().filter(|team| outcomes.is_out(**team));
+        let has_news = out.count() > self.checks.finals.len();
+        if (has_news || self.digester.has_undigested_turn(&self.manifest)) && self.has_replay() {
+            self.record_outcomes(guard, sides, outcomes);
+        }
+    }
+
+    #[cold]
+    fn record_outcomes(&mut self, guard: &mut Guard<G>, sides: &Sides, outcomes: &Outcomes) {
+        // The outcomes that the host gave are not the game's, and the game has adopted them since.
+        if self.checks.is_ended {
+            return;
+        }
+        let at = self.position(guard);
+        let out = || sides.teams().iter().filter(|team| outcomes.is_out(**team));
+        // The last digest finds a change that came too late for any other.
+        if out().count() == sides.teams().len() || self.digester.has_undigested_turn(&self.manifest)
+        {
+            self.take_digest(guard, sides);
+        }
+        for &team in out() {
+            self.checks.finals.entry(team).or_insert(Some(at));
+            self.digester.schedule_mut().note_out(team);
+        }
+    }
+
+    #[cold]
+    fn take_digest(&mut self, guard: &mut Guard<G>, sides: &Sides) {
+        let at = self.position(guard);
+        self.digester
+            .take(&mut self.checks.digests, at, guard, sides);
+    }
 
     /// The host has ended the match, so its outcomes are not the game's own.
-    pub fn note_end(&mut self) {}
+    pub fn note_end(&mut self) {
+        self.checks.is_ended = true;
+    }
 
     pub fn note_signal(&mut self, tick: u64, seat: Seat, intent: Value<'_>) {
         self.add(tick, seat, EntryKind::Signal, |entry, _| {
@@ -120,6 +223,9 @@ impl<G: Game> Recorder<G> {
     }
 
     pub fn note_seat(&mut self, tick: u64, seat: Seat, controller: Controller, mandate: &Mandate) {
+        self.digester
+            .schedule_mut()
+            .note_controller(seat, controller);
         self.add(tick, seat, EntryKind::Seat, |entry, _| {
             push_word(entry, controller.as_str());
             push_value(entry, mandate.as_value());
@@ -179,6 +285,7 @@ impl<G: Game> Recorder<G> {
                 from: oldest.tick(),
                 dropped: self.log.dropped(),
             }),
+            checks: Some(self.checks.to_json(manifest)),
         };
         let (chunks, lines) = self.log.entries().to_parts();
         Ok(RecordedReplay {
@@ -208,9 +315,18 @@ impl<G: Game> Recorder<G> {
             .push_back(Checkpoint::take(guard, sides, self.log.recorded())?);
         if self.checkpoints.len() as u64 > persistence.checkpoints.get() {
             self.checkpoints.pop_front();
-            self.log.start_window_at(self.checkpoints[0].entries());
+            self.start_window();
         }
         Ok(())
+    }
+
+    /// Drops what lies before the oldest checkpoint.
+    fn start_window(&mut self) {
+        if let Some(start) = self.checkpoints.front().map(Checkpoint::position) {
+            let removed = start.entries - self.log.dropped();
+            self.checks.start_window_at(start, removed as usize);
+            self.log.start_window_at(start.entries);
+        }
     }
 
     pub fn take_checkpoint_if_due(&mut self, guard: &mut Guard<G>, sides: &Sides) {
@@ -234,6 +350,9 @@ impl<G: Game> Recorder<G> {
     /// there, a persistent match starts a new window, and any other has no replay from now on.
     pub fn rewind(&mut self, mark: Option<Mark>, guard: &mut Guard<G>, sides: &Sides) {
         let kept = mark.and_then(|mark| self.log.rewind(mark));
+        self.checks
+            .rewind(self.position(guard), self.log.entries().len());
+        self.digester.forget_move();
         if !self.is_persistent() {
             self.is_broken |= kept.is_none();
             return;
@@ -244,6 +363,7 @@ impl<G: Game> Recorder<G> {
         });
         if self.checkpoints.is_empty() {
             self.log.start_again();
+            self.checks = Checks::default();
             let taken = self.take_checkpoint(guard, sides);
             self.is_broken = taken.is_err();
             if let Err(cause) = taken {

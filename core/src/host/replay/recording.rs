@@ -1,16 +1,19 @@
 //! Reads a replay. It may come from anywhere, so every entry is checked again.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
+use super::checks::Checks;
+use super::digest_list::Digest;
 use super::format::{EntryKind, FORMAT, PauseReason, ResumeReason, VERSION};
+use super::position::Position;
 use crate::control::intents::check_intent;
 use crate::control::settings::Mandate;
 use crate::data::{Emit, Tape, Value};
 use crate::host::setup::{Sides, chosen_teams, merge_match_options, read_alliances};
 use crate::host::signals::is_signal_intent;
 use crate::manifest::Manifest;
-use crate::model::{Arg, Controller, Error, ErrorCode, Seat, Source, Word};
+use crate::model::{Arg, Controller, Error, ErrorCode, Outcome, Seat, Source, Word};
 use crate::schema::SchemaCode;
 
 pub(super) enum Action {
@@ -26,6 +29,13 @@ pub(super) enum Action {
     Resume,
 }
 
+impl Action {
+    /// Whether only a team that is still in play can do it.
+    pub fn is_play(&self) -> bool {
+        matches!(self, Self::Intent { .. } | Self::Signal(_) | Self::Forfeit)
+    }
+}
+
 pub(super) struct ReplayEntry {
     pub tick: u64,
     pub seat: Seat,
@@ -39,6 +49,13 @@ pub(crate) struct Recording {
     entries: Vec<ReplayEntry>,
     /// For a persistent match: the entries that came before the first that is here.
     dropped: Option<u64>,
+    outcomes: BTreeMap<usize, Outcome>,
+    /// By manifest team: the last entry in which it plays.
+    last_plays: Vec<Option<usize>>,
+    /// Replays from 0.1.0 have none.
+    checks: Option<Checks>,
+    /// Those of `checks`, unpacked.
+    digests: Vec<Digest>,
 }
 
 pub(super) fn invalid_replay(reason: impl std::fmt::Display) -> Error {
@@ -109,12 +126,71 @@ impl Recording {
                 action,
             })
         })?;
+        let mut last_plays = vec![None; manifest.teams.len()];
+        for (number, entry) in entries.iter().enumerate() {
+            if entry.action.is_play() {
+                last_plays[entry.seat.team] = Some(number);
+            }
+        }
+        let end = Position {
+            tick: ticks,
+            entries: dropped.unwrap_or(0) + entries.len() as u64,
+        };
+        let checks = given
+            .get("checks")
+            .optional(|checks| Checks::read(checks, manifest, &sides, entries.len(), end))?
+            .flatten();
+        let outcomes = given
+            .get("outcomes")
+            .optional(|outcomes| read_outcomes(manifest, outcomes))?;
         Ok(Self {
             sides,
             ticks,
             entries,
             dropped,
+            outcomes: outcomes.unwrap_or_default(),
+            last_plays,
+            digests: checks.iter().flat_map(|it| it.digests.iter()).collect(),
+            checks,
         })
+    }
+
+    pub(super) fn checks(&self) -> Option<&Checks> {
+        self.checks.as_ref()
+    }
+
+    pub(super) fn digests(&self) -> &[Digest] {
+        &self.digests
+    }
+
+    /// How `team` stands at the end. `None` if the replay does not say, or has an outcome that a restore
+    /// took back from the game.
+    pub(super) fn outcome(&self, team: usize) -> Option<Outcome> {
+        let is_taken_back = |checks: &Checks| checks.finals.get(&team) == Some(&None);
+        let outcome = self.outcomes.get(&team).copied();
+        outcome.filter(|_| !self.checks().is_some_and(is_taken_back))
+    }
+
+    /// The tick at which the game gave `team` its final outcome, if the replay says.
+    pub(super) fn final_tick(&self, team: usize) -> Option<u64> {
+        Some((*self.checks()?.finals.get(&team)?)?.tick)
+    }
+
+    /// Whether no team runs at the end.
+    pub(super) fn is_over(&self) -> bool {
+        let mut outcomes = self.outcomes.values();
+        outcomes.all(|outcome| *outcome != Outcome::Running)
+    }
+
+    /// The last entry in which `team` plays, unless that is among the first `applied`.
+    pub(super) fn last_play(&self, team: usize, applied: usize) -> Option<&ReplayEntry> {
+        let last = self.last_plays[team].filter(|last| *last >= applied)?;
+        Some(&self.entries[last])
+    }
+
+    /// The match's entries in front of this position in [`Self::entries`].
+    pub(super) fn entries_before(&self, position: usize) -> u64 {
+        self.dropped.unwrap_or(0) + position as u64
     }
 
     pub fn sides(&self) -> &Sides {
@@ -138,6 +214,13 @@ impl Recording {
         let position = before.checked_sub(self.dropped.unwrap_or(0))?;
         (position <= self.entries.len() as u64).then_some(position as usize)
     }
+}
+
+fn read_outcomes(manifest: &Manifest, given: &Arg<'_>) -> Result<BTreeMap<usize, Outcome>, Error> {
+    let by_team = given.by_name(&manifest.teams)?.into_iter();
+    by_team
+        .map(|(team, outcome)| Ok((team, outcome.word()?)))
+        .collect()
 }
 
 fn read_intent(
