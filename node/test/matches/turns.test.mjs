@@ -1,0 +1,263 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { setImmediate as turn, setTimeout as sleep } from 'node:timers/promises';
+import { checkDeterminism, practiceLocal, replayMatch } from 'playerthree/host';
+import {
+  BlindTricks, CARDS, js, LenientTricks, NORTH, PLAYS_FIRST, REMEMBERS, SOUTH, SteplessTricks, StrictTricks, Tricks, tricksHost,
+} from '../../../tests/support/tricks.mjs';
+
+const CLOCK = { turns: { secondsPerMove: 60 } };
+const mandate = (whenAbsent) => ({ autonomy: 'autonomous', directive: {}, whenAbsent });
+const play = (card) => [{ kind: 'play', card }];
+const all = (source) => Array(CARDS).fill(source);
+const ended = (match) => new Promise((resolve) => match.onEnd(resolve));
+const agentOf = (host, match, seat) => host.seatControl(match.mintSeatToken(...seat));
+/** It passes its probe, and then does `failure` on each real move. */
+const failing = (failure) => js(`function think({ hand }) { if (hand.length === ${CARDS}) return [{ kind: 'play', card: hand[0] }]; ${failure} }`);
+
+for (const [Game, ticks] of [[Tricks, 2 * CARDS], [BlindTricks, CARDS], [SteplessTricks, 1]]) {
+  test(`in ${Game.name}, a policy is called once for each move, and the match replays`, async (context) => {
+    const { create, definition, traces } = tricksHost(context, { Game });
+    const { match, game } = create({ south: 'policy' });
+    assert.equal((await match.seat(...SOUTH).policyDeploy(PLAYS_FIRST)).probe.calls, 1);
+    await match.step(Infinity);
+    assert.deepEqual([match.over, match.tick, match.status(...SOUTH).policy.calls], [true, ticks, CARDS]);
+    assert.deepEqual([game.sources('north'), game.sources('south')], [all('bot'), all('policy')]);
+    assert.deepEqual(traces, []);
+
+    const replay = match.replay();
+    assert.deepEqual(replayMatch(definition, replay).game.state, game.state);
+    assert.equal(checkDeterminism(definition, { replay }), null);
+    assert.equal(checkDeterminism(definition, { ticks: 100, controllers: { north: { player: 'agent' } } }), null);
+    const practice = await practiceLocal(definition, { artifact: PLAYS_FIRST, opponent: definition.manifest.opponents.values[0], ticks: 100 });
+    assert.deepEqual([practice.ticks, practice.policy.calls], [ticks, CARDS]);
+  });
+}
+
+test('a policy is called again while it is to move and had an intent accepted', async (context) => {
+  const { match } = tricksHost(context).create({ north: 'policy' });
+  await match.seat(...NORTH).policyDeploy(js(`let calls = 0;
+    const think = ({ hand }) => [++calls % 3 ? { kind: 'sort' } : { kind: 'play', card: hand[0] }];`));
+  await match.step(1);
+  assert.deepEqual([match.tick, match.status(...NORTH).policy.calls], [1, 3]);
+});
+
+test('with fuel, two matches are the same', async (context) => {
+  const { create } = tricksHost(context, { fuel: 10_000_000 });
+  const results = [];
+  for (const { match } of [create({ north: 'policy' }), create({ north: 'policy' })]) {
+    await match.seat(...NORTH).policyDeploy(REMEMBERS);
+    await match.step(Infinity);
+    results.push([match.over, match.replay(), match.status(...NORTH).policy.maxFuel]);
+  }
+  assert.deepEqual(results[0], results[1]);
+  assert.ok(results[0][0] && results[0][2] > 0);
+});
+
+test('step returns early for a human, whose move is shown before the next tick', async (context) => {
+  const { match, game } = tricksHost(context, { Game: BlindTricks }).create({ north: 'human', south: 'human' });
+  const versions = [];
+  match.onView('south', (version) => versions.push(version));
+  await match.step(100);
+  await match.seat(...NORTH).act(play(game.state.hands.north[0]));
+  await match.step(100);
+  assert.deepEqual(match.toMove(), [{ team: 'south', role: 'player', byHand: true }]);
+  assert.deepEqual([match.tick, versions.length, match.view('south')], [0, 1, { played: 1 }]);
+});
+
+test('a match steps itself, and calls nothing of the game while it waits', async (context) => {
+  let calls = 0;
+  class Counting extends Tricks {
+    toMove() {
+      calls++;
+      return super.toMove();
+    }
+  }
+  const { host, create } = tricksHost(context, { Game: Counting });
+  const { match, game } = create({ south: 'agent', realtime: true });
+  const agent = agentOf(host, match, SOUTH);
+  await agent.wait({ seconds: 30 });
+  await sleep(20);
+  const before = calls;
+  await sleep(100);
+  assert.equal(calls, before);
+
+  const end = ended(match);
+  for (let move = 0; move < CARDS; move++) {
+    const { toMove, wake, observation } = await agent.wait({ seconds: 30 });
+    assert.deepEqual([toMove, wake], [true, 'turn']);
+    assert.deepEqual(await agent.act(play(observation.hand[0])), [{ ok: true }]);
+  }
+  await end;
+  assert.deepEqual(game.sources('south'), all('agent'));
+});
+
+test('without a clock, nobody ever plays for an agent', async (context) => {
+  const { host, create, pass } = tricksHost(context);
+  const { match, game } = create({ north: 'agent' });
+  await agentOf(host, match, NORTH).observe();
+  pass(86_400_000);
+  await match.step(5);
+  assert.deepEqual([game.state.log, match.status(...NORTH).agentActive], [[], true]);
+});
+
+for (const [Game, whenAbsent, sources, outcome] of [
+  [Tricks, 'policy', ['fallback'], 'running'],
+  [Tricks, 'bot', ['fallback'], 'running'],
+  [LenientTricks, 'hold', ['fallback'], 'running'],
+  [StrictTricks, 'hold', [], 'loss'],
+  [Tricks, 'hold', [], 'loss'],
+]) {
+  test(`in ${Game.name} with the mandate ${whenAbsent}, an agent keeps its move until its clock runs out`, async (context) => {
+    const { host, create, pass, stopClock, definition } = tricksHost(context, { Game, control: CLOCK });
+    stopClock();
+    const { match, game } = create({ north: 'agent' });
+    match.setMandate(...NORTH, mandate(whenAbsent));
+    const agent = agentOf(host, match, NORTH);
+    pass(15_000);
+    assert.equal((await agent.wait({ seconds: 5 })).secondsLeft, 45);
+    // A refused move buys no time.
+    await agent.act(play(99));
+    pass(44_999);
+    await match.step(5);
+    assert.deepEqual([game.state.log, match.status(...NORTH).agentActive], [[], true]);
+    pass(1);
+    await match.step(5);
+    assert.deepEqual([game.sources('north'), match.outcome('north')], [sources, outcome]);
+    assert.deepEqual(replayMatch(definition, match.replay()).game.state, game.state);
+  });
+}
+
+test('a clock runs out by itself in a match that steps itself', async (context) => {
+  const { create } = tricksHost(context, { Game: LenientTricks, control: { turns: { secondsPerMove: 0.01 } } });
+  const { match, game } = create({ north: 'human', realtime: true });
+  await ended(match);
+  assert.deepEqual(game.sources('north'), all('fallback'));
+});
+
+test('the mandate pause stops the match only once the clock has run out, and a return gives a new one', async (context) => {
+  const { host, create, pass, stopClock } = tricksHost(context, { control: { ...CLOCK, pausable: { maxPauseSeconds: 100 } } });
+  stopClock();
+  const { match, game } = create({ north: 'agent' });
+  match.setMandate(...NORTH, mandate('pause'));
+  pass(59_000);
+  assert.equal(match.paused(), null);
+  pass(1000);
+  assert.equal(match.paused().seats.length, 1);
+  assert.equal((await agentOf(host, match, NORTH).wait({ seconds: 0 })).toMove, true);
+  assert.equal(match.toMove()[0].deadline, 1_120_000);
+  pass(60_000);
+  pass(100_000);
+  await match.step(1);
+  assert.deepEqual(game.sources('north'), ['fallback']);
+});
+
+for (const [name, failure] of Object.entries({
+  passes: 'return [];',
+  throws: 'throw new Error("no");',
+  'plays a card that it lacks': 'return [{ kind: "play", card: 99 }];',
+  'never ends its turn': 'return [{ kind: "sort" }];',
+  'never returns': 'for (;;);',
+})) {
+  test(`a policy that ${name} gets the default move or forfeits, and never the bot`, async (context) => {
+    for (const controller of ['policy', 'agent']) {
+      const strict = tricksHost(context, { Game: StrictTricks }).create({ north: controller });
+      await strict.match.seat(...NORTH).policyDeploy(failing(failure));
+      await strict.match.step(Infinity);
+      assert.deepEqual([strict.game.sources('north'), strict.match.outcome('south')], [['policy'], 'win']);
+    }
+    const { match, game } = tricksHost(context, { Game: LenientTricks }).create({ north: 'policy' });
+    await match.seat(...NORTH).policyDeploy(failing(failure));
+    await match.step(Infinity);
+    const cards = game.state.log.filter((move) => move.team === 'north').map((move) => move.card).slice(1);
+    assert.deepEqual([match.over, cards], [true, cards.toSorted((a, b) => a - b)]);
+  });
+}
+
+test('sides that all fail at once draw, whatever their order', async (context) => {
+  class Game extends BlindTricks {
+    forfeit = StrictTricks.prototype.forfeit;
+  }
+  const { match } = tricksHost(context, { Game }).create({ north: 'none', south: 'policy' });
+  await match.step(Infinity);
+  assert.deepEqual([match.outcome('north'), match.outcome('south')], ['draw', 'draw']);
+});
+
+test('a match waits for a deploy that is under way', async (context) => {
+  const { match, game } = tricksHost(context).create({ north: 'policy', realtime: true });
+  await Promise.all([match.seat(...NORTH).policyDeploy(PLAYS_FIRST), ended(match)]);
+  assert.deepEqual(game.sources('north'), all('policy'));
+});
+
+test('the probe is a real move, and shows nothing of the match to a seat that is not to move', async (context) => {
+  const { match, game } = tricksHost(context).create({ north: 'human', south: 'policy' });
+  const throws = js('function think(obs) { if (obs.toMove) throw new Error("on a real move"); return []; }');
+  const tells = js('function think(obs) { log(JSON.stringify(obs)); return []; }');
+  const seenBy = async (seat) => JSON.parse((await match.seat(...seat).policyDeploy(tells)).probe.logs[0]);
+  assert.match((await match.seat(...SOUTH).policyDeploy(throws)).error.message, /on a real move/);
+  assert.deepEqual(await seenBy(NORTH), { hand: game.state.hands.north, toMove: true });
+  const seen = await seenBy(SOUTH);
+  assert.equal(seen.toMove, true);
+  assert.notDeepEqual(seen.hand, game.state.hands.south);
+  assert.deepEqual(game.state.log, []);
+});
+
+test('a wait has every event since the last result, also without a tick between them', async (context) => {
+  const { host, create } = tricksHost(context, { Game: SteplessTricks });
+  const { match, game } = create({ north: 'agent', south: 'agent' });
+  const [north, south] = [NORTH, SOUTH].map((seat) => agentOf(host, match, seat));
+  await north.briefing();
+  const seen = [];
+  for (let trick = 0; trick < 3; trick++) {
+    await north.act(play(game.state.hands.north[0]));
+    await south.act(play(game.state.hands.south[0]));
+    seen.push(...(await north.wait({ seconds: 30 })).events.map((event) => event.card));
+  }
+  assert.deepEqual(seen, game.state.log.map((move) => move.card));
+});
+
+test('a wait that is not for a move ends on the wall clock, within 50 seconds', async (context) => {
+  const { host, create, pass, stopClock } = tricksHost(context);
+  stopClock();
+  const { match } = create({ north: 'human', south: 'agent' });
+  const wait = agentOf(host, match, SOUTH).wait({ seconds: 60 });
+  pass(47_999);
+  assert.equal(await Promise.race([wait, turn('open')]), 'open');
+  pass(1);
+  assert.deepEqual(await wait, { phase: 'match', tick: 0, outcome: 'running', events: [] });
+});
+
+for (const [listed, message] of [
+  [[{ team: 'east', role: 'player' }], /toMove.*team.*east/],
+  [[{ team: 'north', role: 'dealer' }], /toMove.*role.*dealer/],
+  [undefined, /toMove/],
+]) {
+  test(`a toMove of ${JSON.stringify(listed)} fails the step and changes nothing`, async (context) => {
+    const { match, game } = tricksHost(context).create();
+    await match.step(1);
+    const before = [structuredClone(game.state), match.replay()];
+    game.toMove = () => listed;
+    await assert.rejects(match.step(1), { code: 'game_failed', message });
+    assert.deepEqual([game.state, match.replay()], before);
+    delete game.toMove;
+    await match.step(Infinity);
+    assert.equal(match.over, true);
+  });
+}
+
+test('a game that waits for nobody and never ticks is halted', async (context) => {
+  class Game extends Tricks {
+    toMove = () => [];
+    step() {}
+  }
+  const { match } = tricksHost(context, { Game }).create();
+  await assert.rejects(match.step(Infinity), { message: /toMove stays empty/ });
+});
+
+test('turns need toMove, and cannot have a round deadline', (context) => {
+  class Game extends Tricks {
+    toMove = undefined;
+  }
+  assert.throws(() => tricksHost(context, { Game }).create(), /has no toMove/);
+  assert.throws(() => tricksHost(context).create({ roundDeadlineMs: 5 }), { code: 'invalid' });
+});
