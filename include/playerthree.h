@@ -1263,10 +1263,10 @@ P3_API struct p3_str p3_manifest_name(const struct p3_manifest *manifest, p3_nam
 // The position of `name` in a list; -1 if it is not there.
 P3_API int32_t p3_manifest_index(const struct p3_manifest *manifest, p3_names list, const char *name);
 
-// Ticks per second of game time.
+// Ticks per second of game time. It is 1 with control.turns, where it sets no pace.
 P3_API double p3_manifest_tick_rate(const struct p3_manifest *manifest);
 
-// Gives control.policy, for p3_policy_load.
+// Gives control.policy with its defaults, for p3_policy_load.
 P3_API
 p3_status p3_manifest_limits(const struct p3_manifest *manifest,
                              struct p3_limits *out,

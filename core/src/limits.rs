@@ -102,7 +102,7 @@ pub struct PolicyLimits {
 }
 
 impl Default for PolicyLimits {
-    /// For the sandbox on its own. A manifest states all of its limits.
+    /// For the sandbox on its own, and for each limit that a manifest leaves out.
     fn default() -> Self {
         Self {
             runtimes: POLICY_RUNTIMES.into(),

@@ -1,16 +1,15 @@
 //! The ways in which a game lets a seat be driven, each with its limits.
 
-use std::ops::RangeInclusive;
+use serde_json::json;
 
+use super::pace::Pace;
 use super::signal_limits::read_signal_limits;
-use super::{MAX_SAY_CHARS, MAX_TELL_CHARS, SignalLimits, TICK_MAX};
+use super::{MAX_SAY_CHARS, MAX_TELL_CHARS, SignalLimits, TICK_MAX, defaults};
 use crate::limits::{self, POLICY_RUNTIMES, PolicyLimits, Runtime};
 use crate::schema::Schema;
 use crate::schema::cursor::Cursor;
-use crate::schema::names::KnownMembers;
+use crate::schema::names::{KnownMembers, is_misspelt};
 use crate::schema::read::NodeReader;
-
-pub(super) const TICK_RATES: RangeInclusive<f64> = 1.0..=1000.0;
 
 const MODES: &[&str] = &[
     "intents", "sequence", "policy", "stream", "practice", "pool", "chat", "pausable", "signals",
@@ -119,20 +118,32 @@ pub(super) struct SignalMode {
     pub limits: Option<SignalLimits>,
 }
 
+/// Whether `control` has `turns`, before it is read. `None` if a fault may hide that.
+pub(super) fn has_turns(at: &Cursor<'_>) -> Option<bool> {
+    let Some(control) = at.value else {
+        return (!at.misspelt).then_some(false);
+    };
+    let modes = control.as_object()?;
+    if modes.contains_key("turns") {
+        return Some(true);
+    }
+    (!is_misspelt("turns", modes, MODES)).then_some(false)
+}
+
 pub(super) fn read_control(
     at: &Cursor<'_>,
-    tick_rate: Option<f64>,
+    pace: Pace,
     has_vocabulary: bool,
 ) -> (Option<Control>, SignalMode) {
     let mut signal_mode = SignalMode::default();
+    // To leave out `control` or `control.intents` is to leave out each of its members.
+    let empty = json!({});
+    let at = at.or_written_as(&empty);
     let control = at.members(MODES).and_then(|modes| {
-        let rates = *limits::HZ.start()..=tick_rate.unwrap_or(*TICK_RATES.end());
-        let intents = read_intent_mode(&modes.get("intents"));
+        let intents = read_intent_mode(&modes.get("intents").or_written_as(&empty));
         let sequence = modes.get("sequence").optional(read_sequence);
-        let policy = modes
-            .get("policy")
-            .optional(|at| read_policy(at, rates.clone()));
-        let stream = modes.get("stream").optional(|at| read_stream(at, rates));
+        let policy = modes.get("policy").optional(|at| read_policy(at, pace));
+        let stream = modes.get("stream").optional(|at| read_stream(at, pace));
         let practice = read_with_policy(&modes, "practice", read_practice);
         let pool = read_with_policy(&modes, "pool", read_pool);
         let chat = modes.get("chat").optional(read_chat);
@@ -177,8 +188,12 @@ fn read_with_policy<T>(
 
 fn read_intent_mode(at: &Cursor<'_>) -> Option<IntentMode> {
     let members = at.members(&["perSecond", "burst"])?;
-    let per_second = members.get("perSecond").number(0.01..=1000.0);
-    let burst = members.get("burst").integer(1..=10_000);
+    let per_second = members
+        .get("perSecond")
+        .or(defaults::INTENTS_PER_SECOND, |at| at.number(0.01..=1000.0));
+    let burst = members
+        .get("burst")
+        .or(defaults::INTENT_BURST, |at| at.integer(1..=10_000));
     Some(IntentMode {
         per_second: per_second?,
         burst: burst?,
@@ -187,9 +202,19 @@ fn read_intent_mode(at: &Cursor<'_>) -> Option<IntentMode> {
 
 fn read_sequence(at: &Cursor<'_>) -> Option<SequenceMode> {
     let members = at.members(&["maxSteps", "maxTicksAhead", "minSpacingTicks"])?;
-    let steps = members.get("maxSteps").integer(1..=10_000);
-    let ahead = members.get("maxTicksAhead").integer(0..=TICK_MAX);
-    let spacing = members.get("minSpacingTicks").integer(1..=TICK_MAX);
+    let steps = members
+        .get("maxSteps")
+        .or(defaults::SEQUENCE_STEPS, |at| at.integer(1..=10_000));
+    let ahead = members
+        .get("maxTicksAhead")
+        .or(defaults::SEQUENCE_TICKS_AHEAD, |at| {
+            at.integer(0..=TICK_MAX)
+        });
+    let spacing = members
+        .get("minSpacingTicks")
+        .or(defaults::SEQUENCE_SPACING_TICKS, |at| {
+            at.integer(1..=TICK_MAX)
+        });
     Some(SequenceMode {
         max_steps: steps?,
         max_ticks_ahead: ahead?,
@@ -197,7 +222,7 @@ fn read_sequence(at: &Cursor<'_>) -> Option<SequenceMode> {
     })
 }
 
-fn read_policy(at: &Cursor<'_>, rates: RangeInclusive<f64>) -> Option<PolicyLimits> {
+fn read_policy(at: &Cursor<'_>, pace: Pace) -> Option<PolicyLimits> {
     let members = at.members(&[
         "runtimes",
         "hz",
@@ -208,20 +233,33 @@ fn read_policy(at: &Cursor<'_>, rates: RangeInclusive<f64>) -> Option<PolicyLimi
         "maxLogLines",
         "maxLogLineBytes",
     ])?;
-    let runtimes = read_runtimes(&members.get("runtimes"));
-    let hz = members.get("hz").number(rates);
-    let ms_per_call = members.get("msPerCall").integer(limits::MS_PER_CALL);
-    let memory_bytes = members.get("memoryBytes").integer(limits::MEMORY_BYTES);
+    let default = PolicyLimits::default();
+    let runtimes = members.get("runtimes").or(default.runtimes, read_runtimes);
+    let hz = pace.read_rate(&members.get("hz"), default.hz);
+    let ms_per_call = members
+        .get("msPerCall")
+        .or(default.ms_per_call, |at| at.integer(limits::MS_PER_CALL));
+    let memory_bytes = members
+        .get("memoryBytes")
+        .or(default.memory_bytes, |at| at.integer(limits::MEMORY_BYTES));
     let max_artifact_bytes = members
         .get("maxArtifactBytes")
-        .integer(limits::MAX_ARTIFACT_BYTES);
+        .or(default.max_artifact_bytes, |at| {
+            at.integer(limits::MAX_ARTIFACT_BYTES)
+        });
     let max_intents_per_call = members
         .get("maxIntentsPerCall")
-        .integer(limits::MAX_INTENTS_PER_CALL);
-    let max_log_lines = members.get("maxLogLines").integer(limits::MAX_LOG_LINES);
+        .or(default.max_intents_per_call, |at| {
+            at.integer(limits::MAX_INTENTS_PER_CALL)
+        });
+    let max_log_lines = members.get("maxLogLines").or(default.max_log_lines, |at| {
+        at.integer(limits::MAX_LOG_LINES)
+    });
     let max_log_line_bytes = members
         .get("maxLogLineBytes")
-        .integer(limits::MAX_LOG_LINE_BYTES);
+        .or(default.max_log_line_bytes, |at| {
+            at.integer(limits::MAX_LOG_LINE_BYTES)
+        });
     Some(PolicyLimits {
         runtimes: runtimes?,
         hz: hz?,
@@ -246,10 +284,12 @@ fn read_runtimes(at: &Cursor<'_>) -> Option<Vec<Runtime>> {
         .collect()
 }
 
-fn read_stream(at: &Cursor<'_>, rates: RangeInclusive<f64>) -> Option<StreamMode> {
+fn read_stream(at: &Cursor<'_>, pace: Pace) -> Option<StreamMode> {
     let members = at.members(&["maxHz", "intentsPerTick"])?;
-    let max_hz = members.get("maxHz").number(rates);
-    let intents_per_tick = members.get("intentsPerTick").integer(1..=1000);
+    let max_hz = pace.read_rate(&members.get("maxHz"), *limits::HZ.end());
+    let intents_per_tick = members
+        .get("intentsPerTick")
+        .or(defaults::STREAM_INTENTS_PER_TICK, |at| at.integer(1..=1000));
     Some(StreamMode {
         max_hz: max_hz?,
         intents_per_tick: intents_per_tick?,
@@ -258,8 +298,12 @@ fn read_stream(at: &Cursor<'_>, rates: RangeInclusive<f64>) -> Option<StreamMode
 
 fn read_practice(at: &Cursor<'_>) -> Option<PracticeLimits> {
     let members = at.members(&["maxTicks", "concurrent"])?;
-    let max_ticks = members.get("maxTicks").integer(1..=10_000_000);
-    let concurrent = members.get("concurrent").integer(1..=64);
+    let max_ticks = members
+        .get("maxTicks")
+        .or(defaults::PRACTICE_TICKS, |at| at.integer(1..=10_000_000));
+    let concurrent = members
+        .get("concurrent")
+        .or(defaults::PRACTICE_CONCURRENT, |at| at.integer(1..=64));
     Some(PracticeLimits {
         max_ticks: max_ticks?,
         concurrent: concurrent?,
@@ -269,14 +313,20 @@ fn read_practice(at: &Cursor<'_>) -> Option<PracticeLimits> {
 fn read_pool(at: &Cursor<'_>) -> Option<PoolMode> {
     let members = at.members(&["maxPublishedPerPrincipal"])?;
     Some(PoolMode {
-        max_published_per_principal: members.get("maxPublishedPerPrincipal").integer(1..=1000)?,
+        max_published_per_principal: members
+            .get("maxPublishedPerPrincipal")
+            .or(defaults::PUBLISHED_PER_PRINCIPAL, |at| at.integer(1..=1000))?,
     })
 }
 
 fn read_chat(at: &Cursor<'_>) -> Option<ChatMode> {
     let members = at.members(&["maxTellChars", "maxSayChars", "ping"])?;
-    let tell = members.get("maxTellChars").integer(1..=MAX_TELL_CHARS);
-    let say = members.get("maxSayChars").integer(1..=MAX_SAY_CHARS);
+    let tell = members
+        .get("maxTellChars")
+        .or(defaults::TELL_CHARS, |at| at.integer(1..=MAX_TELL_CHARS));
+    let say = members
+        .get("maxSayChars")
+        .or(defaults::SAY_CHARS, |at| at.integer(1..=MAX_SAY_CHARS));
     let ping = members.get("ping").optional(|at| NodeReader::ROOT.node(at));
     Some(ChatMode {
         max_tell_chars: tell?,

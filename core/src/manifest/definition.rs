@@ -22,9 +22,9 @@ pub struct Manifest {
     pub version: String,
     /// The game's name for people.
     pub title: String,
-    /// The rules that every seat reads first.
+    /// The rules that every seat reads first. Empty if the game gives none.
     pub doc: String,
-    /// Ticks per second of game time.
+    /// Ticks per second of game time. It is 1 in a turn-based game, whatever the game wrote.
     pub tick_rate: f64,
     /// The sides that a match can have.
     pub teams: IndexSet<String>,
@@ -34,7 +34,7 @@ pub struct Manifest {
     pub errors: IndexSet<String>,
     /// The built-in bots, weakest first.
     pub opponents: IndexSet<String>,
-    /// The briefing of each role, by index into `roles`.
+    /// The briefing of each role, by index into `roles`. Empty for a role that has none.
     pub role_docs: Vec<String>,
     /// Briefing pages that agents fetch on demand.
     pub topics: IndexMap<String, Topic>,
@@ -60,7 +60,7 @@ pub struct Manifest {
     pub directive: Schema,
     /// An owner's house rules, which the game enforces.
     pub limits: Option<Schema>,
-    /// One game event. It has `tick` and `kind`.
+    /// One game event. It has `tick` and `kind`. No value fits it if the game has no events.
     pub event: Schema,
     /// The values of the event's `kind`.
     pub(super) event_kinds: Names,
@@ -72,7 +72,7 @@ pub struct Manifest {
     pub control: Control,
     /// The requests that teammates can send each other. Present exactly when `control.signals` is.
     pub signals: Option<Signals>,
-    /// The JSON that all of this was read from.
+    /// The JSON that all of this was read from, without the defaults.
     pub json: serde_json::Value,
 }
 
@@ -80,7 +80,7 @@ pub struct Manifest {
 pub type Names = IndexSet<String>;
 
 impl Manifest {
-    /// The kinds of event.
+    /// The kinds of event. Empty if the game has no events.
     pub fn event_kinds(&self) -> &Names {
         &self.event_kinds
     }
@@ -118,6 +118,10 @@ impl Manifest {
 
     /// The whole ticks between things that happen about `hz` times a second.
     pub(crate) fn period_of(&self, hz: f64) -> u64 {
+        // A turn-based game may wait for ever after any tick, so none can be skipped.
+        if self.control.turns.is_some() {
+            return 1;
+        }
         ((self.tick_rate / hz).round() as u64).max(1)
     }
 

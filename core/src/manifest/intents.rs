@@ -14,12 +14,15 @@ use crate::schema::{Fields, Kind, Schema};
 /// The member that names the kind of an intent or a signal.
 pub(super) const TAG: &str = "kind";
 
+/// Without a bound, a manifest would take memory in proportion to its kinds times its roles.
+const IMPLIED_ROLES_MAX: usize = 64;
+
 /// One kind of intent. Its parameters are [`Manifest::intent_params`](super::Manifest::intent_params).
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct IntentDef {
     /// The roles that may send it, as indices into [`Manifest::roles`](super::Manifest::roles).
     pub roles: Vec<usize>,
-    /// Developer text for agents.
+    /// Developer text for agents. Empty if the game gives none.
     pub doc: String,
     /// Its name in `expected` text, such as `MoveIntent`.
     pub type_name: String,
@@ -32,7 +35,7 @@ pub struct Sendable {
     pub roles: Vec<usize>,
     /// What it carries.
     pub params: Fields,
-    /// Developer text for agents.
+    /// Developer text for agents. Empty if the game gives none.
     pub doc: String,
 }
 
@@ -75,17 +78,29 @@ pub(super) fn read_sendable(
     read_params: impl FnOnce(&Cursor<'_>) -> Option<Fields>,
 ) -> Option<Sendable> {
     let members = at.members(&["roles", "doc", "params"])?;
-    let senders = members
-        .get("roles")
-        .non_empty()
-        .and_then(|at| at.selection(roles, A_ROLE));
-    let doc = members.get("doc").text(1..=INTENT_DOC_MAX);
-    let params = read_params(&members.get("params"));
+    let senders = read_senders(&members.get("roles"), roles);
+    let doc = members
+        .get("doc")
+        .or(String::new(), |at| at.text(1..=INTENT_DOC_MAX));
+    let params = members.get("params").or(Fields::new(), read_params);
     Some(Sendable {
         roles: senders?,
         params: params?,
         doc: doc?,
     })
+}
+
+/// Every role may send a kind that names none.
+fn read_senders(at: &Cursor<'_>, roles: Option<&IndexSet<String>>) -> Option<Vec<usize>> {
+    if at.is_written() {
+        return at.non_empty()?.selection(roles, A_ROLE);
+    }
+    let count = roles?.len();
+    at.require(
+        count <= IMPLIED_ROLES_MAX,
+        format_args!("is required, since the manifest has more than {IMPLIED_ROLES_MAX} roles"),
+    )?;
+    Some((0..count).collect())
 }
 
 /// `hold_fire` gives `HoldFireIntent`; a later `hold.fire` gives `HoldFireIntent_2`.

@@ -127,46 +127,49 @@ fn control() -> Value {
     let rate = |name, help| (name, of("number"), help);
     let policy = [
         (
-            "runtimes",
+            "runtimes?",
             list(json!({ "enum": POLICY_RUNTIMES })),
             "The formats that the game takes.",
         ),
-        rate("hz", "Calls a second of game time."),
-        int("msPerCall", "CPU time for one call."),
-        int("memoryBytes", "The JS heap, or a module's memories."),
+        rate(
+            "hz?",
+            "Calls a second of game time. It has no effect with turns.",
+        ),
+        int("msPerCall?", "CPU time for one call."),
+        int("memoryBytes?", "The JS heap, or a module's memories."),
         int(
-            "maxArtifactBytes",
+            "maxArtifactBytes?",
             "The source with its includes, or the module.",
         ),
-        int("maxIntentsPerCall", "Further intents are dropped."),
-        int("maxLogLines", "Lines kept from one call."),
-        int("maxLogLineBytes", "UTF-8 bytes kept of a line."),
+        int("maxIntentsPerCall?", "Further intents are dropped."),
+        int("maxLogLines?", "Lines kept from one call."),
+        int("maxLogLineBytes?", "UTF-8 bytes kept of a line."),
     ];
-    let bucket = || {
-        [
-            rate("perSecond", "How fast a seat's allowance refills."),
-            int("burst", "How many it may send at once."),
-        ]
-    };
-    let lifetimes = [
+    let intents = [
+        rate("perSecond?", "How fast a seat's allowance refills."),
+        int("burst?", "How many it may send at once."),
+    ];
+    let signals = [
+        rate("perSecond", "How fast a seat's allowance refills."),
+        int("burst", "How many it may send at once."),
         int("maxOpen", "For one sender."),
         int("ttlTicks", "How long one stays open."),
         int("keepTicks", "How long a closed one is listed."),
     ];
     let sequence = [
-        int("maxSteps", "In one plan."),
-        int("maxTicksAhead", "For its last step."),
-        int("minSpacingTicks", "Between two steps."),
+        int("maxSteps?", "In one plan."),
+        int("maxTicksAhead?", "For its last step."),
+        int("minSpacingTicks?", "Between two steps."),
     ];
     let chat = [
-        int("maxTellChars", "From the owner."),
-        int("maxSayChars", "From the agent."),
+        int("maxTellChars?", "From the owner."),
+        int("maxSayChars?", "From the agent."),
         ("ping?", node(), "What an owner can attach."),
     ];
     object(&[
         (
-            "intents",
-            object(&bucket()),
+            "intents?",
+            object(&intents),
             "Intents sent one call at a time.",
         ),
         (
@@ -178,22 +181,22 @@ fn control() -> Value {
         (
             "stream?",
             object(&[
-                rate("maxHz", "Pushes a second."),
-                int("intentsPerTick", "For one seat."),
+                rate("maxHz?", "Pushes a second."),
+                int("intentsPerTick?", "For one seat."),
             ]),
             "Direct control at tick rate.",
         ),
         (
             "practice?",
             object(&[
-                int("maxTicks", "Of one run."),
-                int("concurrent", "Runs for one caller."),
+                int("maxTicks?", "Of one run."),
+                int("concurrent?", "Runs for one caller."),
             ]),
             "Matches against built-in bots. Needs policy.",
         ),
         (
             "pool?",
-            object(&[int("maxPublishedPerPrincipal", "The quota.")]),
+            object(&[int("maxPublishedPerPrincipal?", "The quota.")]),
             "Published policies. Needs policy.",
         ),
         (
@@ -208,8 +211,16 @@ fn control() -> Value {
         ),
         (
             "signals?",
-            object(&[&bucket()[..], &lifetimes].concat()),
+            object(&signals),
             "The limits of requests between teammates.",
+        ),
+        (
+            "turns?",
+            object(&[rate(
+                "secondsPerMove?",
+                "Wall-clock time for a human or an agent. Without it, there is no limit.",
+            )]),
+            "The game waits for its seats to move.",
         ),
     ])
 }
@@ -219,9 +230,13 @@ pub fn manifest_json_schema() -> Value {
     let text = |name, help| (name, of("string"), help);
     let names = || list(of("string"));
     let sendable = object(&[
-        ("roles", names(), "Who may send it."),
-        text("doc", "Text for agents."),
-        ("params", map(node()), "Its fields."),
+        (
+            "roles?",
+            names(),
+            "Who may send it. Without it, every role may.",
+        ),
+        text("doc?", "Text for agents."),
+        ("params?", map(node()), "Its fields."),
     ]);
     let topic = object(&[
         text("summary", "Its line in the index."),
@@ -249,24 +264,28 @@ pub fn manifest_json_schema() -> Value {
             "id",
             "The game's name in URIs: lower case, digits and hyphens.",
         ),
-        text("version", "The game's own version."),
-        text("title", "The game's name for people."),
-        text("doc", "The rules that every seat reads first."),
-        ("tickRate", of("number"), "Ticks a second."),
-        ("teams", node(), "An enum node."),
-        ("roles", node(), "An enum node: the seats of each team."),
+        text("version?", "The game's own version."),
+        text("title?", "The game's name for people."),
+        text("doc?", "The rules that every seat reads first."),
         (
-            "errors",
+            "tickRate?",
+            of("number"),
+            "Ticks a second. Required without control.turns.",
+        ),
+        ("teams", node(), "An enum node."),
+        ("roles?", node(), "An enum node: the seats of each team."),
+        (
+            "errors?",
             node(),
             "An enum node: why the game may refuse an intent.",
         ),
         (
-            "opponents",
+            "opponents?",
             node(),
             "An enum node: the built-in bots, weakest first.",
         ),
-        ("roleDocs", map(of("string")), "The briefing of each role."),
-        ("topics", map(topic), "Pages that agents fetch on demand."),
+        ("roleDocs?", map(of("string")), "The briefing of each role."),
+        ("topics?", map(topic), "Pages that agents fetch on demand."),
         (
             "intents",
             map(sendable),
@@ -278,9 +297,9 @@ pub fn manifest_json_schema() -> Value {
             scope,
             "Sections that are shown in full or summarised.",
         ),
-        ("view", node(), "What a team's human client sees."),
+        ("view?", node(), "What a team's human client sees."),
         ("observer?", node(), "What an omniscient observer sees."),
-        ("report", node(), "What a team is told after the match."),
+        ("report?", node(), "What a team is told after the match."),
         (
             "matchData?",
             node(),
@@ -292,7 +311,7 @@ pub fn manifest_json_schema() -> Value {
             "An obj node: what a seat is told before the match.",
         ),
         (
-            "directive",
+            "directive?",
             node(),
             "An obj node: an owner's guidance to an agent.",
         ),
@@ -302,23 +321,25 @@ pub fn manifest_json_schema() -> Value {
             "An obj node of opt fields: an owner's house rules.",
         ),
         (
-            "event",
+            "event?",
             node(),
-            "An obj node with an int tick and an enum kind.",
+            "An obj node with an int tick and an enum kind. Without it, there are no events.",
         ),
         (
             "matchOptions?",
             node(),
             "An obj node of opt fields: choices for a new match.",
         ),
-        ("skills", list(skill), "The game's own Agent Skills."),
+        ("skills?", list(skill), "The game's own Agent Skills."),
         (
-            "control",
+            "control?",
             control(),
             "The ways in which a seat can be driven.",
         ),
         ("signals?", signals, "Requests between teammates."),
     ]);
+    schema["if"] = json!({ "properties": { "control": { "type": "object", "required": ["turns"] } }, "required": ["control"] });
+    schema["else"] = json!({ "required": ["tickRate"] });
     schema["$schema"] = json!("https://json-schema.org/draft/2020-12/schema");
     schema["title"] = json!("PlayerThree manifest");
     schema["$defs"] = json!({ "node": node_definition() });

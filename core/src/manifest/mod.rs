@@ -2,12 +2,15 @@
 
 mod add_signals;
 mod caps;
+mod complete;
 mod compose;
 mod control;
+mod defaults;
 mod definition;
 mod frontmatter;
 mod intents;
 mod json_schema;
+mod pace;
 mod read;
 mod roles;
 mod scope;

@@ -2,16 +2,18 @@
 
 use serde_json::Value;
 
-use super::control::{TICK_RATES, read_control};
+use super::control::{has_turns, read_control};
 use super::intents::read_intents;
+use super::pace::read_pace;
 use super::roles::A_ROLE;
 use super::scope::read_scope;
 use super::signals::read_signals;
 use super::skills::read_skills;
 use super::topics::read_topics;
-use super::{DOC_MAX, Manifest, Names, ROLE_DOC_MAX};
+use super::{DOC_MAX, Manifest, Names, ROLE_DOC_MAX, defaults};
 use crate::schema::cursor::{Cursor, read};
 use crate::schema::grammar::Grammar;
+use crate::schema::names::KnownMembers;
 use crate::schema::parse::read_json;
 use crate::schema::read::{NodeReader, fields_of, type_of};
 use crate::schema::{Faults, Kind, Schema};
@@ -67,36 +69,43 @@ fn read_manifest(at: &Cursor<'_>) -> Option<Manifest> {
     )?;
     let root = at.members(MEMBERS)?;
     let id = root.get("id").name(&GAME_ID);
-    let version = root.get("version").text(1..=64);
-    let title = root.get("title").text(1..=200);
-    let doc = root.get("doc").text(1..=DOC_MAX);
-    let tick_rate = root.get("tickRate").number(TICK_RATES);
-    let [teams, roles, errors, opponents] = ["teams", "roles", "errors", "opponents"]
-        .map(|name| NodeReader::ROOT.values(&root.get(name)));
-    let role_docs = root
-        .get("roleDocs")
-        .per_name(roles.as_ref(), A_ROLE, |doc| doc.text(1..=ROLE_DOC_MAX));
-    let topics = read_topics(&root.get("topics"));
+    let version = root
+        .get("version")
+        .or(defaults::VERSION.to_owned(), |at| at.text(1..=64));
+    let title = root
+        .get("title")
+        .or(id.clone().unwrap_or_default(), |at| at.text(1..=200));
+    let doc = root.get("doc").or(String::new(), |at| at.text(1..=DOC_MAX));
+    let pace = read_pace(&root.get("tickRate"), has_turns(&root.get("control")));
+    let teams = NodeReader::ROOT.values(&root.get("teams"));
+    let roles = read_roles(&root);
+    let errors = root.get("errors").or(only(defaults::ERROR), |at| {
+        NodeReader::MAY_BE_EMPTY.values(at)
+    });
+    let opponents = read_opponents(&root.get("opponents"));
+    let role_docs = read_role_docs(&root.get("roleDocs"), roles.as_ref());
+    let topics = root.get("topics").or(Default::default(), read_topics);
     let intents = read_intents(&root.get("intents"), roles.as_ref());
     let observation = read_observation(&root.get("observation"));
     let observation_scope = root
         .get("observationScope")
         .optional(|at| read_scope(at, roles.as_ref()));
-    let view = read_node(&root.get("view"));
+    let view = root.get("view").or(defaults::empty_object(), read_node);
     let observer = root.get("observer").optional(read_node);
-    let report = read_node(&root.get("report"));
+    let report = root.get("report").or(defaults::empty_object(), read_node);
     let match_data = root.get("matchData").optional(read_obj);
     let lobby = root.get("lobby").optional(read_obj);
-    let directive = read_obj(&root.get("directive"));
+    let directive = root.get("directive").or(defaults::empty_object(), read_obj);
     let limits = root.get("limits").optional(read_options);
-    let event = read_event(&root.get("event"));
+    let event = root
+        .get("event")
+        .or((defaults::no_event(), Names::new()), read_event);
     let match_options = root.get("matchOptions").optional(read_options);
-    let skills = read_skills(&root.get("skills"), &root.get("id"), id.as_deref());
-    let (control, signal_limits) = read_control(
-        &root.get("control"),
-        tick_rate,
-        root.get("signals").is_written(),
-    );
+    let skills = root.get("skills").or(Vec::new(), |at| {
+        read_skills(at, &root.get("id"), id.as_deref())
+    });
+    let (control, signal_limits) =
+        read_control(&root.get("control"), pace, root.get("signals").is_written());
     let signals = read_signals(&root, roles.as_ref(), signal_limits);
     let (intents, intent_schema) = intents?;
     let (event, event_kinds) = event?;
@@ -105,7 +114,7 @@ fn read_manifest(at: &Cursor<'_>) -> Option<Manifest> {
         version: version?,
         title: title?,
         doc: doc?,
-        tick_rate: tick_rate?,
+        tick_rate: pace.tick_rate()?,
         teams: teams?,
         roles: roles?,
         errors: errors?,
@@ -130,6 +139,37 @@ fn read_manifest(at: &Cursor<'_>) -> Option<Manifest> {
         control: control?,
         signals: signals?,
         json: Value::Null,
+    })
+}
+
+fn only(name: &str) -> Names {
+    Names::from([name.to_owned()])
+}
+
+fn read_roles(root: &KnownMembers<'_>) -> Option<Names> {
+    let at = root.get("roles");
+    at.require(
+        at.is_written() || !root.get("signals").is_written(),
+        "is required, since the manifest has signals",
+    )?;
+    at.or(only(defaults::ROLE), |at| NodeReader::ROOT.values(at))
+}
+
+/// A seat that nobody holds needs a bot, so a game that names no level still has one.
+fn read_opponents(at: &Cursor<'_>) -> Option<Names> {
+    let levels = at.or(Names::new(), |at| NodeReader::MAY_BE_EMPTY.values(at))?;
+    Some(if levels.is_empty() {
+        only(defaults::OPPONENT)
+    } else {
+        levels
+    })
+}
+
+fn read_role_docs(at: &Cursor<'_>, roles: Option<&Names>) -> Option<Vec<String>> {
+    at.or(vec![String::new(); roles.map_or(0, Names::len)], |at| {
+        at.per_name(roles, A_ROLE, |doc| {
+            doc.or(String::new(), |doc| doc.text(1..=ROLE_DOC_MAX))
+        })
     })
 }
 
@@ -167,7 +207,7 @@ fn read_options(at: &Cursor<'_>) -> Option<Schema> {
 
 /// Gives the schema, and the kinds of event that it lists.
 fn read_event(at: &Cursor<'_>) -> Option<(Schema, Names)> {
-    let schema = read_obj(at);
+    let schema = NodeReader::EVENT.node_of(at, "obj");
     let fields = fields_of(at)?;
     for (name, wanted) in [("tick", "int"), ("kind", "enum")] {
         let field = fields.member(name);

@@ -76,6 +76,17 @@ pub fn game() -> Value {
     })
 }
 
+/// Only what a real-time game must write.
+pub fn smallest() -> Value {
+    json!({
+        "id": "tiny",
+        "tickRate": 20,
+        "teams": one_of(&["red", "blue"]),
+        "intents": {"pass": {}},
+        "observation": flag(),
+    })
+}
+
 pub fn game_with_signals() -> Value {
     let mut game = game();
     game["signals"] = json!({

@@ -1,6 +1,7 @@
 //! Manifests, through the public API.
 
 mod compose;
+mod defaults;
 mod faults;
 mod fixture;
 mod limits;
@@ -8,3 +9,4 @@ mod members;
 mod queries;
 mod signals;
 mod skills;
+mod turns;

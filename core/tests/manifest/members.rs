@@ -10,17 +10,17 @@ fn topic() -> Value {
 
 #[test]
 fn only_optional_members_may_be_left_out() {
-    let required = "id version title doc tickRate teams roles errors opponents roleDocs roleDocs/pilot topics
-        topics/tides/summary topics/tides/text intents intents/move/roles intents/move/doc intents/move/params
-        observation observationScope/sections observationScope/defaults observationScope/defaults/gunner view
-        report directive event skills skills/0/name skills/0/description skills/0/files control control/intents
-        control/policy/runtimes control/policy/hz control/chat/maxSayChars";
+    let required = "id tickRate teams topics/tides/summary topics/tides/text intents observation
+        observationScope/sections observationScope/defaults observationScope/defaults/gunner skills/0/name
+        skills/0/description skills/0/files";
     for pointer in required.split_whitespace().map(|name| format!("/{name}")) {
         assert_faults(&without(game(), &pointer), &[&dotted(&pointer)]);
     }
     let optional = "observationScope observer matchData lobby limits matchOptions control/sequence
         control/stream control/practice control/pool control/chat control/chat/ping control/pausable
-        control/pausable/maxPauseSeconds";
+        control/pausable/maxPauseSeconds version title doc errors opponents roleDocs roleDocs/pilot topics
+        intents/move/roles intents/move/doc intents/move/params view report directive event skills control
+        control/intents control/intents/burst control/policy/runtimes control/policy/hz control/chat/maxSayChars";
     for pointer in optional.split_whitespace().map(|name| format!("/{name}")) {
         assert_faults(&without(game(), &pointer), &[]);
         assert_faults(&with(game(), &pointer, json!(null)), &[&dotted(&pointer)]);

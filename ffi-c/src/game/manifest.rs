@@ -106,13 +106,13 @@ pub unsafe extern "C" fn p3_manifest_index(
     index.map_or(-1, |index| index as i32)
 }
 
-/// Ticks per second of game time.
+/// Ticks per second of game time. It is 1 with control.turns, where it sets no pace.
 #[unsafe(no_mangle)]
 pub extern "C" fn p3_manifest_tick_rate(manifest: Option<&p3_manifest>) -> f64 {
     value_or_default(|| Some(manifest?.0.tick_rate))
 }
 
-/// Gives control.policy, for p3_policy_load.
+/// Gives control.policy with its defaults, for p3_policy_load.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_manifest_limits(
     manifest: Option<&p3_manifest>,

@@ -43,7 +43,7 @@ p3_manifest *drill_manifest(void) {
 int main(void) {
     void (*const tests[])(void) = {test_values, test_writer, test_manifests, test_deltas, test_board, test_policies,
                                    test_float_mode, test_match, test_rollback, test_reentry, test_split_step,
-                                   test_listener_order};
+                                   test_listener_order, test_small_manifest};
     const size_t count = sizeof tests / sizeof *tests;
     SAME(p3_version(), "0.1.0");
     p3_config config = {.struct_size = sizeof config, .workers = 257};

@@ -17,6 +17,7 @@ p3_manifest *drill_manifest(void);
 void test_values(void);
 void test_writer(void);
 void test_manifests(void);
+void test_small_manifest(void);
 void test_deltas(void);
 void test_board(void);
 void test_policies(void);

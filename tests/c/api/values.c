@@ -65,7 +65,7 @@ void test_manifests(void) {
     FAILS(p3_manifest_parse(P3_STR("{\n  id"), &manifest, &error), P3_INVALID, "line 2, column 3");
     FAILS(p3_manifest_parse(P3_STR("{\"id\":\"\xe9\"}"), &manifest, &error), P3_INVALID, "not UTF-8 at byte 7");
     CHECK(p3_manifest_parse(P3_STR("{\"id\":\"A\",\"tickrate\":1}"), &manifest, &error) == P3_INVALID);
-    CHECK(p3_value_len(p3_error_detail(error)) > 10 && strstr(json(p3_error_detail(error)), "{\"path\":\"id\""));
+    CHECK(p3_value_len(p3_error_detail(error)) == 5 && strstr(json(p3_error_detail(error)), "{\"path\":\"id\""));
     expect_error(P3_INVALID, "tickRate", __FILE__, __LINE__);
 
     manifest = drill_manifest();

@@ -27,12 +27,17 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         Manifest::from_json(manifest.json.clone()).unwrap().json,
         manifest.json
     );
-    for schema in [
-        &manifest.observation,
-        &manifest.view,
-        &manifest.directive,
-        &manifest.event,
-    ] {
+    let complete = manifest.complete_json();
+    assert_eq!(
+        Manifest::from_json(complete.clone())
+            .unwrap()
+            .complete_json(),
+        complete
+    );
+    // An event without kinds is no schema on its own.
+    let event = (!manifest.event_kinds().is_empty()).then_some(&manifest.event);
+    let schemas = [&manifest.observation, &manifest.view, &manifest.directive];
+    for schema in schemas.into_iter().chain(event) {
         assert_eq!(
             Schema::from_json(&schema.to_json()).unwrap().to_json(),
             schema.to_json()

@@ -37,16 +37,13 @@ fn strip_prose(value: &mut Value) {
     }
 }
 
+/// With their defaults, so that writing one out or leaving it out makes no policy stale.
 fn members_where(manifest: &Manifest, is_wanted: impl Fn(&str) -> bool) -> Value {
-    let members = manifest
-        .json
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter(|(key, _)| is_wanted(key));
-    members
-        .map(|(key, value)| (key.clone(), value.clone()))
-        .collect()
+    let mut json = manifest.complete_json();
+    if let Some(members) = json.as_object_mut() {
+        members.retain(|key, _| is_wanted(key));
+    }
+    json
 }
 
 fn hash_without_prose(mut members: Value) -> String {

@@ -32,6 +32,10 @@ pub(in crate::manifest) fn read_signals(
         let signals = read_vocabulary(at, &root.get("roles"), roles);
         let observation = root.get("observation");
         let view = root.get("view");
+        view.require(
+            view.is_written(),
+            "is required, since the manifest has signals",
+        );
         for holder in [&observation, &view] {
             let is_obj = matches!(type_of(holder), Some("obj") | None);
             holder.require(

@@ -175,6 +175,21 @@ impl<'a> Cursor<'a> {
         }
     }
 
+    /// Reads a member that is `default` when it is absent.
+    pub fn or<T>(&self, default: T, reader: impl FnOnce(&Self) -> Option<T>) -> Option<T> {
+        Some(self.optional(reader)?.unwrap_or(default))
+    }
+
+    /// This place, with `default` as its value if the author wrote none.
+    pub fn or_written_as(&self, default: &'a Value) -> Self {
+        let value = if self.is_written() {
+            self.value
+        } else {
+            Some(default)
+        };
+        Self { value, ..*self }
+    }
+
     pub fn present(&self) -> Option<&'a Value> {
         if !self.is_written() {
             self.fault("is required");

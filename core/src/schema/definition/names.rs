@@ -3,8 +3,10 @@
 use std::fmt::{self, Display};
 
 use indexmap::{IndexMap, IndexSet};
+use serde_json::{Map, Value};
 
 use super::cursor::{Cursor, Step, all};
+use crate::schema::FAULTS_MAX;
 use crate::schema::echo::Echo;
 
 /// These bound the cost of one hint, however large the input is.
@@ -119,6 +121,17 @@ impl<'a> KnownMembers<'a> {
 /// Members that editors and other tools add.
 pub(crate) fn is_annotation(name: &str) -> bool {
     name == "$schema" || name.starts_with("x-")
+}
+
+/// Whether `object`, which may have the `known` members, has `name` under a wrong spelling.
+pub(crate) fn is_misspelt(name: &str, object: &Map<String, Value>, known: &[&str]) -> bool {
+    let unknown = object
+        .keys()
+        .filter(|key| known.index_of(key).is_none() && !is_annotation(key));
+    unknown.take(FAULTS_MAX).any(|wrong| {
+        let hint = Hint::new(wrong, known.names(), |key| object.contains_key(key));
+        matches!(hint, Hint::Typo(meant) if meant == name)
+    })
 }
 
 impl Cursor<'_> {

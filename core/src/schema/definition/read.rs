@@ -146,6 +146,10 @@ pub(crate) struct NodeReader {
     builder: bool,
     /// No `str` node may stand here.
     text_free: bool,
+    /// An `enum` node here may list no value.
+    may_be_empty: bool,
+    /// The field of the outermost node whose `enum` may list no value.
+    empty_field: Option<&'static str>,
 }
 
 impl NodeReader {
@@ -153,6 +157,18 @@ impl NodeReader {
         level: 1,
         builder: false,
         text_free: false,
+        may_be_empty: false,
+        empty_field: None,
+    };
+    /// For an `enum` of things of which a game may have none.
+    pub const MAY_BE_EMPTY: Self = Self {
+        may_be_empty: true,
+        ..Self::ROOT
+    };
+    /// For the event, of which a game may have no kind.
+    pub const EVENT: Self = Self {
+        empty_field: Some("kind"),
+        ..Self::ROOT
     };
     /// For an intent's parameters, which become the fields of a union and so start one level down.
     pub const PARAMS: Self = Self::ROOT.deeper();
@@ -201,8 +217,13 @@ impl NodeReader {
     pub fn fields(self, at: &Cursor<'_>, reserved: &[&str]) -> Option<Fields> {
         all(at.entries()?.map(|(name, at)| {
             let free = at.require(!reserved.contains(&name), "the name is reserved here");
+            let reader = Self {
+                may_be_empty: self.empty_field == Some(name),
+                empty_field: None,
+                ..self
+            };
             let name = at.key(name, &FIELD);
-            let field = self.field(&at);
+            let field = reader.field(&at);
             free.and(name.zip(field))
         }))
     }
@@ -242,7 +263,7 @@ impl NodeReader {
 
     /// A builder may be given an empty list that its caller fills in later.
     fn filled(self, at: &Cursor<'_>) -> Option<()> {
-        (self.builder || at.non_empty().is_some()).then_some(())
+        (self.builder || self.may_be_empty || at.non_empty().is_some()).then_some(())
     }
 }
 

@@ -126,7 +126,7 @@ pub(crate) fn fields_to_json(fields: &Fields) -> Value {
 }
 
 /// A whole number is written without a fraction, as JS writes it.
-pub(super) fn number(number: f64) -> Value {
+pub(crate) fn number(number: f64) -> Value {
     safe_integer(number).map_or(number.into(), Value::from)
 }
 
