@@ -13,6 +13,7 @@ import { inRepo } from '../support/programs.mjs';
 import { tempDir, wasmMover } from '../support/servers.mjs';
 
 const ARENA = inRepo('tests/cases/arena.json');
+const SMALL = inRepo('tests/cases/small.json');
 const OBSERVATION = { tick: 3, team: 'red', x: 0, events: [], signals: { inbox: [], sent: [] } };
 const COMMANDS = {
   cargo: [inRepo('target/release/playerthree')],
@@ -166,6 +167,19 @@ for (const [source, [program, ...first]] of Object.entries(COMMANDS)) {
       );
     });
 
+    test('a small turn-based manifest is checked, typed and tried', () => {
+      assert.equal(run(['check', SMALL]).stdout, 'cards: no faults\n');
+      assert.match(run(['types', SMALL]).stdout, /runs when the seat is to move/);
+      const hand = save('hand.json', '{"hand": [3]}');
+      const tried = (body) =>
+        run(['try', '-m', SMALL, save('cards.js', `const think = (obs) => ${body};`), hand]).stdout;
+      assert.equal(
+        tried("[{ kind: 'play', card: obs.hand[0] }]"),
+        'hand.json: 1 intent in T ms of CPU time\n  {"kind":"play","card":3}\n',
+      );
+      assert.match(tried('[]'), /a seat that is to move would lose the move\n$/);
+    });
+
     test('db reset needs --yes, and makes a refused database usable', async (context) => {
       const postgres = await startPostgres();
       context.after(postgres.stop);
@@ -190,6 +204,7 @@ for (const [source, [program, ...first]] of Object.entries(COMMANDS)) {
         ARENA,
         inRepo('tests/cases/manifest.json'),
         inRepo('examples/c/manifest.json'),
+        SMALL,
       ];
       const annotated = {
         ...arenaManifest(),
@@ -207,7 +222,9 @@ for (const [source, [program, ...first]] of Object.entries(COMMANDS)) {
         { id: undefined },
         { report: { t: 'float' } },
         { report: { t: 'int', min: 0 } },
-        { control: { intents: { burst: 1 } } },
+        { tickRate: undefined },
+        { control: { signals: { burst: 1 } } },
+        { control: { turns: { seconds: 1 } } },
       ];
       for (const fault of faults)
         assert.equal(fits({ ...arenaManifest(), ...fault }), false, JSON.stringify(fault));

@@ -146,6 +146,12 @@ fn call(
                     decision.dropped
                 ));
             }
+            let has_turns = game.is_some_and(|(manifest, _)| manifest.control.turns.is_some());
+            if has_turns && !acks.iter().any(|ack| ack.ok) {
+                lines.push(
+                    "  no intent is valid, so a seat that is to move would lose the move".into(),
+                );
+            }
             let is_ok = decision.dropped == 0 && acks.iter().all(|ack| ack.ok);
             let json = object! { "file" => file, "ok" => is_ok, "intents" => intents, "acks" => game.map(|_| Serde(&acks)), "dropped" => decision.dropped };
             FileReport { is_ok, lines, json }

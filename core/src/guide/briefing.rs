@@ -83,13 +83,28 @@ enum Phase {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 struct BriefedGame<'a> {
     id: &'a str,
     version: &'a str,
     title: &'a str,
-    doc: &'a str,
-    tick_rate: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    doc: Option<&'a str>,
+    /// Only a real-time game has it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tick_rate: Option<f64>,
+    /// Only a turn-based game has it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    turns: Option<BriefedTurns>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+struct BriefedTurns {
+    /// Absent if a move has no time limit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    seconds_per_move: Option<f64>,
 }
 
 #[derive(Serialize)]
@@ -101,7 +116,8 @@ struct BriefedSeat<'a> {
     team: Option<&'a String>,
     #[cfg_attr(test, ts(type = "RoleOf<M>"))]
     role: &'a str,
-    role_doc: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    role_doc: Option<&'a str>,
 }
 
 /// The sections of the observation that the role sees in full, and those that are summarised.
@@ -148,6 +164,9 @@ fn members(guide: &Guide, seat: &Briefed<'_>, shortened: bool) -> Tape {
         name: &skill.name,
         description: &skill.description,
     });
+    let turns = manifest.control.turns.map(|mode| BriefedTurns {
+        seconds_per_move: mode.seconds_per_move,
+    });
     let briefing = Briefing {
         control_plane: CONTROL_PLANE_VERSION,
         phase: if seat.in_match {
@@ -159,13 +178,14 @@ fn members(guide: &Guide, seat: &Briefed<'_>, shortened: bool) -> Tape {
             id,
             version,
             title,
-            doc,
-            tick_rate: *tick_rate,
+            doc: unless_empty(doc),
+            tick_rate: turns.is_none().then_some(*tick_rate),
+            turns,
         },
         seat: BriefedSeat {
             team: seat.team.map(|team| &teams[team]),
             role: &roles[seat.role],
-            role_doc: &manifest.role_docs[seat.role],
+            role_doc: unless_empty(&manifest.role_docs[seat.role]),
         },
         start: first_steps(guide, seat, shortened),
         observation_scope: observation_scope(manifest, seat.role),
@@ -182,6 +202,10 @@ fn members(guide: &Guide, seat: &Briefed<'_>, shortened: bool) -> Tape {
         surface_hash: &guide.surface_hash,
     };
     Serde(briefing).to_tape()
+}
+
+fn unless_empty(doc: &str) -> Option<&str> {
+    Some(doc).filter(|doc| !doc.is_empty())
 }
 
 fn named<'a>(names: &'a Names, indices: &[usize]) -> Vec<&'a String> {
@@ -217,6 +241,7 @@ fn first_steps(guide: &Guide, seat: &Briefed<'_>, shortened: bool) -> Vec<String
         "supervised",
         seat.mandate.get("autonomy").and_then(Value::as_str) == Some("supervised"),
     );
+    facts.flag("role_docs", !guide.manifest.role_docs[seat.role].is_empty());
     facts.flag("shortened", shortened);
     facts.set("role", Some(&guide.manifest.roles[seat.role]));
     facts.set("example_intent", example_for(&guide.manifest, seat.role));

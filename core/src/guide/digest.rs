@@ -23,7 +23,7 @@ pub(super) fn surface_hash(manifest: &Manifest, tools: &[Tool], skills: &[Served
     });
     canonical_hash(&json!({
         "controlPlane": CONTROL_PLANE_VERSION,
-        "manifest": canonical_hash(&manifest.json),
+        "manifest": canonical_hash(&manifest.complete_json()),
         "tools": tools,
         "skills": skills.collect::<Value>(),
         // The engine, and with it `Math`, is fixed by our version.

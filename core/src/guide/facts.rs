@@ -11,6 +11,8 @@ use crate::manifest::{Control, Manifest};
 const BATCH_MAX: u32 = 64;
 /// The game time of the practice run that the prose suggests.
 const TRIAL_SECONDS: f64 = 120.0;
+/// The same for a turn-based game, in which it is meant to be a whole match.
+const TRIAL_TURN_TICKS: u32 = 1_000;
 
 #[derive(Clone, Default)]
 pub(super) struct Facts(HashMap<&'static str, Option<String>>);
@@ -35,6 +37,11 @@ pub(super) fn includable(manifest: &Manifest) -> Vec<String> {
     files.filter(|file| file.ends_with(".js")).collect()
 }
 
+/// Whether there is a topic `schema/limits`. Beside a directive it is served even if it is empty.
+pub(super) fn has_limits_schema(manifest: &Manifest) -> bool {
+    manifest.limits.is_some() || manifest.declares("directive")
+}
+
 pub(super) fn joined(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     names
         .into_iter()
@@ -56,6 +63,7 @@ impl Facts {
         let mut facts = Self::default();
         facts.set("fuel", fuel);
         facts.add_game(manifest);
+        facts.add_time(manifest);
         facts.add_inputs(manifest);
         facts.add_policy(manifest);
         facts.add_owner_and_team(&manifest.control);
@@ -98,7 +106,15 @@ impl Facts {
     fn add_game(&mut self, manifest: &Manifest) {
         self.set("id", Some(&manifest.id));
         self.set("title", Some(&manifest.title));
-        self.set("tick_rate", Some(manifest.tick_rate));
+        self.flag("doc", !manifest.doc.is_empty());
+        self.flag(
+            "role_docs",
+            manifest.role_docs.iter().any(|doc| !doc.is_empty()),
+        );
+        self.flag("events", !manifest.event_kinds().is_empty());
+        self.flag("report", manifest.declares("report"));
+        self.flag("directive", manifest.declares("directive"));
+        self.flag("limits_schema", has_limits_schema(manifest));
         self.set("weakest", manifest.opponents.first());
         self.flag("several_roles", manifest.roles.len() > 1);
         self.flag("game_topics", !manifest.topics.is_empty());
@@ -124,13 +140,25 @@ impl Facts {
         ];
         // The manifest keeps only the values of these enums, and their docs are for agents too.
         for (member, doc, names) in sets {
-            self.set(member, Some(joined(names)));
+            self.set(member, (!names.is_empty()).then(|| joined(names)));
             self.set(doc, manifest.json[member]["doc"].as_str());
         }
         self.set(
             "sections_doc",
             manifest.json["observationScope"]["sections"]["doc"].as_str(),
         );
+    }
+
+    fn add_time(&mut self, manifest: &Manifest) {
+        let turns = manifest.control.turns;
+        self.flag("turns", turns.is_some());
+        self.set("tick_rate", turns.is_none().then_some(manifest.tick_rate));
+        self.set(
+            "seconds_per_move",
+            turns.and_then(|mode| mode.seconds_per_move),
+        );
+        let rules = turns.map(|_| self.render(include_str!("prose/turn-clock.md")));
+        self.set("turn_clock", rules);
     }
 
     fn add_inputs(&mut self, manifest: &Manifest) {
@@ -175,6 +203,7 @@ impl Facts {
             }),
         );
         let cadence = match manifest.policy_period() {
+            _ if manifest.control.turns.is_some() => "whenever your seat is to move".to_owned(),
             1 => "every tick".to_owned(),
             period => format!("every {period} ticks"),
         };
@@ -200,7 +229,10 @@ impl Facts {
         );
         self.flag("practice", practice.is_some());
         self.set("max_ticks", practice.map(|limits| limits.max_ticks));
-        let trial_ticks = (TRIAL_SECONDS * manifest.tick_rate) as u32;
+        let trial_ticks = match manifest.control.turns {
+            Some(_) => TRIAL_TURN_TICKS,
+            None => (TRIAL_SECONDS * manifest.tick_rate) as u32,
+        };
         self.set(
             "trial_ticks",
             practice.map(|limits| limits.max_ticks.min(trial_ticks)),

@@ -30,11 +30,12 @@ pub(super) fn doc_with_roles(manifest: &Manifest, intent: &IntentDef) -> String 
     if intent.roles.len() == manifest.roles.len() {
         return intent.doc.clone();
     }
-    format!(
-        "{} Roles: {}.",
-        intent.doc,
-        joined(role_names(manifest, &intent.roles))
-    )
+    let roles = format!("Roles: {}.", joined(role_names(manifest, &intent.roles)));
+    if intent.doc.is_empty() {
+        roles
+    } else {
+        format!("{} {roles}", intent.doc)
+    }
 }
 
 /// The JSON of an intent that fits the schema, with placeholder values.

@@ -84,8 +84,14 @@ fn generated(name: String, description: &str, body: &str) -> Skill {
 }
 
 fn reference(manifest: &Manifest, facts: &Facts, topics: &Topics) -> Skill {
-    let mut files = vec![("RULES.md".to_owned(), manifest.doc.clone())];
+    let mut files = Vec::new();
     let mut body = facts.render(include_str!("prose/skill-reference.md"));
+    // The list of files is a paragraph of its own.
+    body.push('\n');
+    if !manifest.doc.is_empty() {
+        body += "\n- RULES.md — The core rules.";
+        files.push(("RULES.md".to_owned(), manifest.doc.clone()));
+    }
     let mut stems = HashSet::new();
     for (topic, pages) in &topics.pages {
         let stem = unused_stem(topic, &mut stems);

@@ -5,13 +5,14 @@ use serde::Serialize;
 use serde_json::ser::{PrettyFormatter, Serializer};
 use serde_json::{Value, json};
 
-use super::facts::{Facts, joined};
+use super::facts::{Facts, has_limits_schema, joined};
 use super::intents::{TAG, declared, example_of, role_names};
 use super::pages::paginate;
 use super::size::prefix;
 use super::typescript::{declaration, fields_of, member, member_outline, variant_declaration};
 use super::{match_data, policy_types};
 use crate::manifest::{Manifest, SignalFilter, Signals, TOPIC_SUMMARY_MAX, TOPIC_TEXT_MAX};
+use crate::schema::Schema;
 use crate::schema::export::closed_object;
 
 /// Leaves room for the line that names the next page.
@@ -37,7 +38,9 @@ impl Topics {
                 .collect(),
         };
         for (role, doc) in manifest.roles.iter().zip(&manifest.role_docs) {
-            topics.add(&format!("role/{role}"), doc);
+            if !doc.is_empty() {
+                topics.add(&format!("role/{role}"), doc);
+            }
         }
         topics.add_intents(manifest, facts);
         topics.add_observation(manifest, facts);
@@ -63,6 +66,7 @@ impl Topics {
     }
 
     fn add_blocks(&mut self, name: &str, blocks: impl IntoIterator<Item = String>) {
+        let blocks = blocks.into_iter().filter(|block| !block.is_empty());
         self.add(name, &Vec::from_iter(blocks).join("\n\n"));
     }
 
@@ -71,10 +75,12 @@ impl Topics {
         let kinds = declared(manifest).map(|(kind, intent, params)| {
             let params = joined(params.keys());
             let senders = senders(&intent.roles);
-            format!(
-                "- {kind}({params}), for {senders}: {}",
-                summary(&intent.doc)
-            )
+            let line = format!("- {kind}({params}), for {senders}");
+            if intent.doc.is_empty() {
+                line
+            } else {
+                format!("{line}: {}", summary(&intent.doc))
+            }
         });
         let intro = "An intent is one order: {\"kind\": …} with that kind's parameters beside it. \
             Topic intent/<kind> has the full doc and the types.";
@@ -161,28 +167,33 @@ impl Topics {
             (
                 "events",
                 include_str!("prose/topic-events.md"),
-                &[("GameEvent", Some(&manifest.event))],
+                &[("GameEvent", event_of(manifest))],
             ),
             (
                 "report",
                 include_str!("prose/topic-report.md"),
-                &[("Report", Some(&manifest.report))],
+                &[("Report", if_declared(manifest, "report"))],
             ),
             (
                 "mandate",
                 include_str!("prose/topic-mandate.md"),
                 &[
-                    ("Directive", Some(&manifest.directive)),
+                    ("Directive", if_declared(manifest, "directive")),
                     ("Limits", manifest.limits.as_ref()),
                     ("Ping", ping),
                 ],
             ),
         ];
         for (name, intro, shapes) in topics {
+            // The prose of a topic is empty in a game that lacks its subject.
+            let intro = facts.render(intro);
+            if intro.is_empty() {
+                continue;
+            }
             let shapes = shapes
                 .iter()
                 .filter_map(|(name, schema)| Some(declaration(name, (*schema)?)));
-            self.add_blocks(name, [facts.render(intro)].into_iter().chain(shapes));
+            self.add_blocks(name, [intro].into_iter().chain(shapes));
         }
     }
 
@@ -198,8 +209,9 @@ impl Topics {
                 .iter()
                 .map(|(name, field)| format!("\n{}", member(name, field, "")));
             let params: String = params.collect();
+            let line_break = if kind.doc.is_empty() { "" } else { "\n" };
             format!(
-                "## {name}\n{}\nSent by: {senders}\nAnswered by: {answering}{params}",
+                "## {name}\n{}{line_break}Sent by: {senders}\nAnswered by: {answering}{params}",
                 kind.doc
             )
         });
@@ -214,9 +226,9 @@ impl Topics {
     fn add_schemas(&mut self, manifest: &Manifest) {
         let members = [
             ("observation", Some(&manifest.observation)),
-            ("event", Some(&manifest.event)),
-            ("report", Some(&manifest.report)),
-            ("directive", Some(&manifest.directive)),
+            ("event", event_of(manifest)),
+            ("report", if_declared(manifest, "report")),
+            ("directive", if_declared(manifest, "directive")),
             ("match-data", manifest.match_data.as_ref()),
             ("match-options", manifest.match_options.as_ref()),
             ("lobby", manifest.lobby.as_ref()),
@@ -231,10 +243,12 @@ impl Topics {
             .limits
             .as_ref()
             .map(|schema| schema.to_json_schema());
-        self.add_schema(
-            "limits",
-            limits.unwrap_or_else(|| closed_object(None, &IndexMap::new())),
-        );
+        if has_limits_schema(manifest) {
+            self.add_schema(
+                "limits",
+                limits.unwrap_or_else(|| closed_object(None, &IndexMap::new())),
+            );
+        }
         for (kind, _, params) in declared(manifest) {
             self.add_schema(
                 &format!("intent/{kind}"),
@@ -252,6 +266,16 @@ impl Topics {
             .expect("JSON can be written to memory");
         self.add(&format!("schema/{name}"), &String::from_utf8_lossy(&text));
     }
+}
+
+fn if_declared<'a>(manifest: &'a Manifest, member: &str) -> Option<&'a Schema> {
+    manifest
+        .schema_of(member)
+        .filter(|_| manifest.declares(member))
+}
+
+fn event_of(manifest: &Manifest) -> Option<&Schema> {
+    (!manifest.event_kinds().is_empty()).then_some(&manifest.event)
 }
 
 /// The start of a doc's first line.
@@ -272,6 +296,19 @@ fn condition(filter: &SignalFilter) -> String {
     }
 }
 
+/// `control` with its defaults, and without the rates that have no effect in a turn-based game.
+fn limits_in_force(manifest: &Manifest) -> Value {
+    let mut control = manifest.complete_control();
+    if manifest.control.turns.is_some() {
+        for (mode, rate) in [("policy", "hz"), ("stream", "maxHz")] {
+            if let Some(Value::Object(limits)) = control.get_mut(mode) {
+                limits.shift_remove(rate);
+            }
+        }
+    }
+    control
+}
+
 /// The game's limits and closed sets, for a program to read.
 fn surface(manifest: &Manifest) -> Value {
     let mut errors = manifest.errors.clone();
@@ -281,7 +318,7 @@ fn surface(manifest: &Manifest) -> Value {
         .iter()
         .map(|(kind, intent)| (kind, json!(role_names(manifest, &intent.roles))));
     json!({
-        "control": manifest.json["control"],
+        "control": limits_in_force(manifest),
         "opponents": Vec::from_iter(&manifest.opponents),
         "errors": Vec::from_iter(errors),
         "eventKinds": Vec::from_iter(manifest.event_kinds()),

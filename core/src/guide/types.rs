@@ -9,9 +9,13 @@ const HEADER: &str = "\
 // What a policy reads and returns. Objects are closed, ranges are inclusive, and a field marked ?
 // is left out rather than null. A policy itself has no type annotations.";
 
+const THINK_IN_REAL_TIME: &str =
+    "Required global `think`: runs on each decision tick, and returns [] to send nothing.";
+const THINK_IN_TURNS: &str = "Required global `think`: runs when the seat is to move. \
+    If no intent is accepted, the move is lost.";
+
 // Types rather than declared functions, which would clash with the author's own.
 const GLOBALS: &str = "\
-/** Required global `think`: runs on each decision tick, and returns [] to send nothing. */
 type Think = (obs: Observation) => Intent[];
 /** Optional global `init`: runs once, before the first `think`. */
 type Init = (matchData: MatchData) => void;
@@ -21,7 +25,11 @@ declare function log(...values: unknown[]): void;";
 /// A declaration file with `Observation`, `MatchData`, each intent, `Intent`, `IntentsByRole`, `log`,
 /// and the types `Think`, `Init` and (with observation sections) `Detail` of a policy's globals.
 pub fn policy_types(manifest: &Manifest) -> String {
-    let mut blocks = vec![HEADER.to_owned(), GLOBALS.to_owned()];
+    let think = match manifest.control.turns {
+        Some(_) => THINK_IN_TURNS,
+        None => THINK_IN_REAL_TIME,
+    };
+    let mut blocks = vec![HEADER.to_owned(), comment(think, "") + GLOBALS];
     if manifest.observation_scope.is_some() {
         let doc = "Optional global `detail`: the sections to get in full, besides the role's own.";
         let sections = union(manifest.observation_sections().iter().map(quoted));

@@ -39,6 +39,18 @@ pub fn minimal() -> Value {
     })
 }
 
+/// Only what a turn-based game must write, with policies and practice.
+pub fn cards() -> Value {
+    serde_json::from_str(include_str!("../../../tests/cases/small.json")).unwrap()
+}
+
+/// Every mode, in turns of 90 seconds a move.
+pub fn arena_in_turns() -> Value {
+    let mut game = arena();
+    game["control"]["turns"] = json!({"secondsPerMove": 90});
+    game
+}
+
 /// The longest texts, made of `filler`, and `count` of everything that has no limit.
 pub fn at_the_limits(filler: &str, count: usize) -> Value {
     let text = |units: usize| filler.repeat(units / units_of(filler));
@@ -90,6 +102,8 @@ pub fn all() -> Vec<Value> {
         drill(),
         example(),
         minimal(),
+        cards(),
+        arena_in_turns(),
         at_the_limits("😀", 300),
     ]
 }
@@ -159,6 +173,19 @@ pub fn pages(guide: &Guide, topic: &str, match_data: Option<&Tape>) -> Vec<Strin
 
 pub fn topic(guide: &Guide, topic: &str) -> String {
     pages(guide, topic, None).join("\n")
+}
+
+/// All that an agent can read: both briefings, each tool's description and arguments, and each file.
+pub fn all_text(guide: &Guide) -> String {
+    let briefings = [true, false].map(|in_match| {
+        let scopes = ["act", "policy", "practice"];
+        briefing(guide, &json!({}), &scopes, |seat| seat.in_match = in_match).to_string()
+    });
+    let tools = guide.tools().iter();
+    let tools = tools.map(|tool| format!("{} {}", tool.description, tool.input_schema));
+    let files = guide.skills().iter().flat_map(|skill| &skill.files);
+    let files = files.map(|file| file.text.clone());
+    Vec::from_iter(briefings.into_iter().chain(tools).chain(files)).join("\n")
 }
 
 /// The same few cases on every run.

@@ -4,6 +4,8 @@ mod briefing;
 mod games;
 mod observation;
 mod skills;
+mod small;
 mod tools;
 mod topics;
+mod turns;
 mod types;

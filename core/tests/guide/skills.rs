@@ -47,11 +47,7 @@ fn a_file_has_its_uri_and_digest() {
 #[test]
 fn generated_skills_would_pass_as_a_games_own() {
     for game in all() {
-        for served in guide(&game)
-            .skills()
-            .iter()
-            .skip(game["skills"].as_array().unwrap().len())
-        {
+        for served in guide(&game).skills().iter().skip(parse(&game).skills.len()) {
             assert_eq!(
                 served.frontmatter,
                 json!({"name": served.name, "description": served.description})

@@ -51,7 +51,7 @@ fn every_family_is_served() {
 
 #[test]
 fn the_index_names_only_topics_that_exist() {
-    for game in [arena(), drill(), example(), minimal()] {
+    for game in [arena(), drill(), example(), minimal(), cards()] {
         let guide = guide(&game);
         for line in briefing(&guide, &json!({}), &[], |_| {})["topics"]
             .as_array()

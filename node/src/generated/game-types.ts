@@ -115,7 +115,7 @@ export type BotSeat<M extends AnyManifest = AnyManifest> = {
 export type BriefedSeat<M extends AnyManifest = AnyManifest> = {
   team?: TeamOf<M>;
   role: RoleOf<M>;
-  roleDoc: string;
+  roleDoc?: string;
 };
 
 /** What an agent reads first: the rules, its seat and its first steps. */

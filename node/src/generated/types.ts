@@ -32,14 +32,22 @@ export type BriefedGame = {
   id: string;
   version: string;
   title: string;
-  doc: string;
-  tickRate: number;
+  doc?: string;
+  /** Only a real-time game has it. */
+  tickRate?: number;
+  /** Only a turn-based game has it. */
+  turns?: BriefedTurns;
 };
 
 /** The sections of the observation that the role sees in full, and those that are summarised. */
 export type BriefedSections = { full: Array<string>; summary: Array<string> };
 
 export type BriefedSkill = { name: string; description: string };
+
+export type BriefedTurns = {
+  /** Absent if a move has no time limit. */
+  secondsPerMove?: number;
+};
 
 export type CallMessage = {
   role: string;

@@ -34,8 +34,14 @@ pub fn observe(manifest: &Manifest) -> Value {
             non_empty(set_of(fields.keys(), fields.len())),
         )
     });
+    let since = has_events(manifest).then(|| {
+        about(
+            "Include only events after this tick. Default 0.",
+            integer(0, TICK_MAX),
+        )
+    });
     let properties = json!({
-        "since": about("Include only events after this tick. Default 0.", integer(0, TICK_MAX)),
+        "since": since,
         "detail": detail,
         "fields": fields,
         "page": about("2 or more reads on in the last paged observation.", at_least(1)),
@@ -63,7 +69,7 @@ pub fn sequence(manifest: &Manifest) -> Value {
     );
     let properties = json!({
         "steps": {"type": "array", "items": step, "maxItems": mode.max_steps},
-        "cancelOn": about("Drop the rest of the plan on an event of one of these kinds.", event_kinds(manifest)),
+        "cancelOn": event_kinds("Drop the rest of the plan on an event of one of these kinds.", manifest),
     });
     object_with_role(manifest, &["steps"], properties)
 }
@@ -71,7 +77,7 @@ pub fn sequence(manifest: &Manifest) -> Value {
 pub fn wait(manifest: &Manifest) -> Value {
     let properties = json!({
         "seconds": about("The longest time to wait.", json!({"type": "number", "minimum": 0, "maximum": 60})),
-        "until": about("Return early on an event of one of these kinds.", event_kinds(manifest)),
+        "until": event_kinds("Return early on an event of one of these kinds.", manifest),
     });
     object_with_role(manifest, &["seconds"], properties)
 }
@@ -218,8 +224,13 @@ fn without_docs(schema: Value) -> Value {
     }
 }
 
-fn event_kinds(manifest: &Manifest) -> Value {
-    set_of(manifest.event_kinds(), EVENT_KINDS_MAX)
+fn has_events(manifest: &Manifest) -> bool {
+    !manifest.event_kinds().is_empty()
+}
+
+fn event_kinds(description: &str, manifest: &Manifest) -> Option<Value> {
+    has_events(manifest)
+        .then(|| about(description, set_of(manifest.event_kinds(), EVENT_KINDS_MAX)))
 }
 
 /// The arguments of a tool that is asked of a seat.
@@ -274,6 +285,8 @@ fn text(max_length: usize) -> Value {
 }
 
 fn about(description: &str, mut schema: Value) -> Value {
-    schema["description"] = description.into();
+    if !description.is_empty() {
+        schema["description"] = description.into();
+    }
     schema
 }

@@ -35,7 +35,11 @@ pub fn sequence() -> Value {
 }
 
 pub fn wait() -> Value {
-    let waited = json!({"outcome": "string", "events": ["object"], "eventsDropped": "integer", "omitted": ["string"], "signals": "object", "wake": "string", "policy": "object"});
+    let waited = json!({
+        "outcome": "string", "events": ["object"], "omittedEvents": "integer", "eventsDropped": "integer",
+        "omitted": ["string"], "signals": "object", "wake": "string", "toMove": "boolean",
+        "secondsLeft": "number", "policy": "object",
+    });
     any_members_of([waited, observed(), lobby()])
 }
 
@@ -123,7 +127,7 @@ fn stats() -> Value {
         "maxMs": "number", "meanCpuMs": "number", "maxCpuMs": "number", "maxFuel": "integer", "intentsEmitted": "integer",
         "intentsRejected": [{"code": "string", "count": "integer"}],
         "lastInvalid": invalid(), "lastError": error(), "logs": ["string"], "spent": "boolean",
-        "replacedByBot": "boolean",
+        "replacedByBot": "boolean", "missedRounds": "integer",
     })
 }
 
