@@ -4,3 +4,4 @@ export type * from './game/types.js';
 export * from './generated/constants.js';
 export * from './manifest/define.js';
 export type * from './manifest/types.js';
+export type * from './manifest/written.js';

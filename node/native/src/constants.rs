@@ -25,6 +25,7 @@ macro_rules! constants {
 pub fn shared_constants() -> String {
     let files = json!({
         "constants.ts": manifest_constants(),
+        "manifest-defaults.ts": manifest_defaults(),
         "control-constants.ts": control_constants(),
         "signal-constants.ts": signal_constants(),
         "addon-constants.ts": addon_constants(),
@@ -69,6 +70,14 @@ fn manifest_constants() -> Value {
         SKILL_PAGE_MAX = manifest::SKILL_PAGE_MAX,
         /// The longest text of a tool result by default, in UTF-16 code units.
         RESULT_TEXT_MAX = manifest::RESULT_TEXT_MAX,
+    }
+}
+
+/// The types of a manifest use this, and so does `defineManifest` in a browser.
+fn manifest_defaults() -> Value {
+    constants! {
+        /// The defaults of a game with the id `game` and the highest tick rate.
+        MANIFEST_DEFAULTS = crate::manifest::defaults(),
     }
 }
 

@@ -6,6 +6,7 @@ use napi_derive::napi;
 use playerthree::data::Serde;
 use playerthree::manifest::{self, Skill};
 use playerthree::schema::{self, Faults, builder_faults};
+use serde_json::{Value, json};
 
 use crate::arguments::{read_optional_value, read_typed, read_value};
 use crate::decode;
@@ -78,6 +79,12 @@ impl Manifest {
         Ok(Self(Arc::new(parsed)))
     }
 
+    /// The manifest's JSON with each default written out.
+    #[napi(catch_unwind)]
+    pub fn complete_json(&self) -> String {
+        self.0.complete_json().to_string()
+    }
+
     #[napi(catch_unwind)]
     pub fn intent_schema(&self) -> String {
         self.0.intent_schema.to_json().to_string()
@@ -100,6 +107,24 @@ impl Manifest {
             request.as_ref().map(|request| request.root()),
         )
     }
+}
+
+/// What the core adds to the smallest manifest that has every mode with defaults.
+pub(crate) fn defaults() -> Value {
+    let smallest = json!({
+        "id": "game",
+        "tickRate": 1000,
+        "teams": {"t": "enum", "values": ["team"]},
+        "intents": {"pass": {}},
+        "observation": {"t": "bool"},
+        "control": {"sequence": {}, "policy": {}, "stream": {}, "practice": {}, "pool": {}, "chat": {}},
+    });
+    let manifest = manifest::Manifest::from_json(smallest).expect("it is valid");
+    let mut complete = manifest.complete_json();
+    if let Some(members) = complete.as_object_mut() {
+        members.retain(|name, _| name == "control" || !manifest.declares(name));
+    }
+    complete
 }
 
 #[napi(catch_unwind)]

@@ -88,6 +88,8 @@ export declare class Library {
 
 export declare class Manifest {
   constructor(json: string);
+  /** The manifest's JSON with each default written out. */
+  completeJson(): string;
   intentSchema(): string;
   observationSections(): Array<string>;
   resolveDetail(role: string, request?: Uint8Array | undefined | null): Array<string> | null;

@@ -2,16 +2,17 @@
 
 import { encodeOptional } from '../addon/encode.js';
 import type { Fields, UnionS } from '../schema/types.js';
-import { compiled, recompile } from './compiled.js';
+import { compiled } from './compiled.js';
+import { completeManifest } from './complete.js';
 import type { AnyManifest } from './types.js';
+import type { CompleteManifest, WrittenManifest } from './written.js';
 
 /**
- * Returns `manifest` with its types inferred, or throws an error that lists every fault and its
- * path.
+ * Returns `manifest` with its defaults added and its types inferred, or throws an error that lists
+ * every fault and its path.
  */
-export function defineManifest<M extends AnyManifest>(manifest: M): M {
-  recompile(manifest);
-  return manifest;
+export function defineManifest<M extends WrittenManifest>(manifest: M): CompleteManifest<M> {
+  return completeManifest(manifest) as CompleteManifest<M>;
 }
 
 /** The schema of any intent of this game: a union tagged by `kind`. */

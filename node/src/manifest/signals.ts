@@ -32,7 +32,7 @@ export interface SeatSignals {
 
 type ByKind<V extends SignalVocabulary, Added extends Fields> = UnionS<
   'kind',
-  { [Kind in keyof V['kinds'] & string]: V['kinds'][Kind]['params'] & Added }
+  { [Kind in keyof V['kinds'] & string]: NonNullable<V['kinds'][Kind]['params']> & Added }
 >;
 type Address<Role extends string> = { to: EnumS<Role | typeof SIGNAL_TEAM> };
 type Entries<Role extends string, V extends SignalVocabulary> = ListS<

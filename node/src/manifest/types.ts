@@ -1,5 +1,6 @@
 // The manifest, which is plain JSON, and the types that a game derives from its own.
 
+import type { MANIFEST_DEFAULTS } from '../generated/manifest-defaults.js';
 import type { Mandate, PolicyRuntime } from '../generated/types.js';
 import type { EnumS, Fields, Infer, ObjS, Schema, Variant } from '../schema/types.js';
 
@@ -7,7 +8,7 @@ export type { PolicyRuntime } from '../generated/types.js';
 
 /**
  * All that agents can learn about a game. Its text is trusted; all other data goes through its
- * schemas.
+ * schemas. `defineManifest` adds the members that have a default.
  */
 export interface GameManifest<
   Teams extends EnumS = EnumS,
@@ -26,12 +27,12 @@ export interface GameManifest<
   readonly version: string;
   readonly title: string;
   /** The rules that every seat reads first. Put details in `topics`. */
-  readonly doc: string;
-  /** Ticks per second. */
+  readonly doc?: string;
+  /** Ticks per second. With `control.turns` it sets no pace. */
   readonly tickRate: number;
   readonly teams: Teams;
   readonly roles: Roles;
-  /** One briefing for each role. */
+  /** A briefing for each role that needs one. */
   readonly roleDocs: { readonly [role: string]: string };
   /** Pages that agents fetch when they need them, in index order. */
   readonly topics: { readonly [name: string]: TopicDef };
@@ -59,7 +60,7 @@ export interface GameManifest<
   /** A team's summary of a match. */
   readonly report: Report;
   /** One event, with at least an `int` named `tick` and an `enum` named `kind`. */
-  readonly event: Event;
+  readonly event?: Event;
   /** Choices made when a match is created. Every member is `opt`. */
   readonly matchOptions?: ObjS;
   readonly skills: readonly SkillDef[];
@@ -73,11 +74,11 @@ export type AnyManifest = GameManifest<any, any, any, any, any, any, any, any, a
 
 /** One kind of intent. */
 export interface IntentDef<P extends Fields = Fields> {
-  /** The roles that may send it. */
-  readonly roles: readonly string[];
+  /** The roles that may send it. The default is all of them. */
+  readonly roles?: readonly string[];
   /** Its members besides `kind`. */
-  readonly params: P;
-  readonly doc: string;
+  readonly params?: P;
+  readonly doc?: string;
 }
 
 /** One page of the briefing. */
@@ -120,6 +121,14 @@ export interface ControlModes {
   readonly pausable?: PauseMode;
   /** Needs the manifest's `signals`. */
   readonly signals?: SignalLimits;
+  /** Makes the game turn-based: it waits for the seats that its adapter's `toMove` lists. */
+  readonly turns?: TurnMode;
+}
+
+/** The bounds of a turn. */
+export interface TurnMode {
+  /** Wall-clock seconds that a human or an agent has for a move. Unbounded if left out. */
+  readonly secondsPerMove?: number;
 }
 
 /** Intents sent one call at a time, limited by a token bucket for each seat. */
@@ -138,7 +147,7 @@ export interface SequenceMode {
 /** Sandboxed code that turns each observation into intents. */
 export interface PolicyLimits {
   readonly runtimes: readonly PolicyRuntime[];
-  /** Calls per second of game time. */
+  /** Calls per second of game time. With `turns` it has no effect. */
   readonly hz: number;
   /** CPU time for one call. A policy that overruns it is killed. */
   readonly msPerCall: number;
@@ -154,7 +163,7 @@ export interface PolicyLimits {
 
 /** Observations pushed to an agent that answers at tick rate. */
 export interface StreamMode {
-  /** Pushes per second of game time. */
+  /** Pushes per second of game time. With `turns` it has no effect. */
   readonly maxHz: number;
   readonly intentsPerTick: number;
 }
@@ -189,7 +198,7 @@ export interface PauseMode {
 
 /** Bounds on the signals of one seat. */
 export interface SignalLimits {
-  /** Sends per second of game time. */
+  /** Sends per second of game time, or per tick with `turns`. */
   readonly perSecond: number;
   readonly burst: number;
   readonly maxOpen: number;
@@ -219,7 +228,7 @@ export interface SignalVocabulary<
 
 export type TeamOf<M extends AnyManifest> = M['teams']['values'][number];
 export type RoleOf<M extends AnyManifest> = M['roles']['values'][number];
-export type OpponentOf<M extends AnyManifest> = Infer<M['opponents']>;
+export type OpponentOf<M extends AnyManifest> = OrDefaultOpponent<Infer<M['opponents']>>;
 export type GameErrorOf<M extends AnyManifest> = Infer<M['errors']>;
 export type ObservationOf<M extends AnyManifest> = Infer<M['observation']>;
 export type ViewOf<M extends AnyManifest> = Infer<M['view']>;
@@ -249,7 +258,11 @@ export type WhenAbsentOf<M extends AnyManifest> =
 
 /** Any intent of the game, discriminated by `kind`. */
 export type IntentOf<M extends AnyManifest> = {
-  [Kind in keyof M['intents'] & string]: Variant<'kind', Kind, M['intents'][Kind]['params']>;
+  [Kind in keyof M['intents'] & string]: Variant<
+    'kind',
+    Kind,
+    NonNullable<M['intents'][Kind]['params']>
+  >;
 }[keyof M['intents'] & string];
 
 /** What the game's `observe` returns. The host adds `signals`. */
@@ -263,6 +276,10 @@ export type SectionOf<M extends AnyManifest> =
   NonNullable<M['observationScope']> extends { readonly sections: infer Sections }
     ? Infer<Sections>
     : never;
+
+type OrDefaultOpponent<Level> = [Level] extends [never]
+  ? (typeof MANIFEST_DEFAULTS)['opponents']['values'][number]
+  : Level;
 
 type InferIfDeclared<S> = [S] extends [ObjS] ? Infer<S> : Record<string, unknown>;
 

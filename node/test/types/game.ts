@@ -144,5 +144,5 @@ export const untypedBot: p3.BotCommander = {
   think: (obs) => [{ kind: 'fire', target: obs.enemies[0] }],
 };
 
-// @ts-expect-error: `control.intents` is required
-defineManifest({ ...manifest, control: {} });
+// @ts-expect-error: the limits of signals have no defaults
+defineManifest({ ...manifest, control: { signals: {} } });
