@@ -182,6 +182,104 @@ typedef struct p3_str {
   size_t len;
 } p3_str;
 
+// What a match or a host tells the game. Each is optional.
+typedef struct p3_listeners {
+  // Passed to each listener.
+  void *user;
+  // A call that was answered with `ticket` has ended, with a `result` or an `error` that is borrowed.
+  void (*on_reply)(void *user, uint64_t ticket, struct p3_value result, const struct p3_error *error);
+  // Anything else, as an object whose `event` is, from a match, one of:
+  //   "end" {outcomes, ranks}    "status" {team, role}    "said" {team, said}    "view" {team, version}
+  //   "push" {stream, data}      "streamEnded" {stream}   "trace" {trace}
+  // and from a host: "status" {owner, id, role}, "said" {owner, said}, "consent" {consent} or "trace" {trace}.
+  // The `on_typed_event` beside these listeners gets the same events as structs.
+  void (*on_event)(void *user, struct p3_value event);
+} p3_listeners;
+
+// What has happened. Each kind names the members of p3_event that it sets. Later versions may add
+// kinds, so ignore those that you do not know.
+typedef int32_t p3_event_kind;
+
+// What a P3_EVENT_TRACE is about. Later versions may add kinds.
+typedef int32_t p3_trace_kind;
+
+// A team and a role, each by its position in the manifest.
+typedef struct p3_seat {
+  // Position in P3_TEAMS.
+  uint32_t team;
+  // Position in P3_ROLES.
+  uint32_t role;
+} p3_seat;
+
+// How a team stands.
+typedef int32_t p3_outcome;
+
+// How one team finished.
+typedef struct p3_standing {
+  // Position in P3_TEAMS.
+  uint32_t team;
+  // Never P3_RUNNING.
+  p3_outcome outcome;
+  // From 1, as in 1, 2, 2, 4. Allies share theirs.
+  uint32_t rank;
+} p3_standing;
+
+// What a match or a host tells `on_typed_event`. It lives, with all that it points to, until the
+// listener returns. A member that its kind does not set is zero or empty, except for `seat`.
+typedef struct p3_event {
+  // What has happened.
+  p3_event_kind kind;
+  // What a trace is about.
+  p3_trace_kind trace;
+  // The team and the role, each P3_NO_POSITION if the event has none.
+  struct p3_seat seat;
+  // How a policy failed.
+  p3_status error;
+  // The player's answer.
+  bool allowed;
+  // When an agent spoke; 0 in the lobby.
+  uint64_t tick;
+  // The version of a view.
+  uint64_t version;
+  // The id of a stream.
+  uint64_t stream;
+  // What an agent said, or a trace's message.
+  struct p3_str text;
+  // The game's name for a commander's owner.
+  struct p3_str owner;
+  // A commander's id.
+  struct p3_str commander;
+  // A match's id.
+  struct p3_str match_id;
+  // One for each team of the match.
+  const struct p3_standing *standings;
+  // The number of `standings`.
+  size_t standing_count;
+  // What a stream's seat sees.
+  struct p3_value observation;
+  // The whole event, as `on_event` gets it.
+  struct p3_value json;
+} p3_event;
+
+// Gets each event as a struct, with the `user` of the p3_listeners beside it. If `on_event` is set
+// too, that runs first.
+typedef void (*p3_event_listener)(void *user, const struct p3_event *event);
+
+// A match to resume. Its options are in the save.
+typedef struct p3_resume_desc {
+  // sizeof(p3_resume_desc).
+  uint32_t struct_size;
+  // The bytes that p3_match_save gave. Required.
+  struct p3_str save;
+  // The game's state as it was at the save, with its built-in bots and what set_seat_info told it. Neither
+  // `create` nor those callbacks run. On success the match calls `destroy` in the end, and on failure the state stays yours.
+  void *state;
+  // What the match tells the game.
+  struct p3_listeners listeners;
+  // Gets the match's events as structs, or NULL.
+  p3_event_listener on_typed_event;
+} p3_resume_desc;
+
 // One of the P3_TYPE_ constants.
 typedef int32_t p3_type;
 
@@ -259,17 +357,6 @@ typedef struct p3_setup {
   struct p3_value options;
 } p3_setup;
 
-// How a team stands.
-typedef int32_t p3_outcome;
-
-// A team and a role, each by its position in the manifest.
-typedef struct p3_seat {
-  // Position in P3_TEAMS.
-  uint32_t team;
-  // Position in P3_ROLES.
-  uint32_t role;
-} p3_seat;
-
 // What to observe.
 typedef struct p3_observe {
   // Whose view it is.
@@ -301,16 +388,6 @@ typedef struct p3_intent {
 
 // Who drives a seat.
 typedef int32_t p3_controller;
-
-// How one team finished.
-typedef struct p3_standing {
-  // Position in P3_TEAMS.
-  uint32_t team;
-  // Never P3_RUNNING.
-  p3_outcome outcome;
-  // From 1, as in 1, 2, 2, 4. Allies share theirs.
-  uint32_t rank;
-} p3_standing;
 
 // The callbacks that measure a live match. They must not change the game.
 typedef struct p3_metrics {
@@ -360,9 +437,10 @@ typedef struct p3_game {
   // that outlives the call, such as a literal. Required.
   const char *(*apply)(void *state, const struct p3_intent *intent);
   // Writes what a team's human clients see. Only a `snapshot` needs the parts that never change.
-  // Required for views and observers.
+  // Required for views and observers, if the manifest declares `view`.
   p3_status (*view)(void *state, uint32_t team, bool snapshot, struct p3_writer *out);
-  // Writes a team's after-action report. Required for reports, practice and agents over MCP.
+  // Writes a team's after-action report. Required for reports, practice and agents over MCP,
+  // if the manifest declares `report`.
   p3_status (*report)(void *state, uint32_t team, struct p3_writer *out);
   // Is told who drives a seat, at creation and on each change. Optional.
   p3_status (*set_seat_info)(void *state,
@@ -392,6 +470,13 @@ typedef struct p3_game {
   p3_status (*signal_limits)(void *state, struct p3_writer *out);
   // Optional.
   struct p3_metrics metrics;
+  // Lists the seats that the game waits for, and sets `*count`, which starts at 0. `capacity` is the
+  // number of seats in the manifest. The host steps the game whenever there are none. Required if the
+  // manifest has control.turns.
+  p3_status (*to_move)(void *state, struct p3_seat *seats, size_t capacity, size_t *count);
+  // Writes the move of a seat that has lost its own, into an array of intents that is already open. If
+  // there is none, or this is NULL, its team forfeits.
+  p3_status (*default_move)(void *state, struct p3_seat seat, struct p3_writer *intents);
 } p3_game;
 
 // One request to a game's own store: it reads `args`, writes its answer to `out` and returns P3_OK, or
@@ -417,68 +502,6 @@ typedef struct p3_store {
   // {cursor}: writes {cursor, records}. Only for a store that several hosts share.
   p3_store_call changes;
 } p3_store;
-
-// What a match or a host tells the game. Each is optional.
-typedef struct p3_listeners {
-  // Passed to each listener.
-  void *user;
-  // A call that was answered with `ticket` has ended, with a `result` or an `error` that is borrowed.
-  void (*on_reply)(void *user, uint64_t ticket, struct p3_value result, const struct p3_error *error);
-  // Anything else, as an object whose `event` is, from a match, one of:
-  //   "end" {outcomes, ranks}    "status" {team, role}    "said" {team, said}    "view" {team, version}
-  //   "push" {stream, data}      "streamEnded" {stream}   "trace" {trace}
-  // and from a host: "status" {owner, id, role}, "said" {owner, said}, "consent" {consent} or "trace" {trace}.
-  // The `on_typed_event` beside these listeners gets the same events as structs.
-  void (*on_event)(void *user, struct p3_value event);
-} p3_listeners;
-
-// What has happened. Each kind names the members of p3_event that it sets. Later versions may add
-// kinds, so ignore those that you do not know.
-typedef int32_t p3_event_kind;
-
-// What a P3_EVENT_TRACE is about. Later versions may add kinds.
-typedef int32_t p3_trace_kind;
-
-// What a match or a host tells `on_typed_event`. It lives, with all that it points to, until the
-// listener returns. A member that its kind does not set is zero or empty, except for `seat`.
-typedef struct p3_event {
-  // What has happened.
-  p3_event_kind kind;
-  // What a trace is about.
-  p3_trace_kind trace;
-  // The team and the role, each P3_NO_POSITION if the event has none.
-  struct p3_seat seat;
-  // How a policy failed.
-  p3_status error;
-  // The player's answer.
-  bool allowed;
-  // When an agent spoke; 0 in the lobby.
-  uint64_t tick;
-  // The version of a view.
-  uint64_t version;
-  // The id of a stream.
-  uint64_t stream;
-  // What an agent said, or a trace's message.
-  struct p3_str text;
-  // The game's name for a commander's owner.
-  struct p3_str owner;
-  // A commander's id.
-  struct p3_str commander;
-  // A match's id.
-  struct p3_str match_id;
-  // One for each team of the match.
-  const struct p3_standing *standings;
-  // The number of `standings`.
-  size_t standing_count;
-  // What a stream's seat sees.
-  struct p3_value observation;
-  // The whole event, as `on_event` gets it.
-  struct p3_value json;
-} p3_event;
-
-// Gets each event as a struct, with the `user` of the p3_listeners beside it. If `on_event` is set
-// too, that runs first.
-typedef void (*p3_event_listener)(void *user, const struct p3_event *event);
 
 // A host to make.
 typedef struct p3_host_desc {
@@ -551,8 +574,8 @@ typedef struct p3_match_desc {
   // The number of `bot_levels`.
   size_t bot_level_count;
   // Further options, or NULL: alliances, assignments, botSeats, readySeconds, viewHz, lobby,
-  // observerPolicy, persistent, whenPolicyFails, realtime and metricSampleEveryTicks, as the manual
-  // describes them.
+  // observerPolicy, persistent, whenPolicyFails, realtime, roundDeadlineMs, throttleLocalHumans and
+  // metricSampleEveryTicks, as the manual describes them.
   const struct p3_doc *settings;
   // What the match tells the game.
   struct p3_listeners listeners;
@@ -570,7 +593,8 @@ typedef struct p3_match_info {
   uint64_t tick;
   // Whether every team's outcome is final.
   bool over;
-  // Whether the match is not over, halted, held or paused.
+  // Whether a step would do something: the match is not over, halted, held or paused, and a turn-based
+  // one does not wait for a move.
   bool can_tick;
   // Whether p3_match_finish_step would return without waiting.
   bool step_ready;
@@ -1092,6 +1116,21 @@ P3_API struct p3_str p3_snapshot_bytes(const struct p3_snapshot *snapshot);
 // Frees a snapshot.
 P3_API void p3_snapshot_free(struct p3_snapshot *snapshot);
 
+// Saves the seats, mandates, signals, sequences, policies and replay, for this and every later release. Save the
+// game's own state at the same moment. It is P3_BUSY during a step, and P3_INVALID once the match is over.
+P3_API
+p3_status p3_match_save(struct p3_match *handle,
+                        struct p3_snapshot **out,
+                        struct p3_error **err);
+
+// Makes a match that plays on from a save, and blocks while its policies load. A save that is damaged, of
+// another game or of another tick than the state's is P3_INVALID and changes nothing.
+P3_API
+p3_status p3_match_resume(const struct p3_host *host,
+                          const struct p3_resume_desc *desc,
+                          struct p3_match **out,
+                          struct p3_error **err);
+
 // Parses JSON text of at most 256 MiB and 128 levels, with or without a byte order mark.
 P3_API p3_status p3_doc_parse(struct p3_str json, struct p3_doc **out, struct p3_error **err);
 
@@ -1363,6 +1402,7 @@ p3_status p3_match_new(const struct p3_host *host,
 
 // Plays one tick, with this thread helping to run the policies. It is P3_PAUSED while the match is
 // held or paused, and does nothing once it is over. A policy's failure is not the step's.
+// In a turn-based game it returns without a tick when it needs a human or an agent, or after 32 rounds.
 P3_API p3_status p3_match_step(struct p3_match *handle, struct p3_error **err);
 
 // Starts a tick and leaves the policies thinking on the workers, so that the engine can render.
@@ -1371,6 +1411,18 @@ P3_API p3_status p3_match_begin_step(struct p3_match *handle, struct p3_error **
 
 // Ends the tick: waits for the policies, submits their intents and steps the game.
 P3_API p3_status p3_match_finish_step(struct p3_match *handle, struct p3_error **err);
+
+// Has the steps from now on wait at most `ms` for their policies, from 0 to 60,000; a negative number for
+// no deadline. A policy that is not done by then misses the round, and its intents arrive in the next.
+P3_API p3_status p3_match_set_round_deadline(struct p3_match *handle, double ms, struct p3_error **err);
+
+// Says whether a turn-based game waits for the human or the agent of `seat` to move. The command
+// "toMove" lists all seats, with their deadlines.
+P3_API
+p3_status p3_match_waits_for(struct p3_match *handle,
+                             struct p3_seat seat,
+                             bool *out,
+                             struct p3_error **err);
 
 // Does what needs no tick: calls from other threads, deploys, deadlines on the wall clock, and at most 2 ms of practice.
 // Each step does this too, so call it only while you are not stepping.
@@ -1622,6 +1674,8 @@ p3_status p3_playback_new(const struct p3_host *host,
 
 // Goes to `tick`, with that tick's entries applied. Going back starts again with a new state.
 // An `out` that is not NULL receives {tick, ticks, outcomes, paused, signals?}.
+// It fails if the game departs from the record on the way, with the tick and the difference in the
+// message. The state then stays where that was found, and any earlier tick can still be sought.
 P3_API
 p3_status p3_playback_seek(struct p3_playback *playback,
                            int64_t tick,

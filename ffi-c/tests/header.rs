@@ -9,6 +9,7 @@ const SOURCES: &[&str] = &[
     "abi/error.rs",
     "sandbox/process.rs",
     "matches/snapshot.rs",
+    "matches/saves.rs",
     "abi/value.rs",
     "abi/writer.rs",
     "matches/replays.rs",

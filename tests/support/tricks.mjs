@@ -2,7 +2,7 @@
 
 import { createPlayerThreeHost } from 'playerthree/host';
 import { defineManifest } from 'playerthree/manifest';
-import { s } from 'playerthree/schema';
+import { t } from 'playerthree/schema';
 
 export const NORTH = ['north', 'player'];
 export const SOUTH = ['south', 'player'];
@@ -20,18 +20,18 @@ function think({ hand }) {
 }`);
 
 export function tricksManifest(control = {}, members = {}) {
-  const card = s.int({ min: 0, max: 99 });
+  const card = t.int(0, 99);
   return defineManifest({
     id: 'tricks',
     doc: 'The higher card takes the trick.',
-    teams: s.enum(['north', 'south']),
+    teams: t.enum(['north', 'south']),
     intents: {
       play: { doc: 'Plays a card.', params: { card } },
       sort: { doc: 'Sorts the hand, which is no move.', params: {} },
     },
-    observation: s.obj({ hand: s.arr(card, { max: CARDS }), toMove: s.bool() }),
-    view: s.obj({ played: card }),
-    event: s.obj({ tick: s.int({ min: 0, max: 999 }), kind: s.enum(['played']), card }),
+    observation: t.obj({ hand: t.list(card, CARDS), toMove: t.bool() }),
+    view: t.obj({ played: card }),
+    event: t.obj({ tick: t.int(0, 999), kind: t.enum(['played']), card }),
     control: { turns: {}, policy: { msPerCall: 100 }, practice: {}, ...control },
     ...members,
   });

@@ -119,13 +119,19 @@ impl ResultFormatter<'_> {
 
     fn format_wait(&self, mut waited: WaitResult) -> ToolResult {
         if let Some(observation) = waited.observation.take() {
-            return self.format_observation(&observation, &encode(&waited));
+            // The events must leave room for a page of the observation.
+            let beside = within_text_budget(&waited, Debrief::default(), RESULT_TEXT_MAX / 4);
+            return self.format_observation(&observation, &beside);
         }
         let debrief = match waited.outcome {
             Outcome::Running => None,
             _ => self.holder.debrief(self.request.role()),
         };
-        ToolResult::of(within_text_budget(&waited, debrief.unwrap_or_default()))
+        ToolResult::of(within_text_budget(
+            &waited,
+            debrief.unwrap_or_default(),
+            RESULT_TEXT_MAX,
+        ))
     }
 }
 
@@ -139,18 +145,18 @@ fn length_in_list(value: &Tape) -> usize {
     value.root().to_json().len() + 1
 }
 
-/// A wait's result with its debrief. As far as that is too long, it loses its oldest events, then
+/// A wait's result with its debrief. As far as that is over `budget`, it loses its oldest events, then
 /// the policy's stats, and then the report.
-fn within_text_budget(waited: &WaitResult, mut debrief: Debrief) -> Tape {
+fn within_text_budget(waited: &WaitResult, mut debrief: Debrief, budget: usize) -> Tape {
     let own = encode(waited);
     let with_debrief = |debrief: &Debrief| Tape::overlay(own.root(), encode(debrief).root());
     let whole = with_debrief(&debrief);
     let length = length_in_list(&whole);
-    if length <= RESULT_TEXT_MAX {
+    if length <= budget {
         return whole;
     }
 
-    let mut excess = length + NOTE_CHARS - RESULT_TEXT_MAX;
+    let mut excess = length + NOTE_CHARS - budget;
     let mut dropped = 0;
     while excess > 0
         && let Some(event) = waited.events.get(dropped)
@@ -195,7 +201,9 @@ mod tests {
             report: Some(text(&report_length)),
             policy: Some(PolicyStats::new(1, Runtime::Js)),
         };
-        let result = within_text_budget(&waited, debrief).root().to_json();
+        let result = within_text_budget(&waited, debrief, RESULT_TEXT_MAX)
+            .root()
+            .to_json();
         assert!(result.len() <= RESULT_TEXT_MAX);
         serde_json::from_str(&result).unwrap()
     }

@@ -66,7 +66,7 @@ fn a_wait_is_described_with_its_limit_and_its_results() {
         assert!(tool("game_wait").description.contains(" 48"));
         let waited = &tool("game_wait").output_schema["properties"];
         assert_eq!(
-            ["toMove", "secondsLeft", "omittedEvents"].map(|name| &waited[name]["type"]),
+            ["toMove", "secondsLeft", "eventsDropped"].map(|name| &waited[name]["type"]),
             ["boolean", "number", "integer"]
         );
         let stats = &tool("policy_status").output_schema["properties"]["policy"]["properties"];

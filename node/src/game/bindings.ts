@@ -3,7 +3,9 @@
 import { describe, encode } from '../addon/encode.js';
 import { failureIn, rethrow, translated } from '../addon/errors.js';
 import { native, type GameCallback, type NativeHost } from '../addon/native.js';
-import { recompile } from '../manifest/compiled.js';
+import { compiled } from '../manifest/compiled.js';
+import { completeManifest } from '../manifest/complete.js';
+import type { AnyManifest } from '../manifest/types.js';
 import { compiledSchema } from '../schema/compiled.js';
 import type {
   BotCommander,
@@ -34,6 +36,8 @@ export class BoundDefinition {
   readonly host: NativeHost;
   /** The definition's callback, whose only hook is `spawn`. */
   readonly callback: GameCallback;
+  /** The definition's, with its defaults. */
+  readonly manifest: AnyManifest;
   readonly hasTurns: boolean;
   readonly #definition: GameDefinition;
   /** The manifest's names, by the positions that the addon uses. */
@@ -42,8 +46,10 @@ export class BoundDefinition {
   #lastThrown: { thrown: unknown; text: string } | undefined;
 
   constructor(definition: GameDefinition, hostOptions: object) {
-    const { manifest, botOptions } = definition;
-    const checked = recompile(manifest);
+    const { botOptions } = definition;
+    const manifest = completeManifest(definition.manifest);
+    const checked = compiled(manifest);
+    this.manifest = manifest;
     const botSchema = botOptions === undefined ? undefined : compiledSchema(botOptions).checker;
     this.host = translated(() => new native.Host(checked, encode(hostOptions), botSchema));
     this.#definition = definition;

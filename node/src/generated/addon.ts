@@ -102,6 +102,11 @@ export declare class Match {
   beginStep(isOnClock: boolean): boolean;
   stepIsReady(): boolean;
   stepProgress(): Promise<undefined>;
+  /** The milliseconds for which the step still waits for its policies, if it has a deadline. */
+  stepTimeLeft(): number | null;
+  stepGoesOn(): boolean;
+  /** It is false while the match is in use, and once it is disposed. */
+  canTick(): boolean;
   /** Returns the new tick. */
   finishStep(anotherFollows: boolean): number;
   resolveWaits(): void;
@@ -120,6 +125,7 @@ export declare class Match {
   checkpoint(tick?: number | undefined | null): Checkpoint;
   replayReader(): ReplayReader;
   snapshotPolicies(): Buffer;
+  save(): Buffer;
   restorePolicies(snapshot: Uint8Array): void;
   /** The events as JSON. It is `null` if there are none, or if the match is in use or disposed. */
   takeEvents(): string | null;
@@ -147,6 +153,10 @@ export declare class Practice {
 export declare class ReplayReader {
   /** The next piece, or `null` after the last. */
   nextPiece(): string | null;
+}
+
+export declare class SavedMatch {
+  resume(game: GameCallback): Match;
 }
 
 export declare class Schema {
@@ -239,6 +249,8 @@ export declare function mergeMatchOptions(
   defaults?: Uint8Array | undefined | null,
   overrides?: Uint8Array | undefined | null,
 ): string | null;
+
+export declare function openSave(host: Host, save: Uint8Array): Promise<SavedMatch>;
 
 /**
  * What a commander with the default settings is told in the lobby.

@@ -280,8 +280,18 @@ export type CreateMatchOptions<M extends AnyManifest = AnyManifest> = {
    * default is `idle`.
    */
   whenPolicyFails?: WhenPolicyFails;
-  /** Whether a timer steps the match at the manifest's `tickRate`. The default is true. */
+  /**
+   * Whether the match steps itself: at the manifest's `tickRate`, or with turns whenever it can.
+   * The default is true.
+   */
   realtime?: boolean;
+  /**
+   * How long a step waits for its policies. One that is not done by then misses the round,
+   * and its intents arrive in the next.
+   */
+  roundDeadlineMs?: number;
+  /** Whether `control.intents` also limits `match.seat(…).act`. The default is false. */
+  throttleLocalHumans?: boolean;
 };
 
 /** Some past matches. */
@@ -752,6 +762,18 @@ export type SeatStatus<M extends AnyManifest = AnyManifest> = {
   role: RoleOf<M>;
 };
 
+/** A seat that a turn-based game waits for. */
+export type SeatToMove<M extends AnyManifest = AnyManifest> = {
+  /** Whether its human or its agent has to make the move. */
+  byHand: boolean;
+  /** When it loses the move on the host's clock, if there is a limit. */
+  deadline?: number;
+  /** Its team. */
+  team: TeamOf<M>;
+  /** Its role. */
+  role: RoleOf<M>;
+};
+
 /** A plan that was taken. */
 export type SequenceAccepted<M extends AnyManifest = AnyManifest> = {
   ok: true;
@@ -844,15 +866,21 @@ export type WaitResult<M extends AnyManifest = AnyManifest> = {
   tick: number;
   /** How the seat's team stands. */
   outcome: Outcome;
-  /** The last 100 since the wait began. */
+  /** Those since the caller's last wait or observation, oldest first. It holds at most 100. */
   events: EventOf<M>[];
+  /** How many more there were. Those of the awaited kinds are the last to go, and the newest after them. */
+  eventsDropped?: number;
+  /** The game waits for the caller's move. */
+  toMove?: true;
+  /** The time that is left for that move, if the game has a clock. */
+  secondsLeft?: number;
   /** What the owner has told the agent. */
   messages?: Array<OwnerMessage>;
   /** The seat's `{inbox, sent}`, if that has changed since the agent last saw it. */
   signals?: SeatSignals;
   /** Why it ended early. */
   wake?: Wake;
-  /** The first observation, when a held match has started. */
+  /** The first observation when a held match has started, or the one to move on. */
   observation?: ObservationOf<M>;
   /** Says that the match has started. */
   instruction?: string;

@@ -501,6 +501,8 @@ export type PolicyStats = {
   timeouts: number;
   /** All other failures. */
   errors: number;
+  /** Rounds for which it was not done by the game's deadline. They are not held against it. */
+  missedRounds?: number;
   /** Mean wall time of a call. */
   meanMs: number;
   /** Longest wall time of a call. */
@@ -649,6 +651,8 @@ export type ReplayHead = {
   outcomes: Record<string, Outcome>;
   ranks?: Record<string, number>;
   window?: ReplayWindow;
+  /** What playback compares the game with. Replays from 0.1.0 have none. */
+  checks?: Record<string, unknown>;
 };
 
 /** The part of a persistent match that its replay holds. */
@@ -926,7 +930,7 @@ export type Violation = {
 };
 
 /** Why a wait ends early, in order of priority. */
-export type Wake = 'approval' | 'owner_message' | 'signal';
+export type Wake = 'approval' | 'owner_message' | 'signal' | 'turn';
 
 /** Something that the game's developer should know of, and would not otherwise notice. */
 export type Warning =
@@ -934,6 +938,7 @@ export type Warning =
   | 'tick_stuck'
   | 'policy_unused'
   | 'match_halted'
+  | 'probe_skipped'
   | 'replay_dropped'
   | 'orphans_set_aside';
 

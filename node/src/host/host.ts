@@ -34,7 +34,7 @@ class Host implements PlayerThreeHost {
     this.matchOptions = matchOptions;
     this.#context = {
       definition: new BoundDefinition(definition, { maxMatches, fuel, matchOptions, teams }),
-      tickRate: definition.manifest.tickRate,
+      
       trace: (trace) =>
         this.#traceListeners.isEmpty ? warnOfFault(trace) : this.#traceListeners.emit(trace),
       forget: (id) => void this.#matches.delete(id),
@@ -90,7 +90,7 @@ class Host implements PlayerThreeHost {
     const { match, principal } = this.authenticate(token) ?? {};
     if (principal === undefined || !('team' in principal)) return undefined;
     const held =
-      role ?? ('role' in principal ? principal.role : this.definition.manifest.roles.values[0]);
+      role ?? ('role' in principal ? principal.role : this.#context.definition.manifest.roles.values[0]);
     return match?.controlFor(principal, principal.team, held);
   }
 

@@ -31,7 +31,7 @@ type MatchEvent = Exclude<CoreEvent, { owner: string }>;
 /** What a match needs of its host. */
 export interface MatchContext {
   readonly definition: BoundDefinition;
-  readonly tickRate: number;
+  
   trace(trace: Trace): void;
   forget(id: string): void;
 }
@@ -68,7 +68,7 @@ export class Match implements host.PlayerThreeMatch {
     const step = (): Promise<boolean> => this.#stepOnClock();
     const turns = context.definition.hasTurns ? new TurnDriver(() => match.canTick(), step) : undefined;
     // The timer also runs while the match is held or paused. Its steps then fail with `paused`.
-    this.#driver = turns ?? new Timer(1000 / context.tickRate, step);
+    this.#driver = turns ?? new Timer(1000 / context.definition.manifest.tickRate, step);
     this.#dispatcher = new Dispatcher(
       match,
       context.definition,

@@ -32,7 +32,7 @@ export class SignalBoard {
     manifest: AnyManifest,
     adapter: Pick<GameAdapter, 'signalLimits'>,
   ): SignalLimits | null {
-    const declared = manifest.control.signals;
+    const declared = manifest.control?.signals;
     if (declared === undefined) return null;
     return new SignalBoard(
       manifest,

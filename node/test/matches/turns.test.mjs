@@ -26,8 +26,8 @@ for (const [Game, ticks] of [[Tricks, 2 * CARDS], [BlindTricks, CARDS], [Steples
     assert.deepEqual(traces, []);
 
     const replay = match.replay();
-    assert.deepEqual(replayMatch(definition, replay).game.state, game.state);
-    assert.equal(checkDeterminism(definition, { replay }), null);
+    assert.deepEqual(replayMatch(definition, replay).adapter.state, game.state);
+    assert.equal(checkDeterminism(definition, replay), null);
     assert.equal(checkDeterminism(definition, { ticks: 100, controllers: { north: { player: 'agent' } } }), null);
     const practice = await practiceLocal(definition, { artifact: PLAYS_FIRST, opponent: definition.manifest.opponents.values[0], ticks: 100 });
     assert.deepEqual([practice.ticks, practice.policy.calls], [ticks, CARDS]);
@@ -124,7 +124,7 @@ for (const [Game, whenAbsent, sources, outcome] of [
     pass(1);
     await match.step(5);
     assert.deepEqual([game.sources('north'), match.outcome('north')], [sources, outcome]);
-    assert.deepEqual(replayMatch(definition, match.replay()).game.state, game.state);
+    assert.deepEqual(replayMatch(definition, match.replay()).adapter.state, game.state);
   });
 }
 

@@ -10,6 +10,10 @@ use crate::model::{Bounded, Millis, NamedSeat, Seat, bounded, words};
 
 const SEATED_INSTRUCTION: &str = "The match has not started. Deploy a policy if you like, call game_ready when you are, and then game_wait.";
 const UNSEATED_INSTRUCTION: &str = "You have no seat yet. Write, practise and deploy a policy, and call game_wait, which ends when you get a seat.";
+const SEATED_WITHOUT_POLICIES: &str =
+    "The match has not started. Call game_ready when you are ready, and then game_wait.";
+const UNSEATED_WITHOUT_POLICIES: &str =
+    "You have no seat yet. Call game_wait, which ends when you get a seat.";
 const AFTER_MATCH_INSTRUCTION: &str =
     "Your last match is over: previousMatch says how it ended. For the next: ";
 
@@ -163,10 +167,11 @@ impl LobbyState {
         if previous_match.is_some() {
             instruction += AFTER_MATCH_INSTRUCTION;
         }
-        instruction += if seat.is_some() {
-            SEATED_INSTRUCTION
-        } else {
-            UNSEATED_INSTRUCTION
+        instruction += match (seat.is_some(), manifest.control.policy.is_some()) {
+            (true, true) => SEATED_INSTRUCTION,
+            (true, false) => SEATED_WITHOUT_POLICIES,
+            (false, true) => UNSEATED_INSTRUCTION,
+            (false, false) => UNSEATED_WITHOUT_POLICIES,
         };
         let starts_at = seat.as_ref().and_then(|seat| seat.starts_at);
         Self {

@@ -36,7 +36,7 @@ pub fn sequence() -> Value {
 
 pub fn wait() -> Value {
     let waited = json!({
-        "outcome": "string", "events": ["object"], "omittedEvents": "integer", "eventsDropped": "integer",
+        "outcome": "string", "events": ["object"],  "eventsDropped": "integer",
         "omitted": ["string"], "signals": "object", "wake": "string", "toMove": "boolean",
         "secondsLeft": "number", "policy": "object",
     });

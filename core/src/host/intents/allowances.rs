@@ -17,7 +17,7 @@ struct SeatAllowance {
 pub(crate) struct Allowances {
     /// By place. They stay with the seat, so that a new occupant buys no more intents.
     seats: Vec<SeatAllowance>,
-    /// `None` if the game offers no streams.
+    /// `None` if the game offers no streams, or has turns and so no ticks while a seat is to move.
     streamed_per_tick: Option<u32>,
     throttles_local_humans: bool,
     clock: Arc<Clock>,
@@ -45,6 +45,7 @@ impl Allowances {
             streamed_per_tick: manifest
                 .control
                 .stream
+                .filter(|_| manifest.control.turns.is_none())
                 .map(|stream| stream.intents_per_tick),
             throttles_local_humans,
             clock: Arc::clone(clock),

@@ -232,6 +232,8 @@ impl<G: Game> Match<G> {
         }
         // The teams that were read before a failure are still dealt with.
         let read = self.outcomes.read(self.guard.game());
+        self.recorder
+            .note_outcomes(&mut self.guard, &self.sides, &self.outcomes);
         if self.outcomes.rank_if_final(&mut self.guard, &self.sides) {
             self.conclude();
         } else {
