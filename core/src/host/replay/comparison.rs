@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 use super::digest::hash_observations;
+use super::digest_list::Digest;
 use super::position::Position;
 use super::recording::{Recording, ReplayEntry, invalid_replay};
 use super::refusals::Refusals;
@@ -18,8 +19,6 @@ pub(super) type TeamOutcomes = [(usize, Outcome)];
 pub(super) struct Comparison {
     manifest: Arc<Manifest>,
     recording: Arc<Recording>,
-    /// The first digest that has not been compared.
-    next_digest: usize,
     /// The game's own answers, for a replay without checks.
     refusals: Refusals,
     /// Once it has been found.
@@ -27,18 +26,10 @@ pub(super) struct Comparison {
 }
 
 impl Comparison {
-    /// `origin` is where a playback from a checkpoint starts.
-    pub fn new(
-        manifest: &Arc<Manifest>,
-        recording: &Arc<Recording>,
-        origin: Option<Position>,
-    ) -> Self {
+    pub fn new(manifest: &Arc<Manifest>, recording: &Arc<Recording>) -> Self {
         Self {
             manifest: Arc::clone(manifest),
             recording: Arc::clone(recording),
-            next_digest: recording
-                .digests()
-                .partition_point(|digest| Some(digest.at) <= origin),
             refusals: Refusals::default(),
             departure: None,
         }
@@ -85,42 +76,30 @@ impl Comparison {
         )
     }
 
-    /// Whether the match took a digest at this place.
-    pub fn has_digest_at(&self, at: Position) -> bool {
-        let next = self.recording.digests().get(self.next_digest);
-        next.is_some_and(|digest| digest.at == at)
-    }
-
-    /// Compares the digests up to the place `at` which the game stands.
-    pub fn check_digests<G: Game>(
+    /// The game stands `at` the digest's place, or has passed it.
+    pub fn check_digest<G: Game>(
         &mut self,
+        digest: Digest,
         at: Position,
         guard: &mut Guard<G>,
     ) -> Result<(), Error> {
-        while let Some(&digest) = self.recording.digests().get(self.next_digest)
-            && digest.at <= at
-        {
-            self.next_digest += 1;
-            if digest.at != at {
-                let Position { tick, entries } = digest.at;
-                let difference = format!("it never stands at that tick after {entries} entries");
-                return self.depart(tick, difference);
-            }
-            let Some(recorded) = digest.hash else {
-                continue;
-            };
-            let difference = match hash_observations(guard, self.recording.sides(), digest.seat) {
-                Ok(found) if found.hash == recorded => continue,
-                Ok(_) => "differs".into(),
-                Err(cause) => format!("fails: {}", cause.0),
-            };
-            let who = digest.seat.map_or("a seat".into(), |seat| self.name(seat));
+        let Position { tick, entries } = digest.at;
+        if digest.at != at {
             return self.depart(
-                at.tick,
-                format_args!("the observation of {who} {difference}"),
+                tick,
+                format_args!("it does not stand at that tick after {entries} entries"),
             );
         }
-        Ok(())
+        let Some(recorded) = digest.hash else {
+            return Ok(());
+        };
+        let difference = match hash_observations(guard, self.recording.sides(), digest.seat) {
+            Ok(found) if found.hash == recorded => return Ok(()),
+            Ok(_) => "differs".into(),
+            Err(cause) => format!("fails: {}", cause.0),
+        };
+        let who = digest.seat.map_or("a seat".into(), |seat| self.name(seat));
+        self.depart(tick, format_args!("the observation of {who} {difference}"))
     }
 
     /// Whether the match can have found `team` with this final outcome at `tick`, after `applied` entries.

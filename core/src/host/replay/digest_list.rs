@@ -1,7 +1,8 @@
 //! A match's digests, in about nine bytes each. Replays and saves hold the same bytes.
 //!
 //! A digest is six LEB128 numbers: the ticks and the entries since the digest before, the team plus one
-//! or 0 for all seats, the role, the hash or 0 for none, and the wait.
+//! or 0 for all seats, the role, the hash or 0 for none, and the wait. A digest of all seats has no role,
+//! and in its place a 1 if it follows a step within the tick.
 
 use std::num::NonZeroU32;
 
@@ -17,6 +18,8 @@ pub(super) struct Digest {
     pub at: Position,
     /// `None` stands for all seats.
     pub seat: Option<Seat>,
+    /// A turn-based game has just made a step that left its tick as it was. No entry tells of that.
+    pub follows_step_within_tick: bool,
     /// `None` if the game failed to observe.
     pub hash: Option<NonZeroU32>,
     /// The ticks until the next is due. It is kept so that a restored match takes the same digests again.
@@ -29,7 +32,10 @@ impl Digest {
             self.at.tick - before.tick,
             self.at.entries - before.entries,
             self.seat.map_or(0, |seat| seat.team as u32 + 1),
-            self.seat.map_or(0, |seat| seat.role as u32),
+            self.seat
+                .map_or(self.follows_step_within_tick.into(), |seat| {
+                    seat.role as u32
+                }),
             self.hash.map_or(0, NonZeroU32::get),
             self.wait,
         )
@@ -42,6 +48,7 @@ impl Digest {
                 team: team as usize,
                 role: role as usize,
             }),
+            follows_step_within_tick: (team, role) == (0, 1),
             hash: NonZeroU32::new(hash),
             wait,
         }
@@ -147,6 +154,7 @@ mod tests {
                 entries: number * number,
             },
             seat: (number > 3).then_some(Seat { team: 0, role: 200 }),
+            follows_step_within_tick: number == 2,
             hash: NonZeroU32::new(number as u32 * 1_000_003),
             wait: number as u32 * 50,
         }

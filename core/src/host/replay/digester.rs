@@ -48,27 +48,34 @@ impl Digester {
         self.has_moved && manifest.control.turns.is_some()
     }
 
-    /// Whether the step to `tick` gets a digest. Playback makes no step that stays at tick 0.
+    /// Whether the step to `tick` gets a digest.
     #[inline]
     pub fn is_due(digests: &DigestList, tick: u64) -> bool {
         let due = |last: Digest| last.at.tick + u64::from(last.wait);
-        tick >= digests.last().map_or(1, due)
+        tick >= digests.last().map_or(0, due)
     }
 
-    /// Adds a digest of the game, which stands `at` this place, unless there is one from there or later.
+    /// Adds a digest of the game, which stands `at` this place, unless it has one of this state.
     pub fn take<G: Game>(
         &mut self,
         digests: &mut DigestList,
         at: Position,
+        follows_step_within_tick: bool,
         guard: &mut Guard<G>,
         sides: &Sides,
     ) {
         self.has_moved = false;
         let last = digests.last();
-        if last.is_some_and(|last| last.at >= at) {
+        let is_turn_based = guard.manifest().control.turns.is_some();
+        let is_wanted = if follows_step_within_tick {
+            // A real-time game must raise its tick, so playback does not make such a step.
+            is_turn_based && last.is_none_or(|last| last.at <= at)
+        } else {
+            last.is_none_or(|last| last.at < at)
+        };
+        if !is_wanted {
             return;
         }
-        let is_turn_based = guard.manifest().control.turns.is_some();
         let seat = if is_turn_based {
             None
         } else {
@@ -79,7 +86,7 @@ impl Digester {
         // A failure is traced when someone asks for that observation, and not here.
         let hashed = hash_observations(guard, sides, seat).ok();
         let wait = if is_turn_based {
-            1
+            0
         } else {
             let size = hashed.as_ref().map_or(0, |hashed| hashed.size);
             self.schedule
@@ -88,6 +95,7 @@ impl Digester {
         digests.push(Digest {
             at,
             seat,
+            follows_step_within_tick,
             hash: hashed.map(|hashed| hashed.hash),
             wait,
         });

@@ -23,6 +23,8 @@ pub struct Playback<G> {
     origin: Option<Checkpoint<G>>,
     /// The first entry that has not been applied.
     next: usize,
+    /// The first digest that has not been passed.
+    next_digest: usize,
     /// One for each team of the match. A final one sticks.
     outcomes: Vec<(usize, Outcome)>,
     paused: Vec<Seat>,
@@ -74,7 +76,10 @@ impl<G: Game> Playback<G> {
         let outcomes = teams.map(|team| (*team, Outcome::Running)).collect();
         let start = origin.as_ref().map(Checkpoint::position);
         Ok(Self {
-            comparison: Some(Comparison::new(manifest, &recording, start)),
+            comparison: Some(Comparison::new(manifest, &recording)),
+            next_digest: recording
+                .digests()
+                .partition_point(|digest| Some(digest.at) <= start),
             recording,
             guard,
             origin,
@@ -169,17 +174,30 @@ impl<G: Game> Playback<G> {
         self.manifest().control.turns.is_some()
     }
 
-    fn check_digests(&mut self) -> Result<(), Error> {
-        let at = Position {
+    fn position(&self) -> Position {
+        Position {
             tick: self.tick(),
             entries: self.recording.entries_before(self.next),
-        };
-        // A turn-based match takes a digest wherever it reads the outcomes.
-        let has_digest = |comparison: &Comparison| comparison.has_digest_at(at);
-        if self.is_turn_based() && self.comparison.as_ref().is_some_and(has_digest) {
-            self.read_outcomes()?;
         }
-        self.compare(|comparison, guard, _| comparison.check_digests(at, guard))
+    }
+
+    /// Goes through the digests up to where the game stands.
+    fn check_digests(&mut self) -> Result<(), Error> {
+        while let Some(&digest) = self.recording.digests().get(self.next_digest)
+            && digest.at <= self.position()
+        {
+            self.next_digest += 1;
+            // A turn-based match reads the outcomes wherever it takes a digest.
+            if self.is_turn_based() && digest.at == self.position() {
+                if digest.follows_step_within_tick {
+                    self.guard.step()?;
+                }
+                self.read_outcomes()?;
+            }
+            let at = self.position();
+            self.compare(|comparison, guard, _| comparison.check_digest(digest, at, guard))?;
+        }
+        Ok(())
     }
 
     /// Follows the last entry of a tick.

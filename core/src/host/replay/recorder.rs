@@ -30,6 +30,8 @@ pub(crate) struct Recorder<G> {
     log: Log,
     checks: Checks,
     digester: Digester,
+    /// The game's, as of the last entry, step or restore.
+    tick: u64,
     /// A restore went to a state to which the entries do not lead.
     is_broken: bool,
     persistence: Option<Persistence>,
@@ -55,6 +57,7 @@ impl<G: Game> Recorder<G> {
             log: Log::default(),
             checks: Checks::default(),
             digester: Digester::default(),
+            tick: 0,
             is_broken: false,
             persistence,
             checkpoints: VecDeque::new(),
@@ -74,6 +77,7 @@ impl<G: Game> Recorder<G> {
             log: saved.log,
             digester: Digester::new(saved.schedule),
             checks: saved.checks,
+            tick: guard.tick(),
             is_broken: saved.is_broken,
             ..Self::new(manifest, true, persistence)
         };
@@ -122,6 +126,7 @@ impl<G: Game> Recorder<G> {
         if !self.is_on {
             return;
         }
+        self.tick = tick;
         self.log.push(|entry| {
             // Writing to a string cannot fail.
             _ = write!(entry, "[{tick}");
@@ -170,8 +175,9 @@ impl<G: Game> Recorder<G> {
     /// The game has just stepped.
     #[inline]
     pub fn note_step(&mut self, guard: &mut Guard<G>, sides: &Sides) {
-        if self.has_replay() && Digester::is_due(&self.checks.digests, guard.tick()) {
-            self.take_digest(guard, sides);
+        let before = std::mem::replace(&mut self.tick, guard.tick());
+        if Digester::is_due(&self.checks.digests, self.tick) && self.has_replay() {
+            self.take_digest(before == self.tick, guard, sides);
         }
     }
 
@@ -196,7 +202,7 @@ impl<G: Game> Recorder<G> {
         // The last digest finds a change that came too late for any other.
         if out().count() == sides.teams().len() || self.digester.has_undigested_turn(&self.manifest)
         {
-            self.take_digest(guard, sides);
+            self.take_digest(false, guard, sides);
         }
         for &team in out() {
             self.checks.finals.entry(team).or_insert(Some(at));
@@ -205,10 +211,15 @@ impl<G: Game> Recorder<G> {
     }
 
     #[cold]
-    fn take_digest(&mut self, guard: &mut Guard<G>, sides: &Sides) {
+    fn take_digest(&mut self, follows_step_within_tick: bool, guard: &mut Guard<G>, sides: &Sides) {
         let at = self.position(guard);
-        self.digester
-            .take(&mut self.checks.digests, at, guard, sides);
+        self.digester.take(
+            &mut self.checks.digests,
+            at,
+            follows_step_within_tick,
+            guard,
+            sides,
+        );
     }
 
     /// The host has ended the match, so its outcomes are not the game's own.
@@ -353,6 +364,7 @@ impl<G: Game> Recorder<G> {
         self.checks
             .rewind(self.position(guard), self.log.entries().len());
         self.digester.forget_move();
+        self.tick = guard.tick();
         if !self.is_persistent() {
             self.is_broken |= kept.is_none();
             return;

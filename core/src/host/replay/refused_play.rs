@@ -12,6 +12,8 @@ use crate::model::Seat;
 
 /// A policy that is stuck repeats one or two.
 const MIN_DIFFERENT_INTENTS: usize = 3;
+/// A changed game accepts an intent by chance more often than proper play has one refused.
+const REFUSAL_WEIGHT: i64 = 3;
 
 /// The end of a replay, in which the game refuses most of what was played.
 pub(super) struct RefusedPlay {
@@ -71,24 +73,29 @@ pub(super) fn find_refused_play(
         }
     }
 
-    // The departure is put where the refused rounds lead the others by most, counted from the end.
-    let (mut total, mut best) = (0, (0, rounds.last()?));
-    for round in rounds.iter().rev() {
-        total += lead(round.is_refused);
-        if total >= best.0 {
-            best = (total, round);
-        }
-    }
-    let is_evident = total > 0
-        && rounds.last()?.is_refused
+    let is_evident = rounds.last()?.is_refused
+        && rounds
+            .iter()
+            .map(|round| lead(round.is_refused))
+            .sum::<i64>()
+            > 0
         && lead_by_team.values().all(|lead| *lead > 0)
         && different.len() == MIN_DIFFERENT_INTENTS;
-    let (_, first) = best;
+    let first = first_changed(&rounds)?;
     is_evident.then_some(RefusedPlay {
         from_tick: first.tick,
         intents: intents - first.before.0,
         refused: refused - first.before.1,
     })
+}
+
+/// The round from which the rest weighs most, so that a stray refusal in proper play is not blamed.
+fn first_changed(rounds: &[Round]) -> Option<&Round> {
+    let weighed = rounds.iter().rev().scan(0, |weight, round| {
+        *weight += if round.is_refused { REFUSAL_WEIGHT } else { -1 };
+        Some((*weight, round))
+    });
+    Some(weighed.max_by_key(|(weight, _)| *weight)?.1)
 }
 
 /// How far one answer puts the refusals ahead.

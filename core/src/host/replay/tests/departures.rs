@@ -227,6 +227,28 @@ fn a_turn_based_match_can_end_with_no_step_and_lose_teams_between_moves() {
 }
 
 #[test]
+fn steps_of_a_turn_based_game_that_leave_its_tick_are_made_again() {
+    for tick in [0, 1] {
+        let game = Cards::with(|game| (game.steps_pass_hands, game.tick) = (true, tick));
+        let mut recorded = Recorded::of(game.clone(), Time::Turns, None);
+        recorded.step(1);
+        recorded.play(0, &[7]);
+        recorded.take_back(|recorded| {
+            recorded.play(0, &[8]);
+            recorded.step(1);
+        });
+        recorded.step(4);
+        recorded.play(0, &[4]);
+        let mut playback = recorded.playback(&recorded.replay(), game).unwrap();
+        playback.seek(None).unwrap();
+        assert_eq!(
+            playback.game().hands,
+            [vec![5, 6], vec![8, 9], vec![1, 2, 3]]
+        );
+    }
+}
+
+#[test]
 fn a_restore_leaves_the_replay_of_a_match_that_went_straight() {
     for time in [Time::Real, Time::Turns] {
         let [straight, restored] = [false, true].map(|has_detours| {

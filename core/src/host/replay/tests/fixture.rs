@@ -31,6 +31,8 @@ pub struct Cards {
     /// The game reports only the outcome of the team that played last.
     pub forgets_outcomes: bool,
     pub last_team: usize,
+    /// A step leaves the tick, and passes each hand to the next team.
+    pub steps_pass_hands: bool,
 }
 
 impl Cards {
@@ -54,7 +56,11 @@ impl Game for Cards {
     }
 
     fn step(&mut self) -> GameResult {
-        self.tick += 1;
+        if self.steps_pass_hands {
+            self.hands.rotate_right(1);
+        } else {
+            self.tick += 1;
+        }
         Ok(())
     }
 
@@ -160,7 +166,12 @@ impl Recorded {
         recorder.take_checkpoint(&mut guard, &sides).unwrap();
         let mandate = SeatSettings::default_for(&manifest).unwrap().mandate;
         for team in 0..3 {
-            recorder.note_seat(0, Seat { team, role: 0 }, Controller::Bot, &mandate);
+            recorder.note_seat(
+                guard.tick(),
+                Seat { team, role: 0 },
+                Controller::Bot,
+                &mandate,
+            );
         }
         Self {
             outcomes: Outcomes::new(&manifest, sides.teams()),
