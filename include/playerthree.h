@@ -1622,6 +1622,8 @@ p3_status p3_playback_new(const struct p3_host *host,
 
 // Goes to `tick`, with that tick's entries applied. Going back starts again with a new state.
 // An `out` that is not NULL receives {tick, ticks, outcomes, paused, signals?}.
+// It fails if the game departs from the record on the way, with the tick and the difference in the
+// message. The state then stays where that was found, and any earlier tick can still be sought.
 P3_API
 p3_status p3_playback_seek(struct p3_playback *playback,
                            int64_t tick,

@@ -641,6 +641,8 @@ export type ReplayHead = {
   outcomes: Record<string, Outcome>;
   ranks?: Record<string, number>;
   window?: ReplayWindow;
+  /** What playback compares the game with. Replays from 0.1.0 have none. */
+  checks?: Record<string, unknown>;
 };
 
 /** The part of a persistent match that its replay holds. */
