@@ -113,10 +113,12 @@ $(C_OUT)/server: $(wildcard tests/c/support/arena.[ch] tests/c/support/list_stor
 
 $(C_OUT)/bench_host: tests/c/support/arena.c tests/c/support/arena.h $(filter-out %/main.c %/agent.c,$(wildcard examples/c/*.[ch]))
 
+$(C_OUT)/replays: $(filter-out %/main.c %/agent.c,$(wildcard examples/c/*.[ch]))
+
 include tests/c/embedding/rules.mk
 include tests/c/released/rules.mk
 
-programs: build $(addprefix $(C_OUT)/,rush api_test driver scenario server) embedding
+programs: build $(addprefix $(C_OUT)/,rush api_test driver replays scenario server) embedding
 
 postgres:
 	bash -c ". scripts/tools.sh && need_postgres"

@@ -245,6 +245,11 @@ impl Game for Recorder {
         out: &mut Writer,
     ) -> GameResult {
         let own = json!({"tick": self.tick, "team": seat.team});
+        // The replay's digests follow a step and ask for no events. Its own tests cover them.
+        if since_tick == self.tick && self.calls.last().is_some_and(|call| call == "step") {
+            out.json(own.to_string());
+            return Ok(());
+        }
         self.write(
             "observe",
             format!("{} since {since_tick} {detail:?}", name(seat)),

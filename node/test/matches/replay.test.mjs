@@ -39,7 +39,9 @@ async function played(context) {
 test('a replay has the stated format', async (context) => {
   const { match } = await played(context);
   const controllers = { red: ['agent', 'policy', 'bot'], blue: ['bot', 'bot', 'bot'] };
-  assert.deepEqual(match.replay(), {
+  const { checks, ...replay } = match.replay();
+  assert.deepEqual([checks.version, checks.refused, checks.ended], [1, 'AAI=', false]);
+  assert.deepEqual(replay, {
     format: 'playerthree.replay',
     version: 2,
     game: 'arena',
@@ -78,6 +80,7 @@ test('a replay has the stated format', async (context) => {
     'teams',
     'entries',
     'outcomes',
+    'checks',
   ]);
 });
 

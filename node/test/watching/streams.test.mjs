@@ -48,7 +48,8 @@ test("a stream observes with the role's sections and those it asks for", async (
   const details = [];
   class Detailed extends Arena {
     observe(seat, sinceTick, detail) {
-      if (this.tick === 3) details.push(detail);
+      // The replay's digests ask for no events.
+      if (this.tick === 3 && sinceTick < 3) details.push(detail);
       return super.observe(seat, sinceTick);
     }
   }

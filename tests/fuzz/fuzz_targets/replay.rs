@@ -80,8 +80,10 @@ impl Game for Witness {
         Self::create(setup)
     }
 
-    fn observe(&mut self, _: Seat, _: u64, _: &[usize], _: &mut Writer) -> GameResult {
-        unreachable!()
+    fn observe(&mut self, seat: Seat, _: u64, _: &[usize], out: &mut Writer) -> GameResult {
+        assert!(self.teams.contains(&seat.team) && seat.role < ARENA.roles.len());
+        out.null();
+        Ok(())
     }
 
     fn events(&mut self, _: Seat, _: u64, _: &mut Writer) -> GameResult {
