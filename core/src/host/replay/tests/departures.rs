@@ -168,23 +168,23 @@ fn a_released_replay_whose_play_is_refused_departs_where_that_begins() {
 
 #[test]
 fn a_match_that_the_host_ended_plays_back_although_players_sent_bad_intents() {
-    let scripts: [&dyn Fn(&mut Recorded, u32); 5] = [
-        &|_, _| {},
+    let scripts: [fn(&mut Recorded, u32); 5] = [
+        |_, _| {},
         // Every team is stuck on one card.
-        &|recorded, _| (0..3).for_each(|team| recorded.play(team, &[0])),
+        |recorded, _| (0..3).for_each(|team| recorded.play(team, &[0])),
         // One team guesses, and another has played properly.
-        &|recorded, tick| {
+        |recorded, tick| {
             if tick == 0 {
                 recorded.play(1, &[4]);
             }
             recorded.play(0, &[4 + tick]);
         },
         // A team tries cards until one is accepted.
-        &|recorded, tick| {
+        |recorded, tick| {
             recorded.play(tick as usize % 3, &[0, 0, 3 * (tick % 3) + tick / 3 + 1, 0])
         },
         // Teams also play when it is not their turn.
-        &|recorded, tick| {
+        |recorded, tick| {
             (0..3).for_each(|team| recorded.play(team, &[3 * (tick % 3) + tick / 3 + 1]));
         },
     ];
