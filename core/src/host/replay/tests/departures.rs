@@ -168,23 +168,23 @@ fn a_released_replay_whose_play_is_refused_departs_where_that_begins() {
 
 #[test]
 fn a_match_that_the_host_ended_plays_back_although_players_sent_bad_intents() {
-    let scripts: [&dyn Fn(&mut Recorded, u32); 5] = [
-        &|_, _| {},
+    let scripts: [fn(&mut Recorded, u32); 5] = [
+        |_, _| {},
         // Every team is stuck on one card.
-        &|recorded, _| (0..3).for_each(|team| recorded.play(team, &[0])),
+        |recorded, _| (0..3).for_each(|team| recorded.play(team, &[0])),
         // One team guesses, and another has played properly.
-        &|recorded, tick| {
+        |recorded, tick| {
             if tick == 0 {
                 recorded.play(1, &[4]);
             }
             recorded.play(0, &[4 + tick]);
         },
         // A team tries cards until one is accepted.
-        &|recorded, tick| {
+        |recorded, tick| {
             recorded.play(tick as usize % 3, &[0, 0, 3 * (tick % 3) + tick / 3 + 1, 0])
         },
         // Teams also play when it is not their turn.
-        &|recorded, tick| {
+        |recorded, tick| {
             (0..3).for_each(|team| recorded.play(team, &[3 * (tick % 3) + tick / 3 + 1]));
         },
     ];
@@ -223,6 +223,28 @@ fn a_turn_based_match_can_end_with_no_step_and_lose_teams_between_moves() {
             assert_eq!(state.tick, 0);
             assert!((0..3).all(|team| state.outcomes.get(team) == Some(&Outcome::Win)));
         }
+    }
+}
+
+#[test]
+fn steps_of_a_turn_based_game_that_leave_its_tick_are_made_again() {
+    for tick in [0, 1] {
+        let game = Cards::with(|game| (game.steps_pass_hands, game.tick) = (true, tick));
+        let mut recorded = Recorded::of(game.clone(), Time::Turns, None);
+        recorded.step(1);
+        recorded.play(0, &[7]);
+        recorded.take_back(|recorded| {
+            recorded.play(0, &[8]);
+            recorded.step(1);
+        });
+        recorded.step(4);
+        recorded.play(0, &[4]);
+        let mut playback = recorded.playback(&recorded.replay(), game).unwrap();
+        playback.seek(None).unwrap();
+        assert_eq!(
+            playback.game().hands,
+            [vec![5, 6], vec![8, 9], vec![1, 2, 3]]
+        );
     }
 }
 
