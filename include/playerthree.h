@@ -1063,14 +1063,19 @@ P3_API p3_status p3_warm_up(struct p3_error **err);
 // A host's and an endpoint's own threads end when they are freed.
 P3_API void p3_shutdown(void);
 
-// Saves everything that the policy holds. A dead policy is P3_INVALID.
+// Saves everything that the policy holds, for a rollback. A dead policy is P3_INVALID.
 P3_API
 p3_status p3_policy_snapshot(struct p3_policy *policy,
                              struct p3_snapshot **out,
                              struct p3_error **err);
 
-// Goes back to the bytes of a snapshot, which revives a dead policy. Those of earlier releases work too.
-// One that is damaged, or from another artifact, is P3_INVALID and changes nothing.
+// As p3_policy_snapshot, together with the JS engine that it needs: about 1.5 MB more for a JS policy.
+// Every later release restores it, also under other limits on memory and logs.
+P3_API p3_status p3_policy_save(struct p3_policy *policy, struct p3_snapshot **out, struct p3_error **err);
+
+// Goes back to the bytes of a snapshot or a save, which revives a dead policy. One that is damaged, or from
+// another artifact, is P3_INVALID and changes nothing. The first save with another release's JS engine
+// takes seconds, to compile that.
 P3_API p3_status p3_policy_restore(struct p3_policy *policy, struct p3_str snapshot, struct p3_error **err);
 
 // Saves the policies of all seats. It is P3_BUSY during a step.

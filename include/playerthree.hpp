@@ -746,6 +746,8 @@ public:
     Call call(const Doc &observation) { return think(p3_policy_call, observation.raw()); }
     Call call(std::string_view json) { return think(p3_policy_call_json, detail::to_c(json)); }
     Result<Snapshot> snapshot() { return detail::make<Snapshot>({}, p3_policy_snapshot, raw()); }
+    // A snapshot that carries its JS engine, and so outlives an upgrade of the library.
+    Result<Snapshot> save() { return detail::make<Snapshot>({}, p3_policy_save, raw()); }
     Result<> restore(std::string_view bytes) { return detail::invoke(p3_policy_restore, raw(), detail::to_c(bytes)); }
     bool is_dead() const { return p3_policy_is_dead(raw()); }
     // The sections that it asks for: "all", an array of names, or absent.

@@ -3,11 +3,10 @@
 import assert from 'node:assert/strict';
 import { readdirSync, readFileSync } from 'node:fs';
 import { describe, test } from 'node:test';
-import { brotliDecompressSync } from 'node:zlib';
 import { configure, engineId, loadPolicy } from 'playerthree/policy';
 import { ROOMY } from '../support/limits.mjs';
 import { inRepo } from '../support/programs.mjs';
-import { js, loaded, play, wasm } from '../support/sandbox.mjs';
+import { js, loaded, play, snapshotSamples, wasm } from '../support/sandbox.mjs';
 
 const when = (input, code) =>
   `(if (i32.eq (local.get $input) (i32.const ${input})) (then ${code}))`;
@@ -143,15 +142,12 @@ for (const name of ['C', 'Node call']) {
   });
 }
 
-for (const release of readdirSync(inRepo('tests/cases/snapshots'))) {
-  const read = (file) => readFileSync(inRepo(`tests/cases/snapshots/${release}/${file}`));
-  const { limits, source, observations, samples } = JSON.parse(read('samples.json'));
-  for (const { file, runtime, fuel, results } of samples) {
+for (const folder of readdirSync(inRepo('tests/cases/snapshots'))) {
+  for (const { name: sample, policy, bytes, observations, results } of snapshotSamples(folder)) {
     for (const name of ['C', 'Node call']) {
-      test(`${name} goes on from the snapshot ${file} of release ${release}`, async (context) => {
-        const code = runtime === 'js' ? source : read('policy.wasm');
-        const route = await loaded(context, name, { runtime, code, limits, fuel, seed: 99 });
-        await route.restore(brotliDecompressSync(read(file)));
+      test(`${name} goes on from the sample ${sample} of ${folder}`, async (context) => {
+        const route = await loaded(context, name, policy);
+        await route.restore(bytes);
         assert.equal(JSON.stringify(await play(route, observations)), JSON.stringify(results));
       });
     }

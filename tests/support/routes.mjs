@@ -1,4 +1,4 @@
-// The ways into the sandbox, behind one interface: `load(case)`, then `call(json)`, `snapshot()` and `restore(bytes)`.
+// The ways into the sandbox, behind one interface: `load(case)`, then `call(json)`, `snapshot()`, `save()` and `restore(bytes)`.
 
 import { engineId, loadPolicy } from 'playerthree/policy';
 import { startC } from './programs.mjs';
@@ -21,6 +21,7 @@ function node(method) {
       return { ...result, dead: instance.dead };
     },
     snapshot: async () => instance.snapshot(),
+    save: async () => instance.save(),
     restore: async (bytes) => instance.restore(bytes),
     stop: () => instance?.dispose(),
   };
@@ -42,6 +43,7 @@ function c() {
     call: (json) => driver.ask({ json }),
     write: (writes) => driver.ask({ writes }),
     snapshot: () => orThrow({ snapshot: true }),
+    save: () => orThrow({ save: true }),
     restore: (bytes) => orThrow({ restore: Buffer.from(bytes).toString('hex') }),
     stop: driver.stop,
   };

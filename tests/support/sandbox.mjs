@@ -1,8 +1,10 @@
 // Small policies for the tests of fuel and snapshots, and a way to load them.
 
 import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { brotliDecompressSync } from 'node:zlib';
 import { ROOMY } from './limits.mjs';
-import { assemble } from './programs.mjs';
+import { assemble, inRepo } from './programs.mjs';
 import { routes } from './routes.mjs';
 
 export const js = (code) => ({ runtime: 'js', code });
@@ -35,6 +37,25 @@ export async function loaded(context, name, policy) {
   const result = await route.load({ limits: ROOMY, seed: 7, ...policy });
   assert.equal(result.error, undefined);
   return { ...route, engineId: result.engineId };
+}
+
+/** The samples in one folder of tests/cases/snapshots. Several may share a file, each with its `range`. */
+export function snapshotSamples(folder) {
+  const read = (file) => readFileSync(inRepo(`tests/cases/snapshots/${folder}/${file}`));
+  const { limits, source, observations, samples } = JSON.parse(read('samples.json'));
+  return samples.map(({ file, name = file, range = [], runtime, fuel, results }) => ({
+    name,
+    policy: {
+      runtime,
+      code: runtime === 'js' ? source : read('policy.wasm'),
+      limits,
+      fuel,
+      seed: 99,
+    },
+    bytes: brotliDecompressSync(read(file)).subarray(...range),
+    observations,
+    results,
+  }));
 }
 
 /** A call's result without its times. */

@@ -8,7 +8,7 @@ use crate::sandbox::policy::p3_policy;
 /// The bytes of a snapshot.
 pub struct p3_snapshot(Vec<u8>);
 
-/// Saves everything that the policy holds. A dead policy is P3_INVALID.
+/// Saves everything that the policy holds, for a rollback. A dead policy is P3_INVALID.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_policy_snapshot(
     policy: *mut p3_policy,
@@ -26,8 +26,28 @@ pub unsafe extern "C" fn p3_policy_snapshot(
     unsafe { create(out, err, save) }
 }
 
-/// Goes back to the bytes of a snapshot, which revives a dead policy. Those of earlier releases work too.
-/// One that is damaged, or from another artifact, is P3_INVALID and changes nothing.
+/// As p3_policy_snapshot, together with the JS engine that it needs: about 1.5 MB more for a JS policy.
+/// Every later release restores it, also under other limits on memory and logs.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_policy_save(
+    policy: *mut p3_policy,
+    out: *mut *mut p3_snapshot,
+    err: *mut *mut p3_error,
+) -> p3_status {
+    let save = || {
+        // SAFETY: `policy` is NULL or a policy that the caller has not freed.
+        let policy = required(unsafe { policy.as_ref() }, "policy")?;
+        policy
+            .with_instance(|instance| instance.save())
+            .map(p3_snapshot)
+    };
+    // SAFETY: the caller passes `out` and `err` as NULL or writable.
+    unsafe { create(out, err, save) }
+}
+
+/// Goes back to the bytes of a snapshot or a save, which revives a dead policy. One that is damaged, or from
+/// another artifact, is P3_INVALID and changes nothing. The first save with another release's JS engine
+/// takes seconds, to compile that.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_policy_restore(
     policy: *mut p3_policy,

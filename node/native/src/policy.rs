@@ -165,6 +165,11 @@ impl Instance {
     }
 
     #[napi(catch_unwind)]
+    pub fn save(&self, env: &Env) -> Result<BufferSlice<'_>> {
+        Ok(BufferSlice::copy_from(env, self.queue.save()?)?)
+    }
+
+    #[napi(catch_unwind)]
     pub fn restore(&self, snapshot: &[u8]) -> Result<()> {
         Ok(self.queue.restore(snapshot)?)
     }

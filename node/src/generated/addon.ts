@@ -56,6 +56,7 @@ export declare class Instance {
   call(observation: Uint8Array): Promise<string>;
   callSync(observation: Uint8Array): string;
   snapshot(): Buffer;
+  save(): Buffer;
   restore(snapshot: Uint8Array): void;
   dispose(): void;
 }

@@ -44,6 +44,10 @@ class Instance implements PolicyInstance {
     return translated(() => this.#native.snapshot());
   }
 
+  save(): Uint8Array {
+    return translated(() => this.#native.save());
+  }
+
   restore(snapshot: Uint8Array): void {
     translated(() => this.#native.restore(snapshotBytes(snapshot)));
   }

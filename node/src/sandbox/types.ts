@@ -27,14 +27,19 @@ export interface PolicyInstance extends Disposable {
    */
   callSync(observation: unknown): PolicyCallOutcome;
   /**
-   * Everything that the policy holds, after any calls that are queued. It throws `invalid` once
-   * dead.
+   * Everything that the policy holds, for a rollback, after any calls that are queued. It throws
+   * `invalid` once dead.
    */
   snapshot(): Uint8Array;
   /**
-   * Goes back to a snapshot, after any calls that are queued, which revives a dead instance. Those
-   * of earlier releases work too. One that is damaged, or from another artifact, throws `invalid`
-   * and changes nothing.
+   * A snapshot together with the JS engine that it needs, about 1.5 MB more for a JS policy. Every
+   * later release restores it, also under other limits on memory and logs.
+   */
+  save(): Uint8Array;
+  /**
+   * Goes back to a snapshot or a save, after any calls that are queued, which revives a dead
+   * instance. One that is damaged, or from another artifact, throws `invalid` and changes nothing.
+   * The first save with another release's JS engine blocks for seconds, to compile that.
    */
   restore(snapshot: Uint8Array): void;
   /** Frees the instance. Calls that have not started fail with `threw`. */

@@ -1,6 +1,6 @@
 /* Runs policies through the C API for the tests in Node, and answers in the shapes of the Node API.
  *   {load: {runtime, hex, limits, seed, matchData?, fuel?}}   replaces the policy
- *   {snapshot: true} and {restore: hex}   save it and put it back
+ *   {snapshot: true}, {save: true} and {restore: hex}   save it and put it back
  *   {json: text} or {writes: [[call, key, value], ...]}   calls it */
 #include "../support/support.h"
 
@@ -95,9 +95,9 @@ static void call(p3_value request, p3_writer *reply) {
     if (status == P3_OK) p3_write_end(reply);
 }
 
-static void snapshot(p3_writer *reply) {
+static void snapshot(p3_status (*take)(p3_policy *, p3_snapshot **, p3_error **), p3_writer *reply) {
     p3_snapshot *saved = NULL;
-    write_status(reply, p3_policy_snapshot(policy, &saved, &error));
+    write_status(reply, take(policy, &saved, &error));
     p3_str bytes = p3_snapshot_bytes(saved);
     char *hex = calloc(2 * bytes.len + 1, 1);
     for (size_t i = 0; i < 2 * bytes.len; i++) hex[i] = "0123456789abcdef"[(unsigned char)bytes.ptr[i / 2] >> (i % 2 ? 0 : 4) & 15];
@@ -109,7 +109,8 @@ static void snapshot(p3_writer *reply) {
 static void answer(p3_value request, p3_writer *reply) {
     p3_value to_load = p3_value_get(request, "load"), to_restore = p3_value_get(request, "restore");
     if (p3_value_type(to_load) == P3_TYPE_OBJECT) load(to_load, reply);
-    else if (p3_value_bool(p3_value_get(request, "snapshot"))) snapshot(reply);
+    else if (p3_value_bool(p3_value_get(request, "snapshot"))) snapshot(p3_policy_snapshot, reply);
+    else if (p3_value_bool(p3_value_get(request, "save"))) snapshot(p3_policy_save, reply);
     else if (p3_value_type(to_restore) == P3_TYPE_STRING) write_status(reply, p3_policy_restore(policy, unhex(to_restore), &error));
     else call(request, reply);
 }

@@ -102,6 +102,9 @@ TEST(a_policy_with_fuel_goes_back_to_a_snapshot) {
     EXPECT(fails(policy.restore(saved.bytes().substr(1)), P3_INVALID) && policy.restore(saved.bytes()));
     p3::Call again = policy.call("0");
     EXPECT(again.intents->json() == "[1]" && fuel > 0 && again.fuel == fuel);
+    p3::Snapshot lasting = policy.save().value();
+    EXPECT(lasting.bytes().size() > saved.bytes().size() && policy.restore(saved.bytes()));
+    EXPECT(policy.restore(lasting.bytes()) && policy.call("0").intents->json() == "[2]");
     EXPECT(std::string_view(p3::engine_id()).find(p3::version()) == 0);
     p3::shut_down();
 }
