@@ -5,7 +5,7 @@ import { loadPolicy } from 'playerthree/policy';
 import { build, isAdmitted, shapes } from '../sandbox/costly-modules.mjs';
 import { ROOMY } from '../support/limits.mjs';
 import { inRepo, startC, startProgram } from '../support/programs.mjs';
-import { js, wasm } from '../support/sandbox.mjs';
+import { js, snapshotSamples, wasm } from '../support/sandbox.mjs';
 import { usageOf } from '../support/usage.mjs';
 import { peerFor } from './peers/quickjs.mjs';
 import { isPicked, printHead, printRow, quantile, rounded } from './timing/table.mjs';
@@ -161,6 +161,41 @@ await table(
     })),
   ),
   snapshots,
+);
+
+async function saves({ name }) {
+  const sample = snapshotSamples('saves-1').find((each) => `save, ${each.name}` === name);
+  const { runtime, code, limits, fuel } = sample.policy;
+  const { instance } = await loadPolicy(runtime, code, limits, { fuel });
+  const start = performance.now();
+  instance.restore(sample.bytes);
+  const firstMs = performance.now() - start;
+  const snapshot = instance.snapshot();
+  const samples = await inTurns([
+    timed(() => instance.snapshot()),
+    timed(() => instance.restore(snapshot)),
+    timed(() => instance.save()),
+    timed(() => instance.restore(sample.bytes)),
+  ]);
+  instance.dispose();
+  const kilobytes = [snapshot.length / 1000, sample.bytes.length / 1000];
+  return [...kilobytes, firstMs, ...samples.map(median)].map((figure) => rounded(figure));
+}
+
+await table(
+  'Saves against snapshots from Node, in CPU µs where no other unit is named',
+  [
+    'Sample',
+    'Snapshot KB',
+    'Save KB',
+    'First restore, wall ms',
+    'Snapshot',
+    'Its restore',
+    'Save',
+    'Its restore',
+  ],
+  ['js', 'js-other-engine', 'wasm'].map((sample) => ({ name: `save, ${sample}` })),
+  saves,
 );
 
 const MODES = [['signals'], ['signals', FUEL], ['no signals'], ['no signals', FUEL]];
