@@ -32,8 +32,10 @@ LINK_SHARED := -L$(OUT) -lplayerthree -Wl,-rpath,'$$ORIGIN/../release'
 LINK_STATIC := $(OUT)/libplayerthree.a -lpthread -ldl -lm
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
 COMPILE_C = mkdir -p $(@D) && $(CC) -std=c11 $(CFLAGS) $(STRICT) -o $@ $(filter %.c,$^)
+CARDS_GAME := $(wildcard examples/cards/adapter.[ch] examples/cards/rules.[ch])
+API_TEST_SOURCES := $(wildcard tests/c/api/*.[ch] tests/c/support/*.[ch]) $(CARDS_GAME) include/playerthree.h
 
-.PHONY: build demo demo-node test lint bench header engine check-engine rust node programs postgres clean
+.PHONY: build demo demo-node cards test lint bench header engine check-engine rust node programs postgres clean
 .PHONY: install uninstall archive test-rebuilds cmake sdl2 skirmish soak lint-workflows bench-policies bench-guests extism
 .PHONY: node-types check-node-types
 .NOTPARALLEL:
@@ -82,6 +84,10 @@ demo: $(C_OUT)/rush
 demo-node: node
 	@node examples/typescript/dist/main.js $(ARGS)
 
+# `make cards ARGS=agent` has you play against your LLM agent.
+cards: $(C_OUT)/cards
+	@$(C_OUT)/cards $(ARGS)
+
 # `make skirmish ARGS=--agent` gives your LLM agent the gunner's seat.
 skirmish: cmake sdl2
 	cmake -S examples/skirmish -B target/skirmish -DPLAYERTHREE_CARGO_TARGET_DIR="$(abspath $(CARGO_OUT)/..)"
@@ -91,7 +97,10 @@ skirmish: cmake sdl2
 $(C_OUT)/rush: $(wildcard examples/c/*.[ch]) include/playerthree.h | rust
 	$(COMPILE_C) -DEXAMPLES='"$(CURDIR)/examples"' $(LINK_SHARED)
 
-$(C_OUT)/api_test: $(wildcard tests/c/api/*.[ch] tests/c/support/support.[ch] tests/c/support/arena.[ch] tests/c/support/list_store.[ch]) tests/c/support/thread_count.h include/playerthree.h rust
+$(C_OUT)/cards: $(wildcard examples/cards/*.[ch]) include/playerthree.h | rust
+	$(COMPILE_C) -DEXAMPLES='"$(CURDIR)/examples"' $(LINK_SHARED)
+
+$(C_OUT)/api_test: $(API_TEST_SOURCES) rust
 	$(COMPILE_C) $(LINK_STATIC)
 
 $(C_OUT)/%: tests/c/drivers/%.c $(wildcard tests/c/support/support.[ch]) include/playerthree.h | rust
@@ -103,6 +112,8 @@ $(C_OUT)/%: tests/c/bench/%.c $(wildcard tests/c/support/support.[ch]) include/p
 $(C_OUT)/scenario $(C_OUT)/bench_mcp: tests/c/support/arena.c tests/c/support/arena.h
 
 $(C_OUT)/bench: $(wildcard tests/c/bench/bench_game.[ch] tests/c/bench/bench_recording.[ch])
+
+$(C_OUT)/bench_frames: tests/c/support/arena.c tests/c/support/arena.h
 
 $(C_OUT)/bench_extism: LINK_SHARED += -ldl
 
@@ -118,7 +129,7 @@ $(C_OUT)/replays: $(filter-out %/main.c %/agent.c,$(wildcard examples/c/*.[ch]))
 include tests/c/embedding/rules.mk
 include tests/c/released/rules.mk
 
-programs: build $(addprefix $(C_OUT)/,rush api_test driver replays scenario server) embedding
+programs: build $(addprefix $(C_OUT)/,rush cards api_test driver replays scenario server) embedding
 
 postgres:
 	bash -c ". scripts/tools.sh && need_postgres"
@@ -150,7 +161,7 @@ test-rebuilds: node_modules/.package-lock.json cmake
 lint-workflows:
 	bash -c 'root=$$PWD && . scripts/tools.sh && need_actionlint && actionlint .github/workflows/*.yml'
 
-lint: lint-workflows check-node-types node bench-guests $(addprefix $(C_OUT)/,bench bench_extism bench_first bench_host bench_limits bench_mcp soak)
+lint: lint-workflows check-node-types node bench-guests $(addprefix $(C_OUT)/,bench bench_extism bench_first bench_frames bench_host bench_limits bench_mcp soak)
 	cargo fmt --all --check
 	rustfmt --edition 2024 --check core/guest/src/lib.rs examples/policies/rust/src/lib.rs
 	cargo clippy $(CARGO_FLAGS) --all-targets -- -D warnings
@@ -172,9 +183,10 @@ bench-policies: node tests/bench/node_modules/.package-lock.json extism bench-gu
 	node tests/bench/policies.mjs "$(ARGS)"
 
 # `make bench ARGS=scan` times only the rows with that in their name.
-bench: bench-policies $(addprefix $(C_OUT)/,bench_host bench_limits bench_mcp driver server) postgres
+bench: bench-policies $(addprefix $(C_OUT)/,bench_frames bench_host bench_limits bench_mcp driver server) postgres
 	node tests/bench/limits.mjs "$(ARGS)"
 	node tests/bench/host.mjs "$(ARGS)"
+	node tests/bench/frames.mjs "$(ARGS)"
 	node tests/bench/library.mjs "$(ARGS)"
 	node tests/bench/history.mjs "$(ARGS)"
 	node tests/bench/sharing.mjs "$(ARGS)"

@@ -1233,6 +1233,7 @@ struct PolicyStats {
           errors(c.errors),
           intents_emitted(c.intents_emitted),
           intents_rejected(c.intents_rejected),
+          missed_rounds(c.missed_rounds),
           mean_ms(c.mean_ms),
           max_ms(c.max_ms),
           mean_cpu_ms(c.mean_cpu_ms),
@@ -1245,6 +1246,7 @@ struct PolicyStats {
     Runtime runtime;
     bool spent;
     uint64_t calls, successful_calls, consecutive_failures, timeouts, errors, intents_emitted, intents_rejected;
+    uint64_t missed_rounds;
     double mean_ms, max_ms, mean_cpu_ms, max_cpu_ms;
     uint64_t max_fuel;
     std::optional<Error> last_error;

@@ -6,6 +6,7 @@ import { test } from 'node:test';
 import { setTimeout } from 'node:timers/promises';
 import { inRepo, startC } from '../support/programs.mjs';
 import { mover, serverInC, withPool } from '../support/servers.mjs';
+import { NORTH, tricksHost } from '../support/tricks.mjs';
 
 const read = (path) => readFileSync(inRepo(path), 'utf8');
 const matchesOf = (text, pattern) => [...text.matchAll(pattern)].map(([, found]) => found);
@@ -237,6 +238,7 @@ test('the results of a played match fit the page', async (context) => {
   for (const name of ['humanJoined', 'setHumanReady'])
     await command(name, { ...CAPTAIN, flag: true });
   await command('start');
+  await command('setRoundDeadline', { ms: 60_000 });
   await call('ready');
 
   // The agent reads, deploys and plays.
@@ -291,6 +293,12 @@ test('the results of a played match fit the page', async (context) => {
   for (const name of ['outcome', 'rank', 'view', 'report']) await command(name, { team: 'red' });
   for (const name of ['seats', 'debugView', 'replay', 'metrics', 'metricRows', 'halt'])
     await command(name);
+
+  // The C arena has no turns.
+  const cards = tricksHost(context, { control: { turns: { secondsPerMove: 9 } } });
+  const { match } = cards.create({ north: 'human' });
+  commands.check('toMove', {}, match.toMove());
+  calls.check('wait', {}, await match.seat(...NORTH).wait({ seconds: 0 }));
 
   assert.deepEqual([...commands.unchecked(), ...calls.unchecked(), ...messages.unchecked()], []);
   assert.deepEqual(events.unchecked(), ['status', 'said', 'consent'], "only a host's are left");

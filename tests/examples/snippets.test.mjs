@@ -93,6 +93,7 @@ const C_PRELUDE = `
   extern const p3_game my_game;
   extern p3_str text, manifest_json, code;
   extern int client;
+  extern void *restored_game;
   void on_log(void *user, p3_log_level level, const char *line);
   bool running(void);
   void render(void);

@@ -43,7 +43,7 @@ export async function begin() {
   match.forfeit('green');
   await match.seat(...RED).act([{ kind: 'signal', signal: { kind: 'scan', x: 4, to: 'team' } }]);
   const scout = host.seatControl(match.mintSeatToken('red', 'scout'));
-  await scout.sequence({ steps: [4, 8].map((delay) => ({ delay, intents: [{ kind: 'hold' }] })) });
+  await scout.sequence({ steps: [4, 8].map((ticks) => ({ in: ticks, intents: [{ kind: 'hold' }] })) });
   await match.step(2);
   return { host, match, game };
 }

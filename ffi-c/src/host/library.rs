@@ -186,9 +186,9 @@ pub unsafe extern "C" fn p3_host_poll(host: *const p3_host, err: *mut *mut p3_er
 }
 
 /// Sleeps until the host or one of its matches needs a poll, or for `timeout_ms`, and says whether one
-/// does. A server that waits here between ticks answers agents at once. A held or paused match's
-/// deadlines do not end the sleep, so keep it to about a tick. Other threads may poll or free the host
-/// meanwhile.
+/// does. A server that waits here between ticks answers agents at once. The deadline of a move or of an
+/// agent's wait ends the sleep too, and so does a turn-based match that can step again. Other threads may
+/// poll or free the host meanwhile.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_host_wait(host: *const p3_host, timeout_ms: u32) -> bool {
     value_or_default(|| {

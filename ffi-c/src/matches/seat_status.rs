@@ -183,6 +183,8 @@ pub struct p3_policy_stats {
     pub intents_emitted: u64,
     /// Intents that did not take effect, with those beyond the limit for one call.
     pub intents_rejected: u64,
+    /// Rounds whose deadline passed before its call had ended.
+    pub missed_rounds: u64,
     /// The mean wall time of a call.
     pub mean_ms: f64,
     /// The longest wall time of a call.
@@ -225,6 +227,7 @@ impl From<PolicyStats> for p3_policy_stats {
             errors: stats.errors,
             intents_emitted: stats.intents_emitted,
             intents_rejected: stats.intents_rejected.iter().map(|row| row.count).sum(),
+            missed_rounds: stats.missed_rounds.unwrap_or(0),
             mean_ms: stats.mean_ms,
             max_ms: stats.max_ms,
             mean_cpu_ms: stats.mean_cpu_ms,

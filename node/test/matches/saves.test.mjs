@@ -64,7 +64,7 @@ test('a damaged or foreign save is refused, and changes nothing', async (context
   const flipped = Uint8Array.from(save);
   flipped[save.length >> 1] ^= 1;
   const foreign = tricksHost(context).create().match.save();
-  for (const [bytes, game, message] of [
+  for (const [bytes, game, reason] of [
     [flipped, state, /damaged/],
     [save.subarray(0, 1000), state, /damaged/],
     [new Uint8Array(), state, /not a snapshot of a whole match/],
@@ -74,13 +74,13 @@ test('a damaged or foreign save is refused, and changes nothing', async (context
     [save, { ...state, tick: 6 }, /the game is at tick 6, and the save at 5/],
   ]) {
     const adapter = arenaFrom(game);
-    await assert.rejects(host.resumeMatch(bytes, adapter), { code: 'invalid', message });
+    await assert.rejects(host.resumeMatch(bytes, adapter), { code: 'invalid', reason });
     assert.deepEqual([{ ...adapter }, host.matches()], [game, [match]]);
   }
   const renamed = arenaDefinition();
   renamed.manifest.opponents.values = ['other'];
   await assert.rejects(disposed(context, hostAt(0, renamed)).resumeMatch(save, arenaFrom(state)), {
-    message: /does not fit this game: the manifest has no opponent fair/,
+    reason: /does not fit this game: the manifest has no opponent fair/,
   });
 });
 
@@ -128,9 +128,10 @@ test("a commander takes its seat again, a pool policy stays private, and the res
   const first = hostAt(0, definition, { dataDir });
   await first.ready;
   const identity = { name: 'Ada', kind: 'policy', roles: ['captain'], isolation: { independentSessions: false } };
-  const { id } = await first.commanders.create('ann', identity);
-  await first.commanders.deploy('ann', id, 'captain', counter(1));
-  const assignments = [{ team: 'red', role: 'captain', owner: 'ann', kind: 'policy', commander: { id } }];
+  await first.commanders.ensure('ann-the-owner');
+  const { id } = await first.commanders.create('ann-the-owner', identity);
+  await first.commanders.deploy('ann-the-owner', id, 'captain', counter(1));
+  const assignments = [{ team: 'red', role: 'captain', owner: 'ann-the-owner', kind: 'policy', commander: { id } }];
   const match = first.createMatch({ seed: 1, teams: ['red', 'blue'], assignments, ...STILL });
   const { policyId } = await match.seat(...RED).publish();
   match.setController('blue', 'captain', 'policy', { poolPolicy: policyId });
@@ -138,7 +139,7 @@ test("a commander takes its seat again, a pool policy stays private, and the res
   const [save, game] = [match.save(), () => arenaFrom({ tick: 4, teams: ['red', 'blue'] })];
   await first.dispose();
 
-  await assert.rejects(disposed(context, hostAt(0, definition)).resumeMatch(save, game()), /commander/);
+  await assert.rejects(disposed(context, hostAt(0, definition)).resumeMatch(save, game()), { reason: /commander/ });
   const second = disposed(context, hostAt(0, definition, { dataDir }));
   const resumed = await second.resumeMatch(save, game(), STILL);
   await resumed.step(4);
@@ -149,7 +150,7 @@ test("a commander takes its seat again, a pool policy stays private, and the res
   await second.dispose();
   const third = disposed(context, hostAt(0, definition, { dataDir }));
   await third.ready;
-  assert.equal(third.commanders.roster('ann')[0].record.wins, 1);
+  assert.equal(third.commanders.roster('ann-the-owner')[0].record.wins, 1);
 });
 
 test('a persistent match resumes with a new window', async (context) => {

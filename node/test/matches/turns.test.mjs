@@ -227,7 +227,7 @@ test('a wait that is not for a move ends on the wall clock, within 50 seconds', 
   assert.deepEqual(await wait, { phase: 'match', tick: 0, outcome: 'running', events: [] });
 });
 
-for (const [listed, message] of [
+for (const [listed, reason] of [
   [[{ team: 'east', role: 'player' }], /toMove.*team.*east/],
   [[{ team: 'north', role: 'dealer' }], /toMove.*role.*dealer/],
   [undefined, /toMove/],
@@ -237,7 +237,7 @@ for (const [listed, message] of [
     await match.step(1);
     const before = [structuredClone(game.state), match.replay()];
     game.toMove = () => listed;
-    await assert.rejects(match.step(1), { code: 'game_failed', message });
+    await assert.rejects(match.step(1), { code: 'game_failed', reason });
     assert.deepEqual([game.state, match.replay()], before);
     delete game.toMove;
     await match.step(Infinity);
@@ -251,7 +251,7 @@ test('a game that waits for nobody and never ticks is halted', async (context) =
     step() {}
   }
   const { match } = tricksHost(context, { Game }).create();
-  await assert.rejects(match.step(Infinity), { message: /toMove stays empty/ });
+  await assert.rejects(match.step(Infinity), { reason: /toMove stays empty/ });
 });
 
 test('turns need toMove, and cannot have a round deadline', (context) => {

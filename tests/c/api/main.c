@@ -43,7 +43,7 @@ p3_manifest *drill_manifest(void) {
 int main(void) {
     void (*const tests[])(void) = {test_values, test_writer, test_manifests, test_deltas, test_board, test_policies,
                                    test_float_mode, test_match, test_rollback, test_reentry, test_split_step,
-                                   test_listener_order, test_small_manifest};
+                                   test_listener_order, test_small_manifest, test_turns, test_saves};
     const size_t count = sizeof tests / sizeof *tests;
     SAME(p3_version(), "0.1.0");
     p3_config config = {.struct_size = sizeof config, .workers = 257};
@@ -60,6 +60,7 @@ int main(void) {
         /* Calls and loads may each have started a spare thread, when two owners had work at once. */
         CHECK(thread_count() >= threads[pass] && thread_count() <= threads[pass] + 2 * pass);
     }
+    test_round_deadline();
     test_typed_calls();
     test_typed_events();
     test_struct_sizes();
@@ -67,6 +68,6 @@ int main(void) {
     test_log();
     test_memory_cap();
     test_cancelled_practice();
-    printf("C: %zu passed, 0 failed\n", 2 * count + 7);
+    printf("C: %zu passed, 0 failed\n", 2 * count + 8);
     return 0;
 }

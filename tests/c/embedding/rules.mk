@@ -30,7 +30,7 @@ $(C_OUT)/embedding_static.so: $(EMBEDDING)/plugin.c $(EMBEDDING_SHARED) rust
 	$(COMPILE_C) $(PLUGIN) -s $(LINK_STATIC)
 
 # The library is not instrumented, but it uses ASan's allocator and memcpy, so its leaks and bad frees show too.
-$(C_OUT)/api_test_asan: $(wildcard tests/c/api/*.[ch] tests/c/support/support.[ch] tests/c/support/arena.[ch] tests/c/support/list_store.[ch]) include/playerthree.h | rust
+$(C_OUT)/api_test_asan: $(API_TEST_SOURCES) | rust
 	$(COMPILE_C) $(SANITIZE) $(LINK_SHARED) -lm
 
 memcheck: $(C_OUT)/api_test_asan memcheck-released

@@ -205,11 +205,17 @@ impl<G: Game> Match<G> {
         if assignments.is_empty() {
             return Ok(());
         }
-        for commander in self
+        let seated = self
             .host
-            .require_library()?
-            .seat(&self.mailbox, &assignments)?
-        {
+            .require_library()
+            .and_then(|library| library.seat(&self.mailbox, &assignments))
+            .map_err(|error| {
+                error.code.because(format_args!(
+                    "the save's commanders cannot take their seats: {}",
+                    error.message
+                ))
+            })?;
+        for commander in seated {
             self.seats
                 .seat_commander(self.sides.place_of(commander.seat)?, commander);
         }
