@@ -747,6 +747,8 @@ typedef struct p3_policy_stats {
   uint64_t intents_emitted;
   // Intents that did not take effect, with those beyond the limit for one call.
   uint64_t intents_rejected;
+  // Rounds whose deadline passed before its call had ended.
+  uint64_t missed_rounds;
   // The mean wall time of a call.
   double mean_ms;
   // The longest wall time of a call.
@@ -1635,9 +1637,9 @@ p3_status p3_host_run(const struct p3_host *host,
 P3_API p3_status p3_host_poll(const struct p3_host *host, struct p3_error **err);
 
 // Sleeps until the host or one of its matches needs a poll, or for `timeout_ms`, and says whether one
-// does. A server that waits here between ticks answers agents at once. A held or paused match's
-// deadlines do not end the sleep, so keep it to about a tick. Other threads may poll or free the host
-// meanwhile.
+// does. A server that waits here between ticks answers agents at once. The deadline of a move or of an
+// agent's wait ends the sleep too, and so does a turn-based match that can step again. Other threads may
+// poll or free the host meanwhile.
 P3_API bool p3_host_wait(const struct p3_host *host, uint32_t timeout_ms);
 
 // Drops everything that any game has stored in the PostgreSQL database at `url`, and creates the schema

@@ -14,13 +14,17 @@ const FRAME_MS = 1000 / TICK_RATE;
 const SEATS = TEAMS.flatMap((team) => ROLES.map((role) => [team, role]));
 const c = startC('bench_frames');
 
-const spinning = (spins) => `function think() { for (let spin = 0; spin < ${spins}; spin++); return [{ kind: 'hold' }]; }`;
+const spinning = (spins) =>
+  `function think() { for (let spin = 0; spin < ${spins}; spin++); return [{ kind: 'hold' }]; }`;
 
 /** A policy whose call takes `CALL_MS` on this machine. */
 async function slowPolicy() {
   const spins = 100_000;
   const { instance } = await loadPolicy('js', spinning(spins), ROOMY);
-  const cpuMs = quantile(Array.from({ length: 21 }, () => instance.callSync({}).value.cpuMs), 0.5);
+  const cpuMs = quantile(
+    Array.from({ length: 21 }, () => instance.callSync({}).value.cpuMs),
+    0.5,
+  );
   instance.dispose();
   return spinning(Math.round((spins * CALL_MS) / cpuMs));
 }
@@ -32,7 +36,8 @@ async function inNode({ manifest, settings, policy, seats }) {
   const host = createPlayerThreeHost({ definition: { ...arenaDefinition(), manifest, create } });
   const match = host.createMatch({ ...settings, realtime: false });
   const played = SEATS.slice(0, seats);
-  for (const seat of played) assert.ok((await match.seat(...seat).policyDeploy({ runtime: 'js', code: policy })).ok);
+  for (const seat of played)
+    assert.ok((await match.seat(...seat).policyDeploy({ runtime: 'js', code: policy })).ok);
   return {
     async play(frames, frameMs) {
       const steps = [];
@@ -93,17 +98,35 @@ async function eachRoute(rows, measure) {
 
 async function timeFrames(match) {
   const steps = await match.play(FRAMES, FRAME_MS);
-  const ms = (member, share) => (quantile(steps.map((step) => step[member]), share) / 1000).toFixed(2);
+  const ms = (member, share) =>
+    (
+      quantile(
+        steps.map((step) => step[member]),
+        share,
+      ) / 1000
+    ).toFixed(2);
   const late = steps.filter(({ wall }) => wall > 1000 * FRAME_MS).length;
   const calls = await match.calls();
-  return [late, ms('wall', 0.99), ms('wall', 1), steps[0].cpu === undefined ? '' : ms('cpu', 1), `${Math.min(...calls)} to ${Math.max(...calls)}`];
+  return [
+    late,
+    ms('wall', 0.99),
+    ms('wall', 1),
+    steps[0].cpu === undefined ? '' : ms('cpu', 1),
+    `${Math.min(...calls)} to ${Math.max(...calls)}`,
+  ];
 }
 
 async function timeSave(match, { ticks }) {
   await match.play(ticks, 0);
   const runs = [];
   while (runs.length < 9) runs.push(await match.save());
-  const median = (member) => rounded(quantile(runs.map((run) => run[member]), 0.5) / 1000);
+  const median = (member) =>
+    rounded(
+      quantile(
+        runs.map((run) => run[member]),
+        0.5,
+      ) / 1000,
+    );
   return ['bytes', 'saveMicros', 'resumeMicros'].map(median);
 }
 
@@ -111,18 +134,39 @@ const slow = await slowPolicy();
 const frameRows = [15, 60].flatMap((hz) =>
   [undefined, 4].map((roundDeadlineMs) => ({
     name: `frames, ${hz} rounds a second, ${roundDeadlineMs ? `deadline ${roundDeadlineMs} ms` : 'no deadline'}`,
-    hz, seats: 8, policy: slow, roundDeadlineMs,
+    hz,
+    seats: 8,
+    policy: slow,
+    roundDeadlineMs,
   })),
 );
 printTable(
   `${FRAMES} steps at ${TICK_RATE} Hz with 8 policies of ${CALL_MS} ms. Times are in ms.`,
-  ['Rounds', 'From', 'Late steps', 'Wall, 99th percentile', 'Wall, most', 'CPU, most', 'Calls of each policy'],
+  [
+    'Rounds',
+    'From',
+    'Late steps',
+    'Wall, 99th percentile',
+    'Wall, most',
+    'CPU, most',
+    'Calls of each policy',
+  ],
   await eachRoute(frameRows, timeFrames),
 );
 
-const saveRows = [[1, 100], [8, 3600], [8, 36_000]].map(([seats, ticks]) => ({
+const saveRows = [
+  [1, 100],
+  [8, 3600],
+  [8, 36_000],
+].map(([seats, ticks]) => ({
   name: `match save, ${seats} JS, ${rounded(ticks)} ticks`,
-  seats, ticks, policy: spinning(0),
+  seats,
+  ticks,
+  policy: spinning(0),
 }));
-printTable('Saving and resuming a match', ['Match', 'From', 'KB', 'Save, ms', 'Resume, ms'], await eachRoute(saveRows, timeSave));
+printTable(
+  'Saving and resuming a match',
+  ['Match', 'From', 'KB', 'Save, ms', 'Resume, ms'],
+  await eachRoute(saveRows, timeSave),
+);
 c.stop();

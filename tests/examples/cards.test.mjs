@@ -17,7 +17,10 @@ function start(context, args, cwd) {
   const child = spawn(CARDS, args, { cwd, stdio: ['pipe', 'pipe', 'inherit'] });
   context.after(() => child.kill());
   const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
-  return { read: async () => (await lines.next()).value, type: (line) => child.stdin.write(`${line}\n`) };
+  return {
+    read: async () => (await lines.next()).value,
+    type: (line) => child.stdin.write(`${line}\n`),
+  };
 }
 
 /** Types the first card that fits, and gives all moves and the ending. With `movesBeforeSave`, it saves there and stops. */
@@ -77,10 +80,16 @@ for (const era of ERAS) {
 test('mistakes are named', () => {
   const cwd = tempDir();
   const run = (args, input = '') => spawnSync(CARDS, args, { cwd, input, encoding: 'utf8' });
-  assert.match(run(['--seed', '4', 'bot'], 'pass\r\nxyz\n').stdout, /Refused: must_draw[^]*Type a card/);
+  assert.match(
+    run(['--seed', '4', 'bot'], 'pass\r\nxyz\n').stdout,
+    /Refused: must_draw[^]*Type a card/,
+  );
   assert.match(run(['--resume']).stderr, /eights\.save: No such file/);
   writeFileSync(join(cwd, 'eights.save'), 'short');
-  assert.match(run(['--resume']).stderr, /eights\.save: invalid: .*not a snapshot of a whole match/);
+  assert.match(
+    run(['--resume']).stderr,
+    /eights\.save: invalid: .*not a snapshot of a whole match/,
+  );
   writeFileSync(join(cwd, 'throws.js'), 'function think() { throw new Error("on a real move"); }');
   assert.match(run(['throws.js']).stderr, /throws\.js: .*on a real move/);
 });

@@ -26,7 +26,10 @@ export function hostAt(nowMs, definition = arenaDefinition(), options = {}) {
 /** Plays to tick 5. */
 export async function begin() {
   let game;
-  const host = hostAt(1_000_000, { ...arenaDefinition(), create: (setup) => (game = new Arena(setup)) });
+  const host = hostAt(1_000_000, {
+    ...arenaDefinition(),
+    create: (setup) => (game = new Arena(setup)),
+  });
   const match = host.createMatch({
     seed: 11,
     realtime: false,
@@ -37,13 +40,19 @@ export async function begin() {
   await match.seat(...RED).policyDeploy(counter(1));
   await match.seat(...RED).policyDeploy(counter(3));
   await match.seat(...BLUE).policyDeploy(wasmMover(5));
-  match.setMandate(...RED, { autonomy: 'supervised', directive: { stance: 'bold' }, whenAbsent: 'hold' });
+  match.setMandate(...RED, {
+    autonomy: 'supervised',
+    directive: { stance: 'bold' },
+    whenAbsent: 'hold',
+  });
   match.setScopes(...BLUE, ['act']);
   await match.step(3);
   match.forfeit('green');
   await match.seat(...RED).act([{ kind: 'signal', signal: { kind: 'scan', x: 4, to: 'team' } }]);
   const scout = host.seatControl(match.mintSeatToken('red', 'scout'));
-  await scout.sequence({ steps: [4, 8].map((ticks) => ({ in: ticks, intents: [{ kind: 'hold' }] })) });
+  await scout.sequence({
+    steps: [4, 8].map((ticks) => ({ in: ticks, intents: [{ kind: 'hold' }] })),
+  });
   await match.step(2);
   return { host, match, game };
 }
@@ -69,7 +78,9 @@ export async function finish(match) {
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
   const host = hostAt(9_000_000_000);
-  const match = await host.resumeMatch(readFileSync(0), arenaFrom(JSON.parse(process.argv[2])), { realtime: false });
+  const match = await host.resumeMatch(readFileSync(0), arenaFrom(JSON.parse(process.argv[2])), {
+    realtime: false,
+  });
   console.log(JSON.stringify([await finish(match), match.replay()]));
   await host.dispose();
 }

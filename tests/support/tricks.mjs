@@ -70,7 +70,8 @@ export class Tricks {
   apply({ team }, { kind, card }, { source }) {
     const { hands, table, waiting, log, tick } = this.state;
     if (kind === 'sort') return { ok: true };
-    if (!waiting.includes(team) || !hands[team].includes(card)) return { ok: false, code: 'illegal' };
+    if (!waiting.includes(team) || !hands[team].includes(card))
+      return { ok: false, code: 'illegal' };
     hands[team] = hands[team].filter((held) => held !== card);
     table[team] = card;
     this.state.waiting = waiting.filter((other) => other !== team);
@@ -106,7 +107,9 @@ export class Tricks {
   }
 
   events(_seat, since) {
-    return this.state.log.filter(({ tick }) => tick > since).map(({ tick, card }) => ({ tick, kind: 'played', card }));
+    return this.state.log
+      .filter(({ tick }) => tick > since)
+      .map(({ tick, card }) => ({ tick, kind: 'played', card }));
   }
 
   view() {

@@ -7,4 +7,5 @@ mod lifecycle;
 mod pipeline;
 mod restarts;
 mod rounds;
+mod turns;
 mod typed;

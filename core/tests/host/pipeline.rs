@@ -43,7 +43,11 @@ fn each_check_has_its_ack_and_none_echoes_the_input() {
 #[test]
 fn the_owners_bucket_starts_full_and_refills_with_time() {
     let host = host();
-    let mut played = duel_on(&host, &[]);
+    let config = MatchConfig {
+        throttle_local_humans: true,
+        ..MatchConfig::default()
+    };
+    let mut played = host.create_match(&config, Recorder::create).unwrap();
     let mut accepted = |seat, millis| {
         host.set_time(millis).unwrap();
         let acks = act(&mut played, seat, json!(vec![json!({"kind": "hold"}); 6])).unwrap();

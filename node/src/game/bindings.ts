@@ -115,7 +115,8 @@ export class BoundDefinition {
         const names = detail.map((section) => sections[section]);
         return encode(game.observe(seat, sinceTick, names));
       },
-      events: (seat, sinceTick) => encode(required(game.events, 'events').call(game, seat, sinceTick)),
+      events: (seat, sinceTick) =>
+        encode(required(game.events, 'events').call(game, seat, sinceTick)),
       matchData: (seat) => encode(required(game.matchData, 'matchData').call(game, seat)),
       apply: (seat, _, [intent, source, ownerRoles]: [never, IntentSource, number[]]) => {
         const context =
@@ -127,7 +128,8 @@ export class BoundDefinition {
           throw new TypeError('apply must return {ok: true} or {ok: false, code}');
         return result.ok ? undefined : String(result.code);
       },
-      view: ({ team }, snapshot) => encode(required(game.view, 'view').call(game, team, { snapshot: snapshot === 1 })),
+      view: ({ team }, snapshot) =>
+        encode(required(game.view, 'view').call(game, team, { snapshot: snapshot === 1 })),
       report: ({ team }) => encode(required(game.report, 'report').call(game, team)),
       setSeatInfo: (seat, _, info) => void game.setSeatInfo?.(seat, info),
       toMove: () => encode(required(game.toMove, 'toMove').call(game)),
@@ -146,7 +148,9 @@ export class BoundDefinition {
         void bots.set(botKey(seat), definition.createBot?.(seat, opponents[level], options)),
       initBot: (seat, _, matchData) => void bots.get(botKey(seat))?.init?.(matchData),
       thinkBot: (seat, _, observation) =>
-        encode(definition.createBot === undefined ? [] : bots.get(botKey(seat))?.think(observation)),
+        encode(
+          definition.createBot === undefined ? [] : bots.get(botKey(seat))?.think(observation),
+        ),
 
       saveBot: (seat) => encode(bots.get(botKey(seat))?.save?.() ?? null),
       restoreBot: (seat, _, state) => void bots.get(botKey(seat))?.restore?.(state),

@@ -32,7 +32,6 @@ export interface GameDefinition<M extends AnyManifest = AnyManifest> {
   create(opts: { seed: number; options?: MatchOptionsOf<M> } & MatchSides<M>): GameAdapter<M>;
   /** Without it, built-in bots do nothing. */
   createBot?(
-
     seat: Seat<M>,
     opponent: OpponentOf<M>,
     options?: Record<string, unknown>,

@@ -14,7 +14,13 @@ import type { AnyManifest } from '../manifest/types.js';
 import type { Principal } from '../protocol/types.js';
 import type { PolicyArtifact, SeatControl } from '../seat/types.js';
 import { Match, type MatchContext } from './match.js';
-import type { AgentSession, CreateMatchOptions, HostOptions, PlayerThreeHost, ResumeOptions } from './types.js';
+import type {
+  AgentSession,
+  CreateMatchOptions,
+  HostOptions,
+  PlayerThreeHost,
+  ResumeOptions,
+} from './types.js';
 
 class Host implements PlayerThreeHost {
   readonly definition: GameDefinition;
@@ -34,7 +40,7 @@ class Host implements PlayerThreeHost {
     this.matchOptions = matchOptions;
     this.#context = {
       definition: new BoundDefinition(definition, { maxMatches, fuel, matchOptions, teams }),
-      
+
       trace: (trace) =>
         this.#traceListeners.isEmpty ? warnOfFault(trace) : this.#traceListeners.emit(trace),
       forget: (id) => void this.#matches.delete(id),
@@ -54,7 +60,11 @@ class Host implements PlayerThreeHost {
     return this.#addMatch(() => host.createMatch(callback, encode(options)), realtime);
   }
 
-  async resumeMatch(save: Uint8Array, game: GameAdapter, { realtime = true }: ResumeOptions = {}): Promise<Match> {
+  async resumeMatch(
+    save: Uint8Array,
+    game: GameAdapter,
+    { realtime = true }: ResumeOptions = {},
+  ): Promise<Match> {
     const { definition } = this.#context;
     const saved = await native.openSave(definition.host, snapshotBytes(save)).catch(rethrow);
     // Its commanders are in the stores.
@@ -90,7 +100,8 @@ class Host implements PlayerThreeHost {
     const { match, principal } = this.authenticate(token) ?? {};
     if (principal === undefined || !('team' in principal)) return undefined;
     const held =
-      role ?? ('role' in principal ? principal.role : this.#context.definition.manifest.roles.values[0]);
+      role ??
+      ('role' in principal ? principal.role : this.#context.definition.manifest.roles.values[0]);
     return match?.controlFor(principal, principal.team, held);
   }
 

@@ -31,7 +31,7 @@ type MatchEvent = Exclude<CoreEvent, { owner: string }>;
 /** What a match needs of its host. */
 export interface MatchContext {
   readonly definition: BoundDefinition;
-  
+
   trace(trace: Trace): void;
   forget(id: string): void;
 }
@@ -66,7 +66,9 @@ export class Match implements host.PlayerThreeMatch {
   constructor(match: NativeMatch, context: MatchContext, realtime: boolean) {
     this.#context = context;
     const step = (): Promise<boolean> => this.#stepOnClock();
-    const turns = context.definition.hasTurns ? new TurnDriver(() => match.canTick(), step) : undefined;
+    const turns = context.definition.hasTurns
+      ? new TurnDriver(() => match.canTick(), step)
+      : undefined;
     // The timer also runs while the match is held or paused. Its steps then fail with `paused`.
     this.#driver = turns ?? new Timer(1000 / context.definition.manifest.tickRate, step);
     this.#dispatcher = new Dispatcher(
@@ -147,7 +149,7 @@ export class Match implements host.PlayerThreeMatch {
     }
     const { hasTurns } = this.#context.definition;
     let yieldAt = performance.now() + LONGEST_RUN_MS;
-    for (let left = ticks; left > 0 && !this.#over && !this.#halted; ) {
+    for (let left = ticks; left > 0 && !this.#over && !this.#halted;) {
       let ready = dispatcher.call((match) => match.beginStep(isOnClock));
       this.#hasStepped = true;
       while (!ready && !dispatcher.disposed) {

@@ -4,7 +4,8 @@ import type { Trace } from '../events/trace.js';
 import type {
   Controller,
   FinalOutcome,
-  GameAdapter, GameDefinition,
+  GameAdapter,
+  GameDefinition,
   GameMetrics,
   Outcome,
   ResultRows,
@@ -93,7 +94,11 @@ export interface PlayerThreeHost<M extends AnyManifest = AnyManifest> extends Di
    * Makes a match that plays on from what `match.save()` gave. `game` is as it was at that moment.
    * A save that is damaged, of another game or of another tick is `invalid`, and changes nothing.
    */
-  resumeMatch(save: Uint8Array, game: GameAdapter<M>, options?: ResumeOptions): Promise<PlayerThreeMatch<M>>;
+  resumeMatch(
+    save: Uint8Array,
+    game: GameAdapter<M>,
+    options?: ResumeOptions,
+  ): Promise<PlayerThreeMatch<M>>;
   getMatch(id: string): PlayerThreeMatch<M> | undefined;
   matches(): PlayerThreeMatch<M>[];
   /** This claims a seat token, which then lasts for the match. */

@@ -18,7 +18,10 @@ const SLOW = {
 async function start(context) {
   let game;
   const definition = { ...arenaDefinition(), create: (setup) => (game = new Arena(setup)) };
-  Object.assign(definition.manifest.control.policy, { msPerCall: 1000, hz: definition.manifest.tickRate });
+  Object.assign(definition.manifest.control.policy, {
+    msPerCall: 1000,
+    hz: definition.manifest.tickRate,
+  });
   const arena = arenaHost(context, definition);
   const match = arena.create({ controllers: { red: { captain: 'policy' } }, roundDeadlineMs: 0 });
   await match.seat(...RED).policyDeploy(SLOW);
@@ -26,15 +29,24 @@ async function start(context) {
 }
 
 const movesIn = (match) =>
-  match.replay().entries.filter((entry) => entry[5] === 'policy').map(([tick, , , , { x }]) => [tick, x]);
+  match
+    .replay()
+    .entries.filter((entry) => entry[5] === 'policy')
+    .map(([tick, , , , { x }]) => [tick, x]);
 
 test('a late policy misses its round unpunished, its intents arrive later, and the replay is exact', async (context) => {
   const { match, game, definition, traces } = await start(context);
   await match.step(1);
-  assert.deepEqual([match.tick, movesIn(match), match.status(...RED).policy.missedRounds], [1, [], 1]);
+  assert.deepEqual(
+    [match.tick, movesIn(match), match.status(...RED).policy.missedRounds],
+    [1, [], 1],
+  );
   match.setRoundDeadline(null);
   await match.step(2);
-  assert.deepEqual(movesIn(match), [[1, 1], [2, 2]]);
+  assert.deepEqual(movesIn(match), [
+    [1, 1],
+    [2, 2],
+  ]);
   const { calls, timeouts, errors } = match.status(...RED).policy;
   assert.deepEqual([calls, timeouts, errors, traces], [2, 0, 0, []]);
   assert.equal(replayMatch(definition, match.replay()).adapter.hash, game.hash);
@@ -46,7 +58,10 @@ test('every call of a policy that is always late counts, once and in order', asy
     await match.step(1);
     await sleep(2);
   }
-  assert.deepEqual(movesIn(match).map(([, x]) => x), [1, 2, 3, 4]);
+  assert.deepEqual(
+    movesIn(match).map(([, x]) => x),
+    [1, 2, 3, 4],
+  );
 });
 
 test('a save has the intents of a late call, and a rollback drops them', async (context) => {
@@ -61,7 +76,10 @@ test('a save has the intents of a late call, and a rollback drops them', async (
   match.restorePolicies(snapshot);
   match.setRoundDeadline(null);
   await match.step(2);
-  assert.deepEqual(movesIn(match), [[0, 1], [1, 2]]);
+  assert.deepEqual(movesIn(match), [
+    [0, 1],
+    [1, 2],
+  ]);
 });
 
 test('the late intents of a policy that has lost its seat are refused', async (context) => {
@@ -83,7 +101,9 @@ test('a deadline out of range is refused', (context) => {
 test("control.intents limits clients, and the game's own human only if the game asks", async (context) => {
   const { host, create } = arenaHost(context);
   const accepted = async (control) =>
-    (await control.act(Array.from({ length: 60 }, () => ({ kind: 'hold' })))).filter((ack) => ack.ok).length;
+    (await control.act(Array.from({ length: 60 }, () => ({ kind: 'hold' })))).filter(
+      (ack) => ack.ok,
+    ).length;
   const match = create();
   assert.equal(await accepted(match.seat(...RED)), 60);
   assert.equal(await accepted(host.seatControl(match.mintHumanToken(...RED))), 4);

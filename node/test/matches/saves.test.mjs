@@ -6,7 +6,14 @@ import { brotliDecompressSync } from 'node:zlib';
 import { replayMatch } from 'playerthree/host';
 import { arenaDefinition } from '../../../tests/support/arena.mjs';
 import { inRepo } from '../../../tests/support/programs.mjs';
-import { arenaFrom, begin, counter, finish, hostAt, RED } from '../../../tests/support/saved-arena.mjs';
+import {
+  arenaFrom,
+  begin,
+  counter,
+  finish,
+  hostAt,
+  RED,
+} from '../../../tests/support/saved-arena.mjs';
 import { tempDir, withPool } from '../../../tests/support/servers.mjs';
 import { NORTH, REMEMBERS, Tricks, tricksHost } from '../../../tests/support/tricks.mjs';
 
@@ -19,7 +26,13 @@ function disposed(context, host) {
 
 async function saved(context) {
   const { host, match, game } = await begin();
-  return { host: disposed(context, host), match, game, save: match.save(), state: structuredClone({ ...game }) };
+  return {
+    host: disposed(context, host),
+    match,
+    game,
+    save: match.save(),
+    state: structuredClone({ ...game }),
+  };
 }
 
 test('a match that is resumed in another process plays on as the uninterrupted one, with its whole replay', async (context) => {
@@ -30,14 +43,21 @@ test('a match that is resumed in another process plays on as the uninterrupted o
   assert.deepEqual(replay, match.replay());
   assert.equal(replayMatch(arenaDefinition(), replay).adapter.hash, resumed.hash);
   assert.equal(resumed.signals.length, 1);
-  assert.deepEqual(replay.entries.filter((entry) => entry[5] === 'agent').map(([tick]) => tick), [7, 11]);
+  assert.deepEqual(
+    replay.entries.filter((entry) => entry[5] === 'agent').map(([tick]) => tick),
+    [7, 11],
+  );
 });
 
 test('the committed sample resumes', async (context) => {
   const read = (name) => readFileSync(inRepo(`tests/cases/saves/1/${name}`));
   const { state, expected } = JSON.parse(read('arena.json'));
   const host = disposed(context, hostAt(5));
-  const match = await host.resumeMatch(brotliDecompressSync(read('arena.br')), arenaFrom(state), STILL);
+  const match = await host.resumeMatch(
+    brotliDecompressSync(read('arena.br')),
+    arenaFrom(state),
+    STILL,
+  );
   assert.deepEqual(await finish(match), expected);
 });
 
@@ -46,7 +66,11 @@ test('a save resumes after a patch of the game that changes its version and limi
   const definition = arenaDefinition();
   definition.manifest.version = 'patched';
   definition.manifest.control.policy.memoryBytes *= 2;
-  const resumed = await disposed(context, hostAt(0, definition)).resumeMatch(save, arenaFrom(state), STILL);
+  const resumed = await disposed(context, hostAt(0, definition)).resumeMatch(
+    save,
+    arenaFrom(state),
+    STILL,
+  );
   assert.equal((await finish(resumed)).hash, (await finish(match)).hash);
 });
 
@@ -109,29 +133,43 @@ test('a turn-based match resumes at any move, with the memory of its policy and 
 });
 
 test('a move clock and a hold stand still while a match is saved', async (context) => {
-  const { host, create, pass, stopClock } = tricksHost(context, { control: { turns: { secondsPerMove: 60 } } });
+  const { host, create, pass, stopClock } = tricksHost(context, {
+    control: { turns: { secondsPerMove: 60 } },
+  });
   stopClock();
   const [thinking, held] = [create({ north: 'agent' }), create({ north: 'agent' })];
   held.match.holdStart();
   await thinking.match.step(1);
   pass(20_000);
-  const saves = [thinking, held].map(({ match, game }) => [match.save(), new Tricks({ seed: 0, state: game.state })]);
+  const saves = [thinking, held].map(({ match, game }) => [
+    match.save(),
+    new Tricks({ seed: 0, state: game.state }),
+  ]);
   pass(86_400_000);
-  const [first, second] = await Promise.all(saves.map(([save, game]) => host.resumeMatch(save, game, STILL)));
+  const [first, second] = await Promise.all(
+    saves.map(([save, game]) => host.resumeMatch(save, game, STILL)),
+  );
   assert.equal((await first.seat(...NORTH).wait({ seconds: 0 })).secondsLeft, 40);
   await assert.rejects(second.step(1), { code: 'paused' });
 });
 
-test("a commander takes its seat again, a pool policy stays private, and the result counts", async (context) => {
+test('a commander takes its seat again, a pool policy stays private, and the result counts', async (context) => {
   const [definition, dataDir] = [arenaDefinition(), tempDir()];
   withPool(definition.manifest);
   const first = hostAt(0, definition, { dataDir });
   await first.ready;
-  const identity = { name: 'Ada', kind: 'policy', roles: ['captain'], isolation: { independentSessions: false } };
+  const identity = {
+    name: 'Ada',
+    kind: 'policy',
+    roles: ['captain'],
+    isolation: { independentSessions: false },
+  };
   await first.commanders.ensure('ann-the-owner');
   const { id } = await first.commanders.create('ann-the-owner', identity);
   await first.commanders.deploy('ann-the-owner', id, 'captain', counter(1));
-  const assignments = [{ team: 'red', role: 'captain', owner: 'ann-the-owner', kind: 'policy', commander: { id } }];
+  const assignments = [
+    { team: 'red', role: 'captain', owner: 'ann-the-owner', kind: 'policy', commander: { id } },
+  ];
   const match = first.createMatch({ seed: 1, teams: ['red', 'blue'], assignments, ...STILL });
   const { policyId } = await match.seat(...RED).publish();
   match.setController('blue', 'captain', 'policy', { poolPolicy: policyId });
@@ -139,7 +177,9 @@ test("a commander takes its seat again, a pool policy stays private, and the res
   const [save, game] = [match.save(), () => arenaFrom({ tick: 4, teams: ['red', 'blue'] })];
   await first.dispose();
 
-  await assert.rejects(disposed(context, hostAt(0, definition)).resumeMatch(save, game()), { reason: /commander/ });
+  await assert.rejects(disposed(context, hostAt(0, definition)).resumeMatch(save, game()), {
+    reason: /commander/,
+  });
   const second = disposed(context, hostAt(0, definition, { dataDir }));
   const resumed = await second.resumeMatch(save, game(), STILL);
   await resumed.step(4);
@@ -157,8 +197,17 @@ test('a persistent match resumes with a new window', async (context) => {
   const host = disposed(context, hostAt(0));
   const match = host.createMatch({ persistent: { checkpointTicks: 5, checkpoints: 2 }, ...STILL });
   await match.step(7);
-  const resumed = await host.resumeMatch(match.save(), arenaFrom({ tick: 7, teams: match.teams }), STILL);
+  const resumed = await host.resumeMatch(
+    match.save(),
+    arenaFrom({ tick: 7, teams: match.teams }),
+    STILL,
+  );
   await resumed.step(2);
-  const { adapter } = replayMatch(arenaDefinition(), resumed.replay(), undefined, resumed.checkpoint());
+  const { adapter } = replayMatch(
+    arenaDefinition(),
+    resumed.replay(),
+    undefined,
+    resumed.checkpoint(),
+  );
   assert.deepEqual([resumed.replay().window.from, adapter.hash], [7, resumed.debugView().hash]);
 });

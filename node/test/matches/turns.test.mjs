@@ -3,7 +3,18 @@ import { test } from 'node:test';
 import { setImmediate as turn, setTimeout as sleep } from 'node:timers/promises';
 import { checkDeterminism, practiceLocal, replayMatch } from 'playerthree/host';
 import {
-  BlindTricks, CARDS, js, LenientTricks, NORTH, PLAYS_FIRST, REMEMBERS, SOUTH, SteplessTricks, StrictTricks, Tricks, tricksHost,
+  BlindTricks,
+  CARDS,
+  js,
+  LenientTricks,
+  NORTH,
+  PLAYS_FIRST,
+  REMEMBERS,
+  SOUTH,
+  SteplessTricks,
+  StrictTricks,
+  Tricks,
+  tricksHost,
 } from '../../../tests/support/tricks.mjs';
 
 const CLOCK = { turns: { secondsPerMove: 60 } };
@@ -13,31 +24,50 @@ const all = (source) => Array(CARDS).fill(source);
 const ended = (match) => new Promise((resolve) => match.onEnd(resolve));
 const agentOf = (host, match, seat) => host.seatControl(match.mintSeatToken(...seat));
 /** It passes its probe, and then does `failure` on each real move. */
-const failing = (failure) => js(`function think({ hand }) { if (hand.length === ${CARDS}) return [{ kind: 'play', card: hand[0] }]; ${failure} }`);
+const failing = (failure) =>
+  js(
+    `function think({ hand }) { if (hand.length === ${CARDS}) return [{ kind: 'play', card: hand[0] }]; ${failure} }`,
+  );
 
-for (const [Game, ticks] of [[Tricks, 2 * CARDS], [BlindTricks, CARDS], [SteplessTricks, 1]]) {
+for (const [Game, ticks] of [
+  [Tricks, 2 * CARDS],
+  [BlindTricks, CARDS],
+  [SteplessTricks, 1],
+]) {
   test(`in ${Game.name}, a policy is called once for each move, and the match replays`, async (context) => {
     const { create, definition, traces } = tricksHost(context, { Game });
     const { match, game } = create({ south: 'policy' });
     assert.equal((await match.seat(...SOUTH).policyDeploy(PLAYS_FIRST)).probe.calls, 1);
     await match.step(Infinity);
-    assert.deepEqual([match.over, match.tick, match.status(...SOUTH).policy.calls], [true, ticks, CARDS]);
+    assert.deepEqual(
+      [match.over, match.tick, match.status(...SOUTH).policy.calls],
+      [true, ticks, CARDS],
+    );
     assert.deepEqual([game.sources('north'), game.sources('south')], [all('bot'), all('policy')]);
     assert.deepEqual(traces, []);
 
     const replay = match.replay();
     assert.deepEqual(replayMatch(definition, replay).adapter.state, game.state);
     assert.equal(checkDeterminism(definition, replay), null);
-    assert.equal(checkDeterminism(definition, { ticks: 100, controllers: { north: { player: 'agent' } } }), null);
-    const practice = await practiceLocal(definition, { artifact: PLAYS_FIRST, opponent: definition.manifest.opponents.values[0], ticks: 100 });
+    assert.equal(
+      checkDeterminism(definition, { ticks: 100, controllers: { north: { player: 'agent' } } }),
+      null,
+    );
+    const practice = await practiceLocal(definition, {
+      artifact: PLAYS_FIRST,
+      opponent: definition.manifest.opponents.values[0],
+      ticks: 100,
+    });
     assert.deepEqual([practice.ticks, practice.policy.calls], [ticks, CARDS]);
   });
 }
 
 test('a policy is called again while it is to move and had an intent accepted', async (context) => {
   const { match } = tricksHost(context).create({ north: 'policy' });
-  await match.seat(...NORTH).policyDeploy(js(`let calls = 0;
-    const think = ({ hand }) => [++calls % 3 ? { kind: 'sort' } : { kind: 'play', card: hand[0] }];`));
+  await match.seat(...NORTH).policyDeploy(
+    js(`let calls = 0;
+    const think = ({ hand }) => [++calls % 3 ? { kind: 'sort' } : { kind: 'play', card: hand[0] }];`),
+  );
   await match.step(1);
   assert.deepEqual([match.tick, match.status(...NORTH).policy.calls], [1, 3]);
 });
@@ -55,7 +85,10 @@ test('with fuel, two matches are the same', async (context) => {
 });
 
 test('step returns early for a human, whose move is shown before the next tick', async (context) => {
-  const { match, game } = tricksHost(context, { Game: BlindTricks }).create({ north: 'human', south: 'human' });
+  const { match, game } = tricksHost(context, { Game: BlindTricks }).create({
+    north: 'human',
+    south: 'human',
+  });
   const versions = [];
   match.onView('south', (version) => versions.push(version));
   await match.step(100);
@@ -109,7 +142,10 @@ for (const [Game, whenAbsent, sources, outcome] of [
   [Tricks, 'hold', [], 'loss'],
 ]) {
   test(`in ${Game.name} with the mandate ${whenAbsent}, an agent keeps its move until its clock runs out`, async (context) => {
-    const { host, create, pass, stopClock, definition } = tricksHost(context, { Game, control: CLOCK });
+    const { host, create, pass, stopClock, definition } = tricksHost(context, {
+      Game,
+      control: CLOCK,
+    });
     stopClock();
     const { match, game } = create({ north: 'agent' });
     match.setMandate(...NORTH, mandate(whenAbsent));
@@ -129,14 +165,19 @@ for (const [Game, whenAbsent, sources, outcome] of [
 }
 
 test('a clock runs out by itself in a match that steps itself', async (context) => {
-  const { create } = tricksHost(context, { Game: LenientTricks, control: { turns: { secondsPerMove: 0.01 } } });
+  const { create } = tricksHost(context, {
+    Game: LenientTricks,
+    control: { turns: { secondsPerMove: 0.01 } },
+  });
   const { match, game } = create({ north: 'human', realtime: true });
   await ended(match);
   assert.deepEqual(game.sources('north'), all('fallback'));
 });
 
 test('the mandate pause stops the match only once the clock has run out, and a return gives a new one', async (context) => {
-  const { host, create, pass, stopClock } = tricksHost(context, { control: { ...CLOCK, pausable: { maxPauseSeconds: 100 } } });
+  const { host, create, pass, stopClock } = tricksHost(context, {
+    control: { ...CLOCK, pausable: { maxPauseSeconds: 100 } },
+  });
   stopClock();
   const { match, game } = create({ north: 'agent' });
   match.setMandate(...NORTH, mandate('pause'));
@@ -164,12 +205,20 @@ for (const [name, failure] of Object.entries({
       const strict = tricksHost(context, { Game: StrictTricks }).create({ north: controller });
       await strict.match.seat(...NORTH).policyDeploy(failing(failure));
       await strict.match.step(Infinity);
-      assert.deepEqual([strict.game.sources('north'), strict.match.outcome('south')], [['policy'], 'win']);
+      assert.deepEqual(
+        [strict.game.sources('north'), strict.match.outcome('south')],
+        [['policy'], 'win'],
+      );
     }
-    const { match, game } = tricksHost(context, { Game: LenientTricks }).create({ north: 'policy' });
+    const { match, game } = tricksHost(context, { Game: LenientTricks }).create({
+      north: 'policy',
+    });
     await match.seat(...NORTH).policyDeploy(failing(failure));
     await match.step(Infinity);
-    const cards = game.state.log.filter((move) => move.team === 'north').map((move) => move.card).slice(1);
+    const cards = game.state.log
+      .filter((move) => move.team === 'north')
+      .map((move) => move.card)
+      .slice(1);
     assert.deepEqual([match.over, cards], [true, cards.toSorted((a, b) => a - b)]);
   });
 }
@@ -191,9 +240,12 @@ test('a match waits for a deploy that is under way', async (context) => {
 
 test('the probe is a real move, and shows nothing of the match to a seat that is not to move', async (context) => {
   const { match, game } = tricksHost(context).create({ north: 'human', south: 'policy' });
-  const throws = js('function think(obs) { if (obs.toMove) throw new Error("on a real move"); return []; }');
+  const throws = js(
+    'function think(obs) { if (obs.toMove) throw new Error("on a real move"); return []; }',
+  );
   const tells = js('function think(obs) { log(JSON.stringify(obs)); return []; }');
-  const seenBy = async (seat) => JSON.parse((await match.seat(...seat).policyDeploy(tells)).probe.logs[0]);
+  const seenBy = async (seat) =>
+    JSON.parse((await match.seat(...seat).policyDeploy(tells)).probe.logs[0]);
   assert.match((await match.seat(...SOUTH).policyDeploy(throws)).error.message, /on a real move/);
   assert.deepEqual(await seenBy(NORTH), { hand: game.state.hands.north, toMove: true });
   const seen = await seenBy(SOUTH);
@@ -213,7 +265,10 @@ test('a wait has every event since the last result, also without a tick between 
     await south.act(play(game.state.hands.south[0]));
     seen.push(...(await north.wait({ seconds: 30 })).events.map((event) => event.card));
   }
-  assert.deepEqual(seen, game.state.log.map((move) => move.card));
+  assert.deepEqual(
+    seen,
+    game.state.log.map((move) => move.card),
+  );
 });
 
 test('a wait that is not for a move ends on the wall clock, within 50 seconds', async (context) => {
