@@ -15,7 +15,6 @@
 #ifndef PLAYERTHREE_HPP
 #define PLAYERTHREE_HPP
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
@@ -1000,7 +999,7 @@ p3_game callbacks() {
             return shield("to_move", [&] {
                 std::vector<Seat> listed = game_of(state).to_move();
                 // The library refuses a count beyond the room that it gave.
-                std::copy_n(listed.begin(), std::min(listed.size(), capacity), seats);
+                for (size_t i = 0; i < listed.size() && i < capacity; i++) seats[i] = listed[i];
                 *count = listed.size();
                 return Result<>();
             });

@@ -6,6 +6,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { connect, ERAS } from '../support/mcp.mjs';
 import { inRepo } from '../support/programs.mjs';
 import { tempDir } from '../support/servers.mjs';
@@ -54,7 +55,11 @@ for (const era of ERAS) {
     const [, url, token] = /(http:\S+) .*Bearer (\S+)"/.exec(await terminal.read());
     const agent = await connect(era, url, token);
     context.after(() => agent.close());
-    const call = async (name, args) => (await agent.call(name, args)).structuredContent;
+    async function call(name, args) {
+      // A token may make 10 calls a second.
+      await sleep(100);
+      return (await agent.call(name, args)).structuredContent;
+    }
     assert.deepEqual((await call('game_briefing')).game.turns, { secondsPerMove: 300 });
 
     const shown = playNorth(terminal);

@@ -404,8 +404,8 @@ test('a wait gives as many of the newest events as fit, and a report only if it 
   const numbers = (length) => Array.from({ length }, () => 100_000);
   class Wordy extends Arena {
     events({ team }) {
-      return Array.from({ length: 100 }, (_, tick) => ({
-        tick,
+      return Array.from({ length: this.tick }, (_, before) => ({
+        tick: before + 1,
         kind: 'found',
         team,
         numbers: numbers(100),
@@ -425,12 +425,14 @@ test('a wait gives as many of the newest events as fit, and a report only if it 
   definition.manifest.event.fields.numbers = list(100);
   definition.manifest.report = list(5000);
   const { match, call } = await hosted(context, definition).seated();
+  await call('game_observe');
+  await match.step(100);
   const {
     content,
     structuredContent: { events, eventsDropped },
   } = await call('game_wait', { seconds: 0 });
   assert.ok(content[0].text.length <= 24_000 && events.length > 25);
-  assert.deepEqual([events[0].tick, events.at(-1).tick], [eventsDropped, 99]);
+  assert.deepEqual([events[0].tick, events.at(-1).tick], [eventsDropped + 1, 100]);
   match.forfeit('blue');
   const { outcome, report, omitted } = (await call('game_wait', { seconds: 0 })).structuredContent;
   assert.deepEqual([outcome, report, omitted.includes('report')], ['win', undefined, true]);

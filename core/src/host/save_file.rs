@@ -1,7 +1,7 @@
 //! The bytes of a save game: a head in JSON, and the bulk data that it points into.
 //!
 //! Each part of the host has a `Saved…` type for its share of the head. Those are a stored format, so a new
-//! member needs a default. They name teams, roles and levels, which a patch of the game may reorder.
+//! member needs a default. They name teams, roles and levels, whose positions a patch of the game may change.
 
 use std::collections::HashMap;
 use std::fmt::Display;

@@ -67,10 +67,10 @@ impl Waits {
                 .count(),
         )?;
         let (state, now) = (&mut context.seats[call.place], context.clock.now());
-        let first_event = match *state.event_cursor(call.principal) {
-            Some(cursor) => cursor,
-            None => EventCursor::at_present(context.guard, state.seat()),
-        };
+        let seat = state.seat();
+        let first_event = state
+            .event_reader(call.principal)
+            .start(context.guard, seat);
         let manifest = context.guard.manifest();
         let ticks = (request.seconds.get() * manifest.tick_rate).ceil() as u64;
         let mut wait = SeatWait {
@@ -273,16 +273,17 @@ impl SeatWait {
         if start_is_news || result.to_move {
             result.observation = Some(guard.observe_by_default(seat)?);
         }
+        let reader = state.event_reader(self.call.principal);
         if start_is_news {
             result.instruction = Some(START_INSTRUCTION);
-            state.skip_events(guard, self.call.principal);
-        } else if !context.outcomes.is_out(seat.team) {
-            let mut cursor = self.first_event;
-            result.events = cursor.read_on(guard, seat);
-            *state.event_cursor(self.call.principal) = Some(cursor);
-            let dropped = drop_excess(&mut result.events, &self.until, guard.manifest());
-            result.events_dropped = (dropped > 0).then_some(dropped);
+            reader.skip(guard, seat);
+        } else if context.outcomes.is_out(seat.team) {
+            result.events = reader.take_last_events();
+        } else {
+            result.events = reader.read_from(self.first_event, guard, seat);
         }
+        let dropped = drop_excess(&mut result.events, &self.until, guard.manifest());
+        result.events_dropped = (dropped > 0).then_some(dropped);
         if let Some(mode) = guard.manifest().control.turns.filter(|_| result.to_move) {
             let left =
                 |deadline: Millis| (deadline - context.clock.now()).max(0.0).round() / 1000.0;

@@ -338,11 +338,11 @@ test('a failing callback gives an agent only internal, and the game its cause', 
     .filter((trace) => trace.first && trace.cause.includes(MARK))
     .map((trace) => trace.channel);
   assert.deepEqual(channels.slice(0, 5), [
+    'event',
     'observation',
     'matchData',
     'seat',
     'game_error',
-    'event',
   ]);
 });
 

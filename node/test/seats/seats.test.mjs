@@ -41,7 +41,7 @@ test('a seat defaults to a bot with the default mandate and every scope that has
 });
 
 test('acks keep their order, and the checks theirs', async (context) => {
-  const { match, agent } = start(context);
+  const { match, agent } = start(context, { throttleLocalHumans: true });
   const [invalid, ...acks] = await agent.act([
     { kind: 'move', x: 10 },
     { kind: 'move', x: 8 },
@@ -98,7 +98,7 @@ test('an agent needs the scope and the controller, and an owner neither', async 
 });
 
 test('each seat has an owner and an agent bucket, which refill on the wall clock', async (context) => {
-  const { match, agent, owner, pass } = start(context);
+  const { match, agent, owner, pass } = start(context, { throttleLocalHumans: true });
   const accepted = async (control) => (await control.act(holds(9))).filter((ack) => ack.ok).length;
   assert.deepEqual(
     [await accepted(agent), await accepted(owner), await accepted(match.seat('red', 'scout'))],

@@ -414,7 +414,7 @@ test('the limits are read once, and the game sees no signal intent', async (cont
         }
       },
     ),
-  ).create();
+  ).create({ throttleLocalHumans: true });
   const acks = await match
     .seat('red', 'captain')
     .act([scan(), update(1, 'cancel'), update(1, 'cancel'), { kind: 'hold' }, scan()]);

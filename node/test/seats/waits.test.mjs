@@ -30,15 +30,28 @@ function start(context, Game) {
   };
 }
 
-test('a wait lasts its seconds in ticks, rounded up, whatever the wall clock does', async (context) => {
-  const { match, agent, pass } = start(context);
+test('a wait lasts its seconds in ticks, rounded up', async (context) => {
+  const { match, agent } = start(context);
   const waits = Promise.all([0, 0.01, 0.25, 60].map((seconds) => agent.wait({ seconds })));
-  pass(3_600_000);
   await match.step(700);
   assert.deepEqual(
     await peek(waits),
     [0, 1, 3, 600].map((tick) => running(tick)),
   );
+});
+
+test('a wait has the events that came since the last result, and ends while nothing ticks', async (context) => {
+  const { match, agent, pass } = start(context);
+  await agent.act(HIT);
+  await match.step(3);
+  const events = [{ tick: 1, kind: 'hit', team: 'red' }];
+  assert.deepEqual(await agent.wait({ seconds: 5, until: ['hit'] }), running(3, { events }));
+
+  const wait = agent.wait({ seconds: 5, until: ['hit'] });
+  pass(4999);
+  assert.equal(await peek(wait), 'open');
+  pass(1);
+  assert.deepEqual(await wait, running(3));
 });
 
 test('a malformed wait is invalid', async (context) => {
@@ -89,15 +102,25 @@ test('a wait gives the last 100 events that pass the guard', async (context) => 
   );
 });
 
-test('a wait returns with no events when its team is out, and at once from then on', async (context) => {
-  const { match, agent, owner } = start(context);
-  const waiting = agent.wait({ seconds: 60 });
+test('a team that is out gets its last events, and its waits return at once with no later ones', async (context) => {
+  let game;
+  class Watched extends Arena {
+    constructor(setup) {
+      super(setup);
+      game = this;
+    }
+  }
+  const { match, agent, owner } = start(context, Watched);
+  await agent.briefing();
   await owner.act([...HIT, { kind: 'move', x: 9 }]);
   await match.step();
-  assert.deepEqual(
-    await peek(Promise.all([waiting, agent.wait({ seconds: 60 })])),
-    Array(2).fill(running(1, { outcome: 'loss' })),
-  );
+  game.log.push({ tick: 2, kind: 'found', team: 'red' });
+  await match.step(2);
+  const events = [{ tick: 1, kind: 'hit', team: 'red' }];
+  assert.deepEqual(await peek(Promise.all([60, 60].map((seconds) => agent.wait({ seconds })))), [
+    running(3, { outcome: 'loss', events }),
+    running(3, { outcome: 'loss' }),
+  ]);
 });
 
 test('forfeit and end return waits between ticks, even those whose token the end revokes', async (context) => {

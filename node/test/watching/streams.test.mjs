@@ -72,7 +72,7 @@ test('while the seat has a stream, its agent has intentsPerTick in place of its 
   await match.step();
   counts.push(await accepted(agent));
   await ask(0);
-  assert.deepEqual([...counts, await accepted(agent)], [2, 4, 0, 2, 4]);
+  assert.deepEqual([...counts, await accepted(agent)], [2, 9, 0, 2, 4]);
 });
 
 test('a message opens, replaces and stops the one stream of its caller', async (context) => {

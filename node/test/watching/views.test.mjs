@@ -220,7 +220,11 @@ test('a view with a member that the manifest lacks is dropped, not repaired', (c
 
 test('a bad event is left out', async (context) => {
   const events = ['hit', 'boom', 'found'].map((kind) => ({ tick: 1, kind, team: 'red' }));
-  const { match, traces } = watched(context, { events: () => events });
+  const { match, traces } = watched(context, {
+    events() {
+      return this.tick > 0 ? events : [];
+    },
+  });
   const [{ events: seen }] = await Promise.all([
     match.seat('red', 'captain').wait({ seconds: 0.1 }),
     match.step(),

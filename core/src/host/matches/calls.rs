@@ -142,9 +142,11 @@ impl<G: Game> Match<G> {
         if principal.is_agent() && !self.seats.agent_is_present(place, &self.calls) {
             self.emit_status(place);
         }
-        let state = &mut self.seats[place];
-        if principal.is_agent() && state.event_cursor(principal).is_none() {
-            state.skip_events(&mut self.guard, principal);
+        if principal.is_agent() {
+            // Its first wait then has the events since its first call.
+            self.seats[place]
+                .event_reader(principal)
+                .start(&mut self.guard, seat);
         }
         let call = self.calls.open(principal, place, seq);
         let answer = work(self, call).transpose();

@@ -287,6 +287,7 @@ impl<G: Game> Match<G> {
             if !self.outcomes.is_out(state.seat().team) || state.is_frozen() {
                 continue;
             }
+            state.keep_last_events(&mut self.guard);
             // Once the whole match is over the game stands still, so there is nothing to keep.
             if !self.outcomes.is_over() {
                 state.freeze(&mut self.guard);

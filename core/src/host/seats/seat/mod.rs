@@ -10,7 +10,7 @@ pub(crate) use saved::SavedSeat;
 use super::agent::AgentState;
 use super::bot::Bot;
 use super::commander::SeatedCommander;
-use super::event_cursor::EventCursor;
+use super::event_cursor::EventReader;
 use super::sequence::PendingSequence;
 use super::turn::{Mover, Turn};
 use crate::control::calls::Observed;
@@ -60,9 +60,8 @@ struct Occupant {
     plan: Option<PendingSequence>,
     /// While a turn-based game waits for the seat.
     turn: Option<Turn>,
-    /// How far its agent and its owner have read its events.
-    agent_cursor: Option<EventCursor>,
-    owner_cursor: Option<EventCursor>,
+    agent_events: EventReader,
+    owner_events: EventReader,
     human_has_joined: bool,
     human_is_ready: bool,
 }
@@ -321,18 +320,22 @@ impl SeatState {
         }
     }
 
-    /// How far `reader` has read the seat's events, once it has begun to.
-    pub fn event_cursor(&mut self, reader: Principal) -> &mut Option<EventCursor> {
+    pub fn event_reader(&mut self, reader: Principal) -> &mut EventReader {
         if reader.is_agent() {
-            &mut self.occupant.agent_cursor
+            &mut self.occupant.agent_events
         } else {
-            &mut self.occupant.owner_cursor
+            &mut self.occupant.owner_events
         }
     }
 
-    /// The events so far are no news to the next wait of `reader`.
-    pub fn skip_events<G: Game>(&mut self, guard: &mut Guard<G>, reader: Principal) {
-        *self.event_cursor(reader) = Some(EventCursor::at_present(guard, self.seat));
+    /// The next wait still tells how the team went out.
+    pub fn keep_last_events<G: Game>(&mut self, guard: &mut Guard<G>) {
+        self.occupant
+            .agent_events
+            .keep_last_events(guard, self.seat);
+        self.occupant
+            .owner_events
+            .keep_last_events(guard, self.seat);
     }
 
     pub fn observe<G: Game>(
@@ -346,7 +349,8 @@ impl SeatState {
             Some(frozen) => frozen.clone()?,
             None => guard.observe(self.seat, since, detail)?,
         };
-        self.skip_events(guard, reader);
+        let seat = self.seat;
+        self.event_reader(reader).skip(guard, seat);
         if reader.is_agent() {
             self.occupant
                 .agent
@@ -467,14 +471,8 @@ impl SeatState {
     pub fn go_back_to(&mut self, tick: u64) {
         self.bot.go_back_to(tick);
         self.occupant.turn = None;
-        let Occupant {
-            agent_cursor,
-            owner_cursor,
-            ..
-        } = &mut self.occupant;
-        for cursor in [agent_cursor, owner_cursor].into_iter().flatten() {
-            cursor.go_back_to(tick);
-        }
+        self.occupant.agent_events.go_back_to(tick);
+        self.occupant.owner_events.go_back_to(tick);
         if let Some(runner) = self.occupant.policy.runner_mut() {
             runner.go_back_to(tick);
         }

@@ -10,7 +10,7 @@ use crate::host::policy::{SavedSeatPolicy, SeatPolicy};
 use crate::host::save_file::{SaveReader, SaveWriter, SavedValue, unfit_save};
 use crate::host::seats::agent::AgentState;
 use crate::host::seats::bot::{Bot, SavedBot};
-use crate::host::seats::event_cursor::EventCursor;
+use crate::host::seats::event_cursor::{EventCursor, EventReader};
 use crate::host::seats::sequence::{PendingSequence, SavedSequence};
 use crate::host::seats::turn::Turn;
 use crate::host::setup::{Assignment, PolicyChoice, WhenPolicyFails};
@@ -118,8 +118,8 @@ impl SeatState {
             agent: occupant.agent,
             plan: occupant.plan.as_ref().map(|plan| plan.save(manifest)),
             turn: occupant.turn,
-            agent_cursor: occupant.agent_cursor,
-            owner_cursor: occupant.owner_cursor,
+            agent_cursor: occupant.agent_events.cursor(),
+            owner_cursor: occupant.owner_events.cursor(),
             human_has_joined: occupant.human_has_joined,
             human_is_ready: occupant.human_is_ready,
         })
@@ -172,8 +172,8 @@ impl SeatState {
                     .turn
                     .filter(|_| manifest.control.turns.is_some())
                     .map(|turn| turn.shifted(offset)),
-                agent_cursor: saved.agent_cursor,
-                owner_cursor: saved.owner_cursor,
+                agent_events: EventReader::at(saved.agent_cursor),
+                owner_events: EventReader::at(saved.owner_cursor),
                 human_has_joined: saved.human_has_joined,
                 human_is_ready: saved.human_is_ready,
                 ..Occupant::default()
