@@ -195,7 +195,7 @@ mod tests {
         let text = |length: &usize| "x".repeat(*length).to_tape();
         let waited = WaitResult {
             events: event_lengths.iter().map(text).collect(),
-            ..WaitResult::at(9, Outcome::Win)
+            ..WaitResult::at(9, Outcome::Win, Default::default())
         };
         let debrief = Debrief {
             report: Some(text(&report_length)),

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
+use super::calls::KeptEvents;
 use super::chat::OwnerMessage;
 use super::policy::{
     Approval, ApprovalStatus, AwaitingApproval, ChangeResult, PolicyChange, Proposal, VersionStore,
@@ -40,9 +41,12 @@ pub struct ApprovalDecision {
 }
 
 /// How a commander's match ended, kept until a wait has told its agent.
-#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum MatchEnding {
-    Final { tick: u64, outcome: Outcome },
+    Final {
+        tick: u64,
+        outcome: Outcome,
+        events: KeptEvents,
+    },
     Interrupted,
 }
 

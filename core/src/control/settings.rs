@@ -249,12 +249,17 @@ pub struct SeatSettings {
     pub bot_level: usize,
 }
 
+/// The second strongest.
+pub(crate) fn default_bot_level(manifest: &Manifest) -> usize {
+    manifest.opponents.len().saturating_sub(2)
+}
+
 impl SeatSettings {
     pub(crate) fn default_for(manifest: &Manifest) -> Result<Self, Error> {
         Ok(Self {
             scopes: Scope::available(manifest),
             mandate: Mandate::default_for(manifest)?,
-            bot_level: manifest.opponents.len().saturating_sub(2),
+            bot_level: default_bot_level(manifest),
         })
     }
 }

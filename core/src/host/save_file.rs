@@ -168,7 +168,9 @@ impl<'a> SaveReader<'a> {
         now: Millis,
         bytes: &'a [u8],
     ) -> Result<(Self, Head), Error> {
-        let (preamble, data): (Preamble<'_>, _) = ENVELOPE.open(bytes)?;
+        let (preamble, data): (Preamble<'_>, _) = ENVELOPE.open(bytes).map_err(|error| {
+            ErrorCode::Invalid.because(format_args!("the save cannot be read: {error}"))
+        })?;
         let Preamble {
             version,
             game,

@@ -1,19 +1,18 @@
 //! Lets an agent sleep through game time, and wakes it when something needs its attention.
 
 use crate::control::calls::{
-    Answer, CallResult, EventKinds, LONGEST_WAIT_MS, Ticket, WaitRequest, WaitResult, admit_wait,
+    Answer, CallResult, EventKinds, KeptEvents, LONGEST_WAIT_MS, Ticket, WaitRequest, WaitResult,
+    admit_wait,
 };
 use crate::control::inbox::Wake;
-use crate::data::{Emit, Tape};
+use crate::data::Emit;
 use crate::host::calls::OpenCall;
 use crate::host::game::{Game, Guard};
 use crate::host::holds::StartHold;
 use crate::host::outcomes::Outcomes;
 use crate::host::seats::{EventCursor, Mover, SeatState, Seats, Told};
-use crate::manifest::Manifest;
-use crate::model::{Bounded, Clock, Controller, Error, Millis};
+use crate::model::{Bounded, Clock, Controller, Error, Millis, RoleName};
 
-const MAX_EVENTS: usize = 100;
 /// A game that is this much later than two ticks should be is not ticking.
 const LONGEST_HITCH_MS: Millis = 500.0;
 const START_INSTRUCTION: &str = "The match has started. This is your first observation.";
@@ -135,19 +134,6 @@ impl Waits {
     }
 }
 
-/// Keeps at most [`MAX_EVENTS`], and gives how many went. The oldest go first, and the awaited ones last.
-fn drop_excess(events: &mut Vec<Tape>, until: &EventKinds, manifest: &Manifest) -> usize {
-    let excess = events.len().saturating_sub(MAX_EVENTS);
-    let mut left = excess;
-    events.retain(|event| {
-        let goes = left > 0 && !until.includes(manifest, event);
-        left -= usize::from(goes);
-        !goes
-    });
-    events.drain(..left);
-    excess
-}
-
 impl SeatWait {
     fn deadline(&self, stands_still: bool) -> Millis {
         if stands_still {
@@ -171,6 +157,26 @@ impl SeatWait {
         let is_its_seat =
             state.controller() == Controller::Agent || !self.call.principal.is_agent();
         is_its_seat && state.mover() == Some(Mover::ByHand)
+    }
+
+    /// A commander with several roles waits as one of them, and must not sleep through the turn of another.
+    fn take_other_roles(&self, seats: &mut Seats) -> Vec<usize> {
+        let own = &seats[self.call.place];
+        if !self.call.principal.is_agent() || own.commander_link().is_none() {
+            return Vec::new();
+        }
+        let mut roles = Vec::new();
+        for place in seats.places_of_team(self.call.place) {
+            let is_own = seats[place].commander_id() == seats[self.call.place].commander_id();
+            if place != self.call.place
+                && is_own
+                && self.is_to_move(&seats[place])
+                && seats[place].announce_turn()
+            {
+                roles.push(seats[place].seat().role);
+            }
+        }
+        roles
     }
 
     fn has_new_signals<G: Game>(&self, state: &SeatState, guard: &Guard<G>) -> bool {
@@ -225,11 +231,13 @@ impl SeatWait {
         &mut self,
         context: &mut WaitContext<'_, G>,
     ) -> Option<Result<CallResult, Error>> {
+        let other_roles = self.take_other_roles(context.seats);
         let state = &mut context.seats[self.call.place];
+        let has_turn = self.is_to_move(state) || !other_roles.is_empty();
         let plays_on = context.is_running && !context.outcomes.is_out(state.seat().team);
         let wake = self
             .take_wake(state, context.guard)
-            .or(self.is_to_move(state).then_some(Wake::Turn));
+            .or(has_turn.then_some(Wake::Turn));
         let now = context.clock.now();
         let has_ticked = self.follow_ticks(context.guard, now);
         let has_timed_out = now >= self.deadline(context.stands_still);
@@ -255,7 +263,7 @@ impl SeatWait {
             return None;
         }
         Some(
-            self.result(context, wake, start_is_news)
+            self.result(context, wake, &other_roles, start_is_news)
                 .map(CallResult::from),
         )
     }
@@ -264,26 +272,34 @@ impl SeatWait {
         &self,
         context: &mut WaitContext<'_, G>,
         wake: Option<Wake>,
+        other_roles: &[usize],
         start_is_news: bool,
     ) -> Result<WaitResult, Error> {
         let (state, guard) = (&mut context.seats[self.call.place], &mut *context.guard);
         let seat = state.seat();
-        let mut result = WaitResult::at(guard.tick(), context.outcomes.of(seat.team));
-        result.to_move = self.is_to_move(state);
-        if start_is_news || result.to_move {
-            result.observation = Some(guard.observe_by_default(seat)?);
-        }
+        let to_move = self.is_to_move(state);
+        // This comes first, so that its failure loses no events.
+        let observation = (start_is_news || to_move)
+            .then(|| guard.observe_by_default(seat))
+            .transpose()?;
         let reader = state.event_reader(self.call.principal);
-        if start_is_news {
-            result.instruction = Some(START_INSTRUCTION);
-            reader.skip(guard, seat);
-        } else if context.outcomes.is_out(seat.team) {
-            result.events = reader.take_last_events();
+        let events = if context.outcomes.is_out(seat.team) {
+            reader.take_last_events()
         } else {
-            result.events = reader.read_from(self.first_event, guard, seat);
+            let events = reader.read_from(self.first_event, guard, seat);
+            KeptEvents::new(events, &self.until, guard.manifest())
+        };
+        let name = |role: &usize| RoleName::of(guard.manifest(), *role);
+        let mut result = WaitResult {
+            to_move,
+            roles_to_move: other_roles.iter().map(name).collect(),
+            observation,
+            instruction: start_is_news.then_some(START_INSTRUCTION),
+            ..WaitResult::at(guard.tick(), context.outcomes.of(seat.team), events)
+        };
+        if to_move && self.call.principal.is_agent() {
+            state.announce_turn();
         }
-        let dropped = drop_excess(&mut result.events, &self.until, guard.manifest());
-        result.events_dropped = (dropped > 0).then_some(dropped);
         if let Some(mode) = guard.manifest().control.turns.filter(|_| result.to_move) {
             let left =
                 |deadline: Millis| (deadline - context.clock.now()).max(0.0).round() / 1000.0;

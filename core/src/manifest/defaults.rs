@@ -6,7 +6,7 @@ use crate::schema::{Field, Fields, Kind, Schema};
 pub(super) const VERSION: &str = "1";
 pub(super) const ROLE: &str = "player";
 pub(super) const ERROR: &str = "illegal";
-pub(super) const OPPONENT: &str = "default";
+pub(crate) const OPPONENT: &str = "default";
 
 /// A turn-based game has no pace, so a tick counts as a second of game time. Its policies and
 /// streams have this rate too, and so skip no tick.

@@ -25,6 +25,7 @@ pub use control::{
     ChatMode, Control, IntentMode, PauseMode, PoolMode, PracticeLimits, SequenceMode, StreamMode,
     TurnMode,
 };
+pub(crate) use defaults::OPPONENT as DEFAULT_OPPONENT;
 pub use definition::{Manifest, Names};
 pub use intents::{IntentDef, Sendable};
 pub use json_schema::manifest_json_schema;

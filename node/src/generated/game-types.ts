@@ -874,6 +874,8 @@ export type WaitResult<M extends AnyManifest = AnyManifest> = {
   toMove?: true;
   /** The time that is left for that move, if the game has a clock. */
   secondsLeft?: number;
+  /** Other roles of the caller's commander whose turns have begun. Each turn is named once. */
+  rolesToMove?: Array<RoleOf<M>>;
   /** What the owner has told the agent. */
   messages?: Array<OwnerMessage>;
   /** The seat's `{inbox, sent}`, if that has changed since the agent last saw it. */

@@ -939,6 +939,7 @@ export type Warning =
   | 'policy_unused'
   | 'match_halted'
   | 'probe_skipped'
+  | 'long_turn'
   | 'replay_dropped'
   | 'orphans_set_aside';
 

@@ -66,6 +66,8 @@ class Host implements PlayerThreeHost {
     { realtime = true }: ResumeOptions = {},
   ): Promise<Match> {
     const { definition } = this.#context;
+    if (typeof game !== 'object' || game === null)
+      throw new PlayerThreeError('invalid', undefined, 'the game must be an adapter');
     const saved = await native.openSave(definition.host, snapshotBytes(save)).catch(rethrow);
     // Its commanders are in the stores.
     await this.ready;

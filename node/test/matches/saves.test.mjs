@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { brotliDecompressSync } from 'node:zlib';
 import { replayMatch } from 'playerthree/host';
-import { arenaDefinition } from '../../../tests/support/arena.mjs';
+import { Arena, arenaDefinition, TEAMS } from '../../../tests/support/arena.mjs';
 import { inRepo } from '../../../tests/support/programs.mjs';
 import {
   arenaFrom,
@@ -74,6 +74,75 @@ test('a save resumes after a patch of the game that changes its version and limi
   assert.equal((await finish(resumed)).hash, (await finish(match)).hash);
 });
 
+test('a save resumes after a patch that adds a team and a field, and its replay plays', async (context) => {
+  const { match, save, state } = await saved(context);
+  class Patched extends Arena {
+    observe(...args) {
+      return { ...super.observe(...args), wind: 1 };
+    }
+  }
+  const definition = arenaDefinition(Patched);
+  definition.manifest.teams = { t: 'enum', values: ['amber', ...TEAMS] };
+  definition.manifest.observation.fields.wind = { t: 'int', min: 0, max: 9 };
+  const game = Object.assign(new Patched({ seed: 0 }), state);
+  const resumed = await disposed(context, hostAt(0, definition)).resumeMatch(save, game, STILL);
+  const { hash, signals } = await finish(resumed);
+  const whole = await finish(match);
+  assert.deepEqual([hash, signals], [whole.hash, whole.signals]);
+  assert.equal(replayMatch(definition, resumed.replay()).adapter.hash, hash);
+});
+
+test('a save resumes in a game that has gained levels of bots', async (context) => {
+  const { match, game } = tricksHost(context).create();
+  await match.step(3);
+  const patched = tricksHost(context, {
+    members: { opponents: { t: 'enum', values: ['easy', 'hard'] } },
+  });
+  const resumed = await patched.host.resumeMatch(
+    match.save(),
+    new Tricks({ seed: 0, state: structuredClone(game.state) }),
+    STILL,
+  );
+  for (const each of [match, resumed]) await each.step(Infinity);
+  assert.deepEqual(resumed.replay().entries, match.replay().entries);
+});
+
+test("the first token after a resume keeps the agent's sequence, and the second drops it", async (context) => {
+  const { host, save, state } = await saved(context);
+  const steps = [];
+  for (const tokens of [1, 2]) {
+    const resumed = await host.resumeMatch(save, arenaFrom(state), STILL);
+    for (let count = 0; count < tokens; count++) resumed.mintSeatToken('red', 'scout');
+    await resumed.step(10);
+    steps.push(resumed.replay().entries.filter((entry) => entry[5] === 'agent').length);
+  }
+  assert.deepEqual(steps, [2, 0]);
+});
+
+test('a policy that is saved while it restarts draws the same numbers afterwards', async (context) => {
+  const host = disposed(context, hostAt(0));
+  const controllers = { red: { captain: 'policy' } };
+  // A deadline puts the match on the clock, so that a restart begins at once.
+  const match = host.createMatch({ controllers, roundDeadlineMs: 60_000, ...STILL });
+  const code =
+    'function think({ tick }) { while (tick > 0 && tick < 3); log(Math.random()); return []; }';
+  await match.seat(...RED).policyDeploy({ runtime: 'js', code });
+  while (match.status(...RED).policy.timeouts === 0) await match.step(1);
+  const resumed = await host.resumeMatch(
+    match.save(),
+    arenaFrom({ tick: match.tick, teams: TEAMS }),
+    STILL,
+  );
+  const draws = [];
+  for (const each of [match, resumed]) {
+    each.setRoundDeadline(null);
+    await each.step(10);
+    draws.push(each.status(...RED).policy.logs);
+  }
+  assert.ok(draws[0].length > 2);
+  assert.deepEqual(draws[1], draws[0]);
+});
+
 test('a save carries the JS engine once, and a rollback snapshot not at all', async (context) => {
   const { match, save } = await saved(context);
   const before = match.snapshotPolicies().length;
@@ -101,6 +170,7 @@ test('a damaged or foreign save is refused, and changes nothing', async (context
     await assert.rejects(host.resumeMatch(bytes, adapter), { code: 'invalid', reason });
     assert.deepEqual([{ ...adapter }, host.matches()], [game, [match]]);
   }
+  await assert.rejects(host.resumeMatch(save), { code: 'invalid' });
   const renamed = arenaDefinition();
   renamed.manifest.opponents.values = ['other'];
   await assert.rejects(disposed(context, hostAt(0, renamed)).resumeMatch(save, arenaFrom(state)), {

@@ -316,3 +316,183 @@ test('turns need toMove, and cannot have a round deadline', (context) => {
   assert.throws(() => tricksHost(context, { Game }).create(), /has no toMove/);
   assert.throws(() => tricksHost(context).create({ roundDeadlineMs: 5 }), { code: 'invalid' });
 });
+
+/** Both play at once, and `apply` resolves the trick. */
+class BlindSteplessTricks extends SteplessTricks {
+  firstToMove = BlindTricks.prototype.firstToMove;
+  defaultMove = LenientTricks.prototype.defaultMove;
+
+  constructor(setup) {
+    super(setup);
+    this.state.waiting = this.firstToMove();
+  }
+}
+
+test('a seat that apply lists again has a new turn, and one timeout costs it one move', async (context) => {
+  const { create, pass, stopClock } = tricksHost(context, {
+    Game: BlindSteplessTricks,
+    control: CLOCK,
+  });
+  stopClock();
+  const { match, game } = create({ north: 'human' });
+  await match.step(1);
+  pass(60_000);
+  await match.step(1);
+  for (let move = 1; move < CARDS; move++) {
+    assert.equal(match.toMove()[0].deadline, 1_060_000 + move * 59_999 + 1);
+    pass(59_999);
+    await match.seat(...NORTH).act(play(game.state.hands.north[0]));
+    await match.step(1);
+  }
+  assert.deepEqual(game.sources('north'), ['fallback', ...all('owner').slice(1)]);
+});
+
+test('a policy that hands the turn to and fro for ever loses, and not the one that answers', async (context) => {
+  class Offers extends StrictTricks {
+    answers = 0;
+
+    apply({ team }) {
+      // Each offer needs two answers.
+      this.state.waiting = team === 'south' && ++this.answers % 2 === 0 ? ['north'] : ['south'];
+      return { ok: true };
+    }
+  }
+  const { create, traces } = tricksHost(context, { Game: Offers });
+  const { match } = create({ north: 'policy', south: 'policy' });
+  for (const seat of [NORTH, SOUTH])
+    await match.seat(...seat).policyDeploy(js('const think = () => [{ kind: "sort" }];'));
+  await match.step(Infinity);
+  assert.deepEqual(
+    [match.outcome('north'), traces.map(({ code }) => code)],
+    ['loss', ['long_turn']],
+  );
+});
+
+test('a policy whose move another seat has made illegal in the same round is called again', async (context) => {
+  class Market extends BlindTricks {
+    free = [1, 2];
+    observe = () => ({ hand: this.free, toMove: true });
+
+    apply({ team }, { card }) {
+      if (!this.free.includes(card)) return { ok: false, code: 'illegal' };
+      this.free = this.free.filter((other) => other !== card);
+      this.state.waiting = this.state.waiting.filter((other) => other !== team);
+      return { ok: true };
+    }
+  }
+  const { match, game } = tricksHost(context, { Game: Market }).create({ north: 'policy' });
+  await match.seat(...NORTH).policyDeploy(PLAYS_FIRST);
+  await match.step(1);
+  assert.deepEqual([game.free, match.over, match.status(...NORTH).policy.calls], [[], false, 2]);
+});
+
+test('a policy that draws its turn out does not beat one that fails at once', async (context) => {
+  const { match } = tricksHost(context, { Game: BlindTricks }).create({
+    north: 'policy',
+    south: 'policy',
+  });
+  await match.seat(...NORTH).policyDeploy(failing('return [];'));
+  await match.seat(...SOUTH).policyDeploy(failing('return [{ kind: "sort" }];'));
+  await match.step(Infinity);
+  assert.deepEqual([match.outcome('north'), match.outcome('south')], ['draw', 'draw']);
+});
+
+test('a policy from the pool that takes over late in a turn is still waited for', async (context) => {
+  const { create, pass, stopClock } = tricksHost(context, { control: { pool: {} } });
+  stopClock();
+  const publisher = create({ north: 'policy' }).match.seat(...NORTH);
+  await publisher.policyDeploy(PLAYS_FIRST);
+  await publisher.publish();
+  const { match, game } = create({ north: 'human', realtime: true });
+  await match.step(1);
+  pass(100_000);
+  match.setController(...NORTH, 'policy');
+  await ended(match);
+  assert.deepEqual(game.sources('north'), all('policy'));
+});
+
+test("a pause stops the other seats' clocks", async (context) => {
+  const { host, create, pass, stopClock } = tricksHost(context, {
+    Game: BlindTricks,
+    control: { ...CLOCK, pausable: {} },
+  });
+  stopClock();
+  const { match } = create({ north: 'agent', south: 'human' });
+  match.setMandate(...NORTH, mandate('pause'));
+  pass(50_000);
+  await match.seat(...SOUTH).act([{ kind: 'sort' }]);
+  pass(10_000);
+  assert.notEqual(match.paused(), null);
+  pass(500_000);
+  await agentOf(host, match, NORTH).observe();
+  assert.equal((await match.seat(...SOUTH).wait({ seconds: 0 })).secondsLeft, 50);
+});
+
+test('a sequence is not cancelled by an event from before it', async (context) => {
+  const { host, create } = tricksHost(context, { Game: BlindTricks, control: { sequence: {} } });
+  const { match, game } = create({ north: 'agent' });
+  const agent = agentOf(host, match, NORTH);
+  await match.step(1);
+  await agent.sequence({
+    steps: [{ in: 0, intents: play(game.state.hands.north[0]) }],
+    cancelOn: ['played'],
+  });
+  await match.step(1);
+  assert.deepEqual(game.sources('north'), ['agent']);
+});
+
+async function commanderOf(host, roles) {
+  const owner = 'ann-the-owner';
+  await host.commanders.ensure(owner);
+  const { id } = await host.commanders.create(owner, {
+    name: 'Ada',
+    kind: 'agent',
+    roles,
+    isolation: { independentSessions: false },
+  });
+  return {
+    assignments: roles.map((role) => ({
+      team: 'south',
+      role,
+      owner,
+      kind: 'agent',
+      commander: { id },
+    })),
+    as: (role) => host.agentSession(host.commanders.token(owner, id), role).control,
+  };
+}
+
+test("a commander's waits have the events from its seating to the end", async (context) => {
+  class Game extends Tricks {
+    // North also has the last move, so the match ends between the agent's act and its wait.
+    step() {
+      super.step();
+      if (this.state.log.length === 3) this.state.conceded = 'north';
+    }
+  }
+  const { host, create } = tricksHost(context, { Game });
+  const { assignments, as } = await commanderOf(host, ['player']);
+  const { match, game } = create({ assignments });
+  await match.step(5);
+  const first = await as('player').wait({ seconds: 0 });
+  await as('player').act(play(first.observation.hand[0]));
+  await match.step(5);
+  const last = await as('player').wait({ seconds: 0 });
+  assert.deepEqual(
+    [last.outcome, [...first.events, ...last.events].map(({ card }) => card)],
+    ['win', game.state.log.map(({ card }) => card)],
+  );
+});
+
+test('a commander that waits as one role is woken once for the turn of another', async (context) => {
+  const members = { roles: { t: 'enum', values: ['player', 'coach'] } };
+  const { host, create } = tricksHost(context, { members });
+  const { assignments, as } = await commanderOf(host, ['player', 'coach']);
+  const { match } = create({ assignments });
+  await as('coach').wait({ seconds: 0 });
+  const waiting = as('coach').wait({ seconds: 40 });
+  await match.step(5);
+  const { wake, rolesToMove, toMove } = await waiting;
+  assert.deepEqual([wake, rolesToMove, toMove], ['turn', ['player'], undefined]);
+  assert.equal((await as('coach').wait({ seconds: 0 })).wake, undefined);
+});

@@ -1,4 +1,4 @@
-/* A policy that misses a round's deadline. It needs workers. */
+/* A policy that is not done by a round's deadline. */
 #include "../support/arena.h"
 #include "tests.h"
 
@@ -18,7 +18,7 @@ static const char *report(p3_match *match) {
     return take(doc);
 }
 
-void test_round_deadline(void) {
+void test_round_deadline(bool has_workers) {
     p3_manifest *manifest;
     p3_host *host;
     p3_match *match;
@@ -33,14 +33,15 @@ void test_round_deadline(void) {
     FAILS(p3_match_set_round_deadline(match, 60001, &error), P3_INVALID, "60000");
     OK(p3_match_set_round_deadline(match, 0, &error));
     OK(p3_match_step(match, &error));
-    SAME(report(match), "0");
+    /* Without workers, one call runs even after the deadline. */
+    SAME(report(match), has_workers ? "0" : "1");
     OK(p3_match_set_round_deadline(match, -1, &error));
     while (strcmp(report(match), "0") == 0) OK(p3_match_step(match, &error));
     SAME(report(match), "1");
 
     p3_policy_stats stats = {.struct_size = sizeof stats};
     OK(p3_match_policy_stats(match, CAPTAIN, &stats, &error));
-    CHECK(stats.calls == 1 && stats.missed_rounds == 1 && stats.timeouts == 0);
+    CHECK(stats.calls == 1 && stats.missed_rounds == has_workers && stats.timeouts == 0);
     p3_match_free(match);
     p3_host_free(host);
     p3_manifest_free(manifest);

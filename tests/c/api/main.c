@@ -57,10 +57,10 @@ int main(void) {
         OK(p3_warm_up(&error));
         CHECK(thread_count() == threads[pass]);
         for (size_t i = 0; i < count; i++) tests[i]();
+        test_round_deadline(config.workers > 0);
         /* Calls and loads may each have started a spare thread, when two owners had work at once. */
         CHECK(thread_count() >= threads[pass] && thread_count() <= threads[pass] + 2 * pass);
     }
-    test_round_deadline();
     test_typed_calls();
     test_typed_events();
     test_struct_sizes();
@@ -68,6 +68,6 @@ int main(void) {
     test_log();
     test_memory_cap();
     test_cancelled_practice();
-    printf("C: %zu passed, 0 failed\n", 2 * count + 8);
+    printf("C: %zu passed, 0 failed\n", 2 * count + 9);
     return 0;
 }

@@ -30,7 +30,7 @@ void test_split_step(void);
 void test_listener_order(void);
 void test_turns(void);
 void test_saves(void);
-void test_round_deadline(void);
+void test_round_deadline(bool has_workers);
 void test_typed_calls(void);
 void test_typed_events(void);
 void test_struct_sizes(void);

@@ -79,10 +79,11 @@ static void waits_for_a_human_until_the_clock_runs_out(p3_host *host) {
     OK(p3_match_waits_for(match, NORTH, &waits, &error));
     CHECK(waits && !info_of(match).can_tick && game->move_count == 0);
 
-    /* The default moves are three draws and a pass. */
+    /* The default move is a draw, after which the human is to move again. */
     OK(p3_host_set_time(host, 301000, &error));
     OK(p3_match_step(match, &error));
-    CHECK(game->turns_done == 1 && game->move_count == 4 && game->moves[3].move.kind == PASS);
+    OK(p3_match_waits_for(match, NORTH, &waits, &error));
+    CHECK(waits && game->move_count == 1 && game->moves[0].move.kind == DRAW);
     p3_match_free(match);
 }
 

@@ -32,4 +32,4 @@ pub use sequence::{
     SequenceStep,
 };
 pub use wait::{EventKinds, WaitRequest, WaitResult, WaitSeconds};
-pub(crate) use wait::{LONGEST_WAIT_MS, admit_wait};
+pub(crate) use wait::{KeptEvents, LONGEST_WAIT_MS, admit_wait};

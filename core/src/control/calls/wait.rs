@@ -6,9 +6,10 @@ use crate::control::chat::OwnerMessage;
 use crate::control::inbox::Wake;
 use crate::data::{Tape, Value};
 use crate::manifest::Manifest;
-use crate::model::{Bounded, Error, ErrorCode, Millis, Outcome, bounded};
+use crate::model::{Bounded, Error, ErrorCode, Millis, Outcome, RoleName, bounded};
 
 const MAX_OPEN_WAITS: usize = 4;
+const MAX_EVENTS: usize = 100;
 /// The official MCP clients give up on a call after 60 seconds.
 pub(crate) const LONGEST_WAIT_MS: Millis = 48_000.0;
 
@@ -61,6 +62,28 @@ impl EventKinds {
     }
 }
 
+/// As many events as one result holds.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct KeptEvents {
+    events: Vec<Tape>,
+    dropped: usize,
+}
+
+impl KeptEvents {
+    /// The oldest go first, and the awaited ones last.
+    pub fn new(mut events: Vec<Tape>, until: &EventKinds, manifest: &Manifest) -> Self {
+        let dropped = events.len().saturating_sub(MAX_EVENTS);
+        let mut left = dropped;
+        events.retain(|event| {
+            let goes = left > 0 && !until.includes(manifest, event);
+            left -= usize::from(goes);
+            !goes
+        });
+        events.drain(..left);
+        Self { events, dropped }
+    }
+}
+
 /// How long to wait, and for what.
 #[derive(Clone, Debug)]
 pub struct WaitRequest {
@@ -110,6 +133,10 @@ pub struct WaitResult {
     /// The time that is left for that move, if the game has a clock.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub seconds_left: Option<f64>,
+    /// Other roles of the caller's commander whose turns have begun. Each turn is named once.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(test, ts(optional, as = "Option<_>"))]
+    pub roles_to_move: Vec<RoleName>,
     /// What the owner has told the agent.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     #[cfg_attr(test, ts(optional, as = "Option<_>"))]
@@ -131,15 +158,16 @@ pub struct WaitResult {
 }
 
 impl WaitResult {
-    /// One with no news but how the team stands.
-    pub(crate) fn at(tick: u64, outcome: Outcome) -> Self {
+    /// One with no news but `events`, and how the team stands.
+    pub(crate) fn at(tick: u64, outcome: Outcome, kept: KeptEvents) -> Self {
         Self {
             tick,
             outcome,
-            events: Vec::new(),
-            events_dropped: None,
+            events: kept.events,
+            events_dropped: (kept.dropped > 0).then_some(kept.dropped),
             to_move: false,
             seconds_left: None,
+            roles_to_move: Vec::new(),
             messages: Vec::new(),
             signals: None,
             wake: None,

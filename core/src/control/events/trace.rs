@@ -57,6 +57,8 @@ words! {
         MatchHalted = "match_halted",
         /// A policy was deployed without a probe, since no position could be had in which its seat is to move.
         ProbeSkipped = "probe_skipped",
+        /// A seat lost its move, since its turn had gone on for too long.
+        LongTurn = "long_turn",
         /// The history has a match without its replay.
         ReplayDropped = "replay_dropped",
         /// The store has files of code or replays that no record names.

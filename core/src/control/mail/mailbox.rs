@@ -10,6 +10,7 @@ use serde::Serialize;
 
 use super::notifier::PollNotifier;
 use super::pending_call::PendingCall;
+use crate::control::calls::KeptEvents;
 use crate::control::chat::Said;
 use crate::control::inbox::AgentInbox;
 use crate::control::policy::{PolicyStats, VersionStore};
@@ -216,13 +217,15 @@ pub(crate) trait CommanderLink: Send + Sync {
 }
 
 /// How a commander left its seat.
-#[derive(Clone, Copy, Default)]
+#[derive(Default)]
 pub(crate) struct Departure {
     pub tick: Option<u64>,
     /// `None` if it was interrupted.
     pub outcome: Option<Outcome>,
     /// Whether the outcome goes on the commander's record.
     pub counts: bool,
+    /// Those that its agent has not read.
+    pub events: KeptEvents,
 }
 
 /// The part of a match's token that other threads may use: whether it holds, and the way to its seat.

@@ -38,7 +38,7 @@ pub fn wait() -> Value {
     let waited = json!({
         "outcome": "string", "events": ["object"],  "eventsDropped": "integer",
         "omitted": ["string"], "signals": "object", "wake": "string", "toMove": "boolean",
-        "secondsLeft": "number", "policy": "object",
+        "secondsLeft": "number", "rolesToMove": ["string"], "policy": "object",
     });
     any_members_of([waited, observed(), lobby()])
 }

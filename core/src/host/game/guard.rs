@@ -4,7 +4,6 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 use super::adapter::{Applied, Game, IntentContext};
-use crate::control::calls::EventKinds;
 use crate::control::events::{Channel, EventQueue, Trace};
 use crate::data::{Emit, Tape, Value, Writer};
 use crate::host::signals::SignalBoard;
@@ -357,15 +356,6 @@ impl<G: Game> Guard<G> {
             }
         }
         passed
-    }
-
-    /// Whether `seat` can see an event after `since_tick` of one of these kinds.
-    pub fn saw_event(&mut self, seat: Seat, since_tick: u64, kinds: &EventKinds) -> bool {
-        !kinds.is_empty()
-            && self
-                .events_of(seat, since_tick)
-                .iter()
-                .any(|event| kinds.includes(&self.manifest, event))
     }
 
     /// An array. The pipeline checks its items.

@@ -7,25 +7,24 @@ use crate::control::calls::{
 use crate::control::intents::{Ack, check_intent};
 use crate::control::principal::Principal;
 use crate::control::settings::Scope;
+use crate::host::game::{Game, Guard};
 use crate::host::outcomes::Outcomes;
 use crate::host::seats::{PendingSequence, SeatState};
-use crate::manifest::Manifest;
 use crate::model::{Controller, False, True};
 
 /// A sequence that is taken replaces the seat's plan. One that is refused leaves it.
-pub(crate) fn take_sequence(
-    manifest: &Manifest,
+pub(crate) fn take_sequence<G: Game>(
+    guard: &mut Guard<G>,
     state: &mut SeatState,
     outcomes: &Outcomes,
     request: &SequenceRequest,
     author: Principal,
-    tick: u64,
 ) -> SequenceResult {
     let seat = state.seat();
     let check_step = |step: &SequenceStep| {
         step.intents
             .iter()
-            .map(|intent| Ack::from(check_intent(manifest, seat.role, intent)))
+            .map(|intent| Ack::from(check_intent(guard.manifest(), seat.role, intent)))
             .collect()
     };
     let acks: Vec<Vec<Ack>> = request.steps().iter().map(check_step).collect();
@@ -38,7 +37,7 @@ pub(crate) fn take_sequence(
     } else if state.controller() != Controller::Agent {
         SequenceRefusal::NotController
     } else {
-        state.set_plan(PendingSequence::new(request, author, tick));
+        state.set_plan(PendingSequence::new(request, author, guard, seat));
         return SequenceResult::Accepted(SequenceAccepted {
             ok: True,
             id: state.next_id(),

@@ -179,7 +179,9 @@ impl<G: Game> Match<G> {
     }
 
     fn replace_seat_token(&mut self, place: usize) -> Result<String, Error> {
-        self.revoke_agent(place);
+        if !self.seats[place].take_resumed_agent() {
+            self.revoke_agent(place);
+        }
         self.tokens.mint_for_agent(self.seats[place].seat())
     }
 

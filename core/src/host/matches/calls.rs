@@ -225,12 +225,11 @@ impl<G: Game> Match<G> {
                 CallResult::Acks(self.submit_from(call.place, intents, source, is_local))
             }
             SeatCall::Sequence(request) => CallResult::Sequence(take_sequence(
-                self.host.manifest(),
+                &mut self.guard,
                 state,
                 &self.outcomes,
                 request,
                 call.principal,
-                self.guard.tick(),
             )),
             SeatCall::Ready => self.ready(call),
             SeatCall::PolicyStatus => state.policy_status().into(),

@@ -6,6 +6,7 @@ use super::Match;
 use crate::control::calls::LobbyStart;
 use crate::control::events::{Channel, Event};
 use crate::control::mail::{Debrief, Departure};
+use crate::control::principal::Principal;
 use crate::host::game::Game;
 use crate::host::holds::{Paused, Readiness, ReadinessView, ReadyCheck};
 use crate::host::library_link::FinishedMatch;
@@ -339,7 +340,12 @@ impl<G: Game> Match<G> {
         {
             library.count_outcome(id, outcome);
         }
+        let events = state
+            .event_reader(Principal::agent(state.seat()))
+            .last_events()
+            .clone();
         state.release_commander(Departure {
+            events,
             tick: Some(tick),
             outcome: verdict.outcome,
             counts: verdict.counts_for_commander,

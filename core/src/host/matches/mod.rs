@@ -10,6 +10,7 @@ mod calls;
 mod create;
 mod deploys;
 mod lifecycle;
+mod move_clocks;
 mod practice_game;
 mod probe_game;
 mod reading;

@@ -256,11 +256,18 @@ impl<G: Game> Match<G> {
             is_local,
         };
         let acks = pipeline.submit(place, intents, source);
-        if self.is_turn_based() && acks.iter().any(|ack| ack.ok) {
-            self.turns.note_move();
+        if !self.is_turn_based() {
+            return acks;
+        }
+        if acks.iter().any(|ack| ack.ok) {
+            self.turns
+                .note_move(place, &mut self.guard, &self.sides, &self.outcomes);
             if let Some(turn) = self.seats[place].turn_mut() {
                 turn.note_move(self.host.clock().now());
             }
+        } else if !acks.is_empty() && self.turns.has_move_in_round() {
+            // Its move may have been legal until another seat moved.
+            self.excuse_call(place);
         }
         acks
     }

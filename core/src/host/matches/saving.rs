@@ -74,10 +74,12 @@ impl SavedMatch {
             states.push(state);
         }
         let seats = Seats::of(states, manifest, clock);
+        let mut replay = SavedReplay::read(save.bytes(head.replay)?)?;
+        replay.follow_patch(&head.setup.patch(manifest, &sides));
         Ok(Self {
             host: Arc::clone(host),
             records: Records::from_saved(head.records, manifest, &seats)?,
-            replay: SavedReplay::read(save.bytes(head.replay)?)?,
+            replay,
             progress: head.progress,
             clock_offset: save.clock_offset(),
             id,
@@ -116,8 +118,13 @@ impl SavedMatch {
                 progress.tick
             )));
         }
-        let board = SignalBoard::restored(guard.board(), progress.signals.as_ref())?;
-        guard.set_board(board);
+        // A patch may have added signals to the game, or removed them.
+        if let (Some(own), Some(saved)) = (guard.board(), &progress.signals) {
+            let board = own
+                .with_saved(saved)
+                .ok_or_else(|| unfit_save("its open signals do not fit the manifest"))?;
+            guard.set_board(Some(board));
+        }
         let recorder = Recorder::resume(
             host.manifest(),
             config.persistent,

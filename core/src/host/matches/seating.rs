@@ -5,6 +5,7 @@ use crate::control::chat::{OwnerMessage, OwnerText, muted};
 use crate::control::events::{Channel, Event};
 use crate::control::mail::SeatNotice;
 use crate::control::policy::PolicyChange;
+use crate::control::principal::Principal;
 use crate::control::settings::{Mandate, Scope, SeatSettings};
 use crate::host::game::{Game, SeatInfo};
 use crate::host::replay::ResumeReason;
@@ -230,7 +231,12 @@ impl<G: Game> Match<G> {
                     mandate: state.mandate().clone(),
                     bot_level: latest.bot_level,
                 };
+                let seat = commander.seat;
                 self.seats.seat_commander(place, commander);
+                // Its agent's last result came from the lobby, so all that happens from now on is news.
+                self.seats[place]
+                    .event_reader(Principal::agent(seat))
+                    .start(&mut self.guard, seat);
                 self.adopt_settings(place, &checked, latest)?;
             }
         }

@@ -1,12 +1,12 @@
 //! How a turn-based match follows its game's turns, and plays a round of them.
 
-use super::{Match, Purpose};
+use super::Match;
 use crate::control::intents::IntentBatch;
 use crate::host::game::Game;
 use crate::host::reports::SeatToMove;
 use crate::host::seats::{Mover, SeatState};
 use crate::host::tick::Round;
-use crate::model::{Error, ErrorCode, Millis, Seat, Source};
+use crate::model::{Error, ErrorCode, Seat, Source};
 
 impl<G: Game> Match<G> {
     /// The seats that the game waits for, in seat order. It is `invalid` unless the game has turns.
@@ -61,15 +61,6 @@ impl<G: Game> Match<G> {
             && !self.seats.iter().any(has_work)
     }
 
-    /// When seats lose their moves. One that pauses the match does not.
-    pub(super) fn move_deadlines(&self) -> impl Iterator<Item = Millis> {
-        let mode = self.manifest().control.turns;
-        self.seats
-            .places()
-            .filter(|place| self.pauses.of(*place).is_none())
-            .filter_map(move |place| self.seats[place].move_deadline(mode?))
-    }
-
     /// A fault is kept for the next step, whose caller can be told.
     pub(super) fn update_turns(&mut self) {
         if self.is_turn_based() && !self.is_locked_by_step() {
@@ -88,7 +79,8 @@ impl<G: Game> Match<G> {
             .turns
             .read(&mut self.guard, &self.sides, &self.outcomes)?;
         for place in self.seats.places() {
-            if self.seats[place].is_to_move() && !is_to_move[place] {
+            let has_finished = self.turns.take_finished(place) || !is_to_move[place];
+            if self.seats[place].is_to_move() && has_finished {
                 self.records
                     .note_round(place, &self.seats[place], self.guard.tick());
                 self.seats[place].end_turn();
@@ -114,29 +106,6 @@ impl<G: Game> Match<G> {
         Ok(())
     }
 
-    /// Takes the move from those whose time is up.
-    pub(super) fn run_move_clocks(&mut self) {
-        let Some(mode) = self.manifest().control.turns else {
-            return;
-        };
-        let now = self.host.clock().now();
-        for place in self.seats.places() {
-            let Some(mover) = self.seats[place].mover() else {
-                continue;
-            };
-            // Nobody comes to move in a determinism check.
-            let is_hopeless = matches!(self.purpose, Purpose::Check) && !mover.is_at_hand();
-            if !is_hopeless && !self.seats[place].is_out_of_time(mode, now) {
-                continue;
-            }
-            let is_pausing = self.pauses.of(place).is_some();
-            let is_present = self.seats.agent_is_present(place, &self.calls);
-            if let Some(turn) = self.seats[place].turn_mut() {
-                turn.run_out(mover, is_pausing, is_present, now);
-            }
-        }
-    }
-
     /// A game that sleeps until the host needs it has to learn that there is something to step.
     pub(super) fn announce_turn_work(&mut self, has_just_stepped: bool) {
         if !self.is_turn_based() || !self.is_live() || self.host.config().event_loop {
@@ -154,6 +123,12 @@ impl<G: Game> Match<G> {
         for place in self.seats.places().filter(|_| self.turns.fault().is_none()) {
             let state = &mut self.seats[place];
             state.warn_of_unused_policy(&mut self.guard);
+            if state.mover() == Some(Mover::Policy)
+                && self.turns.has_outlasted(place)
+                && let Some(turn) = state.turn_mut()
+            {
+                turn.pass_on_from(Mover::Policy);
+            }
             let Some(mover) = state.mover().filter(|mover| mover.is_at_hand()) else {
                 continue;
             };
@@ -167,6 +142,8 @@ impl<G: Game> Match<G> {
                 defaulted.push((place, IntentBatch::of_any_length(intents)));
             }
         }
+        let calls_policy = called.iter().any(|place| self.seats[*place].policy_plays());
+        self.turns.begin_round(&called, calls_policy);
         let round = self.start_policies(&called, kept_here, None);
         self.play_bots(&called);
         for (place, intents) in defaulted {
@@ -180,15 +157,20 @@ impl<G: Game> Match<G> {
         self.follow_turns()?;
         self.forfeit_failed_policies()?;
         let mut losers = Vec::new();
-        for state in self.seats.iter_mut() {
-            if let Some(turn) = state.turn_mut() {
+        let mut is_anyone_trying = false;
+        for place in self.seats.places() {
+            if let Some(turn) = self.seats[place].turn_mut() {
                 turn.end_call();
+                self.warn_of_long_turn(place);
             }
-            if state.mover() == Some(Mover::Nobody) {
-                losers.push(state.seat().team);
+            match self.seats[place].mover() {
+                Some(Mover::Nobody) => losers.push(self.seats[place].seat().team),
+                Some(mover) => is_anyone_trying |= mover.is_at_hand(),
+                None => {}
             }
         }
-        if !losers.is_empty() {
+        // Those who fail in the same turn fail together, so that drawing it out wins nothing.
+        if !losers.is_empty() && !is_anyone_trying {
             self.concede_for(&losers)?;
         }
         self.follow_turns()?;

@@ -18,7 +18,7 @@ use super::position::Position;
 use super::refusals::Refusals;
 use super::schedule::Schedule;
 use crate::data::{Tape, Value};
-use crate::host::setup::Sides;
+use crate::host::setup::{ManifestPatch, Sides};
 use crate::manifest::Manifest;
 use crate::model::{Error, ErrorCode, Seat, Word};
 
@@ -170,6 +170,26 @@ impl SavedReplay {
             is_persistent: body.is_persistent,
             mentioned,
         })
+    }
+
+    /// Keeps the checks true of a game that has been patched since the save.
+    pub fn follow_patch(&mut self, patch: &ManifestPatch) {
+        let moved = |seat: Seat| Seat {
+            team: patch.position_of(seat.team),
+            ..seat
+        };
+        let mut digests = DigestList::default();
+        for mut digest in self.checks.digests.iter() {
+            digest.seat = digest.seat.map(moved);
+            digest.hash = digest.hash.filter(|_| !patch.has_other_observations());
+            digests.push(digest);
+        }
+        self.checks.digests = digests;
+        let finals = self.checks.finals.iter();
+        self.checks.finals = finals
+            .map(|(team, at)| (patch.position_of(*team), *at))
+            .collect();
+        self.schedule = Schedule::new(self.schedule.played().iter().copied().map(moved).collect());
     }
 
     /// Fails unless it can be the replay of this match, whose game stands at `tick`.

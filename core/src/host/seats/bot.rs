@@ -3,11 +3,12 @@
 use serde::{Deserialize, Serialize};
 
 use crate::control::events::Channel;
+use crate::control::settings::default_bot_level;
 use crate::data::{Tape, Writer};
 use crate::host::game::{Game, Guard, ResumedBot};
 use crate::host::save_file::{SavedValue, saved_position};
 use crate::host::setup::BotSeat;
-use crate::manifest::Manifest;
+use crate::manifest::{DEFAULT_OPPONENT, Manifest};
 use crate::model::{Error, GameError, Seat};
 
 pub(crate) struct Bot {
@@ -101,10 +102,16 @@ impl Bot {
         seat: Seat,
         manifest: &Manifest,
     ) -> Result<Self, Error> {
+        // Nobody chose the level of a game that had none, or depends on that of a bot that has never played.
+        let may_change = saved.level == DEFAULT_OPPONENT || saved.since_tick.is_none();
+        let level = match saved_position(&manifest.opponents, &saved.level, "opponent") {
+            Err(_) if may_change => default_bot_level(manifest),
+            found => found?,
+        };
         Ok(Self {
             config: BotSeat {
                 seat,
-                level: saved_position(&manifest.opponents, &saved.level, "opponent")?,
+                level,
                 options: saved.options.map(|options| options.0),
             },
             since_tick: saved.since_tick,

@@ -14,69 +14,6 @@ pub(crate) struct EventCursor {
     read_of_tick: usize,
 }
 
-/// What a seat's agent, or its owner, has yet to read.
-#[derive(Default)]
-pub(crate) struct EventReader {
-    /// It is set by the reader's first call.
-    cursor: Option<EventCursor>,
-    /// What was unread when the team went out. The game is asked for no more, since the team must not watch the others.
-    last_events: Vec<Tape>,
-}
-
-impl EventReader {
-    pub fn at(cursor: Option<EventCursor>) -> Self {
-        Self {
-            cursor,
-            last_events: Vec::new(),
-        }
-    }
-
-    pub fn cursor(&self) -> Option<EventCursor> {
-        self.cursor
-    }
-
-    /// Where its unread events begin. For a new reader, that is now.
-    pub fn start<G: Game>(&mut self, guard: &mut Guard<G>, seat: Seat) -> EventCursor {
-        *self
-            .cursor
-            .get_or_insert_with(|| EventCursor::at_present(guard, seat))
-    }
-
-    /// The events so far are no news to its next wait.
-    pub fn skip<G: Game>(&mut self, guard: &mut Guard<G>, seat: Seat) {
-        *self = Self::at(Some(EventCursor::at_present(guard, seat)));
-    }
-
-    /// Gives the events after `cursor`, which lies behind its own if another wait has ended meanwhile.
-    pub fn read_from<G: Game>(
-        &mut self,
-        mut cursor: EventCursor,
-        guard: &mut Guard<G>,
-        seat: Seat,
-    ) -> Vec<Tape> {
-        let events = cursor.read_on(guard, seat);
-        self.cursor = Some(cursor);
-        events
-    }
-
-    /// For a team that has just gone out.
-    pub fn keep_last_events<G: Game>(&mut self, guard: &mut Guard<G>, seat: Seat) {
-        if let Some(cursor) = &mut self.cursor {
-            self.last_events.extend(cursor.read_on(guard, seat));
-        }
-    }
-
-    pub fn take_last_events(&mut self) -> Vec<Tape> {
-        std::mem::take(&mut self.last_events)
-    }
-
-    pub fn go_back_to(&mut self, tick: u64) {
-        if let Some(cursor) = &mut self.cursor {
-            cursor.go_back_to(tick);
-        }
-    }
-}
-
 /// The guard has checked that every event has one.
 fn tick_of(event: &Tape) -> u64 {
     let tick = event.root().get("tick").and_then(Value::as_f64);
@@ -85,7 +22,7 @@ fn tick_of(event: &Tape) -> u64 {
 
 impl EventCursor {
     /// After all the events that there are now.
-    fn at_present<G: Game>(guard: &mut Guard<G>, seat: Seat) -> Self {
+    pub(super) fn at_present<G: Game>(guard: &mut Guard<G>, seat: Seat) -> Self {
         let mut cursor = Self::before(guard.tick());
         cursor.read_on(guard, seat);
         cursor

@@ -4,6 +4,7 @@ mod agent;
 mod bot;
 mod commander;
 mod event_cursor;
+mod event_reader;
 mod seat;
 mod sequence;
 mod table;

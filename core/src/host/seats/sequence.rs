@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
+use super::event_cursor::EventCursor;
 use crate::control::calls::{EventKinds, SequenceRequest};
 use crate::control::intents::IntentBatch;
 use crate::control::principal::Principal;
@@ -17,20 +18,26 @@ pub(crate) struct PendingSequence {
     /// Each with the tick at which it is due.
     steps: VecDeque<(u64, IntentBatch)>,
     cancel_on: EventKinds,
-    /// Events up to this tick have been looked at.
-    checked_tick: u64,
+    /// The events before this do not cancel it.
+    checked: EventCursor,
 }
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct SavedSequence {
     steps: Vec<(u64, SavedValue)>,
     cancel_on: Vec<String>,
-    checked_tick: u64,
+    checked: EventCursor,
 }
 
 impl PendingSequence {
     /// `None` if the request has no steps.
-    pub fn new(request: &SequenceRequest, author: Principal, tick: u64) -> Option<Self> {
+    pub fn new<G: Game>(
+        request: &SequenceRequest,
+        author: Principal,
+        guard: &mut Guard<G>,
+        seat: Seat,
+    ) -> Option<Self> {
+        let tick = guard.tick();
         let steps: VecDeque<_> = request
             .steps()
             .iter()
@@ -40,7 +47,7 @@ impl PendingSequence {
             author,
             steps,
             cancel_on: request.cancel_on().clone(),
-            checked_tick: tick,
+            checked: EventCursor::at_present(guard, seat),
         })
     }
 
@@ -50,10 +57,13 @@ impl PendingSequence {
 
     /// Whether `seat` has seen an event that cancels it.
     pub(super) fn is_cancelled<G: Game>(&mut self, guard: &mut Guard<G>, seat: Seat) -> bool {
-        let since = self.checked_tick;
-        // The game may yet add events of this tick, so it is looked at again next time.
-        self.checked_tick = since.max(guard.tick().saturating_sub(1));
-        guard.saw_event(seat, since, &self.cancel_on)
+        if self.cancel_on.is_empty() {
+            return false;
+        }
+        let events = self.checked.read_on(guard, seat);
+        events
+            .iter()
+            .any(|event| self.cancel_on.includes(guard.manifest(), event))
     }
 
     pub(super) fn take_due(&mut self, tick: u64) -> Option<IntentBatch> {
@@ -76,7 +86,7 @@ impl PendingSequence {
         SavedSequence {
             steps: self.steps.iter().map(save_step).collect(),
             cancel_on: self.cancel_on.names(manifest),
-            checked_tick: self.checked_tick,
+            checked: self.checked,
         }
     }
 
@@ -98,11 +108,11 @@ impl PendingSequence {
                 .into_iter()
                 .map(read_step)
                 .collect::<Result<_, Error>>()?,
-            checked_tick: saved.checked_tick,
+            checked: saved.checked,
         })
     }
 
     pub(super) fn go_back_to(&mut self, tick: u64) {
-        self.checked_tick = self.checked_tick.min(tick);
+        self.checked.go_back_to(tick);
     }
 }

@@ -33,8 +33,8 @@ impl Mover {
     }
 }
 
-/// A turn passes down this list whenever a mover makes no valid move.
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+/// A move passes down this list whenever a mover makes no valid one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) enum Stage {
     Controller,
     StandIn,
@@ -47,14 +47,30 @@ pub(crate) struct Turn {
     began_at: Millis,
     /// When the clock last started.
     moved_at: Millis,
+    /// Since when its clock has stood still, because another seat pauses the match.
+    stopped_at: Option<Millis>,
     stage: Stage,
-    /// In this stage.
+    /// Of all its movers together.
     calls: u32,
     /// Whether the match has paused for its agent since the clock ran out.
     has_paused: bool,
-    /// While a round is under way: who was called, and whether that needs no other mover.
+    /// When it first had to wait for a deploy.
     #[serde(skip)]
-    call: Option<(Mover, bool)>,
+    deploy_began_at: Option<Millis>,
+    /// Whether a wait has told its agent of it.
+    #[serde(skip)]
+    is_announced: bool,
+    /// While a round is under way: who was called, and what has come of that.
+    #[serde(skip)]
+    call: Option<(Mover, CallOutcome)>,
+}
+
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum CallOutcome {
+    NoMove,
+    /// There was no move, through no fault of the mover.
+    Excused,
+    Moved,
 }
 
 impl Turn {
@@ -62,9 +78,12 @@ impl Turn {
         Self {
             began_at: now,
             moved_at: now,
+            stopped_at: None,
             stage: Stage::Controller,
             calls: 0,
             has_paused: false,
+            deploy_began_at: None,
+            is_announced: false,
             call: None,
         }
     }
@@ -76,45 +95,88 @@ impl Turn {
     /// When `mover` loses the move, if it is one that the match waits for and there is a limit.
     pub(super) fn deadline(&self, mover: Mover, mode: TurnMode) -> Option<Millis> {
         match mover {
-            Mover::ByHand => {
+            Mover::ByHand if self.stopped_at.is_none() => {
                 let clock = 1000.0 * mode.seconds_per_move?;
                 Some((self.moved_at + clock).min(self.began_at + MAX_CLOCKS * clock))
             }
-            Mover::Deploy => Some(self.began_at + LONGEST_DEPLOY_MS),
+            Mover::Deploy => Some(self.deploy_began_at? + LONGEST_DEPLOY_MS),
             _ => None,
         }
     }
 
+    pub fn note_deploy(&mut self, now: Millis) {
+        self.deploy_began_at.get_or_insert(now);
+    }
+
+    /// Stops its clock, or lets it go on from where it stood.
+    pub fn set_stopped(&mut self, is_stopped: bool, now: Millis) {
+        if is_stopped {
+            self.stopped_at.get_or_insert(now);
+        } else if let Some(since) = self.stopped_at.take() {
+            *self = self.shifted(now - since);
+        }
+    }
+
+    /// Says whether this is the first time.
+    pub fn announce(&mut self) -> bool {
+        !std::mem::replace(&mut self.is_announced, true)
+    }
+
     /// The seat has had an intent accepted.
     pub fn note_move(&mut self, now: Millis) {
-        self.moved_at = now;
-        self.excuse_call();
+        self.moved_at = self.stopped_at.unwrap_or(now);
+        self.note_call(CallOutcome::Moved);
     }
 
     pub fn begin_call(&mut self, mover: Mover) {
-        self.call = Some((mover, false));
+        self.call = Some((mover, CallOutcome::NoMove));
     }
 
-    /// The mover that was called keeps the turn, even without an accepted intent.
+    /// The mover that was called keeps the move, even without an accepted intent.
     pub fn excuse_call(&mut self) {
-        if let Some((_, keeps_turn)) = &mut self.call {
-            *keeps_turn = true;
+        self.note_call(CallOutcome::Excused);
+    }
+
+    fn note_call(&mut self, new: CallOutcome) {
+        if let Some((_, outcome)) = &mut self.call
+            && new > *outcome
+        {
+            *outcome = new;
         }
     }
 
     /// For a seat that is still to move after the round.
     pub fn end_call(&mut self) {
-        let Some((mover, keeps_turn)) = self.call.take() else {
+        let Some((mover, outcome)) = self.call.take() else {
             return;
         };
         self.calls = self.calls.saturating_add(1);
-        if !keeps_turn || self.calls >= MAX_CALLS {
-            self.pass_on_from(mover);
+        match outcome {
+            CallOutcome::NoMove => self.pass_on_from(mover),
+            CallOutcome::Excused => {}
+            // One lost move costs no more than that move.
+            CallOutcome::Moved => (self.stage, self.has_paused) = (Stage::Controller, false),
         }
+        let first_stage_with_calls_left = match self.calls / MAX_CALLS {
+            0 => Stage::Controller,
+            1 => Stage::StandIn,
+            2 => Stage::DefaultMove,
+            _ => Stage::Lost,
+        };
+        self.stage = self.stage.max(first_stage_with_calls_left);
+    }
+
+    /// Whether it has gone on for so long that its controller gets no more moves.
+    pub fn is_overlong(&self, mode: TurnMode, now: Millis) -> bool {
+        let longest = mode
+            .seconds_per_move
+            .map(|seconds| 1000.0 * seconds * MAX_CLOCKS);
+        let has_moved = self.moved_at > self.began_at;
+        self.calls >= MAX_CALLS
+            || (has_moved && longest.is_some_and(|longest| now >= self.began_at + longest))
     }
 
     pub fn pass_on_from(&mut self, mover: Mover) {
-        self.calls = 0;
         self.stage = match mover {
             Mover::ByHand | Mover::Deploy | Mover::Policy => Stage::StandIn,
             Mover::Bot(_) => Stage::DefaultMove,
@@ -138,6 +200,7 @@ impl Turn {
         Self {
             began_at: self.began_at + offset,
             moved_at: self.moved_at + offset,
+            stopped_at: self.stopped_at.map(|since| since + offset),
             ..self
         }
     }
@@ -171,5 +234,20 @@ mod tests {
             calls += 1;
         }
         assert_eq!(calls, 256);
+    }
+
+    #[test]
+    fn a_default_move_gives_the_turn_back_but_not_for_ever() {
+        let mut turn = Turn::new(0.0);
+        turn.pass_on_from(Mover::ByHand);
+        let stages = [1, 255, 512].map(|calls| {
+            for _ in 0..calls {
+                turn.begin_call(Mover::Game);
+                turn.note_move(0.0);
+                turn.end_call();
+            }
+            turn.stage()
+        });
+        assert_eq!(stages, [Stage::Controller, Stage::StandIn, Stage::Lost]);
     }
 }

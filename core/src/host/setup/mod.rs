@@ -12,6 +12,6 @@ pub use config::{
 };
 pub use observer_policy::{ObserverGrant, ObserverPolicy};
 pub use options::merge_match_options;
-pub(crate) use saved::SavedSetup;
+pub(crate) use saved::{ManifestPatch, SavedSetup};
 pub use sides::{Alliances, NamedAlliances};
 pub(crate) use sides::{Sides, chosen_teams, read_alliances};

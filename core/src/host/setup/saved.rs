@@ -1,8 +1,10 @@
 //! A match's sides and options in a save game.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
 use super::config::{
     CheckpointCount, MatchConfig, Persistence, TickInterval, ViewHz, WhenPolicyFails,
@@ -19,6 +21,10 @@ pub(crate) struct SavedSetup {
     seed: u64,
     options: Option<SavedValue>,
     teams: Vec<String>,
+    /// Of those teams in the manifest, which the replay's checks go by.
+    team_positions: Vec<usize>,
+    /// A hash of the observation's schema.
+    observation: String,
     alliances: Option<Vec<(String, Vec<String>)>>,
     view_hz: Option<f64>,
     lobby: Option<SavedValue>,
@@ -29,6 +35,28 @@ pub(crate) struct SavedSetup {
     when_policy_fails: WhenPolicyFails,
     realtime: Option<bool>,
     throttle_local_humans: bool,
+}
+
+/// What has changed in the manifest since a save, as far as its replay is concerned.
+pub(crate) struct ManifestPatch {
+    /// From the old positions of teams to the new ones.
+    moved_teams: BTreeMap<usize, usize>,
+    has_other_observations: bool,
+}
+
+impl ManifestPatch {
+    pub fn position_of(&self, old_team: usize) -> usize {
+        self.moved_teams.get(&old_team).copied().unwrap_or(old_team)
+    }
+
+    pub fn has_other_observations(&self) -> bool {
+        self.has_other_observations
+    }
+}
+
+fn observation_hash(manifest: &Manifest) -> String {
+    let schema = manifest.observation.to_json().to_string();
+    format!("{:x}", Sha256::digest(schema))
 }
 
 impl SavedSetup {
@@ -43,6 +71,8 @@ impl SavedSetup {
             seed: sides.seed(),
             options: sides.options().cloned().map(SavedValue),
             teams: names(sides.teams()),
+            team_positions: sides.teams().into(),
+            observation: observation_hash(manifest),
             alliances: sides.alliances().map(|groups| {
                 groups
                     .iter()
@@ -84,6 +114,15 @@ impl SavedSetup {
                 .map(|groups| groups.iter().map(read_group).collect())
                 .transpose()?,
         )
+    }
+
+    /// `sides` are the ones that [`Self::sides`] gave.
+    pub fn patch(&self, manifest: &Manifest, sides: &Sides) -> ManifestPatch {
+        let old_teams = self.team_positions.iter().copied();
+        ManifestPatch {
+            moved_teams: old_teams.zip(sides.teams().iter().copied()).collect(),
+            has_other_observations: self.observation != observation_hash(manifest),
+        }
     }
 
     /// The options that are not about sides or seats.

@@ -219,19 +219,18 @@ impl SignalBoard {
 
     /// A copy with the saved signals. `None` if they do not fit these teams and this manifest.
     pub(crate) fn with_saved(&self, SavedBoards(saved): &SavedBoards) -> Option<Self> {
-        if saved.len() != self.teams.len() {
+        // Only the teams that play have boards, so a manifest may have gained others.
+        if saved.iter().flatten().count() != self.teams.iter().flatten().count() {
             return None;
         }
+        let mut saved = saved.iter().flatten();
         let max_signals =
             self.limits.map_or(0, |limits| limits.max_open as usize) * self.manifest.roles.len();
         let mut teams = Vec::new();
-        for (own, saved) in self.teams.iter().zip(saved) {
-            teams.push(match (own, saved) {
-                (Some(own), Some(saved)) => {
-                    Some(own.with_saved(&self.manifest, saved, max_signals)?)
-                }
-                (None, None) => None,
-                _ => return None,
+        for own in &self.teams {
+            teams.push(match own {
+                Some(own) => Some(own.with_saved(&self.manifest, saved.next()?, max_signals)?),
+                None => None,
             });
         }
         Some(Self {

@@ -78,13 +78,14 @@ impl Round {
     /// A call cannot be set aside once it runs, so this thread takes one only if nobody else can.
     fn wait_until(&self, deadline: Instant) {
         for task in self.tasks() {
-            if Instant::now() >= deadline {
-                return;
-            }
             if Lane::Calls.has_workers() {
                 task.work().wait_until(deadline);
             } else {
+                // Even after the deadline one runs, or a slow game would never have any called.
                 task.run_here();
+            }
+            if Instant::now() >= deadline {
+                return;
             }
         }
     }

@@ -155,10 +155,14 @@ impl LobbyWait {
         }
         let messages = inbox.take_messages();
         let result: CallResult = match ending {
-            Some(MatchEnding::Final { tick, outcome }) => WaitResult {
+            Some(MatchEnding::Final {
+                tick,
+                outcome,
+                events,
+            }) => WaitResult {
                 messages,
                 wake,
-                ..WaitResult::at(tick, outcome)
+                ..WaitResult::at(tick, outcome, events)
             }
             .into(),
             Some(MatchEnding::Interrupted) | None => LobbyState {

@@ -71,7 +71,7 @@ impl HeldSeat {
     }
 
     /// All under the lock, so that the calls that the match has not read stay ahead of later ones.
-    fn return_to_lobby(&self, departure: Departure, receipt: Option<Receipt>) {
+    fn return_to_lobby(&self, departure: &Departure, receipt: Option<Receipt>) {
         let mut state = self.state.lock();
         if let Some(route) = state.routing_mut().role_mut(&self.address) {
             let seat = Seat {
@@ -83,7 +83,11 @@ impl HeldSeat {
         self.inbox.set_muted(false);
         self.inbox
             .leave_ending(match (departure.tick, departure.outcome) {
-                (Some(tick), Some(outcome)) => MatchEnding::Final { tick, outcome },
+                (Some(tick), Some(outcome)) => MatchEnding::Final {
+                    tick,
+                    outcome,
+                    events: departure.events.clone(),
+                },
                 _ => MatchEnding::Interrupted,
             });
         for call in self.mailbox.take_back_from_commander(self) {
@@ -161,7 +165,7 @@ impl CommanderLink for HeldSeat {
                     .receipt(departure.tick, departure.outcome, context.now()),
             )
         };
-        self.return_to_lobby(departure, receipt.clone());
+        self.return_to_lobby(&departure, receipt.clone());
         self.address.announce(context);
         if let Some(receipt) = receipt {
             let lease = self.lease.clone();

@@ -314,13 +314,18 @@ impl Runner {
         &self.artifact
     }
 
+    /// A reload that is under way is not saved. It starts again, and must then get the same seed.
+    fn seed_before_reload(&self) -> u64 {
+        self.seed.wrapping_sub(self.reload.is_some().into())
+    }
+
     pub fn state(&self) -> RunnerState {
         RunnerState {
             since_tick: self.since_tick,
             restarts: self.restarts,
             host_restarts: self.host_restarts,
             is_spent: self.is_spent(),
-            seed: Some(self.seed),
+            seed: Some(self.seed_before_reload()),
         }
     }
 

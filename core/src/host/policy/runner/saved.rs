@@ -44,7 +44,7 @@ impl Runner {
             late_intents: self.late_intents.clone().map(SavedValue),
             restarts: self.restarts,
             host_restarts: self.host_restarts,
-            seed: self.seed,
+            seed: self.seed_before_reload(),
             detail: self
                 .detail
                 .iter()

@@ -10,7 +10,7 @@ pub(crate) use saved::SavedSeat;
 use super::agent::AgentState;
 use super::bot::Bot;
 use super::commander::SeatedCommander;
-use super::event_cursor::EventReader;
+use super::event_reader::EventReader;
 use super::sequence::PendingSequence;
 use super::turn::{Mover, Turn};
 use crate::control::calls::Observed;
@@ -62,6 +62,8 @@ struct Occupant {
     turn: Option<Turn>,
     agent_events: EventReader,
     owner_events: EventReader,
+    /// It comes from a save, and its agent has had no token since.
+    is_resumed: bool,
     human_has_joined: bool,
     human_is_ready: bool,
 }
@@ -305,6 +307,11 @@ impl SeatState {
     pub fn dismiss_agent(&mut self) {
         self.occupant.plan = None;
         self.occupant.agent.dismiss();
+    }
+
+    /// Whether a new token is for the agent that the seat had when its match was saved. It is so only once.
+    pub fn take_resumed_agent(&mut self) -> bool {
+        std::mem::take(&mut self.occupant.is_resumed) && self.occupant.commander.is_none()
     }
 
     pub fn spend_say(&mut self, now: Millis) -> Result<(), Error> {

@@ -19,6 +19,11 @@ impl SeatState {
         self.occupant.turn = Some(Turn::new(now));
     }
 
+    /// Takes note that its agent is told of its turn, and says whether that is news.
+    pub fn announce_turn(&mut self) -> bool {
+        self.turn_mut().is_some_and(Turn::announce)
+    }
+
     pub fn end_turn(&mut self) {
         self.occupant.turn = None;
     }

@@ -10,7 +10,8 @@ use crate::host::policy::{SavedSeatPolicy, SeatPolicy};
 use crate::host::save_file::{SaveReader, SaveWriter, SavedValue, unfit_save};
 use crate::host::seats::agent::AgentState;
 use crate::host::seats::bot::{Bot, SavedBot};
-use crate::host::seats::event_cursor::{EventCursor, EventReader};
+use crate::host::seats::event_cursor::EventCursor;
+use crate::host::seats::event_reader::EventReader;
 use crate::host::seats::sequence::{PendingSequence, SavedSequence};
 use crate::host::seats::turn::Turn;
 use crate::host::setup::{Assignment, PolicyChoice, WhenPolicyFails};
@@ -174,6 +175,7 @@ impl SeatState {
                     .map(|turn| turn.shifted(offset)),
                 agent_events: EventReader::at(saved.agent_cursor),
                 owner_events: EventReader::at(saved.owner_cursor),
+                is_resumed: true,
                 human_has_joined: saved.human_has_joined,
                 human_is_ready: saved.human_is_ready,
                 ..Occupant::default()
