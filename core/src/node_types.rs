@@ -101,7 +101,8 @@ impl<T: TS> TS for library::Stored<T> {
     | { disposition: 'final'; outcome: Exclude<Outcome, 'running'> }
     | { disposition: 'interrupted'; outcome: 'unknown' }
 )")]
-struct Receipt;
+#[ts(rename = "Receipt")]
+struct ReceiptShape;
 
 /// Lists the types that Node names. Those in their fields are found from them, unless a field is
 /// flattened or has a `ts(type)`. Nor are those that only a shape names.
@@ -158,7 +159,7 @@ fn visit_roots(visitor: &mut impl TypeVisitor) {
         library::Revalidated,
         library::StoredSource,
         MandateJson<'static>,
-        Receipt,
+        ReceiptShape,
         schema::Violation,
         wire::EventJson<'static>,
         wire::GrantJson,

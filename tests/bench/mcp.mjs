@@ -86,6 +86,10 @@ async function load(server, url, tokens, call, isPaced) {
   };
 }
 
+/** Every second tick has a round. The median of single ticks would lie between the two kinds, and jump. */
+const meansOfPairs = (frames) =>
+  frames.flatMap((micros, at) => (at % 2 === 1 ? [(frames[at - 1] + micros) / 2] : []));
+
 const manifest = arenaManifest();
 manifest.control.intents = { perSecond: 1000, burst: 20 };
 const seats = TEAMS.flatMap((team) => ROLES.map((role) => ({ team, role })));
@@ -117,7 +121,7 @@ for (const { game, agents } of runs) {
   const run = (call, isPaced) =>
     load(server, opened.url, opened.tokens.slice(0, agents), call, isPaced);
   const tick = ({ frames }) =>
-    `${rounded(quantile(frames, 0.5) / matches)} (${rounded(quantile(frames, 0.99) / matches)})`;
+    `${rounded(quantile(meansOfPairs(frames), 0.5) / matches)} (${rounded(quantile(frames, 0.99) / matches)})`;
   // It claims the tokens and warms up. The agents then count as present, so the idle tick does the same work.
   await run(CALLS.observe, true);
   const idle = await server.ask({ frames: FRAMES, frameMs: FRAME_MS, clockSpeed: 1 });

@@ -88,7 +88,7 @@ impl SeatChange {
 }
 
 pub(crate) struct SeatPolicy {
-    runner: Option<Runner>,
+    runner: Option<Box<Runner>>,
     versions: Arc<dyn VersionStore>,
     /// The front one is running.
     queue: VecDeque<SeatChange>,
@@ -126,11 +126,11 @@ impl Default for SeatPolicy {
 
 impl SeatPolicy {
     pub fn runner(&self) -> Option<&Runner> {
-        self.runner.as_ref()
+        self.runner.as_deref()
     }
 
     pub fn runner_mut(&mut self) -> Option<&mut Runner> {
-        self.runner.as_mut()
+        self.runner.as_deref_mut()
     }
 
     pub fn stats(&self) -> Option<&PolicyStats> {
@@ -389,13 +389,13 @@ impl SeatPolicy {
 
     pub fn install(&mut self, passed: PassedPolicy, installation: Installation) {
         let is_private = self.drafted.is_some();
-        self.runner = Some(Runner::new(
+        self.runner = Some(Box::new(Runner::new(
             installation,
             passed.version,
             passed.instance,
             passed.detail,
             is_private,
-        ));
+        )));
         self.is_newly_deployed = passed.is_requested;
     }
 

@@ -130,7 +130,8 @@ impl SeatPolicy {
                 .installed_source()
                 .ok_or_else(|| damaged_save("a policy has no code"))?;
             let is_private = policy.drafted.is_some();
-            policy.runner = Some(Runner::from_saved(runner, source, owner, is_private, save)?);
+            let runner = Runner::from_saved(runner, source, owner, is_private, save)?;
+            policy.runner = Some(Box::new(runner));
         }
         Ok(policy)
     }

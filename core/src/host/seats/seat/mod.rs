@@ -30,12 +30,13 @@ use crate::host::setup::{Assignment, BotSeat, PolicyChoice, WhenPolicyFails};
 use crate::model::{Clock, Controller, Error, Millis, Seat, Source, Word};
 use crate::process::OwnerId;
 
+/// Every tick looks at every seat. Large members are boxed, so that this reads few cache lines.
 pub(crate) struct SeatState {
     seat: Seat,
     controller: Controller,
     mandate: Mandate,
     scopes: Vec<Scope>,
-    bot: Bot,
+    bot: Box<Bot>,
     when_policy_fails: WhenPolicyFails,
     /// It rises with each policy that is installed, and with each new occupant.
     policy_number: u64,
@@ -43,7 +44,7 @@ pub(crate) struct SeatState {
     had_agent: bool,
     say_limit: ChatLimit,
     /// Once the team is out: what it last saw.
-    frozen: Option<Result<Tape, Error>>,
+    frozen: Option<Box<Result<Tape, Error>>>,
     ids_issued: u64,
     occupant: Occupant,
 }
@@ -51,17 +52,17 @@ pub(crate) struct SeatState {
 /// Everything that leaves with a seat's occupant.
 #[derive(Default)]
 struct Occupant {
-    assignment: Option<Assignment>,
+    assignment: Option<Box<Assignment>>,
     policy: SeatPolicy,
     inbox: AgentInbox,
     /// While its commander is here.
-    commander: Option<SeatedCommander>,
+    commander: Option<Box<SeatedCommander>>,
     agent: AgentState,
-    plan: Option<PendingSequence>,
+    plan: Option<Box<PendingSequence>>,
     /// While a turn-based game waits for the seat.
-    turn: Option<Turn>,
-    agent_events: EventReader,
-    owner_events: EventReader,
+    turn: Option<Box<Turn>>,
+    agent_events: Box<EventReader>,
+    owner_events: Box<EventReader>,
     /// It comes from a save, and its agent has had no token since.
     is_resumed: bool,
     human_has_joined: bool,
@@ -81,7 +82,7 @@ impl SeatState {
             controller,
             mandate: settings.mandate,
             scopes: settings.scopes,
-            bot: Bot::new(bot),
+            bot: Box::new(Bot::new(bot)),
             when_policy_fails,
             policy_number: 0,
             had_agent: false,
@@ -89,7 +90,7 @@ impl SeatState {
             frozen: None,
             ids_issued: 0,
             occupant: Occupant {
-                assignment,
+                assignment: assignment.map(Box::new),
                 ..Occupant::default()
             },
         }
@@ -106,7 +107,7 @@ impl SeatState {
         // The old occupant's probes have shown it the next seed.
         self.policy_number += 1;
         self.occupant = Occupant {
-            assignment,
+            assignment: assignment.map(Box::new),
             agent: AgentState::after_signals(signal_version),
             ..Occupant::default()
         };
@@ -124,7 +125,7 @@ impl SeatState {
         occupant.policy.use_versions(commander.link.versions());
         occupant.inbox = commander.link.inbox().clone();
         occupant.agent.arrive(commander.is_ready, commander.seen_at);
-        occupant.commander = Some(commander);
+        occupant.commander = Some(Box::new(commander));
     }
 
     /// Returns the seat's commander to the lobby, if it is still here.
@@ -152,7 +153,7 @@ impl SeatState {
     }
 
     pub fn assignment(&self) -> Option<&Assignment> {
-        self.occupant.assignment.as_ref()
+        self.occupant.assignment.as_deref()
     }
 
     pub fn owner(&self) -> Option<&str> {
@@ -353,7 +354,7 @@ impl SeatState {
         detail: &[usize],
     ) -> Result<Observed, Error> {
         let observation = match &self.frozen {
-            Some(frozen) => frozen.clone()?,
+            Some(frozen) => frozen.as_ref().clone()?,
             None => guard.observe(self.seat, since, detail)?,
         };
         let seat = self.seat;
@@ -371,7 +372,7 @@ impl SeatState {
 
     /// Keeps what it sees now, since a team that is out must not watch the others.
     pub fn freeze<G: Game>(&mut self, guard: &mut Guard<G>) {
-        self.frozen = Some(guard.observe_by_default(self.seat));
+        self.frozen = Some(Box::new(guard.observe_by_default(self.seat)));
     }
 
     pub fn is_frozen(&self) -> bool {
@@ -446,7 +447,7 @@ impl SeatState {
     }
 
     pub fn set_plan(&mut self, plan: Option<PendingSequence>) {
-        self.occupant.plan = plan;
+        self.occupant.plan = plan.map(Box::new);
     }
 
     /// Drops the plan if its author's token has ended, or if the seat has seen an event that cancels it.

@@ -8,7 +8,7 @@ use crate::model::{Controller, Millis, Source};
 
 impl SeatState {
     pub fn turn_mut(&mut self) -> Option<&mut Turn> {
-        self.occupant.turn.as_mut()
+        self.occupant.turn.as_deref_mut()
     }
 
     pub fn is_to_move(&self) -> bool {
@@ -16,7 +16,7 @@ impl SeatState {
     }
 
     pub fn begin_turn(&mut self, now: Millis) {
-        self.occupant.turn = Some(Turn::new(now));
+        self.occupant.turn = Some(Box::new(Turn::new(now)));
     }
 
     /// Takes note that its agent is told of its turn, and says whether that is news.

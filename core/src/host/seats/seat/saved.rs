@@ -109,16 +109,16 @@ impl SeatState {
             bot,
             policy_number: self.policy_number,
             had_agent: self.had_agent,
-            frozen: self.frozen.clone().map(|frozen| match frozen {
+            frozen: self.frozen.clone().map(|frozen| match *frozen {
                 Ok(observation) => SavedLastSight::Seen(SavedValue(observation)),
                 Err(error) => SavedLastSight::Dropped(error.message),
             }),
             ids_issued: self.ids_issued,
-            assignment: occupant.assignment.as_ref().map(SavedAssignment::of),
+            assignment: occupant.assignment.as_deref().map(SavedAssignment::of),
             policy: occupant.policy.save(manifest, has_commander, out)?,
             agent: occupant.agent,
             plan: occupant.plan.as_ref().map(|plan| plan.save(manifest)),
-            turn: occupant.turn,
+            turn: occupant.turn.as_deref().copied(),
             agent_cursor: occupant.agent_events.cursor(),
             owner_cursor: occupant.owner_events.cursor(),
             human_has_joined: occupant.human_has_joined,
@@ -149,32 +149,35 @@ impl SeatState {
             controller: saved.controller,
             mandate: mandate.map_err(|error| unfit_save(error.message))?,
             scopes: Scope::checked(manifest, &scopes)?,
-            bot: Bot::from_saved(saved.bot, seat, manifest)?,
+            bot: Box::new(Bot::from_saved(saved.bot, seat, manifest)?),
             when_policy_fails,
             policy_number: saved.policy_number,
             had_agent: saved.had_agent,
             say_limit: ChatLimit::for_agent(),
-            frozen: saved.frozen.map(|frozen| match frozen {
-                SavedLastSight::Seen(observation) => Ok(observation.0),
-                SavedLastSight::Dropped(message) => Err(ErrorCode::Internal.because(message)),
-            }),
+            frozen: saved
+                .frozen
+                .map(|frozen| match frozen {
+                    SavedLastSight::Seen(observation) => Ok(observation.0),
+                    SavedLastSight::Dropped(message) => Err(ErrorCode::Internal.because(message)),
+                })
+                .map(Box::new),
             ids_issued: saved.ids_issued,
             occupant: Occupant {
                 assignment: saved
                     .assignment
-                    .map(|assignment| assignment.for_seat(seat))
+                    .map(|assignment| assignment.for_seat(seat).map(Box::new))
                     .transpose()?,
                 agent: saved.agent.shifted(offset),
                 plan: saved
                     .plan
-                    .map(|plan| PendingSequence::from_saved(plan, seat, manifest))
+                    .map(|plan| PendingSequence::from_saved(plan, seat, manifest).map(Box::new))
                     .transpose()?,
                 turn: saved
                     .turn
                     .filter(|_| manifest.control.turns.is_some())
-                    .map(|turn| turn.shifted(offset)),
-                agent_events: EventReader::at(saved.agent_cursor),
-                owner_events: EventReader::at(saved.owner_cursor),
+                    .map(|turn| Box::new(turn.shifted(offset))),
+                agent_events: Box::new(EventReader::at(saved.agent_cursor)),
+                owner_events: Box::new(EventReader::at(saved.owner_cursor)),
                 is_resumed: true,
                 human_has_joined: saved.human_has_joined,
                 human_is_ready: saved.human_is_ready,
