@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::calls::KeptEvents;
 use super::chat::OwnerMessage;
+use super::game_events::KeptEvents;
 use super::policy::{
     Approval, ApprovalStatus, AwaitingApproval, ChangeResult, PolicyChange, Proposal, VersionStore,
 };

@@ -7,6 +7,7 @@ pub mod calls;
 pub mod chat;
 pub mod deploy;
 pub mod events;
+pub mod game_events;
 pub mod inbox;
 pub mod intents;
 pub mod mail;

@@ -1,9 +1,9 @@
 //! Lets an agent sleep through game time, and wakes it when something needs its attention.
 
 use crate::control::calls::{
-    Answer, CallResult, EventKinds, KeptEvents, LONGEST_WAIT_MS, Ticket, WaitRequest, WaitResult,
-    admit_wait,
+    Answer, CallResult, EventKinds, LONGEST_WAIT_MS, Ticket, WaitRequest, WaitResult, admit_wait,
 };
+use crate::control::game_events::KeptEvents;
 use crate::control::inbox::Wake;
 use crate::data::Emit;
 use crate::host::calls::OpenCall;

@@ -11,6 +11,7 @@ mod result;
 mod sequence;
 mod wait;
 
+pub use super::game_events::EventKinds;
 pub(crate) use lobby_state::LobbySeat;
 pub use lobby_state::{
     LobbyStart, LobbyState, PreviousMatch, StartInfo, StartsWhen, Timestamp, You,
@@ -31,5 +32,5 @@ pub use sequence::{
     SequenceAccepted, SequenceRefusal, SequenceRefused, SequenceRequest, SequenceResult,
     SequenceStep,
 };
-pub use wait::{EventKinds, WaitRequest, WaitResult, WaitSeconds};
-pub(crate) use wait::{KeptEvents, LONGEST_WAIT_MS, admit_wait};
+pub(crate) use wait::{LONGEST_WAIT_MS, admit_wait};
+pub use wait::{WaitRequest, WaitResult, WaitSeconds};

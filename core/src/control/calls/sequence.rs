@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use serde::Serialize;
 
 use super::method::Method;
-use super::wait::EventKinds;
+use crate::control::game_events::EventKinds;
 use crate::control::intents::{Ack, IntentBatch};
 use crate::manifest::{Manifest, SequenceMode};
 use crate::model::{Error, False, Invalid, True, check_range, words};

@@ -10,8 +10,8 @@ use serde::Serialize;
 
 use super::notifier::PollNotifier;
 use super::pending_call::PendingCall;
-use crate::control::calls::KeptEvents;
 use crate::control::chat::Said;
+use crate::control::game_events::KeptEvents;
 use crate::control::inbox::AgentInbox;
 use crate::control::policy::{PolicyStats, VersionStore};
 use crate::control::principal::{Principal, bad_token};

@@ -1,7 +1,7 @@
 //! The events that a seat's agent, or its owner, has yet to read.
 
 use super::event_cursor::EventCursor;
-use crate::control::calls::{EventKinds, KeptEvents};
+use crate::control::game_events::{EventKinds, KeptEvents};
 use crate::data::Tape;
 use crate::host::game::{Game, Guard};
 use crate::model::Seat;

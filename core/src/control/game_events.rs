@@ -1,0 +1,82 @@
+//! Picks among a game's events: by their kinds, and by how many a result holds.
+
+use crate::data::{Tape, Value};
+use crate::manifest::Manifest;
+use crate::model::{Error, ErrorCode};
+
+const MAX_EVENTS: usize = 100;
+
+/// Some of the kinds of event that the manifest declares.
+#[derive(Clone, Debug, Default)]
+pub struct EventKinds(Vec<usize>);
+
+impl EventKinds {
+    /// It is `invalid` if the manifest lacks one of `names`.
+    pub fn named(manifest: &Manifest, names: &[&str]) -> Result<Self, Error> {
+        let position = |name: &&str| {
+            let found = manifest.event_kinds().get_index_of(*name);
+            found.ok_or_else(|| {
+                ErrorCode::Invalid
+                    .because(format_args!("the manifest has no event of the kind {name}"))
+            })
+        };
+        names
+            .iter()
+            .map(position)
+            .collect::<Result<_, _>>()
+            .map(Self)
+    }
+
+    /// From positions among the manifest's kinds.
+    pub(crate) fn at(positions: Vec<usize>) -> Self {
+        Self(positions)
+    }
+
+    pub(crate) fn names(&self, manifest: &Manifest) -> Vec<String> {
+        self.0
+            .iter()
+            .map(|kind| manifest.event_kinds()[*kind].clone())
+            .collect()
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(crate) fn includes(&self, manifest: &Manifest, event: &Tape) -> bool {
+        let kind = event.root().get("kind").and_then(Value::as_str);
+        kind.and_then(|kind| manifest.event_kinds().get_index_of(kind))
+            .is_some_and(|kind| self.0.contains(&kind))
+    }
+}
+
+/// As many events as one result holds.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct KeptEvents {
+    events: Vec<Tape>,
+    dropped: usize,
+}
+
+impl KeptEvents {
+    /// The oldest go first, and the awaited ones last.
+    pub fn new(mut events: Vec<Tape>, until: &EventKinds, manifest: &Manifest) -> Self {
+        let dropped = events.len().saturating_sub(MAX_EVENTS);
+        let mut left = dropped;
+        events.retain(|event| {
+            let goes = left > 0 && !until.includes(manifest, event);
+            left -= usize::from(goes);
+            !goes
+        });
+        events.drain(..left);
+        Self { events, dropped }
+    }
+
+    /// How many were left out, if any were.
+    pub fn dropped(&self) -> Option<usize> {
+        (self.dropped > 0).then_some(self.dropped)
+    }
+
+    pub fn into_events(self) -> Vec<Tape> {
+        self.events
+    }
+}
