@@ -11,7 +11,7 @@ use std::collections::HashSet;
 use std::time::Instant;
 
 pub(super) use self::hosts::Heartbeats;
-pub(super) use self::owners::{CommanderChange, OwnerCache, OwnerChange};
+pub(super) use self::owners::{ChangeKind, OwnerCache, OwnerChange};
 pub(super) use self::pool::PoolCache;
 pub(super) use self::recent::{RECENT_MATCHES, RecentMatches};
 use super::errors::{unknown_commander, unknown_entry, unknown_owner};

@@ -20,42 +20,17 @@ pub(in crate::library) struct OwnerChange {
 
 pub(in crate::library) struct CommanderChange {
     pub id: String,
-    /// `None` if it is new.
-    pub old: Option<Commander>,
-    /// `None` if it was deleted.
-    pub new: Option<Commander>,
+    pub kind: ChangeKind,
 }
 
-impl CommanderChange {
-    /// Whether its token was made, rotated or deleted.
-    pub fn changes_token(&self) -> bool {
-        self.old.as_ref().map(|old| old.generation) != self.new.as_ref().map(|new| new.generation)
-    }
-}
-
-/// The commanders that differ: first those that were there before, then the new ones.
-fn compare(before: &[Commander], after: &[Commander]) -> Vec<CommanderChange> {
-    let mut changes = Vec::new();
-    for old in before {
-        let new = after.iter().find(|new| new.id == old.id);
-        if new != Some(old) {
-            changes.push(CommanderChange {
-                id: old.id.clone(),
-                old: Some(old.clone()),
-                new: new.cloned(),
-            });
-        }
-    }
-    for new in after {
-        if before.iter().all(|old| old.id != new.id) {
-            changes.push(CommanderChange {
-                id: new.id.clone(),
-                old: None,
-                new: Some(new.clone()),
-            });
-        }
-    }
-    changes
+/// A store that opens adds every commander, so only an edit holds copies.
+pub(in crate::library) enum ChangeKind {
+    Added,
+    Edited {
+        old: Box<Commander>,
+        new: Box<Commander>,
+    },
+    Deleted,
 }
 
 pub(in crate::library) struct OwnerCache {
@@ -100,21 +75,11 @@ impl OwnerCache {
 
     pub fn set(&mut self, owner: &str, record: Option<Owner>) -> OwnerChange {
         let before = self.records.remove(owner);
-        let commanders = compare(
-            before.as_ref().map_or(&[], |known| &known.commanders),
+        let commanders = self.follow_commanders(
+            owner,
+            before.map(|known| known.commanders).unwrap_or_default(),
             record.as_ref().map_or(&[], |record| &record.commanders),
         );
-        for change in commanders.iter().filter(|change| change.changes_token()) {
-            if let Some(old) = &change.old {
-                self.tokens.remove(&hash_token(&self.token(owner, old)));
-            }
-            if let Some(new) = &change.new {
-                self.tokens.insert(
-                    hash_token(&self.token(owner, new)),
-                    (owner.into(), new.id.clone()),
-                );
-            }
-        }
         let is_removed = record.is_none();
         if let Some(record) = record {
             self.records.insert(owner.into(), record);
@@ -124,6 +89,58 @@ impl OwnerCache {
             is_removed,
             commanders,
         }
+    }
+
+    /// Keeps the tokens up to date. Gives the commanders that differ: first those that were there before.
+    fn follow_commanders(
+        &mut self,
+        owner: &str,
+        before: Vec<Commander>,
+        after: &[Commander],
+    ) -> Vec<CommanderChange> {
+        let is_added = |new: &&Commander| before.iter().all(|old| old.id != new.id);
+        let added: Vec<_> = after.iter().filter(is_added).collect();
+        let mut changes = Vec::new();
+        for old in before {
+            let id = old.id.clone();
+            let kind = match after.iter().find(|new| new.id == id) {
+                Some(new) if *new == old => continue,
+                Some(new) => {
+                    if new.generation != old.generation {
+                        self.remove_token(owner, &old);
+                        self.add_token(owner, new);
+                    }
+                    ChangeKind::Edited {
+                        old: Box::new(old),
+                        new: Box::new(new.clone()),
+                    }
+                }
+                None => {
+                    self.remove_token(owner, &old);
+                    ChangeKind::Deleted
+                }
+            };
+            changes.push(CommanderChange { id, kind });
+        }
+        for new in added {
+            self.add_token(owner, new);
+            changes.push(CommanderChange {
+                id: new.id.clone(),
+                kind: ChangeKind::Added,
+            });
+        }
+        changes
+    }
+
+    fn add_token(&mut self, owner: &str, commander: &Commander) {
+        let token = hash_token(&self.token(owner, commander));
+        self.tokens
+            .insert(token, (owner.into(), commander.id.clone()));
+    }
+
+    fn remove_token(&mut self, owner: &str, commander: &Commander) {
+        self.tokens
+            .remove(&hash_token(&self.token(owner, commander)));
     }
 
     /// Another key means that the store was replaced and no known token holds, so every owner is dropped.
@@ -184,7 +201,10 @@ mod tests {
         ada.generation += 1;
         let change = cache.set(OWNER, Some(owner(&[ada.clone(), commander("bob")])));
         assert_eq!(change.commanders.len(), 1);
-        assert!(change.commanders[0].changes_token());
+        assert!(matches!(
+            change.commanders[0].kind,
+            ChangeKind::Edited { .. }
+        ));
         assert_eq!(cache.holder_of(&old_token), None);
         assert_eq!(
             cache.holder_of(&hash_token(&cache.token(OWNER, &ada))),

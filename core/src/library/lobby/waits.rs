@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use super::caller::Caller;
 use crate::control::calls::{CallResult, LobbyState, WaitRequest, WaitResult};
+use crate::control::game_events::EventKinds;
 use crate::control::inbox::MatchEnding;
 use crate::host::Millis;
 use crate::library::state::SharedState;
@@ -38,6 +39,7 @@ impl PartialOrd for Deadline {
 struct LobbyWait {
     caller: Arc<Caller>,
     deadline: Deadline,
+    until: EventKinds,
 }
 
 pub(super) struct LobbyWaits {
@@ -99,6 +101,7 @@ impl LobbyWaits {
         waits.push(LobbyWait {
             caller: Arc::clone(caller),
             deadline,
+            until: request.until.clone(),
         });
         // Something may have happened before it began.
         context.wakeups.add(id);
@@ -162,7 +165,11 @@ impl LobbyWait {
             }) => WaitResult {
                 messages,
                 wake,
-                ..WaitResult::at(tick, outcome, events)
+                ..WaitResult::at(
+                    tick,
+                    outcome,
+                    events.for_result(&self.until, &state.context().manifest),
+                )
             }
             .into(),
             Some(MatchEnding::Interrupted) | None => LobbyState {

@@ -7,7 +7,7 @@ use crate::control::inbox::AgentInbox;
 use crate::control::mail::{Responder, SeatNotice};
 use crate::control::principal::PRESENCE_MS;
 use crate::host::{Error, ErrorCode, Millis};
-use crate::library::cache::CommanderChange;
+use crate::library::cache::ChangeKind;
 use crate::library::context::LibraryContext;
 use crate::library::records::Commander;
 use crate::library::types::Reservation;
@@ -121,24 +121,31 @@ impl LiveCommander {
     pub(super) fn follow(
         &mut self,
         context: &LibraryContext,
-        change: &CommanderChange,
+        change: &ChangeKind,
     ) -> Vec<Responder> {
-        let mut revoked = Vec::new();
-        if change.changes_token() {
-            revoked = self.take_calls();
-            self.seen_at = None;
-            for route in &self.roles {
-                route.inbox().withdraw();
-            }
-            for seat in self.seats() {
-                seat.notify(match change.new {
-                    Some(_) => SeatNotice::Revoked,
-                    None => SeatNotice::Unseated,
-                });
+        match change {
+            ChangeKind::Added => Vec::new(),
+            ChangeKind::Deleted => self.revoke(|| SeatNotice::Unseated),
+            ChangeKind::Edited { old, new } => {
+                let mut revoked = Vec::new();
+                if old.generation != new.generation {
+                    revoked = self.revoke(|| SeatNotice::Revoked);
+                }
+                self.follow_edit(context, old, new);
+                revoked
             }
         }
-        if let (Some(old), Some(new)) = (&change.old, &change.new) {
-            self.follow_edit(context, old, new);
+    }
+
+    /// For a token that no longer holds. Gives the calls that were made with it.
+    fn revoke(&mut self, notice: fn() -> SeatNotice) -> Vec<Responder> {
+        let revoked = self.take_calls();
+        self.seen_at = None;
+        for route in &self.roles {
+            route.inbox().withdraw();
+        }
+        for seat in self.seats() {
+            seat.notify(notice());
         }
         revoked
     }

@@ -14,7 +14,7 @@ use std::sync::Arc;
 use self::chat::OwnerChat;
 pub(super) use self::commander::LiveCommander;
 pub(super) use self::role::{RoleAddress, RoleRoute, SeatLink};
-use super::cache::OwnerChange;
+use super::cache::{ChangeKind, OwnerChange};
 use super::context::LibraryContext;
 use super::types::{ChatEntry, OwnerSaid};
 use crate::control::chat::{CommanderSaid, OwnerText, Said, muted};
@@ -123,9 +123,9 @@ impl Routing {
         let mut revoked = Vec::new();
         for changed in &change.commanders {
             if let Some(live) = self.commanders.get_mut(&changed.id) {
-                revoked.extend(live.follow(&self.context, changed));
+                revoked.extend(live.follow(&self.context, &changed.kind));
             }
-            if changed.new.is_none() {
+            if matches!(changed.kind, ChangeKind::Deleted) {
                 self.commanders.remove(&changed.id);
             }
         }
