@@ -1,5 +1,7 @@
 //! Picks among a game's events: by their kinds, and by how many a result holds.
 
+use std::collections::HashMap;
+
 use crate::data::{Tape, Value};
 use crate::manifest::Manifest;
 use crate::model::{Error, ErrorCode};
@@ -44,13 +46,17 @@ impl EventKinds {
     }
 
     pub(crate) fn includes(&self, manifest: &Manifest, event: &Tape) -> bool {
-        let kind = event.root().get("kind").and_then(Value::as_str);
-        kind.and_then(|kind| manifest.event_kinds().get_index_of(kind))
-            .is_some_and(|kind| self.0.contains(&kind))
+        kind_of(manifest, event).is_some_and(|kind| self.0.contains(&kind))
     }
 }
 
-/// As many events as one result holds.
+/// The position of an event's kind among the manifest's.
+fn kind_of(manifest: &Manifest, event: &Tape) -> Option<usize> {
+    let kind = event.root().get("kind").and_then(Value::as_str)?;
+    manifest.event_kinds().get_index_of(kind)
+}
+
+/// Unread events, with a count of those that were left out.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct KeptEvents {
     events: Vec<Tape>,
@@ -58,17 +64,36 @@ pub(crate) struct KeptEvents {
 }
 
 impl KeptEvents {
-    /// The oldest go first, and the awaited ones last.
-    pub fn new(mut events: Vec<Tape>, until: &EventKinds, manifest: &Manifest) -> Self {
-        let dropped = events.len().saturating_sub(MAX_EVENTS);
-        let mut left = dropped;
+    pub fn all(events: Vec<Tape>) -> Self {
+        Self { events, dropped: 0 }
+    }
+
+    /// For a wait that has yet to name its kinds: the newest of each kind, as many as a result holds.
+    pub fn newest_of_each_kind(mut events: Vec<Tape>, manifest: &Manifest) -> Self {
+        let total = events.len();
+        let mut counts = HashMap::new();
+        events.reverse();
         events.retain(|event| {
+            let count = counts.entry(kind_of(manifest, event)).or_insert(0);
+            *count += 1;
+            *count <= MAX_EVENTS
+        });
+        events.reverse();
+        let dropped = total - events.len();
+        Self { events, dropped }
+    }
+
+    /// As many as one result holds. The oldest go first, and the awaited ones last.
+    pub fn for_result(mut self, until: &EventKinds, manifest: &Manifest) -> Self {
+        let mut left = self.events.len().saturating_sub(MAX_EVENTS);
+        self.dropped += left;
+        self.events.retain(|event| {
             let goes = left > 0 && !until.includes(manifest, event);
             left -= usize::from(goes);
             !goes
         });
-        events.drain(..left);
-        Self { events, dropped }
+        self.events.drain(..left);
+        self
     }
 
     /// How many were left out, if any were.

@@ -286,9 +286,9 @@ impl SeatWait {
         let events = if context.outcomes.is_out(seat.team) {
             reader.take_last_events()
         } else {
-            let events = reader.read_from(self.first_event, guard, seat);
-            KeptEvents::new(events, &self.until, guard.manifest())
+            KeptEvents::all(reader.read_from(self.first_event, guard, seat))
         };
+        let events = events.for_result(&self.until, guard.manifest());
         let name = |role: &usize| RoleName::of(guard.manifest(), *role);
         let mut result = WaitResult {
             to_move,

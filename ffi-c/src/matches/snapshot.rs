@@ -1,5 +1,7 @@
 //! Saved policies, of one instance or of a whole match.
 
+use p3::sandbox::{Instance, SnapshotError};
+
 use crate::abi::boundary::{create, free, p3_str, required, status};
 use crate::abi::error::{p3_error, p3_status};
 use crate::matches::handle::{p3_match, with_match};
@@ -15,15 +17,8 @@ pub unsafe extern "C" fn p3_policy_snapshot(
     out: *mut *mut p3_snapshot,
     err: *mut *mut p3_error,
 ) -> p3_status {
-    let save = || {
-        // SAFETY: `policy` is NULL or a policy that the caller has not freed.
-        let policy = required(unsafe { policy.as_ref() }, "policy")?;
-        policy
-            .with_instance(|instance| instance.snapshot())
-            .map(p3_snapshot)
-    };
-    // SAFETY: the caller passes `out` and `err` as NULL or writable.
-    unsafe { create(out, err, save) }
+    // SAFETY: the caller passes the pointers as `save_policy` needs them.
+    unsafe { save_policy(policy, out, err, Instance::snapshot) }
 }
 
 /// As p3_policy_snapshot, together with the JS engine that it needs: about 1.5 MB more for a JS policy.
@@ -34,14 +29,24 @@ pub unsafe extern "C" fn p3_policy_save(
     out: *mut *mut p3_snapshot,
     err: *mut *mut p3_error,
 ) -> p3_status {
+    // SAFETY: the caller passes the pointers as `save_policy` needs them.
+    unsafe { save_policy(policy, out, err, Instance::save) }
+}
+
+/// # Safety
+/// `policy` is NULL or a policy that has not been freed. `out` and `err` are NULL or writable.
+unsafe fn save_policy(
+    policy: *mut p3_policy,
+    out: *mut *mut p3_snapshot,
+    err: *mut *mut p3_error,
+    to_bytes: fn(&mut Instance) -> Result<Vec<u8>, SnapshotError>,
+) -> p3_status {
     let save = || {
-        // SAFETY: `policy` is NULL or a policy that the caller has not freed.
+        // SAFETY: the caller vouches for `policy`.
         let policy = required(unsafe { policy.as_ref() }, "policy")?;
-        policy
-            .with_instance(|instance| instance.save())
-            .map(p3_snapshot)
+        policy.with_instance(to_bytes).map(p3_snapshot)
     };
-    // SAFETY: the caller passes `out` and `err` as NULL or writable.
+    // SAFETY: the caller vouches for `out` and `err`.
     unsafe { create(out, err, save) }
 }
 

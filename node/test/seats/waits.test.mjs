@@ -123,6 +123,24 @@ test('a team that is out gets its last events, and its waits return at once with
   ]);
 });
 
+test('the last events of a team that is out keep the awaited kinds', async (context) => {
+  let game;
+  class Watched extends Arena {
+    constructor(setup) {
+      super(setup);
+      game = this;
+    }
+  }
+  const { match, agent } = start(context, Watched);
+  await agent.briefing();
+  await match.step();
+  const event = (kind) => ({ tick: 1, kind, team: 'red' });
+  game.log.push(event('found'), ...Array(150).fill(event('hit')));
+  match.forfeit('red');
+  const { events, eventsDropped } = await agent.wait({ seconds: 1, until: ['found'] });
+  assert.deepEqual([events.length, events[0].kind, eventsDropped], [100, 'found', 51]);
+});
+
 test('forfeit and end return waits between ticks, even those whose token the end revokes', async (context) => {
   const { host, match, agent } = start(context);
   const [red, blue] = [agent, host.seatControl(match.tokens.teams.blue)].map((control) =>

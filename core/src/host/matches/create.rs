@@ -18,7 +18,7 @@ use crate::host::replay::Recorder;
 use crate::host::seats::Seats;
 use crate::host::setup::{MatchConfig, Sides, WhenPolicyFails, chosen_teams, merge_match_options};
 use crate::host::tick::Steps;
-use crate::host::turns::Turns;
+use crate::host::turns::{TurnList, TurnRounds};
 use crate::host::watch::{Observers, Views};
 use crate::model::{
     Arg, Bounded, Error, ErrorCode, GameResult, MAX_SAFE_INTEGER, Seat, random_bytes,
@@ -232,7 +232,8 @@ impl<G: Game> Match<G> {
             metrics,
             recorder,
             steps: Steps::new(is_on_clock),
-            turns: Turns::new(seats.places().len()),
+            turn_list: TurnList::new(seats.places().len()),
+            turn_rounds: TurnRounds::default(),
             start: StartHold::new(config.lobby.clone()),
             pauses: Pauses::new(&seats),
             outcomes: Outcomes::new(manifest, sides.teams()),

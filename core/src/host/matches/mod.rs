@@ -44,7 +44,7 @@ use crate::host::replay::Recorder;
 use crate::host::seats::Seats;
 use crate::host::setup::{MatchConfig, Sides};
 use crate::host::tick::Steps;
-use crate::host::turns::Turns;
+use crate::host::turns::{TurnList, TurnRounds};
 use crate::host::waits::Waits;
 use crate::host::watch::{Observers, Streams, Views};
 use crate::manifest::Manifest;
@@ -77,7 +77,8 @@ pub struct Match<G> {
     metrics: Metrics,
     recorder: Recorder<G>,
     steps: Steps,
-    turns: Turns,
+    turn_list: TurnList,
+    turn_rounds: TurnRounds,
     start: StartHold,
     pauses: Pauses,
     outcomes: Outcomes,

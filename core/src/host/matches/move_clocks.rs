@@ -56,7 +56,7 @@ impl<G: Game> Match<G> {
         let is_overlong = turn
             .zip(mode)
             .is_some_and(|(turn, mode)| turn.is_overlong(mode, now));
-        if is_overlong || self.turns.has_outlasted(place) {
+        if is_overlong || self.turn_rounds.has_outlasted(place) {
             self.guard.events().warn_once(Warning::LongTurn, || {
                 "a seat has lost its move, since its turn went on for too long; if its moves were separate turns, let toMove be empty between them".into()
             });

@@ -260,12 +260,13 @@ impl<G: Game> Match<G> {
             return acks;
         }
         if acks.iter().any(|ack| ack.ok) {
-            self.turns
+            self.turn_rounds.note_move();
+            self.turn_list
                 .note_move(place, &mut self.guard, &self.sides, &self.outcomes);
             if let Some(turn) = self.seats[place].turn_mut() {
                 turn.note_move(self.host.clock().now());
             }
-        } else if !acks.is_empty() && self.turns.has_move_in_round() {
+        } else if !acks.is_empty() && self.turn_rounds.has_move_in_round() {
             // Its move may have been legal until another seat moved.
             self.excuse_call(place);
         }

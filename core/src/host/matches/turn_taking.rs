@@ -15,7 +15,7 @@ impl<G: Game> Match<G> {
         let mode =
             mode.ok_or_else(|| ErrorCode::Invalid.because("the manifest has no control.turns"))?;
         self.change_freely(|_| ());
-        if let Some(fault) = self.turns.fault() {
+        if let Some(fault) = self.turn_list.fault() {
             return Err(fault.clone());
         }
         let row = |state: &SeatState| {
@@ -39,7 +39,7 @@ impl<G: Game> Match<G> {
 
     /// In a turn-based game, whether the round that was just finished led to no tick, and another can follow.
     pub fn step_goes_on(&self) -> bool {
-        self.turns.is_within_step() && self.can_tick()
+        self.turn_rounds.is_within_step() && self.can_tick()
     }
 
     pub(super) fn is_turn_based(&self) -> bool {
@@ -56,7 +56,7 @@ impl<G: Game> Match<G> {
             state.mover().is_some_and(Mover::is_at_hand) || state.has_due_step(self.tick())
         };
         self.is_turn_based()
-            && self.turns.fault().is_none()
+            && self.turn_list.fault().is_none()
             && !self.waits_for_nobody()
             && !self.seats.iter().any(has_work)
     }
@@ -65,7 +65,7 @@ impl<G: Game> Match<G> {
     pub(super) fn update_turns(&mut self) {
         if self.is_turn_based() && !self.is_locked_by_step() {
             let followed = self.follow_turns();
-            self.turns.set_fault(followed.err());
+            self.turn_list.set_fault(followed.err());
         }
     }
 
@@ -75,27 +75,29 @@ impl<G: Game> Match<G> {
             self.seats.iter_mut().for_each(SeatState::end_turn);
             return Ok(());
         }
-        let is_to_move = self
-            .turns
-            .read(&mut self.guard, &self.sides, &self.outcomes)?;
+        self.turn_list
+            .refresh(&mut self.guard, &self.sides, &self.outcomes)?;
         for place in self.seats.places() {
-            let has_finished = self.turns.take_finished(place) || !is_to_move[place];
+            let has_finished =
+                self.turn_list.take_finished(place) || !self.turn_list.is_listed(place);
             if self.seats[place].is_to_move() && has_finished {
                 self.records
                     .note_round(place, &self.seats[place], self.guard.tick());
                 self.seats[place].end_turn();
             }
         }
-        if self.turns.take_new_move() {
+        if self.turn_list.take_new_move() {
             // With nobody to move a step follows, which may have work to do before the end.
-            if is_to_move.contains(&true) {
+            if !self.turn_list.is_empty() {
                 self.read_outcomes()?;
             }
             self.show_change();
         }
         for place in self.seats.places() {
             let state = &mut self.seats[place];
-            if is_to_move[place] && !state.is_to_move() && !self.outcomes.is_out(state.seat().team)
+            if self.turn_list.is_listed(place)
+                && !state.is_to_move()
+                && !self.outcomes.is_out(state.seat().team)
             {
                 state.begin_turn(self.host.clock().now());
                 if state.mover() == Some(Mover::ByHand) {
@@ -112,7 +114,7 @@ impl<G: Game> Match<G> {
             return;
         }
         let can_tick = self.can_tick();
-        if self.turns.stops_waiting(!can_tick) || (has_just_stepped && can_tick) {
+        if self.turn_rounds.stops_waiting(!can_tick) || (has_just_stepped && can_tick) {
             self.mailbox.request_poll();
         }
     }
@@ -120,11 +122,15 @@ impl<G: Game> Match<G> {
     /// Calls the movers that need no waiting for. As in any round, all observe before any acts.
     pub(super) fn begin_turn_round(&mut self, kept_here: usize) -> Round {
         let (mut called, mut defaulted) = (Vec::new(), Vec::new());
-        for place in self.seats.places().filter(|_| self.turns.fault().is_none()) {
+        for place in self
+            .seats
+            .places()
+            .filter(|_| self.turn_list.fault().is_none())
+        {
             let state = &mut self.seats[place];
             state.warn_of_unused_policy(&mut self.guard);
             if state.mover() == Some(Mover::Policy)
-                && self.turns.has_outlasted(place)
+                && self.turn_rounds.has_outlasted(place)
                 && let Some(turn) = state.turn_mut()
             {
                 turn.pass_on_from(Mover::Policy);
@@ -143,7 +149,7 @@ impl<G: Game> Match<G> {
             }
         }
         let calls_policy = called.iter().any(|place| self.seats[*place].policy_plays());
-        self.turns.begin_round(&called, calls_policy);
+        self.turn_rounds.begin_round(&called, calls_policy);
         let round = self.start_policies(&called, kept_here, None);
         self.play_bots(&called);
         for (place, intents) in defaulted {
@@ -174,7 +180,7 @@ impl<G: Game> Match<G> {
             self.concede_for(&losers)?;
         }
         self.follow_turns()?;
-        self.turns.note_round();
+        self.turn_rounds.end_round();
         Ok(self.is_running() && self.waits_for_nobody())
     }
 
@@ -182,11 +188,9 @@ impl<G: Game> Match<G> {
     pub(super) fn follow_step(&mut self, before: u64) -> Result<(), Error> {
         self.follow_turns()?;
         let waits_for_nobody = self.is_running() && self.waits_for_nobody();
-        self.turns.note_step(
-            self.tick() > before,
-            waits_for_nobody,
-            self.seats.places().len(),
-        )
+        self.turn_rounds.end_tick();
+        self.turn_list
+            .note_step(self.tick() > before, waits_for_nobody)
     }
 
     /// Takes out teams for which nobody could move. Where the game cannot, the match ends.

@@ -1,7 +1,7 @@
 //! The events that a seat's agent, or its owner, has yet to read.
 
 use super::event_cursor::EventCursor;
-use crate::control::game_events::{EventKinds, KeptEvents};
+use crate::control::game_events::KeptEvents;
 use crate::data::Tape;
 use crate::host::game::{Game, Guard};
 use crate::model::Seat;
@@ -54,7 +54,7 @@ impl EventReader {
     pub fn keep_last_events<G: Game>(&mut self, guard: &mut Guard<G>, seat: Seat) {
         if let Some(cursor) = &mut self.cursor {
             let events = cursor.read_on(guard, seat);
-            self.last_events = KeptEvents::new(events, &EventKinds::default(), guard.manifest());
+            self.last_events = KeptEvents::newest_of_each_kind(events, guard.manifest());
         }
     }
 
