@@ -1,4 +1,5 @@
-//! Compiles the JS engine for the default settings, so that a process need not.
+//! Compiles the JS engine and the bundler for the default settings, so that a process need not, and assembles
+//! the stand-ins for wasm imports.
 
 #[path = "src/sandbox/engine/compiler.rs"]
 mod compiler;
@@ -10,31 +11,40 @@ mod compiler;
 #[path = "src/sandbox/rewrite/mod.rs"]
 mod rewrite;
 
-use std::path::Path;
-use std::{env, fs};
+use std::path::PathBuf;
+use std::{env, fs, thread};
 
 use wasmtime::{Engine, Result};
 
 const ENGINE: &str = "src/sandbox/js/engine.wasm";
+const BUNDLER: &str = "src/sandbox/bundler/bundler.wasm";
+const STAND_INS: &str = "src/building/wasm/stand_ins.wat";
 
 fn main() -> Result<()> {
-    println!("cargo::rerun-if-changed={ENGINE}");
+    for input in [ENGINE, BUNDLER, STAND_INS] {
+        println!("cargo::rerun-if-changed={input}");
+    }
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    fs::write(out.join("stand_ins.wasm"), wat::parse_file(STAND_INS)?)?;
+    let bundler = thread::spawn(|| precompile(BUNDLER));
+    fs::write(out.join("engine.cwasm"), precompile(ENGINE)?)?;
+    let bundler = bundler.join().expect("compiling does not panic")?;
+    Ok(fs::write(out.join("bundler.cwasm"), bundler)?)
+}
+
+/// Cranelift is built for this machine's processor only. For another there is no code, and the library
+/// compiles its own.
+fn precompile(module: &str) -> Result<Vec<u8>> {
     let (host, target) = (env::var("HOST")?, env::var("TARGET")?);
     let processor = target.split('-').next();
-    let mut code = Vec::new();
-    // Cranelift is built for this machine's processor only. Without code, the library compiles its own.
-    if host.split('-').next() == processor {
-        let mut config = compiler::config(true, false);
-        config.target(&target)?;
-        if processor == Some("x86_64") {
-            // SAFETY: wasmtime refuses the code on a processor that lacks these instructions.
-            unsafe { config.cranelift_flag_enable("x86-64-v3") };
-        }
-        code = Engine::new(&config)?
-            .precompile_module(&rewrite::rewrite(&fs::read(ENGINE)?, None)?)?;
+    if host.split('-').next() != processor {
+        return Ok(Vec::new());
     }
-    Ok(fs::write(
-        Path::new(&env::var("OUT_DIR")?).join("engine.cwasm"),
-        code,
-    )?)
+    let mut config = compiler::config(true, false);
+    config.target(&target)?;
+    if processor == Some("x86_64") {
+        // SAFETY: wasmtime refuses the code on a processor that lacks these instructions.
+        unsafe { config.cranelift_flag_enable("x86-64-v3") };
+    }
+    Engine::new(&config)?.precompile_module(&rewrite::rewrite(&fs::read(module)?, None)?)
 }

@@ -696,11 +696,68 @@ public:
 
 // ---- Policies ----
 
+// A policy as its author has it.
+struct Artifact {
+    // One JS or TypeScript file, or a wasm module.
+    Artifact(Runtime its_runtime, std::string source, std::vector<std::string> files = {})
+        : runtime(its_runtime), code(std::move(source)), include(std::move(files)) {}
+    // Several files, each a path and a text. `its_entry` is the path of the one that exports `think`.
+    static Artifact of_modules(std::string its_entry, std::vector<std::pair<std::string, std::string>> files) {
+        Artifact artifact(Runtime::js, "");
+        artifact.entry = std::move(its_entry);
+        artifact.modules = std::move(files);
+        return artifact;
+    }
+    Runtime runtime;
+    std::string code;
+    // JS files of the manifest's skills to run first, each as "<skill>/<path>".
+    std::vector<std::string> include;
+    std::vector<std::pair<std::string, std::string>> modules;
+    std::string entry;
+};
+
+namespace detail {
+
+// Gives `use` a p3_artifact that points into `artifact`.
+template <class Use>
+auto with_artifact(const Artifact &artifact, Use use) {
+    std::vector<const char *> include = c_strings(artifact.include);
+    std::vector<p3_module> modules;
+    for (const auto &[path, text] : artifact.modules) modules.push_back({path.c_str(), to_c(text)});
+    auto c = sized<p3_artifact>();
+    c.runtime = static_cast<p3_runtime>(artifact.runtime);
+    c.code = to_c(artifact.code);
+    c.include = include.data();
+    c.include_count = include.size();
+    c.modules = modules.data();
+    c.module_count = modules.size();
+    c.entry = artifact.entry.empty() ? nullptr : artifact.entry.c_str();
+    return use(&c);
+}
+
+} // namespace detail
+
+// What the build step makes of an Artifact. Its views live as long as it does.
+class Built : public detail::Owner<p3_built, p3_built_free> {
+public:
+    using Owner::Owner;
+    // As p3_policy_build. Either pointer may be null.
+    static Result<Built> build(const Artifact &artifact, const Manifest *manifest = nullptr,
+                               const Limits *limits = nullptr) {
+        return detail::with_artifact(artifact, [&](const p3_artifact *c) {
+            return detail::make<Built>({}, p3_policy_build, c, manifest ? manifest->raw() : nullptr, limits);
+        });
+    }
+    std::string_view code() const { return detail::from_c(p3_built_code(raw())); }
+    std::string_view source_map() const { return detail::from_c(p3_built_source_map(raw())); }
+};
+
 struct PolicyDesc {
     std::optional<Limits> limits;
     uint64_t seed = 0;
     Json match_data;
     uint64_t fuel = 0;
+    std::string source_map = {};
 };
 
 class Snapshot : public detail::Owner<p3_snapshot, p3_snapshot_free> {
@@ -740,6 +797,7 @@ public:
         c.seed = desc.seed;
         c.fuel = desc.fuel;
         c.match_data = desc.match_data.raw();
+        c.source_map = detail::to_c(desc.source_map);
         return detail::with({&desc.match_data}, [&] { return detail::make<Policy>({}, p3_policy_load, &c); });
     }
 
@@ -1119,15 +1177,6 @@ struct Reply {
     uint64_t ticket;
 };
 
-struct Artifact {
-    Artifact(Runtime its_runtime, std::string source, std::vector<std::string> files = {})
-        : runtime(its_runtime), code(std::move(source)), include(std::move(files)) {}
-    Runtime runtime;
-    std::string code;
-    // JS files of the manifest's skills to put before `code`, each as "<skill>/<path>".
-    std::vector<std::string> include;
-};
-
 // Who is to hold a seat, as in p3_assignment.
 struct Assignment {
     Assignment(Seat its_seat, Controller its_controller, std::string its_owner)
@@ -1386,13 +1435,8 @@ private:
 
     template <class Raw, class T, class Function>
     Result<T> send(Function function, Seat seat, const Artifact &artifact) {
-        std::vector<const char *> include = detail::c_strings(artifact.include);
-        auto c = detail::sized<p3_artifact>();
-        c.runtime = static_cast<p3_runtime>(artifact.runtime);
-        c.code = detail::to_c(artifact.code);
-        c.include = include.data();
-        c.include_count = include.size();
-        return detail::fetch<Raw, T>(function, pinned(), seat, &c);
+        return detail::with_artifact(
+            artifact, [&](const p3_artifact *c) { return detail::fetch<Raw, T>(function, pinned(), seat, c); });
     }
 };
 

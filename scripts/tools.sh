@@ -43,6 +43,10 @@ need_wasi_libc() {
     install_system_packages wasi-libc libclang-rt-19-dev-wasm32
 }
 
+need_wasi_libcxx() {
+  [ -e /usr/lib/wasm32-wasi/libc++.a ] || install_system_packages libc++-19-dev-wasm32 libc++abi-19-dev-wasm32
+}
+
 need_valgrind() {
   hash valgrind 2>/dev/null || install_system_packages valgrind
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds the JS engine from this crate and quickjs.patch, with pinned tools.
+# Builds the JS engine from this crate, quickjs.patch and the C files in additions/, with pinned tools.
 # Usage: build.sh OUTPUT.wasm, or build.sh --lint. The Makefile builds the imager first.
 set -euo pipefail
 guest=$(cd "$(dirname "$0")" && pwd)
@@ -19,14 +19,15 @@ list_names() (
   sed -n '/JS_CLASS_OBJECT = 1/,/JS_CLASS_INIT_COUNT/s/^ *JS_CLASS_\([A-Z_0-9]*\).*/\1/p' quickjs.c | module class u16 1
 )
 
-if ! cmp -s <(cat "$guest/quickjs.patch" "$guest/Cargo.lock") "$vendor/.inputs"; then
+inputs=("$guest/quickjs.patch" "$guest"/additions/*.c "$guest/Cargo.lock")
+if ! cmp -s <(cat "${inputs[@]}") "$vendor/.inputs"; then
   rm -rf "$vendor" "$root/target/guest"
   (cd "$guest" && cargo vendor --quiet --locked "$vendor" >/dev/null)
   patch --quiet -d "$vendor/rquickjs-sys" -p1 <"$guest/quickjs.patch"
   # Cargo checked the download against the lock file; now let it accept the patched file.
   sed -i 's|"quickjs/quickjs.c":"[0-9a-f]*",||' "$vendor/rquickjs-sys/.cargo-checksum.json"
   list_names >"$vendor/names.rs"
-  cat "$guest/quickjs.patch" "$guest/Cargo.lock" >"$vendor/.inputs"
+  cat "${inputs[@]}" >"$vendor/.inputs"
 fi
 
 guest_cargo() (
@@ -35,10 +36,10 @@ guest_cargo() (
   export CC_wasm32_unknown_unknown=clang-19 AR_wasm32_unknown_unknown=llvm-ar-19
   # C and Rust inline each other only if both allow SIMD. QuickJS's loops are short, and gain nothing from growing.
   export CFLAGS_wasm32_unknown_unknown="-mbulk-memory -mnontrapping-fptoint -msign-ext -msimd128 -flto \
-    -fno-vectorize -fno-slp-vectorize -fno-unroll-loops"
+    -fno-vectorize -fno-slp-vectorize -fno-unroll-loops -I$guest"
   # The stack comes first, so that overflowing it traps instead of overwriting data.
   flags=(-Ctarget-feature=+simd128 -Clinker-plugin-lto -Clink-arg=--lto-O3
-    -Clink-arg=--stack-first -Clink-arg=-zstack-size=1048576
+    -Clink-arg=--stack-first -Clink-arg=-zstack-size=2097152
     "--remap-path-prefix=$vendor=vendor" "--remap-path-prefix=$root=.")
   CARGO_ENCODED_RUSTFLAGS=$(IFS=$'\x1f' && echo "${flags[*]}") \
     wasm_cargo "$1" --quiet --locked --release --target wasm32-unknown-unknown --target-dir "$root/target/guest" \

@@ -17,6 +17,7 @@
 //! ```
 
 pub mod agents;
+pub mod building;
 #[cfg(feature = "cli")]
 pub mod cli;
 mod control;

@@ -1,16 +1,21 @@
-// The ways into the sandbox, behind one interface: `load(case)`, then `call(json)`, `snapshot()`, `save()` and `restore(bytes)`.
+// The ways into the sandbox, behind one interface: `build(artifact, limits, manifest?)`, `load(case)`, then `call(json)`, `snapshot()`, `save()` and `restore(bytes)`.
 
-import { engineId, loadPolicy } from 'playerthree/policy';
+import { buildPolicy, engineId, loadPolicy } from 'playerthree/policy';
 import { startC } from './programs.mjs';
 
 function node(method) {
   let instance;
   return {
-    async load({ runtime, code, limits, seed, matchData, fuel }) {
+    async build(artifact, limits, manifest) {
+      const { code, sourceMap, error } = await buildPolicy(artifact, limits, manifest);
+      return error ? { error } : { code: Buffer.from(code), sourceMap };
+    },
+    async load({ runtime, code, limits, seed, matchData, fuel, sourceMap }) {
       instance?.dispose();
       const loaded = await loadPolicy(runtime, code, limits, {
         seed,
         fuel,
+        sourceMap,
         matchData: matchData && JSON.parse(matchData),
       });
       ({ instance } = loaded);
@@ -36,9 +41,15 @@ function c() {
     return hex && Buffer.from(hex, 'hex');
   }
   return {
-    load: ({ runtime, code, limits, seed, matchData, fuel }) =>
+    async build({ code = '', modules = {}, ...rest }, limits, manifest) {
+      const { hex, sourceMap, error } = await driver.ask({
+        build: { ...rest, hex: Buffer.from(code).toString('hex'), modules: Object.entries(modules), limits, manifest: JSON.stringify(manifest) },
+      });
+      return error ? { error } : { code: Buffer.from(hex, 'hex'), sourceMap: sourceMap || undefined };
+    },
+    load: ({ runtime, code, limits, seed, matchData, fuel, sourceMap }) =>
       driver.ask({
-        load: { runtime, hex: Buffer.from(code).toString('hex'), limits, seed, matchData, fuel },
+        load: { runtime, hex: Buffer.from(code).toString('hex'), limits, seed, matchData, fuel, sourceMap },
       }),
     call: (json) => driver.ask({ json }),
     write: (writes) => driver.ask({ writes }),

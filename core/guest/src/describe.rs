@@ -6,13 +6,15 @@ use rquickjs_sys as qjs;
 
 use crate::globals::intrinsics;
 use crate::js::{self, Js, SCRIPT_NAME, Thrown};
-use crate::output;
 use crate::protocol::MESSAGE_MAX_BYTES;
+use crate::{output, stack};
 
 /// Leaves room for the place, which matters more than the end of a long message.
 const TEXT_MAX_BYTES: usize = MESSAGE_MAX_BYTES - 48;
 
+/// It also keeps the value's stack for the host.
 pub fn exception(Thrown(value): Thrown) -> Vec<u8> {
+    stack::note_thrown(&value);
     if value.is_error() {
         return error(&value);
     }
@@ -27,7 +29,7 @@ pub fn exception(Thrown(value): Thrown) -> Vec<u8> {
     text
 }
 
-fn error(error: &Js) -> Vec<u8> {
+pub fn error(error: &Js) -> Vec<u8> {
     let mut text = member(error, "name", TEXT_MAX_BYTES / 2).unwrap_or_else(|| b"Error".into());
     let message = member(error, "message", TEXT_MAX_BYTES - text.len() - 2).unwrap_or_default();
     if !message.is_empty() {

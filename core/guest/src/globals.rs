@@ -8,7 +8,7 @@ use rquickjs_sys::{self as qjs, JSContext, JSValue};
 
 use crate::internals::Value;
 use crate::js::{self, Js, JsString, Local, Thrown, context};
-use crate::random;
+use crate::{inspect, random};
 
 /// QuickJS-ng's globals that are not ECMAScript.
 const REMOVED: [&str; 5] = [
@@ -113,21 +113,9 @@ unsafe extern "C" fn log(
             line.push(b' ');
         }
         // SAFETY: QuickJS passes `count` live values.
-        match log_text(unsafe { Js::copy_of(Value(*arguments.add(index))) }) {
-            Ok(text) => text.append_to(&mut line, limit),
-            Err(_) => line.extend_from_slice(b"[unprintable]"),
-        }
+        let value = unsafe { Js::copy_of(Value(*arguments.add(index))) };
+        inspect::append(&value, &mut line, limit);
     }
     host_log(line.as_ptr(), line.len());
     qjs::JS_UNDEFINED
-}
-
-fn log_text(value: Js) -> Result<JsString, Thrown> {
-    if value.is_string() {
-        return value.to_js_string();
-    }
-    match value.stringify() {
-        Ok(json) if json.is_string() => json.to_js_string(),
-        _ => intrinsics().string_of(value),
-    }
 }

@@ -25,7 +25,7 @@ unsafe extern "C" {
     fn realloc(block: *mut c_void, size: usize) -> *mut c_void;
     fn free(block: *mut c_void);
     fn malloc_usable_size(block: *const c_void) -> usize;
-    // Added by quickjs.patch.
+    // These two are our additions to QuickJS.
     fn js_forget_shapes(runtime: *mut qjs::JSRuntime);
     fn JS_SealArenas(runtime: *mut qjs::JSRuntime);
 }
@@ -37,6 +37,9 @@ const OVERDRAWN_STEPS: u32 = 100;
 struct Heap {
     runtime: Cell<*mut qjs::JSRuntime>,
     used: Cell<usize>,
+    /// The most that was in use at one time.
+    peak: Cell<usize>,
+    allowance: Cell<usize>,
     /// What the built-ins use, plus the policy's allowance.
     limit: Cell<usize>,
     /// Halfway from the lowest recent use to the limit.
@@ -49,6 +52,8 @@ struct Heap {
 static HEAP: Local<Heap> = Local(Heap {
     runtime: Cell::new(null_mut()),
     used: Cell::new(0),
+    peak: Cell::new(0),
+    allowance: Cell::new(0),
     limit: Cell::new(isize::MAX as usize),
     collect_at: Cell::new(usize::MAX),
     overdraft: Cell::new(0),
@@ -85,8 +90,17 @@ pub fn seal() {
 }
 
 pub fn allow(bytes: usize) {
+    HEAP.allowance.set(bytes);
+    HEAP.peak.set(HEAP.used.get());
     HEAP.limit.set(HEAP.used.get() + bytes);
     HEAP.collect_at.set(halfway());
+}
+
+/// The most of its allowance that the policy has used at one time, garbage included.
+#[unsafe(no_mangle)]
+extern "C" fn peak_heap() -> usize {
+    let built_ins = HEAP.limit.get() - HEAP.allowance.get();
+    HEAP.peak.get() - built_ins
 }
 
 fn halfway() -> usize {
@@ -167,6 +181,7 @@ unsafe extern "C" fn counted_realloc(
         }
         let used = HEAP.used.get() - old_size + malloc_usable_size(moved);
         HEAP.used.set(used);
+        HEAP.peak.set(HEAP.peak.get().max(used));
         if used > HEAP.collect_at.get() {
             // QuickJS would wait for half as much again, which may be past the limit.
             qjs::JS_SetGCThreshold(HEAP.runtime.get(), 0);

@@ -14,7 +14,8 @@ use rquickjs_sys::{self as qjs, JSAtom, JSContext, JSValue};
 use crate::heap;
 use crate::internals::{FlatString, Object, Units, Value};
 
-const STACK_BYTES: qjs::size_t = 256 << 10;
+/// Enough for a flood fill of 40 by 40 cells that recurses through built-ins.
+const STACK_BYTES: qjs::size_t = 1536 << 10;
 pub const SCRIPT_NAME: &CStr = c"policy.js";
 
 /// Lets a static hold a `Cell`.
@@ -33,8 +34,9 @@ impl<T> Deref for Local<T> {
 
 static CONTEXT: Local<Cell<*mut JSContext>> = Local(Cell::new(null_mut()));
 
-// Added by quickjs.patch.
+// These are in `additions/`.
 unsafe extern "C" {
+    fn JS_TakeBacktrace(context: *mut JSContext) -> JSValue;
     fn JS_GetGlobalBinding(context: *mut JSContext, name: JSAtom) -> JSValue;
 }
 
@@ -80,6 +82,12 @@ fn take_exception() -> Thrown {
     Thrown(Js(unsafe { qjs::JS_GetException(context()) }))
 }
 
+/// The stack of the last throw, which is then forgotten. It is `undefined` if there was none.
+pub fn take_backtrace() -> Js {
+    // SAFETY: see the module's header.
+    Js(unsafe { JS_TakeBacktrace(context()) })
+}
+
 /// One reference to a value.
 pub struct Js(JSValue);
 
@@ -88,6 +96,13 @@ impl Drop for Js {
     fn drop(&mut self) {
         // SAFETY: this reference is not used again.
         unsafe { Value(self.0).release() }
+    }
+}
+
+impl Clone for Js {
+    fn clone(&self) -> Self {
+        // SAFETY: `self` keeps the value alive.
+        unsafe { Self::copy_of(self.value()) }
     }
 }
 
@@ -106,6 +121,10 @@ impl JsString {
                 None => Js(qjs::JS_AtomToString(context(), atom)),
             }
         })
+    }
+
+    pub fn as_js(&self) -> &Js {
+        &self.0
     }
 
     pub fn units(&self) -> Units<'_> {
@@ -290,6 +309,12 @@ impl Js {
                 arguments.as_mut_ptr(),
             )
         })
+    }
+
+    /// Calls its method `name` without arguments.
+    pub fn invoke(&self, name: &str) -> Result<Self, Thrown> {
+        // SAFETY: see the module's header.
+        Self::checked(unsafe { qjs::JS_Invoke(context(), self.0, atom(name), 0, null_mut()) })
     }
 
     pub fn get(&self, key: JSAtom) -> Result<Self, Thrown> {

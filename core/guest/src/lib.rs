@@ -9,6 +9,7 @@ extern crate alloc;
 mod describe;
 mod globals;
 mod heap;
+mod inspect;
 mod internals;
 mod interpreter;
 mod js;
@@ -21,6 +22,8 @@ mod output;
 #[path = "../../src/sandbox/js/protocol.rs"]
 mod protocol;
 mod random;
+mod rejections;
+mod stack;
 mod text;
 
 use alloc::vec::Vec;
@@ -42,6 +45,8 @@ const SPARE_WORDS: usize = 3;
 static INPUT: Local<Cell<Vec<u64>>> = Local(Cell::new(Vec::new()));
 /// The last reply's text, which the host reads after the call.
 static REPLY: Local<Cell<Vec<u8>>> = Local(Cell::new(Vec::new()));
+/// Apart from [`REPLY`], which the host has yet to read when it asks for this.
+static REJECTION: Local<Cell<Vec<u8>>> = Local(Cell::new(Vec::new()));
 static THINK: Local<Cell<qjs::JSAtom>> = Local(Cell::new(0));
 
 enum Failure {
@@ -61,6 +66,7 @@ extern "C" fn prepare() {
     js::create_context();
     internals::locate();
     globals::install();
+    rejections::install();
     THINK.set(js::atom("think"));
     heap::seal();
 }
@@ -154,7 +160,7 @@ extern "C" fn init(len: usize) -> u64 {
 #[unsafe(no_mangle)]
 extern "C" fn think(len: usize) -> u64 {
     globals::start_logging();
-    reply(|json| {
+    let reply = reply(|json| {
         let observation = materialise::value(take_input(len));
         let intents = Js::global(THINK.get())?.call(observation)?;
         if !intents.is_array()? {
@@ -162,13 +168,31 @@ extern "C" fn think(len: usize) -> u64 {
             return Err(Failure::Refused(protocol::BAD_OUTPUT, message.into()));
         }
         output::write(&intents, "the output", json)
-    })
+    });
+    if rejections::has_unhandled() {
+        reply | protocol::HAS_REJECTION
+    } else {
+        reply
+    }
+}
+
+/// Replies with the first rejection that nothing has handled since the last was asked for.
+#[unsafe(no_mangle)]
+extern "C" fn rejection() -> u64 {
+    let text = rejections::take_first().map(describe::exception);
+    heap::settle();
+    let text = text.unwrap_or_default();
+    let reply = packed(protocol::THREW, &text);
+    REJECTION.set(text);
+    reply
 }
 
 fn reply(work: impl FnOnce(&mut Vec<u8>) -> Result<(), Failure>) -> u64 {
     let mut json = REPLY.take();
     json.clear();
     json.shrink_to(16 << 10);
+    // A stack from an earlier call must not be taken for that of a value which this one throws.
+    drop(js::take_backtrace());
     let (status, text) = match work(&mut json) {
         Ok(()) => (protocol::OK, json),
         Err(Failure::Thrown(thrown)) => (protocol::THREW, describe::exception(thrown)),

@@ -18,7 +18,7 @@ use crate::text::new_string;
 const KEPT_SHAPES: usize = 128;
 const KEPT_SHAPE_BYTES: usize = 1024;
 
-// Added by quickjs.patch.
+// Our additions to QuickJS.
 unsafe extern "C" {
     fn JS_NewObjectOfShape(
         context: *mut JSContext,

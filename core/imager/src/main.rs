@@ -9,7 +9,7 @@ use wasmparser::{Parser, Payload};
 use wasmtime::{Engine, Linker, Module, Result, Store, bail, format_err};
 
 /// The guest's stack is linked first, with this size, and holds nothing between calls.
-const STACK_BYTES: usize = 1 << 20;
+const STACK_BYTES: usize = 2 << 20;
 const PAGE_BYTES: usize = 1 << 16;
 
 fn main() -> Result<()> {

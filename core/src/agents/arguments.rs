@@ -4,10 +4,10 @@ use crate::control::calls::CallRequest;
 use crate::data::{Emit, Map, Tape, Value};
 use crate::guide::{Tool, batch_size};
 use crate::host::{Error, ErrorCode, Method};
-use crate::manifest::{Manifest, Names};
+use crate::manifest::Manifest;
 use crate::model::{Arg, MAX_SAFE_INTEGER};
-use crate::schema::{Kind, SchemaCode};
-use crate::wire::{call_arguments, read_call};
+use crate::schema::SchemaCode;
+use crate::wire::{call_arguments, read_call, read_fields};
 
 const MAX_EVENT_KINDS: usize = 16;
 
@@ -97,21 +97,6 @@ fn check_bounds(manifest: &Manifest, method: Method, args: &Arg<'_>) -> Result<(
         }
         _ => Ok(()),
     }
-}
-
-fn read_fields(manifest: &Manifest, given: &Arg<'_>) -> Result<Vec<String>, Error> {
-    let names: Names = if let Kind::Obj { fields, .. } = &manifest.observation.kind {
-        fields.keys().cloned().collect()
-    } else {
-        Names::new()
-    };
-    let chosen = given.names_in(&names)?;
-    at_least_one(given, chosen.len()).map(|()| {
-        chosen
-            .into_iter()
-            .map(|index| names[index].clone())
-            .collect()
-    })
 }
 
 /// `held` are the roles that the caller commands.

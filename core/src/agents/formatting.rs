@@ -6,7 +6,7 @@ use super::arguments::ToolRequest;
 use super::pages::{KeptObservations, PagedObservation};
 use super::token_holder::{RolePositions, TokenHolder};
 use super::tool_result::ToolResult;
-use crate::control::calls::{CallResult, Method, WaitResult};
+use crate::control::calls::{CallResult, Method, Review, WaitResult};
 use crate::control::mail::Debrief;
 use crate::data::{Emit, Tape};
 use crate::guide::{
@@ -54,6 +54,7 @@ impl ResultFormatter<'_> {
                 self.format_observation(&observed.observation, &object! { "messages" => messages })
             }
             CallResult::Waited(waited) => self.format_wait(*waited),
+            CallResult::Review(review) => self.format_review(*review),
             other => {
                 // An agent that has observed the lobby must not read on in an earlier match's pages.
                 if self.request.method() == Method::Observe {
@@ -115,6 +116,17 @@ impl ResultFormatter<'_> {
             object! { "observation" => observation }.root(),
             beside.root(),
         ))
+    }
+
+    /// A review that is too long has one row. Its observation then comes beside it, in pages.
+    fn format_review(&self, mut review: Review) -> ToolResult {
+        let whole = encode(&review);
+        let is_too_long = length_in_list(&whole) > RESULT_TEXT_MAX;
+        let first = review.rows.first_mut().filter(|_| is_too_long);
+        match first.and_then(|row| row.observation.take()) {
+            Some(observation) => self.format_observation(&observation, &encode(&review)),
+            None => ToolResult::of(whole),
+        }
     }
 
     fn format_wait(&self, mut waited: WaitResult) -> ToolResult {

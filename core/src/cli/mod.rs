@@ -3,6 +3,7 @@
 mod check;
 mod input;
 mod position;
+mod project;
 mod trial;
 
 use std::ffi::OsString;
@@ -70,10 +71,39 @@ fn flag(name: &'static str, help: &'static str) -> Arg {
 
 fn command() -> Command {
     let manifest = file("manifest", "A manifest, as JSON").required(true);
-    let trial = Command::new("try")
-        .about("Run a policy on observations, and show its intents, logs, cost and errors")
+    let policy = file(
+        "policy",
+        "The JS or TypeScript file that exports think, or a wasm module",
+    )
+    .required(true);
+    let role = Arg::new("role")
+        .long("role")
+        .requires("manifest")
+        .help("The role that the policy plays [default: the first]");
+    let include = Arg::new("include")
+        .long("include")
+        .requires("manifest")
+        .action(ArgAction::Append)
+        .help("A skill's file to put first, as <skill>/<path>");
+    let new = Command::new("new")
+        .about("Write a TypeScript policy to start from, with the game's types")
         .args([
-            file("policy", "JavaScript source, or a wasm module").required(true),
+            &manifest,
+            &file("folder", "Where its files go").default_value("bot"),
+            &role,
+        ]);
+    let build = Command::new("build")
+        .about("Turn a policy's files, a bundle or a stock wasm module into one artifact, as a deploy does")
+        .args([
+            &policy,
+            &file("manifest", "Take the limits and the skills' files from this manifest").long("manifest").short('m'),
+            &file("out", "The file to write [default: dist/policy.js or dist/policy.wasm]").long("out").short('o'),
+            &include,
+        ]);
+    let trial = Command::new("try")
+        .about("Build a policy, run it on observations, and show its intents, logs, cost and errors")
+        .args([
+            policy,
             file("observations", "One JSON value each. One instance gets them in order")
                 .required(true)
                 .num_args(1..),
@@ -84,15 +114,9 @@ fn command() -> Command {
             .long("manifest")
             .short('m'),
             file("match-data", "What the policy's init gets").long("match-data"),
-            Arg::new("role")
-                .long("role")
-                .requires("manifest")
-                .help("The role that the policy plays [default: the first]"),
-            Arg::new("include")
-                .long("include")
-                .requires("manifest")
-                .action(ArgAction::Append)
-                .help("A skill's file to put first, as <skill>/<path>"),
+            role,
+            include,
+            flag("profile", "Show the CPU time by function, the cost of init and the peak heap"),
             Arg::new("seed")
                 .long("seed")
                 .value_parser(value_parser!(u64))
@@ -110,7 +134,7 @@ fn command() -> Command {
             flag("yes", "Confirm that every commander, policy and replay in it is to be lost"),
         ]);
     Command::new("playerthree")
-        .about("Checks a game's manifest and tries policies")
+        .about("Checks a game's manifest, and builds and tries policies")
         .version(env!("CARGO_PKG_VERSION"))
         .after_help(EXIT_CODES)
         .subcommand_required(true)
@@ -126,7 +150,7 @@ fn command() -> Command {
                 .about("Print TypeScript declarations for the authors of policies")
                 .arg(manifest),
         )
-        .subcommand(trial)
+        .subcommands([new, build, trial])
         .subcommand(
             Command::new("schema").about("Print the JSON Schema of a manifest, for editors"),
         )
@@ -172,6 +196,8 @@ fn carry_out(given: &ArgMatches) -> Result<Report, EarlyExit> {
             let json = json!({ "ok": true, "types": types });
             Ok(Report::ok(types.trim_end().into(), json))
         }
+        "new" => project::create(given),
+        "build" => project::build(given),
         "try" => trial::run(given),
         "schema" => Ok(Report::ok(
             format!("{:#}", manifest_json_schema()),

@@ -5,20 +5,18 @@ use std::path::{Path, PathBuf};
 use clap::ArgMatches;
 
 use super::check::read_manifest;
+use super::project::{Target, includes, read_role};
 use super::{EarlyExit, Report, Unable, input};
+use crate::building::MAX_INPUT_BYTES;
 use crate::control::intents::check_intent;
 use crate::control::policy::detail_of;
 use crate::data::{Emit, MAX_BYTES, Serde, Tape, Value};
-use crate::host::{Ack, Error, PolicySource, Refusal};
-use crate::limits::{MAX_ARTIFACT_BYTES, PolicyLimits, Runtime};
+use crate::host::{Ack, Error, ErrorCode, Refusal};
 use crate::manifest::Manifest;
 use crate::object;
-use crate::process::OwnerId;
-use crate::sandbox::{Instance, LoadOptions, load_policy};
+use crate::sandbox::{Instance, LoadOptions, Profile};
 use crate::schema::Schema;
 use crate::schema::echo::Printable;
-
-const WASM_MAGIC: &[u8] = b"\0asm";
 
 /// The manifest, and the role that the policy plays in it.
 type ManifestAndRole<'a> = Option<(&'a Manifest, usize)>;
@@ -31,12 +29,20 @@ struct FileReport {
 }
 
 impl FileReport {
-    fn failure(path: &Path, code: &str, message: &str) -> Self {
-        let file = input::name_of(path);
-        let json = object! { "file" => file, "ok" => false, "error" => object! { "code" => code, "message" => message } };
+    fn failure(path: &Path, error: &Error) -> Self {
+        let (file, code, message) = (input::name_of(path), error.code.as_str(), &error.message);
+        let stack = (!error.stack.is_empty()).then_some(&error.stack);
+        let json = object! { "file" => file, "ok" => false, "error" => object! { "code" => code, "message" => message, "stack" => stack } };
+        let mut lines = vec![format!("{file}: {code}: {}", Printable(message))];
+        lines.extend(
+            error
+                .stack
+                .iter()
+                .map(|frame| format!("    at {}", Printable(frame))),
+        );
         Self {
             is_ok: false,
-            lines: vec![format!("{file}: {code}: {}", Printable(message))],
+            lines,
             json,
         }
     }
@@ -57,7 +63,7 @@ fn parse_value(
     name: &str,
     schema: Option<&Schema>,
 ) -> Result<Tape, FileReport> {
-    let invalid = |problem: String| FileReport::failure(path, "invalid", &problem);
+    let invalid = |problem: String| FileReport::failure(path, &ErrorCode::Invalid.because(problem));
     let value = Tape::parse(bytes).map_err(|fault| invalid(fault.to_string()))?;
     if let Some(schema) = schema
         && let Err(violation) = schema.check(value.root())
@@ -68,43 +74,36 @@ fn parse_value(
 }
 
 fn load(
+    path: &Path,
     code: &[u8],
-    include: &[String],
+    given: &ArgMatches,
     game: ManifestAndRole<'_>,
     options: &LoadOptions,
 ) -> Result<Instance, Error> {
-    let runtime = if code.starts_with(WASM_MAGIC) {
-        Runtime::Wasm
-    } else {
-        Runtime::Js
-    };
-    let Some((manifest, role)) = game else {
-        return Ok(load_policy(
-            runtime,
-            code,
-            &PolicyLimits::default(),
-            options,
-        )?);
-    };
-    let instance = PolicySource::new(manifest, runtime, code, include)?.load(
-        manifest,
-        None,
-        OwnerId::default(),
-        options,
-    )?;
-    detail_of(manifest, role, &instance)?;
+    let target = Target::of(game.map(|(manifest, _)| manifest))?;
+    let mut artifact = target
+        .build(path, code, includes(given))?
+        .compile(&target.limits)?;
+    if given.get_flag("profile") {
+        artifact = artifact.profiled();
+    }
+    let instance = artifact.load(options)?;
+    if let Some((manifest, role)) = game {
+        detail_of(manifest, role, &instance)?;
+    }
     Ok(instance)
 }
 
 fn call(
     instance: &mut Instance,
-    path: &Path,
+    (position, path): (usize, &Path),
     observation: &Tape,
     game: ManifestAndRole<'_>,
 ) -> FileReport {
     let call = instance.call(observation);
+    instance.artifact().note_call(position as u64, call.cpu_ms);
     let mut report = match &call.result {
-        Err(error) => FileReport::failure(path, error.code.as_str(), &error.message),
+        Err(error) => FileReport::failure(path, &error.clone().into()),
         Ok(decision) => {
             let file = input::name_of(path);
             let intents = decision.intents.root();
@@ -152,7 +151,8 @@ fn call(
                     "  no intent is valid, so a seat that is to move would lose the move".into(),
                 );
             }
-            let is_ok = decision.dropped == 0 && acks.iter().all(|ack| ack.ok);
+            let is_ok =
+                call.rejection.is_none() && decision.dropped == 0 && acks.iter().all(|ack| ack.ok);
             let json = object! { "file" => file, "ok" => is_ok, "intents" => intents, "acks" => game.map(|_| Serde(&acks)), "dropped" => decision.dropped };
             FileReport { is_ok, lines, json }
         }
@@ -169,17 +169,31 @@ fn call(
     report
 }
 
-fn read_role(manifest: &Manifest, name: Option<&String>) -> Result<usize, Unable> {
-    let roles = || {
-        manifest
-            .roles
-            .iter()
-            .cloned()
-            .collect::<Vec<_>>()
-            .join(", ")
-    };
-    name.map_or(Some(0), |name| manifest.roles.get_index_of(name))
-        .ok_or_else(|| Unable(format!("--role must be one of {}", roles())))
+fn profile_lines(profile: &Profile, files: &[&PathBuf]) -> Vec<String> {
+    let mut lines = vec![format!(
+        "Profile: {:.3} ms in calls, {:.3} ms to load, a peak heap of {} bytes, {} samples",
+        profile.cpu_ms, profile.init_ms, profile.peak_heap_bytes, profile.samples
+    )];
+    if let Some(slowest) = profile.slowest_tick {
+        let file = input::name_of(files[slowest as usize]);
+        lines.push(format!("  slowest: {file}, {:.3} ms", profile.slowest_ms));
+    }
+    lines.extend((!profile.functions.is_empty()).then(|| "    self ms   total ms".into()));
+    for function in &profile.functions {
+        let at = function
+            .at
+            .as_ref()
+            .map(|at| format!(" ({at})"))
+            .unwrap_or_default();
+        let name = format!("{}{at}", function.name);
+        lines.push(format!(
+            "  {:9.3}  {:9.3}  {}",
+            function.self_ms,
+            function.total_ms,
+            Printable(&name)
+        ));
+    }
+    lines
 }
 
 pub(super) fn run(given: &ArgMatches) -> Result<Report, EarlyExit> {
@@ -195,7 +209,7 @@ pub(super) fn run(given: &ArgMatches) -> Result<Report, EarlyExit> {
         None => None,
     };
     let game = match manifest.as_deref() {
-        Some(manifest) => Some((manifest, read_role(manifest, given.get_one("role"))?)),
+        Some(manifest) => Some((manifest, read_role(manifest, given)?)),
         None => None,
     };
     let schema_of = |member| game.and_then(|(manifest, _)| manifest.schema_of(member));
@@ -211,21 +225,11 @@ pub(super) fn run(given: &ArgMatches) -> Result<Report, EarlyExit> {
     }
 
     let policy = paths("policy").next().expect("it is required");
-    let include: Vec<String> = given
-        .get_many("include")
-        .into_iter()
-        .flatten()
-        .cloned()
-        .collect();
-    let mut instance = match load(
-        &input::read(policy, *MAX_ARTIFACT_BYTES.end() as usize)?,
-        &include,
-        game,
-        &options,
-    ) {
+    let code = input::read(policy, MAX_INPUT_BYTES)?;
+    let mut instance = match load(policy, &code, given, game, &options) {
         Ok(instance) => instance,
         Err(error) => {
-            let mut failure = FileReport::failure(policy, error.code.as_str(), &error.message);
+            let mut failure = FileReport::failure(policy, &error);
             let may_lack_data = error.code.as_str() == "threw" && options.match_data.is_none();
             if may_lack_data {
                 failure
@@ -236,26 +240,30 @@ pub(super) fn run(given: &ArgMatches) -> Result<Report, EarlyExit> {
         }
     };
     let mut reports = Vec::new();
-    for path in paths("observations") {
+    let observations: Vec<&PathBuf> = paths("observations").collect();
+    for (position, path) in observations.iter().enumerate() {
         let bytes = input::read(path, MAX_BYTES)?;
         reports.push(
             match parse_value(path, &bytes, "Observation", schema_of("observation")) {
-                Ok(observation) => call(&mut instance, path, &observation, game),
+                Ok(observation) => call(&mut instance, (position, path), &observation, game),
                 Err(failure) => failure,
             },
         );
     }
     let is_ok = reports.iter().all(|report| report.is_ok);
+    let profile = instance.artifact().profile();
+    let calls: Vec<_> = reports.iter().map(|report| &report.json).collect();
     let json =
-        object! { "ok" => is_ok, "calls" => reports.iter().map(|report| &report.json).collect::<Vec<_>>() }
+        object! { "ok" => is_ok, "calls" => calls, "profile" => profile.as_ref().map(Serde) }
             .to_tape();
-    Ok(FileReport {
-        is_ok,
-        lines: reports
-            .into_iter()
-            .flat_map(|report| report.lines)
-            .collect(),
-        json,
-    }
-    .into_report())
+    let mut lines: Vec<String> = reports
+        .into_iter()
+        .flat_map(|report| report.lines)
+        .collect();
+    lines.extend(
+        profile
+            .iter()
+            .flat_map(|profile| profile_lines(profile, &observations)),
+    );
+    Ok(FileReport { is_ok, lines, json }.into_report())
 }

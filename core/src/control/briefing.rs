@@ -20,6 +20,8 @@ pub struct TopicRequest {
     pub topic: String,
     /// Without one, the first.
     pub page: Option<PageNumber>,
+    /// The topic `match-data` then has that of the game of which `observe` gives a sample.
+    pub sample: bool,
 }
 
 /// Part of a file of a skill that the briefing lists.

@@ -1,4 +1,4 @@
-//! One change of policy, in a match or in the lobby: fetch the code, load a throwaway instance, probe
+//! One change of policy, in a match or in the lobby: fetch or build the code, load a throwaway instance, probe
 //! it once, load a fresh one, and save.
 //!
 //! The slow parts run on other threads. Between them, a poll asks the game for what they need.
@@ -9,9 +9,10 @@ use serde::{Deserialize, Serialize};
 
 use super::inbox::ApprovalInProgress;
 use super::policy::{
-    ChangeKind, ChangeResult, Deployed, Fetch, PolicyChange, PolicyPool, PolicySource, Published,
-    Publisher, VersionStore, detail_of, probe, stale,
+    Base, BuiltPolicy, ChangeKind, ChangeResult, Deployed, Fetch, PolicyChange, PolicyPool,
+    PolicySource, Published, Publisher, VersionStore, detail_of, probe, stale,
 };
+use crate::building::Modules;
 use crate::data::Tape;
 use crate::manifest::Manifest;
 use crate::model::{Error, ErrorCode, True};
@@ -63,7 +64,7 @@ pub(crate) enum Blame {
 /// A policy that has passed its probe.
 pub(crate) struct Probed {
     pub deployed: Deployed,
-    pub source: PolicySource,
+    pub source: BuiltPolicy,
     /// Only for a seat.
     pub fresh: Option<Instance>,
     /// The sections that it sees in full.
@@ -90,7 +91,9 @@ enum DeployStage {
     #[default]
     Queued,
     Fetching(Fetch),
-    Loading(PolicySource, Task<Result<Instance, Error>>),
+    /// The source has only the files that differ from a version's.
+    FetchingBase(PolicySource, Task<Result<Option<Modules>, Error>>),
+    Loading(Task<Result<(BuiltPolicy, Instance), Error>>),
     Probing(Task<Result<Probed, Error>>),
     /// It has failed, and is using up its number.
     Spending(Error, Task<Result<u32, Error>>),
@@ -167,7 +170,8 @@ impl Deploy {
         Some(match &self.stage {
             DeployStage::Queued => return None,
             DeployStage::Fetching(task) => task.work(),
-            DeployStage::Loading(_, task) => task.work(),
+            DeployStage::FetchingBase(_, task) => task.work(),
+            DeployStage::Loading(task) => task.work(),
             DeployStage::Probing(task) => task.work(),
             DeployStage::Spending(_, task) => task.work(),
             DeployStage::Committed(write) => write.work(),
@@ -194,10 +198,14 @@ impl Deploy {
         let next = match std::mem::take(&mut self.stage) {
             DeployStage::Queued => self.begin(target),
             DeployStage::Fetching(fetch) => self.use_fetched(fetch, target),
-            DeployStage::Loading(source, load) => {
+            DeployStage::FetchingBase(changes, fetch) => fetch
+                .wait()
+                .and_then(|base| changes.over(&self.context.manifest, base))
+                .and_then(|source| self.start_load(move |manifest| source.build(manifest), target)),
+            DeployStage::Loading(load) => {
                 let probing = load
                     .wait()
-                    .and_then(|instance| self.start_probe(source, instance, target));
+                    .and_then(|(source, instance)| self.start_probe(source, instance, target));
                 probing.or_else(|error| self.fail_trial(error))
             }
             DeployStage::Probing(probing) => match probing.wait() {
@@ -222,7 +230,16 @@ impl Deploy {
     fn begin(&self, target: &mut dyn ProbeTarget) -> Result<DeployStage, Error> {
         let DeployContext { versions, pool, .. } = &self.context;
         match &self.change {
-            PolicyChange::New { source, .. } => self.start_load(source.clone(), target),
+            PolicyChange::New { source, .. } => {
+                let source = source.clone();
+                match source.base() {
+                    Some(Base::Version(base)) => Ok(DeployStage::FetchingBase(
+                        source,
+                        versions.fetch_modules(base),
+                    )),
+                    _ => self.start_load(move |manifest| source.build(manifest), target),
+                }
+            }
             PolicyChange::Draft(id) => pool.draft(id).map(DeployStage::Fetching),
             change => Ok(DeployStage::Fetching(
                 versions.fetch(change.version(&**versions)),
@@ -240,7 +257,7 @@ impl Deploy {
             return Err(stale());
         };
         if self.change.kind() != ChangeKind::Publish {
-            return self.start_load(source, target);
+            return self.start_load(|_| Ok(source), target);
         }
         let DeployContext {
             pool,
@@ -255,25 +272,26 @@ impl Deploy {
 
     fn start_load(
         &self,
-        source: PolicySource,
+        build: impl FnOnce(&Manifest) -> Result<BuiltPolicy, Error> + Send + 'static,
         target: &mut dyn ProbeTarget,
     ) -> Result<DeployStage, Error> {
-        let DeployContext {
-            manifest,
-            fuel,
+        let DeployContext { fuel, owner, .. } = self.context;
+        let (manifest, options) = (Arc::clone(&self.context.manifest), target.probe_options()?);
+        let load = move || {
+            let built = build(&manifest)?;
+            let instance = built.load(&manifest, fuel, owner, &options)?;
+            Ok((built, instance))
+        };
+        Ok(DeployStage::Loading(Task::spawn_for(
+            Lane::Loads,
             owner,
-            ..
-        } = &self.context;
-        let load = source.loader(manifest, *fuel, *owner, target.probe_options()?);
-        Ok(DeployStage::Loading(
-            source,
-            Task::spawn_for(Lane::Loads, *owner, load),
-        ))
+            load,
+        )))
     }
 
     fn start_probe(
         &self,
-        source: PolicySource,
+        source: BuiltPolicy,
         instance: Instance,
         target: &mut dyn ProbeTarget,
     ) -> Result<DeployStage, Error> {
@@ -287,18 +305,16 @@ impl Deploy {
         } = &self.context;
         let detail = detail_of(manifest, *role, &instance)?;
         let observation = target.observe(&detail)?;
-        let load_fresh = if *is_seated {
-            Some(source.loader(manifest, *fuel, *owner, target.load_options()?))
-        } else {
-            None
-        };
-        let (manifest, role) = (Arc::clone(manifest), *role);
+        let fresh_options = is_seated.then(|| target.load_options()).transpose()?;
+        let (manifest, fuel, role, owner) = (Arc::clone(manifest), *fuel, *role, *owner);
         Ok(DeployStage::Probing(Task::spawn_for(
             Lane::Loads,
-            *owner,
+            owner,
             move || {
                 let probe = probe(&manifest, role, instance, observation.as_ref())?;
-                let fresh = load_fresh.map(|load| load()).transpose()?;
+                let fresh = fresh_options
+                    .map(|options| source.load(&manifest, fuel, owner, &options))
+                    .transpose()?;
                 // The store gives it its number.
                 Ok(Probed {
                     deployed: Deployed {
@@ -332,10 +348,9 @@ impl Deploy {
     fn save(&self, probed: Probed) -> DeployStage {
         let versions = &self.context.versions;
         let saving = match &self.change {
-            PolicyChange::New {
-                source,
-                approved_as,
-            } => versions.keep(source.clone(), *approved_as),
+            PolicyChange::New { approved_as, .. } => {
+                versions.keep(probed.source.clone(), *approved_as)
+            }
             PolicyChange::Rollback(version) => versions.activate(*version),
             activation => Task::ready(Ok(activation.version(&**versions))),
         };

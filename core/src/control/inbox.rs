@@ -353,7 +353,10 @@ mod tests {
         let dropped = with_proposal(&versions);
         drop(dropped.decide(&decision(true), &versions, false));
         let overtaken = with_proposal(&versions);
-        versions.keep(source(), None).wait().unwrap();
+        versions
+            .keep(source().build(&arena()).unwrap(), None)
+            .wait()
+            .unwrap();
         let decided = overtaken.decide(&decision(true), &versions, false);
         assert_eq!(decided.err().unwrap().code, ErrorCode::ApprovalFailed);
         assert_eq!(

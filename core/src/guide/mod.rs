@@ -13,6 +13,7 @@ mod shorten;
 mod size;
 mod skill_file;
 mod skills;
+mod starter;
 mod template;
 mod tools;
 mod topics;
@@ -30,6 +31,7 @@ pub use observation::{OBSERVATION_PAGE_MAX, ObservationPage, observation_pages, 
 pub use pages::{NextPage, SkillPage, TopicPage, skill_text, topic_text};
 pub use skill_file::SkillFile;
 pub use skills::ServedSkill;
+pub use starter::starter_files;
 pub use tools::{TOOL_NAMES, Tool};
 pub use types::policy_types;
 

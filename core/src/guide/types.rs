@@ -7,17 +7,17 @@ use crate::schema::expected::quoted;
 
 const HEADER: &str = "\
 // What a policy reads and returns. Objects are closed, ranges are inclusive, and a field marked ?
-// is left out rather than null. A policy itself has no type annotations.";
+// is left out rather than null. These names are global in a TypeScript policy.";
 
 const THINK_IN_REAL_TIME: &str =
-    "Required global `think`: runs on each decision tick, and returns [] to send nothing.";
-const THINK_IN_TURNS: &str = "Required global `think`: runs when the seat is to move. \
+    "Required `think`: runs on each decision tick, and returns [] to send nothing.";
+const THINK_IN_TURNS: &str = "Required `think`: runs when the seat is to move. \
     If no intent is accepted, the move is lost.";
 
 // Types rather than declared functions, which would clash with the author's own.
 const GLOBALS: &str = "\
 type Think = (obs: Observation) => Intent[];
-/** Optional global `init`: runs once, before the first `think`. */
+/** Optional `init`: runs once, before the first `think`. */
 type Init = (matchData: MatchData) => void;
 /** Writes one line of the policy's log. */
 declare function log(...values: unknown[]): void;";
@@ -31,7 +31,7 @@ pub fn policy_types(manifest: &Manifest) -> String {
     };
     let mut blocks = vec![HEADER.to_owned(), comment(think, "") + GLOBALS];
     if manifest.observation_scope.is_some() {
-        let doc = "Optional global `detail`: the sections to get in full, besides the role's own.";
+        let doc = "Optional `detail`: the sections to get in full, besides the role's own.";
         let sections = union(manifest.observation_sections().iter().map(quoted));
         blocks.push(format!(
             "{}type Detail = \"all\" | ({sections})[];",

@@ -6,11 +6,12 @@ use std::sync::{Arc, OnceLock};
 
 use crate::control::events::PollWarning;
 use crate::control::mail::PollNotifier;
-use crate::control::policy::{Fetch, PolicyPool, PolicySource, Publisher};
+use crate::control::policy::{Base, BuiltPolicy, Fetch, PolicyPool, PolicySource, Publisher};
 use crate::control::settings::SeatSettings;
 use crate::guide::Guide;
 use crate::host::auth::TokenRegistry;
 use crate::host::library_link::LibraryLink;
+use crate::host::played::{RecentlyPlayed, Reviewer};
 use crate::host::setup::{Assignment, HostConfig, chosen_teams, merge_match_options};
 use crate::manifest::Manifest;
 use crate::model::{Clock, Error, ErrorCode};
@@ -31,6 +32,7 @@ pub(crate) struct HostContext {
     tokens: TokenRegistry,
     poll_warning: PollWarning,
     live_matches: AtomicUsize,
+    played: RecentlyPlayed,
 }
 
 /// Counts a match against [`HostConfig::max_matches`] for as long as it exists.
@@ -64,6 +66,7 @@ impl HostContext {
             tokens: TokenRegistry::default(),
             poll_warning: PollWarning::default(),
             live_matches: AtomicUsize::new(0),
+            played: RecentlyPlayed::default(),
             manifest,
             config,
         })
@@ -109,6 +112,22 @@ impl HostContext {
 
     pub fn poll_warning(&self) -> &PollWarning {
         &self.poll_warning
+    }
+
+    pub fn played(&self) -> &RecentlyPlayed {
+        &self.played
+    }
+
+    /// `source`, with the files that `reviewer` last practised with if those are its base.
+    pub fn with_practised_files(
+        &self,
+        source: &PolicySource,
+        reviewer: &Reviewer,
+    ) -> Result<PolicySource, Error> {
+        match source.base() {
+            Some(Base::Practice) => source.over(&self.manifest, self.played.modules(reviewer)),
+            _ => Ok(source.clone()),
+        }
     }
 
     /// Whether agents may be calling tools.
@@ -190,7 +209,7 @@ impl PolicyPool for HostContext {
         &self,
         publisher: &Publisher,
         role: usize,
-        source: PolicySource,
+        source: BuiltPolicy,
     ) -> Result<Task<Result<String, Error>>, Error> {
         Ok(self.require_library()?.publish(publisher, role, source))
     }

@@ -95,6 +95,7 @@ impl Host {
                 ..MatchConfig::default()
             },
             active: None,
+            author: None,
         };
         Practice::new(&self.0, origin, request, create)
     }

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use crate::control::mail::Mailbox;
-use crate::control::policy::{Fetch, PolicySource, Publisher};
+use crate::control::policy::{BuiltPolicy, Fetch, Publisher};
 use crate::control::settings::SeatSettings;
+use crate::host::played::{PlayedGame, SeatJournal};
 use crate::host::replay::RecordedReplay;
 use crate::host::reports::MatchSummary;
 use crate::host::seats::SeatedCommander;
@@ -40,11 +41,17 @@ pub(crate) trait LibraryLink: Send + Sync {
         &self,
         publisher: &Publisher,
         role: usize,
-        source: PolicySource,
+        source: BuiltPolicy,
     ) -> Task<Result<String, Error>>;
 
     fn archive(&self, finished: FinishedMatch);
+
+    /// Reads a match from the history. `then` runs on a worker, and gets `None` unless the commander played
+    /// `role` in it.
+    fn read_played(&self, commander: &str, role: usize, match_id: &str, then: OnPlayedGame);
 }
+
+pub(crate) type OnPlayedGame = Box<dyn FnOnce(Result<Option<PlayedGame>, Error>) + Send>;
 
 /// A match for the history.
 pub(crate) struct FinishedMatch {
@@ -52,4 +59,5 @@ pub(crate) struct FinishedMatch {
     pub summary: MatchSummary,
     /// The replay, or why there is none.
     pub replay: Result<RecordedReplay, Error>,
+    pub journals: Vec<SeatJournal>,
 }

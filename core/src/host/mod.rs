@@ -17,14 +17,17 @@ mod fixtures;
 mod game;
 mod holds;
 mod intents;
+mod journal;
 mod library_link;
 mod matches;
 mod outcomes;
+mod played;
 mod policy;
 mod practice;
 mod records;
 mod replay;
 mod reports;
+mod review;
 mod save_file;
 mod seats;
 mod setup;
@@ -61,9 +64,11 @@ pub use crate::control::calls::{
     CallResult, EventKinds, LobbyStart, LobbyState, MatchStarted, MessageData, MessageError,
     MessageOutcome, MessageResult, Method, MintedToken, ObserveRequest, Observed, PracticeEnd,
     PracticeFailure, PracticeFault, PracticePlayed, PracticePolicy, PracticeRequest,
-    PracticeResult, PracticeSeed, PreviousMatch, Reply, SayResult, SeatCall, SequenceAccepted,
+    PracticeResult, PracticeSeed, PreviousMatch, Reply, Review, ReviewInterval, ReviewPart,
+    ReviewRequest, ReviewRow, ReviewedIntent, SayResult, SeatCall, SequenceAccepted,
     SequenceRefusal, SequenceRefused, SequenceRequest, SequenceResult, SequenceStep, StartInfo,
-    StartsWhen, StreamOpened, Ticket, Timestamp, WaitRequest, WaitResult, WaitSeconds, You,
+    StartsWhen, StreamOpened, TickRange, Ticket, Timestamp, WaitRequest, WaitResult, WaitSeconds,
+    You,
 };
 pub use crate::control::chat::{AgentText, CommanderSaid, OwnerMessage, OwnerText, Said};
 pub use crate::control::events::{Channel, Consent, ConsentingAgent, Event, Push, Trace, Warning};
@@ -71,7 +76,7 @@ pub use crate::control::inbox::{ApprovalDecision, Wake};
 pub use crate::control::intents::{Ack, IntentBatch, Refusal};
 pub use crate::control::mail::{Alarm, PollNotifier};
 pub use crate::control::policy::{
-    ActivationError, Approval, ApprovalStatus, AwaitingApproval, ChangeKind, ChangeResult,
+    ActivationError, Approval, ApprovalStatus, AwaitingApproval, Base, ChangeKind, ChangeResult,
     Deployed, PolicyFailure, PolicySource, PolicyStats, PolicyStatus, Proposal, Published,
     Rejections, artifact_hash, policy_limits,
 };
@@ -83,15 +88,18 @@ pub use crate::model::{
 };
 
 // What the library and the wire layer build on.
+pub(crate) use crate::control::policy::BuiltPolicy;
 pub(crate) use auth::NO_TOKEN;
 pub(crate) use calls::SeatMessage;
-pub(crate) use library_link::{FinishedMatch, LibraryLink};
-pub(crate) use matches::{PracticeOrigin, ProbeGame};
+pub(crate) use library_link::{FinishedMatch, LibraryLink, OnPlayedGame};
+pub(crate) use matches::{PracticeAuthor, PracticeOrigin, ProbeGame};
+pub(crate) use played::{PlayedGame, Reviewer, SeatJournal};
 pub(crate) use practice::{PracticeRuns, SLICE as PRACTICE_SLICE, admit_practice};
 pub(crate) use replay::{Chunk, Entries, RecordedReplay};
 #[cfg(test)]
 pub(crate) use replay::{ReplayEntryJson, ReplayHead, ResumeReason};
 pub(crate) use reports::MatchSummary;
+pub(crate) use review::{ReviewSource, Reviews};
 pub(crate) use seats::SeatedCommander;
 pub(crate) use setup::read_alliances;
 #[cfg(test)]

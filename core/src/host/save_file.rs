@@ -9,7 +9,7 @@ use std::fmt::Display;
 use serde::de::{DeserializeOwned, Error as _};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::control::policy::PolicySource;
+use crate::control::policy::{BuiltPolicy, Origin};
 use crate::data::{Emit, Tape, Value};
 use crate::limits::Runtime;
 use crate::manifest::{Manifest, Names};
@@ -44,6 +44,9 @@ pub(crate) struct Span {
 pub(crate) struct SavedSource {
     runtime: Runtime,
     code: Span,
+    /// Its [`Origin`] as JSON, unless that is empty.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    origin: Option<Span>,
 }
 
 /// One of the game's own values. It is kept as JSON text, which holds any string and any depth.
@@ -89,8 +92,8 @@ pub(crate) fn saved_position(names: &Names, name: &str, what: &str) -> Result<us
 pub(crate) struct SaveWriter {
     parts: Vec<Vec<u8>>,
     length: usize,
-    /// By their hashes, so that each is written once.
-    sources: HashMap<String, SavedSource>,
+    /// By their hashes and origins, so that each is written once.
+    sources: HashMap<(String, Vec<u8>), SavedSource>,
     engines: CarriedEngines,
 }
 
@@ -105,16 +108,18 @@ impl SaveWriter {
         span
     }
 
-    pub fn add_source(&mut self, source: &PolicySource) -> SavedSource {
-        let hash = source.artifact_hash();
-        if let Some(known) = self.sources.get(&hash) {
+    pub fn add_source(&mut self, source: &BuiltPolicy) -> SavedSource {
+        let origin = serde_json::to_vec(source.origin()).expect("an origin is only text");
+        let key = (source.artifact_hash(), origin);
+        if let Some(known) = self.sources.get(&key) {
             return *known;
         }
         let saved = SavedSource {
             runtime: source.runtime(),
             code: self.add(source.bytes().into()),
+            origin: (*source.origin() != Origin::default()).then(|| self.add(key.1.clone())),
         };
-        self.sources.insert(hash, saved);
+        self.sources.insert(key, saved);
         saved
     }
 
@@ -150,7 +155,7 @@ pub(crate) struct SaveReader<'a> {
     data: &'a [u8],
     /// How far this host's clock is ahead of the saved times.
     clock_offset: Millis,
-    sources: HashMap<SavedSource, PolicySource>,
+    sources: HashMap<SavedSource, BuiltPolicy>,
     engines: CarriedEngines,
 }
 
@@ -216,17 +221,22 @@ impl<'a> SaveReader<'a> {
         part(self.data, span)
     }
 
-    pub fn source(&mut self, saved: SavedSource) -> Result<PolicySource, Error> {
+    pub fn source(&mut self, saved: SavedSource) -> Result<BuiltPolicy, Error> {
         if let Some(known) = self.sources.get(&saved) {
             return Ok(known.clone());
         }
-        let source = PolicySource::new(self.manifest, saved.runtime, self.bytes(saved.code)?, &[])
+        let origin = match saved.origin {
+            Some(span) => serde_json::from_slice(self.bytes(span)?).map_err(damaged_save)?,
+            None => Origin::default(),
+        };
+        let code = self.bytes(saved.code)?.into();
+        let source = BuiltPolicy::stored(self.manifest, saved.runtime, code, origin)
             .map_err(|error| unfit_save(error.message))?;
         self.sources.insert(saved, source.clone());
         Ok(source)
     }
 
-    pub fn compile(&self, source: &PolicySource) -> Result<Artifact, Error> {
+    pub fn compile(&self, source: &BuiltPolicy) -> Result<Artifact, Error> {
         source.compile(self.manifest, self.fuel).map_err(|error| {
             if error.is_policy_fault() {
                 unfit_save(error.message)

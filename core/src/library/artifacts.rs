@@ -7,7 +7,7 @@ use super::state::SharedState;
 use super::store::{Expected, RecordKind, StoreResult, Write};
 use super::transactions::{StoreQueue, Transactions};
 use crate::control::policy::not_kept;
-use crate::host::{Error, PolicySource, artifact_hash};
+use crate::host::{BuiltPolicy, Error, artifact_hash};
 
 /// Where a policy's code is stored, and the hash that it must have.
 pub(super) struct CodeRef<'a> {
@@ -22,7 +22,7 @@ impl CodeRef<'_> {
         &self,
         tx: &mut Transactions,
         surface_hash: &str,
-    ) -> Result<Option<PolicySource>, Error> {
+    ) -> Result<Option<BuiltPolicy>, Error> {
         if !tx.context().surfaces.fits(surface_hash) {
             return Ok(None);
         }
@@ -30,12 +30,15 @@ impl CodeRef<'_> {
     }
 
     /// The source, whichever surface it is for. Missing or damaged code is traced, and fails as the policy's fault.
-    pub fn read_source(&self, tx: &mut Transactions) -> Result<PolicySource, Error> {
+    pub fn read_source(&self, tx: &mut Transactions) -> Result<BuiltPolicy, Error> {
         let text = tx.stores().get(self.kind, self.key)?;
         match self.check(tx, text) {
-            Ok((artifact, code)) => {
-                PolicySource::new(&tx.context().manifest, artifact.runtime, &code, &[])
-            }
+            Ok((artifact, code)) => BuiltPolicy::stored(
+                &tx.context().manifest,
+                artifact.runtime,
+                code,
+                artifact.origin,
+            ),
             Err(fault) => {
                 tx.report(&fault.into());
                 Err(not_kept())

@@ -18,7 +18,8 @@ use crate::control::mail::{Mailbox, Responder};
 use crate::control::policy::{Fetch, Publisher};
 use crate::control::settings::SeatSettings;
 use crate::host::{
-    Assignment, Error, FinishedMatch, LibraryLink, Outcome, PolicySource, SeatedCommander,
+    Assignment, BuiltPolicy, Error, FinishedMatch, LibraryLink, OnPlayedGame, Outcome,
+    SeatedCommander,
 };
 use crate::process::Task;
 
@@ -135,12 +136,18 @@ impl LibraryLink for HostedLibrary {
         &self,
         publisher: &Publisher,
         role: usize,
-        source: PolicySource,
+        source: BuiltPolicy,
     ) -> Task<Result<String, Error>> {
         self.parts.pool.publish(publisher, role, source)
     }
 
     fn archive(&self, finished: FinishedMatch) {
         self.parts.history.add(finished);
+    }
+
+    fn read_played(&self, commander: &str, role: usize, match_id: &str, then: OnPlayedGame) {
+        self.parts
+            .history
+            .read_played(commander, role, match_id, then);
     }
 }

@@ -11,7 +11,7 @@ use super::store::{Expected, RecordKind};
 use super::transactions::{Attachments, StoreQueue, Transactions};
 use super::types::{PoolEntry, PoolEntryDetails, PoolPublisher};
 use crate::control::policy::{Fetch, Publisher, not_kept};
-use crate::host::{Error, ErrorCode, Outcome, PolicySource};
+use crate::host::{BuiltPolicy, Error, ErrorCode, Outcome};
 use crate::model::random_number;
 
 use crate::process::Task;
@@ -120,7 +120,7 @@ impl PublishedPolicies {
         &self,
         publisher: &Publisher,
         role: usize,
-        source: PolicySource,
+        source: BuiltPolicy,
     ) -> Task<Result<String, Error>> {
         let quota = match publisher {
             Publisher::Owner(owner) => format!("{OWNER_PREFIX}{owner}"),
@@ -144,12 +144,12 @@ impl PublishedPolicies {
         &self,
         entries: &mut Vec<PoolRecord>,
         role: usize,
-        source: &PolicySource,
+        source: &BuiltPolicy,
         attachments: &mut Attachments,
     ) -> Result<String, Error> {
         let context = self.state.context();
         let role = &context.manifest.roles[role];
-        let artifact = ArtifactRecord::of(source, context.surfaces.current());
+        let artifact = ArtifactRecord::of(source, context.surfaces.current()).without_origin();
         let same = entries
             .iter_mut()
             .find(|entry| entry.role == *role && entry.artifact_hash == artifact.artifact_hash);

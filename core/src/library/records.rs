@@ -13,8 +13,9 @@ use serde_json::value::RawValue;
 
 use super::store::RecordKind;
 use super::types::{CommanderIdentity, PolicyVersion, Score};
+use crate::control::policy::{Origin, code_as_text};
 use crate::data::{Emit, Serde, Tape, Writer};
-use crate::host::{Outcome, PolicySource, PreviousMatch, Word, artifact_hash};
+use crate::host::{BuiltPolicy, Outcome, PreviousMatch, Word, artifact_hash};
 use crate::limits::Runtime;
 
 const FORMAT: u32 = 1;
@@ -351,19 +352,26 @@ pub(super) struct ArtifactRecord {
     pub code: String,
     pub surface_hash: String,
     pub artifact_hash: String,
+    #[serde(flatten)]
+    pub origin: Origin,
 }
 
 impl ArtifactRecord {
-    pub fn of(source: &PolicySource, surface_hash: &str) -> Self {
-        let code = match source.runtime() {
-            Runtime::Js => String::from_utf8_lossy(source.bytes()).into(),
-            Runtime::Wasm => BASE64_STANDARD.encode(source.bytes()),
-        };
+    pub fn of(source: &BuiltPolicy, surface_hash: &str) -> Self {
         Self {
             runtime: source.runtime(),
-            code,
+            code: code_as_text(source.runtime(), source.bytes()),
             surface_hash: surface_hash.into(),
             artifact_hash: source.artifact_hash(),
+            origin: source.origin().clone(),
+        }
+    }
+
+    /// For the pool, where nothing of the author's files is needed.
+    pub fn without_origin(self) -> Self {
+        Self {
+            origin: Origin::default(),
+            ..self
         }
     }
 

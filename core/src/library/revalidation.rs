@@ -17,7 +17,7 @@ use super::transactions::{StoreQueue, Transactions};
 use super::types::{Revalidated, RevalidatedPolicy};
 use crate::control::mail::Responder;
 use crate::control::settings::Mandate;
-use crate::host::{Error, ErrorCode, PolicySource};
+use crate::host::{BuiltPolicy, Error, ErrorCode};
 use crate::model::RoleName;
 use crate::process::Task;
 use crate::sandbox::PolicyError;
@@ -177,7 +177,7 @@ impl Revalidator {
         })
     }
 
-    pub fn fetch(&self, policy: &StalePolicy) -> Task<Result<PolicySource, Error>> {
+    pub fn fetch(&self, policy: &StalePolicy) -> Task<Result<BuiltPolicy, Error>> {
         let (kind, key) = match &policy.saved_as {
             SavedAs::Version {
                 owner, id, version, ..
@@ -196,7 +196,7 @@ impl Revalidator {
     }
 
     /// Saves that the policy plays the game as it is now.
-    pub fn confirm(&self, policy: &StalePolicy, source: &PolicySource) -> Task<Result<(), Error>> {
+    pub fn confirm(&self, policy: &StalePolicy, source: &BuiltPolicy) -> Task<Result<(), Error>> {
         let pool = self.pool.clone();
         let saved_as = policy.saved_as.clone();
         let artifact = ArtifactRecord::of(source, self.state.context().surfaces.current());

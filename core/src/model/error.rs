@@ -86,6 +86,7 @@ impl ErrorCode {
             code: self,
             message: message.to_string(),
             invalid: None,
+            stack: Vec::new(),
         }
     }
 }
@@ -157,6 +158,9 @@ pub struct Error {
     /// For a value that failed its schema, where.
     #[serde(rename = "detail", skip_serializing_if = "Option::is_none")]
     pub invalid: Option<Box<Invalid>>,
+    /// For a policy's own fault, as in [`PolicyError::stack`].
+    #[serde(skip)]
+    pub stack: Vec<String>,
 }
 
 impl Error {
@@ -170,6 +174,8 @@ impl Error {
             ErrorCode::Policy(code) if self.is_policy_fault() => Ok(PolicyError {
                 code,
                 message: self.message,
+                stack: self.stack,
+                tick: None,
             }),
             _ => Err(self),
         }
@@ -213,16 +219,18 @@ impl From<Invalid> for Error {
             code: ErrorCode::Invalid,
             message: invalid.to_string(),
             invalid: Some(Box::new(invalid)),
+            stack: Vec::new(),
         }
     }
 }
 
 impl From<PolicyError> for Error {
-    fn from(PolicyError { code, message }: PolicyError) -> Self {
+    fn from(error: PolicyError) -> Self {
         Self {
-            code: ErrorCode::Policy(code),
-            message,
+            code: ErrorCode::Policy(error.code),
+            message: error.message,
             invalid: None,
+            stack: error.stack,
         }
     }
 }

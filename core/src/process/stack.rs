@@ -8,7 +8,7 @@ use corosensei::stack::DefaultStack;
 use super::platform::DefaultFloatMode;
 
 /// What guest code may use. Pages cost memory only once a deep recursion has touched them.
-pub(crate) const GUEST_STACK_BYTES: usize = 8 << 20;
+pub(crate) const GUEST_STACK_BYTES: usize = 48 << 20;
 /// Room for the compiler, and for host functions called from the deepest guest frame.
 const HOST_STACK_BYTES: usize = 2 << 20;
 

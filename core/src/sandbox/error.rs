@@ -78,18 +78,27 @@ impl PolicyCode {
         PolicyError {
             code: self,
             message,
+            stack: Vec::new(),
+            tick: None,
         }
     }
 }
 
 /// Why a load or a call failed.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct PolicyError {
     /// The kind of failure.
     pub code: PolicyCode,
     /// The cause. It may hold the policy's own text, so only its author should be shown it.
     pub message: String,
+    /// The functions that were running, the innermost first, each as `name (file:line:column)` or `name`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(test, ts(optional, as = "Option<_>"))]
+    pub stack: Vec<String>,
+    /// For a call in a match or in practice, the tick of its observation.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tick: Option<u64>,
 }
 
 impl PolicyError {
@@ -102,6 +111,12 @@ impl PolicyError {
             PolicyCode::BadOutput
         };
         code.because(format_args!("{name}: {fault}"))
+    }
+
+    /// Removes all that may be the policy's own text.
+    pub(crate) fn redact(&mut self) {
+        self.message.clear();
+        self.stack.clear();
     }
 
     pub(crate) fn host(cause: impl fmt::Display) -> Self {

@@ -5,22 +5,27 @@
 //!
 //! From the bottom up: `rewrite` changes a module before it is compiled, `engine` holds wasmtime's engines,
 //! and `guest` runs code within its limits. `js` and `wasm` are the two runtimes. An `artifact` is a
-//! compiled policy of either, an `instance` is a loaded one, and a `snapshot` saves that.
+//! compiled policy of either, an `instance` is a loaded one, and a `snapshot` saves that. The `bundler`
+//! is a guest too, and `frames`, `source_map` and `profile` tell an author where a policy failed or was slow.
 
 mod artifact;
+pub(crate) mod bundler;
 mod engine;
 mod error;
+mod frames;
 mod guest;
 mod hashed_code;
 mod instance;
 mod js;
 mod output;
+mod profile;
 // The file lies beside the JS engine, which is built from it. Its limits hold for every runtime.
 #[path = "js/protocol.rs"]
 mod protocol;
 mod queue;
 mod rewrite;
 mod snapshot;
+mod source_map;
 mod wasm;
 
 pub use artifact::Artifact;
@@ -30,11 +35,15 @@ pub use error::{PolicyCode, PolicyError};
 pub(crate) use hashed_code::HashedCode;
 pub use instance::{Call, Instance, LoadOptions};
 pub(crate) use instance::{LoadFailure, fits_as_match_data};
+pub(crate) use js::source_text;
 pub use output::Decision;
+pub use profile::{FunctionCost, Profile};
 pub use protocol::{MESSAGE_MAX_BYTES, OUTPUT_MAX_BYTES, OUTPUT_MAX_DEPTH};
 pub use queue::QueuedInstance;
 pub use snapshot::SnapshotError;
 pub(crate) use snapshot::{CarriedEngines, Envelope};
+pub(crate) use source_map::split_inline_map;
+pub(crate) use wasm::{DETAIL_SECTION, MAX_TABLE_ENTRIES, PAGE_BYTES, SEED_EXPORT, check_module};
 
 use crate::data::Tape;
 use crate::limits::{PolicyLimits, Runtime};
@@ -51,7 +60,7 @@ pub fn load_policy(
     Artifact::compile(runtime, code, limits)?.load(options)
 }
 
-/// Does the start-up work that the first load and call would otherwise do: loads the JS engine,
+/// Does the start-up work that the first load and call would otherwise do: loads the JS engine and the bundler,
 /// starts the threads and prepares this thread for calls.
 pub fn warm_up() -> Result<(), PolicyError> {
     let limits = PolicyLimits {
@@ -63,6 +72,7 @@ pub fn warm_up() -> Result<(), PolicyError> {
     Lane::Loads.start_all_threads();
     // The first snapshot would otherwise hash the engine.
     js::EngineCode::own().id();
+    bundler::warm_up()?;
     let mut instance = load_policy(
         Runtime::Js,
         b"const think = (obs) => obs",

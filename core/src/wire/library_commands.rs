@@ -154,6 +154,9 @@ fn find(name: &str) -> Option<(&'static [&'static str], RunCommand)> {
         "commanders.practice" => (&["owner", "id", "role", "request"], |command| {
             command.call_as_owner(Method::Practice, Some(command.get("request").value()?))
         }),
+        "commanders.review" => (&["owner", "id", "role", "request"], |command| {
+            command.call_as_owner(Method::Review, command.get("request").raw())
+        }),
 
         "pool.list" => (&["role"], |command| {
             now(command.library.pool().list(command.optional_role()?)?)

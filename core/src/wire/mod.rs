@@ -2,6 +2,7 @@
 //!
 //! This layer only decodes arguments into typed calls and encodes their results. A Rust game does not need it.
 
+mod artifact;
 mod config;
 mod events;
 mod library_arguments;
@@ -14,6 +15,7 @@ mod seat_calls;
 mod shape;
 mod storage;
 
+pub use artifact::build_artifact;
 pub use config::{host_config, match_config, seat, seats_to_move};
 pub use events::event;
 pub use library_commands::{library_command, run_library_command};
@@ -24,10 +26,11 @@ pub use messages::{MESSAGE_MAX_BYTES, handle_message, refuse_message};
 #[doc(hidden)]
 pub use policy_call::policy_call_json;
 pub use principal::{describe_principal, read_principal};
-pub(crate) use seat_calls::{call_arguments, read_call, read_skill};
+pub(crate) use seat_calls::{call_arguments, read_call, read_fields, read_skill};
 pub use seat_calls::{practice_request, preview_briefing, seat_call};
 #[cfg(test)]
 pub(crate) use {
+    artifact::BuiltArtifact,
     events::EventJson,
     messages::Op,
     policy_call::PolicyCallOutcome,
@@ -40,6 +43,7 @@ use crate::data::{Emit, Serde, Tape};
 /// The shapes of each module that has any.
 #[cfg(test)]
 pub(crate) const SHAPES: &[&[Shape]] = &[
+    artifact::SHAPES,
     config::SHAPES,
     library_arguments::SHAPES,
     match_commands::SHAPES,

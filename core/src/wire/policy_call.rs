@@ -36,6 +36,8 @@ pub fn policy_call_json(call: Call) -> String {
     let Call {
         result,
         logs,
+        // The logs have its message.
+        rejection: _,
         ms,
         cpu_ms,
         fuel,

@@ -2,31 +2,28 @@
 
 use std::sync::Arc;
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
-
+use super::artifact::{policy_source, runtime};
 use super::config::unchecked;
 use super::encode;
 use super::shape::shapes;
 use crate::control::briefing::{SkillRequest, TopicRequest, brief_unseated};
 use crate::control::calls::{
     CallRequest, CallResult, EventKinds, Method, ObserveRequest, PracticePolicy, PracticeRequest,
-    Reply, SeatCall, SequenceRefusal, SequenceRefused, SequenceRequest, SequenceResult,
-    SequenceStep, WaitRequest, unknown_detail,
+    Reply, ReviewPart, ReviewRequest, SeatCall, SequenceRefusal, SequenceRefused, SequenceRequest,
+    SequenceResult, SequenceStep, WaitRequest, unknown_detail,
 };
 use crate::control::chat::AgentText;
 use crate::control::intents::IntentBatch;
-use crate::control::policy::{ChangeResult, PolicySource, policy_limits};
+use crate::control::policy::ChangeResult;
 use crate::control::principal::Principal;
 use crate::control::settings::SeatSettings;
 use crate::data::{Emit, Tape, Value};
 use crate::guide::Guide;
 use crate::host::{Game, Match};
-use crate::limits::{Detail, Runtime};
-use crate::manifest::{MAX_POLICY_INCLUDES, Manifest};
-use crate::model::{Arg, Error, False, Seat};
-use crate::sandbox::{Artifact, PolicyCode};
-use crate::schema::SchemaCode;
+use crate::limits::Detail;
+use crate::manifest::{Manifest, Names};
+use crate::model::{Arg, Error, False, Seat, Word};
+use crate::schema::{Kind, SchemaCode};
 
 const MAX_UNTIL_KINDS: usize = 16;
 
@@ -48,14 +45,6 @@ shapes! {
         Optional until: "readonly EventOf<M>['kind'][]",
     }
 
-    const POLICY_ARTIFACT = PolicyArtifact {
-        Required runtime: "PolicyRuntime",
-        /// JS source, or a wasm module in base64.
-        Required code: "string",
-        /// JS files of the manifest's skills to put before `code`, each as `<skill>/<path>`.
-        Optional include: "readonly string[]",
-    }
-
     const PRACTICE_REQUEST = PracticeRequest {
         Required opponent: "OpponentOf<M>",
         Required ticks: "number",
@@ -66,6 +55,24 @@ shapes! {
         Optional artifact: "PolicyArtifact",
         /// Laid over the host's defaults. The default is the live match's options.
         Optional options: "MatchOptionsOf<M>",
+        /// Adds a `profile` to the result.
+        Optional profile: "boolean",
+        /// Logs of earlier ticks are not kept for `review`.
+        Optional keepLogsFrom: "number",
+    }
+
+    const REVIEW_REQUEST = ReviewRequest {
+        /// A practice result's `run`, or a match's id. The default is whichever ended last.
+        Optional run: "string",
+        Optional from: "number",
+        Optional to: "number",
+        /// The default is all but the observation, unless `fields`, `every` or a single tick is asked for.
+        Optional show: "readonly ReviewPart[]",
+        /// The ticks from one observation to the next.
+        Optional every: "number",
+        /// Only these top-level fields of each observation.
+        Optional fields: "readonly string[]",
+        Optional detail: "'all' | readonly string[]",
     }
 }
 
@@ -106,9 +113,8 @@ pub(crate) fn call_arguments(method: Method, args: Option<Value<'_>>) -> Arg<'_>
 fn decode(manifest: &Manifest, method: Method, args: &Arg<'_>) -> Result<SeatCall, Error> {
     let without_arguments = |call| args.closed(&[]).map(|_| call);
     Ok(match method {
-        Method::Briefing => {
-            topic(args.closed(&["topic", "page"])?)?.map_or(SeatCall::Briefing, SeatCall::Topic)
-        }
+        Method::Briefing => topic(args.closed(&["topic", "page", "sample"])?)?
+            .map_or(SeatCall::Briefing, SeatCall::Topic),
         Method::Skill => SeatCall::Skill(read_skill(args)?),
         Method::Observe => SeatCall::Observe(observe(args)?),
         Method::Act => SeatCall::Act(IntentBatch::read(
@@ -123,6 +129,7 @@ fn decode(manifest: &Manifest, method: Method, args: &Arg<'_>) -> Result<SeatCal
             SeatCall::PolicyRollback(args.closed(&["version"])?.get("version").version()?)
         }
         Method::Practice => SeatCall::Practice(practice(manifest, args)?),
+        Method::Review => SeatCall::Review(review(manifest, args)?),
         Method::Publish => without_arguments(SeatCall::Publish)?,
         Method::Say => SeatCall::Say(AgentText::new(
             manifest,
@@ -158,6 +165,7 @@ fn topic(args: &Arg<'_>) -> Result<Option<TopicRequest>, Error> {
     Ok(Some(TopicRequest {
         topic: topic.str()?.into(),
         page,
+        sample: flag(args, "sample")?,
     }))
 }
 
@@ -179,9 +187,47 @@ pub(super) fn detail(args: &Arg<'_>) -> Result<Option<Detail>, Error> {
 }
 
 fn observe(args: &Arg<'_>) -> Result<ObserveRequest, Error> {
-    args.closed(&["since", "detail"])?;
+    args.closed(&["since", "detail", "sample"])?;
     Ok(ObserveRequest {
         since: args.get("since").optional(Arg::count)?.unwrap_or(0),
+        detail: detail(args)?,
+        sample: flag(args, "sample")?,
+    })
+}
+
+fn flag(args: &Arg<'_>, name: &str) -> Result<bool, Error> {
+    Ok(args.get(name).optional(Arg::bool)?.unwrap_or(false))
+}
+
+/// Names of the observation's top-level fields.
+pub(crate) fn read_fields(manifest: &Manifest, given: &Arg<'_>) -> Result<Vec<String>, Error> {
+    let names: Names = match &manifest.observation.kind {
+        Kind::Obj { fields, .. } => fields.keys().cloned().collect(),
+        _ => Names::new(),
+    };
+    let chosen = given.names_in(&names)?;
+    if chosen.is_empty() {
+        return Err(given.fault(SchemaCode::Range, "an array of at least one item"));
+    }
+    Ok(chosen
+        .into_iter()
+        .map(|index| names[index].clone())
+        .collect())
+}
+
+fn review(manifest: &Manifest, args: &Arg<'_>) -> Result<ReviewRequest, Error> {
+    args.closed(REVIEW_REQUEST.members)?;
+    Ok(ReviewRequest {
+        run: args.get("run").optional(Arg::str)?.map(String::from),
+        from: args.get("from").optional(Arg::count)?,
+        to: args.get("to").optional(Arg::count)?,
+        show: args
+            .get("show")
+            .optional(|parts| parts.list(ReviewPart::ALL.len(), Arg::word))?,
+        every: args.get("every").optional(Arg::bounded)?,
+        fields: args
+            .get("fields")
+            .optional(|fields| read_fields(manifest, fields))?,
         detail: detail(args)?,
     })
 }
@@ -225,48 +271,6 @@ fn wait(manifest: &Manifest, args: &Arg<'_>) -> Result<WaitRequest, Error> {
     })
 }
 
-fn runtime(artifact: &Arg<'_>) -> Result<Runtime, Error> {
-    let given = artifact.get("runtime");
-    let runtime = given.str().ok().and_then(|name| name.parse().ok());
-    runtime.ok_or_else(|| given.fault(SchemaCode::Enum, r#""js" | "wasm""#))
-}
-
-/// From `{runtime, code, include?}`, with wasm in base64. Agents are promised this order of the checks.
-fn policy_source(manifest: &Manifest, artifact: &Arg<'_>) -> Result<PolicySource, Error> {
-    let limits = policy_limits(manifest)?;
-    artifact.value()?;
-    artifact.closed(POLICY_ARTIFACT.members)?;
-    let (code, include) = (artifact.get("code"), artifact.get("include"));
-    code.value()?;
-    let runtime = runtime(artifact)?;
-    if runtime == Runtime::Wasm && include.raw().is_some() {
-        return Err(include.fault(SchemaCode::UnknownField, "never, since only JS can include"));
-    }
-    let included =
-        include.optional(|names| names.list(MAX_POLICY_INCLUDES, |name| Ok(name.clone())))?;
-    let text = code.str()?;
-    if text.is_empty() {
-        return Err(code.fault(
-            SchemaCode::Range,
-            "string (JS source, or base64 for wasm; not empty)",
-        ));
-    }
-    if runtime == Runtime::Js {
-        let names: Result<Vec<String>, Error> = included
-            .iter()
-            .flatten()
-            .map(|name| name.str().map(String::from))
-            .collect();
-        return PolicySource::new(manifest, runtime, text.as_bytes(), &names?);
-    }
-    // The size is checked first, so that nothing too large is decoded.
-    Artifact::admit(runtime, text.trim_end_matches('=').len() * 3 / 4, limits)?;
-    let module = BASE64_STANDARD
-        .decode(text)
-        .map_err(|_| PolicyCode::BadModule.because("the code is not standard base64"))?;
-    PolicySource::new(manifest, runtime, &module, &[])
-}
-
 fn practice_policy(manifest: &Manifest, artifact: &Arg<'_>) -> Result<PracticePolicy, Error> {
     match policy_source(manifest, artifact) {
         Ok(source) => Ok(PracticePolicy::Source(source)),
@@ -292,6 +296,8 @@ fn practice(manifest: &Manifest, args: &Arg<'_>) -> Result<PracticeRequest, Erro
             .optional(|artifact| practice_policy(manifest, artifact))?
             .unwrap_or(PracticePolicy::Active),
         options: unchecked(&args.get("options")),
+        profile: flag(args, "profile")?,
+        keep_logs_from: args.get("keepLogsFrom").optional(Arg::count)?.unwrap_or(0),
     })
 }
 

@@ -21,12 +21,18 @@ pub struct p3_str {
     pub len: usize,
 }
 
+impl From<&[u8]> for p3_str {
+    fn from(bytes: &[u8]) -> Self {
+        Self {
+            ptr: bytes.as_ptr().cast(),
+            len: bytes.len(),
+        }
+    }
+}
+
 impl From<&str> for p3_str {
     fn from(text: &str) -> Self {
-        Self {
-            ptr: text.as_ptr().cast(),
-            len: text.len(),
-        }
+        text.as_bytes().into()
     }
 }
 

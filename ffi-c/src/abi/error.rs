@@ -163,8 +163,9 @@ impl From<Error> for p3_error {
             .iter()
             .find(|(_, code)| *code == error.code)
             .map_or(P3_PANIC, |(status, _)| *status);
+        let stack = || (!error.stack.is_empty()).then(|| p3::object! { "stack" => &error.stack });
         Self {
-            detail: error.invalid.as_ref().map(Tape::of),
+            detail: error.invalid.as_ref().map(Tape::of).or_else(stack),
             ..Self::new(code, error.message)
         }
     }
@@ -222,7 +223,8 @@ pub extern "C" fn p3_error_message(err: Option<&p3_error>) -> *const c_char {
 }
 
 /// For a faulty manifest or schema, [{path, message, line?, column?}]. For a value that does not
-/// fit, {code, path} from p3_schema_check, or else {schemaCode, path, expected}. Otherwise absent.
+/// fit, {code, path} from p3_schema_check, or else {schemaCode, path, expected}. For a policy that
+/// failed while it ran, {stack: ["name (file:line:column)", ...]}. Otherwise absent.
 #[unsafe(no_mangle)]
 pub extern "C" fn p3_error_detail(err: Option<&p3_error>) -> p3_value {
     err.and_then(|err| err.detail.as_ref())

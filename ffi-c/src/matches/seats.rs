@@ -3,63 +3,29 @@
 use std::ffi::c_char;
 
 use p3::data::Tape;
-use p3::host::{ChangeResult, Match, Method, PolicySource, Principal};
+use p3::host::{ChangeResult, Match, Method, PolicySource, Principal, policy_limits};
 use p3::wire;
 
-use crate::abi::boundary::{
-    Result, c_text, c_texts, create_if_wanted, output, p3_str, required, status,
-};
+use crate::abi::boundary::{Result, c_text, create_if_wanted, output, p3_str, required, status};
 use crate::abi::error::{p3_error, p3_status};
-use crate::abi::sized::{SizedStruct, read_sized};
 use crate::abi::value::{optional_doc, p3_doc};
 use crate::game::adapter::CGame;
 use crate::game::interface::{CONTROLLERS, p3_controller, p3_seat};
 use crate::matches::handle::{p3_match, p3_reply, reply, with_match};
-use crate::sandbox::policy::{p3_runtime, runtime};
+use crate::sandbox::build::{p3_artifact, read_input};
 
-/// A policy to deploy.
-#[repr(C)]
-pub struct p3_artifact {
-    /// sizeof(p3_artifact).
-    pub struct_size: u32,
-    /// Required.
-    pub runtime: p3_runtime,
-    /// The source or the module.
-    pub code: p3_str,
-    /// JS files of the manifest's skills to put before `code`, each as "<skill>/<path>".
-    pub include: *const *const c_char,
-    /// The number of `include`.
-    pub include_count: usize,
-}
-
-// SAFETY: it starts with `struct_size`, and zero is a valid number, flag, pointer or optional
-// callback.
-unsafe impl SizedStruct for p3_artifact {}
-
-/// Copies an artifact's code, with the files that it includes.
-///
 /// # Safety
-/// `artifact` is NULL or has as many bytes as its `struct_size` says, and what it points to is valid.
+/// As for [`read_input`].
 unsafe fn read_artifact(
     inner: &Match<CGame>,
     artifact: *const p3_artifact,
 ) -> Result<PolicySource> {
-    // SAFETY: `artifact` is NULL or has as many bytes as its `struct_size` says.
-    let artifact = unsafe { read_sized(artifact, "artifact") }?;
-    // SAFETY: the caller promises `include_count` strings at `include`.
-    let include = unsafe { c_texts(artifact.include, artifact.include_count, "include") }?;
-    let runtime = runtime(artifact.runtime)?;
-    // SAFETY: the caller lends the bytes of `code` for this call.
-    let code = unsafe { artifact.code.bytes("code") }?;
-    Ok(PolicySource::new(
-        inner.manifest(),
-        runtime,
-        code,
-        &include,
-    )?)
+    // SAFETY: the caller vouches for it.
+    let input = unsafe { read_input(artifact, policy_limits(inner.manifest())?) }?;
+    Ok(PolicySource::of(inner.manifest(), input)?)
 }
 
-/// Loads a policy, probes it on the seat's current observation, and installs a fresh instance. It
+/// Builds and loads a policy, probes it on the seat's current observation, and installs a fresh instance. It
 /// plays from the next round if the seat's controller is the agent or the policy. A failure leaves
 /// the running policy in place. This blocks; inside a frame, use p3_match_start_deploy.
 /// An `out` that is not NULL receives {ok, version, probe}.

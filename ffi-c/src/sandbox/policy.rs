@@ -3,7 +3,7 @@
 use p3::data::{DataError, Tape};
 use p3::host::Exclusive;
 use p3::limits::{PolicyLimits, Runtime};
-use p3::sandbox::{Call, Instance, LoadOptions, SnapshotError, load_policy};
+use p3::sandbox::{Artifact, Call, Instance, LoadOptions, SnapshotError};
 
 use crate::abi::boundary::{
     Result, create, free, non_null, p3_str, required, status, value_or_default,
@@ -96,16 +96,18 @@ pub struct p3_policy_desc {
     pub struct_size: u32,
     /// Required.
     pub runtime: p3_runtime,
-    /// The source or the module.
+    /// A script or a module that keeps the Policy ABI. p3_policy_build makes one of other code.
     pub code: p3_str,
     /// NULL for p3_default_limits.
     pub limits: *const p3_limits,
-    /// Seeds Math.random.
+    /// Seeds Math.random, and a built wasm module's random numbers.
     pub seed: u64,
     /// What `init` receives, at most 128 KiB as JSON; NULL for null. An infinite number is P3_BAD_OUTPUT.
     pub match_data: *const p3_doc,
     /// Counted work for one call, at most 10^10, in place of `ms_per_call`; 0 to budget by CPU time.
     pub fuel: u64,
+    /// A source map of version 3, by which errors name the author's files; empty for the script's inline one.
+    pub source_map: p3_str,
 }
 
 // SAFETY: it starts with `struct_size`, and zero is a valid number, flag, pointer or optional
@@ -119,7 +121,7 @@ pub struct p3_call {
     pub intents: p3_value,
     /// How many intents beyond the limit were dropped.
     pub dropped: usize,
-    /// The lines that the policy logged, unless the call killed it.
+    /// The lines that the policy logged, and one for a rejected promise that nothing handled.
     pub logs: *const p3_str,
     /// The number of `logs`.
     pub log_count: usize,
@@ -184,7 +186,12 @@ pub unsafe extern "C" fn p3_policy_load(
         let runtime = runtime(desc.runtime)?;
         // SAFETY: the caller lends the bytes of `code` for this call.
         let code = unsafe { desc.code.bytes("code") }?;
-        let instance = load_policy(runtime, code, &limits, &options)?;
+        // SAFETY: the caller lends the bytes of `source_map` for this call.
+        let source_map =
+            Some(unsafe { desc.source_map.text("source_map") }?).filter(|map| !map.is_empty());
+        let instance = Artifact::compile(runtime, code, &limits)?
+            .with_source_map(source_map)?
+            .load(&options)?;
         Ok(p3_policy {
             detail: instance.detail().map(Tape::of),
             state: Exclusive::new(State {

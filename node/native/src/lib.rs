@@ -7,6 +7,7 @@
 #![cfg(not(test))]
 
 mod arguments;
+mod build;
 mod cli;
 mod constants;
 mod decode;

@@ -71,6 +71,14 @@ impl From<sandbox::Instance> for Instance {
     }
 }
 
+pub(crate) fn read_limits(limits: &[u8]) -> Result<PolicyLimits> {
+    let limits: PolicyLimits = read_typed("limits", limits)?;
+    limits
+        .check()
+        .map_err(|reason| Failure::invalid(format_args!("limits.{reason}")))?;
+    Ok(limits)
+}
+
 /// Resolves with an instance, or with a policy error as JSON.
 #[napi(catch_unwind)]
 pub fn load_policy<'env>(
@@ -78,16 +86,22 @@ pub fn load_policy<'env>(
     runtime: String,
     code: Either<String, &[u8]>,
     limits: &[u8],
-    seed: &[u8],
-    fuel: &[u8],
+    options: &[u8],
     match_data: Option<&[u8]>,
 ) -> Result<PromiseRaw<'env, Either<Instance, String>>> {
-    let limits: PolicyLimits = read_typed("limits", limits)?;
-    limits
-        .check()
-        .map_err(|reason| Failure::invalid(format_args!("limits.{reason}")))?;
-    let seed = read_typed("seed", seed)?;
-    let fuel = read_typed("fuel", fuel)?;
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Given {
+        seed: u64,
+        fuel: Option<u64>,
+        source_map: Option<String>,
+    }
+    let limits = read_limits(limits)?;
+    let Given {
+        seed,
+        fuel,
+        source_map,
+    } = read_typed("options", options)?;
     check_fuel(fuel).map_err(Failure::invalid)?;
     let limits = PolicyLimits { fuel, ..limits };
     let admitted = admit(&runtime, code, &limits).and_then(|(runtime, code)| {
@@ -99,7 +113,9 @@ pub fn load_policy<'env>(
     let (deferred, promise) = new_promise(env)?;
     Lane::Loads.submit(move || {
         let loaded = admitted.and_then(|(runtime, code, options)| {
-            sandbox::load_policy(runtime, &code, &limits, &options)
+            Artifact::compile(runtime, &code, &limits)?
+                .with_source_map(source_map.as_deref())?
+                .load(&options)
         });
         deferred.settle(Ok(match loaded {
             Ok(instance) => Either::A(instance.into()),

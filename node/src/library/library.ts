@@ -161,6 +161,13 @@ export class Library {
           role: request?.role,
           request: { ...withTextArtifact(request), role: undefined },
         }),
+      review: (owner, id, request) =>
+        this.#commandAsync('commanders.review', {
+          owner,
+          id,
+          role: request?.role,
+          request: { ...request, role: undefined },
+        }),
       resolveApproval: (owner, id, approvalId, approve) =>
         this.#commandAsync('commanders.resolveApproval', { owner, id, approvalId, approve }),
       tell: (owner, ids, text, ping) =>

@@ -22,6 +22,8 @@ import type {
   PolicyStatus,
   PracticeRequest,
   PracticeResult,
+  Review,
+  ReviewRequest,
   PublishResult,
 } from '../seat/types.js';
 
@@ -141,6 +143,8 @@ export interface Commanders<M extends AnyManifest = AnyManifest> {
     id: string,
     request: PracticeRequest<M> & { role: RoleOf<M> },
   ): Promise<PracticeResult<M>>;
+  /** Some ticks of one of the role's last practice runs, or of a match that it has finished. */
+  review(owner: string, id: string, request: ReviewRequest & { role: RoleOf<M> }): Promise<Review<M>>;
   /** `null` for a rejection. */
   resolveApproval(
     owner: string,

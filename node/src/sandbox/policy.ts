@@ -62,14 +62,15 @@ class Instance implements PolicyInstance {
 }
 
 /**
- * Checks, compiles and starts a policy off the event loop, and runs its `init`.
+ * Checks, compiles and starts a policy off the event loop, and runs its `init`. The code must keep
+ * the Policy ABI, as what `buildPolicy` gives does.
  * A fault of the policy is a result; it rejects only for an argument of the wrong type or range.
  */
 export async function loadPolicy(
   runtime: PolicyRuntime,
   code: string | Uint8Array | ArrayBuffer,
   limits: PolicyLimits,
-  { seed = 0, matchData, fuel }: LoadOptions = {},
+  { seed = 0, matchData, fuel, sourceMap }: LoadOptions = {},
 ): Promise<LoadResult> {
   const source = types.isArrayBuffer(code) ? new Uint8Array(code) : code;
   if (typeof source !== 'string' && !types.isUint8Array(source)) {
@@ -80,8 +81,7 @@ export async function loadPolicy(
       String(runtime),
       source,
       encodeOwn(limits),
-      encodeOwn(seed),
-      encodeOwn(fuel ?? null),
+      encodeOwn({ seed, fuel, sourceMap }),
       encodeLossless(matchData),
     ),
   );

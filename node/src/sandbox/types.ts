@@ -58,6 +58,8 @@ export interface LoadOptions {
    * Counted work for one call, 1 to 10^10, in place of `msPerCall`. Loading gets ten times as much.
    */
   fuel?: number;
+  /** Errors and logs name places by this map. The default is the script's inline one, if it has one. */
+  sourceMap?: string | undefined;
 }
 
 export type LoadResult = { ok: true; instance: PolicyInstance } | { ok: false; error: PolicyError };

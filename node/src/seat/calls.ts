@@ -1,7 +1,7 @@
 // Builds a `SeatControl`, each of whose methods is one seat call of the core.
 
 import { Buffer } from 'node:buffer';
-import type { PolicyArtifact, SeatControl } from './types.js';
+import type { PolicyArtifact, SampleOption, SeatControl } from './types.js';
 
 /** Turns code that is given as bytes into text, so that JSON can hold it. Wasm becomes base64. */
 export function withTextCode(artifact: PolicyArtifact): PolicyArtifact {
@@ -25,10 +25,10 @@ export function createSeatControl(
 ): SeatControl {
   const ask = send as <T>(method: keyof SeatControl, args?: unknown) => Promise<T>;
   return {
-    briefing: ((topic?: string, page?: number) =>
-      ask('briefing', { topic, page })) as SeatControl['briefing'],
+    briefing: ((topic?: string, page?: number, options?: SampleOption) =>
+      ask('briefing', { topic, page, sample: options?.sample })) as SeatControl['briefing'],
     skill: (name, path, offset) => ask('skill', { name, path, offset }),
-    observe: (since, detail) => ask('observe', { since, detail }),
+    observe: (since, detail, options) => ask('observe', { since, detail, sample: options?.sample }),
     act: (intents) => ask('act', { intents }),
     sequence: (request) => ask('sequence', request),
     wait: (request) => ask('wait', request),
@@ -37,6 +37,7 @@ export function createSeatControl(
     policyStatus: () => ask('policyStatus'),
     policyRollback: (version) => ask('policyRollback', { version }),
     practice: (request) => ask('practice', withTextArtifact(request)),
+    review: (request) => ask('review', request),
     publish: () => ask('publish'),
     say: (text) => ask('say', { text }),
   };

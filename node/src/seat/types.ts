@@ -21,6 +21,8 @@ export type {
   LobbyState,
   PracticeResult,
   Receipt,
+  Review,
+  ReviewRow,
   SequenceRequest,
   SequenceResult,
   WaitResult,
@@ -32,6 +34,8 @@ export type {
   OwnerMessage,
   PolicyStats,
   PolicyStatus,
+  Profile,
+  ReviewRequest,
   Scope,
   SkillPage,
   TopicPage,
@@ -50,14 +54,14 @@ export interface SeatControl<M extends AnyManifest = AnyManifest> {
   /** The rules, the seat and the first steps. */
   briefing(): Promise<Briefing<M>>;
   /** One page of a topic that the briefing lists. */
-  briefing(topic: string, page?: number): Promise<TopicPage>;
+  briefing(topic: string, page?: number, options?: SampleOption): Promise<TopicPage>;
   /** Part of a file of a skill that the briefing lists. */
   skill(name: string, path: string, offset?: number): Promise<SkillPage>;
   /**
    * What the seat sees, with the events after tick `since`. An agent gets its unread messages
    * beside it.
    */
-  observe(since?: number, detail?: DetailRequest): Promise<Observed<M> | LobbyState<M>>;
+  observe(since?: number, detail?: DetailRequest, options?: SampleOption): Promise<Observed<M> | LobbyState<M>>;
   /** Submits at most 64 intents, which reach the game at once. */
   act(intents: readonly IntentOf<M>[]): Promise<Ack<M>[]>;
   /** Plans intents for later ticks, in place of any earlier plan. */
@@ -67,7 +71,7 @@ export interface SeatControl<M extends AnyManifest = AnyManifest> {
   /** Marks the agent ready for a held match to start. */
   ready(): Promise<LobbyState<M> | (core.MatchStarted & { you: { ready: true } })>;
   /**
-   * Loads a policy, probes it once, and installs a fresh instance. It plays from the next round if
+   * Builds and loads a policy, probes it once, and installs a fresh instance. It plays from the next round if
    * the seat's controller is `agent` or `policy`. A failure leaves the running policy in place.
    */
   policyDeploy(artifact: PolicyArtifact): Promise<DeployResult>;
@@ -77,6 +81,8 @@ export interface SeatControl<M extends AnyManifest = AnyManifest> {
   policyRollback(version: number): Promise<DeployResult>;
   /** Plays a policy against the built-in bots, in a game of its own. */
   practice(request: PracticeRequest<M>): Promise<PracticeResult<M>>;
+  /** Some ticks of one of the seat's last practice runs, or of a finished match. */
+  review(request?: core.ReviewRequest): Promise<game.Review<M>>;
   /** Copies the seat's own policy into the pool. `forbidden` at the quota. */
   publish(): Promise<PublishResult>;
   /** For an agent: tells its owner something. */
@@ -89,8 +95,13 @@ export type Observed<M extends AnyManifest = AnyManifest> = game.Observed<M> & {
 };
 
 export interface PolicyArtifact extends Omit<core.PolicyArtifact, 'code'> {
-  /** JS source; or a wasm module, as bytes or in base64. */
-  code: string | Uint8Array;
+  /** One JS or TypeScript file; or a wasm module, as bytes or in base64. Give this or `modules`. */
+  code?: string | Uint8Array;
+}
+
+export interface SampleOption {
+  /** Ask of the start of a throwaway game, which works in the lobby too. */
+  sample?: boolean;
 }
 
 /** A supervised agent gets `approval`: nothing has happened yet. */

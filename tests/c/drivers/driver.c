@@ -1,5 +1,6 @@
 /* Runs policies through the C API for the tests in Node, and answers in the shapes of the Node API.
- *   {load: {runtime, hex, limits, seed, matchData?, fuel?}}   replaces the policy
+ *   {load: {runtime, hex, limits, seed, matchData?, fuel?, sourceMap?}}   replaces the policy
+ *   {build: {runtime, hex?, modules?: [[path, text]], entry?, include?, manifest?, limits}}   gives {hex, sourceMap}
  *   {snapshot: true}, {save: true} and {restore: hex}   save it and put it back
  *   {json: text} or {writes: [[call, key, value], ...]}   calls it */
 #include "../support/support.h"
@@ -15,7 +16,7 @@ static p3_runtime runtime(p3_value name) { return p3_value_is(name, "js") ? P3_J
 
 static uint32_t member(p3_value object, const char *key) { return (uint32_t)p3_value_int(p3_value_get(object, key)); }
 
-static void load(p3_value request, p3_writer *reply) {
+static p3_limits limits_of(p3_value request) {
     p3_value given = p3_value_get(request, "limits"), runtimes = p3_value_get(given, "runtimes");
     p3_limits limits = {
         .ms_per_call = member(given, "msPerCall"),
@@ -26,6 +27,56 @@ static void load(p3_value request, p3_writer *reply) {
         .max_log_line_bytes = member(given, "maxLogLineBytes"),
     };
     for (size_t i = 0; i < p3_value_len(runtimes); i++) limits.runtimes |= runtime(p3_value_at(runtimes, i));
+    return limits;
+}
+
+static void write_hex(p3_writer *reply, p3_str bytes) {
+    char *hex = calloc(2 * bytes.len + 1, 1);
+    for (size_t i = 0; i < 2 * bytes.len; i++) hex[i] = "0123456789abcdef"[(unsigned char)bytes.ptr[i / 2] >> (i % 2 ? 0 : 4) & 15];
+    p3_write_string(reply, "hex", hex);
+    free(hex);
+}
+
+static void build(p3_value request, p3_writer *reply) {
+    p3_value files = p3_value_get(request, "modules"), names = p3_value_get(request, "include");
+    size_t file_count = p3_value_len(files), name_count = p3_value_len(names);
+    p3_module *modules = calloc(file_count + 1, sizeof *modules);
+    char **include = calloc(name_count + 1, sizeof *include);
+    for (size_t i = 0; i < file_count; i++) {
+        p3_value file = p3_value_at(files, i);
+        modules[i] = (p3_module){c_string(p3_value_at(file, 0)), p3_value_string(p3_value_at(file, 1))};
+    }
+    for (size_t i = 0; i < name_count; i++) include[i] = c_string(p3_value_at(names, i));
+    char *entry = file_count > 0 ? c_string(p3_value_get(request, "entry")) : NULL;
+    p3_artifact artifact = {
+        .struct_size = sizeof artifact,
+        .runtime = runtime(p3_value_get(request, "runtime")),
+        .code = unhex(p3_value_get(request, "hex")),
+        .include = (const char *const *)include,
+        .include_count = name_count,
+        .modules = modules,
+        .module_count = file_count,
+        .entry = entry,
+    };
+    p3_manifest *manifest = NULL;
+    p3_str manifest_json = p3_value_string(p3_value_get(request, "manifest"));
+    if (manifest_json.len > 0) OK(p3_manifest_parse(manifest_json, &manifest, &error));
+    p3_limits limits = limits_of(request);
+    p3_built *built = NULL;
+    write_status(reply, p3_policy_build(&artifact, manifest, &limits, &built, &error));
+    write_hex(reply, p3_built_code(built));
+    p3_write_str(reply, "sourceMap", p3_built_source_map(built));
+    p3_built_free(built);
+    p3_manifest_free(manifest);
+    for (size_t i = 0; i < file_count; i++) free((char *)modules[i].path);
+    for (size_t i = 0; i < name_count; i++) free(include[i]);
+    free(entry);
+    free(include);
+    free(modules);
+}
+
+static void load(p3_value request, p3_writer *reply) {
+    p3_limits limits = limits_of(request);
     p3_doc *match_data = NULL;
     p3_str match_data_json = p3_value_string(p3_value_get(request, "matchData"));
     if (match_data_json.len > 0) OK(p3_doc_parse(match_data_json, &match_data, &error));
@@ -38,6 +89,7 @@ static void load(p3_value request, p3_writer *reply) {
         .seed = (uint64_t)p3_value_int(p3_value_get(request, "seed")),
         .match_data = match_data,
         .fuel = (uint64_t)p3_value_int(p3_value_get(request, "fuel")),
+        .source_map = p3_value_string(p3_value_get(request, "sourceMap")),
     };
     p3_policy_free(policy);
     policy = NULL;
@@ -98,17 +150,14 @@ static void call(p3_value request, p3_writer *reply) {
 static void snapshot(p3_status (*take)(p3_policy *, p3_snapshot **, p3_error **), p3_writer *reply) {
     p3_snapshot *saved = NULL;
     write_status(reply, take(policy, &saved, &error));
-    p3_str bytes = p3_snapshot_bytes(saved);
-    char *hex = calloc(2 * bytes.len + 1, 1);
-    for (size_t i = 0; i < 2 * bytes.len; i++) hex[i] = "0123456789abcdef"[(unsigned char)bytes.ptr[i / 2] >> (i % 2 ? 0 : 4) & 15];
-    p3_write_string(reply, "hex", hex);
-    free(hex);
+    write_hex(reply, p3_snapshot_bytes(saved));
     p3_snapshot_free(saved);
 }
 
 static void answer(p3_value request, p3_writer *reply) {
     p3_value to_load = p3_value_get(request, "load"), to_restore = p3_value_get(request, "restore");
     if (p3_value_type(to_load) == P3_TYPE_OBJECT) load(to_load, reply);
+    else if (p3_value_len(p3_value_get(request, "build")) > 0) build(p3_value_get(request, "build"), reply);
     else if (p3_value_bool(p3_value_get(request, "snapshot"))) snapshot(p3_policy_snapshot, reply);
     else if (p3_value_bool(p3_value_get(request, "save"))) snapshot(p3_policy_save, reply);
     else if (p3_value_type(to_restore) == P3_TYPE_STRING) write_status(reply, p3_policy_restore(policy, unhex(to_restore), &error));

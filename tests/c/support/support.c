@@ -50,6 +50,8 @@ void write_last_error(p3_writer *reply, p3_status status) {
     p3_write_object(reply, "error");
     p3_write_string(reply, "code", p3_status_name(status));
     p3_write_string(reply, "message", p3_error_message(error));
+    p3_value stack = p3_value_get(p3_error_detail(error), "stack");
+    if (p3_value_len(stack) > 0) p3_write_value(reply, "stack", stack);
     p3_write_end(reply);
     p3_error_free(error);
     error = NULL;

@@ -1,4 +1,4 @@
-//! QuickJS's private types, as far as the engine reads them. `quickjs.patch` asserts the offsets;
+//! QuickJS's private types, as far as the engine reads them. `additions/internals.c` asserts the offsets;
 //! C cannot assert the place of a bit field, so check those by hand when QuickJS is upgraded.
 //!
 //! The pointers in them are valid for as long as what holds them is alive, and nothing here runs JS.
@@ -39,7 +39,7 @@ pub struct Realm {
     pub array_iterator_next: *mut c_void,
 }
 
-// Added by quickjs.patch.
+// It is in `additions/internals.c`.
 unsafe extern "C" {
     fn JS_GetRealm(context: *mut JSContext) -> Realm;
 }

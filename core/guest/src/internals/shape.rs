@@ -6,7 +6,7 @@ use super::Object;
 use super::value::count_of;
 use crate::js::context;
 
-// Added by quickjs.patch.
+// Our additions to QuickJS.
 unsafe extern "C" {
     fn JS_FreeShape(context: *mut JSContext, shape: *mut Shape);
 }

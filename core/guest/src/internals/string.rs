@@ -7,7 +7,7 @@ use rquickjs_sys::{JSAtom, JSRuntime};
 
 use super::realm;
 
-// Added by quickjs.patch.
+// Our additions to QuickJS.
 unsafe extern "C" {
     fn JS_NewBlankString(runtime: *mut JSRuntime, len: usize, is_wide: bool) -> *mut FlatString;
     fn JS_GetStringUnits(string: *const FlatString) -> *const c_void;

@@ -2,7 +2,7 @@
 
 use core::ffi::c_int;
 
-use rquickjs_sys::JSContext;
+use rquickjs_sys::{JS_IsFunction, JSContext};
 
 use super::Step;
 use super::access::object;
@@ -10,8 +10,9 @@ use super::machine::Machine;
 use crate::internals::{Value, op};
 use crate::js::context;
 
-// Exported by quickjs.patch.
+// Our changes to QuickJS export these.
 unsafe extern "C" {
+    fn js_throw_not_callable(context: *mut JSContext);
     fn JS_CallInternal(
         context: *mut JSContext,
         function: Value,
@@ -62,6 +63,10 @@ impl Machine {
                 )
             };
             if result == Value::EXCEPTION {
+                if !JS_IsFunction(context(), function.0) {
+                    // It takes the place of QuickJS's own error, which does not name the callee.
+                    js_throw_not_callable(context());
+                }
                 return Step::Exception;
             } else if matches!(opcode, op::TAIL_CALL | op::TAIL_CALL_METHOD) {
                 (*self.activation).result = result;

@@ -38,9 +38,11 @@ impl Machine {
     #[inline(always)]
     pub fn branch<T: Into<i32>>(&mut self, is_taken: bool) -> Ran {
         if is_taken {
-            self.pc = self
-                .pc
-                .wrapping_offset(1 + self.operand::<T>().into() as isize);
+            let offset = self.operand::<T>().into();
+            if offset < 0 {
+                self.note_place();
+            }
+            self.pc = self.pc.wrapping_offset(1 + offset as isize);
         } else {
             self.advance(1 + size_of::<T>());
         }

@@ -94,6 +94,13 @@ impl Machine {
         unsafe { ((*self.activation).pc, (*self.activation).sp) = (self.pc, self.sp) };
     }
 
+    /// Lets a stack trace name this instruction. A loop that runs out of time may do nothing else that does.
+    #[inline(always)]
+    pub fn note_place(&self) {
+        // SAFETY: see `mod.rs`.
+        unsafe { (*(*self.activation).frame).pc = self.pc.wrapping_add(1) };
+    }
+
     /// What lies `offset` bytes into the instruction, or into those after it.
     #[inline(always)]
     pub fn code<T>(&self, offset: usize) -> T {

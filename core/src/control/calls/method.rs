@@ -20,6 +20,7 @@ words! {
         PolicyStatus = "policyStatus",
         PolicyRollback = "policyRollback",
         Practice = "practice",
+        Review = "review",
         Publish = "publish",
         Say = "say",
     }
@@ -59,6 +60,10 @@ impl Method {
     pub(crate) fn rules(self) -> MethodRules {
         match self {
             Self::Briefing | Self::Skill | Self::Observe | Self::Wait | Self::Ready => READ,
+            Self::Review => MethodRules {
+                carries_on_in_lobby: true,
+                ..READ
+            },
             Self::PolicyStatus => MethodRules {
                 needs_policy: true,
                 carries_on_in_lobby: true,
@@ -94,7 +99,7 @@ impl Method {
     pub(crate) fn is_offered(self, manifest: &Manifest) -> bool {
         match self {
             Self::Sequence => manifest.control.sequence.is_some(),
-            Self::PolicyStatus => Scope::Policy.has_mode(manifest),
+            Self::PolicyStatus | Self::Review => Scope::Policy.has_mode(manifest),
             _ => self
                 .rules()
                 .scope

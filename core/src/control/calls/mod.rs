@@ -8,6 +8,7 @@ mod method;
 mod practice;
 mod request;
 mod result;
+mod review;
 mod sequence;
 mod wait;
 
@@ -27,6 +28,9 @@ pub(crate) use result::Answer;
 pub use result::{
     CallResult, MatchStarted, MessageData, MessageError, MessageOutcome, MessageResult,
     MintedToken, Observed, Reply, SayResult, StreamOpened, Ticket,
+};
+pub use review::{
+    Review, ReviewInterval, ReviewPart, ReviewRequest, ReviewRow, ReviewedIntent, TickRange,
 };
 pub use sequence::{
     SequenceAccepted, SequenceRefusal, SequenceRefused, SequenceRequest, SequenceResult,

@@ -10,7 +10,7 @@ use crate::data::Tape;
 use crate::limits::Runtime;
 use crate::manifest::Manifest;
 use crate::model::{ArgPath, Error, False, Outcome, True, bounded, check_range, words};
-use crate::sandbox::PolicyError;
+use crate::sandbox::{PolicyError, Profile};
 
 bounded! {
     /// The seed of a practice game.
@@ -44,6 +44,10 @@ pub struct PracticeRequest {
     pub policy: PracticePolicy,
     /// Laid over the host's defaults. The default is the live match's options.
     pub options: Option<Tape>,
+    /// Whether the result has a profile. The policy's calls then take a few percent longer.
+    pub profile: bool,
+    /// Logs of earlier ticks are not kept for review, which leaves the room to later ones.
+    pub keep_logs_from: u64,
 }
 
 impl PracticeRequest {
@@ -56,6 +60,8 @@ impl PracticeRequest {
             allies: None,
             policy: PracticePolicy::Active,
             options: None,
+            profile: false,
+            keep_logs_from: 0,
         }
     }
 
@@ -86,13 +92,21 @@ impl PracticeRequest {
 /// How a practice run ended.
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct PracticeResult {
     /// Whether the game was played.
     #[serde(flatten)]
     pub end: PracticeEnd,
+    /// With the same request, this seed gives the same game.
+    pub seed: u64,
+    /// What `review` calls the game. The game's own runs have none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run: Option<String>,
     /// How the policy did.
     pub policy: PolicyStats,
+    /// Where its time went, if that was asked for and it loaded.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub profile: Option<Profile>,
     /// How long the run took.
     pub wall_ms: f64,
 }

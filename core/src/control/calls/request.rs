@@ -3,6 +3,7 @@
 use super::method::Method;
 use super::practice::PracticeRequest;
 use super::result::CallResult;
+use super::review::ReviewRequest;
 use super::sequence::SequenceRequest;
 use super::wait::WaitRequest;
 use crate::control::briefing::{SkillRequest, TopicRequest};
@@ -42,6 +43,8 @@ pub enum SeatCall {
     PolicyRollback(u32),
     /// Plays a policy in a game of its own: `Practice`.
     Practice(PracticeRequest),
+    /// Shows some ticks of a practice run or of a finished match: `Review`.
+    Review(ReviewRequest),
     /// Copies the role's policy into the pool: `Change`.
     Publish,
     /// Tells the owner something: `Said`.
@@ -63,6 +66,7 @@ impl SeatCall {
             Self::PolicyStatus => Method::PolicyStatus,
             Self::PolicyRollback(_) => Method::PolicyRollback,
             Self::Practice(_) => Method::Practice,
+            Self::Review(_) => Method::Review,
             Self::Publish => Method::Publish,
             Self::Say(_) => Method::Say,
         }
@@ -94,6 +98,8 @@ pub struct ObserveRequest {
     pub since: u64,
     /// Sections to show in full, besides the role's default ones.
     pub detail: Option<Detail>,
+    /// It is of a throwaway game at its start, which an agent in the lobby can ask for too.
+    pub sample: bool,
 }
 
 /// The role's default sections with those that `detail` adds, as positions.

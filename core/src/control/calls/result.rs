@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::lobby_state::{LobbyState, You};
 use super::practice::PracticeResult;
+use super::review::Review;
 use super::sequence::SequenceResult;
 use super::wait::WaitResult;
 use crate::control::chat::OwnerMessage;
@@ -69,6 +70,8 @@ pub enum CallResult {
     PolicyStatus(Option<Box<PolicyStatus>>),
     /// How a practice run ended.
     Practice(Box<PracticeResult>),
+    /// Some ticks of a game that has ended.
+    Review(Box<Review>),
     /// The agent's text has gone to its owner.
     Said(SayResult),
     /// The stream that a message opened or closed.
@@ -104,6 +107,12 @@ impl From<WaitResult> for CallResult {
 impl From<PracticeResult> for CallResult {
     fn from(result: PracticeResult) -> Self {
         Self::Practice(Box::new(result))
+    }
+}
+
+impl From<Review> for CallResult {
+    fn from(review: Review) -> Self {
+        Self::Review(Box::new(review))
     }
 }
 

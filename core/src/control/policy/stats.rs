@@ -39,6 +39,9 @@ pub struct PolicyStats {
     pub timeouts: u64,
     /// All other failures.
     pub errors: u64,
+    /// Calls that succeeded, but left a rejected promise that nothing handled.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unhandled_rejections: Option<u64>,
     /// Rounds for which it was not done by the game's deadline. They are not held against it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub missed_rounds: Option<u64>,
@@ -60,7 +63,10 @@ pub struct PolicyStats {
     /// The last intent that left its schema.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_invalid: Option<Invalid>,
-    /// The last failure, even after a recovery.
+    /// The first failure or unhandled rejection, once there has been another.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub first_error: Option<PolicyError>,
+    /// The last failure or unhandled rejection, even after a recovery.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_error: Option<PolicyError>,
     /// The last `maxLogLines` lines.
@@ -86,6 +92,7 @@ impl PolicyStats {
             consecutive_failures: 0,
             timeouts: 0,
             errors: 0,
+            unhandled_rejections: None,
             missed_rounds: None,
             mean_ms: 0.0,
             max_ms: 0.0,
@@ -95,6 +102,7 @@ impl PolicyStats {
             intents_emitted: 0,
             intents_rejected: Vec::new(),
             last_invalid: None,
+            first_error: None,
             last_error: None,
             logs: VecDeque::new(),
             spent: false,
@@ -113,6 +121,10 @@ impl PolicyStats {
                     .as_array()
                     .map_or(0, |intents| intents.len() as u64);
                 self.count_rejections("too_many".into(), decision.dropped as u64);
+                if let Some(rejection) = &call.rejection {
+                    *self.unhandled_rejections.get_or_insert(0) += 1;
+                    self.record_error(rejection.clone());
+                }
             }
             Err(error) if error.code == PolicyCode::HostError => return,
             Err(error) => {
@@ -122,7 +134,7 @@ impl PolicyStats {
                     self.errors += 1;
                 }
                 self.consecutive_failures += 1;
-                self.last_error = Some(error.clone());
+                self.record_error(error.clone());
             }
         }
         self.calls += 1;
@@ -134,6 +146,11 @@ impl PolicyStats {
         self.logs.extend(call.logs.drain(..));
         self.logs
             .drain(..self.logs.len().saturating_sub(max_log_lines));
+    }
+
+    pub(crate) fn record_error(&mut self, error: PolicyError) {
+        let earlier = self.last_error.replace(error);
+        self.first_error = self.first_error.take().or(earlier);
     }
 
     pub(crate) fn record_refusal(&mut self, refusal: Refusal) {

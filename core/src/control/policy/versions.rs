@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::source::PolicySource;
+use super::built::BuiltPolicy;
+use crate::building::Modules;
 use crate::limits::Runtime;
 use crate::model::Error;
 use crate::process::Task;
@@ -15,7 +16,7 @@ use crate::sandbox::PolicyCode;
 pub(crate) const KEPT_VERSIONS: usize = 10;
 
 /// The reading of a saved policy. It gives `None` for one that was saved for a game that differs from this one.
-pub(crate) type Fetch = Task<Result<Option<PolicySource>, Error>>;
+pub(crate) type Fetch = Task<Result<Option<BuiltPolicy>, Error>>;
 
 /// The versions of one role's policy.
 pub(crate) trait VersionStore: Send + Sync {
@@ -33,8 +34,11 @@ pub(crate) trait VersionStore: Send + Sync {
 
     fn fetch(&self, version: u32) -> Fetch;
 
+    /// The files of a version, even a stale one. `None` unless it is kept, and came as modules.
+    fn fetch_modules(&self, version: u32) -> Task<Result<Option<Modules>, Error>>;
+
     /// Saves the next version and makes it the active one. With `pinned`, that must be its number.
-    fn keep(&self, source: PolicySource, pinned: Option<u32>) -> Task<Result<u32, Error>>;
+    fn keep(&self, source: BuiltPolicy, pinned: Option<u32>) -> Task<Result<u32, Error>>;
 
     fn activate(&self, version: u32) -> Task<Result<u32, Error>>;
 
@@ -54,7 +58,7 @@ pub(crate) trait PolicyPool: Send + Sync {
         &self,
         publisher: &Publisher,
         role: usize,
-        source: PolicySource,
+        source: BuiltPolicy,
     ) -> Result<Task<Result<String, Error>>, Error>;
 }
 
@@ -84,17 +88,17 @@ pub(crate) struct MemoryVersions(Mutex<KeptVersions>);
 #[derive(Default)]
 struct KeptVersions {
     /// Oldest first.
-    kept: VecDeque<(u32, PolicySource)>,
+    kept: VecDeque<(u32, BuiltPolicy)>,
     active: Option<u32>,
 }
 
 impl MemoryVersions {
     /// `kept` has the oldest first.
-    pub fn holding(kept: VecDeque<(u32, PolicySource)>, active: Option<u32>) -> Self {
+    pub fn holding(kept: VecDeque<(u32, BuiltPolicy)>, active: Option<u32>) -> Self {
         Self(Mutex::new(KeptVersions { kept, active }))
     }
 
-    fn find(&self, version: u32) -> Option<PolicySource> {
+    fn find(&self, version: u32) -> Option<BuiltPolicy> {
         let versions = self.0.lock();
         versions
             .kept
@@ -121,8 +125,14 @@ impl VersionStore for MemoryVersions {
         Task::ready(self.find(version).map(Some).ok_or_else(not_kept))
     }
 
+    fn fetch_modules(&self, version: u32) -> Task<Result<Option<Modules>, Error>> {
+        Task::ready(Ok(self
+            .find(version)
+            .and_then(|built| built.modules().cloned())))
+    }
+
     /// Only the seat adds versions here, so a pinned number is still the next.
-    fn keep(&self, source: PolicySource, _pinned: Option<u32>) -> Task<Result<u32, Error>> {
+    fn keep(&self, source: BuiltPolicy, _pinned: Option<u32>) -> Task<Result<u32, Error>> {
         let version = self.next_version();
         let mut versions = self.0.lock();
         if versions.kept.len() >= KEPT_VERSIONS {

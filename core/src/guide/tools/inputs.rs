@@ -6,6 +6,7 @@ use super::budget::{INTENTS_MAX, NAMES_MAX, units};
 use crate::guide::facts::{batch_size, includable};
 use crate::guide::intents::{TAG, declared, doc_with_roles};
 use crate::guide::typescript::fields_of;
+use crate::limits::Runtime;
 use crate::manifest::{MAX_POLICY_INCLUDES, Manifest, SKILL_PATH_PATTERN, TICK_MAX};
 use crate::schema::export::closed_object;
 
@@ -18,22 +19,13 @@ pub fn briefing(manifest: &Manifest) -> Value {
     let properties = json!({
         "topic": about("A name from the briefing's topics. Leave it out for the briefing.", topic),
         "page": about("The topic's page. Needs topic.", integer(1, 10_000)),
+        "sample": sample("With topic match-data: that of a sample game, also in the lobby.", manifest)
+            .filter(|_| manifest.schema_of("matchData").is_some()),
     });
     object_with_role(manifest, &[], properties)
 }
 
 pub fn observe(manifest: &Manifest) -> Value {
-    let detail = manifest.observation_scope.as_ref().map(|scope| {
-        let choices =
-            json!({"anyOf": [{"const": "all"}, set_of(&scope.sections, scope.sections.len())]});
-        about("Sections to get in full, besides your role's own.", choices)
-    });
-    let fields = fields_of(&manifest.observation).map(|fields| {
-        about(
-            "Only these top-level fields.",
-            non_empty(set_of(fields.keys(), fields.len())),
-        )
-    });
     let since = has_events(manifest).then(|| {
         about(
             "Include only events after this tick. Default 0.",
@@ -42,11 +34,37 @@ pub fn observe(manifest: &Manifest) -> Value {
     });
     let properties = json!({
         "since": since,
-        "detail": detail,
-        "fields": fields,
+        "detail": detail(manifest),
+        "fields": fields(manifest),
+        "sample": sample("Observe the start of a sample game instead, also in the lobby.", manifest),
         "page": about("2 or more reads on in the last paged observation.", at_least(1)),
     });
     object_with_role(manifest, &[], properties)
+}
+
+fn detail(manifest: &Manifest) -> Option<Value> {
+    let sections = &manifest.observation_scope.as_ref()?.sections;
+    let choices = json!({"anyOf": [{"const": "all"}, set_of(sections, sections.len())]});
+    Some(about(
+        "Sections to get in full, besides your role's own.",
+        choices,
+    ))
+}
+
+fn fields(manifest: &Manifest) -> Option<Value> {
+    let fields = fields_of(&manifest.observation)?;
+    Some(about(
+        "Only these top-level fields.",
+        non_empty(set_of(fields.keys(), fields.len())),
+    ))
+}
+
+fn sample(description: &str, manifest: &Manifest) -> Option<Value> {
+    manifest.control.policy.as_ref().map(|_| flag(description))
+}
+
+fn flag(description: &str) -> Value {
+    about(description, json!({"type": "boolean"}))
 }
 
 pub fn act(manifest: &Manifest) -> Value {
@@ -99,11 +117,7 @@ pub fn skill(_: &Manifest) -> Value {
 }
 
 pub fn deploy(manifest: &Manifest) -> Value {
-    object_with_role(
-        manifest,
-        &["runtime", "code"],
-        artifact_properties(manifest),
-    )
+    object_with_role(manifest, &["runtime"], artifact_properties(manifest))
 }
 
 pub fn rollback(manifest: &Manifest) -> Value {
@@ -116,7 +130,7 @@ pub fn practice(manifest: &Manifest) -> Value {
         .control
         .practice
         .expect("the tool is offered only with its mode");
-    let artifact = closed(&["runtime", "code"], artifact_properties(manifest));
+    let artifact = closed(&["runtime"], artifact_properties(manifest));
     let options = manifest.match_options.as_ref().map(|_| {
         about(
             "Match options, as in topic schema/match-options. Default: your match's.",
@@ -130,8 +144,24 @@ pub fn practice(manifest: &Manifest) -> Value {
         "allies": about("The level of the bots on your side. Default: opponent.", one_of(&manifest.opponents)),
         "artifact": about("The policy to try, without deploying it. Default: the deployed one.", artifact),
         "options": options,
+        "profile": flag("Also give the CPU time by function, the slowest tick and the peak heap."),
+        "keepLogsFrom": about("Keep logs only from this tick on, if policy_review says logsDropped.", at_least(0)),
     });
     object_with_role(manifest, &["opponent", "ticks"], properties)
+}
+
+pub fn review(manifest: &Manifest) -> Value {
+    let parts = ["logs", "intents", "events", "observation"];
+    let properties = json!({
+        "run": about("A practice result's run, or a finished match's id. Default: whichever ended last.", text(64)),
+        "from": about("The first tick. Default: the start.", at_least(0)),
+        "to": about("The last tick. Default: the end.", at_least(0)),
+        "show": about("What to show besides errors.", set_of(parts, parts.len())),
+        "every": about("Show the observation every so many ticks.", integer(1, i32::MAX as u32)),
+        "fields": fields(manifest),
+        "detail": detail(manifest),
+    });
+    object_with_role(manifest, &[], properties)
 }
 
 pub fn say(manifest: &Manifest) -> Value {
@@ -161,9 +191,20 @@ fn artifact_properties(manifest: &Manifest) -> Value {
         )
     });
     let code = json!({"type": "string", "minLength": 1});
+    let has_js = runtimes.clone().any(|runtime| *runtime == Runtime::Js);
+    let for_js = |description, schema| has_js.then(|| about(description, schema));
     json!({
         "runtime": one_of(runtimes.map(|runtime| runtime.as_str())),
-        "code": about("The source text for js; the module in standard base64 for wasm.", code),
+        "code": about("For js, one file's text; for wasm, the module in standard base64.", code),
+        "modules": for_js(
+            "In place of code: the text of each .js, .ts or .json file, by its path. With base, null removes one.",
+            json!({"type": "object", "additionalProperties": {"type": ["string", "null"]}}),
+        ),
+        "entry": for_js("The path of the module that exports think.", text(200)),
+        "base": for_js(
+            "Start from the modules of this version, or of your last practice_run, and send only those that differ.",
+            json!({"anyOf": [at_least(1), one_of(["practice"])]}),
+        ),
         "include": include,
     })
 }

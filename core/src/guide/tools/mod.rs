@@ -86,6 +86,7 @@ const DEFINITIONS: &[Definition] = &definitions! {
     "policy_status", "policyStatus", "Check the policy", status, read_only: true, needs: policy;
     "policy_rollback", "policyRollback", "Restore a policy", rollback, read_only: false, needs: policy;
     "practice_run", "practice", "Play a practice match", practice, read_only: false, needs: practice;
+    "policy_review", "review", "Review a game", review, read_only: true, needs: policy;
     "pool_publish", "publish", "Publish the policy", publish, read_only: false, needs: pool;
     "game_say", "say", "Tell your owner", say, read_only: false, needs: chat;
 };

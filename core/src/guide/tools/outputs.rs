@@ -73,8 +73,20 @@ pub fn status() -> Value {
 pub fn practice() -> Value {
     any_members_of([json!({
         "ok": "boolean", "code": "string", "outcome": "string", "ticks": "integer", "report": "any",
-        "policy": stats(), "wallMs": "number",
+        "seed": "integer", "run": "string", "policy": stats(), "profile": "object", "wallMs": "number",
     })])
+}
+
+pub fn review() -> Value {
+    let row = json!({
+        "tick": "integer", "events": "array", "observation": "any", "logs": ["string"], "errors": [error()],
+        "intents": [{"intent": "any", "ack": ack()}],
+    });
+    let review = json!({
+        "run": "string", "ticks": "integer", "rows": [row], "nextFrom": "integer", "logsDropped": "object",
+        "errorsDropped": "object",
+    });
+    any_members_of([review, observed()])
 }
 
 pub fn publish() -> Value {
@@ -113,7 +125,7 @@ fn ack() -> Value {
 }
 
 fn error() -> Value {
-    json!({"code": "string", "message": "string"})
+    json!({"code": "string", "message": "string", "stack": ["string"], "tick": "integer"})
 }
 
 fn approval() -> Value {
@@ -126,7 +138,8 @@ fn stats() -> Value {
         "consecutiveFailures": "integer", "timeouts": "integer", "errors": "integer", "meanMs": "number",
         "maxMs": "number", "meanCpuMs": "number", "maxCpuMs": "number", "maxFuel": "integer", "intentsEmitted": "integer",
         "intentsRejected": [{"code": "string", "count": "integer"}],
-        "lastInvalid": invalid(), "lastError": error(), "logs": ["string"], "spent": "boolean",
+        "lastInvalid": invalid(), "firstError": error(), "lastError": error(), "unhandledRejections": "integer",
+        "logs": ["string"], "spent": "boolean",
         "replacedByBot": "boolean", "missedRounds": "integer",
     })
 }

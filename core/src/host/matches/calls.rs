@@ -4,7 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::Match;
-use super::practice_game::{Practice, PracticeOrigin};
+use super::practice_game::{Practice, PracticeAuthor, PracticeOrigin};
+use super::probe_game::ProbeGame;
 use crate::control::calls::{
     Answer, CallRequest, CallResult, MatchStarted, MessageResult, Method, ObserveRequest,
     PracticeRequest, Reply, SayResult, SeatCall, Ticket, You, resolve_detail,
@@ -203,6 +204,14 @@ impl<G: Game> Match<G> {
         let state = &mut self.seats[call.place];
         let result = match asked {
             SeatCall::Briefing => CallResult::Briefing(self.briefing(call.place)?),
+            SeatCall::Topic(topic) if topic.sample => {
+                let host = Arc::clone(&self.host);
+                let match_data = || self.sample(call.place, ProbeGame::match_data).map(Some);
+                CallResult::Topic(topic.answer(host.guide()?, match_data)?)
+            }
+            SeatCall::Observe(request) if request.sample => {
+                self.sample(call.place, |game| game.observe_sample(request))?
+            }
             SeatCall::Topic(topic) => {
                 let in_match = !self.start.is_waiting(state, &self.outcomes);
                 let match_data = || {
@@ -241,7 +250,10 @@ impl<G: Game> Match<G> {
                 return waits.begin(&mut context, call, request);
             }
             SeatCall::PolicyDeploy(source) => {
-                return self.request_change(call, PolicyChange::deploy(source.clone()));
+                let source = self
+                    .host
+                    .with_practised_files(source, &self.reviewer(call.place))?;
+                return self.request_change(call, PolicyChange::deploy(source));
             }
             SeatCall::PolicyRollback(version) => {
                 let change = PolicyChange::rollback(*version, &**state.policy().versions())?;
@@ -252,6 +264,7 @@ impl<G: Game> Match<G> {
                 return self.request_change(call, change);
             }
             SeatCall::Practice(request) => return self.start_practice(call, request),
+            SeatCall::Review(request) => return self.start_review(call, request),
         };
         Ok(Some(result))
     }
@@ -327,6 +340,7 @@ impl<G: Game> Match<G> {
         let is_open = |ticket| self.calls.is_open(ticket);
         self.waits.keep_wanted(is_open);
         self.practice.keep_wanted(|call| is_open(call.ticket));
+        self.reviews.keep_wanted(|call| is_open(call.ticket));
         for state in self.seats.iter_mut() {
             state.policy_mut().keep_wanted(is_open);
         }
@@ -382,6 +396,22 @@ impl<G: Game> Match<G> {
         Ok(CallResult::Observed(Box::new(observed)))
     }
 
+    fn sample<T>(
+        &mut self,
+        place: usize,
+        read: impl FnOnce(&mut ProbeGame<G>) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let (role, mandate) = (
+            self.seats[place].seat().role,
+            self.seats[place].mandate().clone(),
+        );
+        let game = ProbeGame::for_sample(&self.host, role, mandate, |setup| {
+            self.guard.game().spawn(setup)
+        });
+        game.and_then(|mut game| read(&mut game))
+            .map_err(|error| self.trace_practice_error(error))
+    }
+
     fn ready(&mut self, call: OpenCall) -> CallResult {
         if self.is_waiting_for_start(call.place) && call.principal.is_agent() {
             self.seats[call.place].agent_mut().set_ready();
@@ -435,6 +465,10 @@ impl<G: Game> Match<G> {
                 ..MatchConfig::default()
             },
             active: state.policy().own_for_practice(),
+            author: Some(PracticeAuthor {
+                reviewer: self.reviewer(call.place),
+                versions: Arc::clone(state.policy().versions()),
+            }),
         };
         let practice = Practice::new(&self.host, origin, request, |setup| {
             self.guard.game().spawn(setup)
@@ -455,7 +489,7 @@ impl<G: Game> Match<G> {
     }
 
     /// The caller may be an agent, who is not told the cause.
-    fn trace_practice_error(&mut self, error: Error) -> Error {
+    pub(super) fn trace_practice_error(&mut self, error: Error) -> Error {
         match error.code {
             ErrorCode::GameFailed | ErrorCode::Internal => {
                 self.guard.trace_error(Channel::Practice, error)

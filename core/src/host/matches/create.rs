@@ -211,11 +211,7 @@ impl<G: Game> Match<G> {
             ),
             Purpose::Check | Purpose::Practice => (Metrics::default(), Some(false)),
         };
-        let mut recorder = Recorder::new(
-            manifest,
-            !matches!(purpose, Purpose::Practice),
-            config.persistent,
-        );
+        let mut recorder = Recorder::new(manifest, config.persistent);
         recorder
             .take_checkpoint(&mut guard, &sides)
             .map_err(|cause| {
@@ -251,6 +247,8 @@ impl<G: Game> Match<G> {
             limits: Default::default(),
             waits: Default::default(),
             practice: Default::default(),
+            reviews: Default::default(),
+            is_kept_for_review: false,
             probe_games: BTreeMap::new(),
             views: Views::new(
                 manifest.teams.len(),

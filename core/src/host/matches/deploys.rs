@@ -118,6 +118,9 @@ impl<G: Game> Match<G> {
         self.publish_position();
         if tick == saved_tick {
             self.guard.set_board(board);
+            for state in self.seats.iter_mut() {
+                state.policy_mut().journal_mut().go_back_to(tick);
+            }
             self.recorder.rewind(mark, &mut self.guard, &self.sides);
         }
         Ok(())

@@ -122,9 +122,8 @@ impl<G: Game> Match<G> {
             library.archive(FinishedMatch {
                 id: Arc::clone(self.mailbox.match_id()),
                 summary: self.summary(),
-                replay: self
-                    .recorder
-                    .replay(self.tick(), &self.sides, &self.outcomes),
+                replay: self.recorded_replay(),
+                journals: self.journals_for_history(),
             });
         }
         self.take_events()
@@ -295,6 +294,7 @@ impl<G: Game> Match<G> {
             }
             self.stop_seat(place, "the team is out");
         }
+        self.keep_for_commanders();
     }
 
     pub(super) fn stop_for_good(&mut self) {
@@ -307,6 +307,7 @@ impl<G: Game> Match<G> {
         }
         self.fail_calls(|_| true, &ErrorCode::Forbidden.because(REASON));
         self.metrics.finish(&mut self.guard);
+        self.host.played().forget_occupants(self.id());
     }
 
     fn stop_seat(&mut self, place: usize, reason: &str) {

@@ -14,6 +14,7 @@ mod move_clocks;
 mod practice_game;
 mod probe_game;
 mod reading;
+mod reviewing;
 mod rounds;
 mod saving;
 mod seating;
@@ -24,8 +25,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub(crate) use practice_game::PracticeOrigin;
 pub use practice_game::{Pace, Practice};
+pub(crate) use practice_game::{PracticeAuthor, PracticeOrigin};
 pub(crate) use probe_game::ProbeGame;
 pub use saving::SavedMatch;
 
@@ -41,6 +42,7 @@ use crate::host::outcomes::Outcomes;
 use crate::host::practice::{PracticeRuns, SLICE};
 use crate::host::records::Records;
 use crate::host::replay::Recorder;
+use crate::host::review::Reviews;
 use crate::host::seats::Seats;
 use crate::host::setup::{MatchConfig, Sides};
 use crate::host::tick::Steps;
@@ -59,7 +61,7 @@ enum Purpose {
     Live { _slot: MatchSlot },
     /// For the determinism check.
     Check,
-    /// For a practice run or a probe. It keeps no replay.
+    /// For a practice run or a probe.
     Practice,
 }
 
@@ -95,6 +97,9 @@ pub struct Match<G> {
     limits: CallerLimits,
     waits: Waits,
     practice: PracticeRuns<Practice<G>, OpenCall>,
+    reviews: Reviews<G, OpenCall>,
+    /// It has ended, and its commanders can review it.
+    is_kept_for_review: bool,
     /// By place, the throwaway game on which its deploy is probed.
     probe_games: BTreeMap<usize, ProbeGame<G>>,
 
@@ -150,7 +155,13 @@ impl<G: Game> Match<G> {
         self.read_mail();
         self.advance_deploys();
         self.settle();
+        let slice = if self.practice.is_empty() || self.reviews.is_empty() {
+            slice
+        } else {
+            slice / 2
+        };
         self.advance_practice(slice);
+        self.advance_reviews(slice);
     }
 
     /// In how many milliseconds a deadline needs a [`Self::poll`], if one does.
@@ -182,9 +193,10 @@ impl<G: Game> Match<G> {
         Some((earliest - now).max(0.0))
     }
 
-    /// Whether a deploy or a practice run is under way. The host's notifier says when it has made progress.
+    /// Whether a deploy, a practice run or a review is under way. The host's notifier says when it has made progress.
     pub fn has_background_work(&self) -> bool {
         !self.practice.is_empty()
+            || !self.reviews.is_empty()
             || self
                 .seats
                 .iter()

@@ -4,24 +4,30 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::Match;
+use crate::building::Modules;
 use crate::control::calls::{
     PracticeEnd, PracticeFailure, PracticeFault, PracticePlayed, PracticePolicy, PracticeRequest,
     PracticeResult,
 };
 use crate::control::deploy::ProbeTarget;
 use crate::control::events::{Channel, Event, Trace};
-use crate::control::policy::{PolicySource, PolicyStats, detail_of};
+use crate::control::policy::{
+    Base, BuiltPolicy, PolicySource, PolicyStats, VersionStore, detail_of,
+};
 use crate::control::settings::Mandate;
 use crate::host::context::HostContext;
 use crate::host::game::{Game, Setup};
+use crate::host::journal::Journal;
+use crate::host::played::Reviewer;
 use crate::host::policy::{PassedPolicy, SeatProbe};
 use crate::host::practice::{PracticeGame, Progress, SLICE};
 use crate::host::setup::{BotSeat, MatchConfig};
 use crate::host::tick::Round;
+use crate::manifest::Manifest;
 use crate::model::{
     Bounded, Controller, Error, ErrorCode, False, GameResult, Seat, True, random_number,
 };
-use crate::process::{Lane, OwnerId, Task, Waker};
+use crate::process::{Lane, OwnerId, Task, Waker, Work};
 use crate::sandbox::{Call, Instance};
 
 /// What a run takes from its surroundings.
@@ -32,7 +38,35 @@ pub(crate) struct PracticeOrigin {
     /// Its sides, and the seed and options that apply if the request has none.
     pub config: MatchConfig,
     /// The version that plays if the request brings no policy of its own.
-    pub active: Option<(u32, PolicySource)>,
+    pub active: Option<(u32, BuiltPolicy)>,
+    /// The game's own runs have none.
+    pub author: Option<PracticeAuthor>,
+}
+
+/// The agent or the owner who asks for a run.
+pub(crate) struct PracticeAuthor {
+    pub reviewer: Reviewer,
+    pub versions: Arc<dyn VersionStore>,
+}
+
+/// How far the policy has come, until it is installed.
+enum Loading {
+    /// The source has only the files that differ from a version's.
+    FetchingBase(PolicySource, Task<Result<Option<Modules>, Error>>),
+    Building(Task<Result<Instance, Error>>),
+}
+
+impl Loading {
+    fn failed(error: Error) -> Self {
+        Self::Building(Task::ready(Err(error)))
+    }
+
+    fn work(&self) -> Arc<dyn Work> {
+        match self {
+            Self::FetchingBase(_, task) => task.work(),
+            Self::Building(task) => task.work(),
+        }
+    }
 }
 
 /// How much of a run one call may do.
@@ -54,8 +88,9 @@ pub struct Practice<G> {
     began: Instant,
     /// The policy's stats until it is loaded.
     unloaded: PolicyStats,
-    /// Until the policy is installed.
-    loading: Option<Task<Result<Instance, Error>>>,
+    loading: Option<Loading>,
+    reviewer: Option<Reviewer>,
+    is_profiled: bool,
     faults: Vec<Trace>,
 }
 
@@ -113,17 +148,14 @@ impl<G: Game> Practice<G> {
             mandate,
             config,
             active,
+            author,
         } = origin;
         request.check(host.manifest())?;
-        let (unloaded, source) = match (&request.policy, active) {
-            (PracticePolicy::Source(source), _) => {
-                (PolicyStats::new(0, source.runtime()), Ok(source.clone()))
-            }
-            (PracticePolicy::Refused(runtime, error), _) => {
-                (PolicyStats::new(0, *runtime), Err(error.clone().into()))
-            }
-            (PracticePolicy::Active, Some((version, source))) => {
-                (PolicyStats::new(version, source.runtime()), Ok(source))
+        let unloaded = match (&request.policy, &active) {
+            (PracticePolicy::Source(source), _) => PolicyStats::new(0, source.runtime()),
+            (PracticePolicy::Refused(runtime, _), _) => PolicyStats::new(0, *runtime),
+            (PracticePolicy::Active, Some((version, built))) => {
+                PolicyStats::new(*version, built.runtime())
             }
             (PracticePolicy::Active, None) => return Err(PracticeRequest::no_policy("Arguments")),
         };
@@ -134,26 +166,89 @@ impl<G: Game> Practice<G> {
             mandate,
             create,
         )?;
-        let loader = source.and_then(|source| {
-            let options = SeatProbe {
-                seed: played.seed(),
-                guard: &mut played.guard,
-                seat,
-            }
-            .load_options()?;
-            Ok(source.loader(host.manifest(), host.config().fuel, owner, options))
-        });
-        Ok(Self {
-            place: played.sides.place_of(seat)?,
+        let place = played.sides.place_of(seat)?;
+        *played.seats[place].policy_mut().journal_mut() =
+            Journal::for_practice(request.keep_logs_from);
+        if author.is_none() {
+            played.recorder.turn_off();
+        }
+        let mut practice = Self {
+            place,
             played,
             owner,
             seat,
             ticks_left: request.ticks,
             began: Instant::now(),
             unloaded,
-            loading: Some(loader.map_or_else(|error| Task::ready(Err(error)), Task::deferred)),
+            loading: None,
+            reviewer: author.as_ref().map(|author| author.reviewer.clone()),
+            is_profiled: request.profile,
             faults: Vec::new(),
-        })
+        };
+        practice.loading = match (&request.policy, active) {
+            (PracticePolicy::Source(source), _) => Some(practice.complete(source, author.as_ref())),
+            (PracticePolicy::Refused(_, error), _) => Some(Loading::failed(error.clone().into())),
+            (PracticePolicy::Active, active) => {
+                active.map(|(_, built)| practice.load(|_| Ok(built)))
+            }
+        };
+        Ok(practice)
+    }
+
+    /// Finds the files that `source` leaves out.
+    fn complete(&mut self, source: &PolicySource, author: Option<&PracticeAuthor>) -> Loading {
+        match (source.base(), author) {
+            (Some(Base::Version(base)), Some(author)) => {
+                Loading::FetchingBase(source.clone(), author.versions.fetch_modules(base))
+            }
+            (_, Some(author)) => self.build(
+                self.played
+                    .host
+                    .with_practised_files(source, &author.reviewer),
+            ),
+            (_, None) => self.build(Ok(source.clone())),
+        }
+    }
+
+    fn build(&mut self, source: Result<PolicySource, Error>) -> Loading {
+        let source = match source {
+            Ok(source) => source,
+            Err(error) => return Loading::failed(error),
+        };
+        if let Some(reviewer) = &self.reviewer {
+            self.played
+                .host
+                .played()
+                .set_modules(reviewer, source.modules());
+        }
+        self.load(move |manifest| source.build(manifest))
+    }
+
+    fn load(
+        &mut self,
+        build: impl FnOnce(&Manifest) -> Result<BuiltPolicy, Error> + Send + 'static,
+    ) -> Loading {
+        let mut seat = SeatProbe {
+            seed: self.played.seed(),
+            guard: &mut self.played.guard,
+            seat: self.seat,
+        };
+        let options = match seat.load_options() {
+            Ok(options) => options,
+            Err(error) => return Loading::failed(error),
+        };
+        let (manifest, fuel) = (
+            Arc::clone(self.played.manifest()),
+            self.played.host.config().fuel,
+        );
+        let (owner, is_profiled) = (self.owner, self.is_profiled);
+        Loading::Building(Task::deferred(move || {
+            let mut artifact = build(&manifest)?.compile(&manifest, fuel)?;
+            if is_profiled {
+                artifact = artifact.profiled();
+            }
+            Ok(artifact.load_for(owner, &options)?)
+        }))
     }
 
     /// The seed that its game was created with.
@@ -178,11 +273,12 @@ impl<G: Game> Practice<G> {
     /// Calls `waker` when [`Self::advance`] has something to do.
     pub fn on_progress(&self, waker: Waker) {
         match &self.loading {
-            Some(task) => {
-                if !task.is_ready() {
-                    task.offer(Lane::Practice, self.owner);
+            Some(loading) => {
+                let work = loading.work();
+                if !work.is_ready() {
+                    Arc::clone(&work).offer(Lane::Practice, self.owner);
                 }
-                task.on_ready(waker);
+                work.on_ready(waker);
             }
             None => self.played.on_step_progress(waker),
         }
@@ -245,15 +341,31 @@ impl<G: Game> Practice<G> {
         match self.played.guard.report(self.seat.team) {
             Ok(report) if !self.is_spoilt() => {
                 let outcome = self.played.outcomes.of(self.seat.team);
-                self.result(PracticeEnd::Played(PracticePlayed {
+                let end = PracticeEnd::Played(PracticePlayed {
                     ok: True,
                     outcome,
                     ticks: self.played.tick(),
                     report,
-                }))
+                });
+                PracticeResult {
+                    run: self.keep_for_review(),
+                    ..self.result(end)
+                }
             }
             _ => self.failure(PracticeFault::Guard),
         }
+    }
+
+    /// Gives the name under which its author finds it.
+    fn keep_for_review(&self) -> Option<String> {
+        let (reviewer, played) = (self.reviewer.as_ref()?, self.played.host.played());
+        let replay = Arc::new(self.played.recorded_replay().ok()?);
+        let run = self.played.id().replacen("m_", "p_", 1);
+        played.add_game(
+            reviewer,
+            self.played.played_game(self.place, run.clone(), replay),
+        );
+        Some(run)
     }
 
     fn conclude_unloaded(&mut self, error: Error) -> Result<PracticeResult, Error> {
@@ -274,14 +386,15 @@ impl<G: Game> Practice<G> {
     }
 
     fn result(&self, end: PracticeEnd) -> PracticeResult {
-        let policy = self.played.seats[self.place]
-            .policy()
-            .stats()
-            .unwrap_or(&self.unloaded)
-            .clone();
+        let policy = self.played.seats[self.place].policy();
         PracticeResult {
             end,
-            policy,
+            seed: self.seed(),
+            run: None,
+            policy: policy.stats().unwrap_or(&self.unloaded).clone(),
+            profile: policy
+                .runner()
+                .and_then(|runner| runner.artifact().profile()),
             wall_ms: 1000.0 * self.began.elapsed().as_secs_f64(),
         }
     }
@@ -293,13 +406,25 @@ impl<G: Game> PracticeGame for Practice<G> {
     }
 
     fn proceed(&mut self) -> Progress {
-        if let Some(task) = self.loading.as_ref().filter(|task| !task.is_ready()) {
-            return Progress::Needs(task.work());
-        }
-        if let Some(task) = self.loading.take()
-            && let Err(error) = task.wait().and_then(|instance| self.install(instance))
-        {
-            return Progress::Ended(Box::new(self.conclude_unloaded(error)));
+        while let Some(loading) = self.loading.take() {
+            let work = loading.work();
+            if !work.is_ready() {
+                self.loading = Some(loading);
+                return Progress::Needs(work);
+            }
+            match loading {
+                Loading::FetchingBase(changes, fetch) => {
+                    let source = fetch
+                        .wait()
+                        .and_then(|base| changes.over(self.played.manifest(), base));
+                    self.loading = Some(self.build(source));
+                }
+                Loading::Building(task) => {
+                    if let Err(error) = task.wait().and_then(|instance| self.install(instance)) {
+                        return Progress::Ended(Box::new(self.conclude_unloaded(error)));
+                    }
+                }
+            }
         }
         let is_finished =
             self.ticks_left == 0 || self.played.outcomes.is_out(self.seat.team) || self.is_spoilt();

@@ -3,8 +3,10 @@
 use std::sync::Arc;
 
 use super::Match;
+use crate::control::calls::{CallResult, ObserveRequest, Observed, resolve_detail};
 use crate::control::deploy::ProbeTarget;
 use crate::control::events::{Event, Trace, Warning};
+use crate::control::policy::policy_limits;
 use crate::control::settings::Mandate;
 use crate::data::Tape;
 use crate::host::context::HostContext;
@@ -16,6 +18,8 @@ use crate::sandbox::LoadOptions;
 
 /// A turn-based game's bots play at most this many rounds to bring the seat to its move.
 const MAX_ROUNDS: usize = 256;
+/// Every sample is of the same game, so that its match data and its observation belong together.
+const SAMPLE_SEED: u64 = 1;
 
 /// A game at tick 0 in which only the probed seat is filled, or a turn-based one at that seat's first move.
 pub(crate) struct ProbeGame<G> {
@@ -39,6 +43,41 @@ impl<G: Game> ProbeGame<G> {
             mandate,
             create,
         )
+    }
+
+    /// As [`Self::for_lobby`], to show an author. It shows nothing that a probe would not.
+    pub fn for_sample(
+        host: &Arc<HostContext>,
+        role: usize,
+        mandate: Mandate,
+        create: impl FnOnce(Setup<'_>) -> GameResult<G>,
+    ) -> Result<Self, Error> {
+        policy_limits(host.manifest())?;
+        let config = MatchConfig {
+            seed: Some(SAMPLE_SEED),
+            ..MatchConfig::default()
+        };
+        let team = host.default_teams()[0];
+        Self::new(host, config, Seat { team, role }, mandate, create)
+    }
+
+    pub fn match_data(&mut self) -> Result<Tape, Error> {
+        self.played.guard.match_data(self.seat)
+    }
+
+    pub fn observe_sample(&mut self, request: &ObserveRequest) -> Result<CallResult, Error> {
+        let detail = resolve_detail(
+            self.played.manifest(),
+            self.seat.role,
+            request.detail.as_ref(),
+        )?;
+        Ok(CallResult::Observed(Box::new(Observed {
+            observation: self
+                .played
+                .guard
+                .observe(self.seat, request.since, &detail)?,
+            messages: Vec::new(),
+        })))
     }
 
     fn new(
@@ -65,6 +104,7 @@ impl<G: Game> ProbeGame<G> {
             played: Match::create_for_practice(host, &config, seat, mandate, create)?,
             seat,
         };
+        game.played.recorder.turn_off();
         for _ in 0..MAX_ROUNDS {
             if game.target().is_playable()? || !game.played.is_running() {
                 break;

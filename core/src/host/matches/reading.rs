@@ -167,9 +167,7 @@ impl<G: Game> Match<G> {
 
     /// The match so far, to be read in pieces. However long the match is, this takes only a moment.
     pub fn replay_reader(&self) -> Result<ReplayReader, Error> {
-        self.recorder
-            .replay(self.tick(), &self.sides, &self.outcomes)
-            .map(ReplayReader::new)
+        self.recorded_replay().map(ReplayReader::new)
     }
 
     /// The replay's entries since the last time, one on each line.

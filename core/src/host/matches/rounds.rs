@@ -173,8 +173,7 @@ impl<G: Game> Match<G> {
 
     /// Gives the intents, unless the call failed.
     fn settle_call(&mut self, place: usize, run: PolicyRun) -> Option<Tape> {
-        let runner = self.seats[place].policy_mut().runner_mut()?;
-        match runner.settle(run).result {
+        match self.seats[place].policy_mut().settle(run)?.result {
             Ok(decision) => Some(decision.intents),
             Err(error) => {
                 self.note_policy_error(place, error);
@@ -184,10 +183,11 @@ impl<G: Game> Match<G> {
     }
 
     fn submit_for_policy(&mut self, place: usize, intents: Tape) {
-        let acks = self.submit(place, &IntentBatch::of_any_length(intents), Source::Policy);
-        if let Some(runner) = self.seats[place].policy_mut().runner_mut() {
-            for refusal in acks.into_iter().filter_map(|ack| ack.refusal) {
-                runner.note_refusal(refusal);
+        let intents = IntentBatch::of_any_length(intents);
+        let acks = self.submit(place, &intents, Source::Policy);
+        for (intent, ack) in intents.iter().zip(acks) {
+            if let Some(refusal) = ack.refusal {
+                self.seats[place].policy_mut().note_refusal(intent, refusal);
             }
         }
     }

@@ -8,6 +8,7 @@ use crate::control::policy::PolicyChange;
 use crate::control::principal::Principal;
 use crate::control::settings::{Mandate, Scope, SeatSettings};
 use crate::host::game::{Game, SeatInfo};
+use crate::host::journal::Journal;
 use crate::host::replay::ResumeReason;
 use crate::host::seats::SeatState;
 use crate::host::setup::{Assignment, PolicyChoice};
@@ -165,6 +166,7 @@ impl<G: Game> Match<G> {
             self.host.default_settings(),
             signal_version,
         );
+        *self.seats[place].policy_mut().journal_mut() = Journal::since(self.guard.tick());
         self.records.note_new_occupant(place, &self.seats[place]);
         self.revoke_unfair_observers();
         self.hand_to(place, controller)

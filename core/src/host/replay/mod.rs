@@ -28,6 +28,7 @@ pub(crate) use format::ResumeReason;
 #[cfg(test)]
 pub(crate) use format::{ReplayEntryJson, ReplayHead};
 pub(crate) use log::Mark;
+pub(crate) use playback::PlayWatcher;
 pub use playback::{Playback, PlaybackState};
 pub(crate) use reader::RecordedReplay;
 pub use reader::ReplayReader;

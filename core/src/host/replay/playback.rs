@@ -13,7 +13,7 @@ use crate::data::{Emit, Tape};
 use crate::host::game::{Game, Guard, IntentContext, SeatInfo, Setup};
 use crate::host::signals::SignalBoard;
 use crate::manifest::Manifest;
-use crate::model::{ByTeam, Error, GameResult, NamedSeat, Outcome, Seat};
+use crate::model::{ByTeam, Error, GameResult, NamedSeat, Outcome, Seat, Source};
 
 /// A game at some tick of a replay.
 pub struct Playback<G> {
@@ -30,6 +30,17 @@ pub struct Playback<G> {
     paused: Vec<Seat>,
     comparison: Option<Comparison>,
 }
+
+/// Sees each intent and signal that a playback applies.
+pub(crate) trait PlayWatcher<G> {
+    /// A signal has no source.
+    fn before_intent(&mut self, _: &mut Guard<G>, _: Seat, _: Option<Source>) {}
+
+    /// `game_code` says why the game refused it, if it did.
+    fn after_intent(&mut self, _: Seat, _intent: &Tape, _game_code: Option<&str>) {}
+}
+
+impl<G> PlayWatcher<G> for () {}
 
 /// How a playback stands.
 #[derive(Clone, Debug, Serialize)]
@@ -94,6 +105,14 @@ impl<G: Game> Playback<G> {
     /// It is `invalid` if the game departs from the record on the way, with the tick and the difference in
     /// the message. The game then stays where that was found, and any earlier tick can still be sought.
     pub fn seek(&mut self, tick: Option<u64>) -> Result<(), Error> {
+        self.seek_watched(tick, &mut ())
+    }
+
+    pub(crate) fn seek_watched(
+        &mut self,
+        tick: Option<u64>,
+        watcher: &mut impl PlayWatcher<G>,
+    ) -> Result<(), Error> {
         let recording = Arc::clone(&self.recording);
         let (first, last) = (
             self.origin.as_ref().map_or(0, Checkpoint::tick),
@@ -116,7 +135,7 @@ impl<G: Game> Playback<G> {
                 .get(self.next)
                 .filter(|entry| entry.tick <= self.tick())
             {
-                self.apply(entry)?;
+                self.apply(entry, watcher)?;
                 self.next += 1;
                 if matches!(entry.action, Action::Forfeit) {
                     self.read_outcomes()?;
@@ -258,7 +277,11 @@ impl<G: Game> Playback<G> {
         Ok(())
     }
 
-    fn apply(&mut self, entry: &ReplayEntry) -> Result<(), Error> {
+    fn apply(
+        &mut self,
+        entry: &ReplayEntry,
+        watcher: &mut impl PlayWatcher<G>,
+    ) -> Result<(), Error> {
         let (seat, number) = (entry.seat, self.next);
         if entry.action.is_play() && !self.outcomes.contains(&(seat.team, Outcome::Running)) {
             return Err(invalid_replay(format_args!(
@@ -271,6 +294,7 @@ impl<G: Game> Playback<G> {
                 source,
                 owner_roles,
             } => {
+                watcher.before_intent(&mut self.guard, seat, Some(*source));
                 let answer = self.guard.apply(
                     seat,
                     intent.root(),
@@ -279,6 +303,7 @@ impl<G: Game> Playback<G> {
                         owner_roles,
                     },
                 );
+                watcher.after_intent(seat, intent, answer.as_ref().err().map(String::as_str));
                 self.compare(|comparison, _, _| comparison.check_answer(number, entry, answer))?;
             }
             Action::Seat(controller, mandate) => {
@@ -291,6 +316,8 @@ impl<G: Game> Playback<G> {
                 )?;
             }
             Action::Signal(intent) => {
+                watcher.before_intent(&mut self.guard, seat, None);
+                watcher.after_intent(seat, intent, None);
                 if let Some(board) = self.guard.board_mut()
                     && let Err(refusal) = board.carry_out(seat, intent.root(), entry.tick)
                 {

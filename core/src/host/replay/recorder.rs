@@ -25,7 +25,7 @@ use crate::model::{Bounded, Controller, Error, ErrorCode, GameResult, Seat, Sour
 
 pub(crate) struct Recorder<G> {
     manifest: Arc<Manifest>,
-    /// Practice keeps no replay.
+    /// A game that nobody can review keeps no replay.
     is_on: bool,
     log: Log,
     checks: Checks,
@@ -50,10 +50,10 @@ fn push_value(entry: &mut String, value: Value<'_>) {
 }
 
 impl<G: Game> Recorder<G> {
-    pub fn new(manifest: &Arc<Manifest>, is_on: bool, persistence: Option<Persistence>) -> Self {
+    pub fn new(manifest: &Arc<Manifest>, persistence: Option<Persistence>) -> Self {
         Self {
             manifest: Arc::clone(manifest),
-            is_on,
+            is_on: true,
             log: Log::default(),
             checks: Checks::default(),
             digester: Digester::default(),
@@ -79,7 +79,7 @@ impl<G: Game> Recorder<G> {
             checks: saved.checks,
             tick: guard.tick(),
             is_broken: saved.is_broken,
-            ..Self::new(manifest, true, persistence)
+            ..Self::new(manifest, persistence)
         };
         recorder.take_checkpoint(guard, sides).map_err(|cause| {
             ErrorCode::Invalid.because(format_args!("a persistent match needs clone: {}", cause.0))
@@ -98,6 +98,10 @@ impl<G: Game> Recorder<G> {
             schedule: self.digester.schedule(),
         };
         parts.to_bytes()
+    }
+
+    pub fn turn_off(&mut self) {
+        self.is_on = false;
     }
 
     fn has_replay(&self) -> bool {

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use crate::building::Modules;
 use crate::control::inbox::overtaken;
 use crate::control::policy::{Fetch, KEPT_VERSIONS, VersionStore, not_kept};
-use crate::host::{Error, PolicySource};
+use crate::host::{BuiltPolicy, Error};
 use crate::library::artifacts::CodeRef;
 use crate::library::records::{self, ArtifactRecord, Commander, artifact_key};
 use crate::library::routing::RoleAddress;
@@ -120,7 +121,24 @@ impl VersionStore for RoleVersions {
         })
     }
 
-    fn keep(&self, source: PolicySource, pinned: Option<u32>) -> Task<Result<u32, Error>> {
+    fn fetch_modules(&self, version: u32) -> Task<Result<Option<Modules>, Error>> {
+        let versions = self.clone();
+        self.queue.task(move |tx| {
+            let Some(kept) =
+                versions.read(|commander| commander.version(versions.role(), version).cloned())
+            else {
+                return Ok(None);
+            };
+            let code = CodeRef {
+                kind: RecordKind::Artifact,
+                key: &versions.key(version),
+                hash: &kept.artifact_hash,
+            };
+            Ok(code.read_record(tx)?.origin.into_modules())
+        })
+    }
+
+    fn keep(&self, source: BuiltPolicy, pinned: Option<u32>) -> Task<Result<u32, Error>> {
         self.write(move |versions, commander, attachments| {
             let context = versions.state.context();
             let version = take_number(commander);

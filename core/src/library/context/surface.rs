@@ -1,6 +1,7 @@
 //! Tells whether a saved policy was written for the game as it is now.
 
 use std::collections::HashSet;
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use serde_json::{Value, json};
@@ -67,17 +68,19 @@ pub fn policy_surface_hash(manifest: &Manifest) -> String {
 /// The hashes with which a saved policy may play this game.
 pub(in crate::library) struct Surfaces {
     current: String,
-    /// The same manifest's hash of the first kind, which stores from the first release hold.
-    first_kind: String,
+    manifest: Arc<Manifest>,
+    /// The same manifest's hash of the first kind. Only stores from the first release need it.
+    first_kind: OnceLock<String>,
     /// Hashes of the first kind whose manifests differed from this one only in what no code depends on.
     aliases: Mutex<HashSet<String>>,
 }
 
 impl Surfaces {
-    pub fn new(manifest: &Manifest) -> Self {
+    pub fn new(manifest: &Arc<Manifest>) -> Self {
         Self {
             current: policy_surface_hash(manifest),
-            first_kind: hash_without_prose(members_where(manifest, |key| !PROSE.contains(&key))),
+            manifest: Arc::clone(manifest),
+            first_kind: OnceLock::new(),
             aliases: Mutex::default(),
         }
     }
@@ -89,7 +92,9 @@ impl Surfaces {
 
     /// What the first release saved policies of this manifest with.
     pub fn first_kind(&self) -> &str {
-        &self.first_kind
+        self.first_kind.get_or_init(|| {
+            hash_without_prose(members_where(&self.manifest, |key| !PROSE.contains(&key)))
+        })
     }
 
     pub fn add_alias(&self, hash: String) {
@@ -97,6 +102,6 @@ impl Surfaces {
     }
 
     pub fn fits(&self, hash: &str) -> bool {
-        hash == self.current || hash == self.first_kind || self.aliases.lock().contains(hash)
+        hash == self.current || hash == self.first_kind() || self.aliases.lock().contains(hash)
     }
 }

@@ -24,7 +24,9 @@ use super::records::{Format, Json, MatchRecord};
 use super::state::SharedState;
 use super::transactions::{StoreQueue, Transactions};
 use crate::data::{Emit, Serde};
-use crate::host::{Error, FinishedMatch, ReplayReader};
+use crate::host::{
+    Error, FinishedMatch, OnPlayedGame, PlayedGame, RecordedReplay, ReplayReader, Seat, SeatJournal,
+};
 use crate::process::Lane;
 
 pub(super) struct History {
@@ -64,6 +66,7 @@ impl History {
             id,
             summary,
             replay,
+            journals,
         } = finished;
         let mut replay = replay
             .inspect_err(|error| warn_of_dropped_replay(context, &id, &error.message))
@@ -79,7 +82,7 @@ impl History {
                 let new = prepared.get_or_insert_with(|| {
                     let replay = replay
                         .take()
-                        .map(StoredReplay::of)
+                        .map(|replay| StoredReplay::of(replay).with_journals(&journals))
                         .filter(|replay| history.has_room_for(&id, replay));
                     let past = MatchRecord {
                         format: Format,
@@ -147,6 +150,39 @@ impl History {
         &self,
         id: &str,
         then: impl FnOnce(Result<Option<ReplayReader>, Error>) + Send + 'static,
+    ) {
+        self.read_session(id, |session| {
+            then(session.map(|found| found.map(|(replay, _)| ReplayReader::new(replay))))
+        });
+    }
+
+    /// See [`crate::host::LibraryLink::read_played`].
+    pub fn read_played(&self, commander: &str, role: usize, id: &str, then: OnPlayedGame) {
+        let manifest = Arc::clone(&self.state.context().manifest);
+        let (commander, run) = (commander.to_owned(), id.to_owned());
+        let own_side = move |(replay, journals): (RecordedReplay, Vec<SeatJournal>)| {
+            let is_own = |seat: &SeatJournal| {
+                seat.commander == commander && seat.role == manifest.roles[role]
+            };
+            let own = journals.into_iter().find(is_own)?;
+            let team = manifest.teams.get_index_of(&own.team)?;
+            Some(PlayedGame {
+                run,
+                is_practice: false,
+                seat: Seat { team, role },
+                replay: Arc::new(replay),
+                journal: own.journal,
+            })
+        };
+        self.read_session(id, |session| {
+            then(session.map(|found| found.and_then(own_side)))
+        });
+    }
+
+    fn read_session(
+        &self,
+        id: &str,
+        then: impl FnOnce(Result<Option<(RecordedReplay, Vec<SeatJournal>)>, Error>) + Send + 'static,
     ) {
         let id = id.to_owned();
         self.queue.then(

@@ -1,6 +1,7 @@
 //! A replay as it is stored: the format `playerthree.session`.
 //!
 //! Version 1 holds the replay as JSON, and serves for short ones. Version 2 holds its entries in chunks.
+//! Either may have `journals`, with what each commander's policies logged.
 
 use std::borrow::Cow;
 
@@ -10,7 +11,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use crate::data::{Emit, Map, Tape};
-use crate::host::{Chunk, Entries, Error, ErrorCode, RecordedReplay, ReplayReader};
+use crate::host::{Chunk, Entries, Error, ErrorCode, RecordedReplay, ReplayReader, SeatJournal};
 
 const FORMAT: &str = "playerthree.session";
 
@@ -50,6 +51,14 @@ impl StoredReplay {
         }
     }
 
+    pub fn with_journals(mut self, journals: &[SeatJournal]) -> Self {
+        if !journals.is_empty() {
+            self.members += r#","journals":"#;
+            self.members += &serde_json::to_string(journals).expect("journals are plain data");
+        }
+        self
+    }
+
     pub fn bytes(&self) -> u64 {
         self.members.len() as u64
     }
@@ -74,11 +83,13 @@ struct SessionRecord<'a> {
     head: Option<&'a RawValue>,
     #[serde(borrow)]
     chunks: Option<Vec<Cow<'a, str>>>,
+    #[serde(default)]
+    journals: Vec<SeatJournal>,
 }
 
 /// On failure, what is wrong with the text.
-fn parse(text: &str) -> Result<RecordedReplay, String> {
-    let session: SessionRecord<'_> = serde_json::from_str(text.trim_start_matches('\u{feff}'))
+fn parse(text: &str) -> Result<(RecordedReplay, Vec<SeatJournal>), String> {
+    let mut session: SessionRecord<'_> = serde_json::from_str(text.trim_start_matches('\u{feff}'))
         .map_err(|error| {
             format!(
                 "is damaged at line {}, column {}",
@@ -86,6 +97,7 @@ fn parse(text: &str) -> Result<RecordedReplay, String> {
                 error.column()
             )
         })?;
+    let journals = std::mem::take(&mut session.journals);
     let replay = match session {
         SessionRecord {
             version: 1,
@@ -108,7 +120,8 @@ fn parse(text: &str) -> Result<RecordedReplay, String> {
         }
         _ => None,
     };
-    replay.ok_or_else(|| "is damaged: a member is missing or of the wrong type".into())
+    let replay = replay.ok_or("is damaged: a member is missing or of the wrong type")?;
+    Ok((replay, journals))
 }
 
 fn read_plain(replay: &RawValue) -> Option<RecordedReplay> {
@@ -157,8 +170,8 @@ impl SessionText {
         Self { text, location }
     }
 
-    pub fn open(self) -> Result<ReplayReader, Error> {
-        parse(&self.text).map(ReplayReader::new).map_err(|problem| {
+    pub fn open(self) -> Result<(RecordedReplay, Vec<SeatJournal>), Error> {
+        parse(&self.text).map_err(|problem| {
             ErrorCode::StoreFailed.because(format_args!("{} {problem}", self.location))
         })
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::control::inbox::AgentInbox;
 use crate::control::mail::PendingCall;
 use crate::control::settings::SeatSettings;
-use crate::host::{CallResult, Channel, Error, ErrorCode, Event, Method, Trace};
+use crate::host::{CallResult, Channel, Error, ErrorCode, Event, Method, Reviewer, Trace};
 use crate::library::commanders::RoleVersions;
 use crate::library::routing::RoleAddress;
 use crate::library::state::SharedState;
@@ -56,6 +56,10 @@ impl Caller {
     }
 
     /// Whether it still waits for its answer.
+    pub fn reviewer(&self) -> Reviewer {
+        Reviewer::Commander(Arc::clone(&self.address.id), self.address.role)
+    }
+
     pub fn is_open(&self) -> bool {
         self.call.responder.is_open()
     }

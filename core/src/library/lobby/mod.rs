@@ -29,7 +29,7 @@ use crate::control::chat::{AgentText, Said};
 use crate::control::inbox::ApprovalDecision;
 use crate::control::mail::{Asked, PendingCall};
 use crate::control::policy::{PolicyChange, PolicyStats, PolicyStatus, VersionStore};
-use crate::host::{Game, Setup};
+use crate::host::{Game, PRACTICE_SLICE, ProbeGame, ReviewSource, Reviews, Setup};
 use crate::model::{Error, ErrorCode, GameResult, Millis, RoleName, True};
 
 /// The part of a [`Library`] that needs the game. Dropping it fails the calls that it has begun.
@@ -38,6 +38,7 @@ pub struct Lobby<G> {
     waits: LobbyWaits,
     changes: ChangeQueues<G>,
     practice: LobbyPractice<G>,
+    reviews: Reviews<G, Arc<Caller>>,
     revalidations: RevalidationRuns<G>,
 }
 
@@ -49,7 +50,8 @@ impl<G> Drop for Lobby<G> {
             .waits
             .callers()
             .chain(self.changes.callers())
-            .chain(self.practice.callers());
+            .chain(self.practice.callers())
+            .chain(self.reviews.callers());
         for responder in self.revalidations.responders() {
             responder.respond(Err(host_disposed()));
         }
@@ -68,6 +70,7 @@ impl<G: Game> Lobby<G> {
             waits: LobbyWaits::new(parts.state.clone()),
             changes: ChangeQueues::new(host.clone(), parts.state.clone()),
             practice: LobbyPractice::new(host.clone(), parts.state.clone(), parts.queue.clone()),
+            reviews: Reviews::default(),
             revalidations: RevalidationRuns::new(
                 host.clone(),
                 parts.state.clone(),
@@ -102,7 +105,22 @@ impl<G: Game> Lobby<G> {
         self.changes.advance(&mut create);
         self.revalidations.advance(&mut create);
         self.practice.advance(&mut create);
+        self.advance_reviews(&mut create);
         self.waits.resolve();
+    }
+
+    fn advance_reviews(&mut self, create: CreateGame<'_, G>) {
+        let (host, events) = (
+            self.library.host.context(),
+            &self.library.parts.context().events,
+        );
+        self.reviews.keep_wanted(|caller| caller.is_open());
+        for (caller, result) in
+            self.reviews
+                .advance(host, PRACTICE_SLICE, || events.waker(), create)
+        {
+            caller.answer(result.map(CallResult::from));
+        }
     }
 
     /// In how many milliseconds a wait needs a [`Self::poll`], if one does.
@@ -171,6 +189,15 @@ impl<G: Game> Lobby<G> {
                     .map(|offer| offer.team);
                 CallResult::Briefing(brief_unseated(host.guide()?, team, address.role, settings))
             }
+            SeatCall::Topic(topic) if topic.sample => {
+                let game =
+                    || ProbeGame::for_sample(host, address.role, settings.mandate.clone(), create);
+                CallResult::Topic(topic.answer(host.guide()?, || game()?.match_data().map(Some))?)
+            }
+            SeatCall::Observe(request) if request.sample => {
+                ProbeGame::for_sample(host, address.role, settings.mandate.clone(), create)?
+                    .observe_sample(request)?
+            }
             SeatCall::Topic(topic) => CallResult::Topic(topic.answer(host.guide()?, || Ok(None))?),
             SeatCall::Skill(skill) => CallResult::Skill(skill.answer(host.guide()?)?),
             SeatCall::Observe(request) => {
@@ -186,9 +213,8 @@ impl<G: Game> Lobby<G> {
                 return Ok(None);
             }
             SeatCall::PolicyDeploy(source) => {
-                return self
-                    .changes
-                    .request(caller, PolicyChange::deploy(source.clone()));
+                let source = host.with_practised_files(source, &caller.reviewer())?;
+                return self.changes.request(caller, PolicyChange::deploy(source));
             }
             SeatCall::PolicyRollback(version) => {
                 return self
@@ -202,6 +228,12 @@ impl<G: Game> Lobby<G> {
             }
             SeatCall::Practice(request) => {
                 self.practice.add(caller, request, create)?;
+                return Ok(None);
+            }
+            SeatCall::Review(request) => {
+                let source = ReviewSource::find(host, &caller.reviewer(), request.run.as_deref())?;
+                self.reviews
+                    .add(Arc::clone(caller), caller.owner_id(), source, request)?;
                 return Ok(None);
             }
         };

@@ -9,8 +9,8 @@ use crate::control::calls::{
 };
 use crate::control::policy::{Fetch, VersionStore, stale};
 use crate::host::{
-    CallResult, Error, ErrorCode, Event, Game, Host, MatchConfig, PRACTICE_SLICE, PolicySource,
-    Practice, PracticeOrigin, PracticeRuns, Seat, admit_practice,
+    BuiltPolicy, CallResult, Error, ErrorCode, Event, Game, Host, MatchConfig, PRACTICE_SLICE,
+    Practice, PracticeAuthor, PracticeOrigin, PracticeRuns, Seat, admit_practice,
 };
 use crate::library::records::Json;
 use crate::library::state::SharedState;
@@ -22,7 +22,6 @@ struct StartedRun {
     caller: Arc<Caller>,
     opponent: usize,
     allies: usize,
-    seed: u64,
 }
 
 /// A run that waits for the code of the active version.
@@ -105,7 +104,7 @@ impl<G: Game> LobbyPractice<G> {
         &mut self,
         caller: &Arc<Caller>,
         request: &PracticeRequest,
-        active: Option<(u32, PolicySource)>,
+        active: Option<(u32, BuiltPolicy)>,
         create: CreateGame<'_, G>,
     ) -> Result<(), Error> {
         let teams = self.host.context().default_teams();
@@ -121,13 +120,16 @@ impl<G: Game> LobbyPractice<G> {
                 ..MatchConfig::default()
             },
             active,
+            author: Some(PracticeAuthor {
+                reviewer: caller.reviewer(),
+                versions: Arc::new(caller.versions.clone()),
+            }),
         };
         let practice = Practice::new(self.host.context(), origin, request, create)?;
         let run = StartedRun {
             caller: Arc::clone(caller),
             opponent: request.opponent,
             allies: request.allies.unwrap_or(request.opponent),
-            seed: practice.seed(),
         };
         self.running
             .start(run, practice, self.state.context().events.waker());
@@ -191,7 +193,7 @@ impl<G: Game> LobbyPractice<G> {
             opponent: context.manifest.opponents[run.opponent].clone(),
             allies: context.manifest.opponents[run.allies].clone(),
             ticks: played.ticks,
-            seed: run.seed,
+            seed: result.seed,
             version,
             outcome: played.outcome,
             report: played.report.clone(),
@@ -204,7 +206,7 @@ impl<G: Game> LobbyPractice<G> {
 }
 
 /// The fetched code. A version that is stale or damaged makes the request invalid.
-fn source_of(fetch: Fetch) -> Result<PolicySource, Error> {
+fn source_of(fetch: Fetch) -> Result<BuiltPolicy, Error> {
     match fetch.wait().and_then(|source| source.ok_or_else(stale)) {
         Err(error) if error.is_policy_fault() => Err(ErrorCode::Invalid.because(error.message)),
         source => source,

@@ -9,7 +9,7 @@ use crate::control::policy::{MemoryVersions, PolicyChange, Publisher};
 use crate::library::types::Revalidated;
 
 use crate::control::mail::Responder;
-use crate::host::{Error, Game, Host, PolicySource};
+use crate::host::{BuiltPolicy, Error, Game, Host};
 use crate::library::revalidation::{Revalidation, Revalidator, StalePolicy};
 use crate::library::state::SharedState;
 use crate::process::{OwnerId, Task};
@@ -27,8 +27,8 @@ struct RevalidationRun<G> {
 }
 
 enum RecheckStage<G> {
-    Fetching(Task<Result<PolicySource, Error>>),
-    Probing(PolicySource, Box<LobbyDeploy<G>>),
+    Fetching(Task<Result<BuiltPolicy, Error>>),
+    Probing(BuiltPolicy, Box<LobbyDeploy<G>>),
     Saving(Task<Result<(), Error>>),
     Passed,
 }
@@ -145,7 +145,7 @@ impl<G: Game> RevalidationRuns<G> {
     }
 
     /// A deploy whose saved version is thrown away.
-    fn trial_of(&self, policy: &StalePolicy, source: PolicySource) -> LobbyDeploy<G> {
+    fn trial_of(&self, policy: &StalePolicy, source: BuiltPolicy) -> LobbyDeploy<G> {
         let context = DeployContext {
             manifest: Arc::clone(self.host.manifest()),
             fuel: self.host.context().config().fuel,
@@ -156,7 +156,7 @@ impl<G: Game> RevalidationRuns<G> {
             owner: OwnerId::default(),
             is_seated: false,
         };
-        let deploy = Deploy::new(context, PolicyChange::deploy(source));
+        let deploy = Deploy::new(context, PolicyChange::deploy(source.into()));
         LobbyDeploy::new(deploy, policy.role, policy.mandate.clone())
     }
 }

@@ -10,13 +10,22 @@ use variants::Variants;
 
 use super::guest::{CodeFootprint, Failure, Image, Needs, isolated};
 use super::js::{self, EngineCode, JsProgram};
+use super::profile::{Profile, Profiler};
+use super::source_map::{SourceMap, split_inline_map};
 use super::wasm::{self, WasmProgram};
 use super::{HashedCode, PolicyCode, PolicyError, engine};
 use crate::limits::{PolicyLimits, Runtime};
 
 /// A checked and compiled policy, with the limits that it was checked against. Clones share it.
 #[derive(Clone)]
-pub struct Artifact(pub(super) Arc<Compiled>, Variants);
+pub struct Artifact(pub(super) Arc<Compiled>, Variants, Diagnostics);
+
+/// It is apart from the code, which other players may share.
+#[derive(Clone, Default)]
+struct Diagnostics {
+    source_map: Option<Arc<SourceMap>>,
+    profiler: Option<Arc<Profiler>>,
+}
 
 pub(super) struct Compiled {
     pub limits: PolicyLimits,
@@ -70,14 +79,14 @@ impl Program {
     pub fn code_bytes(&self) -> usize {
         match self {
             Self::Js(program) => program.code_bytes(),
-            Self::Wasm(program) => program.image.code_bytes(),
+            Self::Wasm(program) => program.code_bytes(),
         }
     }
 }
 
 impl Artifact {
     fn of(compiled: Arc<Compiled>) -> Self {
-        Self(compiled, Variants::default())
+        Self(compiled, Variants::default(), Diagnostics::default())
     }
 
     /// The checks that need no look at the code, so that a caller can refuse it before copying it.
@@ -98,13 +107,65 @@ impl Artifact {
         }
     }
 
-    /// Checks and compiles `code` on this thread. JS syntax is checked when it loads.
+    /// Checks and compiles `code` on this thread. JS syntax is checked when it loads. Errors name places by the
+    /// script's inline source map, if it has one.
     pub fn compile(
         runtime: Runtime,
         code: &[u8],
         limits: &PolicyLimits,
     ) -> Result<Self, PolicyError> {
-        Self::compile_hashed(runtime, &HashedCode::new(code), limits)
+        let artifact = Self::compile_hashed(runtime, &HashedCode::new(code), limits)?;
+        let inline_map = artifact.script().and_then(split_inline_map);
+        // A map that cannot be read is a comment like any other.
+        let mapped =
+            inline_map.and_then(|(_, json)| artifact.clone().with_source_map(Some(&json)).ok());
+        Ok(mapped.unwrap_or(artifact))
+    }
+
+    /// The same JS policy, whose errors and logs name places by `json`, a source map of version 3.
+    /// Without one it stays as it is.
+    pub fn with_source_map(self, json: Option<&str>) -> Result<Self, PolicyError> {
+        let Some(json) = json else {
+            return Ok(self);
+        };
+        let script = self.script();
+        let script =
+            script.ok_or_else(|| PolicyCode::BadModule.because("only JS has a source map"))?;
+        let mut mapped = Self::of(Arc::clone(&self.0));
+        mapped.2.source_map = Some(Arc::new(SourceMap::read(json, script)?));
+        Ok(mapped)
+    }
+
+    /// The same policy, whose instances are profiled together.
+    pub(crate) fn profiled(mut self) -> Self {
+        self.2.profiler = Some(Arc::new(Profiler::start()));
+        self
+    }
+
+    /// Tells the profile, if there is one, that a call was for `tick`.
+    pub(crate) fn note_call(&self, tick: u64, cpu_ms: f64) {
+        if let Some(profiler) = self.profiler() {
+            profiler.note_call(tick, cpu_ms);
+        }
+    }
+
+    pub(crate) fn profile(&self) -> Option<Profile> {
+        Some(self.profiler()?.report(self.source_map()))
+    }
+
+    pub(super) fn profiler(&self) -> Option<&Arc<Profiler>> {
+        self.2.profiler.as_ref()
+    }
+
+    pub(super) fn source_map(&self) -> Option<&SourceMap> {
+        self.2.source_map.as_deref()
+    }
+
+    pub(super) fn script(&self) -> Option<&str> {
+        match &self.0.program {
+            Program::Js(program) => Some(program.source()),
+            Program::Wasm(_) => None,
+        }
     }
 
     /// As [`Self::compile`], for a caller that needs the hash too, which is then computed only once.

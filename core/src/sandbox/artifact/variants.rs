@@ -36,12 +36,13 @@ impl Artifact {
             }
             Program::Wasm(program) => Program::Wasm(Arc::clone(program)),
         };
-        Self::of(Arc::new(Compiled {
+        let compiled = Compiled {
             limits,
             hash: self.0.hash,
             program,
             footprint: Arc::clone(&self.0.footprint),
-        }))
+        };
+        Self(Arc::new(compiled), Variants::default(), self.2.clone())
     }
 
     pub(in crate::sandbox) fn variants(&self) -> &Variants {

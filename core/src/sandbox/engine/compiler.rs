@@ -1,5 +1,7 @@
 //! The settings that decide what code wasmtime makes. The build script includes this file too.
 
+use std::num::NonZero;
+
 use wasmtime::{Config, WasmFeatures};
 
 /// The proposals that a module may use. Without `GC_TYPES`, the only references are `funcref`s.
@@ -9,6 +11,9 @@ pub(crate) const FEATURES: WasmFeatures = WasmFeatures::WASM2
     .union(WasmFeatures::MULTI_MEMORY)
     .union(WasmFeatures::TAIL_CALL)
     .union(WasmFeatures::EXTENDED_CONST);
+
+/// The most frames that are kept of a wasm policy's stack. The JS engine keeps its own.
+const WASM_FRAMES: usize = 48;
 
 pub(super) fn config(is_js: bool, counts_fuel: bool) -> Config {
     let mut config = Config::new();
@@ -21,7 +26,7 @@ pub(super) fn config(is_js: bool, counts_fuel: bool) -> Config {
         .relaxed_simd_deterministic(counts_fuel)
         // An image would hold one of the game's file descriptors for each module.
         .memory_init_cow(is_js)
-        .wasm_backtrace_max_frames(None)
+        .wasm_backtrace_max_frames(NonZero::new(WASM_FRAMES).filter(|_| !is_js))
         .generate_address_map(false);
     config
 }

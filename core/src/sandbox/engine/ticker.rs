@@ -10,13 +10,16 @@ use parking_lot::{Condvar, Mutex};
 
 use super::increment_epochs;
 
-pub(in crate::sandbox) const TICK: Duration = Duration::from_millis(1);
+const TICK: Duration = Duration::from_millis(1);
+/// While a policy is profiled, since each tick gives one sample.
+const SAMPLING_TICK: Duration = Duration::from_micros(100);
 /// A tick that took longer is taken for a pause of the whole process, as in a debugger.
 const LONGEST_TICK: Duration = Duration::from_millis(25);
 /// The ticker stays up between calls that follow each other closely, since waking it costs more.
-const IDLE_TICKS_BEFORE_SLEEP: u32 = 8;
+const IDLE_TIME_BEFORE_SLEEP: Duration = Duration::from_millis(8);
 
 static RUNNING_CALLS: AtomicUsize = AtomicUsize::new(0);
+static PROFILERS: AtomicUsize = AtomicUsize::new(0);
 static IS_AWAKE: AtomicBool = AtomicBool::new(false);
 static TICKED_NANOS: AtomicU64 = AtomicU64::new(0);
 static TICKER: Mutex<TickerThread> = Mutex::new(TickerThread {
@@ -35,6 +38,31 @@ struct TickerThread {
 /// A wall clock that runs while calls do, and stands still while the process is paused.
 pub(in crate::sandbox) fn unpaused_time() -> Duration {
     Duration::from_nanos(TICKED_NANOS.load(Relaxed))
+}
+
+/// The time from one tick to the next.
+pub(in crate::sandbox) fn period() -> Duration {
+    if PROFILERS.load(Relaxed) > 0 {
+        SAMPLING_TICK
+    } else {
+        TICK
+    }
+}
+
+/// Makes the ticks follow each other closely, for as long as it lives.
+pub(in crate::sandbox) struct Sampling(());
+
+impl Sampling {
+    pub fn start() -> Self {
+        PROFILERS.fetch_add(1, Relaxed);
+        Self(())
+    }
+}
+
+impl Drop for Sampling {
+    fn drop(&mut self) {
+        PROFILERS.fetch_sub(1, Relaxed);
+    }
 }
 
 /// Keeps the ticker running.
@@ -82,14 +110,18 @@ fn tick() {
     let is_idle = || RUNNING_CALLS.load(SeqCst) == 0;
     loop {
         IS_AWAKE.store(true, SeqCst);
-        let mut idle_ticks = 0;
-        while idle_ticks < IDLE_TICKS_BEFORE_SLEEP {
+        let mut idle_time = Duration::ZERO;
+        while idle_time < IDLE_TIME_BEFORE_SLEEP {
             let start = Instant::now();
-            thread::sleep(TICK);
+            thread::sleep(period());
             TICKED_NANOS.fetch_add(start.elapsed().min(LONGEST_TICK).as_nanos() as u64, Relaxed);
             increment_epochs();
-            idle_ticks = if is_idle() { idle_ticks + 1 } else { 0 };
-            if idle_ticks > 0 && TICKER.lock().is_stopping {
+            idle_time = if is_idle() {
+                idle_time + period()
+            } else {
+                Duration::ZERO
+            };
+            if !idle_time.is_zero() && TICKER.lock().is_stopping {
                 break;
             }
         }

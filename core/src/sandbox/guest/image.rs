@@ -34,8 +34,25 @@ impl Image {
         )
     }
 
+    /// For one of this library's own modules. Wasmtime refuses `precompiled` for other settings than the
+    /// default ones, or for an older processor, and `module` is then compiled.
+    ///
+    /// # Safety
+    /// `precompiled` is what the build script made of `module`.
+    pub unsafe fn built_in(
+        linker: &Linker<GuestState>,
+        module: &[u8],
+        precompiled: &'static [u8],
+    ) -> wasmtime::Result<Self> {
+        // SAFETY: the bytes are wasmtime's own output, as the caller vouches.
+        match unsafe { Module::deserialize(linker.engine(), precompiled) } {
+            Ok(compiled) => Self::link(linker, &compiled),
+            Err(_) => Self::compile(linker, module, None),
+        }
+    }
+
     /// `module` must have been rewritten.
-    pub fn link(linker: &Linker<GuestState>, module: &Module) -> wasmtime::Result<Self> {
+    fn link(linker: &Linker<GuestState>, module: &Module) -> wasmtime::Result<Self> {
         module.initialize_copy_on_write_image()?;
         let names = StateNames::among(module.exports().map(|export| export.name()));
         Ok(Self {

@@ -17,7 +17,7 @@ pub(super) use budget::{Allowance, Spent};
 pub(super) use footprint::{Admission, CodeFootprint, Footprint, Needs};
 pub(super) use image::Image;
 
-use super::engine::ticker::{TICK, keep_ticking};
+use super::engine::ticker::{self, keep_ticking};
 use super::{PolicyCode, PolicyError};
 use crate::limits::PolicyLimits;
 use crate::process::platform::{TrapsGoToWasmtime, threads_are_lost};
@@ -36,6 +36,24 @@ impl Failure {
         let (Self::Usable(error) | Self::Fatal(error)) = self;
         error
     }
+
+    pub fn error_mut(&mut self) -> &mut PolicyError {
+        let (Self::Usable(error) | Self::Fatal(error)) = self;
+        error
+    }
+}
+
+/// What the last load or call has left, from which its author's error is made.
+#[derive(Default)]
+pub(super) struct Evidence {
+    /// The last line that was logged while loading.
+    pub last_line: Option<String>,
+    /// For a wasm policy that was stopped: the functions that were running, the innermost first.
+    pub wasm_functions: Vec<u32>,
+    /// How often a JS policy has asked for the time.
+    pub clock_reads: u32,
+    /// The first rejected promise that nothing has handled.
+    pub rejection: Option<PolicyError>,
 }
 
 pub(super) struct GuestState {
@@ -45,6 +63,7 @@ pub(super) struct GuestState {
     /// Zero while loading, when lines are discarded.
     pub max_log_lines: usize,
     max_log_line_bytes: usize,
+    pub evidence: Evidence,
     pub max_memory_bytes: u64,
     pub footprint: Footprint,
     /// Empty until the instance is made.
@@ -66,18 +85,24 @@ pub(super) fn new_store(
         logs: Vec::new(),
         max_log_lines: 0,
         max_log_line_bytes: limits.max_log_line_bytes as usize,
+        evidence: Evidence::default(),
         max_memory_bytes,
         footprint,
         memories: Vec::new(),
     };
     let mut store = Store::try_new(engine, state).map_err(PolicyError::host)?;
     store.limiter(|state| state);
-    store.epoch_deadline_callback(|store| {
-        store.data().budget.check_while_running()?;
-        count_memory(store.as_context(), TICK)?;
-        Ok(UpdateDeadline::Continue(1))
-    });
+    store.epoch_deadline_callback(|store| check_limits(store.as_context()));
     Ok(store)
+}
+
+/// Running code calls this at each tick.
+pub(super) fn check_limits(
+    store: StoreContext<'_, GuestState>,
+) -> wasmtime::Result<UpdateDeadline> {
+    store.data().budget.check_while_running()?;
+    count_memory(store, ticker::period())?;
+    Ok(UpdateDeadline::Continue(1))
 }
 
 /// Code can touch pages without growing its memory, so they are counted at each tick and after each call.
@@ -185,13 +210,17 @@ pub(super) fn log(
     let text =
         &memory[region(memory, address, len as usize).ok_or(wasmtime::Trap::MemoryOutOfBounds)?];
     if state.logs.len() < state.max_log_lines {
-        // Three more bytes complete any character that starts inside the limit.
-        let line = String::from_utf8_lossy(&text[..text.len().min(state.max_log_line_bytes + 3)]);
-        state
-            .logs
-            .push(line[..line.floor_char_boundary(state.max_log_line_bytes)].into());
+        state.logs.push(log_line(text, state.max_log_line_bytes));
+    } else if state.max_log_lines == 0 {
+        state.evidence.last_line = Some(log_line(text, state.max_log_line_bytes));
     }
     Ok(())
+}
+
+fn log_line(text: &[u8], max_bytes: usize) -> String {
+    // Three more bytes complete any character that starts inside the limit.
+    let line = String::from_utf8_lossy(&text[..text.len().min(max_bytes + 3)]);
+    line[..line.floor_char_boundary(max_bytes)].into()
 }
 
 /// Tells apart what stopped guest code: one of our limits, a trap, or the host.

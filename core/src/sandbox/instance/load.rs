@@ -13,7 +13,7 @@ use crate::sandbox::{Artifact, PolicyCode, PolicyError};
 /// What an instance starts from.
 #[derive(Clone, Debug, Default)]
 pub struct LoadOptions {
-    /// Seeds `Math.random`.
+    /// Seeds `Math.random`, and the random numbers of a built wasm module.
     pub seed: u64,
     /// What `init` receives; `null` when absent.
     pub match_data: Option<Tape>,

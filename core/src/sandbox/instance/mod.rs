@@ -1,9 +1,11 @@
 //! One loaded policy, and its calls.
 
 mod eviction;
+mod explain;
 mod load;
 mod match_data;
 mod running;
+mod sampling;
 
 pub(super) use eviction::{EvictableState, InstanceState};
 pub(crate) use load::LoadFailure;
@@ -12,11 +14,12 @@ pub(crate) use match_data::fits_as_match_data;
 pub(super) use running::Blank;
 
 use eviction::make_room;
+use running::Thought;
 
 use super::guest::{Failure, Spent, isolated};
 use super::{Artifact, Decision, PolicyError};
 use crate::data::{DataError, Tape};
-use crate::limits::{Detail, PolicyLimits, Runtime};
+use crate::limits::{Detail, Runtime};
 use crate::process::OwnerId;
 
 /// What one call gave and cost.
@@ -24,8 +27,10 @@ use crate::process::OwnerId;
 pub struct Call {
     /// The intents, or why there are none.
     pub result: Result<Decision, PolicyError>,
-    /// The lines that the policy logged, unless the call killed it.
+    /// The lines that the policy logged. The last is the message of `rejection`, if there is one.
     pub logs: Vec<String>,
+    /// The first promise that was rejected with nothing to handle it. The call has succeeded all the same.
+    pub rejection: Option<PolicyError>,
     /// Wall time in the sandbox.
     pub ms: f64,
     /// The CPU time that it used, which is what counts without fuel.
@@ -41,6 +46,7 @@ impl Call {
         Self {
             result: Err(error),
             logs: Vec::new(),
+            rejection: None,
             ms: 0.0,
             cpu_ms: 0.0,
             fuel: None,
@@ -62,7 +68,7 @@ impl Instance {
     pub fn call(&mut self, observation: &Tape) -> Call {
         let call = self
             .state
-            .with_state(|state| call(state, self.runs_as.limits(), observation));
+            .with_state(|state| call(state, &self.runs_as, observation));
         make_room();
         call
     }
@@ -113,23 +119,52 @@ impl Instance {
     }
 }
 
-fn call(state: &mut InstanceState, limits: &PolicyLimits, observation: &Tape) -> Call {
+fn call(state: &mut InstanceState, artifact: &Artifact, observation: &Tape) -> Call {
     let running = match state {
         InstanceState::Running(running) => running,
         InstanceState::Dead(cause) => return Call::refused(cause.clone()),
     };
-    let (result, spent) = isolated(|| running.think(limits, observation))
-        .unwrap_or_else(|error| (Err(Failure::Fatal(error)), Spent::default()));
-    let mut logs = std::mem::take(&mut running.store.data_mut().logs);
+    let Thought {
+        result,
+        rejection,
+        spent,
+    } = isolated(|| running.think(artifact, observation)).unwrap_or_else(|error| Thought {
+        result: Err(Failure::Fatal(error)),
+        rejection: None,
+        spent: Spent::default(),
+    });
+    let logs = std::mem::take(&mut running.store.data_mut().logs);
     if let Err(Failure::Fatal(error)) = &result {
         *state = InstanceState::Dead(error.clone());
-        logs.clear();
     }
     Call {
         result: result.map_err(Failure::into_error),
-        logs,
+        logs: for_author(logs, rejection.as_ref(), artifact),
+        rejection,
         ms: spent.wall.as_nanos() as f64 / 1e6,
         cpu_ms: spent.cpu.as_nanos() as f64 / 1e6,
         fuel: spent.fuel,
     }
+}
+
+/// The lines with the author's own places in them, and one more for `rejection`.
+fn for_author(
+    mut logs: Vec<String>,
+    rejection: Option<&PolicyError>,
+    artifact: &Artifact,
+) -> Vec<String> {
+    let limits = artifact.limits();
+    if let Some(map) = artifact.source_map() {
+        logs.iter_mut().for_each(|line| map.translate(line));
+    }
+    if let Some(rejection) = rejection
+        && let Some(other_lines) = limits.max_log_lines.checked_sub(1)
+    {
+        logs.truncate(other_lines as usize);
+        logs.push(rejection.message.clone());
+    }
+    for line in &mut logs {
+        line.truncate(line.floor_char_boundary(limits.max_log_line_bytes as usize));
+    }
+    logs
 }

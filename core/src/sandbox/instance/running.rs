@@ -1,10 +1,12 @@
 //! A wasmtime instance of either runtime, before and after its start.
 
+use super::explain::Inspected;
+use super::sampling::sample_from_now_on;
 use crate::data::Tape;
 use crate::limits::{Detail, PolicyLimits};
 use crate::sandbox::artifact::Program;
 use crate::sandbox::guest::{
-    Admission, Allowance, Failure, Footprint, GuestStore, Spent, metered, new_store,
+    Admission, Allowance, Evidence, Failure, Footprint, GuestStore, Spent, metered, new_store,
 };
 use crate::sandbox::js::JsExports;
 use crate::sandbox::output::read_decision;
@@ -22,6 +24,13 @@ pub(in crate::sandbox) struct Running {
     pub store: GuestStore,
     pub instance: wasmtime::Instance,
     entry_points: EntryPoints,
+}
+
+/// How one call of `think` went.
+pub(super) struct Thought {
+    pub result: Result<Decision, Failure>,
+    pub rejection: Option<PolicyError>,
+    pub spent: Spent,
 }
 
 enum EntryPoints {
@@ -61,22 +70,35 @@ impl Blank {
             instance,
         } = self;
         let limits = artifact.limits();
-        let (started, _) = metered(
-            &mut store,
-            Allowance::for_load(limits),
-            |store| match &artifact.0.program {
-                Program::Js(program) => {
-                    let (exports, detail) =
-                        program.start(store, instance, limits, seed, match_data)?;
-                    Ok((EntryPoints::Js(exports), detail))
-                }
-                Program::Wasm(program) => {
-                    let exports = program.start(store, instance, match_data)?;
-                    Ok((EntryPoints::Wasm(exports), program.detail.clone()))
-                }
-            },
-        );
-        let (entry_points, detail) = started.map_err(Failure::into_error)?;
+        let (started, spent) =
+            metered(
+                &mut store,
+                Allowance::for_load(limits),
+                |store| match &artifact.0.program {
+                    Program::Js(program) => {
+                        let (exports, detail) =
+                            program.start(store, instance, limits, seed, match_data)?;
+                        Ok((EntryPoints::Js(exports), detail))
+                    }
+                    Program::Wasm(program) => {
+                        let exports = program.start(store, instance, seed, match_data)?;
+                        Ok((EntryPoints::Wasm(exports), program.detail.clone()))
+                    }
+                },
+            );
+        let mut inspected = Inspected {
+            store: &mut store,
+            instance,
+            artifact,
+        };
+        let (entry_points, detail) = started.map_err(|mut failure| {
+            inspected.explain(&mut failure);
+            failure.into_error()
+        })?;
+        if let Some(profiler) = artifact.profiler() {
+            profiler.note_load(1000.0 * spent.cpu.as_secs_f64());
+        }
+        sample_from_now_on(&mut store, instance, artifact);
         let running = Running {
             store,
             instance,
@@ -108,12 +130,38 @@ impl Running {
         &self.store.data().footprint
     }
 
-    pub fn think(
+    /// Calls `think`, and explains what went wrong in it. `artifact` is the one that it runs as.
+    pub(super) fn think(&mut self, artifact: &Artifact, observation: &Tape) -> Thought {
+        let (mut result, spent) = self.run_think(artifact.limits(), observation);
+        // A wasm policy's own logs say this, or else the game wants none.
+        self.store.data_mut().evidence.last_line = None;
+        let mut inspected = Inspected {
+            store: &mut self.store,
+            instance: self.instance,
+            artifact,
+        };
+        if let Err(failure) = &mut result {
+            inspected.explain(failure);
+        }
+        if let Some(profiler) = artifact.profiler()
+            && let Some(bytes) = inspected.peak_heap_bytes()
+        {
+            profiler.note_heap(bytes);
+        }
+        Thought {
+            rejection: inspected.take_rejection(),
+            result,
+            spent,
+        }
+    }
+
+    fn run_think(
         &mut self,
         limits: &PolicyLimits,
         observation: &Tape,
     ) -> (Result<Decision, Failure>, Spent) {
         let store = &mut self.store;
+        store.data_mut().evidence = Evidence::default();
         store.data_mut().max_log_lines = limits.max_log_lines as usize;
         let allowance = Allowance::for_call(limits);
         let keep = limits.max_intents_per_call as usize;

@@ -17,10 +17,11 @@ pub(in crate::sandbox) const FIRST_ENGINE: EngineId = [
     0x08, 0x89, 0x07, 0x4b, 0xb0, 0xae, 0x03, 0xc8, 0x4c, 0xe9, 0xc4, 0x35, 0x45, 0xab, 0x3f, 0xa7,
 ];
 
-/// The engines that this library holds, its own first. When `engine.wasm` is no longer that of 0.1.0, keep
-/// that file and add the row `(Interface::FIRST, include_bytes!("engine-0.1.0.wasm"))`. Later engines need
-/// no row, because saves carry them.
-static BUILT_IN: &[(Interface, &[u8])] = &[(Interface::OWN, JS_ENGINE)];
+/// The engines that this library holds, its own first. Later releases' need no row, because saves carry them.
+static BUILT_IN: &[(Interface, &[u8])] = &[
+    (Interface::OWN, JS_ENGINE),
+    (Interface::FIRST, include_bytes!("engine-0.1.0.wasm")),
+];
 
 static BUILT_IN_CODE: LazyLock<Vec<Arc<EngineCode>>> = LazyLock::new(|| {
     let code = |&(interface, module)| EngineCode::unshared(interface, Cow::Borrowed(module));
@@ -89,7 +90,7 @@ mod tests {
         assert_eq!(
             EngineCode::built_in(FIRST_ENGINE).map(|first| first.interface()),
             Some(Interface::FIRST),
-            "snapshots of 0.1.0 carry no engine: keep its engine.wasm, and add a row to BUILT_IN"
+            "snapshots of 0.1.0 carry no engine: keep its module in BUILT_IN"
         );
     }
 }

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use wasmtime::{Engine, Linker, Module};
+use wasmtime::{Caller, Engine, Linker};
 
 use super::code::EngineCode;
 use super::rules;
@@ -14,6 +14,7 @@ use crate::sandbox::guest::{self, CodeFootprint, GuestState, Image};
 use crate::sandbox::{PolicyCode, PolicyError};
 
 const MAX_CACHED_ENGINES: usize = 4;
+static PRECOMPILED: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/engine.cwasm"));
 
 /// Engines other than our own. The one that was used last comes first.
 static CACHED: Mutex<VecDeque<Arc<JsEngine>>> = Mutex::new(VecDeque::new());
@@ -35,11 +36,8 @@ impl JsEngine {
         let engine = engine(Runtime::Js, counts_fuel)?;
         let own = OWN[usize::from(counts_fuel)].get(|| {
             let (code, linker) = (EngineCode::own(), linker(engine)?);
-            let image = match precompiled(engine) {
-                Ok(module) => Image::link(&linker, &module),
-                // QuickJS counts its depth by its stack in linear memory, which is the same on every machine.
-                Err(_) => Image::compile(&linker, code.module(), None),
-            };
+            // SAFETY: the build script compiled these bytes from our own engine.
+            let image = unsafe { Image::built_in(&linker, code.module(), PRECOMPILED) };
             Ok(Arc::new(Self {
                 code: Arc::clone(code),
                 image: with_stack_of(code, image?),
@@ -116,7 +114,15 @@ fn with_stack_of(code: &EngineCode, image: Image) -> Image {
 
 fn linker(engine: &Engine) -> wasmtime::Result<Linker<GuestState>> {
     let mut linker = Linker::new(engine);
-    linker.func_wrap("env", "__rquickjs_host_now_us", || 0.0f64)?;
+    linker.func_wrap(
+        "env",
+        "__rquickjs_host_now_us",
+        |mut caller: Caller<'_, GuestState>| {
+            let reads = &mut caller.data_mut().evidence.clock_reads;
+            *reads = reads.saturating_add(1);
+            0.0f64
+        },
+    )?;
     linker.func_wrap("env", "log_line", guest::log)?;
     linker.func_wrap("env", "out_of_memory", || -> wasmtime::Result<()> {
         Err(PolicyCode::MemoryLimit
@@ -126,24 +132,17 @@ fn linker(engine: &Engine) -> wasmtime::Result<Linker<GuestState>> {
     Ok(linker)
 }
 
-/// What the build script compiled. Wasmtime refuses it for other settings, or for an older processor.
-fn precompiled(engine: &Engine) -> wasmtime::Result<Module> {
-    // SAFETY: the bytes are wasmtime's own output for our engine, and lie in this library's read-only data.
-    unsafe {
-        Module::deserialize(
-            engine,
-            include_bytes!(concat!(env!("OUT_DIR"), "/engine.cwasm")),
-        )
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn the_precompiled_engine_serves_the_default_settings_only() {
-        precompiled(engine(Runtime::Js, false).unwrap()).unwrap();
-        assert!(precompiled(engine(Runtime::Js, true).unwrap()).is_err());
+        // SAFETY: the build script compiled these bytes.
+        let precompiled = |counts_fuel| unsafe {
+            wasmtime::Module::deserialize(engine(Runtime::Js, counts_fuel).unwrap(), PRECOMPILED)
+        };
+        precompiled(false).unwrap();
+        assert!(precompiled(true).is_err());
     }
 }

@@ -9,7 +9,7 @@ const PROTOCOL_REVISION: u8 = 1;
 /// Raise it with any change to `data/layout.rs`.
 const TAPE_REVISION: u8 = 1;
 /// The stack is linked first in memory; see `core/guest/build.sh`.
-const STACK_BYTES: u32 = 1 << 20;
+const STACK_BYTES: u32 = 2 << 20;
 
 /// How the host must treat an engine. Saves hold it, so its fields cannot change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -32,10 +32,6 @@ impl Interface {
     };
 
     /// That of the engine of release 0.1.0.
-    #[allow(
-        dead_code,
-        reason = "it is for the row that keeps that engine, once ours differs"
-    )]
     pub const FIRST: Self = Self {
         rewriter: 1,
         protocol: 1,
@@ -64,7 +60,13 @@ mod tests {
     use crate::sandbox::engine::JS_ENGINE_BYTES;
 
     /// Every interface that a release has written into saves. Add to it, and never remove from it.
-    const RELEASED: [Interface; 1] = [Interface::FIRST];
+    const RELEASED: [Interface; 2] = [
+        Interface::FIRST,
+        Interface {
+            stack_bytes: 2 << 20,
+            ..Interface::FIRST
+        },
+    ];
 
     /// A hash of the code in a Rust file, without its comments and its spacing.
     fn fingerprint(source: &str) -> u64 {
@@ -114,6 +116,6 @@ mod tests {
 
     #[test]
     fn saved_engines_keep_the_memory_that_they_had_beyond_the_heap() {
-        assert_eq!(JS_ENGINE_BYTES.min(5632 << 10), 5632 << 10);
+        assert_eq!(JS_ENGINE_BYTES.min(6656 << 10), 6656 << 10);
     }
 }

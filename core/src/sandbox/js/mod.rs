@@ -4,6 +4,7 @@
 
 mod code;
 mod compiled;
+mod inspection;
 mod interface;
 mod rules;
 
@@ -14,6 +15,7 @@ use wasmtime::{Instance, Memory, TypedFunc};
 
 pub(super) use code::{EngineCode, EngineId, FIRST_ENGINE};
 pub(super) use compiled::JsEngine;
+pub(super) use inspection::Inspection;
 pub(super) use interface::Interface;
 
 use super::guest::{self, Failure, GuestStore};
@@ -39,6 +41,8 @@ pub(super) struct JsExports {
     memory: Memory,
     reserve: TypedFunc<u32, u32>,
     think: TypedFunc<u32, u64>,
+    /// An engine that a save has brought may have none.
+    rejection: Option<TypedFunc<(), u64>>,
 }
 
 fn crashed(cause: &str) -> Failure {
@@ -49,14 +53,18 @@ pub(super) fn stopped(error: wasmtime::Error) -> Failure {
     guest::stopped(error, |trap| crashed(&guest::trap_text(trap)))
 }
 
+pub(crate) fn source_text(code: &[u8]) -> Result<&str, PolicyError> {
+    str::from_utf8(code).map_err(|error| {
+        PolicyCode::Compile.because(format_args!(
+            "the source is not UTF-8 at byte {}",
+            error.valid_up_to()
+        ))
+    })
+}
+
 impl JsProgram {
     pub fn new(code: &[u8], limits: &PolicyLimits) -> Result<Self, PolicyError> {
-        let source = std::str::from_utf8(code).map_err(|error| {
-            PolicyCode::Compile.because(format_args!(
-                "the source is not UTF-8 at byte {}",
-                error.valid_up_to()
-            ))
-        })?;
+        let source = source_text(code)?;
         Ok(Self {
             engine: JsEngine::own(limits.fuel.is_some())?,
             source: source.strip_prefix('\u{feff}').unwrap_or(source).into(),
@@ -71,6 +79,10 @@ impl JsProgram {
             source: Arc::clone(&self.source),
             bytecode: None,
         }
+    }
+
+    pub fn source(&self) -> &str {
+        &self.source
     }
 
     /// The most that the source and its bytecode can come to.
@@ -145,7 +157,8 @@ impl JsProgram {
             .then(|| read_detail(declared))
             .transpose()
             .map_err(Failure::Usable)?;
-        exports.pass(store, &init, match_data)?;
+        let reply = exports.pass(store, &init, match_data)?;
+        exports.reply(store, reply)?;
         Ok((exports, detail))
     }
 }
@@ -162,6 +175,7 @@ impl JsExports {
             think: instance
                 .get_typed_func(&mut *store, "think")
                 .map_err(stopped)?,
+            rejection: instance.get_typed_func(&mut *store, "rejection").ok(),
         })
     }
 
@@ -170,17 +184,25 @@ impl JsExports {
         store: &'a mut GuestStore,
         observation: &Tape,
     ) -> Result<&'a [u8], Failure> {
-        let output = self.pass(store, &self.think, observation)?;
+        let reply = self.pass(store, &self.think, observation)?;
+        let output = self.reply(store, reply & !protocol::HAS_REJECTION)?;
+        if reply & protocol::HAS_REJECTION != 0
+            && let Some(rejection) = &self.rejection
+        {
+            let reply = rejection.call(&mut *store, ()).map_err(stopped)?;
+            let rejection = self.reply(store, reply).err().map(Failure::into_error);
+            store.data_mut().evidence.rejection = rejection;
+        }
         Ok(&self.memory.data(&*store)[output])
     }
 
-    /// Calls `function` with `tape`, and gives the place of its reply in memory.
+    /// Calls `function` with `tape`, and gives its reply.
     fn pass(
         &self,
         store: &mut GuestStore,
         function: &TypedFunc<u32, u64>,
         tape: &Tape,
-    ) -> Result<Range<usize>, Failure> {
+    ) -> Result<u64, Failure> {
         // A tape's layout depends on how it was written, and equal values must cost the same fuel.
         let canonical = store
             .data()
@@ -191,10 +213,9 @@ impl JsExports {
             .map_err(|fault| Failure::Usable(PolicyError::unreadable("the input", &fault)))?;
         let tape = canonical.as_ref().unwrap_or(tape);
         tape.copy_to(self.input(store, tape.byte_len())?);
-        let reply = function
+        function
             .call(&mut *store, tape.byte_len() as u32)
-            .map_err(stopped)?;
-        self.reply(store, reply)
+            .map_err(stopped)
     }
 
     fn input<'a>(&self, store: &'a mut GuestStore, len: usize) -> Result<&'a mut [u8], Failure> {
@@ -209,8 +230,7 @@ impl JsExports {
 
     fn reply(&self, store: &GuestStore, reply: u64) -> Result<Range<usize>, Failure> {
         let memory = self.memory.data(store);
-        let len = (reply % (1 << protocol::STATUS_SHIFT)) >> protocol::LENGTH_SHIFT;
-        let text = guest::region(memory, reply as u32, len as usize)
+        let text = inspection::text_of(memory, reply)
             .ok_or_else(|| crashed("its reply is out of bounds"))?;
         let code = match (reply >> protocol::STATUS_SHIFT) as u8 {
             protocol::OK => return Ok(text),
@@ -220,7 +240,8 @@ impl JsExports {
             protocol::BAD_OUTPUT => PolicyCode::BadOutput,
             _ => return Err(crashed("its reply has no known status")),
         };
-        let message = &memory[text][..(len as usize).min(MESSAGE_MAX_BYTES + 3)];
+        let len = text.len().min(MESSAGE_MAX_BYTES + 3);
+        let message = &memory[text][..len];
         Err(Failure::Usable(
             code.because(String::from_utf8_lossy(message)),
         ))

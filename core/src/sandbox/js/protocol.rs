@@ -2,6 +2,8 @@
 //!
 //! The host calls `reserve` for a buffer, fills it, and passes it to `compile`, `start`, `init` or `think`.
 //! Each returns a reply: a status in the top byte, then the length and address of its text.
+//!
+//! An engine that a save has brought may lack `thrown_stack`, `running_stack`, `rejection` and `peak_heap`.
 
 /// The most bytes of JSON that a call may return.
 pub const OUTPUT_MAX_BYTES: usize = 1 << 20;
@@ -9,6 +11,8 @@ pub const OUTPUT_MAX_BYTES: usize = 1 << 20;
 pub const OUTPUT_MAX_DEPTH: usize = 32;
 /// The longest message of a policy's error, in bytes.
 pub const MESSAGE_MAX_BYTES: usize = 1024;
+/// The longest stack that the engine gives, in bytes.
+pub const STACK_MAX_BYTES: usize = 4096;
 
 /// The text is `think`'s intents, `start`'s `detail` or `compile`'s bytecode. The last two may be empty.
 pub const OK: u8 = 0;
@@ -20,3 +24,5 @@ pub const BAD_OUTPUT: u8 = 4;
 
 pub const STATUS_SHIFT: u32 = 56;
 pub const LENGTH_SHIFT: u32 = 32;
+/// Set in `think`'s reply, beside the status, if `rejection` has something to say.
+pub const HAS_REJECTION: u64 = 1 << 63;

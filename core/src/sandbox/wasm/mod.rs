@@ -2,14 +2,20 @@
 
 mod complexity;
 mod constructors;
+mod names;
 mod rules;
 
-use wasmtime::{Global, Instance, Linker, Memory, Trap, TypedFunc, WasmParams, WasmResults};
+use wasmtime::{
+    Global, Instance, Linker, Memory, Trap, TypedFunc, WasmBacktrace, WasmParams, WasmResults,
+};
 
 pub(super) use complexity::validate;
-pub(super) use rules::{MAX_TABLE_ENTRIES, PAGE_BYTES, has_type};
+use names::FunctionNames;
+pub(super) use rules::has_type;
+pub(crate) use rules::{DETAIL_SECTION, MAX_TABLE_ENTRIES, PAGE_BYTES, SEED_EXPORT};
 
 use super::engine::engine;
+use super::frames::Frame;
 use super::guest::{self, Failure, GuestStore, Image, Needs};
 use super::rewrite::{COUNTED_STACK_BYTES, DEPTH, START};
 use super::{PolicyCode, PolicyError};
@@ -22,6 +28,7 @@ pub(super) struct WasmProgram {
     pub detail: Option<Detail>,
     /// The export that runs the constructors, if the host has to call one.
     constructors: Option<&'static str>,
+    names: FunctionNames,
 }
 
 pub(super) struct WasmExports {
@@ -40,6 +47,20 @@ fn threw(trap: Trap) -> Failure {
 
 pub(super) fn stopped(error: wasmtime::Error) -> Failure {
     guest::stopped(error, threw)
+}
+
+/// The indices of the running functions, the innermost first.
+pub(super) fn functions_in(stack: &WasmBacktrace) -> Vec<u32> {
+    stack
+        .frames()
+        .iter()
+        .map(|frame| frame.func_index())
+        .collect()
+}
+
+/// Checks a module against the static rules, without compiling it.
+pub(crate) fn check_module(module: &[u8], limits: &PolicyLimits) -> Result<(), PolicyError> {
+    guest::isolated(|| rules::check(module, limits))?.map(drop)
 }
 
 pub(super) fn json_of(tape: &Tape) -> Result<String, Failure> {
@@ -72,17 +93,33 @@ impl WasmProgram {
             needs,
             detail,
             constructors,
+            names: FunctionNames::read(code),
         })
     }
 
-    /// Runs the start function, the constructors and `init`, as far as the module has them.
+    pub fn code_bytes(&self) -> usize {
+        self.image.code_bytes() + self.names.bytes()
+    }
+
+    pub fn frames(&self, functions: &[u32]) -> Vec<Frame> {
+        functions
+            .iter()
+            .map(|function| self.names.frame(*function))
+            .collect()
+    }
+
+    /// Hands over the seed, and runs the start function, the constructors and `init`, as far as the module has them.
     pub fn start(
         &self,
         store: &mut GuestStore,
         instance: Instance,
+        seed: u64,
         match_data: &Tape,
     ) -> Result<WasmExports, Failure> {
         let exports = WasmExports::find(store, instance)?;
+        if let Ok(take_seed) = instance.get_typed_func(&mut *store, SEED_EXPORT) {
+            exports.run::<_, ()>(store, &take_seed, seed)?;
+        }
         if let Some(start) = instance.get_func(&mut *store, START) {
             exports.run::<_, ()>(store, &start.typed(&*store).map_err(stopped)?, ())?;
         }
@@ -129,11 +166,15 @@ impl WasmExports {
         function: &TypedFunc<In, Out>,
         input: In,
     ) -> Result<Out, Failure> {
-        let Some(depth) = self.depth else {
-            return function.call(store, input).map_err(stopped);
-        };
-        depth.set(&mut *store, 0.into()).map_err(stopped)?;
+        if let Some(depth) = self.depth {
+            depth.set(&mut *store, 0.into()).map_err(stopped)?;
+        }
         function.call(&mut *store, input).map_err(|error| {
+            let functions = error.downcast_ref().map(functions_in).unwrap_or_default();
+            store.data_mut().evidence.wasm_functions = functions;
+            let Some(depth) = self.depth else {
+                return stopped(error);
+            };
             guest::stopped(error, |trap| match trap {
                 // Another machine may have had room, so it is not the policy's result.
                 Trap::StackOverflow => Failure::Fatal(PolicyError::host(

@@ -7,10 +7,11 @@ use serde::{Deserialize, Serialize};
 pub(super) use saved::SavedRunner;
 
 use super::restarts::Restarts;
-use crate::control::intents::Refusal;
+use crate::control::intents::{Ack, Refusal};
 use crate::control::policy::PolicyStats;
-use crate::data::Tape;
+use crate::data::{Tape, Value};
 use crate::host::game::{Game, Guard};
+use crate::host::journal::Journal;
 use crate::model::{Error, Seat};
 use crate::process::{Lane, OwnerId, Task};
 use crate::sandbox::{
@@ -234,7 +235,7 @@ impl Runner {
     }
 
     /// Takes the instance back and records the call.
-    pub fn settle(&mut self, run: PolicyRun) -> Call {
+    pub fn settle(&mut self, run: PolicyRun, journal: &mut Journal) -> Call {
         let PolicyRun {
             instance,
             mut call,
@@ -245,12 +246,28 @@ impl Runner {
         // One that was stopped since its call is kept, so that its next call reports the death.
         self.instance = instance
             .filter(|instance| !instance.is_dead() || instance.has_death_to_report(&call.result));
-        if self.is_private {
-            call.logs.clear();
-            if let Err(error) = &mut call.result {
-                error.message.clear();
+        // The tick moves on only when the next call is prepared.
+        let tick = self.since_tick;
+        for error in call
+            .result
+            .as_mut()
+            .err()
+            .into_iter()
+            .chain(&mut call.rejection)
+        {
+            error.tick = Some(tick);
+            if self.is_private {
+                error.redact();
             }
         }
+        if self.is_private {
+            call.logs.clear();
+        }
+        // What the host did wrong is for the game's developer.
+        if !matches!(&call.result, Err(error) if error.code == PolicyCode::HostError) {
+            journal.note_call(tick, &call);
+        }
+        self.artifact.note_call(tick, call.cpu_ms);
         self.stats
             .record_call(&mut call, self.artifact.limits().max_log_lines as usize);
         match &call.result {
@@ -296,7 +313,11 @@ impl Runner {
         self.recent_cpu_ms
     }
 
-    pub fn note_refusal(&mut self, refusal: Refusal) {
+    /// The replay has the intents that the game refused. A drafted policy's others may hold its text.
+    pub fn note_refusal(&mut self, intent: Value<'_>, refusal: Refusal, journal: &mut Journal) {
+        if !self.is_private && !matches!(refusal, Refusal::Game { .. }) {
+            journal.note_refused(self.since_tick, intent, &Ack::from(Err(refusal.clone())));
+        }
         self.stats.record_refusal(refusal);
     }
 
@@ -304,7 +325,7 @@ impl Runner {
         self.host_restarts.note_death();
         if self.host_restarts.are_used_up() {
             self.stats.spent = true;
-            self.stats.last_error = Some(PolicyError::host(
+            self.stats.record_error(PolicyError::host(
                 "the host had to stop this policy too often; it may use too much memory",
             ));
         }

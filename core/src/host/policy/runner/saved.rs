@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Runner;
-use crate::control::policy::{PolicySource, PolicyStats};
+use crate::control::policy::{BuiltPolicy, PolicyStats};
 use crate::host::policy::restarts::Restarts;
 use crate::host::save_file::{SaveReader, SaveWriter, SavedValue, Span};
 use crate::manifest::Manifest;
@@ -57,7 +57,7 @@ impl Runner {
 
     pub fn from_saved(
         saved: SavedRunner,
-        source: &PolicySource,
+        source: &BuiltPolicy,
         owner: OwnerId,
         is_private: bool,
         save: &SaveReader<'_>,

@@ -7,19 +7,21 @@ use std::sync::Arc;
 
 pub(crate) use saved::SavedSeatPolicy;
 
-use super::runner::{Installation, Runner};
+use super::runner::{Installation, PolicyRun, Runner};
 use crate::control::calls::Ticket;
 use crate::control::deploy::{Blame, Changed, Deploy, DeployContext, ProbeTarget};
 use crate::control::inbox::ApprovalInProgress;
+use crate::control::intents::Refusal;
 use crate::control::policy::{
-    ActivationError, Approval, ChangeKind, ChangeResult, Deployed, MemoryVersions, PolicyChange,
-    PolicySource, PolicyStats, PolicyStatus, VersionStore,
+    ActivationError, Approval, BuiltPolicy, ChangeKind, ChangeResult, Deployed, MemoryVersions,
+    PolicyChange, PolicyStats, PolicyStatus, VersionStore,
 };
-use crate::data::Tape;
+use crate::data::{Tape, Value};
 use crate::host::game::{Game, Guard};
+use crate::host::journal::Journal;
 use crate::model::{Clock, Error, ErrorCode, Millis, Seat};
 use crate::process::Waker;
-use crate::sandbox::{Instance, LoadOptions, PolicyCode};
+use crate::sandbox::{Call, Instance, LoadOptions, PolicyCode};
 
 const RETRY_MS: Millis = 1000.0;
 
@@ -93,11 +95,11 @@ pub(crate) struct SeatPolicy {
     /// The front one is running.
     queue: VecDeque<SeatChange>,
     /// The last of the occupant's own versions to be installed, even while a drafted policy plays.
-    own: Option<(u32, PolicySource)>,
+    own: Option<(u32, BuiltPolicy)>,
     /// The pool entry that plays the seat, or was meant to.
     drafted: Option<String>,
     /// The code of the pool entry that was installed last.
-    draft_source: Option<PolicySource>,
+    draft_source: Option<BuiltPolicy>,
     error: Option<ActivationError>,
     /// If the seat was given a saved policy that cannot play, whose fault that is.
     activation_failure: Option<Blame>,
@@ -105,6 +107,7 @@ pub(crate) struct SeatPolicy {
     retry: Option<(Millis, PolicyChange)>,
     /// Somebody deployed the installed policy, and no round has begun since.
     is_newly_deployed: bool,
+    journal: Box<Journal>,
 }
 
 impl Default for SeatPolicy {
@@ -120,6 +123,7 @@ impl Default for SeatPolicy {
             activation_failure: None,
             retry: None,
             is_newly_deployed: false,
+            journal: Box::default(),
         }
     }
 }
@@ -131,6 +135,25 @@ impl SeatPolicy {
 
     pub fn runner_mut(&mut self) -> Option<&mut Runner> {
         self.runner.as_deref_mut()
+    }
+
+    /// Gives a call that has ended back to the installed policy, if there is one.
+    pub fn settle(&mut self, run: PolicyRun) -> Option<Call> {
+        Some(self.runner.as_mut()?.settle(run, &mut self.journal))
+    }
+
+    pub fn note_refusal(&mut self, intent: Value<'_>, refusal: Refusal) {
+        if let Some(runner) = &mut self.runner {
+            runner.note_refusal(intent, refusal, &mut self.journal);
+        }
+    }
+
+    pub fn journal(&self) -> &Journal {
+        &self.journal
+    }
+
+    pub fn journal_mut(&mut self) -> &mut Journal {
+        &mut self.journal
     }
 
     pub fn stats(&self) -> Option<&PolicyStats> {
@@ -160,7 +183,7 @@ impl SeatPolicy {
     }
 
     /// The occupant's own policy, unless that has used up its restarts.
-    pub fn own_for_practice(&self) -> Option<(u32, PolicySource)> {
+    pub fn own_for_practice(&self) -> Option<(u32, BuiltPolicy)> {
         let is_spent = self.drafted.is_none() && self.runner().is_some_and(Runner::is_spent);
         self.own.clone().filter(|_| !is_spent)
     }
@@ -354,7 +377,7 @@ impl SeatPolicy {
         })
     }
 
-    fn note_success(&mut self, change: &PolicyChange, version: u32, source: PolicySource) {
+    fn note_success(&mut self, change: &PolicyChange, version: u32, source: BuiltPolicy) {
         self.forget_failure();
         if let PolicyChange::Draft(id) = change {
             self.drafted = Some(id.clone());

@@ -7,8 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::SeatPolicy;
 use crate::control::deploy::Blame;
 use crate::control::policy::{
-    ActivationError, KEPT_VERSIONS, MemoryVersions, PolicyChange, PolicySource,
+    ActivationError, BuiltPolicy, KEPT_VERSIONS, MemoryVersions, PolicyChange,
 };
+use crate::host::journal::Journal;
 use crate::host::policy::runner::{Runner, SavedRunner};
 use crate::host::save_file::{SaveReader, SaveWriter, SavedSource, damaged_save};
 use crate::manifest::Manifest;
@@ -27,6 +28,9 @@ pub(crate) struct SavedSeatPolicy {
     error: Option<ActivationError>,
     activation_failure: Option<Blame>,
     retry: Option<SavedRetry>,
+    /// When the occupant came. Its logs are not saved.
+    #[serde(default)]
+    since_tick: u64,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -36,7 +40,7 @@ enum SavedRetry {
 }
 
 impl SeatPolicy {
-    fn installed_source(&self) -> Option<&PolicySource> {
+    fn installed_source(&self) -> Option<&BuiltPolicy> {
         match self.drafted {
             Some(_) => self.draft_source.as_ref(),
             None => self.own.as_ref().map(|(_, source)| source),
@@ -91,6 +95,7 @@ impl SeatPolicy {
             error: self.error,
             activation_failure: self.activation_failure,
             retry,
+            since_tick: self.journal.since_tick(),
         })
     }
 
@@ -123,6 +128,7 @@ impl SeatPolicy {
             error: saved.error,
             activation_failure: saved.activation_failure,
             retry: retry.map(|change| (0.0, change)),
+            journal: Box::new(Journal::since(saved.since_tick)),
             ..Self::default()
         };
         if let Some(runner) = saved.runner {

@@ -46,6 +46,8 @@ pub(crate) struct SeatState {
     /// Once the team is out: what it last saw.
     frozen: Option<Box<Result<Tape, Error>>>,
     ids_issued: u64,
+    /// It rises with each new occupant.
+    occupant_number: u64,
     occupant: Occupant,
 }
 
@@ -89,6 +91,7 @@ impl SeatState {
             say_limit: ChatLimit::for_agent(),
             frozen: None,
             ids_issued: 0,
+            occupant_number: 0,
             occupant: Occupant {
                 assignment: assignment.map(Box::new),
                 ..Occupant::default()
@@ -106,6 +109,7 @@ impl SeatState {
     ) {
         // The old occupant's probes have shown it the next seed.
         self.policy_number += 1;
+        self.occupant_number += 1;
         self.occupant = Occupant {
             assignment: assignment.map(Box::new),
             agent: AgentState::after_signals(signal_version),
@@ -150,6 +154,10 @@ impl SeatState {
 
     pub fn scopes(&self) -> &[Scope] {
         &self.scopes
+    }
+
+    pub fn occupant_number(&self) -> u64 {
+        self.occupant_number
     }
 
     pub fn assignment(&self) -> Option<&Assignment> {

@@ -145,6 +145,7 @@ impl SeatState {
         let mut scopes = saved.scopes;
         scopes.retain(|scope| scope.has_mode(manifest));
         let mut state = Self {
+            occupant_number: 0,
             seat,
             controller: saved.controller,
             mandate: mandate.map_err(|error| unfit_save(error.message))?,

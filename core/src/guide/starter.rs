@@ -1,0 +1,26 @@
+//! The files of a new TypeScript policy.
+
+use super::intents::example_for;
+use super::types::policy_types;
+use crate::manifest::Manifest;
+
+const MAIN: &str = include_str!("starter/main.ts.txt");
+const ORDERS: &str = include_str!("starter/orders.ts.txt");
+const TSCONFIG: &str = include_str!("starter/tsconfig.json");
+
+/// The path and the text of each file of a policy for `role`, which is a position in `manifest.roles`.
+/// The first is its entry.
+pub fn starter_files(manifest: &Manifest, role: usize) -> [(&'static str, String); 4] {
+    let orders = ORDERS
+        .replace(
+            "$ROLE",
+            &serde_json::Value::from(&*manifest.roles[role]).to_string(),
+        )
+        .replace("$EXAMPLE", &example_for(manifest, role).unwrap_or_default());
+    [
+        ("main.ts", MAIN.into()),
+        ("orders.ts", orders),
+        ("game.d.ts", policy_types(manifest)),
+        ("tsconfig.json", TSCONFIG.into()),
+    ]
+}
