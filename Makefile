@@ -5,6 +5,7 @@ OUT := target/release
 CARGO_OUT := $(or $(CARGO_TARGET_DIR),target)/release
 C_OUT := target/c
 ENGINE := core/src/sandbox/js/engine.wasm
+BUNDLER := core/src/sandbox/bundler/bundler
 
 # `make install FEATURES=` leaves out both, and `FEATURES=mcp` one. The Node addon always has both.
 FEATURES := mcp postgres
@@ -37,7 +38,7 @@ API_TEST_SOURCES := $(wildcard tests/c/api/*.[ch] tests/c/support/*.[ch]) $(CARD
 
 .PHONY: build demo demo-node cards test lint bench header engine check-engine rust node programs postgres clean
 .PHONY: install uninstall archive test-rebuilds cmake sdl2 skirmish soak lint-workflows bench-policies bench-guests extism
-.PHONY: node-types check-node-types
+.PHONY: node-types check-node-types bundler check-bundler
 .NOTPARALLEL:
 
 build: node
@@ -163,9 +164,11 @@ lint-workflows:
 
 lint: lint-workflows check-node-types node bench-guests $(addprefix $(C_OUT)/,bench bench_extism bench_first bench_frames bench_host bench_limits bench_mcp soak)
 	cargo fmt --all --check
-	rustfmt --edition 2024 --check core/guest/src/lib.rs examples/policies/rust/src/lib.rs
+	rustfmt --edition 2024 --check core/guest/src/lib.rs core/bundler/src/lib.rs core/bundler/js-sys/lib.rs \
+		examples/policies/rust/src/lib.rs tests/cases/stock/rust/src/lib.rs
 	cargo clippy $(CARGO_FLAGS) --all-targets -- -D warnings
 	core/guest/build.sh --lint
+	core/bundler/build.sh --lint
 	tests/fuzz/build.sh --lint
 	scripts/check-platforms.sh
 	npm run --silent lint
@@ -185,6 +188,8 @@ bench-policies: node tests/bench/node_modules/.package-lock.json extism bench-gu
 # `make bench ARGS=scan` times only the rows with that in their name.
 bench: bench-policies $(addprefix $(C_OUT)/,bench_frames bench_host bench_limits bench_mcp driver server) postgres
 	node tests/bench/limits.mjs "$(ARGS)"
+	node tests/bench/operations.mjs "$(ARGS)"
+	node tests/bench/building.mjs "$(ARGS)"
 	node tests/bench/host.mjs "$(ARGS)"
 	node tests/bench/frames.mjs "$(ARGS)"
 	node tests/bench/library.mjs "$(ARGS)"
@@ -212,6 +217,16 @@ engine: rust
 check-engine: rust
 	core/guest/build.sh target/engine.wasm
 	@cmp -s target/engine.wasm $(ENGINE) || { echo '$(ENGINE) does not match its sources: run `make engine`'; exit 1; }
+
+bundler:
+	core/bundler/build.sh $(BUNDLER).wasm
+	WORKSPACE=core/bundler TARGET=wasm32-unknown-unknown scripts/crate-notices.sh playerthree-bundler >$(BUNDLER).NOTICE
+	@# oxc's crates come without a licence file.
+	printf '\n======== The oxc crates\n\nCopyright (c) 2023-present Boshen, under the MIT licence above.\n' >>$(BUNDLER).NOTICE
+
+check-bundler:
+	core/bundler/build.sh target/bundler.wasm
+	@cmp -s target/bundler.wasm $(BUNDLER).wasm || { echo '$(BUNDLER).wasm does not match its sources: run `make bundler`'; exit 1; }
 
 clean:
 	rm -rf target .tools node_modules node/dist node/playerthree.node examples/typescript/dist

@@ -95,6 +95,9 @@
 // The signals of one match. A match keeps its own; this is for games that drive their bots themselves.
 typedef struct p3_board p3_board;
 
+// An artifact of the Policy ABI, as the build step has made it.
+typedef struct p3_built p3_built;
+
 // A copy of a persistent match at some tick, from which its replay can be played on.
 typedef struct p3_checkpoint p3_checkpoint;
 
@@ -313,16 +316,18 @@ typedef struct p3_policy_desc {
   uint32_t struct_size;
   // Required.
   p3_runtime runtime;
-  // The source or the module.
+  // A script or a module that keeps the Policy ABI. p3_policy_build makes one of other code.
   struct p3_str code;
   // NULL for p3_default_limits.
   const struct p3_limits *limits;
-  // Seeds Math.random.
+  // Seeds Math.random, and a built wasm module's random numbers.
   uint64_t seed;
   // What `init` receives, at most 128 KiB as JSON; NULL for null. An infinite number is P3_BAD_OUTPUT.
   const struct p3_doc *match_data;
   // Counted work for one call, at most 10^10, in place of `ms_per_call`; 0 to budget by CPU time.
   uint64_t fuel;
+  // A source map of version 3, by which errors name the author's files; empty for the script's inline one.
+  struct p3_str source_map;
 } p3_policy_desc;
 
 // What a call gave. Its views live until the policy's next call, or until it is freed.
@@ -331,7 +336,7 @@ typedef struct p3_call {
   struct p3_value intents;
   // How many intents beyond the limit were dropped.
   size_t dropped;
-  // The lines that the policy logged, unless the call killed it.
+  // The lines that the policy logged, and one for a rejected promise that nothing handled.
   const struct p3_str *logs;
   // The number of `logs`.
   size_t log_count;
@@ -342,6 +347,34 @@ typedef struct p3_call {
   // The fuel that it used; 0 for a policy without fuel.
   uint64_t fuel;
 } p3_call;
+
+// One file of a JS policy.
+typedef struct p3_module {
+  // Such as "src/main.ts". It ends in .js, .ts or .json.
+  const char *path;
+  // UTF-8.
+  struct p3_str text;
+} p3_module;
+
+// A policy to build or to deploy.
+typedef struct p3_artifact {
+  // sizeof(p3_artifact).
+  uint32_t struct_size;
+  // Required.
+  p3_runtime runtime;
+  // One JS or TypeScript file, or a wasm module. Leave it empty if there are `modules`.
+  struct p3_str code;
+  // JS files of the manifest's skills to run first, each as "<skill>/<path>".
+  const char *const *include;
+  // The number of `include`.
+  size_t include_count;
+  // The files of a JS policy that has several.
+  const struct p3_module *modules;
+  // The number of `modules`, at most 64.
+  size_t module_count;
+  // The path of the module that exports `think`; NULL without `modules`.
+  const char *entry;
+} p3_artifact;
 
 // What a new game is made from.
 typedef struct p3_setup {
@@ -662,20 +695,6 @@ typedef struct p3_ending {
   // The number of `placements`.
   size_t placement_count;
 } p3_ending;
-
-// A policy to deploy.
-typedef struct p3_artifact {
-  // sizeof(p3_artifact).
-  uint32_t struct_size;
-  // Required.
-  p3_runtime runtime;
-  // The source or the module.
-  struct p3_str code;
-  // JS files of the manifest's skills to put before `code`, each as "<skill>/<path>".
-  const char *const *include;
-  // The number of `include`.
-  size_t include_count;
-} p3_artifact;
 
 // What an agent may do: P3_SCOPE_ constants, joined with |.
 typedef uint32_t p3_scopes;
@@ -1065,7 +1084,8 @@ P3_API p3_status p3_error_code(const struct p3_error *err);
 P3_API const char *p3_error_message(const struct p3_error *err);
 
 // For a faulty manifest or schema, [{path, message, line?, column?}]. For a value that does not
-// fit, {code, path} from p3_schema_check, or else {schemaCode, path, expected}. Otherwise absent.
+// fit, {code, path} from p3_schema_check, or else {schemaCode, path, expected}. For a policy that
+// failed while it ran, {stack: ["name (file:line:column)", ...]}. Otherwise absent.
 P3_API struct p3_value p3_error_detail(const struct p3_error *err);
 
 // Frees an error.
@@ -1379,6 +1399,26 @@ P3_API struct p3_value p3_policy_detail(const struct p3_policy *policy);
 // Frees a policy.
 P3_API void p3_policy_free(struct p3_policy *policy);
 
+// Builds on this thread, as a deploy does: JS and TypeScript become one script, and a stock wasm module gets
+// maxima and stand-ins for its imports. `manifest` may be NULL, and gives the skills' files. `limits` may be
+// NULL for the manifest's, or else p3_default_limits.
+P3_API
+p3_status p3_policy_build(const struct p3_artifact *artifact,
+                          const struct p3_manifest *manifest,
+                          const struct p3_limits *limits,
+                          struct p3_built **out,
+                          struct p3_error **err);
+
+// The script or the module, for p3_policy_desc. It lives as long as `built`.
+P3_API struct p3_str p3_built_code(const struct p3_built *built);
+
+// The way back to the author's files, for p3_policy_desc. It is empty if there is none, and lives as long as `built`.
+P3_API
+struct p3_str p3_built_source_map(const struct p3_built *built);
+
+// Frees what p3_policy_build gave.
+P3_API void p3_built_free(struct p3_built *built);
+
 // Makes a host, and waits until its store is open.
 P3_API p3_status p3_host_new(const struct p3_host_desc *desc, struct p3_host **out, struct p3_error **err);
 
@@ -1492,7 +1532,7 @@ P3_API p3_status p3_match_end(struct p3_match *handle, const struct p3_ending *e
 // Has a team concede, through the game's `forfeit`. The game decides the outcome, now or later.
 P3_API p3_status p3_match_forfeit(struct p3_match *handle, uint32_t team, struct p3_error **err);
 
-// Loads a policy, probes it on the seat's current observation, and installs a fresh instance. It
+// Builds and loads a policy, probes it on the seat's current observation, and installs a fresh instance. It
 // plays from the next round if the seat's controller is the agent or the policy. A failure leaves
 // the running policy in place. This blocks; inside a frame, use p3_match_start_deploy.
 // An `out` that is not NULL receives {ok, version, probe}.

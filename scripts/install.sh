@@ -121,7 +121,7 @@ done
 for header in "$root"/include/*.h*; do
   put "$prefix/include/${header##*/}" install -m 644 "$header"
 done
-for notice in LICENSE core/src/sandbox/js/engine.NOTICE; do
+for notice in LICENSE core/src/sandbox/js/engine.NOTICE core/src/sandbox/bundler/bundler.NOTICE; do
   put "$prefix/share/doc/playerthree/${notice##*/}" install -m 644 "$root/$notice"
 done
 if [ "$removing" ] || [ -f "$built/$command" ]; then

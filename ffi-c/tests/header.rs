@@ -16,6 +16,7 @@ const SOURCES: &[&str] = &[
     "game/schema.rs",
     "game/manifest.rs",
     "sandbox/policy.rs",
+    "sandbox/build.rs",
     "game/interface.rs",
     "game/adapter.rs",
     "matches/events.rs",

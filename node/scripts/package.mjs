@@ -7,7 +7,11 @@ import { fileURLToPath } from 'node:url';
 /** @type {(path: string) => string} */
 export const inPackage = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
 
-export const NOTICES = [inPackage('../LICENSE'), inPackage('../core/src/sandbox/js/engine.NOTICE')];
+export const NOTICES = [
+  inPackage('../LICENSE'),
+  inPackage('../core/src/sandbox/js/engine.NOTICE'),
+  inPackage('../core/src/sandbox/bundler/bundler.NOTICE'),
+];
 
 /** @param {string} dir */
 export function copyNotices(dir) {

@@ -35,5 +35,5 @@ writePackageJson(dir, {
   cpu: [cpu],
   libc: os === 'linux' ? [abi === 'gnu' ? 'glibc' : 'musl'] : undefined,
   main: addonName(platform),
-  files: [addonName(platform), 'engine.NOTICE', 'crates.NOTICE'],
+  files: [addonName(platform), 'engine.NOTICE', 'bundler.NOTICE', 'crates.NOTICE'],
 });

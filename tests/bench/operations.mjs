@@ -15,7 +15,11 @@ const ROW_MS = 600;
 /** The least time of each, in milliseconds. They take turns. */
 function fastest(routes) {
   const best = routes.map(() => Infinity);
-  for (let round = 0, end = performance.now() + ROW_MS; round < ROUNDS && (round < 2 || performance.now() < end); round++) {
+  for (
+    let round = 0, end = performance.now() + ROW_MS;
+    round < ROUNDS && (round < 2 || performance.now() < end);
+    round++
+  ) {
     for (const [index, route] of routes.entries()) {
       const start = performance.now();
       route();
@@ -25,15 +29,23 @@ function fastest(routes) {
   return best;
 }
 
-const rows = Object.entries(operations).map(([name, body]) => ({ name: `operation, ${name}`, body })).filter(isPicked);
+const rows = Object.entries(operations)
+  .map(([name, body]) => ({ name: `operation, ${name}`, body }))
+  .filter(isPicked);
 if (rows.length > 0)
-  printHead("Milliseconds, and the peer's time over ours", ['Operation', ...SIZES.map((size) => `${size} elements`)]);
+  printHead("Milliseconds, and the peer's time over ours", [
+    'Operation',
+    ...SIZES.map((size) => `${size} elements`),
+  ]);
 const ratios = [];
 for (const { name, body } of rows) {
   const code = `function work(n) { ${body} }\nfunction think(n) { return [Number(work(n))]; }`;
   const cells = [];
   for (const size of SIZES) {
-    const [{ instance }, peer] = [await loadPolicy('js', code, { ...ROOMY, memoryBytes: 64 << 20 }), peerFor(code)];
+    const [{ instance }, peer] = [
+      await loadPolicy('js', code, { ...ROOMY, memoryBytes: 64 << 20 }),
+      peerFor(code),
+    ];
     const first = instance.callSync(size);
     if (first.error?.code === 'timeout') cells.push('over 1,000');
     else {

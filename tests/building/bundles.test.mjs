@@ -24,11 +24,22 @@ writeFileSync(join(folder, 'main.js'), `import { reach } from './helper.js';\n${
 writeFileSync(join(folder, 'single.ts'), HELPER + MAIN);
 
 const esbuild = (options) =>
-  buildSync({ absWorkingDir: folder, entryPoints: ['main.js'], bundle: true, write: false, sourcemap: 'inline', ...options }).outputFiles[0].text;
+  buildSync({
+    absWorkingDir: folder,
+    entryPoints: ['main.js'],
+    bundle: true,
+    write: false,
+    sourcemap: 'inline',
+    ...options,
+  }).outputFiles[0].text;
 
 async function rolledUp(options) {
   const bundle = await rollup({ input: join(folder, 'main.js'), onwarn() {} });
-  const { output } = await bundle.generate({ sourcemap: 'inline', file: join(folder, 'out.js'), ...options });
+  const { output } = await bundle.generate({
+    sourcemap: 'inline',
+    file: join(folder, 'out.js'),
+    ...options,
+  });
   return output[0].code;
 }
 
@@ -55,14 +66,21 @@ const BUNDLES = {
 };
 for (const [name, make] of Object.entries(BUNDLES))
   test(`${name} plays, and fails in its author's own lines`, async () => {
-    const [fine, failed] = await runAll(js(await make()), [{ unit: { x: 1 } }, {}], { matchData: 7 });
+    const [fine, failed] = await runAll(js(await make()), [{ unit: { x: 1 } }, {}], {
+      matchData: 7,
+    });
     assert.deepEqual(fine, { intents: [2], logs: ['at 7'], detail: ['land'], error: undefined });
     assert.match(failed.error.message, /'x' of undefined \((helper\.js|single\.ts):2:15\)$/);
     assert.match(failed.error.stack[1], /\((main\.js:5|single\.ts:7):63\)$/);
   });
 
 test('an inline source map does not count against the limit, and serves a policy that is only loaded', async () => {
-  const code = esbuild({ format: 'iife', globalName: 'bot', drop: ['console'], footer: { js: 'var { think } = bot;' } });
+  const code = esbuild({
+    format: 'iife',
+    globalName: 'bot',
+    drop: ['console'],
+    footer: { js: 'var { think } = bot;' },
+  });
   const limits = { maxArtifactBytes: code.indexOf('//# sourceMappingURL') + 40 };
   for (const options of [{ limits }, { isBuilt: true }])
     assert.match((await run(js(code), {}, options)).error.message, /\(helper\.js:2:15\)$/);
@@ -87,12 +105,16 @@ test('a source that was not built is told what to do', async () => {
 
 test('only the globals that the code uses are supplied, and its own are left alone', async () => {
   const types = `['console', 'structuredClone', 'TextEncoder'].map((name) => typeof globalThis[name])`;
-  assert.deepEqual(await intentsOf(js(`const think = () => (globalThis.console.warn, ${types});`)), ['object', 'undefined', 'undefined']);
+  assert.deepEqual(
+    await intentsOf(js(`const think = () => (globalThis.console.warn, ${types});`)),
+    ['object', 'undefined', 'undefined'],
+  );
   const own = 'const console = { log: () => 1 }; const think = () => [console.log()];';
   assert.equal(String((await build(js(own))).code), own);
   const strict = '"use strict"; function think() { console.log(); return [this === undefined]; }';
   assert.deepEqual(await intentsOf(js(strict)), [true]);
-  const shadowed = 'const log = (...values) => console.log("mine", ...values); const think = () => (log(1), []);';
+  const shadowed =
+    'const log = (...values) => console.log("mine", ...values); const think = () => (log(1), []);';
   assert.deepEqual((await run(js(shadowed))).logs, ['mine 1']);
 });
 
@@ -101,15 +123,43 @@ const AS_IN_NODE = {
   structuredClone() {
     const shared = { n: 1 };
     const bytes = new Uint16Array([1, 2, 3]);
-    const value = { shared, list: [shared, , -0], map: new Map([[shared, new Set([shared])]]), when: new Date(5), part: bytes.subarray(1), bytes };
-    Object.assign(value, { self: value, pattern: /a/g, error: new RangeError('far'), point: new (class { x = 1; })() });
+    const value = {
+      shared,
+      list: [shared, , -0],
+      map: new Map([[shared, new Set([shared])]]),
+      when: new Date(5),
+      part: bytes.subarray(1),
+      bytes,
+    };
+    Object.assign(value, {
+      self: value,
+      pattern: /a/g,
+      error: new RangeError('far'),
+      point: new (class {
+        x = 1;
+      })(),
+    });
     const copy = structuredClone(value);
     copy.bytes[1] = 9;
     let refusal;
-    try { structuredClone({ run() {} }); } catch (error) { refusal = error.name; }
+    try {
+      structuredClone({ run() {} });
+    } catch (error) {
+      refusal = error.name;
+    }
     return [
-      copy.self === copy, copy.shared !== shared, copy.list[0] === copy.shared, 1 in copy.list, copy.map.get(copy.shared).has(copy.shared),
-      +copy.when, [...copy.part], bytes[1], String(copy.pattern), String(copy.error), copy.point, refusal,
+      copy.self === copy,
+      copy.shared !== shared,
+      copy.list[0] === copy.shared,
+      1 in copy.list,
+      copy.map.get(copy.shared).has(copy.shared),
+      +copy.when,
+      [...copy.part],
+      bytes[1],
+      String(copy.pattern),
+      String(copy.error),
+      copy.point,
+      refusal,
     ];
   },
   TextEncoder() {
@@ -119,15 +169,25 @@ const AS_IN_NODE = {
   },
   TextDecoder() {
     let seed = 1;
-    const odd = [0x41, 0x80, 0xbf, 0xc2, 0xe0, 0xed, 0xa0, 0xef, 0xbb, 0xf0, 0x9f, 0xf4, 0x90, 0xff];
+    const odd = [
+      0x41, 0x80, 0xbf, 0xc2, 0xe0, 0xed, 0xa0, 0xef, 0xbb, 0xf0, 0x9f, 0xf4, 0x90, 0xff,
+    ];
     const next = () => odd[(seed = (seed * 48_271) % 2_147_483_647) % odd.length];
     const bytes = Uint8Array.from([0xef, 0xbb, 0xbf, ...Array.from({ length: 3000 }, next)]);
     const decoder = new TextDecoder();
     let pieces = '';
-    for (let at = 0; at < bytes.length; at += 7) pieces += decoder.decode(bytes.subarray(at, at + 7), { stream: true });
-    return [new TextDecoder().decode(bytes.buffer), pieces + decoder.decode(), new TextDecoder().decode()];
+    for (let at = 0; at < bytes.length; at += 7)
+      pieces += decoder.decode(bytes.subarray(at, at + 7), { stream: true });
+    return [
+      new TextDecoder().decode(bytes.buffer),
+      pieces + decoder.decode(),
+      new TextDecoder().decode(),
+    ];
   },
 };
 for (const [name, think] of Object.entries(AS_IN_NODE))
   test(`${name} behaves as in Node`, async () =>
-    assert.deepEqual(await intentsOf(js(`const think = Object.values({ ${String(think)} })[0];`)), think()));
+    assert.deepEqual(
+      await intentsOf(js(`const think = Object.values({ ${String(think)} })[0];`)),
+      think(),
+    ));

@@ -92,21 +92,32 @@ const TYPESCRIPT = {
   'src/model/index.ts': `export * from './unit'; export { Order } from './order'; export * from './shape';
     export enum Kind { Worker, Scout } export const enum Flag { On = 'on' }
     export namespace Tools { export const twice = (n: number) => 2 * n; }`,
-  'src/model/unit.ts': 'abstract class Base<T> { declare tag: T } export class Unit extends Base<string> { constructor(readonly speed?: number) { super(); } }',
+  'src/model/unit.ts':
+    'abstract class Base<T> { declare tag: T } export class Unit extends Base<string> { constructor(readonly speed?: number) { super(); } }',
   'src/model/order.ts': 'export type Order = unknown;',
   'src/model/shape.d.ts': 'export interface Shape { x: number }',
   'table.json': '{"cost": 7}',
 };
 
 test('TypeScript loses its types, and keeps what it has at run time', async () => {
-  const { intents, detail, error } = await run(modules(TYPESCRIPT), { x: 5 }, { matchData: { home: 3 } });
+  const { intents, detail, error } = await run(
+    modules(TYPESCRIPT),
+    { x: 5 },
+    { matchData: { home: 3 } },
+  );
   assert.deepEqual([error, intents, detail], [undefined, [1, 'Scout', 4, 'on', 6, 7, 5], ['land']]);
 });
 
 test('the bytes depend on neither the order of the files nor how they were saved', async () => {
   const { code } = await build(modules(TYPESCRIPT));
-  const saved = Object.entries(TYPESCRIPT).map(([path, text]) => [path, `\ufeff${text.replaceAll('\n', '\r\n')}`]);
-  assert.deepEqual((await build({ ...modules(Object.fromEntries(saved.reverse())), entry: './src/main.ts' })).code, code);
+  const saved = Object.entries(TYPESCRIPT).map(([path, text]) => [
+    path,
+    `\ufeff${text.replaceAll('\n', '\r\n')}`,
+  ]);
+  assert.deepEqual(
+    (await build({ ...modules(Object.fromEntries(saved.reverse())), entry: './src/main.ts' })).code,
+    code,
+  );
 });
 
 test('what has been built, and a script that needs nothing, stay as they are', async () => {
@@ -143,23 +154,58 @@ test("a module can import a skill's files, and a script can still include them",
   for (const start of ['', 'export ']) {
     const artifact = { ...js(`${start}const think = (obs) =>\n  [walk(obs.unit)];`), include };
     const [fine, failed] = await runAll(artifact, [{ unit: { x: 1 } }, {}], withSkill());
-    assert.deepEqual([fine.intents, failed.error.stack], [[3], ['walk (kit/lib/plain.js:3:15)', 'think (policy.js:2:4)']]);
+    assert.deepEqual(
+      [fine.intents, failed.error.stack],
+      [[3], ['walk (kit/lib/plain.js:3:15)', 'think (policy.js:2:4)']],
+    );
   }
 });
 
 const THINK = 'export const think = () => [];';
 const REFUSED = [
-  [{ 'a.ts': `import './b';\n${THINK}`, 'b.ts': "\nconst é = 'é' +;" }, 'compile', /^SyntaxError: .* \(b\.ts:2:16\)$/],
+  [
+    { 'a.ts': `import './b';\n${THINK}`, 'b.ts': "\nconst é = 'é' +;" },
+    'compile',
+    /^SyntaxError: .* \(b\.ts:2:16\)$/,
+  ],
   [{ 'a.js': `let x;\nlet x;${THINK}` }, 'compile', /already been declared \(a\.js:2:5\)$/],
-  [{ 'a.js': `${THINK}\nimport x from './b';` }, 'compile', /^cannot find '\.\/b'.* \(a\.js:2:15\)$/],
-  [{ 'a.js': `import _ from 'lodash';${THINK}` }, 'compile', /packages cannot be imported; bundle them/],
-  [{ 'a.ts': `import { y } from './b'; y;${THINK}`, 'b.ts': 'export const x = 1;' }, 'compile', /b\.ts does not export y \(a\.ts:1:10\)$/],
-  [{ 'a.js': `import b from './b';${THINK}`, 'b.js': 'module.exports = 1;' }, 'compile', /it is CommonJS/],
-  [{ 'a.js': `import { x } from './b'; x = 1;${THINK}`, 'b.js': 'export let x;' }, 'compile', /x is imported, so it cannot be assigned to/],
-  [{ 'a.js': `export { think } from './b';`, 'b.js': `export { think } from './a';` }, 'compile', /goes in a circle \(a\.js:1:10\)$/],
+  [
+    { 'a.js': `${THINK}\nimport x from './b';` },
+    'compile',
+    /^cannot find '\.\/b'.* \(a\.js:2:15\)$/,
+  ],
+  [
+    { 'a.js': `import _ from 'lodash';${THINK}` },
+    'compile',
+    /packages cannot be imported; bundle them/,
+  ],
+  [
+    { 'a.ts': `import { y } from './b'; y;${THINK}`, 'b.ts': 'export const x = 1;' },
+    'compile',
+    /b\.ts does not export y \(a\.ts:1:10\)$/,
+  ],
+  [
+    { 'a.js': `import b from './b';${THINK}`, 'b.js': 'module.exports = 1;' },
+    'compile',
+    /it is CommonJS/,
+  ],
+  [
+    { 'a.js': `import { x } from './b'; x = 1;${THINK}`, 'b.js': 'export let x;' },
+    'compile',
+    /x is imported, so it cannot be assigned to/,
+  ],
+  [
+    { 'a.js': `export { think } from './b';`, 'b.js': `export { think } from './a';` },
+    'compile',
+    /goes in a circle \(a\.js:1:10\)$/,
+  ],
   [{ 'a.js': `await 1;${THINK}` }, 'compile', /await outside a function \(a\.js:1:1\)$/],
   [{ 'a.js': `import.meta.url;${THINK}` }, 'compile', /cannot use import\.meta/],
-  [{ 'a.js': `import b from './b.json';${THINK}`, 'b.json': '{\n"a": }' }, 'compile', /invalid JSON \(b\.json:2:6\)$/],
+  [
+    { 'a.js': `import b from './b.json';${THINK}`, 'b.json': '{\n"a": }' },
+    'compile',
+    /invalid JSON \(b\.json:2:6\)$/,
+  ],
   [{ 'a.py': 'pass' }, 'compile', /a\.py must end in \.js, \.ts or \.json/],
   [{ 'a.ts': 'export function act() {}' }, 'missing_export', /^a\.ts must export think/],
 ];
@@ -171,7 +217,14 @@ for (const [files, code, message] of REFUSED)
   });
 
 const chain = (count) =>
-  modules(Object.fromEntries(Array.from({ length: count }, (_, n) => [`${n}.js`, n < count - 1 ? `export * from './${n + 1}.js'; export * from './0.js';` : THINK])));
+  modules(
+    Object.fromEntries(
+      Array.from({ length: count }, (_, n) => [
+        `${n}.js`,
+        n < count - 1 ? `export * from './${n + 1}.js'; export * from './0.js';` : THINK,
+      ]),
+    ),
+  );
 
 test('it takes 64 modules, and sources of four times the limit', async () => {
   assert.deepEqual(await intentsOf(chain(64)), []);
@@ -181,7 +234,10 @@ test('it takes 64 modules, and sources of four times the limit', async () => {
   assert.deepEqual(await intentsOf(commented(4000), {}, { limits }), []);
   assert.equal((await build(commented(4001), { limits })).error.code, 'too_large');
   const long = modules({ 'a.js': `export const think = () => ['${'.'.repeat(1000)}'];` });
-  assert.match((await build(long, { limits })).error.message, /^the artifact has \d+ bytes, and the limit is 1000$/);
+  assert.match(
+    (await build(long, { limits })).error.message,
+    /^the artifact has \d+ bytes, and the limit is 1000$/,
+  );
 });
 
 for (const [name, text] of Object.entries({
@@ -193,7 +249,10 @@ for (const [name, text] of Object.entries({
 }))
   test(`deep nesting is refused, with its file: ${name}`, async () => {
     const { error } = await build(modules({ 'a.ts': `import './deep';${THINK}`, 'deep.ts': text }));
-    assert.deepEqual(error, { code: 'compile', message: 'SyntaxError: the code is nested too deeply (deep.ts)' });
+    assert.deepEqual(error, {
+      code: 'compile',
+      message: 'SyntaxError: the code is nested too deeply (deep.ts)',
+    });
   });
 
 test('a source that takes a parser exponential time is refused', async () => {

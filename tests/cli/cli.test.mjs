@@ -135,7 +135,8 @@ for (const [source, [program, ...first]] of Object.entries(COMMANDS)) {
         /^ {4}invalid: range at x: found 12; expected MoveIntent/,
         /log: call 2/,
         /^wrong\.json: invalid: range at tick: found -1; expected Observation/,
-        /^seen\.json: threw: TypeError: .*policy\.js:2:/,
+        /^seen\.json: threw: TypeError: .*counter\.js:2:/,
+        /^ {4}at think \(counter\.js:2:/,
         /log: call 3/,
         /^$/,
       ];

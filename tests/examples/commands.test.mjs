@@ -246,7 +246,9 @@ test('the results of a played match fit the page', async (context) => {
   await call('briefing', { topic: 'intents', page: 1 });
   await call('skill', { name: SKILL.name, path: 'SKILL.md', offset: 0 });
   for (const artifact of [BROKEN, mover(1), CLUMSY]) await call('policyDeploy', artifact);
-  for (const artifact of [BROKEN, mover(1)]) await call('practice', { ...PRACTICE, artifact });
+  for (const artifact of [BROKEN, mover(1)])
+    await call('practice', { ...PRACTICE, artifact, profile: true });
+  await call('review', { from: 0, to: 0 });
   await command('subscribeView', { team: 'red' });
   const { stream } = await command('stream', { ...CAPTAIN, everyTicks: 3 });
   await message('stream', { role: 'scout', everyTicks: 3 });
@@ -340,6 +342,7 @@ test("the library's results fit the page", async (context) => {
   await run('commanders.rollback', { ...lane, version: 1 });
   await run('commanders.source', { owner, id, version: 1 });
   await run('commanders.practice', { ...lane, request: PRACTICE });
+  await run('commanders.review', { ...lane, request: {} });
   const { policyId } = await run('commanders.publish', lane);
   await run('commanders.update', { owner, id, patch: { mandate: { autonomy: 'supervised' } } });
   const { approval } = await call('policyDeploy', mover(3));

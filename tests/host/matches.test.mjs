@@ -157,10 +157,13 @@ test('a replay seeks both ways, and the game is found deterministic', async (con
 for (const independent of [false, true]) {
   test(`practice gives one result inside and outside a match${independent ? ', on a worker' : ''}`, async (context) => {
     const request = { opponent: 'hard', ticks: 200, seed: 3, artifact: POLICY };
-    const script = async (player) => [
-      await player.call(undefined, 'red', 'captain', 'practice', request),
-      await player.practiceLocal(request),
-    ];
+    async function script(player) {
+      const inside = await player.call(undefined, 'red', 'captain', 'practice', request);
+      // Only a seat's run can be reviewed, and its name is random.
+      assert.match(inside.result.run, /^p_/);
+      delete inside.result.run;
+      return [inside, await player.practiceLocal(request)];
+    }
     const {
       result: [inside, outside],
     } = await inBoth(context, {}, script, { independent });

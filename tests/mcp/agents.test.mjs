@@ -174,6 +174,7 @@ test('every tool is offered in order, and only with its mode', async (context) =
     'policy_status',
     'policy_rollback',
     'practice_run',
+    'policy_review',
     'pool_publish',
     'game_say',
   );
@@ -519,7 +520,9 @@ test("no text of a third party, of the game's faults or of rejected input reache
   isBroken = true;
   await hear('game_observe');
   assert.equal(errorOf(received.at(-1)), 'internal');
-  await hear('practice_run', { opponent: 'easy', ticks: 4, artifact: mover(3) });
+  await hear('practice_run', { opponent: 'easy', ticks: 4, artifact: mover(3), profile: true });
+  await hear('policy_review', { to: 2, every: 1 });
+  await hear('game_observe', { sample: true });
   match.forfeit('blue');
   for (const tool of ['game_wait', 'game_wait', 'game_wait']) await hear(tool, { seconds: 0 });
   const token = host.commanders.token('owner-ann', ada.id);

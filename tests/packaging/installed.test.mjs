@@ -44,6 +44,7 @@ function expectedFiles(libdir) {
     ...readdirSync(inRepo('include')).map((name) => `include/${name}`),
     ...[...libraries, ...pkgConfig, ...cmake].map((name) => `${libdir}/${name}`),
     'share/doc/playerthree/LICENSE',
+    'share/doc/playerthree/bundler.NOTICE',
     'share/doc/playerthree/engine.NOTICE',
   ].sort();
 }

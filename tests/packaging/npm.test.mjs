@@ -50,6 +50,7 @@ function packWithoutAddon() {
   const paths = [
     'LICENSE',
     'core/src/sandbox/js/engine.NOTICE',
+    'core/src/sandbox/bundler/bundler.NOTICE',
     'node/package.json',
     'node/bin',
     'node/dist',
@@ -101,13 +102,21 @@ const SUBPATHS = Object.keys(exports)
 test('packing leaves the checkout as it was', () => {
   assert.equal(readFileSync(inRepo('node/package.json'), 'utf8'), committed);
   assert.deepEqual(
-    ['LICENSE', 'engine.NOTICE', ADDON].filter((name) => existsSync(inRepo(`node/${name}`))),
+    ['LICENSE', 'engine.NOTICE', 'bundler.NOTICE', ADDON].filter((name) =>
+      existsSync(inRepo(`node/${name}`)),
+    ),
     [],
   );
 });
 
 test('the tarball has its notices, its command and a stripped addon', () => {
-  for (const file of ['LICENSE', 'engine.NOTICE', 'README.md', '../.bin/playerthree'])
+  for (const file of [
+    'LICENSE',
+    'engine.NOTICE',
+    'bundler.NOTICE',
+    'README.md',
+    '../.bin/playerthree',
+  ])
     assert.ok(existsSync(join(installed, file)), file);
   assert.ok(statSync(join(installed, ADDON)).size < statSync(inRepo('node/playerthree.node')).size);
 });

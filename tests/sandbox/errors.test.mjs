@@ -20,7 +20,10 @@ const MISTAKES = [
   ['const sum = 1 +\n  missing; //', /missing is not defined/],
   ['const early = late; //\nconst late = 1;', /late is not initialized/],
   ['const fixed = 1;\nfixed = 2; //', /read-only/],
-  ['obs.units\n  .map((unit) => unit)\n  .sortBy( //\n    obs.tick,\n  );', /: sortBy is not a function/],
+  [
+    'obs.units\n  .map((unit) => unit)\n  .sortBy( //\n    obs.tick,\n  );',
+    /: sortBy is not a function/,
+  ],
   ['const { act } = obs;\nact(1, 2, 3, 4); //', /: act is not a function/],
   ['const act = 1;\n(() => act())(); //', /: act is not a function/],
   ['obs(); //', /: obs is not a function/],
@@ -34,7 +37,10 @@ for (const [body, message] of MISTAKES)
   test(`a mistake names its own line: ${body}`, async () => {
     const code = `function think(obs) {\n  log('é');\n${body}\n  return [];\n}`;
     const line = code.split('\n').findIndex((text) => text.endsWith('//')) + 1;
-    for (const [artifact, file] of [[js(code), 'policy.js'], [modules({ 'bot.ts': `export ${code}` }), 'bot.ts']]) {
+    for (const [artifact, file] of [
+      [js(code), 'policy.js'],
+      [modules({ 'bot.ts': `export ${code}` }), 'bot.ts'],
+    ]) {
       const { error } = await run(artifact, { tick: 3, units: [1] });
       assert.match(error.message, message);
       assert.match(error.message, new RegExp(`\\(${file}:${line}:\\d+\\)$`));
@@ -59,7 +65,9 @@ for (const options of [{ limits: { msPerCall: 20 } }, { fuel: 1e6 }])
   });
 
 test('running out of memory, in wasm and while loading says where too', async () => {
-  const hoarder = js('const all = [];\nfunction hoard() {\n  for (;;) all.push(new ArrayBuffer(1e5));\n}\nconst think = () => [hoard()];');
+  const hoarder = js(
+    'const all = [];\nfunction hoard() {\n  for (;;) all.push(new ArrayBuffer(1e5));\n}\nconst think = () => [hoard()];',
+  );
   assert.match((await run(hoarder)).error.message, /^the heap is exhausted \(policy\.js:3:\d+\)$/);
   const spinner = wasm('(func $search (loop (br 0)))', '(call $search) (i32.const 0)');
   assert.equal((await run(spinner, 0, { limits: { msPerCall: 20 } })).error.stack[0], 'search');
@@ -68,7 +76,11 @@ test('running out of memory, in wasm and while loading says where too', async ()
 });
 
 test('a search that waits for the clock is told that it stands still', async () => {
-  const { error } = await run(js('function think() { while (Date.now() < 10); }'), {}, { fuel: 1e7 });
+  const { error } = await run(
+    js('function think() { while (Date.now() < 10); }'),
+    {},
+    { fuel: 1e7 },
+  );
   assert.match(error.message, /Date\.now\(\) is always 0/);
 });
 
@@ -77,11 +89,20 @@ test('an unhandled rejection is shown once, from init too, and a handled one is 
     function init() { plan(null); }
     function think(obs) { const planned = plan({}); if (obs.catches) planned.catch(() => {}); return [1]; }`;
   const calls = await runAll(js(code), [{ catches: true }, { catches: true }, {}]);
-  assert.deepEqual(calls.map(({ intents, logs }) => [intents, logs]), [
-    [[1], ["Unhandled rejection: TypeError: cannot read property 'goal' of null (policy.js:2:7)"]],
-    [[1], []],
-    [[1], ["Unhandled rejection: TypeError: cannot read property 'x' of undefined (policy.js:2:12)"]],
-  ]);
+  assert.deepEqual(
+    calls.map(({ intents, logs }) => [intents, logs]),
+    [
+      [
+        [1],
+        ["Unhandled rejection: TypeError: cannot read property 'goal' of null (policy.js:2:7)"],
+      ],
+      [[1], []],
+      [
+        [1],
+        ["Unhandled rejection: TypeError: cannot read property 'x' of undefined (policy.js:2:12)"],
+      ],
+    ],
+  );
 });
 
 test('log shows what JSON would lose', async () => {
@@ -103,12 +124,17 @@ test('log shows what JSON would lose', async () => {
 
 const FILLS = {
   'plain calls': '1 + fill(x + 1, y) + fill(x, y + 1) + fill(x - 1, y) + fill(x, y - 1)',
-  forEach: '{ let sum = 1; steps.forEach(([dx, dy]) => { sum += fill(x + dx, y + dy); }); return sum; }',
+  forEach:
+    '{ let sum = 1; steps.forEach(([dx, dy]) => { sum += fill(x + dx, y + dy); }); return sum; }',
   reduce: 'steps.reduce((sum, [dx, dy]) => sum + fill(x + dx, y + dy), 1)',
-  'flatMap and a spread': 'steps.flatMap(([dx, dy]) => [fill(...[x + dx, y + dy])]).reduce((a, b) => a + b, 1)',
-  'Array.from': 'Array.from(steps, ([dx, dy]) => fill.call(null, x + dx, y + dy)).reduce((a, b) => a + b, 1)',
-  'a Set': '{ let sum = 1; new Set(steps).forEach(([dx, dy]) => { sum += fill(x + dx, y + dy); }); return sum; }',
-  'a generator': '{ let sum = 1; for (const part of (function* () { for (const [dx, dy] of steps) yield fill(x + dx, y + dy); })()) sum += part; return sum; }',
+  'flatMap and a spread':
+    'steps.flatMap(([dx, dy]) => [fill(...[x + dx, y + dy])]).reduce((a, b) => a + b, 1)',
+  'Array.from':
+    'Array.from(steps, ([dx, dy]) => fill.call(null, x + dx, y + dy)).reduce((a, b) => a + b, 1)',
+  'a Set':
+    '{ let sum = 1; new Set(steps).forEach(([dx, dy]) => { sum += fill(x + dx, y + dy); }); return sum; }',
+  'a generator':
+    '{ let sum = 1; for (const part of (function* () { for (const [dx, dy] of steps) yield fill(x + dx, y + dy); })()) sum += part; return sum; }',
 };
 for (const [name, body] of Object.entries(FILLS))
   test(`a flood fill of 40 by 40 can recurse through ${name}`, async () => {

@@ -106,7 +106,7 @@ for (const name of ['C', 'Node call']) {
           ...js(`function think() { ${spin} }`),
           fuel: 5e6,
         });
-        assert.deepEqual((await route.call('0')).error, timeout(5e6), spin);
+        assert.deepEqual((await play(route, [0]))[0].error, timeout(5e6), spin);
       }
     });
 
@@ -181,6 +181,7 @@ for (const name of ['C', 'Node call']) {
       assert.deepEqual((await route.call('0')).error, {
         code: 'threw',
         message: 'RuntimeError: call stack exhausted',
+        stack: ['down'],
       });
     });
 

@@ -344,3 +344,37 @@ test('no instruction keeps what it has used up', async (context) => {
   );
   assert.deepEqual(call(), [true]);
 });
+
+test('arrays that are spliced, unshifted and deleted from', (context) =>
+  agree(
+    context,
+    `let seed = 7;
+    const next = (below) => (seed = (seed * 48271) % 2147483647) % below;
+    const items = () => Array.from({ length: next(4) }, () => ({ id: next(100) }));
+    const changes = [
+      (a) => a.splice(next(12) - 3, next(4), ...items()), (a) => a.splice(next(9)), (a) => a.unshift(...items()), (a) => a.push(...items()),
+      (a) => delete a[a.length - 1], (a) => delete a[next(9)], (a) => (a.length += next(2)), (a) => a.shift(), (a) => a.pop(),
+      (a) => (a[a.length - 1] = 1), (a) => a.includes(undefined), (a) => a.concat([1]), (a) => [...a], (a) => a.reverse(), (a) => a.slice(1),
+      (a) => a.splice({ valueOf: () => (a.length = next(3)) }, 2, 1),
+      (a) => next(20) || Object.preventExtensions(a).length,
+    ];
+    for (let round = 0; round < 300; round++) {
+      const a = [0, 1, 2, 3, 4, 5];
+      for (let step = 0; step < 12; step++) {
+        note(() => JSON.stringify(changes[next(changes.length)](a)));
+        note(() => JSON.stringify([a, Object.keys(a)]));
+      }
+    }`,
+  ));
+
+test('strings that are searched and replaced in', (context) =>
+  agree(
+    context,
+    `for (const text of ['', 'ab', 'a,b;'.repeat(70) + 'end', 'é,😀'.repeat(50) + 'end'])
+      for (const part of ['', 'a', ',b', 'end', '😀', 'absent']) {
+        for (const from of [0, 31, 33, 250]) note(() => [text.indexOf(part, from), text.lastIndexOf(part, from)].join());
+        for (const by of ['', '-', '€€', '[$&]'])
+          for (const pattern of [part, ...['g', 'gu', 'gy'].map((flags) => new RegExp(part, flags)), /b*|$/g])
+            note(() => text.replaceAll(pattern, by).toWellFormed());
+      }`,
+  ));

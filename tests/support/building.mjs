@@ -13,7 +13,9 @@ export const modules = (files) => ({ runtime: 'js', modules: files, entry: Objec
 
 /** `{code, sourceMap}` or `{error}`. */
 export async function build(artifact, { limits, manifest } = {}) {
-  const [c, node] = await Promise.all(both.map((route) => route.build(artifact, { ...ROOMY, ...limits }, manifest)));
+  const [c, node] = await Promise.all(
+    both.map((route) => route.build(artifact, { ...ROOMY, ...limits }, manifest)),
+  );
   assert.deepEqual(c, node);
   return node;
 }
@@ -34,13 +36,21 @@ export async function runAll(artifact, observations, options = {}) {
   const built = options.isBuilt ? artifact : await build(artifact, options);
   if (built.error) return [built];
   const { limits, fuel, seed = 1, matchData } = options;
-  const policy = { ...built, runtime: artifact.runtime, limits: { ...ROOMY, ...limits }, fuel, seed, matchData: JSON.stringify(matchData) };
+  const policy = {
+    ...built,
+    runtime: artifact.runtime,
+    limits: { ...ROOMY, ...limits },
+    fuel,
+    seed,
+    matchData: JSON.stringify(matchData),
+  };
   const [c, node] = await Promise.all(both.map((route) => callsOn(route, policy, observations)));
   assert.deepEqual(c, node);
   return node;
 }
 
-export const run = async (artifact, observation = {}, options = {}) => (await runAll(artifact, [observation], options))[0];
+export const run = async (artifact, observation = {}, options = {}) =>
+  (await runAll(artifact, [observation], options))[0];
 
 /** The intents of a policy that must not fail. */
 export async function intentsOf(artifact, observation, options) {

@@ -43,13 +43,29 @@ function c() {
   return {
     async build({ code = '', modules = {}, ...rest }, limits, manifest) {
       const { hex, sourceMap, error } = await driver.ask({
-        build: { ...rest, hex: Buffer.from(code).toString('hex'), modules: Object.entries(modules), limits, manifest: JSON.stringify(manifest) },
+        build: {
+          ...rest,
+          hex: Buffer.from(code).toString('hex'),
+          modules: Object.entries(modules),
+          limits,
+          manifest: JSON.stringify(manifest),
+        },
       });
-      return error ? { error } : { code: Buffer.from(hex, 'hex'), sourceMap: sourceMap || undefined };
+      return error
+        ? { error }
+        : { code: Buffer.from(hex, 'hex'), sourceMap: sourceMap || undefined };
     },
     load: ({ runtime, code, limits, seed, matchData, fuel, sourceMap }) =>
       driver.ask({
-        load: { runtime, hex: Buffer.from(code).toString('hex'), limits, seed, matchData, fuel, sourceMap },
+        load: {
+          runtime,
+          hex: Buffer.from(code).toString('hex'),
+          limits,
+          seed,
+          matchData,
+          fuel,
+          sourceMap,
+        },
       }),
     call: (json) => driver.ask({ json }),
     write: (writes) => driver.ask({ writes }),

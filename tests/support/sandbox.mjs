@@ -58,9 +58,17 @@ export function snapshotSamples(folder) {
   }));
 }
 
-/** A call's result without its times. */
+/** Where a call failed is tested in errors.test.mjs. */
+const placeless = ({ code, message }) => ({
+  code,
+  message: code === 'timeout' ? message.replace(/ \(.*/, '') : message,
+});
+
+/** A call's result without its times and its stack. */
 export const untimed = ({ value, error, logs, dead }) =>
-  value ? { intents: value.intents, logs: value.logs, fuel: value.fuel } : { error, logs, dead };
+  value
+    ? { intents: value.intents, logs: value.logs, fuel: value.fuel }
+    : { error: placeless(error), logs, dead };
 
 export async function play(route, observations) {
   const results = [];

@@ -207,14 +207,18 @@ export function serverInNode(context) {
           code: host.agentSession(args.token) ? 'forbidden' : 'bad_token',
         });
       const { sample, ...rest } = args.args ?? {};
-      if (sample && args.method === 'observe') return control.observe(rest.since, rest.detail, { sample });
+      if (sample && args.method === 'observe')
+        return control.observe(rest.since, rest.detail, { sample });
       if (sample) return control.briefing(rest.topic, rest.page, { sample });
       return control[args.method](
         ...(TAKE_ONE_OBJECT.includes(args.method) ? [args.args] : Object.values(args.args ?? {})),
       );
     }
     if (name === 'commanders.practice' || name === 'commanders.review')
-      return host.commanders[name.split('.')[1]](args.owner, args.id, { role: args.role, ...args.request });
+      return host.commanders[name.split('.')[1]](args.owner, args.id, {
+        role: args.role,
+        ...args.request,
+      });
     if (name === 'history.page') return host.history.page(args);
     const [part, method] = name.split('.');
     return host[part][method](...Object.values(args));

@@ -68,6 +68,7 @@ fn only_the_modes_that_exist_have_tools() {
         "policy_status",
         "policy_rollback",
         "practice_run",
+        "policy_review",
         "pool_publish",
     ];
     assert_eq!(names(&example())[6..], with_policies);
@@ -134,6 +135,7 @@ fn every_game_has_plain_roots_within_the_budget() {
                 "game_wait",
                 "game_skill",
                 "policy_status",
+                "policy_review",
             ];
             assert_eq!(annotations["readOnlyHint"], reads.contains(name));
             assert_eq!(annotations["openWorldHint"], false);
@@ -267,6 +269,9 @@ fn outputs_accept_every_kind_of_result() {
             {"ok": true, "outcome": "running", "ticks": 9, "report": 3, "policy": stats, "wallMs": 0.1},
             {"ok": false, "code": "guard", "policy": stats, "wallMs": 2},
         ],
+        "policy_review": [{"run": "p_1", "ticks": 9, "nextFrom": 3, "rows": [
+            {"tick": 2, "logs": ["a"], "intents": [{"intent": "cut", "ack": {"ok": true}}], "observation": 1},
+        ]}],
         "pool_publish": [{"policyId": "pol_123456789"}, {"ok": false, "approval": approval}],
         "game_say": [{"ok": true, "tick": 0}],
     });

@@ -155,7 +155,7 @@ fn an_artifacts_shape_is_checked_in_the_contracts_order() {
             "too_large",
         ),
         (
-            json!({"code": "!".repeat(3000), "runtime": "wasm"}),
+            json!({"code": "A".repeat(3000), "runtime": "wasm"}),
             "too_large",
         ),
         (json!({"code": "!", "runtime": "wasm"}), "bad_module"),
@@ -181,9 +181,9 @@ fn an_error_in_a_composed_source_names_the_authors_file() {
     assert!(
         load("move(null);")
             .unwrap_err()
-            .contains(") (in kit/move.js:2:")
+            .contains(" (kit/move.js:2:")
     );
-    assert!(load("\nlet let;").unwrap_err().contains(") (in code:2:"));
+    assert!(load("\nlet let;").unwrap_err().contains(" (policy.js:2:"));
 }
 
 #[test]

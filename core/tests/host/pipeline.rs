@@ -131,7 +131,7 @@ fn a_policys_stats_count_what_became_of_its_calls() {
         "intentsEmitted": 2,
         "intentsRejected": [{"code": "too_many", "count": 2}, {"code": "game:blocked", "count": 1}, {"code": "invalid", "count": 1}],
         "lastInvalid": {"schemaCode": "missing_field", "path": ["x"], "expected": r#"MoveIntent["x"]: number (integer 0..9)"#},
-        "lastError": {"code": "threw", "message": "Error: oops (policy.js:3:38)"},
+        "lastError": {"code": "threw", "message": "Error: oops (policy.js:3:34)", "stack": ["think (policy.js:3:34)"], "tick": 4},
         "logs": ["b 4", "a 6", "b 6"],
     });
     assert_eq!(stats, expected);

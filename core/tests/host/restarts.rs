@@ -22,7 +22,9 @@ fn a_dead_instance_is_replaced_by_a_fresh_one_at_its_next_call() {
     assert_eq!(calls_of(&mut played, "match_data"), ["red.captain"]);
     assert_eq!(
         traces(&mut played),
-        [r#"the policy of red captain failed: memory_limit "the heap is exhausted""#]
+        [
+            r#"the policy of red captain failed: memory_limit "the heap is exhausted (policy.js:2:53)""#
+        ]
     );
 }
 

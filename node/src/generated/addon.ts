@@ -203,6 +203,13 @@ export declare class Upload {
 
 export declare function artifactHash(code: Uint8Array): string;
 
+/** Resolves with a `BuildResult` as JSON. */
+export declare function buildPolicy(
+  artifact: Uint8Array,
+  limits: Uint8Array,
+  skills: Uint8Array,
+): Promise<string>;
+
 export declare function canonicalJson(encoded: Uint8Array): string;
 
 /** Checks one node of a schema, without its children. */
@@ -240,8 +247,7 @@ export declare function loadPolicy(
   runtime: string,
   code: string | Uint8Array,
   limits: Uint8Array,
-  seed: Uint8Array,
-  fuel: Uint8Array,
+  options: Uint8Array,
   matchData?: Uint8Array | undefined | null,
 ): Promise<Instance | string>;
 

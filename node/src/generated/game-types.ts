@@ -43,6 +43,7 @@ import type {
   PolicyStatus,
   PoolChoice,
   PracticeFailure,
+  Profile,
   Publisher,
   Push,
   ReadinessState,
@@ -52,6 +53,7 @@ import type {
   SeatPause,
   SequenceRefusal,
   StartInfo,
+  TickRange,
   Ticket,
   Trace,
   UncountedReason,
@@ -609,12 +611,22 @@ export type PracticeRequest<M extends AnyManifest = AnyManifest> = {
   artifact?: PolicyArtifact;
   /** Laid over the host's defaults. The default is the live match's options. */
   options?: MatchOptionsOf<M>;
+  /** Adds a `profile` to the result. */
+  profile?: boolean;
+  /** Logs of earlier ticks are not kept for `review`. */
+  keepLogsFrom?: number;
 };
 
 /** How a practice run ended. */
 export type PracticeResult<M extends AnyManifest = AnyManifest> = {
+  /** With the same request, this seed gives the same game. */
+  seed: number;
+  /** What `review` calls the game. The game's own runs have none. */
+  run?: string;
   /** How the policy did. */
   policy: PolicyStats;
+  /** Where its time went, if that was asked for and it loaded. */
+  profile?: Profile;
   /** How long the run took. */
   wallMs: number;
 } & (PracticePlayed<M> | PracticeFailure);
@@ -703,6 +715,46 @@ export type Revalidated<M extends AnyManifest = AnyManifest> = {
       policyId: string;
     }
 );
+
+/** Some ticks of one game. */
+export type Review<M extends AnyManifest = AnyManifest> = {
+  /** The practice run, or the match. */
+  run: string;
+  /** The game's last tick. */
+  ticks: number;
+  /** One for each tick of the window that has anything to show. */
+  rows: Array<ReviewRow<M>>;
+  /** The window did not fit. This is the `from` with which to read on. */
+  nextFrom?: number;
+  /** The policy logged too much, so the logs of these ticks were not kept. */
+  logsDropped?: TickRange;
+  /** The same for its errors, and for intents that did not reach the game. */
+  errorsDropped?: TickRange;
+};
+
+/** One tick. */
+export type ReviewRow<M extends AnyManifest = AnyManifest> = {
+  /** The game's tick. */
+  tick: number;
+  /** What happened since the tick before. */
+  events?: EventOf<M>[];
+  /** What the seat saw before it acted. */
+  observation?: Partial<ObservationOf<M>>;
+  /** What the policy logged. */
+  logs?: Array<string>;
+  /** The policy's failures and unhandled rejections. */
+  errors?: Array<PolicyError>;
+  /** Those that reached the game in their order, then the policy's that did not. */
+  intents?: Array<ReviewedIntent<M>>;
+};
+
+/** An intent, and what became of it. */
+export type ReviewedIntent<M extends AnyManifest = AnyManifest> = {
+  /** As it was sent. Of a long one that was refused, it is the start of the JSON, as a string. */
+  intent: unknown;
+  /** An `Ack`(crate::host::Ack). */
+  ack: Ack<M>;
+};
 
 /** An agent's latest proposal in one role. */
 export type RoleApproval<M extends AnyManifest = AnyManifest> = {

@@ -49,6 +49,18 @@ export type BriefedTurns = {
   secondsPerMove?: number;
 };
 
+/** What the build step has made. */
+export type BuiltArtifact = {
+  ok: true;
+  runtime: PolicyRuntime;
+  /** A script, or a wasm module in base64. */
+  code: string;
+  /** The way back to the author's files. A script that was left as it is has none. */
+  sourceMap?: string;
+  /** The SHA-256 of the script or the module. */
+  artifactHash: string;
+};
+
 export type CallMessage = {
   role: string;
   method: Method;
@@ -217,6 +229,18 @@ export type Failure = {
   detail?: InvalidDetail;
 };
 
+/** One function's share of a policy's CPU time. */
+export type FunctionCost = {
+  /** Its name. */
+  name: string;
+  /** Where a JS function begins, as `file:line:column`. */
+  at?: string;
+  /** In its own code, and in the built-ins that it called. */
+  selfMs: number;
+  /** That, and in all that it called. */
+  totalMs: number;
+};
+
 /** A way in which data leaves the game. */
 export type GuardChannel =
   | 'observation'
@@ -338,6 +362,7 @@ export type Method =
   | 'policyStatus'
   | 'policyRollback'
   | 'practice'
+  | 'review'
   | 'publish'
   | 'say';
 
@@ -429,9 +454,15 @@ export type Phase = 'lobby' | 'match';
 
 export type PolicyArtifact = {
   runtime: PolicyRuntime;
-  /** JS source, or a wasm module in base64. */
-  code: string;
-  /** JS files of the manifest's skills to put before `code`, each as `<skill>/<path>`. */
+  /** One JS or TypeScript file, or a wasm module in base64. Give this or `modules`. */
+  code?: string;
+  /** JS, TypeScript and JSON files by their paths. With `base`, `null` removes one. */
+  modules?: Readonly<Record<string, string | null>>;
+  /** The path of the module that exports `think`. With `base`, the default is that one's. */
+  entry?: string;
+  /** Start from the modules of this version, or of the last practice run, and send only those that differ. */
+  base?: number | 'practice';
+  /** JS files of the manifest's skills to run first, each as `<skill>/<path>`. */
   include?: readonly string[];
 };
 
@@ -459,6 +490,10 @@ export type PolicyError = {
   code: PolicyErrorCode;
   /** The cause. It may hold the policy's own text, so only its author should be shown it. */
   message: string;
+  /** The functions that were running, the innermost first, each as `name (file:line:column)` or `name`. */
+  stack?: Array<string>;
+  /** For a call in a match or in practice, the tick of its observation. */
+  tick?: number;
 };
 
 /** The failures of the Policy ABI. */
@@ -501,6 +536,8 @@ export type PolicyStats = {
   timeouts: number;
   /** All other failures. */
   errors: number;
+  /** Calls that succeeded, but left a rejected promise that nothing handled. */
+  unhandledRejections?: number;
   /** Rounds for which it was not done by the game's deadline. They are not held against it. */
   missedRounds?: number;
   /** Mean wall time of a call. */
@@ -519,7 +556,9 @@ export type PolicyStats = {
   intentsRejected: Array<Rejections>;
   /** The last intent that left its schema. */
   lastInvalid?: InvalidDetail;
-  /** The last failure, even after a recovery. */
+  /** The first failure or unhandled rejection, once there has been another. */
+  firstError?: PolicyError;
+  /** The last failure or unhandled rejection, even after a recovery. */
   lastError?: PolicyError;
   /** The last `maxLogLines` lines. */
   logs: Array<string>;
@@ -558,6 +597,24 @@ export type Principal = { match?: string; credential?: number } & (
   | { kind: 'spectator' }
   | { kind: 'observer'; grant: ObserverGrant }
 );
+
+/** What a policy cost. */
+export type Profile = {
+  /** The costliest functions by `selfMs`, the worst first. */
+  functions: Array<FunctionCost>;
+  /** How often its stack was looked at. With few, the times of functions are rough. */
+  samples: number;
+  /** The CPU time of all its calls. */
+  cpuMs: number;
+  /** The tick of the call that took most CPU time. */
+  slowestTick?: number;
+  /** The CPU time of that call. */
+  slowestMs: number;
+  /** The CPU time of its top-level code and `init`. */
+  initMs: number;
+  /** The most that its JS heap held, or the size of a wasm module's memories. */
+  peakHeapBytes: number;
+};
 
 /** A supervised agent's request for a change. */
 export type Proposal = {
@@ -670,6 +727,23 @@ export type ResolveApprovalMessage = {
 };
 
 export type ResumeReason = 'present' | 'owner' | 'timeout';
+
+/** What a review can show of a tick, besides the policy's errors. */
+export type ReviewPart = 'logs' | 'intents' | 'events' | 'observation';
+
+export type ReviewRequest = {
+  /** A practice result's `run`, or a match's id. The default is whichever ended last. */
+  run?: string;
+  from?: number;
+  to?: number;
+  /** The default is all but the observation, unless `fields`, `every` or a single tick is asked for. */
+  show?: readonly ReviewPart[];
+  /** The ticks from one observation to the next. */
+  every?: number;
+  /** Only these top-level fields of each observation. */
+  fields?: readonly string[];
+  detail?: 'all' | readonly string[];
+};
 
 /** An agent's text, as the owner gets it. */
 export type Said = {
@@ -818,6 +892,14 @@ export type TellMessage = {
   roles: readonly string[] | 'all';
   text: string;
   ping?: unknown;
+};
+
+/** Both ends are in it. */
+export type TickRange = {
+  /** The first tick. */
+  from: number;
+  /** The last tick. */
+  to: number;
 };
 
 /** Names a call that is answered later, or a stream. */

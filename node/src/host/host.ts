@@ -150,7 +150,7 @@ class Host implements PlayerThreeHost {
   }
 }
 
-/** The SHA-256 of a policy's composed source, or of its wasm module, in lowercase hex. */
+/** The SHA-256 of a script or a wasm module, in lowercase hex. A deploy hashes what it has built. */
 export function policyArtifactHash({
   runtime,
   code,

@@ -18,7 +18,7 @@ import type { AnyManifest, RoleOf } from '../manifest/types.js';
 import type { Replay } from '../protocol/types.js';
 import type {
   DeployResult,
-  PolicyArtifact,
+  PolicySource,
   PolicyStatus,
   PracticeRequest,
   PracticeResult,
@@ -129,12 +129,7 @@ export interface Commanders<M extends AnyManifest = AnyManifest> {
    */
   revalidate(owner?: string, id?: string): Promise<Revalidated<M>[]>;
   /** These four act as the owner, on the role's seat if it has one. */
-  deploy(
-    owner: string,
-    id: string,
-    role: RoleOf<M>,
-    artifact: PolicyArtifact,
-  ): Promise<DeployResult>;
+  deploy(owner: string, id: string, role: RoleOf<M>, artifact: PolicySource): Promise<DeployResult>;
   rollback(owner: string, id: string, role: RoleOf<M>, version: number): Promise<DeployResult>;
   publish(owner: string, id: string, role: RoleOf<M>): Promise<Published>;
   policyStatus(owner: string, id: string, role: RoleOf<M>): Promise<PolicyStatus | null>;
@@ -144,7 +139,11 @@ export interface Commanders<M extends AnyManifest = AnyManifest> {
     request: PracticeRequest<M> & { role: RoleOf<M> },
   ): Promise<PracticeResult<M>>;
   /** Some ticks of one of the role's last practice runs, or of a match that it has finished. */
-  review(owner: string, id: string, request: ReviewRequest & { role: RoleOf<M> }): Promise<Review<M>>;
+  review(
+    owner: string,
+    id: string,
+    request: ReviewRequest & { role: RoleOf<M> },
+  ): Promise<Review<M>>;
   /** `null` for a rejection. */
   resolveApproval(
     owner: string,

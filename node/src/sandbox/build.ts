@@ -7,7 +7,7 @@ import { native } from '../addon/native.js';
 import type { BuiltArtifact, PolicyFailure } from '../generated/types.js';
 import type { PolicyLimits, SkillDef } from '../manifest/types.js';
 import { withTextCode } from '../seat/calls.js';
-import type { PolicyArtifact } from '../seat/types.js';
+import type { PolicySource } from '../seat/types.js';
 
 export interface BuildOptions {
   /** The manifest's skills, whose files JS may include or import. */
@@ -26,7 +26,7 @@ export type BuildResult =
  * for an argument of the wrong type or range.
  */
 export async function buildPolicy(
-  artifact: PolicyArtifact,
+  artifact: PolicySource,
   limits: PolicyLimits,
   { skills = [] }: BuildOptions = {},
 ): Promise<BuildResult> {

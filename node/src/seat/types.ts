@@ -61,7 +61,11 @@ export interface SeatControl<M extends AnyManifest = AnyManifest> {
    * What the seat sees, with the events after tick `since`. An agent gets its unread messages
    * beside it.
    */
-  observe(since?: number, detail?: DetailRequest, options?: SampleOption): Promise<Observed<M> | LobbyState<M>>;
+  observe(
+    since?: number,
+    detail?: DetailRequest,
+    options?: SampleOption,
+  ): Promise<Observed<M> | LobbyState<M>>;
   /** Submits at most 64 intents, which reach the game at once. */
   act(intents: readonly IntentOf<M>[]): Promise<Ack<M>[]>;
   /** Plans intents for later ticks, in place of any earlier plan. */
@@ -74,7 +78,7 @@ export interface SeatControl<M extends AnyManifest = AnyManifest> {
    * Builds and loads a policy, probes it once, and installs a fresh instance. It plays from the next round if
    * the seat's controller is `agent` or `policy`. A failure leaves the running policy in place.
    */
-  policyDeploy(artifact: PolicyArtifact): Promise<DeployResult>;
+  policyDeploy(artifact: PolicySource): Promise<DeployResult>;
   /** `null` if the seat has no policy, no approval and no failed deploy. */
   policyStatus(): Promise<PolicyStatus | null>;
   /** Installs one of the last ten versions again. */
@@ -94,10 +98,19 @@ export type Observed<M extends AnyManifest = AnyManifest> = game.Observed<M> & {
   phase?: undefined;
 };
 
-export interface PolicyArtifact extends Omit<core.PolicyArtifact, 'code'> {
-  /** One JS or TypeScript file; or a wasm module, as bytes or in base64. Give this or `modules`. */
-  code?: string | Uint8Array;
+/** A policy in one piece. */
+export interface PolicyArtifact extends Pick<core.PolicyArtifact, 'runtime' | 'include'> {
+  /** One JS or TypeScript file; or a wasm module, as bytes or in base64. */
+  code: string | Uint8Array;
 }
+
+/** A JS policy in several files. It needs `modules` and `entry`, or else a `base`. */
+export interface PolicyModules extends Omit<core.PolicyArtifact, 'runtime' | 'code'> {
+  runtime: 'js';
+  code?: undefined;
+}
+
+export type PolicySource = PolicyArtifact | PolicyModules;
 
 export interface SampleOption {
   /** Ask of the start of a throwaway game, which works in the lobby too. */
@@ -119,5 +132,5 @@ export interface PracticeRequest<M extends AnyManifest = AnyManifest> extends Om
   'artifact'
 > {
   /** The default is the seat's policy. */
-  artifact?: PolicyArtifact;
+  artifact?: PolicySource;
 }

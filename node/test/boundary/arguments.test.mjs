@@ -86,7 +86,7 @@ async function shapes(context) {
       { autonomy: 'autonomous', directive: { stance: 'calm' }, whenAbsent: 'hold' },
       (mandate) => match.setMandate('red', 'captain', mandate),
     ],
-    ['p3.PolicyArtifact', ARTIFACT, seat.policyDeploy],
+    ["p3.PolicyArtifact & Omit<p3.PolicyModules, 'code'>", ARTIFACT, seat.policyDeploy],
     ['p3.PracticeRequest', { opponent: 'easy', ticks: 1 }, seat.practice],
     ['p3.SequenceRequest', { steps: [] }, seat.sequence],
     [

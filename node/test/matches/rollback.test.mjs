@@ -144,7 +144,7 @@ test('a rollback undoes deaths and the bot that took over, and keeps a death tha
       await play(12);
       const after = await status('red');
       assert.deepEqual([after.timeouts - timeouts, after.replacedByBot], [laterTimeouts, true]);
-      assert.equal(after.lastError.message, 'over the budget of 1000000 fuel');
+      assert.match(after.lastError.message, /^over the budget of 1000000 fuel/);
       setTick(tick);
       match.restorePolicies(snapshot);
     }

@@ -124,7 +124,7 @@ test('wrong arguments are named', async () => {
   });
   await assert.rejects(loadPolicy('js', ECHO, ROOMY, { seed: -1 }), {
     code: 'invalid',
-    reason: /^seed/,
+    reason: /^options\.seed/,
   });
   await assert.rejects(loadPolicy('js', undefined, ROOMY), { code: 'invalid', reason: /^code/ });
   assert.throws(() => configure({ workers: 0 }), { code: 'invalid', reason: /workers/ });

@@ -10,7 +10,7 @@ const mover = (x) => js(`const think = ({ tick }) => [{ kind: 'move', x: ${x} }]
 const SHORT = { opponent: 'easy', ticks: 4, artifact: mover(5) };
 const LONG = { ...SHORT, ticks: 100_000 };
 const MANDATE = { autonomy: 'supervised', directive: { stance: 'bold' } };
-const summary = ({ policy: _policy, wallMs: _wallMs, ...rest }) => rest;
+const summary = ({ policy: _policy, wallMs: _wallMs, seed: _seed, run: _run, ...rest }) => rest;
 
 /** A definition that notes each game's setup, bots, seats and calls. */
 function spied() {

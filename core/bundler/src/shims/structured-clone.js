@@ -26,7 +26,8 @@ globalThis.structuredClone = function structuredClone(root) {
         const length = value.length ?? value.byteLength;
         copy = new value.constructor(clone(value.buffer), value.byteOffset, length);
       } else if (value instanceof ArrayBuffer) copy = value.slice(0);
-      else if (value instanceof Date || value instanceof RegExp) copy = new value.constructor(value);
+      else if (value instanceof Date || value instanceof RegExp)
+        copy = new value.constructor(value);
       else if (value instanceof Error) copy = new (globalThis[value.name] ?? Error)(value.message);
       if (copy) {
         copies.set(value, copy);
@@ -40,7 +41,8 @@ globalThis.structuredClone = function structuredClone(root) {
     for (let index = 0, count = (keys ?? copy).length; index < count; index++) {
       const key = isArray ? index : keys[index];
       const kind = typeof copy[key];
-      if (kind === 'object' || kind === 'function' || kind === 'symbol') copy[key] = clone(copy[key]);
+      if (kind === 'object' || kind === 'function' || kind === 'symbol')
+        copy[key] = clone(copy[key]);
     }
     return copy;
   };

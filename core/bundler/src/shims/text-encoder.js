@@ -14,7 +14,8 @@ globalThis.TextEncoder = class TextEncoder {
     let written = Math.min(bytes.length, target.length);
     while ((bytes[written] & 0xc0) === 0x80) written--;
     let read = 0;
-    for (const byte of bytes.subarray(0, written)) read += ((byte & 0xc0) !== 0x80) + (byte >= 0xf0);
+    for (const byte of bytes.subarray(0, written))
+      read += ((byte & 0xc0) !== 0x80) + (byte >= 0xf0);
     target.set(bytes.subarray(0, written));
     return { read, written };
   }

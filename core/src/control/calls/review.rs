@@ -134,6 +134,6 @@ pub struct ReviewedIntent {
     #[cfg_attr(test, ts(type = "unknown"))]
     pub intent: Tape,
     /// An [`Ack`](crate::host::Ack).
-    #[cfg_attr(test, ts(type = "Ack<M>"))]
+    #[cfg_attr(test, ts(as = "crate::control::intents::Ack"))]
     pub ack: Tape,
 }

@@ -151,12 +151,13 @@ pub fn practice(manifest: &Manifest) -> Value {
 }
 
 pub fn review(manifest: &Manifest) -> Value {
-    let parts = ["logs", "intents", "events", "observation"];
+    let mut parts = vec!["logs", "intents", "observation"];
+    parts.extend(has_events(manifest).then_some("events"));
     let properties = json!({
         "run": about("A practice result's run, or a finished match's id. Default: whichever ended last.", text(64)),
         "from": about("The first tick. Default: the start.", at_least(0)),
         "to": about("The last tick. Default: the end.", at_least(0)),
-        "show": about("What to show besides errors.", set_of(parts, parts.len())),
+        "show": about("What to show besides errors.", set_of(&parts, parts.len())),
         "every": about("Show the observation every so many ticks.", integer(1, i32::MAX as u32)),
         "fields": fields(manifest),
         "detail": detail(manifest),
@@ -202,7 +203,7 @@ fn artifact_properties(manifest: &Manifest) -> Value {
         ),
         "entry": for_js("The path of the module that exports think.", text(200)),
         "base": for_js(
-            "Start from the modules of this version, or of your last practice_run, and send only those that differ.",
+            "Start from the modules of this version, or of your last practice, and send only those that differ.",
             json!({"anyOf": [at_least(1), one_of(["practice"])]}),
         ),
         "include": include,

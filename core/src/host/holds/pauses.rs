@@ -203,7 +203,7 @@ mod tests {
 
     fn update_at(now: Millis, pauses: &mut Pauses, duel: &mut Duel) {
         duel.clock.set(now);
-        let mut recorder = Recorder::new(&duel.manifest, false, None);
+        let mut recorder = Recorder::new(&duel.manifest, None);
         pauses.update(
             &mut duel.guard,
             &mut recorder,

@@ -10,7 +10,7 @@ use crate::sandbox::{PolicyCode, PolicyError};
 
 // Saves hold engines that these limits have admitted, so they may rise but never fall.
 const MAX_MODULE_BYTES: usize = 4 << 20;
-/// Four times a wasm policy's. The other limits on the compiler's work are the same as for one.
+/// The other limits on the compiler's work are the same as for a wasm policy.
 const MAX_WORK: u64 = 6_000_000;
 
 /// A function's name, parameters and results.

@@ -162,7 +162,7 @@ impl Recorded {
             Arc::new(Manifest::parse_adding_signals(manifest.to_string().as_str()).unwrap());
         let sides = Sides::new(&manifest, 1, None, vec![0, 1, 2], None).unwrap();
         let mut guard = Guard::new(game, &manifest, sides.teams()).unwrap();
-        let mut recorder = Recorder::new(&manifest, true, persistence);
+        let mut recorder = Recorder::new(&manifest, persistence);
         recorder.take_checkpoint(&mut guard, &sides).unwrap();
         let mandate = SeatSettings::default_for(&manifest).unwrap().mandate;
         for team in 0..3 {
