@@ -23,5 +23,5 @@ cargo tree --locked ${TARGET:+--target "$TARGET"} --edges normal,no-proc-macro -
 done
 for text in "$texts"/*; do
   printf '\n======== [%s]\n\n' "${text##*/}"
-  cat "$text"
+  tr -d '\r' <"$text"
 done

@@ -467,7 +467,7 @@ const LANE_SUITE = {
     await reserve('captain', 'blue');
     assert.deepEqual([(await reserved).seat, (await reserved).match], [BLUE, { map: 2 }]);
     await assert.rejects(reserve('scout', 'red'), code('busy'));
-    await ada.agent('ready');
+    assert.match((await ada.agent('ready')).instruction, /^You are ready/);
     await reserve('captain', 'red');
     assert.deepEqual((await ada.status()).reservations, [{ ...RED, ready: false }]);
     await ada.agent('ready');

@@ -66,6 +66,11 @@ for (const [binding, start] of Object.entries(BINDINGS))
           [4, { x: 7 }],
         ],
       );
+      const failed = await ada.agent('review', { onlyErrors: true, fields: ['tick'] });
+      assert.deepEqual(
+        failed.rows.map(({ tick, observation, errors }) => [tick, observation, errors]),
+        [6, 10].map((tick) => [tick, { tick }, [failure(tick)]]),
+      );
       await assert.rejects(ada.agent('review', { from: 13 }), { code: 'invalid' });
     });
 
@@ -216,7 +221,7 @@ for (const [binding, start] of Object.entries(BINDINGS))
       assert.deepEqual([observation.tick, observation.team], [0, 'red']);
       assert.match(
         (await ada.agent('briefing', { topic: 'match-data', sample: true })).text,
-        /"team": ?"red"/,
+        /team: "red"/,
       );
     });
   });

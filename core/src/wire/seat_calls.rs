@@ -66,7 +66,9 @@ shapes! {
         Optional run: "string",
         Optional from: "number",
         Optional to: "number",
-        /// The default is all but the observation, unless `fields`, `every` or a single tick is asked for.
+        /// Only the ticks in which the policy failed.
+        Optional onlyErrors: "boolean",
+        /// The default is all but the observation, unless `onlyErrors`, `fields`, `every` or a single tick is asked for.
         Optional show: "readonly ReviewPart[]",
         /// The ticks from one observation to the next.
         Optional every: "number",
@@ -221,6 +223,7 @@ fn review(manifest: &Manifest, args: &Arg<'_>) -> Result<ReviewRequest, Error> {
         run: args.get("run").optional(Arg::str)?.map(String::from),
         from: args.get("from").optional(Arg::count)?,
         to: args.get("to").optional(Arg::count)?,
+        only_errors: flag(args, "onlyErrors")?,
         show: args
             .get("show")
             .optional(|parts| parts.list(ReviewPart::ALL.len(), Arg::word))?,

@@ -736,7 +736,9 @@ export type ReviewRequest = {
   run?: string;
   from?: number;
   to?: number;
-  /** The default is all but the observation, unless `fields`, `every` or a single tick is asked for. */
+  /** Only the ticks in which the policy failed. */
+  onlyErrors?: boolean;
+  /** The default is all but the observation, unless `onlyErrors`, `fields`, `every` or a single tick is asked for. */
   show?: readonly ReviewPart[];
   /** The ticks from one observation to the next. */
   every?: number;

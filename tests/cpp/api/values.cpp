@@ -93,6 +93,20 @@ TEST(a_policy_gives_its_logs_even_when_it_fails) {
     EXPECT(fails(p3::Policy::load(p3::Runtime::wasm, code), P3_BAD_MODULE));
 }
 
+TEST(built_modules_load_and_fail_in_their_own_lines) {
+    p3::Artifact artifact = p3::Artifact::of_modules(
+        "main.ts", {{"main.ts", "import { twice } from './maths';\nexport const think = (n: number) => [twice(n)];"},
+                    {"maths.ts", "export function twice(n: number) {\n  if (!n) throw Error('zero');\n  return 2 * n;\n}"}});
+    p3::Built built = p3::Built::build(artifact).value();
+    p3::PolicyDesc desc;
+    desc.source_map = built.source_map();
+    p3::Policy policy = p3::Policy::load(p3::Runtime::js, built.code(), desc).value();
+    EXPECT(policy.call("4").intents->json() == "[8]");
+    EXPECT(fails(policy.call("0").intents, P3_THREW, "maths.ts:2:"));
+    artifact.modules.pop_back();
+    EXPECT(fails(p3::Built::build(artifact), P3_COMPILE, "main.ts:1:"));
+}
+
 TEST(a_policy_with_fuel_goes_back_to_a_snapshot) {
     p3::PolicyDesc desc;
     desc.fuel = 1000000;

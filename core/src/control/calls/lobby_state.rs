@@ -14,6 +14,8 @@ const SEATED_WITHOUT_POLICIES: &str =
     "The match has not started. Call game_ready when you are ready, and then game_wait.";
 const UNSEATED_WITHOUT_POLICIES: &str =
     "You have no seat yet. Call game_wait, which ends when you get a seat.";
+const READY_INSTRUCTION: &str =
+    "You are ready. Repeat game_wait, which ends when the match starts.";
 const AFTER_MATCH_INSTRUCTION: &str =
     "Your last match is over: previousMatch says how it ended. For the next: ";
 
@@ -167,7 +169,9 @@ impl LobbyState {
         if previous_match.is_some() {
             instruction += AFTER_MATCH_INSTRUCTION;
         }
+        let is_ready = seat.as_ref().is_some_and(|seat| seat.is_ready);
         instruction += match (seat.is_some(), manifest.control.policy.is_some()) {
+            _ if is_ready => READY_INSTRUCTION,
             (true, true) => SEATED_INSTRUCTION,
             (true, false) => SEATED_WITHOUT_POLICIES,
             (false, true) => UNSEATED_INSTRUCTION,
@@ -176,9 +180,7 @@ impl LobbyState {
         let starts_at = seat.as_ref().and_then(|seat| seat.starts_at);
         Self {
             seat: seat.as_ref().map(|seat| seat.seat.with_names(manifest)),
-            you: You {
-                ready: seat.as_ref().is_some_and(|seat| seat.is_ready),
-            },
+            you: You { ready: is_ready },
             starts_when: StartInfo {
                 kind: seat.as_ref().map(|seat| seat.starts_when),
                 in_seconds: starts_at.map(|at| ((at - now) / 1000.0).ceil().max(0.0)),

@@ -38,7 +38,9 @@ pub struct ReviewRequest {
     pub from: Option<u64>,
     /// The last tick. The default is the end.
     pub to: Option<u64>,
-    /// The default is everything for one tick, and all but the observation for more.
+    /// Only the ticks in which the policy failed.
+    pub only_errors: bool,
+    /// The default is everything for one tick or for errors, and else all but the observation.
     pub show: Option<Vec<ReviewPart>>,
     /// The default is the policy's own period.
     pub every: Option<ReviewInterval>,

@@ -157,6 +157,7 @@ pub fn review(manifest: &Manifest) -> Value {
         "run": about("A practice result's run, or a finished match's id. Default: whichever ended last.", text(64)),
         "from": about("The first tick. Default: the start.", at_least(0)),
         "to": about("The last tick. Default: the end.", at_least(0)),
+        "onlyErrors": flag("Only the ticks in which the policy failed."),
         "show": about("What to show besides errors.", set_of(&parts, parts.len())),
         "every": about("Show the observation every so many ticks.", integer(1, i32::MAX as u32)),
         "fields": fields(manifest),

@@ -22,6 +22,7 @@ const ROWS_MAX_BYTES: usize = RESULT_TEXT_MAX - 2000;
 /// What is collected of each tick.
 struct Selection {
     ticks: RangeInclusive<u64>,
+    only_errors: bool,
     parts: Vec<ReviewPart>,
     every: u64,
     fields: Option<Vec<String>>,
@@ -44,18 +45,28 @@ impl Selection {
             return Err(ArgPath::argument("from").fault(SchemaCode::Range, wanted));
         }
         let mut usual = vec![ReviewPart::Logs, ReviewPart::Intents, ReviewPart::Events];
-        if from == to || request.fields.is_some() || request.every.is_some() {
+        let shapes_observation = request.fields.is_some() || request.every.is_some();
+        if from == to || request.only_errors || shapes_observation {
             usual.push(ReviewPart::Observation);
         }
+        let usual_interval = if request.only_errors {
+            1
+        } else {
+            manifest.policy_period().max(1)
+        };
         Ok(Self {
             ticks: from..=to,
+            only_errors: request.only_errors,
             parts: request.show.clone().unwrap_or(usual),
-            every: request
-                .every
-                .map_or(manifest.policy_period().max(1), Bounded::get),
+            every: request.every.map_or(usual_interval, Bounded::get),
             fields: request.fields.clone(),
             detail: resolve_detail(manifest, played.seat.role, request.detail.as_ref())?,
         })
+    }
+
+    fn includes(&self, played: &PlayedGame, tick: u64) -> bool {
+        self.ticks.contains(&tick)
+            && !(self.only_errors && played.journal.errors_at(tick).is_empty())
     }
 
     fn has(&self, part: ReviewPart) -> bool {
@@ -166,7 +177,7 @@ impl<G: Game> Window<G> {
     pub fn proceed(&mut self) -> Result<Option<Review>, Error> {
         let row = self.play_tick()?;
         let tick = row.tick;
-        if self.selection.ticks.contains(&tick) && !row.is_empty() {
+        if self.selection.includes(&self.played, tick) && !row.is_empty() {
             self.bytes += Serde(&row).to_tape().root().to_json().len();
             if self.bytes > ROWS_MAX_BYTES && !self.review.rows.is_empty() {
                 self.review.next_from = Some(tick);
@@ -184,7 +195,8 @@ impl<G: Game> Window<G> {
             selection,
             played,
             wants_observation: selection.has(ReviewPart::Observation)
-                && target >= self.next_observation,
+                && target >= self.next_observation
+                && selection.includes(played, target),
             row: ReviewRow::default(),
             fault: None,
         };
@@ -202,7 +214,7 @@ impl<G: Game> Window<G> {
         let (mut row, tick) = (builder.fault.map_or(Ok(builder.row), Err)?, guard.tick());
         row.tick = tick;
         let previous = self.previous.replace(tick);
-        if !selection.ticks.contains(&tick) {
+        if !selection.includes(played, tick) {
             return Ok(row);
         }
         if row.observation.is_some() {
