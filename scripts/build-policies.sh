@@ -21,6 +21,8 @@ stock=$root/tests/cases/stock
 clang++-19 --target=wasm32-wasi -O2 -Wall -Wextra -Werror -fno-exceptions -c -o "$out/planner.o" "$stock/planner.cpp"
 clang++-19 --target=wasm32-wasi -mexec-model=reactor -o "$out/planner-reactor.wasm" "$out/planner.o"
 clang++-19 --target=wasm32-wasi -nostartfiles -Wl,--no-entry -o "$out/planner-no-entry.wasm" "$out/planner.o"
+# clang runs wasm-opt if it finds one, and that moves code into the wrappers.
+"$root/node_modules/.bin/wasm-opt" -O2 -o "$out/planner-optimised.wasm" "$out/planner-no-entry.wasm"
 cd "$stock/rust"
 wasm_cargo clippy --quiet --locked --release --target wasm32-unknown-unknown --target-dir "$out/rust" -- -D warnings
 wasm_cargo build --quiet --locked --release --target wasm32-unknown-unknown --target-dir "$out/rust"

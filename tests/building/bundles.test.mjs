@@ -56,6 +56,8 @@ const BUNDLES = {
   'esbuild cjs for Node, minified': () => esbuild({ platform: 'node', minify: true }),
   'esbuild iife': () => esbuild({}),
   'esbuild iife with a name, minified': () => esbuild({ globalName: 'bot', minify: true }),
+  'esbuild iife with a dotted name': () => esbuild({ globalName: 'my.bot' }),
+  'Rollup iife with a dotted name': () => rolledUp({ format: 'iife', name: 'my.bot' }),
   'Rollup es': () => rolledUp({ format: 'es' }),
   'Rollup cjs': () => rolledUp({ format: 'cjs' }),
   'Rollup umd': () => rolledUp({ format: 'umd', name: 'bot' }),
@@ -73,6 +75,36 @@ for (const [name, make] of Object.entries(BUNDLES))
     assert.match(failed.error.message, /'x' of undefined \((helper\.js|single\.ts):2:15\)$/);
     assert.match(failed.error.stack[1], /\((main\.js:5|single\.ts:7):63\)$/);
   });
+
+for (const [file, text] of Object.entries({
+  'object.js': 'export default { n: 1, think() { return [this.n]; } };',
+  'function.js': 'export default function play() { return [1]; }',
+}))
+  test(`an iife may have a default export: ${file}`, async () => {
+    writeFileSync(join(folder, file), text);
+    const bundle = await rollup({ input: join(folder, file), onwarn() {} });
+    const codes = [esbuild({ entryPoints: [file], globalName: 'bot' })];
+    for (const name of [undefined, 'bot', 'my.bot'])
+      codes.push((await bundle.generate({ format: 'iife', name })).output[0].code);
+    if (file === 'object.js') codes.push(esbuild({ entryPoints: [file] }));
+    for (const code of codes) assert.deepEqual(await intentsOf(js(code)), [1], code);
+  });
+
+test('what has been built is not told to be built', async () => {
+  const { error } = await run(js('export const think = 1;'));
+  assert.equal(error.code, 'missing_export');
+  assert.doesNotMatch(error.message, /built/);
+});
+
+test('console fills in formats, and counts', async () => {
+  const code = `function think() { console.log('%s has %d%%', 'red', '3', [4]); console.log('5%'); console.count(); console.count(); return []; }`;
+  assert.deepEqual((await run(js(code))).logs, [
+    'red has 3% [4]',
+    '5%',
+    'default: 1',
+    'default: 2',
+  ]);
+});
 
 test('an inline source map does not count against the limit, and serves a policy that is only loaded', async () => {
   const code = esbuild({
@@ -161,6 +193,21 @@ const AS_IN_NODE = {
       copy.point,
       refusal,
     ];
+  },
+  'structuredClone of unusual values'() {
+    class Grid extends Uint8Array {
+      constructor(width, height) {
+        super(width * height);
+      }
+    }
+    const [grid, path, list, error, boxed] = structuredClone([
+      new Grid(2, 2).fill(7),
+      Object.assign([1], { cost: { n: 2 } }),
+      new (class extends Array {})(2),
+      new Error('far', { cause: 1 }),
+      Object(3),
+    ]);
+    return [[...grid], path.cost, list.constructor === Array, list.length, error.cause, boxed + 1];
   },
   TextEncoder() {
     const target = new Uint8Array(6);

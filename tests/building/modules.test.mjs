@@ -58,6 +58,22 @@ const AS_IN_NODE = {
       export function odd(n) { return n !== 0 && even(n - 1); }`,
     'last.js': `import { order } from './order.js'; order.push('last')`,
   },
+  'the names of functions and classes that clash': {
+    'main.js': `import * as a from './a.js'; import * as b from './b.js'; import { Attack as Base } from './a.js';
+      const names = (module) => Object.keys(module).sort().map((key) => String(module[key].name));
+      export function think() { function flee() {} class Attack extends Base {} const hide = function wait() {};
+        return [names(a).slice(0, 2), names(b).slice(0, 2), b.Attack.kind, b.default.name, b.flee.name, b.early, b.wait.name, b.Odd.name(),
+          flee.name, Attack.name, hide.name, a.flee.name]; }`,
+    'a.js':
+      'export class Attack {} export const Guard = class {}, wait = () => {}; export function flee() {} class Odd {}',
+    'b.js': `export const early = flee.name; export class Attack { static kind = this.name; } export const Guard = class {}, wait = () => {};
+      export function flee() {} export default function () {} export class Odd { static name() { return 1; } }`,
+  },
+  'a call through a namespace': {
+    'main.js': `import * as a from './a.js'; export const think = () => [a.twice(), a.thrice()];`,
+    'a.js':
+      'export const n = 2, thrice = function () { return 3 * this.n; }; export function twice() { return 2 * this.n; }',
+  },
   'strict mode, and text of every kind': {
     'main.js': `const self = this; export function think() { let isStrict = false; try { undeclared = 1; } catch { isStrict = true; }
       return [self === undefined, isStrict, 'é\\u2028😀</script>', \`a\n\${1}\`, String.raw\`\\n\`, /[/]\\//.source, 1_000, 0.1e-7]; } // end`,
@@ -108,6 +124,32 @@ test('TypeScript loses its types, and keeps what it has at run time', async () =
   assert.deepEqual([error, intents, detail], [undefined, [1, 'Scout', 4, 'on', 6, 7, 5], ['land']]);
 });
 
+test('an import of a folder finds its index, and not a file of that name', async () => {
+  const files = {
+    'main.ts': `import a from './lib/'; import b from './lib/b'; import c from './lib'; export const think = () => [a, b, c];`,
+    'lib.ts': 'export default "file";',
+    'lib/index.ts': 'export default "index";',
+    'lib/b.ts': `export { default } from '.';`,
+  };
+  assert.deepEqual(await intentsOf(modules(files)), ['index', 'index', 'file']);
+});
+
+for (const [text, reason] of [
+  ['namespace A { export let n = 0; }', /exports a let or a var.*\(lib\.ts:2:22\)$/],
+  ['namespace A { export const n = 0; } namespace A { export const m = n; }', /several blocks/],
+  ['class A { @mark run() {} }', /cannot use decorators \(lib\.ts:2:11\)$/],
+  ['class A { accessor n = 1; }', /cannot use accessor/],
+  [`import('./main');`, /cannot use import\(\)/],
+  ['module.exports = { n: 1 };', /is CommonJS.*\(lib\.ts:1:1\)$/],
+  ['const pattern = /(/;', /invalid regular expression.*\(lib\.ts:2:\d+\)$/],
+])
+  test(`what would run wrongly is refused by name: ${text}`, async () => {
+    const main = `import './lib'; export const think = () => [];`;
+    const { error } = await run(modules({ 'main.ts': main, 'lib.ts': `\n${text}` }));
+    assert.equal(error.code, 'compile');
+    assert.match(error.message, reason);
+  });
+
 test('the bytes depend on neither the order of the files nor how they were saved', async () => {
   const { code } = await build(modules(TYPESCRIPT));
   const saved = Object.entries(TYPESCRIPT).map(([path, text]) => [
@@ -129,6 +171,7 @@ test('what has been built, and a script that needs nothing, stay as they are', a
 for (const code of [
   'export function think(): number[] { return [1]; }',
   'function think(obs: unknown) { return [1]; }',
+  'function think() { return [new Set<number>([5, 5]).size]; }',
   'export default () => [1];',
   'export default { n: 1, think() { return [this.n]; } };',
   'export default new (class { #n = 0; init() { this.#n++; } think() { return [this.#n]; } })();',
@@ -187,7 +230,7 @@ const REFUSED = [
   [
     { 'a.js': `import b from './b';${THINK}`, 'b.js': 'module.exports = 1;' },
     'compile',
-    /it is CommonJS/,
+    /file is CommonJS/,
   ],
   [
     { 'a.js': `import { x } from './b'; x = 1;${THINK}`, 'b.js': 'export let x;' },

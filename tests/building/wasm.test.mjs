@@ -24,6 +24,7 @@ const CPP = { logs: ['seen 3, mean 1.5', 'café'], failure: { stack: /^give_up\(
 const STOCK = {
   'a C++ reactor': { ...CPP, policy: compiled('reactor') },
   'C++ without an entry': { ...CPP, policy: compiled('no-entry') },
+  'C++ after wasm-opt': { ...CPP, policy: compiled('optimised'), failure: { stack: /./ } },
   AssemblyScript: {
     policy: assemblyScript(),
     logs: ['seen 3 -1.050', 'café €😀'],

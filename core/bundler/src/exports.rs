@@ -105,15 +105,17 @@ pub fn resolve_imports(
 }
 
 fn not_exported(graph: &Graph<'_>, importer: usize, import: &Import) -> Refusal {
-    let exporter = &graph.modules()[graph.target(importer, import.request)];
+    let target = graph.target(importer, import.request);
+    let exporter = &graph.modules()[target];
     let name = import.name.as_deref().unwrap_or_default();
     let path = exporter.source().path();
+    let is_in_star = |request: &usize| {
+        name != "default" && find_export(graph, graph.target(target, *request), name).is_some()
+    };
     let reason = if exporter.exports().contains_key(name) {
         format!("{path} re-exports {name}, but that leads to nothing or goes in a circle")
-    } else if exporter.uses_common_js() {
-        format!(
-            "{path} does not export {name}: it is CommonJS, and only ES modules can be imported"
-        )
+    } else if exporter.stars().iter().any(is_in_star) {
+        format!("{path} gets {name} from more than one `export *`, so it does not export it")
     } else {
         format!("{path} does not export {name}")
     };

@@ -39,6 +39,12 @@ fn candidates(importer: &str, specifier: &str) -> Vec<String> {
     } else {
         normalise(specifier)
     };
+    if matches!(specifier.rsplit('/').next(), Some("" | "." | "..")) {
+        let indices = SUFFIXES.iter().filter(|suffix| suffix.starts_with('/'));
+        return indices
+            .map(|suffix| normalise(&format!("{path}{suffix}")))
+            .collect();
+    }
     let replaced = REPLACED_SUFFIXES
         .iter()
         .filter_map(|(written, meant)| Some([path.strip_suffix(written)?, meant].concat()));

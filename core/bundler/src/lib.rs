@@ -6,6 +6,7 @@ mod exports;
 mod graph;
 #[path = "../../src/sandbox/source_map/inline.rs"]
 mod inline_map;
+mod kept_names;
 mod link;
 mod module;
 mod names;
@@ -16,15 +17,16 @@ mod protocol;
 mod script;
 mod shims;
 mod source;
+mod unsupported;
 
 use std::collections::BTreeSet;
 
 use oxc::allocator::Allocator;
 
 use graph::{Files, Graph};
-use output::{BUILT_MARK, Output};
+use output::Output;
 use parse::Parsed;
-use protocol::{Bundle, Refusal, Reply, Request};
+use protocol::{BUILT_MARK, Bundle, Refusal, Reply, Request};
 use script::Glue;
 use source::Source;
 

@@ -7,6 +7,7 @@ use oxc::semantic::SymbolId;
 
 use crate::exports::{all_exports, find_export, resolve_imports};
 use crate::graph::Graph;
+use crate::kept_names::SET_NAME_CODE;
 use crate::module::Module;
 use crate::names::{Names, Target};
 use crate::output::Output;
@@ -28,7 +29,7 @@ pub fn write<'a>(
         .map(|module| resolve_imports(&graph, module))
         .collect::<Result<_, _>>()?;
     let mut names = Names::new(&graph);
-    let namespaces = namespaces(&graph, &imports, &names);
+    let mut namespaces = namespaces(&graph, &imports, &names);
     let ending = ending(&graph, &names)?;
     output.add_glue(";(function(){\"use strict\";");
     for (module, members) in &namespaces {
@@ -37,6 +38,16 @@ pub fn write<'a>(
             members,
         ));
     }
+    // These are called through their namespace, which is then their `this`.
+    let mut need_this = HashSet::new();
+    for (index, module) in graph.modules().iter().enumerate() {
+        let name = |symbol| names.of(Target::Variable(index, symbol));
+        need_this.extend(module.users_of_this().into_iter().map(name));
+    }
+    for members in namespaces.values_mut() {
+        members.retain(|_, variable| !need_this.contains(variable.as_str()));
+    }
+    let mut sets_names = false;
     for (index, module) in graph.into_ordered() {
         let imported_namespaces: HashMap<_, _> = imports[index]
             .iter()
@@ -49,7 +60,10 @@ pub fn write<'a>(
             .values()
             .flat_map(|members| members.values());
         let new_names = new_names(index, &module, &imports[index], members, &mut names);
-        module.write(allocator, &new_names, &imported_namespaces, output);
+        sets_names |= module.write(allocator, &new_names, &imported_namespaces, output);
+    }
+    if sets_names {
+        output.add_glue(SET_NAME_CODE);
     }
     output.add_glue(&ending);
     Ok(())

@@ -6,15 +6,16 @@ use std::path::PathBuf;
 use oxc::allocator::{Allocator, TakeIn};
 use oxc::ast::ast::{
     BindingIdentifier, BindingPattern, Declaration, ExportDefaultDeclarationKind, Expression,
-    ImportDeclarationSpecifier, Program, Statement, StringLiteral, VariableDeclarationKind,
-    VariableDeclarator,
+    Function, ImportDeclarationSpecifier, Program, Statement, StringLiteral, ThisExpression,
+    VariableDeclarationKind, VariableDeclarator,
 };
 use oxc::ast::builder::AstBuilder;
-use oxc::ast_visit::{VisitMut, walk_mut};
+use oxc::ast_visit::{Visit, VisitMut, walk, walk_mut};
 use oxc::codegen::{Codegen, CodegenOptions};
-use oxc::semantic::{Scoping, SymbolId};
+use oxc::semantic::{ScopeFlags, Scoping, SymbolId};
 use oxc::span::{GetSpan, Span};
 
+use crate::kept_names::{self, Renaming};
 use crate::output::Output;
 use crate::parse::{Parsed, scoping_of};
 use crate::protocol::Refusal;
@@ -60,7 +61,6 @@ pub struct Module<'a> {
     program: Program<'a>,
     scoping: Scoping,
     is_typescript: bool,
-    uses_common_js: bool,
     globals: Vec<String>,
     requests: Vec<Request>,
     imports: BTreeMap<SymbolId, Import>,
@@ -219,7 +219,10 @@ impl<'a> Module<'a> {
         let globals = parsed.globals().map(String::from).collect();
         let (is_typescript, has_module_syntax) =
             (parsed.is_typescript(), parsed.has_module_syntax());
-        let uses_common_js = parsed.uses_common_js() && !has_module_syntax;
+        if parsed.uses_common_js() && !has_module_syntax && !parsed.tests_for_common_js() {
+            let message = "this file is CommonJS; use import and export";
+            return Err(parsed.source().syntax_error(message, Span::empty(0)));
+        }
         let (source, mut program) = parsed.into_parts();
         let (ast, mut declared) = (AstBuilder::new(allocator), Declarations::default());
         for statement in program.body.take_in(&ast) {
@@ -269,7 +272,6 @@ impl<'a> Module<'a> {
             program,
             scoping,
             is_typescript,
-            uses_common_js,
             globals,
             requests: declared.requests,
             imports,
@@ -288,10 +290,6 @@ impl<'a> Module<'a> {
 
     pub fn is_typescript(&self) -> bool {
         self.is_typescript
-    }
-
-    pub fn uses_common_js(&self) -> bool {
-        self.uses_common_js
     }
 
     pub fn globals(&self) -> &[String] {
@@ -321,14 +319,14 @@ impl<'a> Module<'a> {
     }
 
     /// Prints it with `new_names` for its variables. `namespaces` says which variable each member of an imported
-    /// namespace is.
+    /// namespace is. It says whether the code calls [`kept_names::SET_NAME`].
     pub fn write(
         mut self,
         allocator: &'a Allocator,
         new_names: &[(SymbolId, String)],
         namespaces: &HashMap<SymbolId, &BTreeMap<String, String>>,
         output: &mut Output,
-    ) {
+    ) -> bool {
         self.source.announce();
         let mut members = NamespaceMembers {
             allocator,
@@ -336,6 +334,8 @@ impl<'a> Module<'a> {
             namespaces,
         };
         members.visit_program(&mut self.program);
+        let renamings = self.renamings(new_names);
+        let sets_names = kept_names::keep(allocator, &mut self.program, &renamings);
         for (symbol, name) in new_names {
             self.scoping.set_symbol_name(*symbol, name.as_str().into());
         }
@@ -350,6 +350,53 @@ impl<'a> Module<'a> {
             .build(&self.program);
         let map = printed.map.expect("a map was asked for");
         output.add_printed(&self.source, printed.code + ";", &map);
+        sets_names
+    }
+
+    fn renamings(&self, new_names: &[(SymbolId, String)]) -> HashMap<SymbolId, Renaming> {
+        let default = self.scoping.get_root_binding(DEFAULT_VARIABLE.into());
+        let default = default.map(|symbol| (symbol, DEFAULT_VARIABLE.to_owned()));
+        let renaming = |(symbol, printed): (SymbolId, String)| {
+            let written = match self.scoping.symbol_name(symbol) {
+                DEFAULT_VARIABLE => "default".into(),
+                name => name.into(),
+            };
+            (symbol, Renaming { written, printed })
+        };
+        let all = default.into_iter().chain(new_names.iter().cloned());
+        all.map(renaming).collect()
+    }
+
+    /// The top-level functions that use `this`.
+    pub fn users_of_this(&self) -> Vec<SymbolId> {
+        let mut users = Vec::new();
+        let mut note = |id: Option<&BindingIdentifier<'_>>, function: &Function<'_>| {
+            let mut search = ThisSearch(false);
+            walk::walk_function(&mut search, function, ScopeFlags::Function);
+            users.extend(id.filter(|_| search.0).map(BindingIdentifier::symbol_id));
+        };
+        for statement in &self.program.body {
+            match statement {
+                Statement::FunctionDeclaration(function) => note(function.id.as_ref(), function),
+                Statement::VariableDeclaration(variables) => {
+                    for variable in &variables.declarations {
+                        if let Some(Expression::FunctionExpression(function)) = &variable.init {
+                            note(variable.id.get_binding_identifier(), function);
+                        }
+                    }
+                }
+                _ => {}
+            }
+        }
+        users
+    }
+}
+
+struct ThisSearch(bool);
+
+impl Visit<'_> for ThisSearch {
+    fn visit_this_expression(&mut self, _: &ThisExpression) {
+        self.0 = true;
     }
 }
 

@@ -5,9 +5,10 @@ use std::collections::{HashMap, HashSet};
 use oxc::semantic::SymbolId;
 
 use crate::graph::Graph;
+use crate::kept_names::SET_NAME;
 
 /// The globals that the code around the modules uses.
-const USED_BY_GLUE: [&str; 2] = ["globalThis", "Object"];
+const USED_BY_GLUE: [&str; 3] = ["globalThis", "Object", SET_NAME];
 
 /// What an import comes to in the end.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -5,11 +5,8 @@ use std::collections::HashMap;
 
 use oxc_sourcemap::{SourceMap, Token};
 
-use crate::protocol::Bundle;
+use crate::protocol::{BUILT_MARK, Bundle};
 use crate::source::Source;
-
-/// The last line of what has been built. Building that again changes nothing.
-pub const BUILT_MARK: &str = "\n//# playerthree";
 
 /// Each part starts on a line of its own.
 #[derive(Default)]

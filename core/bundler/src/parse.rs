@@ -5,17 +5,18 @@ use std::path::Path;
 
 use oxc::allocator::Allocator;
 use oxc::ast::ast::{
-    ArrowFunctionExpression, AwaitExpression, ForOfStatement, Function, ImportMeta, Program,
-    StaticMemberExpression, UnaryExpression, UnaryOperator,
+    BinaryExpression, BinaryOperator, Expression, Program, StaticMemberExpression, UnaryExpression,
+    UnaryOperator,
 };
 use oxc::ast_visit::{Visit, walk};
 use oxc::parser::{ParseOptions, Parser, ParserReturn};
-use oxc::semantic::{ScopeFlags, Scoping, SemanticBuilder};
+use oxc::semantic::{Scoping, SemanticBuilder};
 use oxc::span::{SourceType, Span};
 use oxc::transformer::{TransformOptions, Transformer};
 
 use crate::protocol::{File, Refusal, RefusalKind};
 use crate::source::{Source, first_error};
+use crate::unsupported;
 
 /// A file as JavaScript.
 pub struct Parsed<'a> {
@@ -73,15 +74,20 @@ impl<'a> Parsed<'a> {
         Self::new(allocator, source, parsed)
     }
 
-    /// JS, unless a parser of TypeScript gets further in it.
+    /// JS, unless a parser of TypeScript gets further in it, or it has a call with a type argument.
     pub fn unnamed(allocator: &'a Allocator, source: Source<'a>) -> Result<Self, Refusal> {
         let reach = |parsed: &ParserReturn<'_>| {
             first_error(&parsed.diagnostics).map_or(u32::MAX, |(_, at)| at.start)
         };
         let mut parsed = parse(allocator, &source, SourceType::unambiguous());
-        if parsed.diagnostics.has_errors() {
+        let mut types = TypeArguments {
+            text: source.text(),
+            has_any: false,
+        };
+        types.visit_program(&parsed.program);
+        if parsed.diagnostics.has_errors() || types.has_any {
             let as_typescript = parse(allocator, &source, SourceType::ts());
-            if reach(&as_typescript) > reach(&parsed) {
+            if reach(&as_typescript) > reach(&parsed) || !as_typescript.diagnostics.has_errors() {
                 parsed = as_typescript;
             }
         }
@@ -120,6 +126,11 @@ impl<'a> Parsed<'a> {
             .build(&program);
         source.check(&checked.diagnostics)?;
         let mut scoping = checked.semantic.into_scoping();
+        let has_module_syntax = parsed.module_record.has_module_syntax;
+        if let Some((what, at)) = unsupported::find(&program, !is_typescript && !has_module_syntax)
+        {
+            return Err(source.syntax_error(&format!("a policy cannot use {what}"), at));
+        }
         if is_typescript {
             let transformed = Transformer::new(
                 allocator,
@@ -132,15 +143,12 @@ impl<'a> Parsed<'a> {
         }
         let mut uses = Uses::default();
         uses.visit_program(&program);
-        if let Some((what, at)) = uses.unsupported {
-            return Err(source.syntax_error(&format!("a policy cannot use {what}"), at));
-        }
         Ok(Self {
             source,
             program,
             scoping,
             is_typescript,
-            has_module_syntax: parsed.module_record.has_module_syntax,
+            has_module_syntax,
             uses,
         })
     }
@@ -200,51 +208,11 @@ impl<'a> Parsed<'a> {
 /// What a walk through a file has found.
 #[derive(Default)]
 struct Uses {
-    function_depth: usize,
     members_of_global: BTreeSet<String>,
     tests_for_common_js: bool,
-    /// The first thing that only a real module can do.
-    unsupported: Option<(&'static str, Span)>,
-}
-
-impl Uses {
-    fn note_await(&mut self, at: Span) {
-        if self.function_depth == 0 {
-            self.unsupported
-                .get_or_insert(("await outside a function", at));
-        }
-    }
 }
 
 impl<'a> Visit<'a> for Uses {
-    fn visit_function(&mut self, function: &Function<'a>, flags: ScopeFlags) {
-        self.function_depth += 1;
-        walk::walk_function(self, function, flags);
-        self.function_depth -= 1;
-    }
-
-    fn visit_arrow_function_expression(&mut self, function: &ArrowFunctionExpression<'a>) {
-        self.function_depth += 1;
-        walk::walk_arrow_function_expression(self, function);
-        self.function_depth -= 1;
-    }
-
-    fn visit_await_expression(&mut self, expression: &AwaitExpression<'a>) {
-        self.note_await(expression.span);
-        walk::walk_await_expression(self, expression);
-    }
-
-    fn visit_for_of_statement(&mut self, statement: &ForOfStatement<'a>) {
-        if statement.r#await {
-            self.note_await(statement.span);
-        }
-        walk::walk_for_of_statement(self, statement);
-    }
-
-    fn visit_import_meta(&mut self, meta: &ImportMeta) {
-        self.unsupported.get_or_insert(("import.meta", meta.span));
-    }
-
     fn visit_static_member_expression(&mut self, member: &StaticMemberExpression<'a>) {
         if member.object.is_specific_id("globalThis") {
             self.members_of_global
@@ -258,5 +226,28 @@ impl<'a> Visit<'a> for Uses {
             && (unary.argument.is_specific_id("module")
                 || unary.argument.is_specific_id("exports"));
         walk::walk_unary_expression(self, unary);
+    }
+}
+
+/// Finds the likes of `new Set<number>(list)`, which JS reads as two comparisons.
+struct TypeArguments<'a> {
+    text: &'a str,
+    has_any: bool,
+}
+
+impl<'a> Visit<'a> for TypeArguments<'_> {
+    fn visit_binary_expression(&mut self, outer: &BinaryExpression<'a>) {
+        if let (BinaryOperator::GreaterThan, Expression::BinaryExpression(inner)) =
+            (outer.operator, &outer.left)
+            && let (BinaryOperator::LessThan, Expression::Identifier(argument)) =
+                (inner.operator, &inner.right)
+        {
+            let name = argument.name.as_str();
+            // A minifier's names are shorter.
+            let is_type = matches!(name, "number" | "string" | "boolean" | "any" | "unknown")
+                || (name.len() > 3 && name.starts_with(char::is_uppercase));
+            self.has_any |= is_type && self.text[argument.span.end as usize..].starts_with(">(");
+        }
+        walk::walk_binary_expression(self, outer);
     }
 }

@@ -27,6 +27,10 @@ pub enum Glue {
     GlobalNames(Vec<String>),
     /// It keeps its exports to itself, unless this part of its text is replaced.
     Edit(Span, String),
+    /// This variable or member holds its exports.
+    Result(Span),
+    /// The call that starts here gives its exports.
+    ResultAt(u32),
 }
 
 impl Glue {
@@ -51,10 +55,10 @@ impl Glue {
             return edit;
         }
         let names: Vec<String> = statements.iter().flat_map(results_of_calls).collect();
-        if names.is_empty() {
-            Self::None
-        } else {
-            Self::GlobalNames(names)
+        match statements.last().and_then(result_of_iife) {
+            Some(result) if names.len() <= 1 => result,
+            _ if names.is_empty() => Self::None,
+            _ => Self::GlobalNames(names),
         }
     }
 
@@ -84,6 +88,16 @@ impl Glue {
                 output.add_verbatim(source, &[before, replacement, after].concat());
                 output.add_glue("");
             }
+            Self::Result(span) => {
+                output.add_verbatim(source, text);
+                let result = span.source_text(text);
+                output.add_glue(&format!(";if({HAS_NO_THINK}){MAKE_GLOBAL}({result});"));
+            }
+            Self::ResultAt(start) => {
+                let (before, after) = text.split_at(*start as usize);
+                output.add_verbatim(source, &[before, "globalThis.exports$=", after].concat());
+                output.add_glue(&format!(";if({HAS_NO_THINK}){MAKE_GLOBAL}(exports$);"));
+            }
         }
     }
 }
@@ -100,6 +114,29 @@ fn results_of_calls(statement: &Statement<'_>) -> Vec<String> {
         .filter_map(|variable| variable.id.get_identifier_name())
         .map(|name| name.to_string())
         .collect()
+}
+
+/// For a statement that calls an IIFE which ends by returning something: where that goes.
+fn result_of_iife(statement: &Statement<'_>) -> Option<Glue> {
+    let (value, glue) = match statement {
+        Statement::VariableDeclaration(variables) => {
+            let variable = variables.declarations.last()?;
+            let name = variable.id.get_binding_identifier()?;
+            (variable.init.as_ref()?, Glue::Result(name.span))
+        }
+        Statement::ExpressionStatement(statement) => match &statement.expression {
+            Expression::AssignmentExpression(assignment) => {
+                (&assignment.right, Glue::Result(assignment.left.span()))
+            }
+            call => (call, Glue::ResultAt(statement.span.start)),
+        },
+        _ => return None,
+    };
+    let Expression::CallExpression(call) = value else {
+        return None;
+    };
+    let last = body_of(&call.callee)?.statements.last()?;
+    matches!(last, Statement::ReturnStatement(_)).then_some(glue)
 }
 
 fn call_of<'s, 'a>(expression: &'s Expression<'a>) -> Option<&'s CallExpression<'a>> {
@@ -141,17 +178,25 @@ fn edit_of_iife(statement: &Statement<'_>) -> Option<Glue> {
         .iter()
         .filter_map(Statement::as_declaration)
         .flat_map(declared_names)
-        .filter(|name| POLICY_NAMES.contains(&name.as_str()))
         .collect();
-    if !declared.iter().any(|name| name == "think") {
-        return None;
-    }
+    let publication = if declared.iter().any(|name| name == "think") {
+        let is_wanted = |name: &&str| POLICY_NAMES.contains(name);
+        let names: Vec<&str> = declared
+            .iter()
+            .map(String::as_str)
+            .filter(is_wanted)
+            .collect();
+        format!("Object.assign(globalThis,{{{}}})", names.join(","))
+    } else {
+        // The entry's default export comes last.
+        let default = declared.iter().rfind(|name| name.ends_with("_default"))?;
+        format!("{MAKE_GLOBAL}({default})")
+    };
     let end = match body.statements.last() {
         Some(Statement::ReturnStatement(last)) => last.span.start,
         _ => body.span().end - 1,
     };
-    let names = declared.join(",");
-    let publish = format!(";if({HAS_NO_THINK})Object.assign(globalThis,{{{names}}});");
+    let publish = format!(";if({HAS_NO_THINK}){publication};");
     Some(Glue::Edit(Span::empty(end), publish))
 }
 

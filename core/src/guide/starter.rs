@@ -6,11 +6,12 @@ use crate::manifest::Manifest;
 
 const MAIN: &str = include_str!("starter/main.ts.txt");
 const ORDERS: &str = include_str!("starter/orders.ts.txt");
+const SUPPLIED: &str = include_str!("starter/supplied.d.ts.txt");
 const TSCONFIG: &str = include_str!("starter/tsconfig.json");
 
 /// The path and the text of each file of a policy for `role`, which is a position in `manifest.roles`.
 /// The first is its entry.
-pub fn starter_files(manifest: &Manifest, role: usize) -> [(&'static str, String); 4] {
+pub fn starter_files(manifest: &Manifest, role: usize) -> [(&'static str, String); 5] {
     let orders = ORDERS
         .replace(
             "$ROLE",
@@ -21,6 +22,7 @@ pub fn starter_files(manifest: &Manifest, role: usize) -> [(&'static str, String
         ("main.ts", MAIN.into()),
         ("orders.ts", orders),
         ("game.d.ts", policy_types(manifest)),
+        ("supplied.d.ts", SUPPLIED.into()),
         ("tsconfig.json", TSCONFIG.into()),
     ]
 }

@@ -27,6 +27,7 @@ import type {
   Consent,
   Controller,
   Failure,
+  IntentSource,
   InvalidDetail,
   Isolation,
   LobbyStart,
@@ -728,8 +729,10 @@ export type Review<M extends AnyManifest = AnyManifest> = {
   nextFrom?: number;
   /** The policy logged too much, so the logs of these ticks were not kept. */
   logsDropped?: TickRange;
-  /** The same for its errors, and for intents that did not reach the game. */
+  /** The same for its errors. */
   errorsDropped?: TickRange;
+  /** The same for its intents that did not reach the game. */
+  refusalsDropped?: TickRange;
 };
 
 /** One tick. */
@@ -738,13 +741,16 @@ export type ReviewRow<M extends AnyManifest = AnyManifest> = {
   tick: number;
   /** What happened since the tick before. */
   events?: EventOf<M>[];
-  /** What the seat saw before it acted. */
+  /**
+   * What the policy was given: in a tick with several calls, the first that failed, or else the first.
+   * Without a call, it is what the seat saw before it acted.
+   */
   observation?: Partial<ObservationOf<M>>;
   /** What the policy logged. */
   logs?: Array<string>;
   /** The policy's failures and unhandled rejections. */
   errors?: Array<PolicyError>;
-  /** Those that reached the game in their order, then the policy's that did not. */
+  /** In their order. Of those that did not reach the game, it has only the policy's. */
   intents?: Array<ReviewedIntent<M>>;
 };
 
@@ -752,6 +758,8 @@ export type ReviewRow<M extends AnyManifest = AnyManifest> = {
 export type ReviewedIntent<M extends AnyManifest = AnyManifest> = {
   /** As it was sent. Of a long one that was refused, it is the start of the JSON, as a string. */
   intent: unknown;
+  /** Who sent it. The policy's intents and all signals have none. */
+  source?: IntentSource;
   /** An `Ack`(crate::host::Ack). */
   ack: Ack<M>;
 };

@@ -1,5 +1,9 @@
 globalThis.structuredClone = function structuredClone(root) {
   const copies = new Map();
+  const hasOnlyIndices = (array) => {
+    const keys = Object.keys(array);
+    return keys.length === array.length && +(keys.at(-1) ?? -1) === array.length - 1;
+  };
   const clone = (value) => {
     const type = typeof value;
     if (type === 'function' || type === 'symbol') {
@@ -11,8 +15,12 @@ globalThis.structuredClone = function structuredClone(root) {
     let copy = copies.get(value);
     if (copy) return copy;
     const isArray = Array.isArray(value);
+    let isList = false;
     if (isArray || Object.getPrototypeOf(value) === Object.prototype) {
-      copy = isArray ? value.slice() : { ...value };
+      // An array that has holes or named members is copied by its keys.
+      isList = isArray && value.constructor === Array && hasOnlyIndices(value);
+      if (isList) copy = value.slice();
+      else copy = isArray ? Object.assign(new Array(value.length), value) : { ...value };
     } else if (value instanceof Map) {
       copies.set(value, (copy = new Map()));
       for (const [key, member] of value) copy.set(clone(key), clone(member));
@@ -24,11 +32,20 @@ globalThis.structuredClone = function structuredClone(root) {
     } else {
       if (ArrayBuffer.isView(value)) {
         const length = value.length ?? value.byteLength;
-        copy = new value.constructor(clone(value.buffer), value.byteOffset, length);
+        copy = new globalThis[value[Symbol.toStringTag]](
+          clone(value.buffer),
+          value.byteOffset,
+          length,
+        );
       } else if (value instanceof ArrayBuffer) copy = value.slice(0);
-      else if (value instanceof Date || value instanceof RegExp)
-        copy = new value.constructor(value);
-      else if (value instanceof Error) copy = new (globalThis[value.name] ?? Error)(value.message);
+      else if (value instanceof Date) copy = new Date(value);
+      else if (value instanceof RegExp) copy = new RegExp(value);
+      else if ([Number, String, Boolean].includes(value.constructor))
+        copy = Object(value.valueOf());
+      else if (value instanceof Error) {
+        copies.set(value, (copy = new (globalThis[value.name] ?? Error)(value.message)));
+        if ('cause' in value) copy.cause = clone(value.cause);
+      }
       if (copy) {
         copies.set(value, copy);
         return copy;
@@ -37,9 +54,9 @@ globalThis.structuredClone = function structuredClone(root) {
     }
     copies.set(value, copy);
     // The copy already has every member, so only those that are not plain values are replaced.
-    const keys = isArray ? null : Object.keys(copy);
+    const keys = isList ? null : Object.keys(copy);
     for (let index = 0, count = (keys ?? copy).length; index < count; index++) {
-      const key = isArray ? index : keys[index];
+      const key = isList ? index : keys[index];
       const kind = typeof copy[key];
       if (kind === 'object' || kind === 'function' || kind === 'symbol')
         copy[key] = clone(copy[key]);

@@ -11,7 +11,7 @@ use wasm_encoder::{
     FunctionSection, ImportSection, MemorySection, MemoryType, NameMap, NameSection, TableSection,
     TypeSection,
 };
-use wasmparser::{ExternalKind, KnownCustom, Name, Parser, TypeRef, ValType};
+use wasmparser::{KnownCustom, Name, Parser, TypeRef, ValType};
 
 use super::command::{INITIALIZE, Wrappers};
 use super::maxima::Maxima;
@@ -315,13 +315,7 @@ impl Reencode for Linker<'_, '_> {
         exports: &mut ExportSection,
         section: wasmparser::ExportSectionReader<'_>,
     ) -> Result<(), Fault> {
-        for export in section {
-            let mut export = export?;
-            if let (ExternalKind::Func, Some(wrappers)) = (export.kind, &self.wrappers) {
-                export.index = wrappers.wrapped_by(export.index).unwrap_or(export.index);
-            }
-            self.parse_export(exports, export)?;
-        }
+        utils::parse_export_section(self, exports, section)?;
         if let Some(constructors) = self.wrappers.as_ref().map(Wrappers::constructors) {
             exports.export(
                 INITIALIZE,
@@ -333,6 +327,24 @@ impl Reencode for Linker<'_, '_> {
             let take_seed = indices.function_index(STAND_INS.exported_functions[SEED_EXPORT])?;
             exports.export(SEED_EXPORT, ExportKind::Func, take_seed);
         }
+        Ok(())
+    }
+
+    fn parse_function_body(
+        &mut self,
+        code: &mut CodeSection,
+        body: wasmparser::FunctionBody<'_>,
+    ) -> Result<(), Fault> {
+        let mut function = self.new_function_with_parsed_locals(&body)?;
+        let mut reader = body.get_operators_reader()?;
+        while !reader.eof() {
+            let offset = reader.original_position();
+            let instruction = self.parse_instruction(&mut reader)?;
+            if !self.wrappers.as_ref().is_some_and(|it| it.added(offset)) {
+                function.instruction(&instruction);
+            }
+        }
+        code.function(&function);
         Ok(())
     }
 

@@ -27,6 +27,7 @@ pub(super) struct Survey<'a> {
     pub exported_functions: HashMap<&'a str, u32>,
     /// The one that is exported as `memory`.
     pub memory: Option<u32>,
+    pub has_start: bool,
 }
 
 impl<'a> Survey<'a> {
@@ -90,6 +91,7 @@ impl<'a> Survey<'a> {
                     self.tables.push(table?.ty);
                 }
             }
+            Payload::StartSection { .. } => self.has_start = true,
             Payload::ExportSection(exports) => {
                 for export in exports {
                     let export = export?;

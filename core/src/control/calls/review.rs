@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::data::Tape;
 use crate::limits::Detail;
-use crate::model::{bounded, words};
+use crate::model::{Source, bounded, words};
 use crate::sandbox::PolicyError;
 
 words! {
@@ -46,7 +46,7 @@ pub struct ReviewRequest {
     pub every: Option<ReviewInterval>,
     /// Only these top-level fields of each observation.
     pub fields: Option<Vec<String>>,
-    /// Sections of the observation to show in full, besides the role's default ones.
+    /// Sections of the observation to show in full. The default is those that the policy had.
     pub detail: Option<Detail>,
 }
 
@@ -68,9 +68,12 @@ pub struct Review {
     /// The policy logged too much, so the logs of these ticks were not kept.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub logs_dropped: Option<TickRange>,
-    /// The same for its errors, and for intents that did not reach the game.
+    /// The same for its errors.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub errors_dropped: Option<TickRange>,
+    /// The same for its intents that did not reach the game.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub refusals_dropped: Option<TickRange>,
 }
 
 /// Both ends are in it.
@@ -100,7 +103,8 @@ pub struct ReviewRow {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     #[cfg_attr(test, ts(optional, type = "EventOf<M>[]"))]
     pub events: Vec<Tape>,
-    /// What the seat saw before it acted.
+    /// What the policy was given: in a tick with several calls, the first that failed, or else the first.
+    /// Without a call, it is what the seat saw before it acted.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(test, ts(optional, type = "Partial<ObservationOf<M>>"))]
     pub observation: Option<Tape>,
@@ -112,7 +116,7 @@ pub struct ReviewRow {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     #[cfg_attr(test, ts(optional, as = "Option<_>"))]
     pub errors: Vec<PolicyError>,
-    /// Those that reached the game in their order, then the policy's that did not.
+    /// In their order. Of those that did not reach the game, it has only the policy's.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     #[cfg_attr(test, ts(optional, as = "Option<_>"))]
     pub intents: Vec<ReviewedIntent>,
@@ -130,11 +134,14 @@ impl ReviewRow {
 
 /// An intent, and what became of it.
 #[derive(Clone, Debug, Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct ReviewedIntent {
     /// As it was sent. Of a long one that was refused, it is the start of the JSON, as a string.
     #[cfg_attr(test, ts(type = "unknown"))]
     pub intent: Tape,
+    /// Who sent it. The policy's intents and all signals have none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<Source>,
     /// An [`Ack`](crate::host::Ack).
     #[cfg_attr(test, ts(as = "crate::control::intents::Ack"))]
     pub ack: Tape,

@@ -95,6 +95,20 @@ impl<T> Ends<T> {
             .map(|entry| &entry.value)
     }
 
+    /// The last entry before `tick`, with its own tick.
+    pub fn last_before(&self, tick: u64) -> Option<(u64, &T)> {
+        let is_before = |entry: &Entry<T>| entry.tick < tick;
+        let mut latest = self.latest.range(..self.latest.partition_point(is_before));
+        let first = &self.first[..self.first.partition_point(is_before)];
+        let entry = latest.next_back().or(first.last())?;
+        Some((entry.tick, &entry.value))
+    }
+
+    pub fn last_mut(&mut self) -> Option<(u64, &mut T)> {
+        let entry = self.latest.back_mut().or(self.first.last_mut())?;
+        Some((entry.tick, &mut entry.value))
+    }
+
     pub fn dropped(&self) -> Option<TickRange> {
         self.dropped
     }

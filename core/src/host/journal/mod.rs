@@ -1,114 +1,160 @@
-//! What one occupant's policies logged and got wrong, by tick. A replay has all else that a review shows.
+//! What one occupant's policies observed, logged and got wrong, by tick. A replay has all else that a review shows.
 
+mod calls;
 mod ends;
 
 use serde::{Deserialize, Serialize};
 
+use self::calls::Calls;
+pub(crate) use self::calls::Observed;
 use self::ends::Ends;
 use crate::control::calls::{ReviewedIntent, TickRange};
 use crate::control::intents::Ack;
 use crate::data::{Emit, Serde, Tape, Value};
+use crate::host::replay::Moment;
 use crate::sandbox::{Call, PolicyError};
 
 const MATCH_LOG_BYTES: usize = 192 << 10;
 const PRACTICE_LOG_BYTES: usize = 1 << 20;
-/// It is apart from the logs' room, so that no amount of logging pushes an error out.
+/// Errors have this much, and so have refused intents, so that neither logs nor refusals push an error out.
 const FAULT_BYTES: usize = 64 << 10;
 const REFUSED_INTENT_MAX_BYTES: usize = 1024;
 
+/// A call's failure or unhandled rejection.
 #[derive(Clone, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-enum Fault {
-    Error(PolicyError),
-    /// An intent that did not reach the game, and its ack. Both are JSON.
-    Refused(String, String),
+struct Failure {
+    /// Which of its tick's calls it was.
+    call: usize,
+    error: PolicyError,
+}
+
+/// An intent that did not reach the game, and its ack. Both are JSON.
+#[derive(Clone, Serialize, Deserialize)]
+struct Refused {
+    /// See [`Moment::entries`].
+    entries: u64,
+    intent: String,
+    ack: String,
 }
 
 /// The history holds this form.
 #[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
 pub(crate) struct Journal {
     /// When the occupant came. What went before is not theirs to see.
-    since_tick: u64,
+    start: Moment,
+    calls: Calls,
     logs: Ends<String>,
-    faults: Ends<Fault>,
-    /// For a practice run: the first tick whose logs are kept.
+    failures: Ends<Failure>,
+    refused: Ends<Refused>,
+    /// For a practice run: the first tick of which anything is kept.
     #[serde(skip)]
-    practice_logs_from: Option<u64>,
+    practice_from: Option<u64>,
 }
 
 impl Journal {
-    pub fn since(tick: u64) -> Self {
+    pub fn since(start: Moment) -> Self {
         Self {
-            since_tick: tick,
+            start,
             ..Self::default()
         }
     }
 
-    pub fn for_practice(keep_logs_from: u64) -> Self {
+    pub fn for_practice(keep_from: u64) -> Self {
         Self {
-            practice_logs_from: Some(keep_logs_from),
+            practice_from: Some(keep_from),
             ..Self::default()
         }
     }
 
+    fn keeps(&self, tick: u64) -> bool {
+        self.practice_from.is_none_or(|from| tick >= from)
+    }
+
+    pub fn note_observation(&mut self, observed: &Observed<'_>) {
+        if self.keeps(observed.at.tick) {
+            self.calls.push(observed);
+        }
+    }
+
+    /// The call is the one that observed last.
     pub fn note_call(&mut self, tick: u64, call: &Call) {
-        let (from, max_bytes) = match self.practice_logs_from {
-            Some(from) => (from, PRACTICE_LOG_BYTES),
-            None => (0, MATCH_LOG_BYTES),
+        if !self.keeps(tick) {
+            return;
+        }
+        let max_bytes = match self.practice_from {
+            Some(_) => PRACTICE_LOG_BYTES,
+            None => MATCH_LOG_BYTES,
         };
-        for line in call.logs.iter().filter(|_| tick >= from) {
+        for line in &call.logs {
             self.logs.push(tick, line.clone(), line.len(), max_bytes);
         }
         if let Some(error) = call.result.as_ref().err().or(call.rejection.as_ref()) {
             let bytes = error.message.len() + error.stack.iter().map(String::len).sum::<usize>();
-            self.faults
-                .push(tick, Fault::Error(error.clone()), bytes, FAULT_BYTES);
+            let failure = Failure {
+                call: self.calls.at(tick).count().saturating_sub(1),
+                error: error.clone(),
+            };
+            self.failures.push(tick, failure, bytes, FAULT_BYTES);
         }
     }
 
     /// For an intent that is not in the replay.
-    pub fn note_refused(&mut self, tick: u64, intent: Value<'_>, ack: &Ack) {
-        let mut json = intent.to_json();
-        if json.len() > REFUSED_INTENT_MAX_BYTES {
-            let start = &json[..json.floor_char_boundary(REFUSED_INTENT_MAX_BYTES)];
-            json = start.to_tape().root().to_json();
+    pub fn note_refused(&mut self, at: Moment, intent: Value<'_>, ack: &Ack) {
+        if !self.keeps(at.tick) {
+            return;
+        }
+        let mut intent = intent.to_json();
+        if intent.len() > REFUSED_INTENT_MAX_BYTES {
+            let start = &intent[..intent.floor_char_boundary(REFUSED_INTENT_MAX_BYTES)];
+            intent = start.to_tape().root().to_json();
         }
         let ack = Serde(ack).to_tape().root().to_json();
-        let bytes = json.len() + ack.len();
-        self.faults
-            .push(tick, Fault::Refused(json, ack), bytes, FAULT_BYTES);
+        let bytes = intent.len() + ack.len();
+        let refused = Refused {
+            entries: at.entries,
+            intent,
+            ack,
+        };
+        self.refused.push(at.tick, refused, bytes, FAULT_BYTES);
     }
 
     /// After a restore, `tick` is played again.
     pub fn go_back_to(&mut self, tick: u64) {
+        self.calls.go_back_to(tick);
         self.logs.go_back_to(tick);
-        self.faults.go_back_to(tick);
+        self.failures.go_back_to(tick);
+        self.refused.go_back_to(tick);
     }
 
-    pub fn since_tick(&self) -> u64 {
-        self.since_tick
+    pub fn start(&self) -> Moment {
+        self.start
+    }
+
+    /// The first of the tick's calls that failed, or else its first.
+    pub fn observed_at(&self, tick: u64) -> Option<Observed<'_>> {
+        let failed = self.failures.at(tick).next();
+        self.calls
+            .at(tick)
+            .nth(failed.map_or(0, |failure| failure.call))
     }
 
     pub fn logs_at(&self, tick: u64) -> Vec<String> {
         self.logs.at(tick).cloned().collect()
     }
 
-    pub fn errors_at(&self, tick: u64) -> Vec<PolicyError> {
-        let error = |fault: &Fault| match fault {
-            Fault::Error(error) => Some(error.clone()),
-            Fault::Refused(..) => None,
-        };
-        self.faults.at(tick).filter_map(error).collect()
+    pub fn errors_at(&self, tick: u64) -> impl Iterator<Item = &PolicyError> {
+        self.failures.at(tick).map(|failure| &failure.error)
     }
 
-    pub fn refused_at(&self, tick: u64) -> impl Iterator<Item = ReviewedIntent> {
-        self.faults.at(tick).filter_map(|fault| match fault {
-            Fault::Refused(intent, ack) => Some(ReviewedIntent {
-                intent: Tape::parse(intent).ok()?,
-                ack: Tape::parse(ack).ok()?,
-            }),
-            Fault::Error(_) => None,
+    /// Each with the number of the tick's entries before it.
+    pub fn refused_at(&self, tick: u64) -> impl Iterator<Item = (u64, ReviewedIntent)> {
+        self.refused.at(tick).filter_map(|refused| {
+            let reviewed = ReviewedIntent {
+                intent: Tape::parse(&refused.intent).ok()?,
+                source: None,
+                ack: Tape::parse(&refused.ack).ok()?,
+            };
+            Some((refused.entries, reviewed))
         })
     }
 
@@ -117,11 +163,15 @@ impl Journal {
     }
 
     pub fn errors_dropped(&self) -> Option<TickRange> {
-        self.faults.dropped()
+        self.failures.dropped()
+    }
+
+    pub fn refusals_dropped(&self) -> Option<TickRange> {
+        self.refused.dropped()
     }
 
     /// About how much memory it holds.
     pub fn bytes(&self) -> usize {
-        self.logs.bytes() + self.faults.bytes()
+        self.calls.bytes() + self.logs.bytes() + self.failures.bytes() + self.refused.bytes()
     }
 }

@@ -252,7 +252,7 @@ impl<G: Game> Match<G> {
             SeatCall::PolicyDeploy(source) => {
                 let source = self
                     .host
-                    .with_practised_files(source, &self.reviewer(call.place))?;
+                    .with_practised_files(source, &self.reviewer(&call))?;
                 return self.request_change(call, PolicyChange::deploy(source));
             }
             SeatCall::PolicyRollback(version) => {
@@ -466,7 +466,7 @@ impl<G: Game> Match<G> {
             },
             active: state.policy().own_for_practice(),
             author: Some(PracticeAuthor {
-                reviewer: self.reviewer(call.place),
+                reviewer: self.reviewer(&call),
                 versions: Arc::clone(state.policy().versions()),
             }),
         };

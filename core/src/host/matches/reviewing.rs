@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::Match;
 use crate::control::calls::{Answer, CallResult, ReviewRequest};
+use crate::control::principal::PrincipalKind;
 use crate::host::calls::OpenCall;
 use crate::host::game::Game;
 use crate::host::played::{PlayedGame, Reviewer, SeatJournal};
@@ -13,11 +14,14 @@ use crate::host::review::ReviewSource;
 use crate::model::Error;
 
 impl<G: Game> Match<G> {
-    pub(super) fn reviewer(&self, place: usize) -> Reviewer {
+    /// A team's token may be with several owners, so it does not reach what a commander played elsewhere.
+    pub(super) fn reviewer(&self, call: &OpenCall) -> Reviewer {
+        let (place, principal) = (call.place, call.principal);
         let state = &self.seats[place];
+        let is_shared = principal.kind == PrincipalKind::Team && principal.credential.is_some();
         match state
             .commander_id()
-            .filter(|_| state.commander_link().is_some())
+            .filter(|_| state.commander_link().is_some() && !is_shared)
         {
             Some(id) => Reviewer::Commander(id.into(), state.seat().role),
             None => Reviewer::Occupant(
@@ -38,7 +42,7 @@ impl<G: Game> Match<G> {
                 replay,
             )))
         } else {
-            ReviewSource::find(&self.host, &self.reviewer(call.place), run)?
+            ReviewSource::find(&self.host, &self.reviewer(&call), run)?
         };
         let owner = self.seats[call.place].owner_id(self.id());
         self.reviews.add(call, owner, source, request)?;

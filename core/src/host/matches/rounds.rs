@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use super::Match;
 use crate::control::events::Trace;
-use crate::control::intents::{Ack, IntentBatch};
+use crate::control::intents::{Ack, IntentBatch, Refusal};
 use crate::data::Tape;
 use crate::host::game::Game;
 use crate::host::intents::Pipeline;
@@ -68,9 +68,11 @@ impl<G: Game> Match<G> {
         }
         let is_on_clock = self.is_on_clock();
         let mut round = Round::until(deadline);
+        let now = self.recorder.moment(self.guard.tick());
         for (index, place) in playing.into_iter().enumerate() {
             let seat = self.seats[place].seat();
-            let Some(runner) = self.seats[place].policy_mut().runner_mut() else {
+            let Some((runner, journal)) = self.seats[place].policy_mut().runner_and_journal()
+            else {
                 continue;
             };
             let policy_number = runner.number();
@@ -83,7 +85,7 @@ impl<G: Game> Match<G> {
                 round.add(call(CallWork::Decided(intents)));
                 continue;
             }
-            match runner.prepare_call(&mut self.guard, seat, is_on_clock) {
+            match runner.prepare_call(&mut self.guard, seat, is_on_clock, now, journal) {
                 Ok(Some(task)) => {
                     // A worker thinks for this seat while the game observes for the next.
                     if index < offered {
@@ -184,11 +186,16 @@ impl<G: Game> Match<G> {
 
     fn submit_for_policy(&mut self, place: usize, intents: Tape) {
         let intents = IntentBatch::of_any_length(intents);
+        let mut at = self.recorder.moment(self.guard.tick());
         let acks = self.submit(place, &intents, Source::Policy);
         for (intent, ack) in intents.iter().zip(acks) {
+            let is_entry = matches!(ack.refusal, None | Some(Refusal::Game { .. }));
             if let Some(refusal) = ack.refusal {
-                self.seats[place].policy_mut().note_refusal(intent, refusal);
+                self.seats[place]
+                    .policy_mut()
+                    .note_refusal(intent, refusal, at);
             }
+            at.entries += u64::from(is_entry);
         }
     }
 

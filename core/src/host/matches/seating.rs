@@ -166,7 +166,8 @@ impl<G: Game> Match<G> {
             self.host.default_settings(),
             signal_version,
         );
-        *self.seats[place].policy_mut().journal_mut() = Journal::since(self.guard.tick());
+        *self.seats[place].policy_mut().journal_mut() =
+            Journal::since(self.recorder.moment(self.guard.tick()));
         self.records.note_new_occupant(place, &self.seats[place]);
         self.revoke_unfair_observers();
         self.hand_to(place, controller)

@@ -67,6 +67,23 @@ impl Entries {
         self.count
     }
 
+    /// How many of the last entries are of `tick`.
+    pub(super) fn count_last_of(&self, tick: u64) -> u64 {
+        let start = format!("[{tick},");
+        let older = self.packed.iter().rev();
+        let older = older.map(|packed| Cow::Owned(own_lines(&packed.chunk)));
+        let mut count = 0;
+        for lines in [Cow::Borrowed(&*self.newest)].into_iter().chain(older) {
+            for line in lines.lines().rev() {
+                if !line.starts_with(&start) {
+                    return count;
+                }
+                count += 1;
+            }
+        }
+        count
+    }
+
     /// Adds the entry that `write` appends, which must be JSON on one line.
     pub fn push(&mut self, write: impl FnOnce(&mut String)) {
         write(&mut self.newest);

@@ -30,6 +30,7 @@ pub(crate) use format::{ReplayEntryJson, ReplayHead};
 pub(crate) use log::Mark;
 pub(crate) use playback::PlayWatcher;
 pub use playback::{Playback, PlaybackState};
+pub(crate) use position::Moment;
 pub(crate) use reader::RecordedReplay;
 pub use reader::ReplayReader;
 pub(crate) use recorder::Recorder;

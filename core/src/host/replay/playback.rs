@@ -33,11 +33,18 @@ pub struct Playback<G> {
 
 /// Sees each intent and signal that a playback applies.
 pub(crate) trait PlayWatcher<G> {
-    /// A signal has no source.
-    fn before_intent(&mut self, _: &mut Guard<G>, _: Seat, _: Option<Source>) {}
+    /// An intent or a signal has an actor.
+    fn before_entry(&mut self, _: &mut Guard<G>, _actor: Option<Seat>) {}
 
-    /// `game_code` says why the game refused it, if it did.
-    fn after_intent(&mut self, _: Seat, _intent: &Tape, _game_code: Option<&str>) {}
+    /// A signal has no source. `game_code` says why the game refused it, if it did.
+    fn after_intent(
+        &mut self,
+        _: Seat,
+        _intent: &Tape,
+        _: Option<Source>,
+        _game_code: Option<&str>,
+    ) {
+    }
 }
 
 impl<G> PlayWatcher<G> for () {}
@@ -288,13 +295,14 @@ impl<G: Game> Playback<G> {
                 "entry {number} is for a team that is out"
             )));
         }
+        let is_sent = matches!(entry.action, Action::Intent { .. } | Action::Signal(_));
+        watcher.before_entry(&mut self.guard, is_sent.then_some(seat));
         match &entry.action {
             Action::Intent {
                 intent,
                 source,
                 owner_roles,
             } => {
-                watcher.before_intent(&mut self.guard, seat, Some(*source));
                 let answer = self.guard.apply(
                     seat,
                     intent.root(),
@@ -303,7 +311,8 @@ impl<G: Game> Playback<G> {
                         owner_roles,
                     },
                 );
-                watcher.after_intent(seat, intent, answer.as_ref().err().map(String::as_str));
+                let game_code = answer.as_ref().err().map(String::as_str);
+                watcher.after_intent(seat, intent, Some(*source), game_code);
                 self.compare(|comparison, _, _| comparison.check_answer(number, entry, answer))?;
             }
             Action::Seat(controller, mandate) => {
@@ -316,8 +325,7 @@ impl<G: Game> Playback<G> {
                 )?;
             }
             Action::Signal(intent) => {
-                watcher.before_intent(&mut self.guard, seat, None);
-                watcher.after_intent(seat, intent, None);
+                watcher.after_intent(seat, intent, None, None);
                 if let Some(board) = self.guard.board_mut()
                     && let Err(refusal) = board.carry_out(seat, intent.root(), entry.tick)
                 {

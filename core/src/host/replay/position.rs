@@ -8,3 +8,11 @@ pub(super) struct Position {
     pub tick: u64,
     pub entries: u64,
 }
+
+/// A place within a tick. Unlike a [`Position`], it is mostly the same in every round.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct Moment {
+    pub tick: u64,
+    /// How many of that tick's entries come before it.
+    pub entries: u64,
+}

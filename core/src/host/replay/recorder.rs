@@ -11,7 +11,7 @@ use super::format::{
     EntryKind, FORMAT, PauseReason, ReplayHead, ReplayWindow, ResumeReason, VERSION,
 };
 use super::log::{Log, Mark};
-use super::position::Position;
+use super::position::{Moment, Position};
 use super::reader::RecordedReplay;
 use super::saved::{SavedReplay, ToSave};
 use crate::control::events::Channel;
@@ -32,6 +32,8 @@ pub(crate) struct Recorder<G> {
     digester: Digester,
     /// The game's, as of the last entry, step or restore.
     tick: u64,
+    /// Where the last entry ends.
+    after_last_entry: Moment,
     /// A restore went to a state to which the entries do not lead.
     is_broken: bool,
     persistence: Option<Persistence>,
@@ -58,6 +60,7 @@ impl<G: Game> Recorder<G> {
             checks: Checks::default(),
             digester: Digester::default(),
             tick: 0,
+            after_last_entry: Moment::default(),
             is_broken: false,
             persistence,
             checkpoints: VecDeque::new(),
@@ -84,6 +87,7 @@ impl<G: Game> Recorder<G> {
         recorder.take_checkpoint(guard, sides).map_err(|cause| {
             ErrorCode::Invalid.because(format_args!("a persistent match needs clone: {}", cause.0))
         })?;
+        recorder.find_last_entry();
         recorder.start_window();
         Ok(recorder)
     }
@@ -115,6 +119,18 @@ impl<G: Game> Recorder<G> {
         }
     }
 
+    /// Where the next entry will be, if the game stands at `tick`.
+    pub fn moment(&self, tick: u64) -> Moment {
+        self.after_last_entry.max(Moment { tick, entries: 0 })
+    }
+
+    fn find_last_entry(&mut self) {
+        self.after_last_entry = Moment {
+            tick: self.tick,
+            entries: self.log.entries().count_last_of(self.tick),
+        };
+    }
+
     pub fn is_persistent(&self) -> bool {
         self.persistence.is_some()
     }
@@ -131,6 +147,8 @@ impl<G: Game> Recorder<G> {
             return;
         }
         self.tick = tick;
+        self.after_last_entry = self.moment(tick);
+        self.after_last_entry.entries += 1;
         self.log.push(|entry| {
             // Writing to a string cannot fail.
             _ = write!(entry, "[{tick}");
@@ -369,6 +387,7 @@ impl<G: Game> Recorder<G> {
             .rewind(self.position(guard), self.log.entries().len());
         self.digester.forget_move();
         self.tick = guard.tick();
+        self.find_last_entry();
         if !self.is_persistent() {
             self.is_broken |= kept.is_none();
             return;

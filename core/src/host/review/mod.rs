@@ -1,5 +1,6 @@
 //! Serves reviews, in slices on the game's thread. Their replays are read on the workers.
 
+mod row;
 mod window;
 
 use std::collections::VecDeque;

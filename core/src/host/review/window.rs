@@ -3,17 +3,16 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
+use super::row::{RowBuilder, Wanted};
 use crate::control::calls::{
-    Review, ReviewPart, ReviewRequest, ReviewRow, ReviewedIntent, TickRange, resolve_detail,
+    Review, ReviewPart, ReviewRequest, ReviewRow, TickRange, resolve_detail,
 };
-use crate::control::intents::{Ack, Refusal};
-use crate::data::{Emit, Serde, Tape};
-use crate::guide::select_fields;
-use crate::host::game::{Game, Guard};
+use crate::data::{Emit, Serde};
+use crate::host::game::Game;
 use crate::host::played::PlayedGame;
-use crate::host::replay::{PlayWatcher, Playback};
+use crate::host::replay::Playback;
 use crate::manifest::{Manifest, RESULT_TEXT_MAX};
-use crate::model::{ArgPath, Bounded, Error, ErrorCode, Seat, Source};
+use crate::model::{ArgPath, Bounded, Error, ErrorCode};
 use crate::schema::SchemaCode;
 
 /// It leaves room for the rest of a tool's result.
@@ -26,7 +25,11 @@ struct Selection {
     parts: Vec<ReviewPart>,
     every: u64,
     fields: Option<Vec<String>>,
+    /// What was asked for, or else the role's default.
     detail: Vec<usize>,
+    has_own_detail: bool,
+    section_count: usize,
+    period: u64,
 }
 
 impl Selection {
@@ -36,7 +39,7 @@ impl Selection {
         last_tick: u64,
         request: &ReviewRequest,
     ) -> Result<Self, Error> {
-        let first_tick = played.journal.since_tick();
+        let first_tick = played.journal.start().tick;
         let from = request.from.unwrap_or(0).max(first_tick);
         let to = request.to.unwrap_or(last_tick).min(last_tick);
         if from > to {
@@ -49,11 +52,8 @@ impl Selection {
         if from == to || request.only_errors || shapes_observation {
             usual.push(ReviewPart::Observation);
         }
-        let usual_interval = if request.only_errors {
-            1
-        } else {
-            manifest.policy_period().max(1)
-        };
+        let period = manifest.policy_period().max(1);
+        let usual_interval = if request.only_errors { 1 } else { period };
         Ok(Self {
             ticks: from..=to,
             only_errors: request.only_errors,
@@ -61,73 +61,43 @@ impl Selection {
             every: request.every.map_or(usual_interval, Bounded::get),
             fields: request.fields.clone(),
             detail: resolve_detail(manifest, played.seat.role, request.detail.as_ref())?,
+            has_own_detail: request.detail.is_some(),
+            section_count: manifest.observation_sections().len(),
+            period,
         })
     }
 
     fn includes(&self, played: &PlayedGame, tick: u64) -> bool {
         self.ticks.contains(&tick)
-            && !(self.only_errors && played.journal.errors_at(tick).is_empty())
+            && !(self.only_errors && played.journal.errors_at(tick).next().is_none())
+    }
+
+    /// The observation to show at `tick`, when one is due. It waits for a policy's call that is about to come.
+    fn observation(&self, played: &PlayedGame, tick: u64) -> Option<Wanted<'_>> {
+        if !self.has(ReviewPart::Observation) {
+            return None;
+        }
+        let mut wanted = Wanted {
+            entries: None,
+            since_tick: tick.saturating_sub(self.period),
+            detail: self.detail.clone(),
+            fields: self.fields.as_deref(),
+        };
+        let Some(call) = played.journal.observed_at(tick) else {
+            let last = (tick + self.period.min(self.every) - 1).min(*self.ticks.end());
+            let has_call = |later| played.journal.observed_at(later).is_some();
+            return (!(tick..=last).any(has_call)).then_some(wanted);
+        };
+        (wanted.entries, wanted.since_tick) = (Some(call.at.entries), call.since_tick);
+        // The game may have lost a section since the match was stored.
+        if !self.has_own_detail && call.detail.iter().all(|at| *at < self.section_count) {
+            wanted.detail = call.detail.into();
+        }
+        Some(wanted)
     }
 
     fn has(&self, part: ReviewPart) -> bool {
         self.parts.contains(&part)
-    }
-}
-
-/// The row of the tick that is being played.
-struct RowBuilder<'a> {
-    selection: &'a Selection,
-    played: &'a PlayedGame,
-    wants_observation: bool,
-    row: ReviewRow,
-    fault: Option<Error>,
-}
-
-impl RowBuilder<'_> {
-    fn observe<G: Game>(&mut self, guard: &mut Guard<G>) {
-        if !std::mem::take(&mut self.wants_observation) {
-            return;
-        }
-        let since = guard
-            .tick()
-            .saturating_sub(guard.manifest().policy_period());
-        match (
-            guard.observe(self.played.seat, since, &self.selection.detail),
-            &self.selection.fields,
-        ) {
-            (Ok(whole), Some(fields)) => {
-                let fields: Vec<&str> = fields.iter().map(String::as_str).collect();
-                self.row.observation = Some(select_fields(whole.root(), &fields));
-            }
-            (Ok(whole), None) => self.row.observation = Some(whole),
-            (Err(error), _) => self.fault = Some(error),
-        }
-    }
-}
-
-impl<G: Game> PlayWatcher<G> for RowBuilder<'_> {
-    fn before_intent(&mut self, guard: &mut Guard<G>, seat: Seat, source: Option<Source>) {
-        // In a live round everyone observes before anyone acts. In practice and in turns, each sees the others' moves.
-        let sees_moves = self.played.is_practice || guard.manifest().control.turns.is_some();
-        let starts_round = matches!(
-            source,
-            Some(Source::Policy | Source::Bot | Source::Fallback)
-        );
-        if seat == self.played.seat || (starts_round && !sees_moves) {
-            self.observe(guard);
-        }
-    }
-
-    fn after_intent(&mut self, seat: Seat, intent: &Tape, game_code: Option<&str>) {
-        if seat == self.played.seat && self.selection.has(ReviewPart::Intents) {
-            let refusal = game_code.map(|code| Refusal::Game {
-                game_code: code.into(),
-            });
-            self.row.intents.push(ReviewedIntent {
-                intent: intent.clone(),
-                ack: Serde(Ack::from(refusal.map_or(Ok(()), Err))).to_tape(),
-            });
-        }
     }
 }
 
@@ -161,6 +131,8 @@ impl<G: Game> Window<G> {
             logs_dropped: in_window(played.journal.logs_dropped())
                 .filter(|_| selection.has(ReviewPart::Logs)),
             errors_dropped: in_window(played.journal.errors_dropped()),
+            refusals_dropped: in_window(played.journal.refusals_dropped())
+                .filter(|_| selection.has(ReviewPart::Intents)),
         };
         Ok(Self {
             playback,
@@ -191,15 +163,9 @@ impl<G: Game> Window<G> {
     fn play_tick(&mut self) -> Result<ReviewRow, Error> {
         let target = self.playback.tick() + u64::from(self.previous.is_some());
         let (selection, played) = (&self.selection, &*self.played);
-        let mut builder = RowBuilder {
-            selection,
-            played,
-            wants_observation: selection.has(ReviewPart::Observation)
-                && target >= self.next_observation
-                && selection.includes(played, target),
-            row: ReviewRow::default(),
-            fault: None,
-        };
+        let is_due = target >= self.next_observation && selection.includes(played, target);
+        let wanted = is_due.then(|| selection.observation(played, target));
+        let mut builder = RowBuilder::new(played, wanted.flatten());
         // What differs may be hidden from the seat, so only the game's developer is told.
         self.playback
             .seek_watched(Some(target), &mut builder)
@@ -210,9 +176,8 @@ impl<G: Game> Window<G> {
                 ))
             })?;
         let guard = self.playback.guard();
-        builder.observe(guard);
-        let (mut row, tick) = (builder.fault.map_or(Ok(builder.row), Err)?, guard.tick());
-        row.tick = tick;
+        let mut row = builder.finish(guard)?;
+        let tick = row.tick;
         let previous = self.previous.replace(tick);
         if !selection.includes(played, tick) {
             return Ok(row);
@@ -226,10 +191,10 @@ impl<G: Game> Window<G> {
         if selection.has(ReviewPart::Logs) {
             row.logs = played.journal.logs_at(tick);
         }
-        if selection.has(ReviewPart::Intents) {
-            row.intents.extend(played.journal.refused_at(tick));
+        if !selection.has(ReviewPart::Intents) {
+            row.intents.clear();
         }
-        row.errors = played.journal.errors_at(tick);
+        row.errors = played.journal.errors_at(tick).cloned().collect();
         Ok(row)
     }
 }

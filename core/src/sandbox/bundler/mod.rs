@@ -8,7 +8,9 @@ use std::time::Duration;
 
 use wasmtime::{Linker, Trap};
 
-pub(crate) use protocol::{Bundle, File, MAX_MODULES, Refusal, RefusalKind, Reply, Request};
+pub(crate) use protocol::{
+    BUILT_MARK, Bundle, File, MAX_MODULES, Refusal, RefusalKind, Reply, Request,
+};
 
 use super::engine::{Lazy, engine};
 use super::guest::{self, Admission, Allowance, Failure, Footprint, GuestStore, Image, Needs};

@@ -8,6 +8,9 @@ use serde::{Deserialize, Serialize};
 /// The most files in one policy, those of skills included.
 pub const MAX_MODULES: usize = 64;
 
+/// The last line of what has been built. Building that again changes nothing.
+pub const BUILT_MARK: &str = "\n//# playerthree";
+
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct File<'a> {
     pub path: &'a str,

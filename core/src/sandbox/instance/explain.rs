@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use crate::sandbox::artifact::Program;
+use crate::sandbox::bundler::BUILT_MARK;
 use crate::sandbox::frames::{Frame, ScriptPlace};
 use crate::sandbox::guest::{Allowance, Evidence, Failure, GuestStore, metered};
 use crate::sandbox::js::Inspection;
@@ -139,18 +140,20 @@ fn advice(error: &PolicyError, script: Option<&str>, evidence: &Evidence) -> Opt
             .iter()
             .any(|word| script.contains(word))
     };
+    let is_built = script.trim_end().ends_with(BUILT_MARK);
     match error.code {
         PolicyCode::Timeout if evidence.clock_reads >= CLOCK_READS_OF_A_LOOP => {
             Some("Date.now() is always 0, so limit a search by counting its steps".into())
         }
-        PolicyCode::Compile if is_module() => Some(format!(
+        PolicyCode::Compile if !is_built && is_module() => Some(format!(
             "a module or TypeScript must be built first, as {BUILD_IT} do"
         )),
-        PolicyCode::MissingExport if script.contains("think") => Some(format!(
-            "a bundle that exports it must be built first, as {BUILD_IT} do"
+        PolicyCode::MissingExport if !is_built && script.contains("think") => Some(format!(
+            "a bundle that exports it must be built first, as {BUILD_IT} do, and a minified iife needs a global name"
         )),
         PolicyCode::Threw
-            if undefined_name.is_some_and(|name| SUPPLIED_BY_BUILD.contains(&name)) =>
+            if !is_built
+                && undefined_name.is_some_and(|name| SUPPLIED_BY_BUILD.contains(&name)) =>
         {
             Some(format!("{BUILD_IT} supply it"))
         }

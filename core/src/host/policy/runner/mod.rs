@@ -11,7 +11,8 @@ use crate::control::intents::{Ack, Refusal};
 use crate::control::policy::PolicyStats;
 use crate::data::{Tape, Value};
 use crate::host::game::{Game, Guard};
-use crate::host::journal::Journal;
+use crate::host::journal::{Journal, Observed};
+use crate::host::replay::Moment;
 use crate::model::{Error, Seat};
 use crate::process::{Lane, OwnerId, Task};
 use crate::sandbox::{
@@ -208,6 +209,8 @@ impl Runner {
         guard: &mut Guard<G>,
         seat: Seat,
         is_on_clock: bool,
+        at: Moment,
+        journal: &mut Journal,
     ) -> Result<Option<Task<PolicyRun>>, Error> {
         self.recent_cpu_ms *= RECENT_CPU_DECAY;
         if let Some(call) = self.late_call.take() {
@@ -224,6 +227,11 @@ impl Runner {
         }
         let since_tick = std::mem::replace(&mut self.since_tick, guard.tick());
         let observation = guard.observe(seat, since_tick, &self.detail)?;
+        journal.note_observation(&Observed {
+            at,
+            since_tick,
+            detail: &self.detail,
+        });
         if let Some(instance) = self.instance.take() {
             return Ok(Some(Task::deferred(move || {
                 PolicyRun::call(instance, &observation)
@@ -314,9 +322,15 @@ impl Runner {
     }
 
     /// The replay has the intents that the game refused. A drafted policy's others may hold its text.
-    pub fn note_refusal(&mut self, intent: Value<'_>, refusal: Refusal, journal: &mut Journal) {
+    pub fn note_refusal(
+        &mut self,
+        intent: Value<'_>,
+        refusal: Refusal,
+        at: Moment,
+        journal: &mut Journal,
+    ) {
         if !self.is_private && !matches!(refusal, Refusal::Game { .. }) {
-            journal.note_refused(self.since_tick, intent, &Ack::from(Err(refusal.clone())));
+            journal.note_refused(at, intent, &Ack::from(Err(refusal.clone())));
         }
         self.stats.record_refusal(refusal);
     }

@@ -19,6 +19,7 @@ use crate::control::policy::{
 use crate::data::{Tape, Value};
 use crate::host::game::{Game, Guard};
 use crate::host::journal::Journal;
+use crate::host::replay::Moment;
 use crate::model::{Clock, Error, ErrorCode, Millis, Seat};
 use crate::process::Waker;
 use crate::sandbox::{Call, Instance, LoadOptions, PolicyCode};
@@ -137,14 +138,18 @@ impl SeatPolicy {
         self.runner.as_deref_mut()
     }
 
+    pub fn runner_and_journal(&mut self) -> Option<(&mut Runner, &mut Journal)> {
+        Some((self.runner.as_deref_mut()?, &mut self.journal))
+    }
+
     /// Gives a call that has ended back to the installed policy, if there is one.
     pub fn settle(&mut self, run: PolicyRun) -> Option<Call> {
         Some(self.runner.as_mut()?.settle(run, &mut self.journal))
     }
 
-    pub fn note_refusal(&mut self, intent: Value<'_>, refusal: Refusal) {
+    pub fn note_refusal(&mut self, intent: Value<'_>, refusal: Refusal, at: Moment) {
         if let Some(runner) = &mut self.runner {
-            runner.note_refusal(intent, refusal, &mut self.journal);
+            runner.note_refusal(intent, refusal, at, &mut self.journal);
         }
     }
 

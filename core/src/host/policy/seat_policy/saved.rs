@@ -11,6 +11,7 @@ use crate::control::policy::{
 };
 use crate::host::journal::Journal;
 use crate::host::policy::runner::{Runner, SavedRunner};
+use crate::host::replay::Moment;
 use crate::host::save_file::{SaveReader, SaveWriter, SavedSource, damaged_save};
 use crate::manifest::Manifest;
 use crate::model::Error;
@@ -30,7 +31,7 @@ pub(crate) struct SavedSeatPolicy {
     retry: Option<SavedRetry>,
     /// When the occupant came. Its logs are not saved.
     #[serde(default)]
-    since_tick: u64,
+    since: Moment,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -95,7 +96,7 @@ impl SeatPolicy {
             error: self.error,
             activation_failure: self.activation_failure,
             retry,
-            since_tick: self.journal.since_tick(),
+            since: self.journal.start(),
         })
     }
 
@@ -128,7 +129,7 @@ impl SeatPolicy {
             error: saved.error,
             activation_failure: saved.activation_failure,
             retry: retry.map(|change| (0.0, change)),
-            journal: Box::new(Journal::since(saved.since_tick)),
+            journal: Box::new(Journal::since(saved.since)),
             ..Self::default()
         };
         if let Some(runner) = saved.runner {
