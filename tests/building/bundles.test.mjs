@@ -157,7 +157,7 @@ const AS_IN_NODE = {
     const bytes = new Uint16Array([1, 2, 3]);
     const value = {
       shared,
-      list: [shared, , -0],
+      list: Object.assign([shared], { 2: -0 }),
       map: new Map([[shared, new Set([shared])]]),
       when: new Date(5),
       part: bytes.subarray(1),

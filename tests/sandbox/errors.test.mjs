@@ -57,6 +57,13 @@ test("a stack is in the author's files, with columns as an editor counts them", 
   assert.deepEqual(error.stack, ['nearest (lib/map.ts:6:29)', 'map', 'think (main.ts:4:20)']);
 });
 
+test('a classic script has such columns too, with or without a supplied global', async () => {
+  for (const name of ['Math', 'console']) {
+    const { error } = await run(js(`${name};\nconst text = 'éé😀', think = () => absent;`));
+    assert.match(error.message, /\(policy\.js:2:36\)$/);
+  }
+});
+
 for (const options of [{ limits: { msPerCall: 20 } }, { fuel: 1e6 }])
   test(`a time-out says where it was, and keeps its logs: ${JSON.stringify(options)}`, async () => {
     const { error, logs } = await run(modules(DEEP), { units: [{ spins: true }] }, options);

@@ -29,6 +29,18 @@ impl ScriptPlace {
         })
     }
 
+    /// The same place with its column in UTF-16 units, as an editor counts.
+    pub fn for_editor(self, script: &str) -> Self {
+        let line = script.split('\n').nth(self.line.saturating_sub(1) as usize);
+        let before = line.and_then(|line| line.get(..self.column.saturating_sub(1) as usize));
+        let column = before
+            .filter(|before| !before.is_ascii())
+            .map_or(self.column, |before| {
+                before.encode_utf16().count() as u32 + 1
+            });
+        Self { column, ..self }
+    }
+
     /// For text that ends in ` (policy.js:line:column)`: the text before that, and the place.
     pub fn split_off(text: &str) -> Option<(&str, Self)> {
         let (before, last) = text.rsplit_once(" (")?;

@@ -6,8 +6,7 @@ use parking_lot::Mutex;
 use serde::Serialize;
 
 use super::engine::ticker::Sampling;
-use super::frames::Frame;
-use super::source_map::SourceMap;
+use super::frames::{Frame, ScriptPlace};
 
 const LISTED_FUNCTIONS: usize = 12;
 /// `eval` can make any number of them.
@@ -125,7 +124,7 @@ impl Profiler {
         }
     }
 
-    pub fn report(&self, map: Option<&SourceMap>) -> Profile {
+    pub fn report(&self, locate: impl Fn(ScriptPlace) -> Option<String>) -> Profile {
         let measured = self.measured.lock();
         let ms_of =
             |samples: u64| rounded(measured.cpu_ms * samples as f64 / measured.samples as f64);
@@ -135,10 +134,7 @@ impl Profiler {
         });
         let cost = |(frame, samples): (&Frame, &Samples)| FunctionCost {
             name: frame.name().into(),
-            at: frame.place().and_then(|place| match map {
-                Some(map) => map.locate(place),
-                None => Some(place.to_string()),
-            }),
+            at: frame.place().and_then(&locate),
             self_ms: ms_of(samples.innermost),
             total_ms: ms_of(samples.anywhere),
         };
@@ -172,7 +168,7 @@ mod tests {
         profiler.note_sample(stack(&["think"]));
         profiler.note_call(4, 2.0);
         profiler.note_call(8, 6.0);
-        let profile = profiler.report(None);
+        let profile = profiler.report(|_| None);
         let costs = profile.functions.iter();
         let costs: Vec<_> = costs
             .map(|cost| (&*cost.name, cost.self_ms, cost.total_ms))

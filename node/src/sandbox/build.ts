@@ -6,8 +6,7 @@ import { translated } from '../addon/errors.js';
 import { native } from '../addon/native.js';
 import type { BuiltArtifact, PolicyFailure } from '../generated/types.js';
 import type { PolicyLimits, SkillDef } from '../manifest/types.js';
-import { withTextCode } from '../seat/calls.js';
-import type { PolicySource } from '../seat/types.js';
+import { type PolicySource, withTextCode } from './artifact.js';
 
 export interface BuildOptions {
   /** The manifest's skills, whose files JS may include or import. */

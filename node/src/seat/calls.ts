@@ -1,14 +1,7 @@
 // Builds a `SeatControl`, each of whose methods is one seat call of the core.
 
-import { Buffer } from 'node:buffer';
+import { withTextCode } from '../sandbox/artifact.js';
 import type { PolicySource, SampleOption, SeatControl } from './types.js';
-
-/** Turns code that is given as bytes into text, so that JSON can hold it. Wasm becomes base64. */
-export function withTextCode(artifact: PolicySource): PolicySource {
-  if (artifact?.code === undefined || !(artifact.code instanceof Uint8Array)) return artifact;
-  const bytes = Buffer.from(artifact.code.buffer, artifact.code.byteOffset, artifact.code.length);
-  return { ...artifact, code: bytes.toString(artifact.runtime === 'wasm' ? 'base64' : 'utf8') };
-}
 
 /** Applies `withTextCode` to a request's artifact, if it has one. */
 export function withTextArtifact<Request extends { artifact?: PolicySource }>(

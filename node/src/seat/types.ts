@@ -13,6 +13,7 @@ import type * as game from '../generated/game-types.js';
 import type { PolicyStatus, SkillPage, TopicPage } from '../generated/types.js';
 import type * as core from '../generated/types.js';
 import type { AnyManifest, DetailRequest, IntentOf } from '../manifest/types.js';
+import type { PolicyArtifact, PolicyModules, PolicySource } from '../sandbox/artifact.js';
 
 export { SCOPES } from '../generated/control-constants.js';
 export type {
@@ -98,19 +99,7 @@ export type Observed<M extends AnyManifest = AnyManifest> = game.Observed<M> & {
   phase?: undefined;
 };
 
-/** A policy in one piece. */
-export interface PolicyArtifact extends Pick<core.PolicyArtifact, 'runtime' | 'include'> {
-  /** One JS or TypeScript file; or a wasm module, as bytes or in base64. */
-  code: string | Uint8Array;
-}
-
-/** A JS policy in several files. It needs `modules` and `entry`, or else a `base`. */
-export interface PolicyModules extends Omit<core.PolicyArtifact, 'runtime' | 'code'> {
-  runtime: 'js';
-  code?: undefined;
-}
-
-export type PolicySource = PolicyArtifact | PolicyModules;
+export type { PolicyArtifact, PolicyModules, PolicySource };
 
 export interface SampleOption {
   /** Ask of the start of a throwaway game, which works in the lobby too. */

@@ -10,7 +10,7 @@ export function alloc(len: i32): usize {
 }
 
 export function think(_at: usize, len: i32): u64 {
-  if (String.UTF8.decode(input) == '"fail"') throw new Error('no plan');
+  if (String.UTF8.decode(input) === '"fail"') throw new Error('no plan');
   lengths.push(len);
   trace('seen', 2, lengths.length, -1.05);
   console.log('café €😀');

@@ -20,7 +20,7 @@ globalThis.structuredClone = function structuredClone(root) {
       // An array that has holes or named members is copied by its keys.
       isList = isArray && value.constructor === Array && hasOnlyIndices(value);
       if (isList) copy = value.slice();
-      else copy = isArray ? Object.assign(new Array(value.length), value) : { ...value };
+      else copy = isArray ? Object.assign([], value, { length: value.length }) : { ...value };
     } else if (value instanceof Map) {
       copies.set(value, (copy = new Map()));
       for (const [key, member] of value) copy.set(clone(key), clone(member));

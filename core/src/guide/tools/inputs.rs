@@ -145,7 +145,7 @@ pub fn practice(manifest: &Manifest) -> Value {
         "artifact": about("The policy to try, without deploying it. Default: the deployed one.", artifact),
         "options": options,
         "profile": flag("Also give the CPU time by function, the slowest tick and the peak heap."),
-        "keepLogsFrom": about("Keep logs only from this tick on, if policy_review says logsDropped.", at_least(0)),
+        "keepLogsFrom": about("Keep logs and errors only from this tick on, if policy_review says that some were dropped.", at_least(0)),
     });
     object_with_role(manifest, &["opponent", "ticks"], properties)
 }

@@ -8,6 +8,7 @@ use std::sync::Arc;
 pub(super) use cache::COMPILED;
 use variants::Variants;
 
+use super::frames::ScriptPlace;
 use super::guest::{CodeFootprint, Failure, Image, Needs, isolated};
 use super::js::{self, EngineCode, JsProgram};
 use super::profile::{Profile, Profiler};
@@ -150,7 +151,7 @@ impl Artifact {
     }
 
     pub(crate) fn profile(&self) -> Option<Profile> {
-        Some(self.profiler()?.report(self.source_map()))
+        Some(self.profiler()?.report(|place| self.locate(place)))
     }
 
     pub(super) fn profiler(&self) -> Option<&Arc<Profiler>> {
@@ -159,6 +160,15 @@ impl Artifact {
 
     pub(super) fn source_map(&self) -> Option<&SourceMap> {
         self.2.source_map.as_deref()
+    }
+
+    /// `path:line:column`, or `None` for code that the build step has added.
+    pub(super) fn locate(&self, place: ScriptPlace) -> Option<String> {
+        let for_editor = place.for_editor(self.script()?);
+        match self.source_map() {
+            Some(map) => map.locate(place, for_editor.column),
+            None => Some(for_editor.to_string()),
+        }
     }
 
     pub(super) fn script(&self) -> Option<&str> {

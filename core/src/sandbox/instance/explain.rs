@@ -94,17 +94,13 @@ impl Inspected<'_> {
         answer
     }
 
-    /// `None` for code that the build step has added.
-    fn locate(&self, place: ScriptPlace) -> Option<String> {
-        match self.artifact.source_map() {
-            Some(map) => map.locate(place),
-            None => Some(place.to_string()),
-        }
-    }
-
     fn reword(&self, error: &mut PolicyError, frames: &[Frame], advice: Option<String>) {
         let describe = |frame: &Frame| match frame.place() {
-            Some(place) => Some(format!("{} ({})", frame.name(), self.locate(place)?)),
+            Some(place) => Some(format!(
+                "{} ({})",
+                frame.name(),
+                self.artifact.locate(place)?
+            )),
             None => Some(frame.name().into()),
         };
         error.stack = frames.iter().filter_map(describe).collect();
@@ -118,7 +114,7 @@ impl Inspected<'_> {
         let mut places = own_place
             .into_iter()
             .chain(frames.iter().filter_map(Frame::place));
-        let place = places.find_map(|place| self.locate(place));
+        let place = places.find_map(|place| self.artifact.locate(place));
         let place = place.map(|place| format!(" ({place})")).unwrap_or_default();
         message.truncate(message.floor_char_boundary(MESSAGE_MAX_BYTES - place.len()));
         error.message = message + &place;

@@ -61,7 +61,8 @@ impl SourceMap {
     }
 
     /// `path:line:column`, unless the code at `place` is in none of the author's files.
-    pub fn locate(&self, place: ScriptPlace) -> Option<String> {
+    /// `own_column` is for a line of which the map has no columns.
+    pub fn locate(&self, place: ScriptPlace, own_column: u32) -> Option<String> {
         let (line, column) = (place.line.checked_sub(1)?, place.column.saturating_sub(1));
         let line_start = self
             .segments
@@ -70,10 +71,9 @@ impl SourceMap {
         let in_line = &rest[..rest.partition_point(|segment| segment.start.0 == line)];
         let position = in_line.partition_point(|segment| segment.start.1 <= column);
         let segment = in_line.get(position.saturating_sub(1))?;
-        // A map that has only lines leaves the columns as they are.
         let is_whole_line = in_line.len() == 1 && segment.start.1 == 0 && segment.column == 0;
         let column = if is_whole_line {
-            column
+            own_column.saturating_sub(1)
         } else {
             segment.column
         };
@@ -90,7 +90,9 @@ impl SourceMap {
         let (mut translated, mut rest) = (String::new(), text.as_str());
         while let Some((before, place, after)) = ScriptPlace::find(rest) {
             translated += before;
-            translated += &self.locate(place).unwrap_or_else(|| place.to_string());
+            translated += &self
+                .locate(place, place.column)
+                .unwrap_or_else(|| place.to_string());
             rest = after;
         }
         if !translated.is_empty() {
@@ -128,7 +130,7 @@ mod tests {
     #[test]
     fn places_lead_back_through_text_of_any_width() {
         let map = SourceMap::read(MAP, "'é';x()\nglue()\ny()").unwrap();
-        let locate = |line, column| map.locate(ScriptPlace { line, column });
+        let locate = |line, column| map.locate(ScriptPlace { line, column }, column);
         assert_eq!(locate(1, 5).as_deref(), Some("a.ts:1:1"));
         assert_eq!(locate(1, 6).as_deref(), Some("a.ts:5:3"));
         assert_eq!(locate(2, 1), None);
