@@ -71,6 +71,18 @@ for (const options of [{ limits: { msPerCall: 20 } }, { fuel: 1e6 }])
     assert.match(error.stack.join(), /^nearest \(lib\/map\.ts:[34]:\d+\),think \(main\.ts:4:20\)$/);
   });
 
+for (const loop of [
+  'while (n) { if (n < 0) n++; }',
+  'while (n) { if (n > 0) continue; n++; }',
+  'do { if (n < 0) n++; } while (n > 0);',
+  'for (let i = 0; n; i = 1) if (i < 0) break;',
+])
+  test(`a time-out names the line of a loop that calls nothing: ${loop}`, async () => {
+    const code = `function think() {\n  let n = Math.abs(1);\n  ${loop}\n  return [];\n}`;
+    const { error } = await run(js(code), {}, { fuel: 1e6 });
+    assert.match(error.stack[0], /^think \(policy\.js:3:/);
+  });
+
 test('running out of memory, in wasm and while loading says where too', async () => {
   const hoarder = js(
     'const all = [];\nfunction hoard() {\n  for (;;) all.push(new ArrayBuffer(1e5));\n}\nconst think = () => [hoard()];',

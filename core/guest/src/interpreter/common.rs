@@ -147,12 +147,12 @@ fn run_one(m: &mut Machine) -> Ran {
         op::IS_UNDEFINED_OR_NULL => m.test(|value| Some(value.is_nullish())),
 
         op::IF_FALSE8 => m.branch_on_top::<i8>(false),
-        op::IF_TRUE8 => m.branch_on_top::<i8>(true),
+        op::IF_TRUE8 => m.noting_place().branch_on_top::<i8>(true),
         op::IF_FALSE => m.branch_on_top::<i32>(false),
-        op::IF_TRUE => m.branch_on_top::<i32>(true),
-        op::GOTO8 => m.branch::<i8>(true),
-        op::GOTO16 => m.branch::<i16>(true),
-        op::GOTO => m.branch::<i32>(true),
+        op::IF_TRUE => m.noting_place().branch_on_top::<i32>(true),
+        op::GOTO8 => m.noting_place().branch::<i8>(true),
+        op::GOTO16 => m.noting_place().branch::<i16>(true),
+        op::GOTO => m.noting_place().branch::<i32>(true),
 
         op::CALL0 | op::CALL1 | op::CALL2 | op::CALL3 | op::CALL | op::TAIL_CALL => Err(Stop::Call),
         op::CALL_METHOD | op::TAIL_CALL_METHOD => Err(Stop::Call),

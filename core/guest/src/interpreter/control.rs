@@ -38,11 +38,9 @@ impl Machine {
     #[inline(always)]
     pub fn branch<T: Into<i32>>(&mut self, is_taken: bool) -> Ran {
         if is_taken {
-            let offset = self.operand::<T>().into();
-            if offset < 0 {
-                self.note_place();
-            }
-            self.pc = self.pc.wrapping_offset(1 + offset as isize);
+            self.pc = self
+                .pc
+                .wrapping_offset(1 + self.operand::<T>().into() as isize);
         } else {
             self.advance(1 + size_of::<T>());
         }

@@ -95,10 +95,12 @@ impl Machine {
     }
 
     /// Lets a stack trace name this instruction. A loop that runs out of time may do nothing else that does.
+    /// Only the jumps that close loops call it. In every jump it would slow the interpreter by a fifth.
     #[inline(always)]
-    pub fn note_place(&self) {
+    pub fn noting_place(&mut self) -> &mut Self {
         // SAFETY: see `mod.rs`.
         unsafe { (*(*self.activation).frame).pc = self.pc.wrapping_add(1) };
+        self
     }
 
     /// What lies `offset` bytes into the instruction, or into those after it.
