@@ -109,6 +109,7 @@ pub(super) fn build_modules(modules: &Modules, skills: &[Skill]) -> Result<Built
 }
 
 /// The paths, in order of preference, that would serve the first import of a file that is not there.
+#[cfg(feature = "cli")]
 pub(crate) fn first_missing_import(
     modules: &Modules,
     skills: &[Skill],

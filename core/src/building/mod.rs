@@ -10,6 +10,7 @@ mod modules;
 mod wasm;
 
 pub use input::{BuiltCode, MAX_INPUT_BYTES, PolicyInput};
+#[cfg(feature = "cli")]
 pub(crate) use js::first_missing_import;
 pub use modules::{MAX_MODULES, ModuleChanges, Modules};
 
