@@ -61,11 +61,9 @@ impl PolicyInput {
         bytes: usize,
         limits: &PolicyLimits,
     ) -> Result<(), PolicyError> {
-        Artifact::admit(
-            runtime,
-            if bytes > MAX_INPUT_BYTES { bytes } else { 0 },
-            limits,
-        )
+        // Building may shrink a smaller input to fit, so for that only the runtime is checked here.
+        let counted_bytes = if bytes > MAX_INPUT_BYTES { bytes } else { 0 };
+        Artifact::admit(runtime, counted_bytes, limits)
     }
 
     /// The checks that take no time. What the build step drops does not count against the limit.

@@ -12,6 +12,7 @@ use crate::control::calls::{ReviewedIntent, TickRange};
 use crate::control::intents::Ack;
 use crate::data::{Emit, Serde, Tape, Value};
 use crate::host::replay::Moment;
+use crate::model::{Error, ErrorCode};
 use crate::sandbox::{Call, PolicyError};
 
 const MATCH_LOG_BYTES: usize = 192 << 10;
@@ -147,15 +148,22 @@ impl Journal {
     }
 
     /// Each with the number of the tick's entries before it.
-    pub fn refused_at(&self, tick: u64) -> impl Iterator<Item = (u64, ReviewedIntent)> {
-        self.refused.at(tick).filter_map(|refused| {
+    pub fn refused_at(&self, tick: u64) -> Result<Vec<(u64, ReviewedIntent)>, Error> {
+        let parse = |json: &str| {
+            Tape::parse(json).map_err(|_| {
+                ErrorCode::Internal
+                    .because(format_args!("a stored intent of tick {tick} is damaged"))
+            })
+        };
+        let review = |refused: &Refused| {
             let reviewed = ReviewedIntent {
-                intent: Tape::parse(&refused.intent).ok()?,
+                intent: parse(&refused.intent)?,
                 source: None,
-                ack: Tape::parse(&refused.ack).ok()?,
+                ack: parse(&refused.ack)?,
             };
-            Some((refused.entries, reviewed))
-        })
+            Ok((refused.entries, reviewed))
+        };
+        self.refused.at(tick).map(review).collect()
     }
 
     pub fn logs_dropped(&self) -> Option<TickRange> {
@@ -173,5 +181,23 @@ impl Journal {
     /// About how much memory it holds.
     pub fn bytes(&self) -> usize {
         self.calls.bytes() + self.logs.bytes() + self.failures.bytes() + self.refused.bytes()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_damaged_intent_is_an_error() {
+        let mut journal = Journal::default();
+        let refused = Refused {
+            entries: 0,
+            intent: "{".into(),
+            ack: "{}".into(),
+        };
+        journal.refused.push(3, refused, 0, FAULT_BYTES);
+        assert!(journal.refused_at(2).unwrap().is_empty());
+        assert_eq!(journal.refused_at(3).unwrap_err().code, ErrorCode::Internal);
     }
 }

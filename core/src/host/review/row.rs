@@ -58,8 +58,9 @@ impl<'a> RowBuilder<'a> {
     pub fn finish<G: Game>(mut self, guard: &mut Guard<G>) -> Result<ReviewRow, Error> {
         self.observe(guard);
         let (tick, journal) = (guard.tick(), &self.played.journal);
+        let mut intents = journal.refused_at(tick)?;
+        intents.extend(self.intents);
         // The sort is stable, so a refused intent comes before the entry that followed it.
-        let mut intents: Vec<_> = journal.refused_at(tick).chain(self.intents).collect();
         intents.sort_by_key(|(entries, _)| *entries);
         intents.retain(|&(entries, _)| Moment { tick, entries } >= journal.start());
         Ok(ReviewRow {
