@@ -76,7 +76,7 @@ const AS_IN_NODE = {
   },
   'strict mode, and text of every kind': {
     'main.js': `const self = this; export function think() { let isStrict = false; try { undeclared = 1; } catch { isStrict = true; }
-      return [self === undefined, isStrict, 'é\\u2028😀</script>', \`a\n\${1}\`, String.raw\`\\n\`, /[/]\\//.source, 1_000, 0.1e-7]; } // end`,
+      return [self === undefined, isStrict, 'é\\u2028😀</script>', \`a\n\${1}\`, String.raw\`\\n</script>\${2}</SCRIPT><\\/script>\`, '<\\x1b', /[/]\\//.source, 1_000, 0.1e-7]; } // end`,
   },
 };
 

@@ -14,6 +14,7 @@ mod output;
 mod parse;
 #[path = "../../src/sandbox/bundler/protocol.rs"]
 mod protocol;
+mod raw_text;
 mod script;
 mod shims;
 mod source;

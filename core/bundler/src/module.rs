@@ -19,6 +19,7 @@ use crate::kept_names::{self, Renaming};
 use crate::output::Output;
 use crate::parse::{Parsed, scoping_of};
 use crate::protocol::Refusal;
+use crate::raw_text::RawText;
 use crate::script::declared_names;
 use crate::source::Source;
 
@@ -339,6 +340,7 @@ impl<'a> Module<'a> {
         for (symbol, name) in new_names {
             self.scoping.set_symbol_name(*symbol, name.as_str().into());
         }
+        let raw_text = RawText::hide_in(allocator, &mut self.program);
         // Without white space, a bundle that was minified to fit the limit still fits.
         let options = CodegenOptions {
             source_map_path: Some(PathBuf::from(self.source.path())),
@@ -349,7 +351,7 @@ impl<'a> Module<'a> {
             .with_scoping(Some(self.scoping))
             .build(&self.program);
         let map = printed.map.expect("a map was asked for");
-        output.add_printed(&self.source, printed.code + ";", &map);
+        output.add_printed(&self.source, raw_text.put_back(printed.code) + ";", &map);
         sets_names
     }
 
