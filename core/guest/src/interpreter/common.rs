@@ -148,7 +148,7 @@ fn run_one(m: &mut Machine) -> Ran {
 
         op::IF_FALSE8 => m.branch_on_top::<i8>(false),
         op::IF_TRUE8 => m.noting_place().branch_on_top::<i8>(true),
-        op::IF_FALSE => m.branch_on_top::<i32>(false),
+        op::IF_FALSE => m.noting_place().branch_on_top::<i32>(false),
         op::IF_TRUE => m.noting_place().branch_on_top::<i32>(true),
         op::GOTO8 => m.noting_place().branch::<i8>(true),
         op::GOTO16 => m.noting_place().branch::<i16>(true),

@@ -60,7 +60,7 @@ impl Machine {
     pub fn decide(&mut self, holds: bool) -> Ran {
         match self.opcode() {
             op::IF_FALSE8 => self.branch::<i8>(!holds),
-            op::IF_FALSE => self.branch::<i32>(!holds),
+            op::IF_FALSE => self.noting_place().branch::<i32>(!holds),
             _ => self.duplicate(Value::bool(holds), 0),
         }
     }
