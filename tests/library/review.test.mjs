@@ -196,6 +196,45 @@ for (const [binding, start] of Object.entries(BINDINGS))
       await check();
     });
 
+    test('a commander who was replaced reviews its own ticks, and no later ones', async (context) => {
+      const dataDir = tempDir();
+      const { server, ada } = await withAda(context, { dataDir });
+      const bob = await server.enlist('owner-bob');
+      await ada.agent('policyDeploy', BOT);
+      await bob.agent('policyDeploy', mover(3));
+      const match = await server.createMatch({ assignments: [ada.seat('red')] });
+      await match.step(8);
+      await match.command('assign', bob.seat('red'));
+      await bob.agent('policyStatus');
+      await match.step(6);
+      await match.command('forfeit', { team: 'blue' });
+
+      const review = (who, from) =>
+        who.ask('review', {
+          role: 'captain',
+          request: { run: match.id, from, show: ['logs', 'intents'] },
+        });
+      async function check() {
+        assert.deepEqual((await review(ada, 6)).rows, [
+          { tick: 6, logs: ['at 6'], errors: [failure(6)] },
+        ]);
+        await assert.rejects(review(ada, 9), { code: 'invalid' });
+        assert.deepEqual((await review(bob, 0)).rows.at(-1), { tick: 12, intents: move(3) });
+      }
+      await check();
+      await match.dispose();
+      await server.close();
+      await server.open({ dataDir });
+      await check();
+    });
+
+    test("a probe's error has the tick of its observation", async (context) => {
+      const { server, ada } = await withAda(context);
+      const match = await server.createMatch({ assignments: [ada.seat('red')] });
+      await match.step(6);
+      assert.deepEqual((await ada.agent('policyDeploy', BOT)).error, failure(6));
+    });
+
     test("a drafted policy's logs, errors and stacks reach nobody", async (context) => {
       const { server, ada } = await withAda(context);
       await ada.agent('policyDeploy', BOT);

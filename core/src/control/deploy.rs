@@ -10,10 +10,9 @@ use serde::{Deserialize, Serialize};
 use super::inbox::ApprovalInProgress;
 use super::policy::{
     Base, BuiltPolicy, ChangeKind, ChangeResult, Deployed, Fetch, PolicyChange, PolicyPool,
-    PolicySource, Published, Publisher, VersionStore, detail_of, probe, stale,
+    PolicySource, ProbeInput, Published, Publisher, VersionStore, detail_of, probe, stale,
 };
 use crate::building::Modules;
-use crate::data::Tape;
 use crate::manifest::Manifest;
 use crate::model::{Error, ErrorCode, True};
 use crate::process::{Lane, OwnerId, Task, Waker, Work};
@@ -34,7 +33,7 @@ pub(crate) trait ProbeTarget {
 
     /// What the probe sees, with the sections `detail` in full. A turn-based game may have no position in
     /// which the seat is to move. It then gives `None`, since a policy need not cope with any other.
-    fn observe(&mut self, detail: &[usize]) -> Result<Option<Tape>, Error>;
+    fn observe(&mut self, detail: &[usize]) -> Result<Option<ProbeInput>, Error>;
 }
 
 /// Whose change it is, and where its policies are kept.
@@ -304,14 +303,14 @@ impl Deploy {
             ..
         } = &self.context;
         let detail = detail_of(manifest, *role, &instance)?;
-        let observation = target.observe(&detail)?;
+        let input = target.observe(&detail)?;
         let fresh_options = is_seated.then(|| target.load_options()).transpose()?;
         let (manifest, fuel, role, owner) = (Arc::clone(manifest), *fuel, *role, *owner);
         Ok(DeployStage::Probing(Task::spawn_for(
             Lane::Loads,
             owner,
             move || {
-                let probe = probe(&manifest, role, instance, observation.as_ref())?;
+                let probe = probe(&manifest, role, instance, input.as_ref())?;
                 let fresh = fresh_options
                     .map(|options| source.load(&manifest, fuel, owner, &options))
                     .transpose()?;

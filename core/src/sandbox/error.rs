@@ -96,7 +96,7 @@ pub struct PolicyError {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[cfg_attr(test, ts(optional, as = "Option<_>"))]
     pub stack: Vec<String>,
-    /// For a call in a match or in practice, the tick of its observation.
+    /// For a call in a match, in practice or in a probe, the tick of its observation.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tick: Option<u64>,
 }

@@ -14,7 +14,7 @@ pub(crate) use change::PolicyChange;
 pub use change::{
     AwaitingApproval, ChangeKind, ChangeResult, Deployed, PolicyFailure, Proposal, Published,
 };
-pub(crate) use probe::{detail_of, probe};
+pub(crate) use probe::{ProbeInput, detail_of, probe};
 pub use source::{Base, PolicySource};
 pub use stats::{PolicyStats, Rejections};
 pub use status::{ActivationError, Approval, ApprovalStatus, PolicyStatus};

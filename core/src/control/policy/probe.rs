@@ -6,6 +6,12 @@ use crate::data::Tape;
 use crate::manifest::Manifest;
 use crate::sandbox::{Instance, PolicyCode, PolicyError};
 
+/// What a probe is given.
+pub(crate) struct ProbeInput {
+    pub tick: u64,
+    pub observation: Tape,
+}
+
 /// The sections that `instance` sees in full when it plays `role`.
 pub(crate) fn detail_of(
     manifest: &Manifest,
@@ -18,17 +24,29 @@ pub(crate) fn detail_of(
     })
 }
 
-/// One call whose intents are checked and not applied. Without an observation there is no call.
+/// One call whose intents are checked and not applied. Without an input there is no call.
 pub(crate) fn probe(
     manifest: &Manifest,
     role: usize,
+    instance: Instance,
+    input: Option<&ProbeInput>,
+) -> Result<PolicyStats, PolicyError> {
+    let Some(input) = input else {
+        return Ok(PolicyStats::new(0, instance.runtime()));
+    };
+    check_call(manifest, role, instance, &input.observation).map_err(|error| PolicyError {
+        tick: Some(input.tick),
+        ..error
+    })
+}
+
+fn check_call(
+    manifest: &Manifest,
+    role: usize,
     mut instance: Instance,
-    observation: Option<&Tape>,
+    observation: &Tape,
 ) -> Result<PolicyStats, PolicyError> {
     let mut stats = PolicyStats::new(0, instance.runtime());
-    let Some(observation) = observation else {
-        return Ok(stats);
-    };
     let mut call = instance.call(observation);
     let limits = instance.artifact().limits();
     stats.record_call(&mut call, limits.max_log_lines as usize);

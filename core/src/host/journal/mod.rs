@@ -1,12 +1,14 @@
 //! What one occupant's policies observed, logged and got wrong, by tick. A replay has all else that a review shows.
 
 mod calls;
+mod departed;
 mod ends;
 
 use serde::{Deserialize, Serialize};
 
 use self::calls::Calls;
 pub(crate) use self::calls::Observed;
+pub(crate) use self::departed::{CommanderJournal, DepartedJournals};
 use self::ends::Ends;
 use crate::control::calls::{ReviewedIntent, TickRange};
 use crate::control::intents::Ack;
@@ -43,6 +45,9 @@ struct Refused {
 pub(crate) struct Journal {
     /// When the occupant came. What went before is not theirs to see.
     start: Moment,
+    /// When the occupant left, if that was before the end. What came after is not theirs either.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    end: Option<Moment>,
     calls: Calls,
     logs: Ends<String>,
     failures: Ends<Failure>,
@@ -125,10 +130,24 @@ impl Journal {
         self.logs.go_back_to(tick);
         self.failures.go_back_to(tick);
         self.refused.go_back_to(tick);
+        self.end = self.end.map(|end| end.min(Moment { tick, entries: 0 }));
     }
 
     pub fn start(&self) -> Moment {
         self.start
+    }
+
+    pub fn end(&self) -> Option<Moment> {
+        self.end
+    }
+
+    pub fn end_at(&mut self, end: Moment) {
+        self.end = Some(end);
+    }
+
+    /// Whether the occupant had left when the entry at `at` was played.
+    pub fn has_ended_by(&self, at: Moment) -> bool {
+        self.end.is_some_and(|end| at >= end)
     }
 
     /// The first of the tick's calls that failed, or else its first.

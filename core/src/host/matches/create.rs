@@ -12,6 +12,7 @@ use crate::host::context::HostContext;
 use crate::host::game::{Game, Guard, Metrics, Setup};
 use crate::host::holds::{Pauses, StartHold};
 use crate::host::intents::Allowances;
+use crate::host::journal::DepartedJournals;
 use crate::host::outcomes::Outcomes;
 use crate::host::records::Records;
 use crate::host::replay::Recorder;
@@ -248,6 +249,7 @@ impl<G: Game> Match<G> {
             waits: Default::default(),
             practice: Default::default(),
             reviews: Default::default(),
+            departed: DepartedJournals::default(),
             is_kept_for_review: false,
             probe_games: BTreeMap::new(),
             views: Views::new(

@@ -121,6 +121,7 @@ impl<G: Game> Match<G> {
             for state in self.seats.iter_mut() {
                 state.policy_mut().journal_mut().go_back_to(tick);
             }
+            self.departed.go_back_to(tick);
             self.recorder.rewind(mark, &mut self.guard, &self.sides);
         }
         Ok(())

@@ -38,6 +38,7 @@ use crate::host::context::{HostContext, MatchSlot};
 use crate::host::game::{Game, Guard, Metrics};
 use crate::host::holds::{Pauses, StartHold};
 use crate::host::intents::Allowances;
+use crate::host::journal::DepartedJournals;
 use crate::host::outcomes::Outcomes;
 use crate::host::practice::{PracticeRuns, SLICE};
 use crate::host::records::Records;
@@ -98,6 +99,7 @@ pub struct Match<G> {
     waits: Waits,
     practice: PracticeRuns<Practice<G>, OpenCall>,
     reviews: Reviews<G, OpenCall>,
+    departed: DepartedJournals,
     /// It has ended, and its commanders can review it.
     is_kept_for_review: bool,
     /// By place, the throwaway game on which its deploy is probed.

@@ -6,7 +6,7 @@ use super::Match;
 use crate::control::calls::{CallResult, ObserveRequest, Observed, resolve_detail};
 use crate::control::deploy::ProbeTarget;
 use crate::control::events::{Event, Trace, Warning};
-use crate::control::policy::policy_limits;
+use crate::control::policy::{ProbeInput, policy_limits};
 use crate::control::settings::Mandate;
 use crate::data::Tape;
 use crate::host::context::HostContext;
@@ -138,7 +138,7 @@ impl<G: Game> ProbeTarget for ProbeGame<G> {
         self.target().load_options()
     }
 
-    fn observe(&mut self, detail: &[usize]) -> Result<Option<Tape>, Error> {
+    fn observe(&mut self, detail: &[usize]) -> Result<Option<ProbeInput>, Error> {
         self.target().observe(detail)
     }
 }
@@ -198,7 +198,7 @@ impl<G: Game> ProbeTarget for LiveProbe<'_, G> {
         self.live.load_options()
     }
 
-    fn observe(&mut self, detail: &[usize]) -> Result<Option<Tape>, Error> {
+    fn observe(&mut self, detail: &[usize]) -> Result<Option<ProbeInput>, Error> {
         let Some(mut game) = self.stand_in.take() else {
             return self.live.observe(detail);
         };

@@ -8,6 +8,7 @@ use crate::control::calls::{Answer, CallResult, ReviewRequest};
 use crate::control::principal::PrincipalKind;
 use crate::host::calls::OpenCall;
 use crate::host::game::Game;
+use crate::host::journal::{CommanderJournal, Journal};
 use crate::host::played::{PlayedGame, Reviewer, SeatJournal};
 use crate::host::replay::RecordedReplay;
 use crate::host::review::ReviewSource;
@@ -86,14 +87,33 @@ impl<G: Game> Match<G> {
         }
     }
 
+    /// For a seat that is about to change hands. A commander keeps the old journal.
+    pub(super) fn start_new_journal(&mut self, place: usize) {
+        let now = self.recorder.moment(self.guard.tick());
+        let state = &mut self.seats[place];
+        let mut old = std::mem::replace(state.policy_mut().journal_mut(), Journal::since(now));
+        if let Some(commander) = state.commander_id() {
+            old.end_at(now);
+            self.departed.add(commander.into(), state.seat(), old);
+        }
+    }
+
+    /// Of a commander who has had a role twice, the later journal comes last.
+    fn commanders_journals(&self) -> impl Iterator<Item = CommanderJournal<'_>> {
+        let seated = self.seats.iter().filter_map(|state| {
+            Some(CommanderJournal {
+                commander: state.commander_id()?,
+                seat: state.seat(),
+                journal: state.policy().journal(),
+            })
+        });
+        self.departed.iter().chain(seated)
+    }
+
     /// Commanders are back in the lobby when the match is over, and the history gets it only when it is disposed.
     pub(super) fn keep_for_commanders(&mut self) {
-        let has_commanders = || {
-            self.seats
-                .iter()
-                .any(|state| state.commander_id().is_some())
-        };
-        if self.is_kept_for_review || !self.is_over() || !has_commanders() {
+        if self.is_kept_for_review || !self.is_over() || self.commanders_journals().next().is_none()
+        {
             return;
         }
         self.is_kept_for_review = true;
@@ -101,24 +121,26 @@ impl<G: Game> Match<G> {
         let Ok(replay) = self.recorded_replay().map(Arc::new) else {
             return;
         };
-        for place in self.seats.places() {
-            if let Some(id) = self.seats[place].commander_id() {
-                let reviewer = Reviewer::Commander(id.into(), self.seats[place].seat().role);
-                let game = self.played_game(place, self.id().into(), Arc::clone(&replay));
-                self.host.played().add_game(&reviewer, game);
-            }
+        for own in self.commanders_journals() {
+            let reviewer = Reviewer::Commander(own.commander.into(), own.seat.role);
+            let game = PlayedGame {
+                run: self.id().into(),
+                is_practice: self.is_practice(),
+                seat: own.seat,
+                replay: Arc::clone(&replay),
+                journal: own.journal.clone(),
+            };
+            self.host.played().add_game(&reviewer, game);
         }
     }
 
     pub(super) fn journals_for_history(&self) -> Vec<SeatJournal> {
         let manifest = self.manifest();
-        let journals = self.seats.iter().filter_map(|state| {
-            Some(SeatJournal {
-                commander: state.commander_id()?.into(),
-                team: manifest.teams[state.seat().team].clone(),
-                role: manifest.roles[state.seat().role].clone(),
-                journal: state.policy().journal().clone(),
-            })
+        let journals = self.commanders_journals().map(|own| SeatJournal {
+            commander: own.commander.into(),
+            team: manifest.teams[own.seat.team].clone(),
+            role: manifest.roles[own.seat.role].clone(),
+            journal: own.journal.clone(),
         });
         journals.collect()
     }

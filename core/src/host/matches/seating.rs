@@ -8,7 +8,6 @@ use crate::control::policy::PolicyChange;
 use crate::control::principal::Principal;
 use crate::control::settings::{Mandate, Scope, SeatSettings};
 use crate::host::game::{Game, SeatInfo};
-use crate::host::journal::Journal;
 use crate::host::replay::ResumeReason;
 use crate::host::seats::SeatState;
 use crate::host::setup::{Assignment, PolicyChoice};
@@ -151,6 +150,7 @@ impl<G: Game> Match<G> {
         assignment: Option<Assignment>,
         commander_settings: Option<SeatSettings>,
     ) -> Result<(), Error> {
+        self.start_new_journal(place);
         self.release_occupant(place);
         self.revoke_humans(place);
         self.revoke_agent(place);
@@ -166,8 +166,6 @@ impl<G: Game> Match<G> {
             self.host.default_settings(),
             signal_version,
         );
-        *self.seats[place].policy_mut().journal_mut() =
-            Journal::since(self.recorder.moment(self.guard.tick()));
         self.records.note_new_occupant(place, &self.seats[place]);
         self.revoke_unfair_observers();
         self.hand_to(place, controller)

@@ -23,6 +23,8 @@ pub(super) struct RowBuilder<'a> {
     wanted: Option<Wanted<'a>>,
     /// How many entries of the tick have been played.
     entries: u64,
+    /// The seat has gone to someone else.
+    has_left: bool,
     /// Each with the number of the tick's entries before it.
     intents: Vec<(u64, ReviewedIntent)>,
     observation: Result<Option<Tape>, Error>,
@@ -34,6 +36,7 @@ impl<'a> RowBuilder<'a> {
             played,
             wanted,
             entries: 0,
+            has_left: false,
             intents: Vec::new(),
             observation: Ok(None),
         }
@@ -78,7 +81,12 @@ impl<G: Game> PlayWatcher<G> for RowBuilder<'_> {
             Some(entries) => entries <= self.entries,
             None => actor == Some(self.played.seat),
         };
-        if self.wanted.as_ref().is_some_and(is_due) {
+        let now = Moment {
+            tick: guard.tick(),
+            entries: self.entries,
+        };
+        self.has_left = self.played.journal.has_ended_by(now);
+        if self.has_left || self.wanted.as_ref().is_some_and(is_due) {
             self.observe(guard);
         }
         self.entries += 1;
@@ -91,7 +99,7 @@ impl<G: Game> PlayWatcher<G> for RowBuilder<'_> {
         source: Option<Source>,
         game_code: Option<&str>,
     ) {
-        if seat != self.played.seat {
+        if seat != self.played.seat || self.has_left {
             return;
         }
         let refusal = game_code.map(|code| Refusal::Game {

@@ -40,6 +40,8 @@ impl Selection {
         request: &ReviewRequest,
     ) -> Result<Self, Error> {
         let first_tick = played.journal.start().tick;
+        let left_at = played.journal.end().map_or(u64::MAX, |end| end.tick);
+        let last_tick = last_tick.min(left_at);
         let from = request.from.unwrap_or(0).max(first_tick);
         let to = request.to.unwrap_or(last_tick).min(last_tick);
         if from > to {

@@ -164,7 +164,7 @@ impl History {
             let is_own = |seat: &SeatJournal| {
                 seat.commander == commander && seat.role == manifest.roles[role]
             };
-            let own = journals.into_iter().find(is_own)?;
+            let own = journals.into_iter().rfind(is_own)?;
             let team = manifest.teams.get_index_of(&own.team)?;
             Some(PlayedGame {
                 run,

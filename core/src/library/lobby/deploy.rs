@@ -1,8 +1,8 @@
 //! A deploy outside any match, whose probe gets a game of its own.
 
 use crate::control::deploy::{Changed, Deploy, ProbeTarget};
+use crate::control::policy::ProbeInput;
 use crate::control::settings::Mandate;
-use crate::data::Tape;
 use crate::host::{Error, Event, Game, GameResult, Host, ProbeGame, Setup};
 use crate::library::context::LibraryEvents;
 use crate::sandbox::LoadOptions;
@@ -95,7 +95,7 @@ impl<G: Game> ProbeTarget for LazyProbeGame<'_, G> {
         self.game()?.load_options()
     }
 
-    fn observe(&mut self, detail: &[usize]) -> Result<Option<Tape>, Error> {
+    fn observe(&mut self, detail: &[usize]) -> Result<Option<ProbeInput>, Error> {
         self.game()?.observe(detail)
     }
 }

@@ -14,9 +14,9 @@ use crate::control::inbox::ApprovalInProgress;
 use crate::control::intents::Refusal;
 use crate::control::policy::{
     ActivationError, Approval, BuiltPolicy, ChangeKind, ChangeResult, Deployed, MemoryVersions,
-    PolicyChange, PolicyStats, PolicyStatus, VersionStore,
+    PolicyChange, PolicyStats, PolicyStatus, ProbeInput, VersionStore,
 };
-use crate::data::{Tape, Value};
+use crate::data::Value;
 use crate::host::game::{Game, Guard};
 use crate::host::journal::Journal;
 use crate::host::replay::Moment;
@@ -49,12 +49,13 @@ impl<G: Game> ProbeTarget for SeatProbe<'_, G> {
         })
     }
 
-    fn observe(&mut self, detail: &[usize]) -> Result<Option<Tape>, Error> {
+    fn observe(&mut self, detail: &[usize]) -> Result<Option<ProbeInput>, Error> {
         if !self.is_playable()? {
             return Ok(None);
         }
         let tick = self.guard.tick();
-        self.guard.observe(self.seat, tick, detail).map(Some)
+        let observation = self.guard.observe(self.seat, tick, detail)?;
+        Ok(Some(ProbeInput { tick, observation }))
     }
 }
 
