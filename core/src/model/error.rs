@@ -87,6 +87,7 @@ impl ErrorCode {
             message: message.to_string(),
             invalid: None,
             stack: Vec::new(),
+            tick: None,
         }
     }
 }
@@ -161,6 +162,9 @@ pub struct Error {
     /// For a policy's own fault, as in [`PolicyError::stack`].
     #[serde(skip)]
     pub stack: Vec<String>,
+    /// For a policy's own fault, as in [`PolicyError::tick`].
+    #[serde(skip)]
+    pub tick: Option<u64>,
 }
 
 impl Error {
@@ -175,7 +179,7 @@ impl Error {
                 code,
                 message: self.message,
                 stack: self.stack,
-                tick: None,
+                tick: self.tick,
             }),
             _ => Err(self),
         }
@@ -220,6 +224,7 @@ impl From<Invalid> for Error {
             message: invalid.to_string(),
             invalid: Some(Box::new(invalid)),
             stack: Vec::new(),
+            tick: None,
         }
     }
 }
@@ -231,6 +236,7 @@ impl From<PolicyError> for Error {
             message: error.message,
             invalid: None,
             stack: error.stack,
+            tick: error.tick,
         }
     }
 }
