@@ -71,6 +71,16 @@ impl<Job> FairQueue<Job> {
         self.waiting += 1;
     }
 
+    /// Takes out the jobs that have not started.
+    pub fn take_waiting(&mut self) -> Vec<Job> {
+        let owners = self.owners.values_mut();
+        let taken = owners.flat_map(|jobs| jobs.waiting.drain(..)).collect();
+        self.owners.retain(|_, jobs| jobs.running > 0);
+        self.turns.clear();
+        self.waiting = 0;
+        taken
+    }
+
     /// A job can take seconds and cannot be interrupted. So beyond the `limit` of running jobs, an owner
     /// who has none running may start one more.
     fn next_turn(&self, limit: usize) -> Option<usize> {
@@ -135,6 +145,16 @@ mod tests {
             queue.finish(owner);
         }
         assert_eq!(order, ["a1", "b1", "c1", "a2", "b2", "a3"]);
+        assert!(!queue.has_other_than(OwnerId::default()));
+    }
+
+    #[test]
+    fn taking_the_waiting_jobs_leaves_those_that_run() {
+        let mut queue = queue_of(&["a1", "a2", "b1"]);
+        let (owner, _) = queue.start(1).unwrap();
+        assert_eq!(queue.take_waiting().len(), 2);
+        assert!(!queue.can_start(2) && !queue.has_other_than(owner));
+        queue.finish(owner);
         assert!(!queue.has_other_than(OwnerId::default()));
     }
 

@@ -22,8 +22,9 @@ pub use task::{Task, Waker};
 /// Settings for the whole process. They apply to work started later.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Settings {
-    /// Threads for policy calls; loads and practice each get half as many. Each of the three has one spare,
-    /// so that no owner waits for another. With 0, everything runs on the calling thread.
+    /// Threads for policy calls; loads and practice each get half as many, and compiling hot JS a quarter.
+    /// Each of the four has one spare, so that no owner waits for another. With 0, everything runs on the
+    /// calling thread, and hot JS is compiled only with fuel.
     /// The default is one per core.
     pub workers: Option<usize>,
     /// The most memory that all instances together may come to use. An instance counts with its

@@ -12,7 +12,7 @@ use super::platform::{note_shared_threads, threads_are_lost};
 
 type PoolJob = Box<dyn FnOnce() + Send>;
 
-/// Loads and practice have threads of their own, so that neither delays a tick.
+/// Loads, practice and compiles have threads of their own, so that none delays a tick.
 #[derive(Clone, Copy, Debug)]
 #[doc(hidden)]
 #[non_exhaustive]
@@ -23,6 +23,8 @@ pub enum Lane {
     Loads,
     /// Practice runs.
     Practice,
+    /// Compiling hot JS. Nothing depends on these jobs, so they may be dropped.
+    Compiles,
 }
 
 struct Pool {
@@ -59,12 +61,13 @@ impl PoolState {
     }
 }
 
-static POOLS: LazyLock<[Pool; 3]> = LazyLock::new(|| {
-    let [calls, loads, practice] = thread_limits(None);
+static POOLS: LazyLock<[Pool; 4]> = LazyLock::new(|| {
+    let [calls, loads, practice, compiles] = thread_limits(None);
     [
         ("playerthree-call", calls),
         ("playerthree-load", loads),
         ("playerthree-spar", practice),
+        ("playerthree-jit", compiles),
     ]
     .map(|(name, max_threads)| Pool {
         name,
@@ -84,10 +87,15 @@ pub(super) fn spin_until(is_done: impl Fn() -> bool) {
     }
 }
 
-fn thread_limits(workers: Option<usize>) -> [usize; 3] {
+fn thread_limits(workers: Option<usize>) -> [usize; 4] {
     let workers =
         workers.unwrap_or_else(|| thread::available_parallelism().map_or(1, NonZero::get));
-    [workers, workers.div_ceil(2), workers.div_ceil(2)]
+    [
+        workers,
+        workers.div_ceil(2),
+        workers.div_ceil(2),
+        workers.div_ceil(4),
+    ]
 }
 
 pub(super) fn set_workers(workers: Option<usize>) {
@@ -97,8 +105,15 @@ pub(super) fn set_workers(workers: Option<usize>) {
     }
 }
 
-/// Lets the workers finish what is queued, and ends them. Later work starts new ones.
+/// Lets the workers finish what is queued, apart from compiles, and ends them. Later work starts new ones.
 pub(crate) fn join_workers() {
+    // The calls that are still to run could queue more compiles, so none is taken until the end.
+    let compiles = &POOLS[Lane::Compiles as usize].state;
+    let mut state = compiles.lock();
+    state.joining += 1;
+    let cancelled = state.jobs.take_waiting();
+    drop(state);
+    drop(cancelled);
     // Practice hands calls to the first pool, so that one goes last.
     for pool in POOLS.iter().rev() {
         let mut state = pool.state.lock();
@@ -114,6 +129,7 @@ pub(crate) fn join_workers() {
         });
         state.joining -= 1;
     }
+    compiles.lock().joining -= 1;
 }
 
 impl Lane {
@@ -129,22 +145,27 @@ impl Lane {
         }
         let pool = &POOLS[self as usize];
         let mut state = pool.state.lock();
-        if state.jobs.waiting() >= state.idle {
-            let is_shared = state.jobs.has_other_than(owner);
-            let most = if is_shared {
-                state.max_threads_with_spare()
-            } else {
-                state.max_threads
-            };
-            pool.add_thread(&mut state, most);
-        }
-        if state.threads == 0 || state.max_threads == 0 {
+        if !pool.find_worker(&mut state, owner) {
             drop(state);
             return job();
         }
         state.jobs.push(owner, Box::new(job));
         drop(state);
         pool.work_arrived.notify_one();
+    }
+
+    /// As [`Self::submit_for`], but `job` is dropped if no worker can take it, or the workers are being ended.
+    pub(crate) fn submit_if_possible(self, owner: OwnerId, job: impl FnOnce() + Send + 'static) {
+        if threads_are_lost() {
+            return;
+        }
+        let pool = &POOLS[self as usize];
+        let mut state = pool.state.lock();
+        if state.joining == 0 && pool.find_worker(&mut state, owner) {
+            state.jobs.push(owner, Box::new(job));
+            drop(state);
+            pool.work_arrived.notify_one();
+        }
     }
 
     pub(crate) fn has_workers(self) -> bool {
@@ -160,6 +181,19 @@ impl Lane {
 }
 
 impl Pool {
+    /// Starts a thread if one more job of `owner` needs it, and says whether the job would have a worker.
+    fn find_worker(&'static self, state: &mut PoolState, owner: OwnerId) -> bool {
+        if state.jobs.waiting() >= state.idle {
+            let most = if state.jobs.has_other_than(owner) {
+                state.max_threads_with_spare()
+            } else {
+                state.max_threads
+            };
+            self.add_thread(state, most);
+        }
+        state.threads > 0 && state.max_threads > 0
+    }
+
     /// When the system refuses a thread, the work goes to those that exist, or to the caller.
     fn add_thread(&'static self, state: &mut PoolState, most: usize) -> bool {
         note_shared_threads();

@@ -83,6 +83,7 @@ pub fn warm_up() -> Result<(), PolicyError> {
 }
 
 /// Waits for queued and running work, and ends the threads that all policies share. Later use starts them again.
+/// Hot JS that is still waiting to be compiled is not waited for.
 /// A host's own threads end when it is dropped.
 pub fn shut_down() {
     // A second caller must wait too, though the first has the threads' handles.
@@ -92,6 +93,7 @@ pub fn shut_down() {
         join_workers();
         engine::ticker::stop();
         artifact::COMPILED.clear();
+        js::HotSource::clear_cache();
         js::JsEngine::clear_cache();
     }
 }

@@ -10,7 +10,7 @@ use variants::Variants;
 
 use super::frames::ScriptPlace;
 use super::guest::{CodeFootprint, Failure, Image, Needs, isolated};
-use super::js::{self, EngineCode, JsProgram};
+use super::js::{self, EngineCode, HotSource, HotSourceCell, JsProgram};
 use super::profile::{Profile, Profiler};
 use super::source_map::{SourceMap, split_inline_map};
 use super::wasm::{self, WasmProgram};
@@ -19,7 +19,12 @@ use crate::limits::{PolicyLimits, Runtime};
 
 /// A checked and compiled policy, with the limits that it was checked against. Clones share it.
 #[derive(Clone)]
-pub struct Artifact(pub(super) Arc<Compiled>, Variants, Diagnostics);
+pub struct Artifact(
+    pub(super) Arc<Compiled>,
+    Variants,
+    Diagnostics,
+    HotSourceCell,
+);
 
 /// It is apart from the code, which other players may share.
 #[derive(Clone, Default)]
@@ -87,7 +92,12 @@ impl Program {
 
 impl Artifact {
     fn of(compiled: Arc<Compiled>) -> Self {
-        Self(compiled, Variants::default(), Diagnostics::default())
+        Self(
+            compiled,
+            Variants::default(),
+            Diagnostics::default(),
+            HotSourceCell::default(),
+        )
     }
 
     /// The checks that need no look at the code, so that a caller can refuse it before copying it.
@@ -235,6 +245,16 @@ impl Artifact {
         match &self.0.program {
             Program::Js(program) => Some(&program.engine.code),
             Program::Wasm(_) => None,
+        }
+    }
+
+    /// Where its instances find code for their hot JS, if its engine makes any.
+    pub(super) fn hot_source(&self) -> Option<Arc<HotSource>> {
+        match &self.0.program {
+            Program::Js(program) if js::compiles_hot_code(&program.engine.image) => {
+                Some(self.3.get(self.hash(), &program.engine))
+            }
+            _ => None,
         }
     }
 

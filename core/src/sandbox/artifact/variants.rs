@@ -42,7 +42,9 @@ impl Artifact {
             program,
             footprint: Arc::clone(&self.0.footprint),
         };
-        Self(Arc::new(compiled), Variants::default(), self.2.clone())
+        let mut variant = Self::of(Arc::new(compiled));
+        variant.2 = self.2.clone();
+        variant
     }
 
     pub(in crate::sandbox) fn variants(&self) -> &Variants {

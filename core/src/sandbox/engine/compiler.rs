@@ -20,6 +20,8 @@ pub(super) fn config(is_js: bool, counts_fuel: bool) -> Config {
     config
         .wasm_features(WasmFeatures::all(), false)
         .wasm_features(FEATURES, true)
+        // The JS engine marks the slow paths of the code that it makes.
+        .wasm_branch_hinting(is_js)
         .epoch_interruption(true)
         .consume_fuel(counts_fuel)
         .cranelift_nan_canonicalization(counts_fuel)

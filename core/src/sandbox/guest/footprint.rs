@@ -133,4 +133,15 @@ impl CodeFootprint {
             _memory: memory,
         })
     }
+
+    /// For code without which a running policy would die. The default memory cap does not refuse it.
+    pub fn for_running_policy(
+        address_space: AddressSpace,
+        code_bytes: usize,
+    ) -> Result<Self, PolicyError> {
+        Ok(Self {
+            _address_space: Some(address_space),
+            _memory: MemoryUse::for_restart(code_bytes as u64).map_err(PolicyError::host)?,
+        })
+    }
 }

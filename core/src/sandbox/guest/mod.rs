@@ -24,6 +24,7 @@ use crate::process::platform::{TrapsGoToWasmtime, threads_are_lost};
 use crate::process::stack;
 
 const HAS_FUEL: &str = "limits with fuel choose an engine that counts it";
+const COMPILER_ROOM_BYTES: usize = 256 << 20;
 
 /// A failure, and whether the instance survives it.
 pub(super) enum Failure {
@@ -152,6 +153,13 @@ pub(super) fn isolated<T>(work: impl FnOnce() -> T) -> Result<T, PolicyError> {
     catch_unwind(AssertUnwindSafe(|| stack::run(work)))
         .map_err(|panic| PolicyError::host(crate::panic_message(&*panic)))?
         .map_err(PolicyError::host)
+}
+
+/// The compiler aborts when an allocation fails. An instance needs more address space than this anyway.
+pub(super) fn require_room_to_compile() -> wasmtime::Result<()> {
+    std::hint::black_box(&mut Vec::<u8>::new())
+        .try_reserve_exact(COMPILER_ROOM_BYTES)
+        .map_err(|_| wasmtime::format_err!("too little address space is left to compile a policy"))
 }
 
 /// Runs guest code within `allowance`. Work that ends over it is a timeout too.

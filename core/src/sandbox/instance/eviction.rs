@@ -71,6 +71,10 @@ impl EvictableState {
         self.0.holding.lock().owner = owner;
     }
 
+    pub fn owner(&self) -> OwnerId {
+        self.0.holding.lock().owner
+    }
+
     /// Runs `work`, during which nothing else can stop the instance.
     pub fn with_state<T>(&self, work: impl FnOnce(&mut InstanceState) -> T) -> T {
         let mut state = self.0.state.lock();

@@ -16,7 +16,7 @@ pub(super) use running::Blank;
 use eviction::make_room;
 use running::Thought;
 
-use super::guest::{Failure, Spent, isolated};
+use super::guest::{Failure, isolated};
 use super::{Artifact, Decision, PolicyError};
 use crate::data::{DataError, Tape};
 use crate::limits::{Detail, Runtime};
@@ -66,9 +66,10 @@ pub struct Instance {
 impl Instance {
     /// Runs `think` on this thread, within the budget.
     pub fn call(&mut self, observation: &Tape) -> Call {
+        let owner = || self.state.owner();
         let call = self
             .state
-            .with_state(|state| call(state, &self.runs_as, observation));
+            .with_state(|state| call(state, &self.runs_as, observation, owner));
         make_room();
         call
     }
@@ -113,13 +114,18 @@ impl Instance {
             .is_some_and(|death| result.as_ref().err() != Some(&death))
     }
 
-    /// Says whose memory this is, for when the default cap is nearly full.
+    /// Says whose it is, for when the default cap is nearly full and for turns at compiling.
     pub(crate) fn set_owner(&self, owner: OwnerId) {
         self.state.set_owner(owner);
     }
 }
 
-fn call(state: &mut InstanceState, artifact: &Artifact, observation: &Tape) -> Call {
+fn call(
+    state: &mut InstanceState,
+    artifact: &Artifact,
+    observation: &Tape,
+    owner: impl FnOnce() -> OwnerId,
+) -> Call {
     let running = match state {
         InstanceState::Running(running) => running,
         InstanceState::Dead(cause) => return Call::refused(cause.clone()),
@@ -128,11 +134,8 @@ fn call(state: &mut InstanceState, artifact: &Artifact, observation: &Tape) -> C
         result,
         rejection,
         spent,
-    } = isolated(|| running.think(artifact, observation)).unwrap_or_else(|error| Thought {
-        result: Err(Failure::Fatal(error)),
-        rejection: None,
-        spent: Spent::default(),
-    });
+    } = isolated(|| running.think(artifact, observation, owner))
+        .unwrap_or_else(|error| Thought::not_begun(Failure::Fatal(error)));
     let logs = std::mem::take(&mut running.store.data_mut().logs);
     if let Err(Failure::Fatal(error)) = &result {
         *state = InstanceState::Dead(error.clone());

@@ -4,11 +4,12 @@ use super::explain::Inspected;
 use super::sampling::sample_from_now_on;
 use crate::data::Tape;
 use crate::limits::{Detail, PolicyLimits};
+use crate::process::OwnerId;
 use crate::sandbox::artifact::Program;
 use crate::sandbox::guest::{
     Admission, Allowance, Evidence, Failure, Footprint, GuestStore, Spent, metered, new_store,
 };
-use crate::sandbox::js::JsExports;
+use crate::sandbox::js::{HotCode, JsExports};
 use crate::sandbox::output::read_decision;
 use crate::sandbox::wasm::{self, WasmExports};
 use crate::sandbox::{Artifact, Decision, PolicyError};
@@ -24,6 +25,7 @@ pub(in crate::sandbox) struct Running {
     pub store: GuestStore,
     pub instance: wasmtime::Instance,
     entry_points: EntryPoints,
+    hot_code: Option<Box<HotCode>>,
 }
 
 /// How one call of `think` went.
@@ -31,6 +33,16 @@ pub(super) struct Thought {
     pub result: Result<Decision, Failure>,
     pub rejection: Option<PolicyError>,
     pub spent: Spent,
+}
+
+impl Thought {
+    pub fn not_begun(failure: Failure) -> Self {
+        Self {
+            result: Err(failure),
+            rejection: None,
+            spent: Spent::default(),
+        }
+    }
 }
 
 enum EntryPoints {
@@ -99,11 +111,7 @@ impl Blank {
             profiler.note_load(1000.0 * spent.cpu.as_secs_f64());
         }
         sample_from_now_on(&mut store, instance, artifact);
-        let running = Running {
-            store,
-            instance,
-            entry_points,
-        };
+        let running = Running::new(store, instance, entry_points, artifact);
         Ok((running, detail))
     }
 
@@ -117,21 +125,68 @@ impl Blank {
             Program::Js(_) => JsExports::find(&mut store, instance).map(EntryPoints::Js),
             Program::Wasm(_) => WasmExports::find(&mut store, instance).map(EntryPoints::Wasm),
         };
-        Ok(Running {
-            store,
-            instance,
-            entry_points: entry_points.map_err(Failure::into_error)?,
-        })
+        let entry_points = entry_points.map_err(Failure::into_error)?;
+        let mut running = Running::new(store, instance, entry_points, artifact);
+        if let Some(hot_code) = &mut running.hot_code {
+            hot_code
+                .after_restore(&mut running.store)
+                .map_err(Failure::into_error)?;
+        }
+        Ok(running)
     }
 }
 
 impl Running {
+    fn new(
+        store: GuestStore,
+        instance: wasmtime::Instance,
+        entry_points: EntryPoints,
+        artifact: &Artifact,
+    ) -> Self {
+        let hot_code = match (&entry_points, artifact.hot_source()) {
+            (EntryPoints::Js(exports), Some(source)) => Some(Box::new(HotCode::new(
+                source,
+                instance,
+                exports,
+                artifact.limits(),
+            ))),
+            _ => None,
+        };
+        Self {
+            store,
+            instance,
+            entry_points,
+            hot_code,
+        }
+    }
+
     pub fn footprint(&self) -> &Footprint {
         &self.store.data().footprint
     }
 
-    /// Calls `think`, and explains what went wrong in it. `artifact` is the one that it runs as.
-    pub(super) fn think(&mut self, artifact: &Artifact, observation: &Tape) -> Thought {
+    /// Calls `think`, and sees to compiled code before and after. `artifact` is the one that it runs as.
+    pub(super) fn think(
+        &mut self,
+        artifact: &Artifact,
+        observation: &Tape,
+        owner: impl FnOnce() -> OwnerId,
+    ) -> Thought {
+        if let Some(hot_code) = &mut self.hot_code
+            && let Err(failure) = hot_code.before_call(&mut self.store)
+        {
+            return Thought::not_begun(failure);
+        }
+        let mut thought = self.think_and_explain(artifact, observation);
+        if let Some(hot_code) = &mut self.hot_code
+            && !matches!(thought.result, Err(Failure::Fatal(_)))
+            && let Err(failure) = hot_code.after_call(&mut self.store, thought.spent, owner)
+        {
+            thought.result = Err(failure);
+        }
+        thought
+    }
+
+    fn think_and_explain(&mut self, artifact: &Artifact, observation: &Tape) -> Thought {
         let (mut result, spent) = self.run_think(artifact.limits(), observation);
         // A wasm policy's own logs say this, or else the game wants none.
         self.store.data_mut().evidence.last_line = None;

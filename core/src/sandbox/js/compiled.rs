@@ -1,7 +1,7 @@
 //! Compiles JS engines, each once, for all the policies that run on it.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use wasmtime::{Caller, Engine, Linker};
@@ -26,6 +26,7 @@ pub(in crate::sandbox) struct JsEngine {
     /// The most that its tables can come to hold.
     pub max_table_entries: u64,
     counts_fuel: bool,
+    zero_at_start: OnceLock<Box<[bool]>>,
     /// Our own engine is part of the library, and counts against no limit.
     _footprint: Option<CodeFootprint>,
 }
@@ -41,9 +42,10 @@ impl JsEngine {
             Ok(Arc::new(Self {
                 code: Arc::clone(code),
                 image: with_stack_of(code, image?),
-                // The engine never changes its table, so that takes no memory to speak of.
+                // The engine's table never grows, so that takes no memory to speak of.
                 max_table_entries: 0,
                 counts_fuel,
+                zero_at_start: OnceLock::new(),
                 _footprint: None,
             }))
         });
@@ -69,6 +71,15 @@ impl JsEngine {
         cached.push_front(Arc::clone(&compiled));
         cached.truncate(MAX_CACHED_ENGINES);
         Ok(compiled)
+    }
+
+    pub fn counts_fuel(&self) -> bool {
+        self.counts_fuel
+    }
+
+    /// Where the first restore notes which blocks of a fresh instance's memory are all zero.
+    pub fn zero_at_start(&self) -> &OnceLock<Box<[bool]>> {
+        &self.zero_at_start
     }
 
     /// Frees the cached engines on which nothing runs.
@@ -100,9 +111,15 @@ impl JsEngine {
             image: with_stack_of(code, image),
             max_table_entries,
             counts_fuel,
+            zero_at_start: OnceLock::new(),
             _footprint: Some(CodeFootprint::new(Some(mappings), bytes)?),
         })
     }
+}
+
+/// Whether the engine in `image` compiles hot code. One that a save has brought may not.
+pub(in crate::sandbox) fn compiles_hot_code(image: &Image) -> bool {
+    image.linked.module().get_export_index("schedule").is_some()
 }
 
 fn with_stack_of(code: &EngineCode, image: Image) -> Image {

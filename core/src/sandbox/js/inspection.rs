@@ -6,12 +6,16 @@ use std::ops::Range;
 
 use wasmtime::{AsContextMut, Global, Instance, Memory, TypedFunc};
 
+use super::compiled::compiles_hot_code;
 use crate::sandbox::frames::Frame;
 use crate::sandbox::guest::{self, GuestStore, Image};
 use crate::sandbox::protocol::{LENGTH_SHIFT, STACK_MAX_BYTES, STATUS_SHIFT};
 
 /// A function that calls nothing may use this much below the stack pointer.
 const RED_ZONE_BYTES: i32 = 256;
+/// Compiled code uses the stack without moving its pointer. An engine that compiles keeps the stack below
+/// this address free, unless the pointer itself is there.
+const FREE_STACK_TOP: i32 = 64 << 10;
 
 /// Where in memory a reply's text is.
 pub(super) fn text_of(memory: &[u8], reply: u64) -> Option<Range<usize>> {
@@ -22,6 +26,7 @@ pub(super) fn text_of(memory: &[u8], reply: u64) -> Option<Range<usize>> {
 pub(in crate::sandbox) struct Inspection {
     memory: Memory,
     stack_pointer: Global,
+    has_hot_code: bool,
     thrown_stack: TypedFunc<(), u64>,
     running_stack: TypedFunc<u32, u64>,
     peak_heap: TypedFunc<(), u32>,
@@ -32,6 +37,7 @@ impl Inspection {
         Some(Self {
             memory: instance.get_memory(&mut *store, "memory")?,
             stack_pointer: instance.get_global(&mut *store, image.names.globals.first()?)?,
+            has_hot_code: compiles_hot_code(image),
             thrown_stack: instance.get_typed_func(&mut *store, "thrown_stack").ok()?,
             running_stack: instance.get_typed_func(&mut *store, "running_stack").ok()?,
             peak_heap: instance.get_typed_func(&mut *store, "peak_heap").ok()?,
@@ -60,7 +66,10 @@ impl Inspection {
 
     fn ask_of_running(&self, mut store: impl AsContextMut, at_starts: bool) -> Option<Vec<Frame>> {
         let stack_pointer = self.stack_pointer.get(&mut store).i32()?;
-        let below = stack_pointer.wrapping_sub(RED_ZONE_BYTES);
+        let mut below = stack_pointer.wrapping_sub(RED_ZONE_BYTES);
+        if self.has_hot_code {
+            below = below.min(FREE_STACK_TOP);
+        }
         self.stack_pointer.set(&mut store, below.into()).ok()?;
         let reply = self.running_stack.call(&mut store, at_starts.into());
         self.stack_pointer

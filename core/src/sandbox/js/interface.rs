@@ -99,7 +99,7 @@ mod tests {
                     fingerprint(include_str!("../../data/layout.rs"))
                 ),
             ],
-            [(1, 10718839619614743227), (1, 10441781872951440701)],
+            [(1, 10575278935745430612), (1, 10441781872951440701)],
             "raise the revision, unless engines that were built before the change still work"
         );
     }

@@ -4,6 +4,7 @@
 
 mod code;
 mod compiled;
+mod hot_code;
 mod inspection;
 mod interface;
 mod rules;
@@ -14,7 +15,8 @@ use std::sync::{Arc, OnceLock};
 use wasmtime::{Instance, Memory, TypedFunc};
 
 pub(super) use code::{EngineCode, EngineId, FIRST_ENGINE};
-pub(super) use compiled::JsEngine;
+pub(super) use compiled::{JsEngine, compiles_hot_code};
+pub(super) use hot_code::{HotCode, HotSource, HotSourceCell};
 pub(super) use inspection::Inspection;
 pub(super) use interface::Interface;
 

@@ -24,7 +24,7 @@ const IMPORTS: [Signature; 3] = [
 /// A resumed policy has been started already, so the host calls only these.
 const EXPORTS: [Signature; 2] = [("reserve", &[I32], &[I32]), ("think", &[I32], &[I64])];
 
-fn require(holds: bool, otherwise: impl std::fmt::Display) -> Result<(), PolicyError> {
+pub(super) fn require(holds: bool, otherwise: impl std::fmt::Display) -> Result<(), PolicyError> {
     if holds {
         Ok(())
     } else {

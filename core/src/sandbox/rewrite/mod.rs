@@ -31,6 +31,10 @@ pub(super) const START: &str = "playerthree:start";
 pub(super) const DROP_AGAIN: &str = "playerthree:drop-again";
 /// The bytes of stack that the running functions are counted as using.
 pub(super) const DEPTH: &str = "playerthree:depth";
+/// The one global that keeps its own name. The JS engine shares it with the code that it makes.
+pub(super) const STACK_POINTER: &str = "__stack_pointer";
+/// The one table that keeps its own name. The JS engine calls the code that it makes through it.
+pub(super) const FUNCTION_TABLE: &str = "__indirect_function_table";
 
 /// The names under which a rewritten module exports its state.
 pub(super) struct StateNames {
@@ -211,6 +215,8 @@ impl Rewriter {
                     let kind = match export.kind {
                         ExternalKind::Func => ExportKind::Func,
                         ExternalKind::Memory => ExportKind::Memory,
+                        ExternalKind::Global if export.name == STACK_POINTER => ExportKind::Global,
+                        ExternalKind::Table if export.name == FUNCTION_TABLE => ExportKind::Table,
                         _ => continue,
                     };
                     let renamed = export

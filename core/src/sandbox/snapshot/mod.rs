@@ -18,6 +18,7 @@ pub use envelope::SnapshotError;
 use format::Snapshot;
 use state::StateAccess;
 
+use super::artifact::Program;
 use super::guest::{Admission, Allowance, Failure, isolated, metered};
 use super::instance::{Blank, EvictableState, InstanceState};
 use super::{Artifact, Instance, PolicyError};
@@ -28,6 +29,10 @@ impl Artifact {
         StateAccess {
             instance,
             image: self.0.program.image(),
+            zero_at_start: match &self.0.program {
+                Program::Js(program) => Some(program.engine.zero_at_start()),
+                Program::Wasm(_) => None,
+            },
         }
     }
 
@@ -72,7 +77,9 @@ impl Artifact {
                 Ok(access.write(store, &state, data))
             });
             written.map_err(Failure::into_error)??;
-            let running = blank.skip_start(&runs_as)?;
+            let running = blank
+                .skip_start(&runs_as)
+                .map_err(SnapshotError::of_engine)?;
             Ok((runs_as, running))
         })??;
         self.keep_variant(&runs_as);

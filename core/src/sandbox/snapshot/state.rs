@@ -4,6 +4,7 @@
 //! make is a state that a policy could have made itself.
 
 use std::collections::HashMap;
+use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 use wasmtime::{Func, Instance, Memory, Ref, Table, Val};
@@ -38,6 +39,8 @@ struct SavedMemory {
 pub(super) struct StateAccess<'a> {
     pub instance: Instance,
     pub image: &'a Image,
+    /// For a JS engine, whose one memory starts with many blocks that a restore need not even read.
+    pub zero_at_start: Option<&'a OnceLock<Box<[bool]>>>,
 }
 
 impl StateAccess<'_> {
@@ -49,8 +52,10 @@ impl StateAccess<'_> {
             .map(|function| function.to_raw(&mut *store))
             .zip(1..)
             .collect();
+        // A function of another module is compiled JS, which is saved as null and linked again after a restore.
         let number = |store: &mut GuestStore, function: Option<Func>| {
-            function.map_or(0, |function| numbers[&function.to_raw(store)])
+            let own = function.and_then(|function| numbers.get(&function.to_raw(store)));
+            own.copied().unwrap_or(0)
         };
         let globals = self.image.names.globals.iter().map(|name| {
             match self
@@ -186,6 +191,13 @@ impl StateAccess<'_> {
         data: &mut impl Iterator<Item = &'d [u8]>,
     ) -> Result<(), SnapshotError> {
         let initial_blocks = memory.data_size(&*store) / BLOCK_BYTES;
+        let find_zeros = || {
+            let blocks = memory.data(&*store).chunks(BLOCK_BYTES);
+            blocks.map(|block| block == ZEROS).collect()
+        };
+        let zeros = self
+            .zero_at_start
+            .map(|known| known.get_or_init(find_zeros));
         let growth = u64::from(saved.pages)
             .checked_sub(memory.size(&*store))
             .ok_or_else(SnapshotError::damaged)?;
@@ -201,12 +213,13 @@ impl StateAccess<'_> {
         let blocks = memory.data_mut(store).chunks_mut(BLOCK_BYTES).enumerate();
         for (number, block) in blocks.skip(self.image.scratch_bytes / BLOCK_BYTES) {
             let wanted = listed.next_if_eq(&number).and_then(|_| data.next());
-            let is_initial = number < initial_blocks;
+            let may_hold_data =
+                number < initial_blocks && !zeros.is_some_and(|zeros| zeros[number]);
             // A block that is not written stays shared with the module's image, or unmapped.
             match wanted {
-                Some(wanted) if is_initial && block == wanted => {}
+                Some(wanted) if may_hold_data && block == wanted => {}
                 Some(wanted) => block.copy_from_slice(wanted),
-                None if is_initial && block != ZEROS => block.fill(0),
+                None if may_hold_data && block != ZEROS => block.fill(0),
                 None => {}
             }
         }

@@ -72,7 +72,7 @@ fn an_engine_runs_under_the_limits_of_a_policy() {
         ..limits()
     };
     let fill_memory = "(loop (br_if 0 (i32.ge_s (memory.grow (i32.const 1)) (i32.const 0))))
-      (if (i32.le_u (memory.size) (i32.const 360)) (then (call $out_of_memory))) (i64.const 0)";
+      (if (i32.le_u (memory.size) (i32.const 384)) (then (call $out_of_memory))) (i64.const 0)";
     for (think, code) in [
         ("(loop (br 0)) (i64.const 0)", PolicyCode::Timeout),
         ("(call $think (i32.const 0))", PolicyCode::Threw),
