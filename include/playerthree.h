@@ -158,10 +158,11 @@ typedef int32_t p3_log_level;
 typedef struct p3_config {
   // sizeof(p3_config).
   uint32_t struct_size;
-  // Threads for policy calls, at most 256; loads and practice each get half as many. With 0, policies
-  // run only on the thread that calls the library, so a load or a practice call can hold up a step
-  // for its whole budget. One more thread always times the budgets, and each of the three kinds has one
-  // spare, so that no owner waits for another.
+  // Threads for policy calls, at most 256; loads and practice each get half as many, and compiling hot
+  // JS a quarter. With 0, policies run only on the thread that calls the library, so a load or a
+  // practice call can hold up a step for its whole budget. Hot JS is then compiled only with fuel, on
+  // that thread. One more thread always times the budgets, and each of the four kinds has one spare,
+  // so that no owner waits for another.
   int32_t workers;
   // The most bytes that all policies together may come to use. Each counts with its worst case from
   // the start, and a load that does not fit is P3_HOST_ERROR. With 0, what they really use is capped
@@ -1115,7 +1116,7 @@ p3_status p3_policy_snapshot(struct p3_policy *policy,
                              struct p3_snapshot **out,
                              struct p3_error **err);
 
-// As p3_policy_snapshot, together with the JS engine that it needs: about 1.5 MB more for a JS policy.
+// As p3_policy_snapshot, together with the JS engine that it needs: about 2 MB more for a JS policy.
 // Every later release restores it, also under other limits on memory and logs.
 P3_API p3_status p3_policy_save(struct p3_policy *policy, struct p3_snapshot **out, struct p3_error **err);
 

@@ -16,6 +16,9 @@ list_names() (
   module() { awk -v name="$1" -v type="$2" -v n="$3" 'BEGIN { print "pub mod " name " {" }
     { print "pub const " $1 ": " type " = " n++ ";" } END { print "}" }'; }
   sed -n 's/^DEF( *\([a-z_0-9]*\),.*/\U\1/p' quickjs-opcode.h | module op u8 0
+  echo 'pub const OPCODES: &[Opcode] = &['
+  sed -n 's/^DEF( *[a-z_0-9]*, *\([0-9]*\), *\([0-9]*\), *\([0-9]*\),.*/Opcode { size: \1, pops: \2, pushes: \3 },/p' quickjs-opcode.h
+  echo '];'
   sed -n '/JS_CLASS_OBJECT = 1/,/JS_CLASS_INIT_COUNT/s/^ *JS_CLASS_\([A-Z_0-9]*\).*/\1/p' quickjs.c | module class u16 1
 )
 
@@ -40,6 +43,7 @@ guest_cargo() (
   # The stack comes first, so that overflowing it traps instead of overwriting data.
   flags=(-Ctarget-feature=+simd128 -Clinker-plugin-lto -Clink-arg=--lto-O3
     -Clink-arg=--stack-first -Clink-arg=-zstack-size=2097152
+    -Clink-arg=--export-table -Clink-arg=--export=__stack_pointer
     "--remap-path-prefix=$vendor=vendor" "--remap-path-prefix=$root=.")
   CARGO_ENCODED_RUSTFLAGS=$(IFS=$'\x1f' && echo "${flags[*]}") \
     wasm_cargo "$1" --quiet --locked --release --target wasm32-unknown-unknown --target-dir "$root/target/guest" \

@@ -82,7 +82,8 @@ impl std::error::Error for UnknownRuntime {}
 pub struct PolicyLimits {
     /// The formats that the game accepts.
     pub runtimes: Vec<Runtime>,
-    /// Calls per second of game time.
+    /// Calls per second of game time. With fuel it also decides at which call compiled JS takes over, so
+    /// lockstep peers need the same. A policy that C or Node loads on its own has the default.
     pub hz: f64,
     /// Thread CPU time for one call, in milliseconds.
     pub ms_per_call: u32,

@@ -138,7 +138,7 @@ for (const [name, program] of Object.entries(PROGRAMS)) {
     test('many policies that each stop short of the cap leave a small one room to grow', async (context) => {
       const game = start(context, program, CGROUPS.v2);
       await game.load(HOARDER, 9);
-      for (const [index, mib] of [110, 60, 34, 16, 10, 6, 3, 2].entries())
+      for (const [index, mib] of [110, 60, 28, 16, 10, 6, 3, 2].entries())
         assert.deepEqual((await game.call(index + 1, mib)).intents, [mib]);
       assert.deepEqual((await game.call(0, 15)).intents, [15]);
       // The largest was stopped while it was idle.

@@ -72,6 +72,9 @@ function c() {
     snapshot: () => orThrow({ snapshot: true }),
     save: () => orThrow({ save: true }),
     restore: (bytes) => orThrow({ restore: Buffer.from(bytes).toString('hex') }),
+    setWorkers: (workers) => orThrow({ workers }),
+    shutDown: () => orThrow({ shutdown: true }),
+    process: driver.process,
     stop: driver.stop,
   };
 }

@@ -31,11 +31,12 @@ static JSAtom name_read_by(JSFunctionBytecode *b, const uint8_t *code)
 static JSAtom name_of_callee(JSContext *ctx, JSFunctionBytecode *b, int call_pc)
 {
     enum { MAX_DISTANCE = 512 };
+    const uint8_t *code = js_unmarked_code(b);
     int call_col, call_line = find_line_num(ctx, b, call_pc, &call_col);
 
-    for (int pc = 0; pc < call_pc; pc += short_opcode_info(b->byte_code_buf[pc]).size) {
+    for (int pc = 0; pc < call_pc; pc += short_opcode_info(code[pc]).size) {
         int col;
-        JSAtom name = call_pc - pc > MAX_DISTANCE ? JS_ATOM_NULL : name_read_by(b, b->byte_code_buf + pc);
+        JSAtom name = call_pc - pc > MAX_DISTANCE ? JS_ATOM_NULL : name_read_by(b, code + pc);
         if (name != JS_ATOM_NULL && find_line_num(ctx, b, pc, &col) == call_line && col == call_col)
             return name;
     }
@@ -47,7 +48,7 @@ void js_throw_not_callable(JSContext *ctx)
 {
     JSStackFrame *sf = ctx->rt->current_stack_frame;
     JSFunctionBytecode *b = JS_GetFunctionBytecode(sf->cur_func);
-    JSAtom name = name_of_callee(ctx, b, sf->cur_pc - b->byte_code_buf - 1);
+    JSAtom name = name_of_callee(ctx, b, js_frame_place(sf, b));
 
     if (name == JS_ATOM_NULL)
         JS_ThrowTypeErrorNotAFunction(ctx);
@@ -93,8 +94,8 @@ int JS_ListRunning(JSContext *ctx, JSRunningFunction *found, int room, bool at_t
         if (shape_property && !(shape_property->flags & JS_PROP_TMASK) &&
             JS_VALUE_GET_TAG(property->u.value) == JS_TAG_STRING)
             f->name = JS_VALUE_GET_STRING(property->u.value);
-        if (!at_their_starts && sf->cur_pc > b->byte_code_buf)
-            f->line = find_line_num(ctx, b, sf->cur_pc - b->byte_code_buf - 1, &f->col);
+        if (!at_their_starts && js_frame_place(sf, b) >= 0)
+            f->line = find_line_num(ctx, b, js_frame_place(sf, b), &f->col);
         count++;
     }
     return count;

@@ -9,8 +9,7 @@ void JS_FreeShape(JSContext *ctx, JSShape *sh)
 JSValue JS_NewObjectOfShape(JSContext *ctx, JSShape *sh, JSValue *values)
 {
     _Static_assert(sizeof(JSProperty) == sizeof(JSValue), "values are properties");
-    inline_call return JS_NewObjectFromShape(ctx, js_dup_shape(sh), JS_CLASS_OBJECT,
-                                             (JSProperty *)values);
+    return new_object_of_shape(ctx, sh, values);
 }
 
 /* A string whose units the caller fills in. */
@@ -54,13 +53,16 @@ typedef struct JSRealm {
     JSRuntime *rt;
     JSObject *lexical_globals, *global_object;
     JSAtomStruct ***atoms;
-    void *array_iterator_next;
+    JSStackFrame **current_frame;
+    uintptr_t call_limit;
+    JSAtom length_atom;
 } JSRealm;
 
 JSRealm JS_GetRealm(JSContext *ctx)
 {
     return (JSRealm){ ctx->rt, JS_VALUE_GET_OBJ(ctx->global_var_obj), JS_VALUE_GET_OBJ(ctx->global_obj),
-                      &ctx->rt->atom_array, js_array_iterator_next };
+                      &ctx->rt->atom_array, &ctx->rt->current_stack_frame, call_limit(ctx->rt),
+                      JS_ATOM_length };
 }
 
 /* The embedder's internals module repeats these. */
@@ -76,7 +78,17 @@ AT(JSObject, u.cfunc.cproto, 33);
 AT(JSShape, prop_hash_mask, 16);
 AT(JSShape, prop_count, 24);
 AT(JSShape, proto, 36);
-AT(JSShape, hash_table, 40);
+AT(JSShape, signature, 40);
+AT(JSShape, hash_table, 48);
+AT(JSObject, u.func.function_bytecode, 24);
+AT(JSObject, u.func.var_refs, 28);
+AT(JSObject, u.func.home_object, 32);
+AT(JSFunctionBytecode, notes, 8);
+AT(JSFunctionBytecode, byte_code_buf, 28);
+AT(JSFunctionBytecode, arg_count, 48);
+AT(JSStackFrame, cur_func, 8);
+AT(JSActivation, this_obj, 32);
+AT(JSFunctionBytecode, cpool, 68);
 AT(JSVarRef, pvalue, 12);
 AT(JSMallocBlockHeader, ref_count, sizeof(JSMallocBlockHeader) - 4);
 AT(JSActivation, sf, 24);
@@ -84,5 +96,10 @@ AT(JSActivation, ret_val, 40);
 AT(JSStackFrame, cur_pc, 28);
 AT(JSTypedArray, buffer, 12);
 AT(JSArrayBuffer, immutable, 9);
-AT(JSArrayIteratorData, idx, 12);
-_Static_assert(sizeof(JSString) == 16 && JS_ITERATOR_KIND_VALUE == 1, "");
+AT(JSActivation, new_target, 48);
+AT(JSStackFrame, is_strict_mode, 36);
+AT(JSStackFrame, is_constructor, 37);
+AT(JSCall, activation, 48);
+AT(JSCall, slots, 112);
+_Static_assert(sizeof(JSString) == 16, "");
+_Static_assert(JS_FLOAT64_TAG_ADDEND == 0x7ff8000a, "");

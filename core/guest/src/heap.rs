@@ -31,8 +31,9 @@ unsafe extern "C" {
 }
 
 const LARGE_BYTES: usize = 256 << 10;
-/// The steps that an overdraft may last, so that a policy on its way to dropping something can do so.
-const OVERDRAWN_STEPS: u32 = 100;
+/// The allocations that an overdraft may last, so that a policy on its way to dropping something can do so.
+/// They are the same in compiled code, which instructions are not.
+const OVERDRAWN_ALLOCATIONS: u32 = 16;
 
 struct Heap {
     runtime: Cell<*mut qjs::JSRuntime>,
@@ -46,7 +47,7 @@ struct Heap {
     collect_at: Cell<usize>,
     /// The most by which the limit was passed since the last collection.
     overdraft: Cell<usize>,
-    overdrawn_steps: Cell<u32>,
+    overdrawn_allocations: Cell<u32>,
 }
 
 static HEAP: Local<Heap> = Local(Heap {
@@ -57,7 +58,7 @@ static HEAP: Local<Heap> = Local(Heap {
     limit: Cell::new(isize::MAX as usize),
     collect_at: Cell::new(usize::MAX),
     overdraft: Cell::new(0),
-    overdrawn_steps: Cell::new(0),
+    overdrawn_allocations: Cell::new(0),
 });
 
 pub fn new_runtime() -> *mut qjs::JSRuntime {
@@ -120,7 +121,7 @@ extern "C" fn js_heap_exhausted() {
 #[unsafe(no_mangle)]
 extern "C" fn js_heap_collect() {
     let (before, overdraft) = (HEAP.used.get(), HEAP.overdraft.take());
-    HEAP.overdrawn_steps.set(0);
+    HEAP.overdrawn_allocations.set(0);
     // SAFETY: the runtime is live.
     unsafe {
         js_forget_shapes(HEAP.runtime.get());
@@ -147,13 +148,11 @@ pub fn settle() {
 }
 
 /// For a loop that may allocate without ever making an object, and so without ever collecting.
-#[inline(always)]
-pub fn settle_now_and_then() {
-    if HEAP.overdraft.get() > 0 {
-        HEAP.overdrawn_steps.update(|steps| steps + 1);
-        if HEAP.overdrawn_steps.get() >= OVERDRAWN_STEPS {
-            js_heap_collect();
-        }
+/// Every instruction and built-in that may allocate ends with it.
+#[unsafe(no_mangle)]
+pub extern "C" fn js_heap_settle_if_due() {
+    if HEAP.overdrawn_allocations.get() >= OVERDRAWN_ALLOCATIONS {
+        js_heap_collect();
     }
 }
 
@@ -182,6 +181,9 @@ unsafe extern "C" fn counted_realloc(
         let used = HEAP.used.get() - old_size + malloc_usable_size(moved);
         HEAP.used.set(used);
         HEAP.peak.set(HEAP.peak.get().max(used));
+        if HEAP.overdraft.get() > 0 {
+            HEAP.overdrawn_allocations.update(|count| count + 1);
+        }
         if used > HEAP.collect_at.get() {
             // QuickJS would wait for half as much again, which may be past the limit.
             qjs::JS_SetGCThreshold(HEAP.runtime.get(), 0);

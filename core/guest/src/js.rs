@@ -36,11 +36,14 @@ static CONTEXT: Local<Cell<*mut JSContext>> = Local(Cell::new(null_mut()));
 
 // These are in `additions/`.
 unsafe extern "C" {
+    fn JS_EndScript(runtime: *mut qjs::JSRuntime);
     fn JS_TakeBacktrace(context: *mut JSContext) -> JSValue;
     fn JS_GetGlobalBinding(context: *mut JSContext, name: JSAtom) -> JSValue;
 }
 
-pub fn context() -> *mut JSContext {
+/// `additions/operations.c` calls it too.
+#[unsafe(export_name = "js_context")]
+pub extern "C" fn context() -> *mut JSContext {
     CONTEXT.get()
 }
 
@@ -57,6 +60,12 @@ pub fn create_context() {
 pub fn atom(name: &str) -> JSAtom {
     // SAFETY: the pointer and length are those of one string.
     unsafe { qjs::JS_NewAtomLen(context(), name.as_ptr().cast(), name.len() as _) }
+}
+
+/// The script has been read, and none of it has run.
+pub fn end_script() {
+    // SAFETY: see the module's header.
+    unsafe { JS_EndScript(qjs::JS_GetRuntime(context())) };
 }
 
 /// Runs promise jobs until there are none. What they throw has nowhere to go.

@@ -6,6 +6,7 @@
 
 extern crate alloc;
 
+mod compiler;
 mod describe;
 mod globals;
 mod heap;
@@ -32,6 +33,11 @@ use core::mem::MaybeUninit;
 
 use js::{Js, Local, Thrown};
 use rquickjs_sys as qjs;
+
+unsafe extern "C" {
+    /// Unless we call it, the linker wraps every export in calls of it and of the C library's exit code.
+    safe fn __wasm_call_ctors();
+}
 
 #[panic_handler]
 fn panic(_: &core::panic::PanicInfo) -> ! {
@@ -63,12 +69,15 @@ impl From<Thrown> for Failure {
 /// Runs once, when the memory image is made.
 #[unsafe(no_mangle)]
 extern "C" fn prepare() {
+    __wasm_call_ctors();
     js::create_context();
     internals::locate();
     globals::install();
     rejections::install();
     THINK.set(js::atom("think"));
+    compiler::locate_builtins();
     heap::seal();
+    compiler::reserve_space();
 }
 
 #[unsafe(no_mangle)]
@@ -130,6 +139,7 @@ extern "C" fn start(
         let script = unsafe { read(code.as_ptr().cast(), len) }
             .map_err(|thrown| Failure::Refused(protocol::COMPILE, describe::exception(thrown)))?;
         drop(code);
+        js::end_script();
         script.run()?;
         js::run_jobs();
         if !Js::global(THINK.get())?.is_function() {
@@ -160,6 +170,7 @@ extern "C" fn init(len: usize) -> u64 {
 #[unsafe(no_mangle)]
 extern "C" fn think(len: usize) -> u64 {
     globals::start_logging();
+    compiler::begin_call();
     let reply = reply(|json| {
         let observation = materialise::value(take_input(len));
         let intents = Js::global(THINK.get())?.call(observation)?;
@@ -169,6 +180,7 @@ extern "C" fn think(len: usize) -> u64 {
         }
         output::write(&intents, "the output", json)
     });
+    compiler::end_call();
     if rejections::has_unhandled() {
         reply | protocol::HAS_REJECTION
     } else {

@@ -21,7 +21,7 @@ pub unsafe extern "C" fn p3_policy_snapshot(
     unsafe { save_policy(policy, out, err, Instance::snapshot) }
 }
 
-/// As p3_policy_snapshot, together with the JS engine that it needs: about 1.5 MB more for a JS policy.
+/// As p3_policy_snapshot, together with the JS engine that it needs: about 2 MB more for a JS policy.
 /// Every later release restores it, also under other limits on memory and logs.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_policy_save(

@@ -103,7 +103,9 @@ pub fn load_policy<'env>(
         source_map,
     } = read_typed("options", options)?;
     check_fuel(fuel).map_err(Failure::invalid)?;
-    let limits = PolicyLimits { fuel, ..limits };
+    // With fuel, `hz` decides at which call compiled code takes over. C's limits have none, and peers must agree.
+    let hz = PolicyLimits::default().hz;
+    let limits = PolicyLimits { fuel, hz, ..limits };
     let admitted = admit(&runtime, code, &limits).and_then(|(runtime, code)| {
         let match_data = match_data.map(decode::tape).transpose();
         let match_data =

@@ -10,8 +10,8 @@ export const engineId: string = native.engineId();
 /** Settings for the whole process. */
 export interface Settings {
   /**
-   * Threads for policy calls, 1 to 256; loads and practice each get half as many, and each of the
-   * three has one spare. The default is one per core.
+   * Threads for policy calls, 1 to 256; loads and practice each get half as many, and compiling hot
+   * JS a quarter. Each of the four has one spare. The default is one per core.
    */
   workers?: number;
   /**

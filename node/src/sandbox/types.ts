@@ -32,7 +32,7 @@ export interface PolicyInstance extends Disposable {
    */
   snapshot(): Uint8Array;
   /**
-   * A snapshot together with the JS engine that it needs, about 1.5 MB more for a JS policy. Every
+   * A snapshot together with the JS engine that it needs, about 2 MB more for a JS policy. Every
    * later release restores it, also under other limits on memory and logs.
    */
   save(): Uint8Array;

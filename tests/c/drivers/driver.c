@@ -2,6 +2,7 @@
  *   {load: {runtime, hex, limits, seed, matchData?, fuel?, sourceMap?}}   replaces the policy
  *   {build: {runtime, hex?, modules?: [[path, text]], entry?, include?, manifest?, limits}}   gives {hex, sourceMap}
  *   {snapshot: true}, {save: true} and {restore: hex}   save it and put it back
+ *   {workers: count} and {shutdown: true}   set and end the threads
  *   {json: text} or {writes: [[call, key, value], ...]}   calls it */
 #include "../support/support.h"
 
@@ -154,13 +155,21 @@ static void snapshot(p3_status (*take)(p3_policy *, p3_snapshot **, p3_error **)
     p3_snapshot_free(saved);
 }
 
+static void set_workers(p3_value count, p3_writer *reply) {
+    p3_config config = {.struct_size = sizeof config, .workers = (int32_t)p3_value_int(count)};
+    write_status(reply, p3_configure(&config, &error));
+}
+
 static void answer(p3_value request, p3_writer *reply) {
     p3_value to_load = p3_value_get(request, "load"), to_restore = p3_value_get(request, "restore");
+    p3_value workers = p3_value_get(request, "workers");
     if (p3_value_type(to_load) == P3_TYPE_OBJECT) load(to_load, reply);
     else if (p3_value_len(p3_value_get(request, "build")) > 0) build(p3_value_get(request, "build"), reply);
     else if (p3_value_bool(p3_value_get(request, "snapshot"))) snapshot(p3_policy_snapshot, reply);
     else if (p3_value_bool(p3_value_get(request, "save"))) snapshot(p3_policy_save, reply);
     else if (p3_value_type(to_restore) == P3_TYPE_STRING) write_status(reply, p3_policy_restore(policy, unhex(to_restore), &error));
+    else if (p3_value_type(workers) != P3_TYPE_ABSENT) set_workers(workers, reply);
+    else if (p3_value_bool(p3_value_get(request, "shutdown"))) p3_shutdown();
     else call(request, reply);
 }
 

@@ -3,7 +3,10 @@
 //!
 //! The pointers in them are valid for as long as what holds them is alive, and nothing here runs JS.
 
+mod function;
+pub mod layout;
 mod object;
+mod operation;
 mod shape;
 mod string;
 mod value;
@@ -12,10 +15,12 @@ use core::cell::Cell;
 use core::ffi::c_void;
 use core::ptr::null_mut;
 
-use rquickjs_sys::{JSContext, JSRuntime};
+use rquickjs_sys::{JSAtom, JSContext, JSRuntime};
 
-pub use names::{class, op};
+pub use function::{Bytecode, FunctionShape};
+pub use names::{OPCODES, class, op};
 pub use object::{Object, Property};
+pub use operation::Operation;
 pub use shape::{Shape, SharedShape};
 pub use string::{FlatString, Units};
 pub use value::Value;
@@ -24,6 +29,13 @@ use crate::js::{Local, context};
 
 #[expect(dead_code, reason = "build.sh lists all of QuickJS's names")]
 mod names {
+    /// An instruction's bytes, and how many operands it takes and gives. A call takes its arguments besides.
+    pub struct Opcode {
+        pub size: u8,
+        pub pops: u8,
+        pub pushes: u8,
+    }
+
     include!(env!("QUICKJS_NAMES"));
 }
 
@@ -36,7 +48,11 @@ pub struct Realm {
     pub lexical_globals: *mut Object,
     pub global_object: *mut Object,
     pub atoms: *const *const *mut FlatString,
-    pub array_iterator_next: *mut c_void,
+    /// Where the runtime notes the innermost running function.
+    pub current_frame: *mut *mut c_void,
+    /// A function of the script overflows the stack if its call would begin below this.
+    pub call_limit: u32,
+    pub length_atom: JSAtom,
 }
 
 // It is in `additions/internals.c`.
@@ -49,7 +65,9 @@ static REALM: Local<Cell<Realm>> = Local(Cell::new(Realm {
     lexical_globals: null_mut(),
     global_object: null_mut(),
     atoms: null_mut(),
-    array_iterator_next: null_mut(),
+    current_frame: null_mut(),
+    call_limit: 0,
+    length_atom: 0,
 }));
 
 pub fn locate() {

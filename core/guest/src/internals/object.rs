@@ -4,10 +4,18 @@ use core::ffi::c_void;
 
 use rquickjs_sys::{self as qjs, JSAtom};
 
-use super::shape::{FLAGS_SHIFT, Shape, SharedShape};
-use super::{Value, class, realm};
+use super::layout::{IS_EXOTIC, IS_EXTENSIBLE, KEY_FLAGS_SHIFT};
+use super::shape::{Shape, SharedShape};
+use super::{Bytecode, Value, class};
+use crate::js::context;
 
-const IS_EXOTIC: u8 = 1 << 3;
+// It is one of our additions to QuickJS.
+unsafe extern "C" {
+    fn JS_IteratesPlainly(context: *mut qjs::JSContext, array: *const Object) -> bool;
+}
+
+/// No bucket of a shape holds nearly as many keys.
+const ALL_TRIES: usize = 64;
 
 #[repr(C)]
 pub struct Object {
@@ -24,7 +32,7 @@ pub struct Object {
 union Body {
     elements: Elements,
     native: NativeFunction,
-    iterator: *mut ArrayIterator,
+    bytecode: *mut Bytecode,
     buffer: *mut Buffer,
 }
 
@@ -60,15 +68,6 @@ struct Buffer {
     is_immutable: bool,
 }
 
-#[repr(C)]
-struct ArrayIterator {
-    array: Value,
-    kind: u32,
-    index: u32,
-}
-
-const ITERATES_VALUES: u32 = 1;
-
 #[derive(Clone, Copy)]
 pub struct Property {
     flags: u32,
@@ -76,17 +75,28 @@ pub struct Property {
 }
 
 impl Property {
+    pub fn is_configurable(self) -> bool {
+        self.flags & qjs::JS_PROP_CONFIGURABLE << KEY_FLAGS_SHIFT != 0
+    }
+
+    /// For an accessor. It is null if there is only a setter.
+    pub fn getter(self) -> Option<*mut Object> {
+        let is_accessor = self.flags >> KEY_FLAGS_SHIFT & qjs::JS_PROP_TMASK == qjs::JS_PROP_GETSET;
+        // SAFETY: an accessor's slot starts with its getter.
+        is_accessor.then(|| unsafe { *self.slot.cast() })
+    }
+
     /// The slot, if it holds the value, and not an accessor or the like.
     #[inline(always)]
     pub fn readable(self) -> Option<*mut Value> {
-        (self.flags & qjs::JS_PROP_TMASK << FLAGS_SHIFT == 0).then_some(self.slot)
+        (self.flags & qjs::JS_PROP_TMASK << KEY_FLAGS_SHIFT == 0).then_some(self.slot)
     }
 
     /// The slot, if assigning is no more than storing in it.
     #[inline(always)]
     pub fn writable(self) -> Option<*mut Value> {
         let deciding = qjs::JS_PROP_TMASK | qjs::JS_PROP_WRITABLE | qjs::JS_PROP_LENGTH;
-        (self.flags & deciding << FLAGS_SHIFT == qjs::JS_PROP_WRITABLE << FLAGS_SHIFT)
+        (self.flags & deciding << KEY_FLAGS_SHIFT == qjs::JS_PROP_WRITABLE << KEY_FLAGS_SHIFT)
             .then_some(self.slot)
     }
 }
@@ -101,6 +111,62 @@ impl Object {
             flags,
             slot: self.values.wrapping_add(index),
         }))
+    }
+
+    /// As [`Self::own`], but it gives up only on an index.
+    #[inline(always)]
+    pub fn find_own(&self, atom: JSAtom) -> Option<Option<Property>> {
+        self.own::<ALL_TRIES>(atom)
+    }
+
+    /// The place of one of its own properties.
+    pub fn index_of(&self, property: Property) -> usize {
+        (property.slot.addr() - self.values.addr()) / size_of::<Value>()
+    }
+
+    pub fn signature(&self) -> u64 {
+        // SAFETY: an object keeps its shape alive.
+        unsafe { (*self.shape).signature }
+    }
+
+    pub fn has_shared_shape(&self) -> bool {
+        // SAFETY: an object keeps its shape alive.
+        unsafe { (*self.shape).is_shared() }
+    }
+
+    #[inline(always)]
+    pub fn is_exotic(&self) -> bool {
+        self.flags & IS_EXOTIC != 0
+    }
+
+    pub fn is_extensible(&self) -> bool {
+        self.flags & IS_EXTENSIBLE != 0
+    }
+
+    /// For a function of the script that is neither a generator nor async. The function keeps it alive.
+    #[inline(always)]
+    pub fn bytecode<'a>(&self) -> Option<&'a mut Bytecode> {
+        // SAFETY: the class says what the body is.
+        (self.class == class::BYTECODE_FUNCTION).then(|| unsafe { &mut *self.body.bytecode })
+    }
+
+    /// Whether it is an array for which `for…of` needs no iterator.
+    #[inline(always)]
+    pub fn iterates_plainly(&self) -> bool {
+        // SAFETY: this is the start of a whole object.
+        self.class == class::ARRAY && unsafe { JS_IteratesPlainly(context(), self) }
+    }
+
+    pub fn is_typed_array(&self) -> bool {
+        (class::UINT8C_ARRAY..=class::FLOAT64_ARRAY).contains(&self.class)
+    }
+
+    /// Whether it is a typed array of numbers that wasm has, with an element at `index`.
+    pub fn has_typed_element(&self, index: u32) -> bool {
+        let has_other_numbers =
+            (class::BIG_INT64_ARRAY..=class::FLOAT16_ARRAY).contains(&self.class);
+        // SAFETY: the class is checked.
+        self.is_typed_array() && !has_other_numbers && unsafe { self.slot::<u8>(index) }.is_some()
     }
 
     pub fn prototype(&self) -> *mut Self {
@@ -135,7 +201,7 @@ impl Object {
             Some(property) => property,
             None => {
                 // An array is exotic only for indices, on which `own` has given up.
-                if self.flags & IS_EXOTIC != 0 && self.class != class::ARRAY {
+                if self.is_exotic() && self.class != class::ARRAY {
                     return None;
                 }
                 // SAFETY: an object keeps its shape alive, and that its prototype.
@@ -143,9 +209,8 @@ impl Object {
                 match prototype.own::<3>(atom)? {
                     Some(property) => property,
                     None => {
-                        return (prototype.flags & IS_EXOTIC == 0
-                            && prototype.prototype().is_null())
-                        .then_some(Value::UNDEFINED);
+                        return (!prototype.is_exotic() && prototype.prototype().is_null())
+                            .then_some(Value::UNDEFINED);
                     }
                 }
             }
@@ -236,25 +301,6 @@ impl Object {
             (self.class == class::C_FUNCTION
                 && u32::from(self.body.native.signature) == qjs::JSCFunctionEnum_JS_CFUNC_f_f)
                 .then(|| core::mem::transmute(self.body.native.code))
-        }
-    }
-
-    /// Advances an iterator over an array's values, if `next` is the built-in one and has a value to give.
-    #[inline(always)]
-    pub fn next_array_value(&self, next: &Self) -> Option<Value> {
-        // SAFETY: each body is read as its class says.
-        unsafe {
-            if self.class != class::ARRAY_ITERATOR
-                || next.class != class::C_FUNCTION
-                || next.body.native.code != realm().array_iterator_next
-                || (*self.body.iterator).kind != ITERATES_VALUES
-            {
-                return None;
-            }
-            let iterator = &mut *self.body.iterator;
-            let value = *(*iterator.array.as_object()?).array_slot(iterator.index)?;
-            iterator.index += 1;
-            Some(value)
         }
     }
 }

@@ -3,6 +3,7 @@
 use rquickjs_sys::{self as qjs, JSAtom, JSContext};
 
 use super::Object;
+use super::layout::KEY_FLAGS_SHIFT;
 use super::value::count_of;
 use crate::js::context;
 
@@ -11,8 +12,6 @@ unsafe extern "C" {
     fn JS_FreeShape(context: *mut JSContext, shape: *mut Shape);
 }
 
-/// Where a key's `JS_PROP_*` flags begin.
-pub const FLAGS_SHIFT: u32 = 26;
 const IS_HASHED: u32 = 1;
 
 /// Its buckets follow it, last first, and then its keys.
@@ -26,6 +25,8 @@ pub struct Shape {
     count: u32,
     unused: [u32; 2],
     pub prototype: *mut Object,
+    /// See `additions/signatures.c`.
+    pub signature: u64,
 }
 
 #[repr(C)]
@@ -36,6 +37,10 @@ struct Key {
 }
 
 impl Shape {
+    pub fn is_shared(&self) -> bool {
+        self.flags & IS_HASHED != 0
+    }
+
     /// # Safety
     /// The shape is alive.
     #[inline(always)]
@@ -74,7 +79,7 @@ impl Shape {
                 if key.atom == atom {
                     return Some(Some((number - 1, key.next_and_flags)));
                 }
-                number = (key.next_and_flags % (1 << FLAGS_SHIFT)) as usize;
+                number = (key.next_and_flags % (1 << KEY_FLAGS_SHIFT)) as usize;
             }
             (number == 0 && atom as i32 >= 0).then_some(None)
         }
@@ -91,7 +96,7 @@ impl SharedShape {
     pub(super) unsafe fn of(shape: *mut Shape) -> Option<Self> {
         // SAFETY: the caller vouches for the shape.
         unsafe {
-            ((*shape).flags & IS_HASHED != 0).then(|| {
+            (*shape).is_shared().then(|| {
                 *count_of(shape) += 1;
                 Self(shape)
             })
@@ -120,7 +125,7 @@ impl SharedShape {
     pub(super) fn holds_data_at(&self, index: usize) -> bool {
         self.keys()
             .get(index)
-            .is_some_and(|key| key.next_and_flags >> FLAGS_SHIFT & qjs::JS_PROP_TMASK == 0)
+            .is_some_and(|key| key.next_and_flags >> KEY_FLAGS_SHIFT & qjs::JS_PROP_TMASK == 0)
     }
 
     /// The atoms, each with whether it is enumerable.
@@ -128,7 +133,7 @@ impl SharedShape {
         self.keys().iter().map(|key| {
             (
                 key.atom,
-                key.next_and_flags >> FLAGS_SHIFT & qjs::JS_PROP_ENUMERABLE != 0,
+                key.next_and_flags >> KEY_FLAGS_SHIFT & qjs::JS_PROP_ENUMERABLE != 0,
             )
         })
     }

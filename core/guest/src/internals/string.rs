@@ -5,6 +5,7 @@ use core::slice;
 
 use rquickjs_sys::{JSAtom, JSRuntime};
 
+use super::layout::{IS_INDIRECT, IS_WIDE};
 use super::realm;
 
 // Our additions to QuickJS.
@@ -13,9 +14,6 @@ unsafe extern "C" {
     fn JS_GetStringUnits(string: *const FlatString) -> *const c_void;
 }
 
-const WIDE: u32 = 1 << 31;
-/// Set for a slice of another string, or for text that lies elsewhere.
-const KIND: u32 = 3 << 28;
 const ATOM_TYPE: u32 = 3 << 30;
 const STRING_ATOM: u32 = 1 << 30;
 
@@ -34,7 +32,7 @@ pub struct FlatString {
 impl FlatString {
     #[inline(always)]
     pub fn len(&self) -> u32 {
-        self.length_and_width & !WIDE
+        self.length_and_width & !IS_WIDE
     }
 
     /// A string of `len` units of type `Unit`, and where the caller writes them. Latin-1 ends with a NUL, and
@@ -65,13 +63,13 @@ impl FlatString {
     pub unsafe fn units<'a>(this: *const Self) -> Units<'a> {
         // SAFETY: a string has as many units as its length says.
         unsafe {
-            let units = if (*this).hash_and_kinds & KIND == 0 {
+            let units = if (*this).hash_and_kinds & IS_INDIRECT == 0 {
                 this.add(1).cast()
             } else {
                 JS_GetStringUnits(this)
             };
             let len = (*this).len() as usize;
-            if (*this).length_and_width & WIDE == 0 {
+            if (*this).length_and_width & IS_WIDE == 0 {
                 Units::Latin1(slice::from_raw_parts(units.cast(), len))
             } else {
                 Units::Utf16(slice::from_raw_parts(units.cast(), len))
@@ -81,7 +79,7 @@ impl FlatString {
 
     #[inline(always)]
     fn is_inline_latin1(&self) -> bool {
-        (self.length_and_width & WIDE) | (self.hash_and_kinds & KIND) == 0
+        (self.length_and_width & IS_WIDE) | (self.hash_and_kinds & IS_INDIRECT) == 0
     }
 
     /// Whether the two have the same text, if their lengths or 16 bytes of them tell.

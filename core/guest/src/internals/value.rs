@@ -96,6 +96,22 @@ impl Value {
         self.tag() as u32 <= qjs::JS_TAG_UNDEFINED as u32
     }
 
+    /// Marks the offset at which exceptions are caught, or with 0 an iterator.
+    pub fn catch(offset: usize) -> Self {
+        Self(qjs::JS_MKVAL(qjs::JS_TAG_CATCH_OFFSET, offset as i32))
+    }
+
+    /// A `for…of` over a plain array has no iterator. It has the array, and this in place of `next`.
+    #[inline(always)]
+    pub fn cursor(index: u32) -> Self {
+        Self(qjs::JS_MKVAL(qjs::JS_TAG_UNINITIALIZED, index as i32))
+    }
+
+    #[inline(always)]
+    pub fn as_cursor(self) -> Option<u32> {
+        (self.tag() == qjs::JS_TAG_UNINITIALIZED).then_some(self.0 as u32)
+    }
+
     #[inline(always)]
     pub fn is_nullish(self) -> bool {
         matches!(self.tag(), qjs::JS_TAG_NULL | qjs::JS_TAG_UNDEFINED)
@@ -141,9 +157,17 @@ impl Value {
         unsafe {
             *count -= 1;
             if *count <= 0 {
-                js_free_value_rt(realm().runtime, self.0);
+                self.free();
             }
         }
+    }
+
+    /// # Safety
+    /// Its count has just reached 0.
+    #[inline(always)]
+    pub unsafe fn free(self) {
+        // SAFETY: the caller vouches for it.
+        unsafe { js_free_value_rt(realm().runtime, self.0) };
     }
 }
 

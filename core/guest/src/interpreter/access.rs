@@ -72,10 +72,8 @@ impl Machine {
 
     #[inline(always)]
     pub fn push_this(&mut self) -> Ran {
-        // SAFETY: see `mod.rs`.
-        let this = unsafe { (*self.activation).this };
-        usual(object(this))?;
-        self.duplicate(this, 1)
+        usual(object(self.this()))?;
+        self.duplicate(self.this(), 1)
     }
 
     #[inline(always)]
@@ -161,13 +159,11 @@ impl Machine {
     #[inline(always)]
     pub fn next_array_value(&mut self) -> Ran {
         let depth = self.index8();
-        self.duplicate(
-            usual(
-                self.object_at(depth + 2)?
-                    .next_array_value(self.object_at(depth + 1)?),
-            )?,
-            2,
-        )?;
+        let index = usual(self.peek(depth + 1).as_cursor())?;
+        let value = read(usual(self.object_at(depth + 2)?.array_slot(index))?);
+        // SAFETY: see `mod.rs`. A cursor holds no reference.
+        unsafe { *self.sp.sub(depth + 2) = Value::cursor(index + 1) };
+        self.duplicate(value, 2)?;
         self.decide(false)
     }
 }

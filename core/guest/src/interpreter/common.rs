@@ -154,8 +154,6 @@ fn run_one(m: &mut Machine) -> Ran {
         op::GOTO16 => m.noting_place().branch::<i16>(true),
         op::GOTO => m.noting_place().branch::<i32>(true),
 
-        op::CALL0 | op::CALL1 | op::CALL2 | op::CALL3 | op::CALL | op::TAIL_CALL => Err(Stop::Call),
-        op::CALL_METHOD | op::TAIL_CALL_METHOD => Err(Stop::Call),
         op::RETURN => m.return_top(),
         op::RETURN_UNDEF => m.stop_with(Value::UNDEFINED, Stop::Returned),
         _ => Err(Stop::Uncommon),

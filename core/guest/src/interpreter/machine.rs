@@ -1,14 +1,12 @@
 //! The running function's registers, operands, stack and variables.
 
-use crate::internals::Value;
+use crate::internals::{Bytecode, Value};
 
 /// Why the loop over the common instructions stopped.
 #[derive(Clone, Copy)]
 pub enum Stop {
-    /// The instruction has not begun, and is for QuickJS to run.
+    /// The instruction has not begun. It is a call, a breakpoint, or for QuickJS to run.
     Uncommon,
-    /// The instruction has not begun, and is a call.
-    Call,
     /// The instruction has ended, but for releasing the activation's `result`.
     LastReference,
     Returned,
@@ -46,15 +44,19 @@ pub struct Activation {
     constants: *const Value,
     pub frame: *mut Frame,
     passed_arguments: *mut Value,
-    pub this: Value,
+    this: Value,
     pub result: Value,
 }
 
 #[repr(C)]
 pub struct Frame {
-    header: [u32; 7],
+    previous: *mut Frame,
+    function: Value,
+    unused: [u32; 3],
     /// Where a stack trace finds the line.
     pub pc: *const u8,
+    counts: u32,
+    is_strict: bool,
 }
 
 #[repr(C)]
@@ -92,6 +94,30 @@ impl Machine {
     pub fn pause(&self) {
         // SAFETY: see `mod.rs`.
         unsafe { ((*self.activation).pc, (*self.activation).sp) = (self.pc, self.sp) };
+    }
+
+    /// The running function's. It must be neither a generator nor async.
+    pub fn bytecode<'a>(&self) -> &'a mut Bytecode {
+        // SAFETY: see `mod.rs`.
+        let function = unsafe {
+            &*(*(*self.activation).frame)
+                .function
+                .as_object()
+                .expect("it is running")
+        };
+        function.bytecode().expect("it is a plain function")
+    }
+
+    #[inline(always)]
+    pub fn is_strict(&self) -> bool {
+        // SAFETY: see `mod.rs`.
+        unsafe { (*(*self.activation).frame).is_strict }
+    }
+
+    #[inline(always)]
+    pub fn this(&self) -> Value {
+        // SAFETY: see `mod.rs`.
+        unsafe { (*self.activation).this }
     }
 
     /// Lets a stack trace name this instruction. A loop that runs out of time may do nothing else that does.

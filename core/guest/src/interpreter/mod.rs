@@ -13,17 +13,22 @@ mod call;
 mod common;
 mod control;
 mod machine;
+mod operate;
 
 use rquickjs_sys::JSContext;
 
-use crate::heap;
+use crate::internals::{Operation, op};
 use crate::js::context;
-use machine::{Activation, Machine, Stop};
+use crate::{compiler, heap};
+pub use access::object;
+pub use call::{call_constructor, call_function};
+use machine::Stop;
+pub use machine::{Activation, Machine, read};
 
 /// The patch's `JSStep`.
 #[repr(C)]
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Step {
+pub enum Step {
     Next,
     Done,
     #[expect(dead_code, reason = "only QuickJS runs the instructions that yield")]
@@ -33,10 +38,11 @@ enum Step {
 
 // Added by quickjs.patch.
 unsafe extern "C" {
-    fn js_step(context: *mut JSContext, activation: *mut Activation) -> Step;
+    pub fn js_step(context: *mut JSContext, activation: *mut Activation, opcode: u32) -> Step;
 }
 
-/// Runs a function's bytecode until it returns, yields or throws.
+/// Runs a function's bytecode until it returns, yields or throws. It must keep no variable in linear memory: see
+/// `additions/calls.c`.
 ///
 /// # Safety
 /// `activation` is that of the innermost running function.
@@ -45,19 +51,40 @@ unsafe extern "C" fn js_run(activation: *mut Activation) -> Step {
     loop {
         // SAFETY: see the module's header.
         let step = unsafe {
-            match common::run(activation) {
+            let stop = if compiler::is_stepwise() {
+                Stop::Uncommon
+            } else {
+                common::run(activation)
+            };
+            match stop {
                 Stop::Returned => return Step::Done,
                 Stop::LastReference => {
                     (*activation).result.release();
                     continue;
                 }
-                Stop::Call => Machine::resume(activation).call(),
-                Stop::Uncommon => js_step(context(), activation),
+                Stop::Uncommon => run_uncommon(Machine::resume(activation)),
             }
         };
         if step != Step::Next {
             return step;
         }
-        heap::settle_now_and_then();
+        heap::js_heap_settle_if_due();
+    }
+}
+
+#[inline(always)]
+fn run_uncommon(machine: Machine) -> Step {
+    let opcode = match machine.opcode() {
+        // SAFETY: see the module's header.
+        compiler::BREAKPOINT => unsafe { compiler::at_breakpoint(machine.activation) },
+        opcode => opcode,
+    };
+    if let Some(operation) = Operation::of(opcode) {
+        return machine.operate(operation, opcode);
+    }
+    match opcode {
+        op::CALL0..=op::CALL3 | op::CALL_CONSTRUCTOR..=op::TAIL_CALL_METHOD => machine.call(opcode),
+        // SAFETY: see the module's header.
+        _ => unsafe { js_step(context(), machine.activation, opcode.into()) },
     }
 }

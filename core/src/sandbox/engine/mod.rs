@@ -21,7 +21,7 @@ use crate::process::traps;
 pub(super) static JS_ENGINE: &[u8] = include_bytes!("../js/engine.wasm");
 /// A JS policy's linear memory beyond its heap: the engine's stack and image, the tape, the output text,
 /// and holes in the heap.
-pub(super) const JS_ENGINE_BYTES: u64 = 6656 << 10;
+pub(super) const JS_ENGINE_BYTES: u64 = 8 << 20;
 
 /// Small enough that runaway recursion traps well inside the shortest budget.
 const WASM_STACK_BYTES: usize = 512 << 10;

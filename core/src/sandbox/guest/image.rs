@@ -5,8 +5,6 @@ use wasmtime::{Instance, InstancePre, Linker, Memory, Module};
 use super::{GuestState, GuestStore};
 use crate::sandbox::rewrite::{StackFrame, StateNames, rewrite};
 
-const COMPILER_ROOM_BYTES: usize = 256 << 20;
-
 pub(in crate::sandbox) struct Image {
     pub linked: InstancePre<GuestState>,
     pub names: StateNames,
@@ -22,12 +20,7 @@ impl Image {
         module: &[u8],
         frames: Option<&[Option<StackFrame>]>,
     ) -> wasmtime::Result<Self> {
-        // The compiler aborts when an allocation fails. An instance needs more address space than this anyway.
-        std::hint::black_box(&mut Vec::<u8>::new())
-            .try_reserve_exact(COMPILER_ROOM_BYTES)
-            .map_err(|_| {
-                wasmtime::format_err!("too little address space is left to compile a policy")
-            })?;
+        super::require_room_to_compile()?;
         Self::link(
             linker,
             &Module::from_binary(linker.engine(), &rewrite(module, frames)?)?,

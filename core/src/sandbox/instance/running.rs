@@ -1,5 +1,7 @@
 //! A wasmtime instance of either runtime, before and after its start.
 
+use std::ops::Range;
+
 use super::explain::Inspected;
 use super::sampling::sample_from_now_on;
 use crate::data::Tape;
@@ -162,6 +164,11 @@ impl Running {
 
     pub fn footprint(&self) -> &Footprint {
         &self.store.data().footprint
+    }
+
+    /// The addresses that its JS engine has never written to.
+    pub fn untouched_memory(&mut self) -> Option<Range<usize>> {
+        self.hot_code.as_ref()?.untouched_memory(&mut self.store)
     }
 
     /// Calls `think`, and sees to compiled code before and after. `artifact` is the one that it runs as.

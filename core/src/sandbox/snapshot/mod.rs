@@ -112,7 +112,8 @@ impl Instance {
         self.state.with_state(|state| match state {
             InstanceState::Running(running) => isolated(|| {
                 let access = self.runs_as.state_of(running.instance);
-                let (state, data) = access.read(&mut running.store);
+                let untouched = running.untouched_memory().unwrap_or_default();
+                let (state, data) = access.read(&mut running.store, &untouched);
                 format::write_snapshot(SnapshotBasis::of(&self.runs_as), state, &data)
             })?,
             InstanceState::Dead(cause) => Err(SnapshotError::Refused(format!(
@@ -121,7 +122,7 @@ impl Instance {
         })
     }
 
-    /// A snapshot together with the JS engine that it needs, which adds about 1.5 MB to that of a JS policy.
+    /// A snapshot together with the JS engine that it needs, which adds about 2 MB to that of a JS policy.
     /// Every later release restores it, also under other limits on memory and logs.
     pub fn save(&mut self) -> Result<Vec<u8>, SnapshotError> {
         let mut engines = CarriedEngines::default();

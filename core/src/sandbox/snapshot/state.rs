@@ -4,6 +4,7 @@
 //! make is a state that a policy could have made itself.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
@@ -44,8 +45,13 @@ pub(super) struct StateAccess<'a> {
 }
 
 impl StateAccess<'_> {
-    /// The state, and the contents of the memory blocks that it lists.
-    pub fn read<'s>(&self, store: &'s mut GuestStore) -> (SavedState, Vec<&'s [u8]>) {
+    /// The state, and the contents of the memory blocks that it lists. The `untouched` addresses are taken to
+    /// hold zeros, since reading a page for the first time costs a fault.
+    pub fn read<'s>(
+        &self,
+        store: &'s mut GuestStore,
+        untouched: &Range<usize>,
+    ) -> (SavedState, Vec<&'s [u8]>) {
         let functions = self.functions(store);
         let numbers: HashMap<_, u32> = functions
             .iter()
@@ -93,7 +99,9 @@ impl StateAccess<'_> {
             let mut blocks = Vec::new();
             let numbered = (0..).zip(memory.data(store).chunks(BLOCK_BYTES));
             for (number, block) in numbered.skip(self.image.scratch_bytes / BLOCK_BYTES) {
-                if block != ZEROS {
+                let start = number as usize * BLOCK_BYTES;
+                let is_untouched = untouched.start <= start && start + BLOCK_BYTES <= untouched.end;
+                if !is_untouched && block != ZEROS {
                     blocks.push(number);
                     data.push(block);
                 }

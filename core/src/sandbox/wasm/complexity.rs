@@ -27,7 +27,7 @@ const MAX_BRANCH_TARGETS: u64 = 10_000;
 // that `tests/bench/limits.mjs` has. Both modes use these weights, so that they accept the same modules.
 const MAX_FUNCTION_WORK: u64 = 750_000;
 /// Compiled C, C++ and Rust take 3 to 4.7 units for each byte, so the largest artifact of those fits.
-pub(in crate::sandbox) const MAX_POLICY_WORK: u64 = 3_500_000;
+pub(super) const MAX_POLICY_WORK: u64 = 3_500_000;
 const FUNCTION_WORK: u64 = 90;
 const PARAMETER_WORK: u64 = 5;
 /// Each type needs a trampoline, as does each function that the host can reach.

@@ -9,7 +9,7 @@ use wasmtime::{
     Global, Instance, Linker, Memory, Trap, TypedFunc, WasmBacktrace, WasmParams, WasmResults,
 };
 
-pub(super) use complexity::{MAX_POLICY_WORK, validate};
+pub(super) use complexity::validate;
 use names::FunctionNames;
 pub(super) use rules::has_type;
 pub(crate) use rules::{DETAIL_SECTION, MAX_TABLE_ENTRIES, PAGE_BYTES, SEED_EXPORT};

@@ -1,6 +1,8 @@
 //! With fuel: a source's code by the plan that it was made from, so that no instance depends on another.
 
 use std::collections::{HashMap, VecDeque};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
@@ -19,6 +21,8 @@ pub(super) struct PlannedCode {
     plan: Plan,
     /// It is locked while the code is compiled, so that others wait for that.
     outcome: Mutex<Option<Result<Arc<HotModule>, PolicyError>>>,
+    /// The memory that it takes, which can be read during a compile.
+    bytes: AtomicUsize,
 }
 
 impl PlannedCode {
@@ -28,12 +32,19 @@ impl PlannedCode {
         let outcome = match &*known {
             Some(outcome) => outcome,
             None => known.insert(match HotModule::build(engine, &self.plan) {
-                Ok(module) => Ok(Arc::new(module)),
+                Ok(module) => {
+                    self.bytes.store(module.bytes(), Relaxed);
+                    Ok(Arc::new(module))
+                }
                 Err(BuildError::Refused(reason)) => Err(reason),
                 Err(error) => return Err(error),
             }),
         };
         outcome.clone().map_err(BuildError::Refused)
+    }
+
+    fn bytes(&self) -> usize {
+        self.bytes.load(Relaxed)
     }
 }
 
@@ -44,8 +55,8 @@ pub(super) struct CodeByPlan(Mutex<Entries>);
 struct Entries {
     /// All that is still held by someone, by the plan's hash.
     known: HashMap<[u8; 32], Weak<PlannedCode>>,
-    /// What was linked last, with its size, for a rollback or a restart. The latest comes first.
-    recent: VecDeque<(Arc<PlannedCode>, usize)>,
+    /// What was asked for last, for a rollback or a restart. The latest comes first.
+    recent: VecDeque<Arc<PlannedCode>>,
 }
 
 impl CodeByPlan {
@@ -58,22 +69,25 @@ impl CodeByPlan {
         if known.len() == known.capacity() {
             known.retain(|_, code| code.strong_count() > 0);
         }
-        let outcome = Mutex::new(None);
-        let code = Arc::new(PlannedCode { plan, outcome });
+        let code = Arc::new(PlannedCode {
+            bytes: plan.bytes().len().into(),
+            plan,
+            outcome: Mutex::new(None),
+        });
         known.insert(hash, Arc::downgrade(&code));
         code
     }
 
-    /// Keeps `code`, which takes `bytes`, for a while after its instances have gone.
-    pub fn keep(&self, code: &Arc<PlannedCode>, bytes: usize) {
+    /// Keeps `code` for a while after its instances have gone. Call it again once the code has been compiled.
+    pub fn keep(&self, code: &Arc<PlannedCode>) {
         let mut entries = self.0.lock();
         let recent = &mut entries.recent;
-        recent.retain(|(other, _)| !Arc::ptr_eq(other, code));
-        recent.push_front((Arc::clone(code), bytes));
+        recent.retain(|other| !Arc::ptr_eq(other, code));
+        recent.push_front(Arc::clone(code));
         let mut total = 0;
         let fitting = recent.iter().take(MAX_RECENT_MODULES);
-        let fitting = fitting.take_while(|(_, bytes)| {
-            total += bytes;
+        let fitting = fitting.take_while(|code| {
+            total += code.bytes();
             total <= MAX_RECENT_BYTES
         });
         let _evicted = recent.split_off(fitting.count());
@@ -87,6 +101,6 @@ impl CodeByPlan {
 
     /// What it keeps alive.
     pub fn bytes(&self) -> usize {
-        self.0.lock().recent.iter().map(|(_, bytes)| bytes).sum()
+        self.0.lock().recent.iter().map(|code| code.bytes()).sum()
     }
 }

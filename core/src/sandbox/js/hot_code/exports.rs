@@ -2,6 +2,7 @@
 //!
 //! Every failure here is fatal, since the engine may be left between two states.
 
+use std::ops::Range;
 use std::time::Duration;
 
 use wasmtime::{Func, Instance, Memory, Ref, WasmParams, WasmResults};
@@ -133,6 +134,15 @@ impl CompilerExports {
 
     pub fn stop_compiling(&mut self, store: &mut GuestStore) -> Result<(), Failure> {
         self.call(store, "stop_compiling", ())
+    }
+
+    /// It runs none of the engine's code. An engine that gives a wrong range spoils only its own snapshots.
+    pub fn untouched_memory(&self, store: &mut GuestStore) -> Option<Range<usize>> {
+        let global = self.instance.get_global(&mut *store, "untouched_memory")?;
+        let address = global.get(&mut *store).i32()?.cast_unsigned();
+        let memory = self.memory.data(&*store);
+        let (ends, _) = memory[guest::region(memory, address, 8)?].as_chunks();
+        Some(u32::from_le_bytes(ends[0]) as usize..u32::from_le_bytes(ends[1]) as usize)
     }
 
     fn plan_in(&self, store: &GuestStore, reply: u64) -> Result<Plan, Failure> {

@@ -18,6 +18,7 @@ mod sources;
 mod tests;
 mod translation;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use wasmtime::Instance;
@@ -115,6 +116,11 @@ impl HotCode {
         }
     }
 
+    /// The engine's room for records and plans, while it has never written there.
+    pub fn untouched_memory(&self, store: &mut GuestStore) -> Option<Range<usize>> {
+        self.exports.untouched_memory(store)
+    }
+
     /// That of the code in use, or 0.
     fn generation(&self) -> u32 {
         let in_use = self.linked.last();
@@ -157,12 +163,15 @@ impl HotCode {
             return;
         }
         self.queued_generation = plan.generation();
-        let code = Arc::downgrade(&self.request(plan));
-        let engine = Arc::downgrade(self.source.engine());
+        let code = self.request(plan);
+        // A rollback replaces this instance, and the next one does not ask again before the code is due.
+        self.source.by_plan().keep(&code);
+        let (code, source) = (Arc::downgrade(&code), Arc::downgrade(&self.source));
         Lane::Compiles.submit_if_possible(owner, move || {
-            if let Some((code, engine)) = code.upgrade().zip(engine.upgrade()) {
+            if let Some((code, source)) = code.upgrade().zip(source.upgrade()) {
                 // Whoever needs the code finds a refusal there, and tries again after any other failure.
-                _ = code.module(&engine);
+                _ = code.module(source.engine());
+                source.by_plan().keep(&code);
             }
         });
     }
@@ -195,7 +204,7 @@ impl HotCode {
     fn own_module(&mut self, plan: Plan) -> Result<Arc<HotModule>, BuildError> {
         let code = self.request(plan);
         let module = code.module(self.source.engine())?;
-        self.source.by_plan().keep(&code, module.bytes());
+        self.source.by_plan().keep(&code);
         Ok(module)
     }
 

@@ -8,11 +8,13 @@ use wasmtime::{ExternType, Module};
 
 use crate::sandbox::js::rules::require;
 use crate::sandbox::rewrite::STACK_POINTER;
-use crate::sandbox::wasm::{MAX_POLICY_WORK, has_type, validate};
+use crate::sandbox::wasm::{has_type, validate};
 use crate::sandbox::{PolicyCode, PolicyError};
 
 /// The one export that the engine calls.
 pub(super) const ENTRY_POINT: &str = "run";
+/// It is more than a wasm policy has, since no load waits for this code.
+const MAX_WORK: u64 = 8_000_000;
 const MAX_IMPORTS: u32 = 1_000;
 /// Wasmtime acts on some other custom sections.
 const CUSTOM_SECTIONS: [&str; 2] = ["name", "metadata.code.branch_hint"];
@@ -22,7 +24,7 @@ pub(super) fn check(module: &[u8]) -> Result<(), PolicyError> {
         Parser::is_core_wasm(module),
         "it is not a core WebAssembly module",
     )?;
-    let types = validate(module, MAX_POLICY_WORK)?.types;
+    let types = validate(module, MAX_WORK)?.types;
     let types = types.as_ref();
     for payload in Parser::new(0).parse_all(module) {
         check_section(payload?)?;

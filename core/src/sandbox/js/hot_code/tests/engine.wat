@@ -13,6 +13,7 @@
   (global $stops i32 (i32.const 0x200018))
   (global $active_len i32 (i32.const 0x200020))
   (global $output i32 (i32.const 0x200028))
+  (global (export "untouched_memory") i32 (i32.const 0x200040))
   (global $room i32 (i32.const 0x220000))
   (global $input i32 (i32.const 0x260000))
   (data (i32.const 0x200028) "[0]")

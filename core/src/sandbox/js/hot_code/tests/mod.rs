@@ -21,6 +21,7 @@ const WORK: usize = 0x20_0000;
 const ATTEND_AT: usize = 0x20_0008;
 const REQUEST: usize = 0x20_0010;
 const STOPS: usize = 0x20_0018;
+const UNTOUCHED: usize = 0x20_0040;
 const OFFERED_PLAN: usize = 0x21_0000;
 
 fn engine(counts_fuel: bool) -> &'static Arc<JsEngine> {
@@ -127,6 +128,20 @@ impl Policy {
     fn has_stopped(&self) -> bool {
         self.read(STOPS) != 0
     }
+}
+
+#[test]
+fn a_snapshot_skips_only_the_blocks_that_are_wholly_untouched() {
+    const BLOCKS: [usize; 3] = [0x27_0000, 0x27_1000, 0x27_2000];
+    let mut policy = Policy::load(&artifact("untouched", None));
+    for address in BLOCKS {
+        policy.write(address, &[7]);
+    }
+    let range = [BLOCKS[0] + 1, BLOCKS[2] + 1].map(|address| (address as u32).to_le_bytes());
+    policy.write(UNTOUCHED, range.as_flattened());
+    let snapshot = policy.0.snapshot().unwrap();
+    policy.0.restore(&snapshot).unwrap();
+    assert_eq!(BLOCKS.map(|address| policy.read(address)), [7, 0, 7]);
 }
 
 fn reply(status: u8, address: usize, len: usize) -> u64 {

@@ -43,6 +43,17 @@ fn equal_plans_share_their_code() {
 }
 
 #[test]
+fn awaited_code_outlives_a_rollback() {
+    let mut policy = Policy::load(&artifact("awaited", FUEL));
+    policy.ask(PLAN, &plan(1, 4));
+    let code = Arc::downgrade(&policy.source().by_plan().entry(plan(1, 4)));
+    let snapshot = policy.0.snapshot().unwrap();
+    policy.0.restore(&snapshot).unwrap();
+    assert!(!policy.source().by_plan().is_empty());
+    assert!(code.upgrade().is_some());
+}
+
+#[test]
 fn a_refusal_stops_compiling_only_when_the_code_is_due() {
     let mut policy = Policy::load(&artifact("refused", FUEL));
     policy.ask(DUE, &plan(1, 4));
