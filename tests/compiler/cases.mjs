@@ -268,6 +268,10 @@ export const CASES = {
     list.push(n), list[list.length] = n;
     note(list[1]), note(list[3]), note(Array.from({ length: 2 }, (value) => value).length);
   }`,
+  'strings are indexed': `function play(n) {
+    const text = ['ab', 'cd', 'ef', 'gh', 'é', '北z', 'x'.repeat(600) + 'y'.repeat(600), ['q']][n];
+    for (let i = late ? -1 : 0; i < (late ? 3 : 2); i++) note(text[i]), note((text + n)[i]);
+  }`,
   'a comparator returns other types and throws': `function play(n) {
     const compare = (a, b) => { if (n === 7) throw 'stop'; return n === 4 ? (a - b) / 100 : n === 5 ? String(b - a) : n === 6 ? NaN : a - b; };
     note([3, 1, 4, 1, 5, 9, 2, 6].sort(compare).join());

@@ -63,6 +63,7 @@ static int js_append_enumerate(JSContext *ctx, JSValue *sp);
 static force_inline bool has_plain_species(JSContext *ctx, JSValueConst array);
 
 /* strings.c */
+static JSString *ascii_strings[128];
 static JSValue js_new_string_char(JSContext *ctx, uint16_t character);
 static int parse_digits(JSValueConst value);
 static JSCFunctionMagic js_array_join;
@@ -86,3 +87,6 @@ JSValue JS_GetPropertyValue(JSContext *ctx, JSValueConst object, JSValue key);
 int JS_SetPropertyValue(JSContext *ctx, JSValueConst object, JSValue key, JSValue value, int flags);
 static JSCFunctionMagic js_object_keys;
 static bool spread_record(JSContext *ctx, JSValueConst literal, JSValueConst source);
+
+/* json.c */
+static JSCFunction js_json_parse, js_json_stringify;

@@ -53,6 +53,7 @@ typedef struct JSRealm {
     JSRuntime *rt;
     JSObject *lexical_globals, *global_object;
     JSAtomStruct ***atoms;
+    JSString **ascii_strings;
     JSStackFrame **current_frame;
     uintptr_t call_limit;
     JSAtom length_atom;
@@ -61,8 +62,8 @@ typedef struct JSRealm {
 JSRealm JS_GetRealm(JSContext *ctx)
 {
     return (JSRealm){ ctx->rt, JS_VALUE_GET_OBJ(ctx->global_var_obj), JS_VALUE_GET_OBJ(ctx->global_obj),
-                      &ctx->rt->atom_array, &ctx->rt->current_stack_frame, call_limit(ctx->rt),
-                      JS_ATOM_length };
+                      &ctx->rt->atom_array, ascii_strings, &ctx->rt->current_stack_frame,
+                      call_limit(ctx->rt), JS_ATOM_length };
 }
 
 /* The embedder's internals module repeats these. */

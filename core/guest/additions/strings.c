@@ -120,13 +120,11 @@ JSValue JS_ConcatString(JSContext *ctx, JSValue left, JSValue right)
 /* Each ASCII character is made only once. */
 static JSValue js_new_string_char(JSContext *ctx, uint16_t character)
 {
-    static JSString *made[128];
-
-    if (unlikely(character >= countof(made)))
+    if (unlikely(character >= countof(ascii_strings)))
         return generic_new_string_char(ctx, character);
-    if (unlikely(!made[character]))
-        made[character] = JS_VALUE_GET_STRING(generic_new_string_char(ctx, character));
-    return js_dup(JS_MKPTR(JS_TAG_STRING, made[character]));
+    if (unlikely(!ascii_strings[character]))
+        ascii_strings[character] = JS_VALUE_GET_STRING(generic_new_string_char(ctx, character));
+    return js_dup(JS_MKPTR(JS_TAG_STRING, ascii_strings[character]));
 }
 
 /* The value of a string that is a few decimal digits and nothing else, or -1. */

@@ -64,7 +64,7 @@ struct Printer<'a, const CANONICAL: bool> {
     printed_keys: PrintedKeys,
 }
 
-/// Keys as they are printed, with their quotes and colon, and their lengths.
+/// Keys as they are printed, with the brace or comma before them, their quotes and their colon, and their lengths.
 type PrintedKeys = SmallVec<[([u8; 32], u8); 16]>;
 const UNSEEN: u16 = u16::MAX;
 const SEEN_ONCE: u16 = u16::MAX - 1;
@@ -72,7 +72,7 @@ const UNFIT: u16 = u16::MAX - 2;
 
 fn add_printed_keys(printed_keys: &mut PrintedKeys, object: Object<'_>) -> Option<u16> {
     let first = printed_keys.len();
-    if object.values().len() > 64 {
+    if !(1..=64).contains(&object.values().len()) {
         return None;
     }
     for (key, _) in object.iter() {
@@ -81,9 +81,14 @@ fn add_printed_keys(printed_keys: &mut PrintedKeys, object: Object<'_>) -> Optio
         if plain_prefix(bytes) < bytes.len() || !key.is_well_formed() {
             return None;
         }
-        *text.get_mut(bytes.len() + 2)? = b':';
-        text[1..=bytes.len()].copy_from_slice(bytes);
-        printed_keys.push((text, bytes.len() as u8 + 3));
+        *text.get_mut(bytes.len() + 3)? = b':';
+        text[0] = if printed_keys.len() == first {
+            b'{'
+        } else {
+            b','
+        };
+        text[2..][..bytes.len()].copy_from_slice(bytes);
+        printed_keys.push((text, bytes.len() as u8 + 4));
     }
     Some(first as u16)
 }
@@ -115,15 +120,15 @@ impl<const CANONICAL: bool> Printer<'_, CANONICAL> {
             members.sort_by_cached_key(|(key, _)| key.to_utf16());
             self.list(*b"{}", members.into_iter(), Self::member);
         } else if let Some(first) = self.printed_keys_of(object) {
-            self.list(
-                *b"{}",
-                object.values().iter().zip(first..),
-                |this, (value, key)| {
-                    let (text, len) = this.printed_keys[key];
-                    append_start(&mut this.json, text, len.into());
-                    this.value(value);
-                },
-            );
+            for (value, key) in object.values().iter().zip(first..) {
+                if self.json.len() > self.max_bytes {
+                    return;
+                }
+                let (text, len) = self.printed_keys[key];
+                append_start(&mut self.json, text, len.into());
+                self.value(value);
+            }
+            self.json.push(b'}');
         } else {
             self.list(*b"{}", object.iter(), Self::member);
         }

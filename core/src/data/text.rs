@@ -95,6 +95,30 @@ pub(super) fn push_utf16(wtf8: &mut Vec<u8>, units: impl IntoIterator<Item = u16
     lone
 }
 
+/// As [`push_utf16`], for units in little-endian bytes. It takes ASCII 16 units at a time.
+pub(super) fn push_utf16le(wtf8: &mut Vec<u8>, mut pairs: &[[u8; 2]]) -> bool {
+    let unit = |pair: &[u8; 2]| u16::from_le_bytes(*pair);
+    let mut lone = false;
+    wtf8.reserve(pairs.len());
+    while !pairs.is_empty() {
+        while let Some((chunk, rest)) = pairs.split_first_chunk::<16>()
+            && chunk.iter().fold(0, |bits, pair| bits | unit(pair)) < 0x80
+        {
+            wtf8.extend_from_slice(&chunk.map(|pair| unit(&pair) as u8));
+            pairs = rest;
+        }
+        let (ascii, rest) =
+            pairs.split_at(pairs.iter().take_while(|pair| unit(pair) < 0x80).count());
+        wtf8.extend(ascii.iter().map(|pair| pair[0]));
+        // A run that ends at ASCII never splits a surrogate pair.
+        let (others, rest) =
+            rest.split_at(rest.iter().take_while(|pair| unit(pair) >= 0x80).count());
+        lone |= push_utf16(wtf8, others.iter().map(unit));
+        pairs = rest;
+    }
+    lone
+}
+
 /// Whether JSON writes this byte of a string as an escape.
 pub(super) fn needs_escape(byte: u8) -> bool {
     byte < 0x20 || byte == b'"' || byte == b'\\'
@@ -167,4 +191,35 @@ pub(crate) fn same_bytes(a: &[u8], b: &[u8]) -> bool {
         } else {
             a == b
         }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn both_ways_from_utf16_agree_wherever_a_character_stands() {
+        let odd_ones: [&[u16]; 6] = [
+            &[0xe9],
+            &[0x100],
+            &[0x5317],
+            &[0xd83c, 0xdff0],
+            &[0xd800],
+            &[0xdc00, 0xd800],
+        ];
+        for odd in odd_ones {
+            for (before, after) in
+                (0..40).flat_map(|before| (0..40).map(move |after| (before, after)))
+            {
+                let units = [&vec![0x61; before], odd, &vec![0x7f; after]].concat();
+                let pairs: Vec<_> = units.iter().map(|unit| unit.to_le_bytes()).collect();
+                let (mut expected, mut actual) = (Vec::new(), Vec::new());
+                assert_eq!(
+                    push_utf16le(&mut actual, &pairs),
+                    push_utf16(&mut expected, units)
+                );
+                assert_eq!(actual, expected);
+            }
+        }
+    }
 }

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::keys::{KeyTree, NO_KEYS, NodeId};
 use super::layout::{self, SPAN_HAS_COPY};
-use super::text::{fingerprint, push_utf16, replace_surrogates};
+use super::text::{fingerprint, push_utf16, push_utf16le, replace_surrogates};
 use super::{DataError, MAX_BYTES, MAX_DEPTH, Tape, Text, Unpacked, Value};
 
 const HEADER_WORDS: usize = layout::TEXT_AT + 1;
@@ -57,6 +57,7 @@ struct Buffers {
     shared_strings: Vec<SharedString>,
     keys: KeyTree,
     id: String,
+    converted: Vec<u8>,
     has_lost_number: bool,
 }
 
@@ -167,6 +168,16 @@ impl Writer {
         let mut wtf8 = Vec::new();
         let lone = push_utf16(&mut wtf8, units);
         self.wtf8_string(&wtf8, lone);
+    }
+
+    /// As [`Self::utf16_string`], for units in little-endian bytes. It is quicker on long text.
+    #[doc(hidden)]
+    pub fn utf16le_string(&mut self, pairs: &[[u8; 2]]) {
+        let mut wtf8 = std::mem::take(&mut self.buffers.converted);
+        wtf8.clear();
+        let lone = push_utf16le(&mut wtf8, pairs);
+        self.wtf8_string(&wtf8, lone);
+        self.buffers.converted = wtf8;
     }
 
     #[inline(always)]
@@ -527,8 +538,10 @@ impl Buffers {
             words.clear();
             words.shrink_to(KEPT_BUFFER_BYTES / 8);
         }
-        self.text.clear();
-        self.text.shrink_to(KEPT_BUFFER_BYTES);
+        for bytes in [&mut self.text, &mut self.converted] {
+            bytes.clear();
+            bytes.shrink_to(KEPT_BUFFER_BYTES);
+        }
         self.enclosing.clear();
         self.tape += 1;
         if !self.keys.is_small() {

@@ -112,7 +112,7 @@ fn replay(mut input: Input<'_>, out: &mut Writer) -> Option<()> {
             FLOAT => out.number(f64::from_le_bytes(input.take()?)),
             UTF8 | UTF16 => match input.text(operation)? {
                 Text::Utf8(text) => out.string(text),
-                Text::Utf16(pairs) => out.utf16_string(units(pairs)),
+                Text::Utf16(pairs) => out.utf16le_string(pairs),
             },
             ARRAY => out.begin_array(),
             OBJECT => out.begin_object(),

@@ -60,6 +60,8 @@ class Encoder {
   private bytes: Buffer = Buffer.allocUnsafeSlow(FIRST_BUFFER_BYTES);
   private view: DataView = new DataView(this.bytes.buffer);
   private at = 0;
+  /** The core's limit, and the second byte of each UTF-16 unit, which may not count towards that. */
+  private maxBytes: number = MAX_BYTES;
   private keys = new Map<string, Key>();
   private root = new Key(undefined);
   private valueCount = 0;
@@ -73,6 +75,7 @@ class Encoder {
 
   encode(value: unknown, strict: Reach | undefined, lossless: boolean): Encoded {
     this.valueCount++;
+    this.maxBytes = MAX_BYTES;
     this.at = 0;
     this.keyCount = 0;
     this.strict = strict;
@@ -263,14 +266,12 @@ class Encoder {
     else this.anyString(text);
   }
 
+  /** Node copies UTF-16 as it is, and the core converts that faster than V8 does. */
   private anyString(text: string): void {
     if (text.length > MAX_BYTES) throw new LimitExceeded(TOO_LARGE);
-    const encoding = text.isWellFormed() ? 'utf8' : 'utf16le';
-    this.reserve(OPERATION_BYTES + Buffer.byteLength(text, encoding));
-    this.endBytes(
-      encoding === 'utf8' ? UTF8 : UTF16,
-      this.bytes.write(text, this.at + 5, encoding),
-    );
+    this.maxBytes = Math.min(2 * MAX_BYTES, this.maxBytes + text.length);
+    this.reserve(OPERATION_BYTES + 2 * text.length);
+    this.endBytes(UTF16, this.bytes.write(text, this.at + 5, 'utf16le'));
   }
 
   /** Writes the operation and length in front of `length` bytes that are already at `at + 5`. */
@@ -285,8 +286,9 @@ class Encoder {
   }
 
   private grow(needed: number): void {
-    if (needed > MAX_BYTES) throw new LimitExceeded(TOO_LARGE);
-    this.replaceBuffer(Math.min(MAX_BYTES, Math.max(needed, 2 * this.bytes.length)), this.at);
+    if (needed > this.maxBytes) throw new LimitExceeded(TOO_LARGE);
+    const doubled = Math.min(2 * this.bytes.length, 2 * MAX_BYTES);
+    this.replaceBuffer(Math.max(needed, doubled), this.at);
   }
 
   private replaceBuffer(size: number, keptBytes: number): void {

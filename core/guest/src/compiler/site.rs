@@ -99,6 +99,8 @@ pub enum Case {
     Global(Path),
     /// One that exists, in an array of this class.
     Element(u16),
+    /// An element of a string.
+    Character,
     /// The script's function with this number.
     Function(u16),
     Builtin(Builtin),

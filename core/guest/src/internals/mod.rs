@@ -48,6 +48,8 @@ pub struct Realm {
     pub lexical_globals: *mut Object,
     pub global_object: *mut Object,
     pub atoms: *const *const *mut FlatString,
+    /// The string of each ASCII character, or null until it is first needed. None is ever freed.
+    pub ascii_strings: *const *mut FlatString,
     /// Where the runtime notes the innermost running function.
     pub current_frame: *mut *mut c_void,
     /// A function of the script overflows the stack if its call would begin below this.
@@ -65,6 +67,7 @@ static REALM: Local<Cell<Realm>> = Local(Cell::new(Realm {
     lexical_globals: null_mut(),
     global_object: null_mut(),
     atoms: null_mut(),
+    ascii_strings: null_mut(),
     current_frame: null_mut(),
     call_limit: 0,
     length_atom: 0,

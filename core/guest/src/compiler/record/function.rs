@@ -36,9 +36,10 @@ fn new_site(instruction: &Instruction, bytecode: &Bytecode) -> Site {
             let constant = bytecode.constant(index);
             site.note_case(constant.as_number().map(|_| Case::Number(constant)));
         }
-        // SAFETY: the bytecode keeps its atoms alive.
         Op::PushAtom(atom) => {
-            site.note_case(unsafe { FlatString::of_atom(atom) }.map(|_| Case::Usual))
+            // SAFETY: the bytecode keeps its atoms alive.
+            let string = unsafe { FlatString::of_atom(atom) };
+            site.note_case(string.map(|_| Case::Usual));
         }
         _ => {}
     }

@@ -51,7 +51,8 @@ fn note_element(site: &mut Site, holder: Value, key: Value, stored: Option<Value
         let element = object(holder).and_then(|array| array.typed_element(index? as u32));
         site.note_result(element.map_or(Types::FLOAT, Types::of));
     }
-    site.note_case(case);
+    let is_character = holder.as_flat_string().is_some() && index.is_some() && stored.is_none();
+    site.note_case(case.or(is_character.then_some(Case::Character)));
 }
 
 fn note_call(site: &mut Site, machine: &Machine, count: usize, style: CallStyle) {

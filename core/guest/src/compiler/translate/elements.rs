@@ -8,8 +8,8 @@ use super::code::field;
 use super::emitter::Emitter;
 use super::state::{Keeper, Kind, Operand};
 use crate::compiler::site::{Case, Types};
-use crate::internals::class;
 use crate::internals::layout::*;
+use crate::internals::{class, realm};
 
 /// An element has 2 to this power bytes.
 fn size_shift(class: u16) -> i32 {
@@ -85,8 +85,31 @@ impl Emitter<'_> {
         }
     }
 
+    fn read_character(&mut self) -> Operand {
+        let unit = self.char_code(1);
+        self.load(unit);
+        self.op().i32_const(128).i32_ge_u();
+        self.miss_if();
+        self.load(unit);
+        self.op()
+            .i32_const(2)
+            .i32_shl()
+            .i32_load(field(realm().ascii_strings as u32));
+        let character = self.keep_as(Kind::String, Keeper::Call);
+        self.load(character);
+        self.miss_unless();
+        character
+    }
+
     pub fn get_element(&mut self) {
         let takes = self.instruction.takes;
+        if self.cases() == [Case::Character] {
+            // A character that has not been made yet is no reason to leave.
+            return self.or_run_slowly(&[()], |this, ()| {
+                let character = this.read_character();
+                this.replace_top(takes, character);
+            });
+        }
         self.attempt_each(&self.classes(), |this, class| {
             let array = this.require_class(1, class);
             let index = this.require_index(0);

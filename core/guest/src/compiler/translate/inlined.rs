@@ -84,7 +84,7 @@ impl Emitter<'_> {
                 self.op().local_get(a).local_get(b).i32_mul();
                 self.keep_uncounted(Kind::Int)
             }
-            Builtin::CharCodeAt => self.char_code(),
+            Builtin::CharCodeAt => self.char_code(2),
             Builtin::MapGet | Builtin::MapHas | Builtin::SetHas => self.look_up(builtin),
             Builtin::Push => {
                 let array = self.require(2, Kind::Object);
@@ -225,8 +225,9 @@ impl Emitter<'_> {
         self.with_reference(value)
     }
 
-    fn char_code(&mut self) -> Operand {
-        let (string, index) = (self.require(2, Kind::String), self.require_index(0));
+    /// The unit of the string at `depth` that the top operand names.
+    pub fn char_code(&mut self, depth: usize) -> Operand {
+        let (string, index) = (self.require(depth, Kind::String), self.require_index(0));
         self.op()
             .local_get(string)
             .i32_load(field(STRING_KINDS))
