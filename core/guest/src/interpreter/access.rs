@@ -1,7 +1,7 @@
 //! Instructions that read variables, and that read and write properties and elements.
 
 use super::machine::{Machine, Ran, Stop, read, usual};
-use crate::internals::{FlatString, Object, Property, Value, op, realm};
+use crate::internals::{FlatString, Object, Property, Value, realm};
 
 /// The object in `value`, for the length of one instruction.
 #[inline(always)]
@@ -16,42 +16,9 @@ impl Machine {
         usual(object(self.peek(depth)))
     }
 
-    /// Pushes a variable's value, or at once the part of it that the next instructions read, as in `a.b[i]`.
-    /// The variable keeps all on the way alive, which saves counting references.
     #[inline(always)]
     pub fn load(&mut self, variable: *mut Value, size: usize) -> Ran {
-        self.advance(size);
-        let mut value = read(variable);
-        if let Some(field) = self.take_field(value) {
-            value = field;
-        }
-        match object(value).and_then(|array| self.take_item(array)) {
-            Some(item) => self.duplicate(item, 0),
-            None => self.duplicate(value, 0),
-        }
-    }
-
-    #[inline(always)]
-    fn take_field(&mut self, holder: Value) -> Option<Value> {
-        let holder = object(holder).filter(|_| self.opcode() == op::GET_FIELD)?;
-        let field = holder.own::<2>(self.operand())??.readable()?;
-        self.advance(5);
-        Some(read(field))
-    }
-
-    /// The length, or the element that a local variable names.
-    #[inline(always)]
-    fn take_item(&mut self, array: &Object) -> Option<Value> {
-        let (item, size) = match self.opcode() {
-            op::GET_LENGTH => (array.array_length()?, 1),
-            op::GET_LOC_CHECK if self.code::<u8>(3) == op::GET_ARRAY_EL => (
-                read(array.array_slot(read(self.local(self.index16())).as_int()? as u32)?),
-                4,
-            ),
-            _ => return None,
-        };
-        self.advance(size);
-        Some(item)
+        self.duplicate(read(variable), size)
     }
 
     #[inline(always)]

@@ -1,7 +1,7 @@
 //! Instructions that compute with numbers.
 
-use super::machine::{Machine, Ran, Stop, read, usual};
-use crate::internals::{Value, op};
+use super::machine::{Machine, Ran, Stop, usual};
+use crate::internals::Value;
 
 /// `None` for a product that is too large, or that may be -0.
 #[inline(always)]
@@ -63,16 +63,6 @@ impl Machine {
     }
 
     #[inline(always)]
-    pub fn add(&mut self) -> Ran {
-        self.arithmetic(i32::checked_add, |a, b| Value::float(a + b))
-    }
-
-    #[inline(always)]
-    pub fn subtract(&mut self) -> Ran {
-        self.arithmetic(i32::checked_sub, |a, b| Value::float(a - b))
-    }
-
-    #[inline(always)]
     pub fn on_ints(&mut self, compute: impl Fn(i32, i32) -> Option<i32>) -> Ran {
         let (a, b) = usual(self.ints())?;
         self.replace(2, Value::int(usual(compute(a, b))?))
@@ -104,22 +94,7 @@ impl Machine {
 
     #[inline(always)]
     pub fn step_after(&mut self, by: i32) -> Ran {
-        let stepped = stepped(self.peek(0), by)?;
-        // `i++`, with `i` declared by `let`.
-        if self.code::<u8>(1) == op::PUT_LOC_CHECK {
-            let variable = self.local(self.code::<u16>(2).into());
-            if read(variable).as_int().is_some() {
-                // SAFETY: an int holds no reference.
-                unsafe { *variable = stepped };
-                self.advance(4);
-                return if self.opcode() == op::DROP {
-                    self.drop_top()
-                } else {
-                    Ok(())
-                };
-            }
-        }
-        self.replace(0, stepped)
+        self.replace(0, stepped(self.peek(0), by)?)
     }
 
     #[inline(always)]

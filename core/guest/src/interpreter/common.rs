@@ -1,6 +1,6 @@
 //! The loop over the common instructions. A range in its `match` would cost a second jump.
 
-use super::machine::{Activation, Machine, Ran, Stop, initialised, read, usual};
+use super::machine::{Activation, Machine, Ran, Stop, initialised, usual};
 use super::{arithmetic, control};
 use crate::internals::{Value, op};
 
@@ -18,26 +18,12 @@ pub unsafe fn run(activation: *mut Activation) -> Stop {
     }
 }
 
-/// Pushes an int. If a likely user of it comes next, runs that too, with no check of the type.
-#[inline(always)]
-fn push_operand(m: &mut Machine, int: i32, size: usize) -> Ran {
-    m.push_int(int, size)?;
-    match m.opcode() {
-        op::GET_ARRAY_EL => m.get_element(),
-        op::POST_INC => m.step_after(1),
-        op::ADD => m.add(),
-        op::SUB => m.subtract(),
-        op::LT => m.less(),
-        _ => Ok(()),
-    }
-}
-
 #[inline(always)]
 fn run_one(m: &mut Machine) -> Ran {
     match m.opcode() {
         op::PUSH_MINUS1 => m.push_int(-1, 1),
         op::PUSH_0 => m.push_int(0, 1),
-        op::PUSH_1 => push_operand(m, 1, 1),
+        op::PUSH_1 => m.push_int(1, 1),
         op::PUSH_2 => m.push_int(2, 1),
         op::PUSH_3 => m.push_int(3, 1),
         op::PUSH_4 => m.push_int(4, 1),
@@ -69,10 +55,7 @@ fn run_one(m: &mut Machine) -> Ran {
         op::GET_LOC2 => m.load(m.local(2), 1),
         op::GET_LOC3 => m.load(m.local(3), 1),
         op::GET_LOC8 => m.load(m.local(m.index8()), 2),
-        op::GET_LOC_CHECK => match read(m.local(m.index16())).as_int() {
-            Some(int) => push_operand(m, int, 3),
-            None => m.load(initialised(m.local(m.index16()))?, 3),
-        },
+        op::GET_LOC_CHECK => m.load(initialised(m.local(m.index16()))?, 3),
         op::GET_LOC0_LOC1 => m.load_first_two(),
         op::GET_ARG0 => m.load(m.argument(0), 1),
         op::GET_ARG1 => m.load(m.argument(1), 1),
@@ -115,8 +98,8 @@ fn run_one(m: &mut Machine) -> Ran {
         op::TO_PROPKEY2 => m.check_index(),
         op::FOR_OF_NEXT => m.next_array_value(),
 
-        op::ADD => m.add(),
-        op::SUB => m.subtract(),
+        op::ADD => m.arithmetic(i32::checked_add, |a, b| Value::float(a + b)),
+        op::SUB => m.arithmetic(i32::checked_sub, |a, b| Value::float(a - b)),
         op::MUL => m.arithmetic(arithmetic::multiply, |a, b| Value::float(a * b)),
         op::DIV => m.arithmetic(|_, _| None, |a, b| Value::number(a / b)),
         op::MOD => m.on_ints(|a, b| (a >= 0 && b > 0).then(|| (a as u32 % b as u32) as i32)),
@@ -133,7 +116,7 @@ fn run_one(m: &mut Machine) -> Ran {
         op::POST_DEC => m.step_after(-1),
         op::INC_LOC => m.increment_local(),
 
-        op::LT => m.less(),
+        op::LT => m.compare(|a, b| a < b, |a, b| a < b),
         op::LTE => m.compare(|a, b| a <= b, |a, b| a <= b),
         op::GT => m.compare(|a, b| a > b, |a, b| a > b),
         op::GTE => m.compare(|a, b| a >= b, |a, b| a >= b),

@@ -87,11 +87,6 @@ impl Machine {
     }
 
     #[inline(always)]
-    pub fn less(&mut self) -> Ran {
-        self.compare(|a, b| a < b, |a, b| a < b)
-    }
-
-    #[inline(always)]
     pub fn compare_strictly(&mut self, when_equal: bool) -> Ran {
         if let Some((a, b)) = self.ints() {
             return self.decide_on(2, (a == b) == when_equal);

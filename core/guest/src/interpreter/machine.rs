@@ -129,10 +129,10 @@ impl Machine {
         self
     }
 
-    /// What lies `offset` bytes into the instruction, or into those after it.
+    /// What lies `offset` bytes into the instruction.
     #[inline(always)]
-    pub fn code<T>(&self, offset: usize) -> T {
-        // SAFETY: see `mod.rs`. Only the last instruction has none after it, and it leaves.
+    fn code<T>(&self, offset: usize) -> T {
+        // SAFETY: see `mod.rs`.
         unsafe { self.pc.add(offset).cast::<T>().read_unaligned() }
     }
 

@@ -31,8 +31,12 @@ pub(super) const START: &str = "playerthree:start";
 pub(super) const DROP_AGAIN: &str = "playerthree:drop-again";
 /// The bytes of stack that the running functions are counted as using.
 pub(super) const DEPTH: &str = "playerthree:depth";
-/// The one global that keeps its own name. The JS engine shares it with the code that it makes.
+/// The JS engine shares this global with the code that it makes.
 pub(super) const STACK_POINTER: &str = "__stack_pointer";
+/// With this global, the JS engine says which addresses it has never written to.
+pub(super) const UNTOUCHED_MEMORY: &str = "untouched_memory";
+/// No other global keeps its own name.
+const KEPT_GLOBALS: [&str; 2] = [STACK_POINTER, UNTOUCHED_MEMORY];
 /// The one table that keeps its own name. The JS engine calls the code that it makes through it.
 pub(super) const FUNCTION_TABLE: &str = "__indirect_function_table";
 
@@ -215,7 +219,9 @@ impl Rewriter {
                     let kind = match export.kind {
                         ExternalKind::Func => ExportKind::Func,
                         ExternalKind::Memory => ExportKind::Memory,
-                        ExternalKind::Global if export.name == STACK_POINTER => ExportKind::Global,
+                        ExternalKind::Global if KEPT_GLOBALS.contains(&export.name) => {
+                            ExportKind::Global
+                        }
                         ExternalKind::Table if export.name == FUNCTION_TABLE => ExportKind::Table,
                         _ => continue,
                     };

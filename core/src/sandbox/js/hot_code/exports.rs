@@ -12,7 +12,7 @@ use crate::limits::PolicyLimits;
 use crate::sandbox::guest::{self, Allowance, Failure, GuestStore, Spent, metered};
 use crate::sandbox::js::inspection::text_of;
 use crate::sandbox::js::{crashed, stopped};
-use crate::sandbox::rewrite::FUNCTION_TABLE;
+use crate::sandbox::rewrite::{FUNCTION_TABLE, UNTOUCHED_MEMORY};
 use crate::sandbox::{PolicyCode, protocol};
 
 /// A unit of work is a nanosecond of CPU time, or the fuel that usually takes as long.
@@ -138,7 +138,7 @@ impl CompilerExports {
 
     /// It runs none of the engine's code. An engine that gives a wrong range spoils only its own snapshots.
     pub fn untouched_memory(&self, store: &mut GuestStore) -> Option<Range<usize>> {
-        let global = self.instance.get_global(&mut *store, "untouched_memory")?;
+        let global = self.instance.get_global(&mut *store, UNTOUCHED_MEMORY)?;
         let address = global.get(&mut *store).i32()?.cast_unsigned();
         let memory = self.memory.data(&*store);
         let (ends, _) = memory[guest::region(memory, address, 8)?].as_chunks();
