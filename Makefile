@@ -187,6 +187,7 @@ bench-policies: node tests/bench/node_modules/.package-lock.json extism bench-gu
 
 # `make bench ARGS=scan` times only the rows with that in their name.
 bench: bench-policies $(addprefix $(C_OUT)/,bench_frames bench_host bench_limits bench_mcp driver server) postgres
+	node tests/bench/compute.mjs "$(ARGS)"
 	node tests/bench/limits.mjs "$(ARGS)"
 	node tests/bench/operations.mjs "$(ARGS)"
 	node tests/bench/building.mjs "$(ARGS)"

@@ -1,4 +1,5 @@
-// Times bots that think hard, beside their peers. Arguments name more folders of bots, each with a `think` that needs no observation.
+// Times bots that think hard, beside their peers. The first argument picks rows by name.
+// Later ones name more folders of bots, each with a `think` that needs no observation.
 
 import { spawnSync } from 'node:child_process';
 import { cpus } from 'node:os';

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { createPlayerThreeHost } from 'playerthree/host';
 import { loadPolicy } from 'playerthree/policy';
 import { Arena, arenaDefinition, ROLES, TEAMS } from '../support/arena.mjs';
-import { ROOMY } from '../support/limits.mjs';
+import { ROOMY, steadySpin } from '../support/limits.mjs';
 import { startC } from '../support/programs.mjs';
 import { isPicked, printTable, quantile, rounded } from './timing/table.mjs';
 
@@ -14,8 +14,7 @@ const FRAME_MS = 1000 / TICK_RATE;
 const SEATS = TEAMS.flatMap((team) => ROLES.map((role) => [team, role]));
 const c = startC('bench_frames');
 
-const spinning = (spins) =>
-  `function think() { for (let spin = 0; spin < ${spins}; spin++); return [{ kind: 'hold' }]; }`;
+const spinning = (spins) => `function think() { ${steadySpin(spins)} return [{ kind: 'hold' }]; }`;
 
 /** A policy whose call takes `CALL_MS` on this machine. */
 async function slowPolicy() {

@@ -4,6 +4,7 @@
 
 import assert from 'node:assert/strict';
 import { build, isAdmitted, shapes } from '../sandbox/costly-modules.mjs';
+import { steadySpin } from '../support/limits.mjs';
 import { BINDINGS, mover } from '../support/servers.mjs';
 import { isPicked, printHead, printRow, quantile, rounded, timed } from './timing/table.mjs';
 
@@ -11,7 +12,7 @@ const [GREEDY, OTHER] = ['owner-greedy', 'owner-other'];
 const SAMPLES = 15;
 const WAITERS = 10_000;
 const js = (code) => ({ runtime: 'js', code });
-const SLOW = js('function think() { for (let i = 0; i < 2e7; i++); return []; }');
+const SLOW = js(`function think() { ${steadySpin(2e7)} return []; }`);
 
 function roomy(manifest) {
   Object.assign(manifest.control.policy, {

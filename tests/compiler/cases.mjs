@@ -272,6 +272,16 @@ export const CASES = {
     const text = ['ab', 'cd', 'ef', 'gh', 'é', '北z', 'x'.repeat(600) + 'y'.repeat(600), ['q']][n];
     for (let i = late ? -1 : 0; i < (late ? 3 : 2); i++) note(text[i]), note((text + n)[i]);
   }`,
+  'a typed array does not inherit names that are numbers': `
+    const parent = { '-1': 1, '-0': 2, '1.5': 3, Infinity: 4, '-x': 5 };
+    function play() {
+      const { '-1': a, '-0': b, '1.5': c, Infinity: d, '-x': e } = Object.setPrototypeOf(late ? new Int8Array(1) : {}, parent);
+      note([a, b, c, d, e].join());
+    }`,
+  'a guard fails among thousands of arguments': `
+    const last = (...all) => all.length + ':' + all.at(-1);
+    const pass = (box) => last(${'0, '.repeat(8200)} box && box.x);
+    function play() { note(pass(late ? { x: 1 } : 0)); }`,
   'a comparator returns other types and throws': `function play(n) {
     const compare = (a, b) => { if (n === 7) throw 'stop'; return n === 4 ? (a - b) / 100 : n === 5 ? String(b - a) : n === 6 ? NaN : a - b; };
     note([3, 1, 4, 1, 5, 9, 2, 6].sort(compare).join());

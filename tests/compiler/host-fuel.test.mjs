@@ -142,10 +142,10 @@ test('a policy that keeps changing its types runs on, and in step', async () => 
 
 for (const [name, route] of Object.entries({ Node: node, C: c })) {
   describe(`compiled code fails as the interpreter does, in ${name}`, () => {
-    const policy = { ...withFuel(RISKY), limits: { ...ROOMY, memoryBytes: 1 << 20 } };
+    const usual = { ...withFuel(RISKY), limits: { ...ROOMY, memoryBytes: 1 << 20 } };
 
     /** What comes of `observation` in a cold instance, which must also come of it in a hot one. */
-    async function inBoth(observation) {
+    async function inBoth(observation, policy = usual) {
       const outcome = async () => {
         const { value, error, logs, dead } = await route.call(JSON.stringify(observation));
         return { intents: value?.intents, logs: value?.logs ?? logs, error, dead };
@@ -164,7 +164,8 @@ for (const [name, route] of Object.entries({ Node: node, C: c })) {
     });
 
     test('the memory cap holds', async () => {
-      for (const { error, dead } of await inBoth({ count: 1e9 })) {
+      // The collections on the way to the cap take more than the usual fuel.
+      for (const { error, dead } of await inBoth({ count: 1e9 }, { ...usual, fuel: 10 * FUEL })) {
         assert.deepEqual([error.code, dead], ['memory_limit', true]);
         assert.match(error.stack.join(), /^hoard \(.*:8:\d+\),think \(.*:29:\d+\)$/);
       }

@@ -89,6 +89,23 @@ for (const name of ['C', 'Node call']) {
       assert.match(error.stack.join(), /^spin \(.*:3:\d+\),think \(.*:29:\d+\)$/);
     });
 
+    test('a function with a large native frame overflows at the same depth', async (context) => {
+      const terms = Array.from({ length: 600 }, (_, n) => `y * ${n + 2}`).join(' + ');
+      const policy = newEdition(`let depth;
+        function dive(y, left) { depth++; const sum = ${terms}; if (left > 0) dive(y, left - 1); return sum + ${terms}; }
+        function think({ levels = 100 }) {
+          depth = 0;
+          try { dive(0.37, levels); } catch (error) { return [error.name, depth]; }
+          return [];
+        }`);
+      const route = await loaded(context, name, policy);
+      const overflow = async () => (await play(route, [{ levels: 1e6 }]))[0].intents;
+      const interpreted = await overflow();
+      assert.equal(interpreted[0], 'InternalError');
+      await playUntilCompiled(route);
+      assert.deepEqual(await overflow(), interpreted);
+    });
+
     test('a policy that keeps changing its types runs on', async (context) => {
       const route = await loaded(context, name, newEdition(FICKLE));
       const results = await playUntilCompiled(route);

@@ -165,6 +165,15 @@ describe('the translation stays in compiled code', () => {
     test(name, () => assertStaysCompiled(source));
 });
 
+test('a function whose types never settle is left out, and no other', () => {
+  const names = Array.from({ length: 100 }, (_, n) => `v${n}`);
+  const shifts = names.map((name, n) => `${name} = ${names[n + 1] ?? null};`).join(' ');
+  const chain = `function chain(n) { var ${names.join(' = 0, ')} = 0; while (n) { ${shifts} } return 1; }`;
+  const player = new Player(looping('sum += chain(0);', chain));
+  player.play(60);
+  assert.deepEqual(player.measure(5), { entries: 5, exits: 0 });
+});
+
 describe('a large function is cut into parts', () => {
   const rule = (n) =>
     `for (const unit of units) if (unit.hp * ${1 + (n % 7)} > i + n) sum += unit.x / ${n + 1};`;

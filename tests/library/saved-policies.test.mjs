@@ -126,7 +126,7 @@ for (const [binding, start] of Object.entries(BINDINGS)) {
               policyId: published[0],
               role: 'captain',
               ok: false,
-              error: { code: 'bad_output', message: '' },
+              error: { code: 'bad_output', message: '', tick: 0 },
             },
             { policyId: published[1], role: 'captain', ok: true },
           ],

@@ -9,3 +9,7 @@ export const ROOMY = {
   maxLogLines: 16,
   maxLogLineBytes: 256,
 };
+
+/** A statement that takes as long in every call, since a generator is never compiled. */
+export const steadySpin = (turns) =>
+  `(function* () { for (let turn = 0; turn < ${turns}; turn++); })().next();`;

@@ -15,7 +15,7 @@ use crate::heap;
 use crate::internals::{FlatString, Object, Units, Value};
 
 /// Enough for a flood fill of 40 by 40 cells that recurses through built-ins.
-const STACK_BYTES: qjs::size_t = 1536 << 10;
+pub const STACK_BYTES: qjs::size_t = 1536 << 10;
 pub const SCRIPT_NAME: &CStr = c"policy.js";
 
 /// Lets a static hold a `Cell`.

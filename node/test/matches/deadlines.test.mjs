@@ -3,6 +3,7 @@ import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { replayMatch } from 'playerthree/host';
 import { Arena, arenaDefinition, arenaHost } from '../../../tests/support/arena.mjs';
+import { steadySpin } from '../../../tests/support/limits.mjs';
 
 const RED = ['red', 'captain'];
 /** Each call takes many milliseconds, and moves to its own number. */
@@ -10,7 +11,7 @@ const SLOW = {
   runtime: 'js',
   code: `let calls = 0;
     function think() {
-      for (let spin = 0; spin < 2e6; spin++);
+      ${steadySpin(2e6)}
       return [{ kind: 'move', x: ++calls % 7 }];
     }`,
 };

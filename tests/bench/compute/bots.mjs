@@ -5,7 +5,7 @@ import { readFileSync, readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { ENGINES } from '../routes/engines.mjs';
-import { against, printHead, printRow, timed } from '../timing/table.mjs';
+import { against, isPicked, printHead, printRow, timed } from '../timing/table.mjs';
 import { inTurns, routeOf } from '../timing/turns.mjs';
 
 const PEERS = ['quickjs', 'isolated-vm'];
@@ -59,9 +59,11 @@ function printTimesOf(name, timeOf) {
   printRow([name, ...PEERS.map(ms), against(timeOf('Node'), PEERS.map(timeOf), ms('Node'))]);
 }
 
-for (const folder of [...OWN_FOLDERS, ...process.argv.slice(2)]) {
-  const names = readdirSync(folder).filter((name) => name.endsWith('.js'));
-  assert.ok(names.length > 0, `${folder} holds no bots`);
+for (const folder of [...OWN_FOLDERS, ...process.argv.slice(3)]) {
+  const all = readdirSync(folder).filter((name) => name.endsWith('.js'));
+  assert.ok(all.length > 0, `${folder} holds no bots`);
+  const names = all.filter((name) => isPicked({ name }));
+  if (names.length === 0) continue;
   printHead(
     `ms per warm call of the bots in ${basename(folder)}, against quickjs-emscripten and then isolated-vm`,
     ['Bot', ...PEERS, 'Node'],

@@ -2,7 +2,7 @@
 
 import assert from 'node:assert/strict';
 import { ENGINES, newEdition } from '../routes/engines.mjs';
-import { printTable, quantile, rounded } from '../timing/table.mjs';
+import { isPicked, printTable, quantile, rounded } from '../timing/table.mjs';
 import { BY_SOURCE_SIZE, workloadNamed } from '../workloads/index.mjs';
 import { rulebook } from '../workloads/rulebook.mjs';
 
@@ -45,7 +45,7 @@ async function watch(load, { code, observe }) {
 
 const load = await ENGINES.Node();
 const rows = [];
-for (const workload of WORKLOADS) {
+for (const workload of WORKLOADS.filter(isPicked)) {
   const runs = [];
   for (let count = 0; count < LOADS; count++) runs.push(await watch(load, workload));
   const columns = runs[0].map((_, column) => runs.map((figures) => figures[column]));

@@ -8,7 +8,7 @@ static const p3_seat CAPTAIN = {0, 0};
 static const char SLOW[] =
     "let calls = 0;"
     "function think() {"
-    "  for (let spin = 0; calls === 0 && spin < 2e6; spin++);"
+    "  if (calls === 0) (function* () { for (let spin = 0; spin < 2e6; spin++); })().next();"
     "  return [{kind: 'move', x: ++calls}];"
     "}";
 

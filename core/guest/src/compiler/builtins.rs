@@ -2,7 +2,7 @@
 
 use core::cell::Cell;
 
-use rquickjs_sys::{self as qjs, JSAtom};
+use rquickjs_sys as qjs;
 
 use crate::internals::{Value, realm};
 use crate::js::{self, Js, Local, context};
@@ -52,8 +52,6 @@ pub struct Builtins {
     pub string_prototype: Value,
     /// The getter of a typed array's `length`.
     pub typed_length: Value,
-    /// A typed array takes these two names for numbers.
-    pub numeric_names: [JSAtom; 2],
 }
 
 static BUILTINS: Local<Cell<Option<Builtins>>> = Local(Cell::new(None));
@@ -95,7 +93,6 @@ pub fn locate() {
         functions: FUNCTIONS.map(|(_, path)| keep(at_path(path))),
         string_prototype: keep(at_path(&["String", "prototype"])),
         typed_length: keep(typed_length_getter()),
-        numeric_names: ["Infinity", "NaN"].map(js::atom),
     }));
 }
 

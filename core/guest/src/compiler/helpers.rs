@@ -31,7 +31,7 @@ unsafe extern "C" {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Reason {
     FailedGuard,
-    /// The instruction is one that is never compiled.
+    /// No new code would run it either.
     Interpreted,
     Untranslated,
     Exception,

@@ -14,6 +14,8 @@ use crate::internals::{Bytecode, FlatString, op};
 pub const BREAKPOINT: u8 = op::INVALID;
 /// With its sites, a larger function would not fit in a plan.
 const MAX_CODE_BYTES: usize = 24 << 10;
+/// A `Position` could not count many more.
+const MAX_OPERANDS: u16 = 4096;
 
 /// The count of each site's samples follows it, and then the function as a plan would have it.
 #[repr(C, align(8))]
@@ -59,7 +61,10 @@ impl Record {
             bytecode.shape(),
             bytecode.unmarked_code(),
         );
-        if code.len() > MAX_CODE_BYTES || shape.variable_count() > MAX_VARIABLES {
+        if code.len() > MAX_CODE_BYTES
+            || shape.variable_count() > MAX_VARIABLES
+            || shape.stack_size > MAX_OPERANDS
+        {
             return None;
         }
         let sites = instructions(code, shape.argument_count.into()).filter(Instruction::is_site);

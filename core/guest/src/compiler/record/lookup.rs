@@ -4,7 +4,7 @@ use rquickjs_sys::JSAtom;
 
 use crate::compiler::builtins::builtins;
 use crate::compiler::site::{Case, Path};
-use crate::internals::{Object, Property, Value, class, realm};
+use crate::internals::{FlatString, Object, Property, Units, Value, class, realm};
 use crate::interpreter::object;
 
 const MAX_DEPTH: u8 = 8;
@@ -28,9 +28,21 @@ fn ending_at(path: Path, holder: &Object, property: Property) -> Option<Path> {
     })
 }
 
+/// A typed array takes such a name for an index, and does not ask its prototype.
+fn may_be_number(atom: JSAtom) -> bool {
+    // SAFETY: the bytecode keeps its atoms alive.
+    let units = unsafe { FlatString::of_atom(atom).map(|name| FlatString::units(name)) };
+    matches!(
+        units,
+        Some(Units::Latin1(
+            [b'-' | b'0'..=b'9', ..] | b"Infinity" | b"NaN"
+        ))
+    )
+}
+
 /// The path to `atom`, or else to the last prototype.
 fn follow(start: &Object, atom: JSAtom) -> Option<(Path, Option<Property>)> {
-    if builtins().numeric_names.contains(&atom) {
+    if may_be_number(atom) {
         return None;
     }
     let (mut path, mut holder) = (path_from(start), start);

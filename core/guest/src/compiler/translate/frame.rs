@@ -6,10 +6,16 @@ use super::helper::Helper;
 use super::locals::CALL;
 use super::state::{Keeper, Kind, MAX_BORROWERS, Operand, Place, VariableState};
 use super::values::slot;
+use crate::compiler::helpers::Reason;
 use crate::internals::layout::*;
 use crate::internals::{Value, realm};
+use crate::js::STACK_BYTES;
 
 const MAX_CHECKED_CAPTURES: u16 = 4;
+/// Cranelift may keep a value in the native frame for each instruction, to use it again after a call.
+const NATIVE_BYTES_PER_INSTRUCTION: usize = 16;
+/// Compiled code may count on a native stack this many times as large as the one in linear memory. That is half of it.
+const NATIVE_STACK_RATIO: usize = 16;
 
 impl Emitter<'_> {
     /// The caller has written the arguments, without references.
@@ -39,6 +45,25 @@ impl Emitter<'_> {
                 .i32_const(0)
                 .i32_store(field(offset));
         }
+    }
+
+    /// QuickJS checks only its stack in linear memory. So deep in a recursion, a function whose native frame may be
+    /// far larger than its call is left to the interpreter.
+    pub fn require_native_stack(&mut self, instruction_count: usize) {
+        let allowed = NATIVE_STACK_RATIO * self.function.header().shape.call_bytes as usize;
+        let feared = NATIVE_BYTES_PER_INSTRUCTION * instruction_count;
+        if feared <= allowed {
+            return;
+        }
+        let usable = (u64::from(STACK_BYTES) * allowed as u64 / feared as u64) as usize;
+        let lowest = realm().call_limit as usize + STACK_BYTES as usize - usable;
+        self.op()
+            .local_get(CALL)
+            .i32_const(lowest as i32)
+            .i32_lt_u();
+        self.code.begin_rare_if();
+        self.leave(0, Reason::Interpreted);
+        self.code.end();
     }
 
     /// Hands the call to another part of its function, which finds `place` noted.

@@ -17,6 +17,8 @@ use crate::compiler::plan::{Planned, Style};
 // These keep a wasm function well within the host's limits on the compiler's work.
 const MAX_WORK: usize = 500_000;
 const MAX_NESTING: usize = 900;
+/// Usually each level of loops takes one more. The host has no time for a function that needs very many.
+const MAX_PASSES: usize = 16;
 /// A function with more branches is cut into parts.
 const PART_BRANCHES: usize = 1500;
 /// The style that makes guards fail also cuts small functions, so that tests meet many cuts.
@@ -76,7 +78,7 @@ pub fn translate(
             parts,
             indices,
         };
-        loop {
+        for _ in 0..MAX_PASSES {
             let mut emitters: Vec<_> = (0..count)
                 .map(|_| Emitter::new(function, callees, style))
                 .collect();
@@ -84,11 +86,12 @@ pub fn translate(
                 write_part(part, emitter, &layout, known);
             }
             if !known.take_change() {
-                return emitters;
+                return Some(emitters);
             }
         }
+        None
     };
-    let mut emitters = write(&Parts::whole(nodes.clone(), &flow), &mut known);
+    let mut emitters = write(&Parts::whole(nodes.clone(), &flow), &mut known)?;
     let part_size = if style == Style::Failing {
         TESTING_PART_BRANCHES
     } else {
@@ -99,7 +102,7 @@ pub fn translate(
         emitters = write(
             &Parts::cut(&nodes, &flow, known.branches(), part_size),
             &mut known,
-        );
+        )?;
     }
     emitters.into_iter().map(finish).collect()
 }

@@ -65,14 +65,16 @@ impl Emitter<'_> {
         self.code.jump(self.exit);
     }
 
-    /// All that leaves goes through one call, which keeps the code small.
+    /// All that leaves goes through one call, which keeps the code small. It is a tail call, to free the native frame.
     pub fn end_function(&mut self) {
         let [place, lent] = EXIT_LOCALS;
         self.op().unreachable();
         self.code.end();
         self.op().local_get(CALL).local_get(place).local_get(lent);
-        self.call_helper(Helper::InterpretRest);
-        self.op().return_();
+        self.op()
+            .local_get(CALL)
+            .global_set(0)
+            .return_call(Helper::InterpretRest as u32);
     }
 
     /// Runs `quick`, from which a failed guard jumps past the end. Says whether it has any guard.

@@ -39,6 +39,9 @@ use helper::FIRST_OWN_FUNCTION;
 
 /// The host refuses a module with more than 8,000,000 units of work, of which ours are only an estimate.
 const MAX_WORK: usize = 5_000_000;
+/// With fuel, the time that code has to get ready follows the size of its plan. So its work must too.
+const BASE_WORK: usize = 800_000;
+const WORK_PER_PLAN_BYTE: usize = 40;
 // Each import has the type with its own index, and these two follow.
 const FUNCTION_TYPE: u32 = FIRST_OWN_FUNCTION;
 const DISPATCHER_TYPE: u32 = FIRST_OWN_FUNCTION + 1;
@@ -93,6 +96,7 @@ fn dispatcher(function_count: u32) -> Function {
 /// The first part of each of the plan's functions, then the dispatcher, and then all later parts.
 fn own_functions(plan: Plan, callees: &Callees) -> Vec<Translated> {
     let (mut firsts, mut later) = (Vec::new(), Vec::new());
+    let max_work = MAX_WORK.min(BASE_WORK + WORK_PER_PLAN_BYTE * plan.bytes().len());
     let mut work = 0;
     let work_of = |parts: &[Translated]| parts.iter().map(|part| part.work).sum::<usize>();
     for (planned, first) in plan.functions().zip(FIRST_OWN_FUNCTION..) {
@@ -100,10 +104,10 @@ fn own_functions(plan: Plan, callees: &Callees) -> Vec<Translated> {
             first,
             second: callees.dispatcher() + 1 + later.len() as u32,
         };
-        let mut parts = (work < MAX_WORK)
+        let mut parts = (work < max_work)
             .then(|| function::translate(planned, callees, plan.header().style, indices))
             .flatten()
-            .filter(|parts| work + work_of(parts) <= MAX_WORK)
+            .filter(|parts| work + work_of(parts) <= max_work)
             .unwrap_or_else(|| function::untranslated(planned, callees));
         work += work_of(&parts);
         later.extend(parts.split_off(1));

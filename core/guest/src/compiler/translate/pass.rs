@@ -79,6 +79,7 @@ pub fn write_part(
     }
     if part == 0 {
         pass.emitter.begin_function();
+        pass.emitter.require_native_stack(layout.instructions.len());
         pass.jump(0);
     }
     pass.write_labelled(nodes);

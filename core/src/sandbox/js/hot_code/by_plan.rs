@@ -10,6 +10,7 @@ use sha2::{Digest, Sha256};
 
 use super::module::{BuildError, HotModule};
 use super::plan::Plan;
+use crate::process::OwnerId;
 use crate::sandbox::PolicyError;
 use crate::sandbox::js::JsEngine;
 
@@ -31,14 +32,16 @@ impl PlannedCode {
         let mut known = self.outcome.lock();
         let outcome = match &*known {
             Some(outcome) => outcome,
-            None => known.insert(match HotModule::build(engine, &self.plan) {
-                Ok(module) => {
-                    self.bytes.store(module.bytes(), Relaxed);
-                    Ok(Arc::new(module))
-                }
-                Err(BuildError::Refused(reason)) => Err(reason),
-                Err(error) => return Err(error),
-            }),
+            None => known.insert(
+                match HotModule::build(engine, &self.plan, OwnerId::default()) {
+                    Ok(module) => {
+                        self.bytes.store(module.bytes(), Relaxed);
+                        Ok(Arc::new(module))
+                    }
+                    Err(BuildError::Refused(reason)) => Err(reason),
+                    Err(error) => return Err(error),
+                },
+            ),
         };
         outcome.clone().map_err(BuildError::Refused)
     }

@@ -151,7 +151,7 @@ impl HotCode {
         let source = Arc::downgrade(&self.source);
         Lane::Compiles.submit_if_possible(owner, move || {
             if let Some(source) = source.upgrade() {
-                let built = HotModule::build(source.engine(), &plan);
+                let built = HotModule::build(source.engine(), &plan, owner);
                 source.latest().finish(turn, built);
             }
         });

@@ -6,6 +6,7 @@ use super::plan::Plan;
 use super::quota::{QUOTA, QuotaShare};
 use super::rules::{self, ENTRY_POINT};
 use super::translation::translate;
+use crate::process::OwnerId;
 use crate::sandbox::guest::{CodeFootprint, GuestStore, isolated, require_room_to_compile};
 use crate::sandbox::js::JsEngine;
 use crate::sandbox::{PolicyCode, PolicyError};
@@ -37,14 +38,14 @@ pub(super) struct HotModule {
 }
 
 impl HotModule {
-    /// Translates, checks and compiles `plan` on this thread.
-    pub fn build(engine: &JsEngine, plan: &Plan) -> Result<Self, BuildError> {
-        Ok(isolated(|| Self::build_here(engine, plan))??)
+    /// Translates, checks and compiles `plan` on this thread. The code counts as `owner`'s.
+    pub fn build(engine: &JsEngine, plan: &Plan, owner: OwnerId) -> Result<Self, BuildError> {
+        Ok(isolated(|| Self::build_here(engine, plan, owner))??)
     }
 
-    fn build_here(engine: &JsEngine, plan: &Plan) -> Result<Self, PolicyError> {
+    fn build_here(engine: &JsEngine, plan: &Plan, owner: OwnerId) -> Result<Self, PolicyError> {
         let is_optional = !engine.counts_fuel();
-        let claim_share = |bytes| is_optional.then(|| QUOTA.claim(bytes)).transpose();
+        let claim_share = |bytes| is_optional.then(|| QUOTA.claim(owner, bytes)).transpose();
         // No work is spent on code for which there is no room.
         drop(claim_share(plan.bytes().len())?);
         let mappings = CodeFootprint::claim_mappings()?;

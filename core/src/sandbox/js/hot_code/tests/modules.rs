@@ -1,14 +1,21 @@
 //! Which modules the host compiles.
 
+use std::sync::LazyLock;
+
 use super::super::module::{BuildError, HotModule};
 use super::super::quota::Quota;
 use super::{engine, plan_of};
+use crate::process::OwnerId;
 
 const RUN: &str = r#"(func (export "run") (param i32 i32) (result i64) (i64.const 1))"#;
 const MEMORY: &str = r#"(import "engine" "memory" (memory 1))"#;
 
 fn refusal(fields: &str) -> Option<String> {
-    match HotModule::build(engine(false), &plan_of(1, &format!("(module {fields})"))) {
+    match HotModule::build(
+        engine(false),
+        &plan_of(1, &format!("(module {fields})")),
+        OwnerId::default(),
+    ) {
         Ok(_) => None,
         Err(BuildError::Refused(reason)) => Some(reason.message),
         Err(BuildError::Host(error)) => panic!("{fields}: {error}"),
@@ -93,11 +100,21 @@ fn a_module_must_be_valid_cheap_to_compile_and_have_its_entry_point() {
 
 #[test]
 fn the_quota_bounds_modules_and_bytes_until_they_are_freed() {
-    static QUOTA: Quota = Quota::new(2, 100);
-    let first = QUOTA.claim(60).unwrap();
-    assert!(QUOTA.claim(41).is_err());
-    let _second = QUOTA.claim(1).unwrap();
-    assert!(QUOTA.claim(1).is_err());
+    static QUOTA: LazyLock<Quota> = LazyLock::new(|| Quota::new(2, 100));
+    let claim = |owner: &str, bytes| QUOTA.claim(OwnerId::of(owner), bytes);
+    let first = claim("ada", 60).unwrap();
+    assert!(claim("bob", 41).is_err());
+    let _second = claim("bob", 1).unwrap();
+    assert!(claim("eve", 1).is_err());
     drop(first);
-    assert!(QUOTA.claim(99).is_ok());
+    assert!(claim("eve", 99).is_ok());
+}
+
+#[test]
+fn one_owner_leaves_room_for_others() {
+    static QUOTA: LazyLock<Quota> = LazyLock::new(|| Quota::new(1000, 100));
+    let claim = |owner: &str| QUOTA.claim(OwnerId::of(owner), 10).ok();
+    let greedy: Vec<_> = (0..10).filter_map(|_| claim("ada")).collect();
+    assert_eq!(greedy.len(), 5);
+    assert!(claim("bob").is_some());
 }

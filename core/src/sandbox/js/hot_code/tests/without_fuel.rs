@@ -7,6 +7,7 @@ use super::super::latest::{LatestCode, MAX_SKIPPED_PLANS};
 use super::super::module::{BuildError, HotModule};
 use super::super::plan::{MAX_GENERATIONS, Plan};
 use super::{OFFERED_PLAN, Policy, artifact, engine, plan, refused_plan, reply};
+use crate::process::OwnerId;
 use crate::sandbox::PolicyError;
 use crate::sandbox::protocol::{DUE, PLAN, PLAN_MAX_BYTES, THREW};
 
@@ -70,7 +71,10 @@ fn only_the_next_generation_is_compiled_and_one_at_a_time() {
         drop(latest.take_turn(&next).unwrap());
         let turn = latest.take_turn(&next).unwrap();
         assert!(latest.take_turn(&next).is_none());
-        latest.finish(turn, HotModule::build(engine(false), &next));
+        latest.finish(
+            turn,
+            HotModule::build(engine(false), &next, OwnerId::default()),
+        );
     }
     assert!(latest.take_turn(&plan(MAX_GENERATIONS + 1, 1)).is_none());
 }
