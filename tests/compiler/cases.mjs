@@ -282,6 +282,11 @@ export const CASES = {
     const last = (...all) => all.length + ':' + all.at(-1);
     const pass = (box) => last(${'0, '.repeat(8200)} box && box.x);
     function play() { note(pass(late ? { x: 1 } : 0)); }`,
+  'strings are equal however they are stored': `function play() {
+    const long = 'ab'.repeat(900);
+    const all = ['', '北'.slice(1), 'a', '北a'.slice(1), '\\u0161', 'ab', 'ba', long.slice(0, 1200), long.slice(2, 1202), long.slice(1, 1201)];
+    note(all.map((a) => all.map((b) => +(a === b)).join('')).join());
+  }`,
   'a comparator returns other types and throws': `function play(n) {
     const compare = (a, b) => { if (n === 7) throw 'stop'; return n === 4 ? (a - b) / 100 : n === 5 ? String(b - a) : n === 6 ? NaN : a - b; };
     note([3, 1, 4, 1, 5, 9, 2, 6].sort(compare).join());

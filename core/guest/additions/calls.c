@@ -234,6 +234,12 @@ no_inline JSValue JS_CallInternal(JSContext *ctx, JSValueConst func_obj, JSValue
 
 JSValue JS_Construct(JSContext *ctx, JSValueConst func_obj, JSValueConst new_target, int argc, JSValueConst *argv)
 {
+    if (func_obj == ctx->array_ctor && new_target == func_obj && argc == 1 && is_natural_int(argv[0])) {
+        JSValue array = new_array_of_length(ctx, JS_VALUE_GET_INT(argv[0]));
+
+        js_heap_settle_if_due();
+        return array;
+    }
     return JS_CallConstructorInternal(ctx, func_obj, new_target, argc, argv, 0);
 }
 

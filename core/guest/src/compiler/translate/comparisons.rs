@@ -10,7 +10,7 @@ use super::state::{Kind, Operand, Place};
 use crate::compiler::bytecode::Order;
 use crate::compiler::site::Types;
 use crate::internals::Value;
-use crate::internals::layout::STRING_LENGTH;
+use crate::internals::layout::{IS_INDIRECT, STRING_KINDS, STRING_LENGTH, STRING_UNITS};
 
 fn is_nullish_constant(operand: Operand) -> bool {
     matches!(operand.place, Place::Constant(value) if value.is_nullish())
@@ -79,6 +79,35 @@ impl Emitter<'_> {
         self.call_helper(Helper::StrictlyEqual);
     }
 
+    /// Leaves on wasm's stack whether two strings of one length may start alike.
+    fn may_start_alike(&mut self, a: u32, b: u32) {
+        let load_both = |this: &mut Self, offset| {
+            this.op()
+                .local_get(a)
+                .i32_load(field(offset))
+                .local_get(b)
+                .i32_load(field(offset));
+        };
+        load_both(self, STRING_KINDS);
+        self.op().i32_or().i32_const(IS_INDIRECT as i32).i32_and();
+        // The low byte of the first unit comes first in both widths.
+        load_both(self, STRING_UNITS);
+        self.op()
+            .i32_xor()
+            .i32_const(0xff)
+            .i32_and()
+            .i32_eqz()
+            .i32_or();
+        // An empty string has no first unit.
+        self.op()
+            .local_get(a)
+            .i32_load(field(STRING_LENGTH))
+            .i32_const(1)
+            .i32_shl()
+            .i32_eqz()
+            .i32_or();
+    }
+
     fn strings_equal(&mut self) {
         let (a, b) = (self.require(1, Kind::String), self.require(0, Kind::String));
         self.op().local_get(a).local_get(b).i32_eq();
@@ -97,8 +126,11 @@ impl Emitter<'_> {
             .i32_or()
             .i32_eqz();
         self.code.begin_if();
+        self.may_start_alike(a, b);
+        self.code.begin_if();
         self.call_strictly_equal();
         self.op().local_set(result);
+        self.code.end();
         self.code.end();
         self.op().local_get(result);
     }
