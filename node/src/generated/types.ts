@@ -492,7 +492,7 @@ export type PolicyError = {
   message: string;
   /** The functions that were running, the innermost first, each as `name (file:line:column)` or `name`. */
   stack?: Array<string>;
-  /** For a call in a match or in practice, the tick of its observation. */
+  /** For a call in a match, in practice or in a probe, the tick of its observation. */
   tick?: number;
 };
 
