@@ -44,3 +44,10 @@ for (const [name, program] of Object.entries(CASES)) {
     }
   });
 }
+
+// V8 departs from the standard here, so it cannot give the answer.
+test('strict code cannot assign to a binding of `with` that has gone', async () => {
+  const { steps } = await run(`const scope = { x: 1 };
+    with (scope) var think = () => { 'use strict'; x = (delete scope.x, 2); return []; };`);
+  assert.match(steps.at(-1).text, /^ReferenceError/);
+});

@@ -114,8 +114,8 @@ int JS_SetPropertyValue(JSContext *ctx, JSValueConst object, JSValue key, JSValu
     JSAtom atom;
 
     key = narrowed_key(key);
-    if (!JS_IsObject(object) || p->class_id != JS_CLASS_OBJECT || !(atom = existing_atom(ctx->rt, key)) ||
-        !assign_plainly(ctx, p, atom, value))
+    if (!JS_IsObject(object) || p->class_id != JS_CLASS_OBJECT || (flags & JS_PROP_NO_ADD) ||
+        !(atom = existing_atom(ctx->rt, key)) || !assign_plainly(ctx, p, atom, value))
         return generic_set_property_value(ctx, object, key, value, flags);
     release(ctx, key);
     return true;

@@ -59,6 +59,8 @@ class Key {
 class Encoder {
   private bytes: Buffer = Buffer.allocUnsafeSlow(FIRST_BUFFER_BYTES);
   private view: DataView = new DataView(this.bytes.buffer);
+  /** The length of `bytes`, which V8 is slow to read from the buffer. */
+  private size: number = FIRST_BUFFER_BYTES;
   private at = 0;
   /** The core's limit, and the second byte of each UTF-16 unit, which may not count towards that. */
   private maxBytes: number = MAX_BYTES;
@@ -282,7 +284,7 @@ class Encoder {
   }
 
   private reserve(bytes: number): void {
-    if (this.at + bytes > this.bytes.length) this.grow(this.at + bytes);
+    if (this.at + bytes > this.size) this.grow(this.at + bytes);
   }
 
   private grow(needed: number): void {
@@ -295,6 +297,7 @@ class Encoder {
     const bytes = Buffer.allocUnsafeSlow(size);
     this.bytes.copy(bytes, 0, 0, keptBytes);
     this.bytes = bytes;
+    this.size = size;
     this.view = new DataView(bytes.buffer);
   }
 }
