@@ -41,6 +41,7 @@ fn read(json: &[u8], out: &mut Writer) -> Result<(), DataError> {
         json,
         at: 0,
         unescaped: Vec::new(),
+        is_as_printed: true,
     };
     reader.document(out).map_err(|expected| {
         let before = &json[..json.floor_char_boundary(reader.at)];
@@ -50,7 +51,11 @@ fn read(json: &[u8], out: &mut Writer) -> Result<(), DataError> {
             line: before.matches('\n').count() + 1,
             column: last_line.chars().count() + 1,
         }
-    })
+    })?;
+    if reader.is_as_printed {
+        out.offer_json(json);
+    }
+    Ok(())
 }
 
 /// What belongs where reading stopped.
@@ -60,6 +65,8 @@ struct JsonReader<'a> {
     json: &'a str,
     at: usize,
     unescaped: Vec<u8>,
+    /// So far, printing the value is sure to give the same spelling.
+    is_as_printed: bool,
 }
 
 impl<'a> JsonReader<'a> {
@@ -145,7 +152,10 @@ impl<'a> JsonReader<'a> {
     fn next_token(&mut self) -> u8 {
         loop {
             match self.peek() {
-                b' ' | b'\n' | b'\r' | b'\t' => self.at += 1,
+                b' ' | b'\n' | b'\r' | b'\t' => {
+                    self.at += 1;
+                    self.is_as_printed = false;
+                }
                 byte => return byte,
             }
         }
@@ -213,7 +223,9 @@ impl<'a> JsonReader<'a> {
                         &mut self.unescaped,
                         std::iter::from_fn(|| take_escape(&mut rest)),
                     );
-                    self.at = self.json.len() - rest.len();
+                    let end = self.json.len() - rest.len();
+                    self.is_as_printed &= !self.json[self.at..end].contains(['u', '/']);
+                    self.at = end;
                     if self.peek() == b'\\' {
                         return Err("a valid escape");
                     }
@@ -265,6 +277,7 @@ impl<'a> JsonReader<'a> {
             self.digits(&mut 0)?;
         }
         if has_exponent || whole + fraction > POWERS_OF_TEN.len() {
+            self.is_as_printed = false;
             out.parsed_number(self.json[start..self.at].parse().map_err(|_| "a number")?);
         } else if fraction == 0 && whole < 10 && !(negative && digits == 0) {
             out.int(if negative {
@@ -275,6 +288,9 @@ impl<'a> JsonReader<'a> {
         } else {
             // Both operands are exact, so the quotient is correctly rounded.
             let magnitude = digits as i64 as f64 / POWERS_OF_TEN[fraction];
+            // Printing drops a fraction's last zeros, and gives a smaller number an exponent.
+            self.is_as_printed &=
+                fraction == 0 || (!digits.is_multiple_of(10) && magnitude >= 1e-6);
             out.parsed_number(if negative { -magnitude } else { magnitude });
         }
         Ok(())
@@ -298,4 +314,97 @@ fn take_escape(rest: &mut &[u8]) -> Option<u16> {
     };
     *rest = &rest[len..];
     Some(unit)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn kept(write: impl FnOnce(&mut Writer)) -> Option<String> {
+        let mut writer = Writer::keeping_json();
+        write(&mut writer);
+        let tape = writer.finish().unwrap();
+        let json = String::from_utf8(tape.kept_json()?.to_vec()).unwrap();
+        assert_eq!(json, tape.root().to_json());
+        Some(json)
+    }
+
+    #[test]
+    fn text_is_kept_only_if_printing_gives_the_same() {
+        let as_printed = [
+            "0",
+            "-0",
+            "-12.625",
+            "0.000001",
+            "2147483648",
+            "100000000000000",
+            "0.12345678901234",
+            "true",
+            "[]",
+            "{}",
+            r#""é\n\"\\ /u""#,
+            r#"{"1":0,"2":0,"a":0}"#,
+        ];
+        let others = [
+            "1.0",
+            "1.50",
+            "-0.0",
+            "1e2",
+            "0.0000009",
+            "9007199254740993",
+            " 1",
+            "[1 ]",
+            r#""\u0041""#,
+            r#""\/""#,
+            r#"{"\u0061":1}"#,
+            r#"{"a":1,"a":2}"#,
+            r#"{"a":1,"1":2}"#,
+            r#"{"a" :1}"#,
+        ];
+        // The second time, the writer knows the keys and the shapes.
+        for _ in 0..2 {
+            for (values, is_kept) in [(&as_printed[..], true), (&others[..], false)] {
+                for value in values {
+                    let json = format!(r#"{{"first":{value},"last":[{value}]}}"#);
+                    assert_eq!(kept(|out| out.json(&json)).is_some(), is_kept, "{json}");
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn every_short_decimal_that_is_kept_is_as_printed() {
+        let mut count = 0;
+        for step in 0..20_000u64 {
+            let digits = (step.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (14 + step % 48)).to_string();
+            let (whole, fraction) = digits.split_at((step % 7) as usize % digits.len());
+            let zeros = "0".repeat((step % 9) as usize);
+            let json = match whole {
+                "" => format!("0.{zeros}{fraction}"),
+                _ => format!("-{whole}.{fraction}"),
+            };
+            count += usize::from(kept(|out| out.json(json)).is_some());
+        }
+        assert!(count > 10_000);
+    }
+
+    #[test]
+    fn text_is_not_kept_for_a_value_that_has_more() {
+        let with_member = kept(|out| {
+            out.json(r#"{"a":"b"}"#);
+            out.add_to_root("c", |out| out.json(r#""d""#));
+        });
+        let as_item = kept(|out| {
+            out.begin_array();
+            out.json("1");
+            out.end();
+        });
+        assert_eq!((with_member, as_item), (None, None));
+
+        let mut writer = Writer::keeping_json();
+        writer.json("[1,2]");
+        let mut tape = writer.finish().unwrap();
+        tape.truncate_array(1);
+        assert_eq!(tape.kept_json(), None);
+    }
 }

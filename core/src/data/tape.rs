@@ -10,6 +10,8 @@ use super::{DataError, Text};
 pub struct Tape {
     pub(super) words: Box<[u64]>,
     pub(super) text: Box<[u8]>,
+    /// So many bytes at the end of `text` are the value's own JSON. See [`super::Writer::keeping_json`].
+    pub(super) kept_json_bytes: u32,
     pub(super) has_lost_number: bool,
 }
 
@@ -43,8 +45,26 @@ impl Tape {
         self.has_lost_number
     }
 
+    /// What [`Value::to_json`] would give for the root, if the tape was read from just that text and has kept it.
+    pub(crate) fn kept_json(&self) -> Option<&[u8]> {
+        (self.kept_json_bytes > 0).then(|| &self.text[self.own_text().len()..])
+    }
+
+    /// The text of its strings and shapes.
+    fn own_text(&self) -> &[u8] {
+        &self.text[..self.text.len() - self.kept_json_bytes as usize]
+    }
+
+    fn forget_json(&mut self) {
+        if self.kept_json_bytes > 0 {
+            self.text = self.own_text().into();
+            self.kept_json_bytes = 0;
+        }
+    }
+
     /// Turns each `-0` into `0`, as a trip through `JSON.stringify` does.
     pub(crate) fn drop_zero_signs(&mut self) {
+        self.forget_json();
         let values = self.words[layout::STRINGS_AT] as usize;
         for word in self.words[..values]
             .iter_mut()
@@ -64,12 +84,13 @@ impl Tape {
     /// Cuts a root array to `keep` items and counts those that went. `None` for other values.
     pub(crate) fn truncate_array(&mut self, keep: usize) -> Option<usize> {
         let dropped = self.root().as_array()?.len().saturating_sub(keep);
+        self.forget_json();
         self.words[layout::split(self.words[layout::ROOT]).1 as usize] -= dropped as u64;
         Some(dropped)
     }
 
     pub(crate) fn byte_len(&self) -> usize {
-        8 * self.words.len() + self.text.len()
+        8 * self.words.len() + self.own_text().len()
     }
 
     /// Fills `target`, which is [`Self::byte_len`] long, as `layout` describes.
@@ -78,7 +99,7 @@ impl Tape {
         for (bytes, word) in words.as_chunks_mut().0.iter_mut().zip(&self.words) {
             *bytes = word.to_le_bytes();
         }
-        text.copy_from_slice(&self.text);
+        text.copy_from_slice(self.own_text());
     }
 
     /// The text of entry `number` of the span table that the header word `table` locates.

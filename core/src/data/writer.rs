@@ -22,6 +22,7 @@ pub struct Writer {
     /// The innermost open array or object.
     open: OpenContainer,
     pub(super) max_depth: usize,
+    keeps_json: bool,
     fault: Option<DataError>,
 }
 
@@ -59,6 +60,9 @@ struct Buffers {
     id: String,
     converted: Vec<u8>,
     has_lost_number: bool,
+    /// An object had a key twice, or integer keys out of order.
+    has_moved_keys: bool,
+    kept_json_bytes: u32,
 }
 
 thread_local! {
@@ -94,7 +98,33 @@ impl Writer {
             buffers,
             open: OpenContainer::default(),
             max_depth: MAX_DEPTH,
+            keeps_json: false,
             fault: None,
+        }
+    }
+
+    /// A writer for an observation. If it gets the whole value as JSON text that is spelt as it would be printed,
+    /// the tape keeps that text, so that a wasm policy's call need not print it.
+    #[doc(hidden)]
+    pub fn keeping_json() -> Self {
+        Self {
+            keeps_json: true,
+            ..Self::new()
+        }
+    }
+
+    /// `json` has just been read, and has no spelling that printing would change.
+    pub(super) fn offer_json(&mut self, json: &str) {
+        let buffers = &mut *self.buffers;
+        let is_whole_value = buffers.enclosing.is_empty();
+        if self.keeps_json
+            && is_whole_value
+            && !buffers.has_moved_keys
+            && json.len() <= KEPT_BUFFER_BYTES
+        {
+            // Any further value is a fault, so no other text can follow.
+            buffers.text.extend_from_slice(json.as_bytes());
+            buffers.kept_json_bytes = json.len() as u32;
         }
     }
 
@@ -317,9 +347,11 @@ impl Writer {
             .as_ref()
             .and_then(|shape| shape.sources.as_ref())
         {
-            Some(sources) => buffers
-                .blocks
-                .extend(sources.iter().map(|source| values[*source as usize])),
+            Some(sources) => {
+                let moved = sources.iter().map(|source| values[*source as usize]);
+                buffers.blocks.extend(moved);
+                buffers.has_moved_keys = true;
+            }
             None => buffers.blocks.extend_from_slice(values),
         }
         buffers.pending.truncate(closed.start);
@@ -370,8 +402,10 @@ impl Writer {
             blocks,
             shapes,
             text,
+            kept_json_bytes,
             ..
         } = &mut *self.buffers;
+        text.truncate(text.len() - std::mem::take(kept_json_bytes) as usize);
         let &[root] = &pending[..] else {
             return;
         };
@@ -523,12 +557,15 @@ impl Buffers {
         Tape {
             words: [&header[..], blocks, strings, shapes].concat().into(),
             text: text[..].into(),
+            kept_json_bytes: self.kept_json_bytes,
             has_lost_number: self.has_lost_number,
         }
     }
 
     fn clear(&mut self) {
         self.has_lost_number = false;
+        self.has_moved_keys = false;
+        self.kept_json_bytes = 0;
         for words in [
             &mut self.pending,
             &mut self.blocks,

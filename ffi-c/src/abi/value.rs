@@ -2,7 +2,7 @@
 
 use std::ffi::{c_char, c_void};
 
-use p3::data::{Array, Tape, Unpacked, Value, delta};
+use p3::data::{Array, Tape, Unpacked, Value, Writer, delta};
 
 use crate::abi::boundary::{
     Result, c_text, create, free, output, p3_str, required, status, value_or_default,
@@ -112,7 +112,9 @@ pub unsafe extern "C" fn p3_doc_parse(
     let parse = || {
         // SAFETY: the caller lends the bytes of `json` for this call.
         let json = unsafe { json.bytes("json") }?;
-        Ok(p3_doc(Tape::parse(json)?))
+        let mut writer = Writer::keeping_json();
+        writer.json(json);
+        Ok(p3_doc(writer.finish()?))
     };
     // SAFETY: the caller passes `out` and `err` as NULL or writable.
     unsafe { create(out, err, parse) }

@@ -12,10 +12,12 @@ const WORKLOADS = [
   { ...LARGE, name: 'rulebook, 2 KB', code: rulebook(2000) },
   LARGE,
 ];
+/** Over these, `rulebook` runs all of its rules. */
+const TICKS = 64;
 const LOADS = 3;
 const WATCH_MS = 4000;
 /** The speed is full once the median of this many calls in a row is this close to the final one. */
-const [WINDOW, TOLERANCE] = [9, 1.25];
+const [WINDOW, TOLERANCE] = [15, 1.25];
 
 const medianMs = (calls) =>
   quantile(
@@ -24,13 +26,14 @@ const medianMs = (calls) =>
   );
 
 async function watch(load, { code, observe }) {
-  const [source, observation] = [newEdition(code), observe(0)];
+  const source = newEdition(code);
+  const observations = Array.from({ length: TICKS }, (_, tick) => observe(tick));
   const start = performance.now();
   const instance = await load(source);
   const loadMs = performance.now() - start;
   const calls = [];
   for (let at = loadMs; at < WATCH_MS; at = performance.now() - start) {
-    instance.call(observation);
+    instance.call(observations[calls.length % TICKS]);
     calls.push({ at, ms: performance.now() - start - at });
   }
   instance.dispose();

@@ -175,7 +175,10 @@ impl<G: Game> Guard<G> {
         signals: AddedSignals,
         write: impl FnOnce(&mut G, &mut Writer) -> GameResult,
     ) -> Result<Tape, Error> {
-        let mut out = Writer::new();
+        let mut out = match channel {
+            Channel::Observation => Writer::keeping_json(),
+            _ => Writer::new(),
+        };
         if let Err(cause) = write(&mut self.game, &mut out) {
             return Err(self.callback_failed(channel, cause));
         }

@@ -5,6 +5,8 @@ mod constructors;
 mod names;
 mod rules;
 
+use std::borrow::Cow;
+
 use wasmtime::{
     Global, Instance, Linker, Memory, Trap, TypedFunc, WasmBacktrace, WasmParams, WasmResults,
 };
@@ -63,14 +65,21 @@ pub(crate) fn check_module(module: &[u8], limits: &PolicyLimits) -> Result<(), P
     guest::isolated(|| rules::check(module, limits))?.map(drop)
 }
 
-pub(super) fn json_of(tape: &Tape) -> Result<String, Failure> {
+pub(super) fn json_of(tape: &Tape) -> Result<Cow<'_, [u8]>, Failure> {
+    if let Some(json) = tape.kept_json() {
+        return Ok(json.into());
+    }
     let too_large = || {
         Failure::Usable(PolicyError::unreadable(
             "the observation",
             &DataError::TooLarge,
         ))
     };
-    tape.root().to_json_within(MAX_BYTES).ok_or_else(too_large)
+    let json = tape
+        .root()
+        .to_json_within(MAX_BYTES)
+        .ok_or_else(too_large)?;
+    Ok(json.into_bytes().into())
 }
 
 impl WasmProgram {
@@ -191,7 +200,7 @@ impl WasmExports {
     pub fn think<'a>(
         &self,
         store: &'a mut GuestStore,
-        observation: &str,
+        observation: &[u8],
     ) -> Result<&'a [u8], Failure> {
         let input = self.input(store, observation)?;
         let output = self.run(store, &self.think, input)?;
@@ -202,12 +211,12 @@ impl WasmExports {
         Ok(&memory[region])
     }
 
-    fn input(&self, store: &mut GuestStore, json: &str) -> Result<(u32, u32), Failure> {
+    fn input(&self, store: &mut GuestStore, json: &[u8]) -> Result<(u32, u32), Failure> {
         let address = self.run(store, &self.alloc, json.len() as u32)?;
         let memory = self.memory.data_mut(store);
         let region =
             guest::region(memory, address, json.len()).ok_or_else(|| out_of_bounds("alloc"))?;
-        memory[region].copy_from_slice(json.as_bytes());
+        memory[region].copy_from_slice(json);
         Ok((address, json.len() as u32))
     }
 }
