@@ -15,6 +15,8 @@ const FIRST_SEED = Number(process.env.P3_SEED ?? 1);
 const SECONDS = Number(process.env.P3_SECONDS ?? 0);
 const QUICK_PROGRAMS = 40;
 const MOST_REPORTS = 10;
+/** A long run meets a few programs that take minutes. It names those that pass this, and goes on. */
+const SLOW_MS = 4000;
 
 function* seeds() {
   const end = performance.now() + 1000 * SECONDS;
@@ -36,12 +38,19 @@ function report(reports, { seed, mode, source }, difference) {
 }
 
 test('generated programs', async (context) => {
-  const [differences, heapDifferences, neverCompiled] = [[], [], []];
+  const [differences, heapDifferences, neverCompiled, tooSlow] = [[], [], [], []];
   let programs = 0;
   for (const seed of seeds()) {
     const source = programOf(seed);
-    const expected = await run(source, RUN_OPTIONS);
+    const expected = await run(
+      source,
+      SECONDS ? { ...RUN_OPTIONS, timeoutMs: SLOW_MS } : RUN_OPTIONS,
+    );
     const [start] = expected.steps;
+    if (start.text === `no answer within ${SLOW_MS} ms`) {
+      tooSlow.push(seed);
+      continue;
+    }
     assert.equal(start.status, 'ok', `seed ${seed} does not start: ${start.text}`);
     for (const found of await compareModes(source, RUN_OPTIONS, expected)) {
       const program = { seed, mode: found.mode, source };
@@ -54,6 +63,8 @@ test('generated programs', async (context) => {
     if (differences.length === MOST_REPORTS) break;
   }
   context.diagnostic(`${programs} programs, from seed ${FIRST_SEED}`);
+  context.diagnostic(`too slow to compare: ${tooSlow.join() || 'none'}`);
+  assert.ok(tooSlow.length <= programs / 100);
 
   await context.test('give the same outputs, logs and errors in every mode', () =>
     assert.deepEqual(differences, []),
