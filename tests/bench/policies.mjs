@@ -1,19 +1,8 @@
 // Times policies beside their peers. An argument picks rows by name, and `held` picks the held-out workloads.
 
-import { spawnSync } from 'node:child_process';
-import { cpus } from 'node:os';
+import { startWithPeers } from './timing/start.mjs';
 
-// isolated-vm needs it from Node 20 on.
-const FLAG = '--no-node-snapshot';
-if (!process.execArgv.includes(FLAG)) {
-  process.exit(
-    spawnSync(process.execPath, [FLAG, ...process.execArgv, ...process.argv.slice(1)], {
-      stdio: 'inherit',
-    }).status ?? 1,
-  );
-}
-
-console.log(`${cpus()[0].model}, ${cpus().length} cores, Node ${process.version}`);
+startWithPeers();
 console.log(
   'A time is the median, then the 99th percentile in brackets. A ratio above 1 is in our favour, unless its table says otherwise.',
 );
