@@ -8,13 +8,20 @@ export const OTHER_MODES = process.env.P3_MODES?.split(',').map(Number) ?? [
   ...COMPILING_MODES,
 ];
 
-/** Gives the `difference` between the steps and the `heapDifference` between the peaks, each only if there is one. */
+function heapDifferenceOf(expected, actual) {
+  const first = actual.steps.find(
+    ({ heapLayout }, index) => heapLayout !== expected.steps[index].heapLayout,
+  );
+  if (first) return `${first.step} has allocated in another way`;
+  if (actual.peakHeap === expected.peakHeap) return undefined;
+  return `the heap's peak is ${actual.peakHeap}, and should be ${expected.peakHeap}`;
+}
+
+/** Gives the `difference` between the steps and the `heapDifference` between the heaps, each only if there is one. */
 export function compare(expected, actual) {
   const difference = firstDifference(expected, actual);
   // Runs that have done different things are not expected to use the same memory.
-  const heapDiffers = !difference && actual.peakHeap !== expected.peakHeap;
-  const peaks = `the heap's peak is ${actual.peakHeap}, and should be ${expected.peakHeap}`;
-  return { difference, heapDifference: heapDiffers ? peaks : undefined };
+  return difference ? { difference } : { heapDifference: heapDifferenceOf(expected, actual) };
 }
 
 /** For each mode, its result and how that differs from `expected`. */

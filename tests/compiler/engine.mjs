@@ -36,8 +36,9 @@ async function runOnWorker(job, timeoutMs) {
  * Runs the top level, `init`, and `think(0)` to `think(calls - 1)`. With `precompiled` it does so twice, and the second
  * instance has the first one's last code before it starts, and compiles no more.
  *
- * Gives {steps, peakHeap, compiledCalls, plans}. A step is {step, status, text, logs}, with the `stack` of what it threw, an
- * unhandled `rejection`, or the wasm `trace` of a trap. If the compiler fails or time runs out, the only step is a `fault`.
+ * Gives {steps, peakHeap, compiledCalls, plans}. A step is {step, status, text, logs, heapLayout}, with the `stack` of
+ * what it threw, an unhandled `rejection`, or the wasm `trace` of a trap. If the compiler fails or time runs out, the only
+ * step is a `fault`.
  */
 export async function run(source, options = {}) {
   const { mode = 0, calls = 1, heapBytes = 16 << 20, precompiled, timeoutMs = 30_000 } = options;

@@ -69,9 +69,7 @@ test('generated programs', async (context) => {
   await context.test('give the same outputs, logs and errors in every mode', () =>
     assert.deepEqual(differences, []),
   );
-  await context.test('reach the same peak of the heap in every mode', () =>
-    assert.deepEqual(heapDifferences, []),
-  );
+  await context.test('allocate alike in every mode', () => assert.deepEqual(heapDifferences, []));
   await context.test('run compiled code in the modes that compile', () =>
     assert.deepEqual(neverCompiled, []),
   );

@@ -60,6 +60,11 @@ export class Instance {
     return this.#exports.peak_heap();
   }
 
+  /** A hash that changes with the order and the sizes of the allocations so far. */
+  heapLayout() {
+    return this.#exports.heap_layout();
+  }
+
   compiledCalls() {
     return this.#exports.compiled_calls();
   }

@@ -23,7 +23,7 @@ function play({ source, mode, calls, heapBytes }, codeAtStart) {
   let [code, plans] = [codeAtStart, 0];
 
   function note(step, seen) {
-    steps.push({ step, ...seen });
+    steps.push({ step, ...seen, heapLayout: instance.heapLayout() });
     return seen.status === 'ok';
   }
 

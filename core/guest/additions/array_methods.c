@@ -228,9 +228,10 @@ static JSValue js_array_pop(JSContext *ctx, JSValueConst this_val, int argc, JSV
 /* Reads an argument that is an index, counted from the end if negative. Says whether that took no conversion. */
 static force_inline bool read_index(JSValueConst argument, int length, int *index)
 {
-    int given = JS_VALUE_GET_INT(argument);
+    JSValue number = narrowed(argument);
+    int given = JS_VALUE_GET_INT(number);
 
-    if (JS_VALUE_GET_TAG(argument) != JS_TAG_INT)
+    if (JS_VALUE_GET_TAG(number) != JS_TAG_INT)
         return JS_IsUndefined(argument);
     *index = given < 0 ? max_int(given + length, 0) : min_int(given, length);
     return true;
@@ -240,15 +241,15 @@ static JSValue js_array_slice(JSContext *ctx, JSValueConst this_val, int argc, J
 {
     JSObject *array = dense_array(this_val);
     int length = array ? array->u.array.count : 0, start = 0, end = length;
-    JSValue part;
+    JSValue second = narrowed(argv[1]), part;
 
     if (!array || !read_index(argv[0], length, &start) || !has_plain_species(ctx, this_val))
         return generic_array_slice(ctx, this_val, argc, argv, is_splice);
-    if (!is_splice && read_index(argv[1], length, &end))
+    if (!is_splice && read_index(second, length, &end))
         return js_create_array(ctx, max_int(end - start, 0), array->u.array.u.values + start);
-    if (!is_splice || JS_VALUE_GET_TAG(argv[1]) != JS_TAG_INT || !ctx->std_array_prototype)
+    if (!is_splice || JS_VALUE_GET_TAG(second) != JS_TAG_INT || !ctx->std_array_prototype)
         return generic_array_slice(ctx, this_val, argc, argv, is_splice);
-    end = start + max_int(min_int(JS_VALUE_GET_INT(argv[1]), length - start), 0);
+    end = start + max_int(min_int(JS_VALUE_GET_INT(second), length - start), 0);
     part = js_create_array(ctx, end - start, array->u.array.u.values + start);
     js_splice_fast(ctx, this_val, length, start, end - start, argc - 2, argv + 2);
     return part;
@@ -336,9 +337,9 @@ static JSValue js_array_from(JSContext *ctx, JSValueConst this_val, int argc, JS
     if (argc == 2 && this_val == ctx->array_ctor && JS_IsObject(argv[0]) && p->class_id == JS_CLASS_OBJECT) {
         JSValue *length = own_data(p, JS_ATOM_length);
 
-        if (length && is_natural_int(*length) && lacks_property(p, JS_ATOM_Symbol_iterator) &&
+        if (length && is_natural_int(narrowed(*length)) && lacks_property(p, JS_ATOM_Symbol_iterator) &&
             can_call_back(ctx, argv[1]))
-            return fill_by_callback(ctx, argv[0], JS_VALUE_GET_INT(*length), argv[1]);
+            return fill_by_callback(ctx, argv[0], JS_VALUE_GET_INT(narrowed(*length)), argv[1]);
     }
     if (array && argc == 1 && this_val == ctx->array_ctor && JS_IteratesPlainly(ctx, array))
         return js_create_array(ctx, array->u.array.count, array->u.array.u.values);

@@ -42,6 +42,18 @@ static no_inline void release_spare_blocks(JSRuntime *rt)
     spare_bytes = 0;
 }
 
+/* A hash of which blocks are spare, in their order. It tells tests whether two runs have allocated alike. */
+uint32_t js_hash_spare_blocks(void)
+{
+    uint32_t hash = 0;
+
+    for (int i = 0; i < JS_ARENA_BLOCK_SIZE_COUNT; i++) {
+        for (void *block = spare_blocks[i]; block; block = *(void **)block)
+            hash = 31 * hash + (uintptr_t)block;
+    }
+    return hash;
+}
+
 static void prepare_to_grow(JSRuntime *rt, size_t size)
 {
     size_t total = rt->malloc_state.malloc_size + size;

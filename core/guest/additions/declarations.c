@@ -10,6 +10,13 @@ static force_inline bool is_natural_int(JSValueConst value)
     return value <= INT32_MAX;
 }
 
+/* A whole number becomes an int. One tier may hold as a double what the other holds as an int, so a choice
+   between paths that allocate differently must not go by the tag alone. */
+static force_inline JSValue narrowed(JSValueConst value)
+{
+    return unlikely(JS_TAG_IS_FLOAT64(JS_VALUE_GET_TAG(value))) ? js_number(JS_VALUE_GET_FLOAT64(value)) : value;
+}
+
 /* iteration.c */
 static force_inline int js_for_of_next(JSContext *ctx, JSValue *sp, int offset);
 JSValue JS_StepIterator(JSContext *ctx, JSValueConst iterator, JSValueConst next);

@@ -76,6 +76,7 @@ static bool put_plain_json(StringBuffer *text, JSValueConst value, int depth)
     JSObject *p = JS_VALUE_GET_OBJ(value);
     uint8_t digits[16];
 
+    value = narrowed(value);
     switch (JS_VALUE_GET_NORM_TAG(value)) {
     case JS_TAG_INT:
         write_short(text->ctx, digits, value, short_length(value));

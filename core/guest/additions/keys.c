@@ -47,14 +47,10 @@ static force_inline JSObject *find_holder(JSObject *p, JSAtom atom, JSShapePrope
     return p;
 }
 
-/* A number that is an index becomes an integer. */
+/* As a key, -0 is the same as 0. */
 static force_inline JSValue narrowed_key(JSValue key)
 {
-    double number = JS_VALUE_GET_FLOAT64(key);
-
-    if (JS_TAG_IS_FLOAT64(JS_VALUE_GET_TAG(key)) && number >= 0 && number <= INT32_MAX && number == (int32_t)number)
-        return js_int32(number);
-    return key;
+    return key == js_float64(-0.0) ? js_int32(0) : narrowed(key);
 }
 
 /* Takes over the key. */

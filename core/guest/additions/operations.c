@@ -74,7 +74,7 @@ OPERATION(put_element_throws)
     JSObject *p = JS_VALUE_GET_OBJ(sp[-3]);
     int status = 0;
 
-    if (JS_IsObject(sp[-3]) && has_room_at_end(ctx, p) && sp[-2] == js_int32(p->u.array.count)) {
+    if (JS_IsObject(sp[-3]) && has_room_at_end(ctx, p) && narrowed(sp[-2]) == js_int32(p->u.array.count)) {
         p->u.array.u.values[p->u.array.count++] = sp[-1];
         if (p->prop[0].u.value < js_int32(p->u.array.count))
             p->prop[0].u.value = js_int32(p->u.array.count);

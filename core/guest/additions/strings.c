@@ -91,8 +91,9 @@ static force_inline void write_short(JSContext *ctx, uint8_t *to, JSValue value,
 }
 
 /* Takes over both values. */
-JSValue JS_ConcatString(JSContext *ctx, JSValue left, JSValue right)
+JSValue JS_ConcatString(JSContext *ctx, JSValue given_left, JSValue given_right)
 {
+    JSValue left = narrowed(given_left), right = narrowed(given_right);
     int left_length = short_length(left), right_length = short_length(right), length = left_length + right_length;
     JSString *joined = JS_VALUE_GET_STRING(left);
 
@@ -147,15 +148,20 @@ static int parse_digits(JSValueConst value)
 static JSValue js_array_join(JSContext *ctx, JSValueConst this_val, int argc, JSValueConst *argv, int is_locale)
 {
     JSObject *array = dense_array(this_val);
-    JSValue separator = argc > 0 && !JS_IsUndefined(argv[0]) ? js_dup(argv[0]) : js_new_string_char(ctx, ',');
+    JSValue separator = argc > 0 && !JS_IsUndefined(argv[0]) ? js_dup(narrowed(argv[0])) : js_new_string_char(ctx, ',');
     int gap = short_length(separator);
     uint32_t count = array && !is_locale && gap >= 0 ? array->u.array.count : 0, checked = 0;
     int64_t length = -gap;
     JSString *joined;
     uint8_t *to;
 
-    for (int part; checked < count && (part = short_length(array->u.array.u.values[checked])) >= 0; checked++)
+    for (; checked < count; checked++) {
+        int part = short_length(narrowed(array->u.array.u.values[checked]));
+
+        if (part < 0)
+            break;
         length += gap + part;
+    }
     if (count == 0 || checked < count || length > JS_STRING_LEN_MAX) {
         JS_FreeValue(ctx, separator);
         return generic_array_join(ctx, this_val, argc, argv, is_locale);
@@ -164,7 +170,7 @@ static JSValue js_array_join(JSContext *ctx, JSValueConst this_val, int argc, JS
     joined = js_alloc_string(ctx, length, false);
     to = characters(joined);
     for (uint32_t i = 0; i < count; i++) {
-        JSValue element = array->u.array.u.values[i];
+        JSValue element = narrowed(array->u.array.u.values[i]);
         int part = short_length(element);
 
         if (i > 0) {

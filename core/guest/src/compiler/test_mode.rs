@@ -6,6 +6,10 @@ use super::plan::Style;
 use super::record;
 use crate::js::Local;
 
+unsafe extern "C" {
+    safe fn js_hash_spare_blocks() -> u32;
+}
+
 /// With it, all that runs is recorded from the start, and a plan is made whenever the host asks.
 static STYLE: Local<Cell<Option<Style>>> = Local(Cell::new(None));
 static IS_STEPWISE: Local<Cell<bool>> = Local(Cell::new(false));
@@ -56,6 +60,12 @@ pub fn count_exit() {
 #[unsafe(no_mangle)]
 extern "C" fn exits() -> u32 {
     EXITS.get()
+}
+
+/// It changes with the order and the sizes of the small allocations so far.
+#[unsafe(no_mangle)]
+extern "C" fn heap_layout() -> u32 {
+    js_hash_spare_blocks()
 }
 
 /// One guard in 16 fails, by the generator of Numerical Recipes.
