@@ -16,8 +16,10 @@ const WORKLOADS = [
 const TICKS = 64;
 const LOADS = 3;
 const WATCH_MS = 4000;
-/** The speed is full once the median of this many calls in a row is this close to the final one. */
+/** A window is this many calls in a row. It is quick if its median is this close to the final one. */
 const [WINDOW, TOLERANCE] = [15, 1.25];
+/** Calls slow down while they are recorded, so the speed is full only if it lasts for nearly all of so many windows. */
+const [LATER_WINDOWS, QUICK_SHARE] = [100, 0.9];
 
 const medianMs = (calls) =>
   quantile(
@@ -39,9 +41,14 @@ async function watch(load, { code, observe }) {
   instance.dispose();
 
   const finalMs = medianMs(calls.filter(({ at }) => at > 0.75 * WATCH_MS));
-  const slowCalls = calls.findIndex(
+  const isQuick = calls.map(
     (_, first) => medianMs(calls.slice(first, first + WINDOW)) <= TOLERANCE * finalMs,
   );
+  const staysQuick = (first) => {
+    const later = Array.from({ length: LATER_WINDOWS }, (_, n) => isQuick[first + n * WINDOW]);
+    return later.filter(Boolean).length >= QUICK_SHARE * LATER_WINDOWS;
+  };
+  const slowCalls = calls.findIndex((_, first) => isQuick[first] && staysQuick(first));
   assert.notEqual(slowCalls, -1);
   return [loadMs, calls[slowCalls].at, slowCalls, 1000 * calls[0].ms, 1000 * finalMs];
 }
