@@ -38,7 +38,7 @@ API_TEST_SOURCES := $(wildcard tests/c/api/*.[ch] tests/c/support/*.[ch]) $(CARD
 
 .PHONY: build demo demo-node cards test lint bench header engine check-engine rust node programs postgres clean
 .PHONY: install uninstall archive test-rebuilds cmake sdl2 skirmish soak lint-workflows bench-policies bench-guests extism
-.PHONY: node-types check-node-types bundler check-bundler
+.PHONY: node-types check-node-types bundler check-bundler clippy
 .NOTPARALLEL:
 
 build: node
@@ -144,6 +144,8 @@ sdl2:
 extism:
 	bash -c 'root=$$PWD && . scripts/tools.sh && need_extism'
 
+# Node's tests leave a core idle, so CI names targets to make meanwhile. They must not change what the tests use.
+MEANWHILE :=
 test: node_modules/.package-lock.json postgres cmake sdl2
 	cargo test $(CARGO_FLAGS)
 	$(MAKE) --no-print-directory programs
@@ -152,7 +154,8 @@ test: node_modules/.package-lock.json postgres cmake sdl2
 	$(C_OUT)/api_test
 	$(MAKE) --no-print-directory test-released
 	npx tsc -p node/test/types
-	node --test node/test/*/*.test.mjs tests/*/*.test.mjs
+	$(if $(MEANWHILE),nice -n 19 make --old-file=rust $(MEANWHILE),true) & other=$$!; \
+		node --test node/test/*/*.test.mjs tests/*/*.test.mjs; status=$$?; wait $$other && exit $$status
 
 # The routes that build from a git URL. They borrow this checkout's compiled dependencies.
 test-rebuilds: node_modules/.package-lock.json cmake
@@ -162,12 +165,14 @@ test-rebuilds: node_modules/.package-lock.json cmake
 lint-workflows:
 	bash -c 'root=$$PWD && . scripts/tools.sh && need_actionlint && actionlint .github/workflows/*.yml'
 
-lint: lint-workflows check-node-types node bench-guests $(addprefix $(C_OUT)/,bench bench_extism bench_first bench_frames bench_host bench_limits bench_mcp soak)
+clippy:
+	cargo clippy $(CARGO_FLAGS) --all-targets -- -D warnings
+	core/guest/build.sh --lint
+
+lint: clippy lint-workflows check-node-types node bench-guests $(addprefix $(C_OUT)/,bench bench_extism bench_first bench_frames bench_host bench_limits bench_mcp soak)
 	cargo fmt --all --check
 	rustfmt --edition 2024 --check core/guest/src/lib.rs core/bundler/src/lib.rs core/bundler/js-sys/lib.rs \
 		examples/policies/rust/src/lib.rs tests/cases/stock/rust/src/lib.rs
-	cargo clippy $(CARGO_FLAGS) --all-targets -- -D warnings
-	core/guest/build.sh --lint
 	core/bundler/build.sh --lint
 	tests/fuzz/build.sh --lint
 	scripts/check-platforms.sh
