@@ -34,15 +34,15 @@ async function runOnWorker(job, timeoutMs) {
 
 /**
  * Runs the top level, `init`, and `think(0)` to `think(calls - 1)`. With `precompiled` it does so twice, and the second
- * instance has the first one's last code before it starts, and compiles no more.
+ * instance has the first one's last code before it starts, and compiles no more. With `collects`, a collection precedes each call.
  *
  * Gives {steps, peakHeap, compiledCalls, plans}. A step is {step, status, text, logs, heapLayout}, with the `stack` of
  * what it threw, an unhandled `rejection`, or the wasm `trace` of a trap. If the compiler fails or time runs out, the only
  * step is a `fault`.
  */
 export async function run(source, options = {}) {
-  const { mode = 0, calls = 1, heapBytes = 16 << 20, precompiled, timeoutMs = 30_000 } = options;
-  const job = { source, mode, calls, heapBytes, precompiled };
+  const { timeoutMs = 30_000, ...settings } = options;
+  const job = { source, mode: 0, calls: 1, heapBytes: 16 << 20, ...settings };
   const running = lastRun.then(() => runOnWorker(job, timeoutMs));
   // The caller gets the error, and the next run need not.
   lastRun = running.catch(() => {});

@@ -65,6 +65,11 @@ export class Instance {
     return this.#exports.heap_layout();
   }
 
+  /** Empties the lists of spare blocks, so that `heapLayout` shows even a block that is freed at once. */
+  collect() {
+    this.#exports.js_heap_collect();
+  }
+
   compiledCalls() {
     return this.#exports.compiled_calls();
   }

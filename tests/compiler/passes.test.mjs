@@ -118,6 +118,32 @@ describe('the record', () => {
     assert.equal(player.plans.at(-1).functions, 2);
   });
 
+  test('has room for hundreds of functions that all run', () => {
+    const rules = Array.from(
+      { length: 600 },
+      (_, n) => `(unit) => unit.hp * ${n} + Math.abs(unit.x - unit.y)`,
+    );
+    const before = `const unit = { hp: 3, x: 1, y: 2 }, rules = [${rules}];`;
+    const player = new Player(looping('for (const rule of rules) sum += rule(unit);', before));
+    player.play(60);
+    assert.equal(player.plans.at(-1).functions, 601);
+    assert.equal(player.measure(5).exits, 0);
+  });
+
+  test('gives the right results when its sites have more cases than it has room for', () => {
+    const terms = (n) => Array.from({ length: 400 }, (_, term) => `i * ${n * 400 + term}.5`);
+    const rules = Array.from({ length: 40 }, (_, n) => `(i) => ${terms(n).join(' + ')}`);
+    const source = looping('sum += rules[i](n);', `const rules = [${rules}];`);
+    const player = new Player(source);
+    player.play(100, 3);
+    assert.ok(player.plans.at(-1).functions < 41);
+    for (const input of [3, 2 ** 31 - 1])
+      assert.deepEqual(
+        player.play(100, input),
+        new Function(`${source}; return think(${input});`)(),
+      );
+  });
+
   for (const [change, body] of Object.entries({
     'a type': 'sum += i * (n > 3 ? 0.5 : 2);',
     'a shape': 'sum += (n > 3 ? { y: 1, x: i } : { x: i }).x;',

@@ -40,9 +40,12 @@ const sourceOf = (operation, form) => `
 
 for (const operation of OPERATIONS) {
   test(`${operation} allocates alike for ints and whole doubles`, async () => {
-    const withInts = await run(sourceOf(operation, 0), { calls: 3 });
-    const withDoubles = await run(sourceOf(operation, 1), { calls: 3 });
-    assert.equal(withInts.steps.at(-1).status, 'ok');
-    assert.deepEqual(compare(withInts, withDoubles), { heapDifference: undefined });
+    // Only after a collection does a block that is freed at once show, and only without one does their order.
+    for (const collects of [false, true]) {
+      const withInts = await run(sourceOf(operation, 0), { calls: 3, collects });
+      const withDoubles = await run(sourceOf(operation, 1), { calls: 3, collects });
+      assert.equal(withInts.steps.at(-1).status, 'ok');
+      assert.deepEqual(compare(withInts, withDoubles), { heapDifference: undefined });
+    }
   });
 }

@@ -16,7 +16,7 @@ function compile(plan) {
   return { plan, module: new WebAssembly.Module(bytes) };
 }
 
-function play({ source, mode, calls, heapBytes }, codeAtStart) {
+function play({ source, mode, calls, heapBytes, collects }, codeAtStart) {
   const instance = new Instance(mode);
   const compiles = mode >= FIRST_COMPILING_MODE;
   const steps = [];
@@ -39,6 +39,7 @@ function play({ source, mode, calls, heapBytes }, codeAtStart) {
   const isReady = note('start', instance.start(source, heapBytes)) && note('init', instance.init());
   if (!isReady || calls === 0) recompile();
   for (let call = 0; isReady && call < calls && !instance.isDead; call++) {
+    if (collects) instance.collect();
     note(`think ${call}`, instance.think(call));
     // The engine makes only so many plans, and the late calls need some too.
     if (call % 2 === 0) recompile();

@@ -24,6 +24,7 @@ mod output;
 mod protocol;
 mod random;
 mod rejections;
+mod search;
 mod stack;
 mod text;
 

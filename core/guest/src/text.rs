@@ -1,11 +1,11 @@
-//! Makes JS strings from a tape's text, and searches long ones. Both take 16 bytes at a time.
+//! Makes JS strings from a tape's text, 16 bytes at a time.
 
-use core::arch::wasm32::{u8x16_bitmask, u16x8_extend_high_u8x16, u16x8_extend_low_u8x16, v128};
-use core::ffi::c_int;
+use core::arch::wasm32::{
+    u8x16_bitmask, u8x16_ge, u8x16_splat, u16x8_extend_high_u8x16, u16x8_extend_low_u8x16, v128,
+    v128_or,
+};
 
-use memchr::memmem;
-
-use crate::internals::{FlatString, Units, Value};
+use crate::internals::{FlatString, Value};
 
 const CHUNK: usize = size_of::<v128>();
 
@@ -46,10 +46,10 @@ unsafe fn chunk_at(wtf8: &[u8], at: usize) -> v128 {
 /// # Safety
 /// As for [`new_string`].
 unsafe fn new_long_or_foreign_string(wtf8: &[u8]) -> Value {
-    let (len, highest) = measure(wtf8);
-    // SAFETY: the string has room for the units that were measured.
+    // SAFETY: the caller vouches for the text, and the string has room for the units that were measured.
     unsafe {
-        if highest >= 0xc4 {
+        let (len, is_wide) = measure(wtf8);
+        if is_wide {
             let (string, units) = FlatString::blank::<u16>(len);
             decode(
                 wtf8,
@@ -66,7 +66,7 @@ unsafe fn new_long_or_foreign_string(wtf8: &[u8]) -> Value {
             return Value::string(string);
         }
         let (string, units) = FlatString::blank::<u8>(len);
-        if highest < 0x80 {
+        if len == wtf8.len() {
             units.copy_from_nonoverlapping(wtf8.as_ptr(), len);
         } else {
             decode(
@@ -82,23 +82,37 @@ unsafe fn new_long_or_foreign_string(wtf8: &[u8]) -> Value {
     }
 }
 
-/// The length in UTF-16 units, and the highest byte.
-fn measure(wtf8: &[u8]) -> (usize, u8) {
-    let highest = wtf8.iter().fold(0, |highest, byte| highest.max(*byte));
-    if highest < 0x80 {
-        return (wtf8.len(), highest);
+/// The length in UTF-16 units, and whether a character is beyond Latin-1.
+///
+/// # Safety
+/// As for [`new_string`].
+unsafe fn measure(wtf8: &[u8]) -> (usize, bool) {
+    let (mut len, mut wide_marks) = (wtf8.len(), 0);
+    let mut count = |chunk: v128, in_text: u16| {
+        let at_least = |byte| u8x16_bitmask(u8x16_ge(chunk, u8x16_splat(byte))) & in_text;
+        // A character's later bytes add no unit, and one of four bytes has two units.
+        len += at_least(0xf0).count_ones() as usize;
+        len -= (u8x16_bitmask(chunk) & in_text & !at_least(0xc0)).count_ones() as usize;
+        wide_marks |= at_least(0xc4);
+    };
+    // The budget is checked on each turn of a loop, so a turn takes several chunks.
+    let (runs, rest) = wtf8.as_chunks::<{ 4 * CHUNK }>();
+    for run in runs {
+        // SAFETY: the chunks are within the run.
+        let chunks = [0, 1, 2, 3].map(|index| unsafe { chunk_at(run, index * CHUNK) });
+        let [a, b, c, d] = chunks;
+        if u8x16_bitmask(v128_or(v128_or(a, b), v128_or(c, d))) != 0 {
+            for chunk in chunks {
+                count(chunk, u16::MAX);
+            }
+        }
     }
-    let units_of = |byte: &u8| u8::from(*byte & 0xc0 != 0x80) + u8::from(*byte >= 0xf0);
-    // A run's sum fits in a byte, which lets the compiler add 16 at once.
-    let (runs, rest) = wtf8.as_chunks::<64>();
-    let in_runs: usize = runs
-        .iter()
-        .map(|run| usize::from(run.iter().map(units_of).sum::<u8>()))
-        .sum();
-    (
-        in_runs + usize::from(rest.iter().map(units_of).sum::<u8>()),
-        highest,
-    )
+    for at in (0..rest.len()).step_by(CHUNK) {
+        let in_text = u16::MAX >> CHUNK.saturating_sub(rest.len() - at);
+        // SAFETY: the caller vouches for the bytes after the text.
+        count(unsafe { chunk_at(rest, at) }, in_text);
+    }
+    (len, wide_marks != 0)
 }
 
 /// # Safety
@@ -119,9 +133,7 @@ unsafe fn decode<Unit>(
             let tail = |offset: usize| byte(offset) & 0x3f;
             let (last_unit, bytes) = match byte(0) {
                 ..0x80 if end.offset_from_unsigned(to) >= CHUNK => {
-                    let chunk = chunk_at(wtf8, at);
-                    let ascii = u8x16_bitmask(chunk).trailing_zeros() as usize;
-                    widen(chunk, to);
+                    let ascii = widen_ascii(wtf8, at, to, end, &widen);
                     (at, to) = (at + ascii, to.add(ascii));
                     continue;
                 }
@@ -142,43 +154,30 @@ unsafe fn decode<Unit>(
     }
 }
 
-/// Where `part` first stands in `text` from `from` on, or -1. `quickjs.patch` calls it for `indexOf` and its kin.
+/// Copies the ASCII from `at` on, as far as whole chunks fit before `end`, and gives its length.
 ///
 /// # Safety
-/// Both are alive, `from` is within `text`, and `part` has at most 64 units and is no wider than `text`.
-#[unsafe(no_mangle)]
-unsafe extern "C" fn js_search(
-    text: *const FlatString,
-    part: *const FlatString,
-    from: usize,
-) -> c_int {
-    let mut widened = [0; 64];
-    // SAFETY: the caller vouches for both.
-    let found = match unsafe { (FlatString::units(text), FlatString::units(part)) } {
-        (Units::Latin1(text), Units::Latin1(part)) => memmem::find(&text[from..], part),
-        (Units::Utf16(text), Units::Utf16(part)) => search_wide(&text[from..], part),
-        (Units::Utf16(text), Units::Latin1(part)) => {
-            widened
-                .iter_mut()
-                .zip(part)
-                .for_each(|(wide, unit)| *wide = u16::from(*unit));
-            search_wide(&text[from..], &widened[..part.len()])
+/// As for [`decode`].
+#[inline(always)]
+unsafe fn widen_ascii<Unit>(
+    wtf8: &[u8],
+    at: usize,
+    to: *mut Unit,
+    end: *mut Unit,
+    widen: impl Fn(v128, *mut Unit),
+) -> usize {
+    let mut len = 0;
+    // SAFETY: a chunk is written only where there is room for all of it.
+    unsafe {
+        while len + CHUNK <= end.offset_from_unsigned(to) {
+            let chunk = chunk_at(wtf8, at + len);
+            widen(chunk, to.add(len));
+            // With a fixed step, the next chunk need not wait for this one.
+            match u8x16_bitmask(chunk) {
+                0 => len += CHUNK,
+                others => return len + others.trailing_zeros() as usize,
+            }
         }
-        (Units::Latin1(_), Units::Utf16(_)) => unreachable!(),
-    };
-    found.map_or(-1, |at| (from + at) as c_int)
-}
-
-fn search_wide(text: &[u16], part: &[u16]) -> Option<usize> {
-    // SAFETY: initialised units are initialised bytes.
-    let [text, part] = [text, part].map(|units| unsafe { units.align_to::<u8>().1 });
-    let (finder, mut from) = (memmem::Finder::new(part), 0);
-    loop {
-        from += finder.find(&text[from..])?;
-        // A match at an odd byte lies across units.
-        if from % 2 == 0 {
-            return Some(from / 2);
-        }
-        from += 1;
     }
+    len
 }

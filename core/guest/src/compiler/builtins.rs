@@ -8,7 +8,7 @@ use crate::internals::{Value, realm};
 use crate::js::{self, Js, Local, context};
 
 /// A built-in function that compiled code runs without a call.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Hash)]
 #[repr(u16)]
 pub enum Builtin {
     Floor,

@@ -8,6 +8,7 @@ mod bytecode;
 mod helpers;
 mod plan;
 mod record;
+mod room;
 mod schedule;
 mod site;
 mod test_mode;

@@ -1,10 +1,11 @@
-//! A plan: the functions to compile, each with its bytecode and its sites.
+//! A plan: the functions to compile, each with its bytecode and its sites, and then the cases of those.
 //!
 //! Only this engine writes and reads one, so its parts are plain copies of the types here. Whoever makes a
 //! [`Planned`] or a [`Plan`] vouches that its bytes were written so, at an address that is a multiple of 8.
 
 use core::slice;
 
+use super::room::{Cases, Room, StoredSite};
 use super::site::Site;
 use crate::internals::FunctionShape;
 
@@ -30,6 +31,9 @@ pub struct PlanHeader {
     pub generation: u32,
     pub style: Style,
     pub function_count: u32,
+    pub case_count: u16,
+    /// With this header.
+    pub bytes: u32,
 }
 
 /// A function's sites follow it, and then its bytecode.
@@ -53,50 +57,57 @@ impl FunctionHeader {
 
     /// With its sites and its bytecode.
     pub fn bytes(&self) -> usize {
-        let sites = usize::from(self.site_count) * size_of::<Site>();
+        let sites = usize::from(self.site_count) * size_of::<StoredSite>();
         (size_of::<Self>() + sites + usize::from(self.code_bytes)).next_multiple_of(8)
     }
 }
 
 /// A function in a plan, or in an instance's own record.
 #[derive(Clone, Copy)]
-pub struct Planned(*mut FunctionHeader);
+pub struct Planned {
+    header: *mut FunctionHeader,
+    cases: Cases,
+}
 
 impl Planned {
     /// # Safety
-    /// See the module's header.
-    pub unsafe fn at(start: *mut u8) -> Self {
-        Self(start.cast())
+    /// See the module's header. Its sites were stored with `cases`.
+    pub unsafe fn at(start: *mut u8, cases: Cases) -> Self {
+        Self {
+            header: start.cast(),
+            cases,
+        }
     }
 
     /// # Safety
-    /// `room` has `header.bytes()` bytes, and lasts.
+    /// `room` has given `header.bytes()` bytes at `start`.
     pub unsafe fn write(
-        room: *mut u8,
+        room: &mut Room,
+        start: *mut u8,
         header: FunctionHeader,
         code: &[u8],
         sites: impl Iterator<Item = Site>,
     ) -> Self {
-        let planned = Self(room.cast());
         // SAFETY: the caller vouches for the room. Zeroing it makes equal functions equal in their padding.
         unsafe {
-            room.write_bytes(0, header.bytes());
-            planned.0.write(header);
+            let planned = Self::at(start, room.cases());
+            start.write_bytes(0, header.bytes());
+            planned.header.write(header);
             for (index, site) in sites.enumerate() {
-                planned.first_site().add(index).write(site);
+                planned.first_site().add(index).write(room.store(site));
             }
             planned.code_start().copy_from(code.as_ptr(), code.len());
+            planned
         }
-        planned
     }
 
     pub fn header(&self) -> &'static FunctionHeader {
         // SAFETY: see the module's header.
-        unsafe { &*self.0 }
+        unsafe { &*self.header }
     }
 
-    fn first_site(&self) -> *mut Site {
-        self.0.wrapping_add(1).cast()
+    fn first_site(&self) -> *mut StoredSite {
+        self.header.wrapping_add(1).cast()
     }
 
     pub fn code_start(&self) -> *mut u8 {
@@ -110,20 +121,40 @@ impl Planned {
         unsafe { slice::from_raw_parts(self.code_start(), self.header().code_bytes.into()) }
     }
 
-    pub fn sites(&self) -> &[Site] {
+    pub fn stored_sites(&self) -> &[StoredSite] {
         // SAFETY: see the module's header.
         unsafe { slice::from_raw_parts(self.first_site(), self.header().site_count.into()) }
     }
 
-    pub fn sites_mut(&mut self) -> &mut [Site] {
-        // SAFETY: see the module's header.
-        unsafe { slice::from_raw_parts_mut(self.first_site(), self.header().site_count.into()) }
+    pub fn site(&self, index: usize) -> Site {
+        // SAFETY: see `at`.
+        unsafe { self.cases.load(self.stored_sites()[index]) }
+    }
+
+    pub fn sites(&self) -> impl Iterator<Item = Site> {
+        (0..self.stored_sites().len()).map(|index| self.site(index))
+    }
+
+    /// # Safety
+    /// The function is in `room`.
+    pub unsafe fn update_site(
+        &mut self,
+        room: &mut Room,
+        index: usize,
+        change: impl FnOnce(&mut Site),
+    ) {
+        // SAFETY: see the module's header. The caller vouches for the room.
+        unsafe {
+            let count = self.header().site_count.into();
+            let sites = slice::from_raw_parts_mut(self.first_site(), count);
+            room.update(&mut sites[index], change);
+        }
     }
 
     /// The place among its sites of the one at `offset`.
     pub fn site_index(&self, offset: usize) -> Option<usize> {
-        self.sites()
-            .binary_search_by_key(&offset, Site::offset)
+        self.stored_sites()
+            .binary_search_by_key(&offset, StoredSite::offset)
             .ok()
     }
 }
@@ -143,21 +174,35 @@ impl Plan {
         unsafe { *self.0 }
     }
 
-    pub fn functions(self) -> impl Iterator<Item = Planned> {
-        let mut next = self.0.wrapping_add(1).cast::<FunctionHeader>();
+    pub fn cases(self) -> Cases {
+        // SAFETY: see the module's header.
+        unsafe { Cases::ending_at(self.0.byte_add(self.header().bytes as usize).cast()) }
+    }
+
+    /// Each function, with its offset from the start of the plan.
+    pub fn functions_by_offset(self) -> impl Iterator<Item = (usize, Planned)> {
+        let mut next = size_of::<PlanHeader>();
         (0..self.header().function_count).map(move |_| {
-            let function = Planned(next);
-            next = next.wrapping_byte_add(function.header().bytes());
-            function
+            // SAFETY: the functions follow each other.
+            let (offset, function) = (next, unsafe { self.function_at(next) });
+            next += function.header().bytes();
+            (offset, function)
         })
     }
 
+    pub fn functions(self) -> impl Iterator<Item = Planned> {
+        self.functions_by_offset().map(|(_, function)| function)
+    }
+
+    /// # Safety
+    /// One of the plan's functions starts at `offset`.
+    pub unsafe fn function_at(self, offset: usize) -> Planned {
+        // SAFETY: the caller vouches for it.
+        unsafe { Planned::at(self.0.byte_add(offset).cast(), self.cases()) }
+    }
+
     pub fn bytes(self) -> &'static [u8] {
-        let functions: usize = self
-            .functions()
-            .map(|function| function.header().bytes())
-            .sum();
         // SAFETY: see the module's header.
-        unsafe { slice::from_raw_parts(self.0.cast(), size_of::<PlanHeader>() + functions) }
+        unsafe { slice::from_raw_parts(self.0.cast(), self.header().bytes as usize) }
     }
 }

@@ -23,7 +23,9 @@ const SETTLING_WORK: u64 = 2_000_000;
 /// It waits no longer than this for a record that keeps growing.
 const MAX_SETTLING_CALLS: u32 = 64;
 /// With fuel, code is due after two seconds of play, and one more for each this many bytes of its plan.
-const PLAN_BYTES_PER_SECOND: usize = 32 << 10;
+const PLAN_BYTES_PER_SECOND: usize = 12 << 10;
+/// By then a module of any size has had its time.
+const MAX_SECONDS: usize = 10;
 
 /// The host adds each call's work, and calls `attend` once that has reached `attend_at`.
 #[repr(C)]
@@ -128,7 +130,7 @@ fn ask_for_code(calls_per_second: u32) -> Plan {
     if calls_per_second == 0 {
         METER.attend_at.set(NEXT_PLAN_AT.get());
     } else {
-        let seconds = 2 + (plan.bytes().len() / PLAN_BYTES_PER_SECOND) as u32;
+        let seconds = MAX_SECONDS.min(2 + plan.bytes().len() / PLAN_BYTES_PER_SECOND) as u32;
         STAGE.set(Stage::Waiting {
             calls_left: seconds.saturating_mul(calls_per_second),
         });

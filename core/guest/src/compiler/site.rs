@@ -1,5 +1,6 @@
 //! What one instruction has met. It holds no addresses, so one instance's sites serve all others.
 
+use core::array;
 use core::ops::BitOr;
 
 use rquickjs_sys as qjs;
@@ -53,8 +54,9 @@ impl BitOr for Types {
     }
 }
 
-/// The way from an object, through its prototypes, to a property or to the end.
-#[derive(Clone, Copy, PartialEq)]
+/// The way from an object, through its prototypes, to a property or to the end. It is packed so that a case takes 24 bytes.
+#[derive(Clone, Copy, PartialEq, Hash)]
+#[repr(C, packed)]
 pub struct Path {
     /// Of the object's shape.
     pub signature: u64,
@@ -81,7 +83,7 @@ impl Path {
 }
 
 /// One way in which an instruction was used, for which there can be quick code.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Hash)]
 pub enum Case {
     Property(Path),
     /// The path starts at `String.prototype`.
@@ -111,9 +113,10 @@ pub enum Case {
     Usual,
 }
 
-#[derive(Clone, Copy, Default)]
-pub struct Site {
-    cases: [Option<Case>; MAX_CASES],
+/// `C` is a case, or what stands for one.
+#[derive(Clone, Copy)]
+pub struct Site<C = Case> {
+    cases: [Option<C>; MAX_CASES],
     offset: u16,
     /// One bit for each generation whose code could not run it.
     failed_in: u16,
@@ -124,11 +127,57 @@ pub struct Site {
     has_slow_case: bool,
 }
 
+impl<C: Copy> Site<C> {
+    pub fn offset(&self) -> usize {
+        self.offset.into()
+    }
+
+    pub fn has_run(&self) -> bool {
+        self.has_run
+    }
+
+    pub fn failed_in(&self) -> u16 {
+        self.failed_in
+    }
+
+    pub fn cases(&self) -> impl Iterator<Item = C> + Clone + use<C> {
+        self.cases.into_iter().flatten()
+    }
+
+    pub fn case_at(&self, place: usize) -> Option<C> {
+        self.cases[place]
+    }
+
+    /// `convert` gets each case with its place. One that it drops has no quick code.
+    #[inline(always)]
+    pub fn with_cases<D: Copy>(self, mut convert: impl FnMut(usize, C) -> Option<D>) -> Site<D> {
+        let cases = array::from_fn(|place| convert(place, self.cases[place]?));
+        let is_dropped = |place: usize| self.cases[place].is_some() && cases[place].is_none();
+        let has_dropped_one = (0..MAX_CASES).any(is_dropped);
+        Site {
+            cases,
+            offset: self.offset,
+            failed_in: self.failed_in,
+            operands: self.operands,
+            result: self.result,
+            has_run: self.has_run,
+            has_many_cases: self.has_many_cases,
+            has_slow_case: self.has_slow_case || has_dropped_one,
+        }
+    }
+}
+
 impl Site {
     pub fn at(offset: usize) -> Self {
         Self {
+            cases: [None; MAX_CASES],
             offset: offset as u16,
-            ..Self::default()
+            failed_in: 0,
+            operands: [Types::default(); 2],
+            result: Types::default(),
+            has_run: false,
+            has_many_cases: false,
+            has_slow_case: false,
         }
     }
 
@@ -173,28 +222,12 @@ impl Site {
         self.has_slow_case |= other.has_slow_case;
     }
 
-    pub fn offset(&self) -> usize {
-        self.offset.into()
-    }
-
-    pub fn has_run(&self) -> bool {
-        self.has_run
-    }
-
-    pub fn failed_in(&self) -> u16 {
-        self.failed_in
-    }
-
     pub fn operands(&self) -> [Types; 2] {
         self.operands
     }
 
     pub fn result(&self) -> Types {
         self.result
-    }
-
-    pub fn cases(&self) -> impl Iterator<Item = Case> + Clone + use<> {
-        self.cases.into_iter().flatten()
     }
 
     pub fn has_many_cases(&self) -> bool {

@@ -10,7 +10,7 @@ unsafe extern "C" {
 }
 
 #[repr(transparent)]
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Value(pub JSValue);
 
 impl Value {

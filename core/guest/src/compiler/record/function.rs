@@ -84,17 +84,15 @@ impl Record {
         }
         let own_bytes =
             size_of::<Self>() + (2 * usize::from(header.site_count)).next_multiple_of(8);
-        let room = space::take_record_room(own_bytes + header.bytes())?;
-        // SAFETY: the room is large enough, lasts, and starts as zeros.
+        let start = space::with_record_room(|room| room.take(own_bytes + header.bytes()))?;
+        let sites = sites.map(|site| new_site(&site, bytecode));
+        // SAFETY: the place is large enough, lasts, and starts as zeros.
         unsafe {
-            let function = Planned::write(
-                room.add(own_bytes),
-                header,
-                code,
-                sites.map(|site| new_site(&site, bytecode)),
-            );
+            let function = space::with_record_room(|room| {
+                Planned::write(room, start.add(own_bytes), header, code, sites)
+            });
             bytecode.set_unmarked_code(function.code_start());
-            room.cast::<Self>().write(Self {
+            start.cast::<Self>().write(Self {
                 function,
                 heat: 0,
                 exits: 0,
@@ -102,12 +100,17 @@ impl Record {
                 is_left_out: false,
             });
         }
-        entry.record.set(room);
+        entry.record.set(start);
         Self::of_number(header.number)
     }
 
     pub fn function(&self) -> Planned {
         self.function
+    }
+
+    pub fn update_site(&mut self, index: usize, change: impl FnOnce(&mut Site)) {
+        // SAFETY: `create` wrote the function in that room.
+        space::with_record_room(|room| unsafe { self.function.update_site(room, index, change) });
     }
 
     pub fn heat(&self) -> u16 {
@@ -125,13 +128,13 @@ impl Record {
     fn samples(&mut self) -> &mut [u16] {
         let first = (&raw mut *self).wrapping_add(1).cast();
         // SAFETY: `create` made room for them.
-        unsafe { slice::from_raw_parts_mut(first, self.function.sites().len()) }
+        unsafe { slice::from_raw_parts_mut(first, self.function.stored_sites().len()) }
     }
 
     /// Sets a breakpoint on each site that has had fewer samples than `wanted`.
     pub fn set_breakpoints(&mut self, bytecode: &mut Bytecode, wanted: u16) {
         let function = self.function;
-        for (site, samples) in function.sites().iter().zip(self.samples()) {
+        for (site, samples) in function.stored_sites().iter().zip(self.samples()) {
             if *samples < wanted {
                 bytecode.set_opcode(site.offset(), BREAKPOINT);
             }

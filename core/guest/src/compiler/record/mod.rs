@@ -22,6 +22,9 @@ const HOT_SAMPLES: u16 = 8;
 const NEWS_FOR_A_PLAN: u32 = 4;
 /// Of a function's failed guards in one generation, so many are recorded, and then one in so many.
 const RECORDED_EXITS: u32 = 64;
+/// A large policy takes fewer samples of each site, so that it is not slowed for longer than a small one.
+const SAMPLES_IN_ALL: u32 = 300_000;
+const SAMPLES_PER_SITE: (u32, u32) = (12, 256);
 /// Once no more code will come, a function whose guards fail this often is left to the interpreter.
 const MAX_EXITS: u32 = 4096;
 
@@ -29,6 +32,8 @@ struct Recorder {
     /// It is 0 while nothing is recorded.
     samples_per_call: Cell<u32>,
     samples_per_site: Cell<u16>,
+    /// In all records.
+    site_count: Cell<u32>,
     samples_left: Cell<u32>,
     /// This call's allowance has run out.
     has_missed_samples: Cell<bool>,
@@ -39,6 +44,7 @@ struct Recorder {
 static RECORDER: Local<Recorder> = Local(Recorder {
     samples_per_call: Cell::new(0),
     samples_per_site: Cell::new(0),
+    site_count: Cell::new(0),
     samples_left: Cell::new(0),
     has_missed_samples: Cell::new(false),
     news: Cell::new(0),
@@ -61,10 +67,16 @@ fn visit_all_again() {
 pub fn allow(samples_per_call: u32) {
     RECORDER.samples_per_call.set(samples_per_call);
     RECORDER.samples_left.set(samples_per_call);
-    RECORDER
-        .samples_per_site
-        .set((samples_per_call / 200).clamp(12, 256) as u16);
+    share_out_samples();
     visit_all_again();
+}
+
+fn share_out_samples() {
+    let (fewest, most) = SAMPLES_PER_SITE;
+    let by_budget = RECORDER.samples_per_call.get() / 200;
+    let by_size = SAMPLES_IN_ALL / RECORDER.site_count.get().max(1);
+    let samples = by_budget.min(by_size).clamp(fewest, most);
+    RECORDER.samples_per_site.set(samples as u16);
 }
 
 pub fn is_on() -> bool {
@@ -115,7 +127,14 @@ fn take_samples(amount: usize) -> bool {
 }
 
 fn record_of(bytecode: &mut Bytecode) -> Option<&'static mut Record> {
-    let record = Record::of_number(bytecode.number()).or_else(|| Record::create(bytecode))?;
+    Record::of_number(bytecode.number()).or_else(|| new_record(bytecode))
+}
+
+fn new_record(bytecode: &mut Bytecode) -> Option<&'static mut Record> {
+    let record = Record::create(bytecode)?;
+    let sites = u32::from(record.function().header().site_count);
+    RECORDER.site_count.update(|count| count + sites);
+    share_out_samples();
     RECORDER
         .last_number
         .update(|last| last.max(bytecode.number()));
@@ -169,7 +188,7 @@ pub unsafe fn at_breakpoint(activation: *mut Activation) -> u8 {
     let bytecode = machine.bytecode();
     let record =
         Record::of_number(bytecode.number()).expect("only a recorded function has breakpoints");
-    let (mut function, offset) = (record.function(), bytecode.offset_of(machine.pc));
+    let (function, offset) = (record.function(), bytecode.offset_of(machine.pc));
     let instruction = Instruction::at(
         function.code(),
         offset,
@@ -180,7 +199,7 @@ pub unsafe fn at_breakpoint(activation: *mut Activation) -> u8 {
         let index = function
             .site_index(offset)
             .expect("only a site has a breakpoint");
-        observe::observe(&mut function.sites_mut()[index], &instruction, &machine);
+        record.update_site(index, |site| observe::observe(site, &instruction, &machine));
         let samples = record.count_sample(index);
         wants_more = samples < RECORDER.samples_per_site.get();
         if samples == HOT_SAMPLES {
@@ -211,7 +230,7 @@ pub unsafe fn note_failed_guard(activation: *mut Activation) {
     } else if exits > RECORDED_EXITS && !exits.is_multiple_of(RECORDED_EXITS) {
         return;
     }
-    let (mut function, offset) = (record.function(), bytecode.offset_of(machine.pc));
+    let (function, offset) = (record.function(), bytecode.offset_of(machine.pc));
     // Any other instruction is about to throw, which no new code would change.
     let Some(index) = function.site_index(offset) else {
         return;
@@ -221,9 +240,10 @@ pub unsafe fn note_failed_guard(activation: *mut Activation) {
         offset,
         function.header().shape.argument_count.into(),
     );
-    let site = &mut function.sites_mut()[index];
-    observe::observe(site, &instruction, &machine);
-    site.note_failure(plans::generation());
+    record.update_site(index, |site| {
+        observe::observe(site, &instruction, &machine);
+        site.note_failure(plans::generation());
+    });
     add_news(1);
     // What follows may have changed too.
     if exits == 1 {

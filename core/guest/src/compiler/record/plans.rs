@@ -5,6 +5,7 @@ use core::cell::Cell;
 use super::function::Record;
 use super::space;
 use crate::compiler::plan::{Plan, PlanHeader, Planned, Style};
+use crate::compiler::room::Room;
 use crate::js::Local;
 use crate::protocol::PLAN_MAX_BYTES;
 
@@ -38,7 +39,7 @@ pub fn generation() -> u32 {
 /// The function in the plan in use, and its place there.
 pub fn find(number: u16) -> Option<(Planned, u16)> {
     let entry = space::entry(number)?;
-    Some((entry.planned_in(active_room())?, entry.place.get() - 1))
+    Some((entry.planned_in(active()?)?, entry.place.get() - 1))
 }
 
 /// Takes the plan in the free room into use. Without `has_plan`, none is in use from now on.
@@ -50,62 +51,62 @@ pub fn adopt(has_plan: bool) {
     }
     FREE_ROOM.set(1 - FREE_ROOM.get());
     HAS_ACTIVE.set(has_plan);
-    for (function, place) in active().into_iter().flat_map(Plan::functions).zip(1..) {
-        let offset = (&raw const *function.header()).addr() - active_room().addr();
+    let functions = active().into_iter().flat_map(Plan::functions_by_offset);
+    for ((offset, function), place) in functions.zip(1..) {
         entry_of(function).place.set(place);
         entry_of(function).plan_word.set((offset / 8) as u16);
     }
 }
 
-struct Writer {
-    bytes: usize,
-    function_count: u32,
+/// Starts the next plan in the free room, with all of the one in use and what has been recorded of that since.
+fn start_next() -> Room {
+    // SAFETY: no plan there is in use.
+    let mut room = unsafe { Room::new(free_room(), PLAN_MAX_BYTES) };
+    let Some(plan) = active() else {
+        room.take(size_of::<PlanHeader>());
+        return room;
+    };
+    room.unpack(plan.bytes(), plan.header().case_count);
+    for (offset, function) in plan.functions_by_offset() {
+        let own = Record::of_number(function.header().number).map(|record| record.function());
+        let Some(own) = own.filter(|own| own.code() == function.code()) else {
+            continue;
+        };
+        // SAFETY: the copy is in the room, at the same offset.
+        unsafe {
+            let mut copy = Planned::at(free_room().add(offset), room.cases());
+            for (index, own_site) in own.sites().enumerate() {
+                copy.update_site(&mut room, index, |site| site.add(&own_site));
+            }
+        }
+    }
+    room
 }
 
-impl Writer {
-    fn add(&mut self, function: Planned) -> Option<Planned> {
-        let header = *function.header();
-        if self.bytes + header.bytes() > PLAN_MAX_BYTES || self.function_count == MAX_FUNCTIONS {
-            return None;
-        }
-        // SAFETY: the room has that many bytes more.
-        let copy = unsafe {
-            Planned::write(
-                free_room().add(self.bytes),
-                header,
-                function.code(),
-                function.sites().iter().copied(),
-            )
-        };
-        self.bytes += header.bytes();
-        self.function_count += 1;
-        Some(copy)
-    }
+/// Says whether there was room for it.
+fn add(room: &mut Room, function: Planned) -> bool {
+    let header = *function.header();
+    let Some(start) = room.take(header.bytes()) else {
+        return false;
+    };
+    // SAFETY: the room has just given that many bytes.
+    unsafe { Planned::write(room, start, header, function.code(), function.sites()) };
+    true
 }
 
 /// Writes the next plan into the free room. No recorded function has a number above `last_number`.
 pub fn write_next(last_number: u16, style: Style) -> Plan {
-    let mut writer = Writer {
-        bytes: size_of::<PlanHeader>(),
-        function_count: 0,
-    };
-    for function in active().into_iter().flat_map(Plan::functions) {
-        let mut copy = writer.add(function).expect("it fitted before");
-        let own = Record::of_number(function.header().number).map(|record| record.function());
-        if let Some(own) = own.filter(|own| own.code() == function.code()) {
-            copy.sites_mut()
-                .iter_mut()
-                .zip(own.sites())
-                .for_each(|(site, own)| site.add(own));
-        }
-    }
+    let mut room = start_next();
+    let mut function_count = active().map_or(0, |plan| plan.header().function_count);
     let mut too_hot = u32::MAX;
     for heat in HEATS.map(u32::from) {
         let records = (1..=last_number)
             .filter(|number| find(*number).is_none())
             .filter_map(Record::of_number);
         for record in records.filter(|record| (heat..too_hot).contains(&record.heat().into())) {
-            if writer.add(record.function()).is_none() {
+            if function_count < MAX_FUNCTIONS && add(&mut room, record.function()) {
+                function_count += 1;
+            } else {
                 record.leave_out();
             }
         }
@@ -114,7 +115,9 @@ pub fn write_next(last_number: u16, style: Style) -> Plan {
     let header = PlanHeader {
         generation: generation() + 1,
         style,
-        function_count: writer.function_count,
+        function_count,
+        case_count: room.case_count(),
+        bytes: room.pack() as u32,
     };
     // SAFETY: the room starts with space for the header, and the functions follow.
     unsafe {

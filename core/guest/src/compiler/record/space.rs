@@ -2,10 +2,11 @@
 //! allocate, and no page of it is touched until a policy is warm.
 
 use core::arch::wasm32::memory_grow;
-use core::cell::Cell;
+use core::cell::{Cell, RefCell};
 use core::ptr::null_mut;
 
-use crate::compiler::plan::Planned;
+use crate::compiler::plan::{Plan, Planned};
+use crate::compiler::room::Room;
 use crate::js::Local;
 use crate::protocol::PLAN_MAX_BYTES;
 
@@ -36,7 +37,7 @@ static SPACE: Local<Cell<*mut Space>> = Local(Cell::new(null_mut()));
 /// The start and the end of the space, until its first use. The host's snapshots leave these addresses unread.
 #[unsafe(export_name = "untouched_memory")]
 static UNTOUCHED: Local<Cell<[usize; 2]>> = Local(Cell::new([0; 2]));
-static RECORDS_END: Local<Cell<usize>> = Local(Cell::new(0));
+static RECORD_ROOM: Local<RefCell<Option<Room>>> = Local(RefCell::new(None));
 
 /// Runs last when the memory image is made, so that the image need not hold these zeros.
 pub fn reserve() {
@@ -68,21 +69,19 @@ pub fn plan_room(index: usize) -> *mut u8 {
     unsafe { (&raw mut (*space()).plans[index]).cast() }
 }
 
-/// It is never given back. `bytes` must be a multiple of 8.
-pub fn take_record_room(bytes: usize) -> Option<*mut u8> {
-    let start = RECORDS_END.get();
-    (start + bytes <= RECORD_BYTES).then(|| {
-        RECORDS_END.set(start + bytes);
-        // SAFETY: the space lasts.
-        unsafe { (&raw mut (*space()).records[start]).cast() }
-    })
+/// What `write` takes from the room is never given back.
+pub fn with_record_room<T>(write: impl FnOnce(&mut Room) -> T) -> T {
+    write(RECORD_ROOM.borrow_mut().get_or_insert_with(|| {
+        // SAFETY: the space lasts, and only this room writes to that part.
+        unsafe { Room::new((&raw mut (*space()).records).cast(), RECORD_BYTES) }
+    }))
 }
 
 impl Entry {
-    /// The function in the plan that starts at `plan`, which must be the one in use.
-    pub fn planned_in(&self, plan: *mut u8) -> Option<Planned> {
+    /// The function in `plan`, which must be the one in use.
+    pub fn planned_in(&self, plan: Plan) -> Option<Planned> {
         // SAFETY: adopting the plan noted where the function is.
         (self.place.get() != 0)
-            .then(|| unsafe { Planned::at(plan.add(8 * usize::from(self.plan_word.get()))) })
+            .then(|| unsafe { plan.function_at(8 * usize::from(self.plan_word.get())) })
     }
 }

@@ -37,7 +37,7 @@ pub struct Emitter<'a> {
 impl<'a> Emitter<'a> {
     pub fn new(function: Planned, callees: &'a Callees, style: Style) -> Self {
         let failed_in = function
-            .sites()
+            .stored_sites()
             .iter()
             .fold(0, |all, site| all | site.failed_in());
         let mut code = Code::default();
@@ -52,7 +52,7 @@ impl<'a> Emitter<'a> {
             locals: Locals::new(),
             state: State::default(),
             instruction: Instruction::at(function.code(), 0, 0),
-            site: Site::default(),
+            site: Site::at(0),
             miss: None,
         }
     }
@@ -70,12 +70,12 @@ impl<'a> Emitter<'a> {
         let site = self
             .function
             .site_index(instruction.offset)
-            .map(|index| self.function.sites()[index]);
+            .map(|index| self.function.site(index));
         self.locals.begin_instruction(&self.state.operands);
         self.instruction = instruction;
         self.site = site
             .filter(|_| self.style != Style::Blind)
-            .unwrap_or_default();
+            .unwrap_or(Site::at(0));
         // Code that has never run is left out, so that it weakens no type.
         let is_trivial = matches!(
             instruction.op,

@@ -41,7 +41,7 @@ use helper::FIRST_OWN_FUNCTION;
 const MAX_WORK: usize = 5_000_000;
 /// With fuel, the time that code has to get ready follows the size of its plan. So its work must too.
 const BASE_WORK: usize = 800_000;
-const WORK_PER_PLAN_BYTE: usize = 40;
+const WORK_PER_PLAN_BYTE: usize = 120;
 // Each import has the type with its own index, and these two follow.
 const FUNCTION_TYPE: u32 = FIRST_OWN_FUNCTION;
 const DISPATCHER_TYPE: u32 = FIRST_OWN_FUNCTION + 1;
