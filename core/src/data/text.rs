@@ -95,26 +95,30 @@ pub(super) fn push_utf16(wtf8: &mut Vec<u8>, units: impl IntoIterator<Item = u16
     lone
 }
 
-/// As [`push_utf16`], for units in little-endian bytes. It takes ASCII 16 units at a time.
-pub(super) fn push_utf16le(wtf8: &mut Vec<u8>, mut pairs: &[[u8; 2]]) -> bool {
-    let unit = |pair: &[u8; 2]| u16::from_le_bytes(*pair);
+/// As [`push_utf16`], for units that are stored in some other form. It takes ASCII 16 units at a time.
+pub(super) fn push_stored_units<T: Copy>(
+    wtf8: &mut Vec<u8>,
+    mut stored: &[T],
+    unit: impl Fn(T) -> u16,
+) -> bool {
+    let unit = |stored: &T| unit(*stored);
     let mut lone = false;
-    wtf8.reserve(pairs.len());
-    while !pairs.is_empty() {
-        while let Some((chunk, rest)) = pairs.split_first_chunk::<16>()
-            && chunk.iter().fold(0, |bits, pair| bits | unit(pair)) < 0x80
+    wtf8.reserve(stored.len());
+    while !stored.is_empty() {
+        while let Some((chunk, rest)) = stored.split_first_chunk::<16>()
+            && chunk.iter().fold(0, |bits, each| bits | unit(each)) < 0x80
         {
-            wtf8.extend_from_slice(&chunk.map(|pair| unit(&pair) as u8));
-            pairs = rest;
+            wtf8.extend_from_slice(&chunk.map(|each| unit(&each) as u8));
+            stored = rest;
         }
         let (ascii, rest) =
-            pairs.split_at(pairs.iter().take_while(|pair| unit(pair) < 0x80).count());
-        wtf8.extend(ascii.iter().map(|pair| pair[0]));
+            stored.split_at(stored.iter().take_while(|each| unit(each) < 0x80).count());
+        wtf8.extend(ascii.iter().map(|each| unit(each) as u8));
         // A run that ends at ASCII never splits a surrogate pair.
         let (others, rest) =
-            rest.split_at(rest.iter().take_while(|pair| unit(pair) >= 0x80).count());
+            rest.split_at(rest.iter().take_while(|each| unit(each) >= 0x80).count());
         lone |= push_utf16(wtf8, others.iter().map(unit));
-        pairs = rest;
+        stored = rest;
     }
     lone
 }
@@ -215,7 +219,7 @@ mod tests {
                 let pairs: Vec<_> = units.iter().map(|unit| unit.to_le_bytes()).collect();
                 let (mut expected, mut actual) = (Vec::new(), Vec::new());
                 assert_eq!(
-                    push_utf16le(&mut actual, &pairs),
+                    push_stored_units(&mut actual, &pairs, u16::from_le_bytes),
                     push_utf16(&mut expected, units)
                 );
                 assert_eq!(actual, expected);

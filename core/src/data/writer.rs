@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::keys::{KeyTree, NO_KEYS, NodeId};
 use super::layout::{self, SPAN_HAS_COPY};
-use super::text::{fingerprint, push_utf16, push_utf16le, replace_surrogates};
+use super::text::{fingerprint, push_stored_units, push_utf16, replace_surrogates};
 use super::{DataError, MAX_BYTES, MAX_DEPTH, Tape, Text, Unpacked, Value};
 
 const HEADER_WORDS: usize = layout::TEXT_AT + 1;
@@ -203,9 +203,23 @@ impl Writer {
     /// As [`Self::utf16_string`], for units in little-endian bytes. It is quicker on long text.
     #[doc(hidden)]
     pub fn utf16le_string(&mut self, pairs: &[[u8; 2]]) {
+        self.converted_string(pairs, u16::from_le_bytes);
+    }
+
+    /// As [`Self::utf16_string`], for units that each fit in a byte.
+    #[doc(hidden)]
+    pub fn latin1_string(&mut self, bytes: &[u8]) {
+        if bytes.is_ascii() {
+            self.wtf8_string(bytes, false);
+        } else {
+            self.converted_string(bytes, u16::from);
+        }
+    }
+
+    fn converted_string<T: Copy>(&mut self, stored: &[T], unit: impl Fn(T) -> u16) {
         let mut wtf8 = std::mem::take(&mut self.buffers.converted);
         wtf8.clear();
-        let lone = push_utf16le(&mut wtf8, pairs);
+        let lone = push_stored_units(&mut wtf8, stored, unit);
         self.wtf8_string(&wtf8, lone);
         self.buffers.converted = wtf8;
     }

@@ -27,6 +27,7 @@ operations! {
     TOO_LARGE = 13,
     FAILED = 14,
     INTS = 15,
+    LATIN1 = 16,
 }
 
 pub fn tape(encoded: &[u8]) -> Result<Tape, DataError> {
@@ -44,6 +45,7 @@ pub fn write(encoded: &[u8], out: &mut Writer) {
 #[derive(Clone, Copy)]
 enum Text<'a> {
     Utf8(&'a str),
+    Latin1(&'a [u8]),
     Utf16(&'a [[u8; 2]]),
 }
 
@@ -68,6 +70,7 @@ impl<'a> Input<'a> {
         let bytes = self.bytes()?;
         match encoding {
             UTF8 => playerthree::data::utf8(bytes).ok().map(Text::Utf8),
+            LATIN1 => Some(Text::Latin1(bytes)),
             UTF16 => Some(Text::Utf16(bytes.as_chunks().0)),
             _ => None,
         }
@@ -87,6 +90,7 @@ fn units(pairs: &[[u8; 2]]) -> impl Iterator<Item = u16> {
 fn write_key(key: Text<'_>, out: &mut Writer) {
     match key {
         Text::Utf8(key) => out.key(key),
+        Text::Latin1(bytes) => out.utf16_key(bytes.iter().copied().map(u16::from)),
         Text::Utf16(pairs) => out.utf16_key(units(pairs)),
     }
 }
@@ -110,8 +114,9 @@ fn replay(mut input: Input<'_>, out: &mut Writer) -> Option<()> {
                 out.ints(ints.iter().map(|int| i32::from_le_bytes(*int)));
             }
             FLOAT => out.number(f64::from_le_bytes(input.take()?)),
-            UTF8 | UTF16 => match input.text(operation)? {
+            UTF8 | LATIN1 | UTF16 => match input.text(operation)? {
                 Text::Utf8(text) => out.string(text),
+                Text::Latin1(bytes) => out.latin1_string(bytes),
                 Text::Utf16(pairs) => out.utf16le_string(pairs),
             },
             ARRAY => out.begin_array(),
@@ -126,6 +131,7 @@ fn replay(mut input: Input<'_>, out: &mut Writer) -> Option<()> {
             TOO_LARGE => out.fail(DataError::TooLarge),
             FAILED => out.fail(DataError::Misuse(match input.tagged_text()? {
                 Text::Utf8(reason) => reason.into(),
+                Text::Latin1(bytes) => bytes.iter().copied().map(char::from).collect(),
                 Text::Utf16(pairs) => String::from_utf16_lossy(&units(pairs).collect::<Vec<_>>()),
             })),
             _ => return None,

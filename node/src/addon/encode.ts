@@ -13,7 +13,8 @@ import type { Reach } from './native.js';
 export type Encoded = Uint8Array;
 
 // These are copied into local constants, which V8 reads faster than the members of another module.
-const { NULL, FALSE, TRUE, INT, INTS, FLOAT, UTF8, UTF16, ARRAY, OBJECT } = constants.OPERATIONS;
+const { NULL, FALSE, TRUE, INT, INTS, FLOAT, UTF8, LATIN1, UTF16, ARRAY, OBJECT } =
+  constants.OPERATIONS;
 const { END, NEW_KEY, KEY, TOO_DEEP, TOO_LARGE, FAILED } = constants.OPERATIONS;
 // The core's limits apply here too, so that a cycle or a huge value ends the walk.
 const { MAX_DEPTH, MAX_BYTES } = constants;
@@ -31,6 +32,9 @@ const SHORT_STRING = 48;
 const RUN_ITEMS = 1024;
 /** Room for any operation but a string's text. */
 const OPERATION_BYTES = 16;
+
+/** V8 answers at once for a string that it holds as Latin-1. */
+const BEYOND_LATIN1 = /[\u0100-\uffff]/;
 
 const { hasOwnProperty } = Object.prototype;
 
@@ -268,9 +272,13 @@ class Encoder {
     else this.anyString(text);
   }
 
-  /** Node copies UTF-16 as it is, and the core converts that faster than V8 does. */
+  /** Node copies Latin-1 and UTF-16 as they are, and the core converts them faster than V8 does. */
   private anyString(text: string): void {
     if (text.length > MAX_BYTES) throw new LimitExceeded(TOO_LARGE);
+    if (!BEYOND_LATIN1.test(text)) {
+      this.reserve(OPERATION_BYTES + text.length);
+      return this.endBytes(LATIN1, this.bytes.write(text, this.at + 5, 'latin1'));
+    }
     this.maxBytes = Math.min(2 * MAX_BYTES, this.maxBytes + text.length);
     this.reserve(OPERATION_BYTES + 2 * text.length);
     this.endBytes(UTF16, this.bytes.write(text, this.at + 5, 'utf16le'));

@@ -18,6 +18,7 @@ export const OPERATIONS = {
   TOO_LARGE: 13,
   FAILED: 14,
   INTS: 15,
+  LATIN1: 16,
 } as const;
 
 /** The most arrays and objects that may enclose a value. */
