@@ -287,6 +287,13 @@ export const CASES = {
     const all = ['', '北'.slice(1), 'a', '北a'.slice(1), '\\u0161', 'ab', 'ba', long.slice(0, 1200), long.slice(2, 1202), long.slice(1, 1201)];
     note(all.map((a) => all.map((b) => +(a === b)).join('')).join());
   }`,
+  'a long joined string is flattened alike when it is lent': `
+    const cut = Function.prototype.call.bind(String.prototype.slice);
+    let trail = '', text;
+    function quoted(value) { return '"' + cut(value, -30) + '"'; }
+    function add(value) { trail += quoted(value) + ' '; }
+    function join() { add(text + 0.5); }
+    function play() { for (let i = 0; i < 9; i++) { text = 'r'.repeat(600) + 'ope'.repeat(300); join(); } }`,
   'a comparator returns other types and throws': `function play(n) {
     const compare = (a, b) => { if (n === 7) throw 'stop'; return n === 4 ? (a - b) / 100 : n === 5 ? String(b - a) : n === 6 ? NaN : a - b; };
     note([3, 1, 4, 1, 5, 9, 2, 6].sort(compare).join());
