@@ -33,6 +33,7 @@ LINK_SHARED := -L$(OUT) -lplayerthree -Wl,-rpath,'$$ORIGIN/../release'
 LINK_STATIC := $(OUT)/libplayerthree.a -lpthread -ldl -lm
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
 COMPILE_C = mkdir -p $(@D) && $(CC) -std=c11 $(CFLAGS) $(STRICT) -o $@ $(filter %.c,$^)
+RUSH_GAME := $(wildcard examples/c/adapter.[ch] examples/c/rules.[ch])
 CARDS_GAME := $(wildcard examples/cards/adapter.[ch] examples/cards/rules.[ch])
 API_TEST_SOURCES := $(wildcard tests/c/api/*.[ch] tests/c/support/*.[ch]) $(CARDS_GAME) include/playerthree.h
 
@@ -123,9 +124,9 @@ $(C_OUT)/bench_first: tests/c/bench/bench_first.c include/playerthree.h
 
 $(C_OUT)/server: $(wildcard tests/c/support/arena.[ch] tests/c/support/list_store.[ch])
 
-$(C_OUT)/bench_host: tests/c/support/arena.c tests/c/support/arena.h $(filter-out %/main.c %/agent.c,$(wildcard examples/c/*.[ch]))
+$(C_OUT)/bench_host: tests/c/support/arena.c tests/c/support/arena.h $(RUSH_GAME)
 
-$(C_OUT)/replays: $(filter-out %/main.c %/agent.c,$(wildcard examples/c/*.[ch]))
+$(C_OUT)/replays $(C_OUT)/bench_series: $(RUSH_GAME)
 
 include tests/c/embedding/rules.mk
 include tests/c/released/rules.mk
@@ -169,7 +170,7 @@ clippy:
 	cargo clippy $(CARGO_FLAGS) --all-targets -- -D warnings
 	core/guest/build.sh --lint
 
-lint: clippy lint-workflows check-node-types node bench-guests $(addprefix $(C_OUT)/,bench bench_extism bench_first bench_frames bench_host bench_limits bench_mcp soak)
+lint: clippy lint-workflows check-node-types node bench-guests $(addprefix $(C_OUT)/,bench bench_extism bench_first bench_frames bench_host bench_limits bench_mcp bench_series soak)
 	cargo fmt --all --check
 	rustfmt --edition 2024 --check core/guest/src/lib.rs core/bundler/src/lib.rs core/bundler/js-sys/lib.rs \
 		examples/policies/rust/src/lib.rs tests/cases/stock/rust/src/lib.rs
@@ -191,7 +192,7 @@ bench-policies: node tests/bench/node_modules/.package-lock.json extism bench-gu
 	node tests/bench/policies.mjs "$(ARGS)"
 
 # `make bench ARGS=scan` times only the rows with that in their name.
-bench: bench-policies $(addprefix $(C_OUT)/,bench_frames bench_host bench_limits bench_mcp driver server) postgres
+bench: bench-policies $(addprefix $(C_OUT)/,bench_frames bench_host bench_limits bench_mcp bench_series driver server) postgres
 	node tests/bench/compute.mjs "$(ARGS)"
 	node tests/bench/limits.mjs "$(ARGS)"
 	node tests/bench/operations.mjs "$(ARGS)"
@@ -202,6 +203,8 @@ bench: bench-policies $(addprefix $(C_OUT)/,bench_frames bench_host bench_limits
 	node tests/bench/history.mjs "$(ARGS)"
 	node tests/bench/sharing.mjs "$(ARGS)"
 	node tests/bench/mcp.mjs "$(ARGS)"
+	node tests/bench/series.mjs "$(ARGS)"
+	node tests/bench/ladder.mjs "$(ARGS)"
 
 # `make soak ARGS=C` or `ARGS=Node` runs one of the two.
 soak: node $(C_OUT)/soak

@@ -15,8 +15,8 @@
 // Ownership
 //   Inputs are borrowed for the length of the call. You own what comes back through a `T **out`,
 //   and free it with its p3_*_free, which accepts NULL. Handles may be freed in any order.
-//   A callback may free the host, playback or checkpoint that its call is using, which then goes when
-//   that call returns. p3_host_free and p3_match_free name the cases that they refuse.
+//   A callback may free the host, playback, checkpoint or series that its call is using, which then goes
+//   when that call returns. p3_host_free and p3_match_free name the cases that they refuse.
 //   A p3_value or p3_str is a view: it lives as long as what it came from, and one that is passed
 //   to a callback lives until the callback returns. A p3_str has no NUL at its end.
 //
@@ -24,7 +24,8 @@
 //   Any thread may use a handle. Several may share one that is passed as const. Use the others
 //   from one thread at a time: a policy or match that is already in use answers P3_REENTRY.
 //   Callbacks run only on the thread that called the library, inside that call, and must not
-//   throw or longjmp; only a p3_store's, and an independent game's practice, run on our threads.
+//   throw or longjmp; only a p3_store's, and an independent game's practice, series and ladder,
+//   run on our threads.
 //   A p3_game callback that calls its own match gets P3_REENTRY. Listeners and
 //   the log callback run with the match unlocked and may call anything, p3_match_free included.
 //   Policies run on stacks that the library owns, in the default floating-point mode. A call needs
@@ -131,6 +132,9 @@ typedef struct p3_replay_reader p3_replay_reader;
 // A checked schema node.
 typedef struct p3_schema p3_schema;
 
+// Many games between entrants. It goes on only inside p3_series_play, apart from the games under way.
+typedef struct p3_series p3_series;
+
 // The bytes of a snapshot.
 typedef struct p3_snapshot p3_snapshot;
 
@@ -158,10 +162,10 @@ typedef int32_t p3_log_level;
 typedef struct p3_config {
   // sizeof(p3_config).
   uint32_t struct_size;
-  // Threads for policy calls, at most 256; loads and practice each get half as many, and compiling hot
-  // JS a quarter. With 0, policies run only on the thread that calls the library, so a load or a
-  // practice call can hold up a step for its whole budget. Hot JS is then compiled only with fuel, on
-  // that thread. One more thread always times the budgets, and each of the four kinds has one spare,
+  // Threads for policy calls, at most 256. A series gets as many, loads and practice each half as many,
+  // and compiling hot JS a quarter. With 0, policies run only on the thread that calls the library, so a
+  // load or a practice call can hold up a step for its whole budget. Hot JS is then compiled only with
+  // fuel, on that thread. One more thread always times the budgets, and each kind has one spare,
   // so that no owner waits for another.
   int32_t workers;
   // The most bytes that all policies together may come to use. Each counts with its worst case from
@@ -442,8 +446,8 @@ typedef struct p3_metrics {
 typedef struct p3_game {
   // sizeof(p3_game).
   uint32_t struct_size;
-  // Declares that states share nothing. A practice run's callbacks then run on a worker, at full
-  // speed, where otherwise they take at most 2 ms of each step or poll.
+  // Declares that states share nothing. The games of practice, a series and the ladder then run on
+  // workers, at full speed. Otherwise practice and the ladder take at most 2 ms of each step or poll.
   bool independent;
   // Passed to `create`. It must outlive the host and its matches.
   void *user;
@@ -803,6 +807,16 @@ typedef struct p3_mcp_desc {
   // NULL, or {path, allowedHosts, allowedOrigins, maxConnections, ...} as the manual describes them.
   const struct p3_doc *options;
 } p3_mcp_desc;
+
+// How far a series has come.
+typedef struct p3_progress {
+  // The games that count so far.
+  uint64_t played;
+  // The most that it will play.
+  uint64_t total;
+  // Whether it has more to play.
+  bool running;
+} p3_progress;
 
 // Success.
 #define P3_OK 0
@@ -1257,6 +1271,9 @@ P3_API p3_status p3_write_string(struct p3_writer *writer, const char *key, cons
 
 // Writes a string of a known length.
 P3_API p3_status p3_write_str(struct p3_writer *writer, const char *key, struct p3_str text);
+
+// Writes bytes as a string in base64, as JSON holds a wasm module.
+P3_API p3_status p3_write_base64(struct p3_writer *writer, const char *key, struct p3_str bytes);
 
 // Writes an id, such as "e_12" for the prefix "e" and the number 12.
 P3_API p3_status p3_write_id(struct p3_writer *writer, const char *key, const char *prefix, uint32_t number);
@@ -1761,6 +1778,51 @@ p3_status p3_host_check_replay(const struct p3_host *host,
                                const struct p3_doc *replay,
                                struct p3_doc **out,
                                struct p3_error **err);
+
+// Sets a series up. `request` is {entrants: [{name, artifact} or {name, bot}, ...], games, seed?}; the
+// manual's page on series has the rest. The games of an independent game are played on all cores.
+P3_API
+p3_status p3_series_new(const struct p3_host *host,
+                        const struct p3_doc *request,
+                        struct p3_series **out,
+                        struct p3_error **err);
+
+// Plays for about `milliseconds`, or to the end. `games`, if it is not NULL, receives an array of the
+// games that have come to count. An error is the game's or the host's, and ends the series.
+P3_API
+p3_status p3_series_play(struct p3_series *series,
+                         uint32_t milliseconds,
+                         struct p3_doc **games,
+                         struct p3_error **err);
+
+// How far it has come. It is zeroed for a series that is in use.
+P3_API struct p3_progress p3_series_progress(const struct p3_series *series);
+
+// Stops the games under way. Those that count already stay in the result.
+P3_API p3_status p3_series_cancel(struct p3_series *series, struct p3_error **err);
+
+// Gives the result of the games so far: {status, games, standings, headToHead, ...}.
+P3_API p3_status p3_series_result(const struct p3_series *series, struct p3_doc **out, struct p3_error **err);
+
+// Gives one table of the result as a string of CSV: "standings", "headToHead", "sides", "scenarios" or
+// "metrics".
+P3_API
+p3_status p3_series_csv(const struct p3_series *series,
+                        const char *table,
+                        struct p3_doc **out,
+                        struct p3_error **err);
+
+// Frees a series, and the games under way.
+P3_API void p3_series_free(struct p3_series *series);
+
+// Plays only the game `number` of a series' `request`, from 0, on this thread and to its end. It gives
+// {seed, ticks, sides, policies, replay, ...}, where `replay` suits p3_playback_new.
+P3_API
+p3_status p3_host_replay_series_game(const struct p3_host *host,
+                                     const struct p3_doc *request,
+                                     uint64_t number,
+                                     struct p3_doc **out,
+                                     struct p3_error **err);
 
 // Makes empty boards for `teams`. `limits` is control.signals or narrower, or null to turn signals off.
 P3_API

@@ -245,6 +245,9 @@ public:
     Writer json(const char *key, std::string_view text) const {
         return p3_write_json(writer_, key, detail::to_c(text)), *this;
     }
+    Writer base64(const char *key, std::string_view bytes) const {
+        return p3_write_base64(writer_, key, detail::to_c(bytes)), *this;
+    }
     Writer begin_object(const char *key = nullptr) const { return p3_write_object(writer_, key), *this; }
     Writer begin_array(const char *key = nullptr) const { return p3_write_array(writer_, key), *this; }
     Writer end() const { return p3_write_end(writer_), *this; }
@@ -1451,6 +1454,26 @@ public:
     }
 };
 
+// Many games between entrants, without a clock.
+class Series : public detail::Owner<p3_series, p3_series_free> {
+public:
+    using Owner::Owner;
+    // Plays for about so long, or to the end. Gives the games that have come to count.
+    Result<Doc> play(uint32_t milliseconds = 100) { return detail::document(p3_series_play, pinned(), milliseconds); }
+    // Plays to the end, and gives the result.
+    Result<Doc> run() {
+        while (progress().running) {
+            if (Result<Doc> games = play(); !games) return games;
+        }
+        return result();
+    }
+    p3_progress progress() const { return p3_series_progress(raw()); }
+    Result<> cancel() { return detail::invoke(p3_series_cancel, pinned()); }
+    Result<Doc> result() const { return detail::document(p3_series_result, raw()); }
+    // One table of the result, as a string.
+    Result<Doc> csv(const char *table = "standings") const { return detail::document(p3_series_csv, raw(), table); }
+};
+
 // ---- Hosts ----
 
 class Mcp : public detail::Owner<p3_mcp, p3_mcp_free> {
@@ -1461,7 +1484,7 @@ public:
 
 // In these three, each member means what it does in the C struct.
 struct HostDesc {
-    // As in p3_game: declares that games share nothing, so that practice may run on a worker.
+    // As in p3_game: declares that games share nothing, so that practice, series and the ladder may use workers.
     bool independent = false;
     uint32_t max_matches = 0;
     uint64_t fuel = 0;
@@ -1587,6 +1610,14 @@ public:
         return detail::with({&request}, [&] {
             return detail::document(p3_host_practice, pinned(), request.raw(), seat ? &*seat : nullptr);
         });
+    }
+    Result<Series> series(const Json &request) const {
+        return detail::with({&request},
+                            [&] { return detail::make<Series>(context_, p3_series_new, raw(), request.raw()); });
+    }
+    Result<Doc> replay_series_game(const Json &request, uint64_t number) const {
+        return detail::with(
+            {&request}, [&] { return detail::document(p3_host_replay_series_game, pinned(), request.raw(), number); });
     }
     // These give the first difference as {tick, path}; empty if there is none.
     Result<Doc> check_determinism(const MatchDesc &desc, uint64_t ticks) const {

@@ -35,6 +35,8 @@ mod node_types;
 pub mod process;
 pub mod sandbox;
 pub mod schema;
+pub mod series;
+mod statistics;
 #[cfg(test)]
 mod testing;
 pub mod wire;

@@ -11,7 +11,7 @@ use ts_rs::{Config, TS, TypeVisitor};
 use crate::control::settings::MandateJson;
 use crate::data::Tape;
 use crate::model::{ByTeam, False, RoleName, TeamName, True, Word};
-use crate::{guide, host, library, schema, wire};
+use crate::{guide, host, library, schema, series, wire};
 
 /// Gives types whose JSON is not derived their TypeScript. `M` is the game's manifest.
 macro_rules! written_as {
@@ -116,6 +116,17 @@ fn visit_roots(visitor: &mut impl TypeVisitor) {
         guide::Tool,
         guide::TopicPage,
         host::AwaitingApproval,
+        host::ComparisonResult,
+        host::LadderStatus,
+        host::Withdrawn,
+        library::LadderActivity,
+        library::Leaderboard,
+        library::LadderMatches,
+        series::ReplayedGame,
+        series::SeriesGameRecord,
+        series::SeriesProgress,
+        series::SeriesResult,
+        series::SeriesTable,
         host::Deployed,
         host::Divergence,
         host::LobbyState,

@@ -1,7 +1,6 @@
 /* Plays Crystal Rush in the terminal. The Makefile defines EXAMPLES, this folder's parent. */
 #define _POSIX_C_SOURCE 200809L
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,23 +10,31 @@
 
 #include "adapter.h"
 #include "agent.h"
+#include "players.h"
+#include "series.h"
 
 static const char USAGE[] =
     "usage: rush [--seed N] [--fast] [RED [BLUE]]\n"
     "       rush --agent [--port N] [--seed N] [BLUE]\n"
+    "       rush --series [--games N] [--seed N] [PLAYER PLAYER...]\n"
     "  RED, BLUE  a policy file (.js or .wasm), or a built-in bot: \"rookie\", or the stronger \"bot\"\n"
     "  --agent    let an LLM agent play red over MCP, match after match\n"
+    "  --series   play many games between two or more players, and rank them\n"
+    "  --games N  how many in all (default 600)\n"
     "  --port N   where it connects (default: any free port)\n"
     "  --seed N   the map and the policies' random numbers (default 1)\n"
     "  --fast     show only the end\n";
 
 static const char *const TEAMS[] = {"red", "blue"};
 
+enum { MAX_PLAYERS = 64 };
+
 typedef struct options {
-    uint64_t seed;
-    bool fast, agent;
+    uint64_t seed, games;
+    bool fast, agent, series;
     uint16_t port;
-    const char *players[RUSH_TEAMS];
+    const char *players[MAX_PLAYERS];
+    int player_count;
 } options;
 
 static p3_error *error;
@@ -38,8 +45,13 @@ static void check(p3_status status, const char *subject) {
     exit(1);
 }
 
+static _Noreturn void exit_with_usage(bool asked) {
+    fputs(USAGE, asked ? stdout : stderr);
+    exit(asked ? 0 : 2);
+}
+
 static options parse_options(int argc, char **argv) {
-    options given = {.seed = 1, .players = {EXAMPLES "/policies/gatherer.js", EXAMPLES "/policies/raider.wasm"}};
+    options given = {.seed = 1, .games = 600, .players = {EXAMPLES "/policies/gatherer.js", EXAMPLES "/policies/raider.wasm"}};
     int players = 0;
     for (int i = 1; i < argc; i++) {
         const char *next = i + 1 < argc ? argv[i + 1] : "";
@@ -50,41 +62,29 @@ static options parse_options(int argc, char **argv) {
             given.agent = true;
             if (players++ > 0) given.players[1] = given.players[0];
             given.players[0] = "agent";
+        } else if (strcmp(argv[i], "--series") == 0) {
+            given.series = true;
+        } else if (strcmp(argv[i], "--games") == 0 && has_number) {
+            given.games = strtoull(argv[++i], NULL, 10);
         } else if (strcmp(argv[i], "--port") == 0 && has_number && strtoull(next, NULL, 10) <= UINT16_MAX) {
             given.port = (uint16_t)atoi(argv[++i]);
         } else if (strcmp(argv[i], "--seed") == 0 && has_number) {
             given.seed = strtoull(argv[++i], NULL, 10);
-        } else if (argv[i][0] != '-' && players < RUSH_TEAMS) {
+        } else if (argv[i][0] != '-' && players < MAX_PLAYERS) {
             given.players[players++] = argv[i];
         } else {
-            bool asked = strcmp(argv[i], "--help") == 0;
-            fputs(USAGE, asked ? stdout : stderr);
-            exit(asked ? 0 : 2);
+            exit_with_usage(strcmp(argv[i], "--help") == 0);
         }
     }
+    if (given.series ? given.agent : players > RUSH_TEAMS) exit_with_usage(false);
+    given.player_count = players < RUSH_TEAMS ? RUSH_TEAMS : players;
     return given;
 }
 
-/* Valid until the next call. A file that fills the buffer is over any policy's limit, and is refused. */
-static p3_str read_file(const char *path) {
-    static char bytes[1 << 20];
-    FILE *file = fopen(path, "rb");
-    size_t len = file ? fread(bytes, 1, sizeof bytes, file) : 0;
-    if (!file || ferror(file)) {
-        fprintf(stderr, "%s: %s\n", path, strerror(errno));
-        exit(1);
-    }
-    fclose(file);
-    return (p3_str){bytes, len};
-}
-
-static bool is_bot(const char *player) { return strcmp(player, "bot") == 0 || strcmp(player, "rookie") == 0; }
-
 static void deploy(p3_match *match, uint32_t team, const char *path) {
-    const char *extension = strrchr(path, '.');
     p3_artifact artifact = {
         .struct_size = sizeof artifact,
-        .runtime = extension && strcmp(extension, ".wasm") == 0 ? P3_WASM : P3_JS,
+        .runtime = is_wasm(path) ? P3_WASM : P3_JS,
         .code = read_file(path),
     };
     check(p3_match_deploy(match, (p3_seat){team, 0}, &artifact, NULL, &error), path);
@@ -138,9 +138,8 @@ static void print_result(p3_match *match, uint32_t team, const char *player) {
     check(p3_match_policy_stats(match, (p3_seat){team, 0}, &stats, &error), "stats");
     check(p3_match_policy_status(match, (p3_seat){team, 0}, &status, &error), "status");
 
-    const char *slash = strrchr(player, '/');
     printf("%-4s %-4s %2" PRId64 " crystals  %s", TEAMS[team], OUTCOMES[outcome],
-           p3_value_int(p3_value_get(p3_doc_root(report), "score")), slash ? slash + 1 : player);
+           p3_value_int(p3_value_get(p3_doc_root(report), "score")), file_name(player));
     if (stats.has_policy) {
         printf(": %" PRIu64 " calls, %.1f us per call, %.1f us at most", stats.calls, 1e3 * stats.mean_ms, 1e3 * stats.max_ms);
     }
@@ -209,7 +208,11 @@ int main(int argc, char **argv) {
             play_match(host, &given, &red, p3_manifest_tick_rate(manifest));
         }
     }
-    play_match(host, &given, NULL, p3_manifest_tick_rate(manifest));
+    if (given.series) {
+        check(series_play(host, given.players, given.player_count, given.games, given.seed, &error), "series");
+    } else {
+        play_match(host, &given, NULL, p3_manifest_tick_rate(manifest));
+    }
     p3_host_free(host);
     p3_manifest_free(manifest);
     return 0;

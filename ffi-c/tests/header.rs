@@ -32,6 +32,7 @@ const SOURCES: &[&str] = &[
     "host/library.rs",
     "host/mcp.rs",
     "host/headless.rs",
+    "host/series.rs",
     "host/signals.rs",
 ];
 

@@ -4,6 +4,7 @@ import assert from 'node:assert/strict';
 import { readdirSync, readFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { setTimeout } from 'node:timers/promises';
+import { LADDER, playLadder, publish, withLadder } from '../support/entrants.mjs';
 import { inRepo, startC } from '../support/programs.mjs';
 import { mover, serverInC, withPool } from '../support/servers.mjs';
 import { NORTH, tricksHost } from '../support/tricks.mjs';
@@ -204,7 +205,7 @@ test('the results of a played match fit the page', async (context) => {
     return principal;
   }
 
-  const manifest = withPool(JSON.parse(read('tests/cases/arena.json')));
+  const manifest = withPool(JSON.parse(read('tests/cases/arena.json')), withLadder);
   manifest.skills = [SKILL];
   const settings = {
     alliances: { pact: ['red', 'green'], blue: ['blue'] },
@@ -264,7 +265,9 @@ test('the results of a played match fit the page', async (context) => {
   const status = await call('policyStatus');
   assert.ok(status.lastError && status.lastInvalid);
   await call('policyRollback', { version: status.version - 1 });
-  await call('publish');
+  await call('practice', { games: 2, opponent: 'easy', ticks: 5, artifact: BROKEN });
+  await call('withdraw', await call('publish'));
+  await call('ladder');
   await message('call', { role: 'captain', method: 'observe' });
 
   // The owner supervises.
@@ -308,7 +311,7 @@ test('the results of a played match fit the page', async (context) => {
 
 test("the library's results fit the page", async (context) => {
   const [commands, calls, events] = ['Library commands', 'Seat calls', 'Events'].map(table);
-  const server = await serverInC(context).open();
+  const server = await serverInC(context).open({ edit: withLadder });
   const run = async (name, args = {}) => commands.check(name, args, await server.run(name, args));
   const owner = 'player-one';
   const identity = {
@@ -344,6 +347,12 @@ test("the library's results fit the page", async (context) => {
   await run('commanders.practice', { ...lane, request: PRACTICE });
   await run('commanders.review', { ...lane, request: {} });
   const { policyId } = await run('commanders.publish', lane);
+  await publish(server, 'player-two', mover(9));
+  await run('ladder.start', LADDER);
+  await playLadder(server, 1);
+  for (const name of ['stop', 'activity', 'leaderboard']) await run(`ladder.${name}`);
+  for (const name of ['entry', 'matches']) await run(`ladder.${name}`, { id: policyId });
+  await call('ladder', { policyId, onlyLosses: false });
   await run('commanders.update', { owner, id, patch: { mandate: { autonomy: 'supervised' } } });
   const { approval } = await call('policyDeploy', mover(3));
   const reservation = { team: 'red', start: { kind: 'ready' } };

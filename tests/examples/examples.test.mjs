@@ -17,6 +17,9 @@ function policyFile(name, content) {
   return join(scratch, name);
 }
 
+const withoutTimes = (text) =>
+  text.replaceAll(/[\d.]+ (us|s)\b/g, 'T $1').replaceAll(/ +\d+\.\d {2}(?=[a-z])/g, ' T ');
+
 /** Runs both examples, checks that they print the same but for timings, and returns that. */
 function playBoth(...args) {
   const [c, typescript] = [
@@ -26,7 +29,7 @@ function playBoth(...args) {
     const { status, stdout, stderr } = spawnSync(program, [...first, ...args], {
       encoding: 'utf8',
     });
-    return { status, stdout: stdout.replaceAll(/[\d.]+ us/g, 'T us'), stderr };
+    return { status, stdout: withoutTimes(stdout), stderr };
   });
   assert.deepEqual(typescript, c);
   return c;
@@ -44,6 +47,14 @@ test('the demo ends with the outcome and the cost of each policy', () => {
   assert.match(stdout, /^seed 1, checksum 36c85c91$/m);
   assert.match(stdout, /^red +win +20 crystals +gatherer\.js: 179 calls, T us per call/m);
   assert.match(stdout, /^blue +loss +13 crystals +raider\.wasm: 179 calls, T us per call/m);
+});
+
+test('a series ranks its players, alike in both examples', () => {
+  const files = ['gatherer.js', 'raider.wasm'].map((name) => inRepo(`examples/policies/${name}`));
+  const { stdout } = playBoth('--series', '--games', '20', 'rookie', ...files, 'rookie');
+  assert.match(stdout, /^rating +wins.*\n +1\d{3} +\d+ +\d+ +\d+ +0 T raider\.wasm$/m);
+  assert.match(stdout, /^ ?[\d.]+% +[\d.]+% to +[\d.]+% {2}gatherer\.js against rookie #4$/m);
+  assert.match(stdout, /^24 games in T s$/m);
 });
 
 test('policies freshly built from Rust and C play, alike in both examples', () => {

@@ -1,13 +1,15 @@
 // One interface to a game server of the arena, through C and through Node. Calls reject with {code, reason}.
 
+import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { createPlayerThreeHost } from 'playerthree/host';
 import { listenMcp } from 'playerthree/mcp';
+import { replaySeriesGame, runSeries } from 'playerthree/series';
 import { arenaDefinition } from './arena.mjs';
-import { assemble, inRepo, startC } from './programs.mjs';
+import { assemble, inRepo, startProgram } from './programs.mjs';
 
 export const QUOTA = 2;
 export const mover = (x, extra = '') => ({
@@ -110,8 +112,10 @@ function withShorthands(server) {
 }
 
 /** Its `open` takes the storage options, with `ownStore` for a store of callbacks, `edit` for the manifest and `independent` for the game. */
-export function serverInC(context) {
-  const c = startC('server');
+export function serverInC(context, { workers, core } = {}) {
+  const command = [inRepo('target/c/server'), ...(workers === undefined ? [] : [workers])];
+  const [program, ...words] = core === undefined ? command : ['taskset', '-c', core, ...command];
+  const c = startProgram(program, words);
   const [heard, replies] = [[], new Map()];
   let [matchCount, isOpen] = [0, false];
 
@@ -158,6 +162,12 @@ export function serverInC(context) {
     runBlocking: (name, args) => ask({ do: 'run', name, args }),
     reset: (url) => ask({ do: 'reset', name: url }),
     poll: () => ask({ do: 'poll' }),
+    /** It then answers nothing more. */
+    pollForEver: () => ask({ do: 'pollForEver' }),
+    kill: () => c.process.kill('SIGKILL') && once(c.process, 'exit'),
+    series: (series, { cancelAt, table = 'standings' } = {}) =>
+      ask({ do: 'series', args: { series, cancelAt, table } }),
+    seriesGame: (series, number) => ask({ do: 'seriesGame', args: { series, number } }),
     listen: () => ask({ do: 'listen' }),
     setTime: (now) => ask({ do: 'setTime', args: now }),
     async createMatch(settings) {
@@ -182,7 +192,15 @@ export function serverInC(context) {
   return server;
 }
 
-const TAKE_ONE_OBJECT = ['assign', 'sequence', 'wait', 'policyDeploy', 'practice', 'review'];
+const TAKE_ONE_OBJECT = [
+  'assign',
+  'sequence',
+  'wait',
+  'policyDeploy',
+  'practice',
+  'review',
+  'ladder',
+];
 
 export function serverInNode(context) {
   const [heard, store] = [[], mapStore()];
@@ -219,8 +237,10 @@ export function serverInNode(context) {
         role: args.role,
         ...args.request,
       });
-    if (name === 'history.page') return host.history.page(args);
     const [part, method] = name.split('.');
+    if (['history.page', 'ladder.start', 'ladder.leaderboard'].includes(name))
+      return host[part][method](args);
+    if (name === 'ladder.matches') return host.ladder.matches(args.id, args);
     return host[part][method](...Object.values(args));
   }
 
@@ -257,6 +277,17 @@ export function serverInNode(context) {
     run: async (name, args) => (await run(name, args)) ?? null,
     post: async (name, args) => void run(name, args).catch(() => {}),
     poll: () => setTimeout(2),
+    async series(series, { cancelAt = Infinity, table } = {}) {
+      const [games, cancelling] = [[], new AbortController()];
+      const result = await runSeries(server.host, {
+        ...series,
+        onGame: (game) => games.push(game),
+        onProgress: ({ played }) => played >= cancelAt && cancelling.abort(),
+        signal: cancelling.signal,
+      });
+      return { result, games, csv: result.toCsv(table) };
+    },
+    seriesGame: (series, number) => replaySeriesGame(server.host, series, number),
     listen: async () => listenMcp(server.host).url,
     setTime: async (now) => server.host.setTime(now),
     async createMatch(settings) {

@@ -73,6 +73,11 @@ impl Principal {
         }
     }
 
+    /// A team's token may be with several owners.
+    pub(crate) fn may_be_shared(self) -> bool {
+        self.kind == PrincipalKind::Team && self.credential.is_some()
+    }
+
     pub(crate) fn is_agent(self) -> bool {
         self.kind == PrincipalKind::Seat
     }

@@ -184,6 +184,14 @@ impl Writer {
         self.wtf8_string(text.as_bytes(), false);
     }
 
+    /// Writes bytes as a string in base64, as JSON holds a wasm module.
+    pub fn base64(&mut self, bytes: &[u8]) {
+        self.string(&base64::Engine::encode(
+            &base64::prelude::BASE64_STANDARD,
+            bytes,
+        ));
+    }
+
     /// Writes an id: `<prefix>_<number>`.
     pub fn id(&mut self, prefix: &str, number: u32) {
         let mut id = std::mem::take(&mut self.buffers.id);

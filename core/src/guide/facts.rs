@@ -238,6 +238,8 @@ impl Facts {
             practice.map(|limits| limits.max_ticks.min(trial_ticks)),
         );
         self.set("concurrent", practice.map(|limits| limits.concurrent));
+        self.set("max_games", practice.map(|limits| limits.max_games));
+        self.flag("ladder", manifest.control.ladder.is_some());
         self.flag("pool", pool.is_some());
         self.set(
             "max_published",

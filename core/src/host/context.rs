@@ -184,6 +184,10 @@ impl HostContext {
             .check_assignments(match_id, assignments)
     }
 
+    pub fn has_live_matches(&self) -> bool {
+        self.live_matches.load(Relaxed) > 0
+    }
+
     /// It is `busy` at the host's limit.
     pub fn take_slot(self: &Arc<Self>) -> Result<MatchSlot, Error> {
         let max = self.config.max_matches.unwrap_or(usize::MAX);

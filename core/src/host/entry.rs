@@ -9,8 +9,9 @@ use crate::data::Value;
 use crate::host::context::HostContext;
 use crate::host::determinism::{self, Divergence};
 use crate::host::game::{Game, Setup};
-use crate::host::matches::{Match, Practice, PracticeOrigin, SavedMatch};
+use crate::host::matches::{Match, Practice, PracticeOrigin, SavedMatch, Series, SeriesPlan};
 use crate::host::replay::{Checkpoint, Playback, Recording};
+use crate::host::series::SeriesRequest;
 use crate::host::setup::{HostConfig, MatchConfig};
 use crate::manifest::Manifest;
 use crate::model::{Error, ErrorCode, GameResult, Millis, Seat};
@@ -98,6 +99,20 @@ impl Host {
             author: None,
         };
         Practice::new(&self.0, origin, request, create)
+    }
+
+    /// Checks `request` and sets its series up. Stored and published entrants need the host's library.
+    pub fn series<G: Game>(&self, request: &SeriesRequest) -> Result<Series<G>, Error> {
+        Ok(Series::new(&self.0, SeriesPlan::of(&self.0, request)?))
+    }
+
+    /// A series of only the game `number` of `request`, which then has it as [`Series::replayed_game`].
+    pub fn series_game<G: Game>(
+        &self,
+        request: &SeriesRequest,
+        number: u64,
+    ) -> Result<Series<G>, Error> {
+        self.series(request)?.only(number)
     }
 
     /// Checks `replay` and stands at its beginning, or at `position`, with no entry applied yet.

@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
+use crate::control::calls::LadderCall;
 use crate::control::mail::Mailbox;
 use crate::control::policy::{BuiltPolicy, Fetch, Publisher};
 use crate::control::settings::SeatSettings;
+use crate::host::calls::LaterAnswer;
 use crate::host::played::{PlayedGame, SeatJournal};
 use crate::host::replay::RecordedReplay;
 use crate::host::reports::MatchSummary;
@@ -33,6 +35,25 @@ pub(crate) trait LibraryLink: Send + Sync {
 
     /// Counts a draft of the entry, and reads its code.
     fn draft(&self, policy_id: &str) -> Fetch;
+
+    /// Reads the code of an enabled entry, and counts no draft. `None` if it is for another role.
+    fn fetch_entry(&self, policy_id: &str, role: usize) -> Result<Option<Fetch>, Error>;
+
+    /// Reads a version that a commander keeps, or else its active one. `None` if it has no such version for `role`.
+    fn fetch_version(
+        &self,
+        owner: &str,
+        commander: &str,
+        role: usize,
+        version: Option<u32>,
+    ) -> Result<Option<Fetch>, Error>;
+
+    fn serve_ladder_call(
+        &self,
+        publisher: &Publisher,
+        role: usize,
+        call: LadderCall,
+    ) -> LaterAnswer;
 
     fn count_outcome(&self, policy_id: &str, outcome: Outcome);
 

@@ -21,6 +21,7 @@ mod journal;
 mod library_link;
 mod matches;
 mod outcomes;
+mod pending_source;
 mod played;
 mod policy;
 mod practice;
@@ -30,9 +31,11 @@ mod reports;
 mod review;
 mod save_file;
 mod seats;
+pub(crate) mod series;
 mod setup;
 mod signals;
 mod snapshot;
+mod stepwise;
 mod tick;
 mod turns;
 mod waits;
@@ -46,7 +49,7 @@ pub use entry::Host;
 pub use exclusive::Exclusive;
 pub use game::{Applied, Game, IntentContext, IntentRow, ResumedBot, SeatInfo, Setup};
 pub use holds::{Paused, PausedSeat, Readiness, ReadinessState, ReadyCheck, SeatPause};
-pub use matches::{Match, Pace, Practice, SavedMatch};
+pub use matches::{Match, Pace, Practice, SavedMatch, Series};
 pub use outcomes::{MatchResult, Placement, Side, Standings};
 pub use records::{Uncounted, UncountedReason};
 pub use replay::{Checkpoint, PauseReason, Playback, PlaybackState, ReplayReader};
@@ -61,14 +64,15 @@ pub use watch::{ObserverFrame, ViewBody, ViewMessage};
 
 pub use crate::control::briefing::{PageNumber, SkillRequest, TopicRequest};
 pub use crate::control::calls::{
-    CallResult, EventKinds, LobbyStart, LobbyState, MatchStarted, MessageData, MessageError,
-    MessageOutcome, MessageResult, Method, MintedToken, ObserveRequest, Observed, PracticeEnd,
-    PracticeFailure, PracticeFault, PracticePlayed, PracticePolicy, PracticeRequest,
-    PracticeResult, PracticeSeed, PreviousMatch, Reply, Review, ReviewInterval, ReviewPart,
-    ReviewRequest, ReviewRow, ReviewedIntent, SayResult, SeatCall, SequenceAccepted,
+    Baseline, CallResult, ComparisonRequest, ComparisonResult, EventKinds, LadderCall,
+    LadderRequest, LadderStanding, LadderStatus, LobbyStart, LobbyState, MatchStarted, MessageData,
+    MessageError, MessageOutcome, MessageResult, Method, MintedToken, ObserveRequest, Observed,
+    OwnLadderMatch, PracticeEnd, PracticeFailure, PracticeFault, PracticePlayed, PracticePolicy,
+    PracticeRequest, PracticeResult, PracticeSeed, PreviousMatch, Reply, Review, ReviewInterval,
+    ReviewPart, ReviewRequest, ReviewRow, ReviewedIntent, SayResult, SeatCall, SequenceAccepted,
     SequenceRefusal, SequenceRefused, SequenceRequest, SequenceResult, SequenceStep, StartInfo,
     StartsWhen, StreamOpened, TickRange, Ticket, Timestamp, WaitRequest, WaitResult, WaitSeconds,
-    You,
+    Withdrawn, You,
 };
 pub use crate::control::chat::{AgentText, CommanderSaid, OwnerMessage, OwnerText, Said};
 pub use crate::control::events::{Channel, Consent, ConsentingAgent, Event, Push, Trace, Warning};
@@ -90,11 +94,14 @@ pub use crate::model::{
 // What the library and the wire layer build on.
 pub(crate) use crate::control::policy::BuiltPolicy;
 pub(crate) use auth::NO_TOKEN;
-pub(crate) use calls::SeatMessage;
+pub(crate) use calls::{LaterAnswer, SeatMessage};
 pub(crate) use library_link::{FinishedMatch, LibraryLink, OnPlayedGame};
-pub(crate) use matches::{PracticeAuthor, PracticeOrigin, ProbeGame};
+pub(crate) use matches::{
+    PracticeOrigin, ProbeGame, SeriesPlan, SeriesRuns, conclude_comparison, start_comparison,
+};
+pub(crate) use pending_source::{PendingSource, PracticeAuthor, fetched_policy};
 pub(crate) use played::{PlayedGame, Reviewer, SeatJournal};
-pub(crate) use practice::{PracticeRuns, SLICE as PRACTICE_SLICE, admit_practice};
+pub(crate) use practice::{PracticeRuns, admit_practice};
 pub(crate) use replay::{Chunk, Entries, RecordedReplay};
 #[cfg(test)]
 pub(crate) use replay::{ReplayEntryJson, ReplayHead, ResumeReason};
@@ -104,4 +111,5 @@ pub(crate) use seats::SeatedCommander;
 pub(crate) use setup::read_alliances;
 #[cfg(test)]
 pub(crate) use signals::SignalEntry;
+pub(crate) use stepwise::SLICE as PRACTICE_SLICE;
 pub(crate) use watch::stream_mode;

@@ -1,45 +1,27 @@
 //! Runs practice games beside a live one: in slices between its ticks, or on the workers.
 
 use std::collections::{HashMap, VecDeque};
-use std::ops::ControlFlow;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
 use std::time::{Duration, Instant};
 
-use parking_lot::Mutex;
-
 use crate::control::calls::PracticeResult;
 use crate::control::events::Trace;
+use crate::host::stepwise::{Ending, GameOnWorkers, StartOnWorkers, Stepwise};
 use crate::manifest::Manifest;
 use crate::model::{Error, ErrorCode};
-use crate::process::{Lane, OwnerId, Task, Waker, Work};
+use crate::process::{Lane, OwnerId, Waker};
 
-/// The most that one poll spends on practice, besides one tick of the game.
-pub(crate) const SLICE: Duration = Duration::from_millis(2);
 /// Practice gets this much even of a step that is at its deadline, so that it never starves.
 pub(crate) const SHORTEST_SLICE: Duration = Duration::from_micros(200);
 
-/// `None` while the run goes on, or if it was dropped.
-type RunResult = Option<Result<PracticeResult, Error>>;
-
-pub(crate) enum Progress {
-    Played,
-    /// It cannot go on until this work of the policy is done.
-    Needs(Arc<dyn Work>),
-    Ended(Box<Result<PracticeResult, Error>>),
-}
-
 /// A practice game, which can be played a little at a time.
-pub(crate) trait PracticeGame {
+pub(crate) trait PracticeGame: Stepwise<PracticeResult> {
     fn owner(&self) -> OwnerId;
 
-    /// Plays at most one tick of the game, and leaves all of the policy's work to the caller.
-    fn proceed(&mut self) -> Progress;
-
     /// Plays until `deadline`, with the policy on a worker.
-    fn play_until(&mut self, deadline: Instant) -> RunResult;
+    fn play_until(&mut self, deadline: Instant) -> Ending<PracticeResult>;
 
     /// Calls `waker` when there is something to play.
     fn wake_on_progress(&self, waker: Waker);
@@ -48,66 +30,17 @@ pub(crate) trait PracticeGame {
     fn take_game_faults(&mut self) -> Vec<Trace>;
 }
 
-/// A worker holds the lock while it plays a tick of the game, and never while the policy runs.
-type SharedGame<P> = Arc<Mutex<Option<P>>>;
-
-type StartOnWorkers<P> = fn(SharedGame<P>, OwnerId) -> Task<RunResult>;
-
-fn start_on_workers<P: PracticeGame + Send + 'static>(
-    game: SharedGame<P>,
-    owner: OwnerId,
-) -> Task<RunResult> {
-    let (task, finish) = Task::promised();
-    queue_slice(game, owner, Box::new(finish));
-    task
-}
-
-/// A run goes back in the queue after each slice, so that a long one keeps no worker to itself.
-fn queue_slice<P: PracticeGame + Send + 'static>(
-    game: SharedGame<P>,
-    owner: OwnerId,
-    finish: Box<dyn FnOnce(RunResult) + Send>,
-) {
-    Lane::Practice.submit_for(owner, move || {
-        match catch_unwind(AssertUnwindSafe(|| play_slice(&game))) {
-            Ok(ControlFlow::Continue(())) => queue_slice(game, owner, finish),
-            Ok(ControlFlow::Break(result)) => finish(result),
-            Err(panic) => finish(Some(Err(
-                ErrorCode::Internal.because(crate::panic_message(&*panic))
-            ))),
-        }
-    });
-}
-
-fn play_slice<P: PracticeGame>(game: &SharedGame<P>) -> ControlFlow<RunResult> {
-    let deadline = Instant::now() + SLICE;
-    // With no worker, the next slice would run inside this one.
-    while Instant::now() < deadline || !Lane::Practice.has_workers() {
-        let progress = game.lock().as_mut().map(P::proceed);
-        match progress {
-            Some(Progress::Played) => {}
-            Some(Progress::Needs(work)) => work.run(),
-            Some(Progress::Ended(result)) => return ControlFlow::Break(Some(*result)),
-            None => return ControlFlow::Break(None),
-        }
-    }
-    ControlFlow::Continue(())
+enum Place<P> {
+    /// It goes on in slices.
+    Here(Box<P>),
+    OnWorkers(GameOnWorkers<P, PracticeResult>),
 }
 
 struct PracticeRun<P> {
     owner: OwnerId,
-    game: SharedGame<P>,
-    /// Without one, the run goes on in slices.
-    worker: Option<Task<RunResult>>,
+    game: Place<P>,
     /// A waker is waiting for its progress.
     is_watched: Arc<AtomicBool>,
-}
-
-impl<P> Drop for PracticeRun<P> {
-    /// No callback of the game may run after its match is gone, so the game is freed here.
-    fn drop(&mut self) {
-        self.game.lock().take();
-    }
 }
 
 impl<P: PracticeGame> PracticeRun<P> {
@@ -120,22 +53,26 @@ impl<P: PracticeGame> PracticeRun<P> {
             is_watched.store(false, Release);
             waker();
         });
-        if let Some(task) = &self.worker {
-            task.on_ready(waker);
-        } else if let Some(game) = &*self.game.lock() {
-            game.wake_on_progress(waker);
+        match &self.game {
+            Place::Here(game) => game.wake_on_progress(waker),
+            Place::OnWorkers(game) => game.on_end(waker),
         }
     }
 
-    fn advance(&mut self, deadline: Instant) -> RunResult {
-        if self.worker.is_some() {
-            return self.worker.take_if(|task| task.is_ready())?.wait();
+    /// Once it has ended: its result, and the game's faults.
+    fn advance(
+        &mut self,
+        deadline: Instant,
+    ) -> Option<(Result<PracticeResult, Error>, Vec<Trace>)> {
+        match &mut self.game {
+            // While its policy is at work, waiting for that would use up the others' time.
+            Place::Here(_) if self.is_watched.load(Acquire) => None,
+            Place::Here(game) => Some((game.play_until(deadline)?, game.take_game_faults())),
+            Place::OnWorkers(game) => {
+                let (mut game, result) = game.take_ended()?;
+                Some((result, game.take_game_faults()))
+            }
         }
-        // While its policy is at work, waiting for that would use up the others' time.
-        if self.is_watched.load(Acquire) {
-            return None;
-        }
-        self.game.lock().as_mut()?.play_until(deadline)
     }
 }
 
@@ -151,7 +88,7 @@ pub(crate) struct EndedRun<C> {
 pub(crate) struct PracticeRuns<P, C> {
     runs: VecDeque<(C, PracticeRun<P>)>,
     /// Set once the game has declared that it may be moved to another thread.
-    start_on_workers: Option<StartOnWorkers<P>>,
+    start_on_workers: Option<StartOnWorkers<P, PracticeResult>>,
 }
 
 impl<P, C> Default for PracticeRuns<P, C> {
@@ -197,22 +134,23 @@ impl<P: PracticeGame, C> PracticeRuns<P, C> {
     where
         P: Send + 'static,
     {
-        self.start_on_workers = Some(start_on_workers);
+        self.start_on_workers = Some(GameOnWorkers::start);
     }
 
     /// `waker` is called when [`Self::advance`] has something to do.
     pub fn start(&mut self, caller: C, game: P, waker: Waker) {
         let owner = game.owner();
-        let game = Arc::new(Mutex::new(Some(game)));
         // With no worker, a whole run would stall this thread.
         let start = self
             .start_on_workers
             .filter(|_| Lane::Practice.has_workers());
-        let worker = start.map(|start| start(Arc::clone(&game), owner));
+        let game = match start {
+            Some(start) => Place::OnWorkers(start(game, Lane::Practice, owner)),
+            None => Place::Here(Box::new(game)),
+        };
         let run = PracticeRun {
             owner,
             game,
-            worker,
             is_watched: Arc::default(),
         };
         run.watch(waker);
@@ -246,19 +184,11 @@ impl<P: PracticeGame, C> PracticeRuns<P, C> {
                 break;
             };
             match run.advance(deadline) {
-                Some(result) => {
-                    let faults = run
-                        .game
-                        .lock()
-                        .as_mut()
-                        .map(P::take_game_faults)
-                        .unwrap_or_default();
-                    ended.push(EndedRun {
-                        caller,
-                        result,
-                        faults,
-                    });
-                }
+                Some((result, faults)) => ended.push(EndedRun {
+                    caller,
+                    result,
+                    faults,
+                }),
                 None => self.runs.push_back((caller, run)),
             }
         }
@@ -272,20 +202,23 @@ impl<P: PracticeGame, C> PracticeRuns<P, C> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::host::stepwise::Progress;
 
     /// It ends the first time that it is played.
     struct ShortGame(OwnerId);
+
+    impl Stepwise<PracticeResult> for ShortGame {
+        fn proceed(&mut self) -> Progress<PracticeResult> {
+            Progress::Ended(Box::new(Err(ErrorCode::Internal.because("ended"))))
+        }
+    }
 
     impl PracticeGame for ShortGame {
         fn owner(&self) -> OwnerId {
             self.0
         }
 
-        fn proceed(&mut self) -> Progress {
-            Progress::Ended(Box::new(Err(ErrorCode::Internal.because("ended"))))
-        }
-
-        fn play_until(&mut self, _: Instant) -> RunResult {
+        fn play_until(&mut self, _: Instant) -> Ending<PracticeResult> {
             Some(Err(ErrorCode::Internal.because("ended")))
         }
 

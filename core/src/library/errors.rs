@@ -1,6 +1,8 @@
 //! The errors that several parts of the library give.
 
 use crate::host::{Error, ErrorCode};
+use crate::model::ArgPath;
+use crate::schema::SchemaCode;
 
 pub(super) fn host_disposed() -> Error {
     ErrorCode::Forbidden.because("the host was disposed")
@@ -16,6 +18,11 @@ pub(super) fn unknown_commander() -> Error {
 
 pub(super) fn unknown_entry() -> Error {
     ErrorCode::Invalid.because("the pool has no such policy")
+}
+
+/// It does not say whether another publisher has such an entry.
+pub(super) fn not_own_entry() -> Error {
+    ArgPath::argument("policyId").fault(SchemaCode::Enum, "one of the owner's entries in the pool")
 }
 
 pub(super) fn seated_elsewhere() -> Error {

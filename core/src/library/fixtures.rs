@@ -72,7 +72,10 @@ impl OpenStore {
     /// With one owner, who has the commander `ada`.
     pub fn with_ada() -> Self {
         let state = Arc::new(SharedState::new(context(), Box::new(drop)));
-        let mut tx = Transactions::new(Arc::clone(&state), Stores::new(Storage::default()));
+        let mut tx = Transactions::new(
+            Arc::clone(&state),
+            Stores::new(Storage::default(), &state.context().manifest),
+        );
         tx.open().unwrap();
         state.lock().set_opened(Ok(()));
         tx.update(OWNER, |_, record, _| {

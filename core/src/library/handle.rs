@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::channel;
 use std::time::{Duration, Instant};
 
-use super::api::{CommandersHandle, HistoryHandle, PoolHandle};
+use super::api::{CommandersHandle, HistoryHandle, LadderHandle, PoolHandle};
 use super::context::LibraryContext;
 use super::parts::{HostedLibrary, Parts};
 use super::pending::Pending;
@@ -39,7 +39,8 @@ impl Library {
         let opens_at_once = storage.names_no_store();
         let (queue, jobs) = StoreQueue::new();
         let parts = Arc::new(Parts::new(LibraryContext::new(host, &storage)?, queue));
-        let store_thread = StoreThread::new(Arc::clone(&parts), Stores::new(storage));
+        let store_thread =
+            StoreThread::new(Arc::clone(&parts), Stores::new(storage, host.manifest()));
         let thread = std::thread::Builder::new()
             .name("playerthree-store".into())
             .spawn(|| store_thread.run(jobs))
@@ -80,6 +81,11 @@ impl Library {
     /// Published policies.
     pub fn pool(&self) -> PoolHandle<'_> {
         PoolHandle::new(&self.parts)
+    }
+
+    /// The ladder, on which the pool's entries play each other.
+    pub fn ladder(&self) -> LadderHandle<'_> {
+        LadderHandle::new(&self.parts, &self.host)
     }
 
     /// Disposed matches.

@@ -1,4 +1,4 @@
-//! What outlives a match: commanders, their policies, the pool and the history.
+//! What outlives a match: commanders, their policies, the pool, the ladder and the history.
 //!
 //! A [`Store`] is the authority. Every change is a small transaction on a thread of the library's own,
 //! and is acknowledged once it is durable. Reads come from a cache.
@@ -14,6 +14,7 @@ mod types;
 
 // What is stored, and where.
 mod errors;
+mod ladder_records;
 mod records;
 mod storage;
 mod store;
@@ -31,6 +32,7 @@ mod transactions;
 // The rules of each feature.
 mod commanders;
 mod history;
+mod ladder;
 mod leases;
 mod pool;
 mod revalidation;
@@ -48,7 +50,7 @@ mod store_thread;
 mod fixtures;
 
 pub(crate) use api::check_owner_id;
-pub use api::{CommanderRole, CommandersHandle, HistoryHandle, PoolHandle};
+pub use api::{CommanderRole, CommandersHandle, HistoryHandle, LadderHandle, PoolHandle};
 pub(crate) use context::SettingsChange;
 pub use context::policy_surface_hash;
 pub use handle::Library;

@@ -3,23 +3,26 @@
 use std::sync::Arc;
 use std::thread::JoinHandle;
 
-use super::commanders::{AgentAccess, OwnerAccess, Roster};
+use super::commanders::{AgentAccess, OwnerAccess, RoleVersions, Roster};
 use super::context::LibraryContext;
 use super::errors::host_disposed;
 use super::history::History;
+use super::ladder::{Claims, Matchmaker, Rankings, forget_entry};
 use super::leases::Leases;
 use super::pending::Pending;
-use super::pool::PublishedPolicies;
+use super::pool::{PublishedPolicies, quota_of};
+use super::records::publisher_key;
 use super::revalidation::Revalidator;
+use super::routing::RoleAddress;
 use super::seating::Seating;
 use super::state::SharedState;
 use super::transactions::{StoreJob, StoreQueue, Transactions};
 use crate::control::mail::{Mailbox, Responder};
-use crate::control::policy::{Fetch, Publisher};
+use crate::control::policy::{Fetch, Publisher, VersionStore};
 use crate::control::settings::SeatSettings;
 use crate::host::{
-    Assignment, BuiltPolicy, Error, FinishedMatch, LibraryLink, OnPlayedGame, Outcome,
-    SeatedCommander,
+    Assignment, BuiltPolicy, CallResult, Error, FinishedMatch, LadderCall, LaterAnswer,
+    LibraryLink, OnPlayedGame, Outcome, SeatedCommander, Withdrawn,
 };
 use crate::process::Task;
 
@@ -33,6 +36,9 @@ pub(super) struct Parts {
     pub seating: Seating,
     pub leases: Leases,
     pub pool: PublishedPolicies,
+    pub rankings: Arc<Rankings>,
+    pub claims: Arc<Claims>,
+    pub matchmaker: Arc<Matchmaker>,
     pub history: Arc<History>,
     pub revalidator: Arc<Revalidator>,
 }
@@ -44,7 +50,18 @@ impl Parts {
         let state = Arc::new(SharedState::new(Arc::new(context), Box::new(refuse_later)));
         let leases = Leases::new(state.clone(), queue.clone());
         let pool = PublishedPolicies::new(state.clone(), queue.clone());
+        let rankings = Arc::new(Rankings::new(state.clone()));
+        let claims = Arc::new(Claims::new(state.clone()));
+        let matchmaker = Matchmaker::new(
+            state.clone(),
+            queue.clone(),
+            claims.clone(),
+            rankings.clone(),
+        );
         Self {
+            matchmaker: Arc::new(matchmaker),
+            rankings,
+            claims,
             roster: Roster::new(state.clone()),
             agents: AgentAccess::new(state.clone(), queue.clone()),
             owners: OwnerAccess::new(state.clone()),
@@ -60,6 +77,28 @@ impl Parts {
 
     pub fn context(&self) -> &LibraryContext {
         self.state.context()
+    }
+
+    /// Runs on the store's thread.
+    pub fn serve_ladder_call(
+        &self,
+        tx: &mut Transactions,
+        publisher: &Publisher,
+        role: usize,
+        call: LadderCall,
+    ) -> Result<CallResult, Error> {
+        let publisher = publisher_key(&quota_of(publisher));
+        match call {
+            LadderCall::Status(request) => {
+                let status = self.rankings.status(tx, &publisher, role, &request)?;
+                Ok(CallResult::Ladder(Box::new(status)))
+            }
+            LadderCall::Withdraw(policy_id) => {
+                self.pool.withdraw(tx, &publisher, &policy_id)?;
+                forget_entry(tx, &policy_id)?;
+                Ok(CallResult::Withdrawn(Withdrawn { policy_id }))
+            }
+        }
     }
 
     /// Runs `work` on the store's thread.
@@ -126,6 +165,38 @@ impl LibraryLink for HostedLibrary {
 
     fn draft(&self, policy_id: &str) -> Fetch {
         self.parts.pool.draft(policy_id)
+    }
+
+    fn fetch_entry(&self, policy_id: &str, role: usize) -> Result<Option<Fetch>, Error> {
+        self.parts.pool.fetch(policy_id, role)
+    }
+
+    fn fetch_version(
+        &self,
+        owner: &str,
+        commander: &str,
+        role: usize,
+        version: Option<u32>,
+    ) -> Result<Option<Fetch>, Error> {
+        let Parts { state, queue, .. } = &*self.parts;
+        state.lock().cache().commander(owner, commander)?;
+        let address = RoleAddress::new(owner, commander, role);
+        let versions = RoleVersions::new(Arc::clone(state), queue.clone(), address);
+        let kept = version.or_else(|| versions.active());
+        let kept = kept.filter(|version| versions.runtime_of(*version).is_some());
+        Ok(kept.map(|version| versions.fetch(version)))
+    }
+
+    fn serve_ladder_call(
+        &self,
+        publisher: &Publisher,
+        role: usize,
+        call: LadderCall,
+    ) -> LaterAnswer {
+        let (parts, publisher) = (Arc::clone(&self.parts), publisher.clone());
+        let serve =
+            move |tx: &mut Transactions| parts.serve_ladder_call(tx, &publisher, role, call);
+        self.parts.queue.task(serve)
     }
 
     fn count_outcome(&self, policy_id: &str, outcome: Outcome) {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::artifacts::CodeRef;
 use super::cache::RecordCache;
-use super::errors::unknown_entry;
+use super::errors::{not_own_entry, unknown_entry};
 use super::records::{self, ArtifactRecord, Format, PoolRecord, Publications, publisher_key};
 use super::state::SharedState;
 use super::store::{Expected, RecordKind};
@@ -28,6 +28,26 @@ fn confirm_entry(entry: &mut PoolRecord, artifact: &ArtifactRecord, attachments:
         records::print(artifact),
         Expected::Anything,
     );
+}
+
+/// Whose quota it is, as a record names that.
+pub(super) fn quota_of(publisher: &Publisher) -> String {
+    match publisher {
+        Publisher::Owner(owner) => format!("{OWNER_PREFIX}{owner}"),
+        Publisher::Team { match_id, team } => format!("{match_id}/{team}"),
+    }
+}
+
+pub(super) fn publisher_of(Publications { owner, .. }: &Publications) -> PoolPublisher {
+    match (owner.strip_prefix(OWNER_PREFIX), owner.split_once('/')) {
+        (None, Some((session, team))) => PoolPublisher::Session {
+            session: session.into(),
+            team: team.into(),
+        },
+        (unprefixed, _) => PoolPublisher::Commander {
+            owner: unprefixed.unwrap_or(owner).into(),
+        },
+    }
 }
 
 #[derive(Clone)]
@@ -76,22 +96,36 @@ impl PublishedPolicies {
         Ok(Some(able[random_number() as usize % able.len()].id.clone()))
     }
 
+    fn read_code(&self, tx: &mut Transactions, id: &str) -> Result<Option<BuiltPolicy>, Error> {
+        let entry = self.state.lock().cache().pool_entry(id).cloned();
+        let entry = entry.map_err(|_| not_kept())?;
+        let code = CodeRef {
+            kind: RecordKind::PoolArtifact,
+            key: id,
+            hash: &entry.artifact_hash,
+        };
+        code.read_if_fitting(tx, &entry.surface_hash)
+    }
+
     /// Reads an entry's code for a seat, and counts the draft.
     pub fn draft(&self, id: &str) -> Fetch {
-        let pool = self.clone();
-        let id = id.to_owned();
+        let (pool, id) = (self.clone(), id.to_owned());
         self.queue.task(move |tx| {
-            let entry = pool.state.lock().cache().pool_entry(&id).cloned();
-            let entry = entry.map_err(|_| not_kept())?;
-            let code = CodeRef {
-                kind: RecordKind::PoolArtifact,
-                key: &id,
-                hash: &entry.artifact_hash,
-            };
-            let source = code.read_if_fitting(tx, &entry.surface_hash)?;
+            let source = pool.read_code(tx, &id)?;
             pool.count(&id, |entry| entry.drafts += 1);
             Ok(source)
         })
+    }
+
+    /// Reads an enabled entry's code for a series. `None` if it is for another role.
+    pub fn fetch(&self, id: &str, role: usize) -> Result<Option<Fetch>, Error> {
+        let entry = self.state.lock().cache().pool_entry(id)?.clone();
+        if entry.disabled {
+            return Err(ErrorCode::Invalid.because("the pool policy is disabled"));
+        }
+        let (pool, id) = (self.clone(), id.to_owned());
+        let fetch = || self.queue.task(move |tx| pool.read_code(tx, &id));
+        Ok(self.is_offered(&entry, role).then(fetch))
     }
 
     pub fn count_outcome(&self, id: &str, outcome: Outcome) {
@@ -122,10 +156,7 @@ impl PublishedPolicies {
         role: usize,
         source: BuiltPolicy,
     ) -> Task<Result<String, Error>> {
-        let quota = match publisher {
-            Publisher::Owner(owner) => format!("{OWNER_PREFIX}{owner}"),
-            Publisher::Team { match_id, team } => format!("{match_id}/{team}"),
-        };
+        let quota = quota_of(publisher);
         let pool = self.clone();
         self.queue.task(move |tx| {
             tx.update(&publisher_key(&quota), |_, record, attachments| {
@@ -232,19 +263,10 @@ impl PublishedPolicies {
 
     /// Every entry with its publisher, for the game's operator.
     pub fn list_all(&self) -> Result<Vec<PoolEntryDetails>, Error> {
-        self.list_with(|Publications { owner, .. }, entry| {
-            let publisher = match (owner.strip_prefix(OWNER_PREFIX), owner.split_once('/')) {
-                (None, Some((session, team))) => PoolPublisher::Session {
-                    session: session.into(),
-                    team: team.into(),
-                },
-                (unprefixed, _) => PoolPublisher::Commander {
-                    owner: unprefixed.unwrap_or(owner).into(),
-                },
-            };
+        self.list_with(|published, entry| {
             Some(PoolEntryDetails {
                 entry: self.describe(entry),
-                publisher,
+                publisher: publisher_of(published),
                 disabled: entry.disabled,
             })
         })
@@ -306,6 +328,25 @@ impl PublishedPolicies {
         self.update_entry(tx, id, |published, index, attachments| {
             attachments.delete(RecordKind::PoolArtifact, published.entries.remove(index).id);
         })
+    }
+
+    /// Deletes an entry of the publisher whose record has the key `publisher`.
+    pub fn withdraw(&self, tx: &mut Transactions, publisher: &str, id: &str) -> Result<(), Error> {
+        tx.update(
+            publisher,
+            |_, record: &mut Option<Publications>, attachments| {
+                let published = record.as_mut().ok_or_else(not_own_entry)?;
+                let index = published.entries.iter().position(|entry| entry.id == id);
+                let entry = published.entries.remove(index.ok_or_else(not_own_entry)?);
+                // Its publisher could otherwise undo the operator's decision, by publishing the same code again.
+                if entry.disabled {
+                    return Err(ErrorCode::Forbidden.because("the game has disabled this entry"));
+                }
+                attachments.delete(RecordKind::PoolArtifact, entry.id);
+                record.take_if(|published| published.entries.is_empty());
+                Ok(())
+            },
+        )
     }
 
     /// Saves that the entry's code, which is `artifact`, plays the game as it is now.

@@ -32,7 +32,7 @@ pub(super) struct LockedState {
 impl SharedState {
     pub fn new(context: Arc<LibraryContext>, refuse_later: RefuseLater) -> Self {
         let locked = LockedState {
-            cache: RecordCache::new(&context.manifest.id, &context.host_id, context.timer.now()),
+            cache: RecordCache::new(&context.manifest, &context.host_id, context.timer.now()),
             routing: Routing::new(Arc::clone(&context), refuse_later),
         };
         Self {
@@ -137,6 +137,11 @@ impl LockedState {
     /// No route depends on the recent matches.
     pub fn recent_mut(&mut self) -> &mut RecentMatches {
         self.cache.recent_mut()
+    }
+
+    /// No route depends on the ladder.
+    pub fn take_changed_entry(&mut self) -> Option<String> {
+        self.cache.ladder_mut().take_changed()
     }
 
     pub fn set_opened(&mut self, result: Result<(), Error>) {

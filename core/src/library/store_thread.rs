@@ -74,6 +74,7 @@ impl StoreThread {
         let opened = self.tx.run_reported(|tx| {
             tx.open()?;
             load_surface_aliases(tx, &parts.state, &parts.queue)?;
+            parts.rankings.catch_up();
             parts.history.listing().load_recent(tx)?;
             parts.leases.start(tx)?;
             // A small store is then swept before it is ready, and a large one in the background.
@@ -130,6 +131,7 @@ impl StoreThread {
             .tx
             .run_reported(|tx| self.parts.leases.after_poll(tx, refreshed.is_ok()));
         _ = self.backlog.retry(&mut self.tx);
+        self.parts.rankings.catch_up();
         // However long the queue is, the history is kept within its limits.
         self.do_upkeep();
     }

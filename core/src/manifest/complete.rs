@@ -77,7 +77,7 @@ fn limits_by_mode(control: &Control) -> [(&'static str, Option<Value>); 7] {
         .map(|mode| json!({"maxHz": number(mode.max_hz), "intentsPerTick": mode.intents_per_tick}));
     let practice = control
         .practice
-        .map(|limits| json!({"maxTicks": limits.max_ticks, "concurrent": limits.concurrent}));
+        .map(|limits| json!({"maxTicks": limits.max_ticks, "concurrent": limits.concurrent, "maxGames": limits.max_games}));
     let pool = control
         .pool
         .map(|mode| json!({"maxPublishedPerPrincipal": mode.max_published_per_principal}));

@@ -12,8 +12,8 @@ use crate::schema::names::{KnownMembers, is_misspelt};
 use crate::schema::read::NodeReader;
 
 const MODES: &[&str] = &[
-    "intents", "sequence", "policy", "stream", "practice", "pool", "chat", "pausable", "signals",
-    "turns",
+    "intents", "sequence", "policy", "stream", "practice", "pool", "ladder", "chat", "pausable",
+    "signals", "turns",
 ];
 
 /// `manifest.control`. A mode that is `None` is not offered.
@@ -31,6 +31,8 @@ pub struct Control {
     pub practice: Option<PracticeLimits>,
     /// Published policies that play in other people's matches.
     pub pool: Option<PoolMode>,
+    /// The pool's entries play each other, and are rated.
+    pub ladder: Option<LadderMode>,
     /// Messages between a seat's owner and that owner's agent.
     pub chat: Option<ChatMode>,
     /// The match may stand still while an agent is away.
@@ -84,7 +86,14 @@ pub struct PracticeLimits {
     pub max_ticks: u32,
     /// The most matches that one principal may run at once.
     pub concurrent: u32,
+    /// The most games of one comparison.
+    pub max_games: u32,
 }
+
+/// The ladder has no bounds of its own. A host says how it is played.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LadderMode;
 
 /// The bounds of the pool.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -146,6 +155,10 @@ pub(super) fn read_control(
         let stream = modes.get("stream").optional(|at| read_stream(at, pace));
         let practice = read_with_policy(&modes, "practice", read_practice);
         let pool = read_with_policy(&modes, "pool", read_pool);
+        let ladder = modes.get("ladder").optional(|at| {
+            at.require(modes.get("pool").is_written(), "needs control.pool");
+            at.members(&[]).map(|_| LadderMode)
+        });
         let chat = modes.get("chat").optional(read_chat);
         let pausable = modes.get("pausable").optional(read_pause);
         let turns = modes.get("turns").optional(read_turns);
@@ -166,6 +179,7 @@ pub(super) fn read_control(
             stream: stream?,
             practice: practice?,
             pool: pool?,
+            ladder: ladder?,
             chat: chat?,
             pausable: pausable?,
             signals: signals?,
@@ -297,16 +311,20 @@ fn read_stream(at: &Cursor<'_>, pace: Pace) -> Option<StreamMode> {
 }
 
 fn read_practice(at: &Cursor<'_>) -> Option<PracticeLimits> {
-    let members = at.members(&["maxTicks", "concurrent"])?;
+    let members = at.members(&["maxTicks", "concurrent", "maxGames"])?;
     let max_ticks = members
         .get("maxTicks")
         .or(defaults::PRACTICE_TICKS, |at| at.integer(1..=10_000_000));
     let concurrent = members
         .get("concurrent")
         .or(defaults::PRACTICE_CONCURRENT, |at| at.integer(1..=64));
+    let max_games = members
+        .get("maxGames")
+        .or(defaults::PRACTICE_GAMES, |at| at.integer(2..=100_000));
     Some(PracticeLimits {
         max_ticks: max_ticks?,
         concurrent: concurrent?,
+        max_games: max_games?,
     })
 }
 

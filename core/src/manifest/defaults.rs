@@ -22,6 +22,7 @@ pub(super) const SEQUENCE_SPACING_TICKS: u32 = 1;
 pub(super) const STREAM_INTENTS_PER_TICK: u32 = 64;
 pub(super) const PRACTICE_TICKS: u32 = 100_000;
 pub(super) const PRACTICE_CONCURRENT: u32 = 1;
+pub(super) const PRACTICE_GAMES: u32 = 400;
 pub(super) const PUBLISHED_PER_PRINCIPAL: u32 = 10;
 pub(super) const TELL_CHARS: usize = MAX_TELL_CHARS;
 pub(super) const SAY_CHARS: usize = MAX_SAY_CHARS;

@@ -191,6 +191,7 @@ fn control() -> Value {
             object(&[
                 int("maxTicks?", "Of one run."),
                 int("concurrent?", "Runs for one caller."),
+                int("maxGames?", "Of one comparison."),
             ]),
             "Matches against built-in bots. Needs policy.",
         ),
@@ -198,6 +199,11 @@ fn control() -> Value {
             "pool?",
             object(&[int("maxPublishedPerPrincipal?", "The quota.")]),
             "Published policies. Needs policy.",
+        ),
+        (
+            "ladder?",
+            object(&[]),
+            "The pool's entries play each other, and are rated. Needs pool.",
         ),
         (
             "chat?",

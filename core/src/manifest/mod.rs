@@ -22,8 +22,8 @@ mod topics;
 pub use caps::*;
 pub use compose::{ComposeError, Composed, compose_policy};
 pub use control::{
-    ChatMode, Control, IntentMode, PauseMode, PoolMode, PracticeLimits, SequenceMode, StreamMode,
-    TurnMode,
+    ChatMode, Control, IntentMode, LadderMode, PauseMode, PoolMode, PracticeLimits, SequenceMode,
+    StreamMode, TurnMode,
 };
 pub(crate) use defaults::OPPONENT as DEFAULT_OPPONENT;
 pub use definition::{Manifest, Names};

@@ -172,6 +172,14 @@ impl Error {
         matches!(self.code, ErrorCode::Policy(code) if code != PolicyCode::HostError)
     }
 
+    /// The same error, with the `place` where it came about in front of its message.
+    pub(crate) fn within(self, place: impl fmt::Display) -> Self {
+        Self {
+            message: format!("{place}: {}", self.message),
+            ..self
+        }
+    }
+
     /// The policy's own fault, or else the same error.
     pub(crate) fn into_policy_fault(self) -> Result<PolicyError, Self> {
         match self.code {

@@ -22,8 +22,8 @@ pub use task::{Task, Waker};
 /// Settings for the whole process. They apply to work started later.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Settings {
-    /// Threads for policy calls; loads and practice each get half as many, and compiling hot JS a quarter.
-    /// Each of the four has one spare, so that no owner waits for another. With 0, everything runs on the
+    /// Threads for policy calls, and as many for a series; loads and practice each get half as many, and compiling hot JS a quarter.
+    /// Each of the five has one spare, so that no owner waits for another. With 0, everything runs on the
     /// calling thread, and hot JS is compiled only with fuel.
     /// The default is one per core.
     pub workers: Option<usize>,

@@ -25,6 +25,8 @@ pub enum Lane {
     Practice,
     /// Compiling hot JS. Nothing depends on these jobs, so they may be dropped.
     Compiles,
+    /// The games of a series that the game itself has started.
+    Series,
 }
 
 struct Pool {
@@ -61,13 +63,14 @@ impl PoolState {
     }
 }
 
-static POOLS: LazyLock<[Pool; 4]> = LazyLock::new(|| {
-    let [calls, loads, practice, compiles] = thread_limits(None);
+static POOLS: LazyLock<[Pool; 5]> = LazyLock::new(|| {
+    let [calls, loads, practice, compiles, series] = thread_limits(None);
     [
         ("playerthree-call", calls),
         ("playerthree-load", loads),
         ("playerthree-spar", practice),
         ("playerthree-jit", compiles),
+        ("playerthree-series", series),
     ]
     .map(|(name, max_threads)| Pool {
         name,
@@ -87,7 +90,7 @@ pub(super) fn spin_until(is_done: impl Fn() -> bool) {
     }
 }
 
-fn thread_limits(workers: Option<usize>) -> [usize; 4] {
+fn thread_limits(workers: Option<usize>) -> [usize; 5] {
     let workers =
         workers.unwrap_or_else(|| thread::available_parallelism().map_or(1, NonZero::get));
     [
@@ -95,6 +98,7 @@ fn thread_limits(workers: Option<usize>) -> [usize; 4] {
         workers.div_ceil(2),
         workers.div_ceil(2),
         workers.div_ceil(4),
+        workers,
     ]
 }
 
@@ -168,8 +172,13 @@ impl Lane {
         }
     }
 
+    /// How many jobs it runs at once, besides the spare one.
+    pub(crate) fn workers(self) -> usize {
+        POOLS[self as usize].state.lock().max_threads
+    }
+
     pub(crate) fn has_workers(self) -> bool {
-        POOLS[self as usize].state.lock().max_threads > 0
+        self.workers() > 0
     }
 
     pub(crate) fn start_all_threads(self) {

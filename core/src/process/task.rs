@@ -119,7 +119,7 @@ impl<T: Send + 'static> Task<T> {
 }
 
 /// A task, whatever its result.
-pub(crate) trait Work {
+pub(crate) trait Work: Send + Sync {
     fn is_ready(&self) -> bool;
     fn on_ready(&self, waker: Waker);
     /// Runs it on this thread, unless another has taken it.
@@ -127,7 +127,12 @@ pub(crate) trait Work {
     /// Hands it to the pool, unless that has been done.
     fn offer(self: Arc<Self>, lane: Lane, owner: OwnerId);
     /// Waits until it is done or `deadline` has come, and says whether it is done.
-    fn wait_until(&self, deadline: Instant) -> bool;
+    fn sleep_until(&self, deadline: Instant) -> bool;
+    /// As [`Self::sleep_until`], for work that is likely to end in a moment.
+    fn wait_until(&self, deadline: Instant) -> bool {
+        spin_until(|| self.is_ready());
+        self.sleep_until(deadline)
+    }
 }
 
 impl<T: Send + 'static> Work for SharedTask<T> {
@@ -151,8 +156,7 @@ impl<T: Send + 'static> Work for SharedTask<T> {
         }
     }
 
-    fn wait_until(&self, deadline: Instant) -> bool {
-        spin_until(|| self.is_ready());
+    fn sleep_until(&self, deadline: Instant) -> bool {
         let mut state = self.state.lock();
         self.finished
             .wait_while_until(&mut state, |state| state.result.is_none(), deadline);

@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::MESSAGE_MAX_BYTES;
 use crate::data::DataError;
 
+/// How the message of a timeout says that the wall clock ran out, and not the budget.
+pub(super) const HANG_GUARD: &str = "over the hang guard";
+
 /// The failures of the Policy ABI.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -111,6 +114,12 @@ impl PolicyError {
             PolicyCode::BadOutput
         };
         code.because(format_args!("{name}: {fault}"))
+    }
+
+    /// Whether the host failed, or left the policy waiting until its hang guard ran out.
+    pub(crate) fn is_caused_by_host(&self) -> bool {
+        self.code == PolicyCode::HostError
+            || (self.code == PolicyCode::Timeout && self.message.contains(HANG_GUARD))
     }
 
     /// Removes all that may be the policy's own text.

@@ -10,10 +10,13 @@ use super::library_arguments::{
 };
 use super::match_commands::owner_text;
 use super::seat_calls::read_call;
+use super::series::{LADDER_OPTIONS, ladder_config};
 use crate::control::calls::{Method, Reply};
 use crate::control::inbox::ApprovalDecision;
 use crate::data::{Emit, Serde, Tape, Value, Writer};
-use crate::library::{CommanderRole, CommandersHandle, Library, Pending, check_owner_id};
+use crate::library::{
+    CommanderRole, CommandersHandle, Library, PageLimit, Pending, check_owner_id,
+};
 use crate::manifest::Manifest;
 use crate::model::{Arg, Error, ErrorCode};
 use crate::object;
@@ -173,6 +176,35 @@ fn find(name: &str) -> Option<(&'static [&'static str], RunCommand)> {
             command.with_id(|id| command.library.pool().unpublish(id))
         }),
 
+        "ladder.start" => (LADDER_OPTIONS.members, |command| {
+            now(command
+                .library
+                .ladder()
+                .start(ladder_config(command.manifest(), &command.args)?)?)
+        }),
+        "ladder.stop" => (&[], |command| later(command.library.ladder().stop()?)),
+        "ladder.activity" => (&[], |command| now(command.library.ladder().activity()?)),
+        "ladder.leaderboard" => (&["role", "offset", "limit"], |command| {
+            let role = command.optional_role()?.unwrap_or(0);
+            let offset = command.get("offset").optional(Arg::count)?.unwrap_or(0);
+            now(command
+                .library
+                .ladder()
+                .leaderboard(role, offset, command.limit()?)?)
+        }),
+        "ladder.entry" => (ID, |command| {
+            now(command.library.ladder().entry(command.text("id")?)?)
+        }),
+        "ladder.matches" => (&["id", "before", "limit"], |command| {
+            let before = command.get("before").optional(Arg::count)?;
+            later(
+                command
+                    .library
+                    .ladder()
+                    .matches(command.text("id")?, before, command.limit()?),
+            )
+        }),
+
         "history.list" => (&[], |command| now(command.library.history().list()?)),
         "history.get" => (ID, |command| {
             now(command.library.history().get(command.text("id")?)?)
@@ -269,6 +301,13 @@ impl<'a> LibraryCommand<'a> {
 
     fn text(&self, key: &str) -> Result<&'a str, Error> {
         self.get(key).str()
+    }
+
+    fn limit(&self) -> Result<PageLimit, Error> {
+        Ok(self
+            .get("limit")
+            .optional(Arg::bounded)?
+            .unwrap_or_default())
     }
 
     fn role(&self) -> Result<usize, Error> {

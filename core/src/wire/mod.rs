@@ -12,6 +12,7 @@ mod messages;
 mod policy_call;
 mod principal;
 mod seat_calls;
+mod series;
 mod shape;
 mod storage;
 
@@ -20,6 +21,7 @@ pub use config::{host_config, match_config, seat, seats_to_move};
 pub use events::event;
 pub use library_commands::{library_command, run_library_command};
 pub use match_commands::match_command;
+pub use series::{game_number, series_request};
 pub use storage::storage;
 
 pub use messages::{MESSAGE_MAX_BYTES, handle_message, refuse_message};
@@ -50,6 +52,7 @@ pub(crate) const SHAPES: &[&[Shape]] = &[
     messages::SHAPES,
     policy_call::SHAPES,
     seat_calls::SHAPES,
+    series::SHAPES,
     storage::SHAPES,
 ];
 

@@ -8,9 +8,10 @@ use super::encode;
 use super::shape::shapes;
 use crate::control::briefing::{SkillRequest, TopicRequest, brief_unseated};
 use crate::control::calls::{
-    CallRequest, CallResult, EventKinds, Method, ObserveRequest, PracticePolicy, PracticeRequest,
-    Reply, ReviewPart, ReviewRequest, SeatCall, SequenceRefusal, SequenceRefused, SequenceRequest,
-    SequenceResult, SequenceStep, WaitRequest, unknown_detail,
+    Baseline, CallRequest, CallResult, ComparisonRequest, EventKinds, LadderCall, LadderRequest,
+    Method, ObserveRequest, PracticePolicy, PracticeRequest, Reply, ReviewPart, ReviewRequest,
+    SeatCall, SequenceRefusal, SequenceRefused, SequenceRequest, SequenceResult, SequenceStep,
+    WaitRequest, unknown_detail,
 };
 use crate::control::chat::AgentText;
 use crate::control::intents::IntentBatch;
@@ -59,6 +60,33 @@ shapes! {
         Optional profile: "boolean",
         /// Logs of earlier ticks are not kept for `review`.
         Optional keepLogsFrom: "number",
+    }
+
+    /// Many games against one baseline: `opponent`, `opponentVersion` or `opponentPolicyId`.
+    const COMPARISON_REQUEST = ComparisonRequest {
+        /// The most games, up to `control.practice.maxGames`. It stops once the answer is clear.
+        Required games: "number",
+        Optional opponent: "OpponentOf<M>",
+        /// One of the role's last ten versions.
+        Optional opponentVersion: "number",
+        /// An entry of the pool.
+        Optional opponentPolicyId: "string",
+        /// The most ticks of each game. The default is `control.practice.maxTicks`.
+        Optional ticks: "number",
+        Optional seed: "number",
+        /// The level of the bots in all other roles. The default is `opponent`, or else the second
+        /// strongest.
+        Optional allies: "OpponentOf<M>",
+        /// The default is the seat's policy.
+        Optional artifact: "PolicyArtifact",
+        /// Laid over the host's defaults. The default is the live match's options.
+        Optional options: "MatchOptionsOf<M>",
+    }
+
+    const LADDER_REQUEST = LadderRequest {
+        /// The entry whose matches to list. The default is the owner's newest for the role.
+        Optional policyId: "string",
+        Optional onlyLosses: "boolean",
     }
 
     const REVIEW_REQUEST = ReviewRequest {
@@ -129,6 +157,12 @@ fn decode(manifest: &Manifest, method: Method, args: &Arg<'_>) -> Result<SeatCal
         Method::PolicyStatus => without_arguments(SeatCall::PolicyStatus)?,
         Method::PolicyRollback => {
             SeatCall::PolicyRollback(args.closed(&["version"])?.get("version").version()?)
+        }
+        Method::Practice if is_comparison(args) => SeatCall::Compare(comparison(manifest, args)?),
+        Method::Ladder => SeatCall::Ladder(LadderCall::Status(ladder(args)?)),
+        Method::Withdraw => {
+            let id = args.closed(&["policyId"])?.get("policyId").str()?;
+            SeatCall::Ladder(LadderCall::Withdraw(id.into()))
         }
         Method::Practice => SeatCall::Practice(practice(manifest, args)?),
         Method::Review => SeatCall::Review(review(manifest, args)?),
@@ -275,6 +309,9 @@ fn wait(manifest: &Manifest, args: &Arg<'_>) -> Result<WaitRequest, Error> {
 }
 
 fn practice_policy(manifest: &Manifest, artifact: &Arg<'_>) -> Result<PracticePolicy, Error> {
+    if artifact.raw().is_none() {
+        return Ok(PracticePolicy::Active);
+    }
     match policy_source(manifest, artifact) {
         Ok(source) => Ok(PracticePolicy::Source(source)),
         Err(error) => {
@@ -294,13 +331,62 @@ fn practice(manifest: &Manifest, args: &Arg<'_>) -> Result<PracticeRequest, Erro
         allies: args
             .get("allies")
             .optional(|allies| allies.name_in(&manifest.opponents))?,
-        policy: args
-            .get("artifact")
-            .optional(|artifact| practice_policy(manifest, artifact))?
-            .unwrap_or(PracticePolicy::Active),
+        policy: practice_policy(manifest, &args.get("artifact"))?,
         options: unchecked(&args.get("options")),
         profile: flag(args, "profile")?,
         keep_logs_from: args.get("keepLogsFrom").optional(Arg::count)?.unwrap_or(0),
+    })
+}
+
+fn is_comparison(args: &Arg<'_>) -> bool {
+    let members = ["games", "opponentVersion", "opponentPolicyId"];
+    members
+        .iter()
+        .any(|member| args.get(member).raw().is_some())
+}
+
+fn baseline(manifest: &Manifest, args: &Arg<'_>) -> Result<Baseline, Error> {
+    let level = args
+        .get("opponent")
+        .optional(|level| level.name_in(&manifest.opponents))?;
+    let version = args.get("opponentVersion").optional(Arg::version)?;
+    let id = args.get("opponentPolicyId").optional(Arg::str)?;
+    match (level, version, id) {
+        (Some(level), None, None) => Ok(Baseline::Bot(level)),
+        (None, Some(version), None) => Ok(Baseline::Version(version)),
+        (None, None, Some(id)) => Ok(Baseline::Pool(id.into())),
+        _ => {
+            let wanted = "exactly one of opponent, opponentVersion and opponentPolicyId";
+            Err(args.get("opponent").fault(SchemaCode::UnknownField, wanted))
+        }
+    }
+}
+
+fn comparison(manifest: &Manifest, args: &Arg<'_>) -> Result<ComparisonRequest, Error> {
+    let allowed_ticks = PracticeRequest::allowed_ticks(manifest)?;
+    args.closed(COMPARISON_REQUEST.members)?;
+    Ok(ComparisonRequest {
+        games: args
+            .get("games")
+            .int(ComparisonRequest::allowed_games(manifest)?)?,
+        baseline: baseline(manifest, args)?,
+        ticks: args
+            .get("ticks")
+            .optional(|ticks| ticks.int(allowed_ticks))?,
+        seed: args.get("seed").optional(Arg::bounded)?,
+        allies: args
+            .get("allies")
+            .optional(|allies| allies.name_in(&manifest.opponents))?,
+        policy: practice_policy(manifest, &args.get("artifact"))?,
+        options: unchecked(&args.get("options")),
+    })
+}
+
+fn ladder(args: &Arg<'_>) -> Result<LadderRequest, Error> {
+    args.closed(LADDER_REQUEST.members)?;
+    Ok(LadderRequest {
+        policy_id: args.get("policyId").optional(Arg::str)?.map(String::from),
+        only_losses: flag(args, "onlyLosses")?,
     })
 }
 

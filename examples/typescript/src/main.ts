@@ -1,9 +1,7 @@
 // Plays Crystal Rush in the terminal, and with `--serve` in a browser too.
 
-import { readFile } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import {
   createPlayerThreeHost,
@@ -14,29 +12,28 @@ import {
 import { openToAgent } from './agent.js';
 import { definition } from './game.js';
 import type { Manifest } from './manifest.js';
+import { bundled, isBot, levelOf, readPolicy } from './players.js';
 import { checksum, HEIGHT, render, TEAMS, type Game, type Team } from './rules.js';
+import { playSeries } from './series.js';
 import { serve } from './server.js';
 
 const USAGE = `usage: main.js [--seed N] [--fast] [RED [BLUE]]
        main.js --serve [--port N] [--seed N] [RED [BLUE]]
        main.js --agent [--serve] [--port N] [--seed N] [BLUE]
+       main.js --series [--games N] [--seed N] [PLAYER PLAYER...]
   RED, BLUE  a policy file (.js or .wasm), or a built-in bot: "rookie", or the stronger "bot"
   --agent    let an LLM agent play red over MCP, match after match
   --serve    show match after match on a page for your browser
+  --series   play many games between two or more players, and rank them
+  --games N  how many in all (default 600)
   --port N   where the agent and the browser connect (default: any free port)
   --seed N   the map and the policies' random numbers (default 1)
   --fast     show only the end`;
 
 const PAUSE_BETWEEN_MATCHES_MS = 3000;
 
-const bundled = (name: string): string =>
-  fileURLToPath(new URL(`../../policies/${name}`, import.meta.url));
-
 async function deploy(match: PlayerThreeMatch<Manifest>, team: Team, path: string): Promise<void> {
-  const runtime = path.endsWith('.wasm') ? 'wasm' : 'js';
-  const result = await match
-    .seat(team, 'captain')
-    .policyDeploy({ runtime, code: await readFile(path) });
+  const result = await match.seat(team, 'captain').policyDeploy(await readPolicy(path));
   if (!result.ok) throw new Error(`${path}: ${result.error?.code}: ${result.error?.message}`);
 }
 
@@ -90,6 +87,8 @@ async function main(): Promise<void> {
     options: {
       seed: { type: 'string', default: '1' },
       port: { type: 'string', default: '0' },
+      games: { type: 'string', default: '600' },
+      series: { type: 'boolean' },
       agent: { type: 'boolean' },
       serve: { type: 'boolean' },
       fast: { type: 'boolean' },
@@ -99,17 +98,19 @@ async function main(): Promise<void> {
   });
   if (values.help) return console.log(USAGE);
   if (values.agent) positionals.unshift('agent');
-  if (positionals.length > TEAMS.length || !/^\d+$/.test(values.seed)) throw new Error(USAGE);
+  const isMixed = values.series ? values.agent || values.serve : positionals.length > TEAMS.length;
+  if (isMixed || !/^\d+$/.test(values.seed)) throw new Error(USAGE);
   const players = {
     red: positionals[0] ?? bundled('gatherer.js'),
     blue: positionals[1] ?? bundled('raider.wasm'),
   };
-  const isBot = (team: Team): boolean => ['bot', 'rookie'].includes(players[team]);
+  if (values.series) {
+    const all = [players.red, players.blue, ...positionals.slice(TEAMS.length)];
+    return await playSeries(all, Number(values.games), Number(values.seed));
+  }
   const seating = (team: Team): { captain: 'bot' | 'agent' } => ({
-    captain: isBot(team) ? 'bot' : 'agent',
+    captain: isBot(players[team]) ? 'bot' : 'agent',
   });
-  const level = (team: Team): 'rookie' | 'veteran' =>
-    players[team] === 'rookie' ? 'rookie' : 'veteran';
 
   let newest!: Game;
   using host = createPlayerThreeHost<Manifest>({
@@ -132,12 +133,12 @@ async function main(): Promise<void> {
       seed,
       controllers,
       assignments,
-      botLevel: { red: level('red'), blue: level('blue') },
+      botLevel: { red: levelOf(players.red), blue: levelOf(players.blue) },
       realtime: false,
     });
     const [game, live] = [newest, !values.fast && process.stdout.isTTY === true];
     for (const team of TEAMS.slice(assignments.length))
-      if (!isBot(team)) await deploy(match, team, players[team]);
+      if (!isBot(players[team])) await deploy(match, team, players[team]);
     using _shown = site?.broadcast.show(match, {
       seed,
       walls: game.walls,

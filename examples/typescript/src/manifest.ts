@@ -102,7 +102,7 @@ export const manifest = defineManifest({
       maxLogLines: 8,
       maxLogLineBytes: 200,
     },
-    practice: { maxTicks: rules.TICK_LIMIT, concurrent: 2 },
+    practice: { maxTicks: rules.TICK_LIMIT, concurrent: 2, maxGames: 400 },
     pool: { maxPublishedPerPrincipal: 3 },
   },
 });

@@ -205,6 +205,19 @@ pub unsafe extern "C" fn p3_write_str(
     unsafe { write(writer, key, text, Writer::string) }
 }
 
+/// Writes bytes as a string in base64, as JSON holds a wasm module.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_write_base64(
+    writer: *mut p3_writer,
+    key: *const c_char,
+    bytes: p3_str,
+) -> p3_status {
+    // SAFETY: the caller lends `bytes` for this call.
+    let bytes = unsafe { bytes.bytes("bytes") };
+    // SAFETY: `writer` is NULL or a live writer, and `key` is NULL or ends in a NUL.
+    unsafe { write(writer, key, bytes, Writer::base64) }
+}
+
 /// Writes an id, such as "e_12" for the prefix "e" and the number 12.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_write_id(

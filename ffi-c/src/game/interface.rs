@@ -234,8 +234,8 @@ pub struct p3_metrics {
 pub struct p3_game {
     /// sizeof(p3_game).
     pub struct_size: u32,
-    /// Declares that states share nothing. A practice run's callbacks then run on a worker, at full
-    /// speed, where otherwise they take at most 2 ms of each step or poll.
+    /// Declares that states share nothing. The games of practice, a series and the ladder then run on
+    /// workers, at full speed. Otherwise practice and the ladder take at most 2 ms of each step or poll.
     pub independent: bool,
     /// Passed to `create`. It must outlive the host and its matches.
     pub user: *mut c_void,

@@ -42,7 +42,7 @@ fn tick_or_last(tick: i64) -> Result<Option<u64>> {
 ///
 /// # Safety
 /// `doc` is NULL or a document that has not been freed.
-unsafe fn copy_of(doc: *const p3_doc, name: &str) -> Result<Tape> {
+pub(super) unsafe fn copy_of(doc: *const p3_doc, name: &str) -> Result<Tape> {
     // SAFETY: `doc` is NULL or a document that the caller has not freed.
     let doc = unsafe { doc.as_ref() };
     Ok(required(doc, name)?.0.clone())

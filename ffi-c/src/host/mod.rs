@@ -5,4 +5,5 @@ pub(crate) mod headless;
 pub(crate) mod library;
 pub(crate) mod lobby;
 pub(crate) mod mcp;
+pub(crate) mod series;
 pub(crate) mod signals;

@@ -27,10 +27,10 @@ pub const P3_WORKERS_PER_CORE: i32 = -1;
 pub struct p3_config {
     /// sizeof(p3_config).
     pub struct_size: u32,
-    /// Threads for policy calls, at most 256; loads and practice each get half as many, and compiling hot
-    /// JS a quarter. With 0, policies run only on the thread that calls the library, so a load or a
-    /// practice call can hold up a step for its whole budget. Hot JS is then compiled only with fuel, on
-    /// that thread. One more thread always times the budgets, and each of the four kinds has one spare,
+    /// Threads for policy calls, at most 256. A series gets as many, loads and practice each half as many,
+    /// and compiling hot JS a quarter. With 0, policies run only on the thread that calls the library, so a
+    /// load or a practice call can hold up a step for its whole budget. Hot JS is then compiled only with
+    /// fuel, on that thread. One more thread always times the budgets, and each kind has one spare,
     /// so that no owner waits for another.
     pub workers: i32,
     /// The most bytes that all policies together may come to use. Each counts with its worst case from

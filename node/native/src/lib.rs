@@ -24,4 +24,5 @@ mod policy;
 mod promise;
 mod replays;
 mod saves;
+mod series;
 mod signals;

@@ -13,6 +13,7 @@ export type {
   Match as NativeMatch,
   ReplayReader as NativeReplayReader,
   Schema as NativeSchema,
+  Series as NativeSeries,
   SignalBoard as NativeSignalBoard,
   Store as NativeStore,
   Upload as NativeUpload,

@@ -168,6 +168,33 @@ export declare class Schema {
   jsonSchema(): string;
 }
 
+export declare class Series {
+  /** With `only`, it plays just the game of that number. */
+  constructor(
+    host: Host,
+    definition: GameCallback,
+    request: Uint8Array,
+    only?: Uint8Array | undefined | null,
+  );
+  /** Plays for one time slice. Returns the games that have come to count as JSON, if there are any. */
+  poll(): string | null;
+  /** Resolves when `poll` has something to do. */
+  due(): Promise<undefined>;
+  isOver(): boolean;
+  progress(): string;
+  cancel(): void;
+  result(): SeriesTables;
+  replayedGame(): string;
+  /** Frees its games and policies. */
+  close(): void;
+}
+
+/** A series' result, which outlives the series. */
+export declare class SeriesTables {
+  json(): string;
+  csv(table: string): string;
+}
+
 export declare class SignalBoard {
   constructor(manifest: Manifest, teams: Array<string>, limits: Uint8Array);
   limits(): string;

@@ -19,11 +19,13 @@ import type {
   BriefedGame,
   BriefedSections,
   BriefedSkill,
+  CommanderAddress,
   CommanderChoice,
   CommanderKind,
   CommanderMetadata,
   CommanderRef,
   CommanderSaid,
+  CompareOptions,
   Consent,
   Controller,
   Failure,
@@ -53,6 +55,7 @@ import type {
   Score,
   SeatPause,
   SequenceRefusal,
+  SideRecord,
   StartInfo,
   TickRange,
   Ticket,
@@ -235,6 +238,29 @@ export type CommanderStatus<M extends AnyManifest = AnyManifest> = {
   botLevel: OpponentOf<M>;
 };
 
+/** Many games against one baseline: `opponent`, `opponentVersion` or `opponentPolicyId`. */
+export type ComparisonRequest<M extends AnyManifest = AnyManifest> = {
+  /** The most games, up to `control.practice.maxGames`. It stops once the answer is clear. */
+  games: number;
+  opponent?: OpponentOf<M>;
+  /** One of the role's last ten versions. */
+  opponentVersion?: number;
+  /** An entry of the pool. */
+  opponentPolicyId?: string;
+  /** The most ticks of each game. The default is `control.practice.maxTicks`. */
+  ticks?: number;
+  seed?: number;
+  /**
+   * The level of the bots in all other roles. The default is `opponent`, or else the second
+   * strongest.
+   */
+  allies?: OpponentOf<M>;
+  /** The default is the seat's policy. */
+  artifact?: PolicyArtifact;
+  /** Laid over the host's defaults. The default is the live match's options. */
+  options?: MatchOptionsOf<M>;
+};
+
 /** What a match or a library has to tell its game. */
 export type CoreEvent<M extends AnyManifest = AnyManifest> =
   | { event: 'reply'; ticket: Ticket; result: unknown }
@@ -297,6 +323,22 @@ export type CreateMatchOptions<M extends AnyManifest = AnyManifest> = {
   throttleLocalHumans?: boolean;
 };
 
+/**
+ * One competitor. Give it `roles`, or one kind of player for all the roles that it can play, or
+ * both.
+ */
+export type Entrant<M extends AnyManifest = AnyManifest> = {
+  name: string;
+  artifact?: PolicyArtifact;
+  bot?: OpponentOf<M>;
+  commander?: CommanderAddress;
+  /** With `commander`. The default is the active version of each of its roles. */
+  version?: number;
+  /** An entry of the pool. */
+  policyId?: string;
+  roles?: Partial<Record<RoleOf<M>, RolePlayer<M>>>;
+};
+
 /** Some past matches. */
 export type HistoryPage<M extends AnyManifest = AnyManifest> = {
   /** Newest first. */
@@ -314,6 +356,23 @@ export type HostOptions<M extends AnyManifest = AnyManifest> = {
   matchOptions?: MatchOptionsOf<M>;
   /** The default teams; without them, all. */
   teams?: readonly TeamOf<M>[];
+};
+
+/** Hosts that share a ladder should agree on all but the first two. */
+export type LadderOptions<M extends AnyManifest = AnyManifest> = {
+  /** The default is one more than the threads for practice. */
+  matchesAtOnce?: number;
+  /** The most that this host starts. Without it, a match starts whenever there is room. */
+  matchesPerMinute?: number;
+  /** Each match plays all of them. */
+  scenarios?: readonly Scenario<M>[];
+  teams?: readonly TeamOf<M>[];
+  /** Each is one side. Without them, each team is. */
+  alliances?: Readonly<Record<string, readonly TeamOf<M>[]>>;
+  /** The bots in the other roles. The default is the second strongest. */
+  allies?: OpponentOf<M>;
+  /** The teams that still play then draw. The default is 100,000. */
+  maxTicks?: number;
 };
 
 /** What an agent is told while its match is held, or while it has none. */
@@ -677,6 +736,40 @@ export type Receipt<M extends AnyManifest = AnyManifest> = PreviousMatch<M> &
     | { disposition: 'interrupted'; outcome: 'unknown' }
   );
 
+/** One game of a series, played again. */
+export type ReplayedGameData<M extends AnyManifest = AnyManifest> = {
+  /** Each seat whose policy loaded. A pool entry has no logs and no messages. */
+  policies: Array<ReplayedPolicy<M>>;
+  /** It can be played back like that of any match. */
+  replay: unknown;
+  /** From 0. With the same request, it names the same game. */
+  number: number;
+  /** The seed that the game was created with. */
+  seed: number;
+  /** The name of its scenario, if the request has any. */
+  scenario?: string;
+  /** The game's last tick. */
+  ticks: number;
+  /** It is false if the game was stopped at `maxTicks`. */
+  finished: boolean;
+  /** In the order of the teams, or of the alliances. */
+  sides: Array<SideRecord>;
+  /** What the game's recorder gave. */
+  metrics: { match: Record<string, number>; sides: Record<string, Record<string, number>> };
+};
+
+/** How one policy ran in a game. */
+export type ReplayedPolicy<M extends AnyManifest = AnyManifest> = {
+  /** Its entrant's name. */
+  entrant: string;
+  /** With its last logs. */
+  stats: PolicyStats;
+  /** Its team. */
+  team: TeamOf<M>;
+  /** Its role. */
+  role: RoleOf<M>;
+};
+
 export type Reservation<M extends AnyManifest = AnyManifest> = {
   team: TeamOf<M>;
   /** A value of `manifest.lobby`. */
@@ -770,6 +863,23 @@ export type RoleApproval<M extends AnyManifest = AnyManifest> = {
   role: RoleOf<M>;
   /** The proposal, and what has become of it. */
   approval: Approval;
+};
+
+/** Who plays one role of an entrant. Give one kind. */
+export type RolePlayer<M extends AnyManifest = AnyManifest> = {
+  artifact?: PolicyArtifact;
+  bot?: OpponentOf<M>;
+  commander?: CommanderAddress;
+  /** With `commander`. The default is its active version. */
+  version?: number;
+  /** An entry of the pool. */
+  policyId?: string;
+};
+
+export type Scenario<M extends AnyManifest = AnyManifest> = {
+  name: string;
+  /** Laid over the host's `matchOptions`. */
+  options?: MatchOptionsOf<M>;
 };
 
 /** Who drives a seat, and how. */
@@ -867,6 +977,35 @@ export type SequenceStep<M extends AnyManifest = AnyManifest> = {
   /** Ticks from now. */
   in: number;
   intents: readonly IntentOf<M>[];
+};
+
+export type SeriesRequest<M extends AnyManifest = AnyManifest> = {
+  /** 2 to 64, or from 1 if the game has one side. */
+  entrants: readonly Entrant<M>[];
+  /**
+   * In all. It is rounded up, so that every entrant plays every side and scenario equally
+   * often.
+   */
+  games: number;
+  /** It decides the seeds of all games. The default is 1. */
+  seed?: number;
+  /** Laid over the host's `matchOptions`. Give this or `scenarios`. */
+  options?: MatchOptionsOf<M>;
+  scenarios?: readonly Scenario<M>[];
+  teams?: readonly TeamOf<M>[];
+  /** Each is one side. Without them, each team is. */
+  alliances?: Readonly<Record<string, readonly TeamOf<M>[]>>;
+  /** The bots in the roles that an entrant leaves open. The default is the second strongest. */
+  allies?: OpponentOf<M>;
+  /** The teams that still play then draw. The default is 100,000. */
+  maxTicks?: number;
+  /**
+   * Counted work for each policy call, with which every machine gives the same result. The
+   * default is the host's.
+   */
+  fuel?: number;
+  /** Stops as soon as it is clear how the second of two entrants compares with the first. */
+  compare?: boolean | CompareOptions;
 };
 
 export type SettingsChange<M extends AnyManifest = AnyManifest> = {

@@ -15,7 +15,7 @@ export const MANIFEST_DEFAULTS = {
       maxLogLineBytes: 256,
     },
     stream: { maxHz: 1000, intentsPerTick: 64 },
-    practice: { maxTicks: 100000, concurrent: 1 },
+    practice: { maxTicks: 100000, concurrent: 1, maxGames: 400 },
     pool: { maxPublishedPerPrincipal: 10 },
     chat: { maxTellChars: 500, maxSayChars: 280 },
     intents: { perSecond: 100, burst: 100 },

@@ -85,6 +85,11 @@ export type ClientMessage = { seq: number } & (
   | ({ op: 'tell' } & TellMessage)
 );
 
+export type CommanderAddress = {
+  owner: string;
+  id: string;
+};
+
 export type CommanderChoice = {
   id: string;
 };
@@ -121,6 +126,64 @@ export type CommanderSaid = {
   tick: number;
   /** What it said. */
   text: string;
+};
+
+export type CompareOptions = {
+  /** Scores within this of a half count as equal, from 0 to 0.25. The default is 0.05. */
+  margin?: number;
+};
+
+/** How the second entrant compares with the first. */
+export type Comparison = {
+  /** At most 5% of comparisons of equal entrants say `better` or `worse`. */
+  verdict: Verdict;
+  /** Whose results these are. */
+  entrant: string;
+  /** The other. */
+  opponent: string;
+  /** For the score. */
+  interval: Interval;
+  /** All three together. */
+  games: number;
+  /** Games won. */
+  wins: number;
+  /** Games lost. */
+  losses: number;
+  /** Games drawn. */
+  draws: number;
+  /** The mean of 1 for a win and a half for a draw; 0 without games. */
+  score: number;
+};
+
+/** How a policy compares with its baseline. It has nothing of the baseline's code, logs or errors. */
+export type ComparisonResult = {
+  ok: true;
+  /** At most 5% of comparisons of equal policies say `better` or `worse`. */
+  verdict: Verdict;
+  /** For the score. */
+  interval: Interval;
+  /** How many games were stopped at `ticks`, and so drawn. */
+  unfinished: number;
+  /** It was stopped by the limit on its wall time. */
+  outOfTime: boolean;
+  /** With the same request, this seed gives the same games. */
+  seed: number;
+  /** How the policy ran. */
+  policy: PolicyTotals;
+  /** What `review` calls the first game that the policy lost. */
+  run?: string;
+  /** How long it took. */
+  wallMs: number;
+  /** All three together. */
+  games: number;
+  /** Games won. */
+  wins: number;
+  /** Games lost. */
+  losses: number;
+  /** Games drawn. */
+  draws: number;
+  /** The mean of 1 for a win and a half for a draw; 0 without games. */
+  score: number;
 };
 
 /** A player's answer to whether their agent may play. */
@@ -198,6 +261,38 @@ export type EndpointOptions = {
   requestSeconds?: number;
 };
 
+/** How one entrant has done. */
+export type EntrantStanding = {
+  /** The entrant's. */
+  name: string;
+  /** On the Elo scale, where the entrants' mean is 1500. */
+  rating: number;
+  /** The game's metrics of its teams. */
+  metrics: { [key in string]: MetricSummary };
+  /** All three together. */
+  games: number;
+  /** Games won. */
+  wins: number;
+  /** Games lost. */
+  losses: number;
+  /** Games drawn. */
+  draws: number;
+  /** The mean of 1 for a win and a half for a draw; 0 without games. */
+  score: number;
+  /** How often it lost because a policy did not load, or kept failing. */
+  failures: number;
+  /** Calls that failed, other than by running out of time. */
+  errors: number;
+  /** Calls that ran out of time. */
+  timeouts: number;
+  /** Intents that did not take effect. */
+  rejections: number;
+  /** The first fault of a load or a call. A pool entry's has no message and no stack. */
+  firstError?: ErrorInGame;
+  /** What its calls took. */
+  cost: PolicyCost;
+};
+
 /** The kinds of failure. */
 export type ErrorCode =
   | 'invalid'
@@ -218,6 +313,20 @@ export type ErrorCode =
   | 'game_failed'
   | 'reentry'
   | 'host_error';
+
+/** A policy's fault, in one of many games. */
+export type ErrorInGame = {
+  /** The game's number, from 0. */
+  game: number;
+  /** The kind of failure. */
+  code: PolicyErrorCode;
+  /** The cause. It may hold the policy's own text, so only its author should be shown it. */
+  message: string;
+  /** The functions that were running, the innermost first, each as `name (file:line:column)` or `name`. */
+  stack?: Array<string>;
+  /** For a call in a match, in practice or in a probe, the tick of its observation. */
+  tick?: number;
+};
 
 /** Why a call failed. */
 export type Failure = {
@@ -259,6 +368,26 @@ export type GuardChannel =
   | 'practice'
   | 'step';
 
+/** How one entrant has done against another. It wins a game by ranking above that one. */
+export type HeadToHead = {
+  /** Whose results these are. */
+  entrant: string;
+  /** The other. */
+  opponent: string;
+  /** For the score. */
+  interval: Interval;
+  /** All three together. */
+  games: number;
+  /** Games won. */
+  wins: number;
+  /** Games lost. */
+  losses: number;
+  /** Games drawn. */
+  draws: number;
+  /** The mean of 1 for a win and a half for a draw; 0 without games. */
+  score: number;
+};
+
 /**
  * A durable store has only the limits that you give. In memory, the defaults are 50 matches,
  * 24 hours and 64 MiB of replays.
@@ -282,6 +411,14 @@ export type HistoryQuery = {
 /** Who submitted an intent. The host sets it, so a game can trust it. */
 export type IntentSource = 'owner' | 'agent' | 'policy' | 'bot' | 'fallback';
 
+/** A range that holds the true score in at least 95% of runs. */
+export type Interval = {
+  /** From 0. */
+  low: number;
+  /** Up to 1. */
+  high: number;
+};
+
 /** Where a value left its schema, and what belongs there. It repeats nothing of the value. */
 export type InvalidDetail = {
   /** The reason. */
@@ -296,6 +433,128 @@ export type InvalidDetail = {
 export type Isolation = {
   /** Whether it shares no context with them, and so may play against them. */
   independentSessions: boolean;
+};
+
+/** What this host is doing for the ladder. */
+export type LadderActivity = {
+  /** Whether it starts new matches. */
+  playing: boolean;
+  /** The matches that it is playing or saving. */
+  underWay: number;
+  /** The matches that it has counted since its library opened. */
+  counted: number;
+};
+
+/** A match of the ladder: one seed for each scenario, played from every side. */
+export type LadderMatch = {
+  /** A random name. */
+  id: string;
+  /** When it was counted, in milliseconds since the Unix epoch. */
+  at: number;
+  /** A series of these entries, in this order and with this seed, plays the same games. */
+  seed: number;
+  /** How many games it had. */
+  games: number;
+  /** Who played. */
+  entries: Array<LadderMatchEntry>;
+};
+
+/** How one entry did in a match. */
+export type LadderMatchEntry = {
+  /** The entry's id. */
+  policyId: string;
+  /** Over all games and opponents: 1 for ranking above one, and a half for ranking level. */
+  points: number;
+  /** The most points win, and draw if they are shared. */
+  outcome: Outcome;
+  /** Whether it lost a game because its policy failed. */
+  failed: boolean;
+  /** The kind of its policy's first fault. */
+  error?: PolicyErrorCode;
+  /** Its rating afterwards. */
+  rating: number;
+  /** Its skill afterwards. */
+  skill: number;
+  /** Its uncertainty afterwards. */
+  uncertainty: number;
+};
+
+/** Some of an entry's matches. */
+export type LadderMatches = {
+  /** Newest first. */
+  matches: Array<LadderMatch>;
+  /** The `before` of the next page, if there is one. */
+  next: number | null;
+};
+
+export type LadderRequest = {
+  /** The entry whose matches to list. The default is the owner's newest for the role. */
+  policyId?: string;
+  onlyLosses?: boolean;
+};
+
+/** One pool entry's place on the ladder of its role. */
+export type LadderStanding = {
+  /** The entry's id. */
+  policyId: string;
+  /** From 1. An entry that is disabled or stale has none, and does not play. */
+  rank: number | null;
+  /** `skill` less three times `uncertainty`, so that it rises only with evidence. It starts at 0. */
+  rating: number;
+  /** The estimate of its strength, from 25. */
+  skill: number;
+  /** The standard deviation of that, from 8.33. */
+  uncertainty: number;
+  /** Matches won. */
+  wins: number;
+  /** Matches lost. */
+  losses: number;
+  /** Matches drawn. */
+  draws: number;
+};
+
+/** The ladder of the caller's role. */
+export type LadderStatus = {
+  /** How many entries have a rank. */
+  size: number;
+  /** The best of them. */
+  top: Array<LadderStanding>;
+  /** The owner's newest entries, newest first. */
+  entries: Array<LadderStanding>;
+  /** The entry whose `matches` these are. */
+  policyId?: string;
+  /** Its latest, newest first. */
+  matches: Array<OwnLadderMatch>;
+};
+
+/** Part of one role's leaderboard. */
+export type Leaderboard = {
+  /** How many entries have a rank. */
+  size: number;
+  /** Best first. */
+  entries: Array<LeaderboardRow>;
+};
+
+/** An entry's place, as the game sees it. */
+export type LeaderboardRow = {
+  /** Who published it. */
+  publisher: Publisher;
+  /** The entry's id. */
+  policyId: string;
+  /** From 1. An entry that is disabled or stale has none, and does not play. */
+  rank: number | null;
+  /** `skill` less three times `uncertainty`, so that it rises only with evidence. It starts at 0. */
+  rating: number;
+  /** The estimate of its strength, from 25. */
+  skill: number;
+  /** The standard deviation of that, from 8.33. */
+  uncertainty: number;
+  /** Matches won. */
+  wins: number;
+  /** Matches lost. */
+  losses: number;
+  /** Matches drawn. */
+  draws: number;
 };
 
 /** What the agents of a held match are waiting for. */
@@ -364,7 +623,21 @@ export type Method =
   | 'practice'
   | 'review'
   | 'publish'
+  | 'ladder'
+  | 'withdraw'
   | 'say';
+
+/** One of the game's metrics, over the games that gave it. */
+export type MetricSummary = {
+  /** How many values there were. */
+  count: number;
+  /** Their mean. */
+  mean: number;
+  /** The lowest. */
+  min: number;
+  /** The highest. */
+  max: number;
+};
 
 export type MintMessage = {
   role: string;
@@ -420,6 +693,22 @@ export type ObserverPolicy = {
 
 /** How a team stands. Final outcomes are declared from best to worst. */
 export type Outcome = 'running' | 'win' | 'draw' | 'loss';
+
+/** A match of the ladder, from the side of one entry. */
+export type OwnLadderMatch = {
+  /** When it was counted, in milliseconds since the Unix epoch. */
+  at: number;
+  /** Never `running`. */
+  outcome: Outcome;
+  /** Its rating afterwards. */
+  rating: number;
+  /** Whether it lost a game because its policy failed. */
+  failed: boolean;
+  /** The kind of its policy's first fault. */
+  error?: PolicyErrorCode;
+  /** The ids of the best few of the others. */
+  opponents: Array<string>;
+};
 
 /** An owner's text, as the agent gets it. */
 export type OwnerMessage = {
@@ -482,6 +771,18 @@ export type PolicyCallResult = {
   cpuMs: number;
   /** The fuel that it used, if the policy was loaded with fuel. */
   fuel?: number;
+};
+
+/** What the calls of an entrant's policies took. */
+export type PolicyCost = {
+  /** How many there were. */
+  calls: number;
+  /** Their mean CPU time. */
+  meanCpuMs: number;
+  /** The most CPU time of one. */
+  maxCpuMs: number;
+  /** The most fuel of one, if there was fuel. */
+  maxFuel?: number;
 };
 
 /** Why a load or a call failed. */
@@ -575,6 +876,22 @@ export type PolicyStatus = {
   /** Why the last attempt to install a policy failed. */
   activationError?: ActivationError;
 } & (PolicyStats | { version: null });
+
+/** How an entrant's policies have run. */
+export type PolicyTotals = {
+  /** How often it lost because a policy did not load, or kept failing. */
+  failures: number;
+  /** Calls that failed, other than by running out of time. */
+  errors: number;
+  /** Calls that ran out of time. */
+  timeouts: number;
+  /** Intents that did not take effect. */
+  rejections: number;
+  /** The first fault of a load or a call. A pool entry's has no message and no stack. */
+  firstError?: ErrorInGame;
+  /** What its calls took. */
+  cost: PolicyCost;
+};
 
 export type PoolChoice = {
   policyId: string;
@@ -670,7 +987,10 @@ export type RecordKind =
   | 'replay'
   | 'index'
   | 'surface'
-  | 'poolSurface';
+  | 'poolSurface'
+  | 'rating'
+  | 'pairing'
+  | 'ladderMatch';
 
 /** How often one reason for rejection came up. */
 export type Rejections = {
@@ -764,6 +1084,24 @@ export type SayResult = {
   tick: number;
 };
 
+/** How one entrant has done in one scenario. */
+export type ScenarioResult = {
+  /** The scenario's name. */
+  scenario: string;
+  /** The entrant's name. */
+  entrant: string;
+  /** All three together. */
+  games: number;
+  /** Games won. */
+  wins: number;
+  /** Games lost. */
+  losses: number;
+  /** Games drawn. */
+  draws: number;
+  /** The mean of 1 for a win and a half for a draw; 0 without games. */
+  score: number;
+};
+
 /** Why a value was refused. */
 export type SchemaErrorCode =
   | 'type'
@@ -811,6 +1149,96 @@ export type Segment = string | number;
 
 /** Why a plan was not taken. */
 export type SequenceRefusal = 'invalid' | 'out_of_scope' | 'game_over' | 'not_controller';
+
+/** How a series stands. */
+export type SeriesEnd = 'running' | 'complete' | 'cancelled' | 'failed';
+
+/** One game of a series. */
+export type SeriesGame = {
+  /** From 0. With the same request, it names the same game. */
+  number: number;
+  /** The seed that the game was created with. */
+  seed: number;
+  /** The name of its scenario, if the request has any. */
+  scenario?: string;
+  /** The game's last tick. */
+  ticks: number;
+  /** It is false if the game was stopped at `maxTicks`. */
+  finished: boolean;
+  /** In the order of the teams, or of the alliances. */
+  sides: Array<SideRecord>;
+  /** What the game's recorder gave. */
+  metrics: { match: Record<string, number>; sides: Record<string, Record<string, number>> };
+};
+
+/** How far a series has come. */
+export type SeriesProgress = {
+  /** The games that count so far. */
+  played: number;
+  /** The most that it will play. */
+  total: number;
+};
+
+/** The results of all games that count. Only `wallMs` and the entrants' times depend on the workers. */
+export type SeriesSummary = {
+  /** Whether it ran to its end. */
+  status: SeriesEnd;
+  /** The request's. */
+  seed: number;
+  /** How many count. A seed counts once it has been played from every side. */
+  games: number;
+  /** How many of those were stopped at `maxTicks`. */
+  unfinished: number;
+  /** How often a game was played again after a fault of the host. */
+  replayed: number;
+  /** Best first. */
+  standings: Array<EntrantStanding>;
+  /** For each two entrants that have met, the better first. */
+  headToHead: Array<HeadToHead>;
+  /** Only for a comparison. */
+  comparison?: Comparison;
+  /** How each side has done, whoever played it. */
+  sides: Array<SideResult>;
+  /** How each entrant has done in each of the request's scenarios. */
+  scenarios: Array<ScenarioResult>;
+  /** The game's metrics of whole matches. */
+  metrics: { [key in string]: MetricSummary };
+  /** How long it has taken. */
+  wallMs: number;
+};
+
+/** One table of a series' result. */
+export type SeriesTable = 'standings' | 'headToHead' | 'sides' | 'scenarios' | 'metrics';
+
+/** How one side of a game finished. */
+export type SideRecord = {
+  /** A team, or an alliance. */
+  side: string;
+  /** Who played it. */
+  entrant: string;
+  /** Never `running`. */
+  outcome: Outcome;
+  /** From 1, as in 1, 2, 2, 4. */
+  rank: number;
+  /** If it lost because a policy failed, how that did. */
+  failure?: PolicyErrorCode;
+};
+
+/** How one side has done. */
+export type SideResult = {
+  /** A team, or an alliance. */
+  side: string;
+  /** All three together. */
+  games: number;
+  /** Games won. */
+  wins: number;
+  /** Games lost. */
+  losses: number;
+  /** Games drawn. */
+  draws: number;
+  /** The mean of 1 for a win and a half for a draw; 0 without games. */
+  score: number;
+};
 
 /** How a signal stands. Observations and views list it laid over the signal's request. */
 export type SignalEntry = {
@@ -983,6 +1411,9 @@ export type Trace = {
 /** Why a result stays off a record. */
 export type UncountedReason = 'bot_after_failure' | 'stale_policy' | 'host_fault' | 'mostly_bot';
 
+/** How a candidate compares with its baseline. */
+export type Verdict = 'better' | 'worse' | 'equal' | 'unclear';
+
 export type VersionChoice = {
   version: number;
 };
@@ -1025,13 +1456,20 @@ export type Warning =
   | 'probe_skipped'
   | 'long_turn'
   | 'replay_dropped'
-  | 'orphans_set_aside';
+  | 'orphans_set_aside'
+  | 'ladder_match_dropped';
 
 /** Who plays while the agent is away. */
 export type WhenAbsent = 'policy' | 'bot' | 'hold' | 'pause';
 
 /** What becomes of a `policy` seat whose policy has used up its restarts, or could not be installed. */
 export type WhenPolicyFails = 'idle' | 'bot' | 'forfeit';
+
+/** The answer to a withdrawal. */
+export type Withdrawn = {
+  /** The entry that is gone. */
+  policyId: string;
+};
 
 /** How an agent itself stands. */
 export type You = {

@@ -9,7 +9,7 @@ import type { Trace } from '../events/trace.js';
 import { BoundDefinition } from '../game/bindings.js';
 import type { GameAdapter, GameDefinition } from '../game/types.js';
 import { Library } from '../library/library.js';
-import type { Commanders, History, Pool } from '../library/types.js';
+import type { Commanders, History, Ladder, Pool } from '../library/types.js';
 import type { AnyManifest } from '../manifest/types.js';
 import type { Principal } from '../protocol/types.js';
 import type { PolicyArtifact, SeatControl } from '../seat/types.js';
@@ -28,6 +28,7 @@ class Host implements PlayerThreeHost {
   readonly ready: Promise<void>;
   readonly commanders: Commanders;
   readonly pool: Pool;
+  readonly ladder: Ladder;
   readonly history: History;
   readonly #library: Library;
   readonly #context: MatchContext;
@@ -52,6 +53,7 @@ class Host implements PlayerThreeHost {
     this.ready = this.#library.ready;
     this.commanders = this.#library.commanders;
     this.pool = this.#library.pool;
+    this.ladder = this.#library.ladder;
     this.history = this.#library.history;
   }
 

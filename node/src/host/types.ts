@@ -27,6 +27,7 @@ import type {
   CommanderPrincipal,
   Commanders,
   History,
+  Ladder,
   Pool,
   StorageOptions,
   Uncounted,
@@ -87,6 +88,7 @@ export interface PlayerThreeHost<M extends AnyManifest = AnyManifest> extends Di
   readonly ready: Promise<void>;
   readonly commanders: Commanders<M>;
   readonly pool: Pool<M>;
+  readonly ladder: Ladder<M>;
   readonly history: History<M>;
   /** Throws `busy` at `maxMatches`. A match counts until it is disposed. */
   createMatch(options?: CreateMatchOptions<M>): PlayerThreeMatch<M>;

@@ -1,4 +1,4 @@
-// A host's commanders, pool and history: each method is one command of the core's library.
+// A host's commanders, pool, ladder and history: each method is one command of the core's library.
 
 import { encode } from '../addon/encode.js';
 import { PlayerThreeError, rethrow, translated } from '../addon/errors.js';
@@ -11,7 +11,7 @@ import type { CoreEvent } from '../generated/game-types.js';
 import type { Consent } from '../generated/types.js';
 import { parseInPieces } from '../protocol/replay-reader.js';
 import type { Replay } from '../protocol/types.js';
-import { withTextCode } from '../sandbox/artifact.js';
+import { withTextCode, type PolicySource } from '../sandbox/artifact.js';
 import { createSeatControl, withTextArtifact } from '../seat/calls.js';
 import type { SeatControl } from '../seat/types.js';
 import { toNativeStore } from './stores.js';
@@ -102,6 +102,22 @@ export class Library {
     return this.#dispatcher.native;
   }
 
+  get definition(): BoundDefinition {
+    return this.#context.definition;
+  }
+
+  readonly ladder: types.Ladder = {
+    start: async (options) => {
+      await this.ready;
+      await this.#commandAsyncVoid('ladder.start', options);
+    },
+    stop: () => this.#commandAsyncVoid('ladder.stop'),
+    activity: () => this.#command('ladder.activity'),
+    leaderboard: (request) => this.#command('ladder.leaderboard', request),
+    entry: (id) => this.#command('ladder.entry', { id }),
+    matches: (id, request) => this.#commandAsync('ladder.matches', { ...request, id }),
+  };
+
   readonly pool: types.Pool = {
     list: (role) => this.#command('pool.list', { role }),
     entries: () => this.#command('pool.entries'),
@@ -155,8 +171,8 @@ export class Library {
       publish: (owner, id, role) => this.#commandAsync('commanders.publish', { owner, id, role }),
       policyStatus: (owner, id, role) =>
         this.#commandAsync('commanders.policyStatus', { owner, id, role }),
-      practice: (owner, id, request) =>
-        this.#commandAsync('commanders.practice', {
+      practice: (owner: string, id: string, request: { role: string; artifact?: PolicySource }) =>
+        this.#commandAsync<never>('commanders.practice', {
           owner,
           id,
           role: request?.role,

@@ -1,9 +1,10 @@
-// What a host's commanders, pool, history and stores take and give.
+// What a host's commanders, pool, ladder, history and stores take and give.
 
 import type {
   CommanderIdentity,
   CommanderStatus,
   HistoryPage,
+  LadderOptions,
   PastMatch,
   PoolEntry,
   PoolEntryDetails,
@@ -17,6 +18,8 @@ import type * as core from '../generated/types.js';
 import type { AnyManifest, RoleOf } from '../manifest/types.js';
 import type { Replay } from '../protocol/types.js';
 import type {
+  ComparisonRequest,
+  ComparisonResult,
   DeployResult,
   PolicySource,
   PolicyStatus,
@@ -32,6 +35,7 @@ export type {
   CommanderPrincipal,
   CommanderSettings,
   CommanderStatus,
+  LadderOptions,
   PastMatch,
   PolicyVersion,
   PoolEntry,
@@ -40,7 +44,18 @@ export type {
   StoredSource,
   Uncounted,
 } from '../generated/game-types.js';
-export type { ChatEntry, CommanderSaid, Publisher, RecordKind, Score } from '../generated/types.js';
+export type {
+  ChatEntry,
+  CommanderSaid,
+  LadderActivity,
+  LadderMatch,
+  LadderMatches,
+  Leaderboard,
+  LeaderboardRow,
+  Publisher,
+  RecordKind,
+  Score,
+} from '../generated/types.js';
 
 type Unsubscribe = () => void;
 type Awaitable<T> = T | PromiseLike<T>;
@@ -136,6 +151,11 @@ export interface Commanders<M extends AnyManifest = AnyManifest> {
   practice(
     owner: string,
     id: string,
+    request: ComparisonRequest<M> & { role: RoleOf<M> },
+  ): Promise<ComparisonResult>;
+  practice(
+    owner: string,
+    id: string,
     request: PracticeRequest<M> & { role: RoleOf<M> },
   ): Promise<PracticeResult<M>>;
   /** Some ticks of one of the role's last practice runs, or of a match that it has finished. */
@@ -169,6 +189,21 @@ export interface Pool<M extends AnyManifest = AnyManifest> {
   setDisabled(id: string, disabled: boolean): Promise<void>;
   /** Seats that it plays go on. */
   unpublish(id: string): Promise<void>;
+}
+
+/** The pool's entries play each other, and are rated. It needs the manifest's `control.ladder`. */
+export interface Ladder<M extends AnyManifest = AnyManifest> {
+  /** Has this host play matches with its spare capacity. That keeps the process alive. */
+  start(options?: LadderOptions<M>): Promise<void>;
+  /** Resolves once the matches under way have been counted. */
+  stop(): Promise<void>;
+  activity(): core.LadderActivity;
+  /** Best first. The defaults are the first role, and its first 50 entries. */
+  leaderboard(request?: { role?: RoleOf<M>; offset?: number; limit?: number }): core.Leaderboard;
+  /** An id that the pool does not have is `invalid`. */
+  entry(id: string): core.LeaderboardRow;
+  /** Its last 100, newest first. Pass a page's `next` as `before` for the one after it. */
+  matches(id: string, request?: { before?: number; limit?: number }): Promise<core.LadderMatches>;
 }
 
 /** Disposed matches. One is here a moment after `dispose`, and certainly after `flush`. */

@@ -117,6 +117,8 @@ export interface ControlModes {
   readonly practice?: PracticeLimits;
   /** Needs `policy`. */
   readonly pool?: PoolMode;
+  /** Has the pool's entries rated by playing each other. Write `{}`. Needs `pool`. */
+  readonly ladder?: Readonly<Record<string, never>>;
   readonly chat?: ChatMode;
   readonly pausable?: PauseMode;
   /** Needs the manifest's `signals`. */
@@ -173,6 +175,8 @@ export interface PracticeLimits {
   readonly maxTicks: number;
   /** Matches that one principal can run at once. */
   readonly concurrent: number;
+  /** The most games of one comparison. */
+  readonly maxGames?: number;
 }
 
 /** Published policies, which can fill seats in other players' matches. */

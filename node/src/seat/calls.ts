@@ -29,9 +29,12 @@ export function createSeatControl(
     policyDeploy: (artifact) => ask('policyDeploy', withTextCode(artifact)),
     policyStatus: () => ask('policyStatus'),
     policyRollback: (version) => ask('policyRollback', { version }),
-    practice: (request) => ask('practice', withTextArtifact(request)),
+    practice: (request: { artifact?: PolicySource }) =>
+      ask<never>('practice', withTextArtifact(request)),
     review: (request) => ask('review', request),
     publish: () => ask('publish'),
+    ladder: (request) => ask('ladder', request),
+    withdraw: (policyId) => ask('withdraw', { policyId }),
     say: (text) => ask('say', { text }),
   };
 }

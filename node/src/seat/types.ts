@@ -31,6 +31,8 @@ export type {
 export type {
   ActivationError,
   Approval,
+  ComparisonResult,
+  LadderStatus,
   LobbyStart,
   OwnerMessage,
   PolicyStats,
@@ -84,12 +86,18 @@ export interface SeatControl<M extends AnyManifest = AnyManifest> {
   policyStatus(): Promise<PolicyStatus | null>;
   /** Installs one of the last ten versions again. */
   policyRollback(version: number): Promise<DeployResult>;
+  /** Plays many games against one baseline, until it is clear which of the two is better. */
+  practice(request: ComparisonRequest<M>): Promise<core.ComparisonResult>;
   /** Plays a policy against the built-in bots, in a game of its own. */
   practice(request: PracticeRequest<M>): Promise<PracticeResult<M>>;
   /** Some ticks of one of the seat's last practice runs, or of a finished match. */
   review(request?: core.ReviewRequest): Promise<game.Review<M>>;
   /** Copies the seat's own policy into the pool. `forbidden` at the quota. */
   publish(): Promise<PublishResult>;
+  /** The ranks of the owner's pool entries for this role, and the last matches of one. */
+  ladder(request?: core.LadderRequest): Promise<core.LadderStatus>;
+  /** Deletes one of the owner's entries from the pool and the ladder. */
+  withdraw(policyId: string): Promise<core.Withdrawn>;
   /** For an agent: tells its owner something. */
   say(text: string): Promise<core.SayResult>;
 }
@@ -115,6 +123,14 @@ export type DeployResult =
 export type PublishResult =
   | (core.Published & { approval?: undefined })
   | (core.AwaitingApproval & { policyId?: undefined });
+
+export interface ComparisonRequest<M extends AnyManifest = AnyManifest> extends Omit<
+  game.ComparisonRequest<M>,
+  'artifact'
+> {
+  /** The default is the seat's policy. */
+  artifact?: PolicySource;
+}
 
 export interface PracticeRequest<M extends AnyManifest = AnyManifest> extends Omit<
   game.PracticeRequest<M>,

@@ -1,5 +1,9 @@
 /* A game server of the arena for tests/support/servers.mjs. Each request is {do, ...}, and its answer has
  * `result`, `error` or `ticket`, and what the host's listeners `heard` meanwhile. */
+#define _POSIX_C_SOURCE 200809L
+
+#include <unistd.h>
+
 #include "../support/arena.h"
 #include "../support/list_store.h"
 #include "../support/support.h"
@@ -68,12 +72,66 @@ static p3_status listen_for_agents(p3_reply *out) {
     return p3_doc_parse(str(quoted), &out->result, &error);
 }
 
+/* Plays {series, cancelAt?, table?}, and gives {result, games, csv}. */
+static p3_status play_series(p3_value args, p3_reply *out) {
+    p3_doc *request = copy(p3_value_get(args, "series")), *doc = NULL;
+    p3_series *series = NULL;
+    p3_status status = p3_series_new(host, request, &series, &error);
+    p3_doc_free(request);
+    if (status != P3_OK) return status;
+    p3_writer *writer = NULL;
+    OK(p3_writer_new(&writer, &error));
+    p3_write_object(writer, NULL);
+    p3_write_array(writer, "games");
+    uint64_t cancel_at = (uint64_t)p3_value_int(p3_value_get(args, "cancelAt"));
+    while (p3_series_progress(series).running && (status = p3_series_play(series, 5, &doc, &error)) == P3_OK) {
+        p3_value games = p3_doc_root(doc);
+        for (size_t i = 0; i < p3_value_len(games); i++) p3_write_value(writer, NULL, p3_value_at(games, i));
+        p3_doc_free(doc);
+        if (cancel_at > 0 && p3_series_progress(series).played >= cancel_at) OK(p3_series_cancel(series, &error));
+    }
+    p3_write_end(writer);
+    char *table = c_string(p3_value_get(args, "table"));
+    if (status == P3_OK && (status = p3_series_csv(series, table, &doc, &error)) == P3_OK) {
+        p3_write_value(writer, "csv", p3_doc_root(doc));
+        p3_doc_free(doc);
+        OK(p3_series_result(series, &doc, &error));
+        p3_write_value(writer, "result", p3_doc_root(doc));
+        p3_doc_free(doc);
+        p3_write_end(writer);
+        OK(p3_writer_finish(writer, &out->result, &error));
+    }
+    free(table);
+    p3_writer_free(writer);
+    p3_series_free(series);
+    return status;
+}
+
+/* Takes {series, number}. */
+static p3_status replay_series_game(p3_value args, p3_reply *out) {
+    p3_doc *request = copy(p3_value_get(args, "series"));
+    uint64_t number = (uint64_t)p3_value_int(p3_value_get(args, "number"));
+    p3_status status = p3_host_replay_series_game(host, request, number, &out->result, &error);
+    p3_doc_free(request);
+    return status;
+}
+
 static p3_status poll_all(void) {
     p3_host_wait(host, 2);
     for (size_t i = 0; i < match_count; i++) {
         if (matches[i]) OK(p3_match_poll(matches[i], &error));
     }
     return p3_host_poll(host, &error);
+}
+
+static _Noreturn void poll_for_ever(void) {
+    puts("{\"heard\":[]}");
+    fflush(stdout);
+    for (pid_t parent = getppid(); getppid() == parent;) {
+        p3_host_wait(host, 100);
+        OK(p3_host_poll(host, &error));
+    }
+    _Exit(1);
 }
 
 static p3_status carry_out(p3_value request, const char *name, const p3_doc *args, p3_reply *out) {
@@ -83,6 +141,9 @@ static p3_status carry_out(p3_value request, const char *name, const p3_doc *arg
     if (p3_value_is(action, "close")) return close_host();
     if (p3_value_is(action, "listen")) return listen_for_agents(out);
     if (p3_value_is(action, "poll")) return poll_all();
+    if (p3_value_is(action, "pollForEver")) poll_for_ever();
+    if (p3_value_is(action, "series")) return play_series(p3_doc_root(args), out);
+    if (p3_value_is(action, "seriesGame")) return replay_series_game(p3_doc_root(args), out);
     if (p3_value_is(action, "setTime")) return p3_host_set_time(host, p3_value_number(p3_doc_root(args)), &error);
     if (p3_value_is(action, "command")) return p3_host_command(host, name, args, out, &error);
     if (p3_value_is(action, "run")) return p3_host_run(host, name, args, 30000, &out->result, &error);
@@ -125,8 +186,10 @@ static void answer(p3_value request, p3_writer *reply) {
 
 static void ignore_log(void *user, p3_log_level level, const char *message) { (void)user, (void)level, (void)message; }
 
-int main(void) {
-    OK(p3_configure(&(p3_config){.struct_size = sizeof(p3_config), .workers = P3_WORKERS_PER_CORE, .log = ignore_log}, &error));
+/* Its argument, if any, is the number of workers. */
+int main(int argc, char **argv) {
+    int32_t workers = argc > 1 ? atoi(argv[1]) : P3_WORKERS_PER_CORE;
+    OK(p3_configure(&(p3_config){.struct_size = sizeof(p3_config), .workers = workers, .log = ignore_log}, &error));
     OK(p3_writer_new(&heard, &error));
     return serve(answer);
 }

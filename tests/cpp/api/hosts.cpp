@@ -70,6 +70,15 @@ TEST(a_deployed_policy_plays_and_its_match_replays) {
     const char *request =
         R"({"opponent": "easy", "ticks": 4, "artifact": {"runtime": "js", "code": "const think = () => [{kind: 'move', x: 6}]"}})";
     EXPECT(host.practice(request, CAPTAIN).value()["report"].integer() == 6);
+
+    const char *pair =
+        R"({"games": 4, "maxTicks": 3, "entrants": [{"name": "a", "bot": "easy"}, {"name": "b", "bot": "easy"}]})";
+    p3::Series series = host.series(pair).value();
+    EXPECT(series.run().value()["standings"].size() == 2 && series.progress().played == 4);
+    EXPECT(series.csv().value().root().string().substr(0, 4) == "name");
+    EXPECT(host.replay_series_game(pair, 3).value()["number"].integer() == 3);
+    series = host.series(pair).value();
+    EXPECT(series.cancel() && series.result().value()["status"].string() == "cancelled");
 }
 
 TEST(replies_come_to_the_listener_with_their_ticket) {

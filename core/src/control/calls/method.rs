@@ -22,6 +22,8 @@ words! {
         Practice = "practice",
         Review = "review",
         Publish = "publish",
+        Ladder = "ladder",
+        Withdraw = "withdraw",
         Say = "say",
     }
 }
@@ -60,7 +62,7 @@ impl Method {
     pub(crate) fn rules(self) -> MethodRules {
         match self {
             Self::Briefing | Self::Skill | Self::Observe | Self::Wait | Self::Ready => READ,
-            Self::Review => MethodRules {
+            Self::Review | Self::Ladder => MethodRules {
                 carries_on_in_lobby: true,
                 ..READ
             },
@@ -88,6 +90,10 @@ impl Method {
                 carries_on_in_lobby: true,
                 ..CHANGE
             },
+            Self::Withdraw => MethodRules {
+                scope: Some(Scope::Publish),
+                ..CHANGE
+            },
             Self::Say => MethodRules {
                 scope: Some(Scope::Say),
                 ..CHANGE
@@ -99,6 +105,7 @@ impl Method {
     pub(crate) fn is_offered(self, manifest: &Manifest) -> bool {
         match self {
             Self::Sequence => manifest.control.sequence.is_some(),
+            Self::Ladder | Self::Withdraw => manifest.control.ladder.is_some(),
             Self::PolicyStatus | Self::Review => Scope::Policy.has_mode(manifest),
             _ => self
                 .rules()

@@ -3,6 +3,8 @@
 //! A new call is a [`Method`], a [`SeatCall`] and a [`CallResult`]. The compiler then names each place
 //! that has to handle it.
 
+mod comparison;
+mod ladder;
 mod lobby_state;
 mod method;
 mod practice;
@@ -10,9 +12,14 @@ mod request;
 mod result;
 mod review;
 mod sequence;
+mod totals;
 mod wait;
 
 pub use super::game_events::EventKinds;
+pub use comparison::{Baseline, ComparisonRequest, ComparisonResult};
+pub use ladder::{
+    LadderCall, LadderRequest, LadderStanding, LadderStatus, OwnLadderMatch, Withdrawn,
+};
 pub(crate) use lobby_state::LobbySeat;
 pub use lobby_state::{
     LobbyStart, LobbyState, PreviousMatch, StartInfo, StartsWhen, Timestamp, You,
@@ -36,5 +43,6 @@ pub use sequence::{
     SequenceAccepted, SequenceRefusal, SequenceRefused, SequenceRequest, SequenceResult,
     SequenceStep,
 };
+pub use totals::{ErrorInGame, PolicyCost, PolicyTotals, WinCounts};
 pub(crate) use wait::{LONGEST_WAIT_MS, admit_wait};
 pub use wait::{WaitRequest, WaitResult, WaitSeconds};

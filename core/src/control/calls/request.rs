@@ -1,5 +1,7 @@
 //! A call with its arguments.
 
+use super::comparison::ComparisonRequest;
+use super::ladder::LadderCall;
 use super::method::Method;
 use super::practice::PracticeRequest;
 use super::result::CallResult;
@@ -43,10 +45,14 @@ pub enum SeatCall {
     PolicyRollback(u32),
     /// Plays a policy in a game of its own: `Practice`.
     Practice(PracticeRequest),
+    /// Plays a policy against another in many games: `Comparison`.
+    Compare(ComparisonRequest),
     /// Shows some ticks of a practice run or of a finished match: `Review`.
     Review(ReviewRequest),
     /// Copies the role's policy into the pool: `Change`.
     Publish,
+    /// Reads the ladder, or withdraws from it.
+    Ladder(LadderCall),
     /// Tells the owner something: `Said`.
     Say(AgentText),
 }
@@ -65,9 +71,11 @@ impl SeatCall {
             Self::PolicyDeploy(_) => Method::PolicyDeploy,
             Self::PolicyStatus => Method::PolicyStatus,
             Self::PolicyRollback(_) => Method::PolicyRollback,
-            Self::Practice(_) => Method::Practice,
+            Self::Practice(_) | Self::Compare(_) => Method::Practice,
             Self::Review(_) => Method::Review,
             Self::Publish => Method::Publish,
+            Self::Ladder(LadderCall::Status(_)) => Method::Ladder,
+            Self::Ladder(LadderCall::Withdraw(_)) => Method::Withdraw,
             Self::Say(_) => Method::Say,
         }
     }

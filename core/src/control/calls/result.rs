@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use super::comparison::ComparisonResult;
+use super::ladder::{LadderStatus, Withdrawn};
 use super::lobby_state::{LobbyState, You};
 use super::practice::PracticeResult;
 use super::review::Review;
@@ -70,6 +72,12 @@ pub enum CallResult {
     PolicyStatus(Option<Box<PolicyStatus>>),
     /// How a practice run ended.
     Practice(Box<PracticeResult>),
+    /// How a policy compares with another.
+    Comparison(Box<ComparisonResult>),
+    /// How the owner's entries stand on the ladder.
+    Ladder(Box<LadderStatus>),
+    /// An entry has left the pool.
+    Withdrawn(Withdrawn),
     /// Some ticks of a game that has ended.
     Review(Box<Review>),
     /// The agent's text has gone to its owner.
@@ -107,6 +115,12 @@ impl From<WaitResult> for CallResult {
 impl From<PracticeResult> for CallResult {
     fn from(result: PracticeResult) -> Self {
         Self::Practice(Box::new(result))
+    }
+}
+
+impl From<ComparisonResult> for CallResult {
+    fn from(result: ComparisonResult) -> Self {
+        Self::Comparison(Box::new(result))
     }
 }
 

@@ -63,6 +63,8 @@ words! {
         ReplayDropped = "replay_dropped",
         /// The store has files of code or replays that no record names.
         OrphansSetAside = "orphans_set_aside",
+        /// A match of the ladder could not be played, through a fault of the game, the host or stored code.
+        LadderMatchDropped = "ladder_match_dropped",
     }
 }
 

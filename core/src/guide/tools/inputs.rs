@@ -139,7 +139,10 @@ pub fn practice(manifest: &Manifest) -> Value {
     });
     let properties = json!({
         "opponent": about("The opposing bots' level; weakest is first.", one_of(&manifest.opponents)),
-        "ticks": about("Stop after this many ticks, unless the match ends first.", integer(1, limits.max_ticks)),
+        "games": about("Compare over at most this many games. Leave it out for a single game.", integer(2, limits.max_games)),
+        "opponentVersion": about("With games, in place of opponent: one of your last 10 versions.", at_least(1)),
+        "opponentPolicyId": manifest.control.pool.map(|_| about("With games, in place of opponent: an entry of the pool.", text(64))),
+        "ticks": about("Stop after this many ticks, unless the match ends first. A single game needs it, and opponent.", integer(1, limits.max_ticks)),
         "seed": about("Fix it to compare two policies. Default: random.", integer(0, i32::MAX as u32)),
         "allies": about("The level of the bots on your side. Default: opponent.", one_of(&manifest.opponents)),
         "artifact": about("The policy to try, without deploying it. Default: the deployed one.", artifact),
@@ -147,7 +150,7 @@ pub fn practice(manifest: &Manifest) -> Value {
         "profile": flag("Also give the CPU time by function, the slowest tick and the peak heap."),
         "keepLogsFrom": about("Keep logs and errors only from this tick on, if policy_review says that some were dropped.", at_least(0)),
     });
-    object_with_role(manifest, &["opponent", "ticks"], properties)
+    object_with_role(manifest, &[], properties)
 }
 
 pub fn review(manifest: &Manifest) -> Value {
@@ -164,6 +167,19 @@ pub fn review(manifest: &Manifest) -> Value {
         "detail": detail(manifest),
     });
     object_with_role(manifest, &[], properties)
+}
+
+pub fn ladder(manifest: &Manifest) -> Value {
+    let properties = json!({
+        "policyId": about("Which of your entries' matches to list. Default: the newest.", text(64)),
+        "onlyLosses": flag("Only the matches that it lost."),
+    });
+    object_with_role(manifest, &[], properties)
+}
+
+pub fn withdraw(manifest: &Manifest) -> Value {
+    let id = about("One of your entries.", text(64));
+    object_with_role(manifest, &["policyId"], json!({"policyId": id}))
 }
 
 pub fn say(manifest: &Manifest) -> Value {

@@ -88,6 +88,8 @@ const DEFINITIONS: &[Definition] = &definitions! {
     "practice_run", "practice", "Play a practice match", practice, read_only: false, needs: practice;
     "policy_review", "review", "Review a game", review, read_only: true, needs: policy;
     "pool_publish", "publish", "Publish the policy", publish, read_only: false, needs: pool;
+    "ladder_status", "ladder", "Read the ladder", ladder, read_only: true, needs: ladder;
+    "ladder_withdraw", "withdraw", "Withdraw an entry", withdraw, read_only: false, needs: ladder;
     "game_say", "say", "Tell your owner", say, read_only: false, needs: chat;
 };
 
@@ -101,7 +103,7 @@ pub(super) fn offered(manifest: &Manifest, facts: &Facts) -> Vec<Tool> {
         output_schema: (definition.output)(),
         annotations: json!({
             "readOnlyHint": definition.is_read_only,
-            "destructiveHint": false,
+            "destructiveHint": definition.method == "withdraw",
             "openWorldHint": false,
         }),
     };

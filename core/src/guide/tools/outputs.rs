@@ -71,10 +71,37 @@ pub fn status() -> Value {
 }
 
 pub fn practice() -> Value {
-    any_members_of([json!({
+    let totals = json!({"failures": "integer", "rejections": "integer", "cost": "object"});
+    let one_game = json!({
         "ok": "boolean", "code": "string", "outcome": "string", "ticks": "integer", "report": "any",
-        "seed": "integer", "run": "string", "policy": stats(), "profile": "object", "wallMs": "number",
+        "seed": "integer", "run": "string", "policy": merged([stats(), totals]), "profile": "object", "wallMs": "number",
+    });
+    let comparison = json!({
+        "verdict": "string", "games": "integer", "score": "number", "interval": {"low": "number", "high": "number"},
+        "unfinished": "integer", "outOfTime": "boolean",
+    });
+    any_members_of([one_game, comparison, outcomes()])
+}
+
+pub fn ladder() -> Value {
+    let place = json!({
+        "policyId": "string", "rank": "integer|null", "rating": "number", "skill": "number", "uncertainty": "number",
+    });
+    let standing = merged([place, outcomes()]);
+    let played = json!({
+        "at": "integer", "outcome": "string", "rating": "number", "failed": "boolean", "error": "string", "opponents": ["string"],
+    });
+    any_members_of([json!({
+        "size": "integer", "top": [standing], "entries": [standing], "policyId": "string", "matches": [played],
     })])
+}
+
+pub fn withdraw() -> Value {
+    any_members_of([json!({"policyId": "string"})])
+}
+
+fn outcomes() -> Value {
+    json!({"wins": "integer", "losses": "integer", "draws": "integer"})
 }
 
 pub fn review() -> Value {

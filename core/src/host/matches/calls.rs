@@ -1,14 +1,12 @@
 //! Serves what an agent or an owner asks of a seat, from its arrival to its answer.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use super::Match;
-use super::practice_game::{Practice, PracticeAuthor, PracticeOrigin};
 use super::probe_game::ProbeGame;
 use crate::control::calls::{
-    Answer, CallRequest, CallResult, MatchStarted, MessageResult, Method, ObserveRequest,
-    PracticeRequest, Reply, SayResult, SeatCall, Ticket, You, resolve_detail,
+    Answer, CallRequest, CallResult, LadderCall, MatchStarted, MessageResult, Method,
+    ObserveRequest, Reply, SayResult, SeatCall, Ticket, You, resolve_detail,
 };
 use crate::control::chat::{AgentText, Said};
 use crate::control::events::{Channel, Event};
@@ -21,8 +19,6 @@ use crate::host::calls::{MailedCall, OpenCall};
 use crate::host::game::Game;
 use crate::host::holds::StartHold;
 use crate::host::intents::take_sequence;
-use crate::host::practice::admit_practice;
-use crate::host::setup::MatchConfig;
 use crate::host::waits::{WaitContext, Waits};
 use crate::model::{Error, ErrorCode, RoleName, Seat, Source, True};
 
@@ -185,13 +181,7 @@ impl<G: Game> Match<G> {
         // These come before any fault in the arguments.
         match method {
             Method::Sequence => self.require_started(call.place)?,
-            Method::Practice => {
-                let running = self
-                    .practice
-                    .callers()
-                    .filter(|other| other.principal == call.principal);
-                admit_practice(self.manifest(), running.count())?;
-            }
+            Method::Practice => self.admit_practice(call.principal)?,
             _ => {}
         }
         match &**request {
@@ -264,6 +254,8 @@ impl<G: Game> Match<G> {
                 return self.request_change(call, change);
             }
             SeatCall::Practice(request) => return self.start_practice(call, request),
+            SeatCall::Compare(request) => return self.start_comparison(call, request),
+            SeatCall::Ladder(asked) => return self.ask_ladder(call, asked.clone()),
             SeatCall::Review(request) => return self.start_review(call, request),
         };
         Ok(Some(result))
@@ -340,6 +332,7 @@ impl<G: Game> Match<G> {
         let is_open = |ticket| self.calls.is_open(ticket);
         self.waits.keep_wanted(is_open);
         self.practice.keep_wanted(|call| is_open(call.ticket));
+        self.comparisons.keep_wanted(|call| is_open(call.ticket));
         self.reviews.keep_wanted(|call| is_open(call.ticket));
         for state in self.seats.iter_mut() {
             state.policy_mut().keep_wanted(is_open);
@@ -452,49 +445,26 @@ impl<G: Game> Match<G> {
         (&mut self.waits, context)
     }
 
-    fn start_practice(&mut self, call: OpenCall, request: &PracticeRequest) -> Answer {
+    /// The library answers, also for a seat.
+    fn ask_ladder(&mut self, call: OpenCall, asked: LadderCall) -> Answer {
         let state = &self.seats[call.place];
-        let origin = PracticeOrigin {
-            owner: state.owner_id(self.id()),
-            seat: state.seat(),
-            mandate: state.mandate().clone(),
-            config: MatchConfig {
-                options: self.sides.options().cloned(),
-                teams: Some(self.sides.teams().into()),
-                alliances: self.sides.alliances().cloned(),
-                ..MatchConfig::default()
-            },
-            active: state.policy().own_for_practice(),
-            author: Some(PracticeAuthor {
-                reviewer: self.reviewer(&call),
-                versions: Arc::clone(state.policy().versions()),
-            }),
-        };
-        let practice = Practice::new(&self.host, origin, request, |setup| {
-            self.guard.game().spawn(setup)
-        });
-        let practice = practice.map_err(|error| self.trace_practice_error(error))?;
-        self.practice.start(call, practice, self.mailbox.waker());
+        asked.require_allowed(call.principal.is_agent(), state.mandate())?;
+        if call.principal.may_be_shared() {
+            return Err(
+                ErrorCode::Forbidden.because("a team's token does not reach an owner's entries")
+            );
+        }
+        let (library, publisher) = (self.host.require_library()?, self.publisher(call.place));
+        let answer = library.serve_ladder_call(&publisher, state.seat().role, asked);
+        self.awaited.add(call, answer, self.mailbox.waker());
         Ok(None)
     }
 
-    pub(super) fn advance_practice(&mut self, slice: Duration) {
-        for run in self.practice.advance(slice, || self.mailbox.waker()) {
-            for fault in run.faults {
-                self.guard.events().trace(fault);
+    pub(super) fn answer_awaited(&mut self) {
+        if !self.awaited.is_empty() {
+            for (call, result) in self.awaited.take_answered() {
+                self.reply(call.ticket, result);
             }
-            let result = run.result.map_err(|error| self.trace_practice_error(error));
-            self.reply(run.caller.ticket, result.map(CallResult::from));
-        }
-    }
-
-    /// The caller may be an agent, who is not told the cause.
-    pub(super) fn trace_practice_error(&mut self, error: Error) -> Error {
-        match error.code {
-            ErrorCode::GameFailed | ErrorCode::Internal => {
-                self.guard.trace_error(Channel::Practice, error)
-            }
-            _ => error,
         }
     }
 }

@@ -156,7 +156,7 @@ impl<G: Game> Match<G> {
     }
 
     /// Everything in `config` is checked before the game is created.
-    fn assemble(
+    pub(super) fn assemble(
         host: &Arc<HostContext>,
         config: &MatchConfig,
         purpose: Purpose,
@@ -210,6 +210,7 @@ impl<G: Game> Match<G> {
                 )?,
                 config.realtime,
             ),
+            Purpose::Series { .. } => (Metrics::start(&mut guard, None)?, Some(false)),
             Purpose::Check | Purpose::Practice => (Metrics::default(), Some(false)),
         };
         let mut recorder = Recorder::new(manifest, config.persistent);
@@ -219,7 +220,11 @@ impl<G: Game> Match<G> {
                 ErrorCode::Invalid
                     .because(format_args!("a persistent match needs clone: {}", cause.0))
             })?;
-        let mailbox = Mailbox::new(id, host.notifier());
+        let mailbox = match purpose {
+            // Nobody polls it, so it has no reason to wake the game.
+            Purpose::Series { .. } => Mailbox::new(id, &Arc::default()),
+            _ => Mailbox::new(id, host.notifier()),
+        };
         Ok(Self {
             config: Box::new(config.clone()),
             host: Arc::clone(host),
@@ -248,7 +253,9 @@ impl<G: Game> Match<G> {
             limits: Default::default(),
             waits: Default::default(),
             practice: Default::default(),
+            comparisons: Default::default(),
             reviews: Default::default(),
+            awaited: Default::default(),
             departed: DepartedJournals::default(),
             is_kept_for_review: false,
             probe_games: BTreeMap::new(),

@@ -187,22 +187,27 @@ impl<G: Game> Match<G> {
             .request(call.ticket, context, change, approval)
     }
 
-    fn deploy_context(&self, place: usize) -> DeployContext {
+    /// Whose pool entries those of the seat are.
+    pub(super) fn publisher(&self, place: usize) -> Publisher {
         let state = &self.seats[place];
-        let publisher = match state.owner() {
+        match state.owner() {
             Some(owner) => Publisher::Owner(owner.into()),
             None => Publisher::Team {
                 match_id: Arc::clone(self.mailbox.match_id()),
                 team: self.manifest().teams[state.seat().team].clone(),
             },
-        };
+        }
+    }
+
+    fn deploy_context(&self, place: usize) -> DeployContext {
+        let state = &self.seats[place];
         DeployContext {
             manifest: Arc::clone(self.manifest()),
             fuel: self.host.config().fuel,
             role: state.seat().role,
             versions: Arc::clone(state.policy().versions()),
             pool: self.host.clone(),
-            publisher,
+            publisher: self.publisher(place),
             owner: state.owner_id(self.id()),
             is_seated: true,
         }

@@ -7,17 +7,22 @@
 
 mod access;
 mod calls;
+mod comparing;
 mod create;
 mod deploys;
 mod lifecycle;
 mod move_clocks;
 mod practice_game;
+mod practising;
 mod probe_game;
 mod reading;
 mod reviewing;
 mod rounds;
 mod saving;
 mod seating;
+mod series_game;
+mod series_run;
+mod series_runs;
 mod step;
 mod turn_taking;
 
@@ -25,33 +30,39 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub(crate) use comparing::{conclude_comparison, start_comparison};
+pub(crate) use practice_game::PracticeOrigin;
 pub use practice_game::{Pace, Practice};
-pub(crate) use practice_game::{PracticeAuthor, PracticeOrigin};
 pub(crate) use probe_game::ProbeGame;
 pub use saving::SavedMatch;
+pub use series_run::Series;
+pub(crate) use series_run::SeriesPlan;
+pub(crate) use series_runs::SeriesRuns;
 
 use crate::control::events::Event;
 use crate::control::mail::Mailbox;
 use crate::host::auth::Tokens;
-use crate::host::calls::{CallerLimits, DeferredCalls, OpenCall, OpenCalls};
+use crate::host::calls::{AwaitedCalls, CallerLimits, DeferredCalls, OpenCall, OpenCalls};
 use crate::host::context::{HostContext, MatchSlot};
 use crate::host::game::{Game, Guard, Metrics};
 use crate::host::holds::{Pauses, StartHold};
 use crate::host::intents::Allowances;
 use crate::host::journal::DepartedJournals;
 use crate::host::outcomes::Outcomes;
-use crate::host::practice::{PracticeRuns, SLICE};
+use crate::host::practice::PracticeRuns;
 use crate::host::records::Records;
 use crate::host::replay::Recorder;
 use crate::host::review::Reviews;
 use crate::host::seats::Seats;
 use crate::host::setup::{MatchConfig, Sides};
+use crate::host::stepwise::SLICE;
 use crate::host::tick::Steps;
 use crate::host::turns::{TurnList, TurnRounds};
 use crate::host::waits::Waits;
 use crate::host::watch::{Observers, Streams, Views};
 use crate::manifest::Manifest;
 use crate::model::{Error, ErrorCode, Millis, Seat};
+use crate::sandbox::PolicyError;
 
 /// A later deadline is announced again after this long.
 const LONGEST_SLEEP_MS: Millis = 3_600_000.0;
@@ -64,6 +75,25 @@ enum Purpose {
     Check,
     /// For a practice run or a probe.
     Practice,
+    /// For a game of a series, which does not count if the host has failed one of its policies.
+    Series { host_fault: Option<PolicyError> },
+}
+
+impl Purpose {
+    fn note_policy_error(&mut self, error: &PolicyError) {
+        if let Self::Series { host_fault } = self
+            && error.is_caused_by_host()
+        {
+            *host_fault = Some(PolicyError::host(&error.message));
+        }
+    }
+
+    fn take_host_fault(&mut self) -> Option<PolicyError> {
+        match self {
+            Self::Series { host_fault } => host_fault.take(),
+            _ => None,
+        }
+    }
 }
 
 /// One running match. [`crate::host::Host::create_match`] makes it, and dropping it stops it.
@@ -98,7 +128,9 @@ pub struct Match<G> {
     limits: CallerLimits,
     waits: Waits,
     practice: PracticeRuns<Practice<G>, OpenCall>,
+    comparisons: SeriesRuns<G, OpenCall>,
     reviews: Reviews<G, OpenCall>,
+    awaited: AwaitedCalls,
     departed: DepartedJournals,
     /// It has ended, and its commanders can review it.
     is_kept_for_review: bool,
@@ -131,6 +163,7 @@ impl<G: Game> Match<G> {
         G: Send + 'static,
     {
         self.practice.use_workers();
+        self.comparisons.use_workers();
     }
 
     /// What has happened since the last time. Call it after anything that takes `&mut self`.
@@ -156,13 +189,16 @@ impl<G: Game> Match<G> {
     fn poll_with_practice(&mut self, slice: Duration) {
         self.read_mail();
         self.advance_deploys();
+        self.answer_awaited();
         self.settle();
-        let slice = if self.practice.is_empty() || self.reviews.is_empty() {
-            slice
-        } else {
-            slice / 2
-        };
+        let are_idle = [
+            self.practice.is_empty(),
+            self.comparisons.is_empty(),
+            self.reviews.is_empty(),
+        ];
+        let slice = slice / are_idle.iter().filter(|is_idle| !**is_idle).count().max(1) as u32;
         self.advance_practice(slice);
+        self.advance_comparisons(slice);
         self.advance_reviews(slice);
     }
 
@@ -198,6 +234,8 @@ impl<G: Game> Match<G> {
     /// Whether a deploy, a practice run or a review is under way. The host's notifier says when it has made progress.
     pub fn has_background_work(&self) -> bool {
         !self.practice.is_empty()
+            || !self.comparisons.is_empty()
+            || !self.awaited.is_empty()
             || !self.reviews.is_empty()
             || self
                 .seats

@@ -4,24 +4,23 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::Match;
-use crate::building::Modules;
 use crate::control::calls::{
     PracticeEnd, PracticeFailure, PracticeFault, PracticePlayed, PracticePolicy, PracticeRequest,
     PracticeResult,
 };
 use crate::control::deploy::ProbeTarget;
 use crate::control::events::{Channel, Event, Trace};
-use crate::control::policy::{
-    Base, BuiltPolicy, PolicySource, PolicyStats, VersionStore, detail_of,
-};
+use crate::control::policy::{BuiltPolicy, PolicySource, PolicyStats, detail_of};
 use crate::control::settings::Mandate;
 use crate::host::context::HostContext;
 use crate::host::game::{Game, Setup};
 use crate::host::journal::Journal;
+use crate::host::pending_source::{PendingSource, PracticeAuthor};
 use crate::host::played::Reviewer;
 use crate::host::policy::{PassedPolicy, SeatProbe};
-use crate::host::practice::{PracticeGame, Progress, SLICE};
+use crate::host::practice::PracticeGame;
 use crate::host::setup::{BotSeat, MatchConfig};
+use crate::host::stepwise::{Progress, SLICE, Stepwise};
 use crate::host::tick::Round;
 use crate::manifest::Manifest;
 use crate::model::{
@@ -43,16 +42,9 @@ pub(crate) struct PracticeOrigin {
     pub author: Option<PracticeAuthor>,
 }
 
-/// The agent or the owner who asks for a run.
-pub(crate) struct PracticeAuthor {
-    pub reviewer: Reviewer,
-    pub versions: Arc<dyn VersionStore>,
-}
-
 /// How far the policy has come, until it is installed.
 enum Loading {
-    /// The source has only the files that differ from a version's.
-    FetchingBase(PolicySource, Task<Result<Option<Modules>, Error>>),
+    Fetching(PendingSource),
     Building(Task<Result<Instance, Error>>),
 }
 
@@ -61,10 +53,10 @@ impl Loading {
         Self::Building(Task::ready(Err(error)))
     }
 
-    fn work(&self) -> Arc<dyn Work> {
+    fn unfinished_work(&self) -> Option<Arc<dyn Work>> {
         match self {
-            Self::FetchingBase(_, task) => task.work(),
-            Self::Building(task) => task.work(),
+            Self::Fetching(source) => source.unfinished_work(),
+            Self::Building(task) => (!task.is_ready()).then(|| task.work()),
         }
     }
 }
@@ -197,31 +189,21 @@ impl<G: Game> Practice<G> {
 
     /// Finds the files that `source` leaves out.
     fn complete(&mut self, source: &PolicySource, author: Option<&PracticeAuthor>) -> Loading {
-        match (source.base(), author) {
-            (Some(Base::Version(base)), Some(author)) => {
-                Loading::FetchingBase(source.clone(), author.versions.fetch_modules(base))
-            }
-            (_, Some(author)) => self.build(
-                self.played
-                    .host
-                    .with_practised_files(source, &author.reviewer),
-            ),
-            (_, None) => self.build(Ok(source.clone())),
+        let source = match author {
+            Some(author) => PendingSource::of_author(&self.played.host, source, author),
+            None => PendingSource::given(Ok(source.clone())),
+        };
+        match source.unfinished_work() {
+            Some(_) => Loading::Fetching(source),
+            None => self.build(source),
         }
     }
 
-    fn build(&mut self, source: Result<PolicySource, Error>) -> Loading {
-        let source = match source {
-            Ok(source) => source,
-            Err(error) => return Loading::failed(error),
-        };
-        if let Some(reviewer) = &self.reviewer {
-            self.played
-                .host
-                .played()
-                .set_modules(reviewer, source.modules());
+    fn build(&mut self, source: PendingSource) -> Loading {
+        match source.finish(&self.played.host) {
+            Ok(source) => self.load(move |manifest| source.build(manifest)),
+            Err(error) => Loading::failed(error),
         }
-        self.load(move |manifest| source.build(manifest))
     }
 
     fn load(
@@ -272,14 +254,12 @@ impl<G: Game> Practice<G> {
 
     /// Calls `waker` when [`Self::advance`] has something to do.
     pub fn on_progress(&self, waker: Waker) {
-        match &self.loading {
-            Some(loading) => {
-                let work = loading.work();
-                if !work.is_ready() {
-                    Arc::clone(&work).offer(Lane::Practice, self.owner);
-                }
+        match self.loading.as_ref().map(Loading::unfinished_work) {
+            Some(Some(work)) => {
+                Arc::clone(&work).offer(Lane::Practice, self.owner);
                 work.on_ready(waker);
             }
+            Some(None) => waker(),
             None => self.played.on_step_progress(waker),
         }
     }
@@ -322,7 +302,7 @@ impl<G: Game> Practice<G> {
         Ok(())
     }
 
-    fn play(&mut self) -> Result<Progress, Error> {
+    fn play(&mut self) -> Result<Progress<PracticeResult>, Error> {
         if !self.played.steps.is_under_way() {
             self.played.begin(usize::MAX)?;
         }
@@ -360,7 +340,7 @@ impl<G: Game> Practice<G> {
     fn keep_for_review(&self) -> Option<String> {
         let (reviewer, played) = (self.reviewer.as_ref()?, self.played.host.played());
         let replay = Arc::new(self.played.recorded_replay().ok()?);
-        let run = self.played.id().replacen("m_", "p_", 1);
+        let run = self.played.run_name();
         played.add_game(
             reviewer,
             self.played.played_game(self.place, run.clone(), replay),
@@ -400,25 +380,15 @@ impl<G: Game> Practice<G> {
     }
 }
 
-impl<G: Game> PracticeGame for Practice<G> {
-    fn owner(&self) -> OwnerId {
-        self.owner
-    }
-
-    fn proceed(&mut self) -> Progress {
+impl<G: Game> Stepwise<PracticeResult> for Practice<G> {
+    fn proceed(&mut self) -> Progress<PracticeResult> {
         while let Some(loading) = self.loading.take() {
-            let work = loading.work();
-            if !work.is_ready() {
+            if let Some(work) = loading.unfinished_work() {
                 self.loading = Some(loading);
                 return Progress::Needs(work);
             }
             match loading {
-                Loading::FetchingBase(changes, fetch) => {
-                    let source = fetch
-                        .wait()
-                        .and_then(|base| changes.over(self.played.manifest(), base));
-                    self.loading = Some(self.build(source));
-                }
+                Loading::Fetching(source) => self.loading = Some(self.build(source)),
                 Loading::Building(task) => {
                     if let Err(error) = task.wait().and_then(|instance| self.install(instance)) {
                         return Progress::Ended(Box::new(self.conclude_unloaded(error)));
@@ -433,6 +403,12 @@ impl<G: Game> PracticeGame for Practice<G> {
         }
         self.play()
             .unwrap_or_else(|error| Progress::Ended(Box::new(Err(error))))
+    }
+}
+
+impl<G: Game> PracticeGame for Practice<G> {
+    fn owner(&self) -> OwnerId {
+        self.owner
     }
 
     fn play_until(&mut self, deadline: Instant) -> Option<Result<PracticeResult, Error>> {

@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use super::Match;
 use crate::control::calls::{Answer, CallResult, ReviewRequest};
-use crate::control::principal::PrincipalKind;
 use crate::host::calls::OpenCall;
 use crate::host::game::Game;
 use crate::host::journal::{CommanderJournal, Journal};
@@ -17,9 +16,8 @@ use crate::model::Error;
 impl<G: Game> Match<G> {
     /// A team's token may be with several owners, so it does not reach what a commander played elsewhere.
     pub(super) fn reviewer(&self, call: &OpenCall) -> Reviewer {
-        let (place, principal) = (call.place, call.principal);
+        let (place, is_shared) = (call.place, call.principal.may_be_shared());
         let state = &self.seats[place];
-        let is_shared = principal.kind == PrincipalKind::Team && principal.credential.is_some();
         match state
             .commander_id()
             .filter(|_| state.commander_link().is_some() && !is_shared)
@@ -72,6 +70,11 @@ impl<G: Game> Match<G> {
             .replay(self.tick(), &self.sides, &self.outcomes)
     }
 
+    /// What a review calls a game that was no live match.
+    pub(super) fn run_name(&self) -> String {
+        self.id().replacen("m_", "p_", 1)
+    }
+
     pub(super) fn played_game(
         &self,
         place: usize,
@@ -80,7 +83,7 @@ impl<G: Game> Match<G> {
     ) -> PlayedGame {
         PlayedGame {
             run,
-            is_practice: self.is_practice(),
+            is_practice: !self.is_live(),
             seat: self.seats[place].seat(),
             replay,
             journal: self.seats[place].policy().journal().clone(),

@@ -207,6 +207,7 @@ impl<G: Game> Match<G> {
     }
 
     fn note_policy_error(&mut self, place: usize, error: PolicyError) {
+        self.purpose.note_policy_error(&error);
         if error.code == PolicyCode::HostError {
             self.excuse_call(place);
             self.records

@@ -2,11 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use super::Match;
+use super::{Match, Purpose};
 use crate::host::game::Game;
 use crate::host::holds::StartHold;
-use crate::host::practice::{SHORTEST_SLICE, SLICE};
+use crate::host::practice::SHORTEST_SLICE;
 use crate::host::setup::RoundDeadline;
+use crate::host::stepwise::SLICE;
 use crate::host::tick::Round;
 use crate::model::{Error, ErrorCode, Source};
 use crate::process::Waker;
@@ -90,8 +91,8 @@ impl<G: Game> Match<G> {
         };
         match &result {
             Ok(()) => self.steps.forget_failures(),
-            // A practice run reports its own end.
-            Err(_) if self.is_practice() => {}
+            // A practice run or a series reports its own end.
+            Err(_) if matches!(self.purpose, Purpose::Practice | Purpose::Series { .. }) => {}
             Err(error) => {
                 if self.steps.note_failure(&mut self.guard, error) {
                     self.stop_for_good();

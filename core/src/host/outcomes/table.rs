@@ -118,6 +118,17 @@ impl Outcomes {
         self.standings.as_deref()
     }
 
+    /// The final standings, or else those in which the teams that still play draw.
+    pub fn standings_so_far(&self, sides: &Sides) -> Vec<Standing> {
+        let outcome = |team| match self.of(team) {
+            Outcome::Running if self.has_left(team) => Outcome::Loss,
+            Outcome::Running => Outcome::Draw,
+            outcome => outcome,
+        };
+        let given = self.standings.clone();
+        given.unwrap_or_else(|| standings_by_outcome(sides, outcome))
+    }
+
     pub fn by_team(&self, manifest: &Manifest) -> ByTeam<Outcome> {
         let playing = self
             .by_team

@@ -51,6 +51,13 @@ impl Round {
         })
     }
 
+    /// A task that runs all its calls, one after the other. `None` if it has none.
+    pub fn as_one_task(&self) -> Option<Task<()>> {
+        let calls: Vec<_> = self.tasks().map(Task::work).collect();
+        (!calls.is_empty())
+            .then(|| Task::deferred(move || calls.iter().for_each(|call| call.run())))
+    }
+
     /// One that the step still has to wait for.
     pub fn unfinished_task(&self) -> Option<&Task<PolicyRun>> {
         if self

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::library::ladder::forget_entry;
 use crate::library::parts::Parts;
 use crate::library::pending::Pending;
 use crate::library::types::{PoolEntry, PoolEntryDetails};
@@ -52,10 +53,12 @@ impl<'a> PoolHandle<'a> {
             .on_store(move |parts, tx| parts.pool.set_disabled(tx, &id, disabled))
     }
 
-    /// Deletes an entry. Seats that it plays go on.
+    /// Deletes an entry, with its rating. Seats that it plays go on.
     pub fn unpublish(self, id: &str) -> Pending<()> {
         let id = id.to_owned();
-        self.parts
-            .on_store(move |parts, tx| parts.pool.unpublish(tx, &id))
+        self.parts.on_store(move |parts, tx| {
+            parts.pool.unpublish(tx, &id)?;
+            forget_entry(tx, &id)
+        })
     }
 }

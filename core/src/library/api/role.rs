@@ -1,6 +1,9 @@
 //! What an owner does with one role of a commander.
 
-use crate::control::calls::{CallRequest, CallResult, PracticeRequest, PracticeResult, SeatCall};
+use crate::control::calls::{
+    CallRequest, CallResult, ComparisonRequest, ComparisonResult, PracticeRequest, PracticeResult,
+    SeatCall,
+};
 use crate::control::policy::{ChangeResult, PolicySource, PolicyStatus};
 use crate::library::errors::unexpected_result;
 use crate::library::parts::Parts;
@@ -56,6 +59,15 @@ impl<'a> CommanderRole<'a> {
         let pending = self.call_with(CallRequest::Valid(SeatCall::Practice(request)))?;
         Ok(pending.and_then(|result| match result {
             CallResult::Practice(practice) => Ok(*practice),
+            _ => Err(unexpected_result()),
+        }))
+    }
+
+    /// Plays a policy against another in many games. That happens in the lobby too.
+    pub fn compare(&self, request: ComparisonRequest) -> Result<Pending<ComparisonResult>, Error> {
+        let pending = self.call_with(CallRequest::Valid(SeatCall::Compare(request)))?;
+        Ok(pending.and_then(|result| match result {
+            CallResult::Comparison(comparison) => Ok(*comparison),
             _ => Err(unexpected_result()),
         }))
     }

@@ -89,12 +89,16 @@ impl Heartbeats {
         commander: &'a Commander,
     ) -> impl Iterator<Item = &'a Lease> {
         let leases = commander.pending_matches.values();
-        leases.filter(|lease| lease.host != self.own_id && self.by_host.contains_key(&lease.host))
+        leases.filter(|lease| self.is_another_alive(&lease.host))
     }
 
     /// Whether the host that held a lease has gone.
     pub fn is_orphan(&self, lease: &Lease) -> bool {
         lease.host != self.own_id && !self.by_host.contains_key(&lease.host)
+    }
+
+    pub fn is_another_alive(&self, host: &str) -> bool {
+        host != self.own_id && self.by_host.contains_key(host)
     }
 
     pub fn request_orphan_check(&mut self) {

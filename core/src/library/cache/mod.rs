@@ -3,6 +3,7 @@
 //! The cache does no I/O and tells nobody anything. It gives back what has changed as a value.
 
 mod hosts;
+mod ladder;
 mod owners;
 mod pool;
 mod recent;
@@ -11,15 +12,18 @@ use std::collections::HashSet;
 use std::time::Instant;
 
 pub(super) use self::hosts::Heartbeats;
+pub(super) use self::ladder::LadderCache;
 pub(super) use self::owners::{ChangeKind, OwnerCache, OwnerChange};
 pub(super) use self::pool::PoolCache;
 pub(super) use self::recent::{RECENT_MATCHES, RecentMatches};
 use super::errors::{unknown_commander, unknown_entry, unknown_owner};
+use super::ladder_records::{Pairing, RatingRecord};
 use super::records::{
     Commander, Heartbeat, ListedRecord, MatchRecord, Owner, PoolRecord, Publications,
 };
 use super::store::RecordKind;
 use crate::host::{Error, ErrorCode};
+use crate::manifest::Manifest;
 
 pub(super) struct RecordCache {
     /// `None` while the stores are opening, and an error if that failed or they have been closed.
@@ -27,16 +31,18 @@ pub(super) struct RecordCache {
     owners: OwnerCache,
     hosts: Heartbeats,
     pool: PoolCache,
+    ladder: LadderCache,
     recent: RecentMatches,
 }
 
 impl RecordCache {
-    pub fn new(game: &str, host_id: &str, now: Instant) -> Self {
+    pub fn new(manifest: &Manifest, host_id: &str, now: Instant) -> Self {
         Self {
             opened: None,
-            owners: OwnerCache::new(game),
+            owners: OwnerCache::new(&manifest.id),
             hosts: Heartbeats::new(host_id, now),
             pool: PoolCache::default(),
+            ladder: LadderCache::new(manifest.control.ladder.is_some()),
             recent: RecentMatches::default(),
         }
     }
@@ -91,6 +97,14 @@ impl RecordCache {
         &self.pool
     }
 
+    pub fn ladder(&self) -> &LadderCache {
+        &self.ladder
+    }
+
+    pub fn ladder_mut(&mut self) -> &mut LadderCache {
+        &mut self.ladder
+    }
+
     pub fn recent(&self) -> &RecentMatches {
         &self.recent
     }
@@ -114,6 +128,8 @@ impl RecordCache {
             RecordKind::Owner => self.owners.ids().cloned().collect(),
             RecordKind::Host => self.hosts.ids().cloned().collect(),
             RecordKind::Publisher => self.pool.publisher_keys().cloned().collect(),
+            RecordKind::Rating => self.ladder.rated_entries().cloned().collect(),
+            RecordKind::Pairing => self.ladder.pairings().keys().cloned().collect(),
             _ => HashSet::new(),
         }
     }
@@ -161,7 +177,41 @@ impl CachedRecord for Publications {
         record: Option<Self>,
         _: Instant,
     ) -> Option<OwnerChange> {
+        let old = cache.pool.publications(key);
+        if old != record.as_ref() {
+            for entry in old
+                .into_iter()
+                .chain(&record)
+                .flat_map(|published| &published.entries)
+            {
+                cache.ladder.note_change(&entry.id);
+            }
+        }
         cache.pool.set(key, record);
+        None
+    }
+}
+
+impl CachedRecord for RatingRecord {
+    fn put(
+        cache: &mut RecordCache,
+        key: &str,
+        record: Option<Self>,
+        _: Instant,
+    ) -> Option<OwnerChange> {
+        cache.ladder.set_rating(key, record);
+        None
+    }
+}
+
+impl CachedRecord for Pairing {
+    fn put(
+        cache: &mut RecordCache,
+        key: &str,
+        record: Option<Self>,
+        _: Instant,
+    ) -> Option<OwnerChange> {
+        cache.ladder.set_pairing(key, record);
         None
     }
 }

@@ -35,8 +35,17 @@ impl PoolCache {
         self.publisher_by_entry.get(id)
     }
 
+    pub fn publications(&self, key: &str) -> Option<&Publications> {
+        self.publishers.get(key)
+    }
+
+    /// The record that holds the entry `id`.
+    pub fn publications_of(&self, id: &str) -> Option<&Publications> {
+        self.publications(self.publisher_of(id)?)
+    }
+
     pub fn entry(&self, id: &str) -> Option<&PoolRecord> {
-        let published = self.publishers.get(self.publisher_of(id)?)?;
+        let published = self.publications_of(id)?;
         published.entries.iter().find(|entry| entry.id == id)
     }
 

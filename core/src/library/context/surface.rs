@@ -93,7 +93,14 @@ impl Surfaces {
     /// What the first release saved policies of this manifest with.
     pub fn first_kind(&self) -> &str {
         self.first_kind.get_or_init(|| {
-            hash_without_prose(members_where(&self.manifest, |key| !PROSE.contains(&key)))
+            let mut members = members_where(&self.manifest, |key| !PROSE.contains(&key));
+            // That release knew neither of these.
+            for (place, later) in [("/control", "ladder"), ("/control/practice", "maxGames")] {
+                if let Some(Value::Object(limits)) = members.pointer_mut(place) {
+                    limits.remove(later);
+                }
+            }
+            hash_without_prose(members)
         })
     }
 

@@ -5,6 +5,7 @@
 mod caller;
 mod changes;
 mod deploy;
+mod ladder;
 mod practice;
 mod revalidations;
 mod waits;
@@ -14,6 +15,7 @@ use std::sync::Arc;
 use self::caller::Caller;
 use self::changes::ChangeQueues;
 use self::deploy::CreateGame;
+use self::ladder::LadderGames;
 use self::practice::LobbyPractice;
 use self::revalidations::RevalidationRuns;
 use self::waits::LobbyWaits;
@@ -22,13 +24,13 @@ use super::handle::Library;
 use super::routing::RoleAddress;
 use crate::control::briefing::brief_unseated;
 use crate::control::calls::{
-    Answer, CallRequest, CallResult, LobbyState, Method, SayResult, SeatCall, admit_wait,
-    resolve_detail,
+    Answer, CallRequest, CallResult, LadderCall, LobbyState, Method, SayResult, SeatCall,
+    admit_wait, resolve_detail,
 };
 use crate::control::chat::{AgentText, Said};
 use crate::control::inbox::ApprovalDecision;
 use crate::control::mail::{Asked, PendingCall};
-use crate::control::policy::{PolicyChange, PolicyStats, PolicyStatus, VersionStore};
+use crate::control::policy::{PolicyChange, PolicyStats, PolicyStatus, Publisher, VersionStore};
 use crate::host::{Game, PRACTICE_SLICE, ProbeGame, ReviewSource, Reviews, Setup};
 use crate::model::{Error, ErrorCode, GameResult, Millis, RoleName, True};
 
@@ -38,6 +40,7 @@ pub struct Lobby<G> {
     waits: LobbyWaits,
     changes: ChangeQueues<G>,
     practice: LobbyPractice<G>,
+    ladder: LadderGames<G>,
     reviews: Reviews<G, Arc<Caller>>,
     revalidations: RevalidationRuns<G>,
 }
@@ -70,6 +73,12 @@ impl<G: Game> Lobby<G> {
             waits: LobbyWaits::new(parts.state.clone()),
             changes: ChangeQueues::new(host.clone(), parts.state.clone()),
             practice: LobbyPractice::new(host.clone(), parts.state.clone(), parts.queue.clone()),
+            ladder: LadderGames::new(
+                host.clone(),
+                parts.state.clone(),
+                parts.claims.clone(),
+                parts.matchmaker.clone(),
+            ),
             reviews: Reviews::default(),
             revalidations: RevalidationRuns::new(
                 host.clone(),
@@ -85,9 +94,10 @@ impl<G: Game> Lobby<G> {
         G: Send + 'static,
     {
         self.practice.use_workers();
+        self.ladder.use_workers();
     }
 
-    /// Serves the calls that have come in, moves deploys on and spends a slice on practice, with games
+    /// Serves the calls that have come in, moves deploys on and spends a slice on practice and the ladder, with games
     /// from `create`. The host's [`crate::host::PollNotifier`] says when this is due.
     pub fn poll(&mut self, mut create: impl FnMut(Setup<'_>) -> GameResult<G>) {
         let calls = self
@@ -107,6 +117,7 @@ impl<G: Game> Lobby<G> {
         self.practice.advance(&mut create);
         self.advance_reviews(&mut create);
         self.waits.resolve();
+        self.ladder.advance(&mut create);
     }
 
     fn advance_reviews(&mut self, create: CreateGame<'_, G>) {
@@ -123,9 +134,10 @@ impl<G: Game> Lobby<G> {
         }
     }
 
-    /// In how many milliseconds a wait needs a [`Self::poll`], if one does.
+    /// In how many milliseconds a wait or the ladder needs a [`Self::poll`], if one does.
     pub fn next_deadline(&self) -> Option<Millis> {
-        let ends_at = self.waits.earliest_end()?;
+        let times = [self.waits.earliest_end(), self.ladder.next_at()];
+        let ends_at = times.into_iter().flatten().reduce(f64::min)?;
         Some((ends_at - self.library.parts.context().clock.now()).max(0.0))
     }
 
@@ -230,6 +242,14 @@ impl<G: Game> Lobby<G> {
                 self.practice.add(caller, request, create)?;
                 return Ok(None);
             }
+            SeatCall::Compare(request) => {
+                self.practice.add_comparison(caller, request)?;
+                return Ok(None);
+            }
+            SeatCall::Ladder(asked) => {
+                self.ask_ladder(caller, asked.clone())?;
+                return Ok(None);
+            }
             SeatCall::Review(request) => {
                 let source = ReviewSource::find(host, &caller.reviewer(), request.run.as_deref())?;
                 self.reviews
@@ -238,6 +258,21 @@ impl<G: Game> Lobby<G> {
             }
         };
         Ok(Some(result))
+    }
+
+    fn ask_ladder(&self, caller: &Arc<Caller>, asked: LadderCall) -> Result<(), Error> {
+        asked.require_allowed(caller.call.from_agent, &caller.settings.mandate)?;
+        let publisher = Publisher::Owner(caller.address.owner.to_string());
+        let (parts, role, caller) = (
+            Arc::clone(&self.library.parts),
+            caller.address.role,
+            Arc::clone(caller),
+        );
+        self.library.parts.queue.then(
+            move |tx| parts.serve_ladder_call(tx, &publisher, role, asked),
+            move |result| caller.answer(result),
+        );
+        Ok(())
     }
 
     fn resolve_approval(&mut self, caller: &Arc<Caller>, decision: &ApprovalDecision) -> Answer {

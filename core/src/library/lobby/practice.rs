@@ -5,12 +5,13 @@ use std::sync::Arc;
 use super::caller::Caller;
 use super::deploy::CreateGame;
 use crate::control::calls::{
-    PracticeEnd, PracticePlayed, PracticePolicy, PracticeRequest, PracticeResult,
+    ComparisonRequest, PracticeEnd, PracticePlayed, PracticePolicy, PracticeRequest, PracticeResult,
 };
-use crate::control::policy::{Fetch, VersionStore, stale};
+use crate::control::policy::{Fetch, VersionStore};
 use crate::host::{
-    BuiltPolicy, CallResult, Error, ErrorCode, Event, Game, Host, MatchConfig, PRACTICE_SLICE,
-    Practice, PracticeAuthor, PracticeOrigin, PracticeRuns, Seat, admit_practice,
+    BuiltPolicy, CallResult, Error, Event, Game, Host, MatchConfig, PRACTICE_SLICE, Practice,
+    PracticeAuthor, PracticeOrigin, PracticeRuns, Seat, SeriesRuns, admit_practice,
+    conclude_comparison, fetched_policy, start_comparison,
 };
 use crate::library::records::Json;
 use crate::library::state::SharedState;
@@ -38,6 +39,7 @@ pub(super) struct LobbyPractice<G> {
     queue: StoreQueue,
     loading: Vec<LoadingRun>,
     running: PracticeRuns<Practice<G>, StartedRun>,
+    comparisons: SeriesRuns<G, Arc<Caller>>,
 }
 
 impl<G> LobbyPractice<G> {
@@ -48,12 +50,14 @@ impl<G> LobbyPractice<G> {
             queue,
             loading: Vec::new(),
             running: PracticeRuns::default(),
+            comparisons: SeriesRuns::default(),
         }
     }
 
     pub fn callers(&self) -> impl Iterator<Item = &Arc<Caller>> {
         let loading = self.loading.iter().map(|run| &run.caller);
-        loading.chain(self.running.callers().map(|run| &run.caller))
+        let running = self.running.callers().map(|run| &run.caller);
+        loading.chain(running).chain(self.comparisons.callers())
     }
 }
 
@@ -63,6 +67,7 @@ impl<G: Game> LobbyPractice<G> {
         G: Send + 'static,
     {
         self.running.use_workers();
+        self.comparisons.use_workers();
     }
 
     /// Refuses one more run for a caller that has too many.
@@ -100,15 +105,20 @@ impl<G: Game> LobbyPractice<G> {
         }
     }
 
-    fn start(
+    pub fn add_comparison(
         &mut self,
         caller: &Arc<Caller>,
-        request: &PracticeRequest,
-        active: Option<(u32, BuiltPolicy)>,
-        create: CreateGame<'_, G>,
+        request: &ComparisonRequest,
     ) -> Result<(), Error> {
+        let series = start_comparison(self.host.context(), &self.origin_of(caller, None), request)?;
+        let waker = self.state.context().events.waker();
+        self.comparisons.add(Arc::clone(caller), series, waker);
+        Ok(())
+    }
+
+    fn origin_of(&self, caller: &Caller, active: Option<(u32, BuiltPolicy)>) -> PracticeOrigin {
         let teams = self.host.context().default_teams();
-        let origin = PracticeOrigin {
+        PracticeOrigin {
             owner: caller.owner_id(),
             seat: Seat {
                 team: teams[0],
@@ -124,7 +134,17 @@ impl<G: Game> LobbyPractice<G> {
                 reviewer: caller.reviewer(),
                 versions: Arc::new(caller.versions.clone()),
             }),
-        };
+        }
+    }
+
+    fn start(
+        &mut self,
+        caller: &Arc<Caller>,
+        request: &PracticeRequest,
+        active: Option<(u32, BuiltPolicy)>,
+        create: CreateGame<'_, G>,
+    ) -> Result<(), Error> {
+        let origin = self.origin_of(caller, active);
         let practice = Practice::new(self.host.context(), origin, request, create)?;
         let run = StartedRun {
             caller: Arc::clone(caller),
@@ -136,7 +156,18 @@ impl<G: Game> LobbyPractice<G> {
         Ok(())
     }
 
+    fn advance_comparisons(&mut self, create: CreateGame<'_, G>) {
+        let waker = || self.state.context().events.waker();
+        self.comparisons.keep_wanted(|caller| caller.is_open());
+        for (caller, series) in self.comparisons.advance(PRACTICE_SLICE, waker, create) {
+            let result = series
+                .map(|series| conclude_comparison(self.host.context(), series, &caller.reviewer()));
+            caller.answer(result.map(CallResult::from));
+        }
+    }
+
     pub fn advance(&mut self, create: CreateGame<'_, G>) {
+        self.advance_comparisons(create);
         let loaded: Vec<_> = self
             .loading
             .extract_if(.., |run| run.fetch.is_ready())
@@ -148,7 +179,7 @@ impl<G: Game> LobbyPractice<G> {
             fetch,
         } in loaded
         {
-            let started = source_of(fetch)
+            let started = fetched_policy(fetch)
                 .and_then(|source| self.start(&caller, &request, Some((version, source)), create));
             if let Err(error) = started {
                 caller.answer(Err(error));
@@ -202,13 +233,5 @@ impl<G: Game> LobbyPractice<G> {
             .edit_commander_in_background(&caller.address, move |commander| {
                 commander.last_practice = Some(last.clone())
             });
-    }
-}
-
-/// The fetched code. A version that is stale or damaged makes the request invalid.
-fn source_of(fetch: Fetch) -> Result<BuiltPolicy, Error> {
-    match fetch.wait().and_then(|source| source.ok_or_else(stale)) {
-        Err(error) if error.is_policy_fault() => Err(ErrorCode::Invalid.because(error.message)),
-        source => source,
     }
 }

@@ -39,6 +39,12 @@ words! {
         Surface = "surface",
         /// The same among the pool's.
         PoolSurface = "poolSurface",
+        /// One pool entry's rating on the ladder.
+        Rating = "rating",
+        /// A match of the ladder that has not been counted yet.
+        Pairing = "pairing",
+        /// One of an entry's latest matches on the ladder.
+        LadderMatch = "ladderMatch",
     }
 }
 
@@ -47,7 +53,7 @@ impl RecordKind {
     pub fn is_listed(self) -> bool {
         matches!(
             self,
-            Self::Owner | Self::Host | Self::Publisher | Self::Match
+            Self::Owner | Self::Host | Self::Publisher | Self::Match | Self::Rating | Self::Pairing
         )
     }
 }

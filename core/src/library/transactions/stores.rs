@@ -7,6 +7,7 @@ use crate::library::storage::Storage;
 use crate::library::store::{
     Changes, MemoryStore, RecordKind, Store, StoreError, StoreResult, Write,
 };
+use crate::manifest::Manifest;
 
 const COMMANDER_KINDS: &[RecordKind] = &[
     RecordKind::Key,
@@ -20,6 +21,12 @@ const POOL_KINDS: &[RecordKind] = &[
     RecordKind::PoolArtifact,
     RecordKind::PoolSurface,
 ];
+/// They are with the pool. A game without a ladder never asks its store for them.
+const LADDER_KINDS: &[RecordKind] = &[
+    RecordKind::Rating,
+    RecordKind::Pairing,
+    RecordKind::LadderMatch,
+];
 const HISTORY_KINDS: &[RecordKind] = &[RecordKind::Match, RecordKind::Replay, RecordKind::Index];
 
 struct StoreWithKinds {
@@ -30,7 +37,8 @@ struct StoreWithKinds {
 pub(in crate::library) struct Stores(Vec<StoreWithKinds>);
 
 impl Stores {
-    pub fn new(storage: Storage) -> Self {
+    pub fn new(storage: Storage, manifest: &Manifest) -> Self {
+        let ladder_kinds = manifest.control.ladder.map_or(&[][..], |_| LADDER_KINDS);
         let fallback = storage
             .store
             .unwrap_or_else(|| Box::new(MemoryStore::default()));
@@ -40,7 +48,7 @@ impl Stores {
         }];
         for (store, kinds) in [
             (storage.commanders, COMMANDER_KINDS),
-            (storage.pool, POOL_KINDS),
+            (storage.pool, &[POOL_KINDS, ladder_kinds].concat()),
             (storage.history, HISTORY_KINDS),
         ] {
             match store {

@@ -11,6 +11,7 @@ use super::failures::FailureLog;
 use super::stores::Stores;
 use crate::host::Error;
 use crate::library::cache::CachedRecord;
+use crate::library::ladder_records::{Pairing, RatingRecord};
 use crate::library::records::{
     self, Format, Heartbeat, KeyRecord, MatchRecord, Owner, Publications,
 };
@@ -139,12 +140,14 @@ impl CacheSync {
         Ok(())
     }
 
-    fn put(&self, stores: &mut Stores, record: &Record) -> StoreResult {
+    pub fn put(&self, stores: &mut Stores, record: &Record) -> StoreResult {
         match record.kind {
             RecordKind::Owner => self.put_as::<Owner>(stores, record),
             RecordKind::Host => self.put_as::<Heartbeat>(stores, record),
             RecordKind::Publisher => self.put_as::<Publications>(stores, record),
             RecordKind::Match => self.put_as::<MatchRecord>(stores, record),
+            RecordKind::Rating => self.put_as::<RatingRecord>(stores, record),
+            RecordKind::Pairing => self.put_as::<Pairing>(stores, record),
             _ => Ok(()),
         }
     }

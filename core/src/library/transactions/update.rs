@@ -14,7 +14,7 @@ use crate::library::context::LibraryContext;
 use crate::library::errors::{unknown_commander, unknown_owner};
 use crate::library::records::{self, Commander, Owner};
 use crate::library::state::SharedState;
-use crate::library::store::{Expected, RecordKind, Write};
+use crate::library::store::{Expected, Record, RecordKind, Write};
 use crate::model::random_number;
 
 /// Each conflict means that another host's write went through.
@@ -131,6 +131,30 @@ impl Transactions {
                 }
             }
         })
+    }
+
+    /// For writes to several cached records. `false` if an expectation was not met.
+    pub fn commit_and_cache(&mut self, writes: &[Write]) -> Result<bool, Error> {
+        let committed = self.stores.commit(writes);
+        for Write {
+            kind, key, value, ..
+        } in writes
+            .iter()
+            .filter(|write| write.kind.is_listed())
+            .cloned()
+        {
+            match committed {
+                Ok(true) => self
+                    .sync
+                    .put(&mut self.stores, &Record { kind, key, value })?,
+                Ok(false) => {}
+                Err(_) => self.sync.mark_unconfirmed(kind, &key),
+            }
+        }
+        if committed == Ok(true) {
+            self.failures.reset();
+        }
+        Ok(committed?)
     }
 
     /// As [`Self::update`], for one commander in its owner's record.

@@ -10,7 +10,7 @@ use crate::host::{CommanderRef, UncountedReason};
 use crate::model::{Controller, Outcome, bounded};
 
 bounded! {
-    /// The most matches on one page. The default is 50.
+    /// The most rows on one page. The default is 50.
     pub struct PageLimit(u64) = 1..=1000;
 }
 

@@ -6,6 +6,7 @@
 mod commander;
 mod history;
 mod identity;
+mod ladder;
 mod pool;
 mod requests;
 mod stored;
@@ -19,6 +20,10 @@ pub use history::{
     HistoryPage, HistoryQuery, PageLimit, PastMatch, PastSeat, PastSummary, PastUncounted,
 };
 pub use identity::{CommanderIdentity, CommanderKind, CommanderMetadata, Isolation, Label};
+pub use ladder::{
+    LadderActivity, LadderConfig, LadderMatch, LadderMatchEntry, LadderMatches, Leaderboard,
+    LeaderboardRow, MatchesAtOnce, MatchesPerMinute,
+};
 pub use pool::{PoolEntry, PoolEntryDetails, PoolPublisher};
 pub use requests::{MandatePatch, Reservation, SettingsPatch};
 pub use stored::Stored;

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use crate::limits::PolicyLimits;
 use crate::process::platform::thread_cpu_time;
 use crate::sandbox::engine::ticker;
+use crate::sandbox::error::HANG_GUARD;
 use crate::sandbox::{PolicyCode, PolicyError};
 
 /// Top-level code and `init` get this many calls' worth.
@@ -119,7 +120,7 @@ impl Budget {
             return Ok(());
         }
         Err(code.because(format_args!(
-            "over the hang guard of {} ms of wall time",
+            "{HANG_GUARD} of {} ms of wall time",
             guard.as_millis()
         )))
     }

@@ -164,6 +164,9 @@ impl JsonStore {
             RecordKind::Replay => section("history"),
             RecordKind::Index => own(section("history").join("index")),
             RecordKind::Surface => section("commanders").join("surfaces"),
+            RecordKind::Rating => own(section("pool").join("ratings")),
+            RecordKind::Pairing => own(section("pool").join("pairings")),
+            RecordKind::LadderMatch => own(section("pool").join("matches")),
             RecordKind::PoolSurface => own(section("pool").join("surfaces")),
         }
     }

@@ -1,0 +1,110 @@
+// Advances a series in slices, so that the event loop stays free.
+
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { encodeOwn } from '../addon/encode.js';
+import { PlayerThreeError, translated } from '../addon/errors.js';
+import { native, type NativeSeries } from '../addon/native.js';
+import { BoundDefinition } from '../game/bindings.js';
+import type { GameDefinition } from '../game/types.js';
+import { libraryOf } from '../library/library.js';
+import type { AnyManifest } from '../manifest/types.js';
+import { withTextArtifact } from '../seat/calls.js';
+import type * as types from './types.js';
+
+type Hooks = Pick<types.SeriesRequest, 'onProgress' | 'onGame' | 'signal'>;
+
+async function bind(source: types.SeriesSource): Promise<BoundDefinition> {
+  if (typeof source !== 'object' || source === null)
+    throw new PlayerThreeError('invalid', undefined, 'a series needs a definition or a host');
+  if (!('createMatch' in source)) return new BoundDefinition(source as GameDefinition, {});
+  const library = libraryOf(source);
+  await library.ready;
+  return library.definition;
+}
+
+/** What is malformed stays as it is, for the core to name. */
+function withTextArtifacts(entrant: types.Entrant): unknown {
+  if (typeof entrant?.roles !== 'object' || entrant.roles === null)
+    return withTextArtifact(entrant);
+  const roles = Object.entries(entrant.roles).map(([role, player]) => [
+    role,
+    player && withTextArtifact(player),
+  ]);
+  return { ...withTextArtifact(entrant), roles: Object.fromEntries(roles) };
+}
+
+async function playOut(
+  game: BoundDefinition,
+  series: NativeSeries,
+  { onProgress, onGame, signal }: Hooks,
+): Promise<void> {
+  // The game itself may abort, so the series is cancelled only between slices.
+  let wake = (): void => {};
+  const onAbort = (): void => wake();
+  signal?.addEventListener('abort', onAbort);
+  try {
+    while (!series.isOver() && !signal?.aborted) {
+      const games = game.call(() => series.poll());
+      if (games !== null && onGame !== undefined)
+        for (const played of JSON.parse(games) as types.SeriesGame[]) onGame(played);
+      if (games !== null) onProgress?.(JSON.parse(series.progress()) as types.SeriesProgress);
+      if (series.isOver() || signal?.aborted) break;
+      await new Promise<void>((resolve) => void series.due().then((wake = resolve)));
+      // Node may run a thousand such wake-ups in a row. This lets timers and I/O in between.
+      await nextTurn();
+    }
+  } finally {
+    signal?.removeEventListener('abort', onAbort);
+    series.cancel();
+  }
+}
+
+/** Plays the series, or only its game with the encoded number `only`, and gives what `read` makes of it. */
+async function play<Result>(
+  source: types.SeriesSource,
+  given: types.SeriesRequest,
+  only: Uint8Array | undefined,
+  read: (series: NativeSeries) => Result,
+): Promise<Result> {
+  const { onProgress, onGame, signal, entrants, ...request } = given ?? {};
+  const encoded = encodeOwn({
+    ...request,
+    entrants: Array.isArray(entrants) ? entrants.map(withTextArtifacts) : entrants,
+  });
+  const game = await bind(source);
+  const series = translated(() => new native.Series(game.host, game.callback, encoded, only));
+  try {
+    await playOut(game, series, only === undefined ? { onProgress, onGame, signal } : {});
+    return read(series);
+  } finally {
+    series.close();
+  }
+}
+
+/**
+ * Plays entrants against each other without a clock, with each seed from every side. An entrant that
+ * fails loses. It rejects if the request is faulty, or if the game throws.
+ */
+export function runSeries<M extends AnyManifest>(
+  source: types.SeriesSource<M>,
+  request: types.SeriesRequest<NoInfer<M>>,
+): Promise<types.SeriesResult> {
+  return play(source as never, request as never, undefined, (series) => {
+    const tables = series.result();
+    const toCsv = (table = 'standings'): string => translated(() => tables.csv(String(table)));
+    const result = JSON.parse(tables.json()) as types.SeriesResult;
+    return Object.defineProperty(result, 'toCsv', { value: toCsv });
+  });
+}
+
+/** Plays the game `number` of a series again, from 0, and gives its replay and its policies' logs. */
+export async function replaySeriesGame<M extends AnyManifest>(
+  source: types.SeriesSource<M>,
+  request: types.SeriesRequest<NoInfer<M>>,
+  number: number,
+): Promise<types.ReplayedGame<M>> {
+  const only = encodeOwn(number ?? null);
+  return play(source as never, request as never, only, (series) =>
+    JSON.parse(series.replayedGame()),
+  );
+}
