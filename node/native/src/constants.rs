@@ -12,6 +12,7 @@ use serde_json::{Map, Value, json};
 
 use crate::decode::OPERATIONS;
 use crate::failure::CODE_NAMESPACE;
+use crate::hooks::HOOKS;
 
 /// Turns lines of `NAME = value`, each with a doc comment, into `[{name, doc, value}]`.
 macro_rules! constants {
@@ -138,6 +139,8 @@ fn addon_constants() -> Value {
     constants! {
         /// The byte that stands for each operation in an encoded value.
         OPERATIONS = operations,
+        /// The hooks of a game, at the positions by which the addon calls them.
+        HOOKS = HOOKS,
         /// The most arrays and objects that may enclose a value.
         MAX_DEPTH = data::MAX_DEPTH,
         /// The largest value, in bytes.

@@ -30,6 +30,9 @@ operations! {
     LATIN1 = 16,
 }
 
+/// Most values have no more different keys than this.
+const USUAL_KEYS: usize = 32;
+
 pub fn tape(encoded: &[u8]) -> Result<Tape, DataError> {
     let mut writer = Writer::new();
     write(encoded, &mut writer);
@@ -97,7 +100,7 @@ fn write_key(key: Text<'_>, out: &mut Writer) {
 
 /// Returns `None` if `input` is damaged.
 fn replay(mut input: Input<'_>, out: &mut Writer) -> Option<()> {
-    let mut keys = Vec::new();
+    let mut keys = Vec::with_capacity(USUAL_KEYS);
     while let Some([mut operation]) = input.take() {
         // A value always follows a known key, so both are read in one pass of the loop.
         if operation == KEY {

@@ -17,13 +17,13 @@ use serde_json::json;
 
 use crate::arguments::whole_number;
 use crate::decode;
+use crate::hooks::Hook;
 use crate::json::to_json;
 
-/// Runs one hook of a game. It takes the hook's name, a team and a role by their positions in the
+/// Runs one hook of a game. It takes the hook's position in `HOOKS`, a team and a role by theirs in the
 /// manifest, and a number and JSON text whose meanings depend on the hook.
 #[napi]
-pub type GameCallback =
-    FunctionRef<FnArgs<(&'static str, u32, u32, f64, Option<String>)>, Unknown<'static>>;
+pub type GameCallback = FunctionRef<FnArgs<(u32, u32, u32, f64, Option<String>)>, Unknown<'static>>;
 
 /// Passed to the hooks that take no seat.
 const NO_SEAT: Seat = Seat { team: 0, role: 0 };
@@ -56,12 +56,19 @@ impl JsGame {
 
     fn call<R: FromNapiValue>(
         &self,
-        hook: &'static str,
+        hook: Hook,
         seat: Seat,
         number: f64,
         json: Option<String>,
     ) -> GameResult<R> {
-        let arguments = (hook, seat.team as u32, seat.role as u32, number, json).into();
+        let arguments = (
+            hook as u32,
+            seat.team as u32,
+            seat.role as u32,
+            number,
+            json,
+        )
+            .into();
         let result = self
             .callback
             .borrow_back(&self.env)
@@ -76,13 +83,13 @@ impl JsGame {
         })
     }
 
-    fn call_without_arguments<R: FromNapiValue>(&self, hook: &'static str) -> GameResult<R> {
+    fn call_without_arguments<R: FromNapiValue>(&self, hook: Hook) -> GameResult<R> {
         self.call(hook, NO_SEAT, 0.0, None)
     }
 
     fn call_with_json<R: FromNapiValue>(
         &self,
-        hook: &'static str,
+        hook: Hook,
         seat: Seat,
         value: &impl Emit,
     ) -> GameResult<R> {
@@ -92,7 +99,7 @@ impl JsGame {
     /// Calls a hook that returns an encoded value, and writes that to `out`.
     fn call_into(
         &self,
-        hook: &'static str,
+        hook: Hook,
         seat: Seat,
         number: f64,
         json: Option<String>,
@@ -110,16 +117,16 @@ impl JsGame {
 
 impl Game for JsGame {
     fn tick(&mut self) -> GameResult<u64> {
-        whole_number(self.call_without_arguments("tick")?)
+        whole_number(self.call_without_arguments(Hook::Tick)?)
             .ok_or_else(|| GameError("tick must be a whole number from 0".into()))
     }
 
     fn step(&mut self) -> GameResult {
-        self.call_without_arguments("step")
+        self.call_without_arguments(Hook::Step)
     }
 
     fn outcome(&mut self, team: usize) -> GameResult<Outcome> {
-        let name: String = self.call("outcome", team_seat(team), 0.0, None)?;
+        let name: String = self.call(Hook::Outcome, team_seat(team), 0.0, None)?;
         Outcome::named(&name).ok_or_else(|| {
             GameError(format!(
                 "outcome gave {name:?}, not running, win, draw or loss"
@@ -135,7 +142,7 @@ impl Game for JsGame {
         out: &mut Writer,
     ) -> GameResult {
         self.call_into(
-            "observe",
+            Hook::Observe,
             seat,
             since_tick as f64,
             (!detail.is_empty()).then(|| json!(detail).to_string()),
@@ -144,7 +151,7 @@ impl Game for JsGame {
     }
 
     fn events(&mut self, seat: Seat, since_tick: u64, out: &mut Writer) -> GameResult {
-        self.call_into("events", seat, since_tick as f64, None, out)
+        self.call_into(Hook::Events, seat, since_tick as f64, None, out)
     }
 
     fn apply(
@@ -157,13 +164,13 @@ impl Game for JsGame {
         intent.write_json(&mut json);
         let source = context.source.as_str();
         _ = write!(json, r#","{source}",{}]"#, json!(context.owner_roles));
-        let refusal: Option<String> = self.call("apply", seat, 0.0, Some(json))?;
+        let refusal: Option<String> = self.call(Hook::Apply, seat, 0.0, Some(json))?;
         Ok(refusal.map_or(Applied::Accepted, Applied::Refused))
     }
 
     fn view(&mut self, team: usize, snapshot: bool, out: &mut Writer) -> GameResult {
         self.call_into(
-            "view",
+            Hook::View,
             team_seat(team),
             u8::from(snapshot).into(),
             None,
@@ -172,26 +179,31 @@ impl Game for JsGame {
     }
 
     fn report(&mut self, team: usize, out: &mut Writer) -> GameResult {
-        self.call_into("report", team_seat(team), 0.0, None, out)
+        self.call_into(Hook::Report, team_seat(team), 0.0, None, out)
     }
 
     fn to_move(&mut self) -> GameResult<Vec<Seat>> {
-        let encoded: Uint8Array = self.call_without_arguments("toMove")?;
+        let encoded: Uint8Array = self.call_without_arguments(Hook::ToMove)?;
         let listed =
             decode::tape(&encoded).map_err(|fault| GameError(format!("toMove: {fault}")))?;
         wire::seats_to_move(&self.manifest, listed.root()).map_err(|error| GameError(error.message))
     }
 
     fn default_move(&mut self, seat: Seat, intents: &mut Writer) -> GameResult {
-        self.call_into("defaultMove", seat, 0.0, None, intents)
+        self.call_into(Hook::DefaultMove, seat, 0.0, None, intents)
     }
 
     fn create_bot(&mut self, seat: Seat, level: usize, options: Option<Value<'_>>) -> GameResult {
-        self.call("createBot", seat, level as f64, options.map(Value::to_json))
+        self.call(
+            Hook::CreateBot,
+            seat,
+            level as f64,
+            options.map(Value::to_json),
+        )
     }
 
     fn init_bot(&mut self, seat: Seat, match_data: Value<'_>) -> GameResult {
-        self.call_with_json("initBot", seat, &match_data)
+        self.call_with_json(Hook::InitBot, seat, &match_data)
     }
 
     fn think_bot(
@@ -200,34 +212,40 @@ impl Game for JsGame {
         observation: Value<'_>,
         intents: &mut Writer,
     ) -> GameResult {
-        self.call_into("thinkBot", seat, 0.0, Some(observation.to_json()), intents)
+        self.call_into(
+            Hook::ThinkBot,
+            seat,
+            0.0,
+            Some(observation.to_json()),
+            intents,
+        )
     }
 
     fn save_bot(&mut self, seat: Seat, out: &mut Writer) -> GameResult {
-        self.call_into("saveBot", seat, 0.0, None, out)
+        self.call_into(Hook::SaveBot, seat, 0.0, None, out)
     }
 
     /// A JavaScript game's bots are objects beside it, so they are made again.
     fn resume_bot(&mut self, seat: Seat, bot: ResumedBot<'_>) -> GameResult {
         self.create_bot(seat, bot.level, bot.options)?;
         self.init_bot(seat, bot.match_data)?;
-        self.call_with_json("restoreBot", seat, &bot.state)
+        self.call_with_json(Hook::RestoreBot, seat, &bot.state)
     }
 
     fn match_data(&mut self, seat: Seat, out: &mut Writer) -> GameResult {
-        self.call_into("matchData", seat, 0.0, None, out)
+        self.call_into(Hook::MatchData, seat, 0.0, None, out)
     }
 
     fn set_seat_info(&mut self, seat: Seat, info: SeatInfo<'_>) -> GameResult {
         self.call_with_json(
-            "setSeatInfo",
+            Hook::SetSeatInfo,
             seat,
             &object! { "controller" => info.controller, "mandate" => info.mandate },
         )
     }
 
     fn rank(&mut self, team: usize) -> GameResult<Option<u32>> {
-        let rank: Option<f64> = self.call("rank", team_seat(team), 0.0, None)?;
+        let rank: Option<f64> = self.call(Hook::Rank, team_seat(team), 0.0, None)?;
         Ok(rank
             .and_then(whole_number)
             .and_then(|rank| rank.try_into().ok()))
@@ -235,34 +253,41 @@ impl Game for JsGame {
 
     fn end(&mut self, standings: &[Standing]) -> GameResult {
         self.call_with_json(
-            "end",
+            Hook::End,
             NO_SEAT,
             &Serde(Standings::new(&self.manifest, standings)),
         )
     }
 
     fn can_forfeit(&mut self) -> bool {
-        self.call_without_arguments("canForfeit").unwrap_or(false)
+        self.call_without_arguments(Hook::CanForfeit)
+            .unwrap_or(false)
     }
 
     fn forfeit(&mut self, team: usize) -> GameResult {
-        self.call("forfeit", team_seat(team), 0.0, None)
+        self.call(Hook::Forfeit, team_seat(team), 0.0, None)
     }
 
     fn observer_view(&mut self, out: &mut Writer) -> GameResult {
-        self.call_into("observerView", NO_SEAT, 0.0, None, out)
+        self.call_into(Hook::ObserverView, NO_SEAT, 0.0, None, out)
     }
 
     fn debug_view(&mut self, out: &mut Writer) -> GameResult {
-        self.call_into("debugView", NO_SEAT, 0.0, None, out)
+        self.call_into(Hook::DebugView, NO_SEAT, 0.0, None, out)
     }
 
     fn signal_limits(&mut self, declared: Value<'_>, out: &mut Writer) -> GameResult {
-        self.call_into("signalLimits", NO_SEAT, 0.0, Some(declared.to_json()), out)
+        self.call_into(
+            Hook::SignalLimits,
+            NO_SEAT,
+            0.0,
+            Some(declared.to_json()),
+            out,
+        )
     }
 
     fn duplicate(&mut self) -> GameResult<Self> {
-        Ok(self.with_callback(self.call_without_arguments("clone")?))
+        Ok(self.with_callback(self.call_without_arguments(Hook::Clone)?))
     }
 
     fn spawn(&mut self, setup: Setup<'_>) -> GameResult<Self> {
@@ -282,35 +307,41 @@ impl Game for JsGame {
             "alliances" => alliances,
             "options" => options
         };
-        Ok(self.with_callback(self.call_with_json("spawn", NO_SEAT, &setup)?))
+        Ok(self.with_callback(self.call_with_json(Hook::Spawn, NO_SEAT, &setup)?))
     }
 
     fn start_metrics(&mut self, sample_every_ticks: Option<u64>) -> GameResult<bool> {
         self.call_with_json(
-            "startMetrics",
+            Hook::StartMetrics,
             NO_SEAT,
             &object! { "sampleEveryTicks" => sample_every_ticks },
         )
     }
 
     fn collect_metrics(&mut self) -> GameResult {
-        self.call_without_arguments("collectMetrics")
+        self.call_without_arguments(Hook::CollectMetrics)
     }
 
     fn record_intent(&mut self, row: IntentRow<'_>) -> GameResult {
         let IntentRow { seat, source, code } = row;
         self.call_with_json(
-            "recordIntent",
+            Hook::RecordIntent,
             seat,
             &object! { "source" => source, "accepted" => code == "ok", "code" => code },
         )
     }
 
     fn finish_metrics(&mut self, out: &mut Writer) -> GameResult {
-        self.call_into("finishMetrics", NO_SEAT, 0.0, None, out)
+        self.call_into(Hook::FinishMetrics, NO_SEAT, 0.0, None, out)
     }
 
     fn metric_rows(&mut self, match_id: &str, out: &mut Writer) -> GameResult {
-        self.call_into("metricRows", NO_SEAT, 0.0, Some(to_json(&match_id)), out)
+        self.call_into(
+            Hook::MetricRows,
+            NO_SEAT,
+            0.0,
+            Some(to_json(&match_id)),
+            out,
+        )
     }
 }

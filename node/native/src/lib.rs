@@ -14,6 +14,7 @@ mod decode;
 mod failure;
 mod game;
 mod headless;
+mod hooks;
 mod host;
 mod json;
 mod library;

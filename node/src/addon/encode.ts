@@ -146,10 +146,9 @@ class Encoder {
     if (depth === this.strict?.depth) return this.write(null, outer, depth);
     if (depth === MAX_DEPTH) throw new LimitExceeded(TOO_DEEP);
     const isArray = Array.isArray(value);
-    if (!isArray && value.constructor !== Object) {
-      if (types.isBoxedPrimitive(value) && !types.isSymbolObject(value))
-        return this.write(value.valueOf(), outer, depth);
-      if (this.lossless && (types.isMap(value) || types.isSet(value))) this.lose('a Map or a Set');
+    if (!isArray && isBoxed(value)) return this.write(value.valueOf(), outer, depth);
+    if (this.lossless && !isArray && value.constructor !== Object) {
+      if (types.isMap(value) || types.isSet(value)) this.lose('a Map or a Set');
     }
     if (isArray) this.items(value, outer, depth + 1);
     else this.members(value as Record<string, unknown>, outer, depth + 1);
@@ -312,6 +311,20 @@ class Encoder {
 
 function isInt(value: unknown): value is number {
   return typeof value === 'number' && (value | 0) === value && !Object.is(value, -0);
+}
+
+/**
+ * Whether JSON takes the primitive inside it. It reads no member, which is slow for the new hidden
+ * class that V8 gives many a spread object.
+ */
+function isBoxed(value: object): boolean {
+  const mayBe =
+    value instanceof Number ||
+    value instanceof String ||
+    value instanceof Boolean ||
+    value instanceof BigInt ||
+    !(value instanceof Object);
+  return mayBe && types.isBoxedPrimitive(value) && !types.isSymbolObject(value);
 }
 
 function isPlain(value: unknown): boolean {

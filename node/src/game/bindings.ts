@@ -3,6 +3,7 @@
 import { describe, encode } from '../addon/encode.js';
 import { failureIn, rethrow, translated } from '../addon/errors.js';
 import { native, type GameCallback, type NativeHost } from '../addon/native.js';
+import { HOOKS } from '../generated/addon-constants.js';
 import { compiled } from '../manifest/compiled.js';
 import { completeManifest } from '../manifest/complete.js';
 import type { AnyManifest } from '../manifest/types.js';
@@ -84,12 +85,13 @@ export class BoundDefinition {
 
   readonly #spawn: Hook = (_seat, _number, setup) => this.bindGame(this.#definition.create(setup));
 
-  #callbackFor(hooks: Record<string, Hook>): GameCallback {
+  #callbackFor(byName: Partial<Record<(typeof HOOKS)[number], Hook>>): GameCallback {
     const { teams, roles } = this.#names;
+    const hooks = HOOKS.map((name) => byName[name]);
     return (hook, team, role, number, json) => {
       try {
         const data: unknown = typeof json === 'string' ? JSON.parse(json) : undefined;
-        return hooks[hook]({ team: teams[team], role: roles[role] }, number, data);
+        return hooks[hook]!({ team: teams[team], role: roles[role] }, number, data);
       } catch (thrown) {
         // The addon gets a plain error, whatever the game threw.
         this.#lastThrown = { thrown, text: describe(thrown).toWellFormed() };

@@ -21,6 +21,41 @@ export const OPERATIONS = {
   LATIN1: 16,
 } as const;
 
+/** The hooks of a game, at the positions by which the addon calls them. */
+export const HOOKS = [
+  'tick',
+  'step',
+  'outcome',
+  'observe',
+  'events',
+  'apply',
+  'view',
+  'report',
+  'toMove',
+  'defaultMove',
+  'createBot',
+  'initBot',
+  'thinkBot',
+  'saveBot',
+  'restoreBot',
+  'matchData',
+  'setSeatInfo',
+  'rank',
+  'end',
+  'canForfeit',
+  'forfeit',
+  'observerView',
+  'debugView',
+  'signalLimits',
+  'clone',
+  'spawn',
+  'startMetrics',
+  'collectMetrics',
+  'recordIntent',
+  'finishMetrics',
+  'metricRows',
+] as const;
+
 /** The most arrays and objects that may enclose a value. */
 export const MAX_DEPTH = 128;
 

@@ -258,11 +258,11 @@ export declare function diff(prev: Uint8Array, next: Uint8Array): string | null;
 export declare function engineId(): string;
 
 /**
- * Runs one hook of a game. It takes the hook's name, a team and a role by their positions in the
+ * Runs one hook of a game. It takes the hook's position in `HOOKS`, a team and a role by theirs in the
  * manifest, and a number and JSON text whose meanings depend on the hook.
  */
 export type GameCallback = (
-  arg0: string,
+  arg0: number,
   arg1: number,
   arg2: number,
   arg3: number,

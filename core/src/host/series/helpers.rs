@@ -1,7 +1,7 @@
 //! Has workers do the policies' work for games that must stay on their caller's thread.
 //!
-//! Waking a thread costs more than a small policy's call. So a worker takes job after job from one queue, and the
-//! caller is woken only when that is running low.
+//! Waking a thread costs more than a small policy's call. So a worker starts once several jobs wait, and takes one
+//! after another. The caller is woken only when the queue is running low.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -11,6 +11,8 @@ use parking_lot::Mutex;
 
 use crate::host::stepwise::SLICE;
 use crate::process::{Lane, OwnerId, Waker, Work};
+
+const JOBS_PER_WAKE: usize = 8;
 
 pub(super) struct Helpers {
     lane: Lane,
@@ -40,18 +42,23 @@ impl Helpers {
         })
     }
 
+    /// It may wait for more, or for [`Self::start_workers`].
     pub fn add(self: &Arc<Self>, work: Arc<dyn Work>) {
-        self.state.lock().waiting.push_back(work);
-        self.start_workers();
+        let mut state = self.state.lock();
+        state.waiting.push_back(work);
+        let is_worth_waking = state.waiting.len() >= JOBS_PER_WAKE;
+        drop(state);
+        if is_worth_waking {
+            self.start_workers();
+        }
     }
 
     /// Sets how many workers may take from the queue.
-    pub fn allow(self: &Arc<Self>, workers: usize) {
+    pub fn allow(&self, workers: usize) {
         self.state.lock().allowed = workers;
-        self.start_workers();
     }
 
-    fn start_workers(self: &Arc<Self>) {
+    pub fn start_workers(self: &Arc<Self>) {
         let mut state = self.state.lock();
         let wanted = state.allowed.min(state.running + state.waiting.len());
         let more = wanted.saturating_sub(state.running);
@@ -81,8 +88,9 @@ impl Helpers {
     }
 
     /// Does one job on this thread, and says whether there was one.
-    pub fn help(&self) -> bool {
+    pub fn help(self: &Arc<Self>) -> bool {
         let work = self.state.lock().waiting.pop_front();
+        self.start_workers();
         work.map(|work| work.run()).is_some()
     }
 

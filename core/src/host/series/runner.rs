@@ -183,12 +183,14 @@ impl<P: Stepwise<T>, T: Send + 'static> GameRunner<P, T> {
 
     /// The caller leaves with more to do, so its waker is due at once.
     pub fn note_unfinished(&self) {
+        self.helpers.start_workers();
         self.helpers.note_news();
     }
 
     /// The caller leaves with nothing to do, so a worker may take its core.
     pub fn note_idle(&self) {
         self.helpers.allow(self.lane.workers());
+        self.helpers.start_workers();
     }
 
     /// `waker` takes the place of any earlier one.
