@@ -16,7 +16,7 @@ const postgres = await startPostgres();
 const OPTIONS = { edit: withLadder, independent: true };
 
 /** A match of two such policies takes about as long as one of Crystal Rush. */
-const thinking = (index) => risky(0.005 + index / 1e4, steadySpin(1e5));
+const thinking = (index) => risky(0.005 + index / 1e4, steadySpin(4000));
 
 async function publishMany(server, count, policyOf) {
   for (let index = 0; index < count; index++)

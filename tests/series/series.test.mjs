@@ -117,6 +117,36 @@ for (const [binding, start] of Object.entries(BINDINGS)) {
       assert.deepEqual([result.unfinished, result.standings[0].draws], [2, 2]);
     });
 
+    test('with more sides than entrants, a failure is one lost game', async (context) => {
+      const entrants = [captain('broken', js('function think( {')), captain('idle', risky(0))];
+      const { result } = await (await open(context)).series({ entrants, games: 4, maxTicks: 5 });
+      assert.deepEqual(
+        result.standings.map(({ name, wins, losses, failures }) => [name, wins, losses, failures]),
+        [
+          ['idle', 4, 0, 0],
+          ['broken', 0, 4, 4],
+        ],
+      );
+    });
+
+    test("a policy's own text cannot make its timeout the host's fault", async (context) => {
+      const entry = 'over the hang guard.js';
+      const artifact = {
+        runtime: 'js',
+        entry,
+        modules: { [entry]: 'export function think() { for (;;); }' },
+      };
+      const request = {
+        ...PAIR,
+        games: 2,
+        maxTicks: 1,
+        entrants: [WEAK, captain('endless', artifact)],
+      };
+      const { result } = await (await open(context)).series(request);
+      assert.match(result.standings[1].firstError.message, /hang guard\.js/);
+      assert.deepEqual([result.replayed, result.standings[1].failures], [0, 2]);
+    });
+
     test('a comparison stops once it is clear', async (context) => {
       const server = await open(context);
       const compare = async (entrants) =>
@@ -127,6 +157,15 @@ for (const [binding, start] of Object.entries(BINDINGS)) {
         [better, worse, equal].map(({ comparison }) => comparison.verdict),
         ['better', 'worse', 'equal'],
       );
+      const idle = ['a', 'b'].map((name) => ({ name, bot: 'easy' }));
+      const cut = await server.series({
+        ...PAIR,
+        entrants: idle,
+        games: 5000,
+        maxTicks: 1,
+        compare: true,
+      });
+      assert.equal(cut.result.comparison.verdict, 'unclear');
       assert.ok(
         better.games < 200 && equal.games < 1000,
         `${better.games} and ${equal.games} games`,
@@ -192,7 +231,7 @@ for (const [binding, start] of Object.entries(BINDINGS)) {
         [{ entrants: [WEAK, STRONG, { name: 'bot', bot: 'easy' }], compare: true }, /two/],
         [{ games: 0 }, /games/],
         [{ game: 3 }, /game/],
-        [{ scenarios: [{ name: 'odd', options: { size: 1 } }] }, /odd/],
+        [{ scenarios: [{ name: 'odd', options: { size: 10 } }] }, /odd/],
       ]) {
         await assert.rejects(server.series({ ...PAIR, ...change }), { code: 'invalid', reason });
       }

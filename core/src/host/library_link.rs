@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::control::calls::LadderCall;
 use crate::control::mail::Mailbox;
 use crate::control::policy::{BuiltPolicy, Fetch, Publisher};
-use crate::control::settings::SeatSettings;
+use crate::control::settings::{Mandate, SeatSettings};
 use crate::host::calls::LaterAnswer;
 use crate::host::played::{PlayedGame, SeatJournal};
 use crate::host::replay::RecordedReplay;
@@ -47,6 +47,8 @@ pub(crate) trait LibraryLink: Send + Sync {
         role: usize,
         version: Option<u32>,
     ) -> Result<Option<Fetch>, Error>;
+
+    fn mandate_of(&self, owner: &str, commander: &str) -> Result<Mandate, Error>;
 
     fn serve_ladder_call(
         &self,

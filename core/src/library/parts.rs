@@ -19,6 +19,7 @@ use super::state::SharedState;
 use super::transactions::{StoreJob, StoreQueue, Transactions};
 use crate::control::mail::{Mailbox, Responder};
 use crate::control::policy::{Fetch, Publisher, VersionStore};
+use crate::control::settings::Mandate;
 use crate::control::settings::SeatSettings;
 use crate::host::{
     Assignment, BuiltPolicy, CallResult, Error, FinishedMatch, LadderCall, LaterAnswer,
@@ -185,6 +186,16 @@ impl LibraryLink for HostedLibrary {
         let kept = version.or_else(|| versions.active());
         let kept = kept.filter(|version| versions.runtime_of(*version).is_some());
         Ok(kept.map(|version| versions.fetch(version)))
+    }
+
+    fn mandate_of(&self, owner: &str, commander: &str) -> Result<Mandate, Error> {
+        let state = &self.parts.state;
+        let locked = state.lock();
+        Ok(state
+            .context()
+            .settings
+            .of(locked.cache().commander(owner, commander)?)
+            .mandate)
     }
 
     fn serve_ladder_call(

@@ -116,15 +116,29 @@ impl PolicyError {
         code.because(format_args!("{name}: {fault}"))
     }
 
-    /// Whether the host failed, or left the policy waiting until its hang guard ran out.
-    pub(crate) fn is_caused_by_host(&self) -> bool {
-        self.code == PolicyCode::HostError
-            || (self.code == PolicyCode::Timeout && self.message.contains(HANG_GUARD))
+    /// A policy's own text comes only later in the message, so it cannot pass for this.
+    fn is_over_hang_guard(&self) -> bool {
+        self.code == PolicyCode::Timeout && self.message.starts_with(HANG_GUARD)
+    }
+
+    /// The host's own fault, if it failed, or left the policy waiting until its hang guard ran out.
+    pub(crate) fn host_fault(&self) -> Option<Self> {
+        if self.is_over_hang_guard() {
+            return Some(Self::host(format_args!(
+                "a policy was kept waiting, {HANG_GUARD}"
+            )));
+        }
+        (self.code == PolicyCode::HostError).then(|| Self::host(&self.message))
     }
 
     /// Removes all that may be the policy's own text.
     pub(crate) fn redact(&mut self) {
-        self.message.clear();
+        let kept = if self.is_over_hang_guard() {
+            HANG_GUARD
+        } else {
+            ""
+        };
+        self.message = kept.into();
         self.stack.clear();
     }
 

@@ -99,8 +99,8 @@ mountMcp(server, host, { path: '/mcp' });
 console.log(`leaderboard: ${address}/`);
 console.log(`to join:     curl -X POST '${address}/players?name=Ada'`);
 
+// The matches under way are stored, and are played again by another host or the next start.
 process.once('SIGINT', async () => {
-  await ladder.stop();
   await host.dispose();
   process.exit();
 });

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::sync::Arc;
 
 use napi::Env;
-use napi::bindgen_prelude::{FnArgs, FromNapiValue, FunctionRef, ToNapiValue, Uint8Array, Unknown};
+use napi::bindgen_prelude::{FnArgs, FromNapiValue, FunctionRef, ToNapiValue, Unknown};
 use napi_derive::napi;
 use playerthree::data::{Emit, Serde, Value, Writer};
 use playerthree::host::{
@@ -105,7 +105,7 @@ impl JsGame {
         json: Option<String>,
         out: &mut Writer,
     ) -> GameResult {
-        decode::write(&self.call::<Uint8Array>(hook, seat, number, json)?, out);
+        decode::write(self.call::<&[u8]>(hook, seat, number, json)?, out);
         Ok(())
     }
 
@@ -183,9 +183,9 @@ impl Game for JsGame {
     }
 
     fn to_move(&mut self) -> GameResult<Vec<Seat>> {
-        let encoded: Uint8Array = self.call_without_arguments(Hook::ToMove)?;
+        let encoded: &[u8] = self.call_without_arguments(Hook::ToMove)?;
         let listed =
-            decode::tape(&encoded).map_err(|fault| GameError(format!("toMove: {fault}")))?;
+            decode::tape(encoded).map_err(|fault| GameError(format!("toMove: {fault}")))?;
         wire::seats_to_move(&self.manifest, listed.root()).map_err(|error| GameError(error.message))
     }
 

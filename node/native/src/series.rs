@@ -52,11 +52,14 @@ impl Series {
         Ok((!games.is_empty()).then(|| to_json(&wire::encode(&games))))
     }
 
-    /// Resolves when `poll` has something to do.
+    /// Resolves when `poll` has something to do. It is `null` if that is now, which saves a promise.
     #[napi(catch_unwind)]
-    pub fn due<'env>(&self, env: &'env Env) -> Result<PromiseRaw<'env, ()>> {
-        let running = self.0.enter()?;
-        promise_of_wake(env, |waker| running.series.on_progress(waker))
+    pub fn due<'env>(&self, env: &'env Env) -> Result<Option<PromiseRaw<'env, ()>>> {
+        let Running { series, .. } = &*self.0.enter()?;
+        if series.is_due() {
+            return Ok(None);
+        }
+        promise_of_wake(env, |waker| series.on_progress(waker)).map(Some)
     }
 
     #[napi(catch_unwind)]

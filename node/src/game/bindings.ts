@@ -83,7 +83,11 @@ export class BoundDefinition {
     }
   }
 
-  readonly #spawn: Hook = (_seat, _number, setup) => this.bindGame(this.#definition.create(setup));
+  readonly #spawn: Hook = (_seat, _number, setup) => {
+    if (typeof this.#definition.create !== 'function')
+      throw new TypeError('the definition has no create');
+    return this.bindGame(this.#definition.create(setup));
+  };
 
   #callbackFor(byName: Partial<Record<(typeof HOOKS)[number], Hook>>): GameCallback {
     const { teams, roles } = this.#names;

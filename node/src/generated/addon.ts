@@ -178,8 +178,8 @@ export declare class Series {
   );
   /** Plays for one time slice. Returns the games that have come to count as JSON, if there are any. */
   poll(): string | null;
-  /** Resolves when `poll` has something to do. */
-  due(): Promise<undefined>;
+  /** Resolves when `poll` has something to do. It is `null` if that is now, which saves a promise. */
+  due(): Promise<undefined> | null;
   isOver(): boolean;
   progress(): string;
   cancel(): void;

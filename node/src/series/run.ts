@@ -49,8 +49,14 @@ async function playOut(
         for (const played of JSON.parse(games) as types.SeriesGame[]) onGame(played);
       if (games !== null) onProgress?.(JSON.parse(series.progress()) as types.SeriesProgress);
       if (series.isOver() || signal?.aborted) break;
-      await new Promise<void>((resolve) => void series.due().then((wake = resolve)));
-      // Node may run a thousand such wake-ups in a row. This lets timers and I/O in between.
+      const due = series.due();
+      if (due !== null) {
+        await new Promise<void>((resolve) => {
+          wake = resolve;
+          void due.then(resolve);
+        });
+      }
+      // This lets timers and I/O in between the slices.
       await nextTurn();
     }
   } finally {

@@ -23,10 +23,11 @@ use crate::statistics::Margin;
 const CANDIDATE: usize = 1;
 const NAMES: [&str; 2] = ["baseline", "candidate"];
 
-fn own(source: PendingSource) -> RolePlayer {
+fn own(origin: &PracticeOrigin, source: PendingSource) -> RolePlayer {
     RolePlayer::Policy {
         source,
         is_private: false,
+        mandate: Some(origin.mandate.clone()),
     }
 }
 
@@ -36,23 +37,28 @@ fn candidate_of(
     author: &PracticeAuthor,
     policy: &PracticePolicy,
 ) -> Result<RolePlayer, Error> {
-    Ok(own(match (policy, &origin.active) {
-        (PracticePolicy::Source(source), _) => PendingSource::of_author(host, source, author),
-        (PracticePolicy::Refused(_, error), _) => PendingSource::given(Err(error.clone().into())),
-        (PracticePolicy::Active, Some((_, built))) => {
-            PendingSource::given(Ok(built.clone().into()))
-        }
-        (PracticePolicy::Active, None) => {
-            let active = author.versions.active();
-            let version = active.ok_or_else(|| PracticeRequest::no_policy("Arguments"))?;
-            PendingSource::stored(author.versions.fetch(version))
-        }
-    }))
+    Ok(own(
+        origin,
+        match (policy, &origin.active) {
+            (PracticePolicy::Source(source), _) => PendingSource::of_author(host, source, author),
+            (PracticePolicy::Refused(_, error), _) => {
+                PendingSource::given(Err(error.clone().into()))
+            }
+            (PracticePolicy::Active, Some((_, built))) => {
+                PendingSource::given(Ok(built.clone().into()))
+            }
+            (PracticePolicy::Active, None) => {
+                let active = author.versions.active();
+                let version = active.ok_or_else(|| PracticeRequest::no_policy("Arguments"))?;
+                PendingSource::stored(author.versions.fetch(version))
+            }
+        },
+    ))
 }
 
 fn baseline_of(
     host: &HostContext,
-    role: usize,
+    origin: &PracticeOrigin,
     author: &PracticeAuthor,
     baseline: &Baseline,
 ) -> Result<RolePlayer, Error> {
@@ -60,7 +66,10 @@ fn baseline_of(
     match baseline {
         Baseline::Bot(level) => Ok(RolePlayer::Bot(*level)),
         Baseline::Version(version) => match author.versions.runtime_of(*version) {
-            Some(_) => Ok(own(PendingSource::stored(author.versions.fetch(*version)))),
+            Some(_) => Ok(own(
+                origin,
+                PendingSource::stored(author.versions.fetch(*version)),
+            )),
             None => Err(unknown(
                 "opponentVersion",
                 "one of the role's last ten versions",
@@ -69,10 +78,13 @@ fn baseline_of(
         Baseline::Pool(id) => {
             let not_offered = || unknown("opponentPolicyId", "an entry of the pool for this role");
             let library = host.library().ok_or_else(not_offered)?;
-            let fetch = library.fetch_entry(id, role)?.ok_or_else(not_offered)?;
+            let fetch = library
+                .fetch_entry(id, origin.seat.role)?
+                .ok_or_else(not_offered)?;
             Ok(RolePlayer::Policy {
                 source: PendingSource::stored(fetch),
                 is_private: true,
+                mandate: None,
             })
         }
     }
@@ -107,21 +119,11 @@ pub(crate) fn start_comparison<G: Game>(
         .as_ref()
         .expect("only a seat's caller compares");
     let players = [
-        baseline_of(host, role, author, &request.baseline)?,
+        baseline_of(host, origin, author, &request.baseline)?,
         candidate_of(host, origin, author, &request.policy)?,
     ];
     let contestant = |(name, player): (&str, RolePlayer)| {
-        let is_own = matches!(
-            player,
-            RolePlayer::Policy {
-                is_private: false,
-                ..
-            }
-        );
-        Contestant {
-            mandate: is_own.then(|| origin.mandate.clone()),
-            ..Contestant::in_one_role(host, name, (role, player), setting.allies())
-        }
+        Contestant::in_one_role(host, name, (role, player), setting.allies())
     };
     let plan = SeriesPlan {
         contestants: NAMES.into_iter().zip(players).map(contestant).collect(),

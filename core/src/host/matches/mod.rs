@@ -82,9 +82,9 @@ enum Purpose {
 impl Purpose {
     fn note_policy_error(&mut self, error: &PolicyError) {
         if let Self::Series { host_fault } = self
-            && error.is_caused_by_host()
+            && let Some(fault) = error.host_fault()
         {
-            *host_fault = Some(PolicyError::host(&error.message));
+            *host_fault = Some(fault);
         }
     }
 

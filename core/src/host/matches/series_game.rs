@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::{Match, Purpose};
-use crate::control::events::{Event, Trace};
+use crate::control::events::{Channel, Event, Trace};
 use crate::control::policy::{PolicyStats, detail_of};
 use crate::control::settings::SeatSettings;
 use crate::host::context::HostContext;
@@ -33,6 +33,9 @@ pub(super) struct GamePlan {
     pub max_ticks: u64,
     pub deadline: Option<Instant>,
     pub owner: OwnerId,
+    /// An intent that makes the game fail is then only refused, as in a match. Otherwise a policy could
+    /// undo each game that it is losing.
+    pub is_between_strangers: bool,
     pub keeps_replay: bool,
     /// Its author may look back at the game if it loses. That needs the replay.
     pub reviewed: Option<Seat>,
@@ -61,6 +64,7 @@ pub(super) struct SeriesGame<G> {
     ticks_left: u64,
     rounds_in_tick: u32,
     deadline: Option<Instant>,
+    is_between_strangers: bool,
     keeps_replay: bool,
     reviewed: Option<usize>,
 }
@@ -193,6 +197,7 @@ impl<G: Game> SeriesGame<G> {
             ticks_left: plan.max_ticks,
             rounds_in_tick: 0,
             deadline: plan.deadline,
+            is_between_strangers: plan.is_between_strangers,
             keeps_replay: plan.keeps_replay,
         })
     }
@@ -210,8 +215,9 @@ impl<G: Game> SeriesGame<G> {
             match passed {
                 Ok(passed) => self.played.install(own.place, passed, own.owner),
                 Err(error) => {
+                    let error = own.shown(error);
                     self.played.purpose.note_policy_error(&error);
-                    self.failures[own.side].get_or_insert(own.shown(error));
+                    self.failures[own.side].get_or_insert(error);
                 }
             }
         }
@@ -253,11 +259,11 @@ impl<G: Game> SeriesGame<G> {
     /// A game in which the game itself has failed would be no fair result.
     fn require_no_game_fault(&mut self) -> Result<(), Error> {
         let events = self.played.guard.events().take().into_iter();
-        let is_fault = |trace: &Trace| {
-            matches!(
-                trace,
-                Trace::GuardDrop { .. } | Trace::CallbackFailed { .. }
-            )
+        let is_fault = |trace: &Trace| match trace {
+            Trace::GuardDrop { channel, .. } | Trace::CallbackFailed { channel, .. } => {
+                !(self.is_between_strangers && *channel == Channel::GameError)
+            }
+            _ => false,
         };
         match events.filter_map(Event::into_trace).find(is_fault) {
             Some(fault) => {

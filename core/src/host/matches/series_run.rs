@@ -179,6 +179,11 @@ impl<G: Game> Series<G> {
         self.advance(Caller::Polls, Instant::now() + SLICE, &mut create)
     }
 
+    /// Whether [`Self::poll`] has something to do.
+    pub fn is_due(&self) -> bool {
+        self.runner.is_due()
+    }
+
     /// Calls `waker` when [`Self::poll`] has something to do. It takes the place of any earlier one.
     pub fn on_progress(&self, waker: Waker) {
         self.runner.wake_on_progress(waker);
@@ -340,6 +345,7 @@ impl<G: Game> Series<G> {
             max_ticks: self.setting.max_ticks(),
             deadline: self.deadline,
             owner: self.guest.unwrap_or_default(),
+            is_between_strangers: self.guest.is_some(),
             keeps_replay: reviewed.is_some() || matches!(self.keeping, Keeping::Replay(_)),
             reviewed,
         }

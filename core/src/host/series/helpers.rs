@@ -106,6 +106,10 @@ impl Helpers {
         }
     }
 
+    pub fn has_news(&self) -> bool {
+        self.state.lock().has_news
+    }
+
     /// The caller is about to look at everything.
     pub fn forget_news(&self) {
         self.state.lock().has_news = false;

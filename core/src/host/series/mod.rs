@@ -2,6 +2,7 @@
 
 mod csv;
 mod helpers;
+mod places;
 mod played;
 mod queue;
 mod request;

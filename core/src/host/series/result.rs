@@ -78,7 +78,7 @@ pub struct EntrantStanding {
     pub name: String,
     /// On the Elo scale, where the entrants' mean is 1500.
     pub rating: f64,
-    /// Its outcomes. Where it played several sides of a game, the best counts.
+    /// Its outcomes. Where entrants share out the sides of a game, it is its worst against another.
     #[serde(flatten)]
     pub counts: WinCounts,
     /// How its policies have run.

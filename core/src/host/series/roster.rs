@@ -18,6 +18,8 @@ pub(crate) enum RolePlayer {
         source: PendingSource,
         /// It is from the pool, so none of its text may reach anyone.
         is_private: bool,
+        /// Without one, its seats have the default.
+        mandate: Option<Mandate>,
     },
 }
 
@@ -26,8 +28,6 @@ pub(crate) struct Contestant {
     pub name: String,
     /// One for each of the manifest's roles.
     pub roles: Vec<RolePlayer>,
-    /// For the seats that its policies play. Without one, they have the default.
-    pub mandate: Option<Mandate>,
 }
 
 /// Who plays one seat of a game.
@@ -45,6 +45,7 @@ pub(crate) enum SeatPlayer {
 impl RolePlayer {
     /// `None` for a stored policy that is for another role.
     fn find(host: &HostContext, player: &Player, role: usize) -> Result<Option<Self>, Error> {
+        let mut mandate = None;
         let source = match player {
             Player::Bot(level) => {
                 let levels = 0..=host.manifest().opponents.len() - 1;
@@ -52,10 +53,13 @@ impl RolePlayer {
             }
             Player::Source(source) => Some(PendingSource::given(Ok(source.clone()))),
             Player::Refused(error) => Some(PendingSource::given(Err(error.clone().into()))),
-            Player::Commander { owner, id, version } => host
-                .require_library()?
-                .fetch_version(owner, id, role, *version)?
-                .map(PendingSource::stored),
+            Player::Commander { owner, id, version } => {
+                let library = host.require_library()?;
+                mandate = Some(library.mandate_of(owner, id)?);
+                library
+                    .fetch_version(owner, id, role, *version)?
+                    .map(PendingSource::stored)
+            }
             Player::Pool(id) => host
                 .require_library()?
                 .fetch_entry(id, role)?
@@ -63,7 +67,11 @@ impl RolePlayer {
         };
         policy_limits(host.manifest())?;
         let is_private = matches!(player, Player::Pool(_));
-        Ok(source.map(|source| Self::Policy { source, is_private }))
+        Ok(source.map(|source| Self::Policy {
+            source,
+            is_private,
+            mandate,
+        }))
     }
 }
 
@@ -80,7 +88,6 @@ impl Contestant {
         Ok(Self {
             name: entrant.name.clone(),
             roles: roles.into_iter().map(or_bot).collect(),
-            mandate: None,
         })
     }
 
@@ -120,7 +127,6 @@ impl Contestant {
         Self {
             name: name.into(),
             roles,
-            mandate: None,
         }
     }
 }
@@ -135,6 +141,7 @@ struct Unready {
     entrant: usize,
     role: usize,
     is_private: bool,
+    mandate: Option<Mandate>,
     stage: Stage,
     /// Its present work has been handed out.
     is_under_way: bool,
@@ -151,7 +158,6 @@ impl Unready {
 
 pub(crate) struct Roster {
     names: Vec<String>,
-    mandates: Vec<Option<Mandate>>,
     /// By entrant and role. It lacks those that are unready.
     players: Vec<Vec<Option<SeatPlayer>>>,
     unready: Vec<Unready>,
@@ -162,7 +168,6 @@ impl Roster {
     pub fn new(contestants: Vec<Contestant>, fuel: Option<u64>) -> Self {
         let mut roster = Self {
             names: Vec::new(),
-            mandates: Vec::new(),
             players: Vec::new(),
             unready: Vec::new(),
             fuel,
@@ -172,12 +177,17 @@ impl Roster {
             for (role, player) in contestant.roles.into_iter().enumerate() {
                 match player {
                     RolePlayer::Bot(level) => players.push(Some(SeatPlayer::Bot(level))),
-                    RolePlayer::Policy { source, is_private } => {
+                    RolePlayer::Policy {
+                        source,
+                        is_private,
+                        mandate,
+                    } => {
                         players.push(None);
                         roster.unready.push(Unready {
                             entrant,
                             role,
                             is_private,
+                            mandate,
                             stage: Stage::Fetching(source),
                             is_under_way: false,
                         });
@@ -185,7 +195,6 @@ impl Roster {
                 }
             }
             roster.names.push(contestant.name);
-            roster.mandates.push(contestant.mandate);
             roster.players.push(players);
         }
         roster
@@ -238,7 +247,7 @@ impl Roster {
         self.players[unready.entrant][unready.role] = Some(SeatPlayer::Policy {
             artifact,
             is_private: unready.is_private,
-            mandate: self.mandates[unready.entrant].clone(),
+            mandate: unready.mandate,
         });
         Ok(())
     }

@@ -193,6 +193,10 @@ impl<P: Stepwise<T>, T: Send + 'static> GameRunner<P, T> {
         self.helpers.start_workers();
     }
 
+    pub fn is_due(&self) -> bool {
+        self.helpers.has_news()
+    }
+
     /// `waker` takes the place of any earlier one.
     pub fn wake_on_progress(&self, waker: Waker) {
         self.helpers.wake_on_news(waker);

@@ -1,10 +1,10 @@
 //! Adds up the games of a series, in their order. Its size does not depend on how many there are.
 
-use std::cmp::Ordering;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexMap;
 
+use super::places::{Places, outcomes_by_entrant};
 use super::played::{PlayedOut, SideEnd};
 use super::result::{
     Comparison, EntrantStanding, HeadToHead, MetricSummary, ScenarioResult, SeriesEnd,
@@ -13,7 +13,7 @@ use super::result::{
 use super::schedule::Fixture;
 use crate::control::calls::{PolicyTotals, WinCounts};
 use crate::data::Value;
-use crate::model::{Error, ErrorCode, Outcome};
+use crate::model::{Error, ErrorCode};
 use crate::statistics::{Margin, Scores, Verdict, elo_ratings};
 
 /// For whole matches, and for each entrant.
@@ -110,18 +110,6 @@ pub(crate) struct Tally {
     metrics: Metrics,
 }
 
-/// For each entrant of a game, its best side.
-fn best_sides<'a>(fixture: &Fixture, played: &'a PlayedOut) -> BTreeMap<usize, &'a SideEnd> {
-    let mut best = BTreeMap::<usize, &SideEnd>::new();
-    for (entrant, side) in fixture.lineup.iter().zip(&played.sides) {
-        let known = best.entry(*entrant).or_insert(side);
-        if side.rank < known.rank {
-            *known = side;
-        }
-    }
-    best
-}
-
 impl Tally {
     pub fn new(names: Names, comparison: Option<Margin>) -> Self {
         let count = names.entrants.len();
@@ -148,14 +136,10 @@ impl Tally {
     /// Adds the games of one seed.
     pub fn add_set(&mut self, set: &[(Fixture, PlayedOut)]) -> Result<(), Error> {
         let mut in_set = BTreeMap::<(usize, usize), WinCounts>::new();
-        for places in self.places_in(set) {
-            for (own, own_place) in &places {
-                for (other, other_place) in places.iter().filter(|(other, _)| other != own) {
-                    let outcome = match own_place.cmp(other_place) {
-                        Ordering::Less => Outcome::Win,
-                        Ordering::Equal => Outcome::Draw,
-                        Ordering::Greater => Outcome::Loss,
-                    };
+        for entrants in self.meetings_in(set) {
+            for (own, own_places) in &entrants {
+                for (other, other_places) in entrants.iter().filter(|(other, _)| *other != own) {
+                    let outcome = own_places.against(other_places);
                     in_set.entry((*own, *other)).or_default().add(outcome);
                     self.meetings[*own][*other].counts.add(outcome);
                 }
@@ -168,20 +152,17 @@ impl Tally {
             .try_for_each(|(fixture, played)| self.add_game(fixture, played))
     }
 
-    /// For each time that entrants were measured against each other, their places. The lowest is the best.
-    fn places_in(&self, set: &[(Fixture, PlayedOut)]) -> Vec<Vec<(usize, u32)>> {
+    /// For each time that entrants were measured against each other, their places.
+    fn meetings_in(&self, set: &[(Fixture, PlayedOut)]) -> Vec<BTreeMap<usize, Places>> {
         // With one side they never meet, so their outcomes on the same seed are compared.
         if self.sides.len() == 1 {
-            let place = |(fixture, played): &(Fixture, PlayedOut)| {
-                let side = &played.sides[0];
-                let place = side.outcome as u32 + u32::from(side.failure.is_some());
-                (fixture.lineup[0], place)
+            let places = |(fixture, played): &(Fixture, PlayedOut)| {
+                (fixture.lineup[0], Places::alone(&played.sides[0]))
             };
-            return vec![set.iter().map(place).collect()];
+            return vec![set.iter().map(places).collect()];
         }
         let places = |(fixture, played): &(Fixture, PlayedOut)| {
-            let best = best_sides(fixture, played).into_iter();
-            best.map(|(entrant, side)| (entrant, side.rank)).collect()
+            Places::by_entrant(&fixture.lineup, &played.sides)
         };
         set.iter().map(places).collect()
     }
@@ -189,21 +170,25 @@ impl Tally {
     fn add_game(&mut self, fixture: &Fixture, played: &PlayedOut) -> Result<(), Error> {
         self.games += 1;
         self.unfinished += u64::from(!played.finished);
-        for (entrant, best) in best_sides(fixture, played) {
+        for (entrant, outcome) in outcomes_by_entrant(&fixture.lineup, &played.sides) {
             let tally = &mut self.entrants[entrant];
-            tally.counts.add(best.outcome);
+            tally.counts.add(outcome);
             let in_scenario = tally.by_scenario.entry(fixture.scenario).or_default();
-            in_scenario.add(best.outcome);
+            in_scenario.add(outcome);
         }
+        let mut failed = BTreeSet::new();
         let metrics = played.metrics.root();
         self.metrics.add(metrics.get("match"))?;
         for (position, side) in played.sides.iter().enumerate() {
             self.sides[position].add(side.outcome);
             let tally = &mut self.entrants[fixture.lineup[position]];
             let stats = side.policies.iter().map(|(_, stats)| stats);
-            tally
-                .totals
-                .add_game(fixture.number, stats, side.failure.as_ref());
+            // An entrant with several sides fails once in a game.
+            let failure = side
+                .failure
+                .as_ref()
+                .filter(|_| failed.insert(fixture.lineup[position]));
+            tally.totals.add_game(fixture.number, stats, failure);
             for team in &self.names.sides[position].1 {
                 let of_team = metrics.get("sides").and_then(|sides| sides.get(team));
                 tally.metrics.add(of_team)?;
@@ -228,16 +213,19 @@ impl Tally {
     fn comparison(&self) -> Option<Comparison> {
         let margin = self.comparison?;
         let results = self.head_to_head(1, 0);
-        Some(Comparison {
-            verdict: results.interval.verdict(margin),
-            results,
-        })
+        let verdict = match results.interval.verdict(margin) {
+            // Games that were cut short are drawn however unequal the entrants are.
+            Verdict::Equal if 2 * self.unfinished > self.games => Verdict::Unclear,
+            verdict => verdict,
+        };
+        Some(Comparison { verdict, results })
     }
 
-    /// Whether it is a comparison whose answer is clear.
+    /// Whether it is a comparison whose answer more games would not change.
     pub fn is_decided(&self) -> bool {
-        self.comparison()
-            .is_some_and(|comparison| comparison.verdict != Verdict::Unclear)
+        self.comparison.is_some_and(|margin| {
+            self.head_to_head(1, 0).interval.verdict(margin) != Verdict::Unclear
+        })
     }
 
     /// For each entrant, what it has taken from each other one.

@@ -3,7 +3,7 @@
 //! A shared store makes each atomically. Any other only keeps the order of its writes: each entry's copy of the
 //! match, then the ratings, and last the pairing. So a commit that a crash has cut short can be finished.
 
-use super::rating::{Rating, rate};
+use super::rating::{Rating, rate_in_groups};
 use crate::host::{Error, Outcome};
 use crate::library::ladder_records::{KEPT_MATCHES, KeptMatch, Pairing, RatingRecord, match_key};
 use crate::library::records::{self, Format};
@@ -66,12 +66,21 @@ fn rated(
         )
     };
     let before: Vec<_> = ratings.iter().zip(&result.entries).map(ranked).collect();
+    // Such a match says nothing of who is better.
+    let have_all_failed = result.entries.iter().all(|entry| entry.failed)
+        && before.iter().all(|(_, rank)| *rank == 1);
+    let after = if have_all_failed {
+        before.iter().map(|(rating, _)| *rating).collect()
+    } else {
+        rate_in_groups(&before)
+    };
     let entry = |(position, after): (usize, Rating)| {
         let own = &result.entries[position];
         LadderMatchEntry {
             policy_id: pairing.entries[position].clone(),
             points: own.points,
             outcome: match (before[position].1, count_of(&|points| points == own.points)) {
+                _ if have_all_failed => Outcome::Loss,
                 (1, 1) => Outcome::Win,
                 (1, _) => Outcome::Draw,
                 _ => Outcome::Loss,
@@ -88,7 +97,7 @@ fn rated(
         at,
         seed: pairing.seed,
         games: result.games,
-        entries: rate(&before).into_iter().enumerate().map(entry).collect(),
+        entries: after.into_iter().enumerate().map(entry).collect(),
     }
 }
 

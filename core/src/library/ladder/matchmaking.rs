@@ -1,5 +1,6 @@
 //! Finds this host its next match, and has the store take the result.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
@@ -8,6 +9,7 @@ use parking_lot::Mutex;
 use super::claims::{Claim, Claims, Rules};
 use super::counting::{MatchResult, Settlement, settle};
 use super::reading::Rankings;
+use super::rests::Rests;
 use crate::host::{BuiltPolicy, Error, ErrorCode, Warning};
 use crate::library::artifacts::CodeRef;
 use crate::library::ladder_records::Pairing;
@@ -44,6 +46,7 @@ pub(in crate::library) struct Matchmaker {
     rankings: Arc<Rankings>,
     /// By the hash of their code. The one that was used last is at the end.
     policies: Mutex<IndexMap<String, BuiltPolicy>>,
+    rests: Mutex<Rests>,
 }
 
 impl Matchmaker {
@@ -59,6 +62,7 @@ impl Matchmaker {
             claims,
             rankings,
             policies: Mutex::default(),
+            rests: Mutex::default(),
         }
     }
 
@@ -133,13 +137,30 @@ impl Matchmaker {
         Ok(None)
     }
 
+    /// Those with a match under way here, or an entry that rests. So one with slow entries cannot fill the host.
+    fn busy_publishers(&self) -> HashSet<String> {
+        let context = self.state.context();
+        let mut entries: Vec<_> = self
+            .rests
+            .lock()
+            .resting(context.clock.now())
+            .cloned()
+            .collect();
+        let locked = self.state.lock();
+        let pairings = locked.cache().ladder().pairings().values();
+        let own = pairings.filter(|pairing| pairing.host == context.host_id);
+        entries.extend(own.flat_map(|pairing| pairing.entries.iter().cloned()));
+        let publisher_of = |id: &String| locked.cache().pool().publisher_of(id).cloned();
+        entries.iter().filter_map(publisher_of).collect()
+    }
+
     fn pair(
         &self,
         tx: &mut Transactions,
         rules: &Rules,
     ) -> Result<Option<(Claim, Pairing)>, Error> {
         let size = rules.setting.sides().len().clamp(2, MAX_ENTRIES);
-        let Some(entries) = self.rankings.choose(size) else {
+        let Some(entries) = self.rankings.choose(size, &self.busy_publishers()) else {
             return Ok(None);
         };
         let pairing = Pairing {
@@ -216,6 +237,7 @@ impl Matchmaker {
     }
 
     pub fn count(&self, claim: Claim, pairing: Pairing, result: MatchResult) {
+        self.rests.lock().note_played_match(&pairing.entries);
         self.settle_later(claim, pairing.id, Some(result));
     }
 
@@ -231,6 +253,8 @@ impl Matchmaker {
             .context()
             .events
             .warn(Warning::LadderMatchDropped, text);
+        let now = self.state.context().clock.now();
+        self.rests.lock().note_dropped_match(&pairing.entries, now);
         self.rankings.note_dropped_match(&pairing.entries);
         self.settle_later(claim, pairing.id, None);
     }

@@ -9,6 +9,7 @@ mod matchmaking;
 mod pairing;
 mod rating;
 mod reading;
+mod rests;
 mod table;
 
 pub(super) use claims::{Claim, Claims, Rules};

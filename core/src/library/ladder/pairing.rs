@@ -1,5 +1,6 @@
 //! Chooses the entries of the next match.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::table::{Row, Table};
@@ -15,17 +16,35 @@ const NEIGHBOURS: usize = 4;
 
 type Chosen<'a> = (&'a Arc<str>, &'a Row);
 
+/// The entry at the position `drawn` by skill, or the nearest that fits.
+fn nearest<'a>(
+    table: &'a Table,
+    drawn: usize,
+    fits: impl Fn(&Chosen<'a>) -> bool,
+) -> Option<Chosen<'a>> {
+    // It passes only the entries of a few publishers, and their quota bounds how many those are.
+    let outwards =
+        (0..table.len()).flat_map(|step| [drawn.checked_sub(step), Some(drawn + step + 1)]);
+    outwards
+        .filter_map(|position| table.nth_by_skill(position?))
+        .find(fits)
+}
+
 /// The entry for which the match is played: a new one, or else the more uncertain of two.
-fn first<'a>(table: &'a Table, below: &mut impl FnMut(usize) -> usize) -> Option<Chosen<'a>> {
+fn first<'a>(
+    table: &'a Table,
+    is_free: impl Fn(&Chosen<'a>) -> bool,
+    below: &mut impl FnMut(usize) -> usize,
+) -> Option<Chosen<'a>> {
     let newest = (0..NEWEST).filter_map(|position| table.nth_by_tries(position));
     let newest: Vec<_> = newest
-        .filter(|(_, row)| row.tries < NEW_FOR_MATCHES)
+        .filter(|entry| entry.1.tries < NEW_FOR_MATCHES && is_free(entry))
         .collect();
     if !newest.is_empty() && below(2) == 0 {
         return Some(newest[below(newest.len())]);
     }
-    let one = table.nth_by_skill(below(table.len()))?;
-    let other = table.nth_by_skill(below(table.len()))?;
+    let one = nearest(table, below(table.len()), &is_free)?;
+    let other = nearest(table, below(table.len()), &is_free)?;
     let is_more_uncertain = one.1.rating.uncertainty() > other.1.rating.uncertainty();
     Some(if is_more_uncertain { one } else { other })
 }
@@ -34,33 +53,37 @@ fn first<'a>(table: &'a Table, below: &mut impl FnMut(usize) -> usize) -> Option
 fn opponent<'a>(
     table: &'a Table,
     chosen: &[Chosen<'a>],
+    is_free: impl Fn(&Chosen<'a>) -> bool,
     below: &mut impl FnMut(usize) -> usize,
 ) -> Option<Chosen<'a>> {
     let rating = chosen[0].1.rating;
     let reach = REACH * rating.uncertainty();
     let near = table.positions_of(rating.skill() - reach..rating.skill() + reach);
     let near = near.start.saturating_sub(NEIGHBOURS)..table.len().min(near.end + NEIGHBOURS);
-    let drawn = near.start + below(near.len());
-    // It passes only entries of the chosen publishers, and their quota bounds how many those are.
-    let outwards =
-        (0..table.len()).flat_map(|step| [drawn.checked_sub(step), Some(drawn + step + 1)]);
-    outwards
-        .filter_map(|position| table.nth_by_skill(position?))
-        .find(|(_, row)| chosen.iter().all(|(_, own)| own.publisher != row.publisher))
+    nearest(table, near.start + below(near.len()), |entry| {
+        is_free(entry)
+            && chosen
+                .iter()
+                .all(|(_, own)| own.publisher != entry.1.publisher)
+    })
 }
 
 /// Up to `size` entries, each of another publisher. `None` unless there are two. `below` gives a random number below its argument.
+///
+/// It leaves out all entries of the `busy` publishers.
 pub(super) fn choose(
     table: &Table,
     size: usize,
+    busy: &HashSet<String>,
     mut below: impl FnMut(usize) -> usize,
 ) -> Option<Vec<String>> {
     if table.len() < 2 {
         return None;
     }
-    let mut chosen = vec![first(table, &mut below)?];
+    let is_free = |(_, row): &Chosen<'_>| !busy.contains(&row.publisher);
+    let mut chosen = vec![first(table, is_free, &mut below)?];
     while chosen.len() < size
-        && let Some(next) = opponent(table, &chosen, &mut below)
+        && let Some(next) = opponent(table, &chosen, is_free, &mut below)
     {
         chosen.push(next);
     }
@@ -69,8 +92,6 @@ pub(super) fn choose(
 
 #[cfg(test)]
 mod tests {
-    use std::collections::HashSet;
-
     use twox_hash::XxHash3_64;
 
     use super::*;
@@ -102,7 +123,7 @@ mod tests {
         let mut below = seeded();
         let numbers = |ids: Vec<String>| ids.iter().map(|id| id.parse().unwrap()).collect();
         (0..4000)
-            .map(|_| numbers(choose(table, size, &mut below).unwrap()))
+            .map(|_| numbers(choose(table, size, &HashSet::new(), &mut below).unwrap()))
             .collect()
     }
 
@@ -114,7 +135,9 @@ mod tests {
                 assert_eq!([distinct.len(), chosen.len()], [size.min(publishers); 2]);
             }
         }
-        assert_eq!(choose(&settled(40, 1), 2, seeded()), None);
+        assert_eq!(choose(&settled(40, 1), 2, &HashSet::new(), seeded()), None);
+        let busy = HashSet::from(["0".into()]);
+        assert_eq!(choose(&settled(40, 2), 2, &busy, seeded()), None);
     }
 
     #[test]

@@ -5,6 +5,8 @@ use skillratings::weng_lin::{WengLinConfig, WengLinRating, weng_lin_multi_team};
 
 use crate::library::ladder_records::RatingRecord;
 
+const MAX_GROUP: usize = 4;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Rating(WengLinRating);
 
@@ -37,7 +39,7 @@ impl Rating {
 }
 
 /// The ratings after a match, from each entry's rating before it and its rank in it.
-pub(super) fn rate(entries: &[(Rating, usize)]) -> Vec<Rating> {
+fn rate(entries: &[(Rating, usize)]) -> Vec<Rating> {
     let teams: Vec<_> = entries
         .iter()
         .map(|(rating, rank)| {
@@ -51,6 +53,14 @@ pub(super) fn rate(entries: &[(Rating, usize)]) -> Vec<Rating> {
     rated.into_iter().flatten().map(Rating).collect()
 }
 
+/// As [`rate`], in groups of a few. The method takes each pair as separate evidence, so one large match would
+/// give ratings that are extreme and look certain.
+pub(super) fn rate_in_groups(entries: &[(Rating, usize)]) -> Vec<Rating> {
+    let (count, groups) = (entries.len(), entries.len().div_ceil(MAX_GROUP));
+    let group = |number: usize| &entries[count * number / groups..count * (number + 1) / groups];
+    (0..groups).map(group).flat_map(rate).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -61,6 +71,19 @@ mod tests {
         matches: Vec<Vec<(usize, usize)>>,
         /// Each entry's skill and uncertainty after all of them.
         ratings: Vec<(f64, f64)>,
+    }
+
+    #[test]
+    fn one_large_match_leaves_ratings_moderate_and_uncertain() {
+        for count in 2..=16 {
+            let entries: Vec<_> = (1..=count).map(|rank| (Rating::default(), rank)).collect();
+            let rated = rate_in_groups(&entries);
+            assert_eq!(rated.len(), count);
+            for rating in rated {
+                assert!((rating.skill() - 25.0).abs() < 8.0);
+                assert!((7.0..8.3).contains(&rating.uncertainty()));
+            }
+        }
     }
 
     #[test]

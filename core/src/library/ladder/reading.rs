@@ -1,6 +1,6 @@
 //! Keeps each role's table up with the cache, and reads standings and past matches.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use parking_lot::{Mutex, MutexGuard};
@@ -131,13 +131,13 @@ impl Rankings {
         Ok(self.caught_up())
     }
 
-    /// Up to `size` entries of one role, each of another publisher.
-    pub(super) fn choose(&self, size: usize) -> Option<Vec<String>> {
+    /// Up to `size` entries of one role, each of another publisher, and none of the `busy` ones.
+    pub(super) fn choose(&self, size: usize, busy: &HashSet<String>) -> Option<Vec<String>> {
         let below = |limit: usize| random_number() as usize % limit;
         let tables = self.caught_up();
         let (early, late) = tables.by_role.split_at(below(tables.by_role.len()));
         let mut roles = late.iter().chain(early);
-        roles.find_map(|table| choose(table, size, below))
+        roles.find_map(|table| choose(table, size, busy, below))
     }
 
     /// The role that all of `entries` can play now, if there is one.

@@ -8,7 +8,9 @@ use crate::host::series::{Contestant, RolePlayer};
 use crate::host::{
     Error, Game, Host, PRACTICE_SLICE, PendingSource, Series, SeriesPlan, SeriesRuns,
 };
-use crate::library::ladder::{Claim, Claims, EntryResult, MatchResult, Matchmaker, ReadyMatch};
+use crate::library::ladder::{
+    Claim, Claims, EntryResult, MatchResult, Matchmaker, ReadyMatch, Rules,
+};
 use crate::library::ladder_records::Pairing;
 use crate::library::state::SharedState;
 use crate::model::Millis;
@@ -32,6 +34,11 @@ pub(super) struct LadderGames<G> {
     /// No match is asked for before this time.
     next_at: Millis,
     pause: Millis,
+    /// The rules under which those two were set.
+    paced_for: Option<Arc<Rules>>,
+    /// With nothing to play it waits until then, or until the number of matches `under_way` changes.
+    idle_until: Millis,
+    under_way: u64,
 }
 
 impl<G> LadderGames<G> {
@@ -50,17 +57,46 @@ impl<G> LadderGames<G> {
             running: SeriesRuns::default(),
             next_at: f64::MIN,
             pause: FIRST_PAUSE_MS,
+            paced_for: None,
+            idle_until: f64::MIN,
+            under_way: 0,
         }
     }
 
     /// When it wants a poll, other than for work that wakes the lobby itself.
     pub fn next_at(&self) -> Option<Millis> {
         let is_only_waiting = self.asking.is_none() && self.claims.rules_for_next().is_some();
-        is_only_waiting.then_some(self.next_at)
+        is_only_waiting.then_some(self.next_at.max(self.idle_until))
     }
 
     fn wait(&mut self, delay: Millis) {
         self.next_at = self.next_at.max(self.state.context().clock.now() + delay);
+    }
+
+    /// A new start does not wait for the pace of the last one.
+    fn follow_new_rules(&mut self) {
+        let Some(rules) = self.claims.rules_for_next() else {
+            return;
+        };
+        if !self
+            .paced_for
+            .as_ref()
+            .is_some_and(|known| Arc::ptr_eq(known, &rules))
+        {
+            (self.next_at, self.pause) = (f64::MIN, FIRST_PAUSE_MS);
+            self.idle_until = f64::MIN;
+            self.paced_for = Some(rules);
+        }
+    }
+
+    fn follow_ended_matches(&mut self) {
+        // A match that ends during a search must still be news afterwards.
+        if self.asking.is_none() {
+            let under_way = self.claims.activity().under_way;
+            if under_way != std::mem::replace(&mut self.under_way, under_way) {
+                self.idle_until = f64::MIN;
+            }
+        }
     }
 
     fn wait_after_failure(&mut self) {
@@ -80,16 +116,18 @@ impl<G: Game> LadderGames<G> {
     pub fn advance(&mut self, create: CreateGame<'_, G>) {
         match self.asking.take_if(|task| task.is_ready()).map(Task::wait) {
             Some(Ok(Some(ready))) => self.start(ready),
-            Some(Ok(None)) => self.wait(IDLE_MS),
+            Some(Ok(None)) => self.idle_until = self.state.context().clock.now() + IDLE_MS,
             // The store or the matchmaker has told the game why.
             Some(Err(_)) => self.wait_after_failure(),
             None => {}
         }
         self.play(create);
+        self.follow_new_rules();
+        self.follow_ended_matches();
         let context = self.state.context();
         if self.asking.is_none()
             && let Some(rules) = self.claims.rules_for_next()
-            && context.clock.now() >= self.next_at
+            && context.clock.now() >= self.next_at.max(self.idle_until)
         {
             let asking = self.matchmaker.next_match(rules);
             asking.on_ready(context.events.waker());
@@ -111,6 +149,7 @@ impl<G: Game> LadderGames<G> {
             let player = RolePlayer::Policy {
                 source: PendingSource::given(Ok(policy.into())),
                 is_private: true,
+                mandate: None,
             };
             contestants.push(Contestant::in_one_role(
                 host,
