@@ -28,6 +28,11 @@ const KEPT_BUFFER_BYTES = 2 ** 22;
 const KEPT_KEYS = 4096;
 /** Longer strings are copied faster by Node than by a loop. */
 const SHORT_STRING = 48;
+/**
+ * Up to here, `in` looks for `toJSON`. Reading it is faster for the repeated objects of a long list, but
+ * far slower for the new hidden class that V8 gives many a spread object.
+ */
+const SMALL_VALUE_BYTES = 4096;
 /** The most whole numbers in one `INTS` operation. */
 const RUN_ITEMS = 1024;
 /** Room for any operation but a string's text. */
@@ -63,7 +68,8 @@ class Key {
 class Encoder {
   private bytes: Buffer = Buffer.allocUnsafeSlow(FIRST_BUFFER_BYTES);
   private view: DataView = new DataView(this.bytes.buffer);
-  /** The length of `bytes`, which V8 is slow to read from the buffer. */
+  /** The memory and the length of `bytes`, which V8 is slow to read from the buffer. */
+  private memory: ArrayBufferLike = this.bytes.buffer;
   private size: number = FIRST_BUFFER_BYTES;
   private at = 0;
   /** The core's limit, and the second byte of each UTF-16 unit, which may not count towards that. */
@@ -98,8 +104,8 @@ class Encoder {
         this.string(describe(error).slice(0, 1024));
       }
     }
-    const encoded = new Uint8Array(this.bytes.buffer, 0, this.at);
-    if (this.bytes.length > KEPT_BUFFER_BYTES) this.replaceBuffer(FIRST_BUFFER_BYTES, 0);
+    const encoded = new Uint8Array(this.memory, 0, this.at);
+    if (this.size > KEPT_BUFFER_BYTES) this.replaceBuffer(FIRST_BUFFER_BYTES, 0);
     if (this.keys.size > KEPT_KEYS) {
       this.keys = new Map();
       this.root = new Key(undefined);
@@ -117,6 +123,8 @@ class Encoder {
     )
       return value;
     if (this.strict !== undefined) return isPlain(value) ? value : null;
+    if (this.at < SMALL_VALUE_BYTES && typeof value === 'object' && !('toJSON' in value))
+      return value;
     const { toJSON } = value as { toJSON?: unknown };
     const data: unknown = typeof toJSON === 'function' ? toJSON.call(value, String(key)) : value;
     return typeof data === 'function' || typeof data === 'symbol'
@@ -304,6 +312,7 @@ class Encoder {
     const bytes = Buffer.allocUnsafeSlow(size);
     this.bytes.copy(bytes, 0, 0, keptBytes);
     this.bytes = bytes;
+    this.memory = bytes.buffer;
     this.size = size;
     this.view = new DataView(bytes.buffer);
   }
@@ -313,10 +322,7 @@ function isInt(value: unknown): value is number {
   return typeof value === 'number' && (value | 0) === value && !Object.is(value, -0);
 }
 
-/**
- * Whether JSON takes the primitive inside it. It reads no member, which is slow for the new hidden
- * class that V8 gives many a spread object.
- */
+/** Whether JSON takes the primitive inside it. It reads no member, which a new hidden class makes slow. */
 function isBoxed(value: object): boolean {
   const mayBe =
     value instanceof Number ||
