@@ -39,7 +39,7 @@ API_TEST_SOURCES := $(wildcard tests/c/api/*.[ch] tests/c/support/*.[ch]) $(CARD
 
 .PHONY: build demo demo-node cards test lint bench header engine check-engine rust node programs postgres clean
 .PHONY: install uninstall archive test-rebuilds cmake sdl2 skirmish soak lint-workflows bench-policies bench-guests extism
-.PHONY: node-types check-node-types bundler check-bundler clippy
+.PHONY: node-types check-node-types bundler check-bundler clippy lint-rust lint-rest
 .NOTPARALLEL:
 
 build: node
@@ -170,12 +170,17 @@ clippy:
 	cargo clippy $(CARGO_FLAGS) --all-targets -- -D warnings
 	core/guest/build.sh --lint
 
-lint: clippy lint-workflows check-node-types node bench-guests $(addprefix $(C_OUT)/,bench bench_extism bench_first bench_frames bench_host bench_limits bench_mcp bench_series soak)
+lint: lint-rust lint-rest
+
+# This half changes nothing that the tests use, so CI runs it beside them.
+lint-rust: clippy
+	tests/fuzz/build.sh --lint
+
+lint-rest: lint-workflows check-node-types node bench-guests $(addprefix $(C_OUT)/,bench bench_extism bench_first bench_frames bench_host bench_limits bench_mcp bench_series soak)
 	cargo fmt --all --check
 	rustfmt --edition 2024 --check core/guest/src/lib.rs core/bundler/src/lib.rs core/bundler/js-sys/lib.rs \
 		examples/policies/rust/src/lib.rs tests/cases/stock/rust/src/lib.rs
 	core/bundler/build.sh --lint
-	tests/fuzz/build.sh --lint
 	scripts/check-platforms.sh
 	npm run --silent lint
 

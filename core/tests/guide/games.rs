@@ -14,6 +14,7 @@ pub fn arena() -> Value {
         .unwrap()
         .json;
     game["control"]["pool"] = json!({"maxPublishedPerPrincipal": 3});
+    game["control"]["ladder"] = json!({});
     game
 }
 

@@ -136,6 +136,7 @@ fn every_game_has_plain_roots_within_the_budget() {
                 "game_skill",
                 "policy_status",
                 "policy_review",
+                "ladder_status",
             ];
             assert_eq!(annotations["readOnlyHint"], reads.contains(name));
             assert_eq!(annotations["openWorldHint"], false);
@@ -273,6 +274,8 @@ fn outputs_accept_every_kind_of_result() {
             {"tick": 2, "logs": ["a"], "intents": [{"intent": "cut", "ack": {"ok": true}}], "observation": 1},
         ]}],
         "pool_publish": [{"policyId": "pol_123456789"}, {"ok": false, "approval": approval}],
+        "ladder_status": [{"size": 0, "top": [], "entries": [], "matches": []}],
+        "ladder_withdraw": [{"policyId": "pol_123456789"}],
         "game_say": [{"ok": true, "tick": 0}],
     });
     for tool in guide.tools() {

@@ -30,7 +30,7 @@ fn each_default_has_its_value() {
                 "maxArtifactBytes": 700_000, "maxIntentsPerCall": 64, "maxLogLines": 16, "maxLogLineBytes": 256,
             },
             "stream": {"maxHz": 20, "intentsPerTick": 64},
-            "practice": {"maxTicks": 100_000, "concurrent": 1},
+            "practice": {"maxTicks": 100_000, "concurrent": 1, "maxGames": 400},
             "pool": {"maxPublishedPerPrincipal": 10},
             "chat": {"maxTellChars": 500, "maxSayChars": 280},
         },

@@ -68,7 +68,7 @@ pub fn game() -> Value {
                 "maxArtifactBytes": 65_536, "maxIntentsPerCall": 16, "maxLogLines": 4, "maxLogLineBytes": 200,
             },
             "stream": {"maxHz": 1, "intentsPerTick": 2},
-            "practice": {"maxTicks": 1000, "concurrent": 1},
+            "practice": {"maxTicks": 1000, "concurrent": 1, "maxGames": 400},
             "pool": {"maxPublishedPerPrincipal": 3},
             "chat": {"maxTellChars": 100, "maxSayChars": 100, "ping": flag()},
             "pausable": {"maxPauseSeconds": 60},

@@ -25,7 +25,7 @@ const NAMES: [&str; 2] = ["baseline", "candidate"];
 
 fn own(origin: &PracticeOrigin, source: PendingSource) -> RolePlayer {
     RolePlayer::Policy {
-        source,
+        source: Box::new(source),
         is_private: false,
         mandate: Some(origin.mandate.clone()),
     }
@@ -82,7 +82,7 @@ fn baseline_of(
                 .fetch_entry(id, origin.seat.role)?
                 .ok_or_else(not_offered)?;
             Ok(RolePlayer::Policy {
-                source: PendingSource::stored(fetch),
+                source: Box::new(PendingSource::stored(fetch)),
                 is_private: true,
                 mandate: None,
             })

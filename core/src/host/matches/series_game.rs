@@ -287,7 +287,7 @@ impl<G: Game> SeriesGame<G> {
         }
         let is_finished = self.played.is_over() || self.is_decided_by_failures();
         if is_finished || self.ticks_left == 0 || self.rounds_in_tick >= MAX_ROUNDS_IN_A_TICK {
-            return Ok(Some(GameEnd::Played(self.conclude(is_finished)?)));
+            return Ok(Some(GameEnd::Played(Box::new(self.conclude(is_finished)?))));
         }
         let is_late = self
             .deadline

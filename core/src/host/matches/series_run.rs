@@ -43,7 +43,7 @@ enum Keeping {
     FirstLoss {
         entrant: usize,
         role: usize,
-        found: Option<PlayedGame>,
+        found: Option<Box<PlayedGame>>,
     },
 }
 
@@ -234,7 +234,7 @@ impl<G: Game> Series<G> {
 
     pub(crate) fn take_first_loss(&mut self) -> Option<PlayedGame> {
         match &mut self.keeping {
-            Keeping::FirstLoss { found, .. } => found.take(),
+            Keeping::FirstLoss { found, .. } => found.take().map(|found| *found),
             _ => None,
         }
     }
@@ -290,7 +290,7 @@ impl<G: Game> Series<G> {
             others -= 1;
             let fixture = self.schedule.fixture(number);
             match end.map_err(|error| in_game(&fixture, error))? {
-                GameEnd::Played(played) => self.queue.end(number, (fixture, played)),
+                GameEnd::Played(played) => self.queue.end(number, (fixture, *played)),
                 GameEnd::HostFault(_) if self.queue.put_back(number, others) => {}
                 GameEnd::HostFault(fault) => return Err(in_game(&fixture, fault.into())),
                 GameEnd::OutOfTime => self.cancel(),
@@ -381,7 +381,7 @@ impl<G: Game> Series<G> {
                     ..
                 },
                 _,
-            ) => *found = played.review,
+            ) => *found = played.review.map(Box::new),
             (Keeping::Replay(kept), Some(replay)) => {
                 let mut policies = Vec::new();
                 for (end, side) in played.sides.into_iter().zip(&record.sides) {

@@ -10,7 +10,7 @@ use crate::model::{Outcome, Seat};
 use crate::sandbox::PolicyError;
 
 pub(crate) enum GameEnd {
-    Played(PlayedOut),
+    Played(Box<PlayedOut>),
     /// The host failed a policy, so the game says nothing about its entrants.
     HostFault(PolicyError),
     /// The series had no more time for it.

@@ -15,7 +15,7 @@ use crate::sandbox::{Artifact, PolicyError};
 pub(crate) enum RolePlayer {
     Bot(usize),
     Policy {
-        source: PendingSource,
+        source: Box<PendingSource>,
         /// It is from the pool, so none of its text may reach anyone.
         is_private: bool,
         /// Without one, its seats have the default.
@@ -68,7 +68,7 @@ impl RolePlayer {
         policy_limits(host.manifest())?;
         let is_private = matches!(player, Player::Pool(_));
         Ok(source.map(|source| Self::Policy {
-            source,
+            source: Box::new(source),
             is_private,
             mandate,
         }))
@@ -188,7 +188,7 @@ impl Roster {
                             role,
                             is_private,
                             mandate,
-                            stage: Stage::Fetching(source),
+                            stage: Stage::Fetching(*source),
                             is_under_way: false,
                         });
                     }

@@ -147,7 +147,7 @@ impl<G: Game> LadderGames<G> {
         let mut contestants = Vec::new();
         for (id, policy) in pairing.entries.iter().zip(policies) {
             let player = RolePlayer::Policy {
-                source: PendingSource::given(Ok(policy.into())),
+                source: Box::new(PendingSource::given(Ok(policy.into()))),
                 is_private: true,
                 mandate: None,
             };
