@@ -39,7 +39,7 @@ API_TEST_SOURCES := $(wildcard tests/c/api/*.[ch] tests/c/support/*.[ch]) $(CARD
 
 .PHONY: build demo demo-node cards test lint bench header engine check-engine rust node programs postgres clean
 .PHONY: install uninstall archive test-rebuilds cmake sdl2 skirmish soak lint-workflows bench-policies bench-guests extism
-.PHONY: node-types check-node-types bundler check-bundler clippy lint-rust lint-rest
+.PHONY: node-types check-node-types bundler check-bundler clippy lint-rust lint-rest test-computing
 .NOTPARALLEL:
 
 build: node
@@ -145,7 +145,10 @@ sdl2:
 extism:
 	bash -c 'root=$$PWD && . scripts/tools.sh && need_extism'
 
-# Node's tests leave a core idle, so CI names targets to make meanwhile. They must not change what the tests use.
+# Node's tests leave a core idle. It takes those that only compute, and any targets that CI names, which must not
+# change what the tests use.
+COMPUTING_TESTS := $(patsubst %,tests/compiler/%.test.mjs,cases generated json passes whole-numbers)
+OTHER_TESTS := $(filter-out $(COMPUTING_TESTS),$(wildcard node/test/*/*.test.mjs tests/*/*.test.mjs))
 MEANWHILE :=
 test: node_modules/.package-lock.json postgres cmake sdl2
 	cargo test $(CARGO_FLAGS)
@@ -155,8 +158,12 @@ test: node_modules/.package-lock.json postgres cmake sdl2
 	$(C_OUT)/api_test
 	$(MAKE) --no-print-directory test-released
 	npx tsc -p node/test/types
-	$(if $(MEANWHILE),nice -n 19 make --old-file=rust $(MEANWHILE),true) & other=$$!; \
-		node --test node/test/*/*.test.mjs tests/*/*.test.mjs; status=$$?; wait $$other && exit $$status
+	nice -n 19 make --no-print-directory --old-file=rust $(MEANWHILE) test-computing & other=$$!; \
+		node --test $(OTHER_TESTS); status=$$?; wait $$other && exit $$status
+
+# Its output comes in one piece, so that it does not mix with that of the other tests.
+test-computing:
+	@report=$$(node --test $(COMPUTING_TESTS)); status=$$?; printf '%s\n' "$$report"; exit $$status
 
 # The routes that build from a git URL. They borrow this checkout's compiled dependencies.
 test-rebuilds: node_modules/.package-lock.json cmake
@@ -173,10 +180,10 @@ clippy:
 lint: lint-rust lint-rest
 
 # This half changes nothing that the tests use, so CI runs it beside them.
-lint-rust: clippy
+lint-rust: clippy check-node-types
 	tests/fuzz/build.sh --lint
 
-lint-rest: lint-workflows check-node-types node bench-guests $(addprefix $(C_OUT)/,bench bench_extism bench_first bench_frames bench_host bench_limits bench_mcp bench_series soak)
+lint-rest: lint-workflows node bench-guests $(addprefix $(C_OUT)/,bench bench_extism bench_first bench_frames bench_host bench_limits bench_mcp bench_series soak)
 	cargo fmt --all --check
 	rustfmt --edition 2024 --check core/guest/src/lib.rs core/bundler/src/lib.rs core/bundler/js-sys/lib.rs \
 		examples/policies/rust/src/lib.rs tests/cases/stock/rust/src/lib.rs
