@@ -5,8 +5,8 @@
 pub use crate::control::calls::{ErrorInGame, PolicyCost, PolicyTotals, WinCounts};
 pub use crate::host::Series;
 pub use crate::host::series::{
-    Comparison, Entrant, EntrantStanding, GameCount, HeadToHead, MetricSummary, Player,
-    ReplayedGame, ReplayedPolicy, Scenario, ScenarioResult, SeriesEnd, SeriesGameRecord,
+    Comparison, Entrant, EntrantStanding, GameCount, GameSetting, HeadToHead, MetricSummary,
+    Player, ReplayedGame, ReplayedPolicy, Scenario, ScenarioResult, SeriesEnd, SeriesGameRecord,
     SeriesProgress, SeriesRequest, SeriesResult, SeriesTable, SideRecord, SideResult, TickLimit,
 };
 pub use crate::statistics::{Interval, Margin, Verdict};

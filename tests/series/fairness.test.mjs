@@ -17,8 +17,8 @@ async function ladderOf(context, artifacts, Game = Arena) {
   const [ids, owners, warnings] = [[], [], []];
   host.onTrace((trace) => warnings.push(trace));
   await host.ready;
-  for (const [index, artifact] of artifacts.entries()) {
-    const owner = `owner-no-${index}`;
+  async function enter(artifact) {
+    const owner = `owner-no-${ids.length}`;
     await host.commanders.ensure(owner);
     const identity = {
       name: 'Ada',
@@ -31,8 +31,9 @@ async function ladderOf(context, artifacts, Game = Arena) {
     ids.push((await host.commanders.publish(owner, id, 'captain')).policyId);
     owners.push({ owner, id });
   }
+  for (const artifact of artifacts) await enter(artifact);
   const counted = (matches) => eventually(() => host.ladder.activity().counted >= matches);
-  return { host, ladder: host.ladder, ids, owners, warnings, counted };
+  return { host, ladder: host.ladder, ids, owners, warnings, counted, enter };
 }
 
 const USUAL = [risky(0.2), risky(0.3), risky(0.4)];
@@ -67,10 +68,22 @@ test('an entry that breaks the game sits out, and the others go on', async (cont
 });
 
 test('a match that goes on and on takes only one place', async (context) => {
-  const { ladder, counted } = await ladderOf(context, [risky(0), risky(0), ...USUAL]);
+  // The first match has only the two that never give up to choose from.
+  const { ladder, ids, counted, enter } = await ladderOf(context, [risky(0), risky(0)]);
   await ladder.start({ maxTicks: 1e9, matchesAtOnce: 2 });
+  await eventually(() => ladder.activity().underWay === 1);
+  for (const artifact of USUAL) await enter(artifact);
   await counted(60);
-  assert.ok(ladder.activity().underWay > 0);
+  const played = ids.map(ladder.entry).map(({ wins, draws, losses }) => wins + draws + losses > 0);
+  assert.deepEqual(played, [false, false, true, true, true]);
+});
+
+test("a ladder's fuel limits its entries", async (context) => {
+  const costly = risky(0, 'for (let step = 0; step < 20000; step++);');
+  const { ladder, ids, counted } = await ladderOf(context, [costly, risky(0.5)]);
+  await ladder.start({ ...LADDER, fuel: 100_000 });
+  await counted(1);
+  assert.deepEqual([ladder.entry(ids[0]).wins, ladder.entry(ids[1]).losses], [0, 0]);
 });
 
 test('entries that all fail lose, and gain no rating', async (context) => {

@@ -6,7 +6,8 @@ import { setTimeout } from 'node:timers/promises';
 import { defineManifest } from 'playerthree/manifest';
 import { t } from 'playerthree/schema';
 import { runSeries } from 'playerthree/series';
-import { js } from '../support/entrants.mjs';
+import { arenaDefinition } from '../support/arena.mjs';
+import { captain, js, risky } from '../support/entrants.mjs';
 
 /** Teams take 1 to 3 stones in turn, and whoever takes the last one wins. */
 const nim = {
@@ -77,6 +78,34 @@ test('a turn-based game is played in each scenario, from each side', async () =>
     games: 6,
   });
   assert.deepEqual([standings[0].name, standings[0].wins], ['perfect', 6]);
+});
+
+test('an entrant plays every team of its alliance', async () => {
+  const alliances = { pair: ['red', 'green'], lone: ['blue'] };
+  // Each team gives up on its first call, or never.
+  const entrants = [captain('stays', risky(0)), captain('leaves', risky(1))];
+  const seen = [];
+  const { standings } = await runSeries(arenaDefinition(), {
+    entrants,
+    games: 2,
+    alliances,
+    maxTicks: 50,
+    onGame: ({ sides }) =>
+      seen.push(sides.map((side) => `${side.side} ${side.entrant} ${side.rank}`)),
+  });
+  assert.deepEqual(seen.flat().sort(), [
+    'lone leaves 2',
+    'lone stays 1',
+    'pair leaves 2',
+    'pair stays 1',
+  ]);
+  assert.deepEqual(
+    standings.map(({ name, losses }) => [name, losses]),
+    [
+      ['stays', 0],
+      ['leaves', 2],
+    ],
+  );
 });
 
 test('each role of an entrant can have its own player', async () => {

@@ -88,6 +88,7 @@ impl ErrorCode {
             invalid: None,
             stack: Vec::new(),
             tick: None,
+            is_over_hang_guard: false,
         }
     }
 }
@@ -165,6 +166,9 @@ pub struct Error {
     /// For a policy's own fault, as in [`PolicyError::tick`].
     #[serde(skip)]
     pub tick: Option<u64>,
+    /// As in [`PolicyError`].
+    #[serde(skip)]
+    pub(crate) is_over_hang_guard: bool,
 }
 
 impl Error {
@@ -188,6 +192,7 @@ impl Error {
                 message: self.message,
                 stack: self.stack,
                 tick: self.tick,
+                is_over_hang_guard: self.is_over_hang_guard,
             }),
             _ => Err(self),
         }
@@ -233,6 +238,7 @@ impl From<Invalid> for Error {
             invalid: Some(Box::new(invalid)),
             stack: Vec::new(),
             tick: None,
+            is_over_hang_guard: false,
         }
     }
 }
@@ -245,6 +251,7 @@ impl From<PolicyError> for Error {
             invalid: None,
             stack: error.stack,
             tick: error.tick,
+            is_over_hang_guard: error.is_over_hang_guard,
         }
     }
 }

@@ -7,9 +7,6 @@ use serde::{Deserialize, Serialize};
 use super::MESSAGE_MAX_BYTES;
 use crate::data::DataError;
 
-/// How the message of a timeout says that the wall clock ran out, and not the budget.
-pub(super) const HANG_GUARD: &str = "over the hang guard";
-
 /// The failures of the Policy ABI.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -83,6 +80,7 @@ impl PolicyCode {
             message,
             stack: Vec::new(),
             tick: None,
+            is_over_hang_guard: false,
         }
     }
 }
@@ -102,6 +100,9 @@ pub struct PolicyError {
     /// For a call in a match, in practice or in a probe, the tick of its observation.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tick: Option<u64>,
+    /// It ran out of wall time and not of its budget, because the machine left it waiting.
+    #[serde(skip)]
+    pub(crate) is_over_hang_guard: bool,
 }
 
 impl PolicyError {
@@ -116,29 +117,17 @@ impl PolicyError {
         code.because(format_args!("{name}: {fault}"))
     }
 
-    /// A policy's own text comes only later in the message, so it cannot pass for this.
-    fn is_over_hang_guard(&self) -> bool {
-        self.code == PolicyCode::Timeout && self.message.starts_with(HANG_GUARD)
-    }
-
     /// The host's own fault, if it failed, or left the policy waiting until its hang guard ran out.
     pub(crate) fn host_fault(&self) -> Option<Self> {
-        if self.is_over_hang_guard() {
-            return Some(Self::host(format_args!(
-                "a policy was kept waiting, {HANG_GUARD}"
-            )));
+        if self.is_over_hang_guard {
+            return Some(Self::host("a policy was kept waiting, over the hang guard"));
         }
         (self.code == PolicyCode::HostError).then(|| Self::host(&self.message))
     }
 
     /// Removes all that may be the policy's own text.
     pub(crate) fn redact(&mut self) {
-        let kept = if self.is_over_hang_guard() {
-            HANG_GUARD
-        } else {
-            ""
-        };
-        self.message = kept.into();
+        self.message.clear();
         self.stack.clear();
     }
 

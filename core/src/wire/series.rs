@@ -10,7 +10,7 @@ use crate::library::LadderConfig;
 use crate::manifest::Manifest;
 use crate::model::{Arg, Error};
 use crate::schema::SchemaCode;
-use crate::series::{Entrant, Margin, Player, Scenario, SeriesRequest};
+use crate::series::{Entrant, GameSetting, Margin, Player, Scenario, SeriesRequest};
 
 shapes! {
     const SERIES_REQUEST = SeriesRequest {
@@ -85,6 +85,8 @@ shapes! {
         Optional matchesAtOnce: "number",
         /// The most that this host starts. Without it, a match starts whenever there is room.
         Optional matchesPerMinute: "number",
+        /// Laid over the host's `matchOptions`. Give this or `scenarios`.
+        Optional options: "MatchOptionsOf<M>",
         /// Each match plays all of them.
         Optional scenarios: "readonly Scenario[]",
         Optional teams: "readonly TeamOf<M>[]",
@@ -94,6 +96,8 @@ shapes! {
         Optional allies: "OpponentOf<M>",
         /// The teams that still play then draw. The default is 100,000.
         Optional maxTicks: "number",
+        /// Counted work for each policy call. The default is the host's.
+        Optional fuel: "number",
     }
 }
 
@@ -183,21 +187,12 @@ pub fn series_request(manifest: &Manifest, given: Value<'_>) -> Result<SeriesReq
         .get("entrants")
         .list(MAX_ENTRANTS, |one| entrant(manifest, one))?;
     let usual = SeriesRequest::new(entrants, given.get("games").bounded()?);
-    let shared = shared_options(manifest, &given)?;
     Ok(SeriesRequest {
         seed: given
             .get("seed")
             .optional(Arg::count)?
             .unwrap_or(usual.seed),
-        options: unchecked(&given.get("options")),
-        scenarios: shared.scenarios,
-        teams: shared.teams,
-        alliances: shared.alliances,
-        allies: shared.allies,
-        max_ticks: shared.max_ticks,
-        fuel: given
-            .get("fuel")
-            .optional(|fuel| fuel.int(crate::limits::FUEL))?,
+        setting: setting(manifest, &given)?,
         compare: given.get("compare").optional(margin)?.flatten(),
         ..usual
     })
@@ -209,8 +204,9 @@ pub fn game_number(given: Value<'_>) -> Result<u64, Error> {
 }
 
 /// The members that a series and the ladder both have.
-fn shared_options(manifest: &Manifest, given: &Arg<'_>) -> Result<LadderConfig, Error> {
-    Ok(LadderConfig {
+fn setting(manifest: &Manifest, given: &Arg<'_>) -> Result<GameSetting, Error> {
+    Ok(GameSetting {
+        options: unchecked(&given.get("options")),
         scenarios: scenarios(&given.get("scenarios"))?,
         teams: given
             .get("teams")
@@ -225,7 +221,9 @@ fn shared_options(manifest: &Manifest, given: &Arg<'_>) -> Result<LadderConfig, 
             .get("maxTicks")
             .optional(Arg::bounded)?
             .unwrap_or_default(),
-        ..LadderConfig::default()
+        fuel: given
+            .get("fuel")
+            .optional(|fuel| fuel.int(crate::limits::FUEL))?,
     })
 }
 
@@ -233,6 +231,6 @@ pub(super) fn ladder_config(manifest: &Manifest, given: &Arg<'_>) -> Result<Ladd
     Ok(LadderConfig {
         matches_at_once: given.get("matchesAtOnce").optional(Arg::bounded)?,
         matches_per_minute: given.get("matchesPerMinute").optional(Arg::bounded)?,
-        ..shared_options(manifest, given)?
+        setting: setting(manifest, given)?,
     })
 }

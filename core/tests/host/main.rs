@@ -7,5 +7,6 @@ mod lifecycle;
 mod pipeline;
 mod restarts;
 mod rounds;
+mod series;
 mod turns;
 mod typed;

@@ -364,6 +364,8 @@ export type LadderOptions<M extends AnyManifest = AnyManifest> = {
   matchesAtOnce?: number;
   /** The most that this host starts. Without it, a match starts whenever there is room. */
   matchesPerMinute?: number;
+  /** Laid over the host's `matchOptions`. Give this or `scenarios`. */
+  options?: MatchOptionsOf<M>;
   /** Each match plays all of them. */
   scenarios?: readonly Scenario<M>[];
   teams?: readonly TeamOf<M>[];
@@ -373,6 +375,8 @@ export type LadderOptions<M extends AnyManifest = AnyManifest> = {
   allies?: OpponentOf<M>;
   /** The teams that still play then draw. The default is 100,000. */
   maxTicks?: number;
+  /** Counted work for each policy call. The default is the host's. */
+  fuel?: number;
 };
 
 /** What an agent is told while its match is held, or while it has none. */

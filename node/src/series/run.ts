@@ -13,17 +13,20 @@ import type * as types from './types.js';
 
 type Hooks = Pick<types.SeriesRequest, 'onProgress' | 'onGame' | 'signal'>;
 
-async function bind(source: types.SeriesSource): Promise<BoundDefinition> {
+async function bind<M extends AnyManifest>(
+  source: types.SeriesSource<M>,
+): Promise<BoundDefinition> {
   if (typeof source !== 'object' || source === null)
     throw new PlayerThreeError('invalid', undefined, 'a series needs a definition or a host');
-  if (!('createMatch' in source)) return new BoundDefinition(source as GameDefinition, {});
+  if (!('createMatch' in source))
+    return new BoundDefinition(source as unknown as GameDefinition, {});
   const library = libraryOf(source);
   await library.ready;
   return library.definition;
 }
 
 /** What is malformed stays as it is, for the core to name. */
-function withTextArtifacts(entrant: types.Entrant): unknown {
+function entrantWithTextCode(entrant: types.Entrant): unknown {
   if (typeof entrant?.roles !== 'object' || entrant.roles === null)
     return withTextArtifact(entrant);
   const roles = Object.entries(entrant.roles).map(([role, player]) => [
@@ -65,42 +68,41 @@ async function playOut(
   }
 }
 
-/** Plays the series, or only its game with the encoded number `only`, and gives what `read` makes of it. */
-async function play<Result>(
-  source: types.SeriesSource,
-  given: types.SeriesRequest,
-  only: Uint8Array | undefined,
-  read: (series: NativeSeries) => Result,
-): Promise<Result> {
-  const { onProgress, onGame, signal, entrants, ...request } = given ?? {};
-  const encoded = encodeOwn({
+/** The request without what only JavaScript can hold. */
+function encodeRequest<M extends AnyManifest>(given: types.SeriesRequest<M>): Uint8Array {
+  const {
+    onProgress: _progress,
+    onGame: _game,
+    signal: _signal,
+    entrants,
+    ...request
+  } = given ?? {};
+  return encodeOwn({
     ...request,
-    entrants: Array.isArray(entrants) ? entrants.map(withTextArtifacts) : entrants,
+    entrants: Array.isArray(entrants) ? entrants.map(entrantWithTextCode) : entrants,
   });
-  const game = await bind(source);
-  const series = translated(() => new native.Series(game.host, game.callback, encoded, only));
-  try {
-    await playOut(game, series, only === undefined ? { onProgress, onGame, signal } : {});
-    return read(series);
-  } finally {
-    series.close();
-  }
 }
 
 /**
  * Plays entrants against each other without a clock, with each seed from every side. An entrant that
  * fails loses. It rejects if the request is faulty, or if the game throws.
  */
-export function runSeries<M extends AnyManifest>(
+export async function runSeries<M extends AnyManifest>(
   source: types.SeriesSource<M>,
   request: types.SeriesRequest<NoInfer<M>>,
 ): Promise<types.SeriesResult> {
-  return play(source as never, request as never, undefined, (series) => {
+  const encoded = encodeRequest(request);
+  const game = await bind(source);
+  const series = translated(() => new native.Series(game.host, game.callback, encoded));
+  try {
+    await playOut(game, series, request);
     const tables = series.result();
     const toCsv = (table = 'standings'): string => translated(() => tables.csv(String(table)));
     const result = JSON.parse(tables.json()) as types.SeriesResult;
     return Object.defineProperty(result, 'toCsv', { value: toCsv });
-  });
+  } finally {
+    series.close();
+  }
 }
 
 /** Plays the game `number` of a series again, from 0, and gives its replay and its policies' logs. */
@@ -109,8 +111,14 @@ export async function replaySeriesGame<M extends AnyManifest>(
   request: types.SeriesRequest<NoInfer<M>>,
   number: number,
 ): Promise<types.ReplayedGame<M>> {
+  const encoded = encodeRequest(request);
+  const game = await bind(source);
   const only = encodeOwn(number ?? null);
-  return play(source as never, request as never, only, (series) =>
-    JSON.parse(series.replayedGame()),
-  );
+  const series = translated(() => new native.Series(game.host, game.callback, encoded, only));
+  try {
+    await playOut(game, series, {});
+    return JSON.parse(series.replayedGame()) as types.ReplayedGame<M>;
+  } finally {
+    series.close();
+  }
 }

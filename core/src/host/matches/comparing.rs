@@ -12,9 +12,7 @@ use crate::host::context::HostContext;
 use crate::host::game::Game;
 use crate::host::pending_source::{PendingSource, PracticeAuthor};
 use crate::host::played::Reviewer;
-use crate::host::series::{
-    Contestant, GameCount, RolePlayer, SeriesEnd, SeriesRequest, Setting, TickLimit,
-};
+use crate::host::series::{Contestant, GameSetting, RolePlayer, SeriesEnd, Setting, TickLimit};
 use crate::model::{ArgPath, Bounded, Error, True, random_number};
 use crate::schema::SchemaCode;
 use crate::statistics::Margin;
@@ -95,16 +93,18 @@ fn setting_of(
     origin: &PracticeOrigin,
     request: &ComparisonRequest,
 ) -> Result<Setting, Error> {
-    let mut shared = SeriesRequest::new(Vec::new(), GameCount::new(request.games.max(1))?);
-    shared.max_ticks = TickLimit::new(request.check(host.manifest())?)?;
-    shared.teams.clone_from(&origin.config.teams);
-    shared.alliances.clone_from(&origin.config.alliances);
-    shared.allies = match request.baseline {
-        Baseline::Bot(level) => request.allies.or(Some(level)),
-        _ => request.allies,
+    let setting = GameSetting {
+        max_ticks: TickLimit::new(request.check(host.manifest())?)?,
+        teams: origin.config.teams.clone(),
+        alliances: origin.config.alliances.clone(),
+        allies: match request.baseline {
+            Baseline::Bot(level) => request.allies.or(Some(level)),
+            _ => request.allies,
+        },
+        options: request.options.clone().or(origin.config.options.clone()),
+        ..GameSetting::default()
     };
-    shared.options = request.options.clone().or(origin.config.options.clone());
-    Setting::of(host, &shared)
+    Setting::of(host, &setting)
 }
 
 /// `origin` must have an author.

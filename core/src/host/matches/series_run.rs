@@ -67,8 +67,8 @@ pub struct Series<G> {
 
 impl SeriesPlan {
     pub fn of(host: &HostContext, request: &SeriesRequest) -> Result<Self, Error> {
-        let setting = Setting::of(host, request)?;
-        request.check_entrants(setting.sides().len())?;
+        let setting = Setting::of(host, &request.setting)?;
+        request.check(setting.sides().len())?;
         let entrants = request.entrants.iter();
         let contestants = entrants.map(|entrant| Contestant::of(host, entrant, setting.allies()));
         Ok(Self {

@@ -2,7 +2,8 @@
 
 use super::result::{EntrantStanding, HeadToHead, MetricSummary, ScenarioResult, SeriesResult};
 use crate::control::calls::WinCounts;
-use crate::model::{Error, ErrorCode, Word, words};
+use crate::data::Emit;
+use crate::model::{Arg, Error, words};
 
 words! {
     /// One table of a series' result.
@@ -24,10 +25,7 @@ words! {
 impl SeriesTable {
     /// The table with this name, or `invalid`.
     pub fn read(name: &str) -> Result<Self, Error> {
-        Self::named(name).ok_or_else(|| {
-            let names: Vec<_> = Self::ALL.iter().map(|table| table.as_str()).collect();
-            ErrorCode::Invalid.because(format!("the table must be one of {}", names.join(", ")))
-        })
+        Arg::from_game("the table", Some(name.to_tape().root())).word()
     }
 }
 

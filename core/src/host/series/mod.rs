@@ -16,7 +16,7 @@ mod tally;
 pub use csv::SeriesTable;
 pub(crate) use played::{GameEnd, PlayedOut, SideEnd};
 pub(crate) use queue::GameQueue;
-pub use request::{Entrant, GameCount, Player, Scenario, SeriesRequest, TickLimit};
+pub use request::{Entrant, GameCount, GameSetting, Player, Scenario, SeriesRequest, TickLimit};
 pub(crate) use request::{MAX_ENTRANTS, MAX_SCENARIOS};
 pub use result::{
     Comparison, EntrantStanding, HeadToHead, MetricSummary, ReplayedGame, ReplayedPolicy,

@@ -94,16 +94,10 @@ pub struct Scenario {
     pub options: Option<Tape>,
 }
 
-/// A series to play.
-#[derive(Clone)]
+/// What all games of a series or of a ladder have in common.
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
-pub struct SeriesRequest {
-    /// 2 to 64, or from 1 if the game has one side.
-    pub entrants: Vec<Entrant>,
-    /// In all. It is rounded up, so that every entrant plays every side and scenario equally often.
-    pub games: GameCount,
-    /// It decides the seeds of all games. The default is 1.
-    pub seed: u64,
+pub struct GameSetting {
     /// Laid over the host's default options. Give this or `scenarios`.
     pub options: Option<Tape>,
     /// Up to 256, which are played equally often.
@@ -118,6 +112,20 @@ pub struct SeriesRequest {
     pub max_ticks: TickLimit,
     /// Counted work for each policy call. The default is the host's.
     pub fuel: Option<u64>,
+}
+
+/// A series to play.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct SeriesRequest {
+    /// 2 to 64, or from 1 if the game has one side.
+    pub entrants: Vec<Entrant>,
+    /// In all. It is rounded up, so that every entrant plays every side and scenario equally often.
+    pub games: GameCount,
+    /// It decides the seeds of all games. The default is 1.
+    pub seed: u64,
+    /// What its games have in common.
+    pub setting: GameSetting,
     /// Stops as soon as it is clear how the second of two entrants compares with the first.
     pub compare: Option<Margin>,
 }
@@ -141,18 +149,14 @@ impl SeriesRequest {
             entrants,
             games,
             seed: 1,
-            options: None,
-            scenarios: Vec::new(),
-            teams: None,
-            alliances: None,
-            allies: None,
-            max_ticks: TickLimit::default(),
-            fuel: None,
+            setting: GameSetting::default(),
             compare: None,
         }
     }
 
-    pub(crate) fn check_entrants(&self, sides: usize) -> Result<(), Error> {
+    /// Checks all but the setting, which has so many `sides`.
+    pub(crate) fn check(&self, sides: usize) -> Result<(), Error> {
+        check_range("seed", self.seed, 0..=MAX_SAFE_INTEGER)?;
         if self.compare.is_some() && self.entrants.len() != 2 {
             return Err(ErrorCode::Invalid.because("a comparison needs exactly two entrants"));
         }
@@ -160,19 +164,18 @@ impl SeriesRequest {
         check_range("the number of entrants", self.entrants.len(), allowed)?;
         check_names("entrant", self.entrants.iter().map(|each| &each.name))
     }
+}
 
-    /// Checks what needs no manifest, other than the entrants.
-    pub(super) fn check_setting(&self) -> Result<(), Error> {
-        check_range("seed", self.seed, 0..=MAX_SAFE_INTEGER)?;
+impl GameSetting {
+    /// Checks what needs no manifest.
+    pub(super) fn check(&self) -> Result<(), Error> {
         check_range(
             "the number of scenarios",
             self.scenarios.len(),
             0..=MAX_SCENARIOS,
         )?;
         if self.options.is_some() && !self.scenarios.is_empty() {
-            return Err(
-                ErrorCode::Invalid.because("a series takes options or scenarios, and not both")
-            );
+            return Err(ErrorCode::Invalid.because("give options or scenarios, and not both"));
         }
         check_names("scenario", self.scenarios.iter().map(|each| &each.name))?;
         crate::limits::check_fuel(self.fuel).map_err(|reason| ErrorCode::Invalid.because(reason))

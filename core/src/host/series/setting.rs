@@ -1,6 +1,6 @@
 //! What all games of a series have in common.
 
-use super::request::{Scenario, SeriesRequest, TickLimit};
+use super::request::{GameSetting, Scenario, TickLimit};
 use super::schedule::Fixture;
 use super::tally::Names;
 use crate::control::settings::default_bot_level;
@@ -9,7 +9,7 @@ use crate::host::context::HostContext;
 use crate::host::setup::{Alliances, MatchConfig, Sides, chosen_teams, merge_match_options};
 use crate::model::{Bounded, Error, check_range};
 
-/// A [`SeriesRequest`]'s sides, scenarios and limits, checked.
+/// A checked [`GameSetting`].
 #[derive(Clone)]
 pub(crate) struct Setting {
     teams: Vec<usize>,
@@ -25,10 +25,9 @@ pub(crate) struct Setting {
 }
 
 impl Setting {
-    /// It reads nothing of the request's entrants.
-    pub fn of(host: &HostContext, request: &SeriesRequest) -> Result<Self, Error> {
+    pub fn of(host: &HostContext, request: &GameSetting) -> Result<Self, Error> {
         let manifest = host.manifest();
-        request.check_setting()?;
+        request.check()?;
         let check_options = |options: &Option<Tape>| {
             let defaults = host.config().match_options.as_ref();
             merge_match_options(manifest.match_options.as_ref(), defaults, options.as_ref())

@@ -12,7 +12,6 @@ use crate::library::types::{
 };
 use crate::model::{Bounded, Error, check_range};
 use crate::process::Lane;
-use crate::series::{GameCount, SeriesRequest};
 
 /// Each role has a ladder of its own. Every method is `mode_unavailable` unless the manifest has `control.ladder`.
 #[derive(Clone, Copy)]
@@ -29,16 +28,10 @@ impl<'a> LadderHandle<'a> {
     /// Has this host play matches in the polls of its lobby, until [`Self::stop`]. A second call changes how.
     pub fn start(self, config: LadderConfig) -> Result<(), Error> {
         self.parts.rankings.require_offered()?;
-        let mut request = SeriesRequest::new(Vec::new(), GameCount::new(1)?);
-        request.scenarios = config.scenarios;
-        request.teams = config.teams;
-        request.alliances = config.alliances;
-        request.allies = config.allies;
-        request.max_ticks = config.max_ticks;
         // The one more is played while another is being saved.
         let usual_at_once = Lane::Practice.workers() + 1;
         self.parts.claims.start(Rules {
-            setting: Setting::of(self.host.context(), &request)?,
+            setting: Setting::of(self.host.context(), &config.setting)?,
             matches_at_once: config
                 .matches_at_once
                 .map_or(usual_at_once, |count| count.get() as usize),

@@ -6,6 +6,7 @@
 mod claims;
 mod counting;
 mod matchmaking;
+mod pace;
 mod pairing;
 mod rating;
 mod reading;
@@ -15,4 +16,5 @@ mod table;
 pub(super) use claims::{Claim, Claims, Rules};
 pub(super) use counting::{EntryResult, MatchResult, forget_entry};
 pub(super) use matchmaking::{Matchmaker, ReadyMatch};
+pub(super) use pace::Pace;
 pub(super) use reading::Rankings;

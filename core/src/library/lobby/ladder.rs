@@ -9,7 +9,7 @@ use crate::host::{
     Error, Game, Host, PRACTICE_SLICE, PendingSource, Series, SeriesPlan, SeriesRuns,
 };
 use crate::library::ladder::{
-    Claim, Claims, EntryResult, MatchResult, Matchmaker, ReadyMatch, Rules,
+    Claim, Claims, EntryResult, MatchResult, Matchmaker, Pace, ReadyMatch,
 };
 use crate::library::ladder_records::Pairing;
 use crate::library::state::SharedState;
@@ -18,11 +18,6 @@ use crate::process::{OwnerId, Task};
 
 /// While the host has live matches, a poll spends no more than this on the ladder, besides one tick of a game.
 const SLICE_BESIDE_LIVE_MATCHES: Duration = Duration::from_micros(200);
-/// With nothing to play, it looks again after this long.
-const IDLE_MS: Millis = 250.0;
-/// After a failure it pauses, twice as long for each one in a row.
-const FIRST_PAUSE_MS: Millis = 50.0;
-const LONGEST_PAUSE_MS: Millis = 30_000.0;
 
 pub(super) struct LadderGames<G> {
     host: Host,
@@ -31,14 +26,7 @@ pub(super) struct LadderGames<G> {
     matchmaker: Arc<Matchmaker>,
     asking: Option<Task<Result<Option<ReadyMatch>, Error>>>,
     running: SeriesRuns<G, (Claim, Pairing)>,
-    /// No match is asked for before this time.
-    next_at: Millis,
-    pause: Millis,
-    /// The rules under which those two were set.
-    paced_for: Option<Arc<Rules>>,
-    /// With nothing to play it waits until then, or until the number of matches `under_way` changes.
-    idle_until: Millis,
-    under_way: u64,
+    pace: Pace,
 }
 
 impl<G> LadderGames<G> {
@@ -55,53 +43,18 @@ impl<G> LadderGames<G> {
             matchmaker,
             asking: None,
             running: SeriesRuns::default(),
-            next_at: f64::MIN,
-            pause: FIRST_PAUSE_MS,
-            paced_for: None,
-            idle_until: f64::MIN,
-            under_way: 0,
+            pace: Pace::default(),
         }
     }
 
     /// When it wants a poll, other than for work that wakes the lobby itself.
     pub fn next_at(&self) -> Option<Millis> {
         let is_only_waiting = self.asking.is_none() && self.claims.rules_for_next().is_some();
-        is_only_waiting.then_some(self.next_at.max(self.idle_until))
+        is_only_waiting.then_some(self.pace.next_at())
     }
 
-    fn wait(&mut self, delay: Millis) {
-        self.next_at = self.next_at.max(self.state.context().clock.now() + delay);
-    }
-
-    /// A new start does not wait for the pace of the last one.
-    fn follow_new_rules(&mut self) {
-        let Some(rules) = self.claims.rules_for_next() else {
-            return;
-        };
-        if !self
-            .paced_for
-            .as_ref()
-            .is_some_and(|known| Arc::ptr_eq(known, &rules))
-        {
-            (self.next_at, self.pause) = (f64::MIN, FIRST_PAUSE_MS);
-            self.idle_until = f64::MIN;
-            self.paced_for = Some(rules);
-        }
-    }
-
-    fn follow_ended_matches(&mut self) {
-        // A match that ends during a search must still be news afterwards.
-        if self.asking.is_none() {
-            let under_way = self.claims.activity().under_way;
-            if under_way != std::mem::replace(&mut self.under_way, under_way) {
-                self.idle_until = f64::MIN;
-            }
-        }
-    }
-
-    fn wait_after_failure(&mut self) {
-        self.wait(self.pause);
-        self.pause = LONGEST_PAUSE_MS.min(2.0 * self.pause);
+    fn now(&self) -> Millis {
+        self.state.context().clock.now()
     }
 }
 
@@ -116,22 +69,22 @@ impl<G: Game> LadderGames<G> {
     pub fn advance(&mut self, create: CreateGame<'_, G>) {
         match self.asking.take_if(|task| task.is_ready()).map(Task::wait) {
             Some(Ok(Some(ready))) => self.start(ready),
-            Some(Ok(None)) => self.idle_until = self.state.context().clock.now() + IDLE_MS,
+            Some(Ok(None)) => self.pace.note_nothing_to_play(self.now()),
             // The store or the matchmaker has told the game why.
-            Some(Err(_)) => self.wait_after_failure(),
+            Some(Err(_)) => self.pace.note_failure(self.now()),
             None => {}
         }
         self.play(create);
-        self.follow_new_rules();
-        self.follow_ended_matches();
-        let context = self.state.context();
+        // A match that ends during a search must still be news afterwards.
         if self.asking.is_none()
             && let Some(rules) = self.claims.rules_for_next()
-            && context.clock.now() >= self.next_at.max(self.idle_until)
         {
-            let asking = self.matchmaker.next_match(rules);
-            asking.on_ready(context.events.waker());
-            self.asking = Some(asking);
+            self.pace.follow(&rules, self.claims.activity().under_way);
+            if self.now() >= self.pace.next_at() {
+                let asking = self.matchmaker.next_match(rules);
+                asking.on_ready(self.state.context().events.waker());
+                self.asking = Some(asking);
+            }
         }
     }
 
@@ -169,7 +122,7 @@ impl<G: Game> LadderGames<G> {
         let waker = self.state.context().events.waker();
         self.running
             .add((claim, pairing), Series::new(host, plan), waker);
-        self.wait(rules.interval);
+        self.pace.note_start(self.now());
     }
 
     fn play(&mut self, create: CreateGame<'_, G>) {
@@ -184,11 +137,11 @@ impl<G: Game> LadderGames<G> {
                 Ok(series) => {
                     let result = result_of(&series, &pairing);
                     self.matchmaker.count(claim, pairing, result);
-                    self.pause = FIRST_PAUSE_MS;
+                    self.pace.note_success();
                 }
                 Err(error) => {
                     self.matchmaker.drop_match(claim, pairing, &error);
-                    self.wait_after_failure();
+                    self.pace.note_failure(self.now());
                 }
             }
         }

@@ -4,10 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::pool::PoolPublisher;
 use crate::control::calls::LadderStanding;
-use crate::host::Alliances;
 use crate::model::{Outcome, bounded};
 use crate::sandbox::PolicyCode;
-use crate::series::{Scenario, TickLimit};
+use crate::series::GameSetting;
 
 bounded! {
     /// How many of the ladder's matches a host plays at once.
@@ -19,7 +18,7 @@ bounded! {
     pub struct MatchesPerMinute(f64) = 0.001..=1e9;
 }
 
-/// How a host plays the ladder. Hosts that share one should agree on all but the first two.
+/// How a host plays the ladder.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct LadderConfig {
@@ -27,16 +26,8 @@ pub struct LadderConfig {
     pub matches_at_once: Option<MatchesAtOnce>,
     /// Without it, a match starts whenever there is room.
     pub matches_per_minute: Option<MatchesPerMinute>,
-    /// Each match plays all of them.
-    pub scenarios: Vec<Scenario>,
-    /// The teams that take part; without them, the host's.
-    pub teams: Option<Vec<usize>>,
-    /// Each is one side. Without them, each team is.
-    pub alliances: Option<Alliances>,
-    /// The level of the bots in the other roles. The default is the second strongest.
-    pub allies: Option<usize>,
-    /// The teams that still play then draw.
-    pub max_ticks: TickLimit,
+    /// Each match plays all of its scenarios. Hosts that share a ladder should agree on it.
+    pub setting: GameSetting,
 }
 
 /// What this host is doing for the ladder.

@@ -5,7 +5,6 @@ use std::time::{Duration, Instant};
 use crate::limits::PolicyLimits;
 use crate::process::platform::thread_cpu_time;
 use crate::sandbox::engine::ticker;
-use crate::sandbox::error::HANG_GUARD;
 use crate::sandbox::{PolicyCode, PolicyError};
 
 /// Top-level code and `init` get this many calls' worth.
@@ -119,10 +118,11 @@ impl Budget {
         if waited <= guard {
             return Ok(());
         }
-        Err(code.because(format_args!(
-            "{HANG_GUARD} of {} ms of wall time",
-            guard.as_millis()
-        )))
+        let ms = guard.as_millis();
+        Err(PolicyError {
+            is_over_hang_guard: true,
+            ..code.because(format_args!("over the hang guard of {ms} ms of wall time"))
+        })
     }
 }
 
@@ -138,14 +138,29 @@ mod tests {
     fn time_off_the_cpu_counts_only_against_the_hang_guard() {
         let second = Allowance::Cpu(Duration::from_secs(1));
         assert_eq!(starved(second, 1500), Ok(()));
-        let guard = PolicyCode::Timeout.because("over the hang guard of 4100 ms of wall time");
-        assert_eq!(starved(second, 4101), Err(guard));
+        assert_eq!(
+            starved(second, 4101).unwrap_err().to_string(),
+            "timeout: over the hang guard of 4100 ms of wall time"
+        );
+    }
+
+    #[test]
+    fn only_the_real_hang_guard_is_the_hosts_fault_also_without_its_message() {
+        let mut error = starved(Allowance::Cpu(Duration::ZERO), 101).unwrap_err();
+        let same_words = PolicyCode::Timeout.because(&error.message);
+        assert_eq!(same_words.host_fault(), None);
+        error.redact();
+        let passed_on = crate::model::Error::from(error).into_policy_fault();
+        assert!(passed_on.unwrap().host_fault().is_some());
     }
 
     #[test]
     fn with_fuel_the_hang_guard_is_the_hosts_failure() {
         assert_eq!(starved(Allowance::Fuel(1_000_000), 5200), Ok(()));
-        let guard = PolicyCode::HostError.because("over the hang guard of 5200 ms of wall time");
-        assert_eq!(starved(Allowance::Fuel(1_000_000), 5201), Err(guard));
+        let error = starved(Allowance::Fuel(1_000_000), 5201).unwrap_err();
+        assert_eq!(
+            error.to_string(),
+            "host_error: over the hang guard of 5200 ms of wall time"
+        );
     }
 }

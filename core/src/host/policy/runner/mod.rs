@@ -98,24 +98,28 @@ pub(crate) struct PolicyRun {
     call: Call,
     /// The restart was refused before any of the policy's code ran.
     was_refused: bool,
+    /// It goes back to the thread that made it, which frees it faster than another can.
+    observation: Tape,
 }
 
 impl PolicyRun {
-    fn call(mut instance: Instance, observation: &Tape) -> Self {
+    fn call(mut instance: Instance, observation: Tape) -> Self {
         Self {
-            call: instance.call(observation),
+            call: instance.call(&observation),
             instance: Some(instance),
             was_refused: false,
+            observation,
         }
     }
 
-    fn restart_and_call(reload: Reload, observation: &Tape) -> Self {
+    fn restart_and_call(reload: Reload, observation: Tape) -> Self {
         match reload.wait() {
             Ok(instance) => Self::call(instance, observation),
             Err(failure) => Self {
                 was_refused: matches!(failure, LoadFailure::Refused(_)),
                 call: Call::refused(failure.into_error()),
                 instance: None,
+                observation,
             },
         }
     }
@@ -234,11 +238,11 @@ impl Runner {
         });
         if let Some(instance) = self.instance.take() {
             return Ok(Some(Task::deferred(move || {
-                PolicyRun::call(instance, &observation)
+                PolicyRun::call(instance, observation)
             })));
         }
         let restart =
-            |reload| Task::deferred(move || PolicyRun::restart_and_call(reload, &observation));
+            |reload| Task::deferred(move || PolicyRun::restart_and_call(reload, observation));
         Ok(self.reload.take().map(restart))
     }
 
@@ -248,7 +252,9 @@ impl Runner {
             instance,
             mut call,
             was_refused,
+            observation,
         } = run;
+        drop(observation);
         let has_loaded = instance.is_some();
         self.recent_cpu_ms += call.cpu_ms;
         // One that was stopped since its call is kept, so that its next call reports the death.
