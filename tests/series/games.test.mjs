@@ -169,6 +169,21 @@ test('what the game or a listener throws ends the series', async () => {
   await assert.rejects(runSeries(nim), { code: 'invalid' });
 });
 
+test('an observation that does not fit ends the series, and no policy sees it', async () => {
+  const moves = [];
+  const create = (setup) => ({
+    ...nim.create(setup),
+    observe: () => ({ tick: 0, stones: 100 }),
+    apply: (_seat, { count }) => (moves.push(count), { ok: true }),
+  });
+  const entrants = [taking('one', 3), taking('other', 3)];
+  await assert.rejects(runSeries({ ...nim, create }, { entrants, games: 2 }), {
+    code: 'game_failed',
+    reason: /observation.*stones/,
+  });
+  assert.ok(!moves.includes(3));
+});
+
 test('timers run during a series, and can cancel it', async () => {
   const cancelling = new AbortController();
   const running = runSeries(nim, { ...MIRROR, games: 1e7, signal: cancelling.signal });

@@ -216,7 +216,7 @@ for (const [binding, start] of Object.entries(BINDINGS)) {
       );
       await assert.rejects(server.series(PAIR, { table: 'best' }), {
         code: 'invalid',
-        reason: /standings, headToHead/,
+        reason: /"standings" \| "headToHead"/,
       });
     });
 

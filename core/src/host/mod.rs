@@ -47,6 +47,8 @@ pub use determinism::Divergence;
 pub use entry::Host;
 #[doc(hidden)]
 pub use exclusive::Exclusive;
+#[doc(hidden)]
+pub use game::RecordedValue;
 pub use game::{Applied, Game, IntentContext, IntentRow, ResumedBot, SeatInfo, Setup};
 pub use holds::{Paused, PausedSeat, Readiness, ReadinessState, ReadyCheck, SeatPause};
 pub use matches::{Match, Pace, Practice, SavedMatch, Series};

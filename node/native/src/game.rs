@@ -8,8 +8,8 @@ use napi::bindgen_prelude::{FnArgs, FromNapiValue, FunctionRef, ToNapiValue, Unk
 use napi_derive::napi;
 use playerthree::data::{Emit, Serde, Value, Writer};
 use playerthree::host::{
-    Applied, Game, GameError, GameResult, IntentContext, IntentRow, Outcome, ResumedBot, Seat,
-    SeatInfo, Setup, Standing, Standings, Word,
+    Applied, Game, GameError, GameResult, IntentContext, IntentRow, Outcome, RecordedValue,
+    ResumedBot, Seat, SeatInfo, Setup, Standing, Standings, Word,
 };
 use playerthree::manifest::Manifest;
 use playerthree::{object, wire};
@@ -109,6 +109,16 @@ impl JsGame {
         Ok(())
     }
 
+    fn encoded_observation(
+        &self,
+        seat: Seat,
+        since_tick: u64,
+        detail: &[usize],
+    ) -> GameResult<&[u8]> {
+        let detail = (!detail.is_empty()).then(|| json!(detail).to_string());
+        self.call(Hook::Observe, seat, since_tick as f64, detail)
+    }
+
     /// Another game of the same manifest.
     fn with_callback(&self, callback: GameCallback) -> Self {
         Self::new(self.env, callback, &self.manifest)
@@ -141,13 +151,18 @@ impl Game for JsGame {
         detail: &[usize],
         out: &mut Writer,
     ) -> GameResult {
-        self.call_into(
-            Hook::Observe,
-            seat,
-            since_tick as f64,
-            (!detail.is_empty()).then(|| json!(detail).to_string()),
-            out,
-        )
+        decode::write(self.encoded_observation(seat, since_tick, detail)?, out);
+        Ok(())
+    }
+
+    fn record_observation(
+        &mut self,
+        seat: Seat,
+        since_tick: u64,
+        detail: &[usize],
+    ) -> GameResult<Option<RecordedValue>> {
+        let encoded = self.encoded_observation(seat, since_tick, detail)?.to_vec();
+        Ok(Some(Box::new(move |out| decode::write(&encoded, out))))
     }
 
     fn events(&mut self, seat: Seat, since_tick: u64, out: &mut Writer) -> GameResult {

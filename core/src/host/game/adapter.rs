@@ -3,6 +3,10 @@
 use crate::data::{Value, Writer};
 use crate::model::{Controller, GameError, GameResult, Outcome, Seat, Source, Standing};
 
+/// Writes one value, on any thread and any number of times.
+#[doc(hidden)]
+pub type RecordedValue = Box<dyn Fn(&mut Writer) + Send>;
+
 /// What a new game is made from.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Setup<'a> {
@@ -93,6 +97,18 @@ pub trait Game: Sized {
         detail: &[usize],
         out: &mut Writer,
     ) -> GameResult;
+
+    /// As [`Self::observe`], for a binding that first records the observation in a form of its own. A series
+    /// then has its workers write and check that. With `None`, it calls [`Self::observe`].
+    #[doc(hidden)]
+    fn record_observation(
+        &mut self,
+        _seat: Seat,
+        _since_tick: u64,
+        _detail: &[usize],
+    ) -> GameResult<Option<RecordedValue>> {
+        Ok(None)
+    }
 
     /// Writes an array of the events after `since_tick` that `seat` can see, oldest first.
     /// Called only if the manifest declares `event`.

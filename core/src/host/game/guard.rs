@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 use super::adapter::{Applied, Game, IntentContext};
+use super::observation::{Observation, UncheckedObservation};
 use crate::control::events::{Channel, EventQueue, Trace};
 use crate::data::{Emit, Tape, Value, Writer};
 use crate::host::signals::SignalBoard;
@@ -29,6 +30,7 @@ pub(crate) struct Guard<G> {
     /// If the manifest declares signals.
     board: Option<SignalBoard>,
     events: EventQueue,
+    leaves_checks_to_workers: bool,
 }
 
 /// Whose signals the host adds to what the game wrote.
@@ -61,6 +63,7 @@ impl<G: Game> Guard<G> {
             manifest: Arc::clone(manifest),
             board,
             events: EventQueue::default(),
+            leaves_checks_to_workers: false,
         })
     }
 
@@ -72,6 +75,7 @@ impl<G: Game> Guard<G> {
             tick: self.tick,
             board: self.board.clone(),
             events: EventQueue::default(),
+            leaves_checks_to_workers: false,
         })
     }
 
@@ -258,6 +262,45 @@ impl<G: Game> Guard<G> {
             AddedSignals::OfSeat(seat),
             |game, out| game.observe(seat, since_tick, detail, out),
         )
+    }
+
+    /// For a match that any fault of the game ends, so that it does not matter when one is found.
+    pub fn leave_checks_to_workers(&mut self) {
+        self.leaves_checks_to_workers = true;
+    }
+
+    pub fn observe_for_policy(
+        &mut self,
+        seat: Seat,
+        since_tick: u64,
+        detail: &[usize],
+    ) -> Result<Observation, Error> {
+        if self.leaves_checks_to_workers
+            && let Some(recorded) = self
+                .game
+                .record_observation(seat, since_tick, detail)
+                .map_err(|cause| self.callback_failed(Channel::Observation, cause))?
+        {
+            let signals = self.board.as_ref().map(|board| board.seat(seat).to_tape());
+            let unchecked =
+                UncheckedObservation::new(recorded, signals, Arc::clone(&self.manifest));
+            return Ok(Observation::Unchecked(unchecked));
+        }
+        self.observe(seat, since_tick, detail)
+            .map(Observation::Checked)
+    }
+
+    /// Traces the fault of an observation that a worker has refused.
+    pub fn trace_refused(&mut self, observation: &UncheckedObservation) {
+        _ = self.checked(
+            Channel::Observation,
+            "observation",
+            AddedSignals::None,
+            |_, out| {
+                observation.write(out);
+                Ok(())
+            },
+        );
     }
 
     /// With the role's default sections and all events.

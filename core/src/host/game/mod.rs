@@ -3,7 +3,11 @@
 mod adapter;
 mod guard;
 mod metrics;
+mod observation;
 
-pub use adapter::{Applied, Game, IntentContext, IntentRow, ResumedBot, SeatInfo, Setup};
+pub use adapter::{
+    Applied, Game, IntentContext, IntentRow, RecordedValue, ResumedBot, SeatInfo, Setup,
+};
 pub(crate) use guard::Guard;
 pub(crate) use metrics::Metrics;
+pub(crate) use observation::{Observation, UncheckedObservation};

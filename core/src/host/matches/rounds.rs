@@ -175,6 +175,9 @@ impl<G: Game> Match<G> {
 
     /// Gives the intents, unless the call failed.
     fn settle_call(&mut self, place: usize, run: PolicyRun) -> Option<Tape> {
+        if let Some(observation) = run.refused_observation() {
+            self.guard.trace_refused(observation);
+        }
         match self.seats[place].policy_mut().settle(run)?.result {
             Ok(decision) => Some(decision.intents),
             Err(error) => {

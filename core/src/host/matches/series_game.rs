@@ -141,6 +141,7 @@ impl<G: Game> SeriesGame<G> {
         create: impl FnOnce(Setup<'_>) -> GameResult<G>,
     ) -> Result<Self, Error> {
         let mut played = plan.create_match(host, create)?;
+        played.guard.leave_checks_to_workers();
         if !plan.keeps_replay {
             played.recorder.turn_off();
         }

@@ -10,7 +10,7 @@ use super::restarts::Restarts;
 use crate::control::intents::{Ack, Refusal};
 use crate::control::policy::PolicyStats;
 use crate::data::{Tape, Value};
-use crate::host::game::{Game, Guard};
+use crate::host::game::{Game, Guard, Observation, UncheckedObservation};
 use crate::host::journal::{Journal, Observed};
 use crate::host::replay::Moment;
 use crate::model::{Error, Seat};
@@ -99,20 +99,32 @@ pub(crate) struct PolicyRun {
     /// The restart was refused before any of the policy's code ran.
     was_refused: bool,
     /// It goes back to the thread that made it, which frees it faster than another can.
-    observation: Tape,
+    observation: Observation,
+    /// The observation did not fit the manifest, so the policy was not called.
+    is_observation_refused: bool,
 }
 
 impl PolicyRun {
-    fn call(mut instance: Instance, observation: Tape) -> Self {
+    fn call(mut instance: Instance, observation: Observation) -> Self {
+        let call = observation.read(|tape| instance.call(tape));
+        let not_called = || Call::refused(PolicyError::host("the game's observation is faulty"));
         Self {
-            call: instance.call(&observation),
+            is_observation_refused: call.is_none(),
+            call: call.unwrap_or_else(not_called),
             instance: Some(instance),
             was_refused: false,
             observation,
         }
     }
 
-    fn restart_and_call(reload: Reload, observation: Tape) -> Self {
+    pub fn refused_observation(&self) -> Option<&UncheckedObservation> {
+        match &self.observation {
+            Observation::Unchecked(unchecked) if self.is_observation_refused => Some(unchecked),
+            _ => None,
+        }
+    }
+
+    fn restart_and_call(reload: Reload, observation: Observation) -> Self {
         match reload.wait() {
             Ok(instance) => Self::call(instance, observation),
             Err(failure) => Self {
@@ -120,6 +132,7 @@ impl PolicyRun {
                 call: Call::refused(failure.into_error()),
                 instance: None,
                 observation,
+                is_observation_refused: false,
             },
         }
     }
@@ -230,7 +243,7 @@ impl Runner {
             return Ok(None);
         }
         let since_tick = std::mem::replace(&mut self.since_tick, guard.tick());
-        let observation = guard.observe(seat, since_tick, &self.detail)?;
+        let observation = guard.observe_for_policy(seat, since_tick, &self.detail)?;
         journal.note_observation(&Observed {
             at,
             since_tick,
@@ -252,9 +265,8 @@ impl Runner {
             instance,
             mut call,
             was_refused,
-            observation,
+            ..
         } = run;
-        drop(observation);
         let has_loaded = instance.is_some();
         self.recent_cpu_ms += call.cpu_ms;
         // One that was stopped since its call is kept, so that its next call reports the death.
