@@ -39,7 +39,7 @@ API_TEST_SOURCES := $(wildcard tests/c/api/*.[ch] tests/c/support/*.[ch]) $(CARD
 
 .PHONY: build demo demo-node cards test lint bench header engine check-engine rust node programs postgres clean
 .PHONY: install uninstall archive test-rebuilds cmake sdl2 skirmish soak lint-workflows bench-policies bench-guests extism
-.PHONY: node-types check-node-types bundler check-bundler clippy lint-rust lint-rest test-computing
+.PHONY: node-types check-node-types bundler check-bundler clippy lint-rust lint-rest test-computing test-clients
 .NOTPARALLEL:
 
 build: node
@@ -169,6 +169,13 @@ test-computing:
 test-rebuilds: node_modules/.package-lock.json cmake
 	mkdir -p "$(CARGO_OUT)"
 	CARGO_TARGET_DIR="$$(cd "$(CARGO_OUT)/.." && pwd)" node --test --test-concurrency=1 tests/packaging/slow/*.test.mjs
+
+# Real agent clients, in a network of their own, against a mock model.
+test-clients: node $(C_OUT)/server tests/mcp/clients/node_modules/.package-lock.json
+	tests/mcp/clients/run.sh
+
+tests/mcp/clients/node_modules/.package-lock.json: tests/mcp/clients/package-lock.json
+	cd tests/mcp/clients && npm ci --no-audit --no-fund
 
 lint-workflows:
 	bash -c 'root=$$PWD && . scripts/tools.sh && need_actionlint && actionlint .github/workflows/*.yml'

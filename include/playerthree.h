@@ -199,7 +199,8 @@ typedef struct p3_listeners {
   // Anything else, as an object whose `event` is, from a match, one of:
   //   "end" {outcomes, ranks}    "status" {team, role}    "said" {team, said}    "view" {team, version}
   //   "push" {stream, data}      "streamEnded" {stream}   "trace" {trace}
-  // and from a host: "status" {owner, id, role}, "said" {owner, said}, "consent" {consent} or "trace" {trace}.
+  // and from a host: "status" {owner, id, role}, "said" {owner, said}, "consent" {consent},
+  // "signIn" {resource, subject, claims} or "trace" {trace}.
   // The `on_typed_event` beside these listeners gets the same events as structs.
   void (*on_event)(void *user, struct p3_value event);
 } p3_listeners;
@@ -251,7 +252,7 @@ typedef struct p3_event {
   uint64_t version;
   // The id of a stream.
   uint64_t stream;
-  // What an agent said, or a trace's message.
+  // What an agent said, a trace's message, or a token's subject.
   struct p3_str text;
   // The game's name for a commander's owner.
   struct p3_str owner;
@@ -804,7 +805,7 @@ typedef struct p3_mcp_desc {
   uint16_t port;
   // The IP address to listen on; NULL for 127.0.0.1. Any other needs `allowedHosts`, and TLS in front.
   const char *address;
-  // NULL, or {path, allowedHosts, allowedOrigins, maxConnections, ...} as the manual describes them.
+  // NULL, or {path, allowedHosts, allowedOrigins, consent, oauth, ...} as the manual describes them.
   const struct p3_doc *options;
 } p3_mcp_desc;
 
@@ -1026,6 +1027,10 @@ typedef struct p3_progress {
 // From a host: a player said whether their agent is `allowed` to play. If its token still holds, the
 // agent is that of `seat` in `match_id`, or the `commander` of `owner`.
 #define P3_EVENT_CONSENT 10
+
+// From a host: a player has shown an OAuth access token with the subject `text`, whose `claims` are
+// in `json`. Answer with p3_mcp_set_commander within 5 seconds.
+#define P3_EVENT_SIGN_IN 11
 
 // What the game wrote does not fit its manifest.
 #define P3_TRACE_GUARD_DROP 1
@@ -1714,6 +1719,19 @@ p3_status p3_mcp_listen(const struct p3_host *host,
 
 // The URL that an agent connects to, such as "http://127.0.0.1:4000/mcp". It lives as long as `mcp`.
 P3_API const char *p3_mcp_url(const struct p3_mcp *mcp);
+
+// Replaces the public keys of the option `oauth` with a JSON Web Key Set. After an error, the old ones
+// stay. Any thread may call it.
+P3_API p3_status p3_mcp_set_keys(const struct p3_mcp *mcp, const struct p3_doc *keys, struct p3_error **err);
+
+// Answers a P3_EVENT_SIGN_IN: `subject` plays the commander `id` of `owner`, or with a NULL `owner` is
+// refused. At any other time, it replaces the last answer. Any thread may call it.
+P3_API
+p3_status p3_mcp_set_commander(const struct p3_mcp *mcp,
+                               struct p3_str subject,
+                               const char *owner,
+                               const char *id,
+                               struct p3_error **err);
 
 // Closes the endpoint and frees its port. Answers that are on their way get 100 ms to go out.
 P3_API void p3_mcp_free(struct p3_mcp *mcp);

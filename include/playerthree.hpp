@@ -101,6 +101,7 @@ enum class EventKind : p3_event_kind {
     commander_status = P3_EVENT_COMMANDER_STATUS,
     commander_said = P3_EVENT_COMMANDER_SAID,
     consent = P3_EVENT_CONSENT,
+    sign_in = P3_EVENT_SIGN_IN,
 };
 
 enum class TraceKind : p3_trace_kind {
@@ -1480,6 +1481,16 @@ class Mcp : public detail::Owner<p3_mcp, p3_mcp_free> {
 public:
     using Owner::Owner;
     std::string url() const { return raw() ? p3_mcp_url(raw()) : ""; }
+    Result<> set_keys(const Json &keys) const {
+        return detail::with({&keys}, [&] { return detail::invoke(p3_mcp_set_keys, raw(), keys.raw()); });
+    }
+    // These two answer an event of the kind sign_in.
+    Result<> set_commander(std::string_view subject, const std::string &owner, const std::string &id) const {
+        return detail::invoke(p3_mcp_set_commander, raw(), detail::to_c(subject), owner.c_str(), id.c_str());
+    }
+    Result<> refuse(std::string_view subject) const {
+        return detail::invoke(p3_mcp_set_commander, raw(), detail::to_c(subject), nullptr, nullptr);
+    }
 };
 
 // In these three, each member means what it does in the C struct.

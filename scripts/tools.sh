@@ -6,6 +6,7 @@ WASM_CLANG_PACKAGES=(clang-19 lld-19 llvm-19)
 
 ACTIONLINT_VERSION=1.7.12
 EXTISM_VERSION=1.41.0
+PYTHON_MCP_VERSION=2.4.1
 
 install_system_packages() {
   if ! command -v apt-get >/dev/null; then
@@ -91,6 +92,20 @@ need_extism() {
     touch "$prefix/.complete"
   fi
   ln -sf "extism-$EXTISM_VERSION/extism_sys/libextism_sys.so" "$root/.tools/libextism.so"
+}
+
+# Sets $python_mcp to a folder with the pinned Python SDK for MCP.
+need_python_mcp() {
+  python_mcp=$root/.tools/python-mcp-$PYTHON_MCP_VERSION
+  [ -e "$python_mcp/.complete" ] && return
+  python3 -m pip --version >/dev/null 2>&1 || install_system_packages python3-pip
+  begin_install "the Python SDK for MCP $PYTHON_MCP_VERSION" "$python_mcp"
+  python3 -m pip install --quiet --only-binary :all: --target "$python_mcp" "mcp==$PYTHON_MCP_VERSION" >&2 || return
+  touch "$python_mcp/.complete"
+}
+
+need_network_namespaces() {
+  hash unshare ip 2>/dev/null || install_system_packages util-linux iproute2
 }
 
 # Installs the pinned Rust with its wasm32 target under .tools, apart from the user's own Rust.

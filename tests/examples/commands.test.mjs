@@ -306,7 +306,11 @@ test('the results of a played match fit the page', async (context) => {
   calls.check('wait', {}, await match.seat(...NORTH).wait({ seconds: 0 }));
 
   assert.deepEqual([...commands.unchecked(), ...calls.unchecked(), ...messages.unchecked()], []);
-  assert.deepEqual(events.unchecked(), ['status', 'said', 'consent'], "only a host's are left");
+  assert.deepEqual(
+    events.unchecked(),
+    ['status', 'said', 'consent', 'signIn'],
+    "only a host's are left",
+  );
 });
 
 test("the library's results fit the page", async (context) => {

@@ -32,6 +32,7 @@ const PRELUDE = `
     const code: string;
     const source: string;
     const owner: string;
+    function playerIdOf(subject: string): Promise<string>;
     function showToPlayer(text: string): void;
   }`;
 
@@ -92,6 +93,9 @@ const C_PRELUDE = `
   extern const p3_intent *intent;
   extern const p3_game my_game;
   extern p3_str text, manifest_json, code;
+  extern p3_mcp *mcp;
+  extern const p3_event *event;
+  extern const char *commander_id;
   extern int client;
   extern void *restored_game;
   void on_log(void *user, p3_log_level level, const char *line);

@@ -208,7 +208,7 @@ test('arguments are refused with a place and a type', async (context) => {
     ['game_act', { intents: [hold], role: 'king' }, 'enum', ['role']],
     ['game_observe', { fields: ['x', 'x'] }, 'range', ['fields']],
     ['game_observe', { page: 2 }, 'range', ['page']],
-    ['game_observe', { zoom: 2 }, 'unknown_field', ['?']],
+    ['game_observe', { feilds: ['x'] }, 'unknown_field', ['?']],
     ['game_wait', { seconds: 61 }, 'range', ['seconds']],
     ['game_wait', { seconds: 1, until: ['hit', 'hit'] }, 'range', ['until']],
     ['game_sequence', { steps: [{ in: 21, intents: [hold] }] }, 'range', ['steps', 0, 'in']],

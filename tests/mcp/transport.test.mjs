@@ -201,24 +201,24 @@ function sessionTests(mount) {
     assert.equal((await ping('another')).status, 404);
   });
 
-  test('DELETE ends a seat token', PROMPTLY, async (t) => {
+  test('DELETE leaves the seat and its token as they are', PROMPTLY, async (t) => {
     const { url, token } = await servedArena(t, { mount });
     const end = (id) => raw(url, token, { method: 'DELETE', headers: { 'mcp-session-id': id } });
     const { headers } = await raw(url, token, INITIALIZE);
     assert.equal((await end('another')).status, 404);
     assert.equal((await end(headers['mcp-session-id'])).status, 204);
-    assert.equal((await raw(url, token, INITIALIZE)).status, 401);
+    assert.equal((await raw(url, token, callOf('game_observe', {}))).json.result.isError, false);
   });
 
   test(
     'a question to a 2025-era client ends when it fails or the seat is revoked',
     PROMPTLY,
     async (t) => {
-      const arena = await servedArena(t, { mount });
+      const arena = await servedArena(t, { mount, options: { consent: 'require' } });
       const failing = await joined(t, '2025', arena, {
         onElicit: () => Promise.reject(new Error('no screen')),
       });
-      assert.equal(errorOf(await failing.call('game_observe')), 'consent_declined');
+      assert.equal(errorOf(await failing.call('game_observe')), 'consent_required');
       const onElicit = async () => {
         await arena.match.revokeSeat('red', 'captain');
         return new Promise(() => {});
@@ -227,6 +227,30 @@ function sessionTests(mount) {
       assert.equal(errorOf(await silent.call('game_observe')), 'bad_token');
     },
   );
+
+  test('a slash at the end and any Accept that allows JSON will do', PROMPTLY, async (t) => {
+    const { url, token } = await servedArena(t, { mount });
+    assert.equal((await raw(`${url}/`, token, LIST)).status, 200);
+    for (const accept of ['*/*', 'application/json', 'Application/*;q=0.5, text/html', undefined])
+      assert.ok((await raw(url, token, withHeaders(LIST, { accept }))).json.result.tools, accept);
+  });
+
+  test('a client that takes only JSON gets no question and no progress', PROMPTLY, async (t) => {
+    const { url, token } = await servedArena(t, { mount });
+    const capabilities = { elicitation: { form: {} } };
+    const { headers } = await raw(
+      url,
+      token,
+      legacy('initialize', { ...INITIALIZE.body.params, capabilities }),
+    );
+    const wait = legacy('tools/call', {
+      name: 'game_wait',
+      arguments: { seconds: 1.2 },
+      _meta: { progressToken: 1 },
+    });
+    const own = { accept: 'application/json', 'mcp-session-id': headers['mcp-session-id'] };
+    assert.equal((await raw(url, token, withHeaders(wait, own))).json.result.isError, false);
+  });
 
   test(
     'quick calls get plain JSON, and static results say how long they keep',
@@ -380,6 +404,7 @@ function refusalTests(mount) {
       ['tools/list', { cursor: MARKER }],
       ['tools/call', { name: MARKER }],
       ['tools/call', { name: 'game_observe', arguments: MARKER }],
+      ['tools/call', { name: 'game_observe', arguments: `"${MARKER}"` }],
       ['tools/call', { name: 'game_observe', inputResponses: MARKER }],
       ['prompts/get', { name: MARKER }],
     ];
@@ -442,6 +467,7 @@ function refusalTests(mount) {
       maxConnections: 0,
       idleSeconds: -1,
       path: 'mcp',
+      consent: 'maybe',
     };
     for (const [name, value] of Object.entries(bad)) {
       await assert.rejects(servedArena(t, { mount, options: { [name]: value } }), {
@@ -528,6 +554,24 @@ describe('the listener’s connections', { concurrency: 4 }, () => {
     assert.equal((await raw(url, token, LIST)).status, 200);
     assert.equal(await statusOn(socket, discover), 200);
   });
+
+  test(
+    'agents share the places, and are told when to retry if all are busy',
+    PROMPTLY,
+    async (t) => {
+      const { url, token } = await servedArena(t, { options: { maxConnections: 1 } });
+      const discover = onTheWire(token, rpc('server/discover'));
+      const sockets = [await socketTo(t, url), await socketTo(t, url)];
+      for (const { socket } of [...sockets, ...sockets])
+        assert.equal(await statusOn(socket, discover), 200);
+      const waiting = await joined(t, '2026', { url, token });
+      await openWait(waiting);
+      const { status, headers } = await raw(url, token, LIST);
+      assert.deepEqual([status, headers['retry-after']], [503, '1']);
+      await waiting.close();
+      await until(async () => (await raw(url, token, LIST)).status === 200);
+    },
+  );
 });
 
 test('a C game that never polls is warned once that an agent is waiting', async (context) => {

@@ -31,17 +31,21 @@ const SDKS = {
 export const ERAS = Object.keys(SDKS);
 
 /**
- * Connects an official client. With `onElicit`, it declares that it can show forms.
+ * Connects an official client. With `onElicit`, it declares that it can show forms. With `authProvider`, it uses
+ * OAuth in place of `token`, and `onTransport` gets what finishes a sign-in.
  * `call(name, args, {signal, onprogress})` gives a tool's result, and `ask(method, params)` any other.
  */
-export async function connect(era, url, token, { onElicit } = {}) {
+export async function connect(era, url, token, { onElicit, authProvider, onTransport } = {}) {
   const sdk = SDKS[era];
   const capabilities = onElicit ? { elicitation: { form: {} } } : {};
   const client = new sdk.Client(CLIENT_INFO, { capabilities, ...sdk.settings });
   if (onElicit) client.setRequestHandler(sdk.elicitation, ({ params }) => onElicit(params));
-  const transport = new sdk.Transport(new URL(url), {
-    requestInit: { headers: { authorization: `Bearer ${token}` } },
-  });
+  const requestInit = { headers: { authorization: `Bearer ${token}` } };
+  const transport = new sdk.Transport(
+    new URL(url),
+    authProvider ? { authProvider } : { requestInit },
+  );
+  onTransport?.(transport);
   await client.connect(transport);
   return {
     client,

@@ -1,6 +1,6 @@
 // A throwaway PostgreSQL on loopback. `make test` installs it if it is missing.
 
-import { execFileSync, spawn } from 'node:child_process';
+import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { createServer } from 'node:net';
@@ -132,6 +132,11 @@ export async function startPostgres() {
     rootCertificate: join(dir, 'root.crt'),
     start,
     crash,
+    /** Runs a shell script in the server's folder, as its user. */
+    shell: (script) => run('sh', ['-ec', script]),
+    path: (name) => join(dir, name),
+    /** Whether PostgreSQL's own client connects to `url`. */
+    psqlConnects: (url) => spawnSync(program('psql'), ['-Xw', '-c', 'SELECT 1', url]).status === 0,
     createDatabase() {
       const name = `game_${++databases}`;
       sql('postgres', `CREATE DATABASE ${name}`);

@@ -111,21 +111,31 @@ function withShorthands(server) {
   return server;
 }
 
-/** Its `open` takes the storage options, with `ownStore` for a store of callbacks, `edit` for the manifest and `independent` for the game. */
-export function serverInC(context, { workers, core } = {}) {
-  const command = [inRepo('target/c/server'), ...(workers === undefined ? [] : [workers])];
+/** With `through`, that command starts the program. Its `open` takes the storage options, with `ownStore` for a store of callbacks, `edit` for the manifest and `independent` for the game. */
+export function serverInC(context, { workers, core, through = [] } = {}) {
+  const command = [
+    ...through,
+    inRepo('target/c/server'),
+    ...(workers === undefined ? [] : [workers]),
+  ];
   const [program, ...words] = core === undefined ? command : ['taskset', '-c', core, ...command];
   const c = startProgram(program, words);
   const [heard, replies] = [[], new Map()];
-  let [matchCount, isOpen] = [0, false];
+  let [matchCount, isOpen, isClosing, polling, oauth] = [0, false, false];
 
   async function send(request) {
     const { heard: since, ...answer } = await c.ask(request);
     for (const event of since) {
       if (event.ticket === undefined) heard.push(event);
       else replies.set(event.ticket, event);
+      if (event.event === 'signIn') void answerSignIn(event);
     }
     return answer;
+  }
+
+  async function answerSignIn({ subject, claims }) {
+    const { owner, id } = (await oauth.commanderOf(subject, claims)) ?? {};
+    await server.setCommander(subject, { owner, id });
   }
 
   async function ask(request) {
@@ -168,7 +178,19 @@ export function serverInC(context, { workers, core } = {}) {
     series: (series, { cancelAt, table = 'standings' } = {}) =>
       ask({ do: 'series', args: { series, cancelAt, table } }),
     seriesGame: (series, number) => ask({ do: 'seriesGame', args: { series, number } }),
-    listen: () => ask({ do: 'listen' }),
+    listen({ port = 0, ...options } = {}) {
+      oauth = options.oauth;
+      return ask({ do: 'listen', port, args: options });
+    },
+    setKeys: (keys) => ask({ do: 'setKeys', args: keys }),
+    setCommander: (subject, commander) =>
+      ask({ do: 'setCommander', args: { subject, ...commander } }),
+    /** Polls until the test is over, as a game's loop does. */
+    keepPolling() {
+      polling = (async () => {
+        for (; isOpen && !isClosing; await setTimeout(2)) await server.poll();
+      })();
+    },
     setTime: (now) => ask({ do: 'setTime', args: now }),
     async createMatch(settings) {
       const match = matchCount++;
@@ -188,7 +210,11 @@ export function serverInC(context, { workers, core } = {}) {
       };
     },
   });
-  context.after(() => server.close().finally(c.stop));
+  context.after(async () => {
+    isClosing = true;
+    await polling;
+    await server.close().finally(c.stop);
+  });
   return server;
 }
 
@@ -288,7 +314,14 @@ export function serverInNode(context) {
       return { result, games, csv: result.toCsv(table) };
     },
     seriesGame: (series, number) => replaySeriesGame(server.host, series, number),
-    listen: async () => listenMcp(server.host).url,
+    async listen(options) {
+      const onConsent = (consent) => heard.push({ event: 'consent', consent });
+      server.listener = listenMcp(server.host, { onConsent, ...options });
+      return server.listener.url;
+    },
+    setKeys: async (keys) => server.listener.setKeys(keys),
+    setCommander: async (subject, commander) => server.listener.setCommander(subject, commander),
+    keepPolling() {},
     setTime: async (now) => server.host.setTime(now),
     async createMatch(settings) {
       const match = server.host.createMatch({

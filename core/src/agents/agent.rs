@@ -5,20 +5,22 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 
 use super::arguments::{ToolRequest, read_request};
+use super::consent::{ConsentAnswer, ConsentRule, ConsentState};
 use super::formatting::{ResultFormatter, format_skill};
 use super::limits::{AgentLimits, CallClass};
 use super::pages::KeptObservations;
+use super::restore::restore;
 use super::token_holder::{RolePositions, TokenHolder};
 use super::tool_result::{ToolAnswer, ToolResult};
 use crate::control::calls::{CallResult, Method};
-use crate::control::events::{Consent, Event};
+use crate::control::events::{Consent, ConsentingAgent, Event};
 use crate::control::mail::Responder;
 use crate::control::principal::{bad_token, random_token};
 use crate::data::{Tape, Value};
 use crate::guide::{Guide, TOOL_NAMES, Tool};
 use crate::library::Library;
 use crate::manifest::Manifest;
-use crate::model::{Error, ErrorCode, Millis};
+use crate::model::{Error, ErrorCode, Millis, RoleName, Seat};
 use crate::wire::{call_arguments, read_skill};
 
 /// The holder of one token. Clones share it.
@@ -31,8 +33,7 @@ struct SharedAgent {
     holder: TokenHolder,
     session_id: OnceLock<String>,
     limits: Mutex<AgentLimits>,
-    /// The player's last answer.
-    consent: Mutex<Option<bool>>,
+    consent: Mutex<ConsentState>,
     observations: KeptObservations,
 }
 
@@ -119,18 +120,6 @@ impl Agent {
             .get_or_init(|| random_token().expect("the system gave random bytes for this token"))
     }
 
-    /// Gives up a seat token, and ends its calls. A commander's token stays.
-    pub fn end(&self) {
-        if !self.is_seat() {
-            return;
-        }
-        self.0.holder.surrender();
-        let calls = self.0.limits.lock().take_calls();
-        for responder in calls {
-            responder.respond(Err(bad_token()));
-        }
-    }
-
     fn find_tool(&self, name: &str) -> Result<&Tool, Error> {
         if !self.is_valid() {
             return Err(bad_token());
@@ -144,27 +133,63 @@ impl Agent {
         }
     }
 
-    /// Whether the player should be asked before this call, which is so until they have agreed once.
-    pub fn needs_consent(&self, tool: &str) -> bool {
-        let has_consent = *self.0.consent.lock() == Some(true);
-        !has_consent && self.find_tool(tool).is_ok()
+    /// Whether the player should be asked before this call.
+    pub fn needs_consent(&self, tool: &str, rule: ConsentRule) -> bool {
+        let is_allowed = self.0.consent.lock().allows(rule);
+        rule != ConsentRule::Never && !is_allowed && self.find_tool(tool).is_ok()
     }
 
-    /// Takes the player's answer, tells the game of a change, and says whether the call may go on. For a
-    /// client that cannot ask, consent is implied unless the player has refused through another.
-    pub fn consent(&self, answer: Option<bool>) -> bool {
-        let mut last = self.0.consent.lock();
-        let allowed = answer.or(*last).unwrap_or(true);
-        if *last == Some(true) || *last == Some(allowed) {
-            return allowed;
+    /// What the player is asked. It names the game and the seat.
+    pub fn consent_question(&self) -> String {
+        let seat = match self.0.holder.describe() {
+            Some(ConsentingAgent::Seat { seat, .. }) => {
+                let (Seat { team, role }, manifest) = (seat.seat(), self.manifest());
+                format!(
+                    ", as {} of team {}",
+                    manifest.roles[role], manifest.teams[team]
+                )
+            }
+            Some(ConsentingAgent::Commander { roles, .. }) => {
+                let name = |role: &RoleName| self.manifest().roles[role.position()].as_str();
+                let names: Vec<_> = roles.iter().map(name).collect();
+                format!(", as your commander ({})", names.join(", "))
+            }
+            None => String::new(),
+        };
+        format!(
+            "Allow this agent to play {} on your behalf{seat}?",
+            self.manifest().title
+        )
+    }
+
+    /// Takes the player's answer before a call of `tool`, and tells the game of a change. It gives the call's
+    /// result if that may not go on.
+    pub fn consent(
+        &self,
+        tool: &str,
+        answer: ConsentAnswer,
+        rule: ConsentRule,
+    ) -> Option<ToolResult> {
+        let is_settled = answer == ConsentAnswer::NoChoice && self.0.consent.lock().allows(rule);
+        // A call of no tool, or with a token that has ended, has an error of its own.
+        if is_settled || self.find_tool(tool).is_err() {
+            return None;
         }
-        *last = Some(allowed);
-        drop(last);
-        self.0.library.emit(Event::Consent(Consent {
-            allowed,
-            agent: self.0.holder.describe(),
-        }));
-        allowed
+        let mut state = self.0.consent.lock();
+        let (before, after) = (*state, state.after(answer, rule));
+        *state = after;
+        drop(state);
+        if let Some(allowed) = after.told().filter(|_| after.told() != before.told()) {
+            self.0.library.emit(Event::Consent(Consent {
+                allowed,
+                agent: self.0.holder.describe(),
+            }));
+        }
+        match after {
+            _ if after.allows(rule) => None,
+            ConsentState::Declined => Some(ToolResult::failure("consent_declined", None)),
+            _ => Some(ToolResult::failure("consent_required", None)),
+        }
     }
 
     /// Calls a tool. `respond` runs once, at once or on the game's thread, and must not block.
@@ -191,6 +216,10 @@ impl Agent {
         if method != Method::Wait {
             self.0.limits.lock().require_room(CallClass::Other)?;
         }
+        let tools = self.guide()?.tools();
+        let args = args.map(|args| restore(tools, tool, args)).transpose();
+        let args = args.map_err(|fault| ErrorCode::Invalid.because(fault))?;
+        let args = args.as_ref().map(Tape::root);
         if method == Method::Skill {
             let page = read_skill(&call_arguments(method, args))?.answer(self.guide()?)?;
             return Ok(AdmittedCall::Answered(format_skill(&page)));

@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 
 use super::agent::Agent;
 use super::token_holder::TokenHolder;
+use crate::control::events::{Event, SignIn};
 use crate::control::principal::{TokenHash, hash_token};
 use crate::guide::Guide;
 use crate::host::{Error, ErrorCode, Millis};
@@ -49,6 +50,11 @@ impl Gateway {
         &self.library.host.manifest().id
     }
 
+    /// The manifest's `title`.
+    pub fn game_title(&self) -> &str {
+        &self.library.host.manifest().title
+    }
+
     /// The manifest's `version`.
     pub fn game_version(&self) -> &str {
         &self.library.host.manifest().version
@@ -82,6 +88,16 @@ impl Gateway {
     /// Whether the host has lost touch with its store for so long that it trusts no commander's token.
     pub fn cannot_verify_commanders(&self) -> bool {
         self.library.cannot_verify_tokens()
+    }
+
+    /// Asks the game which commander a player has, who has signed in with its identity provider.
+    pub fn announce(&self, sign_in: SignIn) {
+        self.library.emit(Event::SignIn(sign_in));
+    }
+
+    /// The agent that would hold a commander's token. It is `None` while the host trusts no such token.
+    pub fn commander(&self, owner: &str, id: &str) -> Result<Option<Agent>, Error> {
+        Ok(self.authenticate(&self.library.commanders().token(owner, id)?))
     }
 
     /// The holder of a seat's or a commander's token. This does not claim it.

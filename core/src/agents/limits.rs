@@ -54,11 +54,4 @@ impl AgentLimits {
     pub fn add_call(&mut self, class: CallClass, responder: Responder) {
         self.calls.push((class, responder));
     }
-
-    pub fn take_calls(&mut self) -> Vec<Responder> {
-        self.calls
-            .drain(..)
-            .map(|(_, responder)| responder)
-            .collect()
-    }
 }

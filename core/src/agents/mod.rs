@@ -6,13 +6,16 @@
 
 mod agent;
 mod arguments;
+mod consent;
 mod formatting;
 mod gateway;
 mod limits;
 mod pages;
+mod restore;
 mod token_holder;
 mod tool_result;
 
 pub use agent::{Agent, OpenToolCall};
+pub use consent::{ConsentAnswer, ConsentRule};
 pub use gateway::Gateway;
 pub use tool_result::{ToolAnswer, ToolResult};

@@ -57,13 +57,6 @@ impl TokenHolder {
         }
     }
 
-    /// Gives up a seat token.
-    pub fn surrender(&self) {
-        if let HeldToken::Seat(handle) = &self.token {
-            handle.surrender();
-        }
-    }
-
     /// `None` if a commander's token has ended.
     pub fn describe(&self) -> Option<ConsentingAgent> {
         Some(match &self.token {

@@ -24,12 +24,7 @@ struct ToolFailure {
 }
 
 impl ToolResult {
-    /// For a call that the player did not allow.
-    pub fn consent_declined() -> Self {
-        Self::failure("consent_declined", None)
-    }
-
-    fn failure(error: &'static str, invalid: Option<Box<Invalid>>) -> Self {
+    pub(super) fn failure(error: &'static str, invalid: Option<Box<Invalid>>) -> Self {
         Self {
             is_error: true,
             text: encode(&ToolFailure { error, invalid }).root().to_json(),

@@ -13,7 +13,7 @@ use super::typescript::{declaration, fields_of, member, member_outline, variant_
 use super::{match_data, policy_types};
 use crate::manifest::{Manifest, SignalFilter, Signals, TOPIC_SUMMARY_MAX, TOPIC_TEXT_MAX};
 use crate::schema::Schema;
-use crate::schema::export::closed_object;
+use crate::schema::export::{Reader, closed_object};
 
 /// Leaves room for the line that names the next page.
 const GENERATED_PAGE_MAX: usize = TOPIC_TEXT_MAX - 100;
@@ -246,13 +246,13 @@ impl Topics {
         if has_limits_schema(manifest) {
             self.add_schema(
                 "limits",
-                limits.unwrap_or_else(|| closed_object(None, &IndexMap::new())),
+                limits.unwrap_or_else(|| closed_object(Reader::Validator, None, &IndexMap::new())),
             );
         }
         for (kind, _, params) in declared(manifest) {
             self.add_schema(
                 &format!("intent/{kind}"),
-                closed_object(Some((TAG, kind)), params),
+                closed_object(Reader::Validator, Some((TAG, kind)), params),
             );
         }
     }

@@ -77,7 +77,9 @@ pub use crate::control::calls::{
     Withdrawn, You,
 };
 pub use crate::control::chat::{AgentText, CommanderSaid, OwnerMessage, OwnerText, Said};
-pub use crate::control::events::{Channel, Consent, ConsentingAgent, Event, Push, Trace, Warning};
+pub use crate::control::events::{
+    Channel, Consent, ConsentingAgent, Event, Push, SignIn, Trace, Warning,
+};
 pub use crate::control::inbox::{ApprovalDecision, Wake};
 pub use crate::control::intents::{Ack, IntentBatch, Refusal};
 pub use crate::control::mail::{Alarm, PollNotifier};

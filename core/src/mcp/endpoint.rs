@@ -1,9 +1,10 @@
 //! The handle through which a game opens its seats to MCP clients.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
+use super::oauth::ResourceServer;
 use super::service::Service;
 use super::thread::EndpointThread;
 use super::transport::connections::Connections;
@@ -21,7 +22,8 @@ const GRACE: Duration = Duration::from_millis(100);
 pub struct Endpoint {
     thread: EndpointThread,
     service: Arc<Service>,
-    connections: Arc<Connections>,
+    /// Its listeners share them. An endpoint that only a game's own server uses has none.
+    connections: OnceLock<Arc<Connections>>,
 }
 
 impl Endpoint {
@@ -52,7 +54,7 @@ impl Endpoint {
             .map_err(|error| format!("cannot start the MCP thread: {error}"))?;
         Ok(Self {
             thread,
-            connections: Connections::new(&service.options),
+            connections: OnceLock::new(),
             service,
         })
     }
@@ -74,16 +76,44 @@ impl Endpoint {
         let _within_runtime = self.thread.runtime.enter();
         let socket = listener::bind(address).map_err(cannot_listen)?;
         let port = socket.local_addr().map_err(cannot_listen)?.port();
+        let connections = self
+            .connections
+            .get_or_init(|| Connections::new(self.options()));
         tokio::spawn(listener::accept(
             socket,
             self.service.clone(),
-            self.connections.clone(),
+            connections.clone(),
         ));
         Ok(format!(
             "http://{}{}",
             SocketAddr::new(reachable(address.ip()), port),
             self.service.options.path
         ))
+    }
+
+    /// Whether a game's own server should pass on a request for `path`, which has no query.
+    pub fn serves(&self, path: &str) -> bool {
+        self.service.serves(path)
+    }
+
+    fn oauth(&self) -> Result<&ResourceServer, Error> {
+        let oauth = self.service.credentials.oauth();
+        oauth.ok_or_else(|| ErrorCode::ModeUnavailable.because("the endpoint has no option oauth"))
+    }
+
+    /// Replaces the identity provider's keys with a JSON Web Key Set. After an error, the old ones stay.
+    pub fn set_keys(&self, keys: Value<'_>) -> Result<(), Error> {
+        self.oauth()?.set_keys(keys)
+    }
+
+    /// Answers an [`Event::SignIn`](crate::host::Event::SignIn) with the owner and the id of the subject's commander,
+    /// or refuses with `None`. At any other time, it replaces the last answer.
+    pub fn set_commander(
+        &self,
+        subject: &str,
+        commander: Option<(&str, &str)>,
+    ) -> Result<(), Error> {
+        self.oauth()?.set_commander(subject, commander)
     }
 
     /// Checks a request's `Host`, `Origin`, token and length, so that a game's own server need not read

@@ -10,6 +10,7 @@
 
 mod endpoint;
 mod gate;
+mod oauth;
 mod options;
 mod reply;
 mod request;
@@ -19,6 +20,7 @@ mod thread;
 mod transport;
 
 pub use endpoint::Endpoint;
+pub use oauth::OAuthOptions;
 pub use options::Options;
 pub use transport::mount::{Exchange, HttpRefusal, RequestHead, ResponsePart, Upload};
 

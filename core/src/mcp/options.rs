@@ -5,6 +5,8 @@ use std::time::Duration;
 use hyper::http::uri::PathAndQuery;
 use serde::Deserialize;
 
+use super::oauth::OAuthOptions;
+use crate::agents::ConsentRule;
 use crate::data::Value;
 use crate::object;
 
@@ -23,7 +25,7 @@ pub struct Options {
     /// The `Host` values accepted besides loopback: `game.example` on any port, or `game.example:8443`.
     #[cfg_attr(test, ts(optional, type = "readonly string[]"))]
     pub allowed_hosts: Vec<String>,
-    /// The most connections that the listener keeps. Default 512.
+    /// The most connections that the listener keeps. Default 4096.
     #[cfg_attr(test, ts(optional, as = "Option<_>"))]
     pub max_connections: usize,
     /// The most requests that one token may have open. Default 32.
@@ -35,6 +37,12 @@ pub struct Options {
     /// How long a new connection has to show a valid token, and a request to send its body. Default 10.
     #[cfg_attr(test, ts(optional, as = "Option<_>"))]
     pub request_seconds: f64,
+    /// When a player is asked whether their agent may play. Default `ask`.
+    #[cfg_attr(test, ts(optional, as = "Option<_>"))]
+    pub consent: ConsentRule,
+    /// With it, players can also sign in with the game's identity provider.
+    #[cfg_attr(test, ts(optional))]
+    pub oauth: Option<OAuthOptions>,
 }
 
 impl Default for Options {
@@ -43,10 +51,12 @@ impl Default for Options {
             path: "/mcp".into(),
             allowed_origins: Vec::new(),
             allowed_hosts: Vec::new(),
-            max_connections: 512,
+            max_connections: 4096,
             max_requests_per_token: 32,
             idle_seconds: 60.0,
             request_seconds: 10.0,
+            consent: ConsentRule::default(),
+            oauth: None,
         }
     }
 }

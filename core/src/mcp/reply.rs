@@ -83,8 +83,13 @@ pub enum Rejection {
     Host,
     Origin,
     Path,
+    NoToken,
     Token,
+    AccessToken(AccessTokenFault),
+    Scope,
+    NoCommander,
     Unverified,
+    Full,
     Method,
     TooManyRequests,
     BodyTooLarge,
@@ -103,6 +108,42 @@ pub enum Rejection {
     Internal,
 }
 
+/// Why an OAuth access token is refused.
+#[derive(Clone, Copy, Debug)]
+pub enum AccessTokenFault {
+    Malformed,
+    Signature,
+    Claims,
+    Issuer,
+    Audience,
+    Expired,
+    Early,
+    Bound,
+}
+
+impl AccessTokenFault {
+    fn text(self) -> &'static str {
+        match self {
+            Self::Malformed => {
+                "The access token is not a JWT that is signed with RSA, ECDSA or EdDSA"
+            }
+            Self::Signature => "None of the game's keys has signed the access token",
+            Self::Claims => "The access token lacks a valid iss, aud, exp or sub",
+            Self::Issuer => "The access token is from another issuer",
+            Self::Audience => "The access token is for another audience",
+            Self::Expired => "The access token has expired",
+            Self::Early => "The access token is not valid yet",
+            Self::Bound => "The access token is bound to a key, and is no bearer token",
+        }
+    }
+}
+
+impl From<AccessTokenFault> for Rejection {
+    fn from(fault: AccessTokenFault) -> Self {
+        Self::AccessToken(fault)
+    }
+}
+
 impl Rejection {
     fn status_and_text(self) -> (u16, &'static str) {
         match self {
@@ -117,10 +158,14 @@ impl Rejection {
                 "This Origin is not allowed. The game can list it in the option allowedOrigins",
             ),
             Self::Path => (404, "There is no MCP endpoint at this path"),
-            Self::Token => (
+            Self::NoToken | Self::Token => (
                 401,
                 "Send a valid agent token as Authorization: Bearer <token>",
             ),
+            Self::AccessToken(fault) => (401, fault.text()),
+            Self::Scope => (403, "The access token lacks a scope that the game asks for"),
+            Self::NoCommander => (403, "The game has no commander for this account"),
+            Self::Full => (503, "The game is serving too many agents. Try again"),
             Self::Unverified => (
                 503,
                 "The game cannot check this token at the moment. Try again",
@@ -137,10 +182,7 @@ impl Rejection {
                 413,
                 "Apart from a tool's arguments, the message is over 64 KiB",
             ),
-            Self::Accept => (
-                406,
-                "Accept must list both application/json and text/event-stream",
-            ),
+            Self::Accept => (406, "Accept must allow application/json"),
             Self::ContentType => (415, "Content-Type must be application/json"),
             Self::Version => (400, "The MCP-Protocol-Version is not supported"),
             Self::NoSession => (
@@ -155,25 +197,28 @@ impl Rejection {
 
     /// The refusal of the request `id`.
     pub fn reply_to(self, id: Option<&RequestId>) -> HttpReply {
+        let (status, text) = self.status_and_text();
         let code = match self {
-            Self::Token => UNAUTHORIZED,
+            _ if status == 401 => UNAUTHORIZED,
             Self::NotJson => ErrorCode::PARSE_ERROR,
             Self::TooDeep | Self::Batch | Self::NotMessage => ErrorCode::INVALID_REQUEST,
             Self::Internal => ErrorCode::INTERNAL_ERROR,
             _ => REFUSED,
         };
         let header = match self {
-            Self::Token => Some((header::WWW_AUTHENTICATE, r#"Bearer realm="playerthree""#)),
+            _ if status == 401 => Some((header::WWW_AUTHENTICATE, r#"Bearer realm="playerthree""#)),
             Self::Method => Some((header::ALLOW, METHODS)),
-            Self::TooManyRequests | Self::Unverified => Some((header::RETRY_AFTER, "1")),
+            Self::TooManyRequests | Self::Unverified | Self::Full => {
+                Some((header::RETRY_AFTER, "1"))
+            }
             _ => None,
         };
-        let (status, text) = self.status_and_text();
         let status = StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
         let mut reply = error(status, id, &ErrorData::new(code, text, None));
         reply
             .headers_mut()
             .extend(header.map(|(name, value)| (name, HeaderValue::from_static(value))));
+        reply.extensions_mut().insert(self);
         reply
     }
 

@@ -8,25 +8,28 @@ use futures::stream::{self, BoxStream, Stream, StreamExt};
 use futures::{FutureExt, future};
 use http_body_util::BodyExt;
 use hyper::body::{Body, Bytes};
+use hyper::header::HeaderValue;
 use hyper::http::request::Parts;
 use hyper::{Method, StatusCode};
 use tokio::time::timeout;
 
 use super::Options;
-use super::gate::auth;
+use super::gate::auth::{self, CallerName, Credentials};
 use super::gate::sites::{self, AllowedSites};
 use super::gate::{self, Verdict};
 use super::reply::{self, Content, HttpReply, KEEP_ALIVE, Rejection};
+use super::request::accept::Accepted;
 use super::request::in_flight::{FollowUp, InFlight, RequestPermit};
 use super::request::message::Message;
 use super::request::session::{ClientSession, SESSION_HEADER};
-use super::sdk::Sdk;
 use super::sdk::consent::{self, OpenQuestion};
-use crate::agents::{Agent, Gateway};
+use super::sdk::{Client, Sdk};
+use crate::agents::{ConsentAnswer, Gateway};
 
 pub struct Service {
     pub options: Options,
     pub gateway: Gateway,
+    pub credentials: Credentials,
     pub sites: AllowedSites,
     pub in_flight: Arc<InFlight>,
     sdk: Sdk,
@@ -35,90 +38,108 @@ pub struct Service {
 impl Service {
     pub fn new(gateway: Gateway, options: Options) -> Result<Arc<Self>, String> {
         options.check()?;
-        let sites = AllowedSites::new(&options)?;
-        let in_flight = InFlight::new(options.max_requests_per_token);
         Ok(Arc::new(Self {
-            sdk: Sdk::new(gateway.clone())?,
+            credentials: Credentials::new(&gateway, &options)?,
+            sites: AllowedSites::new(&options)?,
+            in_flight: InFlight::new(options.max_requests_per_token),
+            sdk: Sdk::new(gateway.clone(), options.consent)?,
             options,
             gateway,
-            sites,
-            in_flight,
         }))
     }
 
+    /// Whether `path` is the endpoint's, with or without a slash at its end, or that of OAuth's metadata.
+    pub fn serves(&self, path: &str) -> bool {
+        let oauth = self.credentials.oauth();
+        path.trim_end_matches('/') == self.options.path.trim_end_matches('/')
+            || oauth.is_some_and(|oauth| oauth.metadata_at(path).is_some())
+    }
+
     pub fn screen(&self, head: &Parts) -> Verdict {
-        std::panic::catch_unwind(AssertUnwindSafe(|| {
-            gate::screen(&self.gateway, &self.sites, head)
-        }))
-        .unwrap_or_else(|_| Verdict::Answered(Rejection::Internal.reply()))
+        let check = AssertUnwindSafe(|| gate::check(&self.credentials, &self.sites, head));
+        let reply = match std::panic::catch_unwind(check).unwrap_or(Err(Rejection::Internal)) {
+            Ok(Verdict::Answered(reply)) => reply,
+            Ok(admitted) => return admitted,
+            Err(rejection) => rejection.reply(),
+        };
+        Verdict::Answered(self.complete(self.sites.listed_origin(&head.headers), reply))
+    }
+
+    /// Adds the headers that any reply may need.
+    pub fn complete(&self, origin: Option<HeaderValue>, mut reply: HttpReply) -> HttpReply {
+        if let Some(oauth) = self.credentials.oauth() {
+            oauth.add_challenge(&mut reply);
+        }
+        sites::share_with(origin, reply)
     }
 
     /// The reply to a request that [`Self::screen`] admitted. Dropping it cancels the work.
     pub async fn serve(
         self: Arc<Self>,
-        agent: Agent,
+        caller: CallerName,
         head: Parts,
         body: impl Body<Data = Bytes>,
     ) -> HttpReply {
         let origin = self.sites.listed_origin(&head.headers);
-        let outcome = AssertUnwindSafe(self.receive(agent, head, body))
+        let outcome = AssertUnwindSafe(Arc::clone(&self).receive(caller, head, body))
             .catch_unwind()
             .await;
-        sites::share_with(
-            origin,
-            outcome
-                .unwrap_or(Err(Rejection::Internal))
-                .unwrap_or_else(Rejection::reply),
-        )
+        let outcome = outcome.unwrap_or(Err(Rejection::Internal));
+        self.complete(origin, outcome.unwrap_or_else(Rejection::reply))
     }
 
     async fn receive(
         self: Arc<Self>,
-        agent: Agent,
+        caller: CallerName,
         head: Parts,
         body: impl Body<Data = Bytes>,
     ) -> Result<HttpReply, Rejection> {
+        let mut permit = self.in_flight.admit(caller)?;
+        // Clients send it whenever they close. Nothing is kept of a session, and the seat is not the session's.
         if head.method == Method::DELETE {
+            let agent = self.credentials.agent(&head.headers).await?;
             ClientSession::named(&agent, &head.headers)?;
-            agent.end();
             return Ok(reply::empty(StatusCode::NO_CONTENT, &[]));
         }
-        let mut permit = self.in_flight.admit(&agent)?;
         let body = timeout(self.options.request_time(), read(body, &mut permit)).await;
         let message = Message::parse(&body.unwrap_or(Err(Rejection::BodyIncomplete))?)?;
         let id = message.id.clone();
         Ok(self
-            .route(agent, head, message, permit)
+            .route(head, message, permit)
             .await
             .unwrap_or_else(|rejection| rejection.reply_to(id.as_ref())))
     }
 
     async fn route(
         self: Arc<Self>,
-        agent: Agent,
         mut head: Parts,
         message: Message,
         permit: RequestPermit,
     ) -> Result<HttpReply, Rejection> {
-        let session = ClientSession::continued(&agent, &head.headers, &message)?;
         // The token may have ended while the body came.
-        let agent = auth::authenticate(&self.gateway, &head.headers)?;
+        let agent = self.credentials.agent(&head.headers).await?;
         auth::conceal(&mut head.headers);
+        let session = ClientSession::continued(&agent, &head.headers, &message)?;
+        let client = Client {
+            agent,
+            accepted: Accepted::take_from(&mut head.headers)?,
+            consent: None,
+        };
 
         if message.method() == Some("initialize") {
-            let session_id = ClientSession::begin(&message).id(&agent)?;
-            let mut reply = self.sdk.answer(head, message, agent, None).await;
+            let session_id = ClientSession::begin(&message).id(&client.agent)?;
+            let mut reply = self.sdk.answer(head, message, client).await;
             if reply.status() == StatusCode::OK {
                 reply.headers_mut().insert(SESSION_HEADER, session_id);
             }
             return Ok(reply);
         }
         let Some(session) = session else {
-            let reply = self.sdk.answer(head, message, agent, None).await;
+            let reply = self.sdk.answer(head, message, client).await;
             return Ok(hold_open(reply, permit, future::pending::<()>()));
         };
         Ok(self
-            .answer_in_session(session, agent, head, message, permit)
+            .answer_in_session(session, client, head, message, permit)
             .await)
     }
 
@@ -126,7 +147,7 @@ impl Service {
     async fn answer_in_session(
         self: Arc<Self>,
         session: ClientSession,
-        agent: Agent,
+        client: Client,
         head: Parts,
         message: Message,
         permit: RequestPermit,
@@ -136,33 +157,42 @@ impl Service {
             return reply::empty(StatusCode::ACCEPTED, &[]);
         }
         if let Some(id) = message.cancelled_request() {
-            permit.send(&FollowUp::Cancel(session, id), true);
+            permit.send(&FollowUp::Cancel(session, id), ConsentAnswer::NoChoice);
         }
         let (Some(id), Some(tool)) = (message.id.clone(), message.tool()) else {
-            return self.sdk.answer(head, message, agent, None).await;
+            return self.sdk.answer(head, message, client).await;
         };
         let mut cancelled = permit.listen(FollowUp::Cancel(session, id));
-        let reply = if session.shows_forms && agent.needs_consent(tool) {
-            let question = OpenQuestion::new(
-                self.gateway.game_id(),
-                &permit,
-                session,
-                agent.clone(),
-                tool,
-            );
-            let call =
-                async move |allowed| self.sdk.answer(head, message, agent, Some(allowed)).await;
+        let (rule, takes_events) = (
+            self.options.consent,
+            client.accepted == Accepted::JsonAndEvents,
+        );
+        let reply = if session.shows_forms && takes_events && client.agent.needs_consent(tool, rule)
+        {
+            let question = OpenQuestion::new(rule, &permit, session, client.agent.clone(), tool);
+            let call = async move |answer| {
+                let consent = Some(answer);
+                self.sdk
+                    .answer(head, message, Client { consent, ..client })
+                    .await
+            };
             reply::events(question.ask_then(call))
         } else {
             tokio::select! {
-                reply = self.sdk.answer(head, message, agent, None) => reply,
-                // A cancelled request gets no response, and only a stream can end without one.
-                _ = &mut cancelled => {
-                    return hold_open(reply::events(stream::empty()), permit, future::ready(()));
-                }
+                reply = self.sdk.answer(head, message, client) => reply,
+                _ = &mut cancelled => return without_response(takes_events),
             }
         };
         hold_open(reply, permit, cancelled)
+    }
+}
+
+/// A cancelled request gets no JSON-RPC response.
+fn without_response(takes_events: bool) -> HttpReply {
+    if takes_events {
+        reply::events(stream::empty())
+    } else {
+        reply::empty(StatusCode::ACCEPTED, &[])
     }
 }
 

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::encode;
 use crate::control::calls::{CallResult, Ticket};
 use crate::control::chat::{CommanderSaid, Said};
-use crate::control::events::{Channel, Consent, Event, Push, Trace, Warning};
+use crate::control::events::{Channel, Consent, Event, Push, SignIn, Trace, Warning};
 use crate::data::Tape;
 use crate::host::Standings;
 use crate::manifest::Manifest;
@@ -57,6 +57,7 @@ pub(crate) enum EventJson<'a> {
     Consent {
         consent: &'a Consent,
     },
+    SignIn(&'a SignIn),
     End(Standings),
     Trace {
         trace: TraceJson<'a>,
@@ -210,6 +211,7 @@ pub fn event(manifest: &Manifest, event: &Event) -> Tape {
             role: role.map(|role| RoleName::of(manifest, role)),
         },
         Event::Consent(consent) => EventJson::Consent { consent },
+        Event::SignIn(sign_in) => EventJson::SignIn(sign_in),
         Event::Ended(standings) => EventJson::End(Standings::new(manifest, standings)),
         Event::Trace(trace) => EventJson::Trace {
             trace: trace_json(manifest, trace),

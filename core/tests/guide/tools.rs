@@ -215,6 +215,51 @@ fn many_intents_lose_their_docs_then_their_parameters_then_their_names() {
 }
 
 #[test]
+fn no_schema_has_what_a_models_api_refuses() {
+    let mut patterned = arena();
+    patterned["intents"]["move"]["params"]["name"] =
+        json!({"t": "str", "maxLength": 8, "pattern": "^[a-z]+$"});
+    for game in all().into_iter().chain([patterned]) {
+        for tool in guide(&game).tools() {
+            let schema = tool.input_schema.to_string();
+            for refused in ["(?", r#""const":"#, r#""type":["#, r#""x-"#, ":null"] {
+                assert!(!schema.contains(refused), "{refused} in {}", tool.name);
+            }
+        }
+    }
+}
+
+#[test]
+fn descriptions_repeat_the_kinds_and_the_limits() {
+    let arena = guide(&arena());
+    for (name, part) in [
+        (
+            "game_act",
+            "\n{kind: \"move\", x: integer 0..9} Moves. Roles: captain.\n",
+        ),
+        (
+            "game_act",
+            r#"signal: {kind: "scan", x: integer 0..9, layer?: "land" | "sea","#,
+        ),
+        ("game_act", "intents at most 4 items"),
+        ("game_wait", "Limits: seconds 0..60."),
+        ("practice_run", "games 2..400"),
+    ] {
+        let description = &tool(&arena, name).description;
+        assert!(description.contains(part), "{description}");
+    }
+    for count in [20, 100, 300] {
+        let game = at_the_limits("a", count);
+        let description = tool(&guide(&game), "game_act").description.clone();
+        let mut kinds = game["intents"].as_object().unwrap().keys();
+        assert!(
+            kinds.all(|kind| description.contains(kind)) || description.contains("the first are")
+        );
+        assert!(count > 100 || !description.contains("the first are"));
+    }
+}
+
+#[test]
 fn the_deepest_intents_leave_the_tools_readable() {
     for depth in [15, 38] {
         let mut game = arena();

@@ -3,6 +3,8 @@
 use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
 
+use playerthree::agents::ConsentAnswer::{Allow, Decline, NoChoice};
+use playerthree::agents::ConsentRule::{Ask, Never, Require};
 use playerthree::agents::{Agent, Gateway, OpenToolCall, ToolAnswer};
 use playerthree::host::{Consent, ConsentingAgent, Event, Match};
 use serde_json::{Value as Json, json};
@@ -178,12 +180,13 @@ fn a_rotation_ends_open_calls_and_refuses_new_ones() {
 fn a_refusal_stands_until_the_player_agrees_and_the_game_hears_each_change() {
     let player = Player::new();
     let agent = &player.agent;
-    assert!(!agent.needs_consent("no_such_tool"));
-    assert!(!agent.consent(Some(false)));
-    assert!(!agent.consent(None));
-    assert!(agent.needs_consent("game_observe"));
-    assert!(agent.consent(Some(true)));
-    assert!(!agent.needs_consent("game_observe"));
+    assert!(!agent.needs_consent("no_such_tool", Ask));
+    assert!(agent.consent("game_observe", Decline, Ask).is_some());
+    assert!(agent.consent("game_observe", NoChoice, Ask).is_some());
+    assert!(agent.needs_consent("game_observe", Ask));
+    assert!(!agent.needs_consent("game_observe", Never));
+    assert!(agent.consent("game_observe", Allow, Ask).is_none());
+    assert!(!agent.needs_consent("game_observe", Require));
 
     let consents = player.consents();
     assert_eq!(
@@ -199,10 +202,14 @@ fn a_refusal_stands_until_the_player_agrees_and_the_game_hears_each_change() {
 }
 
 #[test]
-fn consent_is_implied_for_a_client_that_cannot_ask() {
+fn without_a_choice_consent_is_implied_unless_the_game_requires_it() {
     let player = Player::new();
-    assert!(player.agent.consent(None));
-    assert!(player.agent.consent(None));
+    let refusal = |rule| Some(player.agent.consent("game_observe", NoChoice, rule)?.text);
+    let required = Some(r#"{"error":"consent_required"}"#.to_owned());
+    assert_eq!(
+        [Require, Ask, Ask, Require].map(refusal),
+        [required.clone(), None, None, required]
+    );
     assert_eq!(player.consents().len(), 1);
 }
 

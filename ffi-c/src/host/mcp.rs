@@ -2,7 +2,7 @@
 
 use std::ffi::{CString, c_char};
 
-use crate::abi::boundary::{Result, c_text, create, free, required};
+use crate::abi::boundary::{Result, c_text, create, free, p3_str, required, status};
 use crate::abi::error::{p3_error, p3_status};
 use crate::abi::sized::{SizedStruct, read_sized};
 use crate::abi::value::p3_doc;
@@ -11,7 +11,24 @@ use crate::host::handle::p3_host;
 /// An MCP server for one host, with a thread of its own.
 pub struct p3_mcp {
     url: CString,
-    _endpoint: Box<dyn Send + Sync>,
+    endpoint: Box<dyn Endpoint>,
+}
+
+/// A library without the feature `mcp` has the same functions, but no endpoint.
+trait Endpoint: Send + Sync {
+    fn set_keys(&self, keys: &p3_doc) -> Result;
+    fn set_commander(&self, subject: &str, commander: Option<(&str, &str)>) -> Result;
+}
+
+#[cfg(feature = "mcp")]
+impl Endpoint for p3::mcp::Endpoint {
+    fn set_keys(&self, keys: &p3_doc) -> Result {
+        Ok(self.set_keys(keys.0.root())?)
+    }
+
+    fn set_commander(&self, subject: &str, commander: Option<(&str, &str)>) -> Result {
+        Ok(self.set_commander(subject, commander)?)
+    }
 }
 
 /// An endpoint to open.
@@ -23,7 +40,7 @@ pub struct p3_mcp_desc {
     pub port: u16,
     /// The IP address to listen on; NULL for 127.0.0.1. Any other needs `allowedHosts`, and TLS in front.
     pub address: *const c_char,
-    /// NULL, or {path, allowedHosts, allowedOrigins, maxConnections, ...} as the manual describes them.
+    /// NULL, or {path, allowedHosts, allowedOrigins, consent, oauth, ...} as the manual describes them.
     pub options: *const p3_doc,
 }
 
@@ -42,7 +59,7 @@ fn listen(
     let url = endpoint.listen(address, port).map_err(p3_error::invalid)?;
     Ok(p3_mcp {
         url: crate::abi::error::c_string(url),
-        _endpoint: Box::new(endpoint),
+        endpoint: Box::new(endpoint),
     })
 }
 
@@ -87,6 +104,50 @@ pub unsafe extern "C" fn p3_mcp_listen(
 #[unsafe(no_mangle)]
 pub extern "C" fn p3_mcp_url(mcp: Option<&p3_mcp>) -> *const c_char {
     mcp.map_or(c"", |mcp| &mcp.url).as_ptr()
+}
+
+/// Replaces the public keys of the option `oauth` with a JSON Web Key Set. After an error, the old ones
+/// stay. Any thread may call it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_mcp_set_keys(
+    mcp: Option<&p3_mcp>,
+    keys: Option<&p3_doc>,
+    err: *mut *mut p3_error,
+) -> p3_status {
+    let set = || {
+        required(mcp, "mcp")?
+            .endpoint
+            .set_keys(required(keys, "keys")?)
+    };
+    // SAFETY: the caller passes `err` as NULL or writable.
+    unsafe { status(err, set) }
+}
+
+/// Answers a P3_EVENT_SIGN_IN: `subject` plays the commander `id` of `owner`, or with a NULL `owner` is
+/// refused. At any other time, it replaces the last answer. Any thread may call it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_mcp_set_commander(
+    mcp: Option<&p3_mcp>,
+    subject: p3_str,
+    owner: *const c_char,
+    id: *const c_char,
+    err: *mut *mut p3_error,
+) -> p3_status {
+    let set = || {
+        // SAFETY: `subject` is as many readable bytes as it says.
+        let subject = unsafe { subject.text("subject") }?;
+        let commander = if owner.is_null() {
+            None
+        } else {
+            // SAFETY: each is NULL or ends in a NUL, and is lent for this call.
+            Some(unsafe { (c_text(owner, "owner")?, c_text(id, "id")?) })
+        };
+        required(mcp, "mcp")?
+            .endpoint
+            .set_commander(subject, commander)
+    };
+    // SAFETY: the caller passes `err` as NULL or writable.
+    unsafe { status(err, set) }
 }
 
 /// Closes the endpoint and frees its port. Answers that are on their way get 100 ms to go out.

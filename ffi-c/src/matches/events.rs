@@ -34,6 +34,9 @@ pub const P3_EVENT_COMMANDER_SAID: p3_event_kind = 9;
 /// From a host: a player said whether their agent is `allowed` to play. If its token still holds, the
 /// agent is that of `seat` in `match_id`, or the `commander` of `owner`.
 pub const P3_EVENT_CONSENT: p3_event_kind = 10;
+/// From a host: a player has shown an OAuth access token with the subject `text`, whose `claims` are
+/// in `json`. Answer with p3_mcp_set_commander within 5 seconds.
+pub const P3_EVENT_SIGN_IN: p3_event_kind = 11;
 
 /// What a P3_EVENT_TRACE is about. Later versions may add kinds.
 pub type p3_trace_kind = i32;
@@ -73,7 +76,7 @@ pub struct p3_event {
     pub version: u64,
     /// The id of a stream.
     pub stream: u64,
-    /// What an agent said, or a trace's message.
+    /// What an agent said, a trace's message, or a token's subject.
     pub text: p3_str,
     /// The game's name for a commander's owner.
     pub owner: p3_str,
@@ -219,6 +222,10 @@ pub(crate) fn with_typed_event(
             if let Some(agent) = &consent.agent {
                 typed.describe_agent(agent);
             }
+        }
+        Event::SignIn(sign_in) => {
+            typed.kind = P3_EVENT_SIGN_IN;
+            typed.text = sign_in.subject.as_str().into();
         }
         // An event that has no constant yet keeps the kind 0, and still has its `json`.
         _ => {}

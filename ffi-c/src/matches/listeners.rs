@@ -32,7 +32,8 @@ pub struct p3_listeners {
     /// Anything else, as an object whose `event` is, from a match, one of:
     ///   "end" {outcomes, ranks}    "status" {team, role}    "said" {team, said}    "view" {team, version}
     ///   "push" {stream, data}      "streamEnded" {stream}   "trace" {trace}
-    /// and from a host: "status" {owner, id, role}, "said" {owner, said}, "consent" {consent} or "trace" {trace}.
+    /// and from a host: "status" {owner, id, role}, "said" {owner, said}, "consent" {consent},
+    /// "signIn" {resource, subject, claims} or "trace" {trace}.
     /// The `on_typed_event` beside these listeners gets the same events as structs.
     pub on_event: Option<unsafe extern "C" fn(user: *mut c_void, event: p3_value)>,
 }

@@ -8,9 +8,10 @@ use napi::threadsafe_function::ThreadsafeFunctionCallMode::NonBlocking;
 use napi_derive::napi;
 use playerthree::guide::Guide;
 use playerthree::mcp::{self, HttpRefusal, RequestHead, ResponsePart};
+use serde::Deserialize;
 use serde_json::json;
 
-use crate::arguments::read_value;
+use crate::arguments::{read_typed, read_value};
 use crate::failure::{Failure, Result};
 use crate::library::Library;
 use crate::manifest::Manifest;
@@ -154,13 +155,37 @@ impl Endpoint {
         )))
     }
 
-    /// `{surfaceHash, path, requestSeconds}` as JSON.
+    #[napi(catch_unwind)]
+    pub fn serves(&self, path: String) -> bool {
+        self.endpoint.serves(&path)
+    }
+
+    #[napi(catch_unwind)]
+    pub fn set_keys(&self, keys: &[u8]) -> Result<()> {
+        Ok(self
+            .endpoint
+            .set_keys(read_value("the keys", keys)?.root())?)
+    }
+
+    /// `commander` is `{owner, id}`, or `null` to refuse the subject.
+    #[napi(catch_unwind)]
+    pub fn set_commander(&self, subject: String, commander: &[u8]) -> Result<()> {
+        #[derive(Deserialize)]
+        struct Given {
+            owner: String,
+            id: String,
+        }
+        let given: Option<Given> = read_typed("the commander", commander)?;
+        let commander = given.as_ref().map(|given| (&*given.owner, &*given.id));
+        Ok(self.endpoint.set_commander(&subject, commander)?)
+    }
+
+    /// `{surfaceHash, requestSeconds}` as JSON.
     #[napi(catch_unwind)]
     pub fn describe(&self) -> String {
         let options = self.endpoint.options();
         let description = json!({
             "surfaceHash": self.endpoint.surface_hash(),
-            "path": options.path,
             "requestSeconds": options.request_seconds,
         });
         description.to_string()

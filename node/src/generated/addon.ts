@@ -19,7 +19,11 @@ export declare class Endpoint {
     headers: Array<string>,
     body: Uint8Array,
   ): Exchange;
-  /** `{surfaceHash, path, requestSeconds}` as JSON. */
+  serves(path: string): boolean;
+  setKeys(keys: Uint8Array): void;
+  /** `commander` is `{owner, id}`, or `null` to refuse the subject. */
+  setCommander(subject: string, commander: Uint8Array): void;
+  /** `{surfaceHash, requestSeconds}` as JSON. */
   describe(): string;
   close(): void;
 }

@@ -56,6 +56,7 @@ import type {
   SeatPause,
   SequenceRefusal,
   SideRecord,
+  SignIn,
   StartInfo,
   TickRange,
   Ticket,
@@ -273,6 +274,7 @@ export type CoreEvent<M extends AnyManifest = AnyManifest> =
   | { event: 'said'; owner: string; said: CommanderSaid }
   | { event: 'status'; owner: string; id: string; role: RoleOf<M> | null }
   | { event: 'consent'; consent: Consent }
+  | ({ event: 'signIn' } & SignIn)
   | ({ event: 'end' } & Standings<M>)
   | { event: 'trace'; trace: Trace };
 

@@ -194,6 +194,9 @@ export type Consent = {
   agent?: ConsentingAgent;
 };
 
+/** When a player is asked whether their agent may play. */
+export type ConsentRule = 'ask' | 'require' | 'never';
+
 /** The agent that a player was asked about. */
 export type ConsentingAgent =
   | {
@@ -251,7 +254,7 @@ export type EndpointOptions = {
   allowedOrigins?: readonly string[];
   /** The `Host` values accepted besides loopback: `game.example` on any port, or `game.example:8443`. */
   allowedHosts?: readonly string[];
-  /** The most connections that the listener keeps. Default 512. */
+  /** The most connections that the listener keeps. Default 4096. */
   maxConnections?: number;
   /** The most requests that one token may have open. Default 32. */
   maxRequestsPerToken?: number;
@@ -259,6 +262,10 @@ export type EndpointOptions = {
   idleSeconds?: number;
   /** How long a new connection has to show a valid token, and a request to send its body. Default 10. */
   requestSeconds?: number;
+  /** When a player is asked whether their agent may play. Default `ask`. */
+  consent?: ConsentRule;
+  /** With it, players can also sign in with the game's identity provider. */
+  oauth?: OAuthSettings;
 };
 
 /** How one entrant has done. */
@@ -649,6 +656,20 @@ export type NextPage = {
   topic: string;
   /** The page's number. */
   page: number;
+};
+
+/** Whose access tokens the endpoint takes, besides the game's own tokens. */
+export type OAuthSettings = {
+  /** The endpoint's URL as players enter it, such as `https://game.example/mcp`. */
+  resource: string;
+  /** The identity provider, exactly as its tokens have it in `iss`. */
+  issuer: string;
+  /** The provider's public keys: the document at its `jwks_uri`. */
+  keys: { keys: readonly object[] };
+  /** What a token must have in `aud`. The default is `resource`. */
+  audience?: string;
+  /** Clients ask for these, and a token must have them all. Default none. */
+  scopes?: readonly string[];
 };
 
 /** A push of a stream that a message opened. */
@@ -1238,6 +1259,16 @@ export type SideResult = {
   draws: number;
   /** The mean of 1 for a win and a half for a draw; 0 without games. */
   score: number;
+};
+
+/** A player who has signed in with the game's identity provider. */
+export type SignIn = {
+  /** The `oauth.resource` of the endpoint that asks. */
+  resource: string;
+  /** The access token's `sub`. */
+  subject: string;
+  /** All of its claims, which have been verified. */
+  claims: Record<string, unknown>;
 };
 
 /** How a signal stands. Observations and views list it laid over the signal's request. */

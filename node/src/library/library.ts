@@ -8,7 +8,7 @@ import { Listeners } from '../events/listeners.js';
 import type { Trace } from '../events/trace.js';
 import type { BoundDefinition } from '../game/bindings.js';
 import type { CoreEvent } from '../generated/game-types.js';
-import type { Consent } from '../generated/types.js';
+import type { Consent, SignIn } from '../generated/types.js';
 import { parseInPieces } from '../protocol/replay-reader.js';
 import type { Replay } from '../protocol/types.js';
 import { withTextCode, type PolicySource } from '../sandbox/artifact.js';
@@ -17,7 +17,10 @@ import type { SeatControl } from '../seat/types.js';
 import { toNativeStore } from './stores.js';
 import type * as types from './types.js';
 
-type LibraryEvent = Extract<CoreEvent, { owner: string } | { event: 'consent' | 'trace' }>;
+type LibraryEvent = Extract<
+  CoreEvent,
+  { owner: string } | { event: 'consent' | 'signIn' | 'trace' }
+>;
 
 /** What a library needs of its host. */
 export interface LibraryContext {
@@ -59,6 +62,7 @@ export function libraryOf(host: object): Library {
 
 export class Library {
   readonly consentListeners = new Listeners<[Consent]>();
+  readonly signInListeners = new Listeners<[SignIn]>();
   readonly closeListeners = new Listeners<[]>();
   readonly ready: Promise<void>;
   readonly #self = new WeakRef(this);
@@ -261,6 +265,8 @@ export class Library {
         return this.#context.trace(event.trace);
       case 'consent':
         return this.consentListeners.emit(event.consent);
+      case 'signIn':
+        return this.signInListeners.emit(event);
       case 'said':
         return this.#saidListeners.emit(event.owner, event.said);
       case 'status':

@@ -2,7 +2,7 @@
 
 import { Buffer } from 'node:buffer';
 import { encode } from '../addon/encode.js';
-import { translated } from '../addon/errors.js';
+import { PlayerThreeError, translated } from '../addon/errors.js';
 import {
   native,
   type NativeEndpoint,
@@ -11,8 +11,9 @@ import {
 } from '../addon/native.js';
 import { keepAlive } from '../events/keep-alive.js';
 import { warn } from '../events/listeners.js';
+import type { SignIn } from '../generated/types.js';
 import { libraryOf } from '../library/library.js';
-import type { McpOptions } from './types.js';
+import type { McpOptions, OAuthControls, OAuthOptions } from './types.js';
 
 type Headers = [name: string, value: string][];
 
@@ -32,7 +33,6 @@ export interface ResponseWriter {
 
 interface Description {
   surfaceHash: string;
-  path: string;
   requestSeconds: number;
 }
 
@@ -74,6 +74,9 @@ export class Endpoint {
 
   constructor(host: object, { onConsent, onError = warn, ...options }: McpOptions) {
     const library = libraryOf(host);
+    const { oauth } = options;
+    if (oauth && typeof oauth.commanderOf !== 'function')
+      throw new PlayerThreeError('invalid', undefined, 'oauth.commanderOf must be a function');
     this.#native = translated(
       () => new native.Endpoint(library.native, encode(options), deliverTo(this.#writers)),
     );
@@ -82,7 +85,24 @@ export class Endpoint {
     this.#removeListeners = [
       library.closeListeners.add(() => this.close()),
       library.consentListeners.add((consent) => onConsent?.(consent)),
+      library.signInListeners.add((signIn) => {
+        if (signIn.resource === oauth?.resource) this.#answer(oauth, signIn).catch(onError);
+      }),
     ];
+  }
+
+  readonly controls: OAuthControls = {
+    setKeys: (keys) => translated(() => this.#native.setKeys(encode(keys))),
+    setCommander: (subject, commander) =>
+      translated(() => this.#native.setCommander(subject, encode(commander ?? null))),
+  };
+
+  async #answer(oauth: OAuthOptions, { subject, claims }: SignIn): Promise<void> {
+    this.controls.setCommander(subject, await oauth.commanderOf(subject, claims));
+  }
+
+  serves(url: string): boolean {
+    return this.#native.serves(url.split('?')[0]);
   }
 
   listen(address: string | undefined, port: number): string {

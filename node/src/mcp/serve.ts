@@ -20,6 +20,7 @@ export function listenMcp<M extends AnyManifest>(
   const close = (): void => endpoint.close();
   try {
     return {
+      ...endpoint.controls,
       url: endpoint.listen(address, port),
       surfaceHash: endpoint.description.surfaceHash,
       close,
@@ -94,6 +95,7 @@ function handlerOf(endpoint: Endpoint): McpRequestHandler {
   return Object.assign(
     (request: IncomingMessage, response: ServerResponse) => serveNode(endpoint, request, response),
     {
+      ...endpoint.controls,
       fetch: (request: Request) => serveFetch(endpoint, request),
       surfaceHash: endpoint.description.surfaceHash,
       close: () => endpoint.close(),
@@ -109,7 +111,7 @@ export function createMcpRequestHandler<M extends AnyManifest>(
   return handlerOf(new Endpoint(host, options));
 }
 
-/** Serves `options.path` on the game's own HTTP server, whose listeners get every other request. */
+/** Serves `options.path` and OAuth's metadata on the game's own HTTP server, whose listeners get every other request. */
 export function mountMcp<M extends AnyManifest>(
   server: EventEmitter,
   host: PlayerThreeHost<M>,
@@ -123,8 +125,7 @@ export function mountMcp<M extends AnyManifest>(
   // listeners.
   server.emit = function (event, ...args) {
     const [request, response] = args as [IncomingMessage, ServerResponse];
-    const isOurs =
-      isMounted && event === 'request' && request.url?.split('?')[0] === endpoint.description.path;
+    const isOurs = isMounted && event === 'request' && endpoint.serves(request.url ?? '');
     if (!isOurs) return emit.call(this, event, ...args);
     handler(request, response);
     return true;

@@ -65,11 +65,25 @@ static p3_status close_host(void) {
 }
 
 /* Gives the endpoint's URL. */
-static p3_status listen_for_agents(p3_reply *out) {
-    OK(p3_mcp_listen(host, &(p3_mcp_desc){.struct_size = sizeof(p3_mcp_desc)}, &mcp, &error));
+static p3_status listen_for_agents(p3_value request, const p3_doc *options, p3_reply *out) {
+    uint16_t port = (uint16_t)p3_value_int(p3_value_get(request, "port"));
+    p3_mcp_desc desc = {.struct_size = sizeof desc, .port = port, .options = options};
+    p3_status status = p3_mcp_listen(host, &desc, &mcp, &error);
+    if (status != P3_OK) return status;
     char quoted[128];
     snprintf(quoted, sizeof quoted, "\"%s\"", p3_mcp_url(mcp));
     return p3_doc_parse(str(quoted), &out->result, &error);
+}
+
+/* Takes {subject, owner?, id?}. */
+static p3_status set_commander(p3_value args) {
+    char owner[128], id[128];
+    p3_str given_owner = p3_value_string(p3_value_get(args, "owner")), given_id = p3_value_string(p3_value_get(args, "id"));
+    p3_str subject = p3_value_string(p3_value_get(args, "subject"));
+    if (given_owner.len == 0) return p3_mcp_set_commander(mcp, subject, NULL, NULL, &error);
+    snprintf(owner, sizeof owner, "%.*s", (int)given_owner.len, given_owner.ptr);
+    snprintf(id, sizeof id, "%.*s", (int)given_id.len, given_id.ptr);
+    return p3_mcp_set_commander(mcp, subject, owner, id, &error);
 }
 
 /* Plays {series, cancelAt?, table?}, and gives {result, games, csv}. */
@@ -139,7 +153,9 @@ static p3_status carry_out(p3_value request, const char *name, const p3_doc *arg
     p3_match **match = &matches[p3_value_int(p3_value_get(request, "match"))];
     if (p3_value_is(action, "open")) return open_host(request, args);
     if (p3_value_is(action, "close")) return close_host();
-    if (p3_value_is(action, "listen")) return listen_for_agents(out);
+    if (p3_value_is(action, "listen")) return listen_for_agents(request, args, out);
+    if (p3_value_is(action, "setKeys")) return p3_mcp_set_keys(mcp, args, &error);
+    if (p3_value_is(action, "setCommander")) return set_commander(p3_doc_root(args));
     if (p3_value_is(action, "poll")) return poll_all();
     if (p3_value_is(action, "pollForEver")) poll_for_ever();
     if (p3_value_is(action, "series")) return play_series(p3_doc_root(args), out);

@@ -193,6 +193,17 @@ TEST(an_endpoint_may_outlive_its_host) {
     EXPECT(has(mcp.url(), "http://127.0.0.1:") && has(mcp.url(), "/agents"));
 }
 
+TEST(an_endpoint_takes_keys_and_commanders_only_with_oauth) {
+    const std::string keys = R"({"keys": [{"kty": "OKP", "crv": "Ed25519", "x": ")" + std::string(43, 'A') + R"("}]})";
+    p3::Host host = p3::Host::create<World>(arena()).value();
+    EXPECT(fails(host.listen()->set_keys(keys), P3_MODE_UNAVAILABLE));
+    p3::McpDesc desc;
+    desc.options = R"({"oauth": {"resource": "https://game.example/mcp", "issuer": "https://id.example", "keys": )" + keys + "}}";
+    p3::Mcp mcp = host.listen(desc).value();
+    EXPECT(mcp.set_keys(keys) && fails(mcp.set_keys("{}"), P3_INVALID));
+    EXPECT(mcp.refuse("ann") && fails(mcp.set_commander("ann", "owner-Ann", "nobody"), P3_INVALID));
+}
+
 TEST(the_clock_can_be_the_games) {
     p3::Host host = p3::Host::create<World>(arena()).value();
     host.set_time(0).value();

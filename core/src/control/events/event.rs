@@ -30,6 +30,8 @@ pub enum Event {
     CommanderStatus(String, String, Option<usize>),
     /// A player was asked whether their agent may play.
     Consent(Consent),
+    /// A player has shown an access token, and the endpoint waits to be told their commander.
+    SignIn(SignIn),
     /// Every team's outcome is final.
     Ended(Vec<Standing>),
     /// Something went wrong without stopping the match.
@@ -64,6 +66,19 @@ pub struct Consent {
     /// `None` if its token has ended since.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub agent: Option<ConsentingAgent>,
+}
+
+/// A player who has signed in with the game's identity provider.
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct SignIn {
+    /// The `oauth.resource` of the endpoint that asks.
+    pub resource: String,
+    /// The access token's `sub`.
+    pub subject: String,
+    /// All of its claims, which have been verified.
+    #[cfg_attr(test, ts(type = "Record<string, unknown>"))]
+    pub claims: Tape,
 }
 
 /// The agent that a player was asked about.

@@ -5,7 +5,7 @@ mod poll_warning;
 mod queue;
 mod trace;
 
-pub use event::{Consent, ConsentingAgent, Event, Push};
+pub use event::{Consent, ConsentingAgent, Event, Push, SignIn};
 pub(crate) use poll_warning::PollWarning;
 pub(crate) use queue::EventQueue;
 pub use trace::{Channel, Trace, Warning};

@@ -30,8 +30,6 @@ pub(crate) enum Sender {
 pub(crate) enum Mail {
     Call(Sender, PendingCall),
     Notice(Arc<dyn CommanderLink>, SeatNotice),
-    /// The holder of a seat's token has given it up.
-    Surrender(Arc<TokenHandle>),
 }
 
 /// What the library has to tell a commander's seat.
@@ -170,15 +168,13 @@ impl Mailbox {
             Mail::Call(Sender::Commander(link), _) | Mail::Notice(link, _) => {
                 std::ptr::addr_eq(&**link, own)
             }
-            Mail::Call(Sender::Token(_), _) | Mail::Surrender(_) => false,
+            Mail::Call(Sender::Token(_), _) => false,
         })
     }
 
     fn take_back_from_token(&self, own: &TokenHandle) -> Vec<PendingCall> {
         self.take_back(|mail| match mail {
-            Mail::Call(Sender::Token(token), _) | Mail::Surrender(token) => {
-                std::ptr::eq(&**token, own)
-            }
+            Mail::Call(Sender::Token(token), _) => std::ptr::eq(&**token, own),
             Mail::Call(Sender::Commander(_), _) | Mail::Notice(..) => false,
         })
     }
@@ -308,14 +304,6 @@ impl TokenHandle {
         *self.validity.lock() = Validity::Revoked;
         for call in self.mailbox.take_back_from_token(self) {
             call.responder.respond(Err(bad_token()));
-        }
-    }
-
-    /// Its holder gives it up. The match hears of that at its next poll.
-    pub fn surrender(self: &Arc<Self>) {
-        let before = std::mem::replace(&mut *self.validity.lock(), Validity::Revoked);
-        if before != Validity::Revoked {
-            self.mailbox.post(Mail::Surrender(Arc::clone(self)));
         }
     }
 }

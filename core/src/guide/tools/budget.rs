@@ -3,13 +3,15 @@
 use serde_json::Value;
 
 use super::Tool;
+use super::summary::KINDS_MAX;
 use crate::guide::size::utf16_len;
 
-const DESCRIPTION_MAX: usize = 1_500;
+/// Besides the kinds of intents that `game_act` lists.
+const DESCRIPTION_MAX: usize = 2_000;
 const INPUT_SCHEMA_MAX: usize = 48_000;
 const OUTPUT_SCHEMA_MAX: usize = 70_000;
 /// For all names, descriptions and input schemas.
-const TOTAL_MAX: usize = 120_000;
+const TOTAL_MAX: usize = 140_000;
 
 /// The most for each of the two unions of intents, and for each list of names. At these sizes, all
 /// that a manifest can add to the tools is within [`TOTAL_MAX`].
@@ -44,7 +46,7 @@ pub(in crate::guide) fn check_budget(tools: &[Tool]) -> Result<(), String> {
         within(
             format!("{name}: the description"),
             description,
-            DESCRIPTION_MAX,
+            DESCRIPTION_MAX + if *name == "game_act" { KINDS_MAX } else { 0 },
         )?;
         within(format!("{name}: the input schema"), input, INPUT_SCHEMA_MAX)?;
         within(

@@ -8,7 +8,7 @@ use crate::guide::intents::{TAG, declared, doc_with_roles};
 use crate::guide::typescript::fields_of;
 use crate::limits::Runtime;
 use crate::manifest::{MAX_POLICY_INCLUDES, Manifest, SKILL_PATH_PATTERN, TICK_MAX};
-use crate::schema::export::closed_object;
+use crate::schema::export::{Reader, closed_object};
 
 const EVENT_KINDS_MAX: usize = 16;
 /// A level of a value can take four of its schema, and JSON parsers commonly stop at 128.
@@ -44,7 +44,7 @@ pub fn observe(manifest: &Manifest) -> Value {
 
 fn detail(manifest: &Manifest) -> Option<Value> {
     let sections = &manifest.observation_scope.as_ref()?.sections;
-    let choices = json!({"anyOf": [{"const": "all"}, set_of(sections, sections.len())]});
+    let choices = json!({"anyOf": [one_of(["all"]), set_of(sections, sections.len())]});
     Some(about(
         "Sections to get in full, besides your role's own.",
         choices,
@@ -130,7 +130,8 @@ pub fn practice(manifest: &Manifest) -> Value {
         .control
         .practice
         .expect("the tool is offered only with its mode");
-    let artifact = closed(&["runtime"], artifact_properties(manifest));
+    let mut artifact = closed(&["runtime"], artifact_properties(manifest));
+    drop_absent(&mut artifact);
     let options = manifest.match_options.as_ref().map(|_| {
         about(
             "Match options, as in topic schema/match-options. Default: your match's.",
@@ -216,7 +217,7 @@ fn artifact_properties(manifest: &Manifest) -> Value {
         "code": about("For js, one file's text; for wasm, the module in standard base64.", code),
         "modules": for_js(
             "In place of code: the text of each .js, .ts or .json file, by its path. With base, null removes one.",
-            json!({"type": "object", "additionalProperties": {"type": ["string", "null"]}}),
+            json!({"type": "object", "additionalProperties": {"anyOf": [{"type": "string"}, {"type": "null"}]}}),
         ),
         "entry": for_js("The path of the module that exports think.", text(200)),
         "base": for_js(
@@ -236,8 +237,12 @@ fn intent(manifest: &Manifest) -> Value {
     const POINTER: &str =
         "game_briefing's topic intent/<kind> explains each kind and its parameters.";
     let variants = || {
-        declared(manifest)
-            .map(|(kind, intent, params)| (intent, closed_object(Some((TAG, kind)), params)))
+        declared(manifest).map(|(kind, intent, params)| {
+            (
+                intent,
+                closed_object(Reader::Model, Some((TAG, kind)), params),
+            )
+        })
     };
     let documented = || {
         let variants =
@@ -301,12 +306,15 @@ fn object_with_role(manifest: &Manifest, required: &[&str], mut properties: Valu
     closed(required, properties)
 }
 
-/// A property that is `null` is one that this game does not have.
-fn closed(required: &[&str], mut properties: Value) -> Value {
-    if let Some(members) = properties.as_object_mut() {
-        members.retain(|_, schema| !schema.is_null());
-    }
+/// A property that is `null` is one that this game does not have. [`drop_absent`] takes those out.
+fn closed(required: &[&str], properties: Value) -> Value {
     json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
+}
+
+pub fn drop_absent(object: &mut Value) {
+    if let Some(Value::Object(properties)) = object.get_mut("properties") {
+        properties.retain(|_, schema| !schema.is_null());
+    }
 }
 
 /// Any string, if the names are too many to list.

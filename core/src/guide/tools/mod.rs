@@ -3,6 +3,7 @@
 mod budget;
 mod inputs;
 mod outputs;
+mod summary;
 
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -34,6 +35,15 @@ pub struct Tool {
     /// MCP's hints on its behaviour.
     #[cfg_attr(test, ts(type = "Record<string, unknown>"))]
     pub annotations: Value,
+    /// Also those that only other games have.
+    #[serde(skip)]
+    argument_names: Vec<String>,
+}
+
+impl Tool {
+    pub(crate) fn argument_names(&self) -> impl Iterator<Item = &str> {
+        self.argument_names.iter().map(String::as_str)
+    }
 }
 
 /// Every tool that a game can offer, in the order in which they are listed.
@@ -93,24 +103,37 @@ const DEFINITIONS: &[Definition] = &definitions! {
     "game_say", "say", "Tell your owner", say, read_only: false, needs: chat;
 };
 
+impl Definition {
+    fn tool(&self, manifest: &Manifest, facts: &Facts) -> Tool {
+        let mut input_schema = (self.input)(manifest);
+        let arguments = input_schema["properties"].as_object().into_iter().flatten();
+        let argument_names = arguments.map(|(name, _)| name.clone()).collect();
+        inputs::drop_absent(&mut input_schema);
+        let mut paragraphs = vec![facts.render(description_of(self.name))];
+        paragraphs.extend(summary::limits(&input_schema));
+        paragraphs.extend((self.method == "act").then(|| summary::kinds(manifest)));
+        Tool {
+            name: self.name,
+            method: self.method,
+            title: self.title.to_owned(),
+            description: paragraphs.join("\n"),
+            input_schema,
+            output_schema: (self.output)(),
+            annotations: json!({
+                "readOnlyHint": self.is_read_only,
+                "destructiveHint": self.method == "withdraw",
+                "openWorldHint": false,
+            }),
+            argument_names,
+        }
+    }
+}
+
 pub(super) fn offered(manifest: &Manifest, facts: &Facts) -> Vec<Tool> {
-    let tool = |definition: &Definition| Tool {
-        name: definition.name,
-        method: definition.method,
-        title: definition.title.to_owned(),
-        description: facts.render(description_of(definition.name)),
-        input_schema: (definition.input)(manifest),
-        output_schema: (definition.output)(),
-        annotations: json!({
-            "readOnlyHint": definition.is_read_only,
-            "destructiveHint": definition.method == "withdraw",
-            "openWorldHint": false,
-        }),
-    };
     DEFINITIONS
         .iter()
         .filter(|definition| (definition.is_offered)(&manifest.control))
-        .map(tool)
+        .map(|definition| definition.tool(manifest, facts))
         .collect()
 }
 

@@ -77,11 +77,6 @@ impl<G: Game> Match<G> {
                         self.follow_notice(place, notice);
                     }
                 }
-                Mail::Surrender(token) => {
-                    if let Some(place) = self.place_held_by(token.principal()) {
-                        self.revoke_agent(place);
-                    }
-                }
             }
         }
     }

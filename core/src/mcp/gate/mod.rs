@@ -9,28 +9,21 @@ use hyper::http::request::Parts;
 
 use super::BODY_MAX_BYTES;
 use super::reply::{HttpReply, Rejection};
-use crate::agents::{Agent, Gateway};
+use auth::{CallerName, Credentials};
 use sites::AllowedSites;
 
 /// What becomes of a request after its head.
 pub enum Verdict {
-    Admitted(Agent),
-    /// A refusal, or the answer to a preflight.
+    Admitted(CallerName),
+    /// A refusal, the answer to a preflight, or OAuth's metadata.
     Answered(HttpReply),
 }
 
-pub fn screen(gateway: &Gateway, sites: &AllowedSites, head: &Parts) -> Verdict {
-    let verdict = check(gateway, sites, head)
-        .unwrap_or_else(|rejection| Verdict::Answered(rejection.reply()));
-    match verdict {
-        Verdict::Answered(reply) => {
-            Verdict::Answered(sites::share_with(sites.listed_origin(&head.headers), reply))
-        }
-        admitted => admitted,
-    }
-}
-
-fn check(gateway: &Gateway, sites: &AllowedSites, head: &Parts) -> Result<Verdict, Rejection> {
+pub fn check(
+    credentials: &Credentials,
+    sites: &AllowedSites,
+    head: &Parts,
+) -> Result<Verdict, Rejection> {
     // A proxy might have judged the other copy.
     if [HOST, ORIGIN, AUTHORIZATION]
         .iter()
@@ -43,7 +36,11 @@ fn check(gateway: &Gateway, sites: &AllowedSites, head: &Parts) -> Result<Verdic
     if head.method == Method::OPTIONS {
         return Ok(Verdict::Answered(sites::preflight()));
     }
-    let agent = auth::authenticate(gateway, &head.headers)?;
+    let oauth = credentials.oauth().filter(|_| head.method == Method::GET);
+    if let Some(metadata) = oauth.and_then(|oauth| oauth.metadata_at(head.uri.path())) {
+        return Ok(Verdict::Answered(metadata));
+    }
+    let caller = credentials.caller(&head.headers)?;
     if head.method != Method::POST && head.method != Method::DELETE {
         return Err(Rejection::Method);
     }
@@ -57,5 +54,5 @@ fn check(gateway: &Gateway, sites: &AllowedSites, head: &Parts) -> Result<Verdic
             return Err(Rejection::BodyTooLarge);
         }
     }
-    Ok(Verdict::Admitted(agent))
+    Ok(Verdict::Admitted(caller))
 }

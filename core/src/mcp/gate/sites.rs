@@ -33,8 +33,11 @@ impl AllowedSites {
                 )
             })
         });
+        let resource = options.oauth.as_ref().and_then(|oauth| oauth.check().ok());
+        let public_host =
+            resource.and_then(|url| url.authority().and_then(|host| parse_host(host.host())));
         Ok(Self {
-            hosts: hosts.collect::<Result<_, _>>()?,
+            hosts: hosts.chain(public_host.map(Ok)).collect::<Result<_, _>>()?,
             origins: origins.collect::<Result<_, _>>()?,
         })
     }

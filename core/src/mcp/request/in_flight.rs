@@ -8,7 +8,7 @@ use rmcp::model::RequestId;
 use tokio::sync::oneshot;
 
 use super::session::ClientSession;
-use crate::agents::Agent;
+use crate::agents::ConsentAnswer;
 use crate::mcp::BODY_MAX_BYTES;
 use crate::mcp::reply::Rejection;
 
@@ -28,7 +28,7 @@ pub enum FollowUp {
 struct OpenRequests {
     requests: usize,
     bytes: usize,
-    listeners: Vec<(FollowUp, oneshot::Sender<bool>)>,
+    listeners: Vec<(FollowUp, oneshot::Sender<ConsentAnswer>)>,
 }
 
 /// Holds an entry for a credential only while it has a request open.
@@ -56,18 +56,16 @@ impl InFlight {
         self.credentials.lock().is_empty()
     }
 
-    pub fn admit(self: &Arc<Self>, agent: &Agent) -> Result<RequestPermit, Rejection> {
+    pub fn admit(self: &Arc<Self>, credential: String) -> Result<RequestPermit, Rejection> {
         let mut credentials = self.credentials.lock();
-        let open = credentials
-            .entry(agent.session_id().to_owned())
-            .or_default();
+        let open = credentials.entry(credential.clone()).or_default();
         if open.requests >= self.requests_max {
             return Err(Rejection::TooManyRequests);
         }
         open.requests += 1;
         Ok(RequestPermit {
             table: self.clone(),
-            credential: agent.session_id().to_owned(),
+            credential,
             bytes: 0,
         })
     }
@@ -101,7 +99,7 @@ impl RequestPermit {
     }
 
     /// Resolves to what another request of this credential sends as `follow_up`.
-    pub fn listen(&self, follow_up: FollowUp) -> oneshot::Receiver<bool> {
+    pub fn listen(&self, follow_up: FollowUp) -> oneshot::Receiver<ConsentAnswer> {
         let (sender, receiver) = oneshot::channel();
         self.with_credential(|open| {
             open.listeners.retain(|(_, sender)| !sender.is_closed());
@@ -110,7 +108,7 @@ impl RequestPermit {
         receiver
     }
 
-    pub fn send(&self, follow_up: &FollowUp, value: bool) {
+    pub fn send(&self, follow_up: &FollowUp, value: ConsentAnswer) {
         self.with_credential(|open| {
             for (_, sender) in open
                 .listeners

@@ -6,7 +6,7 @@
 use hyper::body::Bytes;
 use rmcp::model::RequestId;
 
-use crate::data::{DataError, Emit, Tape, Value};
+use crate::data::{DataError, Emit, Tape, Unpacked, Value};
 use crate::mcp::reply::Rejection;
 use crate::object;
 
@@ -93,13 +93,19 @@ impl Message {
 
 fn split_arguments(root: Value<'_>) -> Option<(Tape, Tape)> {
     let params = root.get("params")?;
-    let arguments = params
-        .get("arguments")
-        .filter(|arguments| arguments.as_object().is_some())?;
+    let given = params.get("arguments")?;
+    // Some clients send no arguments as `null`, and some pass on the text that the model wrote.
+    let arguments = match given.unpack() {
+        Unpacked::Null => object! {},
+        Unpacked::String(text) if text.as_str().is_empty() => object! {},
+        Unpacked::String(text) => Tape::parse(text.as_bytes()).ok()?,
+        _ => given.to_tape(),
+    };
+    arguments.root().as_object()?;
     let params = Tape::overlay(params, object! { "arguments" => object! {} }.root());
     Some((
         Tape::overlay(root, object! { "params" => params }.root()),
-        arguments.to_tape(),
+        arguments,
     ))
 }
 

@@ -14,73 +14,81 @@ use serde_json::{Value, json};
 use tokio::sync::oneshot;
 use tokio::time::{Instant, timeout};
 
-use crate::agents::Agent;
-use crate::data::{self, Tape};
+use crate::agents::{Agent, ConsentAnswer, ConsentRule};
+use crate::data::{self, Tape, Unpacked};
 use crate::mcp::reply::{self, Content, HttpReply};
 use crate::mcp::request::in_flight::{FollowUp, RequestPermit};
 use crate::mcp::request::message::Message;
 use crate::mcp::request::session::ClientSession;
 
 const QUESTION_KEY: &str = "consent";
-/// Silence for this long is a refusal.
+/// Silence for this long is no choice.
 const ANSWER_TIME: Duration = Duration::from_secs(300);
 /// How often an open question is checked for having become moot.
 const RECHECK_TIME: Duration = Duration::from_millis(100);
 
-fn question(game_id: &str) -> Value {
+fn question(agent: &Agent) -> Value {
     let allow = json!({ "type": "boolean", "title": "Allow", "description": "Let this agent play for you" });
     json!({
         "method": "elicitation/create",
         "params": {
             "mode": "form",
-            "message": format!("Allow this agent to play {game_id} on your behalf?"),
+            "message": agent.consent_question(),
             "requestedSchema": { "type": "object", "properties": { "allow": allow }, "required": ["allow"] },
         },
     })
 }
 
-fn allows(answer: data::Value<'_>) -> bool {
+/// A client without a screen cancels the form, or accepts it unfilled. Neither is the player's choice.
+fn read_answer(answer: data::Value<'_>) -> ConsentAnswer {
+    let action = answer.get("action").and_then(data::Value::as_str);
     let allow = answer
         .get("content")
-        .and_then(|content| content.get("allow"))
-        .map(data::Value::unpack);
-    answer.get("action").and_then(data::Value::as_str) == Some("accept")
-        && matches!(allow, Some(data::Unpacked::Bool(true)))
+        .and_then(|content| content.get("allow"));
+    match (action, allow.map(data::Value::unpack)) {
+        (Some("accept"), Some(Unpacked::Bool(true))) => ConsentAnswer::Allow,
+        (Some("accept"), Some(Unpacked::Bool(false))) | (Some("decline"), _) => {
+            ConsentAnswer::Decline
+        }
+        _ => ConsentAnswer::NoChoice,
+    }
 }
 
 /// The question for a current client.
-pub fn question_as_result(game_id: &str) -> Result<InputRequiredResult, ErrorData> {
-    serde_json::from_value(json!({ QUESTION_KEY: question(game_id) }))
+pub fn question_as_result(agent: &Agent) -> Result<InputRequiredResult, ErrorData> {
+    serde_json::from_value(json!({ QUESTION_KEY: question(agent) }))
         .map(InputRequiredResult::from_input_requests)
         .map_err(|error| ErrorData::internal_error(error.to_string(), None))
 }
 
 /// The answer in a current client's repeated call.
-pub fn answer_in(responses: &InputResponses) -> Option<bool> {
-    Some(Tape::try_of(responses.get(QUESTION_KEY)?).is_ok_and(|answer| allows(answer.root())))
+pub fn answer_in(responses: &InputResponses) -> Option<ConsentAnswer> {
+    let answer = Tape::try_of(responses.get(QUESTION_KEY)?);
+    Some(answer.map_or(ConsentAnswer::NoChoice, |answer| read_answer(answer.root())))
 }
 
-/// Hands a 2025-era client's answer to the call that waits for it. An error is a refusal.
+/// Hands a 2025-era client's answer to the call that waits for it.
 pub fn deliver(permit: &RequestPermit, session: ClientSession, response: &Message) {
     if let Some(id) = response.id.clone() {
-        permit.send(
-            &FollowUp::Answer(session, id),
-            response.at(&["result"]).is_some_and(allows),
-        );
+        let answer = response
+            .at(&["result"])
+            .map_or(ConsentAnswer::NoChoice, read_answer);
+        permit.send(&FollowUp::Answer(session, id), answer);
     }
 }
 
 /// A question to a 2025-era client.
 pub struct OpenQuestion {
     event: Bytes,
-    answer: oneshot::Receiver<bool>,
+    answer: oneshot::Receiver<ConsentAnswer>,
+    rule: ConsentRule,
     agent: Agent,
     tool: String,
 }
 
 impl OpenQuestion {
     pub fn new(
-        game_id: &str,
+        rule: ConsentRule,
         permit: &RequestPermit,
         session: ClientSession,
         agent: Agent,
@@ -92,12 +100,13 @@ impl OpenQuestion {
             session,
             RequestId::String(id.as_str().into()),
         ));
-        let mut request = question(game_id);
+        let mut request = question(&agent);
         request["jsonrpc"] = "2.0".into();
         request["id"] = id.into();
         Self {
             event: reply::event(request.to_string().as_bytes()),
             answer,
+            rule,
             agent,
             tool: tool.into(),
         }
@@ -106,7 +115,7 @@ impl OpenQuestion {
     /// The events of the question, and then of the reply that `call` makes given the answer.
     pub fn ask_then<F>(
         self,
-        call: impl FnOnce(bool) -> F + Send,
+        call: impl FnOnce(ConsentAnswer) -> F + Send,
     ) -> impl Stream<Item = Bytes> + Send
     where
         F: Future<Output = HttpReply> + Send,
@@ -122,14 +131,14 @@ impl OpenQuestion {
         question.chain(outcome.flatten_stream())
     }
 
-    async fn answer(mut self) -> bool {
+    async fn answer(mut self) -> ConsentAnswer {
         let deadline = Instant::now() + ANSWER_TIME;
-        // The token may be revoked meanwhile, or the player may allow a parallel call.
-        while Instant::now() < deadline && self.agent.needs_consent(&self.tool) {
+        // The token may be revoked meanwhile, or the form of a parallel call may settle it.
+        while Instant::now() < deadline && self.agent.needs_consent(&self.tool, self.rule) {
             if let Ok(answer) = timeout(RECHECK_TIME, &mut self.answer).await {
-                return answer.unwrap_or(false);
+                return answer.unwrap_or_default();
             }
         }
-        false
+        ConsentAnswer::NoChoice
     }
 }

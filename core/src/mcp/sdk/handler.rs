@@ -12,7 +12,7 @@ use rmcp::ServerHandler;
 
 use super::catalog::{Catalog, TTL_MS};
 use super::tool_call::{self, McpContext};
-use crate::agents::Gateway;
+use crate::agents::{ConsentRule, Gateway};
 
 type McpResult<T> = Result<T, ErrorData>;
 
@@ -21,6 +21,7 @@ type PageRequest = Option<PaginatedRequestParams>;
 pub struct McpHandler {
     pub gateway: Gateway,
     pub catalog: Catalog,
+    pub consent: ConsentRule,
 }
 
 fn only_page<T: Clone>(page: &PageRequest, list: &T) -> McpResult<T> {
@@ -46,7 +47,7 @@ impl ServerHandler for McpHandler {
         request: CallToolRequestParams,
         context: McpContext,
     ) -> McpResult<CallToolResponse> {
-        tool_call::run(&self.gateway, &self.catalog, request, context).await
+        tool_call::run(&self.gateway, &self.catalog, self.consent, request, context).await
     }
 
     async fn list_skills(&self, page: PageRequest, _: McpContext) -> McpResult<ListSkillsResult> {

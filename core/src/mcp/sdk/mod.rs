@@ -21,19 +21,21 @@ use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, Stream
 use super::reply::{self, HttpReply};
 use super::request::message::Message;
 use super::request::session::SESSION_HEADER;
-use crate::agents::{Agent, Gateway};
+use crate::agents::{ConsentRule, Gateway};
 use catalog::Catalog;
 use handler::McpHandler;
 use scrub::scrub;
 use tool_call::Bypass;
+pub use tool_call::Client;
 
 pub struct Sdk(StreamableHttpService<Arc<McpHandler>, NeverSessionManager>);
 
 impl Sdk {
-    pub fn new(gateway: Gateway) -> Result<Self, String> {
+    pub fn new(gateway: Gateway, consent: ConsentRule) -> Result<Self, String> {
         let handler = Arc::new(McpHandler {
             catalog: Catalog::new(&gateway)?,
             gateway,
+            consent,
         });
         let config = StreamableHttpServerConfig::default()
             .with_legacy_session_mode(false)
@@ -49,16 +51,9 @@ impl Sdk {
     }
 
     /// The reply to `message`. Dropping the future, or the reply's events, cancels the work.
-    /// `allowed` is the player's answer, if consent was asked for beforehand.
-    pub async fn answer(
-        &self,
-        mut head: Parts,
-        message: Message,
-        agent: Agent,
-        allowed: Option<bool>,
-    ) -> HttpReply {
+    pub async fn answer(&self, mut head: Parts, message: Message, client: Client) -> HttpReply {
         let claims = message.method() != Some("server/discover");
-        let bypass = Bypass::new(agent.clone(), message.arguments, allowed);
+        let bypass = Bypass::new(client.clone(), message.arguments);
         head.extensions.insert(bypass.clone());
         head.headers.remove(SESSION_HEADER);
         let response = self
@@ -68,7 +63,7 @@ impl Sdk {
         let status = response.status();
         let body = response.into_body();
         if claims && status.is_success() {
-            agent.claim();
+            client.agent.claim();
         }
         if body.size_hint().exact().is_none() {
             // Only a tool call that got as far as reporting progress streams, so no error here quotes input.

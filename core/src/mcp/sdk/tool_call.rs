@@ -17,9 +17,10 @@ use tokio::time::{Instant, MissedTickBehavior, interval_at, sleep};
 
 use super::catalog::Catalog;
 use super::consent;
-use crate::agents::{Agent, Gateway, OpenToolCall, ToolResult};
+use crate::agents::{Agent, ConsentAnswer, ConsentRule, Gateway, OpenToolCall, ToolResult};
 use crate::control::calls::{LONGEST_WAIT_MS, Method};
 use crate::data::Tape;
+use crate::mcp::request::accept::Accepted;
 use crate::model::Word;
 
 const PROGRESS_PERIOD: Duration = Duration::from_secs(1);
@@ -32,23 +33,29 @@ const EMPTY_STRUCTURE: &[u8] = br#""structuredContent":{}"#;
 
 pub type McpContext = RequestContext<RoleServer>;
 
+/// Who sent a message, and what is known of it before the SDK reads that.
+#[derive(Clone)]
+pub struct Client {
+    pub agent: Agent,
+    pub accepted: Accepted,
+    /// The player's answer, if a 2025-era client was asked for consent.
+    pub consent: Option<ConsentAnswer>,
+}
+
 /// Carries a tool's arguments and result between the HTTP request and the tool, past the SDK.
 ///
 /// The SDK takes data only as a `serde_json::Value`, which costs more to build than the rest of a call.
 pub struct Bypass {
-    agent: Agent,
+    client: Client,
     arguments: Mutex<Option<Tape>>,
-    /// The player's answer, if a 2025-era client was asked for consent.
-    allowed: Option<bool>,
     structured: OnceLock<String>,
 }
 
 impl Bypass {
-    pub fn new(agent: Agent, arguments: Option<Tape>, allowed: Option<bool>) -> Arc<Self> {
+    pub fn new(client: Client, arguments: Option<Tape>) -> Arc<Self> {
         Arc::new(Self {
-            agent,
+            client,
             arguments: Mutex::new(arguments),
-            allowed,
             structured: OnceLock::new(),
         })
     }
@@ -85,6 +92,7 @@ impl Bypass {
 pub async fn run(
     gateway: &Gateway,
     catalog: &Catalog,
+    rule: ConsentRule,
     request: CallToolRequestParams,
     context: McpContext,
 ) -> Result<CallToolResponse, ErrorData> {
@@ -94,19 +102,24 @@ pub async fn run(
         .get::<Parts>()
         .and_then(|head| head.extensions.get::<Arc<Bypass>>());
     let bypass = bypass.ok_or_else(unanswered)?;
-    let agent = &bypass.agent;
+    let agent = &bypass.client.agent;
     let tool = &*request.name;
 
     agent.claim();
-    if agent.needs_consent(tool) {
-        let answer = bypass
-            .allowed
-            .or_else(|| consent::answer_in(request.input_responses.as_ref()?));
-        if answer.is_none() && takes_form_as_result(&context) {
-            return consent::question_as_result(gateway.game_id()).map(Into::into);
-        } else if !agent.consent(answer) {
-            return Ok(bypass.result(catalog, ToolResult::consent_declined()));
-        }
+    let repeated = request
+        .input_responses
+        .as_ref()
+        .and_then(consent::answer_in);
+    let answer = bypass
+        .client
+        .consent
+        .or(repeated)
+        .filter(|_| rule != ConsentRule::Never);
+    if answer.is_none() && agent.needs_consent(tool, rule) && takes_form_as_result(&context) {
+        return consent::question_as_result(agent).map(Into::into);
+    }
+    if let Some(refusal) = agent.consent(tool, answer.unwrap_or_default(), rule) {
+        return Ok(bypass.result(catalog, refusal));
     }
 
     let (sender, result) = oneshot::channel();
@@ -119,12 +132,13 @@ pub async fn run(
         .find(|known| known.name == tool)
         .map(|known| known.method);
     let is_long = method.is_some_and(|method| LONG_METHODS.contains(&method));
+    let reports_progress = is_long && bypass.client.accepted == Accepted::JsonAndEvents;
     let is_wait = method == Some(Method::Wait.as_str());
     tokio::select! {
         biased;
         result = result => Ok(bypass.result(catalog, result.map_err(|_| unanswered())?.finish())),
         () = context.ct.cancelled() => Err(unanswered()),
-        () = report_progress(&context), if is_long => Err(unanswered()),
+        () = report_progress(&context), if reports_progress => Err(unanswered()),
         () = warn_if_unread(gateway, &call) => Err(unanswered()),
         () = give_up_if_overdue(&call), if is_wait => Err(unanswered()),
     }

@@ -11,22 +11,26 @@ use std::time::Duration;
 use futures::{StreamExt, stream};
 use hyper::Request;
 use hyper::body::{Body, Bytes, Frame, Incoming, SizeHint};
+use hyper::header::{CONNECTION, HeaderValue};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
 use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 
-use super::connections::{ConnectionPhase, Connections, HttpConnection};
+use super::connections::{ConnectionGuard, ConnectionPhase, Connections, Expiry};
 use crate::mcp::gate::Verdict;
 use crate::mcp::reply::{Content, HttpReply, Rejection};
 use crate::mcp::service::Service;
 use crate::mcp::{HEAD_MAX_BYTES, HEADERS_MAX};
+use crate::process::platform::spare_low_descriptors;
 
-const BACKLOG: u32 = 1024;
+const BACKLOG: u32 = 4096;
 const BUFFER_MAX_BYTES: usize = 64 << 10;
 const ACCEPT_RETRY_TIME: Duration = Duration::from_millis(50);
 const LINGER_TIME: Duration = Duration::from_secs(2);
+const CROWDED_OUT: &[u8] =
+    b"HTTP/1.1 503 Service Unavailable\r\nretry-after: 1\r\nconnection: close\r\ncontent-length: 0\r\n\r\n";
 
 /// Call it within the runtime.
 pub fn bind(address: SocketAddr) -> io::Result<TcpListener> {
@@ -48,24 +52,39 @@ pub async fn accept(listener: TcpListener, service: Arc<Service>, connections: A
             tokio::time::sleep(ACCEPT_RETRY_TIME).await;
             continue;
         };
-        if let Some(guard) = connections.admit() {
-            let service = service.clone();
-            tokio::spawn(async move {
-                tokio::select! {
-                    () = serve_requests(stream, &service, &guard.connection) => {}
-                    () = guard.expired() => {}
-                }
-            });
+        let moved = stream.into_std().map(spare_low_descriptors);
+        if let Ok(stream) = moved.and_then(TcpStream::from_std) {
+            tokio::spawn(serve_connection(
+                stream,
+                service.clone(),
+                Arc::new(connections.admit()),
+            ));
         }
-        // Lets a new connection send its token before later ones can evict it.
+        // Lets a new connection send its token before later ones can displace it.
         tokio::task::yield_now().await;
     }
 }
 
-async fn serve_requests(
+async fn serve_connection(
     mut stream: TcpStream,
+    service: Arc<Service>,
+    connection: Arc<ConnectionGuard>,
+) {
+    let expiry = tokio::select! {
+        biased;
+        () = serve_requests(&mut stream, &service, &connection) => return,
+        expiry = connection.expired() => expiry,
+    };
+    if expiry == Expiry::CrowdedOut {
+        // A request that is on its way finds this as its response.
+        _ = stream.try_write(CROWDED_OUT);
+    }
+}
+
+async fn serve_requests(
+    stream: &mut TcpStream,
     service: &Arc<Service>,
-    connection: &Arc<HttpConnection>,
+    connection: &Arc<ConnectionGuard>,
 ) {
     _ = stream.set_nodelay(true);
     let respond = service_fn(|request| respond(request, service.clone(), connection.clone()));
@@ -76,40 +95,45 @@ async fn serve_requests(
         .max_buf_size(BUFFER_MAX_BYTES)
         // A vectored write to a closed socket raises SIGPIPE, which would end a C game.
         .writev(false)
-        .serve_connection(TokioIo::new(&mut stream), respond)
+        .serve_connection(TokioIo::new(&mut *stream), respond)
         .await;
     // Closing with a refused body unread would reset the connection before the client saw the refusal.
     _ = stream.shutdown().await;
-    _ = tokio::time::timeout(
-        LINGER_TIME,
-        tokio::io::copy(&mut stream, &mut tokio::io::sink()),
-    )
-    .await;
+    _ = tokio::time::timeout(LINGER_TIME, tokio::io::copy(stream, &mut tokio::io::sink())).await;
 }
 
 async fn respond(
     request: Request<Incoming>,
     service: Arc<Service>,
-    connection: Arc<HttpConnection>,
+    connection: Arc<ConnectionGuard>,
 ) -> Result<HttpReply, Infallible> {
     let (head, body) = request.into_parts();
-    if head.uri.path() != service.options.path {
+    if !service.serves(head.uri.path()) {
         return Ok(Rejection::Path.reply());
     }
     // A refusal leaves the connection's clock running, so refused requests cannot keep it open.
-    let agent = match service.screen(&head) {
-        Verdict::Admitted(agent) => agent,
+    let caller = match service.screen(&head) {
+        Verdict::Admitted(caller) => caller,
         Verdict::Answered(reply) => return Ok(reply),
     };
-    connection.enter(ConnectionPhase::Working);
+    if !connection.begin_work() {
+        let mut reply = service.complete(
+            service.sites.listed_origin(&head.headers),
+            Rejection::Full.reply(),
+        );
+        reply
+            .headers_mut()
+            .insert(CONNECTION, HeaderValue::from_static("close"));
+        return Ok(reply);
+    }
     Ok(service
-        .serve(agent, head, body)
+        .serve(caller, head, body)
         .await
         .map(|content| tracked(content, connection)))
 }
 
 /// `content`, telling `connection` how the sending goes.
-fn tracked(content: Content, connection: Arc<HttpConnection>) -> Content {
+fn tracked(content: Content, connection: Arc<ConnectionGuard>) -> Content {
     let Content::Events(mut events) = content else {
         connection.enter(ConnectionPhase::Idle);
         return content;

@@ -137,7 +137,7 @@ pub(in crate::mcp) fn admit(service: &Service, head: &RequestHead) -> Result<Upl
     let origin = service.sites.listed_origin(&head.headers);
     match service.screen(&head) {
         Verdict::Answered(reply) => Err(reply.into()),
-        Verdict::Admitted(agent) => match service.in_flight.admit(&agent) {
+        Verdict::Admitted(caller) => match service.in_flight.admit(caller) {
             Ok(permit) => Ok(Upload { permit, origin }),
             Err(rejection) => Err(share_with(origin, rejection.reply()).into()),
         },
@@ -157,8 +157,8 @@ pub(in crate::mcp) fn handle(
     };
     let task = runtime.spawn(async move {
         let reply = match head.parse().map(|head| (service.screen(&head), head)) {
-            Ok((Verdict::Admitted(agent), head)) => {
-                service.serve(agent, head, Full::from(body)).await
+            Ok((Verdict::Admitted(caller), head)) => {
+                service.serve(caller, head, Full::from(body)).await
             }
             Ok((Verdict::Answered(reply), _)) => reply,
             Err(rejection) => rejection.reply(),

@@ -9,6 +9,7 @@ mod float;
 mod fork;
 #[cfg(all(unix, not(target_vendor = "apple")))]
 mod signals;
+#[allow(dead_code, reason = "the features mcp and postgres may be off")]
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
@@ -20,6 +21,8 @@ pub(crate) use float::DefaultFloatMode;
 pub(crate) use fork::{DelaysFork, ThreadOrigin, note_shared_threads, threads_are_lost};
 #[cfg(all(unix, not(target_vendor = "apple")))]
 pub(crate) use signals::{TrapsGoToWasmtime, note_game_handlers, note_wasmtime_handlers};
+#[allow(unused_imports, reason = "the features mcp and postgres may be off")]
+pub(crate) use system::{USUAL_POSTGRES_HOST, make_room_for_sockets, spare_low_descriptors};
 pub(crate) use system::{create_private_dir, create_private_file, sync_dir};
 
 /// A limit that the system sets for the process.

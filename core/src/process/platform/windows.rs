@@ -77,3 +77,16 @@ pub(crate) fn sync_dir(path: &Path) -> io::Result<()> {
         .open(path)?
         .sync_all()
 }
+
+/// Where `psql` looks for a server if it is given no host.
+pub(crate) const USUAL_POSTGRES_HOST: &str = "localhost";
+
+/// Windows sets no limit that matters.
+pub(crate) fn make_room_for_sockets(wanted: usize) -> usize {
+    wanted
+}
+
+/// Windows' `select` can watch any socket.
+pub(crate) fn spare_low_descriptors(socket: std::net::TcpStream) -> std::net::TcpStream {
+    socket
+}

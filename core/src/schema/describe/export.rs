@@ -5,6 +5,14 @@ use serde_json::{Map, Value, json};
 use crate::schema::number::safe_integer;
 use crate::schema::{Field, Fields, Kind, Schema};
 
+/// Who reads a JSON Schema.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Reader {
+    Validator,
+    /// The APIs of models refuse a lookahead, a `const` without a type, and keywords that they do not know.
+    Model,
+}
+
 impl Schema {
     /// The plain node, as [`Schema::from_json`] reads it.
     pub fn to_json(&self) -> Value {
@@ -57,6 +65,10 @@ impl Schema {
 
     /// A JSON Schema (draft 2020-12) that accepts the same values.
     pub fn to_json_schema(&self) -> Value {
+        self.json_schema_for(Reader::Validator)
+    }
+
+    fn json_schema_for(&self, reader: Reader) -> Value {
         let integer = |min, max| json!({"type": "integer", "minimum": min, "maximum": max});
         let schema = match &self.kind {
             Kind::Enum { values } => json!({"type": "string", "enum": Vec::from_iter(values)}),
@@ -67,10 +79,11 @@ impl Schema {
                 max_length,
                 pattern,
             } => {
-                // In some validators `$` also matches before a final line break.
-                let pattern = pattern
-                    .as_ref()
-                    .map(|pattern| format!(r"{}(?![\s\S])", pattern.source()));
+                let pattern = pattern.as_ref().map(|pattern| match reader {
+                    // In some validators `$` also matches before a final line break.
+                    Reader::Validator => format!(r"{}(?![\s\S])", pattern.source()),
+                    Reader::Model => pattern.source().to_owned(),
+                });
                 with(
                     json!({"type": "string", "maxLength": max_length}),
                     "pattern",
@@ -84,7 +97,7 @@ impl Schema {
             Kind::Bool => json!({"type": "boolean"}),
             Kind::List { item, max } => object([
                 ("type", "array".into()),
-                ("items", item.to_json_schema()),
+                ("items", item.json_schema_for(reader)),
                 ("maxItems", json!(max)),
             ]),
             Kind::Ints {
@@ -95,14 +108,14 @@ impl Schema {
                 json!({"type": "array", "maxItems": max_items, "items": integer(min, max)})
             }
             Kind::Obj { fields, replace } => with(
-                closed_object(None, fields),
+                closed_object(reader, None, fields),
                 "x-playerthree-merge",
-                replace.then_some("replace"),
+                (*replace && reader == Reader::Validator).then_some("replace"),
             ),
             Kind::Union { tag, variants } => {
                 let variants = variants
                     .iter()
-                    .map(|(name, fields)| closed_object(Some((tag, name)), fields));
+                    .map(|(name, fields)| closed_object(reader, Some((tag, name)), fields));
                 object([("oneOf", variants.collect())])
             }
         };
@@ -130,15 +143,23 @@ pub(crate) fn number(number: f64) -> Value {
     safe_integer(number).map_or(number.into(), Value::from)
 }
 
-pub(crate) fn closed_object(tagged: Option<(&str, &str)>, fields: &Fields) -> Value {
+pub(crate) fn closed_object(
+    reader: Reader,
+    tagged: Option<(&str, &str)>,
+    fields: &Fields,
+) -> Value {
     let mut properties = Map::new();
     let mut required = Vec::new();
     if let Some((tag, variant)) = tagged {
-        properties.insert(tag.to_owned(), json!({"const": variant}));
+        let only = match reader {
+            Reader::Validator => json!({"const": variant}),
+            Reader::Model => json!({"type": "string", "enum": [variant]}),
+        };
+        properties.insert(tag.to_owned(), only);
         required.push(tag);
     }
     for (name, field) in fields {
-        properties.insert(name.clone(), field.schema.to_json_schema());
+        properties.insert(name.clone(), field.schema.json_schema_for(reader));
         if !field.optional {
             required.push(name.as_str());
         }

@@ -5,12 +5,12 @@ use std::time::{Duration, Instant};
 use tokio::runtime::{Builder, Runtime};
 use tokio::time::timeout;
 use tokio_postgres::Client;
+use tokio_postgres::config::SslMode;
 
-use super::address::DatabaseAddress;
-use super::errors::describe;
+use super::address::{DatabaseAddress, Server};
+use super::errors::{describe, tls_refusal};
 use crate::library::store::interface::{StoreError, StoreResult};
 
-const CONNECT_LIMIT: Duration = Duration::from_secs(5);
 /// After a failure to connect, whatever is queued fails at once rather than each in its own time.
 const RECONNECT_PAUSE: Duration = Duration::from_millis(200);
 
@@ -60,23 +60,48 @@ impl DatabaseConnection {
         }
     }
 
-    fn connect(&self) -> StoreResult<Link> {
-        let tls = self.address.tls().map_err(failed)?;
-        let runtime = OwnRuntime(Some(
-            Builder::new_current_thread()
-                .enable_all()
-                .build()
-                .map_err(failed)?,
-        ));
-        let connected = runtime.run(CONNECT_LIMIT, async {
-            let (client, connection) = self.address.config.connect(tls).await?;
+    /// Each server has its own time, and the one that answers is tried first from then on.
+    fn connect(&mut self) -> StoreResult<Link> {
+        let mut failures = Vec::new();
+        for (index, server) in self.address.servers.iter().enumerate() {
+            match self.connect_to(server) {
+                Ok(link) => {
+                    self.address.servers.rotate_left(index);
+                    return Ok(link);
+                }
+                Err(cause) => failures.push(format!("{}: {cause}", server.name)),
+            }
+        }
+        Err(failed(failures.join("; ")))
+    }
+
+    fn connect_to(&self, server: &Server) -> Result<Link, String> {
+        let DatabaseAddress {
+            trust,
+            connect_limit,
+            ..
+        } = &self.address;
+        let tls = trust.connector(server.config.get_ssl_mode() == SslMode::Disable)?;
+        let runtime = Builder::new_current_thread().enable_all().build();
+        let runtime = OwnRuntime(Some(runtime.map_err(|error| error.to_string())?));
+        let connected = runtime.run(*connect_limit, async {
+            let (client, connection) = server.config.connect(tls).await?;
             tokio::spawn(connection);
             Ok::<_, tokio_postgres::Error>(client)
         });
-        let client = connected
-            .ok_or_else(|| failed("no connection within 5 s"))?
-            .map_err(|error| failed(describe(&error)))?;
-        Ok(Link { client, runtime })
+        match connected {
+            Some(Ok(client)) => Ok(Link { client, runtime }),
+            Some(Err(error)) => Err(
+                match tls_refusal(&error).and_then(|refusal| trust.advice(refusal)) {
+                    Some(advice) => format!("{} ({advice})", describe(&error)),
+                    None => describe(&error),
+                },
+            ),
+            None => Err(format!(
+                "no connection within {} s",
+                connect_limit.as_secs()
+            )),
+        }
     }
 
     fn link(&mut self) -> StoreResult<&mut Link> {

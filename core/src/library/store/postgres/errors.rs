@@ -15,3 +15,12 @@ pub(super) fn describe(error: &(dyn Error + 'static)) -> String {
         .collect::<Vec<_>>()
         .join(": ")
 }
+
+/// What rustls said, if the handshake is what failed.
+pub(super) fn tls_refusal(error: &tokio_postgres::Error) -> Option<&rustls::Error> {
+    error
+        .source()?
+        .downcast_ref::<std::io::Error>()?
+        .get_ref()?
+        .downcast_ref()
+}

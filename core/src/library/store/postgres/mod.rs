@@ -5,16 +5,20 @@
 mod address;
 mod connection;
 mod errors;
+mod privileges;
 mod schema;
+mod tls;
+mod url;
 
 use std::time::{Duration, Instant};
 
-use tokio_postgres::Row;
 use tokio_postgres::error::SqlState;
 use tokio_postgres::types::Type;
+use tokio_postgres::{Client, Row};
 
 use self::address::DatabaseAddress;
 use self::connection::DatabaseConnection;
+use self::schema::MigrationError;
 use super::interface::{
     Changes, Expected, Record, RecordKind, Store, StoreError, StoreResult, Write,
 };
@@ -59,11 +63,12 @@ impl PostgresStore {
     }
 
     fn migrate(&mut self, reset: bool) -> StoreResult {
-        self.connection
-            .write(BULK_LIMIT, async |client| {
-                schema::migrate(client, reset).await
-            })?
-            .map_err(StoreError)
+        let migrate = async |client: &mut Client| match schema::migrate(client, reset).await {
+            Ok(()) => Ok(Ok(())),
+            Err(MigrationError::Refused(reason)) => Ok(Err(StoreError(reason))),
+            Err(MigrationError::Database(error)) => Err(error),
+        };
+        self.connection.write(BULK_LIMIT, migrate)?
     }
 }
 

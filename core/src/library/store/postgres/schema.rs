@@ -2,8 +2,10 @@
 
 use tokio_postgres::{Client, Error, GenericClient};
 
+use super::privileges;
+
 /// Each takes the schema from the version before. One that has been released never changes.
-const MIGRATIONS: [&str; 1] = [include_str!("1.sql")];
+const MIGRATIONS: [&str; 2] = [include_str!("1.sql"), include_str!("2.sql")];
 
 pub(super) const VERSION: i32 = MIGRATIONS.len() as i32;
 
@@ -26,30 +28,56 @@ BEGIN
 END
 $$";
 
-/// 0 for a database without our tables, and `None` for tables of our name that we did not make.
-async fn version(client: &impl GenericClient) -> Result<Option<i32>, Error> {
-    let survey = r"
-        SELECT count(*) > 0, count(*) FILTER (
-          WHERE table_name = 'playerthree_schema' AND (column_name, data_type) IN (('version', 'integer'), ('epoch', 'uuid'))
-        ) = 2
-        FROM information_schema.columns WHERE table_schema = current_schema() AND table_name LIKE 'playerthree\_%'";
-    let found = client.query_typed_one(survey, &[]).await?;
-    if !found.try_get::<_, bool>(1)? {
-        return Ok((!found.try_get::<_, bool>(0)?).then_some(0));
+/// Whether there are tables of our name, and whether we made them. The catalog also shows those that the role may not use.
+const SURVEY: &str = r"
+    SELECT count(*) > 0, count(*) FILTER (
+      WHERE relname = 'playerthree_schema' AND (attname, atttypid) IN (('version', 'integer'::regtype), ('epoch', 'uuid'::regtype))
+    ) = 2
+    FROM pg_class JOIN pg_attribute ON attrelid = pg_class.oid
+    WHERE relnamespace = to_regnamespace(quote_ident(current_schema())) AND relkind IN ('r', 'p', 'v', 'f')
+      AND relname LIKE 'playerthree\_%'";
+
+const UNKNOWN_SCHEMA: &str = "the database has playerthree_ tables of an unknown schema; use another database, or have an \
+    operator drop them with `playerthree db reset`";
+
+pub(super) enum MigrationError {
+    Refused(String),
+    Database(Error),
+}
+
+impl From<Error> for MigrationError {
+    fn from(error: Error) -> Self {
+        Self::Database(error)
+    }
+}
+
+async fn require(client: &impl GenericClient, privileges: &str) -> Result<(), MigrationError> {
+    let refusal = privileges::refusal(client, privileges).await?;
+    refusal.map_or(Ok(()), |reason| Err(MigrationError::Refused(reason)))
+}
+
+/// 0 for a database without our tables.
+async fn version(client: &impl GenericClient) -> Result<i32, MigrationError> {
+    let unknown = || MigrationError::Refused(UNKNOWN_SCHEMA.into());
+    let found = client.query_typed_one(SURVEY, &[]).await?;
+    match (found.try_get(0)?, found.try_get(1)?) {
+        (false, _) => return Ok(0),
+        (true, false) => return Err(unknown()),
+        (true, true) => require(client, privileges::TO_READ_VERSION).await?,
     }
     let rows = client
         .query_typed("SELECT version FROM playerthree_schema", &[])
         .await?;
-    Ok(if let [row] = &rows[..] {
-        row.try_get::<_, Option<i32>>(0)?
-            .filter(|version| *version > 0)
-    } else {
-        None
-    })
+    let [row] = &rows[..] else {
+        return Err(unknown());
+    };
+    row.try_get::<_, Option<i32>>(0)?
+        .filter(|version| *version > 0)
+        .ok_or_else(unknown)
 }
 
-/// With `reset`, first drops what is there. The inner error is a refusal.
-pub(super) async fn migrate(client: &mut Client, reset: bool) -> Result<Result<(), String>, Error> {
+/// With `reset`, first drops what is there.
+pub(super) async fn migrate(client: &mut Client, reset: bool) -> Result<(), MigrationError> {
     let transaction = client.transaction().await?;
     transaction
         .batch_execute("SET TRANSACTION ISOLATION LEVEL READ COMMITTED")
@@ -58,23 +86,24 @@ pub(super) async fn migrate(client: &mut Client, reset: bool) -> Result<Result<(
     if reset {
         transaction.batch_execute(DROP_ALL).await?;
     }
-    let Some(found) = version(&transaction).await? else {
-        return Ok(Err(
-            "the database has playerthree_ tables of an unknown schema; use another database, or have an \
-                       operator drop them with `playerthree db reset`"
-                .into(),
-        ));
-    };
+    let found = version(&transaction).await?;
     let Some(missing) = MIGRATIONS.get(found as usize..) else {
-        return Ok(Err(format!(
+        return Err(MigrationError::Refused(format!(
             "the database has schema version {found}, which is newer than this library's {VERSION}; upgrade the library"
         )));
     };
-    for migration in missing {
-        transaction.batch_execute(migration).await?;
-        transaction
-            .batch_execute("UPDATE playerthree_schema SET version = version + 1")
-            .await?;
+    if !missing.is_empty() {
+        let needed = if found == 0 {
+            privileges::TO_CREATE
+        } else {
+            privileges::TO_MIGRATE
+        };
+        require(&transaction, needed).await?;
+        transaction.batch_execute(&missing.concat()).await?;
+        // Under a publication, the table can be updated only once the second migration has given it a key.
+        let update = format!("UPDATE playerthree_schema SET version = {VERSION}");
+        transaction.batch_execute(&update).await?;
     }
-    transaction.commit().await.map(Ok)
+    require(&transaction, privileges::TO_RUN).await?;
+    Ok(transaction.commit().await?)
 }

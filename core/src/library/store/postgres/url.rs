@@ -1,0 +1,82 @@
+//! Takes a connection URL apart into libpq's parameters. No error repeats what may be a password.
+
+use indexmap::IndexMap;
+use percent_encoding::percent_decode_str;
+
+use crate::host::{Error, ErrorCode};
+
+/// Each by libpq's name for it.
+pub(super) type Parameters = IndexMap<String, String>;
+
+pub(super) fn invalid(reason: impl std::fmt::Display) -> Error {
+    ErrorCode::Invalid.because(format_args!("the database URL {reason}"))
+}
+
+fn malformed() -> Error {
+    invalid("is malformed; percent-encode special characters in a password")
+}
+
+fn decoded(text: &str) -> Result<String, Error> {
+    let decoded = percent_decode_str(text).decode_utf8();
+    Ok(decoded.map_err(|_| malformed())?.into())
+}
+
+/// As in libpq, a parameter in the query replaces what came before it.
+pub(super) fn parameters_of(url: &str) -> Result<Parameters, Error> {
+    let rest = url
+        .strip_prefix("postgres://")
+        .or(url.strip_prefix("postgresql://"));
+    let rest = rest.ok_or_else(|| invalid("must start with postgres://"))?;
+    // After both a slash and a question mark, an @ is in the query.
+    let is_credentials =
+        |(before, _): &(&str, &str)| !(before.contains('/') && before.contains('?'));
+    let (credentials, rest) = rest
+        .split_once('@')
+        .filter(is_credentials)
+        .unwrap_or(("", rest));
+    let (user, password) = credentials.split_once(':').unwrap_or((credentials, ""));
+    let (rest, query) = rest.split_once('?').unwrap_or((rest, ""));
+    let (servers, database) = rest.split_once('/').unwrap_or((rest, ""));
+    let servers = servers.split(',').map(host_and_port);
+    let (hosts, ports): (Vec<_>, Vec<_>) = servers.collect::<Result<_, _>>()?;
+
+    let mut parameters = Parameters::new();
+    let (hosts, ports) = (hosts.join(","), ports.join(","));
+    for (name, value) in [
+        ("user", user),
+        ("password", password),
+        ("host", &hosts),
+        ("port", &ports),
+        ("dbname", database),
+    ] {
+        if !value.is_empty() {
+            parameters.insert(name.into(), decoded(value)?);
+        }
+    }
+    for parameter in query.split('&').filter(|parameter| !parameter.is_empty()) {
+        let (name, value) = parameter.split_once('=').ok_or_else(malformed)?;
+        // Any other name may be the rest of a password.
+        if !name
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+        {
+            return Err(malformed());
+        }
+        parameters.insert(name.into(), decoded(value)?);
+    }
+    Ok(parameters)
+}
+
+fn host_and_port(server: &str) -> Result<(&str, &str), Error> {
+    let (host, port) = match server.strip_prefix('[') {
+        Some(bracketed) => {
+            let (host, rest) = bracketed.split_once(']').ok_or_else(malformed)?;
+            (host, rest.strip_prefix(':').unwrap_or(rest))
+        }
+        None => server.split_once(':').unwrap_or((server, "")),
+    };
+    if host.contains('@') || !port.bytes().all(|byte| byte.is_ascii_digit()) {
+        return Err(malformed());
+    }
+    Ok((host, port))
+}
