@@ -148,7 +148,10 @@ extism:
 # Node's tests leave a core idle. It takes those that only compute, and any targets that CI names, which must not
 # change what the tests use.
 COMPUTING_TESTS := $(patsubst %,tests/compiler/%.test.mjs,cases generated json passes whole-numbers)
-OTHER_TESTS := $(filter-out $(COMPUTING_TESTS),$(wildcard node/test/*/*.test.mjs tests/*/*.test.mjs))
+# These mostly wait for timers, so they run together.
+WAITING_TESTS := $(patsubst %,tests/%.test.mjs,mcp/transport mcp/agents mcp/oauth mcp/altered library/postgres \
+	library/postgres-setups examples/cards examples/page)
+OTHER_TESTS := $(filter-out $(COMPUTING_TESTS) $(WAITING_TESTS),$(wildcard node/test/*/*.test.mjs tests/*/*.test.mjs))
 MEANWHILE :=
 test: node_modules/.package-lock.json postgres cmake sdl2
 	cargo test $(CARGO_FLAGS)
@@ -159,7 +162,7 @@ test: node_modules/.package-lock.json postgres cmake sdl2
 	$(MAKE) --no-print-directory test-released
 	npx tsc -p node/test/types
 	nice -n 19 make --no-print-directory --old-file=rust $(MEANWHILE) test-computing & other=$$!; \
-		node --test $(OTHER_TESTS); status=$$?; wait $$other && exit $$status
+		node --test --test-concurrency=3 $(WAITING_TESTS) && node --test $(OTHER_TESTS); status=$$?; wait $$other && exit $$status
 
 # Its output comes in one piece, so that it does not mix with that of the other tests.
 test-computing:

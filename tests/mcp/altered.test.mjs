@@ -127,6 +127,7 @@ test("the model's own mistakes are still refused, and intents stay strict", asyn
     ['game_wait', { seconds: '[1]' }, 'type'],
     ['game_wait', { seconds: 0, untill: ['hit'] }, 'unknown_field'],
     ['game_observe', { topic: 'intents' }, 'unknown_field'],
+    ['game_observe', { ...Array(65).fill(1) }, 'unknown_field'],
     ['practice_run', { games: 2, opponent: 'easy', opponent_version: 1 }, 'unknown_field'],
     ['practice_run', { games: 2, opponent: 'easy', opponentPolicyId: 'p_1' }, 'unknown_field'],
     [

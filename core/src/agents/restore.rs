@@ -9,6 +9,8 @@ use crate::guide::Tool;
 const MISSPELLING_LIKENESS: f64 = 0.7;
 /// No argument's name is nearly as long, and comparing takes quadratic time.
 const LONGEST_MISSPELLING: usize = 32;
+/// No client adds nearly so many, so a larger object is left as it is, to be refused.
+const MAX_MEMBERS: usize = 64;
 
 /// The arguments as the model most likely wrote them for `tool`, which is one of `tools`.
 pub(super) fn restore(tools: &[Tool], tool: &Tool, given: Value<'_>) -> Result<Tape, DataError> {
@@ -40,7 +42,7 @@ fn write_object(
     is_the_models: impl Fn(&str) -> bool,
     out: &mut Writer,
 ) {
-    let Some(members) = given.as_object() else {
+    let Some(members) = given.as_object().filter(|members| members.values().len() <= MAX_MEMBERS) else {
         return out.value(given);
     };
     let required = schema["required"].as_array().into_iter().flatten();
