@@ -51,6 +51,10 @@ postgres.shell(`
     cp issued.key under-$kind.key; cp issued.csr under-$kind.csr; issue under-$kind middle-$kind
     cat middle-$kind.crt >> under-$kind.crt
   done
+  openssl req -x509 -key issued.key -out marked.crt -subj /CN=localhost -CA top.crt -CAkey top.key
+  openssl req -x509 -key issued.key -out client.crt -subj /CN=localhost -addext extendedKeyUsage=clientAuth
+  for name in marked client; do cp issued.key $name.key; done
+  openssl x509 -req -in top.csr -extfile authority.cnf -signkey top.key -days -1 -out old-top.crt
   chmod 600 *.key`);
 
 /** The server's certificate, `sslrootcert`, `sslmode`, the host, and the outcome. */
@@ -65,6 +69,10 @@ const CERTIFICATES = [
   ['issued', 'top', 'verify-full', '127.0.0.1', /another name/],
   ['issued', 'namesake', 'verify-ca', 'localhost', /sslrootcert must hold/],
   ['issued', undefined, 'verify-full', 'localhost', /as sslrootcert/],
+  ['issued', 'old-top', 'verify-ca', 'localhost', /expired/i],
+  ['marked', 'top', 'verify-full', 'localhost', /^ok$/],
+  ['marked', 'namesake', 'verify-ca', 'localhost', /sslrootcert must hold/],
+  ['client', 'client', 'verify-ca', 'localhost', /purpose/i],
   ['plain', 'top', 'verify-full', 'localhost', /^ok$/],
   ['listed', 'top', 'verify-full', 'localhost', /another name/],
   ['expired', 'top', 'verify-ca', 'localhost', /expired/i],
@@ -157,6 +165,19 @@ for (const [age, tables] of [
     assert.deepEqual([await tryOn(serverInNode(context), url), mayRead()], ['ok', 't']);
   });
 }
+
+test("an operator's own key and grants on columns do not stop the migration", async (context) => {
+  const { url, sql } = postgres.createDatabase();
+  sql(`${FIRST_RELEASE}; ALTER TABLE playerthree_schema ADD PRIMARY KEY (version)`);
+  sql('CREATE ROLE analyst; GRANT SELECT (value) ON playerthree_records TO analyst');
+  assert.equal(await tryOn(serverInC(context), url), 'ok');
+  assert.equal(
+    sql("SELECT has_any_column_privilege('analyst', 'playerthree_records', 'SELECT')"),
+    'f',
+  );
+  sql('CREATE SCHEMA game');
+  assert.match(await tryOn(serverInC(context), url), /schema of its own.*search_path/);
+});
 
 test('a privilege that is missing is named', async (context) => {
   const [{ url, sql }, server] = [postgres.createDatabase(), serverInC(context)];

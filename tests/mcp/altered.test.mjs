@@ -81,7 +81,11 @@ test('what a client does to arguments is undone', async (context) => {
   const [hold, text] = [{ kind: 'hold' }, JSON.stringify];
   const practice = { opponent: 'easy', ticks: 2, seed: 1, artifact: mover(3) };
   const alike = [
-    ['game_observe', {}, [null, '', '{}', { since: null, fields: '', role: '', page: null }]],
+    [
+      'game_observe',
+      {},
+      [null, '', 'null', '{}', { since: null, fields: '', role: '', page: null }],
+    ],
     [
       'game_observe',
       { fields: ['x'], since: 0 },
@@ -126,8 +130,9 @@ test("the model's own mistakes are still refused, and intents stay strict", asyn
     ['game_wait', { seconds: '' }, 'type'],
     ['game_wait', { seconds: '[1]' }, 'type'],
     ['game_wait', { seconds: 0, untill: ['hit'] }, 'unknown_field'],
+    ['game_observe', { sinceTick: 1 }, 'unknown_field'],
     ['game_observe', { topic: 'intents' }, 'unknown_field'],
-    ['game_observe', { ...Array(65).fill(1) }, 'unknown_field'],
+    ['game_observe', { ...Array(40_000).fill(1) }, 'unknown_field'],
     ['practice_run', { games: 2, opponent: 'easy', opponent_version: 1 }, 'unknown_field'],
     ['practice_run', { games: 2, opponent: 'easy', opponentPolicyId: 'p_1' }, 'unknown_field'],
     [
@@ -136,7 +141,11 @@ test("the model's own mistakes are still refused, and intents stay strict", asyn
       'unknown_field',
     ],
   ])
-    assert.equal((await call(tool, args)).schemaCode, schemaCode, JSON.stringify(args));
+    assert.equal(
+      (await call(tool, args)).schemaCode,
+      schemaCode,
+      JSON.stringify(args).slice(0, 99),
+    );
   const intents = [{ kind: 'move', x: '3' }, { kind: 'hold', x: null }, '{"kind":"hold"}'];
   assert.deepEqual(
     (await call('game_act', { intents })).acks.map(({ code }) => code),

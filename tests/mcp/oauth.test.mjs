@@ -5,6 +5,7 @@ import { createPublicKey } from 'node:crypto';
 import { after, describe, test } from 'node:test';
 import { setTimeout } from 'node:timers/promises';
 import { exportJWK, generateKeyPair, SignJWT, UnsecuredJWT } from 'jose';
+import { listenMcp } from 'playerthree/mcp';
 import { ERAS, raw, rpc } from '../support/mcp.mjs';
 import { freePort } from '../support/postgres.mjs';
 import { BINDINGS, mover } from '../support/servers.mjs';
@@ -178,6 +179,28 @@ for (const [binding, start] of Object.entries(BINDINGS)) {
     });
   });
 }
+
+test('a flood of forged tokens is not checked, and known ones play on', async (context) => {
+  const { server, url, statusFor } = await served(context, BINDINGS.Node);
+  const [own, other] = [await generateKeyPair('ES384'), await generateKeyPair('ES384')];
+  await server.setKeys({ keys: Array(4).fill(await exportJWK(own.publicKey)) });
+  const [known, forged] = [own, other].map((pair) =>
+    sign(claimsFor(url), pair.privateKey, { alg: 'ES384' }),
+  );
+  assert.equal(await statusFor(known), 200);
+  const statuses = await Promise.all(Array.from({ length: 200 }, () => statusFor(forged)));
+  assert.deepEqual([[...new Set(statuses)].sort(), await statusFor(known)], [[401, 503], 200]);
+});
+
+test("an endpoint is not asked about another issuer's subjects", async (context) => {
+  const { server, url, statusFor } = await served(context, BINDINGS.Node);
+  const asked = [];
+  const commanderOf = (subject) => void asked.push(subject);
+  listenMcp(server.host, {
+    oauth: { resource: url, issuer: 'https://id.example', keys, commanderOf },
+  });
+  assert.deepEqual([await statusFor(sign(claimsFor(url))), asked], [200, []]);
+});
 
 describe("on a game's own server, behind a proxy", { concurrency: 2 }, () => {
   const resource = 'https://game.example/games/arena';

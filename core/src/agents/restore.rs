@@ -9,6 +9,8 @@ use crate::guide::Tool;
 const MISSPELLING_LIKENESS: f64 = 0.7;
 /// No argument's name is nearly as long, and comparing takes quadratic time.
 const LONGEST_MISSPELLING: usize = 32;
+/// `sinceTick` is meant as `since`, but `toolCallId` is not meant as `to`.
+const SHORTEST_STEM: usize = 4;
 /// No client adds nearly so many, so a larger object is left as it is, to be refused.
 const MAX_MEMBERS: usize = 64;
 
@@ -29,10 +31,13 @@ pub(super) fn restore(tools: &[Tool], tool: &Tool, given: Value<'_>) -> Result<T
 }
 
 fn is_alike(name: &str, argument: &str) -> bool {
-    let plain = |name: &str| name.to_ascii_lowercase().replace(['_', '-'], "");
+    let [name, argument] =
+        [name, argument].map(|name| name.to_ascii_lowercase().replace(['_', '-'], ""));
+    let is_extended = argument.len() >= SHORTEST_STEM
+        && (name.starts_with(&argument) || name.ends_with(&argument));
     name.len() <= LONGEST_MISSPELLING
-        && strsim::normalized_damerau_levenshtein(&plain(name), &plain(argument))
-            >= MISSPELLING_LIKENESS
+        && (is_extended
+            || strsim::normalized_damerau_levenshtein(&name, &argument) >= MISSPELLING_LIKENESS)
 }
 
 /// A member that `schema` lacks is kept if it `is_the_models`, so that it is refused.
@@ -42,7 +47,10 @@ fn write_object(
     is_the_models: impl Fn(&str) -> bool,
     out: &mut Writer,
 ) {
-    let Some(members) = given.as_object().filter(|members| members.values().len() <= MAX_MEMBERS) else {
+    let Some(members) = given
+        .as_object()
+        .filter(|members| members.values().len() <= MAX_MEMBERS)
+    else {
         return out.value(given);
     };
     let required = schema["required"].as_array().into_iter().flatten();

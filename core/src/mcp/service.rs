@@ -19,12 +19,12 @@ use super::gate::sites::{self, AllowedSites};
 use super::gate::{self, Verdict};
 use super::reply::{self, Content, HttpReply, KEEP_ALIVE, Rejection};
 use super::request::accept::Accepted;
-use super::request::in_flight::{FollowUp, InFlight, RequestPermit};
+use super::request::in_flight::{InFlight, RequestPermit};
 use super::request::message::Message;
 use super::request::session::{ClientSession, SESSION_HEADER};
 use super::sdk::consent::{self, OpenQuestion};
 use super::sdk::{Client, Sdk};
-use crate::agents::{ConsentAnswer, Gateway};
+use crate::agents::Gateway;
 
 pub struct Service {
     pub options: Options,
@@ -157,12 +157,12 @@ impl Service {
             return reply::empty(StatusCode::ACCEPTED, &[]);
         }
         if let Some(id) = message.cancelled_request() {
-            permit.send(&FollowUp::Cancel(session, id), ConsentAnswer::NoChoice);
+            permit.cancel(&(session, id));
         }
         let (Some(id), Some(tool)) = (message.id.clone(), message.tool()) else {
             return self.sdk.answer(head, message, client).await;
         };
-        let mut cancelled = permit.listen(FollowUp::Cancel(session, id));
+        let mut cancelled = permit.on_cancel((session, id));
         let (rule, takes_events) = (
             self.options.consent,
             client.accepted == Accepted::JsonAndEvents,

@@ -33,7 +33,7 @@ pub struct p3_listeners {
     ///   "end" {outcomes, ranks}    "status" {team, role}    "said" {team, said}    "view" {team, version}
     ///   "push" {stream, data}      "streamEnded" {stream}   "trace" {trace}
     /// and from a host: "status" {owner, id, role}, "said" {owner, said}, "consent" {consent},
-    /// "signIn" {resource, subject, claims} or "trace" {trace}.
+    /// "signIn" {resource, issuer, subject, claims} or "trace" {trace}.
     /// The `on_typed_event` beside these listeners gets the same events as structs.
     pub on_event: Option<unsafe extern "C" fn(user: *mut c_void, event: p3_value)>,
 }

@@ -1265,6 +1265,8 @@ export type SideResult = {
 export type SignIn = {
   /** The `oauth.resource` of the endpoint that asks. */
   resource: string;
+  /** Its `oauth.issuer`. */
+  issuer: string;
   /** The access token's `sub`. */
   subject: string;
   /** All of its claims, which have been verified. */

@@ -86,7 +86,8 @@ export class Endpoint {
       library.closeListeners.add(() => this.close()),
       library.consentListeners.add((consent) => onConsent?.(consent)),
       library.signInListeners.add((signIn) => {
-        if (signIn.resource === oauth?.resource) this.#answer(oauth, signIn).catch(onError);
+        const isOwn = signIn.resource === oauth?.resource && signIn.issuer === oauth.issuer;
+        if (isOwn) this.#answer(oauth, signIn).catch(onError);
       }),
     ];
   }

@@ -74,6 +74,8 @@ pub struct Consent {
 pub struct SignIn {
     /// The `oauth.resource` of the endpoint that asks.
     pub resource: String,
+    /// Its `oauth.issuer`.
+    pub issuer: String,
     /// The access token's `sub`.
     pub subject: String,
     /// All of its claims, which have been verified.

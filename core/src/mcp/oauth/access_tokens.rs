@@ -2,12 +2,14 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::Instant;
 
 use jsonwebtoken::errors::ErrorKind;
 use jsonwebtoken::{Validation, decode, decode_header, get_current_timestamp};
 use parking_lot::Mutex;
 use serde_json::Value as Json;
 
+use super::budget::FailureBudget;
 use super::keys::KeySet;
 use super::options::OAuthOptions;
 use crate::control::principal::{TokenHash, hash_token};
@@ -25,6 +27,7 @@ pub(super) struct AccessTokens {
     validation: Validation,
     scopes: Vec<String>,
     trust: Mutex<Trust>,
+    failures: Mutex<FailureBudget>,
 }
 
 struct Trust {
@@ -43,6 +46,7 @@ impl AccessTokens {
         Self {
             validation,
             scopes: options.scopes.clone(),
+            failures: Mutex::new(FailureBudget::new(Instant::now())),
             trust: Mutex::new(Trust {
                 keys,
                 passed: HashMap::new(),
@@ -62,7 +66,7 @@ impl AccessTokens {
         let (subject, expires) = match trust.passed.get(&hash) {
             Some(passed) => passed.clone(),
             None => {
-                let passed = self.read(&self.verify(&trust.keys, token)?)?;
+                let passed = self.check_new(&trust.keys, token)?;
                 if trust.passed.len() >= MAX_REMEMBERED {
                     trust.passed.clear();
                 }
@@ -75,6 +79,16 @@ impl AccessTokens {
             return Err(AccessTokenFault::Expired.into());
         }
         Ok(subject)
+    }
+
+    /// A flood of wrong tokens delays the tokens that have not been seen yet, and nothing else.
+    fn check_new(&self, keys: &KeySet, token: &str) -> Result<(Subject, u64), Rejection> {
+        let (began, mut failures) = (Instant::now(), self.failures.lock());
+        if failures.is_spent(began) {
+            return Err(Rejection::Unverified);
+        }
+        let check = || self.read(&self.verify(keys, token)?);
+        check().inspect_err(|_| failures.note_failure(began, began.elapsed()))
     }
 
     pub fn claims_of(&self, token: &str) -> Result<Tape, Rejection> {

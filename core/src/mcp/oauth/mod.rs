@@ -1,6 +1,7 @@
 //! The endpoint as an OAuth resource server. The game's identity provider signs players in and issues the tokens.
 
 mod access_tokens;
+mod budget;
 mod discovery;
 mod keys;
 mod options;
@@ -25,6 +26,7 @@ use subjects::{CommanderId, Subjects};
 pub struct ResourceServer {
     gateway: Gateway,
     resource: String,
+    issuer: String,
     discovery: Discovery,
     tokens: AccessTokens,
     subjects: Subjects,
@@ -39,6 +41,7 @@ impl ResourceServer {
         Ok(Self {
             gateway,
             resource: options.resource.clone(),
+            issuer: options.issuer.clone(),
             discovery,
             tokens: AccessTokens::new(options, keys),
             subjects: Subjects::default(),
@@ -69,6 +72,7 @@ impl ResourceServer {
         let ask = || {
             self.gateway.announce(SignIn {
                 resource: self.resource.clone(),
+                issuer: self.issuer.clone(),
                 subject: subject.to_string(),
                 claims: self.tokens.claims_of(token)?,
             });

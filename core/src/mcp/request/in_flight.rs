@@ -15,20 +15,34 @@ use crate::mcp::reply::Rejection;
 /// The most bytes of body that one credential's open requests may add up to.
 const OPEN_BODIES_MAX_BYTES: usize = 4 * BODY_MAX_BYTES;
 
-/// A message that an open request listens for.
-#[derive(PartialEq, Eq)]
-pub enum FollowUp {
-    /// The cancellation of the client's request with this id.
-    Cancel(ClientSession, RequestId),
-    /// The answer to our request with this id.
-    Answer(ClientSession, RequestId),
+/// A request of one client, or of ours to it.
+pub type RequestName = (ClientSession, RequestId);
+
+/// Open requests that wait for a later message about some request.
+#[derive(Default)]
+struct Listeners<T>(Vec<(RequestName, oneshot::Sender<T>)>);
+
+impl<T: Copy> Listeners<T> {
+    fn add(&mut self, request: RequestName) -> oneshot::Receiver<T> {
+        let (sender, receiver) = oneshot::channel();
+        self.0.retain(|(_, sender)| !sender.is_closed());
+        self.0.push((request, sender));
+        receiver
+    }
+
+    fn tell(&mut self, request: &RequestName, news: T) {
+        for (_, sender) in self.0.extract_if(.., |(awaited, _)| awaited == request) {
+            _ = sender.send(news);
+        }
+    }
 }
 
 #[derive(Default)]
 struct OpenRequests {
     requests: usize,
     bytes: usize,
-    listeners: Vec<(FollowUp, oneshot::Sender<ConsentAnswer>)>,
+    cancellations: Listeners<()>,
+    answers: Listeners<ConsentAnswer>,
 }
 
 /// Holds an entry for a credential only while it has a request open.
@@ -98,25 +112,22 @@ impl RequestPermit {
         }
     }
 
-    /// Resolves to what another request of this credential sends as `follow_up`.
-    pub fn listen(&self, follow_up: FollowUp) -> oneshot::Receiver<ConsentAnswer> {
-        let (sender, receiver) = oneshot::channel();
-        self.with_credential(|open| {
-            open.listeners.retain(|(_, sender)| !sender.is_closed());
-            open.listeners.push((follow_up, sender));
-        });
-        receiver
+    /// Resolves once another request of this credential has cancelled `request`.
+    pub fn on_cancel(&self, request: RequestName) -> oneshot::Receiver<()> {
+        self.with_credential(|open| open.cancellations.add(request))
     }
 
-    pub fn send(&self, follow_up: &FollowUp, value: ConsentAnswer) {
-        self.with_credential(|open| {
-            for (_, sender) in open
-                .listeners
-                .extract_if(.., |(awaited, _)| awaited == follow_up)
-            {
-                _ = sender.send(value);
-            }
-        });
+    pub fn cancel(&self, request: &RequestName) {
+        self.with_credential(|open| open.cancellations.tell(request, ()));
+    }
+
+    /// Resolves once another request of this credential has answered our `question`.
+    pub fn on_answer(&self, question: RequestName) -> oneshot::Receiver<ConsentAnswer> {
+        self.with_credential(|open| open.answers.add(question))
+    }
+
+    pub fn answer(&self, question: &RequestName, answer: ConsentAnswer) {
+        self.with_credential(|open| open.answers.tell(question, answer));
     }
 }
 

@@ -97,7 +97,7 @@ fn split_arguments(root: Value<'_>) -> Option<(Tape, Tape)> {
     // Some clients send no arguments as `null`, and some pass on the text that the model wrote.
     let arguments = match given.unpack() {
         Unpacked::Null => object! {},
-        Unpacked::String(text) if text.as_str().is_empty() => object! {},
+        Unpacked::String(text) if matches!(text.as_str(), "" | "null") => object! {},
         Unpacked::String(text) => Tape::parse(text.as_bytes()).ok()?,
         _ => given.to_tape(),
     };

@@ -17,7 +17,7 @@ use tokio::time::{Instant, timeout};
 use crate::agents::{Agent, ConsentAnswer, ConsentRule};
 use crate::data::{self, Tape, Unpacked};
 use crate::mcp::reply::{self, Content, HttpReply};
-use crate::mcp::request::in_flight::{FollowUp, RequestPermit};
+use crate::mcp::request::in_flight::RequestPermit;
 use crate::mcp::request::message::Message;
 use crate::mcp::request::session::ClientSession;
 
@@ -73,7 +73,7 @@ pub fn deliver(permit: &RequestPermit, session: ClientSession, response: &Messag
         let answer = response
             .at(&["result"])
             .map_or(ConsentAnswer::NoChoice, read_answer);
-        permit.send(&FollowUp::Answer(session, id), answer);
+        permit.answer(&(session, id), answer);
     }
 }
 
@@ -96,10 +96,7 @@ impl OpenQuestion {
     ) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
         let id = format!("{QUESTION_KEY}-{}", NEXT_ID.fetch_add(1, Relaxed));
-        let answer = permit.listen(FollowUp::Answer(
-            session,
-            RequestId::String(id.as_str().into()),
-        ));
+        let answer = permit.on_answer((session, RequestId::String(id.as_str().into())));
         let mut request = question(&agent);
         request["jsonrpc"] = "2.0".into();
         request["id"] = id.into();

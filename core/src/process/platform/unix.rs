@@ -109,9 +109,8 @@ pub(crate) fn make_room_for_sockets(wanted: usize) -> usize {
         ..limit
     };
     // SAFETY: the pointer is to a local.
-    if raised.rlim_cur > limit.rlim_cur
-        && unsafe { libc::setrlimit(libc::RLIMIT_NOFILE, &raised) } == 0
-    {
+    let raise = || unsafe { libc::setrlimit(libc::RLIMIT_NOFILE, &raised) } == 0;
+    if raised.rlim_cur > limit.rlim_cur && raise() {
         limit = raised;
     }
     let limit = usize::try_from(limit.rlim_cur).unwrap_or(usize::MAX);

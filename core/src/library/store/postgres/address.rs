@@ -113,8 +113,11 @@ impl DatabaseAddress {
 
 fn take_security(parameters: &mut Parameters) -> Result<(TlsUse, Trust), Error> {
     let root_file = parameters.shift_remove("sslrootcert");
+    let needs_binding = parameters
+        .get("channel_binding")
+        .is_some_and(|binding| binding == "require");
     let usual_mode = match parameters.shift_remove("ssl").as_deref() {
-        None if root_file.is_none() => "prefer",
+        None if root_file.is_none() && !needs_binding => "prefer",
         None | Some("true" | "1") => "require",
         Some(_) => return Err(bad_value("ssl", "true")),
     };
@@ -287,6 +290,8 @@ mod tests {
                 SslMode::Require,
             ),
             ("u@localhost/d?ssl=true", SslMode::Require),
+            ("u@localhost/d?channel_binding=require", SslMode::Require),
+            ("u@localhost/d?sslrootcert=", SslMode::Disable),
         ] {
             assert_eq!(
                 first(&format!("postgres://{url}")).config.get_ssl_mode(),
@@ -305,6 +310,7 @@ mod tests {
                 "a:1,[::1],c:3/d",
                 vec!["a port 1", "::1 port 5432", "c port 3"],
             ),
+            ("a:1?password=b@c&sslcert=", vec!["a port 1"]),
             ("a,b/d?port=7", vec!["a port 7", "b port 7"]),
             ("/d?host=a,b&port=1,2", vec!["a port 1", "b port 2"]),
             ("%2Frun%2Fpg/d", vec!["/run/pg port 5432"]),
@@ -320,7 +326,7 @@ mod tests {
     fn a_password_may_hold_anything() {
         for (written, password) in [
             ("a/b", "a/b"),
-            ("a?b=c", "a?b=c"),
+            ("a?b", "a?b"),
             (r"a'b\ c", r"a'b\ c"),
             ("%40%C3%A9", "@é"),
         ] {
@@ -343,6 +349,9 @@ mod tests {
             ("secret@h/d?port=1,2", "port"),
             ("a@secret@h/d", "password"),
             ("a/b?secret=c@h/d", "password"),
+            ("1/b?secret=c@h/d", "password"),
+            ("a@secret/b@h/d", "password"),
+            ("a@secret?b=c@h/d", "password"),
         ] {
             let error = DatabaseAddress::parse(&format!("postgres://u:{rest}"))
                 .err()

@@ -8,7 +8,7 @@ use tokio_postgres::Client;
 use tokio_postgres::config::SslMode;
 
 use super::address::{DatabaseAddress, Server};
-use super::errors::{describe, tls_refusal};
+use super::errors::{advice, describe};
 use crate::library::store::interface::{StoreError, StoreResult};
 
 /// After a failure to connect, whatever is queued fails at once rather than each in its own time.
@@ -81,7 +81,8 @@ impl DatabaseConnection {
             connect_limit,
             ..
         } = &self.address;
-        let tls = trust.connector(server.config.get_ssl_mode() == SslMode::Disable)?;
+        let has_tls = server.config.get_ssl_mode() != SslMode::Disable;
+        let tls = trust.connector(has_tls)?;
         let runtime = Builder::new_current_thread().enable_all().build();
         let runtime = OwnRuntime(Some(runtime.map_err(|error| error.to_string())?));
         let connected = runtime.run(*connect_limit, async {
@@ -91,12 +92,10 @@ impl DatabaseConnection {
         });
         match connected {
             Some(Ok(client)) => Ok(Link { client, runtime }),
-            Some(Err(error)) => Err(
-                match tls_refusal(&error).and_then(|refusal| trust.advice(refusal)) {
-                    Some(advice) => format!("{} ({advice})", describe(&error)),
-                    None => describe(&error),
-                },
-            ),
+            Some(Err(error)) => Err(match advice(&error, trust, has_tls) {
+                Some(advice) => format!("{} ({advice})", describe(&error)),
+                None => describe(&error),
+            }),
             None => Err(format!(
                 "no connection within {} s",
                 connect_limit.as_secs()

@@ -2,6 +2,10 @@
 
 use std::error::Error;
 
+use tokio_postgres::error::SqlState;
+
+use super::tls::Trust;
+
 /// The error with its causes. A server's detail is left out, since it can quote a row.
 pub(super) fn describe(error: &(dyn Error + 'static)) -> String {
     if let Some(refusal) = error
@@ -16,11 +20,17 @@ pub(super) fn describe(error: &(dyn Error + 'static)) -> String {
         .join(": ")
 }
 
-/// What rustls said, if the handshake is what failed.
-pub(super) fn tls_refusal(error: &tokio_postgres::Error) -> Option<&rustls::Error> {
-    error
-        .source()?
-        .downcast_ref::<std::io::Error>()?
-        .get_ref()?
-        .downcast_ref()
+/// What to change in the URL after a failure to connect.
+pub(super) fn advice(
+    error: &tokio_postgres::Error,
+    trust: &Trust,
+    had_tls: bool,
+) -> Option<&'static str> {
+    if !had_tls && error.code() == Some(&SqlState::INVALID_AUTHORIZATION_SPECIFICATION) {
+        return Some(
+            "if the server insists on TLS, give sslmode=verify-full, and sslrootcert for its authority",
+        );
+    }
+    let cause = error.source()?.downcast_ref::<std::io::Error>()?;
+    trust.advice(cause.get_ref()?.downcast_ref()?)
 }

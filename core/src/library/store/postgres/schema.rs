@@ -40,6 +40,11 @@ const SURVEY: &str = r"
 const UNKNOWN_SCHEMA: &str = "the database has playerthree_ tables of an unknown schema; use another database, or have an \
     operator drop them with `playerthree db reset`";
 
+/// By default a role's own schema comes first in its path, and a second store there would hide the shared one.
+const HIDES_ANOTHER: &str = "SELECT coalesce(current_schema() = current_user AND to_regclass('playerthree_schema') IS NOT NULL, false)";
+const HIDDEN_STORE: &str = "the role has a schema of its own, and a later one in its search_path has a store; \
+    set its search_path to the one that it should use";
+
 pub(super) enum MigrationError {
     Refused(String),
     Database(Error),
@@ -61,6 +66,14 @@ async fn version(client: &impl GenericClient) -> Result<i32, MigrationError> {
     let unknown = || MigrationError::Refused(UNKNOWN_SCHEMA.into());
     let found = client.query_typed_one(SURVEY, &[]).await?;
     match (found.try_get(0)?, found.try_get(1)?) {
+        (false, _)
+            if client
+                .query_typed_one(HIDES_ANOTHER, &[])
+                .await?
+                .try_get(0)? =>
+        {
+            return Err(MigrationError::Refused(HIDDEN_STORE.into()));
+        }
         (false, _) => return Ok(0),
         (true, false) => return Err(unknown()),
         (true, true) => require(client, privileges::TO_READ_VERSION).await?,

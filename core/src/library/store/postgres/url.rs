@@ -13,7 +13,7 @@ pub(super) fn invalid(reason: impl std::fmt::Display) -> Error {
 }
 
 fn malformed() -> Error {
-    invalid("is malformed; percent-encode special characters in a password")
+    invalid("is malformed; percent-encode special characters in a password or a name")
 }
 
 fn decoded(text: &str) -> Result<String, Error> {
@@ -21,15 +21,25 @@ fn decoded(text: &str) -> Result<String, Error> {
     Ok(decoded.map_err(|_| malformed())?.into())
 }
 
-/// As in libpq, a parameter in the query replaces what came before it.
+const MAY_HOLD_AT_SIGN: [&str; 6] = [
+    "application_name",
+    "dbname",
+    "options",
+    "password",
+    "sslrootcert",
+    "user",
+];
+
+/// As in libpq, a parameter in the query replaces what came before it, and an empty one is as none.
 pub(super) fn parameters_of(url: &str) -> Result<Parameters, Error> {
     let rest = url
         .strip_prefix("postgres://")
         .or(url.strip_prefix("postgresql://"));
     let rest = rest.ok_or_else(|| invalid("must start with postgres://"))?;
-    // After both a slash and a question mark, an @ is in the query.
-    let is_credentials =
-        |(before, _): &(&str, &str)| !(before.contains('/') && before.contains('?'));
+    let is_credentials = |(before, _): &(&str, &str)| {
+        let is_in_query = before.contains('?') && before.contains(['/', '=']);
+        !is_in_query
+    };
     let (credentials, rest) = rest
         .split_once('@')
         .filter(is_credentials)
@@ -37,6 +47,10 @@ pub(super) fn parameters_of(url: &str) -> Result<Parameters, Error> {
     let (user, password) = credentials.split_once(':').unwrap_or((credentials, ""));
     let (rest, query) = rest.split_once('?').unwrap_or((rest, ""));
     let (servers, database) = rest.split_once('/').unwrap_or((rest, ""));
+    // Such an @ may be the real end of a password, which would then be taken for a host.
+    if servers.contains('@') || database.contains('@') {
+        return Err(malformed());
+    }
     let servers = servers.split(',').map(host_and_port);
     let (hosts, ports): (Vec<_>, Vec<_>) = servers.collect::<Result<_, _>>()?;
 
@@ -49,21 +63,20 @@ pub(super) fn parameters_of(url: &str) -> Result<Parameters, Error> {
         ("port", &ports),
         ("dbname", database),
     ] {
-        if !value.is_empty() {
-            parameters.insert(name.into(), decoded(value)?);
-        }
+        parameters.insert(name.into(), decoded(value)?);
     }
     for parameter in query.split('&').filter(|parameter| !parameter.is_empty()) {
         let (name, value) = parameter.split_once('=').ok_or_else(malformed)?;
-        // Any other name may be the rest of a password.
-        if !name
+        let is_name = name
             .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
-        {
+            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        // Either may be the rest of a password, which no error may name.
+        if !is_name || (value.contains('@') && !MAY_HOLD_AT_SIGN.contains(&name)) {
             return Err(malformed());
         }
         parameters.insert(name.into(), decoded(value)?);
     }
+    parameters.retain(|_, value| !value.is_empty());
     Ok(parameters)
 }
 
@@ -75,7 +88,7 @@ fn host_and_port(server: &str) -> Result<(&str, &str), Error> {
         }
         None => server.split_once(':').unwrap_or((server, "")),
     };
-    if host.contains('@') || !port.bytes().all(|byte| byte.is_ascii_digit()) {
+    if !port.bytes().all(|byte| byte.is_ascii_digit()) {
         return Err(malformed());
     }
     Ok((host, port))

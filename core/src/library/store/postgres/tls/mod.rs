@@ -1,10 +1,11 @@
 //! Decides whether a server's certificate is to be trusted.
 //!
 //! With `sslrootcert` it also takes what libpq takes and the web's rules refuse, since PostgreSQL's manual makes such
-//! certificates: one that is itself in that file, one of X.509's version 1, and one with its name only in its subject.
+//! certificates: one that is itself in that file, one of X.509's version 1, one that may also issue others, and one
+//! with its name only in its subject.
 
 mod names;
-mod version_one;
+mod unusual;
 
 use std::sync::Arc;
 
@@ -22,7 +23,7 @@ use rustls::{
 };
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use version_one::{VersionOne, check_dates, parse};
+use unusual::{UnusualCertificate, check_for_server, parse};
 
 /// Whose certificates are trusted.
 #[derive(Clone)]
@@ -36,8 +37,8 @@ pub(super) enum Trust {
 }
 
 impl Trust {
-    /// It reads the certificates anew each time, and none if it `is_unused`.
-    pub fn connector(&self, is_unused: bool) -> Result<MakeRustlsConnect, String> {
+    /// It reads the certificates anew each time, and none unless it `is_used`.
+    pub fn connector(&self, is_used: bool) -> Result<MakeRustlsConnect, String> {
         #[allow(
             deprecated,
             reason = "the provider with post-quantum key exchange is several times the size"
@@ -48,7 +49,7 @@ impl Trust {
             .with_safe_default_protocol_versions()
             .map_err(|error| error.to_string())?;
         let (listed, checks_name) = match self {
-            _ if is_unused => (Vec::new(), true),
+            _ if !is_used => (Vec::new(), true),
             Self::System => (rustls_native_certs::load_native_certs().certs, true),
             Self::File { path, checks_name } => {
                 let read = read_certificates(path);
@@ -74,7 +75,10 @@ impl Trust {
                     .with_custom_certificate_verifier(Arc::new(verifier))
             }
         };
-        Ok(MakeRustlsConnect::new(builder.with_no_client_auth()))
+        let mut config = builder.with_no_client_auth();
+        // With `sslnegotiation=direct`, a server insists on it.
+        config.alpn_protocols = vec![b"postgresql".into()];
+        Ok(MakeRustlsConnect::new(config))
     }
 
     /// What to do about a certificate that was refused.
@@ -83,19 +87,19 @@ impl Trust {
             return None;
         };
         match (self, fault) {
-            (_, CertificateError::Expired | CertificateError::ExpiredContext { .. }) => None,
             (
                 _,
                 CertificateError::NotValidForName | CertificateError::NotValidForNameContext { .. },
             ) => Some(
                 "the certificate is for another name; with sslrootcert, sslmode=verify-ca does not check that",
             ),
-            (Self::System, _) => {
+            (Self::System, CertificateError::UnknownIssuer | CertificateError::Other(_)) => {
                 Some("give the certificate of the server or of its authority as sslrootcert")
             }
-            (Self::File { .. }, _) => {
+            (Self::File { .. }, CertificateError::UnknownIssuer) => {
                 Some("sslrootcert must hold the certificate of the server or of its authority")
             }
+            _ => None,
         }
     }
 }
@@ -130,9 +134,9 @@ impl ServerCertVerifier for FileVerifier {
         now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
         if self.listed.contains(server) {
-            check_dates(&parse(server)?, now)?;
-        } else if let Some(old) = VersionOne::read(server) {
-            old.verify(intermediates, &self.listed, now, self.algorithms.all)?;
+            check_for_server(&parse(server)?, now)?;
+        } else if let Some(unusual) = UnusualCertificate::read(server) {
+            unusual.verify(intermediates, &self.listed, now, self.algorithms.all)?;
         } else {
             let parsed = ParsedCertificate::try_from(server)?;
             verify_server_cert_signed_by_trust_anchor(
@@ -155,14 +159,14 @@ impl ServerCertVerifier for FileVerifier {
         server: &CertificateDer<'_>,
         signed: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        let Some(old) = VersionOne::read(server) else {
+        let Some(unusual) = UnusualCertificate::read(server) else {
             return verify_tls12_signature(message, server, signed, &self.algorithms);
         };
         let schemes = self.algorithms.mapping.iter();
         let algorithms = schemes
             .filter(|(scheme, _)| *scheme == signed.scheme)
             .flat_map(|(_, each)| *each);
-        if !old.has_signed(message, signed.signature(), algorithms) {
+        if !unusual.has_signed(message, signed.signature(), algorithms) {
             return Err(CertificateError::BadSignature.into());
         }
         Ok(HandshakeSignatureValid::assertion())
@@ -174,10 +178,10 @@ impl ServerCertVerifier for FileVerifier {
         server: &CertificateDer<'_>,
         signed: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        match VersionOne::read(server) {
-            Some(old) => verify_tls13_signature_with_raw_key(
+        match UnusualCertificate::read(server) {
+            Some(unusual) => verify_tls13_signature_with_raw_key(
                 message,
-                &old.public_key()?,
+                &unusual.public_key()?,
                 signed,
                 &self.algorithms,
             ),

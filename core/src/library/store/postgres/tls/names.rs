@@ -11,7 +11,7 @@ use x509_cert::der::oid::db::rfc4519::COMMON_NAME;
 use x509_cert::ext::pkix::name::GeneralName;
 use x509_cert::ext::pkix::{NameConstraints, SubjectAltName};
 
-use super::version_one::parse;
+use super::unusual::parse;
 
 /// As in libpq, the subject's common name counts if the certificate lists no name of the host's kind.
 pub(super) fn verify<'a>(

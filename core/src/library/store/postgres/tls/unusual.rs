@@ -1,6 +1,6 @@
-//! Verifies a server's certificate of X.509's version 1, which rustls does not read.
+//! Verifies the two kinds of server's certificate that OpenSSL makes by default and rustls refuses.
 //!
-//! OpenSSL before 3.2 makes one whenever it is given no extensions.
+//! Before 3.2, `openssl x509` makes one of X.509's version 1. `openssl req -x509` makes one that may also issue others.
 
 use rustls::CertificateError;
 use rustls::pki_types::{
@@ -9,7 +9,9 @@ use rustls::pki_types::{
 use x509_cert::der::oid::AssociatedOid;
 use x509_cert::der::oid::db::rfc5280::ID_KP_SERVER_AUTH;
 use x509_cert::der::{Decode, Encode, EncodeValue};
-use x509_cert::ext::pkix::{BasicConstraints, ExtendedKeyUsage, KeyUsage, NameConstraints};
+use x509_cert::ext::pkix::{
+    BasicConstraints, ExtendedKeyUsage, KeyUsage, NameConstraints, SubjectAltName,
+};
 use x509_cert::spki::AlgorithmIdentifierOwned;
 use x509_cert::{Certificate, Version};
 
@@ -17,16 +19,13 @@ const MAX_INTERMEDIATES: usize = 6;
 
 type Algorithm = &'static dyn SignatureVerificationAlgorithm;
 
-pub(super) struct VersionOne(Certificate);
+pub(super) struct UnusualCertificate(Certificate);
 
 pub(super) fn parse(der: &CertificateDer<'_>) -> Result<Certificate, CertificateError> {
     Certificate::from_der(der).map_err(|_| CertificateError::BadEncoding)
 }
 
-pub(super) fn check_dates(
-    certificate: &Certificate,
-    now: UnixTime,
-) -> Result<(), CertificateError> {
+fn check_dates(certificate: &Certificate, now: UnixTime) -> Result<(), CertificateError> {
     let validity = certificate.tbs_certificate.validity;
     if now.as_secs() < validity.not_before.to_unix_duration().as_secs() {
         Err(CertificateError::NotValidYet)
@@ -37,13 +36,27 @@ pub(super) fn check_dates(
     }
 }
 
-impl VersionOne {
-    /// `None` for a certificate of another version.
+/// Checks what a server's own certificate says of itself.
+pub(super) fn check_for_server(
+    certificate: &Certificate,
+    now: UnixTime,
+) -> Result<(), CertificateError> {
+    if is_for_servers(certificate) != Ok(true) {
+        return Err(CertificateError::InvalidPurpose);
+    }
+    check_dates(certificate, now)
+}
+
+impl UnusualCertificate {
+    /// `None` for a certificate of another kind.
     pub fn read(der: &CertificateDer<'_>) -> Option<Self> {
         let certificate = parse(der).ok()?;
         let content = &certificate.tbs_certificate;
-        (content.version == Version::V1 && content.extensions.is_none())
-            .then_some(Self(certificate))
+        let is_authority = content
+            .get::<BasicConstraints>()
+            .ok()?
+            .is_some_and(|(_, rules)| rules.ca);
+        (content.version == Version::V1 || is_authority).then_some(Self(certificate))
     }
 
     pub fn public_key(&self) -> Result<SubjectPublicKeyInfoDer<'static>, CertificateError> {
@@ -71,24 +84,30 @@ impl VersionOne {
         let intermediates = intermediates.iter().take(MAX_INTERMEDIATES);
         let intermediates: Vec<_> = intermediates.filter_map(|der| parse(der).ok()).collect();
         let roots: Vec<_> = roots.iter().filter_map(|der| parse(der).ok()).collect();
+        check_for_server(&self.0, now)?;
         let mut current = &self.0;
         for below in 0..=intermediates.len() {
-            check_dates(current, now)?;
             let is_issuer = |issuer: &Certificate, is_root| {
                 may_issue(issuer, is_root, below) == Ok(true)
                     && has_issued(issuer, current, algorithms)
             };
-            if roots.iter().any(|root| is_issuer(root, true)) {
-                return Ok(());
+            let issuing_roots = roots.iter().filter(|root| is_issuer(root, true));
+            // A root that has been renewed may be listed beside its old certificate.
+            if let Some(dates) = issuing_roots
+                .map(|root| check_dates(root, now))
+                .max_by_key(Result::is_ok)
+            {
+                return dates;
             }
             let next = intermediates.iter().find(|other| is_issuer(other, false));
             current = next.ok_or(CertificateError::UnknownIssuer)?;
+            check_dates(current, now)?;
         }
         Err(CertificateError::UnknownIssuer)
     }
 }
 
-/// Whether it is an authority for servers, with so many others `below` it. One with rules that this does not check is none.
+/// Whether it is an authority for servers, with so many others `below` it.
 fn may_issue(issuer: &Certificate, is_root: bool, below: usize) -> x509_cert::der::Result<bool> {
     let content = &issuer.tbs_certificate;
     let is_authority = match content.get::<BasicConstraints>()? {
@@ -104,15 +123,25 @@ fn may_issue(issuer: &Certificate, is_root: bool, below: usize) -> x509_cert::de
     let signs_certificates = content
         .get::<KeyUsage>()?
         .is_none_or(|(_, uses)| uses.key_cert_sign());
-    let is_for_servers = content
-        .get::<ExtendedKeyUsage>()?
-        .is_none_or(|(_, uses)| uses.0.contains(&ID_KP_SERVER_AUTH));
-    let checked = [BasicConstraints::OID, KeyUsage::OID, ExtendedKeyUsage::OID];
+    Ok(is_authority && signs_certificates && is_for_servers(issuer)?)
+}
+
+/// One with rules that this does not check is not.
+fn is_for_servers(certificate: &Certificate) -> x509_cert::der::Result<bool> {
+    let content = &certificate.tbs_certificate;
+    let purposes = content.get::<ExtendedKeyUsage>()?;
+    let checked = [
+        BasicConstraints::OID,
+        KeyUsage::OID,
+        ExtendedKeyUsage::OID,
+        SubjectAltName::OID,
+    ];
     let has_other_rules = content.extensions.iter().flatten().any(|extension| {
         extension.extn_id == NameConstraints::OID
             || (extension.critical && !checked.contains(&extension.extn_id))
     });
-    Ok(is_authority && signs_certificates && is_for_servers && !has_other_rules)
+    Ok(!has_other_rules
+        && purposes.is_none_or(|(_, purposes)| purposes.0.contains(&ID_KP_SERVER_AUTH)))
 }
 
 fn has_issued(issuer: &Certificate, issued: &Certificate, algorithms: &[Algorithm]) -> bool {
