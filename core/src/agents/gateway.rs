@@ -90,8 +90,8 @@ impl Gateway {
         self.library.cannot_verify_tokens()
     }
 
-    /// Asks the game which commander a player has, who has signed in with its identity provider.
-    pub fn announce(&self, sign_in: SignIn) {
+    /// Asks the game for the commander of a player who has signed in with its identity provider.
+    pub fn ask_for_commander(&self, sign_in: SignIn) {
         self.library.emit(Event::SignIn(sign_in));
     }
 

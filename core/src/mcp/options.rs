@@ -75,7 +75,7 @@ impl Options {
         parse(given).map_err(|fault| fault.to_string())
     }
 
-    /// Checks all but the lists, which `AllowedSites` checks as it reads them.
+    /// Checks all but the lists and `oauth`, which `AllowedSites` and `ResourceServer` check as they read them.
     pub(super) fn check(&self) -> Result<(), String> {
         let is_path = self
             .path

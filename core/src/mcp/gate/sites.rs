@@ -7,8 +7,8 @@ use hyper::http::request::Parts;
 use hyper::http::uri::Authority;
 use hyper::{StatusCode, Uri};
 
-use crate::mcp::Options;
 use crate::mcp::reply::{self, HttpReply, METHODS, Rejection};
+use crate::mcp::{OAuthOptions, Options};
 
 const REQUEST_HEADERS: &str = "authorization, content-type, last-event-id, mcp-method, mcp-name, mcp-protocol-version, mcp-session-id";
 const RESPONSE_HEADERS: &str = "mcp-session-id, retry-after, www-authenticate";
@@ -33,9 +33,10 @@ impl AllowedSites {
                 )
             })
         });
-        let resource = options.oauth.as_ref().and_then(|oauth| oauth.check().ok());
-        let public_host =
-            resource.and_then(|url| url.authority().and_then(|host| parse_host(host.host())));
+        let resource = options.oauth.as_ref().map(OAuthOptions::resource_url);
+        let public_host = resource
+            .transpose()?
+            .and_then(|url| parse_host(url.host()?));
         Ok(Self {
             hosts: hosts.chain(public_host.map(Ok)).collect::<Result<_, _>>()?,
             origins: origins.collect::<Result<_, _>>()?,

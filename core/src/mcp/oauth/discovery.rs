@@ -17,7 +17,7 @@ pub(super) struct Discovery {
 
 impl Discovery {
     pub fn new(options: &OAuthOptions, game_title: &str) -> Result<Self, String> {
-        let resource = options.check()?;
+        let resource = options.resource_url()?;
         let origin = options.resource.strip_suffix(resource.path());
         let origin = origin.unwrap_or(&options.resource);
         let metadata_path = format!("{WELL_KNOWN}{}", resource.path().trim_end_matches('/'));

@@ -35,6 +35,7 @@ pub struct ResourceServer {
 impl ResourceServer {
     /// The error names the option that is wrong.
     pub fn new(gateway: Gateway, options: &OAuthOptions) -> Result<Self, String> {
+        options.check()?;
         signatures::install_provider();
         let discovery = Discovery::new(options, gateway.game_title())?;
         let keys = KeySet::read(&options.keys).map_err(|fault| format!("keys: {fault}"))?;
@@ -70,7 +71,7 @@ impl ResourceServer {
     pub async fn agent_of(&self, token: &str) -> Result<Agent, Rejection> {
         let subject = self.subject_of(token)?;
         let ask = || {
-            self.gateway.announce(SignIn {
+            self.gateway.ask_for_commander(SignIn {
                 resource: self.resource.clone(),
                 issuer: self.issuer.clone(),
                 subject: subject.to_string(),

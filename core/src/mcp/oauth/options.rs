@@ -46,8 +46,12 @@ fn read_url(name: &str, text: &str) -> Result<Uri, String> {
 }
 
 impl OAuthOptions {
-    /// Checks all but the keys, and gives the resource's URL.
-    pub(in crate::mcp) fn check(&self) -> Result<Uri, String> {
+    pub(in crate::mcp) fn resource_url(&self) -> Result<Uri, String> {
+        read_url("resource", &self.resource)
+    }
+
+    /// Checks all but the resource and the keys, which are checked as they are read.
+    pub(super) fn check(&self) -> Result<(), String> {
         read_url("issuer", &self.issuer)?;
         if let Some(scope) = self.scopes.iter().find(|scope| !is_plain_word(scope)) {
             return Err(format!(
@@ -57,7 +61,7 @@ impl OAuthOptions {
         if self.audience.as_deref() == Some("") {
             return Err("audience: it is empty".into());
         }
-        read_url("resource", &self.resource)
+        Ok(())
     }
 
     /// Clients differ in whether they keep a slash at the end of the resource.

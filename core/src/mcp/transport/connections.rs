@@ -19,6 +19,7 @@ use crate::process::platform::make_room_for_sockets;
 const UNPLACED_MAX: usize = 1024;
 const UNPLACED_TIME: Duration = Duration::from_secs(5);
 
+/// A connection in an earlier phase gives up its place first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ConnectionPhase {
     /// No request has shown a valid token yet.
@@ -83,6 +84,7 @@ pub struct ConnectionGuard {
 impl Connections {
     pub fn new(options: &Options) -> Arc<Self> {
         let room = make_room_for_sockets(options.max_connections + UNPLACED_MAX);
+        // With too few descriptors for both kinds, those without a place get a quarter.
         let unplaced_max = room
             .saturating_sub(options.max_connections)
             .max(room / 4)
@@ -119,7 +121,8 @@ impl Connections {
         }
     }
 
-    /// Gives it a free place, or that of the connection which has been longest in the first phase up to `displaces`.
+    /// Gives it a free place, or else that of a connection in the phase `displaces` or an earlier one. Of those, the
+    /// earliest phase goes first, and then the one that has been in it longest.
     fn place(
         &self,
         open: &mut OpenConnections,

@@ -70,6 +70,7 @@ async fn serve_connection(
     service: Arc<Service>,
     connection: Arc<ConnectionGuard>,
 ) {
+    // A request that has arrived is read first, since closing with it unread would reset the connection.
     let expiry = tokio::select! {
         biased;
         () = serve_requests(&mut stream, &service, &connection) => return,

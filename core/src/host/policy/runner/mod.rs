@@ -98,7 +98,7 @@ pub(crate) struct PolicyRun {
     call: Call,
     /// The restart was refused before any of the policy's code ran.
     was_refused: bool,
-    /// It goes back to the thread that made it, which frees it faster than another can.
+    /// It goes back to the game's thread, which traces its fault if it was refused.
     observation: Observation,
     /// The observation did not fit the manifest, so the policy was not called.
     is_observation_refused: bool,

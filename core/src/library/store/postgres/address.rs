@@ -116,16 +116,17 @@ fn take_security(parameters: &mut Parameters) -> Result<(TlsUse, Trust), Error> 
     let needs_binding = parameters
         .get("channel_binding")
         .is_some_and(|binding| binding == "require");
-    let usual_mode = match parameters.shift_remove("ssl").as_deref() {
-        None if root_file.is_none() && !needs_binding => "prefer",
-        None | Some("true" | "1") => "require",
+    let has_ssl = match parameters.shift_remove("ssl").as_deref() {
+        None => false,
+        Some("true" | "1") => true,
         Some(_) => return Err(bad_value("ssl", "true")),
     };
+    let implies_tls = has_ssl || needs_binding || root_file.is_some();
     let mode = parameters.shift_remove("sslmode");
-    let tls_use = match mode.as_deref().unwrap_or(usual_mode) {
-        "disable" => TlsUse::Never,
-        "allow" | "prefer" if usual_mode == "prefer" => TlsUse::ToOtherMachines,
-        "allow" | "prefer" | "require" | "verify-ca" | "verify-full" => TlsUse::Always,
+    let tls_use = match mode.as_deref() {
+        Some("disable") => TlsUse::Never,
+        None | Some("allow" | "prefer") if !implies_tls => TlsUse::ToOtherMachines,
+        None | Some("allow" | "prefer" | "require" | "verify-ca" | "verify-full") => TlsUse::Always,
         _ => {
             return Err(bad_value(
                 "sslmode",

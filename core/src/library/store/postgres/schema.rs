@@ -65,19 +65,18 @@ async fn require(client: &impl GenericClient, privileges: &str) -> Result<(), Mi
 async fn version(client: &impl GenericClient) -> Result<i32, MigrationError> {
     let unknown = || MigrationError::Refused(UNKNOWN_SCHEMA.into());
     let found = client.query_typed_one(SURVEY, &[]).await?;
-    match (found.try_get(0)?, found.try_get(1)?) {
-        (false, _)
-            if client
-                .query_typed_one(HIDES_ANOTHER, &[])
-                .await?
-                .try_get(0)? =>
-        {
+    let (has_tables, are_ours): (bool, bool) = (found.try_get(0)?, found.try_get(1)?);
+    if !has_tables {
+        let hides_another = client.query_typed_one(HIDES_ANOTHER, &[]).await?;
+        if hides_another.try_get(0)? {
             return Err(MigrationError::Refused(HIDDEN_STORE.into()));
         }
-        (false, _) => return Ok(0),
-        (true, false) => return Err(unknown()),
-        (true, true) => require(client, privileges::TO_READ_VERSION).await?,
+        return Ok(0);
     }
+    if !are_ours {
+        return Err(unknown());
+    }
+    require(client, privileges::TO_READ_VERSION).await?;
     let rows = client
         .query_typed("SELECT version FROM playerthree_schema", &[])
         .await?;

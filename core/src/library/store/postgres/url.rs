@@ -21,6 +21,7 @@ fn decoded(text: &str) -> Result<String, Error> {
     Ok(decoded.map_err(|_| malformed())?.into())
 }
 
+/// In any other parameter, an @ is taken for the end of a password that was not percent-encoded.
 const MAY_HOLD_AT_SIGN: [&str; 6] = [
     "application_name",
     "dbname",

@@ -37,9 +37,10 @@ pub(super) fn verify<'a>(
     }
 }
 
+/// One that cannot be read may.
 fn may_limit_names(authority: &CertificateDer<'_>) -> bool {
-    !parse(authority)
-        .is_ok_and(|parsed| matches!(parsed.tbs_certificate.get::<NameConstraints>(), Ok(None)))
+    let limits = parse(authority).map(|parsed| parsed.tbs_certificate.get::<NameConstraints>());
+    !matches!(limits, Ok(Ok(None)))
 }
 
 fn lists_names_like(certificate: &Certificate, host: &ServerName<'_>) -> bool {
@@ -47,8 +48,12 @@ fn lists_names_like(certificate: &Certificate, host: &ServerName<'_>) -> bool {
         ServerName::IpAddress(_) => matches!(name, GeneralName::IpAddress(_)),
         _ => matches!(name, GeneralName::DnsName(_)),
     };
-    let listed = certificate.tbs_certificate.get::<SubjectAltName>();
-    !listed.is_ok_and(|listed| listed.is_none_or(|(_, names)| !names.0.iter().any(is_like)))
+    match certificate.tbs_certificate.get::<SubjectAltName>() {
+        Ok(Some((_, names))) => names.0.iter().any(is_like),
+        Ok(None) => false,
+        // A list that cannot be read must not let the common name count.
+        Err(_) => true,
+    }
 }
 
 fn common_name(certificate: &Certificate) -> Option<&str> {
