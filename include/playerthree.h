@@ -1122,8 +1122,13 @@ P3_API const char *p3_engine_id(void);
 P3_API p3_status p3_configure(const struct p3_config *config, struct p3_error **err);
 
 // Does the start-up work that the first load would otherwise do: it loads the JS engine and starts
-// the threads. Call it after p3_configure.
+// the threads. Call it after p3_configure. Once a host with fuel has been made, it does all that
+// p3_warm_up_for_fuel does.
 P3_API p3_status p3_warm_up(struct p3_error **err);
+
+// As p3_warm_up, for a game whose JS policies run with fuel. Their engine is compiled here, which
+// takes seconds.
+P3_API p3_status p3_warm_up_for_fuel(struct p3_error **err);
 
 // Waits for queued work, and ends the threads that all policies share. Later use starts them again.
 // A host's and an endpoint's own threads end when they are freed.

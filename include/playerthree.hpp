@@ -562,6 +562,7 @@ inline Result<> configure(Config config) {
 }
 
 inline Result<> warm_up() { return detail::invoke(p3_warm_up); }
+inline Result<> warm_up_for_fuel() { return detail::invoke(p3_warm_up_for_fuel); }
 inline void shut_down() { p3_shutdown(); }
 inline const char *version() { return p3_version(); }
 inline const char *engine_id() { return p3_engine_id(); }

@@ -13,6 +13,7 @@ use crate::host::auth::TokenRegistry;
 use crate::host::library_link::LibraryLink;
 use crate::host::played::{RecentlyPlayed, Reviewer};
 use crate::host::setup::{Assignment, HostConfig, chosen_teams, merge_match_options};
+use crate::limits::{PolicyLimits, Runtime};
 use crate::manifest::Manifest;
 use crate::model::{Clock, Error, ErrorCode};
 use crate::process::{Task, stack};
@@ -53,6 +54,10 @@ impl HostContext {
         )?;
         crate::limits::check_fuel(config.fuel)
             .map_err(|reason| ErrorCode::Invalid.because(reason))?;
+        let takes_js = |limits: &PolicyLimits| limits.runtimes.contains(&Runtime::Js);
+        if config.fuel.is_some() && manifest.control.policy.as_ref().is_some_and(takes_js) {
+            crate::sandbox::expect_fuel();
+        }
         Ok(Self {
             default_teams: chosen_teams(&manifest, config.teams.as_deref())?,
             default_settings: SeatSettings::default_for(&manifest)?,

@@ -26,6 +26,7 @@ mod queue;
 mod rewrite;
 mod snapshot;
 mod source_map;
+mod warm_up;
 mod wasm;
 
 pub use artifact::Artifact;
@@ -43,12 +44,13 @@ pub use queue::QueuedInstance;
 pub use snapshot::SnapshotError;
 pub(crate) use snapshot::{CarriedEngines, Envelope};
 pub(crate) use source_map::split_inline_map;
+pub(crate) use warm_up::expect_fuel;
+pub use warm_up::{warm_up, warm_up_for_fuel};
 pub(crate) use wasm::{DETAIL_SECTION, MAX_TABLE_ENTRIES, PAGE_BYTES, SEED_EXPORT, check_module};
 
-use crate::data::Tape;
 use crate::limits::{PolicyLimits, Runtime};
+use crate::process::join_workers;
 use crate::process::platform::threads_are_lost;
-use crate::process::{Lane, join_workers};
 
 /// Compiles and loads a policy on this thread.
 pub fn load_policy(
@@ -58,28 +60,6 @@ pub fn load_policy(
     options: &LoadOptions,
 ) -> Result<Instance, PolicyError> {
     Artifact::compile(runtime, code, limits)?.load(options)
-}
-
-/// Does the start-up work that the first load and call would otherwise do: loads the JS engine and the bundler,
-/// starts the threads and prepares this thread for calls.
-pub fn warm_up() -> Result<(), PolicyError> {
-    let limits = PolicyLimits {
-        ms_per_call: 1000,
-        memory_bytes: 1 << 20,
-        ..PolicyLimits::default()
-    };
-    Lane::Calls.start_all_threads();
-    Lane::Loads.start_all_threads();
-    // The first snapshot would otherwise hash the engine.
-    js::EngineCode::own().id();
-    bundler::warm_up()?;
-    let mut instance = load_policy(
-        Runtime::Js,
-        b"const think = (obs) => obs",
-        &limits,
-        &LoadOptions::default(),
-    )?;
-    instance.call(&Tape::of(&[0])).result.map(drop)
 }
 
 /// Waits for queued and running work, and ends the threads that all policies share. Later use starts them again.

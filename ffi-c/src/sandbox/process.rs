@@ -129,11 +129,20 @@ pub unsafe extern "C" fn p3_configure(
 }
 
 /// Does the start-up work that the first load would otherwise do: it loads the JS engine and starts
-/// the threads. Call it after p3_configure.
+/// the threads. Call it after p3_configure. Once a host with fuel has been made, it does all that
+/// p3_warm_up_for_fuel does.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn p3_warm_up(err: *mut *mut p3_error) -> p3_status {
     // SAFETY: the caller passes `err` as NULL or writable.
     unsafe { status(err, || Ok(p3::sandbox::warm_up()?)) }
+}
+
+/// As p3_warm_up, for a game whose JS policies run with fuel. Their engine is compiled here, which
+/// takes seconds.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn p3_warm_up_for_fuel(err: *mut *mut p3_error) -> p3_status {
+    // SAFETY: the caller passes `err` as NULL or writable.
+    unsafe { status(err, || Ok(p3::sandbox::warm_up_for_fuel()?)) }
 }
 
 /// Waits for queued work, and ends the threads that all policies share. Later use starts them again.

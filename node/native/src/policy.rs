@@ -56,6 +56,13 @@ pub fn warm_up(env: &Env) -> Result<PromiseRaw<'_, ()>> {
     Ok(promise)
 }
 
+#[napi(catch_unwind)]
+pub fn warm_up_for_fuel(env: &Env) -> Result<PromiseRaw<'_, ()>> {
+    let (deferred, promise) = new_promise(env)?;
+    Lane::Loads.submit(move || deferred.settle(sandbox::warm_up_for_fuel().map_err(Into::into)));
+    Ok(promise)
+}
+
 #[napi]
 pub struct Instance {
     queue: QueuedInstance,

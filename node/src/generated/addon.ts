@@ -329,3 +329,5 @@ export type StoreCallback = (arg0: string, arg1: string, arg2: StoreAnswer) => v
 export declare function version(): string;
 
 export declare function warmUp(): Promise<undefined>;
+
+export declare function warmUpForFuel(): Promise<undefined>;

@@ -32,7 +32,15 @@ export function configure(settings: Settings): void {
   translated(() => native.configure(encode(settings)));
 }
 
-/** Loads the JS engine and starts the threads, which the first load would otherwise wait for. */
+/**
+ * Loads the JS engine and starts the threads, which the first load would otherwise wait for. Once a
+ * host with fuel has been made, it does all that `warmUpForFuel` does.
+ */
 export function warmUp(): Promise<void> {
   return native.warmUp().catch(rethrow);
+}
+
+/** As `warmUp`, for JS policies with fuel. Their engine is compiled here, which takes seconds. */
+export function warmUpForFuel(): Promise<void> {
+  return native.warmUpForFuel().catch(rethrow);
 }

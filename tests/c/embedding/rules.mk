@@ -7,7 +7,7 @@ PLUGIN := -shared -fPIC -Wl,-Bsymbolic
 .PHONY: embedding memcheck
 
 embedding: $(addprefix $(C_OUT)/embedding_,handlers no_handlers callers reload fork address_space starved shared.so static.so)
-embedding: $(addprefix $(C_OUT)/embedding_,crowd fake_proc.so host_fork host_threads lifetimes valgrind)
+embedding: $(addprefix $(C_OUT)/embedding_,crowd fake_proc.so host_fork host_threads lifetimes valgrind warm_up)
 
 $(C_OUT)/embedding_%: $(EMBEDDING)/%.c $(EMBEDDING_SHARED) | rust
 	$(COMPILE_C) $(LINK_SHARED) -lpthread -lm
