@@ -18,7 +18,7 @@ install_std() {
   if [ -d "$prefix/conda-meta" ]; then
     conda_forge install "$prefix" "rust-std-$1=$WASM_RUST_VERSION"
   else
-    RUSTUP_HOME=$root/.tools/rustup rustup target add --toolchain "$WASM_RUST_VERSION" "$1"
+    RUSTUP_HOME=$prefix-rustup rustup target add --toolchain "$WASM_RUST_VERSION" "$1"
   fi
 }
 

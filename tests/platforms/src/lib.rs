@@ -10,6 +10,6 @@ mod platform;
 use platform::{
     DefaultFloatMode, DelaysFork, ThreadOrigin, TrapsGoToWasmtime,
     capacity::{address_space, mappings, memory_limit, touched_bytes},
-    create_private_dir, create_private_file, note_game_handlers, note_shared_threads,
+    cpu_time_error, create_private_dir, create_private_file, note_game_handlers, note_shared_threads,
     note_wasmtime_handlers, sync_dir, thread_cpu_time, threads_are_lost,
 };

@@ -5,6 +5,9 @@
 #[cfg_attr(target_os = "linux", path = "capacity/linux.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "capacity/other.rs")]
 pub(crate) mod capacity;
+#[cfg_attr(unix, path = "clock/unix.rs")]
+#[cfg_attr(windows, path = "clock/windows.rs")]
+mod clock;
 mod float;
 mod fork;
 #[cfg(all(unix, not(target_vendor = "apple")))]
@@ -17,6 +20,7 @@ mod system;
 use std::cell::Cell;
 use std::time::{Duration, Instant};
 
+pub(crate) use clock::cpu_time_error;
 pub(crate) use float::DefaultFloatMode;
 pub(crate) use fork::{DelaysFork, ThreadOrigin, note_shared_threads, threads_are_lost};
 #[cfg(all(unix, not(target_vendor = "apple")))]
@@ -47,7 +51,7 @@ pub(crate) fn thread_cpu_time(now: Instant) -> Duration {
     {
         return used + (now - read_at);
     }
-    let used = system::thread_cpu_time();
+    let used = clock::thread_cpu_time();
     LAST_READING.set(Some((now, used)));
     used
 }

@@ -5,34 +5,12 @@ use std::fs::File;
 use std::io;
 use std::os::windows::fs::OpenOptionsExt;
 use std::path::Path;
-use std::time::Duration;
 
-use windows_sys::Win32::Foundation::FILETIME;
 use windows_sys::Win32::Storage::FileSystem::FILE_FLAG_BACKUP_SEMANTICS;
 use windows_sys::Win32::System::LibraryLoader::{
     GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, GET_MODULE_HANDLE_EX_FLAG_PIN, GetModuleHandleExW,
 };
 use windows_sys::Win32::System::SystemInformation::{GlobalMemoryStatusEx, MEMORYSTATUSEX};
-use windows_sys::Win32::System::Threading::{GetCurrentThread, GetThreadTimes};
-
-/// It moves in steps of the system's timer, by default 15.6 ms.
-pub(super) fn thread_cpu_time() -> Duration {
-    let [mut created, mut exited, mut kernel, mut user] = [FILETIME::default(); 4];
-    // SAFETY: the handle stands for this thread, and the pointers are to locals.
-    unsafe {
-        GetThreadTimes(
-            GetCurrentThread(),
-            &mut created,
-            &mut exited,
-            &mut kernel,
-            &mut user,
-        )
-    };
-    let nanos = |time: FILETIME| {
-        100 * (u64::from(time.dwHighDateTime) << 32 | u64::from(time.dwLowDateTime))
-    };
-    Duration::from_nanos(nanos(kernel) + nanos(user))
-}
 
 /// In bytes.
 pub(super) fn machine_memory() -> io::Result<u64> {

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use crate::limits::PolicyLimits;
-use crate::process::platform::thread_cpu_time;
+use crate::process::platform::{cpu_time_error, thread_cpu_time};
 use crate::sandbox::engine::ticker;
 use crate::sandbox::{PolicyCode, PolicyError};
 
@@ -51,7 +51,10 @@ impl Allowance {
 /// What a call or load took.
 #[derive(Clone, Copy, Default)]
 pub(in crate::sandbox) struct Spent {
+    /// The most CPU time that it can have taken.
     pub cpu: Duration,
+    /// The least. It is the same, unless the system's clock is coarse.
+    least_cpu: Duration,
     pub wall: Duration,
     pub fuel: Option<u64>,
 }
@@ -78,11 +81,11 @@ impl Budget {
     pub fn spent(&self, fuel_left: Option<u64>) -> Spent {
         let now = Instant::now();
         let wall = now - self.wall_start;
-        let cpu = thread_cpu_time(now)
-            .saturating_sub(self.cpu_start)
-            .min(wall);
+        let measured = thread_cpu_time(now).saturating_sub(self.cpu_start);
+        let error = cpu_time_error();
         Spent {
-            cpu,
+            cpu: (measured + error).min(wall),
+            least_cpu: measured.saturating_sub(error).min(wall),
             wall,
             fuel: fuel_left.map(|left| self.allowance.starting_fuel() - left),
         }
@@ -92,7 +95,7 @@ impl Budget {
         let over =
             |budget| Err(PolicyCode::Timeout.because(format_args!("over the budget of {budget}")));
         match self.allowance {
-            Allowance::Cpu(cpu) if spent.cpu > cpu => {
+            Allowance::Cpu(cpu) if spent.least_cpu > cpu => {
                 over(format!("{} ms of CPU time", cpu.as_millis()))
             }
             Allowance::Fuel(fuel) if spent.fuel > Some(fuel) => over(format!("{fuel} fuel")),
