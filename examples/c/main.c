@@ -1,17 +1,15 @@
 /* Plays Crystal Rush in the terminal. The Makefile defines EXAMPLES, this folder's parent. */
-#define _POSIX_C_SOURCE 200809L
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
-#include <unistd.h>
 
 #include "adapter.h"
 #include "agent.h"
 #include "players.h"
 #include "series.h"
+#include "system.h"
 
 static const char USAGE[] =
     "usage: rush [--seed N] [--fast] [RED [BLUE]]\n"
@@ -92,16 +90,10 @@ static void deploy(p3_match *match, uint32_t team, const char *path) {
 
 static void draw(const rush_game *game, bool over_last) {
     char board[RUSH_RENDER_BYTES];
-    rush_render(game, isatty(STDOUT_FILENO), board);
+    rush_render(game, is_terminal(stdout), board);
     if (over_last) printf("\033[%dA", RUSH_HEIGHT + 1);
     fputs(board, stdout);
     fflush(stdout);
-}
-
-static double now_ms(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return 1e3 * (double)now.tv_sec + 1e-6 * (double)now.tv_nsec;
 }
 
 /* A `frame_ms` of 0 plays as fast as it can. */
@@ -182,7 +174,7 @@ static void play_match(p3_host *host, const options *given, const agent *red, do
         if (!is_bot(given->players[team])) deploy(match, team, given->players[team]);
     }
 
-    bool live = !given->fast && isatty(STDOUT_FILENO);
+    bool live = !given->fast && is_terminal(stdout);
     const rush_game *game = play(host, match, live || given->agent ? 1e3 / tick_rate : 0, live);
     printf("seed %" PRIu64 ", checksum %08" PRIx32 "\n", given->seed, rush_checksum(game));
     for (uint32_t team = 0; team < RUSH_TEAMS; team++) print_result(match, team, given->players[team]);
@@ -191,6 +183,7 @@ static void play_match(p3_host *host, const options *given, const agent *red, do
 
 int main(int argc, char **argv) {
     options given = parse_options(argc, argv);
+    prepare_terminal();
     check(p3_warm_up(&error), "warm-up");
 
     p3_manifest *manifest;

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "system.h"
+
 bool is_bot(const char *player) { return strcmp(player, "bot") == 0 || strcmp(player, "rookie") == 0; }
 
 bool is_wasm(const char *path) {
@@ -13,8 +15,11 @@ bool is_wasm(const char *path) {
 }
 
 const char *file_name(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
+    const char *name = path;
+    for (const char *at = path; *at; at++) {
+        if (is_path_separator(*at)) name = at + 1;
+    }
+    return name;
 }
 
 p3_str read_file(const char *path) {

@@ -1,13 +1,11 @@
-#define _POSIX_C_SOURCE 200809L
-
 #include "series.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "players.h"
+#include "system.h"
 
 enum { BAR_WIDTH = 40, NAME_BYTES = 4096 };
 
@@ -98,7 +96,7 @@ p3_status series_play(p3_host *host, const char *const *players, int count, uint
     if (status == P3_OK) status = p3_series_new(host, request, &series, error);
     while (status == P3_OK && p3_series_progress(series).running) {
         status = p3_series_play(series, 100, NULL, error);
-        if (isatty(STDERR_FILENO)) draw_bar(p3_series_progress(series));
+        if (is_terminal(stderr)) draw_bar(p3_series_progress(series));
     }
     if (status == P3_OK) status = p3_series_result(series, &result, error);
     if (status == P3_OK) print_tables(p3_doc_root(result));

@@ -49,8 +49,8 @@ int main(void) {
     p3_config config = {.struct_size = sizeof config, .workers = 257};
     FAILS(p3_configure(&config, &error), P3_INVALID, "256");
 
-    /* This thread and the one that times budgets; then two for calls and one for loads. */
-    const int threads[] = {2, 5};
+    /* The one that times budgets; then two for calls and one for loads. An emulator may have threads of its own. */
+    const int at_start = thread_count(), threads[] = {at_start + 1, at_start + 4};
     for (int pass = 0; pass < 2; pass++) {
         config.workers = 2 * pass;
         OK(p3_configure(&config, &error));
@@ -61,13 +61,14 @@ int main(void) {
         /* Calls and loads may each have started a spare thread, when two owners had work at once. */
         CHECK(thread_count() >= threads[pass] && thread_count() <= threads[pass] + 2 * pass);
     }
-    test_typed_calls();
-    test_typed_events();
-    test_struct_sizes();
-    test_fork();
-    test_log();
-    test_memory_cap();
-    test_cancelled_practice();
-    printf("C: %zu passed, 0 failed\n", 2 * count + 9);
+    void (*const run_once[])(void) = {
+        test_typed_calls, test_typed_events, test_struct_sizes,
+#ifndef _WIN32
+        test_fork,
+#endif
+        test_log, test_memory_cap, test_cancelled_practice};
+    const size_t once_count = sizeof run_once / sizeof *run_once;
+    for (size_t i = 0; i < once_count; i++) run_once[i]();
+    printf("C: %zu passed, 0 failed\n", 2 * (count + 1) + once_count);
     return 0;
 }

@@ -1,11 +1,14 @@
-#include <threads.h>
+#define _POSIX_C_SOURCE 200809L
+
+#include <pthread.h>
+#include <sched.h>
 
 #include "tests.h"
 
 /* Ends after four ticks. */
 static struct {
     p3_match *match;
-    thrd_t thread;
+    pthread_t thread;
     uint64_t tick;
     int moved, destroyed, ended, replies;
     uint64_t ticket;
@@ -17,7 +20,7 @@ static struct {
 static const p3_seat RED = {0, 0};
 
 static uint64_t tick(void *state) {
-    CHECK(state == &game && thrd_equal(thrd_current(), game.thread));
+    CHECK(state == &game && pthread_equal(pthread_self(), game.thread));
     return game.tick;
 }
 
@@ -79,7 +82,7 @@ static p3_artifact artifact(const char *source) {
 
 static p3_match *new_match_with(uint64_t fuel) {
     memset(&game, 0, sizeof game);
-    game.thread = thrd_current();
+    game.thread = pthread_self();
     p3_game calls = {.struct_size = sizeof calls, .user = &game, .destroy = destroy, .tick = tick,
                      .step = step, .outcome = outcome, .observe = observe, .apply = apply};
     p3_manifest *manifest = drill_manifest();
@@ -184,7 +187,7 @@ void test_split_step(void) {
     p3_reply reply;
     p3_doc *intents = parse("{\"intents\":[{\"kind\":\"move\",\"x\":5}]}"), *minute = parse("{\"seconds\":60}");
     OK(p3_match_call_as_owner(match, RED, "act", intents, &reply, &error));
-    while (!info().step_ready) thrd_yield();
+    while (!info().step_ready) sched_yield();
     CHECK(game.moved == 0 && reply.result == NULL);
     OK(p3_match_finish_step(match, &error));
     CHECK(game.moved == 2 + 5 && game.ticket == reply.ticket && strstr(game.reply, "blocked"));

@@ -2,8 +2,10 @@
 
 #include <fenv.h>
 #include <math.h>
+#ifndef _WIN32
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
 #include "tests.h"
 
@@ -70,6 +72,8 @@ void test_float_mode(void) {
     fesetround(FE_UPWARD);
 #ifdef __x86_64__
     __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | 0x8040); /* Flush denormals to zero. */
+#elif defined __aarch64__ && !defined __clang__
+    __builtin_aarch64_set_fpcr(__builtin_aarch64_get_fpcr() | 1 << 24); /* The same. */
 #endif
     OK(p3_policy_call_json(policy, P3_STR("[1, 3, 5e-324, 0.3]"), &call, &error));
     volatile double one = 1, third = one / 3;
@@ -79,6 +83,7 @@ void test_float_mode(void) {
     p3_policy_free(policy);
 }
 
+#ifndef _WIN32
 void test_fork(void) {
     p3_policy *policy;
     p3_call call;
@@ -90,6 +95,7 @@ void test_fork(void) {
     CHECK(waitpid(child, &status, 0) == child && WIFEXITED(status) && WEXITSTATUS(status) == P3_HOST_ERROR);
     p3_policy_free(policy);
 }
+#endif
 
 void test_memory_cap(void) {
     p3_config config = {.struct_size = sizeof config, .memory_cap = 32 << 20};

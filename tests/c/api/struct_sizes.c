@@ -1,10 +1,5 @@
 /* Structs as older and newer headers would have them. Each is on the heap with exactly its size, so that a
  * memory checker can see an access past its end. */
-#define _POSIX_C_SOURCE 200809L
-
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include "../support/arena.h"
 #include "../support/list_store.h"
 #include "tests.h"
@@ -95,15 +90,7 @@ static p3_status use_policy_stats(const void *out) { return p3_match_policy_stat
 /* Passes a copy that ends just before a protected page, so that any access past it crashes. AddressSanitizer
  * alone would miss some, because the library is not instrumented. */
 static p3_status use_before_guard_page(p3_status (*use)(const void *), const void *given, uint32_t size) {
-    const size_t page_size = (size_t)sysconf(_SC_PAGESIZE);
-    char *pages = aligned_alloc(page_size, 2 * page_size);
-    CHECK(pages);
-    char *guard = pages + page_size;
-    CHECK(mprotect(guard, page_size, PROT_NONE) == 0);
-    p3_status status = use(memcpy(guard - size, given, size));
-    CHECK(mprotect(guard, page_size, PROT_READ | PROT_WRITE) == 0);
-    free(pages);
-    return status;
+    return use(memcpy(guard_page() - size, given, size));
 }
 
 static void expect_accepted(p3_status status, bool accepted) {

@@ -13,6 +13,8 @@ const char *take(p3_doc *doc);
 /* Valid until the next call. */
 p3_str read_file(const char *path);
 p3_manifest *drill_manifest(void);
+/* The start of a page that may not be touched. The page before it may. */
+char *guard_page(void);
 
 void test_values(void);
 void test_writer(void);

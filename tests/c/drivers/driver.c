@@ -31,13 +31,6 @@ static p3_limits limits_of(p3_value request) {
     return limits;
 }
 
-static void write_hex(p3_writer *reply, p3_str bytes) {
-    char *hex = calloc(2 * bytes.len + 1, 1);
-    for (size_t i = 0; i < 2 * bytes.len; i++) hex[i] = "0123456789abcdef"[(unsigned char)bytes.ptr[i / 2] >> (i % 2 ? 0 : 4) & 15];
-    p3_write_string(reply, "hex", hex);
-    free(hex);
-}
-
 static void build(p3_value request, p3_writer *reply) {
     p3_value files = p3_value_get(request, "modules"), names = p3_value_get(request, "include");
     size_t file_count = p3_value_len(files), name_count = p3_value_len(names);
@@ -65,7 +58,7 @@ static void build(p3_value request, p3_writer *reply) {
     p3_limits limits = limits_of(request);
     p3_built *built = NULL;
     write_status(reply, p3_policy_build(&artifact, manifest, &limits, &built, &error));
-    write_hex(reply, p3_built_code(built));
+    write_hex(reply, "hex", p3_built_code(built));
     p3_write_str(reply, "sourceMap", p3_built_source_map(built));
     p3_built_free(built);
     p3_manifest_free(manifest);
@@ -151,7 +144,7 @@ static void call(p3_value request, p3_writer *reply) {
 static void snapshot(p3_status (*take)(p3_policy *, p3_snapshot **, p3_error **), p3_writer *reply) {
     p3_snapshot *saved = NULL;
     write_status(reply, take(policy, &saved, &error));
-    write_hex(reply, p3_snapshot_bytes(saved));
+    write_hex(reply, "hex", p3_snapshot_bytes(saved));
     p3_snapshot_free(saved);
 }
 

@@ -139,12 +139,16 @@ static p3_status poll_all(void) {
 }
 
 static _Noreturn void poll_for_ever(void) {
+#ifdef _WIN32
+    CHECK(!"Windows does not say when the parent has gone");
+#else
     puts("{\"heard\":[]}");
     fflush(stdout);
     for (pid_t parent = getppid(); getppid() == parent;) {
         p3_host_wait(host, 100);
         OK(p3_host_poll(host, &error));
     }
+#endif
     _Exit(1);
 }
 

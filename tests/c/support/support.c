@@ -13,7 +13,13 @@ void failed(const char *file, int line, const char *what) {
 
 p3_str str(const char *text) { return (p3_str){text, strlen(text)}; }
 
-char *c_string(p3_value string) { return strndup(p3_value_string(string).ptr, p3_value_string(string).len); }
+char *c_string(p3_value string) {
+    p3_str text = p3_value_string(string);
+    char *copy = calloc(text.len + 1, 1);
+    CHECK(copy);
+    if (text.len > 0) memcpy(copy, text.ptr, text.len);
+    return copy;
+}
 
 const char *json(p3_value value) {
     static char *text;
@@ -31,6 +37,13 @@ p3_str unhex(p3_value hex) {
         bytes[i] = (char)strtol((char[]){digits.ptr[2 * i], digits.ptr[2 * i + 1], 0}, NULL, 16);
     }
     return (p3_str){bytes, digits.len / 2};
+}
+
+void write_hex(p3_writer *reply, const char *key, p3_str bytes) {
+    char *hex = calloc(2 * bytes.len + 1, 1);
+    for (size_t i = 0; i < 2 * bytes.len; i++) hex[i] = "0123456789abcdef"[(unsigned char)bytes.ptr[i / 2] >> (i % 2 ? 0 : 4) & 15];
+    p3_write_string(reply, key, hex);
+    free(hex);
 }
 
 p3_doc *copy(p3_value value) {
@@ -57,11 +70,22 @@ void write_last_error(p3_writer *reply, p3_status status) {
     error = NULL;
 }
 
+/* The next line of stdin, or NULL at its end. It is valid until the next call. */
+static const char *read_line(void) {
+    static char *line;
+    static size_t capacity;
+    for (size_t len = 0;;) {
+        if (capacity - len < 2) CHECK(line = realloc(line, capacity = 2 * capacity + 4096));
+        if (!fgets(line + len, (int)(capacity - len), stdin)) return len > 0 ? line : NULL;
+        len += strlen(line + len);
+        if (line[len - 1] == '\n') return line;
+    }
+}
+
 int serve(void (*answer)(p3_value request, p3_writer *reply)) {
     p3_writer *writer;
     OK(p3_writer_new(&writer, &error));
-    char *line = NULL;
-    for (size_t capacity = 0; getline(&line, &capacity, stdin) > 0;) {
+    for (const char *line; (line = read_line());) {
         p3_doc *request, *reply;
         OK(p3_doc_parse(str(line), &request, &error));
         p3_write_object(writer, NULL);
@@ -73,7 +97,6 @@ int serve(void (*answer)(p3_value request, p3_writer *reply)) {
         p3_doc_free(request);
         p3_doc_free(reply);
     }
-    free(line);
     p3_writer_free(writer);
     return 0;
 }

@@ -22,6 +22,7 @@ char *c_string(p3_value string);
 const char *json(p3_value value);
 /* The bytes that a string of hex digits spells. Valid until the next call. */
 p3_str unhex(p3_value hex);
+void write_hex(p3_writer *reply, const char *key, p3_str bytes);
 /* Free it. */
 p3_doc *copy(p3_value value);
 double now_micros(void);
