@@ -1,4 +1,4 @@
-# Everything builds in the release profile and as one workspace, so that wasmtime is compiled once.
+# Everything but a first demo builds in the release profile and as one workspace, so that wasmtime is compiled once.
 CARGO_FLAGS := --release --workspace --locked
 # The libraries and programs end up in OUT, wherever cargo builds them.
 OUT := target/release
@@ -37,7 +37,7 @@ RUSH_GAME := $(wildcard examples/c/adapter.[ch] examples/c/rules.[ch])
 CARDS_GAME := $(wildcard examples/cards/adapter.[ch] examples/cards/rules.[ch])
 API_TEST_SOURCES := $(wildcard tests/c/api/*.[ch] tests/c/support/*.[ch]) $(CARDS_GAME) include/playerthree.h
 
-.PHONY: build demo demo-node cards test lint bench header engine check-engine rust node programs postgres clean
+.PHONY: build demo demo-node demo-csharp demo-library cards test lint bench header engine check-engine rust node programs postgres clean
 .PHONY: install uninstall archive test-rebuilds cmake sdl2 skirmish soak lint-workflows bench-policies bench-guests extism
 .PHONY: node-types check-node-types bundler check-bundler clippy lint-rust lint-rest test-computing test-clients
 .NOTPARALLEL:
@@ -79,9 +79,21 @@ node: rust node_modules/.package-lock.json
 	install -m 644 $(OUT)/libplayerthree_node.so node/playerthree.node
 	npm run --silent build
 
-# `make demo ARGS="my-policy.js"` plays your own policy.
-demo: $(C_OUT)/rush
-	@$(C_OUT)/rush $(ARGS)
+# `make demo ARGS="my-policy.js"` plays your own policy. Until the real library has been built, it makes do with one
+# that builds in a third of the time.
+demo: $(C_OUT)/$(if $(wildcard $(OUT)/$(STATIC)),rush,rush_demo)
+	@$< $(ARGS)
+
+DEMO_OUT := $(abspath $(CARGO_OUT)/../demo)
+demo-library:
+	cargo build --profile demo --locked -p playerthree-c --no-default-features --features mcp
+	@ln -sf libplayerthree.so "$(DEMO_OUT)/libplayerthree.so.0"
+	@ln -sf libplayerthree.dylib "$(DEMO_OUT)/libplayerthree.0.dylib"
+	@echo 'This library is only lightly optimised. After `make rust`, the demo runs at full speed.' >&2
+
+demo-csharp: rust
+	scripts/csharp.sh build examples/csharp/Beacon
+	@scripts/csharp.sh dotnet Beacon $(ARGS)
 
 demo-node: node
 	@node examples/typescript/dist/main.js $(ARGS)
@@ -98,6 +110,9 @@ skirmish: cmake sdl2
 
 $(C_OUT)/rush: $(wildcard examples/c/*.[ch]) include/playerthree.h | rust
 	$(COMPILE_C) -DEXAMPLES='"$(CURDIR)/examples"' $(LINK_SHARED)
+
+$(C_OUT)/rush_demo: $(wildcard examples/c/*.[ch]) include/playerthree.h | demo-library
+	$(COMPILE_C) -DEXAMPLES='"$(CURDIR)/examples"' -L"$(DEMO_OUT)" -lplayerthree -Wl,-rpath,"$(DEMO_OUT)"
 
 $(C_OUT)/cards: $(wildcard examples/cards/*.[ch]) include/playerthree.h | rust
 	$(COMPILE_C) -DEXAMPLES='"$(CURDIR)/examples"' $(LINK_SHARED)
@@ -126,12 +141,13 @@ $(C_OUT)/server: $(wildcard tests/c/support/arena.[ch] tests/c/support/list_stor
 
 $(C_OUT)/bench_host: tests/c/support/arena.c tests/c/support/arena.h $(RUSH_GAME)
 
-$(C_OUT)/replays $(C_OUT)/bench_series: $(RUSH_GAME)
+$(C_OUT)/replays $(C_OUT)/saves $(C_OUT)/bench_series: $(RUSH_GAME)
 
 include tests/c/embedding/rules.mk
 include tests/c/released/rules.mk
+include tests/platforms/rules.mk
 
-programs: build $(addprefix $(C_OUT)/,rush cards api_test driver replays scenario server) embedding
+programs: build $(addprefix $(C_OUT)/,rush cards api_test driver replays saves scenario server) embedding
 
 postgres:
 	bash -c ". scripts/tools.sh && need_postgres"
@@ -147,7 +163,7 @@ extism:
 
 # Node's tests leave a core idle. It takes those that only compute, and any targets that CI names, which must not
 # change what the tests use.
-COMPUTING_TESTS := $(patsubst %,tests/compiler/%.test.mjs,cases generated json passes whole-numbers)
+COMPUTING_TESTS := $(patsubst %,tests/compiler/%.test.mjs,cases generated json passes whole-numbers) tests/examples/csharp.test.mjs
 # These mostly wait for timers, so they run together.
 WAITING_TESTS := $(patsubst %,tests/%.test.mjs,mcp/transport mcp/agents mcp/oauth mcp/altered library/postgres \
 	library/postgres-setups examples/cards examples/page)
@@ -233,7 +249,7 @@ soak: node $(C_OUT)/soak
 	node tests/process/soak.mjs $(ARGS)
 
 header:
-	P3_WRITE_HEADER=1 cargo test $(CARGO_FLAGS) --test header
+	P3_WRITE_HEADER=1 cargo test $(CARGO_FLAGS) --test declarations
 
 node-types: node_modules/.package-lock.json
 	node node/scripts/generate.mjs

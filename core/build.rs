@@ -32,17 +32,18 @@ fn main() -> Result<()> {
     Ok(fs::write(out.join("bundler.cwasm"), bundler)?)
 }
 
-/// Cranelift is built for this machine's processor only. For another there is no code, and the library
-/// compiles its own.
+/// Cranelift knows this machine's processor, and any that a feature such as `cross-aarch64` names. For
+/// another there is no code, and the library compiles its own.
 fn precompile(module: &str) -> Result<Vec<u8>> {
     let (host, target) = (env::var("HOST")?, env::var("TARGET")?);
-    let processor = target.split('-').next();
-    if host.split('-').next() != processor {
+    let processor = env::var("CARGO_CFG_TARGET_ARCH")?;
+    let feature = format!("CARGO_FEATURE_CROSS_{}", processor.to_uppercase());
+    if !host.starts_with(&processor) && env::var_os(feature).is_none() {
         return Ok(Vec::new());
     }
     let mut config = compiler::config(true, false);
     config.target(&target)?;
-    if processor == Some("x86_64") {
+    if processor == "x86_64" {
         // SAFETY: wasmtime refuses the code on a processor that lacks these instructions.
         unsafe { config.cranelift_flag_enable("x86-64-v3") };
     }

@@ -5,6 +5,8 @@ WASM_RUST_VERSION=1.96.0
 WASM_CLANG_PACKAGES=(clang-19 lld-19 llvm-19)
 
 ACTIONLINT_VERSION=1.7.12
+DOTNET_VERSION=8.0.408
+MONO_VERSION=6.12.0.199
 EXTISM_VERSION=1.41.0
 PYTHON_MCP_VERSION=2.4.1
 
@@ -108,20 +110,66 @@ need_network_namespaces() {
   hash unshare ip 2>/dev/null || install_system_packages util-linux iproute2
 }
 
-# Installs the pinned Rust with its wasm32 target under .tools, apart from the user's own Rust.
-need_wasm_rust() {
-  local prefix=$root/.tools/rust-$WASM_RUST_VERSION
+need_mingw_and_wine() {
+  hash x86_64-w64-mingw32-g++-posix wine wineserver 2>/dev/null ||
+    install_system_packages gcc-mingw-w64-x86-64 g++-mingw-w64-x86-64 wine wine64
+}
+
+need_arm64_gcc_and_qemu() {
+  hash aarch64-linux-gnu-g++ qemu-aarch64 2>/dev/null ||
+    install_system_packages gcc-aarch64-linux-gnu g++-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
+}
+
+# Puts a pinned package of conda-forge on PATH, installing it under .tools. Without conda, the user's own PROGRAM serves.
+# Usage: need_from_conda PROGRAM PACKAGE VERSION FOLDER_OF_PROGRAM
+need_from_conda() {
+  local prefix=$root/.tools/$1-$3
+  PATH=$prefix/$4:$PATH
   [ -e "$prefix/.complete" ] && return
-  begin_install "Rust $WASM_RUST_VERSION for wasm32" "$prefix"
   if find_conda >/dev/null; then
-    conda_forge create "$prefix" "rust=$WASM_RUST_VERSION" "rust-std-wasm32-unknown-unknown=$WASM_RUST_VERSION" >&2
-  else
-    local -x RUSTUP_HOME=$root/.tools/rustup
-    rustup toolchain install "$WASM_RUST_VERSION" --no-self-update --profile minimal \
-      --component clippy --target wasm32-unknown-unknown >&2
-    ln -s "$(rustc "+$WASM_RUST_VERSION" --print sysroot)" "$prefix"
+    begin_install "$2 $3" "$prefix"
+    conda_forge create "$prefix" "$2=$3" >&2 || return
+    touch "$prefix/.complete"
+  elif ! hash "$1" 2>/dev/null; then
+    echo "Install $2 $3, or put micromamba, mamba or conda on PATH, then try again." >&2
+    exit 1
   fi
-  touch "$prefix/.complete"
+}
+
+need_dotnet() {
+  need_from_conda dotnet dotnet-sdk "$DOTNET_VERSION" lib/dotnet
+  # The last setting saves needing ICU.
+  export DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_NOLOGO=1 DOTNET_GENERATE_ASPNET_CERTIFICATE=false \
+    DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE=1 DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1
+}
+
+need_mono() { need_from_conda mono mono "$MONO_VERSION" bin; }
+
+# Installs the pinned Rust in $1, apart from the user's own. $2 is one more package for conda, and the rest are
+# rustup's options for the same.
+need_pinned_rust() {
+  [ -e "$1/.complete" ] && return
+  begin_install "Rust $WASM_RUST_VERSION with $2" "$1"
+  if find_conda >/dev/null; then
+    conda_forge create "$1" "rust=$WASM_RUST_VERSION" "$2=$WASM_RUST_VERSION" >&2
+  else
+    local -x RUSTUP_HOME=$1-rustup
+    rustup toolchain install "$WASM_RUST_VERSION" --no-self-update --profile minimal "${@:3}" >&2
+    ln -s "$(rustc "+$WASM_RUST_VERSION" --print sysroot)" "$1"
+  fi
+  touch "$1/.complete"
+}
+
+need_wasm_rust() {
+  need_pinned_rust "$root/.tools/rust-$WASM_RUST_VERSION" rust-std-wasm32-unknown-unknown \
+    --component clippy --target wasm32-unknown-unknown
+}
+
+# Sets $cross_rust to a Rust with the standard library's source. Beside the one for wasm32, that source's path
+# would end up in engine.wasm.
+need_cross_rust() {
+  cross_rust=$root/.tools/cross-rust-$WASM_RUST_VERSION
+  need_pinned_rust "$cross_rust" rust-src --component rust-src
 }
 
 wasm_cargo() {

@@ -6,7 +6,7 @@
 //! Before changing an exported struct, function or constant, read the rules in `abi/sized.rs`.
 //!
 //! A folder imports only those before it: `abi`, `sandbox`, `game`, `matches`, `host`.
-//! `tests/header.rs` lists the files in the order in which the header has them.
+//! `tests/declarations` lists the files in the order in which the header has them.
 
 #![allow(
     non_camel_case_types,

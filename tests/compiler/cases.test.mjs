@@ -2,24 +2,12 @@
 
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { runInNewContext } from 'node:vm';
 import { CASES } from './cases.mjs';
 import { compareModes } from './comparison.mjs';
 import { run } from './engine.mjs';
+import { HARNESS, notesInV8 } from './harness.mjs';
 
 const CALLS = 8;
-// Messages and stacks differ between engines, so they go to the log, which only our own modes must agree on.
-const HARNESS = `
-  let notes, late;
-  const show = (value) => Object.is(value, -0) ? '-0' : Object(value) === value ? typeof value : typeof value + ' ' + String(value);
-  function note(value) { notes += show(value) + '; '; return value; }
-  function attempt(action) { try { note(action()); } catch (error) { note(error.name ?? error); log(error.message, error.stack); } }
-  function think(n) { notes = ''; late = n >= 4; attempt(() => play(n)); return [notes]; }`;
-
-function notesInV8(source) {
-  const think = runInNewContext(`${source}\nthink`, { log() {} });
-  return Array.from({ length: CALLS }, (_, call) => think(call)[0]);
-}
 
 const notesOf = ({ steps }) =>
   steps
@@ -30,7 +18,7 @@ for (const [name, program] of Object.entries(CASES)) {
   test(name, async () => {
     const source = `${HARNESS}\n${program}`;
     const expected = await run(source, { calls: CALLS });
-    assert.deepEqual(notesOf(expected), notesInV8(source));
+    assert.deepEqual(notesOf(expected), notesInV8(source, [...Array(CALLS).keys()]));
     assert.doesNotMatch(notesOf(expected)[0], /Error/, 'the first call should be an ordinary one');
 
     // With `precompiled`, the first calls run on code that was made for the last ones.

@@ -3,12 +3,16 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
+import { PLATFORM } from './platforms.mjs';
 
 export const inRepo = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 
 export const assemble = (wat) => execFileSync(inRepo('target/release/wat2wasm'), { input: wat });
 
-export const startC = (name) => startProgram(inRepo(`target/c/${name}`));
+export function startC(name, platform = PLATFORM) {
+  const [program, ...args] = platform.command(name);
+  return startProgram(program, args);
+}
 
 /** Starts a program that answers each line of JSON with one. */
 export function startProgram(name, args = []) {

@@ -32,8 +32,8 @@ function node(method) {
   };
 }
 
-function c() {
-  const driver = startC('driver');
+export function routeInC(platform, program = 'driver') {
+  const driver = startC(program, platform);
   async function orThrow(request) {
     const { error, hex } = await driver.ask(request);
     if (error)
@@ -82,5 +82,5 @@ function c() {
 export const routes = {
   'Node call': () => node('call'),
   'Node callSync': () => node('callSync'),
-  C: c,
+  C: () => routeInC(),
 };

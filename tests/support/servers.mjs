@@ -9,6 +9,7 @@ import { createPlayerThreeHost } from 'playerthree/host';
 import { listenMcp } from 'playerthree/mcp';
 import { replaySeriesGame, runSeries } from 'playerthree/series';
 import { arenaDefinition } from './arena.mjs';
+import { PLATFORM } from './platforms.mjs';
 import { assemble, inRepo, startProgram } from './programs.mjs';
 
 export const QUOTA = 2;
@@ -112,10 +113,10 @@ function withShorthands(server) {
 }
 
 /** With `through`, that command starts the program. Its `open` takes the storage options, with `ownStore` for a store of callbacks, `edit` for the manifest and `independent` for the game. */
-export function serverInC(context, { workers, core, through = [] } = {}) {
+export function serverInC(context, { workers, core, through = [], platform = PLATFORM } = {}) {
   const command = [
     ...through,
-    inRepo('target/c/server'),
+    ...platform.command('server'),
     ...(workers === undefined ? [] : [workers]),
   ];
   const [program, ...words] = core === undefined ? command : ['taskset', '-c', core, ...command];

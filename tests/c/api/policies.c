@@ -62,22 +62,25 @@ void test_policies(void) {
     p3_policy_free(policy);
 }
 
+static void toggle_flush_to_zero(void) {
+#ifdef __x86_64__
+    __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() ^ 0x8040);
+#elif defined __aarch64__ && !defined __clang__
+    __builtin_aarch64_set_fpcr(__builtin_aarch64_get_fpcr() ^ 1 << 24);
+#endif
+}
+
 void test_float_mode(void) {
     p3_policy *policy;
     p3_call call;
     p3_policy_desc desc = js("const think = ([a, b, tiny, parsed]) => [a / b, tiny * 2, parsed];");
     OK(p3_policy_load(&desc, &policy, &error));
-    fenv_t usual;
-    fegetenv(&usual);
     fesetround(FE_UPWARD);
-#ifdef __x86_64__
-    __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | 0x8040); /* Flush denormals to zero. */
-#elif defined __aarch64__ && !defined __clang__
-    __builtin_aarch64_set_fpcr(__builtin_aarch64_get_fpcr() | 1 << 24); /* The same. */
-#endif
+    toggle_flush_to_zero();
     OK(p3_policy_call_json(policy, P3_STR("[1, 3, 5e-324, 0.3]"), &call, &error));
     volatile double one = 1, third = one / 3;
-    fesetenv(&usual);
+    toggle_flush_to_zero();
+    fesetround(FE_TONEAREST);
     CHECK(third > one / 3);
     SAME(json(call.intents), "[0.3333333333333333,1e-323,0.3]");
     p3_policy_free(policy);

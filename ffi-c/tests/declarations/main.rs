@@ -1,6 +1,10 @@
-//! The committed header must be what cbindgen makes of this crate. `make header` rewrites it.
+//! The committed declarations for C and C# must be what their generators make of this crate. `make header`
+//! rewrites them.
 
-use std::path::Path;
+mod c;
+mod csharp;
+
+use std::path::{Path, PathBuf};
 
 /// The files of `src`, in the order in which the header lists their functions and constants.
 const SOURCES: &[&str] = &[
@@ -36,9 +40,24 @@ const SOURCES: &[&str] = &[
     "host/signals.rs",
 ];
 
+fn in_crate(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+fn expect_current(committed: &str, generated: &[u8]) {
+    let path = in_crate("..").join(committed);
+    if std::env::var_os("P3_WRITE_HEADER").is_some() {
+        std::fs::write(&path, generated).unwrap();
+    }
+    assert!(
+        std::fs::read(path).unwrap() == generated,
+        "{committed} is stale: run `make header`"
+    );
+}
+
 #[test]
 fn every_source_is_listed() {
-    let src = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    let src = in_crate("src");
     let mut paths = vec![src.clone()];
     while let Some(path) = paths.pop() {
         if path.is_dir() {
@@ -52,26 +71,4 @@ fn every_source_is_listed() {
             );
         }
     }
-}
-
-#[test]
-fn the_header_is_current() {
-    let crate_dir = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let config = cbindgen::Config::from_file(crate_dir.join("cbindgen.toml")).unwrap();
-    let mut builder = cbindgen::Builder::new().with_config(config);
-    for source in SOURCES {
-        builder = builder.with_src(crate_dir.join("src").join(source));
-    }
-    let bindings = builder.generate();
-    let mut generated = Vec::new();
-    bindings.unwrap().write(&mut generated);
-
-    let header = crate_dir.join("../include/playerthree.h");
-    if std::env::var_os("P3_WRITE_HEADER").is_some() {
-        std::fs::write(&header, &generated).unwrap();
-    }
-    assert!(
-        std::fs::read(header).unwrap() == generated,
-        "include/playerthree.h is stale: run `make header`"
-    );
 }
