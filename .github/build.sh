@@ -2,7 +2,9 @@
 # Makes this platform's release archive in target/dist, then runs a policy with each library in it.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-make archive
+# Link-time optimisation makes the libraries smaller. It takes minutes for each, so the examples are left out.
+CARGO_PROFILE_RELEASE_LTO=fat CARGO_PROFILE_RELEASE_CODEGEN_UNITS=1 \
+  make archive CARGO_FLAGS='--release --locked -p playerthree -p playerthree-c -p playerthree-node'
 
 work=$PWD/target/smoke
 rm -rf "$work"

@@ -26,10 +26,9 @@ jobs:
       fail-fast: false
       matrix:
         # Each is built on its own architecture, so that it can be run there.
-        # The oldest Ubuntu on offer sets the glibc that users need.
         include:
-          - { target: x86_64-unknown-linux-gnu, runner: ubuntu-22.04, addon: libplayerthree_node.so }
-          - { target: aarch64-unknown-linux-gnu, runner: ubuntu-22.04-arm, addon: libplayerthree_node.so }
+          - { target: x86_64-unknown-linux-gnu, runner: ubuntu-24.04, addon: libplayerthree_node.so }
+          - { target: aarch64-unknown-linux-gnu, runner: ubuntu-24.04-arm, addon: libplayerthree_node.so }
           - { target: x86_64-unknown-linux-musl, runner: ubuntu-24.04, addon: libplayerthree_node.so }
           - { target: aarch64-unknown-linux-musl, runner: ubuntu-24.04-arm, addon: libplayerthree_node.so }
           - { target: x86_64-apple-darwin, runner: macos-15-intel, addon: libplayerthree_node.dylib }
@@ -51,10 +50,19 @@ jobs:
         if: runner.os == 'Windows'
         run: choco install make --no-progress
       - name: Build
-        if: ${{ !endsWith(matrix.target, 'musl') }}
+        if: runner.os != 'Linux'
         run: |
           rustup toolchain install "$RUST_VERSION-$TARGET" --profile minimal --no-self-update
           RUSTUP_TOOLCHAIN="$RUST_VERSION-$TARGET" .github/build.sh
+      # The container's glibc is the oldest that users may have. Node 20 needs the same.
+      - name: Build with glibc 2.28
+        if: endsWith(matrix.target, 'linux-gnu')
+        run: |
+          rustup toolchain install "$RUST_VERSION" --profile minimal --no-self-update
+          docker run --rm --volume "$PWD:/src" --volume "$(rustc "+$RUST_VERSION" --print sysroot):/rust:ro" --workdir /src \
+            "quay.io/pypa/manylinux_2_28_$(uname -m)" bash -c 'PATH=/rust/bin:$PATH .github/build.sh'
+          sudo chown -R "$(id -u)" target
+          .github/check-glibc.sh 2.28 target/release/libplayerthree.so target/release/playerthree "$ADDON"
       # Not a job container: actions do not run in Alpine on arm64.
       - name: Build in Alpine
         if: endsWith(matrix.target, 'musl')
@@ -67,7 +75,7 @@ jobs:
         run: |
           node node/scripts/platform-package.mjs "$TARGET" "$ADDON" target/npm
           npm pack ./target/npm --pack-destination target/dist
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.target }}
           path: target/dist/*
@@ -91,7 +99,7 @@ jobs:
           npm ci --no-audit --no-fund
           mkdir -p target/dist
           npm pack -w node --pack-destination "$PWD/target/dist"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: npm
           path: target/dist/*
@@ -104,7 +112,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with:
           merge-multiple: true
       - name: Draft the release
