@@ -9,7 +9,8 @@ const ENGINE = new WebAssembly.Module(readFileSync(ENGINE_PATH));
 const STATUSES = ['ok', 'compile', 'missing_export', 'threw', 'bad_output', 'plan'];
 const HAS_REJECTION = 1n << 63n;
 const TAPE = { null: 0xffff0000n << 32n, int: 0xffff0002n << 32n, headerWords: 4n };
-const [SEED, LOG_LINES, LOG_LINE_BYTES] = [1n, 100_000, 4096];
+export const SEED = 1n;
+const [LOG_LINES, LOG_LINE_BYTES] = [100_000, 4096];
 const COMPILING_BUDGET = 1_000_000_000n;
 
 class OutOfMemory extends Error {}

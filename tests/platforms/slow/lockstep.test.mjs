@@ -4,6 +4,8 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { after, describe, test } from 'node:test';
 import { CASES } from '../../compiler/cases.mjs';
+import { run } from '../../compiler/engine.mjs';
+import { CALLS, FIRST_UNSTABLE_CALL } from '../../compiler/generator/choices.mjs';
 import { HARNESS, notesInV8 } from '../../compiler/harness.mjs';
 import {
   CALLS_TO_SWITCH,
@@ -14,6 +16,8 @@ import {
   ticks,
   WALKER,
 } from '../../compiler/hot-policies.mjs';
+import { SEED } from '../../compiler/instance.mjs';
+import { programOf, RUN_OPTIONS } from '../../compiler/programs.mjs';
 import { ROOMY } from '../../support/limits.mjs';
 import { LINUX, OTHER_PLATFORMS } from '../../support/platforms.mjs';
 import { inRepo, startC } from '../../support/programs.mjs';
@@ -111,13 +115,14 @@ describe('JS, interpreted and then compiled', () => {
   }
 });
 
+// The compiler's test programs are too short to get hot, so each call first does enough work for that.
+const WARM =
+  'function warm() { let sum = 0; for (let n = 0; n < 20000; n++) sum = (sum + n) & 1023; return sum; }';
+
 describe("the compiler's cases give what the interpreter and V8 do", () => {
   const STEADY = [0, 1, 2, 3];
   const ALL = [...STEADY, 4, 5, 6, 7];
-  // A case is too short to get hot, so each call first does enough work for that.
-  const WARMING = `const thinkOnce = think;
-    function warm() { let sum = 0; for (let n = 0; n < 20000; n++) sum = (sum + n) & 1023; return sum; }
-    think = (n) => (warm(), thinkOnce(n));`;
+  const WARMING = `${WARM} const thinkOnce = think; think = (n) => (warm(), thinkOnce(n));`;
   for (const [name, program] of Object.entries(CASES)) {
     test(name, async () => {
       const source = `${HARNESS}\n${program}\n${WARMING}`;
@@ -128,6 +133,41 @@ describe("the compiler's cases give what the interpreter and V8 do", () => {
         notesInV8(source, observations),
       );
       assert.ok(results.at(-ALL.length).fuel < 0.8 * results[0].fuel, 'it was not compiled');
+    });
+  }
+});
+
+describe('generated programs give what the interpreter does', () => {
+  const STEADY_CALLS = 60;
+  const calls = STEADY_CALLS + CALLS;
+  const WARMING = `${WARM} const thinkOnce = think;
+    think = (n) => (warm(), thinkOnce(n < ${STEADY_CALLS} ? n % ${FIRST_UNSTABLE_CALL} : n - ${STEADY_CALLS}));`;
+  const limits = {
+    ...ROOMY,
+    memoryBytes: RUN_OPTIONS.heapBytes,
+    maxLogLines: 1000,
+    maxLogLineBytes: 4096,
+  };
+  for (let seed = 1; seed <= 40; seed++) {
+    test(`seed ${seed}`, async () => {
+      const source = programOf(seed) + WARMING;
+      const results = await playAlike({ ...js(source), limits, seed: Number(SEED) }, [
+        ...Array(calls).keys(),
+      ]);
+      const { steps } = await run(source, { ...RUN_OPTIONS, calls });
+      const interpreted = steps.filter(({ step }) => step.startsWith('think'));
+      assert.ok(interpreted.length > STEADY_CALLS);
+      assert.deepEqual(
+        interpreted.map((_, call) => [results[call].intents, results[call].logs]),
+        interpreted.map(({ status, text, logs }) => [
+          status === 'ok' ? JSON.parse(text) : undefined,
+          logs,
+        ]),
+      );
+      assert.ok(
+        results[STEADY_CALLS].fuel < 0.8 * results[FIRST_UNSTABLE_CALL].fuel,
+        'it was not compiled',
+      );
     });
   }
 });
