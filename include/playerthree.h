@@ -1121,6 +1121,11 @@ P3_API const char *p3_engine_id(void);
 // Replaces the settings, for work started later.
 P3_API p3_status p3_configure(const struct p3_config *config, struct p3_error **err);
 
+// From now on, no thread that can run your code is moved to the library's stack. It waits while a
+// thread of the library does that work. A garbage collector that scans the stacks of running threads
+// needs this, as Boehm's in Unity does. Call it before anything else.
+P3_API void p3_never_switch_stacks(void);
+
 // Does the start-up work that the first load would otherwise do: it loads the JS engine and starts
 // the threads. Call it after p3_configure. Once a host with fuel has been made, it does all that
 // p3_warm_up_for_fuel does.

@@ -561,6 +561,7 @@ inline Result<> configure(Config config) {
     return result;
 }
 
+inline void never_switch_stacks() { p3_never_switch_stacks(); }
 inline Result<> warm_up() { return detail::invoke(p3_warm_up); }
 inline Result<> warm_up_for_fuel() { return detail::invoke(p3_warm_up_for_fuel); }
 inline void shut_down() { p3_shutdown(); }

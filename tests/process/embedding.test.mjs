@@ -106,7 +106,7 @@ test('without signal handlers, none is installed and everything works', () =>
   void passes('no_handlers', 'off'));
 test('signal handlers cannot be turned off after a load', () => void passes('no_handlers', 'on'));
 
-const CALLERS = ['fiber', 'small-thread', 'new-threads', 'flush-to-zero'];
+const CALLERS = ['fiber', 'small-thread', 'new-threads', 'flush-to-zero', 'never-moved'];
 const MANIFEST = inRepo('tests/cases/arena.json');
 for (const caller of CALLERS) {
   test(`wasm policies, manifests and matches work from: ${caller}`, () =>

@@ -2,20 +2,24 @@
 
 mod address_space;
 mod fair_queue;
+mod helpers;
 mod memory;
 mod memory_use;
 pub(crate) mod platform;
 mod pool;
+mod spin;
 pub(crate) mod stack;
 mod task;
 pub(crate) mod traps;
 
 pub(crate) use address_space::AddressSpace;
 pub(crate) use fair_queue::OwnerId;
+pub(crate) use helpers::join_helpers;
 pub(crate) use memory::CapReservation;
 pub(crate) use memory_use::{MemoryUse, default_cap_is_nearly_full};
 pub use pool::Lane;
 pub(crate) use pool::join_workers;
+pub use stack::never_switch_stacks;
 pub(crate) use task::Work;
 pub use task::{Task, Waker};
 

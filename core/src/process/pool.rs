@@ -3,12 +3,12 @@
 use std::num::NonZero;
 use std::sync::LazyLock;
 use std::thread::{self, JoinHandle};
-use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::fair_queue::{FairQueue, OwnerId};
 use super::platform::{note_shared_threads, threads_are_lost};
+use super::spin::spin_until;
 
 type PoolJob = Box<dyn FnOnce() + Send>;
 
@@ -81,14 +81,6 @@ static POOLS: LazyLock<[Pool; 5]> = LazyLock::new(|| {
         work_arrived: Condvar::new(),
     })
 });
-
-/// Stays awake until `is_done`, for a moment at most. Waking a thread costs more than a small policy's call.
-pub(super) fn spin_until(is_done: impl Fn() -> bool) {
-    let until = Instant::now() + Duration::from_micros(100);
-    while !is_done() && Instant::now() < until {
-        thread::yield_now();
-    }
-}
 
 fn thread_limits(workers: Option<usize>) -> [usize; 5] {
     let workers =

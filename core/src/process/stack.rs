@@ -2,9 +2,12 @@
 
 use std::cell::Cell;
 use std::io;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
 
 use corosensei::stack::DefaultStack;
 
+use super::helpers;
 use super::platform::DefaultFloatMode;
 
 /// What guest code may use. Pages cost memory only once a deep recursion has touched them.
@@ -16,8 +19,23 @@ thread_local! {
     static STACK: Cell<Option<DefaultStack>> = const { Cell::new(None) };
 }
 
-/// Runs `work` on this thread's own sandbox stack, in the default floating-point mode.
-pub(crate) fn run<T>(work: impl FnOnce() -> T) -> io::Result<T> {
+static USES_HELPERS: AtomicBool = AtomicBool::new(false);
+
+/// From now on, no thread that can run the game's code is moved to another stack. It waits while a thread of
+/// the library does that work. A garbage collector that scans the stacks of running threads needs this, as Boehm's does.
+pub fn never_switch_stacks() {
+    USES_HELPERS.store(true, SeqCst);
+}
+
+/// Runs `work` on a sandbox stack, in the default floating-point mode. It must not call the game.
+pub(crate) fn run<T: Send>(work: impl FnOnce() -> T + Send) -> io::Result<T> {
+    if USES_HELPERS.load(SeqCst) {
+        return helpers::run(|| run_on_this_thread(work))?;
+    }
+    run_on_this_thread(work)
+}
+
+fn run_on_this_thread<T>(work: impl FnOnce() -> T) -> io::Result<T> {
     let mut stack = match STACK.try_with(Cell::take) {
         Ok(Some(stack)) => stack,
         _ => DefaultStack::new(GUEST_STACK_BYTES + HOST_STACK_BYTES)?,

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use parking_lot::{Condvar, Mutex};
 
-use super::pool::spin_until;
+use super::spin::spin_until;
 use super::{Lane, OwnerId};
 
 /// Tells an event loop that it can go on. It may run on any thread, and must not panic.

@@ -49,8 +49,8 @@ pub use warm_up::{warm_up, warm_up_for_fuel};
 pub(crate) use wasm::{DETAIL_SECTION, MAX_TABLE_ENTRIES, PAGE_BYTES, SEED_EXPORT, check_module};
 
 use crate::limits::{PolicyLimits, Runtime};
-use crate::process::join_workers;
 use crate::process::platform::threads_are_lost;
+use crate::process::{join_helpers, join_workers};
 
 /// Compiles and loads a policy on this thread.
 pub fn load_policy(
@@ -71,6 +71,7 @@ pub fn shut_down() {
     if !threads_are_lost() {
         let _turn = ONE_AT_A_TIME.lock();
         join_workers();
+        join_helpers();
         engine::ticker::stop();
         artifact::COMPILED.clear();
         js::HotSource::clear_cache();

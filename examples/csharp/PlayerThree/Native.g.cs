@@ -447,6 +447,14 @@ namespace PlayerThree.Native
         public static extern int p3_configure(p3_config* config, p3_error** err);
 
         /// <summary>
+        ///  From now on, no thread that can run your code is moved to the library's stack. It waits while a
+        ///  thread of the library does that work. A garbage collector that scans the stacks of running threads
+        ///  needs this, as Boehm's in Unity does. Call it before anything else.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "p3_never_switch_stacks", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern void p3_never_switch_stacks();
+
+        /// <summary>
         ///  Does the start-up work that the first load would otherwise do: it loads the JS engine and starts
         ///  the threads. Call it after p3_configure. Once a host with fuel has been made, it does all that
         ///  p3_warm_up_for_fuel does.

@@ -128,6 +128,14 @@ pub unsafe extern "C" fn p3_configure(
     unsafe { status(err, configure) }
 }
 
+/// From now on, no thread that can run your code is moved to the library's stack. It waits while a
+/// thread of the library does that work. A garbage collector that scans the stacks of running threads
+/// needs this, as Boehm's in Unity does. Call it before anything else.
+#[unsafe(no_mangle)]
+pub extern "C" fn p3_never_switch_stacks() {
+    p3::process::never_switch_stacks();
+}
+
 /// Does the start-up work that the first load would otherwise do: it loads the JS engine and starts
 /// the threads. Call it after p3_configure. Once a host with fuel has been made, it does all that
 /// p3_warm_up_for_fuel does.

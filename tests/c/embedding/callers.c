@@ -144,7 +144,7 @@ static void flushing_to_zero(job *work) {
 static void run(const char *caller, job *work) {
     if (is(caller, "small-thread")) on_thread(work, STACK_BYTES);
     else if (is(caller, "new-threads")) on_thread(work, 1 << 20);
-    else if (is(caller, "fiber")) on_fiber(work);
+    else if (is(caller, "fiber") || is(caller, "never-moved")) on_fiber(work);
     else if (is(caller, "flush-to-zero")) flushing_to_zero(work);
     else CHECK(!"a known caller");
 }
@@ -157,6 +157,7 @@ int main(int argc, char **argv) {
     job *const jobs[] = {load_policy,    call_policy,          roll_back,      pass_deep_json, free_policy,
                          expect_timeout, parse_deep_manifests, parse_manifest, start_match};
     for (char **caller = argv + 3; *caller; caller++) {
+        if (is(*caller, "never-moved")) p3_never_switch_stacks();
         for (int workers = 0; workers <= 2; workers += 2) {
             configure(workers, false);
             for (size_t i = 0; i < COUNT(jobs); i++) run(*caller, jobs[i]);

@@ -1,9 +1,9 @@
 //! What instances and compiled policies take from the process, for as long as they live.
 
-use std::cell::RefCell;
 use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use wasmtime::Engine;
 
 use crate::process::platform::capacity::touched_bytes;
@@ -42,8 +42,8 @@ pub(in crate::sandbox) struct Footprint {
     /// Its share of a cap that the game has set. The instance that replaces it holds the same one.
     worst_case: Arc<CapReservation>,
     address_space: AddressSpace,
-    /// In a cell, because it is updated while the store is borrowed to measure its memories.
-    memory: RefCell<MemoryUse>,
+    /// Behind a lock, because it is updated while the store is borrowed to measure its memories.
+    memory: Mutex<MemoryUse>,
 }
 
 impl Footprint {
@@ -64,7 +64,7 @@ impl Footprint {
             worst_case: Arc::new(
                 CapReservation::new(needs.max_memory_bytes).map_err(PolicyError::host)?,
             ),
-            memory: RefCell::new(memory.map_err(PolicyError::host)?),
+            memory: Mutex::new(memory.map_err(PolicyError::host)?),
             address_space: AddressSpace::claim(
                 needs.memories * MAPPINGS_PER_MEMORY,
                 needs.memories * reserved,
@@ -77,18 +77,18 @@ impl Footprint {
         Self {
             worst_case: Arc::clone(&self.worst_case),
             address_space: self.address_space.for_replacement(),
-            memory: RefCell::new(self.memory.borrow().for_replacement()),
+            memory: Mutex::new(self.memory.lock().for_replacement()),
         }
     }
 
     /// What it counts with under the default cap.
     pub fn memory_bytes(&self) -> u64 {
-        self.memory.borrow().bytes()
+        self.memory.lock().bytes()
     }
 
     /// Makes its growth count towards a nearly full cap, once its code has stopped running.
     pub fn settle(&self) {
-        self.memory.borrow_mut().settle();
+        self.memory.lock().settle();
     }
 
     /// Counts what `memories` hold after their code has run for `ran`. After an error the instance must be freed.
@@ -105,7 +105,7 @@ impl Footprint {
                 .sum()
         };
         self.memory
-            .borrow_mut()
+            .lock()
             .update(size, ran, touched)
             .map_err(PolicyError::host)
     }

@@ -144,7 +144,7 @@ impl ResourceLimiter for GuestState {
 }
 
 /// Runs `work` on our own stack, and turns a panic into a host error.
-pub(super) fn isolated<T>(work: impl FnOnce() -> T) -> Result<T, PolicyError> {
+pub(super) fn isolated<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, PolicyError> {
     if threads_are_lost() {
         return Err(PolicyError::host(
             "no budget can be enforced after a fork: fork before the first load or warm-up",

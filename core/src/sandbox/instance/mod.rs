@@ -124,7 +124,7 @@ fn call(
     state: &mut InstanceState,
     artifact: &Artifact,
     observation: &Tape,
-    owner: impl FnOnce() -> OwnerId,
+    owner: impl FnOnce() -> OwnerId + Send,
 ) -> Call {
     let running = match state {
         InstanceState::Running(running) => running,

@@ -13,9 +13,9 @@ impl Schema {
 }
 
 /// Reading recurses, and a game's job system may have small stacks, so it runs on ours.
-pub(crate) fn read_json<T>(
+pub(crate) fn read_json<T: Send>(
     text: &str,
-    read: impl FnOnce(serde_json::Value) -> Result<T, Faults>,
+    read: impl FnOnce(serde_json::Value) -> Result<T, Faults> + Send,
 ) -> Result<T, Faults> {
     crate::process::stack::run(|| read(parse_json(text)?))
         .map_err(|error| Fault::new("", error.to_string()))?
