@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds and runs C# against the shared library in target/release.
-# Usage: csharp.sh build PROJECT | csharp.sh dotnet|mono PROGRAM [ARGUMENT...]
+# Usage: csharp.sh build PROJECT | csharp.sh dotnet|mono|mono-boehm PROGRAM [ARGUMENT...]
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 . "$root/scripts/tools.sh"
@@ -17,9 +17,9 @@ case ${1:-} in
     # An assembly for .NET Standard names no runtime of its own.
     exec dotnet exec --runtimeconfig "$root/examples/csharp/net8.runtimeconfig.json" "$out/bin/$2/release/$2.dll" "${@:3}"
     ;;
-  mono)
+  mono | mono-boehm)
     need_mono
-    exec mono "$out/bin/$2/release/$2.dll" "${@:3}"
+    exec "$1" "$out/bin/$2/release/$2.dll" "${@:3}"
     ;;
   *)
     sed -n 's/^# Usage/usage/p' "$0" >&2

@@ -1,12 +1,16 @@
 // The wrapper's own behaviour. With "layouts", it prints the generated structs' layouts instead.
 
 using System;
+using System.Collections.Generic;
 using System.IO;
 using System.Linq;
 using System.Runtime.InteropServices;
+using System.Text;
+using System.Threading;
 using System.Threading.Tasks;
 using Beacon;
 using PlayerThree;
+using PlayerThree.Native;
 
 static class Tests
 {
@@ -14,7 +18,7 @@ static class Tests
     static readonly string Manifest = Read("manifest.json"), Policy = Read("policy.js");
 
     /// <summary>Beacon, with `before` run at the start of each callback.</summary>
-    sealed class Watched : Game
+    class Watched : Game
     {
         readonly BeaconGame game;
         readonly Action<string> before;
@@ -34,6 +38,7 @@ static class Tests
         public override string ToString() => $"{game.PointsOf(0)} to {game.PointsOf(1)} at {game.Tick}";
     }
 
+    static string Numbered(int number) => $"{{\"n\":{number}}}";
     static string Read(string name) => File.ReadAllText(Path.Combine(AppContext.BaseDirectory, name));
     static Host HostWith(Action<string> before) => new Host(Manifest, (seed, _) => new Watched(seed, before));
 
@@ -98,6 +103,74 @@ static class Tests
                 Expect(failure.InnerException == thrown && failure.Code == "game_failed", failure);
                 Expect(Finish(Start(host)).StartsWith("20 to"), callback);
             }
+        }
+    }
+
+    /// <summary>Beacon, with all that a manifest can ask for besides.</summary>
+    sealed class Full : Watched
+    {
+        public Full(ulong seed) : base(seed, _ => { }) { }
+
+        public override void MatchData(Seat seat, Writer to) => to.WriteJson(null, Numbered(41 + seat.Team));
+        public override void Report(int team, Writer to) => to.WriteJson(null, Numbered(51 + team));
+        public override void View(int team, bool isSnapshot, Writer to) => to.WriteJson(null, Numbered(61 + team));
+        public override void Events(Seat seat, ulong sinceTick, Writer to) => to.WriteJson(null, $"{{\"tick\": {Tick}, \"kind\": \"lit\"}}");
+    }
+
+    /// <summary>Runs a command of the match, or a call of its first seat, through the C API.</summary>
+    static unsafe string Ask(Match match, string method, string arguments, bool asSeat = false)
+    {
+        p3_doc* given;
+        p3_reply reply;
+        int status;
+        fixed (byte* json = Encoding.UTF8.GetBytes(arguments)) Api.p3_doc_parse(new p3_str { ptr = json, len = (nuint)arguments.Length }, &given, null);
+        fixed (byte* name = Encoding.UTF8.GetBytes(method + '\0'))
+            status = asSeat ? Api.p3_match_call_as_owner(match.Raw, default, name, given, &reply, null) : Api.p3_match_command(match.Raw, name, given, &reply, null);
+        Api.p3_doc_free(given);
+        if (status != Api.P3_OK) return $"status {status}";
+        if (reply.result == null) return "later";
+        var text = stackalloc byte[4096];
+        var length = Api.p3_value_json(Api.p3_doc_root(reply.result), text, 4096);
+        Api.p3_doc_free(reply.result);
+        return Encoding.UTF8.GetString(text, (int)length);
+    }
+
+    static void TheOptionalCallbacksAreAsked()
+    {
+        const string Number = "{\"t\": \"obj\", \"fields\": {\"n\": {\"t\": \"int\", \"min\": 0, \"max\": 99}}}";
+        const string Event = "{\"t\": \"obj\", \"fields\": {\"tick\": {\"t\": \"int\", \"min\": 0, \"max\": 999}, \"kind\": {\"t\": \"enum\", \"values\": [\"lit\"]}}}";
+        var manifest = $"{{\"event\": {Event}, \"matchData\": {Number}, \"report\": {Number}, \"view\": {Number}, {Manifest.Substring(1)}";
+        using var host = new Host(manifest, (seed, _) => new Full(seed));
+        var match = Start(host, "let data; const init = (given) => { data = given.n; }; const think = () => (log('data', data), []);");
+        // A wait gives the events since this call.
+        Ask(match, "observe", "{}", asSeat: true);
+        Finish(match);
+        Expect(match.PolicyStatus(Red)!.Contains("data 41"), match.PolicyStatus(Red));
+        Expect(Ask(match, "report", "{\"team\": \"blue\"}") == Numbered(52), "the report");
+        Expect(Ask(match, "view", "{\"team\": \"blue\"}") == Numbered(62), "the view");
+        var waited = Ask(match, "wait", "{\"seconds\": 1}", asSeat: true);
+        Expect(waited.Contains("\"kind\":\"lit\""), waited);
+        using var lacking = new Host(manifest, (seed, _) => new BeaconGame(seed));
+        Expect(Throws<PlayerThreeException>(() => Start(lacking)).Message.Contains("override MatchData"), "a missing override");
+    }
+
+    static void AnExceptionInPracticeLeavesTheMatchAlone()
+    {
+        foreach (var callback in new[] { "create", "step" })
+        {
+            var (thrown, made, reported) = (new FormatException(callback), 0, new List<Exception>());
+            Host.PracticeThrew += reported.Add;
+            using var host = new Host(Manifest, (seed, _) =>
+            {
+                var isPractice = made++ > 0;
+                return new Watched(seed, name => { if (isPractice && name == callback) throw thrown; });
+            });
+            var match = host.NewMatch(new[] { (Red, Controller.Agent) }, 1);
+            Ask(match, "practice", "{\"opponent\": \"default\", \"ticks\": 9, \"artifact\": {\"runtime\": \"js\", \"code\": \"const think = () => []\"}}", asSeat: true);
+            for (int polls = 0; reported.Count == 0 && polls < 10_000; polls++, Thread.Sleep(1)) match.Poll();
+            Finish(match);
+            Expect(reported.SequenceEqual(new[] { thrown }), reported.Count);
+            Host.PracticeThrew -= reported.Add;
         }
     }
 
@@ -199,6 +272,8 @@ static class Tests
         CollectionsInEveryCallbackChangeNothing();
         CollectionsOnAnotherThreadLeaveRunningPoliciesAlone();
         AnExceptionInAnyCallbackReachesTheCaller();
+        TheOptionalCallbacksAreAsked();
+        AnExceptionInPracticeLeavesTheMatchAlone();
         ErrorsNameTheirCause();
         ARefusalIsCounted();
         NothingIsUsedAfterItIsFreed();

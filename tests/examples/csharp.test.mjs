@@ -37,10 +37,11 @@ test('the declarations have every function and constant of the header', () => {
   );
 });
 
-for (const runtime of ['dotnet', 'mono']) {
+// Unity has Boehm's collector.
+for (const runtime of ['dotnet', 'mono', 'mono-boehm']) {
   describe(runtime, () => {
     test('the structs are laid out as in C', () => {
-      const claims = run(SCRIPT, [runtime, 'Tests', 'layouts']).trim().split('\n');
+      const claims = run(SCRIPT, [runtime, 'Tests', 'layouts']).match(/^.* == \d+$/gm);
       assert.ok(claims.includes('sizeof(p3_token) == 64') && claims.length > 200);
       const checks = claims.map((claim) => `_Static_assert(${claim}, "${claim}");`);
       const source = ['#include "playerthree.h"', ...checks].join('\n');
@@ -50,7 +51,7 @@ for (const runtime of ['dotnet', 'mono']) {
     test("the wrapper's tests pass, with collections forced", () => {
       const trapping = join(tempDir(), 'trapping.wasm');
       writeFileSync(trapping, wasm('', '(i32.load (i32.const -4))').code);
-      assert.equal(run(SCRIPT, [runtime, 'Tests', trapping, tempDir()]), 'passed\n');
+      assert.match(run(SCRIPT, [runtime, 'Tests', trapping, tempDir()]), /^passed$/m);
     });
 
     test('the policy beats the bot', () => {

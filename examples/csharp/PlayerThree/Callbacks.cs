@@ -40,18 +40,18 @@ namespace PlayerThree
         [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
         private delegate int ThinkBotCall(IntPtr state, p3_seat seat, p3_value observation, p3_writer* intents);
 
-        /// <summary>What a state pointer of the library stands for.</summary>
-        private sealed class State
-        {
-            public State(Game game) => Game = game;
+        [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
+        private delegate int EventsCall(IntPtr state, p3_seat seat, ulong sinceTick, p3_writer* events);
 
-            public Game Game { get; }
+        [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
+        private delegate int MatchDataCall(IntPtr state, p3_seat seat, p3_writer* data);
 
-            public ulong LastTick { get; set; }
+        // C's bool is one byte, and C#'s would be marshalled as four.
+        [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
+        private delegate int ViewCall(IntPtr state, uint team, byte isSnapshot, p3_writer* view);
 
-            /// <summary>The last refusal, which must outlive the callback that gave it.</summary>
-            public IntPtr Refusal { get; set; }
-        }
+        [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
+        private delegate int ReportCall(IntPtr state, uint team, p3_writer* report);
 
         // A function pointer works only while its delegate is safe from the collector.
         private static readonly List<Delegate> KeptAlive = new List<Delegate>();
@@ -70,6 +70,10 @@ namespace PlayerThree
             observe = PointerTo<ObserveCall>(Observe),
             apply = PointerTo<ApplyCall>(Apply),
             think_bot = PointerTo<ThinkBotCall>(ThinkBot),
+            events = PointerTo<EventsCall>(Events),
+            match_data = PointerTo<MatchDataCall>(MatchData),
+            view = PointerTo<ViewCall>(View),
+            report = PointerTo<ReportCall>(Report),
         };
 
         /// <summary>The handle holds a <see cref="GameFactory"/>.</summary>
@@ -80,9 +84,7 @@ namespace PlayerThree
             return game;
         }
 
-        public static Game GameOf(IntPtr state) => StateOf(state).Game;
-
-        private static State StateOf(IntPtr state) => (State)GCHandle.FromIntPtr(state).Target;
+        private static int Keep(Exception exception, IntPtr state) => Errors.Keep(exception, State.Of(state).IsPractice);
 
         private static void* PointerTo<T>(T callback) where T : Delegate
         {
@@ -93,37 +95,38 @@ namespace PlayerThree
         [MonoPInvokeCallback(typeof(CreateCall))]
         private static int Create(IntPtr user, p3_setup* setup, IntPtr* state)
         {
+            bool isPractice = !Call.MakesMatch;
             try
             {
                 var factory = (GameFactory)GCHandle.FromIntPtr(user).Target;
                 Game game = factory(setup->seed, new Value(setup->options)) ?? throw new InvalidOperationException("The factory made no game.");
-                *state = GCHandle.ToIntPtr(GCHandle.Alloc(new State(game)));
+                *state = GCHandle.ToIntPtr(GCHandle.Alloc(new State(game, isPractice)));
                 return Api.P3_OK;
             }
             catch (Exception exception)
             {
-                return Errors.Keep(exception);
+                return Errors.Keep(exception, isPractice);
             }
         }
 
         [MonoPInvokeCallback(typeof(DestroyCall))]
         private static void Destroy(IntPtr state)
         {
-            Marshal.FreeCoTaskMem(StateOf(state).Refusal);
+            Marshal.FreeCoTaskMem(State.Of(state).Refusal);
             GCHandle.FromIntPtr(state).Free();
         }
 
         [MonoPInvokeCallback(typeof(TickCall))]
         private static ulong Tick(IntPtr state)
         {
-            State known = StateOf(state);
+            State known = State.Of(state);
             try
             {
                 known.LastTick = known.Game.Tick;
             }
             catch (Exception exception)
             {
-                Errors.Keep(exception);
+                Keep(exception, state);
             }
             return known.LastTick;
         }
@@ -133,12 +136,12 @@ namespace PlayerThree
         {
             try
             {
-                GameOf(state).Step();
+                State.Of(state).Game.Step();
                 return Api.P3_OK;
             }
             catch (Exception exception)
             {
-                return Errors.Keep(exception);
+                return Keep(exception, state);
             }
         }
 
@@ -147,12 +150,12 @@ namespace PlayerThree
         {
             try
             {
-                return (int)GameOf(state).OutcomeOf((int)team);
+                return (int)State.Of(state).Game.OutcomeOf((int)team);
             }
             catch (Exception exception)
             {
                 // Any other answer would be final.
-                Errors.Keep(exception);
+                Keep(exception, state);
                 return Api.P3_RUNNING;
             }
         }
@@ -162,12 +165,12 @@ namespace PlayerThree
         {
             try
             {
-                GameOf(state).Observe(new Seat(request->seat), new Writer(observation));
+                State.Of(state).Game.Observe(new Seat(request->seat), new Writer(observation));
                 return Api.P3_OK;
             }
             catch (Exception exception)
             {
-                return Errors.Keep(exception);
+                return Keep(exception, state);
             }
         }
 
@@ -176,7 +179,7 @@ namespace PlayerThree
         {
             try
             {
-                State known = StateOf(state);
+                State known = State.Of(state);
                 string? refusal = known.Game.Apply(new Seat(intent->seat), new Value(intent->value));
                 if (refusal == null) return IntPtr.Zero;
                 IntPtr previous = known.Refusal;
@@ -186,7 +189,7 @@ namespace PlayerThree
             }
             catch (Exception exception)
             {
-                Errors.Keep(exception);
+                Keep(exception, state);
                 return ThrewRefusal;
             }
         }
@@ -196,12 +199,68 @@ namespace PlayerThree
         {
             try
             {
-                GameOf(state).ThinkBot(new Seat(seat), new Value(observation), new Writer(intents));
+                State.Of(state).Game.ThinkBot(new Seat(seat), new Value(observation), new Writer(intents));
                 return Api.P3_OK;
             }
             catch (Exception exception)
             {
-                return Errors.Keep(exception);
+                return Keep(exception, state);
+            }
+        }
+
+        [MonoPInvokeCallback(typeof(EventsCall))]
+        private static int Events(IntPtr state, p3_seat seat, ulong sinceTick, p3_writer* events)
+        {
+            try
+            {
+                State.Of(state).Game.Events(new Seat(seat), sinceTick, new Writer(events));
+                return Api.P3_OK;
+            }
+            catch (Exception exception)
+            {
+                return Keep(exception, state);
+            }
+        }
+
+        [MonoPInvokeCallback(typeof(MatchDataCall))]
+        private static int MatchData(IntPtr state, p3_seat seat, p3_writer* data)
+        {
+            try
+            {
+                State.Of(state).Game.MatchData(new Seat(seat), new Writer(data));
+                return Api.P3_OK;
+            }
+            catch (Exception exception)
+            {
+                return Keep(exception, state);
+            }
+        }
+
+        [MonoPInvokeCallback(typeof(ViewCall))]
+        private static int View(IntPtr state, uint team, byte isSnapshot, p3_writer* view)
+        {
+            try
+            {
+                State.Of(state).Game.View((int)team, isSnapshot != 0, new Writer(view));
+                return Api.P3_OK;
+            }
+            catch (Exception exception)
+            {
+                return Keep(exception, state);
+            }
+        }
+
+        [MonoPInvokeCallback(typeof(ReportCall))]
+        private static int Report(IntPtr state, uint team, p3_writer* report)
+        {
+            try
+            {
+                State.Of(state).Game.Report((int)team, new Writer(report));
+                return Api.P3_OK;
+            }
+            catch (Exception exception)
+            {
+                return Keep(exception, state);
             }
         }
     }

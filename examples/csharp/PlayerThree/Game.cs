@@ -1,4 +1,5 @@
 #nullable enable
+using System;
 using PlayerThree.Native;
 
 namespace PlayerThree
@@ -58,5 +59,19 @@ namespace PlayerThree
 
         /// <summary>Writes the intents of the seat's built-in bot, into an array that is already open.</summary>
         public virtual void ThinkBot(Seat seat, Value observation, Writer intents) { }
+
+        /// <summary>Writes the later events that a seat can see, oldest first, into an array that is already open.</summary>
+        public virtual void Events(Seat seat, ulong sinceTick, Writer events) { }
+
+        /// <summary>Writes what a seat knows from the start, if the manifest declares matchData.</summary>
+        public virtual void MatchData(Seat seat, Writer data) => throw Missing(nameof(MatchData));
+
+        /// <summary>Writes what a team's human clients see, if the manifest declares view. Only a snapshot needs the parts that never change.</summary>
+        public virtual void View(int team, bool isSnapshot, Writer view) => throw Missing(nameof(View));
+
+        /// <summary>Writes a team's after-action report, if the manifest declares report.</summary>
+        public virtual void Report(int team, Writer report) => throw Missing(nameof(Report));
+
+        private Exception Missing(string method) => new NotImplementedException($"The manifest needs {GetType().Name} to override {method}.");
     }
 }

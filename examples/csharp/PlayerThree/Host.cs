@@ -17,6 +17,9 @@ namespace PlayerThree
         private p3_host* raw;
         private p3_mcp* endpoint;
 
+        // Unity's collector scans the stack of each thread that it knows, and crashes on one that has moved.
+        static Host() => Api.p3_never_switch_stacks();
+
         /// <param name="storage">JSON, such as {"dataDir": "saves"}; null for memory.</param>
         /// <param name="fuel">Counted work for each policy call, in place of time; 0 for none.</param>
         public Host(string manifest, GameFactory create, string? storage = null, ulong fuel = 0)
@@ -45,7 +48,11 @@ namespace PlayerThree
             Errors.Check(status, error);
         }
 
-        private p3_host* Raw => raw != null ? raw : throw new ObjectDisposedException(nameof(Host));
+        /// <summary>Gets what the games of practice throw. Without a handler, that goes to standard error.</summary>
+        public static event Action<Exception>? PracticeThrew;
+
+        /// <summary>For the calls of <see cref="Api"/> that the wrapper lacks. They take no turns with other threads.</summary>
+        public p3_host* Raw => raw != null ? raw : throw new ObjectDisposedException(nameof(Host));
 
         /// <summary>Does the start-up work of the first deploy, for every host that has been made. Call it while loading.</summary>
         public static void WarmUp()
@@ -66,7 +73,7 @@ namespace PlayerThree
                 listed[index] = new p3_seating { seat = seat.Raw, controller = (int)controller };
             }
 
-            using var call = new Call(this);
+            using var call = new Call(this, makesMatch: true);
             using Document matchOptions = Document.Parse(options);
             p3_match* made = null;
             p3_error* error = null;
@@ -141,6 +148,8 @@ namespace PlayerThree
             factory.Free();
             Errors.Check(status, null);
         }
+
+        internal static void ReportPractice(Exception exception) => (PracticeThrew ?? Console.Error.WriteLine)(exception);
 
         internal void Forget(Match match) => matches.Remove(match);
     }

@@ -23,7 +23,7 @@ namespace PlayerThree
             get
             {
                 using var call = new Call(host);
-                return Callbacks.GameOf((IntPtr)Info().state);
+                return State.Of((IntPtr)Info().state).Game;
             }
         }
 
@@ -36,7 +36,8 @@ namespace PlayerThree
             }
         }
 
-        private p3_match* Raw => raw != null ? raw : throw new ObjectDisposedException(nameof(Match));
+        /// <summary>As <see cref="Host.Raw"/>.</summary>
+        public p3_match* Raw => raw != null ? raw : throw new ObjectDisposedException(nameof(Match));
 
         /// <summary>Builds, tries and installs a policy in JavaScript or TypeScript. It blocks.</summary>
         public void DeployScript(Seat seat, string source) => Deploy(seat, Api.P3_JS, Encoding.UTF8.GetBytes(source));
