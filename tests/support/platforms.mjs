@@ -14,8 +14,12 @@ const PLATFORMS = {
   arm64: {
     command: (name) => [
       'qemu-aarch64',
-      ...['-cpu', 'neoverse-n1', '-L', '/usr/aarch64-linux-gnu'],
-      ...['-E', `LD_LIBRARY_PATH=${inTarget('cross/arm64')}`],
+      '-cpu',
+      'neoverse-n1',
+      '-L',
+      '/usr/aarch64-linux-gnu',
+      '-E',
+      `LD_LIBRARY_PATH=${inTarget('cross/arm64')}`,
       inTarget(`cross/arm64/${name}`),
     ],
     path: (path) => path,

@@ -69,6 +69,13 @@ int main(void) {
         test_log, test_memory_cap, test_cancelled_practice};
     const size_t once_count = sizeof run_once / sizeof *run_once;
     for (size_t i = 0; i < once_count; i++) run_once[i]();
-    printf("C: %zu passed, 0 failed\n", 2 * (count + 1) + once_count);
+
+    /* It cannot be undone, so it comes last. A shutdown ends the threads that it brings too. */
+    p3_never_switch_stacks();
+    for (size_t i = 0; i < count; i++) tests[i]();
+    p3_shutdown();
+    /* The system may list a thread for a moment after it has been joined. */
+    for (double began = now_micros(); thread_count() != at_start;) CHECK(now_micros() - began < 5e6);
+    printf("C: %zu passed, 0 failed\n", 3 * count + 2 + once_count);
     return 0;
 }
