@@ -39,7 +39,8 @@ API_TEST_SOURCES := $(wildcard tests/c/api/*.[ch] tests/c/support/*.[ch]) $(CARD
 
 .PHONY: build demo demo-node demo-csharp demo-library cards test lint bench header engine check-engine rust node programs postgres clean
 .PHONY: install uninstall archive test-rebuilds cmake sdl2 skirmish soak lint-workflows bench-policies bench-guests extism
-.PHONY: node-types check-node-types bundler check-bundler clippy lint-rust lint-rest test-computing test-clients
+.PHONY: node-types check-node-types bundler check-bundler clippy lint-sources lint-built test-computing test-clients
+.PHONY: test-tools test-binaries
 .NOTPARALLEL:
 
 build: node
@@ -163,13 +164,14 @@ extism:
 
 # Node's tests leave a core idle. It takes those that only compute, and any targets that CI names, which must not
 # change what the tests use.
-COMPUTING_TESTS := $(patsubst %,tests/compiler/%.test.mjs,cases generated json passes whole-numbers) tests/examples/csharp.test.mjs
+COMPUTING_TESTS := $(patsubst %,tests/compiler/%.test.mjs,cases generated json passes whole-numbers) \
+	tests/examples/csharp.test.mjs tests/sandbox/fuel.test.mjs
 # These mostly wait for timers, so they run together.
 WAITING_TESTS := $(patsubst %,tests/%.test.mjs,mcp/transport mcp/agents mcp/oauth mcp/altered library/postgres \
 	library/postgres-setups examples/cards examples/page)
 OTHER_TESTS := $(filter-out $(COMPUTING_TESTS) $(WAITING_TESTS),$(wildcard node/test/*/*.test.mjs tests/*/*.test.mjs))
 MEANWHILE :=
-test: node_modules/.package-lock.json postgres cmake sdl2
+test: test-tools test-binaries
 	cargo test $(CARGO_FLAGS)
 	$(MAKE) --no-print-directory programs
 	scripts/build-policies.sh target/policies
@@ -177,8 +179,15 @@ test: node_modules/.package-lock.json postgres cmake sdl2
 	$(C_OUT)/api_test
 	$(MAKE) --no-print-directory test-released
 	npx tsc -p node/test/types
-	nice -n 19 make --no-print-directory --old-file=rust $(MEANWHILE) test-computing & other=$$!; \
+	nice -n 19 make --no-print-directory --old-file=rust --old-file=node $(MEANWHILE) test-computing & other=$$!; \
 		node --test --test-concurrency=3 $(WAITING_TESTS) && node --test $(OTHER_TESTS); status=$$?; wait $$other && exit $$status
+
+test-tools: node_modules/.package-lock.json postgres cmake sdl2
+	bash -c 'root=$$PWD && . scripts/tools.sh && need_wasm_rust && need_wasm_clang && need_wasi_libc && need_wasi_libcxx'
+
+# The libraries and the Rust tests in one build, which keeps both cores busy to its end.
+test-binaries:
+	cargo build $(CARGO_FLAGS) --lib --bins --tests
 
 # Its output comes in one piece, so that it does not mix with that of the other tests.
 test-computing:
@@ -203,13 +212,14 @@ clippy:
 	cargo clippy $(CARGO_FLAGS) --all-targets -- -D warnings
 	core/guest/build.sh --lint
 
-lint: lint-rust lint-rest
+lint: lint-sources lint-built
 
-# This half changes nothing that the tests use, so CI runs it beside them.
-lint-rust: clippy check-node-types
+# These run `cargo build`, which puts back the static library with Rust's symbols in it, so no test may run beside them.
+lint-built: check-node-types
 	tests/fuzz/build.sh --lint
 
-lint-rest: lint-workflows node bench-guests $(addprefix $(C_OUT)/,bench bench_extism bench_first bench_frames bench_host bench_limits bench_mcp bench_series soak)
+# These change nothing that the tests use, so CI runs them beside the tests.
+lint-sources: clippy lint-workflows node bench-guests $(addprefix $(C_OUT)/,bench bench_extism bench_first bench_frames bench_host bench_limits bench_mcp bench_series soak)
 	cargo fmt --all --check
 	rustfmt --edition 2024 --check core/guest/src/lib.rs core/bundler/src/lib.rs core/bundler/js-sys/lib.rs \
 		examples/policies/rust/src/lib.rs tests/cases/stock/rust/src/lib.rs

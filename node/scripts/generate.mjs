@@ -49,7 +49,8 @@ function coreDeclarations() {
   const directory = mkdtempSync(join(tmpdir(), 'playerthree-'));
   const path = join(directory, 'types.json');
   try {
-    cargo('test', ['--lib', 'node_types'], { P3_WRITE_NODE_TYPES: path });
+    // With `--lib`, cargo would also compile the bindings as tests.
+    cargo('test', ['--tests', 'node_types'], { P3_WRITE_NODE_TYPES: path });
     return JSON.parse(readFileSync(path, 'utf8'));
   } finally {
     rmSync(directory, { recursive: true });
