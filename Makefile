@@ -165,16 +165,15 @@ extism:
 # Node's tests leave a core idle. It takes those that only compute, and any targets that CI names, which must not
 # change what the tests use.
 COMPUTING_TESTS := $(patsubst %,tests/compiler/%.test.mjs,cases generated json passes whole-numbers) \
-	tests/examples/csharp.test.mjs tests/sandbox/fuel.test.mjs
+	tests/examples/csharp.test.mjs tests/sandbox/fuel.test.mjs tests/sandbox/snapshots.test.mjs
 # These mostly wait for timers, so they run together.
 WAITING_TESTS := $(patsubst %,tests/%.test.mjs,mcp/transport mcp/agents mcp/oauth mcp/altered library/postgres \
 	library/postgres-setups examples/cards examples/page)
 OTHER_TESTS := $(filter-out $(COMPUTING_TESTS) $(WAITING_TESTS),$(wildcard node/test/*/*.test.mjs tests/*/*.test.mjs))
 MEANWHILE :=
 test: test-tools test-binaries
-	cargo test $(CARGO_FLAGS)
-	$(MAKE) --no-print-directory programs
-	scripts/build-policies.sh target/policies
+	cargo test $(CARGO_FLAGS) & rust=$$!; \
+		make --silent programs && scripts/build-policies.sh target/policies; status=$$?; wait $$rust && exit $$status
 	$(CXX) -std=c++17 $(STRICT) -fsyntax-only -x c++ include/playerthree.h
 	$(C_OUT)/api_test
 	$(MAKE) --no-print-directory test-released
