@@ -39,8 +39,8 @@ API_TEST_SOURCES := $(wildcard tests/c/api/*.[ch] tests/c/support/*.[ch]) $(CARD
 
 .PHONY: build demo demo-node demo-csharp demo-library cards test lint bench header engine check-engine rust node programs postgres clean
 .PHONY: install uninstall archive test-rebuilds cmake sdl2 skirmish soak lint-workflows bench-policies bench-guests extism
-.PHONY: node-types check-node-types bundler check-bundler clippy lint-sources lint-built test-computing test-clients
-.PHONY: test-tools test-binaries
+.PHONY: node-types check-node-types bundler check-bundler clippy lint-sources lint-programs lint-built test-computing test-clients
+.PHONY: test-tools test-binaries test-policies
 .NOTPARALLEL:
 
 build: node
@@ -173,7 +173,7 @@ OTHER_TESTS := $(filter-out $(COMPUTING_TESTS) $(WAITING_TESTS),$(wildcard node/
 MEANWHILE :=
 test: test-tools test-binaries
 	cargo test $(CARGO_FLAGS) & rust=$$!; \
-		make --silent programs && scripts/build-policies.sh target/policies; status=$$?; wait $$rust && exit $$status
+		make --silent programs test-policies; status=$$?; wait $$rust && exit $$status
 	$(CXX) -std=c++17 $(STRICT) -fsyntax-only -x c++ include/playerthree.h
 	$(C_OUT)/api_test
 	$(MAKE) --no-print-directory test-released
@@ -183,6 +183,10 @@ test: test-tools test-binaries
 
 test-tools: node_modules/.package-lock.json postgres cmake sdl2
 	bash -c 'root=$$PWD && . scripts/tools.sh && need_wasm_rust && need_wasm_clang && need_wasi_libc && need_wasi_libcxx'
+	bash -c 'root=$$PWD && . scripts/tools.sh && need_valgrind && need_dotnet && need_mono'
+
+test-policies: node_modules/.package-lock.json
+	scripts/build-policies.sh target/policies
 
 # The libraries and the Rust tests in one build, which keeps both cores busy to its end.
 test-binaries:
@@ -209,22 +213,25 @@ lint-workflows:
 
 clippy:
 	cargo clippy $(CARGO_FLAGS) --all-targets -- -D warnings
-	core/guest/build.sh --lint
 
-lint: lint-sources lint-built
+lint: lint-sources lint-programs lint-built
+
+# These need no build of the library, so CI runs them while it compiles.
+lint-sources: lint-workflows bench-guests
+	cargo fmt --all --check
+	rustfmt --edition 2024 --check core/guest/src/lib.rs core/bundler/src/lib.rs core/bundler/js-sys/lib.rs \
+		examples/policies/rust/src/lib.rs tests/cases/stock/rust/src/lib.rs
+	core/guest/build.sh --lint
+	core/bundler/build.sh --lint
+	scripts/check-platforms.sh
+
+# These change nothing that the tests use, so CI runs them beside the tests.
+lint-programs: clippy node $(addprefix $(C_OUT)/,bench bench_extism bench_first bench_frames bench_host bench_limits bench_mcp bench_series soak)
+	npm run --silent lint
 
 # These run `cargo build`, which puts back the static library with Rust's symbols in it, so no test may run beside them.
 lint-built: check-node-types
 	tests/fuzz/build.sh --lint
-
-# These change nothing that the tests use, so CI runs them beside the tests.
-lint-sources: clippy lint-workflows node bench-guests $(addprefix $(C_OUT)/,bench bench_extism bench_first bench_frames bench_host bench_limits bench_mcp bench_series soak)
-	cargo fmt --all --check
-	rustfmt --edition 2024 --check core/guest/src/lib.rs core/bundler/src/lib.rs core/bundler/js-sys/lib.rs \
-		examples/policies/rust/src/lib.rs tests/cases/stock/rust/src/lib.rs
-	core/bundler/build.sh --lint
-	scripts/check-platforms.sh
-	npm run --silent lint
 
 # Compiles isolated-vm, against the headers of the installed Node if it has them.
 tests/bench/node_modules/.package-lock.json: tests/bench/package-lock.json
